@@ -1,0 +1,1 @@
+//! Tally's content-addressed artifacts and attempt logs.

@@ -1,0 +1,1 @@
+//! Predicts build times, memory and transfer rates for the Tally scheduler.

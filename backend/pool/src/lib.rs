@@ -1,0 +1,1 @@
+//! The scheduling core of Tally, free of I/O and clocks.

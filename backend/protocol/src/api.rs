@@ -1,0 +1,462 @@
+//! The requests and replies of the routes under `/api/v1`.
+
+use serde::{Deserialize, Serialize};
+use utoipa::{IntoParams, ToSchema};
+
+use crate::poll::{Metrics, WorkerInfo};
+use crate::record::{AttemptEnd, JobCounts, JobDefinition};
+use crate::state::words;
+use crate::{
+    AttemptId, Digest, File, JobId, JobKind, JobState, RunId, RunState, Stage, Timestamp, TokenId,
+    WorkerId,
+};
+
+/// The header of a log reply that names the attempt whose log it is.
+pub const LOG_ATTEMPT_HEADER: &str = "tally-attempt";
+/// The header of a log reply that holds the offset to ask for next.
+pub const LOG_OFFSET_HEADER: &str = "tally-next-offset";
+/// The header of a log reply that is `true` once that attempt has ended and all its log is read.
+pub const LOG_COMPLETE_HEADER: &str = "tally-complete";
+/// The most bytes of log in one request or reply.
+pub const MAX_LOG_CHUNK_BYTES: usize = 1 << 20;
+/// The most digests in one question to the cache.
+pub const MAX_DIGESTS: usize = 10_000;
+
+/// The body of every error reply.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+pub struct ErrorReply {
+    /// What went wrong.
+    pub error: ErrorDetail,
+}
+
+/// What went wrong.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+pub struct ErrorDetail {
+    /// For programs.
+    pub code: ErrorCode,
+    /// For people, in one sentence.
+    pub message: String,
+}
+
+words! {
+    /// The kinds of error.
+    ErrorCode {
+        /// The request makes no sense (400, or 405 for a wrong method).
+        Invalid = "invalid",
+        /// It has no valid credential (401).
+        Unauthenticated = "unauthenticated",
+        /// The credential's role does not allow it (403).
+        Forbidden = "forbidden",
+        /// There is no such thing, or it belongs to another project (404).
+        NotFound = "not_found",
+        /// It does not fit the present state (409).
+        Conflict = "conflict",
+        /// It is past a limit (413).
+        TooLarge = "too_large",
+        /// The service failed (500).
+        Internal = "internal",
+        /// The service cannot answer now; try again (503).
+        Unavailable = "unavailable",
+    }
+}
+
+/// Part of a list.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct Page<T> {
+    /// The items.
+    pub items: Vec<T>,
+    /// Pass this as `after` to get the next page. Absent on the last one.
+    pub next: Option<i64>,
+}
+
+/// Which part of a list to get.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+pub struct Paging {
+    /// The `next` of the page before.
+    pub after: Option<i64>,
+    /// The most items: 100 unless given, and never more than 1,000.
+    pub limit: Option<u32>,
+}
+
+impl Paging {
+    /// The most items on any page.
+    pub const MAX_LIMIT: u32 = 1000;
+
+    /// The most items on this page.
+    pub fn limit(self) -> u32 {
+        self.limit.unwrap_or(100).clamp(1, Self::MAX_LIMIT)
+    }
+}
+
+/// Which runs to list. They come newest first.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+pub struct RunFilter {
+    /// Only those of this project.
+    pub project: Option<String>,
+    /// Only those in this state.
+    pub state: Option<RunState>,
+}
+
+/// Which jobs to list. They come in the order of their ids.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+pub struct JobFilter {
+    /// Only those of this run.
+    pub run: Option<RunId>,
+    /// Only those of this project.
+    pub project: Option<String>,
+    /// Only those in this state.
+    pub state: Option<JobState>,
+}
+
+/// Makes a request for a run into a long poll.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+pub struct RunWait {
+    /// Wait up to this long, and at most 60 s, for the run to end.
+    pub wait_secs: Option<f64>,
+    /// Also stop waiting once the number of its finished jobs is not this one.
+    pub finished: Option<u64>,
+}
+
+/// Which part of a job's log to get.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+pub struct LogQuery {
+    /// The number of the attempt, from 1. Defaults to the latest.
+    pub attempt: Option<u32>,
+    /// Start at this byte.
+    pub offset: Option<u64>,
+    /// Instead, start this many bytes before the end.
+    pub tail: Option<u64>,
+    /// Wait up to this long, and at most 60 s, for more log or for the attempt to start or end.
+    pub wait_secs: Option<f64>,
+}
+
+/// Part of a log.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct LogChunk {
+    /// The number of the attempt, or nothing if the job has had none.
+    pub attempt: Option<u32>,
+    /// The text, as the command wrote it.
+    pub bytes: Vec<u8>,
+    /// The offset after it.
+    pub next_offset: u64,
+    /// Whether there will be no more: the attempt has ended, or the job finished without one.
+    pub complete: bool,
+}
+
+/// Where a worker's piece of log belongs.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+pub struct LogAppend {
+    /// The offset of its first byte. What the service has already is skipped.
+    pub offset: u64,
+}
+
+/// How much of a log the service has.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+pub struct LogLength {
+    /// The offset to send next. It is below the one sent if the service lacks what came before.
+    pub bytes: u64,
+    /// Whether the log has reached the size limit, so that the service drops the rest.
+    pub full: bool,
+}
+
+/// Some content, named by its hashes.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+pub struct Digests {
+    /// The hashes.
+    pub digests: Vec<Digest>,
+}
+
+/// A run that has been accepted and stored.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+pub struct Submitted {
+    /// Its id.
+    pub run: RunId,
+    /// Reasons why some of it may wait for long, such as a feature that no worker has.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub warnings: Vec<String>,
+}
+
+/// The effect of cancelling, retrying or prioritizing.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+pub struct Affected {
+    /// How many jobs it changed, dependencies and dependents included.
+    pub jobs: u64,
+}
+
+/// A run.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct Run {
+    /// Its id.
+    pub id: RunId,
+    /// Its owner.
+    pub project: String,
+    /// What it is a run of.
+    pub task: Option<String>,
+    /// The name of the token that submitted it.
+    pub submitter: String,
+    /// Its state.
+    pub state: RunState,
+    /// Whether a superuser prioritized all of it.
+    pub prioritized: bool,
+    /// When it was submitted.
+    pub created_at: Timestamp,
+    /// When it ended.
+    pub ended_at: Option<Timestamp>,
+    /// Its jobs, counted by state.
+    pub counts: JobCounts,
+}
+
+/// A job in a list.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct Job {
+    /// Its id.
+    pub id: JobId,
+    /// The run that submitted it.
+    pub run: RunId,
+    /// Its owner.
+    pub project: String,
+    /// Its name.
+    pub name: String,
+    /// Its kind.
+    pub kind: JobKind,
+    /// Its state.
+    pub state: JobState,
+    /// Whether it is prioritized: itself, through its run, or because a prioritized job needs it.
+    pub prioritized: bool,
+    /// The worker of its latest attempt.
+    pub worker: Option<String>,
+    /// How many attempts it has had.
+    pub attempts: u32,
+    /// When it began to wait.
+    pub ready_at: Option<Timestamp>,
+    /// When its latest attempt was assigned.
+    pub started_at: Option<Timestamp>,
+    /// When it finished.
+    pub ended_at: Option<Timestamp>,
+    /// Why it did not succeed, or why its last attempt did not.
+    pub message: Option<String>,
+}
+
+/// All of a job.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct JobDetail {
+    /// What a list shows of it.
+    #[serde(flatten)]
+    pub job: Job,
+    /// What it is.
+    pub definition: JobDefinition,
+    /// The jobs that must succeed first.
+    pub needs: Vec<JobId>,
+    /// What it produced.
+    pub outputs: Vec<File>,
+    /// Its attempts, the first one first.
+    pub history: Vec<Attempt>,
+}
+
+/// One try of a job.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct Attempt {
+    /// Its id.
+    pub id: AttemptId,
+    /// Which of the job's attempts it is, from 1.
+    pub number: u32,
+    /// Its worker.
+    pub worker: String,
+    /// When it was assigned.
+    pub started_at: Timestamp,
+    /// The time that it was expected to take.
+    pub predicted_secs: f64,
+    /// The memory that it was expected to need.
+    pub predicted_bytes: u64,
+    /// How it ended, once it has.
+    pub end: Option<AttemptEnd>,
+}
+
+/// The queue at a glance.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct Queue {
+    /// The jobs of all running runs.
+    pub counts: JobCounts,
+    /// Queued jobs: prioritized ones first, then those that have waited longest.
+    pub jobs: Vec<QueuedJob>,
+}
+
+/// A job that is ready and waits for a worker.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct QueuedJob {
+    /// Its id.
+    pub id: JobId,
+    /// The run that submitted it.
+    pub run: RunId,
+    /// Its name.
+    pub name: String,
+    /// Whether it is prioritized.
+    pub prioritized: bool,
+    /// When it began to wait.
+    pub ready_at: Timestamp,
+    /// Its total on the worker that is nearest to taking it.
+    pub total: Option<f64>,
+    /// Why it waits, in one sentence.
+    pub summary: String,
+}
+
+words! {
+    /// Whether a worker takes work.
+    WorkerState {
+        /// It does, and has none.
+        Idle = "idle",
+        /// It does, and has some.
+        Busy = "busy",
+        /// It finishes what it has, and then leaves.
+        Draining = "draining",
+        /// It gets no work for a while, after a fault of its own.
+        Benched = "benched",
+        /// It is not calling.
+        Offline = "offline",
+    }
+}
+
+/// A worker as the scheduler sees it.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct Worker {
+    /// Its id.
+    pub id: WorkerId,
+    /// What it is and offers.
+    #[serde(flatten)]
+    pub info: WorkerInfo,
+    /// Its state.
+    pub state: WorkerState,
+    /// Why it is benched.
+    pub fault: Option<String>,
+    /// When it last called.
+    pub seen_at: Timestamp,
+    /// The slots that its attempts take.
+    pub used_slots: u32,
+    /// Its load.
+    #[serde(flatten)]
+    pub metrics: Metrics,
+    /// The memory that its builds reserve.
+    pub reserved_bytes: u64,
+    /// The room that it keeps for a waiting job.
+    pub kept: Option<Kept>,
+    /// Its moving average over downloads.
+    pub download_bps: Option<f64>,
+    /// Its moving average over uploads.
+    pub upload_bps: Option<f64>,
+    /// Its moving average over writes to its own disk.
+    pub disk_bps: Option<f64>,
+    /// What it is doing, in the projects that the caller may see.
+    pub attempts: Vec<ActiveAttempt>,
+}
+
+/// Room that a worker keeps for a waiting job.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+pub struct Kept {
+    /// The job.
+    pub job: JobId,
+    /// The memory.
+    pub bytes: u64,
+    /// The slots.
+    pub cores: u32,
+}
+
+/// An attempt that has not ended.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct ActiveAttempt {
+    /// Its id.
+    pub id: AttemptId,
+    /// Its job.
+    pub job: JobId,
+    /// The job's name, unless the attempt is being stopped.
+    pub name: Option<String>,
+    /// What it is doing.
+    pub stage: Stage,
+    /// Since when.
+    pub stage_since: Timestamp,
+    /// When it was assigned.
+    pub started_at: Timestamp,
+    /// The time that it is expected to take.
+    pub predicted_secs: f64,
+    /// The memory that it reserves.
+    pub reserved_bytes: u64,
+}
+
+/// A policy.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+pub struct Policy {
+    /// Its name.
+    pub name: String,
+    /// The configured name, if that was unknown and this policy stands in for it.
+    pub fallback_for: Option<String>,
+    /// Its rules, those switched off included.
+    pub rules: Vec<Rule>,
+}
+
+/// A rule in a policy.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+pub struct Rule {
+    /// Its stable name.
+    pub name: String,
+    /// What it rewards or holds back.
+    pub description: String,
+    /// Whether it takes part in decisions.
+    pub enabled: bool,
+}
+
+words! {
+    /// What a token may do.
+    Role {
+        /// Read the work of its projects, or of all if it names none.
+        Viewer = "viewer",
+        /// Read, submit, cancel and retry the work of its projects.
+        Member = "member",
+        /// Everything but act as a worker.
+        Superuser = "superuser",
+        /// Poll for work, move files and send logs.
+        Worker = "worker",
+    }
+}
+
+/// A request for a token.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct NewToken {
+    /// Who or what it is for. Defaults to the role.
+    pub name: Option<String>,
+    /// What it may do.
+    pub role: Role,
+    /// Where a member or viewer may do it. Projects are created on first use.
+    #[serde(default)]
+    pub projects: Vec<String>,
+}
+
+/// A token, without its secret.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+pub struct Token {
+    /// Its id.
+    pub id: TokenId,
+    /// Who or what it is for.
+    pub name: String,
+    /// What it may do.
+    pub role: Role,
+    /// Where a member or viewer may do it.
+    pub projects: Vec<String>,
+    /// When it was made.
+    pub created_at: Timestamp,
+}
+
+/// A new token. Its secret cannot be read again.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+pub struct IssuedToken {
+    /// The token.
+    #[serde(flatten)]
+    pub token: Token,
+    /// What to send as `Authorization: Bearer`.
+    pub secret: String,
+}

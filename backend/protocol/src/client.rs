@@ -1,0 +1,262 @@
+//! The HTTP client that the worker and the CLI share. Paths are relative to `/api/v1`.
+
+use std::path::Path;
+use std::time::Duration;
+
+use futures_util::TryStreamExt;
+pub use reqwest::Method;
+use reqwest::header::{AUTHORIZATION, CONTENT_LENGTH, HeaderMap, HeaderValue};
+use reqwest::{Body, RequestBuilder, Response, Url};
+use serde::{Serialize, de::DeserializeOwned};
+use sha2::{Digest as _, Sha256};
+use tokio::io::{AsyncWrite, AsyncWriteExt};
+use tokio_util::io::ReaderStream;
+
+use crate::api::{self, Digests, ErrorCode, ErrorReply, LogAppend, LogChunk, LogLength, LogQuery};
+use crate::text::printable;
+use crate::{AttemptId, Blob, Digest, JobId};
+
+const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
+/// Above the longest long poll. Transfers have no limit: only their caller knows what is too slow.
+const CALL_TIMEOUT: Duration = Duration::from_secs(300);
+const CHUNK_BYTES: usize = 256 * 1024;
+
+/// Why a call failed, as one sentence.
+#[derive(Debug, thiserror::Error)]
+pub enum ClientError {
+    /// The address or token cannot be used at all.
+    #[error("{0}")]
+    Setup(String),
+    /// No answer came, so the request may or may not have had its effect.
+    #[error(
+        "cannot reach Tally at {url} ({cause}); check that it is running and that the URL is right"
+    )]
+    Unreachable {
+        /// The service's address.
+        url: String,
+        /// What the system said.
+        cause: String,
+    },
+    /// The service said no.
+    #[error("{}", printable(message))]
+    Refused {
+        /// The kind of refusal.
+        code: ErrorCode,
+        /// The service's sentence.
+        message: String,
+    },
+    /// Something answered, but not as Tally does.
+    #[error("the server at {url} does not answer like Tally: {cause}")]
+    Unexpected {
+        /// The service's address.
+        url: String,
+        /// What was wrong with the answer.
+        cause: String,
+    },
+    /// A download did not match its hash or size.
+    #[error("the download of {0} does not match its hash")]
+    Corrupt(Digest),
+    /// A local file could not be read or written.
+    #[error(transparent)]
+    Io(#[from] std::io::Error),
+}
+
+impl ClientError {
+    /// Whether the same call may succeed later.
+    pub fn is_transient(&self) -> bool {
+        match self {
+            Self::Unreachable { .. } | Self::Corrupt(_) => true,
+            Self::Refused { code, .. } => {
+                matches!(code, ErrorCode::Unavailable | ErrorCode::Internal)
+            }
+            Self::Setup(_) | Self::Unexpected { .. } | Self::Io(_) => false,
+        }
+    }
+}
+
+/// A connection pool to one service, with one token. Clones share the pool.
+#[derive(Clone, Debug)]
+pub struct Client {
+    http: reqwest::Client,
+    url: String,
+}
+
+impl Client {
+    /// Prepares calls to the service at `url`, without making one.
+    pub fn new(url: &str, token: &str) -> Result<Self, ClientError> {
+        let parsed = Url::parse(url).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
+        let parsed = parsed.ok_or_else(|| {
+            ClientError::Setup(format!("{url:?} is not a URL like http://127.0.0.1:7878"))
+        })?;
+        let mut bearer = HeaderValue::from_str(&format!("Bearer {}", token.trim()))
+            .map_err(|_| ClientError::Setup("the token has characters that no token has".into()))?;
+        bearer.set_sensitive(true);
+        // An error means that a provider is installed already.
+        #[allow(deprecated, reason = "the other provider adds minutes to a cold build")]
+        let _ = rustls::crypto::ring::default_provider().install_default();
+        let mut builder = reqwest::Client::builder()
+            .default_headers(HeaderMap::from_iter([(AUTHORIZATION, bearer)]))
+            .connect_timeout(CONNECT_TIMEOUT)
+            .redirect(reqwest::redirect::Policy::none());
+        if parsed.scheme() == "http" {
+            // Loading the system's certificates is slow, and fails where there are none.
+            builder = builder.tls_certs_only([]);
+        }
+        if matches!(parsed.host_str(), Some("127.0.0.1" | "localhost" | "[::1]")) {
+            builder = builder.no_proxy();
+        }
+        let http = builder.build().map_err(|error| ClientError::Setup(root_cause(&error)))?;
+        Ok(Self { http, url: parsed.as_str().trim_end_matches('/').into() })
+    }
+
+    /// The service's address, without a final slash.
+    pub fn url(&self) -> &str {
+        &self.url
+    }
+
+    /// Gets JSON. The query is a struct, or `&()` for none.
+    pub async fn get<T: DeserializeOwned>(
+        &self,
+        path: &str,
+        query: &impl Serialize,
+    ) -> Result<T, ClientError> {
+        self.call(self.request(Method::GET, path).query(query)).await
+    }
+
+    /// Posts JSON and reads JSON.
+    pub async fn post<T: DeserializeOwned>(
+        &self,
+        path: &str,
+        body: &impl Serialize,
+    ) -> Result<T, ClientError> {
+        self.call(self.request(Method::POST, path).json(body)).await
+    }
+
+    /// Starts a request that [`Client::call`] sends.
+    pub fn request(&self, method: Method, path: &str) -> RequestBuilder {
+        self.transfer(method, path).timeout(CALL_TIMEOUT)
+    }
+
+    /// Sends a request and reads JSON.
+    pub async fn call<T: DeserializeOwned>(
+        &self,
+        request: RequestBuilder,
+    ) -> Result<T, ClientError> {
+        let body = self.body(self.send(request).await?).await?;
+        serde_json::from_slice(&body).map_err(|error| self.unexpected(error))
+    }
+
+    /// Those of the digests whose content the service's cache lacks.
+    pub async fn missing_blobs(&self, digests: &[Digest]) -> Result<Vec<Digest>, ClientError> {
+        let mut missing = Vec::new();
+        for chunk in digests.chunks(api::MAX_DIGESTS) {
+            let reply: Digests =
+                self.post("/blobs/missing", &Digests { digests: chunk.into() }).await?;
+            missing.extend(reply.digests);
+        }
+        Ok(missing)
+    }
+
+    /// Streams a file into the cache, which checks its hash. `progress` hears of each piece.
+    pub async fn upload(
+        &self,
+        blob: Blob,
+        file: &Path,
+        mut progress: impl FnMut(u64) + Send + 'static,
+    ) -> Result<(), ClientError> {
+        let pieces = ReaderStream::with_capacity(tokio::fs::File::open(file).await?, CHUNK_BYTES)
+            .inspect_ok(move |piece| progress(piece.len() as u64));
+        let request = self.transfer(Method::PUT, &format!("/blobs/{}", blob.digest));
+        let request = request.header(CONTENT_LENGTH, blob.bytes).body(Body::wrap_stream(pieces));
+        self.send(request).await.map(drop)
+    }
+
+    /// Streams content out of the cache and checks its hash. After an error, discard what was written.
+    pub async fn download(
+        &self,
+        blob: Blob,
+        into: &mut (impl AsyncWrite + Unpin),
+        mut progress: impl FnMut(u64),
+    ) -> Result<(), ClientError> {
+        let request = self.transfer(Method::GET, &format!("/blobs/{}", blob.digest));
+        let mut response = self.send(request).await?;
+        let (mut hash, mut bytes) = (Sha256::new(), 0);
+        while let Some(piece) = response.chunk().await.map_err(|error| self.unreachable(&error))? {
+            bytes += piece.len() as u64;
+            if bytes > blob.bytes {
+                break;
+            }
+            hash.update(&piece);
+            into.write_all(&piece).await?;
+            progress(piece.len() as u64);
+        }
+        into.flush().await?;
+        let received = Blob { digest: Digest(hash.finalize().into()), bytes };
+        if received == blob { Ok(()) } else { Err(ClientError::Corrupt(blob.digest)) }
+    }
+
+    /// Adds to an attempt's log. Repeating a call is harmless.
+    pub async fn append_log(
+        &self,
+        attempt: AttemptId,
+        offset: u64,
+        bytes: Vec<u8>,
+    ) -> Result<LogLength, ClientError> {
+        let request = self.request(Method::POST, &format!("/attempts/{attempt}/log"));
+        self.call(request.query(&LogAppend { offset }).body(bytes)).await
+    }
+
+    /// Reads part of a job's log.
+    pub async fn read_log(&self, job: JobId, query: &LogQuery) -> Result<LogChunk, ClientError> {
+        fn header<T: std::str::FromStr>(response: &Response, name: &str) -> Option<T> {
+            response.headers().get(name)?.to_str().ok()?.parse().ok()
+        }
+        let request = self.request(Method::GET, &format!("/jobs/{job}/log")).query(query);
+        let response = self.send(request).await?;
+        Ok(LogChunk {
+            attempt: header(&response, api::LOG_ATTEMPT_HEADER),
+            next_offset: header(&response, api::LOG_OFFSET_HEADER)
+                .ok_or_else(|| self.unexpected("a log came without its offset"))?,
+            complete: header(&response, api::LOG_COMPLETE_HEADER).unwrap_or(false),
+            bytes: self.body(response).await?,
+        })
+    }
+
+    fn transfer(&self, method: Method, path: &str) -> RequestBuilder {
+        self.http.request(method, format!("{}/api/v1{path}", self.url))
+    }
+
+    async fn send(&self, request: RequestBuilder) -> Result<Response, ClientError> {
+        let response = request.send().await.map_err(|error| self.unreachable(&error))?;
+        let status = response.status();
+        if status.is_success() {
+            return Ok(response);
+        }
+        Err(match serde_json::from_slice(&self.body(response).await?) {
+            Ok(ErrorReply { error }) => {
+                ClientError::Refused { code: error.code, message: error.message }
+            }
+            // A proxy answers like this while the service behind it restarts.
+            Err(_) if status.is_server_error() => {
+                ClientError::Unreachable { url: self.url.clone(), cause: status.to_string() }
+            }
+            Err(_) => self.unexpected(status),
+        })
+    }
+
+    async fn body(&self, response: Response) -> Result<Vec<u8>, ClientError> {
+        response.bytes().await.map(Vec::from).map_err(|error| self.unreachable(&error))
+    }
+
+    fn unreachable(&self, error: &reqwest::Error) -> ClientError {
+        ClientError::Unreachable { url: self.url.clone(), cause: root_cause(error) }
+    }
+
+    fn unexpected(&self, cause: impl ToString) -> ClientError {
+        ClientError::Unexpected { url: self.url.clone(), cause: cause.to_string() }
+    }
+}
+
+fn root_cause(error: &dyn std::error::Error) -> String {
+    error.source().map_or_else(|| error.to_string(), root_cause)
+}

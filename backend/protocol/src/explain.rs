@@ -1,0 +1,217 @@
+//! Why a job went where it went, and why another one waits.
+
+use std::fmt;
+
+use indexmap::IndexMap;
+use serde::{Deserialize, Serialize};
+use serde_json::value::RawValue;
+use utoipa::ToSchema;
+
+use crate::units::{Size, Span};
+use crate::{AttemptId, JobId, JobState, Timestamp};
+
+/// The points that each rule gave, in the policy's order.
+pub type Shares = IndexMap<String, f64>;
+
+/// All that can be said about where one job stands.
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+pub struct Explanation {
+    /// The job.
+    pub job: JobId,
+    /// Its name.
+    pub name: String,
+    /// Its state.
+    pub state: JobState,
+    /// The answer in one sentence.
+    pub summary: String,
+    /// The decision behind its latest attempt, unless it is waiting.
+    pub decision: Option<Decision>,
+    /// For a blocked job, the dependency at the root of the delay.
+    pub root: Option<Root>,
+    /// For a queued job, each worker's verdict, best first; for a blocked one, those on its root.
+    pub holds: Vec<Verdict>,
+}
+
+/// The dependency at the root of a delay.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct Root {
+    /// The job.
+    pub job: JobId,
+    /// Its name.
+    pub name: String,
+    /// Its state.
+    pub state: JobState,
+}
+
+/// The record of one assignment.
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+pub struct Decision {
+    /// The attempt that it started.
+    pub attempt: AttemptId,
+    /// When.
+    pub at: Timestamp,
+    /// The worker's name.
+    pub worker: String,
+    /// The policy in force.
+    pub policy: String,
+    /// The sum of the shares.
+    pub total: f64,
+    /// The points that each rule gave, in the policy's order.
+    #[schema(value_type = HashMap<String, f64>)]
+    pub shares: Shares,
+    /// How long the job was expected to take.
+    pub estimate: Estimate,
+    /// The memory that was reserved for it.
+    pub reserved_bytes: u64,
+    /// Whether it went first because the worker had kept room for it.
+    #[serde(default)]
+    pub kept: bool,
+    /// The next best jobs for this worker.
+    pub runners_up: Vec<RunnerUp>,
+    /// What the rules saw of this job and the runners-up, as `tally score` reads it.
+    #[schema(value_type = Object)]
+    pub snapshot: Box<RawValue>,
+}
+
+/// How long a job is expected to take on a worker.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct Estimate {
+    /// In all.
+    pub secs: f64,
+    /// By part, such as `download` or `build`. Parts of zero are left out.
+    pub parts: IndexMap<String, f64>,
+    /// The inputs that were unknown, so that a fallback stood in for them.
+    pub fallbacks: Vec<String>,
+}
+
+/// A job that a decision passed over.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct RunnerUp {
+    /// The job.
+    pub job: JobId,
+    /// The sum of its shares.
+    pub total: f64,
+    /// The points that each rule gave it.
+    #[schema(value_type = HashMap<String, f64>)]
+    pub shares: Shares,
+}
+
+/// Why one worker is not running a job.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct Verdict {
+    /// The worker's name.
+    pub worker: String,
+    /// The hold as a phrase that follows the worker's name.
+    pub reason: String,
+    /// The hold for programs.
+    pub hold: Hold,
+    /// The job's total there, unless it could never run there or the worker is away.
+    pub total: Option<f64>,
+    /// The shares of that total.
+    #[schema(value_type = HashMap<String, f64>)]
+    pub shares: Shares,
+}
+
+/// Why a ready job is not running on a worker: a filter, a veto or a negative total.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+#[serde(tag = "kind", rename_all = "snake_case")]
+#[expect(missing_docs, reason = "the sentences in `Display` say what each field is")]
+pub enum Hold {
+    /// The worker does not build for the job's system.
+    MissingSystem { system: String },
+    /// The worker lacks a feature.
+    MissingFeature { feature: String },
+    /// The job takes more slots than the worker has.
+    TooFewSlots { cores: u32, slots: u32 },
+    /// The job declares more memory than the worker has.
+    TooLittleMemory { declared_bytes: u64, total_bytes: u64 },
+    /// The job needs more memory than the worker has free even when it is idle.
+    NeverEnoughMemory { need_bytes: u64, idle_free_bytes: u64 },
+    /// The worker is not calling.
+    Offline { silent_secs: f64 },
+    /// The worker is shutting down.
+    Draining,
+    /// The worker gets no work for a while, after a fault of its own.
+    Benched { fault: String, remaining_secs: f64 },
+    /// Too few of the worker's slots are free now.
+    SlotsBusy { cores: u32, free: u32, slots: u32 },
+    /// The worker's free slots are kept for another job.
+    SlotsKept { job: JobId },
+    /// Too little of the worker's memory is free now.
+    ShortOfMemory { need_bytes: u64, free_bytes: u64, kept_for: Option<JobId> },
+    /// A rule vetoes the job.
+    Vetoed { rule: String, why: String },
+    /// The job's total is below zero, and this rule took the most.
+    NegativeTotal { total: f64, rule: String, why: Option<String> },
+    /// The worker could start a job now, but first another one is to say what it lacks of the inputs.
+    AwaitingReport { from: String },
+}
+
+impl Hold {
+    /// Whether waiting cannot lift this hold.
+    pub fn is_permanent(&self) -> bool {
+        matches!(
+            self,
+            Self::MissingSystem { .. }
+                | Self::MissingFeature { .. }
+                | Self::TooFewSlots { .. }
+                | Self::TooLittleMemory { .. }
+                | Self::NeverEnoughMemory { .. }
+        )
+    }
+}
+
+impl fmt::Display for Hold {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::MissingSystem { system } => write!(out, "lacks the system {system}"),
+            Self::MissingFeature { feature } => write!(out, "lacks the feature {feature}"),
+            Self::TooFewSlots { cores, slots } => {
+                write!(out, "is too small: the job takes {cores} slots, and it has {slots}")
+            }
+            Self::TooLittleMemory { declared_bytes, total_bytes } => {
+                let (declared, total) = (Size(*declared_bytes), Size(*total_bytes));
+                write!(
+                    out,
+                    "is too small: the job declares {declared} of memory, and it has {total}"
+                )
+            }
+            Self::NeverEnoughMemory { need_bytes, idle_free_bytes } => {
+                let (need, free) = (Size(*need_bytes), Size(*idle_free_bytes));
+                write!(
+                    out,
+                    "has only {free} of memory free even when idle, and the job needs {need}"
+                )
+            }
+            Self::Offline { silent_secs } => {
+                write!(out, "is offline, last seen {} ago", Span::from_secs(*silent_secs))
+            }
+            Self::Draining => write!(out, "is draining"),
+            Self::Benched { fault, remaining_secs } => {
+                write!(out, "is benched for another {}: {fault}", Span::from_secs(*remaining_secs))
+            }
+            Self::SlotsBusy { free: 0, slots, .. } => {
+                write!(out, "is full, with 0 of {slots} slots free")
+            }
+            Self::SlotsBusy { cores, free, slots } => {
+                write!(out, "has {free} of {slots} slots free, and the job takes {cores}")
+            }
+            Self::SlotsKept { job } => write!(out, "is keeping its free slots for job {job}"),
+            Self::ShortOfMemory { need_bytes, free_bytes, kept_for } => {
+                let (need, free) = (Size(*need_bytes), Size(*free_bytes));
+                write!(out, "is short of memory: the job needs {need}, and {free} is free")?;
+                kept_for.map_or(Ok(()), |job| write!(out, " beside what is kept for job {job}"))
+            }
+            Self::Vetoed { rule, why } => write!(out, "{why} (vetoed by {rule})"),
+            Self::NegativeTotal { total, rule, why: Some(why) } => {
+                write!(out, "{why} ({rule} takes the total to {total:.0})")
+            }
+            Self::NegativeTotal { total, rule, why: None } => {
+                write!(out, "scores it below zero ({rule} takes the total to {total:.0})")
+            }
+            Self::AwaitingReport { from } => {
+                write!(out, "is waiting a moment for {from} to report which inputs it has")
+            }
+        }
+    }
+}

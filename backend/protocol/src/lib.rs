@@ -1,0 +1,28 @@
+//! What Tally's service, workers and clients say to each other, and what the service stores.
+//!
+//! | Module | Holds |
+//! |---|---|
+//! | [`spec`] | A run as submitted: the job file and its validation |
+//! | [`poll`] | The worker's one call |
+//! | [`record`] | The rows that the pool emits and the store keeps |
+//! | [`explain`] | Decisions and holds |
+//! | [`api`] | The requests and replies of every other route |
+
+pub mod api;
+#[cfg(feature = "client")]
+pub mod client;
+pub mod explain;
+mod file;
+mod ids;
+pub mod poll;
+pub mod record;
+pub mod spec;
+mod state;
+pub mod text;
+mod time;
+pub mod units;
+
+pub use file::{Blob, Digest, File, RelativePath};
+pub use ids::{AttemptId, JobId, ProjectId, RunId, TokenId, WorkerId};
+pub use state::{JobKind, JobState, Outcome, RunState, Stage};
+pub use time::Timestamp;

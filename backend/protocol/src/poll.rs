@@ -1,0 +1,278 @@
+//! The worker's one call: its actual state goes in, and the desired state comes back.
+//!
+//! Both messages are complete, so any call may be repeated and any reply may be lost. A worker
+//! with news does not abandon its open call. It sends another, the service ends the older one, and
+//! the worker obeys each reply whose `sequence` is above that of the last one it obeyed.
+
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+
+use crate::record::Work;
+use crate::text::check_name;
+use crate::units::Span;
+use crate::{AttemptId, Blob, File, JobId, Outcome, RunId, Stage};
+
+/// The most slots that a worker may offer.
+pub const MAX_SLOTS: u32 = 65_536;
+/// The most questions that the service has open with one worker. A worker that remembers this
+/// many of the latest can correct any answer that the service still uses.
+pub const MAX_QUESTIONS: usize = 128;
+/// The most output files of one attempt.
+pub const MAX_OUTPUT_FILES: usize = 10_000;
+/// The most bytes in a result's message.
+pub const MAX_MESSAGE_BYTES: usize = 4096;
+
+/// A worker's actual state.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct Poll {
+    /// Who is calling.
+    pub worker: WorkerInfo,
+    /// How many times the worker has started with this ledger.
+    pub boot: u64,
+    /// Counts the calls since that start. A call that a later one has overtaken is ignored.
+    pub sequence: u64,
+    /// Whether it takes work.
+    pub intent: Intent,
+    /// Its load.
+    #[serde(default)]
+    pub metrics: Metrics,
+    /// Every attempt that it has started and whose result has not been acknowledged.
+    #[serde(default)]
+    pub attempts: Vec<AttemptReport>,
+    /// Answers to questions, and corrections to earlier answers.
+    #[serde(default)]
+    pub answers: Vec<Answer>,
+    /// How long the service may wait for news before it replies. It may wait less.
+    #[serde(default)]
+    pub wait_secs: f64,
+}
+
+/// What a worker is and offers.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct WorkerInfo {
+    /// Unique in the farm.
+    pub name: String,
+    /// The random identity of its ledger. A new one inherits no attempts.
+    pub ledger: String,
+    /// Its version of Tally.
+    pub version: String,
+    /// How many cores' worth of jobs it runs at once.
+    pub slots: u32,
+    /// The systems that it builds for.
+    pub systems: Vec<String>,
+    /// The features that it has.
+    #[serde(default)]
+    pub features: Vec<String>,
+    /// Whether it may fetch sources.
+    #[serde(default)]
+    pub can_fetch: bool,
+    /// Its speed on one core; twice the score is twice as fast.
+    pub cpu_score: Option<f64>,
+}
+
+/// Whether a worker takes work.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Intent {
+    /// It does.
+    Working,
+    /// It finishes what it has started, and starts nothing else.
+    Draining,
+    /// This is its last call.
+    Leaving,
+}
+
+/// A worker's load. A figure that it cannot measure is absent.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct Metrics {
+    /// From 0 to 100 across all its cores, leaving out attempts that have ended.
+    pub cpu_percent: Option<f64>,
+    /// The host's memory, or the worker's budget.
+    pub memory_total_bytes: Option<u64>,
+    /// The kernel's available memory, or what the worker's attempts leave of its budget.
+    pub memory_free_bytes: Option<u64>,
+}
+
+/// Where one attempt stands.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct AttemptReport {
+    /// Which one.
+    pub id: AttemptId,
+    /// What it is doing, or did last.
+    pub stage: Stage,
+    /// Grows while a prefetch or upload gets on. If it stands still for long, the attempt is retried.
+    #[serde(default)]
+    pub progress: u64,
+    /// Its peak memory so far, where the worker can tell.
+    pub peak_bytes: Option<u64>,
+    /// Present once it has ended, every process of it is gone, and its log and outputs are sent.
+    pub result: Option<AttemptResult>,
+}
+
+/// How an attempt ended.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct AttemptResult {
+    /// In a word.
+    pub outcome: Outcome,
+    /// In a phrase, such as "exited with status 2". Empty on success.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub message: String,
+    /// The command's exit status, if it exited.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub exit_code: Option<i32>,
+    /// The files that it produced, all of them in the cache.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub outputs: Vec<File>,
+    /// What it took.
+    #[serde(default)]
+    pub measured: Measured,
+}
+
+impl AttemptResult {
+    /// A result with no outputs or measurements.
+    pub fn new(outcome: Outcome, message: impl Into<String>) -> Self {
+        let measured = Measured::default();
+        Self { outcome, message: message.into(), exit_code: None, outputs: Vec::new(), measured }
+    }
+}
+
+/// What an attempt took. A stage that it did not complete is absent.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct Measured {
+    /// The whole prefetch stage, with the bytes and paths that had to be downloaded.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub prefetch: Option<Transfer>,
+    /// The build stage by the clock, however it ended.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub build_secs: Option<f64>,
+    /// The processor time of all its processes.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub cpu_secs: Option<f64>,
+    /// Its peak memory.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub peak_bytes: Option<u64>,
+    /// Copying the outputs into the worker's own cache, which shows the speed of its disk.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub disk: Option<Transfer>,
+    /// Sending the outputs that the service lacked.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub upload: Option<Transfer>,
+}
+
+/// Bytes that were moved, and when.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct Transfer {
+    /// How many bytes.
+    pub bytes: u64,
+    /// In how many files or store paths.
+    pub paths: u32,
+    /// When it began, counted from the start of the attempt.
+    pub offset_secs: f64,
+    /// How long it took.
+    pub secs: f64,
+}
+
+/// What a worker lacks of a job's inputs.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+pub struct Answer {
+    /// The job that was asked about.
+    pub job: JobId,
+    /// The size of what it would have to download.
+    pub missing_bytes: u64,
+    /// In how many files or store paths.
+    pub missing_paths: u32,
+    /// Whether it has the job's outputs already.
+    #[serde(default)]
+    pub outputs_present: bool,
+}
+
+/// A worker's desired state.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct PollReply {
+    /// The call that this answers.
+    pub sequence: u64,
+    /// Attempts to start. Each is repeated until the worker reports it.
+    #[serde(default)]
+    pub assignments: Vec<Assignment>,
+    /// Attempts to stop. Each stays in the worker's reports until it has a result.
+    #[serde(default)]
+    pub cancellations: Vec<AttemptId>,
+    /// Results that the worker may forget.
+    #[serde(default)]
+    pub acknowledged: Vec<AttemptId>,
+    /// Jobs whose inputs to look for. Each is repeated until the worker answers.
+    #[serde(default)]
+    pub questions: Vec<Question>,
+}
+
+impl PollReply {
+    /// Whether it asks nothing of the worker.
+    pub fn is_empty(&self) -> bool {
+        self.assignments.is_empty()
+            && self.cancellations.is_empty()
+            && self.acknowledged.is_empty()
+            && self.questions.is_empty()
+    }
+}
+
+/// An attempt for a worker to start.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct Assignment {
+    /// The attempt.
+    pub attempt: AttemptId,
+    /// Its job.
+    pub job: JobId,
+    /// The job's run.
+    pub run: RunId,
+    /// The job's name.
+    pub name: String,
+    /// The slots that it takes.
+    pub cores: u32,
+    /// How long its build stage may last.
+    pub timeout: Option<Span>,
+    /// What to do. A command's inputs include the outputs of the jobs that it needs; of two
+    /// inputs with one path, the later one counts.
+    pub work: Work,
+}
+
+/// Asks what a worker lacks of a job's inputs.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct Question {
+    /// The job.
+    pub job: JobId,
+    /// Its inputs, each once.
+    pub blobs: Vec<Blob>,
+}
+
+impl Poll {
+    /// Accepts a call whose names can be stored and whose figures make sense, or says what is wrong.
+    pub fn check(&self) -> Result<(), String> {
+        const MAX_LABELS: usize = 1024;
+        let WorkerInfo { name, ledger, version, slots, systems, features, .. } = &self.worker;
+        let labels = systems.iter().map(|system| ("system", system));
+        let labels = labels.chain(features.iter().map(|feature| ("feature", feature)));
+        for (field, text) in
+            [("name", name), ("ledger", ledger), ("version", version)].into_iter().chain(labels)
+        {
+            check_name(text).map_err(|problem| format!("a worker's {field} {problem}"))?;
+        }
+        if !(1..=MAX_SLOTS).contains(slots) {
+            return Err(format!("a worker must have from 1 to {MAX_SLOTS} slots"));
+        }
+        if systems.len() + features.len() > MAX_LABELS {
+            return Err(format!("a worker may have at most {MAX_LABELS} systems and features"));
+        }
+        if self.attempts.len() > 2 * MAX_SLOTS as usize {
+            return Err(format!("a worker may report at most {} attempts", 2 * MAX_SLOTS));
+        }
+        let mut results = self.attempts.iter().filter_map(|attempt| attempt.result.as_ref());
+        if results.any(|result| {
+            result.outputs.len() > MAX_OUTPUT_FILES || result.message.len() > MAX_MESSAGE_BYTES
+        }) {
+            return Err(format!(
+                "a result may have at most {MAX_OUTPUT_FILES} outputs and a message of {MAX_MESSAGE_BYTES} bytes"
+            ));
+        }
+        Ok(())
+    }
+}

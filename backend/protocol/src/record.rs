@@ -1,0 +1,387 @@
+//! The scheduler's durable state: the pool emits [`Changes`], the store keeps them, and a new
+//! pool starts from what was [`Saved`].
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+
+use crate::explain::Decision;
+use crate::poll::{Measured, WorkerInfo};
+use crate::units::Span;
+use crate::{
+    AttemptId, File, JobId, JobKind, JobState, Outcome, ProjectId, RelativePath, RunId, RunState,
+    Timestamp, WorkerId,
+};
+
+/// One commit. A store applies the fields in this order, and all of them or none.
+///
+/// No field names a row twice, and none is in any particular order.
+#[derive(Debug, Default)]
+pub struct Changes {
+    /// Workers to insert or replace.
+    pub workers: Vec<WorkerRecord>,
+    /// Runs to insert. They and their jobs stay hidden until they appear in `runs`; a store
+    /// deletes those that are still hidden when the pool is next loaded.
+    pub staged_runs: Vec<RunRecord>,
+    /// Jobs to insert.
+    pub new_jobs: Vec<JobRecord>,
+    /// Runs to update.
+    pub runs: Vec<(RunId, RunStatus)>,
+    /// Jobs to update.
+    pub jobs: Vec<(JobId, JobStatus)>,
+    /// Attempts to insert, each with the decision that made it.
+    pub new_attempts: Vec<(AttemptRecord, Decision)>,
+    /// New highest memory readings of attempts that are still running.
+    pub peaks: Vec<(AttemptId, u64)>,
+    /// Attempts to close.
+    pub ended_attempts: Vec<(AttemptId, AttemptEnd)>,
+}
+
+impl Changes {
+    /// Whether there is nothing to commit.
+    pub fn is_empty(&self) -> bool {
+        self.workers.is_empty()
+            && self.staged_runs.is_empty()
+            && self.new_jobs.is_empty()
+            && self.runs.is_empty()
+            && self.jobs.is_empty()
+            && self.new_attempts.is_empty()
+            && self.peaks.is_empty()
+            && self.ended_attempts.is_empty()
+    }
+}
+
+/// Everything unfinished, from which a pool carries on.
+#[derive(Clone, Debug, Default)]
+pub struct Saved {
+    /// Every worker.
+    pub workers: Vec<WorkerRecord>,
+    /// Every running run, with all its jobs.
+    pub runs: Vec<(RunRecord, Vec<JobRecord>)>,
+    /// Every attempt that has not ended.
+    pub attempts: Vec<AttemptRecord>,
+    /// The highest ids ever stored, or 0.
+    pub last_ids: LastIds,
+}
+
+/// The highest id of each kind that has been used.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct LastIds {
+    /// Of a run.
+    pub run: i64,
+    /// Of a job.
+    pub job: i64,
+    /// Of an attempt.
+    pub attempt: i64,
+}
+
+/// A worker that has called at least once.
+#[derive(Clone, Debug, PartialEq)]
+pub struct WorkerRecord {
+    /// Its id, which stays with its name.
+    pub id: WorkerId,
+    /// What it last offered.
+    pub info: WorkerInfo,
+    /// The memory that it last offered.
+    pub memory_total_bytes: Option<u64>,
+    /// When it last called, to within a minute.
+    pub seen_at: Timestamp,
+}
+
+/// A run.
+#[derive(Clone, Debug, PartialEq)]
+pub struct RunRecord {
+    /// Its id.
+    pub id: RunId,
+    /// Its owner.
+    pub project: ProjectId,
+    /// What it is a run of.
+    pub task: Option<String>,
+    /// The name of the token that submitted it.
+    pub submitter: String,
+    /// When it was submitted.
+    pub created_at: Timestamp,
+    /// Where it stands.
+    pub status: RunStatus,
+}
+
+/// The part of a run that changes.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct RunStatus {
+    /// Its state.
+    pub state: RunState,
+    /// Whether a superuser prioritized all of it.
+    pub prioritized: bool,
+    /// When its last job finished.
+    pub ended_at: Option<Timestamp>,
+    /// Its jobs, counted by state.
+    pub counts: JobCounts,
+}
+
+impl Default for RunStatus {
+    fn default() -> Self {
+        let counts = JobCounts::default();
+        Self { state: RunState::Running, prioritized: false, ended_at: None, counts }
+    }
+}
+
+/// Jobs counted by state.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[expect(missing_docs, reason = "each field is a `JobState`")]
+pub struct JobCounts {
+    pub blocked: u64,
+    pub queued: u64,
+    pub running: u64,
+    pub succeeded: u64,
+    pub failed: u64,
+    pub skipped: u64,
+    pub cancelled: u64,
+}
+
+impl JobCounts {
+    /// The count of one state.
+    pub fn get(mut self, state: JobState) -> u64 {
+        *self.get_mut(state)
+    }
+
+    /// The count of one state, to change.
+    pub fn get_mut(&mut self, state: JobState) -> &mut u64 {
+        match state {
+            JobState::Blocked => &mut self.blocked,
+            JobState::Queued => &mut self.queued,
+            JobState::Running => &mut self.running,
+            JobState::Succeeded => &mut self.succeeded,
+            JobState::Failed => &mut self.failed,
+            JobState::Skipped => &mut self.skipped,
+            JobState::Cancelled => &mut self.cancelled,
+        }
+    }
+
+    /// The jobs that are blocked, queued or running.
+    pub fn unfinished(self) -> u64 {
+        self.blocked + self.queued + self.running
+    }
+
+    /// All jobs.
+    pub fn total(self) -> u64 {
+        self.unfinished() + self.succeeded + self.failed + self.skipped + self.cancelled
+    }
+}
+
+/// A job.
+#[derive(Clone, Debug, PartialEq)]
+pub struct JobRecord {
+    /// Its id.
+    pub id: JobId,
+    /// The run that submitted it.
+    pub run: RunId,
+    /// The jobs that must succeed first, each once.
+    pub needs: Vec<JobId>,
+    /// What it is.
+    pub definition: Arc<JobDefinition>,
+    /// Where it stands.
+    pub status: JobStatus,
+}
+
+/// The part of a job that never changes.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct JobDefinition {
+    /// Its name in its run.
+    pub name: String,
+    /// The key under which its history is kept.
+    pub package: String,
+    /// What its worker must offer.
+    pub requirements: Requirements,
+    /// The memory that it declares, or 0.
+    #[serde(default)]
+    pub memory_bytes: u64,
+    /// How long its build stage may last.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub timeout: Option<Span>,
+    /// How many more times it runs after a failure of its own.
+    #[serde(default)]
+    pub retries: u32,
+    /// What it does.
+    pub work: Work,
+}
+
+/// What a job's worker must offer.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, ToSchema)]
+pub struct Requirements {
+    /// A system, or any.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub system: Option<String>,
+    /// All of these features, in sorted order.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub features: Vec<String>,
+    /// This many slots at once.
+    pub cores: u32,
+}
+
+/// What a job does.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Work {
+    /// Runs a command.
+    Command(CommandWork),
+}
+
+impl Work {
+    /// The kind of job that does this.
+    pub fn kind(&self) -> JobKind {
+        match self {
+            Self::Command(_) => JobKind::Build,
+        }
+    }
+}
+
+/// A command with its files.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct CommandWork {
+    /// The program and its arguments.
+    pub argv: Vec<String>,
+    /// Its environment, on top of the few variables that a worker sets.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub env: BTreeMap<String, String>,
+    /// The files that it finds in its directory.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub inputs: Vec<File>,
+    /// The files and directories that it must leave there.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub outputs: Vec<RelativePath>,
+}
+
+/// The part of a job that changes.
+#[derive(Clone, Debug, PartialEq)]
+pub struct JobStatus {
+    /// Its state.
+    pub state: JobState,
+    /// Whether a superuser prioritized this very job. What follows from that is not stored.
+    pub prioritized: bool,
+    /// When it began to wait: when its last dependency ended, or someone retried it.
+    pub ready_at: Option<Timestamp>,
+    /// When it finished.
+    pub ended_at: Option<Timestamp>,
+    /// How many attempts it has had.
+    pub attempts: u32,
+    /// The worker of the latest one.
+    pub worker: Option<WorkerId>,
+    /// What is known of how it went.
+    pub progress: JobProgress,
+}
+
+impl Default for JobStatus {
+    fn default() -> Self {
+        Self {
+            state: JobState::Blocked,
+            prioritized: false,
+            ready_at: None,
+            ended_at: None,
+            attempts: 0,
+            worker: None,
+            progress: JobProgress::default(),
+        }
+    }
+}
+
+/// What a job's attempts have come to. Nothing queries it, so a store may keep it as JSON.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct JobProgress {
+    /// Attempts that failed or timed out since it was submitted or retried by hand.
+    #[serde(skip_serializing_if = "is_default")]
+    pub failures: u32,
+    /// Likewise, those that were lost, stalled or killed for memory.
+    #[serde(skip_serializing_if = "is_default")]
+    pub mishaps: u32,
+    /// Likewise, those that a worker's own fault ended.
+    #[serde(skip_serializing_if = "is_default")]
+    pub worker_faults: u32,
+    /// The least memory to predict for it, after a kill.
+    #[serde(skip_serializing_if = "is_default")]
+    pub raised_peak_bytes: u64,
+    /// Why it did not succeed, or why its last attempt did not.
+    #[serde(skip_serializing_if = "is_default")]
+    pub message: Option<Box<str>>,
+    /// What it produced.
+    #[serde(skip_serializing_if = "<[File]>::is_empty")]
+    pub outputs: Box<[File]>,
+}
+
+fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+    *value == T::default()
+}
+
+/// One try of a job on one worker.
+#[derive(Clone, Debug, PartialEq)]
+pub struct AttemptRecord {
+    /// Its id.
+    pub id: AttemptId,
+    /// Its job.
+    pub job: JobId,
+    /// Its worker.
+    pub worker: WorkerId,
+    /// Which of the job's attempts it is, from 1.
+    pub number: u32,
+    /// When it was assigned.
+    pub started_at: Timestamp,
+    /// What was known then.
+    pub context: AttemptContext,
+    /// Its highest memory reading, or 0.
+    pub peak_bytes: u64,
+    /// How it ended, once it has.
+    pub end: Option<AttemptEnd>,
+}
+
+/// What the pool needs to adopt an attempt, and the estimator to learn from it, without its job.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct AttemptContext {
+    /// The job's owner.
+    pub project: ProjectId,
+    /// The job's kind.
+    pub kind: JobKind,
+    /// The key of the job's history, qualified by its project.
+    pub history: String,
+    /// The slots that it takes.
+    pub cores: u32,
+    /// The memory that it reserves.
+    pub predicted_bytes: u64,
+    /// The time that it is expected to take.
+    pub predicted_secs: f64,
+    /// How long the job had waited.
+    pub waited_secs: f64,
+    /// The size of the inputs that the worker said it lacked.
+    pub missing_bytes: Option<u64>,
+    /// Their number.
+    pub missing_paths: Option<u32>,
+    /// The worker's CPU score.
+    pub cpu_score: Option<f64>,
+}
+
+/// How an attempt ended.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct AttemptEnd {
+    /// When.
+    pub at: Timestamp,
+    /// In a word.
+    pub outcome: Outcome,
+    /// In a phrase. Empty on success.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub message: String,
+    /// The command's exit status, if it exited.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub exit_code: Option<i32>,
+    /// What it took. For an attempt that was lost, `peak_bytes` is its highest reading.
+    pub measured: Measured,
+    /// The size of its outputs.
+    #[serde(default)]
+    pub output_bytes: u64,
+    /// Their number.
+    #[serde(default)]
+    pub outputs: u32,
+    /// How many other builds ran on its worker, on average over its time.
+    #[serde(default)]
+    pub neighbours: f64,
+}

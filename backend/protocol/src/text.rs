@@ -1,0 +1,102 @@
+//! Checks and cleaning for text that people supply.
+
+use std::borrow::Cow;
+
+/// The most bytes in the name of a job, package, project, task, worker, system or feature.
+pub const MAX_NAME_BYTES: usize = 255;
+
+/// Accepts a name that can be stored and shown on one line, or says what is wrong with it.
+pub fn check_name(name: &str) -> Result<(), String> {
+    if name.trim().is_empty() {
+        Err("must not be empty".into())
+    } else if name.len() > MAX_NAME_BYTES {
+        Err(format!("may have at most {MAX_NAME_BYTES} bytes"))
+    } else if name.contains(char::is_control) {
+        Err("must not contain control characters".into())
+    } else {
+        Ok(())
+    }
+}
+
+/// The text with its control characters spelled out, so that it cannot steer a terminal.
+pub fn printable(text: &str) -> Cow<'_, str> {
+    if !text.contains(char::is_control) {
+        return text.into();
+    }
+    let spell = |character: char| match character.is_control() {
+        true => character.escape_default().to_string(),
+        false => character.to_string(),
+    };
+    text.chars().map(spell).collect::<String>().into()
+}
+
+/// The known word that `unknown` is most likely a misspelling of, if any is close.
+pub fn closest<'a>(unknown: &str, known: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+    let unknown = unknown.to_lowercase();
+    known
+        .into_iter()
+        .map(|word| (strsim::damerau_levenshtein(&unknown, &word.to_lowercase()), word))
+        .filter(|(distance, word)| *distance <= word.len().div_ceil(3))
+        .min()
+        .map(|(_, word)| word)
+}
+
+/// Serde's message for an unknown field or variant, with the likely right one added.
+pub fn with_suggestion(message: &str) -> String {
+    let mut quoted = message.split('`').skip(1).step_by(2);
+    let unknown = quoted.next().filter(|_| message.starts_with("unknown "));
+    match unknown.and_then(|unknown| Some((unknown, closest(unknown, quoted)?))) {
+        Some((_, right)) => {
+            let what = message.split(", expected").next().unwrap_or(message);
+            format!("{what}; did you mean `{right}`?")
+        }
+        None => message.into(),
+    }
+}
+
+/// A file's content as text: UTF-8, or UTF-16 after a byte-order mark. The mark is dropped.
+pub fn decode(bytes: &[u8]) -> Result<String, String> {
+    let utf16 = |rest: &[u8], unit: fn([u8; 2]) -> u16| {
+        let (pairs, odd) = rest.as_chunks();
+        let units: Vec<_> = pairs.iter().copied().map(unit).collect();
+        let text = String::from_utf16(&units).ok().filter(|_| odd.is_empty());
+        text.ok_or_else(|| "it starts like UTF-16 but is not; save it as UTF-8".to_string())
+    };
+    match bytes {
+        [0xFF, 0xFE, rest @ ..] => utf16(rest, u16::from_le_bytes),
+        [0xFE, 0xFF, rest @ ..] => utf16(rest, u16::from_be_bytes),
+        [0xEF, 0xBB, 0xBF, rest @ ..] | rest => match str::from_utf8(rest) {
+            Ok(text) => Ok(text.into()),
+            Err(error) => {
+                let line = rest[..error.valid_up_to()].split(|byte| *byte == b'\n').count();
+                Err(format!("line {line} is not UTF-8; save the file as UTF-8"))
+            }
+        },
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn escapes_cannot_reach_a_terminal() {
+        assert_eq!(printable("a\x1b[2Jb\n"), "a\\u{1b}[2Jb\\n");
+    }
+
+    #[test]
+    fn a_misspelt_field_gets_a_suggestion() {
+        let message = "unknown field `neds`, expected one of `name`, `needs`";
+        assert_eq!(with_suggestion(message), "unknown field `neds`; did you mean `needs`?");
+        let far = "unknown field `colour`, expected one of `name`, `needs`";
+        assert_eq!(with_suggestion(far), far);
+    }
+
+    #[test]
+    fn byte_order_marks_are_understood() {
+        assert_eq!(decode(b"\xEF\xBB\xBFa").unwrap(), "a");
+        assert_eq!(decode(b"\xFF\xFEa\0").unwrap(), "a");
+        assert_eq!(decode(b"\xFE\xFF\0a").unwrap(), "a");
+        assert_eq!(decode(b"a\n\xE9").unwrap_err(), "line 2 is not UTF-8; save the file as UTF-8");
+    }
+}

@@ -1,0 +1,1 @@
+//! Tally's state in SQLite or PostgreSQL.

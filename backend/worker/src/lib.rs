@@ -1,0 +1,1 @@
+//! The Tally worker, which polls for jobs, runs and measures them.

@@ -1,0 +1,1 @@
+//! The scoring rules and policies of the Tally scheduler.

@@ -1,0 +1,1 @@
+//! The job board of the Tally scheduler.
