@@ -460,3 +460,10 @@ pub struct IssuedToken {
     /// What to send as `Authorization: Bearer`.
     pub secret: String,
 }
+
+/// A link that logs a browser in to the board, once.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+pub struct LoginLink {
+    /// What follows the service's address.
+    pub path: String,
+}
