@@ -1,1 +1,104 @@
-//! Tally's content-addressed artifacts and attempt logs.
+//! Keeps artifacts by the hash of their content, and each attempt's log, in one directory.
+//!
+//! | Path | Holds |
+//! |---|---|
+//! | `blobs/ab/abcd…` | Content that matched its hash and has reached the disk |
+//! | `incoming/` | Uploads in progress; emptied by [`Cache::open`] |
+//! | `logs/12/12345.log` | The log of attempt 12345 |
+
+mod blobs;
+mod logs;
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::{fs, io};
+
+use tally_protocol::Digest;
+use tally_protocol::units::Size;
+
+/// The most that the cache keeps of one thing.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Limits {
+    /// A larger upload is refused.
+    pub max_blob_bytes: u64,
+    /// A longer log is cut here, and ends with a note that says so.
+    pub max_log_bytes: u64,
+}
+
+/// Why the cache did not do as asked.
+#[derive(Debug, thiserror::Error)]
+pub enum CacheError {
+    /// An upload is not what its name says.
+    #[error(
+        "the upload was named {expected} but its SHA-256 is {actual}; if the file changed meanwhile, send it again"
+    )]
+    Mismatch {
+        /// The hash that the sender gave.
+        expected: Digest,
+        /// The hash of what arrived.
+        actual: Digest,
+    },
+    /// An upload is past the limit.
+    #[error(
+        "a file may have at most {}; split it, or raise the service's limit",
+        Size(*max_bytes)
+    )]
+    TooLarge {
+        /// The limit.
+        max_bytes: u64,
+    },
+    /// The sender's stream broke.
+    #[error("the upload broke off ({0}); send it again")]
+    Interrupted(io::Error),
+    /// The cache's own disk failed.
+    #[error("the cache cannot use its directory: {0}")]
+    Io(#[from] io::Error),
+}
+
+/// A cache on disk. Clones share it.
+#[derive(Clone, Debug)]
+pub struct Cache {
+    directories: Arc<Directories>,
+    limits: Limits,
+}
+
+#[derive(Debug)]
+struct Directories {
+    blobs: PathBuf,
+    incoming: PathBuf,
+    logs: PathBuf,
+}
+
+impl Cache {
+    /// Opens or creates a cache, and removes the uploads that a crash left unfinished.
+    ///
+    /// The caller sees to it that no other process uses the directory.
+    pub fn open(directory: impl AsRef<Path>, limits: Limits) -> io::Result<Self> {
+        let root = directory.as_ref();
+        let [blobs, incoming, logs] = ["blobs", "incoming", "logs"].map(|name| root.join(name));
+        if_found(fs::remove_dir_all(&incoming))?;
+        fs::create_dir_all(&incoming)?;
+        blobs::create_shelves(&blobs)?;
+        sync_directory(root)?;
+        Ok(Self { directories: Arc::new(Directories { blobs, incoming, logs }), limits })
+    }
+}
+
+/// Makes the names in a directory survive a power cut.
+fn sync_directory(directory: &Path) -> io::Result<()> {
+    fs::File::open(directory)?.sync_all()
+}
+
+fn if_found<T>(result: io::Result<T>) -> io::Result<Option<T>> {
+    match result {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
+        other => other.map(Some),
+    }
+}
+
+/// Does several file operations in one trip off the async threads.
+async fn blocking<T: Send + 'static>(
+    work: impl FnOnce() -> io::Result<T> + Send + 'static,
+) -> Result<T, CacheError> {
+    Ok(tokio::task::spawn_blocking(work).await.map_err(io::Error::other)??)
+}

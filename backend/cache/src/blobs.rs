@@ -1,0 +1,92 @@
+//! Content by its hash. A blob appears whole and synced, or not at all.
+
+use std::path::{Path, PathBuf};
+use std::pin::pin;
+use std::{fs, io};
+
+use bytes::Bytes;
+use futures_util::stream::BoxStream;
+use futures_util::{Stream, StreamExt};
+use sha2::{Digest as _, Sha256};
+use tally_protocol::{Blob, Digest};
+use tempfile::NamedTempFile;
+use tokio::io::{AsyncWriteExt, BufWriter};
+use tokio_util::io::ReaderStream;
+
+use crate::{Cache, CacheError, blocking, if_found, sync_directory};
+
+const CHUNK_BYTES: usize = 256 * 1024;
+
+/// The directory of the blobs whose hash starts with this byte.
+fn shelf(blobs: &Path, first_byte: u8) -> PathBuf {
+    blobs.join(format!("{first_byte:02x}"))
+}
+
+/// Creates every shelf up front, so that an upload never depends on one that is not yet synced.
+pub(crate) fn create_shelves(blobs: &Path) -> io::Result<()> {
+    (0..=u8::MAX).try_for_each(|first_byte| fs::create_dir_all(shelf(blobs, first_byte)))?;
+    sync_directory(blobs)
+}
+
+impl Cache {
+    /// Stores content if it has this hash. After an error, or if dropped, it leaves nothing.
+    pub async fn put(
+        &self,
+        digest: Digest,
+        content: impl Stream<Item = io::Result<Bytes>>,
+    ) -> Result<Blob, CacheError> {
+        let incoming = self.directories.incoming.clone();
+        let (file, temporary) = blocking(|| NamedTempFile::new_in(incoming)).await?.into_parts();
+        let mut file = BufWriter::with_capacity(CHUNK_BYTES, tokio::fs::File::from_std(file));
+        let (mut hash, mut bytes) = (Sha256::new(), 0);
+        let mut content = pin!(content);
+        while let Some(piece) = content.next().await {
+            let piece = piece.map_err(CacheError::Interrupted)?;
+            bytes += piece.len() as u64;
+            if bytes > self.limits.max_blob_bytes {
+                return Err(CacheError::TooLarge { max_bytes: self.limits.max_blob_bytes });
+            }
+            hash.update(&piece);
+            file.write_all(&piece).await?;
+        }
+        file.flush().await?;
+        let actual = Digest(hash.finalize().into());
+        if actual != digest {
+            return Err(CacheError::Mismatch { expected: digest, actual });
+        }
+
+        let file = file.into_inner().into_std().await;
+        let (path, shelf) = (self.blob_path(digest), shelf(&self.directories.blobs, digest.0[0]));
+        blocking(move || {
+            file.sync_all()?;
+            // Replacing an existing copy is harmless, and mends one that has been damaged.
+            temporary.persist(path)?;
+            sync_directory(&shelf)?;
+            Ok(Blob { digest, bytes })
+        })
+        .await
+    }
+
+    /// The length and content of a blob, if the cache has it.
+    pub async fn get(
+        &self,
+        digest: Digest,
+    ) -> Result<Option<(u64, BoxStream<'static, io::Result<Bytes>>)>, CacheError> {
+        let Some(file) = if_found(tokio::fs::File::open(self.blob_path(digest)).await)? else {
+            return Ok(None);
+        };
+        let bytes = file.metadata().await?.len();
+        Ok(Some((bytes, ReaderStream::with_capacity(file, CHUNK_BYTES).boxed())))
+    }
+
+    /// The length of each blob that the cache has, in the order asked.
+    pub async fn sizes(&self, digests: Vec<Digest>) -> Result<Vec<Option<u64>>, CacheError> {
+        let cache = self.clone();
+        let size = move |digest| if_found(cache.blob_path(digest).metadata().map(|it| it.len()));
+        blocking(|| digests.into_iter().map(size).collect()).await
+    }
+
+    fn blob_path(&self, digest: Digest) -> PathBuf {
+        shelf(&self.directories.blobs, digest.0[0]).join(digest.to_string())
+    }
+}

@@ -1,0 +1,65 @@
+use futures_util::future;
+use tally_cache::Cache;
+use tally_protocol::AttemptId;
+
+use crate::open;
+
+const ATTEMPT: AttemptId = AttemptId(12_345);
+
+async fn append(cache: &Cache, offset: u64, text: &'static str) -> (u64, bool) {
+    let length = cache.append_log(ATTEMPT, offset, text.into()).await.unwrap();
+    (length.bytes, length.full)
+}
+
+async fn read(cache: &Cache, offset: u64, max_bytes: usize) -> String {
+    String::from_utf8(cache.read_log(ATTEMPT, offset, max_bytes).await.unwrap()).unwrap()
+}
+
+#[tokio::test]
+async fn repeated_and_overlapping_pieces_are_kept_once() {
+    let (_directory, cache) = open();
+    future::join_all((0..16).map(|_| append(&cache, 0, "abc"))).await;
+    assert_eq!(append(&cache, 2, "cdef").await, (6, false));
+    assert_eq!(append(&cache, 0, "ab").await, (6, false));
+    assert_eq!(read(&cache, 0, 100).await, "abcdef");
+}
+
+#[tokio::test]
+async fn a_piece_after_a_gap_is_dropped_and_the_sender_told_where_to_resume() {
+    let (_directory, cache) = open();
+    append(&cache, 0, "abc").await;
+    assert_eq!(append(&cache, 4, "e").await, (3, false));
+    assert_eq!(append(&cache, u64::MAX, "z").await, (3, false));
+    assert_eq!(read(&cache, 0, 100).await, "abc");
+}
+
+#[tokio::test]
+async fn any_part_of_a_log_can_be_read() {
+    let (_directory, cache) = open();
+    assert_eq!(read(&cache, 0, 100).await, "");
+    append(&cache, 0, "abcdef").await;
+    assert_eq!(read(&cache, 2, 3).await, "cde");
+    assert_eq!(read(&cache, u64::MAX, 3).await, "");
+    assert_eq!(cache.log_bytes(ATTEMPT).await.unwrap(), 6);
+    assert_eq!(cache.log_bytes(AttemptId(12_346)).await.unwrap(), 0);
+}
+
+#[tokio::test]
+async fn a_log_past_its_limit_ends_with_one_note() {
+    let (_directory, cache) = open();
+    assert_eq!(append(&cache, 0, "0123456789abcdefgh").await, (18, true));
+    assert_eq!(append(&cache, 18, "more").await, (22, true));
+    assert_eq!(
+        read(&cache, 0, 1000).await,
+        "0123456789abcdef\n[tally: the log reached its limit of 16 B; the rest was dropped]\n"
+    );
+}
+
+#[tokio::test]
+async fn a_log_that_just_fits_gets_the_note_only_when_more_comes() {
+    let (_directory, cache) = open();
+    assert_eq!(append(&cache, 0, "0123456789abcdef").await, (16, false));
+    assert_eq!(read(&cache, 16, 1000).await, "");
+    assert_eq!(append(&cache, 16, "g").await, (17, true));
+    assert!(read(&cache, 16, 1000).await.contains("reached its limit"));
+}
