@@ -1,0 +1,128 @@
+//! The figures that are kept over a window of time.
+
+use crate::Transfer;
+use crate::fit::{NormalEquations, non_negative};
+use crate::median::Histogram;
+use crate::overlap::Traffic;
+use crate::window::{DAY, HOUR, Mean, WEEK, Window};
+
+const LEAST_PREFETCHES: u64 = 100;
+const LEAST_SUBSTITUTIONS: u64 = 20;
+
+/// What is known of the farm as a whole.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Farm {
+    /// Of the builds that succeeded in the last 24 h, each as if it had run alone.
+    pub median_build_secs: Option<f64>,
+    /// Of the builds of the last 24 h.
+    pub mean_peak_bytes: Option<u64>,
+    /// Of all tasks, over 7 days.
+    pub mean_fetch_secs: Option<f64>,
+    /// Of all tasks, over 7 days.
+    pub mean_eval_secs: Option<f64>,
+    /// Of the assignments of the last hour.
+    pub mean_wait_secs: Option<f64>,
+    /// Of those among them whose worker had reported.
+    pub mean_missing_bytes: Option<f64>,
+    /// Likewise.
+    pub mean_missing_paths: Option<f64>,
+    /// The highest combined rate of overlapping downloads in the last hour.
+    pub storage_read_bps: Option<f64>,
+    /// Likewise, of uploads.
+    pub storage_write_bps: Option<f64>,
+    /// What one more path adds to a prefetch, fitted over 24 h.
+    pub path_secs: Option<f64>,
+    /// What a substitution takes, fitted over 24 h.
+    pub substitution_fit: Option<SubstitutionFit>,
+}
+
+/// The time of a substitution, as a sum of two terms.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct SubstitutionFit {
+    /// For each output.
+    pub secs_per_output: f64,
+    /// For each 10^6 bytes.
+    pub secs_per_mb: f64,
+}
+
+/// A task's means over 7 days.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct TaskTimes {
+    /// To get its source.
+    pub fetch_secs: Option<f64>,
+    /// To evaluate it.
+    pub eval_secs: Option<f64>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct TaskHistory {
+    pub(crate) fetch_secs: Window<Mean, WEEK>,
+    pub(crate) eval_secs: Window<Mean, WEEK>,
+}
+
+impl TaskHistory {
+    pub(crate) fn times(&self, now: f64) -> TaskTimes {
+        TaskTimes {
+            fetch_secs: self.fetch_secs.sum(now).value(),
+            eval_secs: self.eval_secs.sum(now).value(),
+        }
+    }
+}
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct FarmHistory {
+    pub(crate) build_secs: Window<Histogram, DAY>,
+    pub(crate) peak_bytes: Window<Mean, DAY>,
+    pub(crate) tasks: TaskHistory,
+    pub(crate) wait_secs: Window<Mean, HOUR>,
+    pub(crate) missing_bytes: Window<Mean, HOUR>,
+    pub(crate) missing_paths: Window<Mean, HOUR>,
+    pub(crate) writes: Traffic,
+    reads: Traffic,
+    prefetches: Window<NormalEquations<3>, DAY>,
+    substitutions: Window<NormalEquations<2>, DAY>,
+}
+
+impl FarmHistory {
+    pub(crate) fn observe_prefetch(&mut self, transfer: &Transfer) {
+        let features = [1.0, transfer.megabytes(), transfer.paths.into()];
+        self.prefetches.add(transfer.ended_at(), |sums| sums.add(features, transfer.secs));
+        self.reads.observe(transfer);
+    }
+
+    pub(crate) fn observe_substitution(&mut self, transfer: &Transfer) {
+        let features = [transfer.paths.into(), transfer.megabytes()];
+        self.substitutions.add(transfer.ended_at(), |sums| sums.add(features, transfer.secs));
+        self.reads.observe(transfer);
+    }
+
+    pub(crate) fn figures(&mut self, now: f64) -> Farm {
+        Farm {
+            median_build_secs: self.build_secs.advance(now).median(),
+            mean_peak_bytes: self.peak_bytes.advance(now).value().map(|mean| mean.round() as u64),
+            mean_fetch_secs: self.tasks.fetch_secs.advance(now).value(),
+            mean_eval_secs: self.tasks.eval_secs.advance(now).value(),
+            mean_wait_secs: self.wait_secs.advance(now).value(),
+            mean_missing_bytes: self.missing_bytes.advance(now).value(),
+            mean_missing_paths: self.missing_paths.advance(now).value(),
+            storage_read_bps: self.reads.highest_bps(now),
+            storage_write_bps: self.writes.highest_bps(now),
+            path_secs: self.path_secs(now),
+            substitution_fit: self.substitution_fit(now),
+        }
+    }
+
+    fn path_secs(&mut self, now: f64) -> Option<f64> {
+        // No estimate uses the constant. It is near zero, and noise alone often takes it below.
+        let [_constant, per_mb, per_path] = self.prefetches.advance(now).solve(LEAST_PREFETCHES)?;
+        non_negative(per_mb).and(non_negative(per_path))
+    }
+
+    fn substitution_fit(&mut self, now: f64) -> Option<SubstitutionFit> {
+        let [per_output, per_mb] = self.substitutions.advance(now).solve(LEAST_SUBSTITUTIONS)?;
+        Some(SubstitutionFit {
+            secs_per_output: non_negative(per_output)?,
+            secs_per_mb: non_negative(per_mb)?,
+        })
+    }
+}
