@@ -1,1 +1,21 @@
-//! The scoring rules and policies of the Tally scheduler.
+//! Tally's scoring rules, and the policies that list them.
+//!
+//! A rule is a plain function from a [`Job`], a [`Worker`] and the [`Instance`] to a [`Score`].
+//! A [`Policy`] sums the scores of its rules. Nothing here does I/O or reads a clock.
+
+mod estimate;
+mod memory;
+mod points;
+mod policy;
+mod rule;
+pub mod rules;
+mod snapshot;
+mod views;
+pub mod weights;
+
+pub use estimate::Estimate;
+pub use points::Points;
+pub use policy::{Entry, Policy, Total};
+pub use rule::{Bound, Reason, Rule, Score};
+pub use snapshot::{Answer, JobAnswer, Snapshot};
+pub use views::{Instance, Job, Kept, Kind, Reservations, SubstitutionFit, Worker};

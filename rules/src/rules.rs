@@ -1,0 +1,41 @@
+//! The built-in rules, one to a file.
+
+mod estimated_time;
+mod fair_share;
+mod qos;
+mod rescore_wait;
+mod reserve_fetch_workers;
+mod resource_saturation;
+mod transfer_limit;
+mod wait_time;
+
+pub use estimated_time::ESTIMATED_TIME;
+pub use fair_share::FAIR_SHARE;
+pub use qos::QOS;
+pub use rescore_wait::RESCORE_WAIT;
+pub use reserve_fetch_workers::RESERVE_FETCH_WORKERS;
+pub use resource_saturation::RESOURCE_SATURATION;
+pub use transfer_limit::TRANSFER_LIMIT;
+pub use wait_time::WAIT_TIME;
+
+/// Checks a rule against a table. Each row sets fields of the default views, and gives the score.
+#[cfg(test)]
+macro_rules! cases {
+    ($($case:ident: $({ $($view:ident.$field:ident = $value:expr),* $(,)? })+ => $expected:expr,)*) => {$(
+        #[test]
+        fn $case() {
+            #[derive(Default)]
+            struct Views {
+                job: crate::Job,
+                worker: crate::Worker,
+                instance: crate::Instance,
+            }
+            #[allow(unused_mut, reason = "a row may set nothing")]
+            let mut views = Views::default();
+            $($(views.$view.$field = $value.into();)*)+
+            assert_eq!(super::score(&views.job, &views.worker, &views.instance), $expected);
+        }
+    )*};
+}
+#[cfg(test)]
+use cases;

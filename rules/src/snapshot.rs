@@ -1,0 +1,113 @@
+//! One request for work, written down so that it can be scored again offline.
+
+use std::cmp::Reverse;
+use std::collections::HashSet;
+
+use indexmap::IndexMap;
+use serde::{Deserialize, Serialize};
+
+use crate::{Instance, Job, Policy, Worker};
+
+/// All that the rules see when a worker asks for a job.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Snapshot {
+    /// The policy's name. An absent or unknown one selects the default.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub policy: Option<String>,
+    /// The farm.
+    #[serde(default)]
+    pub instance: Instance,
+    /// The worker.
+    #[serde(default)]
+    pub worker: Worker,
+    /// The jobs that it could take.
+    pub jobs: Vec<Job>,
+}
+
+/// How a snapshot scores.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Answer {
+    /// The policy that was used.
+    pub policy: String,
+    /// The eligible job with the highest total, and on a tie the lowest id.
+    pub winner: Option<i64>,
+    /// Every job, in the snapshot's order.
+    pub jobs: Vec<JobAnswer>,
+}
+
+/// How one job of a snapshot scores.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct JobAnswer {
+    /// Its id.
+    pub id: i64,
+    /// The sum of its shares.
+    pub total: f64,
+    /// Whether that is 0 or more, with no veto.
+    pub eligible: bool,
+    /// The points of each rule, in the policy's order.
+    pub shares: IndexMap<String, f64>,
+    /// The rules that veto it, in the policy's order.
+    pub vetoes: Vec<String>,
+}
+
+impl Snapshot {
+    /// Scores every job under the snapshot's own policy, or says which figure makes no sense.
+    pub fn answer(&self) -> Result<Answer, String> {
+        self.answer_under(&self.policy.as_deref().and_then(Policy::named).unwrap_or_default())
+    }
+
+    /// The same under any policy.
+    pub fn answer_under(&self, policy: &Policy) -> Result<Answer, String> {
+        self.check()?;
+        let total = |job| policy.total(job, &self.worker, &self.instance);
+        let answer = |job| {
+            let scores = || policy.scores(job, &self.worker, &self.instance);
+            JobAnswer {
+                id: job.id,
+                total: total(job).points.get(),
+                eligible: total(job).is_eligible(),
+                shares: scores()
+                    .map(|(rule, score)| (rule.name.into(), score.points.get()))
+                    .collect(),
+                vetoes: scores()
+                    .filter(|(_, score)| score.veto)
+                    .map(|(rule, _)| rule.name.into())
+                    .collect(),
+            }
+        };
+        let eligible = self.jobs.iter().filter(|job| total(job).is_eligible());
+        Ok(Answer {
+            policy: policy.name().into(),
+            winner: eligible
+                .max_by_key(|job| (total(job).points, Reverse(job.id)))
+                .map(|job| job.id),
+            jobs: self.jobs.iter().map(answer).collect(),
+        })
+    }
+
+    fn check(&self) -> Result<(), String> {
+        macro_rules! refuse_negative {
+            ($place:expr, $view:expr, $($field:ident)*) => {$(
+                if Option::<f64>::from($view.$field).is_some_and(|figure| figure < 0.0) {
+                    return Err(format!("{}: {} must not be negative", $place, stringify!($field)));
+                }
+            )*};
+        }
+        refuse_negative!("worker", self.worker, cpu_score cpu_percent download_bps upload_bps);
+        refuse_negative!("instance", self.instance, running_secs mean_wait_secs mean_missing_bytes
+            mean_missing_paths median_build_secs mean_fetch_secs mean_eval_secs storage_read_bps
+            storage_write_bps path_secs);
+        let fit = self.instance.substitution_fit.unwrap_or_default();
+        refuse_negative!("substitution_fit", fit, secs_per_output secs_per_mb);
+        let mut ids = HashSet::new();
+        for job in &self.jobs {
+            refuse_negative!(format!("job {}", job.id), job, waited_secs build_secs built_cpu_score
+                kill_rate fetch_secs eval_secs project_running_secs);
+            if !ids.insert(job.id) {
+                return Err(format!("two jobs have the id {}", job.id));
+            }
+        }
+        Ok(())
+    }
+}
