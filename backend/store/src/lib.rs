@@ -1,1 +1,88 @@
-//! Tally's state in SQLite or PostgreSQL.
+//! Tally's state in SQLite or PostgreSQL, behind one interface.
+//!
+//! Every column is an integer or text, so each query is written once and runs through sqlx's `Any`
+//! driver. What differs between the two is in `database.rs` and the migrations.
+//!
+//! All writes go through one connection, which on PostgreSQL also holds the lock that keeps other
+//! services out: a service that has lost the lock has thereby lost its means to write. A write
+//! that fails or is dropped halfway closes that connection, and only [`Store::recover`] opens
+//! another, so nobody can go on writing from a memory that the database may not match.
+
+mod access;
+mod columns;
+mod commit;
+mod database;
+mod error;
+mod lists;
+mod migrate;
+mod recover;
+mod statement;
+#[cfg(feature = "testing")]
+pub mod testing;
+mod url;
+mod writer;
+
+use std::sync::Arc;
+
+pub use access::{Pass, PassKind};
+pub use database::Database;
+pub use error::StoreError;
+pub use lists::{Scope, page};
+pub use url::PostgresUrl;
+
+use columns::Columns;
+use error::Result;
+use statement::{Dialect, Statement};
+
+/// An open database. Clones share it.
+#[derive(Clone)]
+pub struct Store {
+    dialect: Dialect,
+    writer: Arc<writer::Writer>,
+    readers: sqlx::AnyPool,
+}
+
+impl Store {
+    /// Connects, keeps other services out, and applies the migrations that are missing.
+    pub async fn open(database: Database) -> Result<Self> {
+        let (dialect, readers) = (database.dialect(), database.readers()?);
+        let writer = Arc::new(writer::Writer::new(database));
+        writer.connect().await?;
+        Ok(Self { dialect, writer, readers })
+    }
+
+    /// A random word that tells this database from all others.
+    pub async fn identity(&self) -> Result<String> {
+        let identity = self.one(Statement::new("SELECT identity FROM farm"), Columns::next).await?;
+        identity.ok_or_else(|| StoreError::Damaged("the table `farm` is empty".into()))
+    }
+
+    /// Waits until a write has gone wrong, after which all fail until [`Store::recover`].
+    pub async fn disconnected(&self) -> StoreError {
+        self.writer.disconnected().await;
+        StoreError::Disconnected
+    }
+
+    /// Closes every connection, so that another service may open the database.
+    pub async fn close(&self) {
+        self.readers.close().await;
+        self.writer.close().await;
+    }
+
+    async fn all<T>(
+        &self,
+        statement: Statement,
+        read: impl Fn(&mut Columns) -> Result<T>,
+    ) -> Result<Vec<T>> {
+        let rows = statement.query(self.dialect).fetch_all(&self.readers).await?;
+        rows.into_iter().map(|row| read(&mut Columns::new(row))).collect()
+    }
+
+    async fn one<T>(
+        &self,
+        statement: Statement,
+        read: impl Fn(&mut Columns) -> Result<T>,
+    ) -> Result<Option<T>> {
+        Ok(self.all(statement, read).await?.pop())
+    }
+}

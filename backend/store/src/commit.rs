@@ -1,0 +1,163 @@
+//! Writes the pool's changes, many rows to a statement.
+//!
+//! Both dialects name the columns of a `VALUES` list `column1`, `column2` and so on.
+
+use tally_protocol::record::{
+    AttemptContext, AttemptEnd, AttemptRecord, Changes, JobRecord, JobStatus, RunRecord, RunStatus,
+    WorkerRecord,
+};
+
+use crate::Store;
+use crate::error::Result;
+use crate::statement::{Statement, Value, json, values};
+use crate::writer::Transaction;
+
+/// Each statement has a power of two of rows up to this. That makes 8 × 9 shapes in all, which
+/// stay prepared in sqlx's cache of 100.
+const MAX_ROWS: usize = 256;
+
+/// The SQL before and after a list of rows.
+type Template = (&'static str, &'static str);
+
+const PUT_WORKERS: Template = (
+    "INSERT INTO workers (id, name, info, memory_total_bytes, seen_at) VALUES ",
+    " ON CONFLICT (id) DO UPDATE SET name = excluded.name, info = excluded.info,
+        memory_total_bytes = excluded.memory_total_bytes, seen_at = excluded.seen_at",
+);
+const STAGE_RUNS: Template = (
+    "INSERT INTO runs (id, project, task, submitter, created_at, hidden,
+        state, prioritized, ended_at, counts) VALUES ",
+    "",
+);
+const ADD_JOBS: Template = (
+    "INSERT INTO jobs (project, id, run, name, kind, needs, definition,
+        state, prioritized, ready_at, ended_at, attempts, worker, progress)
+     SELECT (SELECT project FROM runs WHERE runs.id = given.column2), given.* FROM (VALUES ",
+    ") AS given",
+);
+const UPDATE_RUNS: Template = (
+    "UPDATE runs SET hidden = 0,
+        state = column2, prioritized = column3, ended_at = column4, counts = column5 FROM (VALUES ",
+    ") AS given WHERE id = column1",
+);
+const UPDATE_JOBS: Template = (
+    "UPDATE jobs SET state = column2, prioritized = column3, ready_at = column4, ended_at = column5,
+        attempts = column6, worker = column7, progress = column8 FROM (VALUES ",
+    ") AS given WHERE id = column1",
+);
+const ADD_ATTEMPTS: Template = (
+    "INSERT INTO attempts (id, job, worker, number, started_at, context, peak_bytes, ending)
+     VALUES ",
+    "",
+);
+const ADD_DECISIONS: Template = ("INSERT INTO decisions (attempt, decision) VALUES ", "");
+const UPDATE_ATTEMPTS: Template = (
+    "UPDATE attempts SET peak_bytes = COALESCE(column2, peak_bytes),
+        ending = COALESCE(column3, ending) FROM (VALUES ",
+    ") AS given WHERE id = column1",
+);
+
+impl Store {
+    /// Stores all of the changes durably, or none. After an error it is unknown which.
+    pub async fn commit(&self, changes: &Changes) -> Result<()> {
+        let mut transaction = self.writer.begin().await?;
+        transaction.rows(PUT_WORKERS, &changes.workers, worker).await?;
+        transaction.rows(STAGE_RUNS, &changes.staged_runs, staged_run).await?;
+        transaction.rows(ADD_JOBS, &changes.new_jobs, new_job).await?;
+        let runs = transaction.rows(UPDATE_RUNS, &changes.runs, |(id, status)| {
+            values![id.0].into_iter().chain(run_status(status))
+        });
+        runs.await?;
+        let jobs = transaction.rows(UPDATE_JOBS, &changes.jobs, |(id, status)| {
+            values![id.0].into_iter().chain(job_status(status))
+        });
+        jobs.await?;
+        let new = &changes.new_attempts;
+        transaction.rows(ADD_ATTEMPTS, new, |(record, _)| attempt(record)).await?;
+        transaction
+            .rows(ADD_DECISIONS, new, |(record, why)| values![record.id.0, json(why)])
+            .await?;
+        let peaks = transaction.rows(UPDATE_ATTEMPTS, &changes.peaks, |(id, bytes)| {
+            values![id.0, *bytes, None::<String>]
+        });
+        peaks.await?;
+        let ends = transaction.rows(UPDATE_ATTEMPTS, &changes.ended_attempts, |(id, end)| {
+            values![id.0, None::<i64>, ending(end)]
+        });
+        ends.await?;
+        transaction.commit().await
+    }
+}
+
+impl Transaction<'_> {
+    async fn rows<T, Row: IntoIterator<Item = Value>>(
+        &mut self,
+        (before, after): Template,
+        mut items: &[T],
+        row: fn(&T) -> Row,
+    ) -> Result<()> {
+        while let Some(power) = items.len().min(MAX_ROWS).checked_ilog2() {
+            let (chunk, rest) = items.split_at(1 << power);
+            let mut statement = Statement::new(before);
+            for (index, item) in chunk.iter().enumerate() {
+                statement =
+                    statement.and(if index == 0 { "" } else { ", " }, []).and_tuple(row(item));
+            }
+            self.execute(statement.and(after, [])).await?;
+            items = rest;
+        }
+        Ok(())
+    }
+}
+
+fn worker(worker: &WorkerRecord) -> [Value; 5] {
+    let WorkerRecord { id, info, memory_total_bytes, seen_at } = worker;
+    values![id.0, &*info.name, json(info), *memory_total_bytes, *seen_at]
+}
+
+fn staged_run(run: &RunRecord) -> impl Iterator<Item = Value> + use<> {
+    let RunRecord { id, project, task, submitter, created_at, status } = run;
+    let hidden = true;
+    let fixed = values![id.0, project.0, task.as_deref(), &**submitter, *created_at, hidden];
+    fixed.into_iter().chain(run_status(status))
+}
+
+fn run_status(status: &RunStatus) -> [Value; 4] {
+    values![status.state.as_str(), status.prioritized, status.ended_at, json(&status.counts)]
+}
+
+fn new_job(job: &JobRecord) -> impl Iterator<Item = Value> + use<> {
+    let JobRecord { id, run, needs, definition, status } = job;
+    let kind = definition.work.kind().as_str();
+    let fixed = values![id.0, run.0, &*definition.name, kind, json(needs), json(definition)];
+    fixed.into_iter().chain(job_status(status))
+}
+
+fn job_status(status: &JobStatus) -> [Value; 7] {
+    values![
+        status.state.as_str(),
+        status.prioritized,
+        status.ready_at,
+        status.ended_at,
+        status.attempts,
+        status.worker.map(|worker| worker.0),
+        json(&status.progress),
+    ]
+}
+
+fn attempt(attempt: &AttemptRecord) -> [Value; 8] {
+    let AttemptRecord { id, job, worker, number, started_at, context, peak_bytes, end } = attempt;
+    let context =
+        AttemptContext { predicted_secs: finite(context.predicted_secs), ..context.clone() };
+    let end = end.as_ref().map(ending);
+    values![id.0, job.0, worker.0, *number, *started_at, json(&context), *peak_bytes, end]
+}
+
+fn ending(end: &AttemptEnd) -> String {
+    json(&AttemptEnd { neighbours: finite(end.neighbours), ..end.clone() })
+}
+
+/// JSON has no infinity, and one attempt that cannot be read back would fail every later start.
+fn finite(computed: f64) -> f64 {
+    if computed.is_nan() { 0.0 } else { computed.clamp(f64::MIN, f64::MAX) }
+}

@@ -1,0 +1,46 @@
+//! What can go wrong with a database.
+
+pub(crate) type Result<T, E = StoreError> = std::result::Result<T, E>;
+
+/// Why the store could not do something, in one sentence that never holds a password.
+#[derive(Debug, thiserror::Error)]
+pub enum StoreError {
+    /// It cannot be reached, or cannot be set up.
+    #[error("cannot open {database}: {cause}")]
+    Open {
+        /// Which database.
+        database: String,
+        /// Why not.
+        cause: String,
+    },
+    /// Another service holds it.
+    #[error("{0} is in use by another Tally service; stop that one, or choose another database")]
+    InUse(String),
+    /// It has migrations that this version does not know.
+    #[error("{0} was written by a newer version of Tally and is left untouched; upgrade Tally")]
+    Newer(String),
+    /// A statement failed. If it was a commit, it may have taken effect all the same.
+    #[error("the database failed: {0}")]
+    Query(String),
+    /// An earlier write failed, and the store has not been recovered since.
+    #[error("a write to the database has failed")]
+    Disconnected,
+    /// A row is not as Tally wrote it.
+    #[error("the database holds something that Tally cannot read: {0}")]
+    Damaged(String),
+}
+
+impl From<sqlx::Error> for StoreError {
+    fn from(error: sqlx::Error) -> Self {
+        Self::Query(cause(&error))
+    }
+}
+
+/// The heart of sqlx's message.
+pub(crate) fn cause(error: &sqlx::Error) -> String {
+    match error {
+        sqlx::Error::Database(error) => error.message().into(),
+        sqlx::Error::Io(error) => error.to_string(),
+        other => other.to_string(),
+    }
+}

@@ -1,0 +1,154 @@
+//! Reads back what a pool needs to carry on.
+
+use std::sync::Arc;
+
+use futures_util::TryStreamExt;
+use tally_protocol::record::{
+    AttemptRecord, JobRecord, JobStatus, LastIds, RunRecord, RunStatus, Saved, WorkerRecord,
+};
+use tally_protocol::{AttemptId, JobId, ProjectId, RunId, RunState, WorkerId};
+
+use crate::Store;
+use crate::columns::Columns;
+use crate::error::Result;
+use crate::statement::{Statement, values};
+
+const WORKERS: &str = "SELECT id, info, memory_total_bytes, seen_at FROM workers ORDER BY id";
+const RUNS: &str = "
+    SELECT id, project, task, submitter, created_at, state, prioritized, ended_at, counts
+    FROM runs WHERE hidden = 0";
+const JOBS: &str = "
+    SELECT id, run, needs, definition,
+        state, prioritized, ready_at, ended_at, attempts, worker, progress
+    FROM jobs WHERE run = ? ORDER BY id";
+const ATTEMPTS: &str = "
+    SELECT id, job, worker, number, started_at, context, peak_bytes, ending
+    FROM attempts ORDER BY id";
+const LAST_IDS: &str = "
+    UPDATE farm SET
+        last_run = COALESCE((SELECT MAX(id) FROM runs WHERE id > last_run), last_run),
+        last_job = COALESCE((SELECT MAX(id) FROM jobs WHERE id > last_job), last_job),
+        last_attempt = COALESCE((SELECT MAX(id) FROM attempts WHERE id > last_attempt), last_attempt)
+    RETURNING last_run, last_job, last_attempt";
+const DELETE_HIDDEN: [&str; 2] = [
+    "DELETE FROM jobs WHERE run IN (SELECT id FROM runs WHERE hidden = 1)",
+    "DELETE FROM runs WHERE hidden = 1",
+];
+
+impl Store {
+    /// Reconnects after a failed write, deletes the runs that never got all their jobs, shows
+    /// `learn` every attempt by id, and returns what is unfinished. Nobody may commit meanwhile.
+    pub async fn recover(&self, mut learn: impl FnMut(&AttemptRecord)) -> Result<Saved> {
+        self.writer.connect().await?;
+        let last_ids = self.delete_hidden().await?;
+        let mut saved = Saved { last_ids, ..Saved::default() };
+        saved.workers = self.all(Statement::new(WORKERS), worker).await?;
+        let running = Statement::new(RUNS)
+            .and(" AND state = ? ORDER BY id", values![RunState::Running.as_str()]);
+        for run in self.all(running, run).await? {
+            saved.runs.push(self.with_jobs(run).await?);
+        }
+        self.each(Statement::new(ATTEMPTS), attempt, |attempt| {
+            learn(&attempt);
+            saved.attempts.extend(attempt.end.is_none().then_some(attempt));
+        })
+        .await?;
+        Ok(saved)
+    }
+
+    /// A run with all its jobs, by id.
+    pub async fn whole_run(&self, id: RunId) -> Result<Option<(RunRecord, Vec<JobRecord>)>> {
+        match self.one(Statement::new(RUNS).and(" AND id = ?", values![id.0]), run).await? {
+            Some(run) => self.with_jobs(run).await.map(Some),
+            None => Ok(None),
+        }
+    }
+
+    /// Notes the highest ids first, so that those of the deleted rows are not used again.
+    async fn delete_hidden(&self) -> Result<LastIds> {
+        let mut transaction = self.writer.begin().await?;
+        let mut row = transaction.fetch(Statement::new(LAST_IDS)).await?;
+        let last_ids = LastIds { run: row.next()?, job: row.next()?, attempt: row.next()? };
+        for sql in DELETE_HIDDEN {
+            transaction.execute(Statement::new(sql)).await?;
+        }
+        transaction.commit().await?;
+        Ok(last_ids)
+    }
+
+    async fn with_jobs(&self, run: RunRecord) -> Result<(RunRecord, Vec<JobRecord>)> {
+        let mut jobs = Vec::new();
+        self.each(Statement::with(JOBS, values![run.id.0]), job, |job| jobs.push(job)).await?;
+        Ok((run, jobs))
+    }
+
+    /// Streams rows, for results too large to hold twice.
+    async fn each<T>(
+        &self,
+        statement: Statement,
+        read: fn(&mut Columns) -> Result<T>,
+        mut take: impl FnMut(T),
+    ) -> Result<()> {
+        let mut rows = statement.query(self.dialect).fetch(&self.readers);
+        while let Some(row) = rows.try_next().await? {
+            take(read(&mut Columns::new(row))?);
+        }
+        Ok(())
+    }
+}
+
+fn worker(row: &mut Columns) -> Result<WorkerRecord> {
+    Ok(WorkerRecord {
+        id: WorkerId(row.next()?),
+        info: row.json()?,
+        memory_total_bytes: row.next::<Option<i64>>()?.map(i64::cast_unsigned),
+        seen_at: row.time()?,
+    })
+}
+
+fn run(row: &mut Columns) -> Result<RunRecord> {
+    Ok(RunRecord {
+        id: RunId(row.next()?),
+        project: ProjectId(row.next()?),
+        task: row.next()?,
+        submitter: row.next()?,
+        created_at: row.time()?,
+        status: RunStatus {
+            state: row.word()?,
+            prioritized: row.flag()?,
+            ended_at: row.optional_time()?,
+            counts: row.json()?,
+        },
+    })
+}
+
+fn job(row: &mut Columns) -> Result<JobRecord> {
+    Ok(JobRecord {
+        id: JobId(row.next()?),
+        run: RunId(row.next()?),
+        needs: row.json()?,
+        definition: Arc::new(row.json()?),
+        status: JobStatus {
+            state: row.word()?,
+            prioritized: row.flag()?,
+            ready_at: row.optional_time()?,
+            ended_at: row.optional_time()?,
+            attempts: row.count()?,
+            worker: row.next::<Option<i64>>()?.map(WorkerId),
+            progress: row.json()?,
+        },
+    })
+}
+
+fn attempt(row: &mut Columns) -> Result<AttemptRecord> {
+    Ok(AttemptRecord {
+        id: AttemptId(row.next()?),
+        job: JobId(row.next()?),
+        worker: WorkerId(row.next()?),
+        number: row.count()?,
+        started_at: row.time()?,
+        context: row.json()?,
+        peak_bytes: row.next::<i64>()?.cast_unsigned(),
+        end: row.json()?,
+    })
+}

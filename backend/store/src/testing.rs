@@ -1,0 +1,40 @@
+//! Real databases for tests. Everything here panics where it fails.
+
+use std::hash::{BuildHasher, RandomState};
+
+use sqlx::{AssertSqlSafe, Connection, Executor};
+
+use crate::Database;
+
+/// The URL of a new, empty database on the server that `TALLY_TEST_DATABASE_URL` names.
+pub async fn postgres_url() -> String {
+    let server = std::env::var("TALLY_TEST_DATABASE_URL").unwrap_or_else(|_| {
+        panic!(
+            "this test needs PostgreSQL: run it through ./check, which starts a server, \
+             or set TALLY_TEST_DATABASE_URL to a superuser's URL"
+        )
+    });
+    let name = format!("tally_test_{:016x}", RandomState::new().hash_one(()));
+    let database = Database::Postgres(server.parse().expect("TALLY_TEST_DATABASE_URL"));
+    execute(&database, &format!("CREATE DATABASE {name} TEMPLATE template0")).await;
+
+    let (address, query) = server.split_at(server.find('?').unwrap_or(server.len()));
+    let up_to_host: Vec<_> = address.splitn(4, '/').take(3).collect();
+    format!("{}/{name}{query}", up_to_host.join("/"))
+}
+
+/// Runs SQL behind the store's back, to break or to age a database, and counts the rows returned.
+pub async fn execute(database: &Database, sql: &str) -> usize {
+    let mut connection = database.connect().await.unwrap_or_else(|error| panic!("{error}"));
+    let rows = connection.fetch_all(AssertSqlSafe(sql)).await.expect(sql);
+    connection.close().await.expect("closing the connection");
+    rows.len()
+}
+
+/// Ends every other connection to a PostgreSQL database, as a restart of its server would.
+pub async fn cut_connections(database: &Database) {
+    let sql = "SELECT pg_terminate_backend(pid, 60000) FROM pg_stat_activity
+        WHERE datname = current_database() AND pid <> pg_backend_pid()
+            AND backend_type = 'client backend'";
+    assert!(execute(database, sql).await > 0, "nobody was connected");
+}

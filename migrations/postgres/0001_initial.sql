@@ -1,0 +1,97 @@
+-- Times are microseconds since 1970, flags are 0 or 1, and what no query looks into is JSON.
+
+-- One row. The ids are the highest that were ever stored, as of the last time rows were deleted.
+CREATE TABLE farm (
+    identity     TEXT   NOT NULL,
+    last_run     BIGINT NOT NULL,
+    last_job     BIGINT NOT NULL,
+    last_attempt BIGINT NOT NULL
+);
+INSERT INTO farm VALUES (substr(md5(random()::text || clock_timestamp()::text), 1, 16), 0, 0, 0);
+
+CREATE TABLE projects (
+    id   BIGINT GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
+    name TEXT   NOT NULL UNIQUE
+);
+
+CREATE TABLE tokens (
+    id         BIGINT GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
+    hash       TEXT   NOT NULL UNIQUE,
+    name       TEXT   NOT NULL,
+    role       TEXT   NOT NULL,
+    projects   TEXT   NOT NULL,
+    created_at BIGINT NOT NULL
+);
+
+-- The board's sessions and login codes, each of which stands in for a token.
+CREATE TABLE passes (
+    hash       TEXT   NOT NULL PRIMARY KEY,
+    kind       TEXT   NOT NULL,
+    token      BIGINT NOT NULL,
+    expires_at BIGINT NOT NULL
+);
+CREATE INDEX passes_by_expiry ON passes (expires_at);
+
+CREATE TABLE workers (
+    id                 BIGINT PRIMARY KEY,
+    name               TEXT   NOT NULL,
+    info               TEXT   NOT NULL,
+    memory_total_bytes BIGINT,
+    seen_at            BIGINT NOT NULL
+);
+
+-- A run is hidden, with its jobs, until the last slice of them is in.
+CREATE TABLE runs (
+    id          BIGINT PRIMARY KEY,
+    project     BIGINT NOT NULL,
+    task        TEXT,
+    submitter   TEXT   NOT NULL,
+    created_at  BIGINT NOT NULL,
+    hidden      BIGINT NOT NULL,
+    state       TEXT   NOT NULL,
+    prioritized BIGINT NOT NULL,
+    ended_at    BIGINT,
+    counts      TEXT   NOT NULL
+);
+CREATE INDEX runs_by_project ON runs (project, id);
+CREATE INDEX runs_by_state ON runs (state, id);
+CREATE INDEX runs_hidden ON runs (id) WHERE hidden = 1;
+
+-- `project` repeats the run's, for its index.
+CREATE TABLE jobs (
+    id          BIGINT PRIMARY KEY,
+    run         BIGINT NOT NULL,
+    project     BIGINT NOT NULL,
+    name        TEXT   NOT NULL,
+    kind        TEXT   NOT NULL,
+    state       TEXT   NOT NULL,
+    prioritized BIGINT NOT NULL,
+    ready_at    BIGINT,
+    ended_at    BIGINT,
+    attempts    BIGINT NOT NULL,
+    worker      BIGINT,
+    progress    TEXT   NOT NULL,
+    needs       TEXT   NOT NULL,
+    definition  TEXT   NOT NULL
+);
+CREATE INDEX jobs_by_run ON jobs (run, id);
+CREATE INDEX jobs_by_project ON jobs (project, id);
+CREATE INDEX jobs_by_state ON jobs (state, id);
+
+CREATE TABLE attempts (
+    id         BIGINT PRIMARY KEY,
+    job        BIGINT NOT NULL,
+    number     BIGINT NOT NULL,
+    worker     BIGINT NOT NULL,
+    started_at BIGINT NOT NULL,
+    peak_bytes BIGINT NOT NULL,
+    context    TEXT   NOT NULL,
+    ending     TEXT
+);
+CREATE UNIQUE INDEX attempts_by_job ON attempts (job, number);
+
+-- Apart from their attempts, which are updated, and all read at every start.
+CREATE TABLE decisions (
+    attempt  BIGINT PRIMARY KEY,
+    decision TEXT   NOT NULL
+);

@@ -1,0 +1,98 @@
+-- Times are microseconds since 1970, flags are 0 or 1, and what no query looks into is JSON.
+-- Every index ends in the row's id without naming it.
+
+-- One row. The ids are the highest that were ever stored, as of the last time rows were deleted.
+CREATE TABLE farm (
+    identity     TEXT    NOT NULL,
+    last_run     INTEGER NOT NULL,
+    last_job     INTEGER NOT NULL,
+    last_attempt INTEGER NOT NULL
+) STRICT;
+INSERT INTO farm VALUES (lower(hex(randomblob(8))), 0, 0, 0);
+
+CREATE TABLE projects (
+    id   INTEGER PRIMARY KEY AUTOINCREMENT,
+    name TEXT    NOT NULL UNIQUE
+) STRICT;
+
+CREATE TABLE tokens (
+    id         INTEGER PRIMARY KEY AUTOINCREMENT,
+    hash       TEXT    NOT NULL UNIQUE,
+    name       TEXT    NOT NULL,
+    role       TEXT    NOT NULL,
+    projects   TEXT    NOT NULL,
+    created_at INTEGER NOT NULL
+) STRICT;
+
+-- The board's sessions and login codes, each of which stands in for a token.
+CREATE TABLE passes (
+    hash       TEXT    NOT NULL PRIMARY KEY,
+    kind       TEXT    NOT NULL,
+    token      INTEGER NOT NULL,
+    expires_at INTEGER NOT NULL
+) STRICT;
+CREATE INDEX passes_by_expiry ON passes (expires_at);
+
+CREATE TABLE workers (
+    id                 INTEGER PRIMARY KEY,
+    name               TEXT    NOT NULL,
+    info               TEXT    NOT NULL,
+    memory_total_bytes INTEGER,
+    seen_at            INTEGER NOT NULL
+) STRICT;
+
+-- A run is hidden, with its jobs, until the last slice of them is in.
+CREATE TABLE runs (
+    id          INTEGER PRIMARY KEY,
+    project     INTEGER NOT NULL,
+    task        TEXT,
+    submitter   TEXT    NOT NULL,
+    created_at  INTEGER NOT NULL,
+    hidden      INTEGER NOT NULL,
+    state       TEXT    NOT NULL,
+    prioritized INTEGER NOT NULL,
+    ended_at    INTEGER,
+    counts      TEXT    NOT NULL
+) STRICT;
+CREATE INDEX runs_by_project ON runs (project);
+CREATE INDEX runs_by_state ON runs (state);
+CREATE INDEX runs_hidden ON runs (id) WHERE hidden = 1;
+
+-- `project` repeats the run's, for its index.
+CREATE TABLE jobs (
+    id          INTEGER PRIMARY KEY,
+    run         INTEGER NOT NULL,
+    project     INTEGER NOT NULL,
+    name        TEXT    NOT NULL,
+    kind        TEXT    NOT NULL,
+    state       TEXT    NOT NULL,
+    prioritized INTEGER NOT NULL,
+    ready_at    INTEGER,
+    ended_at    INTEGER,
+    attempts    INTEGER NOT NULL,
+    worker      INTEGER,
+    progress    TEXT    NOT NULL,
+    needs       TEXT    NOT NULL,
+    definition  TEXT    NOT NULL
+) STRICT;
+CREATE INDEX jobs_by_run ON jobs (run);
+CREATE INDEX jobs_by_project ON jobs (project);
+CREATE INDEX jobs_by_state ON jobs (state);
+
+CREATE TABLE attempts (
+    id         INTEGER PRIMARY KEY,
+    job        INTEGER NOT NULL,
+    number     INTEGER NOT NULL,
+    worker     INTEGER NOT NULL,
+    started_at INTEGER NOT NULL,
+    peak_bytes INTEGER NOT NULL,
+    context    TEXT    NOT NULL,
+    ending     TEXT
+) STRICT;
+CREATE UNIQUE INDEX attempts_by_job ON attempts (job, number);
+
+-- Apart from their attempts, which are updated, and all read at every start.
+CREATE TABLE decisions (
+    attempt  INTEGER PRIMARY KEY,
+    decision TEXT    NOT NULL
+) STRICT;
