@@ -1,1 +1,34 @@
-//! The scheduling core of Tally, free of I/O and clocks.
+//! Tally's scheduler, with no I/O, clock or randomness of its own.
+//!
+//! A driver applies any number of commands to a [`Pool`] (submit, poll, cancel and so on), and then
+//! calls [`Pool::settle`]. That makes the assignments, and returns all that the driver must do.
+//!
+//! The state lies in three parts that know nothing of each other: the `graph` of runs and jobs, the
+//! `queue` that indexes the ready ones, and the `fleet` of workers with their attempts. Each other
+//! module is one thing that the pool does with them.
+
+mod attempts;
+mod audit;
+mod control;
+mod decision;
+mod dispatch;
+mod explain;
+mod filter;
+mod fleet;
+mod graph;
+mod keep;
+mod learn;
+mod overview;
+mod poll;
+mod pool;
+mod questions;
+mod queue;
+mod recovery;
+mod request;
+mod settings;
+mod submit;
+mod summary;
+
+pub use control::Target;
+pub use pool::{Effects, Pool, Refusal};
+pub use settings::Settings;

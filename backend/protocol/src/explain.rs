@@ -145,6 +145,8 @@ pub enum Hold {
     NegativeTotal { total: f64, rule: String, why: Option<String> },
     /// The worker could start a job now, but first another one is to say what it lacks of the inputs.
     AwaitingReport { from: String },
+    /// The job is one of very many that became ready at once, and they enter the queue in slices.
+    Entering,
 }
 
 impl Hold {
@@ -212,6 +214,7 @@ impl fmt::Display for Hold {
             Self::AwaitingReport { from } => {
                 write!(out, "is waiting a moment for {from} to report which inputs it has")
             }
+            Self::Entering => write!(out, "will consider it as soon as it has entered the queue"),
         }
     }
 }

@@ -1,0 +1,212 @@
+//! How attempts start and end, and what their end means for the job and the worker.
+
+use std::time::Duration;
+
+use tally_protocol::poll::AttemptResult;
+use tally_protocol::record::{AttemptContext, AttemptEnd, AttemptRecord};
+use tally_protocol::units::Span;
+use tally_protocol::{AttemptId, JobState, Outcome, Stage, Timestamp, WorkerId};
+
+use crate::Pool;
+use crate::dispatch::Offer;
+use crate::fleet::{Attempt, Bench};
+use crate::learn::history_key;
+
+/// A worker's first spell on the bench. Each one in a row is twice as long.
+const FIRST_BENCH: Duration = Duration::from_secs(10);
+const LONGEST_BENCH: Duration = Duration::from_secs(600);
+/// A job on which this many workers' faults fall is probably their cause, say by filling disks.
+const MAX_WORKER_FAULTS: u32 = 20;
+
+impl Pool {
+    /// Whether an attempt has not ended.
+    pub fn is_active(&self, attempt: AttemptId) -> bool {
+        self.fleet.is_active(attempt)
+    }
+
+    pub(crate) fn start_attempt(&mut self, offer: &Offer, now: Timestamp) {
+        self.last_attempt += 1;
+        let id = AttemptId(self.last_attempt);
+        let request = self.request(&self.fleet[offer.worker], now);
+        let (scope, view) = request.look_up(offer.job).expect("an offered job is in the queue");
+        let decision = request.decision(id, offer, &scope, &view);
+        let job = &self.graph[offer.job];
+        let record = AttemptRecord {
+            id,
+            job: offer.job,
+            worker: offer.worker,
+            number: job.status.attempts + 1,
+            started_at: now,
+            context: AttemptContext {
+                project: job.project,
+                kind: scope.class.kind,
+                history: history_key(job),
+                cores: job.definition.requirements.cores,
+                predicted_bytes: decision.reserved_bytes,
+                predicted_secs: decision.estimate.secs,
+                waited_secs: view.waited_secs,
+                missing_bytes: view.missing_bytes,
+                missing_paths: view.missing_paths,
+                cpu_score: request.worker.info.cpu_score,
+            },
+            peak_bytes: 0,
+            end: None,
+        };
+        // It counts as a download at once, so that one pass cannot overfill the transfer slots.
+        let stage = if view.missing_bytes == Some(0) { Stage::Build } else { Stage::Prefetch };
+        let mut attempt =
+            Attempt::new(record.clone(), job.definition.timeout.map(|span| span.0), stage, now);
+        attempt.deadline = Some(now + self.settings.stall_timeout);
+
+        let status = self.graph.status_mut(offer.job);
+        (status.attempts, status.worker) = (record.number, Some(offer.worker));
+        self.graph.set_state(offer.job, JobState::Running);
+        self.fleet.add_attempt(attempt, now);
+        self.learn_from_assignment(&record);
+        self.outbox.changes.new_attempts.push((record, decision));
+        self.outbox.woken.insert(offer.worker);
+    }
+
+    pub(crate) fn end_attempt(&mut self, id: AttemptId, mut result: AttemptResult, now: Timestamp) {
+        let (attempt, neighbours) = self.fleet.remove_attempt(id, now);
+        let record = &attempt.record;
+        if attempt.stopping {
+            result.outcome = Outcome::Cancelled;
+            result.message = "it was cancelled".into();
+        } else if result.outcome == Outcome::Cancelled {
+            result.outcome = Outcome::Lost;
+        }
+        let highest_reading = Some(record.peak_bytes).filter(|bytes| *bytes > 0);
+        result.measured.peak_bytes = result.measured.peak_bytes.max(highest_reading);
+        let end = AttemptEnd {
+            at: now,
+            outcome: result.outcome,
+            message: result.message.clone(),
+            exit_code: result.exit_code,
+            measured: result.measured,
+            output_bytes: result.outputs.iter().fold(0, |sum, file| file.bytes.saturating_add(sum)),
+            outputs: result.outputs.len() as u32,
+            neighbours,
+        };
+        self.learn_from_end(record, &end);
+        self.follow_history(&record.context.history, record.worker);
+        self.judge_worker(record.worker, &result, now);
+        if !attempt.stopping {
+            self.conclude_job(&attempt, result, now);
+        }
+        self.outbox.changes.ended_attempts.push((id, end));
+    }
+
+    fn judge_worker(&mut self, id: WorkerId, result: &AttemptResult, now: Timestamp) {
+        match result.outcome {
+            Outcome::WorkerFault if self.fleet[id].bench.is_none() => {
+                self.fleet.edit(id, |worker| {
+                    let spell =
+                        FIRST_BENCH.saturating_mul(2_u32.saturating_pow(worker.benchings_in_a_row));
+                    worker.bench = Some(Bench {
+                        fault: result.message.clone(),
+                        until: now + spell.min(LONGEST_BENCH),
+                    });
+                    worker.benchings_in_a_row += 1;
+                })
+            }
+            Outcome::Succeeded if self.fleet[id].benchings_in_a_row > 0 => {
+                self.fleet.edit(id, |worker| worker.benchings_in_a_row = 0);
+            }
+            _ => {}
+        }
+    }
+
+    /// Finishes the job, or queues it again with the wait that it has earned.
+    fn conclude_job(&mut self, attempt: &Attempt, result: AttemptResult, now: Timestamp) {
+        let id = attempt.record.job;
+        let retries = self.graph[id].definition.retries;
+        let progress = &mut self.graph.status_mut(id).progress;
+        if result.outcome == Outcome::OutOfMemory {
+            let not_enough = attempt.reserved_bytes().max(result.measured.peak_bytes.unwrap_or(0));
+            progress.raised_peak_bytes = not_enough.saturating_add(not_enough / 2);
+        }
+        let (spent, allowed) = match result.outcome {
+            Outcome::Succeeded => {
+                progress.outputs = result.outputs.into();
+                let ready = self.graph.succeed(id, now);
+                return self
+                    .fleet
+                    .edit(attempt.record.worker, |worker| worker.reports.suggest(ready));
+            }
+            _ if !attempt.delivered => return self.graph.set_state(id, JobState::Queued),
+            Outcome::Failed | Outcome::TimedOut => {
+                (&mut progress.failures, retries.saturating_add(1))
+            }
+            Outcome::WorkerFault => (&mut progress.worker_faults, MAX_WORKER_FAULTS),
+            Outcome::OutOfMemory | Outcome::Lost | Outcome::Stalled | Outcome::Cancelled => {
+                (&mut progress.mishaps, self.settings.max_attempts)
+            }
+        };
+        *spent += 1;
+        if *spent < allowed {
+            progress.message = Some(result.message.into());
+            return self.graph.set_state(id, JobState::Queued);
+        }
+        let why = match attempt.record.number {
+            1 => result.message,
+            attempts => format!("{} (the last of {attempts} attempts)", result.message),
+        };
+        self.graph.abandon(id, JobState::Failed, &why, now);
+    }
+
+    /// Ends all of a worker's attempts as lost.
+    pub(crate) fn lose_attempts(&mut self, worker: WorkerId, why: &str, now: Timestamp) {
+        for id in Vec::from_iter(self.fleet[worker].attempts.keys().copied()) {
+            self.end_attempt(id, AttemptResult::new(Outcome::Lost, why), now);
+        }
+    }
+
+    /// Acts on every deadline that has passed.
+    pub(crate) fn expire(&mut self, now: Timestamp) {
+        let passed = |deadline: &mut Timestamp| *deadline <= now;
+        for id in self.fleet.overdue(now) {
+            let lease_ended = self.fleet.edit(id, |worker| {
+                worker.online_until.take_if(passed);
+                worker.review_at.take_if(passed);
+                worker.bench.take_if(|bench| passed(&mut bench.until));
+                worker.lease_until.take_if(passed).is_some()
+            });
+            self.fleet.reconsider(id);
+            if lease_ended {
+                let why = format!("its worker was silent for {}", Span(self.settings.lease));
+                self.lose_attempts(id, &why, now);
+            }
+            let attempts = self.fleet[id].attempts.values();
+            let overdue =
+                attempts.filter(|attempt| attempt.deadline.is_some_and(|deadline| deadline <= now));
+            for attempt in Vec::from_iter(overdue.map(|attempt| attempt.record.id)) {
+                self.give_up_on(id, attempt, now);
+            }
+        }
+    }
+
+    /// Ends an attempt whose stage has lasted too long, and tells the worker to stop it.
+    fn give_up_on(&mut self, worker: WorkerId, id: AttemptId, now: Timestamp) {
+        let attempt = &self.fleet[worker].attempts[&id];
+        let stall = Span(self.settings.stall_timeout);
+        let result = match (attempt.stage, attempt.timeout) {
+            _ if !attempt.reported => AttemptResult::new(
+                Outcome::Stalled,
+                format!("its worker did not start it within {stall}"),
+            ),
+            (Stage::Build, Some(timeout)) => AttemptResult::new(
+                Outcome::TimedOut,
+                format!("ran past its timeout of {}", Span(timeout)),
+            ),
+            (stage, _) => AttemptResult::new(
+                Outcome::Stalled,
+                format!("its {stage} made no progress for {stall}"),
+            ),
+        };
+        let stray = attempt.reported.then_some((id, attempt.stage, attempt.record.peak_bytes));
+        self.end_attempt(id, result, now);
+        self.fleet.edit(worker, |worker| worker.strays.extend(stray));
+        self.outbox.woken.insert(worker);
+    }
+}

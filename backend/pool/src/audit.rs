@@ -1,0 +1,138 @@
+//! The pool's invariants, checked the slow way. Tests run this after every step.
+
+use std::cmp::Reverse;
+use std::collections::BTreeSet;
+
+use tally_protocol::explain::Hold;
+use tally_protocol::record::JobCounts;
+use tally_protocol::{JobId, JobState, Timestamp};
+
+use crate::Pool;
+use crate::fleet::Worker;
+use crate::graph::Run;
+use crate::request::Among;
+
+macro_rules! ensure {
+    ($condition:expr, $($message:tt)+) => {
+        if !$condition {
+            return Err(format!($($message)+));
+        }
+    };
+}
+
+impl Pool {
+    /// Checks the whole state right after [`Pool::settle`], and names the first thing that is wrong.
+    /// It takes time in proportion to jobs × workers.
+    pub fn audit(&self, now: Timestamp) -> Result<(), String> {
+        let mut queued = BTreeSet::new();
+        for run in self.graph.open_runs() {
+            self.audit_run(run)?;
+            queued.extend(
+                run.jobs.iter().filter(|id| self.graph[**id].status.state == JobState::Queued),
+            );
+        }
+        let mut indexed = BTreeSet::new();
+        for (_, tree) in self.queue.buckets() {
+            tree.for_each(&mut |entry| indexed.extend([entry.id]));
+        }
+        ensure!(indexed.is_subset(&queued), "the queue holds a job that is not queued");
+        if self.entering.is_empty() {
+            ensure!(indexed == queued, "a queued job is missing from the queue");
+            for &id in &queued {
+                let unexplained = self
+                    .verdicts(id, now)
+                    .into_iter()
+                    .find(|verdict| verdict.hold == Hold::Entering);
+                ensure!(unexplained.is_none(), "job {id} waits without a hold: {unexplained:?}");
+            }
+        }
+        let downloads: u32 = self.fleet.iter().map(|worker| worker.load.counts.downloads).sum();
+        ensure!(downloads == self.fleet.counts.downloads, "downloads are miscounted");
+        ensure!(
+            self.fleet.next_deadline().is_none_or(|deadline| deadline > now),
+            "a deadline has passed"
+        );
+        self.fleet.iter().try_for_each(|worker| self.audit_worker(worker, now))
+    }
+
+    fn audit_run(&self, run: &Run) -> Result<(), String> {
+        let mut counts = JobCounts::default();
+        for &id in &run.jobs {
+            *counts.get_mut(self.graph[id].status.state) += 1;
+            self.audit_job(id, run)?;
+        }
+        ensure!(counts == run.record.status.counts, "run {} is miscounted", run.record.id);
+        ensure!(counts.unfinished() > 0, "run {} should have ended", run.record.id);
+        Ok(())
+    }
+
+    fn audit_job(&self, id: JobId, run: &Run) -> Result<(), String> {
+        let job = &self.graph[id];
+        let state = job.status.state;
+        let unmet = job
+            .needs
+            .iter()
+            .filter(|need| self.graph[**need].status.state != JobState::Succeeded)
+            .count();
+        ensure!(unmet == job.unmet as usize, "job {id} miscounts its needs");
+        let doomed = job.needs.iter().any(|need| self.graph.is_dead(*need));
+        let fits = match state {
+            JobState::Blocked => unmet > 0 && !doomed,
+            JobState::Skipped => doomed,
+            JobState::Cancelled => true,
+            JobState::Queued | JobState::Running | JobState::Succeeded | JobState::Failed => {
+                unmet == 0
+            }
+        };
+        ensure!(fits, "job {id} is {state} with {unmet} needs unmet");
+
+        let attempts = self.fleet.iter().flat_map(|worker| worker.attempts.values());
+        let current =
+            attempts.filter(|attempt| attempt.record.job == id && !attempt.stopping).count();
+        ensure!(
+            current == usize::from(state == JobState::Running),
+            "job {id} is {state} with {current} attempts"
+        );
+
+        let wanted = job.status.prioritized
+            || run.record.status.prioritized
+            || job.dependents.iter().any(|dependent| self.graph[*dependent].prioritized);
+        ensure!(
+            job.prioritized == (wanted && !state.is_finished()),
+            "job {id} has the wrong priority"
+        );
+        let placed = self.queue.get(id).map(|(class, _)| class.prioritized);
+        ensure!(
+            placed.is_none_or(|placed| placed == job.prioritized),
+            "job {id} is in the wrong bucket"
+        );
+        Ok(())
+    }
+
+    fn audit_worker(&self, worker: &Worker, now: Timestamp) -> Result<(), String> {
+        let name = &worker.info.name;
+        ensure!(
+            worker.attempts.is_empty() || worker.lease_until.is_some(),
+            "{name} has attempts without a lease"
+        );
+        if let Some(kept) = worker.kept {
+            let queued =
+                self.graph.get(kept.job).is_some_and(|job| job.status.state == JobState::Queued);
+            ensure!(queued && worker.takes_work(), "{name} keeps room in vain");
+            ensure!(
+                self.fleet.keeper(kept.job).is_some_and(|keeper| keeper.id == worker.id),
+                "room is kept twice"
+            );
+        }
+        let request = self.request(worker, now);
+        let mut scanned: Vec<_> = request.scan().collect();
+        scanned.sort_unstable_by(|left, right| right.cmp(left));
+        let searched: Vec<_> =
+            request.ranking(Among::Eligible).map(|(total, id)| (total, Reverse(id))).collect();
+        ensure!(
+            searched == scanned,
+            "on {name} the search gives {searched:?}, and the scan {scanned:?}"
+        );
+        Ok(())
+    }
+}

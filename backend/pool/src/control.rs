@@ -1,0 +1,144 @@
+//! What people do to work that is under way: cancel, prioritize and retry.
+
+use tally_protocol::record::{JobRecord, RunRecord};
+use tally_protocol::{JobId, JobState, RunId, Timestamp};
+
+use crate::graph::{Job, Run, is_dead};
+use crate::{Pool, Refusal};
+
+/// What a command is about.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Target {
+    /// One job.
+    Job(JobId),
+    /// All jobs of a run.
+    Run(RunId),
+}
+
+impl Pool {
+    /// Cancels a job, skipping its dependents, or a whole run. Returns how many jobs finish by it.
+    pub fn cancel(&mut self, target: Target, now: Timestamp) -> Result<u64, Refusal> {
+        match target {
+            Target::Job(id) => {
+                self.unfinished_job(id)?;
+                self.stop_attempt_of(id);
+                Ok(self.graph.abandon(id, JobState::Cancelled, "it was cancelled", now))
+            }
+            Target::Run(id) => {
+                let mut jobs = self.unfinished_run(id)?.jobs.clone();
+                jobs.retain(|job| !self.graph[*job].status.state.is_finished());
+                jobs.iter().for_each(|job| self.stop_attempt_of(*job));
+                self.graph.cancel_run(id, &jobs, now);
+                Ok(jobs.len() as u64)
+            }
+        }
+    }
+
+    /// Prioritizes a job with its unfinished dependencies, or a run, or undoes that. Returns how
+    /// many jobs change priority.
+    pub fn prioritize(&mut self, target: Target, on: bool) -> Result<u64, Refusal> {
+        match target {
+            Target::Job(id) => {
+                let job = self.unfinished_job(id)?;
+                if !on && job.prioritized && !job.status.prioritized {
+                    return Err(Refusal::Conflict(format!(
+                        "job {id} is prioritized through its run or a job that needs it; undo it there"
+                    )));
+                }
+                Ok(self.graph.prioritize_job(id, on))
+            }
+            Target::Run(id) => {
+                self.unfinished_run(id)?;
+                Ok(self.graph.prioritize_run(id, on))
+            }
+        }
+    }
+
+    /// Whether a job is unfinished and prioritized: itself, by its run, or for a job that needs it.
+    pub fn is_prioritized(&self, job: JobId) -> bool {
+        self.graph.live(job).is_some_and(|job| job.prioritized)
+    }
+
+    /// Gives a job that did not succeed a fresh start, or every such job of a run. What it needs
+    /// and what was skipped for its sake go with it. Returns how many jobs that makes.
+    ///
+    /// The pool lets go of a run that has ended. To retry in one, pass it with all its jobs.
+    pub fn retry(
+        &mut self,
+        target: Target,
+        ended: Option<(RunRecord, Vec<JobRecord>)>,
+        now: Timestamp,
+    ) -> Result<u64, Refusal> {
+        if let Some((run, jobs)) = ended.filter(|(run, _)| self.graph.run(run.id).is_none()) {
+            retriable(target, jobs.iter().map(|job| (job.id, job.status.state)))?;
+            self.admit(run, &jobs);
+        }
+        let run = match target {
+            Target::Job(id) => self.live_run(self.graph.live(id).ok_or(Refusal::NotLive)?.run)?,
+            Target::Run(id) => self.live_run(id)?,
+        };
+        let jobs =
+            retriable(target, run.jobs.iter().map(|id| (*id, self.graph[*id].status.state)))?;
+        Ok(self.graph.revive(run.record.id, jobs, now))
+    }
+
+    fn stop_attempt_of(&mut self, id: JobId) {
+        let status = &self.graph[id].status;
+        if let Some(worker) = status.worker.filter(|_| status.state == JobState::Running) {
+            self.fleet.edit(worker, |worker| {
+                let attempts = worker.attempts.values_mut();
+                attempts
+                    .filter(|attempt| attempt.record.job == id)
+                    .for_each(|attempt| attempt.stopping = true);
+            });
+            self.outbox.woken.insert(worker);
+        }
+    }
+
+    fn unfinished_job(&self, id: JobId) -> Result<&Job, Refusal> {
+        let job = self.graph.live(id).ok_or(Refusal::NotLive)?;
+        match job.status.state {
+            state if state.is_finished() => {
+                Err(Refusal::Conflict(format!("job {id} has finished already ({state})")))
+            }
+            _ => Ok(job),
+        }
+    }
+
+    fn unfinished_run(&self, id: RunId) -> Result<&Run, Refusal> {
+        let run = self.live_run(id)?;
+        match run.record.status.counts.unfinished() {
+            0 => Err(Refusal::Conflict(format!("run {id} has ended already"))),
+            _ => Ok(run),
+        }
+    }
+
+    fn live_run(&self, id: RunId) -> Result<&Run, Refusal> {
+        self.graph.run(id).filter(|run| run.open).ok_or(Refusal::NotLive)
+    }
+}
+
+/// Those of a run's jobs that a retry starts from.
+fn retriable(
+    target: Target,
+    mut jobs: impl Iterator<Item = (JobId, JobState)>,
+) -> Result<Vec<JobId>, Refusal> {
+    const ONLY: &str = "only failed, skipped or cancelled jobs can be retried";
+    match target {
+        Target::Job(id) => match jobs.find(|(job, _)| *job == id).ok_or(Refusal::NotLive)? {
+            (_, state) if is_dead(state) => Ok(vec![id]),
+            (_, state) => {
+                Err(Refusal::Conflict(format!("job {id} is in the state {state}; {ONLY}")))
+            }
+        },
+        Target::Run(id) => {
+            let dead: Vec<_> =
+                jobs.filter(|(_, state)| is_dead(*state)).map(|(job, _)| job).collect();
+            if dead.is_empty() {
+                Err(Refusal::Conflict(format!("run {id} has nothing to retry; {ONLY}")))
+            } else {
+                Ok(dead)
+            }
+        }
+    }
+}

@@ -1,0 +1,59 @@
+//! The record of an assignment, made from the very views that decided it.
+
+use serde_json::value::{RawValue, to_raw_value};
+use tally_protocol::AttemptId;
+use tally_protocol::explain::{self, Decision, RunnerUp, Shares};
+use tally_rules::{Estimate, Job, Snapshot};
+
+use crate::dispatch::Offer;
+use crate::request::{Request, Scope};
+
+impl Request<'_> {
+    pub(crate) fn shares(&self, scope: &Scope, job: &Job) -> Shares {
+        self.scores(scope, job)
+            .map(|(rule, score)| (rule.name.into(), score.points.get()))
+            .collect()
+    }
+
+    pub(crate) fn decision(
+        &self,
+        attempt: AttemptId,
+        offer: &Offer,
+        scope: &Scope,
+        job: &Job,
+    ) -> Decision {
+        let (worker, instance) = (self.worker.load.view, scope.instance);
+        let policy = self.pool.settings.policy.name();
+        let mut snapshot =
+            Snapshot { policy: Some(policy.into()), instance, worker, jobs: vec![*job] };
+        let mut runners_up = Vec::new();
+        for &id in &offer.runners_up {
+            let Some((scope, job)) = self.look_up(id) else { continue };
+            let total = self.total(&scope, &job).points.get();
+            runners_up.push(RunnerUp { job: id, total, shares: self.shares(&scope, &job) });
+            snapshot.jobs.push(job);
+        }
+        let estimate = Estimate::new(job, &worker, &instance);
+        let parts = estimate.parts().into_iter().filter(|(_, secs)| *secs > 0.0);
+        Decision {
+            attempt,
+            at: self.now,
+            worker: self.worker.info.name.clone(),
+            policy: policy.into(),
+            total: offer.total.get(),
+            shares: self.shares(scope, job),
+            estimate: explain::Estimate {
+                secs: estimate.secs(),
+                parts: parts.map(|(part, secs)| (part.into(), secs)).collect(),
+                fallbacks: Estimate::fallbacks(job, &worker, &instance)
+                    .into_iter()
+                    .map(Into::into)
+                    .collect(),
+            },
+            reserved_bytes: job.need_bytes(&instance),
+            kept: offer.kept,
+            runners_up,
+            snapshot: to_raw_value(&snapshot).unwrap_or_else(|_| RawValue::NULL.to_owned()),
+        }
+    }
+}

@@ -1,0 +1,129 @@
+//! Pairs jobs with workers until no worker can take any more.
+
+use std::time::Duration;
+
+use tally_protocol::{JobId, Timestamp, WorkerId};
+use tally_rules::Points;
+
+use crate::Pool;
+use crate::fleet::Worker;
+use crate::request::Among;
+
+/// How many of the jobs that a decision passed over it records.
+const RUNNERS_UP: usize = 3;
+/// A job that waiting this long would not make eligible sets no timer.
+const HORIZON: Duration = Duration::from_secs(365 * 86_400);
+
+/// The job that a worker would take.
+pub(crate) struct Offer {
+    pub(crate) worker: WorkerId,
+    pub(crate) job: JobId,
+    pub(crate) total: Points,
+    /// It goes first because the worker kept room for it.
+    pub(crate) kept: bool,
+    pub(crate) runners_up: Vec<JobId>,
+}
+
+impl Pool {
+    /// Each assignment changes what the rules see, so passes repeat until one changes nothing.
+    pub(crate) fn dispatch(&mut self, now: Timestamp) {
+        loop {
+            self.refresh_farm(now);
+            let mut workers = self.fleet.take_stale(!self.queue.is_empty());
+            if workers.is_empty() {
+                return;
+            }
+            workers.sort_by_cached_key(|id| std::cmp::Reverse(self.fleet[*id].preference()));
+            for &id in &workers {
+                self.fleet.edit(id, |worker| (worker.awaiting, worker.review_at) = (None, None));
+                self.review_keeping(id, now);
+            }
+            self.ask_about_inputs(&workers, now);
+            for id in workers {
+                self.fill(id, now);
+            }
+        }
+    }
+
+    /// Assigns until this worker is full or has nothing to take. Some jobs may go to others.
+    fn fill(&mut self, id: WorkerId, now: Timestamp) {
+        while self.fleet[id].is_choosing() {
+            let Some(offer) = self.offer(&self.fleet[id], now) else {
+                let next = self.first_eligible_at(&self.fleet[id], now);
+                return self.review_by(id, next);
+            };
+            let offer = self.best_pairing(offer, now);
+            if let Some((from, deadline)) = self.report_worth_awaiting(&offer, now) {
+                self.fleet.edit(offer.worker, |worker| worker.awaiting = Some(from));
+                self.review_by(offer.worker, Some(deadline));
+            } else {
+                self.start_attempt(&offer, now);
+                self.follow_graph();
+                self.review_keeping(offer.worker, now);
+            }
+        }
+    }
+
+    fn offer(&self, worker: &Worker, now: Timestamp) -> Option<Offer> {
+        let request = self.request(worker, now);
+        let mut ranking = request.ranking(Among::Eligible);
+        let kept = worker.kept.and_then(|kept| Some((request.eligible_total(kept.job)?, kept.job)));
+        let (total, job) = kept.or_else(|| ranking.next())?;
+        let runners_up =
+            ranking.map(|(_, id)| id).filter(|id| *id != job).take(RUNNERS_UP).collect();
+        Some(Offer { worker: worker.id, job, total, kept: kept.is_some(), runners_up })
+    }
+
+    /// Goes from a job to the worker where it scores highest, and from there to that worker's best
+    /// job, until each is the other's first choice. Every step raises the total or wins a tie.
+    fn best_pairing(&self, mut offer: Offer, now: Timestamp) -> Offer {
+        while !offer.kept {
+            let rivals = self
+                .fleet
+                .available()
+                .filter(|rival| rival.is_choosing() && rival.id != offer.worker);
+            let bids = rivals.filter_map(|rival| {
+                Some((self.request(rival, now).eligible_total(offer.job)?, rival))
+            });
+            let best = bids.max_by_key(|(total, rival)| (*total, rival.preference()));
+            let better = best.filter(|(total, rival)| self.outbids(rival, *total, &offer));
+            match better.and_then(|(_, rival)| self.offer(rival, now)) {
+                Some(next) => offer = next,
+                None => break,
+            }
+        }
+        offer
+    }
+
+    /// Whether an offer's job should rather go to a worker where it has this total.
+    pub(crate) fn outbids(&self, rival: &Worker, total: Points, offer: &Offer) -> bool {
+        (total, rival.preference()) > (offer.total, self.fleet[offer.worker].preference())
+    }
+
+    /// When waiting alone first makes some job eligible here. Totals only grow with age and vetoes
+    /// only lift, so bisection finds the moment.
+    fn first_eligible_at(&self, worker: &Worker, now: Timestamp) -> Option<Timestamp> {
+        let any_at = |time| self.request(worker, time).ranking(Among::Eligible).next().is_some();
+        let (mut none, mut some) = (now, Some(now + HORIZON).filter(|time| any_at(*time))?);
+        while some.micros() - none.micros() > 1 {
+            let middle = none + some.since(none) / 2;
+            if any_at(middle) { some = middle } else { none = middle }
+        }
+        Some(some)
+    }
+
+    /// Has a worker reconsidered at this time, unless it is sooner.
+    pub(crate) fn review_by(&mut self, id: WorkerId, time: Option<Timestamp>) {
+        if time.is_some() {
+            self.fleet.edit(id, |worker| {
+                worker.review_at = worker.review_at.into_iter().chain(time).min()
+            });
+        }
+    }
+}
+
+impl Worker {
+    fn is_choosing(&self) -> bool {
+        self.load.available && self.awaiting.is_none()
+    }
+}

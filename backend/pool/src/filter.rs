@@ -1,0 +1,100 @@
+//! What keeps a job off a worker before any rule is asked. Decisions and explanations both come here.
+
+use tally_protocol::explain::Hold;
+use tally_protocol::poll::Intent;
+use tally_protocol::record::Requirements;
+use tally_protocol::{JobId, Timestamp};
+
+use crate::fleet::{Bench, Worker};
+
+/// Why a job could never run on a worker. It borrows, because the search only asks whether.
+pub(crate) enum Misfit<'a> {
+    System(&'a str),
+    Feature(&'a str),
+    Slots { cores: u32, slots: u32 },
+    Memory { declared_bytes: u64, total_bytes: u64 },
+}
+
+/// Why a worker takes no job at all for now.
+pub(crate) enum Absence<'a> {
+    Offline { seen_at: Timestamp },
+    Draining,
+    Benched(&'a Bench),
+}
+
+impl Worker {
+    pub(crate) fn misfit<'a>(
+        &self,
+        needs: &'a Requirements,
+        declared_bytes: u64,
+    ) -> Option<Misfit<'a>> {
+        let offers = &self.info;
+        if let Some(system) =
+            needs.system.as_ref().filter(|system| !offers.systems.contains(system))
+        {
+            Some(Misfit::System(system))
+        } else if let Some(feature) =
+            needs.features.iter().find(|feature| !offers.features.contains(feature))
+        {
+            Some(Misfit::Feature(feature))
+        } else if needs.cores > offers.slots {
+            Some(Misfit::Slots { cores: needs.cores, slots: offers.slots })
+        } else {
+            self.memory_misfit(declared_bytes)
+        }
+    }
+
+    /// The one filter that can differ among the jobs of a bucket.
+    pub(crate) fn memory_misfit(&self, declared_bytes: u64) -> Option<Misfit<'static>> {
+        let total_bytes = self.metrics.memory_total_bytes?;
+        (declared_bytes > total_bytes).then_some(Misfit::Memory { declared_bytes, total_bytes })
+    }
+
+    pub(crate) fn absence(&self) -> Option<Absence<'_>> {
+        if !self.is_online() {
+            Some(Absence::Offline { seen_at: self.seen_at })
+        } else if self.intent != Intent::Working {
+            Some(Absence::Draining)
+        } else {
+            self.bench.as_ref().map(Absence::Benched)
+        }
+    }
+
+    /// Why too few slots are free now, for this job or else for any that no room is kept for.
+    pub(crate) fn slots_hold(&self, cores: u32, job: Option<JobId>) -> Option<Hold> {
+        let free = self.free_slots();
+        if cores > free {
+            return Some(Hold::SlotsBusy { cores, free, slots: self.info.slots });
+        }
+        let kept = self.kept.filter(|kept| Some(kept.job) != job)?;
+        (cores > free.saturating_sub(kept.cores)).then_some(Hold::SlotsKept { job: kept.job })
+    }
+}
+
+impl Misfit<'_> {
+    pub(crate) fn hold(self) -> Hold {
+        match self {
+            Self::System(system) => Hold::MissingSystem { system: system.into() },
+            Self::Feature(feature) => Hold::MissingFeature { feature: feature.into() },
+            Self::Slots { cores, slots } => Hold::TooFewSlots { cores, slots },
+            Self::Memory { declared_bytes, total_bytes } => {
+                Hold::TooLittleMemory { declared_bytes, total_bytes }
+            }
+        }
+    }
+}
+
+impl Absence<'_> {
+    pub(crate) fn hold(self, now: Timestamp) -> Hold {
+        match self {
+            Self::Offline { seen_at } => {
+                Hold::Offline { silent_secs: now.since(seen_at).as_secs_f64() }
+            }
+            Self::Draining => Hold::Draining,
+            Self::Benched(bench) => Hold::Benched {
+                fault: bench.fault.clone(),
+                remaining_secs: bench.until.since(now).as_secs_f64(),
+            },
+        }
+    }
+}

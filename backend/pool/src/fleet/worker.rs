@@ -1,0 +1,204 @@
+//! One worker as the pool knows it.
+
+use std::collections::BTreeMap;
+
+use tally_estimator::Speeds;
+use tally_protocol::api::Kept;
+use tally_protocol::poll::{Intent, Metrics, WorkerInfo};
+use tally_protocol::record::WorkerRecord;
+use tally_protocol::{AttemptId, Stage, Timestamp, WorkerId};
+use tally_rules::Reservations;
+
+use super::{Attempt, Counts};
+use crate::questions::Reports;
+
+pub(crate) struct Worker {
+    pub(crate) id: WorkerId,
+    pub(crate) info: WorkerInfo,
+    pub(crate) intent: Intent,
+    pub(crate) metrics: Metrics,
+    pub(crate) speeds: Speeds,
+    /// What it had free when it last ran nothing, or has had since if that is more.
+    pub(crate) idle_free_bytes: Option<u64>,
+
+    /// The boot and sequence of its latest call.
+    pub(crate) call: (u64, u64),
+    pub(crate) seen_at: Timestamp,
+    pub(crate) stored_at: Timestamp,
+    /// Until when it counts as online without calling again.
+    pub(crate) online_until: Option<Timestamp>,
+    /// When its attempts are lost unless it calls again.
+    pub(crate) lease_until: Option<Timestamp>,
+    pub(crate) bench: Option<Bench>,
+    pub(crate) benchings_in_a_row: u32,
+
+    pub(crate) attempts: BTreeMap<AttemptId, Attempt>,
+    /// Attempts that it runs although the pool has given up on them, with their stage and peak.
+    pub(crate) strays: Vec<(AttemptId, Stage, u64)>,
+    /// The results in its latest call.
+    pub(crate) acknowledged: Vec<AttemptId>,
+    pub(crate) reports: Reports,
+
+    pub(crate) kept: Option<Kept>,
+    /// Since when some job has been waiting for room here.
+    pub(crate) cramped_since: Option<Timestamp>,
+    /// The worker whose report it waits for before it takes its best job.
+    pub(crate) awaiting: Option<WorkerId>,
+    /// When time alone may give it something to do.
+    pub(crate) review_at: Option<Timestamp>,
+
+    crowding: Crowding,
+    pub(crate) load: Load,
+}
+
+/// A spell without work, after a fault of the worker's own.
+pub(crate) struct Bench {
+    pub(crate) fault: String,
+    pub(crate) until: Timestamp,
+}
+
+/// All that follows from a worker's state, worked out once per change.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(crate) struct Load {
+    pub(crate) view: tally_rules::Worker,
+    pub(crate) used_slots: u32,
+    /// Whether it takes work and has a free slot.
+    pub(crate) available: bool,
+    pub(crate) counts: Counts,
+    pub(super) idle_free_bytes: Option<u64>,
+    pub(super) deadline: Option<Timestamp>,
+}
+
+/// The number of running builds, summed over time.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Crowding {
+    build_secs: f64,
+    at: Timestamp,
+}
+
+impl Crowding {
+    pub(super) fn mean_builds_since(self, earlier: Self) -> f64 {
+        let secs = self.at.since(earlier.at).as_secs_f64();
+        if secs > 0.0 { (self.build_secs - earlier.build_secs) / secs } else { 0.0 }
+    }
+}
+
+impl Worker {
+    pub(super) fn new(record: WorkerRecord) -> Self {
+        Self {
+            id: record.id,
+            info: record.info,
+            intent: Intent::Working,
+            metrics: Metrics {
+                memory_total_bytes: record.memory_total_bytes,
+                ..Metrics::default()
+            },
+            speeds: Speeds::default(),
+            idle_free_bytes: None,
+            call: (0, 0),
+            seen_at: record.seen_at,
+            stored_at: record.seen_at,
+            online_until: None,
+            lease_until: None,
+            bench: None,
+            benchings_in_a_row: 0,
+            attempts: BTreeMap::new(),
+            strays: Vec::new(),
+            acknowledged: Vec::new(),
+            reports: Reports::default(),
+            kept: None,
+            cramped_since: None,
+            awaiting: None,
+            review_at: None,
+            crowding: Crowding::default(),
+            load: Load::default(),
+        }
+    }
+
+    pub(crate) fn record(&self) -> WorkerRecord {
+        WorkerRecord {
+            id: self.id,
+            info: self.info.clone(),
+            memory_total_bytes: self.metrics.memory_total_bytes,
+            seen_at: self.seen_at,
+        }
+    }
+
+    pub(crate) fn is_online(&self) -> bool {
+        self.online_until.is_some()
+    }
+
+    pub(crate) fn takes_work(&self) -> bool {
+        self.absence().is_none()
+    }
+
+    pub(crate) fn free_slots(&self) -> u32 {
+        self.info.slots.saturating_sub(self.load.used_slots)
+    }
+
+    /// Which of two workers gets a job that scores the same on both: the greater.
+    pub(crate) fn preference(&self) -> impl Ord + use<> {
+        let free = self.load.view.free_bytes(&tally_rules::Job::default());
+        // The bits of floats that are not negative sort as the floats do.
+        let cpu_score = self.info.cpu_score.unwrap_or(0.0).abs().to_bits();
+        (cpu_score, free, self.free_slots(), std::cmp::Reverse(self.id))
+    }
+
+    pub(super) fn advance_crowding(&mut self, now: Timestamp) -> Crowding {
+        let secs = now.since(self.crowding.at).as_secs_f64();
+        self.crowding.build_secs += f64::from(self.load.view.running_builds) * secs;
+        self.crowding.at = now;
+        self.crowding
+    }
+
+    pub(crate) fn measure_load(&self) -> Load {
+        let takes_work = self.takes_work();
+        let attempts = self.attempts.values();
+        let in_stage =
+            |stage| attempts.clone().filter(|attempt| attempt.stage == stage).count() as u32;
+        let builds = attempts.clone().filter(|attempt| attempt.is_build());
+        // A stray that is stuck in a transfer must not cost a slot; one that computes does.
+        let strays = self.strays.iter().filter(|(_, stage, _)| *stage == Stage::Build);
+
+        let cores = attempts.clone().map(|attempt| attempt.record.context.cores);
+        let used_slots = cores.sum::<u32>() + strays.clone().count() as u32;
+        let reservations = builds
+            .clone()
+            .map(|build| (build.record.context.predicted_bytes, build.record.peak_bytes))
+            .chain(strays.map(|(_, _, peak_bytes)| (0, *peak_bytes)))
+            .fold(Reservations::default(), |sum, (predicted, peak)| sum.with(predicted, peak));
+        let timers = [
+            self.online_until,
+            self.lease_until,
+            self.review_at,
+            self.bench.as_ref().map(|bench| bench.until),
+        ];
+
+        Load {
+            view: tally_rules::Worker {
+                can_fetch: self.info.can_fetch,
+                cpu_score: self.info.cpu_score,
+                cpu_percent: self.metrics.cpu_percent,
+                running_builds: builds.count() as u32,
+                download_bps: self.speeds.download_bps,
+                upload_bps: self.speeds.upload_bps,
+                memory_total_bytes: self.metrics.memory_total_bytes,
+                memory_free_bytes: self.metrics.memory_free_bytes,
+                reservations,
+                kept: self
+                    .kept
+                    .map(|kept| tally_rules::Kept { job: kept.job.0, bytes: kept.bytes }),
+            },
+            used_slots,
+            available: takes_work && used_slots < self.info.slots,
+            counts: Counts {
+                workers: takes_work.into(),
+                idle_workers: (takes_work && used_slots == 0).into(),
+                downloads: in_stage(Stage::Prefetch),
+                uploads: in_stage(Stage::Upload),
+            },
+            idle_free_bytes: self.idle_free_bytes.filter(|_| takes_work),
+            deadline: attempts.map(|attempt| attempt.deadline).chain(timers).flatten().min(),
+        }
+    }
+}

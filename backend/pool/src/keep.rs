@@ -1,0 +1,137 @@
+//! Keeping room on a worker for a job that smaller ones would otherwise crowd out for ever.
+
+use std::cmp::Reverse;
+use std::time::Duration;
+
+use tally_protocol::api::Kept;
+use tally_protocol::{JobId, Timestamp, WorkerId};
+use tally_rules::{Job, Reason};
+
+use crate::Pool;
+use crate::queue::{BestFirst, Entry, Envelope};
+use crate::request::{Request, Scope};
+
+/// How long an ordinary job is crowded out before room is kept for it.
+const PATIENCE: Duration = Duration::from_secs(60);
+
+/// Who has the first claim to kept room: the prioritized, then the longest waiting.
+type Claim = (bool, Reverse<Timestamp>);
+
+impl Pool {
+    /// Starts, changes or ends a worker's keeping. Only a worker with a free slot crowds a job out:
+    /// on a full one, all jobs wait alike.
+    pub(crate) fn review_keeping(&mut self, id: WorkerId, now: Timestamp) {
+        let worker = &self.fleet[id];
+        if !worker.takes_work() {
+            return self
+                .fleet
+                .edit(id, |worker| (worker.kept, worker.cramped_since) = (None, None));
+        }
+        if !worker.load.available {
+            return;
+        }
+        let request = self.request(worker, now);
+        let kept = worker.kept.and_then(|kept| request.still_kept(kept));
+        if kept != worker.kept {
+            self.fleet.edit(id, |worker| worker.kept = kept);
+        }
+        if kept.is_some_and(|kept| self.graph[kept.job].prioritized) {
+            return;
+        }
+
+        let worker = &self.fleet[id];
+        let request = self.request(worker, now);
+        let Some(((prioritized, Reverse(ready_at)), job)) = request.first_crowded_out() else {
+            if kept.is_none() && worker.cramped_since.is_some() {
+                self.fleet.edit(id, |worker| worker.cramped_since = None);
+            }
+            return;
+        };
+        let cramped_since = worker.cramped_since.unwrap_or(now);
+        let due_at = if prioritized { now } else { cramped_since.max(ready_at) + PATIENCE };
+        let room = request.room_for(job).filter(|_| due_at <= now);
+        self.fleet.edit(id, |worker| {
+            worker.cramped_since = Some(cramped_since);
+            worker.kept = room.or(kept);
+            worker.reports.suggest(room.map(|room| room.job));
+        });
+        self.review_by(id, Some(due_at).filter(|due_at| *due_at > now));
+    }
+
+    pub(crate) fn stop_keeping_for(&mut self, job: JobId) {
+        if let Some(keeper) = self.fleet.keeper(job).map(|worker| worker.id) {
+            self.fleet.edit(keeper, |worker| worker.kept = None);
+        }
+    }
+}
+
+impl Request<'_> {
+    /// The room as the job needs it now, or nothing if keeping it can no longer help.
+    fn still_kept(&self, kept: Kept) -> Option<Kept> {
+        // The job is on its way back into the queue after a change of priority.
+        let Some(room) = self.room_for(kept.job) else { return Some(kept) };
+        let definition = &self.pool.graph[kept.job].definition;
+        let capable =
+            self.worker.misfit(&definition.requirements, definition.memory_bytes).is_none();
+        let emptied = self.worker.load.used_slots == 0;
+        (capable && (!emptied || self.eligible_total(kept.job).is_some())).then_some(room)
+    }
+
+    fn room_for(&self, id: JobId) -> Option<Kept> {
+        let (scope, job) = self.look_up(id)?;
+        Some(Kept {
+            job: id,
+            bytes: job.need_bytes(&scope.instance),
+            cores: scope.class.requirements.cores,
+        })
+    }
+
+    /// The job with the first claim among those that lack room here now, would have it if the
+    /// worker were idle, and have none kept elsewhere. Only a prioritized job displaces another.
+    fn first_crowded_out(&self) -> Option<(Claim, JobId)> {
+        let worker = self.worker;
+        if worker.load.used_slots == 0 {
+            return None;
+        }
+        let buckets =
+            self.capable_buckets().filter(|(class, _)| class.prioritized || worker.kept.is_none());
+        let needs = |scope: &Scope, job: Job| job.need_bytes(&scope.instance);
+        let scopes = buckets.filter_map(|(class, tree)| {
+            let scope = self.scope(class);
+            let crowded_needs =
+                self.crowded_needs(&scope, self.imagine(&scope, &tree.envelope.best))?;
+            Some(((scope, crowded_needs), tree))
+        });
+        BestFirst::new(
+            scopes,
+            |(scope, crowded), Envelope { best, worst, .. }: &Envelope| {
+                let overlaps = needs(scope, self.imagine(scope, best)) <= *crowded.end()
+                    && needs(scope, self.imagine(scope, worst)) >= *crowded.start()
+                    && worker.memory_misfit(best.declared_bytes).is_none();
+                overlaps.then_some((scope.class.prioritized, Reverse(best.ready_at)))
+            },
+            |(scope, crowded), entry: &Entry| {
+                let claims = crowded.contains(&needs(scope, self.view(scope, entry)))
+                    && worker.memory_misfit(entry.traits.declared_bytes).is_none()
+                    && self.pool.fleet.keeper(entry.id).is_none();
+                claims.then_some((scope.class.prioritized, Reverse(entry.traits.ready_at)))
+            },
+        )
+        .next()
+    }
+
+    /// The needs of memory with which a job like this one is crowded out here.
+    fn crowded_needs(&self, scope: &Scope, job: Job) -> Option<std::ops::RangeInclusive<u64>> {
+        let when_idle = self.worker.idle_free_bytes.unwrap_or(u64::MAX);
+        if self.worker.slots_hold(scope.class.requirements.cores, None).is_some() {
+            return Some(0..=when_idle);
+        }
+        // Whether memory holds anything back is up to the policy, so ask it about one byte too many.
+        let too_much = self.worker.load.view.free_bytes(&job)?.saturating_add(1);
+        let probe = Job { peak_bytes: Some(too_much), ..job };
+        let vetoed = self
+            .scores(scope, &probe)
+            .any(|(_, score)| score.veto && score.reason == Some(Reason::ShortOfMemory));
+        (vetoed && too_much <= when_idle).then_some(too_much..=when_idle)
+    }
+}

@@ -1,0 +1,230 @@
+//! A worker's call: taking in its actual state, and giving out the desired one.
+
+use std::time::Duration;
+
+use rustc_hash::FxHashSet;
+use tally_protocol::poll::{
+    Assignment, AttemptReport, AttemptResult, Intent, Metrics, Poll, PollReply, Question,
+};
+use tally_protocol::record::{CommandWork, Work, WorkerRecord};
+use tally_protocol::{Blob, File, JobId, Outcome, Stage, Timestamp, WorkerId};
+
+use crate::fleet::{Attempt, Worker};
+use crate::questions::Reports;
+use crate::{Pool, Refusal, Settings};
+
+/// How stale the stored time of a worker's last call may get.
+const STORE_INTERVAL: Duration = Duration::from_secs(60);
+
+impl Pool {
+    /// Takes in a worker's call, which has passed [`Poll::check`]. Repeating one changes nothing.
+    pub fn poll(&mut self, poll: &Poll, now: Timestamp) -> Result<WorkerId, Refusal> {
+        let id = self.identify(poll, now)?;
+        let (settings, peaks) = (&self.settings, &mut self.outbox.peaks);
+        let changed = self.fleet.edit(id, |worker| {
+            let changed = worker.hear(poll, settings, now);
+            for report in &poll.attempts {
+                match worker.attempts.get_mut(&report.id) {
+                    Some(attempt) => peaks
+                        .extend(attempt.hear(report, settings, now).map(|peak| (report.id, peak))),
+                    None if report.result.is_some() => {}
+                    None => worker.strays.push((
+                        report.id,
+                        report.stage,
+                        report.peak_bytes.unwrap_or(0),
+                    )),
+                }
+            }
+            changed
+        });
+        if changed {
+            self.outbox.changed_workers.insert(id);
+        }
+
+        for report in &poll.attempts {
+            // A result for any other attempt is late or repeated. It is acknowledged and dropped.
+            if let Some(result) =
+                report.result.as_ref().filter(|_| self.fleet[id].attempts.contains_key(&report.id))
+            {
+                self.end_attempt(report.id, result.clone(), now);
+            }
+        }
+        let never_started = self.fleet[id]
+            .attempts
+            .values()
+            .filter(|attempt| attempt.stopping && !attempt.reported);
+        for attempt in Vec::from_iter(never_started.map(|attempt| attempt.record.id)) {
+            self.end_attempt(attempt, AttemptResult::new(Outcome::Cancelled, ""), now);
+        }
+        if poll.intent == Intent::Leaving {
+            self.lose_attempts(id, "its worker left", now);
+        }
+
+        self.fleet.reconsider(id);
+        if !poll.answers.is_empty() {
+            self.fleet.reconsider_all();
+        }
+        Ok(id)
+    }
+
+    /// Notes that a worker closed the connection of a call. Its attempts keep their lease.
+    pub fn hang_up(&mut self, worker: WorkerId, boot: u64, sequence: u64) {
+        if self.fleet.get(worker).is_some_and(|worker| worker.call == (boot, sequence)) {
+            self.fleet.edit(worker, |worker| worker.online_until = None);
+            self.fleet.reconsider(worker);
+        }
+    }
+
+    /// What a worker should do, given its latest call. Send it only once all before it is committed.
+    pub fn reply(&self, worker: WorkerId, sequence: u64) -> PollReply {
+        let Some(worker) = self.fleet.get(worker) else {
+            return PollReply { sequence, ..PollReply::default() };
+        };
+        let attempts = worker.attempts.values();
+        let unsent = attempts.clone().filter(|attempt| !attempt.reported && !attempt.stopping);
+        let stopping = attempts.filter(|attempt| attempt.stopping).map(|attempt| attempt.record.id);
+        let unanswered = worker.reports.unanswered().filter(|job| self.queue.contains(*job));
+        PollReply {
+            sequence,
+            assignments: unsent.map(|attempt| self.assignment(attempt)).collect(),
+            cancellations: stopping.chain(worker.strays.iter().map(|(id, ..)| *id)).collect(),
+            acknowledged: worker.acknowledged.clone(),
+            questions: unanswered.map(|job| Question { job, blobs: self.blobs(job) }).collect(),
+        }
+    }
+
+    fn identify(&mut self, poll: &Poll, now: Timestamp) -> Result<WorkerId, Refusal> {
+        let Some(known) = self.fleet.named(&poll.worker.name) else {
+            let id = self.fleet.next_id();
+            self.fleet.add(WorkerRecord {
+                id,
+                info: poll.worker.clone(),
+                memory_total_bytes: None,
+                seen_at: now,
+            });
+            self.outbox.changed_workers.insert(id);
+            return Ok(id);
+        };
+        let id = known.id;
+        if known.info.ledger == poll.worker.ledger {
+            return if (poll.boot, poll.sequence) < known.call {
+                Err(Refusal::Superseded)
+            } else {
+                Ok(id)
+            };
+        }
+        if known.is_online() {
+            let name = &poll.worker.name;
+            return Err(Refusal::Conflict(format!(
+                "another worker named {name:?} is online; choose a different name"
+            )));
+        }
+        self.lose_attempts(id, "its worker came back without its ledger", now);
+        self.fleet.edit(id, |worker| worker.call = (0, 0));
+        Ok(id)
+    }
+
+    fn assignment(&self, attempt: &Attempt) -> Assignment {
+        let job = &self.graph[attempt.record.job];
+        let Work::Command(command) = &job.definition.work;
+        Assignment {
+            attempt: attempt.record.id,
+            job: attempt.record.job,
+            run: job.run,
+            name: job.definition.name.clone(),
+            cores: job.definition.requirements.cores,
+            timeout: job.definition.timeout,
+            work: Work::Command(CommandWork {
+                argv: command.argv.clone(),
+                env: command.env.clone(),
+                inputs: self.graph.inputs(attempt.record.job).cloned().collect(),
+                outputs: command.outputs.clone(),
+            }),
+        }
+    }
+
+    fn blobs(&self, job: JobId) -> Vec<Blob> {
+        let mut seen = FxHashSet::default();
+        self.graph.inputs(job).map(File::blob).filter(|blob| seen.insert(*blob)).collect()
+    }
+}
+
+impl Worker {
+    /// Takes in all of a call but its attempts. Returns whether the stored record is out of date.
+    fn hear(&mut self, poll: &Poll, settings: &Settings, now: Timestamp) -> bool {
+        let leaving = poll.intent == Intent::Leaving;
+        let mut info = poll.worker.clone();
+        info.cpu_score = info.cpu_score.filter(|score| (1e-3..1e12).contains(score));
+        let outdated = self.info != info
+            || self.metrics.memory_total_bytes != poll.metrics.memory_total_bytes
+            || now.since(self.stored_at) >= STORE_INTERVAL
+            || leaving;
+        if outdated {
+            self.stored_at = now;
+        }
+        if poll.boot != self.call.0 || self.info.ledger != info.ledger {
+            // It has restarted: it has forgotten its questions, and someone may have mended it.
+            (self.reports, self.bench, self.idle_free_bytes) = (Reports::default(), None, None);
+        }
+        self.info = info;
+        self.intent = poll.intent;
+        self.call = (poll.boot, poll.sequence);
+        self.seen_at = now;
+        // A call waits a third of the lease at most, so after two thirds the next one is overdue.
+        self.online_until = (!leaving).then(|| now + settings.lease / 3 * 2);
+        self.lease_until = (!leaving).then(|| now + settings.lease);
+
+        let cpu_percent = poll.metrics.cpu_percent.map(|percent| percent.clamp(0.0, 100.0));
+        self.metrics = Metrics { cpu_percent, ..poll.metrics };
+        self.idle_free_bytes = self.idle_free_bytes(poll);
+
+        self.strays.clear();
+        self.attempts.values_mut().for_each(|attempt| attempt.reported = false);
+        self.acknowledged = poll
+            .attempts
+            .iter()
+            .filter(|report| report.result.is_some())
+            .map(|report| report.id)
+            .collect();
+        poll.answers.iter().for_each(|answer| self.reports.accept(*answer));
+        outdated
+    }
+
+    fn idle_free_bytes(&self, poll: &Poll) -> Option<u64> {
+        let (free, total) = (poll.metrics.memory_free_bytes?, poll.metrics.memory_total_bytes?);
+        let running = poll.attempts.iter().any(|report| report.result.is_none());
+        let estimate = match self.idle_free_bytes {
+            _ if !running => free,
+            Some(before) => before.max(free),
+            // It was adopted at work, and has not been seen idle.
+            None => free.saturating_add(self.load.view.reservations.reserved_bytes),
+        };
+        Some(estimate.min(total))
+    }
+}
+
+impl Attempt {
+    /// Takes in a report. Returns its peak if that has risen, to be stored.
+    fn hear(&mut self, report: &AttemptReport, settings: &Settings, now: Timestamp) -> Option<u64> {
+        let first = !self.delivered
+            || self.stage != report.stage
+            || (self.deadline.is_none() && self.timeout.is_some());
+        if self.stage != report.stage {
+            (self.stage, self.stage_since) = (report.stage, now);
+        }
+        match self.stage {
+            // The worker enforces the timeout. This is for one that fails to.
+            Stage::Build if first => {
+                self.deadline = self.timeout.map(|timeout| now + timeout + settings.lease)
+            }
+            Stage::Prefetch | Stage::Upload if first || report.progress != self.progress => {
+                self.deadline = Some(now + settings.stall_timeout);
+            }
+            _ => {}
+        }
+        (self.progress, self.reported, self.delivered) = (report.progress, true, true);
+        let peak = report.peak_bytes.filter(|peak| *peak > self.record.peak_bytes)?;
+        self.record.peak_bytes = peak.min(i64::MAX.unsigned_abs());
+        report.result.is_none().then_some(self.record.peak_bytes)
+    }
+}

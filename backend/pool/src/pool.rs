@@ -1,0 +1,126 @@
+//! The pool, and the step that ends every batch of commands.
+
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
+use std::mem::take;
+
+use tally_estimator::{Estimator, Farm};
+use tally_protocol::record::Changes;
+use tally_protocol::{AttemptId, JobId, JobState, RunId, Timestamp, WorkerId};
+use tally_rules::weights::SLOWDOWN_PER_BUILD;
+
+use crate::Settings;
+use crate::fleet::Fleet;
+use crate::graph::Graph;
+use crate::queue::Queue;
+use crate::submit::Warnings;
+
+/// How many jobs enter the queue in one step, so that a huge run does not hold up polls.
+const ENTRIES_PER_STEP: usize = 8192;
+
+/// The scheduler.
+pub struct Pool {
+    pub(crate) settings: Settings,
+    pub(crate) graph: Graph,
+    pub(crate) queue: Queue,
+    pub(crate) fleet: Fleet,
+    pub(crate) estimator: Estimator,
+    /// The estimator's figures as of the last step, so that explanations see what decisions saw.
+    pub(crate) farm: Farm,
+    /// Ready jobs that are to enter the queue, or to move in it.
+    pub(crate) entering: VecDeque<JobId>,
+    pub(crate) warnings: BTreeMap<RunId, Warnings>,
+    pub(crate) last_attempt: i64,
+    pub(crate) outbox: Outbox,
+}
+
+/// What the next step will hand to the driver.
+#[derive(Default)]
+pub(crate) struct Outbox {
+    pub(crate) changes: Changes,
+    pub(crate) changed_workers: BTreeSet<WorkerId>,
+    pub(crate) peaks: BTreeMap<AttemptId, u64>,
+    pub(crate) woken: BTreeSet<WorkerId>,
+}
+
+/// What the driver must do after a step.
+#[derive(Debug)]
+#[must_use]
+pub struct Effects {
+    /// Commit these before any reply leaves.
+    pub changes: Changes,
+    /// Then send these workers their [`Pool::reply`].
+    pub woken: Vec<WorkerId>,
+    /// Call [`Pool::settle`] again at this time, which may be now, if nothing happens sooner.
+    pub wake_at: Option<Timestamp>,
+}
+
+/// Why the pool did not take a command. It has changed nothing.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum Refusal {
+    /// There is no such job or run, or the run has ended and the pool has let go of it.
+    #[error("it is not part of a running run")]
+    NotLive,
+    /// The command does not fit the present state.
+    #[error("{0}")]
+    Conflict(String),
+    /// A later call of the same worker has overtaken this one.
+    #[error("a later call has overtaken this one")]
+    Superseded,
+}
+
+impl Pool {
+    /// An empty pool.
+    pub fn new(settings: Settings) -> Self {
+        Self {
+            settings,
+            graph: Graph::default(),
+            queue: Queue::default(),
+            fleet: Fleet::default(),
+            estimator: Estimator::new(SLOWDOWN_PER_BUILD),
+            farm: Farm::default(),
+            entering: VecDeque::new(),
+            warnings: BTreeMap::new(),
+            last_attempt: 0,
+            outbox: Outbox::default(),
+        }
+    }
+
+    /// Acts on the deadlines that have passed, assigns all that can be assigned, and returns the
+    /// effects of that and of the commands since the last call.
+    pub fn settle(&mut self, now: Timestamp) -> Effects {
+        self.expire(now);
+        self.follow_graph();
+        self.fill_queue();
+        self.dispatch(now);
+
+        let Outbox { mut changes, changed_workers, peaks, woken } = take(&mut self.outbox);
+        self.graph.flush(&mut changes, now);
+        changes.workers.extend(changed_workers.into_iter().map(|id| self.fleet[id].record()));
+        changes.peaks.extend(peaks);
+        let wake_at = if self.entering.is_empty() { self.fleet.next_deadline() } else { Some(now) };
+        Effects { changes, woken: woken.into_iter().collect(), wake_at }
+    }
+
+    /// Takes the jobs whose state or priority has changed out of the queue, and lines up those
+    /// that belong in it.
+    pub(crate) fn follow_graph(&mut self) {
+        for id in self.graph.take_moved() {
+            self.queue.remove(id);
+            if self.graph[id].status.state == JobState::Queued {
+                self.entering.push_back(id);
+            } else {
+                self.stop_keeping_for(id);
+            }
+        }
+    }
+
+    fn fill_queue(&mut self) {
+        for _ in 0..ENTRIES_PER_STEP {
+            let Some(id) = self.entering.pop_front() else { break };
+            if self.graph.get(id).is_some_and(|job| job.status.state == JobState::Queued) {
+                self.queue.insert(self.describe(id));
+                self.fleet.reconsider_all();
+            }
+        }
+    }
+}

@@ -1,0 +1,167 @@
+//! Asking workers what they lack of a job's inputs, without asking every worker about every job.
+
+use std::collections::BTreeMap;
+use std::mem::take;
+
+use rustc_hash::FxHashMap;
+use tally_protocol::poll::{Answer, MAX_QUESTIONS};
+use tally_protocol::{JobId, Timestamp, WorkerId};
+use tally_rules::Job;
+
+use crate::Pool;
+use crate::dispatch::Offer;
+use crate::request::Among;
+
+/// How many of its best jobs a worker is asked about ahead of need.
+const AHEAD: usize = 16;
+/// How many workers with a free slot are asked about one job.
+const BIDDERS: usize = 8;
+/// An assignment waits for an answer for at most one part in this many of a round.
+const PATIENCE_PARTS: u32 = 4;
+
+/// What one worker has been asked, and has answered.
+#[derive(Default)]
+pub(crate) struct Reports {
+    by_job: BTreeMap<JobId, Report>,
+    /// How many questions it has had.
+    asked: usize,
+    /// Jobs to ask about whatever their rank, such as the dependents of what it has just built.
+    leads: Vec<JobId>,
+    /// Recent questions. Each change of the queue forgives some, and at `MAX_QUESTIONS` asking
+    /// stops. Otherwise a queue whose jobs all turn out worse than they look would be gone through.
+    debt: usize,
+    queue_version: u64,
+}
+
+struct Report {
+    serial: usize,
+    asked_at: Timestamp,
+    answer: Option<Answer>,
+}
+
+impl Reports {
+    pub(crate) fn answer(&self, job: JobId) -> Option<&Answer> {
+        self.by_job.get(&job)?.answer.as_ref()
+    }
+
+    pub(crate) fn answered(&self) -> impl Iterator<Item = JobId> {
+        self.by_job.iter().filter(|(_, report)| report.answer.is_some()).map(|(job, _)| *job)
+    }
+
+    pub(crate) fn unanswered(&self) -> impl Iterator<Item = JobId> {
+        self.by_job.iter().filter(|(_, report)| report.answer.is_none()).map(|(job, _)| *job)
+    }
+
+    /// Takes an answer, unless nobody asked.
+    pub(crate) fn accept(&mut self, answer: Answer) {
+        if let Some(report) = self.by_job.get_mut(&answer.job) {
+            report.answer = Some(answer);
+        }
+    }
+
+    pub(crate) fn suggest(&mut self, jobs: impl IntoIterator<Item = JobId>) {
+        let room = AHEAD.saturating_sub(self.leads.len());
+        self.leads.extend(jobs.into_iter().take(room));
+    }
+
+    fn ask(&mut self, jobs: &[JobId], now: Timestamp) {
+        for job in jobs {
+            self.asked += 1;
+            self.by_job.insert(*job, Report { serial: self.asked, asked_at: now, answer: None });
+        }
+        self.debt += jobs.len();
+        // The worker stops correcting its older answers.
+        self.by_job.retain(|_, report| report.serial + MAX_QUESTIONS > self.asked);
+    }
+}
+
+impl Pool {
+    /// Tops up the questions of these workers, which come in order of preference.
+    pub(crate) fn ask_about_inputs(&mut self, workers: &[WorkerId], now: Timestamp) {
+        if !self.queue.buckets().any(|(class, _)| class.has_inputs) {
+            return;
+        }
+        let mut bidders = FxHashMap::<JobId, usize>::default();
+        if self.fleet.available().len() > BIDDERS {
+            for job in self.fleet.available().flat_map(|worker| worker.reports.by_job.keys()) {
+                *bidders.entry(*job).or_default() += 1;
+            }
+        }
+        for &id in workers {
+            if !self.fleet[id].takes_work() {
+                continue;
+            }
+            let queue = &self.queue;
+            let leads = self.fleet.edit(id, |worker| {
+                let reports = &mut worker.reports;
+                reports.by_job.retain(|job, _| queue.contains(*job));
+                if reports.queue_version != queue.version() {
+                    reports.queue_version = queue.version();
+                    reports.debt = reports.debt.saturating_sub(AHEAD);
+                }
+                take(&mut reports.leads)
+            });
+            let jobs = self.worth_asking(id, leads, &bidders, now);
+            if jobs.is_empty() {
+                continue;
+            }
+            if self.fleet[id].load.available {
+                jobs.iter().for_each(|job| *bidders.entry(*job).or_default() += 1);
+            }
+            self.fleet.edit(id, |worker| worker.reports.ask(&jobs, now));
+            self.outbox.woken.insert(id);
+        }
+    }
+
+    fn worth_asking(
+        &self,
+        id: WorkerId,
+        mut jobs: Vec<JobId>,
+        bidders: &FxHashMap<JobId, usize>,
+        now: Timestamp,
+    ) -> Vec<JobId> {
+        let worker = &self.fleet[id];
+        let asked = |job: &JobId| worker.reports.by_job.contains_key(job);
+        let has_inputs =
+            |job: &JobId| self.queue.get(*job).is_some_and(|(class, _)| class.has_inputs);
+        jobs.retain(|job| has_inputs(job) && !asked(job));
+
+        let request = self.request(worker, now);
+        let open =
+            |job: &JobId| asked(job) || bidders.get(job).is_none_or(|bidders| *bidders < BIDDERS);
+        let best = request.ranking(Among::Askable).map(|(_, job)| job).filter(open).take(AHEAD);
+        let allowance = MAX_QUESTIONS.saturating_sub(worker.reports.debt + jobs.len());
+        let ahead: Vec<_> =
+            best.filter(|job| !asked(job) && !jobs.contains(job)).take(allowance).collect();
+        jobs.extend(ahead);
+        jobs
+    }
+
+    /// A worker whose answer could change where an offer's job goes, and until when to wait for it.
+    /// Without this, a job would go to whichever worker answers first.
+    pub(crate) fn report_worth_awaiting(
+        &self,
+        offer: &Offer,
+        now: Timestamp,
+    ) -> Option<(WorkerId, Timestamp)> {
+        if offer.kept || !self.queue.get(offer.job)?.0.has_inputs {
+            return None;
+        }
+        let definition = &self.graph[offer.job].definition;
+        self.fleet.available().find_map(|worker| {
+            let report =
+                worker.reports.by_job.get(&offer.job).filter(|report| report.answer.is_none())?;
+            let deadline = report.asked_at + self.settings.round / PATIENCE_PARTS;
+            let request = self.request(worker, now);
+            let (scope, job) = request.look_up(offer.job)?;
+            let at_best = request
+                .total(&scope, &Job { missing_bytes: Some(0), missing_paths: Some(0), ..job });
+            let could_win = at_best.is_eligible()
+                && worker.misfit(&definition.requirements, definition.memory_bytes).is_none()
+                && worker.slots_hold(definition.requirements.cores, Some(offer.job)).is_none()
+                && self.outbids(worker, at_best.points, offer);
+            (deadline > now && (worker.id == offer.worker || could_win))
+                .then_some((worker.id, deadline))
+        })
+    }
+}

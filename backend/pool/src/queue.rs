@@ -1,0 +1,95 @@
+//! The ready jobs, indexed so that the best one is found without looking at most of them.
+//!
+//! Jobs that filters and rules cannot tell apart, except by their [`Traits`], share a [`Class`] and
+//! so a bucket. Each bucket is a [`Tree`] that knows the extremes of every subtree.
+
+mod best_first;
+mod entry;
+mod tree;
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+use tally_protocol::JobId;
+
+pub(crate) use best_first::BestFirst;
+pub(crate) use entry::{Class, Entry, Envelope, Traits};
+pub(crate) use tree::Tree;
+
+/// A job as the queue takes it.
+pub(crate) struct Ready {
+    pub(crate) class: Class,
+    pub(crate) entry: Entry,
+    /// A hash of the key of its history.
+    pub(crate) package: u64,
+}
+
+#[derive(Default)]
+pub(crate) struct Queue {
+    buckets: BTreeMap<Arc<Class>, Tree>,
+    places: FxHashMap<JobId, Place>,
+    by_package: BTreeSet<(u64, JobId)>,
+    /// Grows with each job that enters or leaves.
+    version: u64,
+}
+
+struct Place {
+    class: Arc<Class>,
+    likeness: u64,
+    package: u64,
+}
+
+impl Queue {
+    /// Adds a job, or moves it if it is there.
+    pub(crate) fn insert(&mut self, Ready { class, entry, package }: Ready) {
+        self.remove(entry.id);
+        let shared = self.buckets.get_key_value(&class).map(|(class, _)| Arc::clone(class));
+        let class = shared.unwrap_or_else(|| Arc::new(class));
+        match self.buckets.get_mut(&class) {
+            Some(tree) => tree.insert(entry),
+            None => drop(self.buckets.insert(Arc::clone(&class), Tree::of(vec![entry]))),
+        }
+        self.places.insert(entry.id, Place { class, likeness: entry.likeness, package });
+        self.by_package.insert((package, entry.id));
+        self.version += 1;
+    }
+
+    /// Takes a job out, if it is there.
+    pub(crate) fn remove(&mut self, id: JobId) {
+        let Some(place) = self.places.remove(&id) else { return };
+        let tree = self.buckets.get_mut(&place.class).expect("a placed job has a bucket");
+        if tree.remove(entry::key(place.likeness, id)).is_break() {
+            self.buckets.remove(&place.class);
+        }
+        self.by_package.remove(&(place.package, id));
+        self.version += 1;
+    }
+
+    pub(crate) fn get(&self, id: JobId) -> Option<(&Class, &Entry)> {
+        let place = self.places.get(&id)?;
+        Some((&place.class, self.buckets[&place.class].get(entry::key(place.likeness, id))?))
+    }
+
+    pub(crate) fn contains(&self, id: JobId) -> bool {
+        self.places.contains_key(&id)
+    }
+
+    pub(crate) fn is_empty(&self) -> bool {
+        self.places.is_empty()
+    }
+
+    pub(crate) fn version(&self) -> u64 {
+        self.version
+    }
+
+    pub(crate) fn buckets(&self) -> impl Iterator<Item = (&Class, &Tree)> {
+        self.buckets.iter().map(|(class, tree)| (class.as_ref(), tree))
+    }
+
+    /// The jobs whose package has this hash, lowest id first.
+    pub(crate) fn of_package(&self, package: u64) -> impl Iterator<Item = JobId> {
+        let ids = (package, JobId(i64::MIN))..=(package, JobId(i64::MAX));
+        self.by_package.range(ids).map(|(_, id)| *id)
+    }
+}

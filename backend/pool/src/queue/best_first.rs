@@ -1,0 +1,107 @@
+//! Branch and bound over the queue's trees.
+
+use std::cmp::{Ordering, Reverse};
+use std::collections::BinaryHeap;
+
+use tally_protocol::JobId;
+
+use super::tree::Body;
+use super::{Entry, Envelope, Tree};
+
+/// Yields jobs from the highest rank down, the lowest id first on a tie, and opens a subtree only
+/// when it could hold the next one.
+///
+/// Each tree comes with a scope of the caller's. `rank` ranks one job, or leaves it out. `ceiling`
+/// gives a rank that no job within an envelope exceeds, or leaves them all out.
+pub(crate) struct BestFirst<'a, Scope, Rank, Ceiling, Exact> {
+    scopes: Vec<Scope>,
+    frontier: BinaryHeap<Open<'a, Rank>>,
+    ceiling: Ceiling,
+    rank: Exact,
+}
+
+struct Open<'a, Rank> {
+    order: (Rank, Reverse<JobId>),
+    /// A subtree with the index of its scope, or nothing for a single job.
+    subtree: Option<(usize, &'a Tree)>,
+}
+
+impl<'a, Scope, Rank, Ceiling, Exact> BestFirst<'a, Scope, Rank, Ceiling, Exact>
+where
+    Rank: Ord,
+    Ceiling: Fn(&Scope, &Envelope) -> Option<Rank>,
+    Exact: Fn(&Scope, &Entry) -> Option<Rank>,
+{
+    pub(crate) fn new(
+        trees: impl Iterator<Item = (Scope, &'a Tree)>,
+        ceiling: Ceiling,
+        rank: Exact,
+    ) -> Self {
+        let mut search = Self { scopes: Vec::new(), frontier: BinaryHeap::new(), ceiling, rank };
+        for (scope, tree) in trees {
+            search.scopes.push(scope);
+            search.add_subtree(search.scopes.len() - 1, tree);
+        }
+        search
+    }
+
+    /// Adds a job that the caller ranks on its own, and that `rank` leaves out.
+    pub(crate) fn add_job(&mut self, rank: Rank, id: JobId) {
+        self.frontier.push(Open { order: (rank, Reverse(id)), subtree: None });
+    }
+
+    fn add_subtree(&mut self, scope: usize, tree: &'a Tree) {
+        if let Some(ceiling) = (self.ceiling)(&self.scopes[scope], &tree.envelope) {
+            let order = (ceiling, Reverse(tree.envelope.lowest_id));
+            self.frontier.push(Open { order, subtree: Some((scope, tree)) });
+        }
+    }
+}
+
+impl<Scope, Rank, Ceiling, Exact> Iterator for BestFirst<'_, Scope, Rank, Ceiling, Exact>
+where
+    Rank: Ord,
+    Ceiling: Fn(&Scope, &Envelope) -> Option<Rank>,
+    Exact: Fn(&Scope, &Entry) -> Option<Rank>,
+{
+    type Item = (Rank, JobId);
+
+    fn next(&mut self) -> Option<Self::Item> {
+        loop {
+            let Open { order: (rank, Reverse(id)), subtree } = self.frontier.pop()?;
+            let Some((scope, tree)) = subtree else { return Some((rank, id)) };
+            match &tree.body {
+                Body::Fork { children, .. } => {
+                    children.iter().for_each(|child| self.add_subtree(scope, child))
+                }
+                Body::Leaf(entries) => {
+                    for entry in entries {
+                        if let Some(rank) = (self.rank)(&self.scopes[scope], entry) {
+                            self.add_job(rank, entry.id);
+                        }
+                    }
+                }
+            }
+        }
+    }
+}
+
+impl<Rank: Ord> Ord for Open<'_, Rank> {
+    fn cmp(&self, other: &Self) -> Ordering {
+        self.order.cmp(&other.order)
+    }
+}
+
+impl<Rank: Ord> PartialOrd for Open<'_, Rank> {
+    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+        Some(self.cmp(other))
+    }
+}
+
+impl<Rank: Ord> PartialEq for Open<'_, Rank> {
+    fn eq(&self, other: &Self) -> bool {
+        self.order == other.order
+    }
+}
+
+impl<Rank: Ord> Eq for Open<'_, Rank> {}

@@ -1,0 +1,110 @@
+//! What the queue knows of a job.
+
+use tally_protocol::record::Requirements;
+use tally_protocol::{JobId, JobKind, ProjectId, Timestamp};
+use tally_rules::weights::FALLBACK_WRITE_BPS;
+
+/// What the jobs of a bucket have in common.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct Class {
+    pub(crate) project: ProjectId,
+    pub(crate) kind: JobKind,
+    pub(crate) prioritized: bool,
+    pub(crate) has_inputs: bool,
+    /// An absent figure is neither above nor below a known one, so it cannot share a tree with it.
+    pub(crate) known_time: bool,
+    pub(crate) known_cpu_score: bool,
+    pub(crate) known_peak: bool,
+    pub(crate) requirements: Requirements,
+}
+
+/// What differs among the jobs of a bucket. In every field, less is better.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(crate) struct Traits {
+    pub(crate) ready_at: Timestamp,
+    pub(crate) build_secs: f64,
+    pub(crate) built_cpu_score: f64,
+    pub(crate) kill_rate: f64,
+    pub(crate) learned_peak_bytes: u64,
+    pub(crate) declared_bytes: u64,
+    pub(crate) output_bytes: u64,
+}
+
+impl Traits {
+    /// Applies `min` or `max` to each field.
+    fn pick(&self, other: &Self, least: bool) -> Self {
+        fn pick<T: PartialOrd>(left: T, right: T, least: bool) -> T {
+            if (left < right) == least { left } else { right }
+        }
+        Self {
+            ready_at: pick(self.ready_at, other.ready_at, least),
+            build_secs: pick(self.build_secs, other.build_secs, least),
+            built_cpu_score: pick(self.built_cpu_score, other.built_cpu_score, least),
+            kill_rate: pick(self.kill_rate, other.kill_rate, least),
+            learned_peak_bytes: pick(self.learned_peak_bytes, other.learned_peak_bytes, least),
+            declared_bytes: pick(self.declared_bytes, other.declared_bytes, least),
+            output_bytes: pick(self.output_bytes, other.output_bytes, least),
+        }
+    }
+
+    /// A number that starts alike for jobs that score alike. It affects speed, never the answer.
+    ///
+    /// Memory comes first, because it decides whether a job can run at all, and the CPU score
+    /// next, because it scales the time. Age is left out: an envelope's oldest time is nearly
+    /// right for some job in it whenever the rest is alike.
+    fn likeness(&self) -> u64 {
+        let peak = self.learned_peak_bytes.max(self.declared_bytes);
+        let secs = self.build_secs * (1.0 + self.kill_rate)
+            + self.output_bytes as f64 / FALLBACK_WRITE_BPS;
+        // The leading bits of a positive float are its logarithm.
+        let magnitude =
+            |figure: f64, bits: u32| u64::from((figure as f32).to_bits() >> (32 - bits));
+        (magnitude(peak as f64, 8) << 32)
+            | (magnitude(self.built_cpu_score, 9) << 20)
+            | magnitude(secs, 20)
+    }
+}
+
+/// A job in a tree.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Entry {
+    pub(crate) id: JobId,
+    pub(crate) traits: Traits,
+    pub(super) likeness: u64,
+}
+
+impl Entry {
+    pub(crate) fn new(id: JobId, traits: Traits) -> Self {
+        Self { id, traits, likeness: traits.likeness() }
+    }
+
+    pub(super) fn key(&self) -> u128 {
+        key(self.likeness, self.id)
+    }
+
+    pub(super) fn envelope(&self) -> Envelope {
+        Envelope { best: self.traits, worst: self.traits, lowest_id: self.id }
+    }
+}
+
+pub(super) fn key(likeness: u64, id: JobId) -> u128 {
+    (u128::from(likeness) << 64) | u128::from(id.0.cast_unsigned())
+}
+
+/// The extremes of some jobs, field by field.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Envelope {
+    pub(crate) best: Traits,
+    pub(crate) worst: Traits,
+    pub(crate) lowest_id: JobId,
+}
+
+impl Envelope {
+    pub(super) fn join(self, other: Self) -> Self {
+        Self {
+            best: self.best.pick(&other.best, true),
+            worst: self.worst.pick(&other.worst, false),
+            lowest_id: self.lowest_id.min(other.lowest_id),
+        }
+    }
+}

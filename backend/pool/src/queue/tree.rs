@@ -1,0 +1,113 @@
+//! One bucket: a binary trie over the jobs' keys, with an envelope at each node.
+//!
+//! A trie needs no rebalancing, is never deeper than its keys are long, and keeps jobs that are
+//! alike together in whatever order they arrive.
+
+use std::mem::{replace, take};
+use std::ops::ControlFlow;
+
+use super::{Entry, Envelope};
+
+const LEAF_CAPACITY: usize = 8;
+
+/// Some jobs, at least one.
+pub(crate) struct Tree {
+    pub(crate) envelope: Envelope,
+    pub(super) body: Body,
+}
+
+pub(super) enum Body {
+    Leaf(Vec<Entry>),
+    /// All keys below agree with `sample` above `bit`, and `bit` picks the child.
+    Fork {
+        sample: u128,
+        bit: u32,
+        children: Box<[Tree; 2]>,
+    },
+}
+
+fn side(key: u128, bit: u32) -> usize {
+    usize::from((key >> bit) & 1 == 1)
+}
+
+fn envelope_of(entries: &[Entry]) -> Option<Envelope> {
+    entries.iter().map(Entry::envelope).reduce(Envelope::join)
+}
+
+impl Tree {
+    /// A tree of these entries, which have distinct ids and are at least one.
+    pub(super) fn of(entries: Vec<Entry>) -> Self {
+        let envelope = envelope_of(&entries).expect("a tree is never empty");
+        if entries.len() <= LEAF_CAPACITY {
+            return Self { envelope, body: Body::Leaf(entries) };
+        }
+        let sample = entries[0].key();
+        let bit =
+            entries.iter().fold(0, |differing, entry| differing | (entry.key() ^ sample)).ilog2();
+        let halves =
+            entries.into_iter().partition::<Vec<_>, _>(|entry| side(entry.key(), bit) == 0);
+        let children = Box::new([Self::of(halves.0), Self::of(halves.1)]);
+        Self { envelope, body: Body::Fork { sample, bit, children } }
+    }
+
+    pub(super) fn insert(&mut self, entry: Entry) {
+        let key = entry.key();
+        let envelope = self.envelope.join(entry.envelope());
+        match &mut self.body {
+            Body::Leaf(entries) => {
+                entries.push(entry);
+                if entries.len() > LEAF_CAPACITY {
+                    *self = Self::of(take(entries));
+                }
+            }
+            Body::Fork { sample, bit, children } => match (key ^ *sample).checked_ilog2() {
+                Some(higher) if higher > *bit => {
+                    let mut children = Box::new([self.take(), Self::of(vec![entry])]);
+                    children.swap(1, side(key, higher));
+                    self.body = Body::Fork { sample: key, bit: higher, children };
+                }
+                _ => children[side(key, *bit)].insert(entry),
+            },
+        }
+        self.envelope = envelope;
+    }
+
+    /// Removes an entry. `Break` says that it was the last, and the tree must be dropped.
+    pub(super) fn remove(&mut self, key: u128) -> ControlFlow<()> {
+        match &mut self.body {
+            Body::Leaf(entries) => {
+                entries.retain(|entry| entry.key() != key);
+                let Some(envelope) = envelope_of(entries) else { return ControlFlow::Break(()) };
+                self.envelope = envelope;
+            }
+            Body::Fork { bit, children, .. } => {
+                let side = side(key, *bit);
+                if children[side].remove(key).is_break() {
+                    *self = children[1 - side].take();
+                } else {
+                    self.envelope = children[0].envelope.join(children[1].envelope);
+                }
+            }
+        }
+        ControlFlow::Continue(())
+    }
+
+    pub(super) fn get(&self, key: u128) -> Option<&Entry> {
+        match &self.body {
+            Body::Leaf(entries) => entries.iter().find(|entry| entry.key() == key),
+            Body::Fork { bit, children, .. } => children[side(key, *bit)].get(key),
+        }
+    }
+
+    pub(crate) fn for_each(&self, visit: &mut impl FnMut(&Entry)) {
+        match &self.body {
+            Body::Leaf(entries) => entries.iter().for_each(visit),
+            Body::Fork { children, .. } => children.iter().for_each(|child| child.for_each(visit)),
+        }
+    }
+
+    /// Moves the tree out, leaving a husk that the caller must overwrite.
+    fn take(&mut self) -> Self {
+        Self { envelope: self.envelope, body: replace(&mut self.body, Body::Leaf(Vec::new())) }
+    }
+}

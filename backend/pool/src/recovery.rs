@@ -1,0 +1,43 @@
+//! Carrying on from what was stored.
+
+use tally_protocol::record::{JobRecord, RunRecord, Saved};
+use tally_protocol::{JobState, Stage, Timestamp};
+
+use crate::Pool;
+use crate::fleet::Attempt;
+
+impl Pool {
+    /// Fills a new pool. Running attempts are adopted, and their workers get a fresh lease.
+    pub fn restore(&mut self, saved: Saved, now: Timestamp) {
+        self.last_attempt = saved.last_ids.attempt;
+        for worker in saved.workers {
+            let id = worker.id;
+            self.fleet.add(worker);
+            self.follow_speeds(id);
+        }
+        for (run, jobs) in saved.runs {
+            self.admit(run, &jobs);
+        }
+        for record in saved.attempts {
+            let is_current = |job: &&crate::graph::Job| {
+                job.status.state == JobState::Running && job.status.attempts == record.number
+            };
+            let job = self.graph.get(record.job).filter(is_current);
+            let timeout = job.and_then(|job| job.definition.timeout).map(|span| span.0);
+            let worker = record.worker;
+            // Its real stage, and with that its deadline, come with the worker's first call.
+            let mut attempt = Attempt::new(record, timeout, Stage::Build, now);
+            (attempt.delivered, attempt.stopping) = (true, job.is_none());
+            self.fleet.add_attempt(attempt, now);
+            self.fleet.edit(worker, |worker| worker.lease_until = Some(now + self.settings.lease));
+        }
+    }
+
+    /// Takes in a stored run as it is.
+    pub(crate) fn admit(&mut self, run: RunRecord, jobs: &[JobRecord]) {
+        let id = run.id;
+        self.graph.add_run(run);
+        self.graph.add_jobs(id, jobs);
+        self.graph.open(id);
+    }
+}

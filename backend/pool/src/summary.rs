@@ -1,0 +1,141 @@
+//! Explanations in one sentence.
+
+use tally_protocol::explain::{Hold, Verdict};
+use tally_protocol::record::JobDefinition;
+use tally_protocol::units::{Size, Span};
+use tally_protocol::{JobId, JobState, Timestamp};
+
+use crate::Pool;
+use crate::fleet::Fleet;
+
+impl Pool {
+    /// Why a job waits, as a clause: workers counted by their reason.
+    pub(crate) fn why_waiting(&self, id: JobId, verdicts: &[Verdict], now: Timestamp) -> String {
+        if let Some(shortage) = self.fleet.shortage(&self.graph[id].definition, now) {
+            return shortage;
+        }
+        let mut groups: Vec<(String, &Verdict, usize)> = Vec::new();
+        for verdict in verdicts {
+            let plural = plural(&verdict.hold);
+            match groups.iter_mut().find(|(other, ..)| *other == plural) {
+                Some((.., count)) => *count += 1,
+                None => groups.push((plural, verdict, 1)),
+            }
+        }
+        let clause = |(plural, first, count): &(String, &Verdict, usize)| match count {
+            1 => format!("{} {}", first.worker, first.reason),
+            _ if *count == verdicts.len() => format!("all {count} workers {plural}"),
+            _ => format!("{count} of {} workers {plural}", verdicts.len()),
+        };
+        let kept = self.fleet.keeper(id).and_then(|keeper| {
+            let (kept, name) = (keeper.kept?, &keeper.info.name);
+            Some(match kept.cores {
+                1 => format!("{} is being kept for it on {name}", Size(kept.bytes)),
+                cores => format!(
+                    "{cores} slots and {} are being kept for it on {name}",
+                    Size(kept.bytes)
+                ),
+            })
+        });
+        groups.iter().map(clause).chain(kept).collect::<Vec<_>>().join("; ")
+    }
+
+    pub(crate) fn why_blocked(
+        &self,
+        id: JobId,
+        root: JobId,
+        verdicts: &[Verdict],
+        now: Timestamp,
+    ) -> String {
+        let job = &self.graph[root];
+        if root == id {
+            return format!(
+                "Blocked on its dependencies, and then it will wait: {}.",
+                self.why_waiting(id, verdicts, now)
+            );
+        }
+        let standing = match (job.status.state, job.status.worker) {
+            (JobState::Running, Some(worker)) => {
+                format!("is running on {}", self.fleet[worker].info.name)
+            }
+            (JobState::Queued, _) => {
+                format!("is waiting: {}", self.why_waiting(root, verdicts, now))
+            }
+            _ => format!("will wait: {}", self.why_waiting(root, verdicts, now)),
+        };
+        format!("Blocked on {} (job {root}), which {standing}.", job.definition.name)
+    }
+}
+
+/// What several workers with this hold have in common.
+fn plural(hold: &Hold) -> String {
+    match hold {
+        Hold::MissingSystem { system } => format!("lack the system {system}"),
+        Hold::MissingFeature { feature } => format!("lack the feature {feature}"),
+        Hold::TooFewSlots { .. } => "have too few slots".into(),
+        Hold::TooLittleMemory { .. } => "have too little memory".into(),
+        Hold::NeverEnoughMemory { .. } => "have too little memory free even when idle".into(),
+        Hold::Offline { .. } => "are offline".into(),
+        Hold::Draining => "are draining".into(),
+        Hold::Benched { .. } => "are benched".into(),
+        Hold::SlotsBusy { free: 0, .. } => "are full".into(),
+        Hold::SlotsBusy { .. } => "have too few slots free".into(),
+        Hold::SlotsKept { .. } => "are keeping their free slots for other jobs".into(),
+        Hold::ShortOfMemory { .. } => "are short of memory".into(),
+        Hold::Vetoed { rule, .. } => format!("have it vetoed by {rule}"),
+        Hold::NegativeTotal { rule, .. } => format!("have it held back by {rule}"),
+        Hold::AwaitingReport { .. } => "are waiting a moment for a report of inputs".into(),
+        Hold::Entering => "will consider it as soon as it has entered the queue".into(),
+    }
+}
+
+impl Fleet {
+    /// Why no worker that is online could ever run a job, if that is so.
+    pub(crate) fn shortage(&self, job: &JobDefinition, now: Timestamp) -> Option<String> {
+        let capable = self
+            .iter()
+            .filter(|worker| worker.misfit(&job.requirements, job.memory_bytes).is_none());
+        if capable.clone().any(|worker| worker.is_online()) {
+            return None;
+        }
+        let needs = self.scarce_needs(job);
+        Some(match capable.max_by_key(|worker| worker.seen_at) {
+            Some(worker) => {
+                let (name, ago) = (&worker.info.name, Span(now.since(worker.seen_at)));
+                format!("no worker{needs} is online; {name} was last seen {ago} ago")
+            }
+            None => format!("no worker{needs} has ever been seen"),
+        })
+    }
+
+    /// What a job needs that some worker lacks, as in " with the feature kvm and 4 slots".
+    fn scarce_needs(&self, job: &JobDefinition) -> String {
+        let wanted = &job.requirements;
+        let mut needs = Vec::new();
+        let mut consider = |need: String, has: &dyn Fn(&crate::fleet::Worker) -> bool| {
+            if self.iter().next().is_none() || !self.iter().all(has) {
+                needs.push(need);
+            }
+        };
+        if let Some(system) = &wanted.system {
+            consider(format!("the system {system}"), &|worker| {
+                worker.info.systems.contains(system)
+            });
+        }
+        for feature in &wanted.features {
+            consider(format!("the feature {feature}"), &|worker| {
+                worker.info.features.contains(feature)
+            });
+        }
+        if wanted.cores > 1 {
+            consider(format!("{} slots", wanted.cores), &|worker| {
+                worker.info.slots >= wanted.cores
+            });
+        }
+        if job.memory_bytes > 0 {
+            let need = format!("{} of memory", Size(job.memory_bytes));
+            consider(need, &|worker| worker.memory_misfit(job.memory_bytes).is_none());
+        }
+        if needs.is_empty() { String::new() } else { format!(" with {}", needs.join(" and ")) }
+    }
+}
