@@ -1,1 +1,97 @@
 //! The Tally worker, which polls for jobs, runs and measures them.
+//!
+//! | Module | Holds |
+//! |---|---|
+//! | `polling` | The one call to the service: what goes into it, and when |
+//! | `ledger` | The identity, attempts and results that outlive a restart |
+//! | `attempt`, `log`, `metrics` | What every kind of work reports |
+//! | `executor` | The seam between those and each kind of work |
+//! | `command` | The executor of commands: prefetch, build, upload |
+//! | `blobs`, `transfer` | The local cache, and the way to the service's |
+//! | `supervisor`, `cgroup`, `processes` | Starting, measuring and ending processes |
+
+mod attempt;
+mod blobs;
+mod cgroup;
+mod command;
+mod config;
+mod error;
+mod executor;
+mod host;
+mod ledger;
+mod log;
+mod metrics;
+mod polling;
+mod processes;
+mod retry;
+mod supervisor;
+mod sys;
+mod transfer;
+mod user;
+
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use tally_protocol::client::Client;
+use tokio::sync::watch;
+
+pub use config::Config;
+pub use error::WorkerError;
+pub use host::host_name;
+pub use supervisor::supervise;
+
+use executor::Executors;
+use ledger::Ledger;
+use metrics::Meter;
+use polling::PollLoop;
+
+/// Whether the worker should end, and how soon.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Stop {
+    /// Keep working.
+    #[default]
+    No,
+    /// Finish what has been assigned, send the results, and leave.
+    Drain,
+    /// End every attempt, report it lost, and leave.
+    Now,
+}
+
+/// Works for the service behind `client` until `stop` says otherwise.
+///
+/// # Errors
+///
+/// If the worker cannot start, or the service refuses its token. It outlasts any other trouble.
+pub async fn run(
+    config: Config,
+    client: Client,
+    stop: watch::Receiver<Stop>,
+) -> Result<(), WorkerError> {
+    let (config, mut ledger, info) = blocking(move || {
+        let mut info = config.offer()?;
+        let ledger = Ledger::open(&config.state_dir)?;
+        info.ledger = ledger.identity().into();
+        Ok::<_, WorkerError>((config, ledger, info))
+    })
+    .await?;
+    let executors = Arc::new(Executors::start(&config, &ledger, &client).await?);
+    ledger.give_up_unfinished();
+    let meter = Meter::new(config.memory_bytes, info.slots);
+    let ended = PollLoop::new(client, info, ledger, meter, executors.clone()).run(stop).await;
+    executors.shut_down().await;
+    ended
+}
+
+/// Runs file or processor work where it holds up no other task.
+async fn blocking<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> T {
+    match tokio::task::spawn_blocking(work).await.map_err(|error| error.try_into_panic()) {
+        Ok(value) => value,
+        Err(Ok(panic)) => std::panic::resume_unwind(panic),
+        // The runtime is shutting down, and drops this task next.
+        Err(Err(_)) => std::future::pending().await,
+    }
+}
+
+/// Locks even after a panic, which should cost one attempt and not the worker.
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}

@@ -1,0 +1,157 @@
+//! A running attempt, as its executor and the poll loop share it.
+
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Arc, Mutex};
+use std::time::Instant;
+
+use serde::{Deserialize, Serialize};
+use tally_protocol::poll::{AttemptReport, AttemptResult, Transfer};
+use tally_protocol::{AttemptId, Stage};
+use tokio::sync::{Notify, watch};
+
+use crate::error::Failure;
+use crate::lock;
+use crate::log::Log;
+
+/// What an attempt's processes have taken so far.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Usage {
+    pub(crate) cpu_secs: f64,
+    /// Their memory now, without the page cache that the kernel can take back.
+    pub(crate) used_bytes: u64,
+    pub(crate) peak_bytes: u64,
+}
+
+/// The latest usage of an attempt that is building, or has built.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Load {
+    pub(crate) usage: Usage,
+    /// The cores that it kept busy between the last two readings.
+    pub(crate) cores: f64,
+    pub(crate) since: Instant,
+    pub(crate) read_at: Instant,
+    /// Whether its processes are gone, which makes this reading the last.
+    pub(crate) ended: bool,
+}
+
+pub(crate) struct Attempt {
+    pub(crate) id: AttemptId,
+    pub(crate) log: Log,
+    started: Instant,
+    stage: Mutex<Stage>,
+    load: Mutex<Option<Load>>,
+    progress: AtomicU64,
+    halt: watch::Sender<Option<Failure>>,
+    stage_changed: Arc<Notify>,
+}
+
+impl Attempt {
+    pub(crate) fn new(id: AttemptId, log: Log, stage_changed: Arc<Notify>) -> Self {
+        Self {
+            id,
+            log,
+            started: Instant::now(),
+            stage: Mutex::new(Stage::Prefetch),
+            load: Mutex::new(None),
+            progress: AtomicU64::new(0),
+            halt: watch::Sender::new(None),
+            stage_changed,
+        }
+    }
+
+    pub(crate) fn enter(&self, stage: Stage) {
+        *lock(&self.stage) = stage;
+        if stage == Stage::Build {
+            let now = Instant::now();
+            let usage = Usage::default();
+            *lock(&self.load) =
+                Some(Load { usage, cores: 0.0, since: now, read_at: now, ended: false });
+        }
+        self.stage_changed.notify_one();
+    }
+
+    /// Shows the service that a prefetch or upload is getting on.
+    pub(crate) fn advance(&self, bytes: u64) {
+        self.progress.fetch_add(bytes, Ordering::Relaxed);
+    }
+
+    pub(crate) fn observe(&self, usage: Usage) {
+        if let Some(load) = &mut *lock(&self.load) {
+            let now = Instant::now();
+            let secs = (now - load.read_at).as_secs_f64().max(1e-3);
+            load.cores = (usage.cpu_secs - load.usage.cpu_secs).max(0.0) / secs;
+            (load.usage, load.read_at) = (usage, now);
+        }
+    }
+
+    /// Says that its processes are gone, and what they took in all if that is known.
+    pub(crate) fn end_build(&self, usage: Option<Usage>) {
+        if let Some(load) = &mut *lock(&self.load) {
+            (load.usage, load.read_at, load.ended) =
+                (usage.unwrap_or(load.usage), Instant::now(), true);
+        }
+    }
+
+    pub(crate) fn load(&self) -> Option<Load> {
+        *lock(&self.load)
+    }
+
+    /// Describes a transfer that began at `began` and has just ended.
+    pub(crate) fn transfer(
+        &self,
+        began: Instant,
+        sizes: impl IntoIterator<Item = u64>,
+    ) -> Transfer {
+        let count = |(bytes, paths), size| (bytes + size, paths + 1);
+        let (bytes, paths) = sizes.into_iter().fold((0, 0), count);
+        let offset_secs = (began - self.started).as_secs_f64();
+        Transfer { bytes, paths, offset_secs, secs: began.elapsed().as_secs_f64() }
+    }
+
+    pub(crate) fn report(&self, result: Option<AttemptResult>) -> AttemptReport {
+        AttemptReport {
+            id: self.id,
+            stage: *lock(&self.stage),
+            progress: self.progress.load(Ordering::Relaxed),
+            peak_bytes: self.load().map(|load| load.usage.peak_bytes).filter(|peak| *peak > 0),
+            result,
+        }
+    }
+
+    /// Asks the executor to stop and report `reason`, unless it has been given one already.
+    pub(crate) fn halt(&self, reason: Failure) {
+        self.halt.send_if_modified(|halt| {
+            let first = halt.is_none();
+            halt.get_or_insert(reason);
+            first
+        });
+    }
+
+    /// For blocking work to call between its steps.
+    pub(crate) fn check_halt(&self) -> Result<(), Failure> {
+        self.halt.borrow().clone().map_or(Ok(()), Err)
+    }
+
+    pub(crate) async fn halted(&self) -> Failure {
+        let mut changes = self.halt.subscribe();
+        loop {
+            if let Err(reason) = self.check_halt() {
+                return reason;
+            }
+            // `self` holds the sender, so this cannot fail.
+            let _ = changes.changed().await;
+        }
+    }
+
+    /// Drops `work` if the attempt is halted first.
+    pub(crate) async fn unless_halted<T>(
+        &self,
+        work: impl Future<Output = Result<T, Failure>>,
+    ) -> Result<T, Failure> {
+        tokio::select! {
+            biased;
+            reason = self.halted() => Err(reason),
+            done = work => done,
+        }
+    }
+}

@@ -1,0 +1,218 @@
+//! Control groups, v2 or v1: one for a worker below its own, and one below that for each attempt.
+
+mod locate;
+
+use std::fs::{self, File, OpenOptions};
+use std::io::{self, ErrorKind};
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+
+use crate::attempt::Usage;
+use crate::host::figure;
+use crate::processes;
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Cgroup {
+    V2(PathBuf),
+    V1 { memory: PathBuf, cpu: Option<PathBuf> },
+}
+
+impl Cgroup {
+    /// Makes the group that holds all of a worker's attempts to its budget.
+    pub(crate) fn for_worker(name: &str, budget_bytes: Option<u64>) -> io::Result<Self> {
+        let own = locate::own()?;
+        let group = own.create_child(name).or_else(|error| match own {
+            // Memory is what matters; `wait4` can stand in for the other hierarchy.
+            Self::V1 { memory, cpu: Some(_) } => Self::V1 { memory, cpu: None }.create_child(name),
+            _ => Err(error),
+        })?;
+        group.configure(budget_bytes).inspect_err(|_| drop(group.remove()))?;
+        Ok(group)
+    }
+
+    fn configure(&self, budget_bytes: Option<u64>) -> io::Result<()> {
+        let budget = budget_bytes.map(|bytes| bytes.to_string());
+        // Swap would stretch the budget, but not every kernel counts it, so that limit may fail.
+        match self {
+            Self::V2(directory) => {
+                fs::write(directory.join("cgroup.subtree_control"), "+memory")?;
+                if let Some(budget) = budget {
+                    fs::write(directory.join("memory.max"), budget)?;
+                    let _ = fs::write(directory.join("memory.swap.max"), "0");
+                }
+            }
+            Self::V1 { memory, .. } => {
+                // Newer kernels have this on for good.
+                let _ = fs::write(memory.join("memory.use_hierarchy"), "1");
+                if let Some(budget) = budget {
+                    fs::write(memory.join("memory.limit_in_bytes"), &budget)?;
+                    let _ = fs::write(memory.join("memory.memsw.limit_in_bytes"), &budget);
+                }
+            }
+        }
+        Ok(())
+    }
+
+    pub(crate) fn child(&self, name: impl AsRef<Path>) -> Self {
+        match self {
+            Self::V2(directory) => Self::V2(directory.join(name)),
+            Self::V1 { memory, cpu } => {
+                Self::V1 { memory: memory.join(&name), cpu: cpu.as_ref().map(|cpu| cpu.join(name)) }
+            }
+        }
+    }
+
+    pub(crate) fn create_child(&self, name: &str) -> io::Result<Self> {
+        let child = self.child(name);
+        child.directories().try_for_each(fs::create_dir).inspect_err(|_| drop(child.remove()))?;
+        Ok(child)
+    }
+
+    fn memory_directory(&self) -> &Path {
+        let (Self::V2(memory) | Self::V1 { memory, .. }) = self;
+        memory
+    }
+
+    fn directories(&self) -> impl Iterator<Item = &Path> {
+        let cpu = if let Self::V1 { cpu, .. } = self { cpu.as_deref() } else { None };
+        [self.memory_directory()].into_iter().chain(cpu)
+    }
+
+    /// The files to which a single-threaded process writes `0` to join.
+    pub(crate) fn entrances(&self) -> io::Result<Vec<File>> {
+        // Moving one thread spares a kernel-wide lock that takes milliseconds, but only v1 allows it.
+        let name = if matches!(self, Self::V2(_)) { "cgroup.procs" } else { "tasks" };
+        self.directories()
+            .map(|directory| OpenOptions::new().write(true).open(directory.join(name)))
+            .collect()
+    }
+
+    fn read(&self, name: &str) -> String {
+        fs::read_to_string(self.memory_directory().join(name)).unwrap_or_default()
+    }
+
+    /// What the group has taken. A figure that the kernel does not keep is 0.
+    ///
+    /// The kernel's peak includes page cache, by which a job that writes a large file would seem
+    /// to need that much memory. So the cache that the group holds now is taken off both figures.
+    pub(crate) fn usage(&self) -> Usage {
+        let number = |text: String| text.trim().parse::<u64>().unwrap_or(0);
+        let (current, peak, reclaimable, cpu_secs): (_, _, &[_], _) = match self {
+            Self::V2(_) => {
+                let micros = figure(&self.read("cpu.stat"), "usage_usec").unwrap_or(0);
+                let reclaimable = &["active_file", "inactive_file", "slab_reclaimable"];
+                ("memory.current", "memory.peak", reclaimable, micros as f64 / 1e6)
+            }
+            Self::V1 { cpu, .. } => {
+                let usage =
+                    cpu.as_ref().and_then(|cpu| fs::read_to_string(cpu.join("cpuacct.usage")).ok());
+                let reclaimable = &["total_active_file", "total_inactive_file"];
+                let cpu_secs = usage.map_or(0, number) as f64 / 1e9;
+                ("memory.usage_in_bytes", "memory.max_usage_in_bytes", reclaimable, cpu_secs)
+            }
+        };
+        // Read last, so that cache which grows meanwhile cannot pass for a peak.
+        let [current, peak] = [current, peak].map(|name| number(self.read(name)));
+        let statistics = self.read("memory.stat");
+        let cache_bytes = reclaimable.iter().filter_map(|key| figure(&statistics, key)).sum();
+        let used_bytes = current.saturating_sub(cache_bytes);
+        Usage { cpu_secs, used_bytes, peak_bytes: peak.saturating_sub(cache_bytes).max(used_bytes) }
+    }
+
+    /// Whether the kernel has killed any of its processes for memory.
+    pub(crate) fn killed_for_memory(&self) -> bool {
+        let events =
+            if matches!(self, Self::V2(_)) { "memory.events" } else { "memory.oom_control" };
+        figure(&self.read(events), "oom_kill").is_some_and(|kills| kills > 0)
+    }
+
+    /// Removes the group if it is empty.
+    pub(crate) fn remove(&self) -> io::Result<()> {
+        let remove = |directory| match fs::remove_dir(directory) {
+            Err(error) if error.kind() != ErrorKind::NotFound => Some(error),
+            _ => None,
+        };
+        self.directories().filter_map(remove).last().map_or(Ok(()), Err)
+    }
+
+    /// Ends every process in and below the group, and removes it.
+    pub(crate) fn destroy(&self) {
+        if self.remove().is_ok() {
+            return;
+        }
+        let entries = self.directories().flat_map(fs::read_dir).flatten().flatten();
+        for entry in entries.filter(|entry| entry.path().is_dir()) {
+            self.child(entry.file_name()).destroy();
+        }
+        processes::end_all(|| processes::parse_pids(&self.read("cgroup.procs")).collect());
+        // The kernel can take a moment to let go of a process that has ended.
+        for _ in 0..100 {
+            if self.remove().is_ok() {
+                return;
+            }
+            std::thread::sleep(std::time::Duration::from_millis(5));
+        }
+        tracing::warn!("cannot remove the cgroup {}", self.memory_directory().display());
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use tempfile::TempDir;
+
+    use super::*;
+
+    pub(super) fn fixture(files: &[(&str, &str)]) -> TempDir {
+        let directory = tempfile::tempdir().unwrap();
+        for (name, content) in files {
+            fs::write(directory.path().join(name), content).unwrap();
+        }
+        directory
+    }
+
+    #[test]
+    fn v2_figures_leave_out_the_page_cache() {
+        let files = fixture(&[
+            ("memory.current", "5000\n"),
+            ("memory.peak", "9000\n"),
+            (
+                "memory.stat",
+                "anon 1500\nfile 3000\ninactive_file 2000\nactive_file 1000\nslab_reclaimable 500\n",
+            ),
+            ("memory.events", "low 0\nmax 12\noom 1\noom_kill 1\noom_group_kill 0\n"),
+            ("cpu.stat", "usage_usec 2500000\nuser_usec 2000000\n"),
+        ]);
+        let group = Cgroup::V2(files.path().into());
+        assert_eq!(group.usage(), Usage { cpu_secs: 2.5, used_bytes: 1500, peak_bytes: 5500 });
+        assert!(group.killed_for_memory());
+        // Kernels before 5.19 keep no peak.
+        fs::remove_file(files.path().join("memory.peak")).unwrap();
+        assert_eq!(group.usage().peak_bytes, 1500);
+    }
+
+    #[test]
+    fn v1_figures_leave_out_the_page_cache() {
+        let files = fixture(&[
+            ("memory.usage_in_bytes", "5000\n"),
+            ("memory.max_usage_in_bytes", "9000\n"),
+            ("memory.stat", "inactive_file 1\ntotal_inactive_file 2000\ntotal_active_file 1000\n"),
+            ("memory.oom_control", "oom_kill_disable 1\nunder_oom 0\noom_kill 0\n"),
+            ("cpuacct.usage", "500000000\n"),
+        ]);
+        let group = Cgroup::V1 { memory: files.path().into(), cpu: Some(files.path().into()) };
+        assert_eq!(group.usage(), Usage { cpu_secs: 0.5, used_bytes: 2000, peak_bytes: 6000 });
+        assert!(!group.killed_for_memory());
+    }
+
+    #[test]
+    fn a_v2_budget_covers_swap_and_reaches_the_attempts() {
+        let files = fixture(&[]);
+        let group = Cgroup::V2(files.path().into());
+        group.configure(Some(4096)).unwrap();
+        let written = ["cgroup.subtree_control", "memory.max", "memory.swap.max"]
+            .map(|name| group.read(name));
+        assert_eq!(written, ["+memory", "4096", "0"]);
+    }
+}

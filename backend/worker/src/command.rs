@@ -1,0 +1,197 @@
+//! The executor of commands: lay out the inputs, run the program, collect and send the outputs.
+
+mod inputs;
+mod outputs;
+mod workspace;
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::env;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::Instant;
+
+use tally_protocol::poll::{Assignment, AttemptResult};
+use tally_protocol::record::CommandWork;
+use tally_protocol::units::Size;
+use tally_protocol::{File, Outcome, Stage};
+
+use crate::attempt::Attempt;
+use crate::blobs::Pinned;
+use crate::error::Failure;
+use crate::supervisor::{Ending, Program, Supervisors};
+use crate::transfer::Transfers;
+use crate::user::JobUser;
+use crate::{WorkerError, blocking};
+use workspace::{Workspace, Workspaces};
+
+pub(crate) struct CommandExecutor {
+    workspaces: Arc<Workspaces>,
+    transfers: Transfers,
+    supervisors: Arc<Supervisors>,
+    user: Option<JobUser>,
+    search_path: String,
+}
+
+impl CommandExecutor {
+    pub(crate) fn new(
+        state_dir: &Path,
+        identity: &str,
+        user: Option<JobUser>,
+        transfers: Transfers,
+        supervisors: Arc<Supervisors>,
+    ) -> Result<Self, WorkerError> {
+        let workspaces = Arc::new(Workspaces::open(state_dir, identity, user)?);
+        Ok(Self { workspaces, transfers, supervisors, user, search_path: search_path(user) })
+    }
+
+    pub(crate) async fn execute(
+        &self,
+        assignment: &Assignment,
+        work: &CommandWork,
+        attempt: &Arc<Attempt>,
+    ) -> AttemptResult {
+        let mut result = AttemptResult::new(Outcome::Succeeded, "");
+        if let Err(failure) = self.run_stages(assignment, work, attempt, &mut result).await {
+            (result.outcome, result.message) = (failure.outcome, failure.message);
+        }
+        result
+    }
+
+    /// Fills in `result` as it goes, so that a failure keeps what was measured before it.
+    async fn run_stages(
+        &self,
+        assignment: &Assignment,
+        work: &CommandWork,
+        attempt: &Arc<Attempt>,
+        result: &mut AttemptResult,
+    ) -> Result<(), Failure> {
+        let workspace = self.prefetch(work, attempt, result).await?;
+        if let Err(failure) = self.build(assignment, work, &workspace, attempt, result).await {
+            return Err(blocking(move || workspace.blame(failure)).await);
+        }
+        if !work.outputs.is_empty() {
+            result.outputs = self.upload(work, workspace, attempt, result).await?;
+        }
+        Ok(())
+    }
+
+    async fn prefetch(
+        &self,
+        work: &CommandWork,
+        attempt: &Arc<Attempt>,
+        result: &mut AttemptResult,
+    ) -> Result<Workspace, Failure> {
+        let began = Instant::now();
+        let files = inputs::resolve(&work.inputs)?;
+        let blobs = self.transfers.blobs.clone();
+        let pins = blobs.pin(files.iter().map(File::blob).collect::<BTreeSet<_>>());
+        let downloaded = attempt.unless_halted(self.transfers.fetch(&pins, attempt)).await?;
+        let (workspaces, owner) = (self.workspaces.clone(), attempt.clone());
+        let workspace = blocking(move || {
+            // The job gets copies, so the originals are free to go once those are made.
+            let _pins: Vec<Pinned> = pins;
+            let unusable = Failure::cannot("prepare a directory for the job");
+            let workspace = workspaces.create(owner.id).map_err(&unusable)?;
+            inputs::lay_out(&files, &blobs, &workspace, &owner)?;
+            workspace.hand_over().map_err(&unusable)?;
+            Ok::<_, Failure>(workspace)
+        })
+        .await?;
+        result.measured.prefetch = Some(attempt.transfer(began, downloaded));
+        Ok(workspace)
+    }
+
+    async fn build(
+        &self,
+        assignment: &Assignment,
+        work: &CommandWork,
+        workspace: &Workspace,
+        attempt: &Attempt,
+        result: &mut AttemptResult,
+    ) -> Result<(), Failure> {
+        let program = Program {
+            argv: work.argv.clone(),
+            env: self.environment(assignment, work, workspace),
+            directory: workspace.directory.clone(),
+            user: self.user,
+        };
+        let exit = self.supervisors.run(program, assignment.timeout, attempt).await?;
+        result.measured.build_secs = Some(exit.secs);
+        result.measured.cpu_secs = Some(exit.usage.cpu_secs);
+        result.measured.peak_bytes = Some(exit.usage.peak_bytes);
+        if let Ending::Exited(code) = exit.ending {
+            result.exit_code = Some(code);
+        }
+        Err(match exit.ending {
+            Ending::Exited(0) => return Ok(()),
+            Ending::Stopped(reason) => reason,
+            // A shell or `make` whose child was killed exits like after any other failure.
+            _ if exit.killed_for_memory => {
+                let peak = Size(exit.usage.peak_bytes);
+                Failure::new(Outcome::OutOfMemory, format!("killed for memory at a peak of {peak}"))
+            }
+            Ending::Exited(code) => Failure::of_job(format!("exited with status {code}")),
+            Ending::Signalled(signal) => Failure::of_job(format!("killed by signal {signal}")),
+        })
+    }
+
+    async fn upload(
+        &self,
+        work: &CommandWork,
+        workspace: Workspace,
+        attempt: &Arc<Attempt>,
+        result: &mut AttemptResult,
+    ) -> Result<Vec<File>, Failure> {
+        attempt.enter(Stage::Upload);
+        let began = Instant::now();
+        let (wanted, blobs, owner) =
+            (work.outputs.clone(), self.transfers.blobs.clone(), attempt.clone());
+        let (files, pins) =
+            blocking(move || outputs::collect(wanted, &workspace, &blobs, &owner)).await?;
+        result.measured.disk = Some(attempt.transfer(began, files.iter().map(|file| file.bytes)));
+        let began = Instant::now();
+        let sent = attempt.unless_halted(self.transfers.upload(&pins, attempt)).await?;
+        result.measured.upload = Some(attempt.transfer(began, sent));
+        Ok(files)
+    }
+
+    fn environment(
+        &self,
+        assignment: &Assignment,
+        work: &CommandWork,
+        workspace: &Workspace,
+    ) -> BTreeMap<String, String> {
+        let scratch = workspace.scratch.display().to_string();
+        let given = [
+            ("PATH", self.search_path.clone()),
+            ("HOME", scratch.clone()),
+            ("TMPDIR", scratch),
+            ("TALLY_JOB", assignment.job.to_string()),
+            ("TALLY_JOB_NAME", assignment.name.clone()),
+            ("TALLY_RUN", assignment.run.to_string()),
+            ("TALLY_ATTEMPT", assignment.attempt.to_string()),
+            ("TALLY_CORES", assignment.cores.to_string()),
+        ];
+        given
+            .into_iter()
+            .map(|(name, value)| (name.into(), value))
+            .chain(work.env.clone())
+            .collect()
+    }
+
+    pub(crate) async fn shut_down(&self) {
+        let workspaces = self.workspaces.clone();
+        blocking(move || workspaces.close()).await;
+    }
+}
+
+/// The worker's `PATH`, less what jobs cannot enter: that would turn "not found" into "denied".
+fn search_path(user: Option<JobUser>) -> String {
+    let own = env::var("PATH").unwrap_or_default();
+    let usable = |entry: &&str| {
+        let directory = PathBuf::from(entry);
+        directory.is_absolute() && user.is_none_or(|user| user.can_enter(&directory))
+    };
+    let entries: Vec<_> = own.split(':').filter(usable).collect();
+    if entries.is_empty() { "/usr/local/bin:/usr/bin:/bin".into() } else { entries.join(":") }
+}

@@ -1,0 +1,175 @@
+//! The fresh directories in which commands run.
+
+use std::fs::{self, DirBuilder, Metadata, Permissions};
+use std::io::{self, ErrorKind};
+use std::os::unix::fs::{DirBuilderExt, MetadataExt, PermissionsExt, lchown};
+use std::path::{Path, PathBuf};
+use std::{env, mem};
+
+use tally_protocol::{AttemptId, Outcome};
+
+use crate::WorkerError;
+use crate::error::Failure;
+use crate::user::JobUser;
+
+/// With less room than this, a disk counts as full.
+const FULL_BELOW_BYTES: u64 = 1 << 20;
+
+/// The directory above all workspaces. It is the worker's, and jobs can only pass through it.
+pub(super) struct Workspaces {
+    root: PathBuf,
+    user: Option<JobUser>,
+}
+
+impl Workspaces {
+    /// Picks a place that the job user can reach, and clears what an earlier boot left.
+    pub(super) fn open(
+        state_dir: &Path,
+        identity: &str,
+        user: Option<JobUser>,
+    ) -> Result<Self, WorkerError> {
+        let shared = [
+            env::var_os("TMPDIR").map(PathBuf::from),
+            Some("/var/tmp".into()),
+            Some("/tmp".into()),
+        ];
+        let shared = shared.into_iter().flatten().flat_map(fs::canonicalize);
+        let mut places = vec![state_dir.join("attempts")];
+        places.extend(shared.map(|directory| directory.join(format!("tally-{identity}"))));
+        places.iter().for_each(|place| remove(place));
+        let reachable = |place: &PathBuf| {
+            place.parent().is_some_and(|parent| user.is_none_or(|user| user.can_enter(parent)))
+        };
+        let mut refusal = WorkerError::Config(format!(
+            "the job user can reach neither {} nor a temporary directory; set TMPDIR to one that it can",
+            state_dir.display()
+        ));
+        for root in places.into_iter().filter(reachable) {
+            let workspaces = Self { root, user };
+            match workspaces.ensure_root() {
+                Ok(()) => {
+                    tracing::debug!("commands run below {}", workspaces.root.display());
+                    return Ok(workspaces);
+                }
+                Err(cause) => refusal = WorkerError::State { path: workspaces.root, cause },
+            }
+        }
+        Err(refusal)
+    }
+
+    /// A cleaner of temporary files may remove the root, and anyone may then take its name.
+    fn ensure_root(&self) -> io::Result<()> {
+        match fs::symlink_metadata(&self.root) {
+            Ok(found) if found.is_dir() && found.uid() == rustix::process::geteuid().as_raw() => {
+                Ok(())
+            }
+            Ok(_) => {
+                Err(io::Error::other(format!("{} is not its own directory", self.root.display())))
+            }
+            Err(_) => {
+                DirBuilder::new().mode(0o700).create(&self.root)?;
+                fs::set_permissions(&self.root, Permissions::from_mode(0o711))
+            }
+        }
+    }
+
+    /// The workspace stays closed to jobs until it is handed over, so none can plant a link in it.
+    pub(super) fn create(&self, attempt: AttemptId) -> io::Result<Workspace> {
+        self.ensure_root()?;
+        let workspace = Workspace {
+            directory: self.root.join(attempt.to_string()),
+            scratch: self.root.join(format!("{attempt}.tmp")),
+            user: self.user,
+        };
+        for directory in [&workspace.directory, &workspace.scratch] {
+            DirBuilder::new().mode(0o700).create(directory)?;
+        }
+        Ok(workspace)
+    }
+
+    pub(super) fn close(&self) {
+        remove(&self.root);
+    }
+}
+
+/// One attempt's directories, which are removed in the background when this is dropped.
+pub(super) struct Workspace {
+    /// Holds the inputs and outputs.
+    pub(super) directory: PathBuf,
+    /// The job's home and temporary directory.
+    pub(super) scratch: PathBuf,
+    user: Option<JobUser>,
+}
+
+impl Workspace {
+    pub(super) fn give(&self, path: &Path) -> io::Result<()> {
+        self.user.map_or(Ok(()), |user| lchown(path, Some(user.uid), Some(user.gid)))
+    }
+
+    pub(super) fn hand_over(&self) -> io::Result<()> {
+        self.give(&self.directory).and_then(|()| self.give(&self.scratch))
+    }
+
+    pub(super) fn belongs_to_job(&self, file: &Metadata) -> bool {
+        self.user.is_none_or(|user| file.uid() == user.uid)
+    }
+
+    /// A command's failure is the worker's fault if the disk is full even without the job's files.
+    pub(super) fn blame(self, failure: Failure) -> Failure {
+        let root = self.directory.parent().unwrap_or(&self.directory);
+        let is_full = || {
+            rustix::fs::statvfs(root).is_ok_and(|disk| {
+                let no_room = disk.f_bavail.saturating_mul(disk.f_frsize) < FULL_BELOW_BYTES;
+                (disk.f_blocks > 0 && no_room) || (disk.f_files > 0 && disk.f_favail == 0)
+            })
+        };
+        if failure.outcome == Outcome::Failed && is_full() {
+            remove(&self.directory);
+            remove(&self.scratch);
+            if is_full() {
+                let message = format!("the disk of {} is full", root.display());
+                return Failure::new(Outcome::WorkerFault, message);
+            }
+        }
+        failure
+    }
+}
+
+impl Drop for Workspace {
+    fn drop(&mut self) {
+        let directories = [mem::take(&mut self.directory), mem::take(&mut self.scratch)];
+        tokio::task::spawn_blocking(move || {
+            directories.iter().for_each(|directory| remove(directory))
+        });
+    }
+}
+
+fn remove(directory: &Path) {
+    let removed =
+        fs::remove_dir(directory).or_else(|_| fs::remove_dir_all(directory)).or_else(|error| {
+            // Root needs no permission, and must not change any along a path that a job can bend.
+            if error.kind() != ErrorKind::PermissionDenied || rustix::process::geteuid().is_root() {
+                return Err(error);
+            }
+            make_writable(directory);
+            fs::remove_dir_all(directory)
+        });
+    if let Err(error) = removed
+        && directory.symlink_metadata().is_ok()
+    {
+        tracing::warn!("cannot remove {}: {error}", directory.display());
+    }
+}
+
+fn make_writable(top: &Path) {
+    let mut pending = vec![top.to_owned()];
+    while let Some(path) = pending.pop() {
+        if path.symlink_metadata().is_ok_and(|metadata| metadata.is_dir()) {
+            // Whatever fails here shows when the directory is removed.
+            let _ = fs::set_permissions(&path, Permissions::from_mode(0o700));
+            pending.extend(
+                fs::read_dir(&path).into_iter().flatten().flatten().map(|entry| entry.path()),
+            );
+        }
+    }
+}

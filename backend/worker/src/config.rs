@@ -1,0 +1,74 @@
+//! A worker's settings, and what it offers the farm because of them.
+
+use std::ffi::OsString;
+use std::path::PathBuf;
+
+use tally_protocol::poll::{Intent, Metrics, Poll, WorkerInfo};
+
+use crate::{WorkerError, host};
+
+/// A worker's settings.
+#[derive(Clone, Debug)]
+pub struct Config {
+    /// Where it keeps its ledger, cache and attempts. No two workers share one.
+    pub state_dir: PathBuf,
+    /// Unique in the farm.
+    pub name: String,
+    /// How many cores' worth of jobs it runs at once. Defaults to the cores that it may use.
+    pub slots: Option<u32>,
+    /// A budget for all its attempts together, which makes it a slice of its host.
+    pub memory_bytes: Option<u64>,
+    /// The systems that it builds for. If empty, the host's, as Nix spells it.
+    pub systems: Vec<String>,
+    /// The features that it has.
+    pub features: Vec<String>,
+    /// Its speed on one core. Defaults to the result of a short benchmark.
+    pub cpu_score: Option<f64>,
+    /// The size above which it evicts files from its cache.
+    pub cache_bytes: u64,
+    /// The name or number of the user who runs commands. Defaults to `nobody` under root.
+    pub job_user: Option<String>,
+    /// Whether to measure and limit attempts through cgroups, where those are writable.
+    pub cgroups: bool,
+    /// The program and arguments that call [`supervise`](crate::supervise).
+    pub supervisor: Vec<OsString>,
+}
+
+impl Config {
+    /// Checks the settings and fills in their defaults. The ledger's identity is the caller's to set.
+    pub(crate) fn offer(&self) -> Result<WorkerInfo, WorkerError> {
+        if self.cpu_score.is_some_and(|score| !(score.is_finite() && score > 0.0)) {
+            return Err(WorkerError::Config("a worker's CPU score must be above 0".into()));
+        }
+        if self.memory_bytes == Some(0) {
+            return Err(WorkerError::Config("a worker's memory must be above 0".into()));
+        }
+        let worker = WorkerInfo {
+            name: self.name.clone(),
+            ledger: "unopened".into(),
+            version: env!("CARGO_PKG_VERSION").into(),
+            slots: self.slots.unwrap_or_else(host::cores),
+            systems: if self.systems.is_empty() {
+                vec![host::system()]
+            } else {
+                self.systems.clone()
+            },
+            features: self.features.clone(),
+            can_fetch: false,
+            cpu_score: Some(self.cpu_score.unwrap_or_else(host::cpu_score)),
+        };
+        // The service's own check, so that a mistake shows even while the service is away.
+        let poll = Poll {
+            worker,
+            boot: 0,
+            sequence: 0,
+            intent: Intent::Working,
+            metrics: Metrics::default(),
+            attempts: Vec::new(),
+            answers: Vec::new(),
+            wait_secs: 0.0,
+        };
+        poll.check().map_err(WorkerError::Config)?;
+        Ok(poll.worker)
+    }
+}

@@ -1,0 +1,86 @@
+//! Why a worker ends, and why an attempt does.
+
+use std::fmt::Display;
+use std::io;
+use std::path::{Path, PathBuf};
+
+use tally_protocol::Outcome;
+use tally_protocol::client::ClientError;
+use tally_protocol::poll::{AttemptResult, MAX_MESSAGE_BYTES};
+
+/// Why a worker cannot go on, as one sentence.
+#[derive(Debug, thiserror::Error)]
+pub enum WorkerError {
+    /// A setting cannot be used.
+    #[error("{0}")]
+    Config(String),
+    /// Another worker holds the state directory.
+    #[error("another worker is using {0}; stop it, or give this one another name")]
+    InUse(PathBuf),
+    /// A file or directory of the worker's own cannot be used.
+    #[error("the worker cannot use {path}: {cause}")]
+    State {
+        /// Which one.
+        path: PathBuf,
+        /// What the system said.
+        cause: io::Error,
+    },
+    /// The process that runs commands does not start.
+    #[error("the worker cannot start a supervisor for its commands: {0}")]
+    Supervisor(io::Error),
+    /// The token is unknown, revoked or not a worker's.
+    #[error("the service refuses this worker's token ({0}); use one with the role `worker`")]
+    Token(ClientError),
+}
+
+impl WorkerError {
+    pub(crate) fn at(path: &Path) -> impl Fn(io::Error) -> Self {
+        move |cause| Self::State { path: path.into(), cause }
+    }
+}
+
+/// Why an attempt did not succeed.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct Failure {
+    pub(crate) outcome: Outcome,
+    pub(crate) message: String,
+}
+
+impl Failure {
+    pub(crate) fn new(outcome: Outcome, message: impl Into<String>) -> Self {
+        let mut message = message.into();
+        message.truncate(message.floor_char_boundary(MAX_MESSAGE_BYTES));
+        Self { outcome, message }
+    }
+
+    /// The job's own failure, which another worker would meet too.
+    pub(crate) fn of_job(message: impl Into<String>) -> Self {
+        Self::new(Outcome::Failed, message)
+    }
+
+    /// Blames the worker for an error that kept it from doing something.
+    pub(crate) fn cannot<E: Display>(action: &str) -> impl Fn(E) -> Self {
+        move |error| Self::new(Outcome::WorkerFault, format!("the worker cannot {action}: {error}"))
+    }
+
+    pub(crate) fn cancelled() -> Self {
+        Self::new(Outcome::Cancelled, "stopped at the service's request")
+    }
+}
+
+impl From<Failure> for AttemptResult {
+    fn from(failure: Failure) -> Self {
+        Self::new(failure.outcome, failure.message)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_long_message_is_cut_to_what_the_service_accepts() {
+        let failure = Failure::of_job("€".repeat(MAX_MESSAGE_BYTES));
+        assert_eq!(failure.message, "€".repeat(MAX_MESSAGE_BYTES / 3));
+    }
+}

@@ -1,0 +1,118 @@
+//! An attempt's log on its way to the service. Writing to it never waits for the network.
+
+mod spool;
+
+use std::path::PathBuf;
+use std::sync::Mutex;
+use std::time::Duration;
+
+use tally_protocol::AttemptId;
+use tally_protocol::api::MAX_LOG_CHUNK_BYTES;
+use tally_protocol::client::{Client, ClientError};
+use tokio::sync::Notify;
+
+use crate::lock;
+use crate::retry::persistently;
+use spool::Spool;
+
+/// The most unsent log that one attempt keeps on disk.
+const SPOOL_BYTES: u64 = 64 << 20;
+/// How long output gathers before it is sent, unless the log closes first.
+const LINGER: Duration = Duration::from_millis(100);
+
+pub(crate) struct Log {
+    state: Mutex<State>,
+    written: Notify,
+    closed: Notify,
+}
+
+struct State {
+    /// Gone once the service wants no more.
+    spool: Option<Spool>,
+    last_byte: Option<u8>,
+    closed: bool,
+}
+
+impl Log {
+    pub(crate) fn new(spool_dir: PathBuf) -> Self {
+        let spool = Some(Spool::new(spool_dir, SPOOL_BYTES));
+        let state = Mutex::new(State { spool, last_byte: None, closed: false });
+        Self { state, written: Notify::new(), closed: Notify::new() }
+    }
+
+    pub(crate) fn write(&self, bytes: &[u8]) {
+        let state = &mut *lock(&self.state);
+        if let Some(spool) = &mut state.spool {
+            spool.push(bytes);
+            state.last_byte = bytes.last().copied().or(state.last_byte);
+            self.written.notify_one();
+        }
+    }
+
+    /// Adds a line from the worker itself.
+    pub(crate) fn note(&self, text: &str) {
+        let mid_line = lock(&self.state).last_byte.is_some_and(|byte| byte != b'\n');
+        self.write(format!("{}tally: {text}\n", if mid_line { "\n" } else { "" }).as_bytes());
+    }
+
+    /// Ends the log, and says whether [`Log::send`] has anything to finish.
+    pub(crate) fn close(&self) -> bool {
+        let mut state = lock(&self.state);
+        state.closed = true;
+        self.written.notify_one();
+        self.closed.notify_one();
+        state.spool.is_some() && state.last_byte.is_some()
+    }
+
+    /// Streams the log until it is closed and sent, or the service takes no more of it.
+    pub(crate) async fn send(&self, client: &Client, attempt: AttemptId) {
+        if let Err(error) = self.stream(client, attempt).await {
+            tracing::warn!("the rest of the log of attempt {attempt} is dropped: {error}");
+        }
+        lock(&self.state).spool = None;
+    }
+
+    async fn stream(&self, client: &Client, attempt: AttemptId) -> Result<(), ClientError> {
+        let mut offset = 0;
+        let mut rewound_to = None;
+        while let Some(chunk) = self.next_chunk().await? {
+            let length = persistently(|| client.append_log(attempt, offset, chunk.clone())).await?;
+            let lacking = (offset + chunk.len() as u64).saturating_sub(length.bytes);
+            if length.full {
+                break;
+            }
+            if lacking > 0 {
+                // Twice at one place means that the service keeps nothing, however often it is sent.
+                if rewound_to.replace(length.bytes) == Some(length.bytes) {
+                    break;
+                }
+                if let Some(spool) = &mut lock(&self.state).spool {
+                    spool.rewind(lacking);
+                }
+            }
+            offset = length.bytes;
+        }
+        Ok(())
+    }
+
+    async fn next_chunk(&self) -> std::io::Result<Option<Vec<u8>>> {
+        loop {
+            let (unsent_bytes, closed) = {
+                let state = lock(&self.state);
+                (state.spool.as_ref().map_or(0, Spool::unsent_bytes), state.closed)
+            };
+            if unsent_bytes == 0 {
+                if closed {
+                    return Ok(None);
+                }
+                self.written.notified().await;
+                continue;
+            }
+            if !closed && unsent_bytes < MAX_LOG_CHUNK_BYTES as u64 {
+                let _ = tokio::time::timeout(LINGER, self.closed.notified()).await;
+            }
+            let mut state = lock(&self.state);
+            return state.spool.as_mut().map(|spool| spool.take(MAX_LOG_CHUNK_BYTES)).transpose();
+        }
+    }
+}

@@ -1,0 +1,338 @@
+//! The loop around the worker's one call: report what is, and bring about what the reply wants.
+
+mod pacing;
+mod questions;
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+use std::time::Duration;
+use std::{future, mem};
+
+use tally_protocol::api::ErrorCode;
+use tally_protocol::client::{Client, ClientError, Method};
+use tally_protocol::poll::{
+    Assignment, AttemptReport, AttemptResult, Intent, MAX_OUTPUT_FILES, Poll, PollReply, WorkerInfo,
+};
+use tally_protocol::text::printable;
+use tally_protocol::{AttemptId, Outcome};
+use tokio::sync::{Notify, watch};
+use tokio::task::JoinSet;
+use tokio::time::{Instant, sleep_until, timeout_at};
+
+use crate::attempt::Attempt;
+use crate::error::Failure;
+use crate::executor::Executors;
+use crate::ledger::Ledger;
+use crate::metrics::{self, Meter};
+use crate::{Stop, WorkerError};
+use pacing::{DEBOUNCE, Pacing};
+use questions::Questions;
+
+const LONG_POLL: Duration = Duration::from_secs(10);
+/// How long past its wait a call may take before its connection is taken to be dead.
+const CALL_SLACK: Duration = Duration::from_secs(20);
+/// How often figures go out while attempts run.
+const REFRESH: Duration = Duration::from_secs(2);
+/// How often they go out while the scheduler may be holding work back for them.
+const STRAINED_REFRESH: Duration = Duration::from_millis(600);
+/// How long a worker that owes nothing waits on a silent service, for each of its last two calls.
+const PARTING: Duration = Duration::from_secs(2);
+/// How long attempts get to end when the worker stops at once.
+const HALTING: Duration = Duration::from_secs(10);
+
+pub(crate) struct PollLoop {
+    client: Client,
+    info: WorkerInfo,
+    ledger: Ledger,
+    meter: Meter,
+    executors: Arc<Executors>,
+    running: BTreeMap<AttemptId, Running>,
+    attempts: JoinSet<(AttemptId, AttemptResult)>,
+    stage_changed: Arc<Notify>,
+    questions: Questions,
+    calls: JoinSet<(u64, Result<PollReply, ClientError>)>,
+    pacing: Pacing,
+    obeyed: u64,
+    link: Link,
+    drain: Option<Drain>,
+}
+
+struct Running {
+    attempt: Arc<Attempt>,
+    cores: u32,
+}
+
+/// What was last logged about the service, so that each state is logged once.
+#[derive(PartialEq, Eq)]
+enum Link {
+    Unknown,
+    Up,
+    Down(Option<ErrorCode>),
+}
+
+struct Drain {
+    /// The first call that says so. Until that is answered, an assignment may still be on its way.
+    first_call: u64,
+    /// When to stop waiting for that answer.
+    deadline: Instant,
+}
+
+impl PollLoop {
+    pub(crate) fn new(
+        client: Client,
+        info: WorkerInfo,
+        ledger: Ledger,
+        meter: Meter,
+        executors: Arc<Executors>,
+    ) -> Self {
+        Self {
+            client,
+            info,
+            ledger,
+            meter,
+            executors,
+            running: BTreeMap::new(),
+            attempts: JoinSet::new(),
+            stage_changed: Arc::default(),
+            questions: Questions::default(),
+            calls: JoinSet::new(),
+            pacing: Pacing::new(Instant::now()),
+            obeyed: 0,
+            link: Link::Unknown,
+            drain: None,
+        }
+    }
+
+    pub(crate) async fn run(mut self, stop: watch::Receiver<Stop>) -> Result<(), WorkerError> {
+        let worked = self.work(stop).await;
+        self.halt_attempts().await;
+        if worked.is_ok() {
+            self.leave().await;
+        }
+        worked
+    }
+
+    async fn work(&mut self, mut stop: watch::Receiver<Stop>) -> Result<(), WorkerError> {
+        let mut wanted = *stop.borrow();
+        loop {
+            let now = Instant::now();
+            match wanted {
+                Stop::Now => return Ok(()),
+                Stop::Drain if self.drain.is_none() => self.begin_drain(now),
+                _ => {}
+            }
+            let idle = self.running.is_empty() && self.ledger.ended().len() == 0;
+            let drained = self.drain.as_ref().filter(|_| idle);
+            if drained.is_some_and(|drain| self.obeyed >= drain.first_call || now >= drain.deadline)
+            {
+                return Ok(());
+            }
+            let give_up_at = drained.map(|drain| drain.deadline);
+            // A timer that is already due would still take a millisecond to fire.
+            if self.pacing.next_call().is_some_and(|due| due <= now) {
+                self.call(now);
+            }
+            let wake_at = self.pacing.next_call().into_iter().chain(give_up_at).min();
+            tokio::select! {
+                Some(Ok(ended)) = self.attempts.join_next() => self.record(ended),
+                Some(Ok((sequence, reply))) = self.calls.join_next() => match reply {
+                    Ok(reply) => self.hear(sequence, reply),
+                    Err(error) => self.suffer(sequence, error)?,
+                },
+                () = self.stage_changed.notified() => self.pacing.call_by(Instant::now() + DEBOUNCE),
+                Ok(()) = stop.changed() => wanted = *stop.borrow(),
+                () = until(wake_at) => {}
+            }
+        }
+    }
+
+    fn begin_drain(&mut self, now: Instant) {
+        if !self.running.is_empty() {
+            tracing::info!("draining: waiting for {} running attempts", self.running.len());
+        }
+        self.drain =
+            Some(Drain { first_call: self.pacing.next_sequence(), deadline: now + PARTING });
+        self.pacing.insist(now);
+    }
+
+    fn call(&mut self, now: Instant) {
+        let mut poll =
+            self.poll(if self.drain.is_some() { Intent::Draining } else { Intent::Working });
+        let has_results = self.ledger.ended().len() > 0;
+        let parting = self.drain.is_some() && self.running.is_empty();
+        let wait = if has_results || parting { Duration::ZERO } else { LONG_POLL };
+        poll.wait_secs = wait.as_secs_f64();
+        let refresh = match metrics::is_strained(&poll.metrics) {
+            true => Some(STRAINED_REFRESH),
+            false => (!self.running.is_empty()).then_some(REFRESH),
+        };
+        self.pacing.sent(now, has_results, refresh);
+        let (sequence, reply) = (poll.sequence, self.send(&poll, wait + CALL_SLACK));
+        self.calls.spawn(async move { (sequence, reply.await) });
+    }
+
+    fn send(
+        &self,
+        poll: &Poll,
+        limit: Duration,
+    ) -> impl Future<Output = Result<PollReply, ClientError>> + use<> {
+        let client = self.client.clone();
+        let request = client.request(Method::POST, "/poll").timeout(limit).json(poll);
+        async move { client.call(request).await }
+    }
+
+    fn poll(&mut self, intent: Intent) -> Poll {
+        while let Some(Ok(ended)) = self.attempts.try_join_next() {
+            self.record(ended);
+        }
+        let sequence = self.pacing.next_sequence();
+        let running = || self.running.values().map(|running| &running.attempt);
+        let loads: Vec<_> = running().filter_map(|attempt| attempt.load()).collect();
+        let mut attempts: Vec<_> = running().map(|attempt| attempt.report(None)).collect();
+        // Results that would make the call too large wait for the next one.
+        let mut room = MAX_OUTPUT_FILES;
+        attempts.extend(self.ledger.ended().map(|report| {
+            let outputs = report.result.as_ref().map_or(0, |result| result.outputs.len());
+            let left = room.checked_sub(outputs);
+            room = left.unwrap_or(room);
+            AttemptReport { result: left.and_then(|_| report.result.clone()), ..*report }
+        }));
+        Poll {
+            worker: self.info.clone(),
+            boot: self.ledger.boot(),
+            sequence,
+            intent,
+            metrics: self.meter.read(&loads),
+            attempts,
+            answers: self.questions.answers(sequence, &self.executors.blobs),
+            wait_secs: 0.0,
+        }
+    }
+
+    fn hear(&mut self, sequence: u64, reply: PollReply) {
+        if mem::replace(&mut self.link, Link::Up) != Link::Up {
+            let WorkerInfo { name, slots, .. } = &self.info;
+            tracing::info!("worker {name} offers {slots} slots to {}", self.client.url());
+        }
+        self.pacing.answered(sequence);
+        // An overtaken call gets an empty reply, which says nothing of what the service has or wants.
+        if sequence > self.obeyed && (self.pacing.is_latest(sequence) || !reply.is_empty()) {
+            self.obeyed = sequence;
+            self.obey(sequence, reply);
+            self.questions.confirm(sequence);
+        }
+    }
+
+    fn obey(&mut self, sequence: u64, reply: PollReply) {
+        let (mut changed, mut urgent) = (false, false);
+        for attempt in reply.cancellations {
+            if let Some(running) = self.running.get(&attempt) {
+                running.attempt.halt(Failure::cancelled());
+            } else if !self.ledger.knows(attempt) {
+                // Its assignment never arrived, and the service waits to hear that it is not running.
+                self.ledger.end_unmeasured(attempt, Failure::cancelled().into());
+                urgent = true;
+            }
+        }
+        for assignment in reply.assignments {
+            if !self.ledger.knows(assignment.attempt) {
+                self.start(assignment);
+                changed = true;
+            }
+        }
+        for attempt in reply.acknowledged {
+            changed |= self.ledger.acknowledge(attempt);
+        }
+        for question in reply.questions {
+            urgent |= self.questions.ask(question, &self.executors.blobs);
+        }
+        // With every slot taken, the next call can wait: a short job's result will ride on it.
+        let taken_slots: u64 = self.running.values().map(|running| u64::from(running.cores)).sum();
+        let listening = !self.pacing.is_latest(sequence);
+        let has_room = taken_slots < u64::from(self.info.slots) && !listening;
+        if urgent || (changed && (has_room || self.ledger.ended().len() > 0)) {
+            self.pacing.call_by(Instant::now());
+        } else if changed {
+            self.pacing.call_by(Instant::now() + DEBOUNCE);
+        }
+    }
+
+    fn suffer(&mut self, sequence: u64, error: ClientError) -> Result<(), WorkerError> {
+        let code = if let ClientError::Refused { code, .. } = error { Some(code) } else { None };
+        if matches!(code, Some(ErrorCode::Unauthenticated | ErrorCode::Forbidden)) {
+            return Err(WorkerError::Token(error));
+        }
+        let now = Instant::now();
+        self.pacing.failed(sequence, now);
+        if self.pacing.is_latest(sequence)
+            && mem::replace(&mut self.link, Link::Down(code)) != self.link
+        {
+            tracing::warn!("{error}; this worker keeps trying");
+        }
+        if let Some(drain) = self.drain.as_mut().filter(|drain| sequence >= drain.first_call) {
+            drain.deadline = now;
+        }
+        Ok(())
+    }
+
+    fn start(&mut self, assignment: Assignment) {
+        let id = assignment.attempt;
+        self.questions.forget(assignment.job);
+        if let Err(error) = self.ledger.start(id) {
+            return self
+                .ledger
+                .end_unmeasured(id, Failure::cannot("write its ledger")(error).into());
+        }
+        tracing::debug!(
+            "attempt {id} of job {} ({}) starts",
+            assignment.job,
+            printable(&assignment.name)
+        );
+        let attempt =
+            Arc::new(Attempt::new(id, self.executors.new_log(), self.stage_changed.clone()));
+        self.running.insert(id, Running { attempt: attempt.clone(), cores: assignment.cores });
+        let executors = self.executors.clone();
+        self.attempts.spawn(async move { (id, executors.run(&assignment, &attempt).await) });
+    }
+
+    fn record(&mut self, (id, result): (AttemptId, AttemptResult)) {
+        let Some(Running { attempt, .. }) = self.running.remove(&id) else { return };
+        match result.outcome {
+            Outcome::WorkerFault => tracing::warn!("attempt {id} failed: {}", result.message),
+            outcome => tracing::debug!("attempt {id} ended: {outcome}"),
+        }
+        if let Some(load) = attempt.load() {
+            self.meter.retire(load);
+        }
+        self.ledger.end(attempt.report(Some(result)));
+        self.pacing.call_by(Instant::now());
+    }
+
+    async fn halt_attempts(&mut self) {
+        for running in self.running.values() {
+            running.attempt.halt(Failure::new(Outcome::Lost, "its worker was stopped"));
+        }
+        let deadline = Instant::now() + HALTING;
+        while let Ok(Some(Ok(ended))) = timeout_at(deadline, self.attempts.join_next()).await {
+            self.record(ended);
+        }
+        self.attempts.shutdown().await;
+    }
+
+    /// The last call. If it fails, the ledger keeps the results for the next start.
+    async fn leave(&mut self) {
+        let poll = self.poll(Intent::Leaving);
+        if let Ok(reply) = self.send(&poll, PARTING).await {
+            for attempt in reply.acknowledged {
+                self.ledger.acknowledge(attempt);
+            }
+        }
+    }
+}
+
+async fn until(time: Option<Instant>) {
+    match time {
+        Some(time) => sleep_until(time).await,
+        None => future::pending().await,
+    }
+}

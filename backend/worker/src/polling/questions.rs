@@ -1,0 +1,124 @@
+//! The service's questions about inputs, and the answers that it may not have yet.
+
+use std::collections::VecDeque;
+
+use tally_protocol::JobId;
+use tally_protocol::poll::{Answer, MAX_QUESTIONS, Question};
+
+use crate::blobs::Blobs;
+
+#[derive(Default)]
+pub(super) struct Questions {
+    /// The one that was asked last is at the back.
+    remembered: VecDeque<Remembered>,
+    cache_generation: u64,
+}
+
+struct Remembered {
+    question: Question,
+    answer: Answer,
+    delivery: Delivery,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Delivery {
+    Unsent,
+    /// In this call and every later one, since any of them may fail or be overtaken.
+    SentSince(u64),
+    Delivered,
+}
+
+fn answer(question: &Question, blobs: &Blobs) -> Answer {
+    let (missing_bytes, missing_paths) = blobs.missing(&question.blobs);
+    Answer { job: question.job, missing_bytes, missing_paths, outputs_present: false }
+}
+
+impl Questions {
+    /// Says whether the question needs a new answer, which it does not while one is on its way.
+    pub(super) fn ask(&mut self, question: Question, blobs: &Blobs) -> bool {
+        let on_its_way = |known: &Remembered| {
+            known.delivery != Delivery::Delivered && known.question == question
+        };
+        if self.remembered.iter().any(on_its_way) {
+            return false;
+        }
+        self.forget(question.job);
+        if self.remembered.len() == MAX_QUESTIONS {
+            self.remembered.pop_front();
+        }
+        let answer = answer(&question, blobs);
+        self.remembered.push_back(Remembered { question, answer, delivery: Delivery::Unsent });
+        true
+    }
+
+    pub(super) fn forget(&mut self, job: JobId) {
+        self.remembered.retain(|known| known.question.job != job);
+    }
+
+    /// The answers for call `sequence`, with corrections if the cache has changed.
+    pub(super) fn answers(&mut self, sequence: u64, blobs: &Blobs) -> Vec<Answer> {
+        let generation = blobs.generation();
+        let cache_changed = std::mem::replace(&mut self.cache_generation, generation) != generation;
+        for known in &mut self.remembered {
+            let current = if cache_changed { answer(&known.question, blobs) } else { known.answer };
+            if known.delivery == Delivery::Unsent || current != known.answer {
+                (known.answer, known.delivery) = (current, Delivery::SentSince(sequence));
+            }
+        }
+        let owed = self.remembered.iter().filter(|known| known.delivery != Delivery::Delivered);
+        owed.map(|known| known.answer).collect()
+    }
+
+    /// The service has taken in call `sequence`.
+    pub(super) fn confirm(&mut self, sequence: u64) {
+        for known in &mut self.remembered {
+            if matches!(known.delivery, Delivery::SentSince(first) if first <= sequence) {
+                known.delivery = Delivery::Delivered;
+            }
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use tally_protocol::{Blob, Digest};
+
+    use super::*;
+
+    const BLOB: Blob = Blob { digest: Digest([1; 32]), bytes: 7 };
+
+    fn question(job: i64) -> Question {
+        Question { job: JobId(job), blobs: vec![BLOB] }
+    }
+
+    #[test]
+    fn an_answer_is_repeated_until_a_call_with_it_gets_through() {
+        let directory = tempfile::tempdir().unwrap();
+        let (blobs, mut questions) =
+            (Blobs::open(directory.path(), 100).unwrap(), Questions::default());
+        assert!(questions.ask(question(1), &blobs));
+        assert_eq!(questions.answers(5, &blobs).len(), 1);
+        assert!(!questions.ask(question(1), &blobs));
+        questions.confirm(4);
+        assert_eq!(questions.answers(6, &blobs).len(), 1);
+        questions.confirm(6);
+        assert_eq!(questions.answers(7, &blobs), []);
+        assert!(questions.ask(question(1), &blobs));
+    }
+
+    #[test]
+    fn only_the_latest_questions_are_corrected() {
+        let directory = tempfile::tempdir().unwrap();
+        let (blobs, mut questions) =
+            (Blobs::open(directory.path(), 100).unwrap(), Questions::default());
+        for job in 0..=MAX_QUESTIONS as i64 {
+            questions.ask(question(job), &blobs);
+        }
+        questions.answers(1, &blobs);
+        questions.confirm(1);
+        blobs.pin([BLOB])[0].adopt(blobs.draft().unwrap().into_temp_path()).unwrap();
+        let corrections = questions.answers(2, &blobs);
+        assert_eq!((corrections.len(), corrections[0].job), (MAX_QUESTIONS, JobId(1)));
+        assert!(corrections.iter().all(|answer| answer.missing_bytes == 0));
+    }
+}

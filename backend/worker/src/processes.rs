@@ -1,0 +1,120 @@
+//! Finding and measuring processes through `/proc`, which needs no cgroups.
+
+use std::collections::HashSet;
+use std::path::Path;
+use std::time::{Duration, Instant};
+use std::{fs, thread};
+
+use rustix::process::{Pid, Signal, getpid, kill_process};
+
+use crate::host::ticks_to_secs;
+
+pub(crate) fn parse_pids(text: &str) -> impl Iterator<Item = Pid> {
+    text.split_whitespace().filter_map(|pid| Pid::from_raw(pid.parse::<i32>().ok()?.max(0)))
+}
+
+fn numbered(directory: &str) -> impl Iterator<Item = Pid> + use<> {
+    let entries = fs::read_dir(directory).into_iter().flatten().flatten();
+    entries.filter_map(|entry| parse_pids(entry.file_name().to_str()?).next())
+}
+
+fn read(pid: Pid, file: &str) -> Vec<u8> {
+    fs::read(format!("/proc/{}/{file}", pid.as_raw_pid())).unwrap_or_default()
+}
+
+/// The numbers in one of a process's files. In `stat` they start after its name and state.
+fn numbers(pid: Pid, file: &str) -> Vec<i64> {
+    let bytes = read(pid, file);
+    let text = String::from_utf8_lossy(&bytes);
+    let after_name = text.rsplit(')').next().unwrap_or_default();
+    after_name
+        .split_whitespace()
+        .map_while(|word| word.parse().ok().or((word.len() == 1).then_some(0)))
+        .collect()
+}
+
+pub(crate) fn children(parent: Pid) -> Vec<Pid> {
+    if !Path::new("/proc/thread-self/children").exists() {
+        return children_by_scan(parent);
+    }
+    let threads = numbered(&format!("/proc/{}/task", parent.as_raw_pid()));
+    let lists =
+        threads.flat_map(|thread| read(parent, &format!("task/{}/children", thread.as_raw_pid())));
+    parse_pids(&String::from_utf8_lossy(&lists.collect::<Vec<_>>())).collect()
+}
+
+/// For a kernel that was built without the lists of children.
+fn children_by_scan(parent: Pid) -> Vec<Pid> {
+    let parent = i64::from(parent.as_raw_pid());
+    numbered("/proc").filter(|pid| numbers(*pid, "stat").get(PARENT) == Some(&parent)).collect()
+}
+
+/// Where `stat` has these, counted from the state.
+const PARENT: usize = 1;
+const TIMES: std::ops::Range<usize> = 11..15;
+
+fn with_descendants(mut pending: Vec<Pid>) -> HashSet<Pid> {
+    let mut found = HashSet::new();
+    while let Some(pid) = pending.pop() {
+        if found.insert(pid) {
+            pending.extend(children(pid));
+        }
+    }
+    found
+}
+
+/// The processor seconds and private memory of all that lives below this process.
+pub(crate) fn descendants_usage() -> (f64, u64) {
+    let (mut ticks, mut pages) = (0, 0);
+    for pid in with_descendants(children(getpid())) {
+        ticks += numbers(pid, "stat").get(TIMES).map_or(0, |times| times.iter().sum());
+        if let [_, resident, shared, ..] = numbers(pid, "statm")[..] {
+            pages += resident - shared;
+        }
+    }
+    let bytes = pages.unsigned_abs() * rustix::param::page_size() as u64;
+    (ticks_to_secs(ticks.unsigned_abs()), bytes)
+}
+
+/// Ends the processes that have one of these `NAME=value` in their environment, and their descendants.
+pub(crate) fn end_marked(marks: &[String]) {
+    let is_marked = |pid: &Pid| {
+        let environment = read(*pid, "environ");
+        environment
+            .split(|byte| *byte == 0)
+            .any(|entry| marks.iter().any(|mark| mark.as_bytes() == entry))
+    };
+    if !marks.is_empty() {
+        end_all(|| {
+            with_descendants(numbered("/proc").filter(is_marked).collect()).into_iter().collect()
+        });
+    }
+}
+
+/// Kills what `find` finds until it finds nothing, or a few seconds have passed.
+pub(crate) fn end_all(find: impl Fn() -> Vec<Pid>) {
+    let deadline = Instant::now() + Duration::from_secs(5);
+    while let found @ [_, ..] = &find()[..] {
+        if Instant::now() > deadline {
+            return tracing::warn!("{} processes of earlier attempts will not end", found.len());
+        }
+        for pid in found {
+            // It may have ended since it was found.
+            let _ = kill_process(*pid, Signal::KILL);
+        }
+        thread::sleep(Duration::from_millis(5));
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn both_ways_of_listing_children_find_this_process_below_its_parent() {
+        let parent = rustix::process::getppid().unwrap();
+        assert!(children(parent).contains(&getpid()));
+        assert!(children_by_scan(parent).contains(&getpid()));
+        assert!(!children_by_scan(getpid()).contains(&getpid()));
+    }
+}

@@ -1,0 +1,103 @@
+//! What a worker and a supervisor say over their pipes. A frame is a tag, a length and a payload.
+
+use std::collections::BTreeMap;
+use std::io;
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize, de::DeserializeOwned};
+use tally_protocol::{AttemptId, Outcome};
+
+use crate::attempt::Usage;
+use crate::cgroup::Cgroup;
+use crate::user::JobUser;
+
+const MESSAGE: u8 = 1;
+const OUTPUT: u8 = 2;
+/// Far above what the kernel lets a program's arguments and environment be.
+const MAX_PAYLOAD_BYTES: usize = 64 << 20;
+
+/// What to run, and how.
+#[derive(Debug, Serialize, Deserialize)]
+pub(crate) struct Program {
+    pub(crate) argv: Vec<String>,
+    /// All of its environment.
+    pub(crate) env: BTreeMap<String, String>,
+    pub(crate) directory: PathBuf,
+    pub(crate) user: Option<JobUser>,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub(super) enum Order {
+    /// Comes first, with the cgroup below which attempts get theirs.
+    Greet {
+        cgroup: Option<Cgroup>,
+    },
+    Run {
+        attempt: AttemptId,
+        program: Program,
+    },
+    /// Means nothing once the program has ended.
+    Kill,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub(super) enum Report {
+    Ready,
+    Usage(Usage),
+    NotStarted { outcome: Outcome, message: String },
+    Ended { status: Status, secs: f64, usage: Usage, killed_for_memory: bool },
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(super) enum Status {
+    Exited(i32),
+    Signalled(i32),
+    /// On the worker's order.
+    Killed,
+}
+
+pub(super) enum Frame<T> {
+    Message(T),
+    /// What the program wrote to its standard output or error.
+    Output(Vec<u8>),
+}
+
+pub(super) type Header = [u8; 5];
+
+pub(super) fn cgroup_name(attempt: AttemptId) -> String {
+    format!("attempt-{attempt}")
+}
+
+pub(super) fn encode(message: &impl Serialize) -> io::Result<Vec<u8>> {
+    frame(MESSAGE, &serde_json::to_vec(message)?)
+}
+
+pub(super) fn encode_output(bytes: &[u8]) -> io::Result<Vec<u8>> {
+    frame(OUTPUT, bytes)
+}
+
+fn frame(tag: u8, payload: &[u8]) -> io::Result<Vec<u8>> {
+    if payload.len() > MAX_PAYLOAD_BYTES {
+        return Err(io::ErrorKind::ArgumentListTooLong.into());
+    }
+    Ok([&[tag][..], &(payload.len() as u32).to_le_bytes(), payload].concat())
+}
+
+/// A buffer for the payload that follows this header.
+pub(super) fn payload_for([tag, length @ ..]: Header) -> io::Result<Vec<u8>> {
+    match (tag, u32::from_le_bytes(length) as usize) {
+        (MESSAGE | OUTPUT, length @ ..=MAX_PAYLOAD_BYTES) => Ok(vec![0; length]),
+        _ => Err(io::Error::other("the other side is not a Tally process")),
+    }
+}
+
+pub(super) fn decode<T: DeserializeOwned>(
+    [tag, ..]: Header,
+    payload: Vec<u8>,
+) -> io::Result<Frame<T>> {
+    Ok(if tag == OUTPUT {
+        Frame::Output(payload)
+    } else {
+        Frame::Message(serde_json::from_slice(&payload)?)
+    })
+}

@@ -1,0 +1,148 @@
+//! The system calls that have no safe wrapper. All of the worker's `unsafe` is here.
+#![allow(unsafe_code)]
+
+use std::ffi::CString;
+use std::fs::File;
+use std::os::fd::FromRawFd;
+use std::os::unix::process::{CommandExt, ExitStatusExt};
+use std::process::{Command, ExitStatus};
+use std::{fs, io, mem, ptr};
+
+use rustix::process::{Gid, Pid, Uid};
+
+use crate::user::JobUser;
+
+/// Looks a user up by name, or by number.
+pub(crate) fn find_user(name: &str) -> Option<JobUser> {
+    let text = CString::new(name).ok()?;
+    let mut strings = vec![0; 64 * 1024];
+    let (buffer, length) = (strings.as_mut_ptr(), strings.len());
+    let mut found = ptr::null_mut();
+    // SAFETY: a zeroed `passwd` is valid, and every pointer outlives the call.
+    let entry = unsafe {
+        let mut entry = mem::zeroed();
+        match name.parse() {
+            Ok(uid) => libc::getpwuid_r(uid, &mut entry, buffer, length, &mut found),
+            Err(_) => libc::getpwnam_r(text.as_ptr(), &mut entry, buffer, length, &mut found),
+        };
+        entry
+    };
+    (!found.is_null()).then_some(JobUser { uid: entry.pw_uid, gid: entry.pw_gid })
+}
+
+/// Closes every descriptor but the standard three. Call it before this process opens any.
+pub(crate) fn close_inherited_descriptors() -> io::Result<()> {
+    let names = fs::read_dir("/proc/self/fd")?.flatten().map(|entry| entry.file_name());
+    let descriptors: Vec<i32> = names.filter_map(|name| name.to_str()?.parse().ok()).collect();
+    for descriptor in descriptors.into_iter().filter(|descriptor| *descriptor > 2) {
+        // SAFETY: nothing in this process owns it. The listing's own is closed already.
+        unsafe { libc::close(descriptor) };
+    }
+    Ok(())
+}
+
+fn signal_set(signals: &[i32]) -> libc::sigset_t {
+    // SAFETY: the set is initialised before it is added to.
+    unsafe {
+        let mut set = mem::zeroed();
+        libc::sigemptyset(&mut set);
+        for signal in signals {
+            libc::sigaddset(&mut set, *signal);
+        }
+        set
+    }
+}
+
+/// Makes this single-threaded process deaf to requests to terminate, since a service manager
+/// sends those to all of a draining worker's processes. The file is readable once a child ends.
+pub(crate) fn take_over_signals() -> io::Result<File> {
+    use libc::{SIGCHLD, SIGHUP, SIGINT, SIGPIPE, SIGQUIT, SIGTERM};
+    let signals = [SIGCHLD, SIGHUP, SIGINT, SIGPIPE, SIGQUIT, SIGTERM];
+    // SAFETY: the sets are valid, no handler is installed, and the new descriptor has no other owner.
+    unsafe {
+        libc::sigprocmask(libc::SIG_BLOCK, &signal_set(&signals), ptr::null_mut());
+        // Commands would inherit what a shell or `nohup` told the worker to ignore.
+        for signal in signals {
+            libc::signal(signal, libc::SIG_DFL);
+        }
+        match libc::signalfd(-1, &signal_set(&[SIGCHLD]), libc::SFD_CLOEXEC | libc::SFD_NONBLOCK) {
+            -1 => Err(io::Error::last_os_error()),
+            descriptor => Ok(File::from_raw_fd(descriptor)),
+        }
+    }
+}
+
+/// Only an error's number gets back from a child, so this is added to those from before `exec`.
+const CONFINEMENT_ERRORS: i32 = 1 << 16;
+
+/// Has the command start in the cgroups behind `entrances`, in a session of its own, as `user`
+/// and in `directory`.
+pub(crate) fn confine(
+    command: &mut Command,
+    entrances: Vec<File>,
+    user: Option<JobUser>,
+    directory: CString,
+) {
+    let no_signals = signal_set(&[]);
+    let enter = move || {
+        for entrance in &entrances {
+            rustix::io::write(entrance, b"0")?;
+        }
+        rustix::process::setsid()?;
+        if let Some(JobUser { uid, gid }) = user {
+            rustix::thread::set_thread_groups(&[])?;
+            rustix::thread::set_thread_gid(Gid::from_raw(gid))?;
+            rustix::thread::set_thread_uid(Uid::from_raw(uid))?;
+        }
+        rustix::process::chdir(directory.as_c_str())
+    };
+    // SAFETY: between fork and exec this makes plain system calls, and allocates nothing.
+    unsafe {
+        command.pre_exec(move || {
+            libc::sigprocmask(libc::SIG_SETMASK, &no_signals, ptr::null_mut());
+            enter().map_err(|error| {
+                io::Error::from_raw_os_error(CONFINEMENT_ERRORS + error.raw_os_error())
+            })
+        });
+    }
+}
+
+/// The cause, if a command did not start because it could not be confined.
+pub(crate) fn confinement_error(error: &io::Error) -> Option<io::Error> {
+    let number = error.raw_os_error()? - CONFINEMENT_ERRORS;
+    (number > 0).then(|| io::Error::from_raw_os_error(number))
+}
+
+/// What looking for an ended child found.
+pub(crate) enum Reaped {
+    /// This one. Its figures include the descendants that it waited for.
+    Child {
+        pid: Pid,
+        status: ExitStatus,
+        cpu_secs: f64,
+        peak_bytes: u64,
+    },
+    /// There are children, and all are running.
+    NoneEnded,
+    NoChildren,
+}
+
+/// Reaps one child, without waiting.
+pub(crate) fn reap() -> Reaped {
+    let mut status = 0;
+    // SAFETY: a zeroed `rusage` is valid, and both pointers outlive the call.
+    let (pid, usage) = unsafe {
+        let mut usage: libc::rusage = mem::zeroed();
+        (libc::wait4(-1, &mut status, libc::WNOHANG | libc::__WALL, &mut usage), usage)
+    };
+    if pid < 0 {
+        return Reaped::NoChildren;
+    }
+    let secs = |time: libc::timeval| time.tv_sec as f64 + time.tv_usec as f64 / 1e6;
+    Pid::from_raw(pid).map_or(Reaped::NoneEnded, |pid| Reaped::Child {
+        pid,
+        status: ExitStatus::from_raw(status),
+        cpu_secs: secs(usage.ru_utime) + secs(usage.ru_stime),
+        peak_bytes: u64::try_from(usage.ru_maxrss).unwrap_or(0) * 1024,
+    })
+}
