@@ -22,8 +22,8 @@ pub enum StoreError {
     /// A statement failed. If it was a commit, it may have taken effect all the same.
     #[error("the database failed: {0}")]
     Query(String),
-    /// An earlier write failed, and the store has not been recovered since.
-    #[error("a write to the database has failed")]
+    /// The store is closed, or an earlier write failed and it has not been recovered since.
+    #[error("the connection to the database is closed")]
     Disconnected,
     /// A row is not as Tally wrote it.
     #[error("the database holds something that Tally cannot read: {0}")]
@@ -32,7 +32,10 @@ pub enum StoreError {
 
 impl From<sqlx::Error> for StoreError {
     fn from(error: sqlx::Error) -> Self {
-        Self::Query(cause(&error))
+        match error {
+            sqlx::Error::PoolClosed => Self::Disconnected,
+            error => Self::Query(cause(&error)),
+        }
     }
 }
 

@@ -1,0 +1,132 @@
+//! The service's settings: defaults, then a TOML file, then the environment, then flags.
+
+mod file;
+mod keys;
+
+use std::ffi::OsString;
+use std::net::{Ipv4Addr, SocketAddr};
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+use std::{env, fs};
+
+use tally_pool::Settings;
+use tally_protocol::text;
+use tally_store::PostgresUrl;
+
+use keys::{KEYS, Value};
+
+/// The service's settings.
+#[derive(Clone)]
+pub struct Config {
+    /// Where the tokens, the cache, the logs and an SQLite database lie.
+    pub data_dir: PathBuf,
+    /// The address of the API and the board.
+    pub listen: SocketAddr,
+    /// A PostgreSQL database to use in place of SQLite.
+    pub database_url: Option<PostgresUrl>,
+    /// The name of the policy. An unknown one selects the default, with a warning.
+    pub policy: Option<String>,
+    /// The pool's settings. Their policy gives way to the one that `policy` names.
+    pub scheduler: Settings,
+    /// The largest file that the cache takes.
+    pub max_blob_bytes: u64,
+    /// The most log that is kept of an attempt.
+    pub max_log_bytes: u64,
+    /// How long a browser stays logged in.
+    pub session_lifetime: Duration,
+}
+
+/// What the command line says. It wins over everything else.
+#[derive(Clone, Default)]
+pub struct Overrides {
+    /// `--data-dir`.
+    pub data_dir: Option<PathBuf>,
+    /// `--listen`.
+    pub listen: Option<SocketAddr>,
+    /// `--database-url`.
+    pub database_url: Option<String>,
+    /// `--policy`.
+    pub policy: Option<String>,
+}
+
+/// A setting that cannot be used.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{place}: {}", text::printable(problem))]
+pub struct ConfigError {
+    /// The file and line, the variable, or the flag.
+    place: String,
+    problem: String,
+}
+
+impl ConfigError {
+    fn at(place: impl ToString) -> impl FnOnce(String) -> Self {
+        move |problem| Self { place: place.to_string(), problem }
+    }
+}
+
+/// `$XDG_DATA_HOME/tally`, or else `~/.local/share/tally`.
+pub fn default_data_dir() -> PathBuf {
+    let data_home = env::var_os("XDG_DATA_HOME").map(PathBuf::from);
+    let data_home = data_home.filter(|path| path.is_absolute());
+    data_home
+        .unwrap_or_else(|| env::home_dir().unwrap_or_default().join(".local/share"))
+        .join("tally")
+}
+
+impl Config {
+    /// The defaults, whatever the environment says.
+    pub fn new(data_dir: impl Into<PathBuf>) -> Self {
+        Self {
+            data_dir: data_dir.into(),
+            listen: (Ipv4Addr::LOCALHOST, 7878).into(),
+            database_url: None,
+            policy: None,
+            scheduler: Settings::default(),
+            max_blob_bytes: 16 << 30,
+            max_log_bytes: 64 << 20,
+            session_lifetime: Duration::from_secs(7 * 86_400),
+        }
+    }
+
+    /// The defaults, overridden by the file, then by `TALLY_*` variables, then by the flags.
+    pub fn load(file: Option<&Path>, overrides: Overrides) -> Result<Self, ConfigError> {
+        Self::layered(file, |name| env::var_os(name), overrides)
+    }
+
+    fn layered(
+        file: Option<&Path>,
+        variable: impl Fn(&str) -> Option<OsString>,
+        overrides: Overrides,
+    ) -> Result<Self, ConfigError> {
+        let variable = |name: &str| variable(name).filter(|value| !value.is_empty());
+        let mut config = Self::new(default_data_dir());
+        if let Some(path) = file.map(PathBuf::from).or(variable("TALLY_CONFIG").map(Into::into)) {
+            file::apply(&path, &mut config)?;
+        }
+        for key in KEYS {
+            let name = key.variable();
+            let Some(value) = variable(&name) else { continue };
+            let text = value.to_str().ok_or_else(|| "it is not UTF-8".to_string());
+            text.and_then(|text| (key.set)(&mut config, Value { text, base: Path::new("") }))
+                .map_err(ConfigError::at(name))?;
+        }
+        let Overrides { data_dir, listen, database_url, policy } = overrides;
+        let database_url = database_url.map(|url| url.parse()).transpose();
+        Ok(Self {
+            data_dir: data_dir.unwrap_or(config.data_dir),
+            listen: listen.unwrap_or(config.listen),
+            database_url: database_url
+                .map_err(ConfigError::at("--database-url"))?
+                .or(config.database_url),
+            policy: policy.or(config.policy),
+            ..config
+        })
+    }
+}
+
+fn read_text(path: &Path) -> Result<String, String> {
+    text::decode(&fs::read(path).map_err(|error| format!("cannot read it: {error}"))?)
+}
+
+#[cfg(test)]
+mod tests;

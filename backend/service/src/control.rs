@@ -1,0 +1,86 @@
+//! Cancelling, prioritizing and retrying.
+
+use tally_pool::{Pool, Refusal, Target};
+use tally_protocol::api::Affected;
+use tally_protocol::{RunId, RunState, Timestamp};
+
+use crate::{Action, Caller, Error, Result, Service};
+
+/// What the store knows of a target that the caller may see.
+struct Found {
+    run: RunId,
+    /// Its state, if it has finished.
+    finished_as: Option<&'static str>,
+}
+
+impl Service {
+    /// `POST /{runs,jobs}/{id}/cancel`.
+    pub async fn cancel(&self, caller: &Caller, target: Target) -> Result<Affected> {
+        self.authorise(caller, Action::Submit)?;
+        self.change_unfinished(caller, target, "cancel", move |pool, now| pool.cancel(target, now))
+            .await
+    }
+
+    /// `PUT` (`on`) and `DELETE /{runs,jobs}/{id}/priority`.
+    pub async fn prioritize(&self, caller: &Caller, target: Target, on: bool) -> Result<Affected> {
+        self.authorise(caller, Action::Prioritize)?;
+        let change = move |pool: &mut Pool, _| pool.prioritize(target, on);
+        self.change_unfinished(caller, target, "prioritize", change).await
+    }
+
+    /// `POST /{runs,jobs}/{id}/retry`. It revives a run that has ended.
+    pub async fn retry(&self, caller: &Caller, target: Target) -> Result<Affected> {
+        self.authorise(caller, Action::Submit)?;
+        let run = self.find(caller, target).await?.run;
+        self.uninterrupted(|service| async move {
+            let _retrying = service.retrying.lock().await;
+            let retry = |ended| {
+                service.scheduler.change(move |state, now| state.pool.retry(target, ended, now))
+            };
+            let jobs = match retry(None).await? {
+                Err(Refusal::NotLive) => retry(service.store.whole_run(run).await?).await?,
+                answer => answer,
+            };
+            Ok(Affected { jobs: jobs? })
+        })
+        .await
+    }
+
+    async fn change_unfinished(
+        &self,
+        caller: &Caller,
+        target: Target,
+        verb: &str,
+        change: impl FnOnce(&mut Pool, Timestamp) -> Result<u64, Refusal> + Send + 'static,
+    ) -> Result<Affected> {
+        let mut found = self.find(caller, target).await?;
+        if found.finished_as.is_none() {
+            match self.scheduler.change(|state, now| change(&mut state.pool, now)).await? {
+                Err(Refusal::NotLive) => found = self.find(caller, target).await?,
+                jobs => return Ok(Affected { jobs: jobs? }),
+            }
+        }
+        let name = match target {
+            Target::Job(id) => format!("job {id}"),
+            Target::Run(id) => format!("run {id}"),
+        };
+        let state = found.finished_as.ok_or_else(Error::unavailable)?;
+        Err(Error::conflict(format!(
+            "{name} has already finished ({state}), so there is nothing to {verb}"
+        )))
+    }
+
+    async fn find(&self, caller: &Caller, target: Target) -> Result<Found> {
+        Ok(match target {
+            Target::Job(id) => {
+                let job = self.visible_job(caller, id).await?;
+                let finished_as = job.state.is_finished().then_some(job.state.as_str());
+                Found { run: job.run, finished_as }
+            }
+            Target::Run(run) => {
+                let state = self.visible_run(caller, run).await?.state;
+                Found { run, finished_as: (state != RunState::Running).then_some(state.as_str()) }
+            }
+        })
+    }
+}

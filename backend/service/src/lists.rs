@@ -1,0 +1,123 @@
+//! Looking at runs, jobs, the queue, the workers and the policy.
+
+use tally_protocol::api::{
+    Job, JobDetail, JobFilter, Page, Paging, Policy, Queue, Run, RunFilter, RunWait, Worker,
+};
+use tally_protocol::{JobId, RunId, RunState};
+use tally_store::Scope;
+
+use crate::signals::{Topic, deadline};
+use crate::{Action, Caller, Error, Result, Service};
+
+impl Service {
+    /// `GET /runs`: the runs that the caller sees, newest first.
+    pub async fn runs(
+        &self,
+        caller: &Caller,
+        filter: &RunFilter,
+        paging: Paging,
+    ) -> Result<Page<Run>> {
+        self.authorise(caller, Action::Read)?;
+        let scope = self.narrowed(caller, filter.project.as_deref());
+        Ok(self.store.runs(&scope, filter.state, paging).await?)
+    }
+
+    /// `GET /runs/{id}`: a run, once it has ended or moved on as `wait` asks, or the wait is over.
+    pub async fn run(&self, caller: &Caller, id: RunId, wait: RunWait) -> Result<Run> {
+        let deadline = deadline(wait.wait_secs);
+        let topic = if wait.finished.is_some() { Topic::Run(id) } else { Topic::RunEnd(id) };
+        loop {
+            self.authorise(caller, Action::Read)?;
+            let mut news = self.signals.subscribe(topic);
+            let run = self.visible_run(caller, id).await?;
+            let finished = run.counts.total() - run.counts.unfinished();
+            let moved_on = wait.finished.is_some_and(|seen| seen != finished);
+            if run.state != RunState::Running || moved_on || !news.arrives_by(deadline).await {
+                return Ok(run);
+            }
+        }
+    }
+
+    /// `GET /jobs`: the jobs that the caller sees, by id.
+    pub async fn jobs(
+        &self,
+        caller: &Caller,
+        filter: &JobFilter,
+        paging: Paging,
+    ) -> Result<Page<Job>> {
+        self.authorise(caller, Action::Read)?;
+        let scope = self.narrowed(caller, filter.project.as_deref());
+        let mut page = self.store.jobs(&scope, filter.run, filter.state, paging).await?;
+        self.mark_prioritized(&mut page.items).await?;
+        Ok(page)
+    }
+
+    /// `GET /jobs/{id}`: all of a job.
+    pub async fn job(&self, caller: &Caller, id: JobId) -> Result<JobDetail> {
+        self.authorise(caller, Action::Read)?;
+        let detail = self.store.job_detail(&caller.scope, id).await?;
+        let mut detail = detail.ok_or_else(|| Error::not_found("job", id))?;
+        self.mark_prioritized(std::slice::from_mut(&mut detail.job)).await?;
+        Ok(detail)
+    }
+
+    /// `GET /queue`: the counts, and up to `limit` queued jobs, which is bounded as a page is.
+    pub async fn queue(&self, caller: &Caller, limit: Option<u32>) -> Result<Queue> {
+        self.authorise(caller, Action::Read)?;
+        let (scope, limit) = (caller.scope.clone(), Paging { after: None, limit }.limit() as usize);
+        self.scheduler.read(move |pool, now| pool.queue(|id| scope.contains(id), limit, now)).await
+    }
+
+    /// `GET /workers`: the workers, by id.
+    pub async fn workers(&self, caller: &Caller, paging: Paging) -> Result<Page<Worker>> {
+        self.authorise(caller, Action::Read)?;
+        let scope = caller.scope.clone();
+        let workers =
+            self.scheduler.read(move |pool, now| pool.workers(|id| scope.contains(id), now));
+        Ok(page_of(workers.await?, paging, |worker| worker.id.0))
+    }
+
+    /// `GET /policy`: the policy in force.
+    pub fn policy(&self, caller: &Caller) -> Result<Policy> {
+        self.authorise(caller, Action::Read)?;
+        Ok(Policy::clone(&self.policy))
+    }
+
+    pub(crate) async fn visible_run(&self, caller: &Caller, id: RunId) -> Result<Run> {
+        self.store.run(&caller.scope, id).await?.ok_or_else(|| Error::not_found("run", id))
+    }
+
+    pub(crate) async fn visible_job(&self, caller: &Caller, id: JobId) -> Result<Job> {
+        self.store.job(&caller.scope, id).await?.ok_or_else(|| Error::not_found("job", id))
+    }
+
+    /// What the caller sees of one project, or of all. An unknown project looks like a foreign one.
+    fn narrowed(&self, caller: &Caller, project: Option<&str>) -> Scope {
+        let Some(name) = project else { return caller.scope.clone() };
+        let id = self.directory.project(name).filter(|id| caller.scope.contains(*id));
+        Scope::Only(id.into_iter().collect())
+    }
+
+    /// Only the pool knows which jobs are prioritized because others need them.
+    async fn mark_prioritized(&self, jobs: &mut [Job]) -> Result<()> {
+        let live: Vec<_> = jobs.iter_mut().filter(|job| !job.state.is_finished()).collect();
+        if live.is_empty() {
+            return Ok(());
+        }
+        let ids: Vec<_> = live.iter().map(|job| job.id).collect();
+        let marks = self.scheduler.read(move |pool, _| {
+            ids.into_iter().map(|id| pool.is_prioritized(id)).collect::<Vec<_>>()
+        });
+        for (job, prioritized) in live.into_iter().zip(marks.await?) {
+            job.prioritized = prioritized;
+        }
+        Ok(())
+    }
+}
+
+/// One page of a list that is all in memory.
+pub(crate) fn page_of<T>(mut items: Vec<T>, paging: Paging, id: impl Fn(&T) -> i64) -> Page<T> {
+    items.retain(|item| Some(id(item)) > paging.after);
+    items.sort_unstable_by_key(&id);
+    tally_store::page(items, paging, id)
+}

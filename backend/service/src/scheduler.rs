@@ -1,0 +1,171 @@
+//! The one task that owns the pool, and the handle through which all others reach it.
+//!
+//! The task applies a batch of commands, settles, commits the effects as a group, and only then
+//! replies. If the commit fails it drops the pool with every pending reply, which each caller sees
+//! as `Unavailable`, and loads a new one from the store.
+
+mod clock;
+mod parked;
+mod task;
+
+use std::fs::File;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, OnceLock};
+
+use tally_pool::{Pool, Settings};
+use tally_protocol::poll::{Poll, PollReply};
+use tally_protocol::record::LastIds;
+use tally_protocol::{JobId, RunId, Timestamp, WorkerId};
+use tally_store::{Store, StoreError};
+use tokio::sync::mpsc::error::TrySendError;
+use tokio::sync::{mpsc, oneshot};
+use tokio_util::sync::CancellationToken;
+
+use crate::directory::Directory;
+use crate::signals::Signals;
+use crate::{Error, Result};
+use task::Task;
+
+/// The most commands that wait for the task, and the most in one commit. Further callers wait.
+const BATCH_COMMANDS: usize = 1024;
+
+/// What the task works with.
+pub(crate) struct Surroundings {
+    pub(crate) settings: Settings,
+    pub(crate) store: Store,
+    pub(crate) directory: Arc<Directory>,
+    pub(crate) signals: Arc<Signals>,
+    pub(crate) stopping: CancellationToken,
+}
+
+/// What a command may change.
+pub(crate) struct State {
+    pub(crate) pool: Pool,
+    last_ids: LastIds,
+}
+
+impl State {
+    /// The id of a new run, and the first of those of its jobs.
+    pub(crate) fn allot(&mut self, jobs: usize) -> (RunId, JobId) {
+        let first = JobId(self.last_ids.job + 1);
+        self.last_ids.run += 1;
+        self.last_ids.job += jobs as i64;
+        (RunId(self.last_ids.run), first)
+    }
+}
+
+/// A reply that waits for its commit.
+type Release = Box<dyn FnOnce() + Send>;
+type Change = Box<dyn FnOnce(&mut State, Timestamp) -> Release + Send>;
+type Read = Box<dyn FnOnce(&Pool, Timestamp) + Send>;
+type PollSender = oneshot::Sender<Result<PollReply>>;
+
+enum Command {
+    Change(Change),
+    Read(Read),
+    Poll(Box<Poll>, Arc<Call>, PollSender),
+    HangUp(Arc<Call>),
+}
+
+/// Identifies one poll.
+struct Call {
+    /// Known once the pool has accepted the call.
+    worker: OnceLock<WorkerId>,
+    boot: u64,
+    sequence: u64,
+}
+
+#[derive(Clone)]
+pub(crate) struct Scheduler {
+    commands: mpsc::Sender<Command>,
+    ready: Arc<AtomicBool>,
+    stopping: CancellationToken,
+    stopped: CancellationToken,
+}
+
+impl Scheduler {
+    /// Loads the pool and starts the task, which holds `lock` until it has closed the store.
+    pub(crate) async fn start(surroundings: Surroundings, lock: File) -> Result<Self, StoreError> {
+        let (commands, inbox) = mpsc::channel(BATCH_COMMANDS);
+        let ready = Arc::new(AtomicBool::new(true));
+        let (stopping, stopped) = (surroundings.stopping.clone(), CancellationToken::new());
+        let mut task = Task::new(surroundings, inbox, ready.clone());
+        let state = task.load().await?;
+        let stop_guard = stopped.clone().drop_guard();
+        tokio::spawn(async move {
+            task.run(state).await;
+            drop(lock);
+            drop(stop_guard);
+        });
+        Ok(Self { commands, ready, stopping, stopped })
+    }
+
+    pub(crate) fn is_ready(&self) -> bool {
+        self.ready.load(Ordering::Relaxed) && !self.stopping.is_cancelled()
+    }
+
+    pub(crate) async fn stop(&self) {
+        self.stopping.cancel();
+        self.stopped.cancelled().await;
+    }
+
+    /// Changes the pool, and answers once the effects are committed.
+    pub(crate) async fn change<T: Send + 'static>(
+        &self,
+        change: impl FnOnce(&mut State, Timestamp) -> T + Send + 'static,
+    ) -> Result<T> {
+        let (sender, answer) = oneshot::channel();
+        self.send(Command::Change(Box::new(|state, now| release(sender, change(state, now)))))
+            .await?;
+        answer.await.map_err(|_| Error::unavailable())
+    }
+
+    /// Looks at the pool at a moment when all that it holds is committed.
+    pub(crate) async fn read<T: Send + 'static>(
+        &self,
+        read: impl FnOnce(&Pool, Timestamp) -> T + Send + 'static,
+    ) -> Result<T> {
+        let (sender, answer) = oneshot::channel();
+        self.send(Command::Read(Box::new(|pool, now| drop(sender.send(read(pool, now)))))).await?;
+        answer.await.map_err(|_| Error::unavailable())
+    }
+
+    pub(crate) async fn poll(&self, poll: Poll) -> Result<PollReply> {
+        let call = Call { worker: OnceLock::new(), boot: poll.boot, sequence: poll.sequence };
+        let (call, (sender, answer)) = (Arc::new(call), oneshot::channel());
+        self.send(Command::Poll(Box::new(poll), call.clone(), sender)).await?;
+        let mut open = OpenCall { commands: &self.commands, call: Some(call) };
+        let answer = answer.await;
+        open.call = None;
+        answer.map_err(|_| Error::unavailable())?
+    }
+
+    async fn send(&self, command: Command) -> Result<()> {
+        if !self.is_ready() {
+            return Err(Error::unavailable());
+        }
+        self.commands.send(command).await.map_err(|_| Error::unavailable())
+    }
+}
+
+fn release<T: Send + 'static>(sender: oneshot::Sender<T>, answer: T) -> Release {
+    Box::new(|| drop(sender.send(answer)))
+}
+
+/// Reports a poll that is dropped before it has its answer.
+struct OpenCall<'a> {
+    commands: &'a mpsc::Sender<Command>,
+    call: Option<Arc<Call>>,
+}
+
+impl Drop for OpenCall<'_> {
+    fn drop(&mut self) {
+        if let Some(call) = self.call.take()
+            && let Err(TrySendError::Full(hang_up)) = self.commands.try_send(Command::HangUp(call))
+            && let Ok(runtime) = tokio::runtime::Handle::try_current()
+        {
+            let commands = self.commands.clone();
+            runtime.spawn(async move { commands.send(hang_up).await.is_ok() });
+        }
+    }
+}

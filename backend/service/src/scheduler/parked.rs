@@ -1,0 +1,82 @@
+//! The polls that wait for news. They cost nothing until one is answered or its wait ends.
+
+use std::collections::{BTreeSet, HashMap};
+use std::sync::Arc;
+
+use tally_pool::Pool;
+use tally_protocol::WorkerId;
+use tally_protocol::poll::PollReply;
+use tokio::time::Instant;
+
+use super::{Call, PollSender, Release, release};
+
+/// The latest call of each worker that has one open.
+#[derive(Default)]
+pub(super) struct Parked {
+    polls: HashMap<WorkerId, OpenPoll>,
+    deadlines: BTreeSet<(Instant, WorkerId)>,
+}
+
+pub(super) struct OpenPoll {
+    pub(super) call: Arc<Call>,
+    pub(super) sender: PollSender,
+    pub(super) deadline: Instant,
+}
+
+impl OpenPoll {
+    /// A reply that asks nothing of the worker.
+    pub(super) fn dismissal(self) -> Release {
+        release(self.sender, Ok(PollReply { sequence: self.call.sequence, ..PollReply::default() }))
+    }
+}
+
+impl Parked {
+    /// Parks a call, and returns the one that it overtakes.
+    pub(super) fn park(&mut self, worker: WorkerId, poll: OpenPoll) -> Option<OpenPoll> {
+        let older = self.remove(worker);
+        self.deadlines.insert((poll.deadline, worker));
+        self.polls.insert(worker, poll);
+        older
+    }
+
+    /// Forgets a call whose connection has closed, unless a later one has taken its place.
+    pub(super) fn forget(&mut self, worker: WorkerId, call: &Arc<Call>) {
+        if self.polls.get(&worker).is_some_and(|poll| Arc::ptr_eq(&poll.call, call)) {
+            self.remove(worker);
+        }
+    }
+
+    /// Answers the worker's call, if it has one open and the pool has news for it.
+    pub(super) fn offer_news(&mut self, worker: WorkerId, pool: &Pool) {
+        let reply = self.polls.get(&worker).map(|poll| pool.reply(worker, poll.call.sequence));
+        if let Some(reply) = reply.filter(|reply| !reply.is_empty())
+            && let Some(poll) = self.remove(worker)
+        {
+            // A caller that has gone reports its hang-up by itself.
+            drop(poll.sender.send(Ok(reply)));
+        }
+    }
+
+    /// Answers the calls whose wait is over.
+    pub(super) fn expire(&mut self, now: Instant, pool: &Pool) {
+        while let Some(&(_, worker)) = self.deadlines.first().filter(|(due, _)| *due <= now)
+            && let Some(poll) = self.remove(worker)
+        {
+            drop(poll.sender.send(Ok(pool.reply(worker, poll.call.sequence))));
+        }
+    }
+
+    pub(super) fn dismiss_all(self) {
+        self.polls.into_values().for_each(|poll| poll.dismissal()());
+    }
+
+    pub(super) fn next_deadline(&self) -> Option<Instant> {
+        self.deadlines.first().map(|(deadline, _)| *deadline)
+    }
+
+    fn remove(&mut self, worker: WorkerId) -> Option<OpenPoll> {
+        let poll = self.polls.remove(&worker)?;
+        self.deadlines.remove(&(poll.deadline, worker));
+        Some(poll)
+    }
+}

@@ -1,0 +1,201 @@
+//! The loop: apply, settle, commit, reply, sleep.
+
+use std::panic::AssertUnwindSafe;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Duration;
+
+use futures_util::FutureExt;
+use tally_pool::{Pool, Refusal};
+use tally_protocol::poll::{Intent, Poll};
+use tally_protocol::units::Span;
+use tally_protocol::{Timestamp, WorkerId};
+use tally_store::StoreError;
+use tokio::sync::mpsc;
+use tokio::time::{Instant, sleep, sleep_until};
+
+use super::clock::Clock;
+use super::parked::{OpenPoll, Parked};
+use super::{BATCH_COMMANDS, Command, Read, Release, State, Surroundings, release};
+
+const LONGEST_POLL: Duration = Duration::from_secs(10);
+const FIRST_BACKOFF: Duration = Duration::from_millis(100);
+const LONGEST_BACKOFF: Duration = Duration::from_secs(5);
+
+pub(super) struct Task {
+    surroundings: Surroundings,
+    inbox: mpsc::Receiver<Command>,
+    ready: Arc<AtomicBool>,
+    clock: Clock,
+}
+
+/// What a batch owes its callers once it is committed.
+#[derive(Default)]
+struct Owed {
+    releases: Vec<Release>,
+    reads: Vec<Read>,
+    polled: Vec<WorkerId>,
+}
+
+impl Task {
+    pub(super) fn new(
+        surroundings: Surroundings,
+        inbox: mpsc::Receiver<Command>,
+        ready: Arc<AtomicBool>,
+    ) -> Self {
+        Self { surroundings, inbox, ready, clock: Clock::new() }
+    }
+
+    /// A new pool that holds what the store does.
+    pub(super) async fn load(&mut self) -> Result<State, StoreError> {
+        let Surroundings { settings, store, directory, .. } = &self.surroundings;
+        let mut pool = Pool::new(settings.clone());
+        let saved = store.recover(|attempt| pool.learn(attempt)).await?;
+        directory.reload().await?;
+        let last_ids = saved.last_ids;
+        pool.restore(saved, self.clock.now());
+        Ok(State { pool, last_ids })
+    }
+
+    /// Serves until the service stops or its last handle is dropped.
+    pub(super) async fn run(mut self, mut state: State) {
+        let mut backoff = FIRST_BACKOFF;
+        loop {
+            let began = Instant::now();
+            let cause = match AssertUnwindSafe(self.serve(state)).catch_unwind().await {
+                Ok(Ok(())) => break,
+                Ok(Err(error)) => error.to_string(),
+                Err(_) => "the scheduler panicked".into(),
+            };
+            self.ready.store(false, Ordering::Relaxed);
+            tracing::error!("{cause}; reloading from the database");
+            // A fault that comes back after every reload must not make them follow at full speed.
+            if began.elapsed() > LONGEST_BACKOFF {
+                backoff = FIRST_BACKOFF;
+            }
+            let stopping = self.surroundings.stopping.clone();
+            let reloaded = stopping.run_until_cancelled(self.reload(&mut backoff)).await;
+            let Some(reloaded) = reloaded.flatten() else { break };
+            state = reloaded;
+            self.ready.store(true, Ordering::Relaxed);
+            self.surroundings.signals.publish_all();
+            tracing::info!("reloaded; scheduling again");
+        }
+        drop(self.inbox);
+        self.surroundings.store.close().await;
+    }
+
+    /// Tries until it succeeds, or nobody is left to serve.
+    async fn reload(&mut self, backoff: &mut Duration) -> Option<State> {
+        while !self.inbox.is_closed() {
+            while self.inbox.try_recv().is_ok() {}
+            sleep(*backoff).await;
+            *backoff = (*backoff * 2).min(LONGEST_BACKOFF);
+            match self.load().await {
+                Ok(state) => return Some(state),
+                Err(error) => tracing::error!("{error}; trying again in {}", Span(*backoff)),
+            }
+        }
+        None
+    }
+
+    async fn serve(&mut self, mut state: State) -> Result<(), StoreError> {
+        let mut parked = Parked::default();
+        let mut batch = Vec::new();
+        loop {
+            let now = self.clock.now();
+            let mut owed = Owed::default();
+            for command in batch.drain(..) {
+                self.apply(command, now, &mut state, &mut parked, &mut owed);
+            }
+            let effects = state.pool.settle(now);
+            if !effects.changes.is_empty() {
+                let committed = self.surroundings.store.commit(&effects.changes).await;
+                // Before the callers are dropped, so that none of them finds the service healthy.
+                committed.inspect_err(|_| self.ready.store(false, Ordering::Relaxed))?;
+                self.surroundings.signals.publish_commit(&effects.changes);
+            }
+
+            for worker in owed.polled.into_iter().chain(effects.woken) {
+                parked.offer_news(worker, &state.pool);
+            }
+            parked.expire(Instant::now(), &state.pool);
+            owed.releases.into_iter().for_each(|release| release());
+            owed.reads.into_iter().for_each(|read| read(&state.pool, now));
+
+            let wake_at = effects.wake_at.and_then(|time| self.clock.instant_of(time));
+            let wake_at = wake_at.into_iter().chain(parked.next_deadline()).min();
+            if !self.receive(&mut batch, wake_at).await? {
+                parked.dismiss_all();
+                return Ok(());
+            }
+        }
+    }
+
+    /// Waits for commands or for `wake_at`. False once no more commands will ever come.
+    async fn receive(
+        &mut self,
+        batch: &mut Vec<Command>,
+        wake_at: Option<Instant>,
+    ) -> Result<bool, StoreError> {
+        let alarm = async {
+            match wake_at {
+                // The timer would round a wait of nothing up to a millisecond.
+                Some(instant) if instant <= Instant::now() => tokio::task::yield_now().await,
+                Some(instant) => sleep_until(instant).await,
+                None => std::future::pending().await,
+            }
+        };
+        tokio::select! {
+            biased;
+            () = self.surroundings.stopping.cancelled() => {
+                self.inbox.close();
+                Ok(self.inbox.recv_many(batch, BATCH_COMMANDS).await > 0)
+            }
+            error = self.surroundings.store.disconnected() => Err(error),
+            count = self.inbox.recv_many(batch, BATCH_COMMANDS) => Ok(count > 0),
+            () = alarm => Ok(true),
+        }
+    }
+
+    fn apply(
+        &self,
+        command: Command,
+        now: Timestamp,
+        state: &mut State,
+        parked: &mut Parked,
+        owed: &mut Owed,
+    ) {
+        match command {
+            Command::Change(change) => owed.releases.push(change(state, now)),
+            Command::Read(read) => owed.reads.push(read),
+            Command::Poll(poll, call, sender) => {
+                let open = OpenPoll { call, sender, deadline: Instant::now() + self.wait(&poll) };
+                match state.pool.poll(&poll, now) {
+                    Ok(worker) => {
+                        open.call.worker.get_or_init(|| worker);
+                        owed.polled.push(worker);
+                        owed.releases.extend(parked.park(worker, open).map(OpenPoll::dismissal));
+                    }
+                    Err(Refusal::Superseded) => owed.releases.push(open.dismissal()),
+                    Err(refusal) => owed.releases.push(release(open.sender, Err(refusal.into()))),
+                }
+            }
+            Command::HangUp(call) => {
+                if let Some(&worker) = call.worker.get() {
+                    parked.forget(worker, &call);
+                    state.pool.hang_up(worker, call.boot, call.sequence);
+                }
+            }
+        }
+    }
+
+    /// How long a call may be parked. Its worker must get to call again well within its lease.
+    fn wait(&self, poll: &Poll) -> Duration {
+        let longest = match poll.intent {
+            Intent::Working | Intent::Draining => self.surroundings.settings.lease / 3,
+            Intent::Leaving => Duration::ZERO,
+        };
+        Span::from_secs(poll.wait_secs).0.min(longest).min(LONGEST_POLL)
+    }
+}

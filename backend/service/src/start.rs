@@ -1,0 +1,158 @@
+//! Starting and stopping.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::{fs, io};
+
+use tally_cache::{Cache, Limits};
+use tally_pool::Settings;
+use tally_protocol::api::{self, Role};
+use tally_rules::Policy;
+use tally_store::{Database, Store, StoreError};
+use tokio_util::sync::CancellationToken;
+
+use crate::data_dir::{self, PRIVATE_FILE, PUBLIC_FILE};
+use crate::directory::Directory;
+use crate::scheduler::{Scheduler, Surroundings};
+use crate::signals::Signals;
+use crate::{Config, Error, Result, Service, secret};
+
+/// Why the service did not start, in one sentence.
+#[derive(Debug, thiserror::Error)]
+pub enum StartError {
+    /// Another service holds the data directory.
+    #[error(
+        "the data directory {} is in use by another Tally service; stop that one, or choose another with --data-dir",
+        .0.display()
+    )]
+    DataDirInUse(PathBuf),
+    /// Something in the data directory cannot be read or written.
+    #[error("cannot use {}: {cause}", path.display())]
+    File {
+        /// What.
+        path: PathBuf,
+        /// Why.
+        cause: io::Error,
+    },
+    /// The database cannot be used.
+    #[error(transparent)]
+    Store(#[from] StoreError),
+}
+
+impl StartError {
+    pub(crate) fn at(path: &Path) -> impl FnOnce(io::Error) -> Self {
+        |cause| Self::File { path: path.into(), cause }
+    }
+}
+
+impl Service {
+    /// Locks the data directory, migrates the database, recovers the work in it, and sees to it
+    /// that `admin.token` and `worker.token` hold valid tokens.
+    pub async fn start(config: Config) -> Result<Self, StartError> {
+        let dir = &config.data_dir;
+        let lock = data_dir::lock(dir)?;
+        let database = match &config.database_url {
+            Some(url) => Database::Postgres(url.clone()),
+            None => Database::Sqlite(data_dir::private_dir(dir.join("database"))?.join("tally.db")),
+        };
+        let store = Store::open(database).await?;
+
+        // Logs are filed by attempt id, and another database counts those from 1 again.
+        let cache_dir = data_dir::private_dir(dir.join("cache"))?.join(store.identity().await?);
+        let limits =
+            Limits { max_blob_bytes: config.max_blob_bytes, max_log_bytes: config.max_log_bytes };
+        let cache = Cache::open(&cache_dir, limits).map_err(StartError::at(&cache_dir))?;
+
+        let directory = Arc::new(Directory::new(store.clone()));
+        directory.reload().await?;
+        ensure_token_file(&directory, dir, "admin", Role::Superuser).await?;
+        ensure_token_file(&directory, dir, "worker", Role::Worker).await?;
+
+        let (policy, described) = choose_policy(config.policy.as_deref());
+        let stopping = CancellationToken::new();
+        let signals = Arc::new(Signals::new(stopping.clone()));
+        let surroundings = Surroundings {
+            settings: Settings { policy, ..config.scheduler },
+            store: store.clone(),
+            directory: directory.clone(),
+            signals: signals.clone(),
+            stopping,
+        };
+        Ok(Self {
+            scheduler: Scheduler::start(surroundings, lock).await?,
+            store,
+            cache,
+            directory,
+            signals,
+            policy: Arc::new(described),
+            data_dir: config.data_dir.into(),
+            session_lifetime: config.session_lifetime,
+            retrying: Arc::default(),
+        })
+    }
+
+    /// Writes the file `url`, from which clients and workers on this host learn the address.
+    pub fn announce(&self, url: &str) -> io::Result<()> {
+        data_dir::write_line(&self.data_dir, "url", url, PUBLIC_FILE)
+    }
+
+    /// `GET /healthz`: an error while the service reloads, and once it stops.
+    pub fn health(&self) -> Result<()> {
+        if self.scheduler.is_ready() { Ok(()) } else { Err(Error::unavailable()) }
+    }
+
+    /// Ends long polls at once, commits what is pending, and frees the database and the data
+    /// directory for the next service.
+    pub async fn shutdown(&self) {
+        self.scheduler.stop().await;
+    }
+}
+
+async fn ensure_token_file(
+    directory: &Directory,
+    dir: &Path,
+    name: &str,
+    role: Role,
+) -> Result<(), StartError> {
+    let file_name = format!("{name}.token");
+    let path = dir.join(&file_name);
+    let content = match fs::read(&path) {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => Vec::new(),
+        content => content.map_err(StartError::at(&path))?,
+    };
+    let holder = directory.by_hash(secret::hash(&String::from_utf8_lossy(&content)));
+    if holder.is_some_and(|holder| holder.token.role == role) {
+        return data_dir::set_mode(&path, PRIVATE_FILE).map_err(StartError::at(&path));
+    }
+    // The file comes first: a crash in between then leaves no valid token that nobody holds.
+    let secret = secret::generate().map_err(StartError::at(&path))?;
+    data_dir::write_line(dir, &file_name, &secret, PRIVATE_FILE).map_err(StartError::at(&path))?;
+    directory.add_token(secret::hash(&secret), name, role, &[]).await?;
+    tracing::info!("wrote a new {role} token to {}", path.display());
+    Ok(())
+}
+
+fn choose_policy(name: Option<&str>) -> (Policy, api::Policy) {
+    let named = name.and_then(Policy::named);
+    let unknown = name.filter(|_| named.is_none());
+    let policy = named.unwrap_or_default();
+    if let Some(unknown) = unknown {
+        let known: Vec<_> =
+            Policy::built_in().iter().map(|known| known.name().to_owned()).collect();
+        let (fallback, known) = (policy.name(), known.join(", "));
+        tracing::warn!(
+            "unknown policy {unknown:?}, so {fallback} is in force; choose from {known}"
+        );
+    }
+    let rules = policy.entries().iter().map(|entry| api::Rule {
+        name: entry.rule.name.into(),
+        description: entry.rule.description.into(),
+        enabled: entry.enabled,
+    });
+    let described = api::Policy {
+        name: policy.name().into(),
+        fallback_for: unknown.map(Into::into),
+        rules: rules.collect(),
+    };
+    (policy, described)
+}

@@ -1,0 +1,122 @@
+//! Accepting a run: checked off the scheduler's task, entered in slices, opened whole.
+
+use std::sync::Arc;
+
+use bytes::Bytes;
+use tally_pool::Refusal;
+use tally_protocol::api::{ErrorCode, Role, Submitted, Token};
+use tally_protocol::record::{JobRecord, JobStatus, RunRecord, RunStatus};
+use tally_protocol::spec::{Plan, PlannedJob, RunSpec};
+use tally_protocol::{JobId, ProjectId, RunId, Timestamp};
+
+use crate::scheduler::State;
+use crate::{Action, Caller, Error, Result, Service};
+
+/// The most jobs of one run in a commit, so that polls get their turn beside a large submit.
+const SLICE_JOBS: usize = 2048;
+const DEFAULT_PROJECT: &str = "default";
+
+/// A run on its way into the pool.
+struct Entry {
+    project: ProjectId,
+    task: Option<String>,
+    submitter: String,
+    jobs: usize,
+    /// Its id and that of its first job, once its first slice is in.
+    ids: Option<(RunId, JobId)>,
+}
+
+impl Service {
+    /// `POST /runs`: accepts a [`RunSpec`] in JSON, whole or not at all.
+    pub async fn submit(&self, caller: &Caller, json: Bytes) -> Result<Submitted> {
+        self.authorise(caller, Action::Submit)?;
+        let planning = tokio::task::spawn_blocking(move || {
+            let spec = RunSpec::from_json(&json)?;
+            Ok::<_, Error>((spec.plan()?, spec.project, spec.task, spec.files))
+        });
+        let (plan, project, task, files) = planning.await.map_err(Error::internal)??;
+        let project = choose_project(caller.token(), project)?;
+        if let Some(problem) = self.first_missing(&files).await? {
+            return Err(Error::invalid(format!("field \"files\": {problem}; upload it first")));
+        }
+        let submitter = caller.token.name.clone();
+        self.uninterrupted(|service| async move {
+            let project = service.directory.ensure_project(&project).await?;
+            service
+                .enter(Entry { project, task, submitter, jobs: plan.jobs.len(), ids: None }, plan)
+                .await
+        })
+        .await
+    }
+
+    /// A small run takes one commit. If a large one breaks off, the next load deletes its slices.
+    async fn enter(&self, mut entry: Entry, plan: Plan) -> Result<Submitted> {
+        let mut jobs = plan.jobs.into_iter();
+        while jobs.len() > SLICE_JOBS {
+            let slice = jobs.by_ref().take(SLICE_JOBS).collect();
+            let staged = self.scheduler.change(|state, now| {
+                entry.stage(slice, state, now)?;
+                Ok::<_, Refusal>(entry)
+            });
+            entry = staged.await??;
+        }
+        let slice = jobs.collect();
+        let opened = self.scheduler.change(move |state, now| {
+            let run = entry.stage(slice, state, now)?;
+            Ok(Submitted { run, warnings: state.pool.open_run(run, now)? })
+        });
+        opened.await?
+    }
+}
+
+impl Entry {
+    fn stage(
+        &mut self,
+        slice: Vec<PlannedJob>,
+        state: &mut State,
+        now: Timestamp,
+    ) -> Result<RunId, Refusal> {
+        let (run, first) = *self.ids.get_or_insert_with(|| {
+            let (id, first) = state.allot(self.jobs);
+            state.pool.stage_run(RunRecord {
+                id,
+                project: self.project,
+                task: self.task.clone(),
+                submitter: self.submitter.clone(),
+                created_at: now,
+                status: RunStatus::default(),
+            });
+            (id, first)
+        });
+        let id = |position: usize| JobId(first.0 + position as i64);
+        let records = slice.into_iter().map(|job| JobRecord {
+            id: id(job.position),
+            run,
+            needs: job.needs.into_iter().map(id).collect(),
+            definition: Arc::new(job.definition),
+            status: JobStatus::default(),
+        });
+        state.pool.stage_jobs(run, records.collect())?;
+        Ok(run)
+    }
+}
+
+fn choose_project(token: &Token, named: Option<String>) -> Result<String> {
+    let project = match (&named, token.projects.as_slice()) {
+        (Some(project), _) | (None, [project]) => project,
+        (None, _) => DEFAULT_PROJECT,
+    };
+    if token.role == Role::Superuser || token.projects.iter().any(|own| own == project) {
+        return Ok(project.into());
+    }
+    let own = token.projects.join(", ");
+    Err(match named {
+        Some(project) => Error::new(
+            ErrorCode::Forbidden,
+            format!("this token is not a member of the project {project:?}, only of: {own}"),
+        ),
+        None => {
+            Error::invalid(format!("field \"project\": name one of this token's projects: {own}"))
+        }
+    })
+}
