@@ -1,0 +1,279 @@
+//! A farm around a real pool: a clock that jumps from event to event, pretend workers, and a
+//! store in memory.
+
+mod builders;
+mod machine;
+mod store;
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::time::Duration;
+
+pub(crate) use builders::{JobBuilder, job, worker};
+pub(crate) use machine::Machine;
+use store::Store;
+use tally_pool::{Pool, Refusal, Settings, Target};
+use tally_protocol::explain::{Decision, Explanation, Hold};
+use tally_protocol::record::{AttemptRecord, JobRecord, JobStatus, RunRecord, RunStatus};
+use tally_protocol::{JobId, JobState, Outcome, ProjectId, RunId, RunState, Timestamp};
+use tally_rules::Policy;
+
+pub(crate) const GIB: u64 = 1 << 30;
+const START: Timestamp = Timestamp::from_micros(1_700_000_000_000_000);
+
+pub(crate) struct Farm {
+    pub(crate) pool: Pool,
+    pub(crate) now: Timestamp,
+    pub(crate) store: Store,
+    pub(crate) machines: Vec<Machine>,
+    /// Those of the latest submit.
+    pub(crate) warnings: Vec<String>,
+    settings: Settings,
+    truths: BTreeMap<JobId, JobBuilder>,
+    wake_at: Option<Timestamp>,
+    steps: usize,
+}
+
+/// Runs a scenario under each built-in policy.
+pub(crate) fn under_every_policy(scenario: impl Fn(&mut Farm)) {
+    for policy in Policy::built_in() {
+        println!("under {}", policy.name());
+        scenario(&mut Farm::with(Settings { policy, ..Settings::default() }));
+    }
+}
+
+impl Farm {
+    pub(crate) fn new() -> Self {
+        Self::with(Settings::default())
+    }
+
+    pub(crate) fn with(settings: Settings) -> Self {
+        Self {
+            pool: Pool::new(settings.clone()),
+            now: START,
+            store: Store::default(),
+            machines: Vec::new(),
+            warnings: Vec::new(),
+            settings,
+            truths: BTreeMap::new(),
+            wake_at: None,
+            steps: 0,
+        }
+    }
+
+    pub(crate) fn add(&mut self, machine: Machine) {
+        self.machines.push(machine);
+        self.settle();
+    }
+
+    /// Changes a worker, which then calls if it is connected.
+    pub(crate) fn change(&mut self, name: &str, change: impl FnOnce(&mut Machine)) {
+        let machine = self.machines.iter_mut().find(|machine| machine.info.name == name).unwrap();
+        change(machine);
+        machine.has_news = true;
+        self.settle();
+    }
+
+    /// Submits jobs, each after those that it needs, in slices of 50.
+    pub(crate) fn submit(&mut self, jobs: impl IntoIterator<Item = JobBuilder>) -> RunId {
+        self.submit_to(ProjectId(1), jobs)
+    }
+
+    pub(crate) fn submit_to(
+        &mut self,
+        project: ProjectId,
+        jobs: impl IntoIterator<Item = JobBuilder>,
+    ) -> RunId {
+        let run = RunId(self.store.runs.len() as i64 + 1);
+        let (submitter, status) = ("test".into(), RunStatus::default());
+        self.pool.stage_run(RunRecord {
+            id: run,
+            project,
+            task: None,
+            submitter,
+            created_at: self.now,
+            status,
+        });
+        let mut ids = BTreeMap::new();
+        let mut records = Vec::new();
+        for job in jobs {
+            let id = JobId(self.truths.len() as i64 + 1);
+            let needs = job.needs.iter().map(|name| ids[name]).collect();
+            let definition = job.definition.clone().into();
+            records.push(JobRecord { id, run, needs, definition, status: JobStatus::default() });
+            ids.insert(job.definition.name.clone(), id);
+            self.truths.insert(id, job);
+        }
+        for slice in records.chunks(50) {
+            self.pool.stage_jobs(run, slice.into()).unwrap();
+        }
+        self.warnings = self.pool.open_run(run, self.now).unwrap();
+        self.settle();
+        run
+    }
+
+    /// Runs a job to its end, so that its package has a history.
+    pub(crate) fn teach(&mut self, job: JobBuilder) {
+        let run = self.submit([job]);
+        assert_eq!(self.finish(run), RunState::Succeeded);
+    }
+
+    pub(crate) fn cancel(&mut self, target: Target) -> Result<u64, Refusal> {
+        self.command(|pool, now| pool.cancel(target, now))
+    }
+
+    pub(crate) fn prioritize(&mut self, target: Target, on: bool) -> Result<u64, Refusal> {
+        self.command(|pool, _| pool.prioritize(target, on))
+    }
+
+    pub(crate) fn retry(&mut self, target: Target) -> Result<u64, Refusal> {
+        let run = match target {
+            Target::Job(id) => self.store.jobs[&id].run,
+            Target::Run(id) => id,
+        };
+        let stored = self.store.run_with_jobs(run);
+        self.command(|pool, now| pool.retry(target, Some(stored), now))
+    }
+
+    fn command<R>(&mut self, command: impl FnOnce(&mut Pool, Timestamp) -> R) -> R {
+        let result = command(&mut self.pool, self.now);
+        self.settle();
+        result
+    }
+
+    /// Drops the pool, and starts another from the store.
+    pub(crate) fn restart_service(&mut self) {
+        self.pool = Pool::new(self.settings.clone());
+        self.store.attempts.values().for_each(|attempt| self.pool.learn(attempt));
+        self.pool.restore(self.store.saved(), self.now);
+        self.machines.iter_mut().for_each(|machine| machine.has_news = true);
+        self.settle();
+    }
+
+    /// Exchanges calls and replies until nobody has news. No time passes.
+    pub(crate) fn settle(&mut self) {
+        for _ in 0..10_000 {
+            let mut due = BTreeSet::new();
+            for machine in
+                self.machines.iter_mut().filter(|machine| machine.connected && machine.has_news)
+            {
+                machine.id = self.pool.poll(&machine.poll(self.now), self.now).ok();
+                due.extend(machine.id);
+            }
+            let effects = self.pool.settle(self.now);
+            self.store.commit(effects.changes);
+            self.wake_at = effects.wake_at;
+            self.audit();
+
+            due.extend(effects.woken);
+            for machine in self.machines.iter_mut().filter(|machine| machine.connected) {
+                if let Some(id) = machine.id.filter(|id| due.contains(id)) {
+                    machine.obey(self.pool.reply(id, machine.sequence), &self.truths, self.now);
+                }
+            }
+            let news = self.machines.iter().any(|machine| machine.connected && machine.has_news);
+            if !news && self.wake_at != Some(self.now) {
+                return;
+            }
+        }
+        panic!("the farm does not come to rest");
+    }
+
+    /// A large farm is audited at intervals, since each audit scores every job on every worker.
+    fn audit(&mut self) {
+        self.steps += 1;
+        if self.steps.is_multiple_of(1 + self.truths.len().pow(2) / 5000) {
+            self.pool
+                .audit(self.now)
+                .unwrap_or_else(|fault| panic!("at {} s: {fault}", self.secs()));
+        }
+    }
+
+    pub(crate) fn advance(&mut self, secs: f64) {
+        let until = self.now + Duration::from_secs_f64(secs);
+        while self.now < until {
+            self.jump(until);
+        }
+    }
+
+    /// Lets time pass until a run has ended.
+    pub(crate) fn finish(&mut self, run: RunId) -> RunState {
+        let limit = self.now + Duration::from_secs(86_400);
+        while self.store.runs[&run].status.state == RunState::Running {
+            assert!(
+                self.now < limit,
+                "run {run} is stuck: {:#?}",
+                self.pool.queue(|_| true, 3, self.now)
+            );
+            self.jump(limit);
+        }
+        self.store.runs[&run].status.state
+    }
+
+    fn jump(&mut self, limit: Timestamp) {
+        let events = self.machines.iter().filter_map(Machine::next_event).chain(self.wake_at);
+        self.now = events.fold(limit, Timestamp::min).max(self.now);
+        self.machines.iter_mut().for_each(|machine| machine.advance(self.now));
+        self.settle();
+    }
+
+    pub(crate) fn secs(&self) -> f64 {
+        secs(self.now)
+    }
+
+    /// The latest job of this name.
+    pub(crate) fn id(&self, name: &str) -> JobId {
+        *self.truths.iter().rfind(|(_, job)| job.definition.name == name).unwrap().0
+    }
+
+    pub(crate) fn target(&self, name: &str) -> Target {
+        Target::Job(self.id(name))
+    }
+
+    pub(crate) fn status(&self, name: &str) -> &JobStatus {
+        &self.store.jobs[&self.id(name)].status
+    }
+
+    pub(crate) fn state(&self, name: &str) -> JobState {
+        self.status(name).state
+    }
+
+    pub(crate) fn attempts(&self, name: &str) -> Vec<&AttemptRecord> {
+        let id = self.id(name);
+        self.store.attempts.values().filter(|attempt| attempt.job == id).collect()
+    }
+
+    pub(crate) fn outcomes(&self, name: &str) -> Vec<Outcome> {
+        self.attempts(name)
+            .iter()
+            .filter_map(|attempt| Some(attempt.end.as_ref()?.outcome))
+            .collect()
+    }
+
+    /// The decision behind a job's latest attempt.
+    pub(crate) fn decision(&self, name: &str) -> &Decision {
+        &self.store.decisions[&self.attempts(name).last().expect("the job has started").id]
+    }
+
+    pub(crate) fn started_secs(&self, name: &str) -> f64 {
+        secs(self.decision(name).at)
+    }
+
+    /// The names of the running jobs, by id.
+    pub(crate) fn running(&self) -> Vec<&str> {
+        let running = self.store.jobs.values().filter(|job| job.status.state == JobState::Running);
+        running.map(|job| job.definition.name.as_str()).collect()
+    }
+
+    pub(crate) fn explain(&self, name: &str) -> Explanation {
+        self.pool.explain(self.id(name), self.now).expect("the job is waiting")
+    }
+
+    /// What holds a job on the worker that is nearest to taking it.
+    pub(crate) fn hold(&self, name: &str) -> Hold {
+        self.explain(name).holds.remove(0).hold
+    }
+}
+
+fn secs(time: Timestamp) -> f64 {
+    time.since(START).as_secs_f64()
+}

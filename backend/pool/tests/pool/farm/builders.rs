@@ -1,0 +1,154 @@
+//! Jobs and workers in a line each.
+
+use std::hash::{DefaultHasher, Hash, Hasher};
+
+use tally_protocol::record::{CommandWork, JobDefinition, Requirements, Work};
+use tally_protocol::units::Span;
+use tally_protocol::{Digest, File};
+
+use super::Machine;
+
+/// A job, and the truth about it that only a worker finds out.
+#[derive(Clone)]
+pub(crate) struct JobBuilder {
+    pub(crate) definition: JobDefinition,
+    pub(crate) needs: Vec<String>,
+    pub(crate) secs: f64,
+    pub(crate) peak_bytes: u64,
+    pub(crate) outputs: Vec<File>,
+    /// How many times it fails on a worker before it succeeds there.
+    pub(crate) failures: usize,
+}
+
+/// A job of 10 s that needs nothing.
+pub(crate) fn job(name: impl ToString) -> JobBuilder {
+    let definition = JobDefinition {
+        name: name.to_string(),
+        package: name.to_string(),
+        requirements: Requirements { system: None, features: Vec::new(), cores: 1 },
+        memory_bytes: 0,
+        timeout: None,
+        retries: 0,
+        work: Work::Command(CommandWork::default()),
+    };
+    JobBuilder {
+        definition,
+        needs: Vec::new(),
+        secs: 10.0,
+        peak_bytes: 0,
+        outputs: Vec::new(),
+        failures: 0,
+    }
+}
+
+/// A worker of speed 1 that reports no memory.
+pub(crate) fn worker(name: impl ToString, slots: u32) -> Machine {
+    Machine::new(name.to_string(), slots)
+}
+
+fn file(name: &str, bytes: u64) -> File {
+    let mut hasher = DefaultHasher::new();
+    name.hash(&mut hasher);
+    let digest = Digest(hasher.finish().to_le_bytes().repeat(4).try_into().unwrap());
+    File { path: name.parse().unwrap(), digest, bytes, executable: false }
+}
+
+impl JobBuilder {
+    pub(crate) fn secs(self, secs: f64) -> Self {
+        Self { secs, ..self }
+    }
+
+    pub(crate) fn peak(self, peak_bytes: u64) -> Self {
+        Self { peak_bytes, ..self }
+    }
+
+    /// Declares this much, and uses it.
+    pub(crate) fn memory(mut self, bytes: u64) -> Self {
+        self.definition.memory_bytes = bytes;
+        self.peak(bytes)
+    }
+
+    pub(crate) fn fails(self, failures: usize) -> Self {
+        Self { failures, ..self }
+    }
+
+    pub(crate) fn needs(mut self, name: impl ToString) -> Self {
+        self.needs.push(name.to_string());
+        self
+    }
+
+    pub(crate) fn package(mut self, package: impl ToString) -> Self {
+        self.definition.package = package.to_string();
+        self
+    }
+
+    pub(crate) fn cores(mut self, cores: u32) -> Self {
+        self.definition.requirements.cores = cores;
+        self
+    }
+
+    pub(crate) fn system(mut self, system: &str) -> Self {
+        self.definition.requirements.system = Some(system.into());
+        self
+    }
+
+    pub(crate) fn feature(mut self, feature: &str) -> Self {
+        self.definition.requirements.features.push(feature.into());
+        self
+    }
+
+    pub(crate) fn timeout(mut self, secs: f64) -> Self {
+        self.definition.timeout = Some(Span::from_secs(secs));
+        self
+    }
+
+    pub(crate) fn retries(mut self, retries: u32) -> Self {
+        self.definition.retries = retries;
+        self
+    }
+
+    pub(crate) fn input(mut self, name: &str, bytes: u64) -> Self {
+        let Work::Command(command) = &mut self.definition.work;
+        command.inputs.push(file(name, bytes));
+        self
+    }
+
+    pub(crate) fn output(mut self, name: &str, bytes: u64) -> Self {
+        self.outputs.push(file(name, bytes));
+        self
+    }
+}
+
+impl Machine {
+    pub(crate) fn speed(mut self, speed: f64) -> Self {
+        self.info.cpu_score = Some(1000.0 * speed);
+        self
+    }
+
+    pub(crate) fn memory(mut self, bytes: u64) -> Self {
+        self.memory_bytes = Some(bytes);
+        self
+    }
+
+    /// Memory that something else on the host uses.
+    pub(crate) fn outside_load(mut self, bytes: u64) -> Self {
+        self.outside_bytes = bytes;
+        self
+    }
+
+    pub(crate) fn feature(mut self, feature: &str) -> Self {
+        self.info.features.push(feature.into());
+        self
+    }
+
+    pub(crate) fn holding(mut self, name: &str) -> Self {
+        self.blobs.insert(file(name, 0).digest);
+        self
+    }
+
+    /// Sets one of its quirks.
+    pub(crate) fn that(mut self, change: impl FnOnce(&mut Self)) -> Self {
+        change(&mut self);
+        self
+    }
+}

@@ -1,0 +1,280 @@
+//! A pretend worker that keeps to the protocol.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::mem::take;
+use std::time::Duration;
+
+use tally_protocol::poll::{
+    Answer, Assignment, AttemptReport, AttemptResult, Intent, Measured, Metrics, Poll, PollReply,
+    Transfer, WorkerInfo,
+};
+use tally_protocol::record::Work;
+use tally_protocol::{AttemptId, Blob, Digest, File, JobId, Outcome, Stage, Timestamp, WorkerId};
+
+use super::JobBuilder;
+
+const HEARTBEAT: Duration = Duration::from_secs(10);
+const DOWNLOAD_BPS: f64 = 100e6;
+
+pub(crate) struct Machine {
+    pub(crate) info: WorkerInfo,
+    pub(crate) id: Option<WorkerId>,
+    pub(crate) boot: u64,
+    pub(crate) sequence: u64,
+    pub(crate) intent: Intent,
+    pub(crate) connected: bool,
+    pub(crate) has_news: bool,
+    pub(crate) memory_bytes: Option<u64>,
+    pub(crate) outside_bytes: u64,
+    pub(crate) outside_cpu_percent: f64,
+    pub(crate) blobs: BTreeSet<Digest>,
+
+    /// Its metrics show nothing of its attempts.
+    pub(crate) looks_idle: bool,
+    pub(crate) ignores_questions: bool,
+    pub(crate) ignores_cancellations: bool,
+    pub(crate) downloads_hang: bool,
+    pub(crate) disk_is_full: bool,
+
+    /// Every job that it has started, in order.
+    pub(crate) started: Vec<JobId>,
+    pub(crate) questions_heard: usize,
+    attempts: BTreeMap<AttemptId, Running>,
+    answers: Vec<Answer>,
+    next_call: Timestamp,
+}
+
+struct Running {
+    report: AttemptReport,
+    cores: u32,
+    peak_bytes: u64,
+    downloads: Vec<Blob>,
+    /// When its prefetch ends, unless that hangs, and how long its build then takes.
+    fetched_at: Option<Timestamp>,
+    build: Duration,
+    ending: AttemptResult,
+}
+
+impl Running {
+    fn stage_end(&self) -> Option<Timestamp> {
+        let fetched_at = self.fetched_at.filter(|_| self.report.result.is_none())?;
+        Some(if self.report.stage == Stage::Prefetch {
+            fetched_at
+        } else {
+            fetched_at + self.build
+        })
+    }
+}
+
+impl Machine {
+    pub(super) fn new(name: String, slots: u32) -> Self {
+        Self {
+            info: WorkerInfo {
+                ledger: format!("{name}'s ledger"),
+                name,
+                version: "test".into(),
+                slots,
+                systems: vec!["x86_64-linux".into()],
+                features: Vec::new(),
+                can_fetch: false,
+                cpu_score: Some(1000.0),
+            },
+            id: None,
+            boot: 1,
+            sequence: 0,
+            intent: Intent::Working,
+            connected: true,
+            has_news: true,
+            memory_bytes: None,
+            outside_bytes: 0,
+            outside_cpu_percent: 0.0,
+            blobs: BTreeSet::new(),
+            looks_idle: false,
+            ignores_questions: false,
+            ignores_cancellations: false,
+            downloads_hang: false,
+            disk_is_full: false,
+            started: Vec::new(),
+            questions_heard: 0,
+            attempts: BTreeMap::new(),
+            answers: Vec::new(),
+            next_call: Timestamp::default(),
+        }
+    }
+
+    /// Loses what was running, and keeps the ledger.
+    pub(crate) fn reboot(&mut self) {
+        (self.boot, self.sequence) = (self.boot + 1, 0);
+        for attempt in self.attempts.values_mut() {
+            attempt
+                .report
+                .result
+                .get_or_insert(AttemptResult::new(Outcome::Lost, "its worker restarted"));
+        }
+    }
+
+    /// Loses the ledger too.
+    pub(crate) fn reinstall(&mut self) {
+        self.info.ledger.push('+');
+        self.attempts.clear();
+        (self.boot, self.sequence) = (1, 0);
+    }
+
+    fn live(&self) -> impl Iterator<Item = &Running> {
+        self.attempts.values().filter(|attempt| attempt.report.result.is_none())
+    }
+
+    fn free_bytes(&self) -> Option<u64> {
+        let used: u64 = self.live().map(|attempt| attempt.peak_bytes).sum();
+        Some(self.memory_bytes?.saturating_sub(self.outside_bytes + used))
+    }
+
+    pub(crate) fn poll(&mut self, now: Timestamp) -> Poll {
+        (self.sequence, self.has_news, self.next_call) =
+            (self.sequence + 1, false, now + HEARTBEAT);
+        let computing = self.live().filter(|attempt| attempt.report.stage == Stage::Build);
+        let cpu_percent = 100.0 * f64::from(computing.map(|attempt| attempt.cores).sum::<u32>())
+            / f64::from(self.info.slots);
+        let mut metrics = Metrics {
+            cpu_percent: Some(self.outside_cpu_percent),
+            memory_total_bytes: self.memory_bytes,
+            memory_free_bytes: self
+                .memory_bytes
+                .map(|total| total.saturating_sub(self.outside_bytes)),
+        };
+        if !self.looks_idle {
+            metrics.cpu_percent = Some(self.outside_cpu_percent + cpu_percent);
+            metrics.memory_free_bytes = self.free_bytes();
+        }
+        for attempt in self.attempts.values_mut() {
+            attempt.report.progress += u64::from(attempt.fetched_at.is_some());
+            attempt.report.peak_bytes = Some(attempt.peak_bytes).filter(|_| !self.looks_idle);
+        }
+        Poll {
+            worker: self.info.clone(),
+            boot: self.boot,
+            sequence: self.sequence,
+            intent: self.intent,
+            metrics,
+            attempts: self.attempts.values().map(|attempt| attempt.report.clone()).collect(),
+            answers: take(&mut self.answers),
+            wait_secs: 10.0,
+        }
+    }
+
+    pub(super) fn obey(
+        &mut self,
+        mut reply: PollReply,
+        truths: &BTreeMap<JobId, JobBuilder>,
+        now: Timestamp,
+    ) {
+        reply.questions.retain(|_| !self.ignores_questions);
+        reply.cancellations.retain(|_| !self.ignores_cancellations);
+        self.has_news |= !reply.is_empty();
+        self.attempts.retain(|id, _| !reply.acknowledged.contains(id));
+        for (_, attempt) in
+            self.attempts.iter_mut().filter(|(id, _)| reply.cancellations.contains(id))
+        {
+            attempt
+                .report
+                .result
+                .get_or_insert(AttemptResult::new(Outcome::Cancelled, "it was stopped"));
+        }
+        for question in reply.questions {
+            let missing = self.missing(question.blobs.into_iter());
+            self.questions_heard += 1;
+            self.answers.push(Answer {
+                job: question.job,
+                missing_bytes: missing.iter().map(|blob| blob.bytes).sum(),
+                missing_paths: missing.len() as u32,
+                outputs_present: false,
+            });
+        }
+        for assignment in reply.assignments {
+            self.start(&assignment, &truths[&assignment.job], now);
+        }
+        self.advance(now);
+    }
+
+    fn missing(&self, blobs: impl Iterator<Item = Blob>) -> Vec<Blob> {
+        blobs.filter(|blob| !self.blobs.contains(&blob.digest)).collect()
+    }
+
+    fn start(&mut self, assignment: &Assignment, truth: &JobBuilder, now: Timestamp) {
+        assert!(!self.attempts.contains_key(&assignment.attempt), "an attempt was sent twice");
+        let Work::Command(command) = &assignment.work;
+        let downloads = self.missing(command.inputs.iter().map(File::blob));
+        let bytes: u64 = downloads.iter().map(|blob| blob.bytes).sum();
+        let prefetch = Transfer {
+            bytes,
+            paths: downloads.len() as u32,
+            offset_secs: 0.0,
+            secs: bytes as f64 / DOWNLOAD_BPS,
+        };
+
+        let secs = truth.secs * 1000.0 / self.info.cpu_score.unwrap();
+        let peak_bytes = truth.peak_bytes.min(self.free_bytes().unwrap_or(u64::MAX));
+        let (outcome, secs) = if self.disk_is_full {
+            (Outcome::WorkerFault, 0.0)
+        } else if peak_bytes < truth.peak_bytes {
+            (Outcome::OutOfMemory, secs / 2.0)
+        } else if self.started.iter().filter(|job| **job == assignment.job).count() < truth.failures
+        {
+            (Outcome::Failed, secs)
+        } else {
+            (Outcome::Succeeded, secs)
+        };
+        let ending = AttemptResult {
+            outputs: if outcome == Outcome::Succeeded { truth.outputs.clone() } else { Vec::new() },
+            measured: Measured {
+                prefetch: Some(prefetch),
+                build_secs: Some(secs),
+                peak_bytes: Some(peak_bytes),
+                ..Measured::default()
+            },
+            ..AttemptResult::new(
+                outcome,
+                if self.disk_is_full { "the disk is full" } else { outcome.as_str() },
+            )
+        };
+        let running = Running {
+            report: AttemptReport {
+                id: assignment.attempt,
+                stage: Stage::Prefetch,
+                progress: 0,
+                peak_bytes: None,
+                result: None,
+            },
+            cores: assignment.cores,
+            peak_bytes,
+            downloads,
+            fetched_at: (bytes == 0 || !self.downloads_hang)
+                .then(|| now + Duration::from_secs_f64(prefetch.secs)),
+            build: Duration::from_secs_f64(secs),
+            ending,
+        };
+        self.started.push(assignment.job);
+        self.attempts.insert(assignment.attempt, running);
+    }
+
+    pub(super) fn next_event(&self) -> Option<Timestamp> {
+        let heartbeat = Some(self.next_call).filter(|_| self.connected);
+        self.attempts.values().filter_map(Running::stage_end).chain(heartbeat).min()
+    }
+
+    pub(super) fn advance(&mut self, now: Timestamp) {
+        self.has_news |= self.next_call <= now;
+        for attempt in self.attempts.values_mut() {
+            while attempt.stage_end().is_some_and(|end| end <= now) {
+                self.has_news = true;
+                if attempt.report.stage == Stage::Prefetch {
+                    attempt.report.stage = Stage::Build;
+                    self.blobs.extend(attempt.downloads.iter().map(|blob| blob.digest));
+                } else {
+                    self.blobs.extend(attempt.ending.outputs.iter().map(|file| file.digest));
+                    attempt.report.result = Some(attempt.ending.clone());
+                }
+            }
+        }
+    }
+}

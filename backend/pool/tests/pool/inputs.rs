@@ -1,0 +1,105 @@
+//! Reports of missing inputs, and transfer slots.
+
+use tally_pool::Settings;
+use tally_protocol::explain::Hold;
+use tally_protocol::{JobState, RunState};
+
+use crate::farm::{Farm, GIB, job, under_every_policy, worker};
+
+#[test]
+fn a_job_goes_where_its_inputs_are() {
+    under_every_policy(|farm| {
+        farm.add(worker("fast", 1).speed(2.0));
+        farm.add(worker("stocked", 1).holding("data"));
+        farm.submit([job("a").input("data", 10 * GIB)]);
+        assert_eq!(farm.decision("a").worker, "stocked");
+    });
+}
+
+#[test]
+fn a_job_does_not_simply_go_to_the_first_worker_that_answers() {
+    let mut farm = Farm::new();
+    farm.add(worker("near", 1));
+    farm.add(worker("far", 1).speed(2.0).that(|worker| worker.ignores_questions = true));
+    farm.submit([job("a").input("data", 1)]);
+    assert!(
+        farm.explain("a")
+            .holds
+            .iter()
+            .any(|verdict| verdict.hold == Hold::AwaitingReport { from: "far".into() })
+    );
+    farm.advance(0.1);
+    farm.change("far", |worker| worker.ignores_questions = false);
+    assert_eq!(farm.decision("a").worker, "far");
+}
+
+#[test]
+fn a_silent_worker_delays_a_job_by_a_quarter_of_a_round_at_most() {
+    let mut farm = Farm::new();
+    farm.add(worker("near", 1));
+    farm.add(worker("far", 1).speed(2.0).that(|worker| worker.ignores_questions = true));
+    farm.teach(job("a").input("data", 1));
+    assert_eq!((farm.decision("a").worker.as_str(), farm.started_secs("a")), ("near", 0.25));
+}
+
+#[test]
+fn without_any_report_a_job_starts_after_four_rounds() {
+    under_every_policy(|farm| {
+        farm.add(worker("w", 1).that(|worker| worker.ignores_questions = true));
+        farm.teach(job("a").input("data", 1));
+        assert_eq!(farm.started_secs("a"), 4.0);
+        assert!(farm.decision("a").estimate.fallbacks.contains(&"missing_bytes".into()));
+    });
+}
+
+#[test]
+fn jobs_that_have_their_inputs_run_while_another_downloads() {
+    under_every_policy(|farm| {
+        farm.add(worker("w", 2).holding("small"));
+        farm.submit([job("large").input("large", 10 * GIB)]);
+        let run = farm.submit((0..20).map(|index| job(index).secs(1.0).input("small", 1 << 20)));
+        assert_eq!(farm.finish(run), RunState::Succeeded);
+        assert_eq!((farm.secs(), farm.state("large")), (20.0, JobState::Running));
+    });
+}
+
+#[test]
+fn large_downloads_wait_for_a_transfer_slot_even_in_an_old_backlog() {
+    let mut farm = Farm::with(Settings { download_slots: 1, ..Settings::default() });
+    farm.add(worker("warm-up", 1).feature("warm-up"));
+    farm.teach(job("small").input("small", 1).feature("warm-up"));
+    farm.change("warm-up", |worker| worker.connected = false);
+    farm.advance(100.0);
+    farm.submit((0..40).map(|index| job(index).input(&format!("data{index}"), 10 * GIB)));
+    farm.advance(5.0);
+
+    farm.add(worker("w", 8));
+    assert_eq!(farm.running(), ["0"]);
+    assert!(
+        matches!(farm.hold("1"), Hold::NegativeTotal { rule, .. } if rule == "TransferLimitRule")
+    );
+}
+
+#[test]
+fn questions_do_not_grow_with_jobs_times_workers() {
+    let mut farm = Farm::new();
+    (0..40).for_each(|index| farm.add(worker(index, 1)));
+    let asked =
+        |farm: &Farm| farm.machines.iter().map(|machine| machine.questions_heard).sum::<usize>();
+    farm.teach(job("alone").input("data", GIB));
+    assert_eq!(asked(&farm), 8);
+
+    farm.submit((0..2000).map(|index| job(index).input(&format!("data{index}"), GIB)));
+    assert_eq!(farm.running().len(), 40);
+    assert!(asked(&farm) < 2000 * 40 / 10, "{} questions", asked(&farm));
+}
+
+#[test]
+fn a_builder_is_asked_about_the_dependents_of_what_it_built() {
+    let mut farm = Farm::new();
+    (0..20).for_each(|index| farm.add(worker(index, 1).speed(2.0)));
+    farm.add(worker("builder", 1).feature("special"));
+    let run = farm.submit([job("a").feature("special").output("out", GIB), job("b").needs("a")]);
+    farm.finish(run);
+    assert_eq!(farm.decision("b").worker, "builder");
+}

@@ -1,0 +1,10 @@
+//! The pool on a virtual clock, with pretend workers. The pool is audited as each test goes.
+
+mod control;
+mod explanations;
+mod farm;
+mod faults;
+mod inputs;
+mod memory;
+mod order;
+mod properties;

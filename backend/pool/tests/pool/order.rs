@@ -1,0 +1,178 @@
+//! Which job goes first, and where.
+
+use tally_pool::Settings;
+use tally_protocol::explain::Hold;
+use tally_protocol::{JobState, ProjectId, RunState};
+use tally_rules::{Policy, Snapshot, rules};
+
+use crate::farm::{Farm, GIB, job, under_every_policy, worker};
+
+#[test]
+fn a_vetoed_job_does_not_hide_the_next() {
+    under_every_policy(|farm| {
+        farm.submit([job("top").input("data", 1), job("second")]);
+        farm.prioritize(farm.target("top"), true).unwrap();
+        farm.add(worker("w", 2).that(|worker| worker.ignores_questions = true));
+        assert_eq!(farm.running(), ["second"]);
+        assert!(matches!(farm.hold("top"), Hold::Vetoed { rule, .. } if rule == "RescoreWaitRule"));
+    });
+}
+
+#[test]
+fn the_faster_of_two_idle_workers_gets_a_long_job() {
+    under_every_policy(|farm| {
+        farm.add(worker("slow", 1));
+        farm.add(worker("fast", 1).speed(2.0));
+        for history in ["without", "with"] {
+            farm.teach(job("long").secs(1800.0));
+            assert_eq!(farm.decision("long").worker, "fast", "{history} history");
+        }
+        assert_eq!(farm.decision("long").estimate.secs, 900.0);
+    });
+}
+
+#[test]
+fn on_a_tie_the_worker_with_more_free_memory_gets_it() {
+    under_every_policy(|farm| {
+        farm.add(worker("small", 1).memory(8 * GIB));
+        farm.add(worker("large", 1).memory(16 * GIB));
+        farm.submit([job("a")]);
+        assert_eq!(farm.decision("a").worker, "large");
+    });
+}
+
+#[test]
+fn a_chain_of_empty_jobs_waits_for_no_timer() {
+    under_every_policy(|farm| {
+        farm.add(worker("a", 1));
+        farm.add(worker("b", 1));
+        let link = |index: u32| job(index).secs(0.0).output(&format!("file{index}"), 1);
+        let run = farm.submit(
+            [link(0)].into_iter().chain((1..200).map(|index| link(index).needs(index - 1))),
+        );
+        assert_eq!(farm.finish(run), RunState::Succeeded);
+        assert_eq!(farm.secs(), 0.0);
+    });
+}
+
+#[test]
+fn short_jobs_go_first_once_their_times_are_known() {
+    under_every_policy(|farm| {
+        farm.add(worker("w", 1));
+        let jobs = || [job("long").secs(100.0), job("short").secs(5.0)];
+        let first = farm.submit(jobs());
+        assert_eq!(farm.running(), ["long"]);
+        assert!(farm.decision("long").estimate.fallbacks.contains(&"build_secs".into()));
+        farm.finish(first);
+
+        farm.submit(jobs());
+        assert_eq!(farm.running(), ["short"]);
+        assert_eq!(farm.decision("short").estimate.parts["build"], 5.0);
+    });
+}
+
+#[test]
+fn what_is_learned_reaches_jobs_that_are_queued_already() {
+    let mut farm = Farm::new();
+    farm.add(worker("w", 1));
+    farm.teach(job("medium").secs(50.0));
+    let slow = |name| job(name).package("slow").secs(500.0);
+    farm.submit([slow("first"), slow("second"), job("medium").secs(50.0)]);
+    farm.advance(501.0);
+    assert_eq!(farm.running(), ["medium"]);
+}
+
+#[test]
+fn history_is_kept_per_project() {
+    let mut farm = Farm::new();
+    farm.add(worker("w", 1));
+    farm.teach(job("build"));
+    farm.submit_to(ProjectId(2), [job("build")]);
+    assert!(farm.decision("build").estimate.fallbacks.contains(&"build_secs".into()));
+}
+
+#[test]
+fn a_long_job_is_not_starved_by_short_ones() {
+    under_every_policy(|farm| {
+        farm.add(worker("w", 1));
+        farm.teach(job("long").secs(600.0));
+        farm.teach(job("short"));
+        farm.submit([job("short"), job("long").secs(600.0)]);
+        for _ in 0..100 {
+            farm.submit([job("short")]);
+            farm.advance(10.0);
+        }
+        assert_ne!(farm.state("long"), JobState::Queued);
+    });
+}
+
+#[test]
+fn jobs_go_only_where_system_features_and_slots_fit() {
+    under_every_policy(|farm| {
+        farm.add(worker("plain", 2).speed(2.0));
+        farm.add(worker("kvm", 1).feature("kvm"));
+        farm.add(worker("wide", 4));
+        farm.add(
+            worker("arm", 1).that(|worker| worker.info.systems = vec!["aarch64-linux".into()]),
+        );
+        farm.submit([
+            job("vm").feature("kvm"),
+            job("big").cores(3),
+            job("cross").system("aarch64-linux"),
+        ]);
+        assert_eq!(
+            ["vm", "big", "cross"].map(|job| &farm.decision(job).worker),
+            ["kvm", "wide", "arm"]
+        );
+    });
+}
+
+#[test]
+fn slots_are_kept_for_a_job_of_several_cores() {
+    under_every_policy(|farm| {
+        farm.add(worker("w", 4));
+        let narrow = |index: u32| job(index).package("narrow").secs(f64::from(20 + index % 7));
+        farm.submit((0..4).map(narrow).chain([job("wide").cores(4)]).chain((4..60).map(narrow)));
+        farm.advance(130.0);
+        assert!(farm.decision("wide").kept);
+        assert!(farm.started_secs("wide") >= 60.0, "until then narrow jobs fill each gap");
+    });
+}
+
+#[test]
+fn fair_share_when_switched_on_favours_the_project_with_less_running() {
+    let policy = Policy::default().with(&rules::FAIR_SHARE);
+    let mut farm = Farm::with(Settings { policy, ..Settings::default() });
+    farm.add(worker("w", 2));
+    farm.teach(job("history"));
+    farm.submit([job("hog").secs(100.0), job("brief").secs(1.0), job("more")]);
+    farm.submit_to(ProjectId(2), [job("other")]);
+    farm.advance(2.0);
+    assert_eq!(farm.running(), ["hog", "other"]);
+}
+
+#[test]
+fn a_decision_s_snapshot_scores_as_the_decision_did() {
+    let mut farm = Farm::new();
+    farm.add(worker("w", 1).memory(8 * GIB));
+    farm.teach(job("a").secs(30.0).peak(GIB).output("out", 5 << 20));
+    farm.submit([job("b").secs(70.0), job("a"), job("c"), job("d"), job("e")]);
+    let decision = farm.decision("b");
+    let answer =
+        serde_json::from_str::<Snapshot>(decision.snapshot.get()).unwrap().answer().unwrap();
+    assert_eq!(answer.winner, Some(farm.id("b").0));
+    assert_eq!((answer.jobs[0].total, &answer.jobs[0].shares), (decision.total, &decision.shares));
+    assert_eq!(decision.runners_up.len(), 3);
+    for (scored, runner_up) in answer.jobs[1..].iter().zip(&decision.runners_up) {
+        assert_eq!((scored.id, scored.total), (runner_up.job.0, runner_up.total));
+    }
+}
+
+#[test]
+fn a_huge_run_enters_in_slices() {
+    let mut farm = Farm::new();
+    farm.add(worker("w", 1));
+    farm.submit((0..10_000).map(job));
+    assert_eq!(farm.running(), ["0"]);
+    assert_eq!(farm.pool.queue(|_| true, usize::MAX, farm.now).jobs.len(), 9999);
+}
