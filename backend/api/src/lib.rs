@@ -1,1 +1,50 @@
-//! The HTTP API of the Tally scheduler.
+//! The HTTP API: `/healthz`, and everything under `/api/v1`.
+//!
+//! A handler turns a request into one call of the [`Service`], which decides what the caller may do
+//! and see. Routes are registered only through their OpenAPI description, so none can be left out
+//! of the document.
+
+mod body;
+mod document;
+mod error;
+mod extract;
+mod routes;
+#[cfg(feature = "testing")]
+pub mod testing;
+
+use std::sync::Arc;
+
+use axum::http::HeaderValue;
+use axum::http::header::{CACHE_CONTROL, X_CONTENT_TYPE_OPTIONS};
+use axum::middleware::{from_fn_with_state, map_request, map_response};
+use axum::response::Response;
+use axum::routing::any;
+use axum::{Extension, Router};
+use tally_service::Service;
+use utoipa_axum::router::OpenApiRouter;
+
+/// Every route of the API. It sets no fallback, so it merges with the board's router.
+pub fn router(service: Service) -> Router {
+    let authenticate = from_fn_with_state(service.clone(), extract::authenticate);
+    let (router, description) = OpenApiRouter::with_openapi(document::outline())
+        .nest("/api/v1", routes::guarded().route_layer(authenticate))
+        .merge(routes::open())
+        .split_for_parts();
+    router
+        .method_not_allowed_fallback(error::wrong_method)
+        .route("/api", any(error::unknown_route))
+        .route("/api/", any(error::unknown_route))
+        .route("/api/{*rest}", any(error::unknown_route))
+        .route_layer(Extension(Arc::new(document::complete(description))))
+        .route_layer(map_request(body::watch))
+        .route_layer(map_response(keep_private))
+        .with_state(service)
+}
+
+/// Replies hold secrets, logs and uploads, which nothing on the way may keep or take for a page.
+async fn keep_private(mut response: Response) -> Response {
+    let headers = response.headers_mut();
+    headers.insert(X_CONTENT_TYPE_OPTIONS, HeaderValue::from_static("nosniff"));
+    headers.insert(CACHE_CONTROL, HeaderValue::from_static("no-store"));
+    response
+}

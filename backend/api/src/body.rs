@@ -1,0 +1,117 @@
+//! Request bodies: how much of one is read, and what becomes of one that is refused or falls silent.
+
+use std::io;
+use std::time::Duration;
+
+use axum::body::{Body, BodyDataStream, Bytes, HttpBody};
+use axum::extract::Request;
+use axum::http::header::CONTENT_LENGTH;
+use futures_util::{StreamExt, stream};
+use serde::de::DeserializeOwned;
+use tally_protocol::api::ErrorCode;
+use tally_protocol::text::with_suggestion;
+use tally_protocol::units::Size;
+use tokio::time::timeout;
+
+use crate::error::ApiError;
+
+pub(crate) const MAX_RUN_BYTES: usize = 256 << 20;
+/// A poll may hold many results, each with thousands of outputs.
+pub(crate) const MAX_POLL_BYTES: usize = 64 << 20;
+pub(crate) const MAX_OTHER_BYTES: usize = 1 << 20;
+
+const LONGEST_SILENCE: Duration = Duration::from_secs(300);
+const LINGER: Duration = Duration::from_secs(2);
+
+/// A whole body. This is no extractor, so that a handler can refuse a role before it reads one.
+pub(crate) async fn bytes(request: Request, max_bytes: usize) -> Result<Bytes, ApiError> {
+    let too_large = || {
+        let limit = Size(max_bytes as u64);
+        let message = format!("this request's body may have at most {limit}; split it up");
+        ApiError::new(ErrorCode::TooLarge, message)
+    };
+    let declared = request.headers().get(CONTENT_LENGTH);
+    if declared.and_then(|text| text.to_str().ok()?.parse().ok()) > Some(max_bytes) {
+        return Err(too_large());
+    }
+    let (mut pieces, mut bytes) = (request.into_body().into_data_stream(), Vec::new());
+    while let Some(piece) = pieces.next().await {
+        let piece = piece.map_err(|error| {
+            ApiError::invalid(format!("the request's body broke off ({error}); send it again"))
+        })?;
+        if bytes.len() + piece.len() > max_bytes {
+            return Err(too_large());
+        }
+        bytes.extend_from_slice(&piece);
+    }
+    Ok(bytes.into())
+}
+
+/// A body read as JSON, whatever its `Content-Type` says.
+pub(crate) async fn json<T: DeserializeOwned>(
+    request: Request,
+    max_bytes: usize,
+) -> Result<T, ApiError> {
+    let invalid = |place: &str, error: &serde_json::Error| {
+        let problem = with_suggestion(&error.to_string());
+        ApiError::invalid(format!("the request's JSON is wrong{place}: {problem}"))
+    };
+    let bytes = bytes(request, max_bytes).await?;
+    let mut json = serde_json::Deserializer::from_slice(&bytes);
+    let value = serde_path_to_error::deserialize(&mut json).map_err(|error| {
+        let is_in_field = error.inner().is_data() && error.path().iter().next().is_some();
+        let place = if is_in_field { format!(" at `{}`", error.path()) } else { String::new() };
+        invalid(&place, error.inner())
+    })?;
+    json.end().map_err(|error| invalid("", &error))?;
+    Ok(value)
+}
+
+/// Middleware that puts each body under [`watched`].
+pub(crate) async fn watch(request: Request) -> Request {
+    request.map(|body| if body.is_end_stream() { body } else { watched(body, LONGEST_SILENCE) })
+}
+
+/// The body, but failing if its sender falls silent, since a dead peer would hold it for ever.
+fn watched(body: Body, longest_silence: Duration) -> Body {
+    let unread = Unread(Some(body.into_data_stream()));
+    Body::from_stream(stream::unfold(unread, move |mut unread| async move {
+        let piece = match timeout(longest_silence, unread.0.as_mut()?.next()).await {
+            Ok(piece) => piece.map(|piece| piece.map_err(io::Error::other)),
+            Err(_) => Some(Err(io::ErrorKind::TimedOut.into())),
+        };
+        if !matches!(piece, Some(Ok(_))) {
+            unread.0 = None;
+        }
+        Some((piece?, unread))
+    }))
+}
+
+/// The rest of a body. If it is dropped, what still arrives is thrown away for a moment: closing at
+/// once would reset the connection, and the sender would never read why it was refused.
+struct Unread(Option<BodyDataStream>);
+
+impl Drop for Unread {
+    fn drop(&mut self) {
+        if let (Some(mut rest), Ok(runtime)) =
+            (self.0.take(), tokio::runtime::Handle::try_current())
+        {
+            runtime.spawn(async move {
+                timeout(LINGER, async { while let Some(Ok(_)) = rest.next().await {} }).await
+            });
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[tokio::test]
+    async fn a_body_that_falls_silent_ends_with_an_error() {
+        let silent = stream::iter([io::Result::Ok("start")]).chain(stream::pending());
+        let body = watched(Body::from_stream(silent), Duration::from_millis(1));
+        let pieces: Vec<_> = body.into_data_stream().map(|piece| piece.ok()).collect().await;
+        assert_eq!(pieces, [Some("start".into()), None]);
+    }
+}

@@ -1,0 +1,78 @@
+//! The caller, path and query of a request, refused in the API's own error shape.
+
+use axum::extract::rejection::PathRejection;
+use axum::extract::{self, FromRequestParts, Request, State};
+use axum::http::header::AUTHORIZATION;
+use axum::http::request::Parts;
+use axum::middleware::Next;
+use axum::response::Response;
+use serde::de::DeserializeOwned;
+use tally_protocol::api::{ErrorCode, bearer_token};
+use tally_service::{Caller, Service};
+
+use crate::error::ApiError;
+
+/// Middleware that lets only a valid token through, before anything else of the request is read.
+pub(crate) async fn authenticate(
+    State(service): State<Service>,
+    mut request: Request,
+    next: Next,
+) -> Result<Response, ApiError> {
+    let header = request.headers().get(AUTHORIZATION);
+    let token = header.and_then(|header| bearer_token(header.as_bytes())).ok_or_else(no_token)?;
+    let caller = service.authenticate(token)?;
+    request.extensions_mut().insert(caller);
+    Ok(next.run(request).await)
+}
+
+fn no_token() -> ApiError {
+    let message = "this needs a token; send it in the header `Authorization: Bearer TOKEN`";
+    ApiError::new(ErrorCode::Unauthenticated, message)
+}
+
+/// The service, and who is calling it.
+pub(crate) struct Call(pub(crate) Service, pub(crate) Caller);
+
+impl FromRequestParts<Service> for Call {
+    type Rejection = ApiError;
+
+    async fn from_request_parts(parts: &mut Parts, service: &Service) -> Result<Self, ApiError> {
+        Ok(Self(service.clone(), parts.extensions.remove().ok_or_else(no_token)?))
+    }
+}
+
+/// The one parameter in a route's path.
+pub(crate) struct Path<T>(pub(crate) T);
+
+impl<S: Send + Sync, T: DeserializeOwned + Send> FromRequestParts<S> for Path<T> {
+    type Rejection = ApiError;
+
+    async fn from_request_parts(parts: &mut Parts, state: &S) -> Result<Self, ApiError> {
+        use extract::path::ErrorKind::ParseError;
+
+        let path = extract::Path::from_request_parts(parts, state).await;
+        path.map(|path| Self(path.0)).map_err(|rejection| match rejection {
+            PathRejection::FailedToDeserializePathParams(error) => match error.into_kind() {
+                ParseError { value, .. } => {
+                    ApiError::invalid(format!("{value:?} is not an id; an id is a whole number"))
+                }
+                other => ApiError::invalid(format!("the path is wrong: {other}")),
+            },
+            other => ApiError::invalid(other.body_text()),
+        })
+    }
+}
+
+/// Parameters in a request's query.
+pub(crate) struct Query<T>(pub(crate) T);
+
+impl<S: Sync, T: DeserializeOwned> FromRequestParts<S> for Query<T> {
+    type Rejection = ApiError;
+
+    async fn from_request_parts(parts: &mut Parts, _: &S) -> Result<Self, ApiError> {
+        extract::Query::try_from_uri(&parts.uri).map(|query| Self(query.0)).map_err(|rejection| {
+            let cause = std::error::Error::source(&rejection).unwrap_or(&rejection);
+            ApiError::invalid(format!("the query is wrong at {cause}"))
+        })
+    }
+}

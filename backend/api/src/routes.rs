@@ -1,0 +1,35 @@
+//! The routes, by subject. A handler's comment is its summary in the OpenAPI document.
+
+mod blobs;
+mod farm;
+mod jobs;
+mod runs;
+mod tokens;
+mod work;
+
+use tally_service::Service;
+use utoipa::ToSchema;
+use utoipa_axum::router::OpenApiRouter;
+use utoipa_axum::routes;
+
+/// The routes that need no credential.
+pub(crate) fn open() -> OpenApiRouter<Service> {
+    OpenApiRouter::default().routes(routes!(farm::health))
+}
+
+/// The routes under `/api/v1`.
+pub(crate) fn guarded() -> OpenApiRouter<Service> {
+    OpenApiRouter::default()
+        .merge(blobs::router())
+        .merge(farm::router())
+        .merge(jobs::router())
+        .merge(runs::router())
+        .merge(tokens::router())
+        .merge(work::router())
+}
+
+/// Bytes, as they are.
+#[derive(ToSchema)]
+#[schema(value_type = String, format = Binary)]
+#[expect(dead_code, reason = "it only describes bodies")]
+struct Binary(Vec<u8>);

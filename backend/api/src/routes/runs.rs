@@ -1,0 +1,86 @@
+//! Submitting runs, looking at them and changing them.
+
+use axum::Json;
+use axum::extract::Request;
+use axum::http::StatusCode;
+use tally_protocol::RunId;
+use tally_protocol::api::{Affected, Page, Paging, Run, RunFilter, RunWait, Submitted};
+use tally_protocol::spec::RunSpec;
+use tally_service::{Action, Service, Target};
+use utoipa_axum::router::OpenApiRouter;
+use utoipa_axum::routes;
+
+use crate::body::{self, MAX_RUN_BYTES};
+use crate::error::{ApiError, Reply};
+use crate::extract::{Call, Path, Query};
+
+pub(super) fn router() -> OpenApiRouter<Service> {
+    OpenApiRouter::default()
+        .routes(routes!(submit_run, list_runs))
+        .routes(routes!(get_run))
+        .routes(routes!(cancel_run))
+        .routes(routes!(retry_run))
+        .routes(routes!(prioritize_run, deprioritize_run))
+}
+
+/// Submits a run, which is stored whole or not at all.
+#[utoipa::path(post, path = "/runs", tag = "runs", request_body = RunSpec,
+    responses((status = CREATED, description = "The run is stored.", body = Submitted)))]
+async fn submit_run(
+    Call(service, caller): Call,
+    request: Request,
+) -> Result<(StatusCode, Json<Submitted>), ApiError> {
+    service.authorise(&caller, Action::Submit)?;
+    let json = body::bytes(request, MAX_RUN_BYTES).await?;
+    Ok((StatusCode::CREATED, Json(service.submit(&caller, json).await?)))
+}
+
+/// Lists runs, newest first.
+#[utoipa::path(get, path = "/runs", tag = "runs", params(RunFilter, Paging),
+    responses((status = OK, description = "One page.", body = Page<Run>)))]
+async fn list_runs(
+    Call(service, caller): Call,
+    Query(filter): Query<RunFilter>,
+    Query(paging): Query<Paging>,
+) -> Reply<Page<Run>> {
+    Ok(Json(service.runs(&caller, &filter, paging).await?))
+}
+
+/// Gets a run, at once or as a long poll.
+#[utoipa::path(get, path = "/runs/{id}", tag = "runs", params(("id" = RunId, Path), RunWait),
+    responses((status = OK, description = "The run.", body = Run)))]
+async fn get_run(
+    Call(service, caller): Call,
+    Path(id): Path<RunId>,
+    Query(wait): Query<RunWait>,
+) -> Reply<Run> {
+    Ok(Json(service.run(&caller, id, wait).await?))
+}
+
+/// Cancels a run's unfinished jobs.
+#[utoipa::path(post, path = "/runs/{id}/cancel", tag = "runs", params(("id" = RunId, Path)),
+    responses((status = OK, description = "Cancelled.", body = Affected)))]
+async fn cancel_run(Call(service, caller): Call, Path(id): Path<RunId>) -> Reply<Affected> {
+    Ok(Json(service.cancel(&caller, Target::Run(id)).await?))
+}
+
+/// Queues again the jobs of a run that did not succeed.
+#[utoipa::path(post, path = "/runs/{id}/retry", tag = "runs", params(("id" = RunId, Path)),
+    responses((status = OK, description = "Queued again.", body = Affected)))]
+async fn retry_run(Call(service, caller): Call, Path(id): Path<RunId>) -> Reply<Affected> {
+    Ok(Json(service.retry(&caller, Target::Run(id)).await?))
+}
+
+/// Prioritizes all of a run.
+#[utoipa::path(put, path = "/runs/{id}/priority", tag = "runs", params(("id" = RunId, Path)),
+    responses((status = OK, description = "Prioritized.", body = Affected)))]
+async fn prioritize_run(Call(service, caller): Call, Path(id): Path<RunId>) -> Reply<Affected> {
+    Ok(Json(service.prioritize(&caller, Target::Run(id), true).await?))
+}
+
+/// Undoes prioritizing a run.
+#[utoipa::path(delete, path = "/runs/{id}/priority", tag = "runs", params(("id" = RunId, Path)),
+    responses((status = OK, description = "Undone.", body = Affected)))]
+async fn deprioritize_run(Call(service, caller): Call, Path(id): Path<RunId>) -> Reply<Affected> {
+    Ok(Json(service.prioritize(&caller, Target::Run(id), false).await?))
+}

@@ -1,0 +1,43 @@
+//! What only workers call.
+
+use axum::Json;
+use axum::extract::Request;
+use tally_protocol::AttemptId;
+use tally_protocol::api::{LogAppend, LogLength, MAX_LOG_CHUNK_BYTES};
+use tally_protocol::poll::{Poll, PollReply};
+use tally_service::{Action, Service};
+use utoipa_axum::router::OpenApiRouter;
+use utoipa_axum::routes;
+
+use super::Binary;
+use crate::body::{self, MAX_POLL_BYTES};
+use crate::error::Reply;
+use crate::extract::{Call, Path, Query};
+
+pub(super) fn router() -> OpenApiRouter<Service> {
+    OpenApiRouter::default().routes(routes!(poll)).routes(routes!(append_log))
+}
+
+/// Reports a worker's actual state, and waits for news of its desired one.
+#[utoipa::path(post, path = "/poll", tag = "work", request_body = Poll,
+    responses((status = OK, description = "The desired state.", body = PollReply)))]
+async fn poll(Call(service, caller): Call, request: Request) -> Reply<PollReply> {
+    service.authorise(&caller, Action::Work)?;
+    Ok(Json(service.poll(&caller, body::json(request, MAX_POLL_BYTES).await?).await?))
+}
+
+/// Adds up to 1 MiB to the log of an attempt that has not ended.
+#[utoipa::path(post, path = "/attempts/{id}/log", tag = "work",
+    params(("id" = AttemptId, Path), LogAppend),
+    request_body(content = Binary, content_type = "application/octet-stream"),
+    responses((status = OK, description = "How much the service has.", body = LogLength)))]
+async fn append_log(
+    Call(service, caller): Call,
+    Path(id): Path<AttemptId>,
+    Query(at): Query<LogAppend>,
+    request: Request,
+) -> Reply<LogLength> {
+    service.authorise(&caller, Action::Work)?;
+    let piece = body::bytes(request, MAX_LOG_CHUNK_BYTES).await?;
+    Ok(Json(service.append_log(&caller, id, at, piece).await?))
+}

@@ -1,0 +1,113 @@
+//! A real service behind a loopback port, and a worker that a test plays by hand.
+
+use std::fs;
+
+use axum::Router;
+use serde_json::{Value, json};
+use tally_protocol::api::{IssuedToken, Role, Submitted};
+use tally_protocol::client::Client;
+use tally_protocol::poll::{Assignment, AttemptReport, AttemptResult, Poll, PollReply};
+use tally_protocol::{AttemptId, RunId, Stage};
+use tally_service::{Config, Service};
+use tempfile::TempDir;
+use tokio::net::TcpListener;
+
+/// A service with a new data directory. It is served until the test's runtime ends.
+pub struct Farm {
+    /// The service itself.
+    pub service: Service,
+    /// Its address.
+    pub url: String,
+    /// A superuser's token.
+    pub admin_token: String,
+    /// A client with that token.
+    pub admin: Client,
+    _data_dir: TempDir,
+}
+
+impl Farm {
+    /// Serves the API with the default settings.
+    pub async fn start() -> Self {
+        Self::start_with(|_| {}, |_| Router::new()).await
+    }
+
+    /// Serves the API and more routes beside it.
+    pub async fn start_with(configure: fn(&mut Config), more: fn(Service) -> Router) -> Self {
+        let data_dir = TempDir::new().unwrap();
+        let mut config = Config::new(data_dir.path());
+        configure(&mut config);
+        let service = Service::start(config).await.unwrap();
+        let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
+        let url = format!("http://{}", listener.local_addr().unwrap());
+        let routes = crate::router(service.clone()).merge(more(service.clone()));
+        tokio::spawn(axum::serve(listener, routes).into_future());
+        let admin_token = fs::read_to_string(data_dir.path().join("admin.token")).unwrap();
+        let admin = Client::new(&url, &admin_token).unwrap();
+        Self { service, url, admin_token: admin_token.trim().into(), admin, _data_dir: data_dir }
+    }
+
+    /// Issues a token. That of a member or viewer is limited to the project `default`.
+    pub async fn token(&self, role: Role) -> IssuedToken {
+        let projects = matches!(role, Role::Member | Role::Viewer).then_some("default");
+        let new = json!({ "role": role, "projects": projects.as_slice() });
+        self.admin.post("/tokens", &new).await.unwrap()
+    }
+
+    /// A client with a new token.
+    pub async fn client(&self, role: Role) -> Client {
+        Client::new(&self.url, &self.token(role).await.secret).unwrap()
+    }
+
+    /// Submits a run as the superuser.
+    pub async fn submit(&self, spec: Value) -> RunId {
+        self.admin.post::<Submitted>("/runs", &spec).await.unwrap().run
+    }
+
+    /// A worker with one slot, which has not called yet.
+    pub async fn worker(&self, name: &str) -> Worker {
+        let info = json!({
+            "name": name, "ledger": name, "version": "test", "slots": 1, "systems": ["x86_64-linux"],
+        });
+        let state = json!({ "worker": info, "boot": 1, "sequence": 0, "intent": "working" });
+        let state = serde_json::from_value(state).unwrap();
+        Worker { client: self.client(Role::Worker).await, state }
+    }
+}
+
+/// A worker that runs nothing, and reports what its test says.
+pub struct Worker {
+    /// Its client.
+    pub client: Client,
+    /// What it reports next.
+    pub state: Poll,
+}
+
+impl Worker {
+    /// Calls once, takes on what it is assigned and forgets what is acknowledged.
+    pub async fn poll(&mut self, wait_secs: f64) -> PollReply {
+        self.state.sequence += 1;
+        self.state.wait_secs = wait_secs;
+        let reply: PollReply = self.client.post("/poll", &self.state).await.unwrap();
+        self.state.attempts.retain(|report| !reply.acknowledged.contains(&report.id));
+        self.state.attempts.extend(reply.assignments.iter().map(|assignment| AttemptReport {
+            id: assignment.attempt,
+            stage: Stage::Build,
+            progress: 0,
+            peak_bytes: None,
+            result: None,
+        }));
+        reply
+    }
+
+    /// Waits for an assignment.
+    pub async fn take(&mut self) -> Assignment {
+        self.poll(10.0).await.assignments.pop().expect("the worker was assigned nothing")
+    }
+
+    /// Reports the end of an attempt.
+    pub async fn finish(&mut self, attempt: AttemptId, result: AttemptResult) -> PollReply {
+        let report = self.state.attempts.iter_mut().find(|report| report.id == attempt);
+        report.expect("the worker has no such attempt").result = Some(result);
+        self.poll(0.0).await
+    }
+}

@@ -1,0 +1,167 @@
+//! Every route against every role.
+
+use std::collections::BTreeSet;
+
+use serde_json::{Value, json};
+use sha2::{Digest as _, Sha256};
+use tally_api::testing::Farm;
+use tally_protocol::api::Role::{self, Member, Superuser, Viewer, Worker};
+use tally_protocol::api::{ErrorCode, Page, Token};
+use tally_protocol::{Digest, RunId};
+
+use crate::{document, one_job, operations, refusal, request};
+
+const READERS: &[Role] = &[Viewer, Member, Superuser];
+const SUBMITTERS: &[Role] = &[Member, Superuser];
+const UPLOADERS: &[Role] = &[Member, Superuser, Worker];
+
+/// Each route, the roles that may call it, and the status that they get, in an order in which each
+/// call makes sense after those before.
+const ROUTES: &[(&str, &[Role], u16)] = &[
+    ("GET /api/v1/openapi.json", Role::ALL, 200),
+    ("GET /api/v1/me", Role::ALL, 200),
+    ("GET /api/v1/policy", READERS, 200),
+    ("GET /api/v1/queue", READERS, 200),
+    ("GET /api/v1/workers", READERS, 200),
+    ("GET /api/v1/runs", READERS, 200),
+    ("GET /api/v1/runs/{id}", READERS, 200),
+    ("GET /api/v1/jobs", READERS, 200),
+    ("GET /api/v1/jobs/{id}", READERS, 200),
+    ("GET /api/v1/jobs/{id}/explanation", READERS, 200),
+    ("GET /api/v1/jobs/{id}/log", READERS, 200),
+    ("PUT /api/v1/jobs/{id}/priority", &[Superuser], 200),
+    ("DELETE /api/v1/jobs/{id}/priority", &[Superuser], 200),
+    ("PUT /api/v1/runs/{id}/priority", &[Superuser], 200),
+    ("DELETE /api/v1/runs/{id}/priority", &[Superuser], 200),
+    ("POST /api/v1/jobs/{id}/cancel", SUBMITTERS, 200),
+    ("POST /api/v1/jobs/{id}/retry", SUBMITTERS, 200),
+    ("POST /api/v1/runs/{id}/cancel", SUBMITTERS, 200),
+    ("POST /api/v1/runs/{id}/retry", SUBMITTERS, 200),
+    ("POST /api/v1/runs", SUBMITTERS, 201),
+    ("POST /api/v1/blobs/missing", UPLOADERS, 200),
+    ("PUT /api/v1/blobs/{digest}", UPLOADERS, 200),
+    ("GET /api/v1/blobs/{digest}", Role::ALL, 200),
+    ("POST /api/v1/poll", &[Worker], 200),
+    ("POST /api/v1/attempts/{id}/log", &[Worker], 200),
+    ("POST /api/v1/login-links", READERS, 200),
+    ("POST /api/v1/tokens", &[Superuser], 200),
+    ("GET /api/v1/tokens", &[Superuser], 200),
+    ("DELETE /api/v1/tokens/{id}", &[Superuser], 200),
+];
+const OPEN_ROUTE: &str = "GET /healthz";
+
+/// A farm with run 1, job 1, the empty blob, a spare token and a worker that has not called.
+struct Scene {
+    farm: Farm,
+    spare: Token,
+    poll: Value,
+}
+
+impl Scene {
+    async fn new() -> Self {
+        let farm = Farm::start().await;
+        assert_eq!(farm.submit(one_job()).await, RunId(1));
+        let mut worker = farm.worker("w1").await.state;
+        worker.sequence = 1;
+        let scene = Self { spare: farm.token(Viewer).await.token, poll: json!(worker), farm };
+        scene.call("PUT /api/v1/blobs/{digest}", Some(&scene.farm.admin_token)).await;
+        scene
+    }
+
+    /// Makes a sound request on a route.
+    async fn call(&self, route: &str, token: Option<&str>) -> reqwest::Response {
+        let line = route
+            .replace("tokens/{id}", &format!("tokens/{}", self.spare.id))
+            .replace("attempts/{id}/log", "attempts/1/log?offset=0")
+            .replace("{id}", "1")
+            .replace("{digest}", &Digest(Sha256::digest("").into()).to_string());
+        let request = request(&self.farm, &line);
+        let request = match route {
+            "POST /api/v1/runs" => request.json(&one_job()),
+            "POST /api/v1/tokens" => request.json(&json!({ "role": "viewer" })),
+            "POST /api/v1/blobs/missing" => request.json(&json!({ "digests": [] })),
+            "POST /api/v1/poll" => request.json(&self.poll),
+            _ => request,
+        };
+        token.into_iter().fold(request, |request, it| request.bearer_auth(it)).send().await.unwrap()
+    }
+
+    async fn state(&self) -> Vec<Value> {
+        let mut lists = Vec::new();
+        for list in ["/runs", "/jobs", "/workers", "/tokens"] {
+            lists.push(self.farm.admin.get(list, &()).await.unwrap());
+        }
+        lists
+    }
+}
+
+#[tokio::test]
+async fn the_table_has_every_route_in_the_document() {
+    let document = document(&Farm::start().await).await;
+    let documented: BTreeSet<_> = operations(&document).into_iter().map(|it| it.0).collect();
+    let tested = ROUTES.iter().map(|route| route.0).chain([OPEN_ROUTE]);
+    assert_eq!(documented, tested.map(String::from).collect());
+}
+
+#[tokio::test]
+async fn each_role_may_call_its_routes() {
+    for role in Role::ALL {
+        let scene = Scene::new().await;
+        let token = scene.farm.token(*role).await.secret;
+        for (route, _, status) in ROUTES.iter().filter(|route| route.1.contains(role)) {
+            let response = scene.call(route, Some(&token)).await;
+            let got = response.status();
+            assert_eq!(got, *status, "{role} on {route}: {}", response.text().await.unwrap());
+        }
+    }
+}
+
+#[tokio::test]
+async fn each_role_is_refused_the_other_routes_and_changes_nothing() {
+    let scene = Scene::new().await;
+    for role in Role::ALL {
+        let token = scene.farm.token(*role).await.secret;
+        let before = scene.state().await;
+        for (route, ..) in ROUTES.iter().filter(|route| !route.1.contains(role)) {
+            let (status, code, _) = refusal(scene.call(route, Some(&token)).await).await;
+            assert_eq!((status, code), (403, ErrorCode::Forbidden), "{role} on {route}");
+        }
+        assert_eq!(scene.state().await, before);
+    }
+}
+
+#[tokio::test]
+async fn only_health_answers_without_a_valid_token() {
+    let scene = Scene::new().await;
+    let revoked = scene.farm.token(Superuser).await;
+    let revoke =
+        crate::as_admin(&scene.farm, &format!("DELETE /api/v1/tokens/{}", revoked.token.id));
+    revoke.send().await.unwrap().error_for_status().unwrap();
+    let before = scene.state().await;
+    for token in [None, Some(""), Some("wrong"), Some(&revoked.secret)] {
+        assert_eq!(scene.call(OPEN_ROUTE, token).await.status(), 200);
+        for (route, ..) in ROUTES {
+            let response = scene.call(route, token).await;
+            assert_eq!(response.headers()["www-authenticate"], "Bearer", "{route}");
+            let (status, code, _) = refusal(response).await;
+            assert_eq!((status, code), (401, ErrorCode::Unauthenticated), "{route}");
+        }
+    }
+    assert_eq!(scene.state().await, before);
+}
+
+#[tokio::test]
+async fn another_projects_work_does_not_exist_for_a_member() {
+    let scene = Scene::new().await;
+    let new = json!({ "role": "member", "projects": ["other"] });
+    let issued: Value = scene.farm.admin.post("/tokens", &new).await.unwrap();
+    let token = issued["secret"].as_str();
+    let by_id = ROUTES.iter().filter(|route| route.1.contains(&Member) && route.0.contains("{id}"));
+    for (route, ..) in by_id {
+        assert_eq!(refusal(scene.call(route, token).await).await.0, 404, "{route}");
+    }
+    for route in ["GET /api/v1/runs", "GET /api/v1/jobs"] {
+        let page: Page<Value> = scene.call(route, token).await.json().await.unwrap();
+        assert!(page.items.is_empty(), "{route}");
+    }
+}

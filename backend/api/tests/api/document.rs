@@ -1,0 +1,51 @@
+use std::collections::BTreeSet;
+
+use serde_json::{Value, json};
+use tally_api::testing::Farm;
+use tally_protocol::api::{LOG_ATTEMPT_HEADER, LOG_COMPLETE_HEADER, LOG_OFFSET_HEADER};
+
+use crate::{document, operations};
+
+fn references(value: &Value) -> Vec<&str> {
+    match value {
+        Value::Array(items) => items.iter().flat_map(references).collect(),
+        Value::Object(members) => {
+            members.values().flat_map(references).chain(value["$ref"].as_str()).collect()
+        }
+        _ => Vec::new(),
+    }
+}
+
+#[tokio::test]
+async fn every_reference_resolves() {
+    let document = document(&Farm::start().await).await;
+    let references = references(&document);
+    assert!(references.contains(&"#/components/schemas/JobSpec"));
+    for reference in references {
+        assert!(document.pointer(&reference[1..]).is_some(), "{reference}");
+    }
+}
+
+#[tokio::test]
+async fn every_operation_has_a_name_a_summary_its_errors_and_its_credential() {
+    let document = document(&Farm::start().await).await;
+    assert_eq!(document["security"], json!([{ "bearer": [] }]));
+    assert_eq!(document["components"]["securitySchemes"]["bearer"]["scheme"], "bearer");
+    let mut names = BTreeSet::new();
+    for (route, operation) in operations(&document) {
+        assert!(names.insert(operation["operationId"].as_str().unwrap()), "{route}");
+        assert!(operation["summary"].is_string(), "{route}");
+        assert_eq!(operation["responses"]["4XX"]["$ref"], "#/components/responses/Error");
+        let own_security = if route == "GET /healthz" { json!([{}]) } else { Value::Null };
+        assert_eq!(operation["security"], own_security, "{route}");
+    }
+}
+
+#[tokio::test]
+async fn the_headers_of_a_log_are_documented_as_they_are_sent() {
+    let document = document(&Farm::start().await).await;
+    let reply = &document["paths"]["/api/v1/jobs/{id}/log"]["get"]["responses"]["200"];
+    for header in [LOG_ATTEMPT_HEADER, LOG_OFFSET_HEADER, LOG_COMPLETE_HEADER] {
+        assert!(reply["headers"][header].is_object(), "{header}");
+    }
+}
