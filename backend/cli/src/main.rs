@@ -1,3 +1,139 @@
-//! The `tally` command.
+//! `tally`, the one binary: the service, the worker, the client commands and the offline tools.
 
-fn main() {}
+mod commands;
+mod connection;
+mod daemon;
+mod demo;
+mod failure;
+mod input;
+mod job_file;
+mod output;
+mod server;
+mod table;
+mod upload;
+
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+use tokio::runtime::Builder;
+
+use crate::commands::control::{self, Action};
+use crate::commands::{
+    board, download, explain, logs, queue, rules, score, serve, status, submit, token, wait,
+    worker, workers,
+};
+use crate::failure::{Failure, Result};
+
+/// A job-scoring scheduler for build farms.
+#[derive(Parser)]
+#[command(name = "tally", version, max_term_width = 100)]
+#[command(after_help = "New here? `tally demo` runs a small farm on this machine.")]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Run a small farm on this machine, and show its decisions
+    Demo(demo::Args),
+    /// Run the service: the scheduler, its API and the board
+    Serve(serve::Args),
+    /// Run a worker, which takes jobs from the service
+    Worker(worker::Args),
+    /// Submit a job file as a new run
+    Submit(submit::Args),
+    /// Show a run and its jobs, or list recent runs
+    Status(status::Args),
+    /// Wait for a run to end; exit with 0 only if it succeeded
+    Wait(wait::Args),
+    /// Say why a job waits, or why it went where it went
+    Explain(explain::Args),
+    /// Print a job's log
+    Logs(logs::Args),
+    /// Save a job's outputs
+    Download(download::Args),
+    /// Cancel a job or a run
+    Cancel(control::Args),
+    /// Run a job again that did not succeed, or all such jobs of a run
+    Retry(control::Args),
+    /// Put a job and what it needs, or a whole run, ahead of other work
+    Prioritize(control::PrioritizeArgs),
+    /// List the queued jobs, and why each one waits
+    Queue(queue::Args),
+    /// List the workers
+    Workers(workers::Args),
+    /// Show the rules of the service's policy, or of a built-in one
+    Rules(rules::Args),
+    /// Create, list and revoke tokens
+    #[command(subcommand)]
+    Token(token::Command),
+    /// Print a link that logs a browser in to the board
+    Board(board::Args),
+    /// Score snapshots of a queue, without a service
+    Score(score::Args),
+    /// Watch over the processes of one attempt; only a worker runs this
+    #[command(hide = true)]
+    Supervise,
+}
+
+fn main() -> ExitCode {
+    let result = match Cli::parse().command {
+        Command::Supervise => return tally_worker::supervise(),
+        Command::Score(args) => score::run(&args),
+        Command::Demo(args) => on_all_cores(demo::run(args)),
+        Command::Serve(args) => on_all_cores(serve::run(args)),
+        Command::Worker(args) => on_all_cores(worker::run(args)),
+        Command::Submit(args) => on_this_thread(submit::run(args)),
+        Command::Status(args) => on_this_thread(status::run(args)),
+        Command::Wait(args) => on_this_thread(wait::run(args)),
+        Command::Explain(args) => on_this_thread(explain::run(args)),
+        Command::Logs(args) => on_this_thread(logs::run(args)),
+        Command::Download(args) => on_this_thread(download::run(args)),
+        Command::Cancel(args) => on_this_thread(control::run(args, Action::Cancel)),
+        Command::Retry(args) => on_this_thread(control::run(args, Action::Retry)),
+        Command::Prioritize(args) => on_this_thread(control::prioritize(args)),
+        Command::Queue(args) => on_this_thread(queue::run(args)),
+        Command::Workers(args) => on_this_thread(workers::run(args)),
+        Command::Rules(args) => on_this_thread(rules::run(args)),
+        Command::Token(command) => on_this_thread(token::run(command)),
+        Command::Board(args) => on_this_thread(board::run(args)),
+    };
+    result.map_or_else(Failure::report, |()| ExitCode::SUCCESS)
+}
+
+fn on_all_cores(command: impl Future<Output = Result>) -> Result {
+    block_on(Builder::new_multi_thread(), command)
+}
+
+fn on_this_thread(command: impl Future<Output = Result>) -> Result {
+    block_on(Builder::new_current_thread(), command)
+}
+
+fn block_on(mut builder: Builder, command: impl Future<Output = Result>) -> Result {
+    let runtime = builder.enable_all().build();
+    runtime.map_err(|error| Failure::failed(format!("cannot start: {error}")))?.block_on(command)
+}
+
+#[cfg(test)]
+mod tests {
+    use clap::CommandFactory;
+
+    use super::*;
+
+    #[test]
+    fn the_manual_names_every_command_and_flag() {
+        fn check(command: &clap::Command, name: &str, manual: &str) {
+            assert!(manual.contains(name), "docs/cli.md lacks `{name}`");
+            let flags = command.get_arguments().filter(|flag| !flag.is_hide_set());
+            for flag in flags.filter_map(clap::Arg::get_long) {
+                assert!(manual.contains(&format!("--{flag}")), "docs/cli.md lacks {name} --{flag}");
+            }
+            for inner in command.get_subcommands().filter(|inner| !inner.is_hide_set()) {
+                check(inner, &format!("{name} {}", inner.get_name()), manual);
+            }
+        }
+        Cli::command().debug_assert();
+        check(&Cli::command(), "tally", include_str!("../../../docs/cli.md"));
+    }
+}

@@ -1,0 +1,57 @@
+//! `tally download`.
+
+use std::fs::{self, Permissions};
+use std::os::unix::fs::PermissionsExt;
+use std::path::{Path, PathBuf};
+
+use tally_protocol::api::JobDetail;
+use tally_protocol::client::{Client, ClientError};
+use tally_protocol::{File, JobId, JobState};
+
+use crate::connection::Connection;
+use crate::failure::{Failure, Result};
+use crate::output::{self, Format};
+
+#[derive(clap::Args)]
+pub(crate) struct Args {
+    /// The job's id
+    job: JobId,
+    /// Where to put its outputs, replacing files of the same names
+    #[arg(long, value_name = "DIR", default_value = ".")]
+    to: PathBuf,
+    #[command(flatten)]
+    format: Format,
+    #[command(flatten)]
+    connection: Connection,
+}
+
+pub(crate) async fn run(args: Args) -> Result {
+    let client = args.connection.client()?;
+    let JobDetail { job, outputs, .. } = client.get(&format!("/jobs/{}", args.job), &()).await?;
+    if job.state != JobState::Succeeded {
+        let problem = format!("job {} has no outputs, since its state is {}", job.id, job.state);
+        return Err(Failure::failed(problem));
+    }
+    if outputs.is_empty() {
+        output::note(format!("Job {} has no outputs.", job.id));
+    }
+    for file in &outputs {
+        let path = args.to.join(&file.path);
+        let saved = save(&client, file, &path).await;
+        saved.map_err(|error| Failure::from(error).at(format!("saving {}", path.display())))?;
+    }
+    args.format.print(&outputs, |outputs| {
+        outputs.iter().map(|file| args.to.join(&file.path).display().to_string()).collect()
+    })
+}
+
+/// The file gets its name only once it is whole, so a broken download replaces nothing.
+async fn save(client: &Client, file: &File, path: &Path) -> std::result::Result<(), ClientError> {
+    let directory = path.parent().unwrap_or(Path::new("."));
+    fs::create_dir_all(directory)?;
+    let permissions = Permissions::from_mode(if file.executable { 0o777 } else { 0o666 });
+    let partial = tempfile::Builder::new().permissions(permissions).tempfile_in(directory)?;
+    let (content, partial_path) = partial.into_parts();
+    client.download(file.blob(), &mut tokio::fs::File::from_std(content), |_| ()).await?;
+    Ok(partial_path.persist(path).map_err(|failed| failed.error)?)
+}

@@ -1,0 +1,181 @@
+//! `tally explain`.
+
+use std::collections::HashMap;
+
+use tally_protocol::JobId;
+use tally_protocol::api::{Attempt, JobDetail};
+use tally_protocol::client::Client;
+use tally_protocol::explain::{Decision, Explanation, RunnerUp, Shares};
+use tally_protocol::units::{Size, Span};
+
+use crate::connection::Connection;
+use crate::failure::{Failure, Result};
+use crate::output::{self, DASH, Format, or_dash, points};
+use crate::table::Table;
+
+const BAR_CELLS: f64 = 30.0;
+const INDENT: &str = "  ";
+
+#[derive(clap::Args)]
+pub(crate) struct Args {
+    /// The job's id
+    job: JobId,
+    /// Print what the rules saw in the job's decision, for `tally score`
+    #[arg(long)]
+    snapshot: bool,
+    #[command(flatten)]
+    format: Format,
+    #[command(flatten)]
+    connection: Connection,
+}
+
+pub(crate) async fn run(args: Args) -> Result {
+    let client = args.connection.client()?;
+    let path = format!("/jobs/{}", args.job);
+    let explanation: Explanation = client.get(&format!("{path}/explanation"), &()).await?;
+    let Explanation { job, name, state, summary, decision, .. } = &explanation;
+    if args.snapshot {
+        let undecided = || Failure::failed(format!("job {job} has no decision: it is {state}"));
+        return output::json(&decision.as_ref().ok_or_else(undecided)?.snapshot);
+    }
+    if args.format.json {
+        return output::json(&explanation);
+    }
+    let mut sections = vec![vec![format!("Job {job}, {name}: {state}"), summary.clone()]];
+    if let Some(decision) = decision {
+        let detail: JobDetail = client.get(&path, &()).await?;
+        let attempt = detail.history.iter().find(|attempt| attempt.id == decision.attempt);
+        sections.push(assignment(decision));
+        sections.push(estimate(decision, attempt));
+        sections.push(runners_up(decision, &names(&client, &decision.runners_up).await));
+    }
+    sections.extend(verdicts(&explanation));
+    output::lines(sections.join(&String::new()))
+}
+
+/// Leaves out the jobs that the caller may not see.
+async fn names(client: &Client, runners_up: &[RunnerUp]) -> HashMap<JobId, String> {
+    let mut names = HashMap::new();
+    for RunnerUp { job, .. } in runners_up {
+        if let Ok(detail) = client.get::<JobDetail>(&format!("/jobs/{job}"), &()).await {
+            names.insert(*job, detail.job.name);
+        }
+    }
+    names
+}
+
+fn assignment(decision: &Decision) -> Vec<String> {
+    let Decision { worker, policy, at, .. } = decision;
+    let kept = if decision.kept { ", which had kept room for it," } else { "" };
+    let heading = format!("Assigned to {worker}{kept} {} under {policy}:", output::ago(*at));
+    section(heading, &shares(&decision.shares, decision.total))
+}
+
+fn section(heading: String, table: &Table) -> Vec<String> {
+    [vec![heading], table.lines(INDENT)].concat()
+}
+
+fn shares(shares: &Shares, total: f64) -> Table {
+    let largest = shares.values().fold(0.0, |largest, share| share.abs().max(largest));
+    let mut table = Table::new(&["RULE", ">POINTS", ""]);
+    for (rule, share) in shares {
+        table.row([rule, &format!("{share:.3}"), &bar(*share, largest)]);
+    }
+    table.row(["Total", &format!("{total:.3}")]);
+    table
+}
+
+/// Solid for points given and shaded for points taken. No share but zero is invisible.
+fn bar(share: f64, largest: f64) -> String {
+    const EIGHTHS: [&str; 8] = ["", "▏", "▎", "▍", "▌", "▋", "▊", "▉"];
+    let eighths = (share.abs() / largest * BAR_CELLS * 8.0).ceil() as usize;
+    match share < 0.0 {
+        true => "░".repeat(eighths.div_ceil(8)),
+        false => "█".repeat(eighths / 8) + EIGHTHS[eighths % 8],
+    }
+}
+
+fn estimate(decision: &Decision, attempt: Option<&Attempt>) -> Vec<String> {
+    let estimate = &decision.estimate;
+    let ended = attempt.and_then(|attempt| Some((attempt.started_at, attempt.end.as_ref()?)));
+    let took = ended.map(|(start, end)| format!("; it took {}", Span(end.at.since(start))));
+    let expected = Span::from_secs(estimate.secs);
+    let mut lines = vec![format!("Estimated at {expected}{}.", took.unwrap_or_default())];
+    let parts =
+        estimate.parts.iter().map(|(part, secs)| format!("{part} {}", Span::from_secs(*secs)));
+    let peak = ended.and_then(|(_, end)| end.measured.peak_bytes);
+    let peak = peak.map(|bytes| format!(", {} at its peak", Size(bytes))).unwrap_or_default();
+    let details = [
+        ("Parts:", parts.collect::<Vec<_>>().join(" + ")),
+        ("Fallbacks:", estimate.fallbacks.join(", ")),
+        ("Memory:", format!("{} reserved{peak}", Size(decision.reserved_bytes))),
+    ];
+    let present = details.iter().filter(|(_, detail)| !detail.is_empty());
+    lines.extend(present.map(|(label, detail)| format!("{INDENT}{label:<12}{detail}")));
+    lines
+}
+
+fn runners_up(decision: &Decision, names: &HashMap<JobId, String>) -> Vec<String> {
+    if decision.runners_up.is_empty() {
+        return vec![format!("No other job was eligible on {}.", decision.worker)];
+    }
+    let mut table = Table::new(&[">JOB", "NAME", ">TOTAL", "LARGEST DIFFERENCE"]);
+    for other in &decision.runners_up {
+        table.row([
+            other.job.to_string(),
+            or_dash(names.get(&other.job)),
+            format!("{:.3}", other.total),
+            largest_difference(&decision.shares, &other.shares),
+        ]);
+    }
+    section("Runners-up:".into(), &table)
+}
+
+fn largest_difference(winner: &Shares, other: &Shares) -> String {
+    let differences =
+        other.iter().map(|(rule, share)| (rule, share - winner.get(rule).unwrap_or(&0.0)));
+    match differences.max_by(|left, right| left.1.abs().total_cmp(&right.1.abs())) {
+        Some((rule, by)) if by < 0.0 => format!("{} less from {rule}", points(-by)),
+        Some((rule, by)) if by > 0.0 => format!("{} more from {rule}", points(by)),
+        _ => "none; on a tie the lower id goes first".into(),
+    }
+}
+
+/// What each worker says of a waiting job, and the job's shares where it is nearest to starting.
+fn verdicts(explanation: &Explanation) -> Vec<Vec<String>> {
+    let Some(best) = explanation.holds.first() else { return Vec::new() };
+    let mut table = Table::new(&["WORKER", ">TOTAL", "VERDICT"]);
+    for verdict in &explanation.holds {
+        let total = verdict.total.map_or(DASH.into(), |total| format!("{total:.3}"));
+        table.row([&verdict.worker, &total, &verdict.reason]);
+    }
+    let subject = explanation.root.as_ref().map_or("it".into(), |root| {
+        format!("job {}, {}, at the root of the delay", root.job, root.name)
+    });
+    let mut sections = vec![section(format!("What each worker says of {subject}:"), &table)];
+    sections.extend(best.total.map(|total| {
+        section(format!("Its shares on {}:", best.worker), &shares(&best.shares, total))
+    }));
+    sections
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn bars_are_to_scale_and_only_zero_is_invisible() {
+        assert_eq!(bar(1800.0, 3600.0), "█".repeat(15));
+        assert_eq!(bar(-3600.0, 3600.0), "░".repeat(30));
+        assert_eq!(bar(0.001, 3600.0), "▏");
+        assert_eq!([bar(0.0, 3600.0), bar(0.0, 0.0)], ["", ""]);
+    }
+
+    #[test]
+    fn a_runner_up_is_told_by_the_rule_that_differs_most() {
+        let shares = |time, wait| Shares::from([("Time".into(), time), ("Wait".into(), wait)]);
+        let winner = shares(3590.0, 1.0);
+        assert_eq!(largest_difference(&winner, &shares(3500.5, 20.0)), "89.5 less from Time");
+        assert!(largest_difference(&winner, &winner).contains("tie"));
+    }
+}

@@ -1,0 +1,70 @@
+//! `tally logs`.
+
+use tally_protocol::JobId;
+use tally_protocol::api::{JobDetail, LogQuery};
+use tally_protocol::client::Client;
+
+use crate::connection::{Connection, patiently};
+use crate::failure::{Failure, Result};
+use crate::output;
+
+const WAIT_SECS: f64 = 30.0;
+
+#[derive(clap::Args)]
+pub(crate) struct Args {
+    /// The job's id
+    job: JobId,
+    /// Keep printing until the job has finished, from before it starts and through its retries
+    #[arg(short, long)]
+    follow: bool,
+    /// Which attempt's log, from 1 [default: the latest]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
+    attempt: Option<u32>,
+    #[command(flatten)]
+    connection: Connection,
+}
+
+pub(crate) async fn run(args: Args) -> Result {
+    let client = args.connection.client()?;
+    let path = format!("/jobs/{}", args.job);
+    let JobDetail { job, .. } = client.get(&path, &()).await?;
+    if args.attempt > Some(job.attempts) {
+        let attempts = output::count(job.attempts.into(), "attempt");
+        return Err(Failure::failed(format!("job {} has had {attempts}", job.id)));
+    }
+    if job.attempts == 0 {
+        output::note(format!("Job {} has not started: it is {}.", job.id, job.state));
+        if !args.follow || job.state.is_finished() {
+            return Ok(());
+        }
+    }
+    let mut number = args.attempt.unwrap_or(job.attempts.max(1));
+    while print_attempt(&client, job.id, number, args.follow).await? && args.follow {
+        let detail: JobDetail = patiently(async || client.get(&path, &()).await).await?;
+        if detail.job.state.is_finished() && detail.job.attempts <= number {
+            break;
+        }
+        let attempt = detail.history.iter().find(|attempt| attempt.number == number);
+        if let Some(end) = attempt.and_then(|attempt| attempt.end.as_ref()) {
+            let why = if end.message.is_empty() { end.outcome.as_str() } else { &end.message };
+            output::note(format!("Attempt {number} ended ({why}); following the next."));
+            number += 1;
+        }
+    }
+    Ok(())
+}
+
+/// Prints what there is of one attempt's log, or follows it to its end. Says whether anyone still
+/// reads.
+async fn print_attempt(client: &Client, job: JobId, number: u32, follow: bool) -> Result<bool> {
+    let wait_secs = follow.then_some(WAIT_SECS);
+    let mut query = LogQuery { attempt: Some(number), offset: Some(0), tail: None, wait_secs };
+    loop {
+        let chunk = patiently(async || client.read_log(job, &query).await).await?;
+        let is_read = output::log(&chunk.bytes)?;
+        if !is_read || chunk.complete || (chunk.bytes.is_empty() && !follow) {
+            return Ok(is_read);
+        }
+        query.offset = Some(chunk.next_offset);
+    }
+}

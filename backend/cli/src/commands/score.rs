@@ -1,0 +1,107 @@
+//! `tally score`.
+
+use std::collections::BTreeSet;
+use std::path::PathBuf;
+
+use serde_json::value::RawValue;
+use tally_protocol::text::with_suggestion;
+use tally_rules::{Answer, Policy, Snapshot};
+
+use crate::commands::rules::no_such_policy;
+use crate::failure::{Failure, Result};
+use crate::input::{Input, line_at};
+use crate::output::{self, Format};
+use crate::table::Table;
+
+#[derive(clap::Args)]
+pub(crate) struct Args {
+    /// Snapshots: one JSON value, or one a line; `-` reads standard input
+    file: PathBuf,
+    #[command(flatten)]
+    format: Format,
+}
+
+/// What is wrong, and the offset in the file of the snapshot that it is wrong with.
+type Mistake = (usize, String);
+
+pub(crate) fn run(args: &Args) -> Result {
+    let Input { name, text } = Input::read(&args.file)?;
+    // Nothing is printed before all is read, so that part of the answers never passes for all.
+    let answers = answer_all(&text).map_err(|(offset, problem)| {
+        Failure::bad_input(problem).at(format!("{name}, line {}", line_at(&text, offset)))
+    })?;
+    if args.format.json {
+        return answers.iter().try_for_each(output::json);
+    }
+    let tables = answers.iter().zip(1..).map(|(answer, number)| describe(answer, number));
+    output::lines(tables.collect::<Vec<_>>().join(&String::new()))
+}
+
+fn answer_all(text: &str) -> std::result::Result<Vec<Answer>, Mistake> {
+    let mut unknown_policies = BTreeSet::new();
+    let mut answers = Vec::new();
+    for json in split(text)? {
+        let offset = json.as_ptr().addr() - text.as_ptr().addr();
+        let snapshot = parse(json).map_err(|problem| (offset, problem))?;
+        let answer = snapshot.answer().map_err(|problem| (offset, problem))?;
+        if let Some(name) = &snapshot.policy
+            && Policy::named(name).is_none()
+            && unknown_policies.insert(name.clone())
+        {
+            output::warn(format!("{}; using {}", no_such_policy(name), answer.policy));
+        }
+        answers.push(answer);
+    }
+    Ok(answers)
+}
+
+/// The values in the text, however they are spread over lines. A list stands for its items.
+fn split(text: &str) -> std::result::Result<Vec<&str>, Mistake> {
+    let mut values = serde_json::Deserializer::from_str(text).into_iter::<&RawValue>();
+    let mut snapshots = Vec::new();
+    loop {
+        let start = text.len() - text[values.byte_offset()..].trim_start().len();
+        let Some(value) = values.next() else { return Ok(snapshots) };
+        let value = value.map_err(|error| (start, format!("not valid JSON: {error}")))?;
+        let items = serde_json::from_str::<Vec<&RawValue>>(value.get());
+        snapshots.extend(items.unwrap_or_else(|_| vec![value]).into_iter().map(RawValue::get));
+    }
+}
+
+fn parse(json: &str) -> std::result::Result<Snapshot, String> {
+    if !json.starts_with('{') {
+        return Err(r#"a snapshot is an object, like {"worker": {...}, "jobs": [...]}"#.into());
+    }
+    let mut deserializer = serde_json::Deserializer::from_str(json);
+    serde_path_to_error::deserialize(&mut deserializer).map_err(|error| {
+        // Serde counts lines from the start of this snapshot, and the path says more.
+        let message = error.inner().to_string();
+        let problem = with_suggestion(message.split(" at line ").next().unwrap_or(&message));
+        match error.path().iter().next() {
+            Some(_) => format!("{}: {problem}", error.path()),
+            None => problem,
+        }
+    })
+}
+
+fn describe(answer: &Answer, number: usize) -> Vec<String> {
+    let result = answer.winner.map_or("no job is eligible".into(), |id| format!("job {id} wins"));
+    let heading = format!("Snapshot {number}, under {}: {result}.", answer.policy);
+    let Some(first) = answer.jobs.first() else { return vec![heading] };
+    let rules = first.shares.iter().map(|(rule, _)| format!(">{}", output::short_name(rule)));
+    let rules: Vec<_> = rules.collect();
+    let rules: Vec<_> = rules.iter().map(String::as_str).collect();
+    let mut table = Table::new(&[&[">Job", ">Total"], &*rules, &["Verdict"]].concat());
+    for job in &answer.jobs {
+        let verdict = match job.eligible {
+            true if answer.winner == Some(job.id) => "wins".into(),
+            true => "eligible".into(),
+            false if job.vetoes.is_empty() => "below zero".into(),
+            false => format!("vetoed by {}", job.vetoes.join(", ")),
+        };
+        let shares = job.shares.iter().map(|(_, share)| format!("{share:.3}"));
+        let start = [job.id.to_string(), format!("{:.3}", job.total)];
+        table.row(start.into_iter().chain(shares).chain([verdict]));
+    }
+    [vec![heading], table.lines("  ")].concat()
+}

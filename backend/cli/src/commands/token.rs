@@ -1,0 +1,77 @@
+//! `tally token`.
+
+use tally_protocol::TokenId;
+use tally_protocol::api::{IssuedToken, NewToken, Role, Token};
+use tally_protocol::client::Method;
+
+use crate::commands::name;
+use crate::connection::{self, Connection};
+use crate::failure::Result;
+use crate::output::{self, Format};
+use crate::table::Table;
+
+#[derive(clap::Subcommand)]
+pub(crate) enum Command {
+    /// Create a token and print it; it cannot be read again
+    Create {
+        /// What it may do: viewer, member, superuser or worker
+        #[arg(long)]
+        role: Role,
+        /// A project that a member or viewer may use; may be repeated
+        #[arg(long = "project", value_name = "NAME", value_parser = name)]
+        projects: Vec<String>,
+        /// Who or what it is for [default: the role]
+        #[arg(long, value_parser = name)]
+        name: Option<String>,
+        #[command(flatten)]
+        common: Common,
+    },
+    /// List the tokens, without their secrets
+    List(Common),
+    /// Revoke a token at once
+    Revoke {
+        /// The token's id, from `tally token list`
+        id: TokenId,
+        #[command(flatten)]
+        common: Common,
+    },
+}
+
+#[derive(clap::Args)]
+pub(crate) struct Common {
+    #[command(flatten)]
+    format: Format,
+    #[command(flatten)]
+    connection: Connection,
+}
+
+pub(crate) async fn run(command: Command) -> Result {
+    match command {
+        Command::Create { role, projects, name, common } => {
+            let request = NewToken { name, role, projects };
+            let issued: IssuedToken = common.connection.client()?.post("/tokens", &request).await?;
+            common.format.print(&issued, |issued| vec![issued.secret.clone()])
+        }
+        Command::List(common) => {
+            let client = common.connection.client()?;
+            let tokens = connection::list(&client, "/tokens", &(), None).await?;
+            common.format.print(&tokens, |tokens| describe(tokens))
+        }
+        Command::Revoke { id, common } => {
+            let client = common.connection.client()?;
+            let request = client.request(Method::DELETE, &format!("/tokens/{id}"));
+            let token: Token = client.call(request).await?;
+            common.format.print(&token, |_| vec![format!("Revoked token {id}, {}.", token.name)])
+        }
+    }
+}
+
+fn describe(tokens: &[Token]) -> Vec<String> {
+    let mut table = Table::new(&[">ID", "NAME", "ROLE", "PROJECTS", "CREATED"]);
+    for token in tokens {
+        let projects = if token.projects.is_empty() { "all" } else { &token.projects.join(", ") };
+        let (id, created) = (token.id.to_string(), output::ago(token.created_at));
+        table.row([&id, &token.name, token.role.as_str(), projects, &created]);
+    }
+    table.lines_or("There are no tokens.")
+}

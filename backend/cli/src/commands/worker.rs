@@ -1,0 +1,142 @@
+//! `tally worker`.
+
+use std::path::PathBuf;
+use std::time::{Duration, Instant};
+use std::{env, io, thread};
+
+use tally_protocol::client::Client;
+use tally_protocol::poll::MAX_SLOTS;
+use tally_protocol::units::Size;
+use tally_worker::{Config, Stop};
+use tokio::sync::watch;
+
+use crate::commands::name;
+use crate::connection::Connection;
+use crate::daemon::{Logging, StopSignals};
+use crate::failure::{Failure, Result};
+
+/// How long to wait for the files of a service that was started at the same moment.
+const START_GRACE: Duration = Duration::from_secs(5);
+
+#[derive(clap::Args)]
+pub(crate) struct Args {
+    /// Its name, unique in the farm [default: the host's name]
+    #[arg(long, value_parser = name)]
+    name: Option<String>,
+    /// How many cores' worth of jobs it runs at once [default: the number of cores]
+    #[arg(long, value_name = "N")]
+    #[arg(value_parser = clap::value_parser!(u32).range(1..=i64::from(MAX_SLOTS)))]
+    slots: Option<u32>,
+    /// Offer this much memory, such as 8GiB, and disregard the host's other load
+    #[arg(long, value_name = "SIZE", value_parser = memory)]
+    memory: Option<Size>,
+    /// A system that it builds for; may be repeated [default: the host's]
+    #[arg(long = "system", value_name = "NAME", value_parser = name)]
+    systems: Vec<String>,
+    /// A feature that it has; may be repeated
+    #[arg(long = "feature", value_name = "NAME", value_parser = name)]
+    features: Vec<String>,
+    /// Its speed on one core [default: measured at start]
+    #[arg(long, value_name = "SCORE", value_parser = cpu_score)]
+    cpu_score: Option<f64>,
+    /// How much of its jobs' inputs and outputs it keeps on disk
+    #[arg(long, value_name = "SIZE", default_value = "10GiB")]
+    cache_size: Size,
+    /// Run jobs as this user, which needs root [default: nobody when root, else its own user]
+    #[arg(long, value_name = "USER")]
+    job_user: Option<String>,
+    /// Use no control groups, even where it could
+    #[arg(long)]
+    no_cgroups: bool,
+    /// Stop at once when standard input closes, so as never to outlive the parent process
+    #[arg(long, hide = true)]
+    stop_with_stdin: bool,
+    #[command(flatten)]
+    logging: Logging,
+    #[command(flatten)]
+    connection: Connection,
+}
+
+fn memory(text: &str) -> std::result::Result<Size, String> {
+    match text.parse()? {
+        Size(bytes) if bytes < 1 << 20 => Err("that is under 1 MiB; write it like 8GiB".into()),
+        size => Ok(size),
+    }
+}
+
+fn cpu_score(text: &str) -> std::result::Result<f64, &'static str> {
+    let score = text.parse().ok().filter(|score: &f64| score.is_finite() && *score > 0.0);
+    score.ok_or("expected a number above zero")
+}
+
+pub(crate) async fn run(args: Args) -> Result {
+    args.logging.start();
+    let client = find_service(&args.connection).await?;
+    let name = args.name.unwrap_or_else(tally_worker::host_name);
+    let config = Config {
+        state_dir: args.connection.data_dir().join("workers").join(directory_name(&name)),
+        name,
+        slots: args.slots,
+        memory_bytes: args.memory.map(|memory| memory.0),
+        systems: args.systems,
+        features: args.features,
+        cpu_score: args.cpu_score,
+        cache_bytes: args.cache_size.0,
+        job_user: args.job_user,
+        cgroups: !args.no_cgroups,
+        supervisor: vec![own_program()?.into(), "supervise".into()],
+    };
+    let stop = watch::Sender::new(Stop::No);
+    let stopped = stop.subscribe();
+    if args.stop_with_stdin {
+        let stop = stop.clone();
+        // Tokio's standard input would keep the runtime from ending.
+        thread::spawn(move || {
+            drop(io::copy(&mut io::stdin(), &mut io::sink()));
+            stop.send_replace(Stop::Now);
+        });
+    }
+    tokio::spawn(relay(StopSignals::catch()?, stop));
+    tally_worker::run(config, client, stopped).await.map_err(Failure::failed)
+}
+
+async fn find_service(connection: &Connection) -> Result<Client> {
+    let start = Instant::now();
+    while !connection.is_announced() && start.elapsed() < START_GRACE {
+        tokio::time::sleep(Duration::from_millis(50)).await;
+    }
+    connection.worker_client()
+}
+
+async fn relay(mut signals: StopSignals, stop: watch::Sender<Stop>) {
+    signals.next().await;
+    stop.send_modify(|stop| {
+        if matches!(stop, Stop::No) {
+            *stop = Stop::Drain;
+        }
+    });
+    signals.next().await;
+    stop.send_replace(Stop::Now);
+}
+
+pub(crate) fn own_program() -> Result<PathBuf> {
+    env::current_exe()
+        .map_err(|error| Failure::failed(format!("cannot find tally itself: {error}")))
+}
+
+/// One part of a path, and a different one for each name.
+fn directory_name(worker: &str) -> String {
+    let escaped = worker.replace('%', "%25").replace('/', "%2F");
+    escaped.strip_prefix('.').map_or(escaped.clone(), |rest| format!("%2E{rest}"))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_name_cannot_lead_out_of_the_data_directory() {
+        let directories = ["a.example", "..", "/etc", "%2Fetc"].map(directory_name);
+        assert_eq!(directories, ["a.example", "%2E.", "%2Fetc", "%252Fetc"]);
+    }
+}

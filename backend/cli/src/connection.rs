@@ -1,0 +1,163 @@
+//! Finds the service and a token for it, and makes the calls that many commands share.
+
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
+use std::{env, fs};
+
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use tally_protocol::api::{Page, Paging};
+use tally_protocol::client::{Client, ClientError, Method};
+use tally_protocol::text;
+use tally_protocol::units::Span;
+
+use crate::failure::{Failure, Result};
+use crate::output;
+
+pub(crate) const URL_FILE: &str = "url";
+const ADMIN_TOKEN_FILE: &str = "admin.token";
+pub(crate) const WORKER_TOKEN_FILE: &str = "worker.token";
+/// How long a command that waits keeps trying while the service is away.
+const PATIENCE: Duration = Duration::from_secs(300);
+
+/// Where the service is. A secret is never a flag, because every user can read command lines.
+#[derive(clap::Args)]
+#[command(next_help_heading = "Finding the service")]
+pub(crate) struct Connection {
+    /// The service's address [default: TALLY_URL, else `url` in the data directory]
+    #[arg(long)]
+    url: Option<String>,
+    /// A file that holds the token [default: TALLY_TOKEN, else the file TALLY_TOKEN_FILE, else the
+    /// token in the data directory]
+    #[arg(long, value_name = "FILE")]
+    token_file: Option<PathBuf>,
+    /// The data directory [default: TALLY_DATA_DIR, else ~/.local/share/tally]
+    #[arg(long, value_name = "DIR")]
+    data_dir: Option<PathBuf>,
+}
+
+impl Connection {
+    /// The service that keeps its files here, whatever the environment says.
+    pub(crate) fn to(url: &str, data_dir: &Path) -> Self {
+        let token_file = Some(data_dir.join(ADMIN_TOKEN_FILE));
+        Self { url: Some(url.into()), token_file, data_dir: Some(data_dir.into()) }
+    }
+
+    pub(crate) fn data_dir(&self) -> PathBuf {
+        self.data_dir.clone().unwrap_or_else(usual_data_dir)
+    }
+
+    /// A client for a person. A mistyped `--data-dir` must not lead them to another farm, so only
+    /// one directory is tried.
+    pub(crate) fn client(&self) -> Result<Client> {
+        self.connect(&self.data_dir(), ADMIN_TOKEN_FILE)
+    }
+
+    pub(crate) fn worker_client(&self) -> Result<Client> {
+        self.connect(&self.workers_service_dir(), WORKER_TOKEN_FILE)
+    }
+
+    /// Whether a worker has an address to call.
+    pub(crate) fn is_announced(&self) -> bool {
+        self.named_url().is_some() || self.workers_service_dir().join(URL_FILE).exists()
+    }
+
+    /// A worker's own data directory may or may not be the service's.
+    fn workers_service_dir(&self) -> PathBuf {
+        let own = self.data_dir();
+        let is_the_services = own.join(URL_FILE).exists() || own.join(WORKER_TOKEN_FILE).exists();
+        if is_the_services { own } else { usual_data_dir() }
+    }
+
+    fn named_url(&self) -> Option<String> {
+        self.url.clone().or_else(|| variable("TALLY_URL"))
+    }
+
+    fn connect(&self, data_dir: &Path, token_name: &str) -> Result<Client> {
+        let url = match self.named_url() {
+            Some(url) => url,
+            None => read(
+                &data_dir.join(URL_FILE),
+                "start `tally serve`, or set TALLY_URL to a service",
+            )?,
+        };
+        let named_file = |file: &Path| read(file, "it should hold a token");
+        let token = match (&self.token_file, variable("TALLY_TOKEN"), variable("TALLY_TOKEN_FILE"))
+        {
+            (Some(file), ..) => named_file(file)?,
+            (None, Some(token), _) => token,
+            (None, None, Some(file)) => named_file(file.as_ref())?,
+            (None, None, None) => {
+                read(&data_dir.join(token_name), "set TALLY_TOKEN, or pass --token-file")?
+            }
+        };
+        Ok(Client::new(url.trim(), &token)?)
+    }
+}
+
+fn usual_data_dir() -> PathBuf {
+    let named = env::var_os("TALLY_DATA_DIR").filter(|value| !value.is_empty());
+    named.map_or_else(tally_service::default_data_dir, PathBuf::from)
+}
+
+/// An empty variable counts as unset.
+fn variable(name: &str) -> Option<String> {
+    env::var(name).ok().filter(|value| !value.trim().is_empty())
+}
+
+fn read(file: &Path, advice: &str) -> Result<String> {
+    let bytes = fs::read(file).map_err(|error| error.to_string());
+    bytes.and_then(|bytes| text::decode(&bytes)).map_err(|problem| {
+        Failure::bad_input(format!("cannot read {}: {problem}; {advice}", file.display()))
+    })
+}
+
+/// Repeats a call that is safe to repeat while the service is away, as it is during a restart.
+///
+/// A command makes its first call without this, so that a wrong address fails at once.
+pub(crate) async fn patiently<T>(
+    call: impl AsyncFn() -> std::result::Result<T, ClientError>,
+) -> Result<T> {
+    let mut away_since = None;
+    let mut pause = Duration::from_millis(50);
+    loop {
+        let error = match call().await {
+            Err(error) if error.is_transient() => error,
+            answer => return Ok(answer?),
+        };
+        let since = away_since.get_or_insert_with(|| {
+            output::warn(format!("the service is away; trying again for {}", Span(PATIENCE)));
+            Instant::now()
+        });
+        if since.elapsed() > PATIENCE {
+            return Err(error.into());
+        }
+        tokio::time::sleep(pause).await;
+        pause = (pause * 2).min(Duration::from_secs(2));
+    }
+}
+
+/// The first `most` items of a list, over as many pages as that takes.
+pub(crate) async fn list<T: DeserializeOwned>(
+    client: &Client,
+    path: &str,
+    filter: &impl Serialize,
+    most: Option<u32>,
+) -> std::result::Result<Vec<T>, ClientError> {
+    let mut items = Vec::new();
+    let mut after = None;
+    loop {
+        let wanted = most.unwrap_or(u32::MAX).saturating_sub(items.len() as u32);
+        if wanted == 0 {
+            return Ok(items);
+        }
+        let paging = Paging { after, limit: Some(wanted.min(Paging::MAX_LIMIT)) };
+        let request = client.request(Method::GET, path).query(filter).query(&paging);
+        let page: Page<T> = client.call(request).await?;
+        items.extend(page.items);
+        after = page.next;
+        if after.is_none() {
+            return Ok(items);
+        }
+    }
+}

@@ -1,0 +1,59 @@
+//! What the commands that run until they are stopped have in common: a log, and signals.
+
+use std::io::{self, IsTerminal};
+
+use tokio::signal::unix::{Signal, SignalKind, signal};
+use tracing::level_filters::LevelFilter;
+use tracing_subscriber::filter::Targets;
+use tracing_subscriber::prelude::*;
+
+use crate::failure::{Failure, Result};
+
+/// How much to log.
+#[derive(clap::Args)]
+pub(crate) struct Logging {
+    /// How much to log on standard error: off, error, warn, info, debug or trace
+    #[arg(long, value_name = "LEVEL", env = "TALLY_LOG_LEVEL", default_value = "info")]
+    log_level: LevelFilter,
+}
+
+impl Logging {
+    pub(crate) fn start(&self) {
+        start_logging(self.log_level);
+    }
+}
+
+pub(crate) fn start_logging(level: LevelFilter) {
+    // Libraries get no say below warnings: their detail drowns ours, and may quote a request.
+    let filter = Targets::new().with_default(level.min(LevelFilter::WARN));
+    let lines = tracing_subscriber::fmt::layer()
+        .with_writer(io::stderr)
+        .with_ansi(io::stderr().is_terminal())
+        .with_target(false)
+        .log_internal_errors(false);
+    tracing_subscriber::registry().with(lines).with(filter.with_target("tally", level)).init();
+}
+
+/// SIGTERM and SIGINT, which from now on no longer end the process by themselves.
+pub(crate) struct StopSignals {
+    terminate: Signal,
+    interrupt: Signal,
+}
+
+impl StopSignals {
+    pub(crate) fn catch() -> Result<Self> {
+        let terminate = catch(SignalKind::terminate())?;
+        Ok(Self { terminate, interrupt: catch(SignalKind::interrupt())? })
+    }
+
+    pub(crate) async fn next(&mut self) {
+        tokio::select! {
+            _ = self.terminate.recv() => {}
+            _ = self.interrupt.recv() => {}
+        }
+    }
+}
+
+pub(crate) fn catch(kind: SignalKind) -> Result<Signal> {
+    signal(kind).map_err(|error| Failure::failed(format!("cannot catch signals: {error}")))
+}

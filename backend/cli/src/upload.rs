@@ -1,0 +1,116 @@
+//! Finds and hashes the files that a run's `inputs` name, and uploads those that the service lacks.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::os::unix::fs::PermissionsExt;
+use std::path::{Path, PathBuf};
+use std::{fs, io};
+
+use futures_util::{TryStreamExt, stream};
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+use sha2::{Digest as _, Sha256};
+use tally_protocol::client::Client;
+use tally_protocol::spec::{RunSpec, SpecError};
+use tally_protocol::units::Size;
+use tally_protocol::{Digest, File, RelativePath};
+
+use crate::failure::{Failure, Result};
+use crate::output;
+
+const PARALLEL_UPLOADS: usize = 8;
+
+/// Every file at or below the run's inputs, which are relative to `base`.
+pub(crate) fn find(spec: &RunSpec, base: &Path) -> Result<Vec<File>> {
+    let base = base.canonicalize().map_err(|error| Failure::bad_input(error).at(base.display()))?;
+    let mut walk = Walk { base, files: BTreeMap::new(), directories: Vec::new() };
+    let mut seen = BTreeSet::new();
+    for job in &spec.jobs {
+        for input in job.inputs.iter().filter(|input| seen.insert(*input)) {
+            let problem = match walk.visit(input) {
+                Ok(0) => format!("{:?} holds no file", input.as_str()),
+                Ok(_) => continue,
+                Err(problem) => problem,
+            };
+            let (job, field) = (Some(job.name.clone()), Some("inputs".into()));
+            return Err(Failure::bad_input(SpecError { job, field, problem }));
+        }
+    }
+    Ok(walk.files.into_values().collect())
+}
+
+struct Walk {
+    base: PathBuf,
+    files: BTreeMap<RelativePath, File>,
+    /// Those above the present place, to notice a link that leads back to one.
+    directories: Vec<PathBuf>,
+}
+
+impl Walk {
+    /// Adds the files at or below `path`, and counts them.
+    fn visit(&mut self, path: &RelativePath) -> std::result::Result<usize, String> {
+        if self.files.contains_key(path) {
+            return Ok(1);
+        }
+        let name = path.as_str();
+        let unreadable = |error| format!("cannot read {name:?} in {:?}: {error}", self.base);
+        let real = self.base.join(path).canonicalize().map_err(unreadable)?;
+        // A checkout that someone else wrote must not be able to send off the submitter's secrets.
+        if !real.starts_with(&self.base) {
+            return Err(format!("{name:?} links out of the job file's directory; copy it in"));
+        }
+        let metadata = real.metadata().map_err(unreadable)?;
+        if metadata.is_file() {
+            let (digest, bytes) = hash(&real).map_err(unreadable)?;
+            let executable = metadata.permissions().mode() & 0o100 != 0;
+            self.files.insert(path.clone(), File { path: path.clone(), digest, bytes, executable });
+            return Ok(1);
+        }
+        if !metadata.is_dir() {
+            return Err(format!("{name:?} is neither a file nor a directory"));
+        }
+        if self.directories.contains(&real) {
+            return Err(format!("{name:?} links back to a directory that holds it"));
+        }
+        let entries = fs::read_dir(&real).and_then(Iterator::collect::<io::Result<Vec<_>>>);
+        let entries = entries.map_err(unreadable)?;
+        self.directories.push(real);
+        let mut files = 0;
+        for entry in entries {
+            let child = entry.file_name().into_string();
+            let child = child.map_err(|child| format!("{child:?} in {name:?} is not UTF-8"))?;
+            files += self.visit(&format!("{name}/{child}").parse()?)?;
+        }
+        self.directories.pop();
+        Ok(files)
+    }
+}
+
+fn hash(path: &Path) -> io::Result<(Digest, u64)> {
+    let mut hash = Sha256::new();
+    let bytes = io::copy(&mut fs::File::open(path)?, &mut hash)?;
+    Ok((Digest(hash.finalize().into()), bytes))
+}
+
+/// Uploads the content that the service lacks, each once.
+pub(crate) async fn send(client: &Client, files: &[File], base: &Path) -> Result {
+    let by_digest: HashMap<_, _> = files.iter().map(|file| (file.digest, file)).collect();
+    let missing = client.missing_blobs(&Vec::from_iter(by_digest.keys().copied())).await?;
+    let missing: Vec<_> = missing.iter().filter_map(|digest| by_digest.get(digest)).collect();
+    if missing.is_empty() {
+        return Ok(());
+    }
+    let bytes = missing.iter().map(|file| file.bytes).sum();
+    let style = ProgressStyle::with_template("Uploading {bar:30} {bytes}/{total_bytes}");
+    let bar = ProgressBar::new(bytes)
+        .with_style(style.map_err(Failure::failed)?)
+        .with_finish(ProgressFinish::AndClear);
+    let upload = async |file: &&&File| {
+        let (path, bar) = (base.join(&file.path), bar.clone());
+        let sent = client.upload(file.blob(), &path, move |bytes| bar.inc(bytes)).await;
+        sent.map_err(|error| Failure::from(error).at(format!("uploading {}", file.path)))
+    };
+    stream::iter(missing.iter().map(Ok)).try_for_each_concurrent(PARALLEL_UPLOADS, &upload).await?;
+    bar.finish_and_clear();
+    let files = output::count(missing.len() as u64, "file");
+    output::note(format!("Uploaded {files} ({}).", Size(bytes)));
+    Ok(())
+}

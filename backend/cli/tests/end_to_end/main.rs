@@ -1,0 +1,14 @@
+//! The whole product, used through the real `tally` binary as a user would use it.
+
+mod bad_input;
+mod control;
+mod demo;
+mod examples;
+mod farm;
+mod files;
+mod logs;
+mod main_flow;
+mod offline;
+mod process;
+mod roles;
+mod workers;
