@@ -218,12 +218,12 @@ impl PollLoop {
         // An overtaken call gets an empty reply, which says nothing of what the service has or wants.
         if sequence > self.obeyed && (self.pacing.is_latest(sequence) || !reply.is_empty()) {
             self.obeyed = sequence;
-            self.obey(sequence, reply);
+            self.obey(reply);
             self.questions.confirm(sequence);
         }
     }
 
-    fn obey(&mut self, sequence: u64, reply: PollReply) {
+    fn obey(&mut self, reply: PollReply) {
         let (mut changed, mut urgent) = (false, false);
         for attempt in reply.cancellations {
             if let Some(running) = self.running.get(&attempt) {
@@ -248,8 +248,7 @@ impl PollLoop {
         }
         // With every slot taken, the next call can wait: a short job's result will ride on it.
         let taken_slots: u64 = self.running.values().map(|running| u64::from(running.cores)).sum();
-        let listening = !self.pacing.is_latest(sequence);
-        let has_room = taken_slots < u64::from(self.info.slots) && !listening;
+        let has_room = taken_slots < u64::from(self.info.slots);
         if urgent || (changed && (has_room || self.ledger.ended().len() > 0)) {
             self.pacing.call_by(Instant::now());
         } else if changed {

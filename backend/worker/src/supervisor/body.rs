@@ -3,7 +3,7 @@
 use std::ffi::CString;
 use std::fs::File;
 use std::io::{self, ErrorKind, IsTerminal, PipeReader, Read, Write};
-use std::os::fd::AsFd;
+use std::os::fd::{AsFd, BorrowedFd};
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::fchown;
 use std::os::unix::process::ExitStatusExt;
@@ -309,7 +309,7 @@ fn connect(
 
 /// Waits until one of the sources can be read or has closed, and says which.
 fn wait<const N: usize>(
-    sources: [Option<std::os::fd::BorrowedFd<'_>>; N],
+    sources: [Option<BorrowedFd<'_>>; N],
     deadline: Instant,
 ) -> io::Result<[bool; N]> {
     let mut polled: Vec<_> =
