@@ -1,1 +1,52 @@
-//! The job board of the Tally scheduler.
+//! The job board: pages rendered on the server, which need no script and nothing from another host.
+//!
+//! | Module | Holds |
+//! |---|---|
+//! | `pages` | One struct per page, beside its handler |
+//! | `parts` | Pieces that render by themselves: bars, charts, tables, pagers |
+//! | `frame` | What surrounds every page |
+//! | `visitor` | Who is asking, and the check on their forms |
+//! | `guard` | What is required of every request and promised with every reply |
+//! | `show` | Figures in human units |
+//!
+//! Pages call the same [`Service`] methods as the API, which decide what a visitor may do and see.
+
+mod assets;
+mod frame;
+mod guard;
+mod pages;
+mod parts;
+mod problem;
+mod show;
+mod visitor;
+
+use axum::Router;
+use axum::extract::DefaultBodyLimit;
+use axum::middleware::from_fn;
+use axum::routing::{get, post};
+use tally_service::Service;
+
+use pages::{job, log, login, priority, queue, run, runs, workers};
+
+const MAX_FORM_BYTES: usize = 16 * 1024;
+
+/// Every page of the board. It answers for unknown addresses too, and merges with the API's router.
+pub fn router(service: Service) -> Router {
+    Router::new()
+        .route("/", get(queue::show))
+        .route("/workers", get(workers::show))
+        .route("/runs", get(runs::show))
+        .route("/runs/{id}", get(run::show))
+        .route("/runs/{id}/priority", post(priority::of_run))
+        .route("/jobs/{id}", get(job::show))
+        .route("/jobs/{id}/log", get(log::show))
+        .route("/jobs/{id}/priority", post(priority::of_job))
+        .route("/login", get(login::show).post(login::log_in))
+        .route("/logout", post(login::log_out))
+        .route("/assets/{name}", get(assets::serve))
+        .method_not_allowed_fallback(async || problem::Problem::no_such_page())
+        .fallback(async || problem::Problem::no_such_page())
+        .layer(DefaultBodyLimit::max(MAX_FORM_BYTES))
+        .layer(from_fn(guard::guard))
+        .with_state(service)
+}

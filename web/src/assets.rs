@@ -1,0 +1,32 @@
+//! The stylesheet and icon, compiled in.
+
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::sync::LazyLock;
+
+use axum::http::header::{CACHE_CONTROL, CONTENT_TYPE};
+use axum::response::IntoResponse;
+
+use crate::problem::Problem;
+use crate::visitor::Path;
+
+/// Each asset's name, type and content.
+const ASSETS: [(&str, &str, &str); 2] = [
+    ("board.css", "text/css; charset=utf-8", include_str!("../assets/board.css")),
+    ("icon.svg", "image/svg+xml", include_str!("../assets/icon.svg")),
+];
+
+/// An address that changes with the assets, so that browsers may keep them for good.
+pub(crate) fn address(name: &str) -> String {
+    static VERSION: LazyLock<u64> = LazyLock::new(|| {
+        let mut hasher = DefaultHasher::new();
+        ASSETS.hash(&mut hasher);
+        hasher.finish()
+    });
+    format!("/assets/{name}?v={:x}", *VERSION)
+}
+
+pub(crate) async fn serve(Path(name): Path<String>) -> Result<impl IntoResponse, Problem> {
+    let found = ASSETS.into_iter().find(|(known, ..)| *known == name);
+    let (_, kind, content) = found.ok_or_else(Problem::no_such_page)?;
+    Ok(([(CONTENT_TYPE, kind), (CACHE_CONTROL, "max-age=31536000, immutable")], content))
+}

@@ -1,0 +1,35 @@
+//! Pieces of pages. Each renders by itself, so a page can hold it and so can a later update.
+
+mod activity;
+mod bar;
+mod estimate;
+mod log;
+mod marks;
+mod pager;
+mod priority;
+mod runs;
+mod shares;
+
+use askama::filters::HtmlSafe;
+
+pub(crate) use activity::Activity;
+pub(crate) use bar::Bar;
+pub(crate) use estimate::EstimateTable;
+pub(crate) use log::log_text;
+pub(crate) use marks::{Ago, Badge};
+pub(crate) use pager::{PAGE_ITEMS, Paged, Pager, Place};
+pub(crate) use priority::PriorityForm;
+pub(crate) use runs::{RunTable, StateFilter};
+pub(crate) use shares::{ShareChart, ShareChips};
+
+// Each of these is an HTML template, and so has escaped its own text.
+impl HtmlSafe for Ago {}
+impl HtmlSafe for Badge {}
+impl HtmlSafe for Bar {}
+impl HtmlSafe for EstimateTable {}
+impl HtmlSafe for Pager {}
+impl HtmlSafe for PriorityForm {}
+impl HtmlSafe for RunTable {}
+impl HtmlSafe for ShareChart {}
+impl HtmlSafe for ShareChips {}
+impl HtmlSafe for StateFilter {}
