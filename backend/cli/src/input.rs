@@ -40,6 +40,14 @@ fn read_bounded(source: impl Read) -> io::Result<Vec<u8>> {
     Ok(bytes)
 }
 
+/// Serde's message with words in place of Rust's names for numbers.
+pub(crate) fn in_plain_words(message: &str) -> String {
+    let whole = "a whole number, 0 or more";
+    let types = [("u32", whole), ("u64", whole), ("i64", "a whole number"), ("f64", "a number")];
+    let plain = |(name, words)| Some(format!("{}{words}", message.strip_suffix(name)?));
+    types.into_iter().find_map(plain).unwrap_or_else(|| message.into())
+}
+
 /// The number, from 1, of the line that holds this byte.
 pub(crate) fn line_at(text: &str, offset: usize) -> usize {
     1 + text.bytes().take(offset).filter(|byte| *byte == b'\n').count()

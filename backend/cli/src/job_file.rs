@@ -2,10 +2,11 @@
 
 use std::path::Path;
 
+use serde::de::IgnoredAny;
 use tally_protocol::spec::RunSpec;
 
 use crate::failure::{Failure, Result};
-use crate::input::{Input, line_at};
+use crate::input::{Input, in_plain_words, line_at};
 
 /// The run that the file at `path` describes, with its names and graph checked.
 pub(crate) fn parse(input: &Input, path: &Path) -> Result<RunSpec> {
@@ -14,15 +15,18 @@ pub(crate) fn parse(input: &Input, path: &Path) -> Result<RunSpec> {
 
 fn parse_text(text: &str, path: &Path) -> std::result::Result<RunSpec, String> {
     let spec = if is_json(text, path) {
+        serde_json::from_str::<IgnoredAny>(text)
+            .map_err(|error| format!("not valid JSON: {error}"))?;
         if text.trim_start().starts_with('[') {
             return Err(r#"a job file is one object, like {"jobs": [...]}, not a list"#.into());
         }
         RunSpec::from_json(text.as_bytes())
     } else {
         // By way of JSON, so that both forms have the same meaning and the same messages.
-        RunSpec::from_json(&toml_to_json(text)?)
+        // Windows line ends must not reach a script that spans lines: `sh` takes them literally.
+        RunSpec::from_json(&toml_to_json(&text.replace("\r\n", "\n"))?)
     };
-    let spec = spec.map_err(|mistake| mistake.to_string())?;
+    let spec = spec.map_err(|mistake| in_plain_words(&mistake.to_string()))?;
     if !spec.files.is_empty() {
         return Err(r#"field "files": list files in a job's "inputs" instead"#.into());
     }
@@ -60,6 +64,13 @@ mod tests {
         for (text, path) in [(JSON, "-"), (TOML, "-"), (TOML, "a.TOML"), (TOML, "a.txt")] {
             assert_eq!(parse_text(text, Path::new(path)).unwrap(), expected, "{path}");
         }
+    }
+
+    #[test]
+    fn a_script_that_spans_lines_loses_windows_line_ends() {
+        let text = "[[jobs]]\r\nname = 'a'\r\ncommand = '''\r\ncd src\r\nmake\r\n'''\r\n";
+        let spec = parse_text(text, Path::new("-")).unwrap();
+        assert_eq!(spec.jobs[0].command.argv(), ["sh", "-c", "cd src\nmake\n"]);
     }
 
     #[test]

@@ -97,13 +97,10 @@ fn bar(share: f64, largest: f64) -> String {
 
 fn estimate(decision: &Decision, attempt: Option<&Attempt>) -> Vec<String> {
     let estimate = &decision.estimate;
-    let ended = attempt.and_then(|attempt| Some((attempt.started_at, attempt.end.as_ref()?)));
-    let took = ended.map(|(start, end)| format!("; it took {}", Span(end.at.since(start))));
-    let expected = Span::from_secs(estimate.secs);
-    let mut lines = vec![format!("Estimated at {expected}{}.", took.unwrap_or_default())];
+    let mut lines = vec![format!("Estimated at {}:", Span::from_secs(estimate.secs))];
     let parts =
         estimate.parts.iter().map(|(part, secs)| format!("{part} {}", Span::from_secs(*secs)));
-    let peak = ended.and_then(|(_, end)| end.measured.peak_bytes);
+    let peak = attempt.and_then(|attempt| attempt.end.as_ref()?.measured.peak_bytes);
     let peak = peak.map(|bytes| format!(", {} at its peak", Size(bytes))).unwrap_or_default();
     let details = [
         ("Parts:", parts.collect::<Vec<_>>().join(" + ")),
@@ -117,7 +114,7 @@ fn estimate(decision: &Decision, attempt: Option<&Attempt>) -> Vec<String> {
 
 fn runners_up(decision: &Decision, names: &HashMap<JobId, String>) -> Vec<String> {
     if decision.runners_up.is_empty() {
-        return vec![format!("No other job was eligible on {}.", decision.worker)];
+        return vec![format!("There was no runner-up on {}.", decision.worker)];
     }
     let mut table = Table::new(&[">JOB", "NAME", ">TOTAL", "LARGEST DIFFERENCE"]);
     for other in &decision.runners_up {

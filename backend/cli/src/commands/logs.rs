@@ -60,7 +60,8 @@ async fn print_attempt(client: &Client, job: JobId, number: u32, follow: bool) -
     let wait_secs = follow.then_some(WAIT_SECS);
     let mut query = LogQuery { attempt: Some(number), offset: Some(0), tail: None, wait_secs };
     loop {
-        let chunk = patiently(async || client.read_log(job, &query).await).await?;
+        let read = async || client.read_log(job, &query).await;
+        let chunk = if follow { patiently(read).await? } else { read().await? };
         let is_read = output::log(&chunk.bytes)?;
         if !is_read || chunk.complete || (chunk.bytes.is_empty() && !follow) {
             return Ok(is_read);

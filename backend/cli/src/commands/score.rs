@@ -3,13 +3,14 @@
 use std::collections::BTreeSet;
 use std::path::PathBuf;
 
+use serde_json::Value;
 use serde_json::value::RawValue;
 use tally_protocol::text::with_suggestion;
 use tally_rules::{Answer, Policy, Snapshot};
 
 use crate::commands::rules::no_such_policy;
 use crate::failure::{Failure, Result};
-use crate::input::{Input, line_at};
+use crate::input::{Input, in_plain_words, line_at};
 use crate::output::{self, Format};
 use crate::table::Table;
 
@@ -72,11 +73,36 @@ fn parse(json: &str) -> std::result::Result<Snapshot, String> {
     if !json.starts_with('{') {
         return Err(r#"a snapshot is an object, like {"worker": {...}, "jobs": [...]}"#.into());
     }
+    match deserialize(json) {
+        // Scripts and spreadsheets write whole numbers as 3.0 or 8e9.
+        Err(problem) if problem.contains("floating point") => {
+            let mut value = serde_json::from_str(json).map_err(|_| problem)?;
+            drop_idle_points(&mut value);
+            deserialize(&value.to_string())
+        }
+        result => result,
+    }
+}
+
+fn drop_idle_points(value: &mut Value) {
+    match value {
+        Value::Array(items) => items.iter_mut().for_each(drop_idle_points),
+        Value::Object(fields) => fields.values_mut().for_each(drop_idle_points),
+        Value::Number(number) if number.is_f64() => {
+            let whole = number.as_f64().and_then(|real| real.to_string().parse::<i64>().ok());
+            *number = whole.map_or(number.clone(), Into::into);
+        }
+        _ => {}
+    }
+}
+
+fn deserialize(json: &str) -> std::result::Result<Snapshot, String> {
     let mut deserializer = serde_json::Deserializer::from_str(json);
     serde_path_to_error::deserialize(&mut deserializer).map_err(|error| {
         // Serde counts lines from the start of this snapshot, and the path says more.
         let message = error.inner().to_string();
-        let problem = with_suggestion(message.split(" at line ").next().unwrap_or(&message));
+        let problem = message.split(" at line ").next().unwrap_or(&message);
+        let problem = in_plain_words(&with_suggestion(problem));
         match error.path().iter().next() {
             Some(_) => format!("{}: {problem}", error.path()),
             None => problem,
@@ -88,7 +114,7 @@ fn describe(answer: &Answer, number: usize) -> Vec<String> {
     let result = answer.winner.map_or("no job is eligible".into(), |id| format!("job {id} wins"));
     let heading = format!("Snapshot {number}, under {}: {result}.", answer.policy);
     let Some(first) = answer.jobs.first() else { return vec![heading] };
-    let rules = first.shares.iter().map(|(rule, _)| format!(">{}", output::short_name(rule)));
+    let rules = first.shares.keys().map(|rule| format!(">{}", output::short_name(rule)));
     let rules: Vec<_> = rules.collect();
     let rules: Vec<_> = rules.iter().map(String::as_str).collect();
     let mut table = Table::new(&[&[">Job", ">Total"], &*rules, &["Verdict"]].concat());
@@ -99,7 +125,7 @@ fn describe(answer: &Answer, number: usize) -> Vec<String> {
             false if job.vetoes.is_empty() => "below zero".into(),
             false => format!("vetoed by {}", job.vetoes.join(", ")),
         };
-        let shares = job.shares.iter().map(|(_, share)| format!("{share:.3}"));
+        let shares = job.shares.values().map(|share| format!("{share:.3}"));
         let start = [job.id.to_string(), format!("{:.3}", job.total)];
         table.row(start.into_iter().chain(shares).chain([verdict]));
     }

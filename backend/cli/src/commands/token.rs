@@ -17,7 +17,8 @@ pub(crate) enum Command {
         /// What it may do: viewer, member, superuser or worker
         #[arg(long)]
         role: Role,
-        /// A project that a member or viewer may use; may be repeated
+        /// A project that a member or viewer may use; may be repeated [default: `default` for a
+        /// member, all for a viewer]
         #[arg(long = "project", value_name = "NAME", value_parser = name)]
         projects: Vec<String>,
         /// Who or what it is for [default: the role]
@@ -47,7 +48,10 @@ pub(crate) struct Common {
 
 pub(crate) async fn run(command: Command) -> Result {
     match command {
-        Command::Create { role, projects, name, common } => {
+        Command::Create { role, mut projects, name, common } => {
+            if role == Role::Member && projects.is_empty() {
+                projects.push("default".into());
+            }
             let request = NewToken { name, role, projects };
             let issued: IssuedToken = common.connection.client()?.post("/tokens", &request).await?;
             common.format.print(&issued, |issued| vec![issued.secret.clone()])

@@ -16,7 +16,8 @@ use crate::output::{self, Format};
 const BAR_SECS: f64 = 0.5;
 const LINE_SECS: f64 = 5.0;
 const FAILED_JOBS_SHOWN: u32 = 3;
-const LOG_BYTES_SHOWN: u64 = 8192;
+const LOG_LINES_SHOWN: usize = 50;
+const LOG_BYTES_SHOWN: u64 = 16 << 10;
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
@@ -110,10 +111,12 @@ async fn show_failures(client: &Client, run: &Run) -> std::result::Result<(), Cl
         output::note(format!("Job {id}, {name}, failed{place}: {}", output::or_dash(message)));
         let query = LogQuery { tail: Some(LOG_BYTES_SHOWN), ..LogQuery::default() };
         let log = client.read_log(id, &query).await?;
-        if log.next_offset > log.bytes.len() as u64 {
+        let lines = log.bytes.split_inclusive(|byte| *byte == b'\n');
+        let shown_bytes: usize = lines.rev().take(LOG_LINES_SHOWN).map(<[u8]>::len).sum();
+        if log.next_offset > shown_bytes as u64 {
             output::note(format!("  | … (`tally logs {id}` prints all of it)"));
         }
-        output::quote(&log.bytes);
+        output::quote(&log.bytes[log.bytes.len() - shown_bytes..]);
     }
     if run.counts.failed > FAILED_JOBS_SHOWN.into() {
         output::note(format!("More jobs failed: see `tally status {} --state failed`.", run.id));

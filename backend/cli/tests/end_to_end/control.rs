@@ -16,13 +16,14 @@ fn a_failed_run_shows_its_log_and_skips_what_follows() {
     let farm = Farm::start();
     let _worker = farm.worker("only", &[]);
     let jobs = json!({"jobs": [
-        {"name": "broken", "command": "printf 'no such header\\033[2J\\n' >&2; exit 3"},
+        {"name": "broken", "command": "seq 99; printf 'no such header\\033[2J\\n' >&2; exit 3"},
         {"name": "next", "command": "true", "needs": ["broken"]},
         {"name": "absent", "command": ["/no/such/program"]},
     ]});
     let submit = farm.spawn(&["submit", "-", "--wait", "--json"]);
     let phrases = ["broken, failed on only", "| no such header\\u{1b}[2J", "/no/such/program"];
     let ended = submit.feed(jobs.to_string().as_bytes()).fails(1, &phrases);
+    assert_has(&ended.stderr, &["prints all of it)\n  | 51\n"]);
     assert_eq!(ended.stdout, "{\"run\":1}\n");
     assert_eq!(farm.each("1", "state"), ["failed", "skipped", "failed"]);
     let [_, _, absent] = farm.job_ids("1");

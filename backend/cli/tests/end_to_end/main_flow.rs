@@ -56,7 +56,10 @@ fn a_graph_runs_and_is_explained(mut farm: Farm) {
     let sum: f64 = shares.map(|share| share.as_f64().unwrap()).sum();
     assert!((sum - decision["total"].as_f64().unwrap()).abs() < 1e-6, "{decision}");
     let text = farm.run(&["explain", &link]).ok();
-    assert_has(&text, &["Assigned to second", "EstimatedTimeRule", "█", "it took", "build_secs"]);
+    assert_has(
+        &text,
+        &["Assigned to second", "EstimatedTimeRule", "█", "at its peak", "build_secs"],
+    );
 
     let snapshot = farm.run(&["explain", &link, "--snapshot"]).ok();
     let answer = farm.spawn(&["score", "-", "--json"]).feed(snapshot.as_bytes()).json();

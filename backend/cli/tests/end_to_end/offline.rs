@@ -45,7 +45,7 @@ fn every_reference_snapshot_gets_its_answer() {
 #[test]
 fn snapshots_may_be_spread_over_lines_or_listed() {
     let answer = offline(&["score", "-", "--json"], SNAPSHOT).ok();
-    let spread = SNAPSHOT.replace(' ', "\r\n");
+    let spread = SNAPSHOT.replace(' ', "\r\n").replace('7', "7.0");
     for two in [format!("\u{feff}{spread}\n\n{SNAPSHOT}"), format!("[{SNAPSHOT},\n{spread}]")] {
         assert_eq!(offline(&["score", "-", "--json"], &two).ok(), answer.repeat(2));
     }
@@ -58,6 +58,7 @@ fn a_bad_snapshot_is_named_by_its_line() {
         (r#"{"jobs": [{"id": 1"#, "not valid JSON"),
         (r#"{"jobs": [{"id": 1, "kind": "biuld"}]}"#, "jobs[0].kind"),
         (r#"{"jobs": [{"id": 1, "kind": "build", "build_secs": -1}]}"#, "build_secs"),
+        (r#"{"jobs": [{"id": 1.5, "kind": "build"}]}"#, "expected a whole number"),
         ("17", "a snapshot is an object"),
     ];
     for (bad, problem) in cases {

@@ -46,6 +46,9 @@ fn each_role_may_do_only_its_part() {
     farm.run(&["prioritize", "--run", "1"]).ok();
     assert_eq!(farm.status("1")["prioritized"], true);
     run_as(&farm, &member, &["cancel", "--run", "1"]).ok();
+
+    run_as(&farm, &token(&farm, &["--role", "member"]), &["submit", "jobs.json"]).ok();
+    assert_eq!(farm.status("2")["project"], "default");
 }
 
 #[test]
