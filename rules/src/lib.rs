@@ -19,3 +19,8 @@ pub use policy::{Entry, Policy, Total};
 pub use rule::{Bound, Reason, Rule, Score};
 pub use snapshot::{Answer, JobAnswer, Snapshot};
 pub use views::{Instance, Job, Kept, Kind, Reservations, SubstitutionFit, Worker};
+
+/// Compiles and runs the examples in the manual's page on adding a rule.
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/custom-policies.md")]
+struct CustomPolicies;
