@@ -49,19 +49,22 @@ impl Traits {
 
     /// A number that starts alike for jobs that score alike. It affects speed, never the answer.
     ///
-    /// Memory comes first, because it decides whether a job can run at all, and the CPU score
-    /// next, because it scales the time. Age is left out: an envelope's oldest time is nearly
-    /// right for some job in it whenever the rest is alike.
+    /// It takes its bits in turn from the logarithm of each cost, so that each level of a tree
+    /// narrows one of them. Age is left out: an envelope's oldest time is nearly right for some job
+    /// in it whenever the rest is alike.
     fn likeness(&self) -> u64 {
-        let peak = self.learned_peak_bytes.max(self.declared_bytes);
-        let secs = self.build_secs * (1.0 + self.kill_rate)
-            + self.output_bytes as f64 / FALLBACK_WRITE_BPS;
+        let risked_secs = self.build_secs * (1.0 + self.kill_rate);
+        let costs = [
+            self.learned_peak_bytes.max(self.declared_bytes) as f64,
+            risked_secs + self.output_bytes as f64 / FALLBACK_WRITE_BPS,
+            self.built_cpu_score,
+            self.build_secs,
+        ];
         // The leading bits of a positive float are its logarithm.
-        let magnitude =
-            |figure: f64, bits: u32| u64::from((figure as f32).to_bits() >> (32 - bits));
-        (magnitude(peak as f64, 8) << 32)
-            | (magnitude(self.built_cpu_score, 9) << 20)
-            | magnitude(secs, 20)
+        let logarithms = costs.map(|cost| (cost as f32).to_bits());
+        let bits =
+            (15..31).rev().flat_map(|bit| logarithms.map(|logarithm| (logarithm >> bit) & 1));
+        bits.fold(0, |likeness, bit| (likeness << 1) | u64::from(bit))
     }
 }
 
