@@ -7,6 +7,17 @@ use tally_protocol::poll::{Intent, Metrics, Poll, WorkerInfo};
 
 use crate::{WorkerError, host};
 
+/// Whether a worker does Nix work, and in which store.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum NixChoice {
+    /// It does none.
+    Off,
+    /// It does if `nix` is on its `PATH`, and the default store or daemon exists and trusts it.
+    IfPresent,
+    /// It must, in the store with this URI. `auto` is the system's.
+    Store(String),
+}
+
 /// A worker's settings.
 #[derive(Clone, Debug)]
 pub struct Config {
@@ -18,10 +29,22 @@ pub struct Config {
     pub slots: Option<u32>,
     /// A budget for all its attempts together, which makes it a slice of its host.
     pub memory_bytes: Option<u64>,
-    /// The systems that it builds for. If empty, the host's, as Nix spells it.
+    /// The systems that it builds for. If empty, those of its Nix, or else the host's.
     pub systems: Vec<String>,
-    /// The features that it has.
+    /// The features that it has, besides those of its Nix.
     pub features: Vec<String>,
+    /// The features that a build must require to come here. It has these too.
+    pub mandatory_features: Vec<String>,
+    /// Whether it does Nix work, and where.
+    pub nix: NixChoice,
+    /// Whether it runs commands.
+    pub runs_commands: bool,
+    /// Whether it may fetch flakes, if it does Nix work.
+    pub can_fetch: bool,
+    /// The free disk space below which it takes no work and collects garbage. Defaults to 1 GiB.
+    pub min_free_bytes: Option<u64>,
+    /// The free disk space at which it stops collecting. Defaults to twice `min_free_bytes`.
+    pub max_free_bytes: Option<u64>,
     /// Its speed on one core. Defaults to the result of a short benchmark.
     pub cpu_score: Option<f64>,
     /// The size above which it evicts files from its cache.
@@ -54,6 +77,9 @@ impl Config {
                 self.systems.clone()
             },
             features: self.features.clone(),
+            mandatory_features: self.mandatory_features.clone(),
+            runs_commands: self.runs_commands,
+            nix: None,
             can_fetch: false,
             cpu_score: Some(self.cpu_score.unwrap_or_else(host::cpu_score)),
         };

@@ -109,6 +109,7 @@ impl Executors {
     async fn execute(&self, assignment: &Assignment, attempt: &Arc<Attempt>) -> AttemptResult {
         match &assignment.work {
             Work::Command(work) => self.command.execute(assignment, work, attempt).await,
+            _ => AttemptResult::new(Outcome::WorkerFault, "this worker does no Nix work"),
         }
     }
 

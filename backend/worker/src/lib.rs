@@ -34,7 +34,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use tally_protocol::client::Client;
 use tokio::sync::watch;
 
-pub use config::Config;
+pub use config::{Config, NixChoice};
 pub use error::WorkerError;
 pub use host::host_name;
 pub use supervisor::supervise;

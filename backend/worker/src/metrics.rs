@@ -47,7 +47,7 @@ impl Meter {
                 (cpu.percent(loads), host::memory_bytes())
             }
         };
-        Metrics { cpu_percent, memory_total_bytes, memory_free_bytes }
+        Metrics { cpu_percent, memory_total_bytes, memory_free_bytes, ..Metrics::default() }
     }
 }
 

@@ -88,7 +88,7 @@ mod tests {
     const BLOB: Blob = Blob { digest: Digest([1; 32]), bytes: 7 };
 
     fn question(job: i64) -> Question {
-        Question { job: JobId(job), blobs: vec![BLOB] }
+        Question { job: JobId(job), blobs: vec![BLOB], inputs: Vec::new(), outputs: Vec::new() }
     }
 
     #[test]

@@ -17,6 +17,10 @@ fn downloads(mock: &Mock) -> usize {
     mock.with(|farm| farm.requests("GET"))
 }
 
+fn about(blobs: Vec<tally_protocol::Blob>) -> Question {
+    Question { job: JobId(1), blobs, inputs: Vec::new(), outputs: Vec::new() }
+}
+
 #[test]
 fn files_pass_through_and_only_what_moved_is_counted() {
     let (mock, _machine, _worker) = farm();
@@ -156,7 +160,7 @@ fn answers_follow_the_cache_as_it_fills_and_evicts() {
             ((answer.missing_bytes, answer.missing_paths) == expected).then_some(())
         });
     };
-    mock.with(|farm| farm.questions.push(Question { job: JobId(1), blobs: vec![first.blob()] }));
+    mock.with(|farm| farm.questions.push(about(vec![first.blob()])));
     answer_becomes((6, 1));
     mock.output_of(reading("true", &[&first]));
     answer_becomes((0, 0));
@@ -174,7 +178,7 @@ fn an_answer_whose_call_failed_is_sent_again() {
     });
     mock.with(|farm| {
         farm.refusal = Some(("/poll", ErrorCode::Unavailable));
-        farm.questions.push(Question { job: JobId(1), blobs: Vec::new() });
+        farm.questions.push(about(Vec::new()));
     });
     worker.says("keeps trying");
     mock.with(|farm| (farm.refusal, farm.questions) = (None, Vec::new()));

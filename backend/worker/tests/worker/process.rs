@@ -11,7 +11,7 @@ use std::{env, process, thread};
 use rustix::process::{Pid, Signal, kill_process_group};
 use serde::{Deserialize, Serialize};
 use tally_protocol::client::Client;
-use tally_worker::{Config, Stop};
+use tally_worker::{Config, NixChoice, Stop};
 use tempfile::TempDir;
 use tokio::signal::unix::{SignalKind, signal};
 
@@ -51,6 +51,12 @@ async fn work(setup: Setup) -> bool {
         memory_bytes: setup.memory_bytes,
         systems: Vec::new(),
         features: Vec::new(),
+        mandatory_features: Vec::new(),
+        nix: NixChoice::Off,
+        runs_commands: true,
+        can_fetch: true,
+        min_free_bytes: None,
+        max_free_bytes: None,
         cpu_score: None,
         cache_bytes: setup.cache_bytes,
         job_user: setup.job_user,
