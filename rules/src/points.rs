@@ -17,6 +17,12 @@ impl Points {
         Self((points * 1000.0 + 0.5_f64.copysign(points)) as i64)
     }
 
+    /// These points times a weight, to the nearest thousandth.
+    #[must_use]
+    pub fn weighted(self, weight: f64) -> Self {
+        if weight == 1.0 { self } else { Self::new(self.get() * weight) }
+    }
+
     /// The points as a plain number.
     pub const fn get(self) -> f64 {
         self.0 as f64 / 1000.0

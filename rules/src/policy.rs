@@ -7,6 +7,7 @@ use crate::{Bound, Instance, Job, Points, Rule, Score, Worker, rules};
 pub struct Policy {
     name: String,
     entries: Vec<Entry>,
+    is_defined: bool,
 }
 
 /// A rule's place in a policy.
@@ -16,6 +17,8 @@ pub struct Entry {
     pub rule: &'static Rule,
     /// Whether it takes part in decisions, or is only listed.
     pub enabled: bool,
+    /// What its points are multiplied by. Its vetoes count whatever this is.
+    pub weight: f64,
 }
 
 /// What a policy makes of a job on a worker.
@@ -68,9 +71,48 @@ impl Policy {
         Self::built_in().into_iter().find(|policy| policy.name == name)
     }
 
+    /// An operator's policy: rules that some built-in policy lists, each by name with its weight.
+    /// They are put in the order of those lists. The error says what is wrong.
+    pub fn define<'a>(
+        name: &str,
+        weights: impl IntoIterator<Item = (&'a str, f64)>,
+    ) -> Result<Self, String> {
+        // Beyond this, sums could leave the range in which points are exact.
+        const MAX_WEIGHT: f64 = 1000.0;
+        if Self::named(name).is_some() {
+            return Err(format!("{name:?} is a built-in policy; choose another name"));
+        }
+        let listed = Self::built_in().into_iter().flat_map(|policy| policy.entries);
+        let mut policy =
+            listed.fold(Self::new(name), |policy, entry| policy.with_switched_off(entry.rule));
+        let known: Vec<_> = policy.entries.iter().map(|entry| entry.rule.name).collect();
+        for (rule, weight) in weights {
+            let Some(entry) = policy.entries.iter_mut().find(|entry| entry.rule.name == rule)
+            else {
+                return Err(format!(
+                    "there is no rule {rule:?}; the rules are {}",
+                    known.join(", ")
+                ));
+            };
+            // A negative weight would turn the bounds of the search upside down.
+            if !(0.0..=MAX_WEIGHT).contains(&weight) {
+                return Err(format!(
+                    "the weight of {rule} must be from 0 to {MAX_WEIGHT}, not {weight}"
+                ));
+            }
+            (entry.enabled, entry.weight) = (true, weight);
+        }
+        policy.entries.retain(|entry| entry.enabled);
+        if policy.entries.is_empty() {
+            Err("a policy needs at least one rule".into())
+        } else {
+            Ok(Self { is_defined: true, ..policy })
+        }
+    }
+
     /// A policy without rules.
     pub fn new(name: impl Into<String>) -> Self {
-        Self { name: name.into(), entries: Vec::new() }
+        Self { name: name.into(), entries: Vec::new(), is_defined: false }
     }
 
     /// The same rules under another name.
@@ -82,13 +124,13 @@ impl Policy {
     /// Adds a rule, or switches it on.
     #[must_use]
     pub fn with(self, rule: &'static Rule) -> Self {
-        self.with_entry(Entry { rule, enabled: true })
+        self.with_entry(Entry { rule, enabled: true, weight: 1.0 })
     }
 
     /// Lists a rule without using it, or switches it off.
     #[must_use]
     pub fn with_switched_off(self, rule: &'static Rule) -> Self {
-        self.with_entry(Entry { rule, enabled: false })
+        self.with_entry(Entry { rule, enabled: false, weight: 1.0 })
     }
 
     fn with_entry(mut self, entry: Entry) -> Self {
@@ -104,13 +146,19 @@ impl Policy {
         &self.name
     }
 
+    /// Whether it comes from [`Policy::define`].
+    pub(crate) fn is_defined(&self) -> bool {
+        self.is_defined
+    }
+
     /// Its rules in order, those switched off included.
     pub fn entries(&self) -> &[Entry] {
         &self.entries
     }
 
-    fn enabled(&self) -> impl Iterator<Item = &'static Rule> {
-        self.entries.iter().filter(|entry| entry.enabled).map(|entry| entry.rule)
+    /// The rules that take part in decisions.
+    pub fn enabled(&self) -> impl Iterator<Item = &Entry> {
+        self.entries.iter().filter(|entry| entry.enabled)
     }
 
     /// What each rule makes of a job, in order.
@@ -120,7 +168,10 @@ impl Policy {
         worker: &Worker,
         instance: &Instance,
     ) -> impl Iterator<Item = (&'static Rule, Score)> {
-        self.enabled().map(|rule| (rule, (rule.score)(job, worker, instance)))
+        self.enabled().map(|&Entry { rule, weight, .. }| {
+            let score = (rule.score)(job, worker, instance);
+            (rule, Score { points: score.points.weighted(weight), ..score })
+        })
     }
 
     /// What the rules make of a job together.
@@ -141,8 +192,8 @@ impl Policy {
         instance: &Instance,
     ) -> Total {
         let mut total = Total::default();
-        for rule in self.enabled() {
-            total.points += match rule.bound {
+        for &Entry { rule, weight, .. } in self.enabled() {
+            let most = match rule.bound {
                 Bound::Cap(cap) => cap,
                 Bound::Monotone => {
                     let score = (rule.score)(best, worker, instance);
@@ -150,6 +201,7 @@ impl Policy {
                     score.points
                 }
             };
+            total.points += most.weighted(weight);
         }
         total
     }
@@ -158,6 +210,32 @@ impl Policy {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn an_operator_s_policy_weighs_points_and_keeps_vetoes() {
+        let policy =
+            Policy::define("mine", [("RescoreWaitRule", 0.0), ("EstimatedTimeRule", 0.5)]).unwrap();
+        let (job, worker, instance) = Default::default();
+        assert_eq!(
+            policy.total(&job, &worker, &instance),
+            Total { points: Points::new(1800.0), vetoed: true }
+        );
+        assert_eq!(policy.entries()[0].rule.name, "EstimatedTimeRule");
+    }
+
+    #[test]
+    fn a_policy_that_makes_no_sense_is_refused() {
+        let cases = [
+            ("simple", ("QosRule", 1.0), "is a built-in policy"),
+            ("mine", ("Qos", 1.0), "there is no rule \"Qos\"; the rules are EstimatedTimeRule, "),
+            ("mine", ("QosRule", -1.0), "must be from 0 to 1000"),
+            ("mine", ("QosRule", f64::NAN), "must be from 0 to 1000"),
+        ];
+        for (name, weight, expected) in cases {
+            assert!(Policy::define(name, [weight]).unwrap_err().contains(expected), "{expected}");
+        }
+        assert!(Policy::define("mine", []).is_err());
+    }
 
     #[test]
     fn a_rule_that_is_switched_off_has_no_share_until_it_is_switched_on() {

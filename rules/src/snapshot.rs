@@ -15,6 +15,9 @@ pub struct Snapshot {
     /// The policy's name. An absent or unknown one selects the default.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub policy: Option<String>,
+    /// The rules with their weights, if that is an operator's policy.
+    #[serde(default, skip_serializing_if = "IndexMap::is_empty")]
+    pub rules: IndexMap<String, f64>,
     /// The farm.
     #[serde(default)]
     pub instance: Instance,
@@ -52,9 +55,24 @@ pub struct JobAnswer {
 }
 
 impl Snapshot {
+    /// A snapshot without jobs that names this policy, and spells it out unless it is built in.
+    pub fn under(policy: &Policy) -> Self {
+        let weights = policy.enabled().map(|entry| (entry.rule.name.into(), entry.weight));
+        let rules = if policy.is_defined() { weights.collect() } else { IndexMap::new() };
+        Self { policy: Some(policy.name().into()), rules, ..Self::default() }
+    }
+
+    /// Its policy, or nothing if it names none that is known.
+    pub fn resolve_policy(&self) -> Result<Option<Policy>, String> {
+        if self.rules.is_empty() {
+            return Ok(self.policy.as_deref().and_then(Policy::named));
+        }
+        let weights = self.rules.iter().map(|(rule, weight)| (rule.as_str(), *weight));
+        Policy::define(self.policy.as_deref().unwrap_or("unnamed"), weights).map(Some)
+    }
     /// Scores every job under the snapshot's own policy, or says which figure makes no sense.
     pub fn answer(&self) -> Result<Answer, String> {
-        self.answer_under(&self.policy.as_deref().and_then(Policy::named).unwrap_or_default())
+        self.answer_under(&self.resolve_policy()?.unwrap_or_default())
     }
 
     /// The same under any policy.

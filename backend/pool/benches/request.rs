@@ -10,12 +10,10 @@ use tally_protocol::poll::{
     AttemptReport, AttemptResult, Intent, Measured, Metrics, Poll, WorkerInfo,
 };
 use tally_protocol::record::{
-    AttemptContext, AttemptEnd, AttemptRecord, CommandWork, JobDefinition, JobRecord, JobStatus,
-    Requirements, RunRecord, RunStatus, Work,
+    Ability, AttemptContext, AttemptEnd, AttemptRecord, CommandWork, JobDefinition, JobRecord,
+    JobStatus, Requirements, RunOptions, RunRecord, RunStatus, Work,
 };
-use tally_protocol::{
-    AttemptId, JobId, JobKind, Outcome, ProjectId, RunId, Stage, Timestamp, WorkerId,
-};
+use tally_protocol::{AttemptId, JobId, JobKind, Outcome, ProjectId, Stage, Timestamp, WorkerId};
 
 const READY_JOBS: i64 = 100_000;
 const JOBS_PER_RUN: i64 = 100;
@@ -86,6 +84,9 @@ impl Bench {
             slots: 1,
             systems: vec!["x86_64-linux".into()],
             features: Vec::new(),
+            mandatory_features: Vec::new(),
+            runs_commands: true,
+            nix: None,
             can_fetch: false,
             cpu_score: Some(2000.0),
         };
@@ -93,6 +94,7 @@ impl Bench {
             cpu_percent: Some(0.0),
             memory_total_bytes: Some(16 * GIB),
             memory_free_bytes: Some(6 * GIB),
+            ..Metrics::default()
         };
         let (attempts, answers) = (Vec::new(), Vec::new());
         let poll = Poll {
@@ -122,7 +124,7 @@ impl Bench {
     }
 
     fn submit(&mut self) {
-        let run = RunId(self.last_job + 1);
+        let (run, first) = (self.pool.allot_run(), self.pool.allot_jobs(JOBS_PER_RUN as usize));
         let (submitter, status) = (String::new(), RunStatus::default());
         self.pool.stage_run(RunRecord {
             id: run,
@@ -130,20 +132,28 @@ impl Bench {
             task: None,
             submitter,
             created_at: self.now,
+            options: RunOptions::default(),
             status,
         });
-        let jobs = (1..=JOBS_PER_RUN).map(|index| {
+        let jobs = (0..JOBS_PER_RUN).map(|index| {
             let definition = JobDefinition {
                 name: index.to_string(),
                 package: self.rng.u64(..PACKAGES).to_string(),
-                requirements: Requirements { system: None, features: Vec::new(), cores: 1 },
+                requirements: Requirements::of(Ability::Commands),
                 memory_bytes: 0,
                 timeout: None,
                 retries: 0,
                 work: Work::Command(CommandWork::default()),
             };
-            let (id, status) = (JobId(self.last_job + index), JobStatus::default());
-            JobRecord { id, run, needs: Vec::new(), definition: definition.into(), status }
+            let (id, status) = (JobId(first.0 + index), JobStatus::default());
+            JobRecord {
+                id,
+                run,
+                project: PROJECT,
+                needs: Vec::new(),
+                definition: definition.into(),
+                status,
+            }
         });
         self.pool.stage_jobs(run, jobs.collect()).unwrap();
         self.pool.open_run(run, self.now).unwrap();

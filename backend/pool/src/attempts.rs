@@ -3,9 +3,9 @@
 use std::time::Duration;
 
 use tally_protocol::poll::AttemptResult;
-use tally_protocol::record::{AttemptContext, AttemptEnd, AttemptRecord};
+use tally_protocol::record::{AttemptContext, AttemptEnd, AttemptRecord, Work};
 use tally_protocol::units::Span;
-use tally_protocol::{AttemptId, JobState, Outcome, Stage, Timestamp, WorkerId};
+use tally_protocol::{AttemptId, JobKind, JobState, Outcome, Stage, Timestamp, WorkerId};
 
 use crate::Pool;
 use crate::dispatch::Offer;
@@ -15,22 +15,25 @@ use crate::learn::history_key;
 /// A worker's first spell on the bench. Each one in a row is twice as long.
 const FIRST_BENCH: Duration = Duration::from_secs(10);
 const LONGEST_BENCH: Duration = Duration::from_secs(600);
+/// How long a transfer without progress is taken to be waiting for a slot, if those are full.
+const LONGEST_TURN: Duration = Duration::from_secs(3600);
 /// A job on which this many workers' faults fall is probably their cause, say by filling disks.
 const MAX_WORKER_FAULTS: u32 = 20;
 
 impl Pool {
     /// Whether an attempt has not ended.
     pub fn is_active(&self, attempt: AttemptId) -> bool {
-        self.fleet.is_active(attempt)
+        self.fleet.worker_of(attempt).is_some()
     }
 
     pub(crate) fn start_attempt(&mut self, offer: &Offer, now: Timestamp) {
-        self.last_attempt += 1;
-        let id = AttemptId(self.last_attempt);
+        self.last_ids.attempt += 1;
+        let id = AttemptId(self.last_ids.attempt);
         let request = self.request(&self.fleet[offer.worker], now);
         let (scope, view) = request.look_up(offer.job).expect("an offered job is in the queue");
         let decision = request.decision(id, offer, &scope, &view);
         let job = &self.graph[offer.job];
+        let is_build = scope.class.kind == JobKind::Build;
         let record = AttemptRecord {
             id,
             job: offer.job,
@@ -45,15 +48,16 @@ impl Pool {
                 predicted_bytes: decision.reserved_bytes,
                 predicted_secs: decision.estimate.secs,
                 waited_secs: view.waited_secs,
-                missing_bytes: view.missing_bytes,
-                missing_paths: view.missing_paths,
+                missing_bytes: view.missing_bytes.filter(|_| is_build),
+                missing_paths: view.missing_paths.filter(|_| is_build),
                 cpu_score: request.worker.info.cpu_score,
             },
             peak_bytes: 0,
             end: None,
         };
         // It counts as a download at once, so that one pass cannot overfill the transfer slots.
-        let stage = if view.missing_bytes == Some(0) { Stage::Build } else { Stage::Prefetch };
+        let stage =
+            if is_build && view.missing_bytes == Some(0) { Stage::Build } else { Stage::Prefetch };
         let mut attempt =
             Attempt::new(record.clone(), job.definition.timeout.map(|span| span.0), stage, now);
         attempt.deadline = Some(now + self.settings.stall_timeout);
@@ -75,7 +79,12 @@ impl Pool {
             result.message = "it was cancelled".into();
         } else if result.outcome == Outcome::Cancelled {
             result.outcome = Outcome::Lost;
+        } else if !is_complete(&result, &self.graph[record.job].definition.work) {
+            result.outcome = Outcome::Lost;
+            result.message = "its worker did not report what it produced".into();
         }
+        let paths = result.produced.iter().flat_map(|produced| produced.outputs.values().copied());
+        let sizes = result.outputs.iter().map(|file| file.bytes).chain(paths);
         let highest_reading = Some(record.peak_bytes).filter(|bytes| *bytes > 0);
         result.measured.peak_bytes = result.measured.peak_bytes.max(highest_reading);
         let end = AttemptEnd {
@@ -84,8 +93,8 @@ impl Pool {
             message: result.message.clone(),
             exit_code: result.exit_code,
             measured: result.measured,
-            output_bytes: result.outputs.iter().fold(0, |sum, file| file.bytes.saturating_add(sum)),
-            outputs: result.outputs.len() as u32,
+            output_bytes: sizes.clone().fold(0, u64::saturating_add),
+            outputs: sizes.count() as u32,
             neighbours,
         };
         self.learn_from_end(record, &end);
@@ -121,6 +130,7 @@ impl Pool {
     fn conclude_job(&mut self, attempt: &Attempt, result: AttemptResult, now: Timestamp) {
         let id = attempt.record.job;
         let retries = self.graph[id].definition.retries;
+        let substituting = attempt.record.context.kind == JobKind::Substitution;
         let progress = &mut self.graph.status_mut(id).progress;
         if result.outcome == Outcome::OutOfMemory {
             let not_enough = attempt.reserved_bytes().max(result.measured.peak_bytes.unwrap_or(0));
@@ -128,13 +138,21 @@ impl Pool {
         }
         let (spent, allowed) = match result.outcome {
             Outcome::Succeeded => {
-                progress.outputs = result.outputs.into();
+                (progress.outputs, progress.produced) = (result.outputs.into(), result.produced);
                 let ready = self.graph.succeed(id, now);
                 return self
                     .fleet
                     .edit(attempt.record.worker, |worker| worker.reports.suggest(ready));
             }
             _ if !attempt.delivered => return self.graph.set_state(id, JobState::Queued),
+            Outcome::Deferred => {
+                (progress.message, progress.produced) = (None, result.produced);
+                return self.graph.defer(id);
+            }
+            // An upstream that fails or hangs gets no second chance.
+            Outcome::Failed | Outcome::TimedOut | Outcome::Stalled if substituting => {
+                (&mut progress.mishaps, 0)
+            }
             Outcome::Failed | Outcome::TimedOut => {
                 (&mut progress.failures, retries.saturating_add(1))
             }
@@ -147,6 +165,10 @@ impl Pool {
         if *spent < allowed {
             progress.message = Some(result.message.into());
             return self.graph.set_state(id, JobState::Queued);
+        }
+        if substituting {
+            progress.message = Some(format!("its substitution failed: {}", result.message).into());
+            return self.graph.defer(id);
         }
         let why = match attempt.record.number {
             1 => result.message,
@@ -186,9 +208,28 @@ impl Pool {
         }
     }
 
+    /// A transfer that waits for one of the farm's slots makes no progress either.
+    fn may_be_waiting_its_turn(&self, attempt: &Attempt, now: Timestamp) -> bool {
+        let (transfers, slots) = match attempt.stage {
+            Stage::Prefetch => (self.fleet.counts.downloads, self.settings.download_slots),
+            Stage::Upload => (self.fleet.counts.uploads, self.settings.upload_slots),
+            Stage::Build => return false,
+        };
+        attempt.reported
+            && slots > 0
+            && transfers > slots
+            && now.since(attempt.stage_since) < LONGEST_TURN
+    }
+
     /// Ends an attempt whose stage has lasted too long, and tells the worker to stop it.
     fn give_up_on(&mut self, worker: WorkerId, id: AttemptId, now: Timestamp) {
         let attempt = &self.fleet[worker].attempts[&id];
+        if self.may_be_waiting_its_turn(attempt, now) {
+            let deadline = Some(now + self.settings.stall_timeout);
+            return self.fleet.edit(worker, |worker| {
+                _ = worker.attempts.entry(id).and_modify(|attempt| attempt.deadline = deadline)
+            });
+        }
         let stall = Span(self.settings.stall_timeout);
         let result = match (attempt.stage, attempt.timeout) {
             _ if !attempt.reported => AttemptResult::new(
@@ -208,5 +249,22 @@ impl Pool {
         self.end_attempt(id, result, now);
         self.fleet.edit(worker, |worker| worker.strays.extend(stray));
         self.outbox.woken.insert(worker);
+    }
+}
+
+/// Whether a result holds what its outcome promises for this work.
+fn is_complete(result: &AttemptResult, work: &Work) -> bool {
+    let produced = result.produced.as_deref();
+    match (result.outcome, work, work.derivation()) {
+        (Outcome::Succeeded, _, Some((_, outputs))) => produced.is_some_and(|produced| {
+            outputs.values().all(|path| produced.outputs.contains_key(path))
+        }),
+        (Outcome::Succeeded, Work::Fetch(_), _) => {
+            produced.is_some_and(|produced| produced.source.is_some())
+        }
+        (Outcome::Deferred, Work::Evaluation(_), _) => {
+            produced.is_some_and(|produced| !produced.imports.is_empty())
+        }
+        (outcome, ..) => outcome != Outcome::Deferred,
     }
 }

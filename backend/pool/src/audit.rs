@@ -4,12 +4,12 @@ use std::cmp::Reverse;
 use std::collections::BTreeSet;
 
 use tally_protocol::explain::Hold;
-use tally_protocol::record::JobCounts;
+use tally_protocol::record::{JobCounts, Work};
 use tally_protocol::{JobId, JobState, Timestamp};
 
 use crate::Pool;
 use crate::fleet::Worker;
-use crate::graph::Run;
+use crate::graph::{Run, Urgency};
 use crate::request::Among;
 
 macro_rules! ensure {
@@ -62,7 +62,7 @@ impl Pool {
             self.audit_job(id, run)?;
         }
         ensure!(counts == run.record.status.counts, "run {} is miscounted", run.record.id);
-        ensure!(counts.unfinished() > 0, "run {} should have ended", run.record.id);
+        ensure!(!run.is_over(), "run {} should have ended", run.record.id);
         Ok(())
     }
 
@@ -77,8 +77,9 @@ impl Pool {
         ensure!(unmet == job.unmet as usize, "job {id} miscounts its needs");
         let doomed = job.needs.iter().any(|need| self.graph.is_dead(*need));
         let fits = match state {
-            JobState::Blocked => unmet > 0 && !doomed,
-            JobState::Skipped => doomed,
+            JobState::Blocked => (unmet > 0) != job.status.progress.unplanned && !doomed,
+            // Another run may since have retried what a derivation was skipped for.
+            JobState::Skipped => doomed || !matches!(job.definition.work, Work::Command(_)),
             JobState::Cancelled => true,
             JobState::Queued | JobState::Running | JobState::Succeeded | JobState::Failed => {
                 unmet == 0
@@ -94,18 +95,37 @@ impl Pool {
             "job {id} is {state} with {current} attempts"
         );
 
-        let wanted = job.status.prioritized
-            || run.record.status.prioritized
-            || job.dependents.iter().any(|dependent| self.graph[*dependent].prioritized);
+        let runs = || job.runs.iter().filter_map(|run| self.graph.run(*run)).map(|run| &run.record);
         ensure!(
-            job.prioritized == (wanted && !state.is_finished()),
-            "job {id} has the wrong priority"
+            job.runs.contains(&run.record.id) && runs().count() == job.runs.len(),
+            "job {id} is in the wrong runs"
         );
-        let placed = self.queue.get(id).map(|(class, _)| class.prioritized);
+        let unfinished = |id: &&JobId| !self.graph[**id].status.state.is_finished();
+        let all_wanted = job
+            .needs
+            .iter()
+            .filter(unfinished)
+            .all(|need| self.graph[*need].runs.contains(&run.record.id));
         ensure!(
-            placed.is_none_or(|placed| placed == job.prioritized),
-            "job {id} is in the wrong bucket"
+            state.is_finished() || all_wanted,
+            "run {} lacks a need of job {id}",
+            run.record.id
         );
+
+        let dependents =
+            || job.dependents.iter().filter(unfinished).map(|dependent| &self.graph[*dependent]);
+        let due = Urgency {
+            prioritized: job.status.prioritized
+                || runs().any(|run| run.status.prioritized)
+                || dependents().any(|dependent| dependent.urgency.prioritized),
+            build_request: runs().any(|run| run.options.build_request),
+            imported: dependents()
+                .any(|dependent| dependent.urgency.imported || dependent.is_importing()),
+        };
+        let due = if state.is_finished() { Urgency::default() } else { due };
+        ensure!(job.urgency == due, "job {id} has {:?}, and should have {due:?}", job.urgency);
+        let placed = self.queue.get(id).map(|(class, _)| class.urgency);
+        ensure!(placed.is_none_or(|placed| placed == due), "job {id} is in the wrong bucket");
         Ok(())
     }
 

@@ -1,7 +1,7 @@
 //! What people do to work that is under way: cancel, prioritize and retry.
 
 use tally_protocol::record::{JobRecord, RunRecord};
-use tally_protocol::{JobId, JobState, RunId, Timestamp};
+use tally_protocol::{JobId, JobState, RunId, Timestamp, WorkerId};
 
 use crate::graph::{Job, Run, is_dead};
 use crate::{Pool, Refusal};
@@ -16,22 +16,38 @@ pub enum Target {
 }
 
 impl Pool {
-    /// Cancels a job, skipping its dependents, or a whole run. Returns how many jobs finish by it.
+    /// Cancels a job, skipping its dependents, or a whole run, whose jobs go on if other runs have
+    /// them too. Returns how many jobs finish by it.
     pub fn cancel(&mut self, target: Target, now: Timestamp) -> Result<u64, Refusal> {
         match target {
             Target::Job(id) => {
-                self.unfinished_job(id)?;
-                self.stop_attempt_of(id);
+                let job = self.unfinished_job(id)?;
+                if job.runs.len() > 1 {
+                    let runs = job.runs.len();
+                    return Err(Refusal::Conflict(format!(
+                        "{runs} runs need job {id}; cancel a run instead"
+                    )));
+                }
+                self.stop_attempt(id, job.running_on());
                 Ok(self.graph.abandon(id, JobState::Cancelled, "it was cancelled", now))
             }
             Target::Run(id) => {
-                let mut jobs = self.unfinished_run(id)?.jobs.clone();
-                jobs.retain(|job| !self.graph[*job].status.state.is_finished());
-                jobs.iter().for_each(|job| self.stop_attempt_of(*job));
-                self.graph.cancel_run(id, &jobs, now);
-                Ok(jobs.len() as u64)
+                self.unfinished_run(id)?;
+                Ok(self.stop_run(id, true, "its run was cancelled", now))
             }
         }
+    }
+
+    pub(crate) fn stop_run(
+        &mut self,
+        id: RunId,
+        cancelled: bool,
+        why: &str,
+        now: Timestamp,
+    ) -> u64 {
+        let jobs = self.graph.stop_run(id, cancelled, why, now);
+        jobs.iter().for_each(|(job, worker)| self.stop_attempt(*job, *worker));
+        jobs.len() as u64
     }
 
     /// Prioritizes a job with its unfinished dependencies, or a run, or undoes that. Returns how
@@ -40,7 +56,7 @@ impl Pool {
         match target {
             Target::Job(id) => {
                 let job = self.unfinished_job(id)?;
-                if !on && job.prioritized && !job.status.prioritized {
+                if !on && job.urgency.prioritized && !job.status.prioritized {
                     return Err(Refusal::Conflict(format!(
                         "job {id} is prioritized through its run or a job that needs it; undo it there"
                     )));
@@ -56,7 +72,7 @@ impl Pool {
 
     /// Whether a job is unfinished and prioritized: itself, by its run, or for a job that needs it.
     pub fn is_prioritized(&self, job: JobId) -> bool {
-        self.graph.live(job).is_some_and(|job| job.prioritized)
+        self.graph.live(job).is_some_and(|job| job.urgency.prioritized)
     }
 
     /// Gives a job that did not succeed a fresh start, or every such job of a run. What it needs
@@ -69,12 +85,24 @@ impl Pool {
         ended: Option<(RunRecord, Vec<JobRecord>)>,
         now: Timestamp,
     ) -> Result<u64, Refusal> {
-        if let Some((run, jobs)) = ended.filter(|(run, _)| self.graph.run(run.id).is_none()) {
-            retriable(target, jobs.iter().map(|job| (job.id, job.status.state)))?;
-            self.admit(run, &jobs);
+        let held = match target {
+            Target::Job(id) => self.graph.get(id).is_some(),
+            Target::Run(id) => self.graph.run(id).is_some(),
+        };
+        if let Some((mut run, jobs)) =
+            ended.filter(|(run, _)| !held && self.graph.run(run.id).is_none())
+        {
+            let state = |job: &JobRecord| {
+                self.graph.get(job.id).map_or(job.status.state, |held| held.status.state)
+            };
+            retriable(target, jobs.iter().map(|job| (job.id, state(job))))?;
+            run.status.retried = true;
+            self.admit(run, jobs);
         }
         let run = match target {
-            Target::Job(id) => self.live_run(self.graph.live(id).ok_or(Refusal::NotLive)?.run)?,
+            Target::Job(id) => {
+                self.live_run(self.graph.live(id).ok_or(Refusal::NotLive)?.runs[0])?
+            }
             Target::Run(id) => self.live_run(id)?,
         };
         let jobs =
@@ -82,9 +110,8 @@ impl Pool {
         Ok(self.graph.revive(run.record.id, jobs, now))
     }
 
-    fn stop_attempt_of(&mut self, id: JobId) {
-        let status = &self.graph[id].status;
-        if let Some(worker) = status.worker.filter(|_| status.state == JobState::Running) {
+    fn stop_attempt(&mut self, id: JobId, worker: Option<WorkerId>) {
+        if let Some(worker) = worker {
             self.fleet.edit(worker, |worker| {
                 let attempts = worker.attempts.values_mut();
                 attempts
@@ -105,11 +132,12 @@ impl Pool {
         }
     }
 
-    fn unfinished_run(&self, id: RunId) -> Result<&Run, Refusal> {
+    pub(crate) fn unfinished_run(&self, id: RunId) -> Result<&Run, Refusal> {
         let run = self.live_run(id)?;
-        match run.record.status.counts.unfinished() {
-            0 => Err(Refusal::Conflict(format!("run {id} has ended already"))),
-            _ => Ok(run),
+        if run.is_over() {
+            Err(Refusal::Conflict(format!("run {id} has ended already")))
+        } else {
+            Ok(run)
         }
     }
 

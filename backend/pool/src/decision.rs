@@ -23,9 +23,9 @@ impl Request<'_> {
         job: &Job,
     ) -> Decision {
         let (worker, instance) = (self.worker.load.view, scope.instance);
-        let policy = self.pool.settings.policy.name();
+        let policy = &self.pool.settings.policy;
         let mut snapshot =
-            Snapshot { policy: Some(policy.into()), instance, worker, jobs: vec![*job] };
+            Snapshot { instance, worker, jobs: vec![*job], ..Snapshot::under(policy) };
         let mut runners_up = Vec::new();
         for &id in &offer.runners_up {
             let Some((scope, job)) = self.look_up(id) else { continue };
@@ -39,7 +39,7 @@ impl Request<'_> {
             attempt,
             at: self.now,
             worker: self.worker.info.name.clone(),
-            policy: policy.into(),
+            policy: policy.name().into(),
             total: offer.total.get(),
             shares: self.shares(scope, job),
             estimate: explain::Estimate {

@@ -24,8 +24,12 @@ impl Pool {
             }
             JobState::Blocked => {
                 let root = self.root_of_delay(id, now);
-                let running = self.graph[root].status.state == JobState::Running;
-                let holds = if running { Vec::new() } else { self.verdicts(root, now) };
+                let status = &self.graph[root].status;
+                let holds = if status.state == JobState::Running || status.progress.unplanned {
+                    Vec::new()
+                } else {
+                    self.verdicts(root, now)
+                };
                 let summary = self.why_blocked(id, root, &holds, now);
                 let (name, state) =
                     (self.graph[root].definition.name.clone(), self.graph[root].status.state);
@@ -78,7 +82,7 @@ impl Pool {
                 && *shortages
                     .entry(needs)
                     .or_insert_with(|| self.fleet.shortage(definition, now).is_some());
-            if stuck || state != JobState::Blocked {
+            if stuck || job.unmet == 0 {
                 let age = std::cmp::Reverse((job.status.ready_at, id));
                 worst = worst.max(Some((stuck, state == JobState::Queued, age)));
             }

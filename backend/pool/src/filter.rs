@@ -2,15 +2,17 @@
 
 use tally_protocol::explain::Hold;
 use tally_protocol::poll::Intent;
-use tally_protocol::record::Requirements;
+use tally_protocol::record::{Ability, Requirements};
 use tally_protocol::{JobId, Timestamp};
 
 use crate::fleet::{Bench, Worker};
 
 /// Why a job could never run on a worker. It borrows, because the search only asks whether.
 pub(crate) enum Misfit<'a> {
+    Ability(Ability),
     System(&'a str),
     Feature(&'a str),
+    MandatoryFeature(&'a str),
     Slots { cores: u32, slots: u32 },
     Memory { declared_bytes: u64, total_bytes: u64 },
 }
@@ -20,16 +22,34 @@ pub(crate) enum Absence<'a> {
     Offline { seen_at: Timestamp },
     Draining,
     Benched(&'a Bench),
+    LowDisk { free_bytes: u64, floor_bytes: u64 },
 }
 
 impl Worker {
+    pub(crate) fn is_able(&self, ability: Ability) -> bool {
+        match ability {
+            Ability::Commands => self.info.runs_commands,
+            Ability::Builds | Ability::Nix => self.info.nix.is_some(),
+            Ability::Fetches => self.info.nix.is_some() && self.info.can_fetch,
+        }
+    }
+
+    /// A mandatory feature that a build does not require.
+    pub(crate) fn unmet_condition(&self, needs: &Requirements) -> Option<&str> {
+        let is_build = matches!(needs.ability, Ability::Commands | Ability::Builds);
+        let mut mandatory = self.info.mandatory_features.iter().filter(|_| is_build);
+        mandatory.find(|feature| !needs.features.contains(feature)).map(String::as_str)
+    }
+
     pub(crate) fn misfit<'a>(
-        &self,
+        &'a self,
         needs: &'a Requirements,
         declared_bytes: u64,
     ) -> Option<Misfit<'a>> {
         let offers = &self.info;
-        if let Some(system) =
+        if !self.is_able(needs.ability) {
+            Some(Misfit::Ability(needs.ability))
+        } else if let Some(system) =
             needs.system.as_ref().filter(|system| !offers.systems.contains(system))
         {
             Some(Misfit::System(system))
@@ -37,6 +57,8 @@ impl Worker {
             needs.features.iter().find(|feature| !offers.features.contains(feature))
         {
             Some(Misfit::Feature(feature))
+        } else if let Some(feature) = self.unmet_condition(needs) {
+            Some(Misfit::MandatoryFeature(feature))
         } else if needs.cores > offers.slots {
             Some(Misfit::Slots { cores: needs.cores, slots: offers.slots })
         } else {
@@ -55,8 +77,12 @@ impl Worker {
             Some(Absence::Offline { seen_at: self.seen_at })
         } else if self.intent != Intent::Working {
             Some(Absence::Draining)
+        } else if let Some(bench) = &self.bench {
+            Some(Absence::Benched(bench))
         } else {
-            self.bench.as_ref().map(Absence::Benched)
+            let (free_bytes, floor_bytes) =
+                self.metrics.disk_free_bytes.zip(self.metrics.disk_floor_bytes)?;
+            (free_bytes < floor_bytes).then_some(Absence::LowDisk { free_bytes, floor_bytes })
         }
     }
 
@@ -74,6 +100,8 @@ impl Worker {
 impl Misfit<'_> {
     pub(crate) fn hold(self) -> Hold {
         match self {
+            Self::Ability(ability) => Hold::MissingAbility { ability },
+            Self::MandatoryFeature(feature) => Hold::MandatoryFeature { feature: feature.into() },
             Self::System(system) => Hold::MissingSystem { system: system.into() },
             Self::Feature(feature) => Hold::MissingFeature { feature: feature.into() },
             Self::Slots { cores, slots } => Hold::TooFewSlots { cores, slots },
@@ -91,6 +119,7 @@ impl Absence<'_> {
                 Hold::Offline { silent_secs: now.since(seen_at).as_secs_f64() }
             }
             Self::Draining => Hold::Draining,
+            Self::LowDisk { free_bytes, floor_bytes } => Hold::LowDisk { free_bytes, floor_bytes },
             Self::Benched(bench) => Hold::Benched {
                 fault: bench.fault.clone(),
                 remaining_secs: bench.until.since(now).as_secs_f64(),

@@ -147,8 +147,8 @@ impl Fleet {
         (attempt, neighbours.max(0.0))
     }
 
-    pub(crate) fn is_active(&self, attempt: AttemptId) -> bool {
-        self.attempts.contains_key(&attempt)
+    pub(crate) fn worker_of(&self, attempt: AttemptId) -> Option<&Worker> {
+        self.attempts.get(&attempt).map(|id| &self[*id])
     }
 
     /// The predicted time of a project's running attempts, or of all.

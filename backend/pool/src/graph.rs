@@ -1,9 +1,11 @@
 //! The runs that have not ended, and all their jobs.
+//!
+//! Runs share the job of a derivation. A run that has a job also has every unfinished job that it
+//! needs, so a job is wanted for exactly as long as some run has it.
 
-mod priority;
+mod membership;
 mod transitions;
-
-pub(crate) use transitions::is_dead;
+mod urgency;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::mem::take;
@@ -11,28 +13,37 @@ use std::ops::Index;
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
-use tally_protocol::record::{Changes, JobDefinition, JobRecord, JobStatus, RunRecord, Work};
-use tally_protocol::{File, JobId, JobState, ProjectId, RunId, RunState, Timestamp};
+use smallvec::SmallVec;
+use tally_protocol::nix::StorePath;
+use tally_protocol::record::{
+    Changes, JobCounts, JobDefinition, JobStatus, RunOptions, RunRecord, Work,
+};
+use tally_protocol::{File, JobId, JobState, ProjectId, RunId, RunState, Timestamp, WorkerId};
 
-/// A job that the pool holds. Its `needs` and `dependents` are held for as long as it is.
+use membership::Realised;
+pub(crate) use transitions::is_dead;
+use urgency::Inheritance;
+pub(crate) use urgency::Urgency;
+
+/// A job that the pool holds. So are all its `needs` and `dependents`.
 pub(crate) struct Job {
-    pub(crate) run: RunId,
+    /// The runs that have it, at least one.
+    pub(crate) runs: SmallVec<[RunId; 2]>,
     pub(crate) project: ProjectId,
     pub(crate) definition: Arc<JobDefinition>,
     pub(crate) status: JobStatus,
-    pub(crate) needs: Box<[JobId]>,
+    pub(crate) needs: Vec<JobId>,
     pub(crate) dependents: Vec<JobId>,
     /// How many of its needs have not succeeded.
     pub(crate) unmet: u32,
-    /// Whether it is unfinished and prioritized, on whatever ground.
-    pub(crate) prioritized: bool,
-    prioritized_dependents: u32,
+    pub(crate) urgency: Urgency,
+    inheritance: Inheritance,
 }
 
 pub(crate) struct Run {
     pub(crate) record: RunRecord,
     pub(crate) jobs: Vec<JobId>,
-    /// Whether all its jobs have arrived. Until then nothing sees it.
+    /// Whether all its first jobs have arrived. Until then nothing sees it.
     pub(crate) open: bool,
     cancelled: bool,
 }
@@ -41,10 +52,16 @@ pub(crate) struct Run {
 pub(crate) struct Graph {
     jobs: FxHashMap<JobId, Box<Job>>,
     runs: BTreeMap<RunId, Run>,
-    /// Jobs whose state or priority has changed since the queue last followed.
+    by_derivation: FxHashMap<StorePath, JobId>,
+    realised: Realised,
+    /// The held jobs by the project that submitted them, each once however many runs have it.
+    counts: BTreeMap<ProjectId, JobCounts>,
+    /// Jobs whose state or urgency has changed since the queue last followed.
     moved: Vec<JobId>,
     changed_jobs: Vec<JobId>,
     changed_runs: BTreeSet<RunId>,
+    shared_jobs: BTreeSet<(RunId, JobId)>,
+    replanned_jobs: BTreeSet<JobId>,
 }
 
 impl Index<JobId> for Graph {
@@ -62,7 +79,7 @@ impl Graph {
 
     /// The job, if its run is open.
     pub(crate) fn live(&self, id: JobId) -> Option<&Job> {
-        self.get(id).filter(|job| self.runs[&job.run].open)
+        self.get(id).filter(|job| self.runs[&job.runs[0]].open)
     }
 
     pub(crate) fn run(&self, id: RunId) -> Option<&Run> {
@@ -73,65 +90,50 @@ impl Graph {
         self.runs.values().filter(|run| run.open)
     }
 
-    /// The files that a job finds in its directory: its own inputs, then its needs' outputs.
-    pub(crate) fn inputs(&self, id: JobId) -> impl Iterator<Item = &File> {
+    /// The runs that are to end at their first failure, and have had it.
+    pub(crate) fn failing_fast(&self) -> Vec<RunId> {
+        let failing = |run: &Run| {
+            run.options().fail_fast && run.record.status.counts.failed > 0 && !run.is_over()
+        };
+        self.changed_runs.iter().copied().filter(|id| failing(&self.runs[id])).collect()
+    }
+
+    /// The jobs of open runs, counted for some projects.
+    pub(crate) fn counts(&self, visible: impl Fn(ProjectId) -> bool) -> JobCounts {
+        let mut sum = JobCounts::default();
+        for &state in JobState::ALL {
+            let held = self.counts.iter().filter(|(project, _)| visible(**project));
+            let hidden = self.runs.values().filter(|run| !run.open && visible(run.record.project));
+            *sum.get_mut(state) = held.map(|(_, counts)| counts.get(state)).sum::<u64>()
+                - hidden.map(|run| run.record.status.counts.get(state)).sum::<u64>();
+        }
+        sum
+    }
+
+    /// The files that a command finds in its directory: its own inputs, then its needs' outputs.
+    pub(crate) fn files(&self, id: JobId) -> impl Iterator<Item = &File> {
         let job = &self[id];
-        let Work::Command(command) = &job.definition.work;
-        let outputs = job.needs.iter().flat_map(|need| &self[*need].status.progress.outputs);
-        command.inputs.iter().chain(outputs)
+        let (own, needs) = match &job.definition.work {
+            Work::Command(command) => (command.inputs.as_slice(), job.needs.as_slice()),
+            _ => Default::default(),
+        };
+        own.iter().chain(needs.iter().flat_map(|need| &self[*need].status.progress.outputs))
     }
 
-    pub(crate) fn add_run(&mut self, mut record: RunRecord) {
-        record.status.counts = Default::default();
-        self.runs
-            .insert(record.id, Run { record, jobs: Vec::new(), open: false, cancelled: false });
-    }
-
-    /// Adds jobs whose needs are among them or were added before.
-    pub(crate) fn add_jobs(&mut self, run: RunId, records: &[JobRecord]) {
-        let run = self.runs.get_mut(&run).expect("a run is added before its jobs");
-        for record in records {
-            run.jobs.push(record.id);
-            *run.record.status.counts.get_mut(record.status.state) += 1;
-            let job = Job {
-                run: run.record.id,
-                project: run.record.project,
-                definition: Arc::clone(&record.definition),
-                status: record.status.clone(),
-                needs: record.needs.as_slice().into(),
-                dependents: Vec::new(),
-                unmet: 0,
-                prioritized: false,
-                prioritized_dependents: 0,
-            };
-            self.jobs.insert(record.id, Box::new(job));
-        }
-        for record in records {
-            let mut unmet = 0;
-            for need in &record.needs {
-                let need = self.job_mut(*need);
-                need.dependents.push(record.id);
-                unmet += u32::from(need.status.state != JobState::Succeeded);
+    /// A job's work, completed with what its needs and its own earlier attempts have produced.
+    pub(crate) fn work(&self, id: JobId) -> Work {
+        let job = &self[id];
+        let mut work = job.definition.work.clone();
+        match &mut work {
+            Work::Command(command) => command.inputs = self.files(id).cloned().collect(),
+            Work::Evaluation(evaluation) if evaluation.source.is_none() => {
+                let mut fetchers = job.needs.iter().map(|need| &self[*need]).chain([job]);
+                evaluation.source =
+                    fetchers.find_map(|job| job.status.progress.produced.as_ref()?.source.clone());
             }
-            self.job_mut(record.id).unmet = unmet;
+            _ => {}
         }
-    }
-
-    /// Lets a run's jobs be scheduled.
-    pub(crate) fn open(&mut self, id: RunId) {
-        let run = self.run_mut(id);
-        run.open = true;
-        let whole_run = run.record.status.prioritized;
-        for id in run.jobs.clone() {
-            let status = &self[id].status;
-            let (queued, prioritized) = (status.state == JobState::Queued, status.prioritized);
-            if queued {
-                self.moved.push(id);
-            }
-            if prioritized || whole_run {
-                self.spread_priority(id);
-            }
-        }
+        work
     }
 
     pub(crate) fn take_moved(&mut self) -> Vec<JobId> {
@@ -144,23 +146,22 @@ impl Graph {
         changed.sort_unstable();
         changed.dedup();
         changes.jobs.extend(changed.into_iter().map(|id| (id, self[id].status.clone())));
+        changes.shared_jobs.extend(take(&mut self.shared_jobs));
+        let replanned = take(&mut self.replanned_jobs).into_iter();
+        changes.replanned_jobs.extend(
+            replanned.map(|id| (id, Arc::clone(&self[id].definition), self[id].needs.clone())),
+        );
 
         for id in take(&mut self.changed_runs) {
             let run = &self.runs[&id];
             let mut status = run.record.status;
-            if status.counts.unfinished() == 0 {
+            if run.is_over() {
                 status.state = run.ending();
                 status.ended_at = Some(now);
                 status.prioritized &= status.state == RunState::Succeeded;
-                self.forget(id);
+                self.forget(id, now);
             }
             changes.runs.push((id, status));
-        }
-    }
-
-    fn forget(&mut self, id: RunId) {
-        for job in self.runs.remove(&id).into_iter().flat_map(|run| run.jobs) {
-            self.jobs.remove(&job);
         }
     }
 
@@ -168,6 +169,10 @@ impl Graph {
     pub(crate) fn status_mut(&mut self, id: JobId) -> &mut JobStatus {
         self.changed_jobs.push(id);
         &mut self.job_mut(id).status
+    }
+
+    pub(crate) fn set_expecting(&mut self, id: RunId, expecting: bool) {
+        self.run_mut(id).record.status.expecting = expecting;
     }
 
     fn job_mut(&mut self, id: JobId) -> &mut Job {
@@ -181,12 +186,34 @@ impl Graph {
     }
 }
 
+impl Job {
+    pub(crate) fn running_on(&self) -> Option<WorkerId> {
+        self.status.worker.filter(|_| self.status.state == JobState::Running)
+    }
+}
+
 impl Run {
+    /// After a retry, whoever waited for it has gone, and it should not stop again at an old failure.
+    pub(crate) fn options(&self) -> RunOptions {
+        let RunRecord { options, status, .. } = self.record;
+        if status.retried {
+            RunOptions { attached: false, fail_fast: false, ..options }
+        } else {
+            options
+        }
+    }
+
+    pub(crate) fn is_over(&self) -> bool {
+        self.record.status.counts.unfinished() == 0 && !self.record.status.expecting
+    }
+
     fn ending(&self) -> RunState {
         let counts = self.record.status.counts;
-        if counts.succeeded == counts.total() {
+        if self.cancelled {
+            RunState::Cancelled
+        } else if counts.succeeded == counts.total() {
             RunState::Succeeded
-        } else if counts.failed > 0 && !self.cancelled {
+        } else if counts.failed > 0 {
             RunState::Failed
         } else {
             RunState::Cancelled

@@ -35,7 +35,7 @@ impl Pool {
         if kept != worker.kept {
             self.fleet.edit(id, |worker| worker.kept = kept);
         }
-        if kept.is_some_and(|kept| self.graph[kept.job].prioritized) {
+        if kept.is_some_and(|kept| self.graph[kept.job].urgency.prioritized) {
             return;
         }
 
@@ -93,8 +93,9 @@ impl Request<'_> {
         if worker.load.used_slots == 0 {
             return None;
         }
-        let buckets =
-            self.capable_buckets().filter(|(class, _)| class.prioritized || worker.kept.is_none());
+        let buckets = self
+            .capable_buckets()
+            .filter(|(class, _)| class.urgency.prioritized || worker.kept.is_none());
         let needs = |scope: &Scope, job: Job| job.need_bytes(&scope.instance);
         let scopes = buckets.filter_map(|(class, tree)| {
             let scope = self.scope(class);
@@ -108,13 +109,13 @@ impl Request<'_> {
                 let overlaps = needs(scope, self.imagine(scope, best)) <= *crowded.end()
                     && needs(scope, self.imagine(scope, worst)) >= *crowded.start()
                     && worker.memory_misfit(best.declared_bytes).is_none();
-                overlaps.then_some((scope.class.prioritized, Reverse(best.ready_at)))
+                overlaps.then_some((scope.class.urgency.prioritized, Reverse(best.ready_at)))
             },
             |(scope, crowded), entry: &Entry| {
                 let claims = crowded.contains(&needs(scope, self.view(scope, entry)))
                     && worker.memory_misfit(entry.traits.declared_bytes).is_none()
                     && self.pool.fleet.keeper(entry.id).is_none();
-                claims.then_some((scope.class.prioritized, Reverse(entry.traits.ready_at)))
+                claims.then_some((scope.class.urgency.prioritized, Reverse(entry.traits.ready_at)))
             },
         )
         .next()

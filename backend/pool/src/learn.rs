@@ -3,17 +3,21 @@
 use std::hash::BuildHasher;
 
 use rustc_hash::FxBuildHasher;
-use tally_estimator::{Build, Ending, Transfer};
-use tally_protocol::record::{AttemptEnd, AttemptRecord};
+use tally_estimator::{Build, Ending, Prediction, Transfer};
+use tally_protocol::record::{Ability, AttemptEnd, AttemptRecord, Work};
+use tally_protocol::units::Span;
 use tally_protocol::{JobId, JobKind, Outcome, Timestamp, WorkerId, poll};
 
 use crate::Pool;
 use crate::graph::Job;
-use crate::queue::{Class, Entry, Ready, Traits};
+use crate::queue::{Class, Details, Entry, Ready, Traits};
 
-/// The key of a job's history. A command's is kept per project.
+/// The key of a job's history. That of a derivation is the farm's, and any other its project's.
 pub(crate) fn history_key(job: &Job) -> String {
-    format!("{}/{}", job.project, job.definition.package)
+    match job.definition.work.derivation() {
+        Some(_) => format!("nix/{}", job.definition.package),
+        None => format!("{}/{}", job.project, job.definition.package),
+    }
 }
 
 fn secs(time: Timestamp) -> f64 {
@@ -48,14 +52,31 @@ impl Pool {
             bytes: transfer.bytes,
             paths: transfer.paths,
         };
-        measured.prefetch.inspect(|prefetch| estimator.observe_prefetch(worker, &dated(*prefetch)));
+        let (kind, history, succeeded) =
+            (attempt.context.kind, &attempt.context.history, end.outcome == Outcome::Succeeded);
+        match (kind, measured.prefetch.map(dated)) {
+            (JobKind::Substitution, Some(download)) if succeeded => {
+                let outputs = Transfer { paths: end.outputs, bytes: end.output_bytes, ..download };
+                estimator.observe_substitution(worker, history, &outputs);
+            }
+            (JobKind::Build | JobKind::Evaluation, Some(prefetch)) => {
+                estimator.observe_prefetch(worker, &prefetch)
+            }
+            _ => {}
+        }
+        measured.fetch_secs.inspect(|fetch| estimator.observe_fetch(secs(end.at), history, *fetch));
+        if let Some(evaluation) =
+            measured.build_secs.filter(|_| kind == JobKind::Evaluation && succeeded)
+        {
+            estimator.observe_evaluation(secs(end.at), history, evaluation);
+        }
         measured.disk.inspect(|disk| estimator.observe_disk(worker, &dated(*disk)));
         measured.upload.inspect(|upload| estimator.observe_upload(worker, &dated(*upload)));
-        if attempt.context.kind != JobKind::Build {
+        if kind != JobKind::Build {
             return;
         }
         let build = Build {
-            history: &attempt.context.history,
+            history,
             ending: match end.outcome {
                 Outcome::Succeeded => Ending::Succeeded,
                 Outcome::Failed => Ending::Failed,
@@ -64,7 +85,8 @@ impl Pool {
                 | Outcome::Lost
                 | Outcome::Stalled
                 | Outcome::WorkerFault
-                | Outcome::Cancelled => Ending::Lost,
+                | Outcome::Cancelled
+                | Outcome::Deferred => Ending::Lost,
             },
             secs: measured.build_secs,
             cpu_score: attempt.context.cpu_score,
@@ -107,14 +129,26 @@ impl Pool {
     pub(crate) fn describe(&self, id: JobId) -> Ready {
         let job = &self.graph[id];
         let history = history_key(job);
-        let predicted = self.estimator.package(&history);
+        let work = &job.definition.work;
+        let predicted = match work {
+            Work::Command(_) | Work::Derivation(_) => self.estimator.package(&history),
+            Work::Substitution(substitution) => Prediction {
+                output_bytes: Some(substitution.output_bytes),
+                ..Prediction::default()
+            },
+            _ => Prediction::default(),
+        };
         let (declared_bytes, raised_bytes) =
             (job.definition.memory_bytes, job.status.progress.raised_peak_bytes);
         let class = Class {
             project: job.project,
-            kind: job.definition.work.kind(),
-            prioritized: job.prioritized,
-            has_inputs: self.graph.inputs(id).next().is_some(),
+            kind: work.kind(),
+            urgency: job.urgency,
+            details: self.details(job, &history),
+            has_inputs: match work {
+                Work::Derivation(build) => !build.inputs.is_empty(),
+                _ => self.graph.files(id).next().is_some(),
+            },
             known_time: predicted.build_secs.is_some(),
             known_cpu_score: predicted.built_cpu_score.is_some_and(|score| score > 0.0),
             known_peak: predicted.peak_bytes.is_some() || declared_bytes > 0 || raised_bytes > 0,
@@ -133,6 +167,27 @@ impl Pool {
             class,
             entry: Entry::new(id, traits),
             package: FxBuildHasher.hash_one(history.as_str()),
+        }
+    }
+
+    fn details(&self, job: &Job, history: &str) -> Details {
+        let none = Details::default();
+        match &job.definition.work {
+            Work::Derivation(build) => Details { builtin: build.builtin, ..none },
+            Work::Substitution(substitution) => {
+                Details { outputs: Some(substitution.outputs.len() as u32), ..none }
+            }
+            Work::Fetch(_) | Work::Evaluation(_) => {
+                let times =
+                    self.estimator.task(history, secs(job.status.ready_at.unwrap_or_default()));
+                Details {
+                    fetches: job.definition.requirements.ability == Ability::Fetches,
+                    fetch: times.fetch_secs.map(|secs| Span::from_secs(secs).0),
+                    evaluation: times.eval_secs.map(|secs| Span::from_secs(secs).0),
+                    ..none
+                }
+            }
+            Work::Command(_) | Work::Invalid { .. } => none,
         }
     }
 }

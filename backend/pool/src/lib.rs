@@ -8,6 +8,7 @@
 //! module is one thing that the pool does with them.
 
 mod attempts;
+mod attendance;
 mod audit;
 mod control;
 mod decision;
@@ -16,6 +17,7 @@ mod explain;
 mod filter;
 mod fleet;
 mod graph;
+mod grow;
 mod keep;
 mod learn;
 mod overview;
@@ -30,5 +32,6 @@ mod submit;
 mod summary;
 
 pub use control::Target;
+pub use grow::{Added, Addition, Unplanned};
 pub use pool::{Effects, Pool, Refusal};
 pub use settings::Settings;

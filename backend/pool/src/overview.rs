@@ -3,8 +3,8 @@
 use std::cmp::Reverse;
 
 use tally_protocol::api::{self, ActiveAttempt, QueuedJob, WorkerState};
-use tally_protocol::record::JobCounts;
-use tally_protocol::{JobState, ProjectId, Timestamp};
+
+use tally_protocol::{ProjectId, Timestamp};
 
 use crate::Pool;
 use crate::filter::Absence;
@@ -19,15 +19,10 @@ impl Pool {
         limit: usize,
         now: Timestamp,
     ) -> api::Queue {
-        let mut counts = JobCounts::default();
-        for run in self.graph.open_runs().filter(|run| visible(run.record.project)) {
-            for &state in JobState::ALL {
-                *counts.get_mut(state) += run.record.status.counts.get(state);
-            }
-        }
+        let counts = self.graph.counts(&visible);
         let buckets = self.queue.buckets().filter(|(class, _)| visible(class.project));
         let longest_waiting = BestFirst::new(
-            buckets.map(|(class, tree)| (class.prioritized, tree)),
+            buckets.map(|(class, tree)| (class.urgency.prioritized, tree)),
             |prioritized: &bool, envelope: &Envelope| {
                 Some((*prioritized, Reverse(envelope.best.ready_at)))
             },
@@ -39,7 +34,7 @@ impl Pool {
             let verdicts = self.verdicts(id, now);
             QueuedJob {
                 id,
-                run: self.graph[id].run,
+                run: self.graph[id].runs[0],
                 name: self.graph[id].definition.name.clone(),
                 prioritized,
                 ready_at,
@@ -63,6 +58,7 @@ impl Pool {
                 info: worker.info.clone(),
                 state: match worker.absence() {
                     Some(Absence::Offline { .. }) => WorkerState::Offline,
+                    Some(Absence::LowDisk { .. }) => WorkerState::LowDisk,
                     Some(Absence::Draining) => WorkerState::Draining,
                     Some(Absence::Benched(_)) => WorkerState::Benched,
                     None if worker.load.used_slots == 0 => WorkerState::Idle,

@@ -6,8 +6,8 @@ use rustc_hash::FxHashSet;
 use tally_protocol::poll::{
     Assignment, AttemptReport, AttemptResult, Intent, Metrics, Poll, PollReply, Question,
 };
-use tally_protocol::record::{CommandWork, Work, WorkerRecord};
-use tally_protocol::{Blob, File, JobId, Outcome, Stage, Timestamp, WorkerId};
+use tally_protocol::record::{Work, WorkerRecord};
+use tally_protocol::{File, JobId, Outcome, Stage, Timestamp, WorkerId};
 
 use crate::fleet::{Attempt, Worker};
 use crate::questions::Reports;
@@ -89,7 +89,7 @@ impl Pool {
             assignments: unsent.map(|attempt| self.assignment(attempt)).collect(),
             cancellations: stopping.chain(worker.strays.iter().map(|(id, ..)| *id)).collect(),
             acknowledged: worker.acknowledged.clone(),
-            questions: unanswered.map(|job| Question { job, blobs: self.blobs(job) }).collect(),
+            questions: unanswered.map(|job| self.question(job)).collect(),
         }
     }
 
@@ -126,26 +126,28 @@ impl Pool {
 
     fn assignment(&self, attempt: &Attempt) -> Assignment {
         let job = &self.graph[attempt.record.job];
-        let Work::Command(command) = &job.definition.work;
         Assignment {
             attempt: attempt.record.id,
             job: attempt.record.job,
-            run: job.run,
+            run: job.runs[0],
             name: job.definition.name.clone(),
             cores: job.definition.requirements.cores,
             timeout: job.definition.timeout,
-            work: Work::Command(CommandWork {
-                argv: command.argv.clone(),
-                env: command.env.clone(),
-                inputs: self.graph.inputs(attempt.record.job).cloned().collect(),
-                outputs: command.outputs.clone(),
-            }),
+            work: self.graph.work(attempt.record.job),
         }
     }
 
-    fn blobs(&self, job: JobId) -> Vec<Blob> {
+    fn question(&self, job: JobId) -> Question {
         let mut seen = FxHashSet::default();
-        self.graph.inputs(job).map(File::blob).filter(|blob| seen.insert(*blob)).collect()
+        let blobs =
+            self.graph.files(job).map(File::blob).filter(|blob| seen.insert(*blob)).collect();
+        let (inputs, outputs) = match &self.graph[job].definition.work {
+            Work::Derivation(build) => {
+                (build.inputs.clone(), build.outputs.values().cloned().collect())
+            }
+            _ => Default::default(),
+        };
+        Question { job, blobs, inputs, outputs }
     }
 }
 

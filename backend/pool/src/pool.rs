@@ -4,15 +4,16 @@ use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::mem::take;
 
 use tally_estimator::{Estimator, Farm};
-use tally_protocol::record::Changes;
+use tally_protocol::record::{Changes, LastIds};
 use tally_protocol::{AttemptId, JobId, JobState, RunId, Timestamp, WorkerId};
 use tally_rules::weights::SLOWDOWN_PER_BUILD;
 
-use crate::Settings;
+use crate::attendance::Attendance;
 use crate::fleet::Fleet;
 use crate::graph::Graph;
 use crate::queue::Queue;
 use crate::submit::Warnings;
+use crate::{Settings, Unplanned};
 
 /// How many jobs enter the queue in one step, so that a huge run does not hold up polls.
 const ENTRIES_PER_STEP: usize = 8192;
@@ -29,7 +30,8 @@ pub struct Pool {
     /// Ready jobs that are to enter the queue, or to move in it.
     pub(crate) entering: VecDeque<JobId>,
     pub(crate) warnings: BTreeMap<RunId, Warnings>,
-    pub(crate) last_attempt: i64,
+    pub(crate) attendance: Attendance,
+    pub(crate) last_ids: LastIds,
     pub(crate) outbox: Outbox,
 }
 
@@ -40,6 +42,7 @@ pub(crate) struct Outbox {
     pub(crate) changed_workers: BTreeSet<WorkerId>,
     pub(crate) peaks: BTreeMap<AttemptId, u64>,
     pub(crate) woken: BTreeSet<WorkerId>,
+    unplanned: BTreeSet<JobId>,
 }
 
 /// What the driver must do after a step.
@@ -50,6 +53,8 @@ pub struct Effects {
     pub changes: Changes,
     /// Then send these workers their [`Pool::reply`].
     pub woken: Vec<WorkerId>,
+    /// Then plan how these jobs go on. A job may be listed more than once before that is done.
+    pub unplanned: Vec<Unplanned>,
     /// Call [`Pool::settle`] again at this time, which may be now, if nothing happens sooner.
     pub wake_at: Option<Timestamp>,
 }
@@ -80,7 +85,8 @@ impl Pool {
             farm: Farm::default(),
             entering: VecDeque::new(),
             warnings: BTreeMap::new(),
-            last_attempt: 0,
+            attendance: Attendance::default(),
+            last_ids: LastIds::default(),
             outbox: Outbox::default(),
         }
     }
@@ -89,19 +95,31 @@ impl Pool {
     /// effects of that and of the commands since the last call.
     pub fn settle(&mut self, now: Timestamp) -> Effects {
         self.expire(now);
+        self.lapse_runs(now);
+        for run in self.graph.failing_fast() {
+            self.stop_run(run, false, "another job of its run failed", now);
+        }
         self.follow_graph();
         self.fill_queue();
         self.dispatch(now);
 
-        let Outbox { mut changes, changed_workers, peaks, woken } = take(&mut self.outbox);
+        let Outbox { mut changes, changed_workers, peaks, woken, unplanned } =
+            take(&mut self.outbox);
         self.graph.flush(&mut changes, now);
         changes.workers.extend(changed_workers.into_iter().map(|id| self.fleet[id].record()));
         changes.peaks.extend(peaks);
-        let wake_at = if self.entering.is_empty() { self.fleet.next_deadline() } else { Some(now) };
-        Effects { changes, woken: woken.into_iter().collect(), wake_at }
+        let more_to_enter = (!self.entering.is_empty()).then_some(now);
+        let deadlines =
+            [more_to_enter, self.fleet.next_deadline(), self.attendance.next_deadline()];
+        Effects {
+            changes,
+            woken: woken.into_iter().collect(),
+            unplanned: unplanned.into_iter().filter_map(|job| self.unplanned(job)).collect(),
+            wake_at: deadlines.into_iter().flatten().min(),
+        }
     }
 
-    /// Takes the jobs whose state or priority has changed out of the queue, and lines up those
+    /// Takes the jobs whose state or urgency has changed out of the queue, and lines up those
     /// that belong in it.
     pub(crate) fn follow_graph(&mut self) {
         for id in self.graph.take_moved() {
@@ -110,6 +128,9 @@ impl Pool {
                 self.entering.push_back(id);
             } else {
                 self.stop_keeping_for(id);
+                self.outbox
+                    .unplanned
+                    .extend(self.graph[id].status.progress.unplanned.then_some(id));
             }
         }
     }

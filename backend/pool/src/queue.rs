@@ -14,7 +14,7 @@ use rustc_hash::FxHashMap;
 use tally_protocol::JobId;
 
 pub(crate) use best_first::BestFirst;
-pub(crate) use entry::{Class, Entry, Envelope, Traits};
+pub(crate) use entry::{Class, Details, Entry, Envelope, Traits};
 pub(crate) use tree::Tree;
 
 /// A job as the queue takes it.

@@ -9,14 +9,16 @@ use crate::fleet::Attempt;
 impl Pool {
     /// Fills a new pool. Running attempts are adopted, and their workers get a fresh lease.
     pub fn restore(&mut self, saved: Saved, now: Timestamp) {
-        self.last_attempt = saved.last_ids.attempt;
+        self.last_ids = saved.last_ids;
         for worker in saved.workers {
             let id = worker.id;
             self.fleet.add(worker);
             self.follow_speeds(id);
         }
         for (run, jobs) in saved.runs {
-            self.admit(run, &jobs);
+            let id = run.id;
+            self.admit(run, jobs);
+            self.attend(id, now);
         }
         for record in saved.attempts {
             let is_current = |job: &&crate::graph::Job| {
@@ -33,11 +35,14 @@ impl Pool {
         }
     }
 
-    /// Takes in a stored run as it is.
-    pub(crate) fn admit(&mut self, run: RunRecord, jobs: &[JobRecord]) {
+    /// Takes in a stored run as it is, but for the jobs that are held already for other runs.
+    pub(crate) fn admit(&mut self, run: RunRecord, jobs: Vec<JobRecord>) {
         let id = run.id;
+        let (held, new): (Vec<_>, Vec<_>) =
+            jobs.into_iter().partition(|job| self.graph.get(job.id).is_some());
         self.graph.add_run(run);
-        self.graph.add_jobs(id, jobs);
+        self.graph.add_jobs(id, &new);
+        self.graph.rejoin(id, held.iter().map(|job| job.id).collect());
         self.graph.open(id);
     }
 }

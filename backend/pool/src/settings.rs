@@ -15,6 +15,8 @@ pub struct Settings {
     pub lease: Duration,
     /// How long a transfer may make no progress before its attempt is retried.
     pub stall_timeout: Duration,
+    /// How long a run that depends on its client goes on without it.
+    pub grace: Duration,
     /// How many of a job's attempts may be lost, stall or be killed for memory before it fails.
     pub max_attempts: u32,
     /// How many attempts should download at once, or 0 for any number.
@@ -30,6 +32,7 @@ impl Default for Settings {
             round: Duration::from_secs(1),
             lease: Duration::from_secs(60),
             stall_timeout: Duration::from_secs(300),
+            grace: Duration::from_secs(60),
             max_attempts: 5,
             download_slots: 0,
             upload_slots: 0,

@@ -48,6 +48,10 @@ impl Pool {
         now: Timestamp,
     ) -> String {
         let job = &self.graph[root];
+        if job.status.progress.unplanned {
+            let name = if root == id { "it" } else { &job.definition.name };
+            return format!("Blocked while the service works out what {name} needs.");
+        }
         if root == id {
             return format!(
                 "Blocked on its dependencies, and then it will wait: {}.",
@@ -70,6 +74,10 @@ impl Pool {
 /// What several workers with this hold have in common.
 fn plural(hold: &Hold) -> String {
     match hold {
+        Hold::MissingAbility { ability } => format!("do not {}", ability.verb()),
+        Hold::MandatoryFeature { feature } => {
+            format!("take only builds that require the feature {feature}")
+        }
         Hold::MissingSystem { system } => format!("lack the system {system}"),
         Hold::MissingFeature { feature } => format!("lack the feature {feature}"),
         Hold::TooFewSlots { .. } => "have too few slots".into(),
@@ -78,6 +86,7 @@ fn plural(hold: &Hold) -> String {
         Hold::Offline { .. } => "are offline".into(),
         Hold::Draining => "are draining".into(),
         Hold::Benched { .. } => "are benched".into(),
+        Hold::LowDisk { .. } => "are low on disk space".into(),
         Hold::SlotsBusy { free: 0, .. } => "are full".into(),
         Hold::SlotsBusy { .. } => "have too few slots free".into(),
         Hold::SlotsKept { .. } => "are keeping their free slots for other jobs".into(),
@@ -136,6 +145,13 @@ impl Fleet {
             let need = format!("{} of memory", Size(job.memory_bytes));
             consider(need, &|worker| worker.memory_misfit(job.memory_bytes).is_none());
         }
-        if needs.is_empty() { String::new() } else { format!(" with {}", needs.join(" and ")) }
+        let mut phrase =
+            if needs.is_empty() { String::new() } else { format!(" with {}", needs.join(" and ")) };
+        if !self.iter().all(|worker| worker.is_able(wanted.ability)) {
+            phrase += &format!(" that may {}", wanted.ability.verb());
+        } else if self.iter().any(|worker| worker.unmet_condition(wanted).is_some()) {
+            phrase += " whose mandatory features allow it";
+        }
+        phrase
     }
 }

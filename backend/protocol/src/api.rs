@@ -141,6 +141,9 @@ pub struct RunWait {
     pub wait_secs: Option<f64>,
     /// Also stop waiting once the number of its finished jobs is not this one.
     pub finished: Option<u64>,
+    /// Attend the run, which keeps an attached one from lapsing. It takes the right to cancel it.
+    #[serde(default)]
+    pub attend: bool,
 }
 
 /// Which part of a job's log to get.
@@ -275,8 +278,12 @@ pub struct JobDetail {
     pub definition: JobDefinition,
     /// The jobs that must succeed first.
     pub needs: Vec<JobId>,
-    /// What it produced.
+    /// Every run that it is part of, in the projects that the caller may see.
+    pub runs: Vec<RunId>,
+    /// What it produced, if it is a command.
     pub outputs: Vec<File>,
+    /// The same for Nix work.
+    pub produced: Option<Box<crate::nix::Produced>>,
     /// Its attempts, the first one first.
     pub history: Vec<Attempt>,
 }
@@ -339,6 +346,8 @@ words! {
         Draining = "draining",
         /// It gets no work for a while, after a fault of its own.
         Benched = "benched",
+        /// It gets no work until it has more free disk space.
+        LowDisk = "low_disk",
         /// It is not calling.
         Offline = "offline",
     }
@@ -410,7 +419,7 @@ pub struct ActiveAttempt {
 }
 
 /// A policy.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct Policy {
     /// Its name.
     pub name: String,
@@ -421,7 +430,7 @@ pub struct Policy {
 }
 
 /// A rule in a policy.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct Rule {
     /// Its stable name.
     pub name: String,
@@ -429,6 +438,8 @@ pub struct Rule {
     pub description: String,
     /// Whether it takes part in decisions.
     pub enabled: bool,
+    /// What its points are multiplied by.
+    pub weight: f64,
 }
 
 words! {

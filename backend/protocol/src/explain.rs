@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 use utoipa::ToSchema;
 
+use crate::record::Ability;
 use crate::units::{Size, Span};
 use crate::{AttemptId, JobId, JobState, Timestamp};
 
@@ -117,10 +118,14 @@ pub struct Verdict {
 #[serde(tag = "kind", rename_all = "snake_case")]
 #[expect(missing_docs, reason = "the sentences in `Display` say what each field is")]
 pub enum Hold {
+    /// The worker does not do this kind of work.
+    MissingAbility { ability: Ability },
     /// The worker does not build for the job's system.
     MissingSystem { system: String },
     /// The worker lacks a feature.
     MissingFeature { feature: String },
+    /// The worker takes only builds that require this feature.
+    MandatoryFeature { feature: String },
     /// The job takes more slots than the worker has.
     TooFewSlots { cores: u32, slots: u32 },
     /// The job declares more memory than the worker has.
@@ -133,6 +138,8 @@ pub enum Hold {
     Draining,
     /// The worker gets no work for a while, after a fault of its own.
     Benched { fault: String, remaining_secs: f64 },
+    /// The worker's disk is nearly full.
+    LowDisk { free_bytes: u64, floor_bytes: u64 },
     /// Too few of the worker's slots are free now.
     SlotsBusy { cores: u32, free: u32, slots: u32 },
     /// The worker's free slots are kept for another job.
@@ -154,7 +161,9 @@ impl Hold {
     pub fn is_permanent(&self) -> bool {
         matches!(
             self,
-            Self::MissingSystem { .. }
+            Self::MissingAbility { .. }
+                | Self::MandatoryFeature { .. }
+                | Self::MissingSystem { .. }
                 | Self::MissingFeature { .. }
                 | Self::TooFewSlots { .. }
                 | Self::TooLittleMemory { .. }
@@ -166,6 +175,10 @@ impl Hold {
 impl fmt::Display for Hold {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
+            Self::MissingAbility { ability } => write!(out, "does not {}", ability.verb()),
+            Self::MandatoryFeature { feature } => {
+                write!(out, "takes only builds that require the feature {feature}")
+            }
             Self::MissingSystem { system } => write!(out, "lacks the system {system}"),
             Self::MissingFeature { feature } => write!(out, "lacks the feature {feature}"),
             Self::TooFewSlots { cores, slots } => {
@@ -191,6 +204,10 @@ impl fmt::Display for Hold {
             Self::Draining => write!(out, "is draining"),
             Self::Benched { fault, remaining_secs } => {
                 write!(out, "is benched for another {}: {fault}", Span::from_secs(*remaining_secs))
+            }
+            Self::LowDisk { free_bytes, floor_bytes } => {
+                let (free, floor) = (Size(*free_bytes), Size(*floor_bytes));
+                write!(out, "has {free} of disk free, which is below its floor of {floor}")
             }
             Self::SlotsBusy { free: 0, slots, .. } => {
                 write!(out, "is full, with 0 of {slots} slots free")

@@ -4,6 +4,7 @@
 //! |---|---|
 //! | [`spec`] | A run as submitted: the job file and its validation |
 //! | [`poll`] | The worker's one call |
+//! | [`nix`] | Store paths, Nix work, and the requests about them |
 //! | [`record`] | The rows that the pool emits and the store keeps |
 //! | [`explain`] | Decisions and holds |
 //! | [`api`] | The requests and replies of every other route |
@@ -14,6 +15,7 @@ pub mod client;
 pub mod explain;
 mod file;
 mod ids;
+pub mod nix;
 pub mod poll;
 pub mod record;
 pub mod spec;

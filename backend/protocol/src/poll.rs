@@ -7,6 +7,7 @@
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
+use crate::nix::{Produced, StorePath};
 use crate::record::Work;
 use crate::text::check_name;
 use crate::units::Span;
@@ -63,6 +64,13 @@ pub struct WorkerInfo {
     /// The features that it has.
     #[serde(default)]
     pub features: Vec<String>,
+    /// The features that a build must require to come here.
+    #[serde(default)]
+    pub mandatory_features: Vec<String>,
+    /// Whether it runs commands.
+    pub runs_commands: bool,
+    /// Its version of Nix, if it does Nix work.
+    pub nix: Option<String>,
     /// Whether it may fetch sources.
     #[serde(default)]
     pub can_fetch: bool,
@@ -91,6 +99,10 @@ pub struct Metrics {
     pub memory_total_bytes: Option<u64>,
     /// The kernel's available memory, or what the worker's attempts leave of its budget.
     pub memory_free_bytes: Option<u64>,
+    /// The free space where it builds.
+    pub disk_free_bytes: Option<u64>,
+    /// The free space below which it takes no work.
+    pub disk_floor_bytes: Option<u64>,
 }
 
 /// Where one attempt stands.
@@ -123,6 +135,9 @@ pub struct AttemptResult {
     /// The files that it produced, all of them in the cache.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub outputs: Vec<File>,
+    /// What it produced, if it was Nix work.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub produced: Option<Box<Produced>>,
     /// What it took.
     #[serde(default)]
     pub measured: Measured,
@@ -132,17 +147,28 @@ impl AttemptResult {
     /// A result with no outputs or measurements.
     pub fn new(outcome: Outcome, message: impl Into<String>) -> Self {
         let measured = Measured::default();
-        Self { outcome, message: message.into(), exit_code: None, outputs: Vec::new(), measured }
+        Self {
+            outcome,
+            message: message.into(),
+            exit_code: None,
+            outputs: Vec::new(),
+            produced: None,
+            measured,
+        }
     }
 }
 
 /// What an attempt took. A stage that it did not complete is absent.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct Measured {
-    /// The whole prefetch stage, with the bytes and paths that had to be downloaded.
+    /// The whole prefetch stage, with the bytes and paths that had to be downloaded. For a
+    /// substitution, its download from the upstream.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub prefetch: Option<Transfer>,
-    /// The build stage by the clock, however it ended.
+    /// Getting a flake's source.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub fetch_secs: Option<f64>,
+    /// The build or evaluation by the clock, however it ended. Absent if the outputs were present.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub build_secs: Option<f64>,
     /// The processor time of all its processes.
@@ -240,17 +266,36 @@ pub struct Assignment {
 pub struct Question {
     /// The job.
     pub job: JobId,
-    /// Its inputs, each once.
+    /// A command's inputs, each once.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub blobs: Vec<Blob>,
+    /// A derivation's direct inputs. What they refer to counts as well.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub inputs: Vec<StorePath>,
+    /// A derivation's outputs.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub outputs: Vec<StorePath>,
 }
 
 impl Poll {
     /// Accepts a call whose names can be stored and whose figures make sense, or says what is wrong.
     pub fn check(&self) -> Result<(), String> {
         const MAX_LABELS: usize = 1024;
-        let WorkerInfo { name, ledger, version, slots, systems, features, .. } = &self.worker;
+        let WorkerInfo {
+            name,
+            ledger,
+            version,
+            slots,
+            systems,
+            features,
+            mandatory_features,
+            nix,
+            ..
+        } = &self.worker;
         let labels = systems.iter().map(|system| ("system", system));
-        let labels = labels.chain(features.iter().map(|feature| ("feature", feature)));
+        let labels = labels
+            .chain(features.iter().chain(mandatory_features).map(|feature| ("feature", feature)));
+        let labels = labels.chain(nix.iter().map(|version| ("version of Nix", version)));
         for (field, text) in
             [("name", name), ("ledger", ledger), ("version", version)].into_iter().chain(labels)
         {
@@ -259,7 +304,7 @@ impl Poll {
         if !(1..=MAX_SLOTS).contains(slots) {
             return Err(format!("a worker must have from 1 to {MAX_SLOTS} slots"));
         }
-        if systems.len() + features.len() > MAX_LABELS {
+        if systems.len() + features.len() + mandatory_features.len() > MAX_LABELS {
             return Err(format!("a worker may have at most {MAX_LABELS} systems and features"));
         }
         if self.attempts.len() > 2 * MAX_SLOTS as usize {

@@ -8,7 +8,11 @@ use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use crate::explain::Decision;
+use crate::nix::{
+    DerivationWork, EvaluationWork, FetchWork, Produced, StorePath, SubstitutionWork,
+};
 use crate::poll::{Measured, WorkerInfo};
+use crate::state::words;
 use crate::units::Span;
 use crate::{
     AttemptId, File, JobId, JobKind, JobState, Outcome, ProjectId, RelativePath, RunId, RunState,
@@ -25,8 +29,12 @@ pub struct Changes {
     /// Runs to insert. They and their jobs stay hidden until they appear in `runs`; a store
     /// deletes those that are still hidden when the pool is next loaded.
     pub staged_runs: Vec<RunRecord>,
-    /// Jobs to insert.
+    /// Jobs to insert, into a hidden run or one that is under way.
     pub new_jobs: Vec<JobRecord>,
+    /// Jobs that join a run other than the one that submitted them. A pair may be stored already.
+    pub shared_jobs: Vec<(RunId, JobId)>,
+    /// Jobs that get another definition, and so perhaps another kind, and these needs in place of theirs.
+    pub replanned_jobs: Vec<(JobId, Arc<JobDefinition>, Vec<JobId>)>,
     /// Runs to update.
     pub runs: Vec<(RunId, RunStatus)>,
     /// Jobs to update.
@@ -45,6 +53,8 @@ impl Changes {
         self.workers.is_empty()
             && self.staged_runs.is_empty()
             && self.new_jobs.is_empty()
+            && self.shared_jobs.is_empty()
+            && self.replanned_jobs.is_empty()
             && self.runs.is_empty()
             && self.jobs.is_empty()
             && self.new_attempts.is_empty()
@@ -58,7 +68,7 @@ impl Changes {
 pub struct Saved {
     /// Every worker.
     pub workers: Vec<WorkerRecord>,
-    /// Every running run, with all its jobs.
+    /// Every running run with all its jobs, those that it shares with other runs included.
     pub runs: Vec<(RunRecord, Vec<JobRecord>)>,
     /// Every attempt that has not ended.
     pub attempts: Vec<AttemptRecord>,
@@ -103,8 +113,26 @@ pub struct RunRecord {
     pub submitter: String,
     /// When it was submitted.
     pub created_at: Timestamp,
+    /// How it behaves.
+    pub options: RunOptions,
     /// Where it stands.
     pub status: RunStatus,
+}
+
+/// How a run behaves.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct RunOptions {
+    /// Someone is waiting for it, which earns its jobs a bonus.
+    pub build_request: bool,
+    /// It is cancelled once nobody has attended it for the grace period.
+    pub attached: bool,
+    /// It ends at its first failure.
+    pub fail_fast: bool,
+    /// How long each of its builds may last, where the derivation does not say.
+    pub timeout: Option<Span>,
+    /// How long each of them may be silent, likewise.
+    pub max_silence: Option<Span>,
 }
 
 /// The part of a run that changes.
@@ -114,6 +142,10 @@ pub struct RunStatus {
     pub state: RunState,
     /// Whether a superuser prioritized all of it.
     pub prioritized: bool,
+    /// Whether more jobs are to come, so that it does not end when those that it has are finished.
+    pub expecting: bool,
+    /// Whether it was retried after it had ended. It is then neither attached nor fails fast.
+    pub retried: bool,
     /// When its last job finished.
     pub ended_at: Option<Timestamp>,
     /// Its jobs, counted by state.
@@ -123,7 +155,14 @@ pub struct RunStatus {
 impl Default for RunStatus {
     fn default() -> Self {
         let counts = JobCounts::default();
-        Self { state: RunState::Running, prioritized: false, ended_at: None, counts }
+        Self {
+            state: RunState::Running,
+            prioritized: false,
+            expecting: false,
+            retried: false,
+            ended_at: None,
+            counts,
+        }
     }
 }
 
@@ -177,6 +216,8 @@ pub struct JobRecord {
     pub id: JobId,
     /// The run that submitted it.
     pub run: RunId,
+    /// That run's project.
+    pub project: ProjectId,
     /// The jobs that must succeed first, each once.
     pub needs: Vec<JobId>,
     /// What it is.
@@ -185,7 +226,7 @@ pub struct JobRecord {
     pub status: JobStatus,
 }
 
-/// The part of a job that never changes.
+/// What a job is. Only a failed substitution or a deferred evaluation gets another.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct JobDefinition {
     /// Its name in its run.
@@ -210,6 +251,8 @@ pub struct JobDefinition {
 /// What a job's worker must offer.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, ToSchema)]
 pub struct Requirements {
+    /// The kind of worker.
+    pub ability: Ability,
     /// A system, or any.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub system: Option<String>,
@@ -220,19 +263,78 @@ pub struct Requirements {
     pub cores: u32,
 }
 
+words! {
+    /// A kind of work that a worker may or may not do.
+    Ability {
+        /// Running commands.
+        Commands = "commands",
+        /// Building derivations.
+        Builds = "builds",
+        /// Substituting and evaluating, which mandatory features do not keep away.
+        Nix = "nix",
+        /// Fetching flakes.
+        Fetches = "fetches",
+    }
+}
+
+impl Ability {
+    /// What a worker with this ability can do.
+    pub fn verb(self) -> &'static str {
+        match self {
+            Self::Commands => "run commands",
+            Self::Builds | Self::Nix => "do Nix work",
+            Self::Fetches => "fetch sources",
+        }
+    }
+}
+
+impl Requirements {
+    /// One slot on any worker with this ability.
+    pub fn of(ability: Ability) -> Self {
+        Self { ability, system: None, features: Vec::new(), cores: 1 }
+    }
+}
+
 /// What a job does.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Work {
     /// Runs a command.
     Command(CommandWork),
+    /// Builds a derivation.
+    Derivation(DerivationWork),
+    /// Copies a derivation's outputs from an upstream cache.
+    Substitution(SubstitutionWork),
+    /// Gets a flake's source.
+    Fetch(FetchWork),
+    /// Finds a flake's derivations, and adds them to its run.
+    Evaluation(Box<EvaluationWork>),
+    /// Stands for an attribute that could not be evaluated. It fails without going to a worker.
+    Invalid {
+        /// Nix's message.
+        error: String,
+    },
 }
 
 impl Work {
     /// The kind of job that does this.
     pub fn kind(&self) -> JobKind {
         match self {
-            Self::Command(_) => JobKind::Build,
+            Self::Command(_) | Self::Derivation(_) => JobKind::Build,
+            Self::Substitution(_) => JobKind::Substitution,
+            Self::Fetch(_) => JobKind::Fetch,
+            Self::Evaluation(_) | Self::Invalid { .. } => JobKind::Evaluation,
+        }
+    }
+
+    /// The derivation that it realises, with its outputs. All runs share one job for it.
+    pub fn derivation(&self) -> Option<(&StorePath, &BTreeMap<String, StorePath>)> {
+        match self {
+            Self::Derivation(DerivationWork { derivation, outputs, .. })
+            | Self::Substitution(SubstitutionWork { derivation, outputs, .. }) => {
+                Some((derivation, outputs))
+            }
+            _ => None,
         }
     }
 }
@@ -308,6 +410,12 @@ pub struct JobProgress {
     /// What it produced.
     #[serde(skip_serializing_if = "<[File]>::is_empty")]
     pub outputs: Box<[File]>,
+    /// The same for Nix work.
+    #[serde(skip_serializing_if = "is_default")]
+    pub produced: Option<Box<Produced>>,
+    /// Whether it is blocked until the service has planned what it needs next.
+    #[serde(skip_serializing_if = "is_default")]
+    pub unplanned: bool,
 }
 
 fn is_default<T: Default + PartialEq>(value: &T) -> bool {
@@ -342,7 +450,7 @@ pub struct AttemptContext {
     pub project: ProjectId,
     /// The job's kind.
     pub kind: JobKind,
-    /// The key of the job's history, qualified by its project.
+    /// The key of the job's history. Only those of derivations are not qualified by the project.
     pub history: String,
     /// The slots that it takes.
     pub cores: u32,

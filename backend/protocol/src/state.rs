@@ -129,6 +129,8 @@ words! {
         WorkerFault = "worker_fault",
         /// It was stopped on request.
         Cancelled = "cancelled",
+        /// An evaluation gave up its slot until the derivations that it imports from are built.
+        Deferred = "deferred",
     }
 }
 

@@ -36,7 +36,7 @@ pub fn closest<'a>(unknown: &str, known: impl IntoIterator<Item = &'a str>) -> O
     known
         .into_iter()
         .map(|word| (strsim::damerau_levenshtein(&unknown, &word.to_lowercase()), word))
-        .filter(|(distance, word)| *distance <= word.len().div_ceil(3))
+        .filter(|(distance, word)| *distance <= word.chars().count().div_ceil(3))
         .min()
         .map(|(_, word)| word)
 }

@@ -2,19 +2,24 @@
 
 use std::mem::replace;
 
-use tally_protocol::record::JobProgress;
-use tally_protocol::{JobId, JobState, RunId, RunState, Timestamp};
+use tally_protocol::record::{JobCounts, JobProgress, Work};
+use tally_protocol::{JobId, JobState, RunId, RunState, Timestamp, WorkerId};
 
 use super::Graph;
 
 impl Graph {
     pub(crate) fn set_state(&mut self, id: JobId, state: JobState) {
         let before = replace(&mut self.status_mut(id).state, state);
-        let counts = &mut self.run_mut(self[id].run).record.status.counts;
-        *counts.get_mut(before) -= 1;
-        *counts.get_mut(state) += 1;
+        let recount = |counts: &mut JobCounts| {
+            *counts.get_mut(before) -= 1;
+            *counts.get_mut(state) += 1;
+        };
+        for run in self[id].runs.clone() {
+            recount(&mut self.run_mut(run).record.status.counts);
+        }
+        recount(self.counts.entry(self[id].project).or_default());
         self.moved.push(id);
-        self.spread_priority(id);
+        self.spread_urgency(id);
     }
 
     /// Finishes a job with success, and returns the dependents that this made ready.
@@ -32,9 +37,35 @@ impl Graph {
     /// jobs that makes.
     pub(crate) fn abandon(&mut self, id: JobId, state: JobState, why: &str, now: Timestamp) -> u64 {
         self.finish(id, state, Some(why), now);
-        let verb = if state == JobState::Failed { "failed" } else { "was cancelled" };
+        1 + self.skip_dependents(id, now)
+    }
+
+    /// Moves a job that has just got its needs on from being blocked, if they allow or forbid it.
+    pub(crate) fn start(&mut self, id: JobId, now: Timestamp) {
+        if self[id].status.state != JobState::Blocked {
+            return;
+        }
+        match self[id].needs.iter().copied().find(|need| self.is_dead(*need)) {
+            Some(dead) => _ = self.skip_dependents(dead, now),
+            None => _ = self.queue_if_ready(id, now),
+        }
+    }
+
+    /// Blocks a job until it has been given a new plan.
+    pub(crate) fn defer(&mut self, id: JobId) {
+        let status = self.status_mut(id);
+        (status.progress.unplanned, status.ready_at) = (true, None);
+        self.set_state(id, JobState::Blocked);
+    }
+
+    fn skip_dependents(&mut self, id: JobId, now: Timestamp) -> u64 {
+        let verb = match self[id].status.state {
+            JobState::Failed => "failed",
+            JobState::Skipped => "was skipped",
+            _ => "was cancelled",
+        };
         let cause = format!("it depends on {} (job {id}), which {verb}", self[id].definition.name);
-        let mut finished = 1;
+        let mut finished = 0;
         let mut pending = self[id].dependents.clone();
         while let Some(dependent) = pending.pop() {
             if self[dependent].status.state == JobState::Blocked {
@@ -46,12 +77,24 @@ impl Graph {
         finished
     }
 
-    /// Cancels the given jobs, which are all the unfinished ones of the run.
-    pub(crate) fn cancel_run(&mut self, run: RunId, unfinished: &[JobId], now: Timestamp) {
-        self.run_mut(run).cancelled = true;
-        for id in unfinished {
-            self.finish(*id, JobState::Cancelled, Some("its run was cancelled"), now);
+    /// Ends a run now. Its jobs that other runs have go on, and the rest are returned as cancelled,
+    /// each with the worker that was running it.
+    pub(crate) fn stop_run(
+        &mut self,
+        id: RunId,
+        cancelled: bool,
+        why: &str,
+        now: Timestamp,
+    ) -> Vec<(JobId, Option<WorkerId>)> {
+        self.leave_shared_jobs(id);
+        let run = self.run_mut(id);
+        (run.cancelled, run.record.status.expecting) = (cancelled, false);
+        let jobs = self.runs[&id].jobs.iter().filter(|job| !self[**job].status.state.is_finished());
+        let jobs: Vec<_> = jobs.map(|job| (*job, self[*job].running_on())).collect();
+        for (job, _) in &jobs {
+            self.finish(*job, JobState::Cancelled, Some(why), now);
         }
+        jobs
     }
 
     /// Gives jobs of one run that did not succeed a fresh start, together with those that they
@@ -73,6 +116,7 @@ impl Graph {
         let mut next = 0;
         while let Some(&id) = revived.get(next) {
             next += 1;
+            self.share_needs(id);
             self.queue_if_ready(id, now);
             for dependent in self[id].dependents.clone() {
                 let job = &self[dependent];
@@ -99,18 +143,24 @@ impl Graph {
     }
 
     fn queue_if_ready(&mut self, id: JobId, now: Timestamp) -> bool {
-        let ready = self[id].unmet == 0 && self[id].status.state == JobState::Blocked;
-        if ready {
-            self.status_mut(id).ready_at = Some(now);
-            self.set_state(id, JobState::Queued);
+        let job = &self[id];
+        if job.unmet > 0 || job.status.state != JobState::Blocked {
+            return false;
         }
-        ready
+        if let Work::Invalid { error } = &job.definition.work {
+            self.abandon(id, JobState::Failed, &error.clone(), now);
+            return false;
+        }
+        self.status_mut(id).ready_at = Some(now);
+        self.set_state(id, JobState::Queued);
+        true
     }
 
     fn finish(&mut self, id: JobId, state: JobState, why: Option<&str>, now: Timestamp) {
         let status = self.status_mut(id);
         status.ended_at = Some(now);
         status.progress.message = why.map(Into::into);
+        status.progress.unplanned = false;
         status.prioritized &= state == JobState::Succeeded;
         self.set_state(id, state);
     }

@@ -1,21 +1,36 @@
 //! What the queue knows of a job.
 
+use std::time::Duration;
+
 use tally_protocol::record::Requirements;
 use tally_protocol::{JobId, JobKind, ProjectId, Timestamp};
 use tally_rules::weights::FALLBACK_WRITE_BPS;
+
+use crate::graph::Urgency;
 
 /// What the jobs of a bucket have in common.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct Class {
     pub(crate) project: ProjectId,
     pub(crate) kind: JobKind,
-    pub(crate) prioritized: bool,
+    pub(crate) urgency: Urgency,
+    pub(crate) details: Details,
     pub(crate) has_inputs: bool,
     /// An absent figure is neither above nor below a known one, so it cannot share a tree with it.
     pub(crate) known_time: bool,
     pub(crate) known_cpu_score: bool,
     pub(crate) known_peak: bool,
     pub(crate) requirements: Requirements,
+}
+
+/// What the rules want to know about jobs of some kinds only.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct Details {
+    pub(crate) builtin: bool,
+    pub(crate) fetches: bool,
+    pub(crate) outputs: Option<u32>,
+    pub(crate) fetch: Option<Duration>,
+    pub(crate) evaluation: Option<Duration>,
 }
 
 /// What differs among the jobs of a bucket. In every field, less is better.

@@ -3,17 +3,20 @@
 
 mod builders;
 mod machine;
+mod planner;
 mod store;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
-pub(crate) use builders::{JobBuilder, job, worker};
+pub(crate) use builders::{JobBuilder, derivation, evaluation, job, worker};
 pub(crate) use machine::Machine;
 use store::Store;
-use tally_pool::{Pool, Refusal, Settings, Target};
+use tally_pool::{Pool, Refusal, Settings, Target, Unplanned};
 use tally_protocol::explain::{Decision, Explanation, Hold};
-use tally_protocol::record::{AttemptRecord, JobRecord, JobStatus, RunRecord, RunStatus};
+use tally_protocol::record::{
+    AttemptRecord, JobRecord, JobStatus, RunOptions, RunRecord, RunStatus,
+};
 use tally_protocol::{JobId, JobState, Outcome, ProjectId, RunId, RunState, Timestamp};
 use tally_rules::Policy;
 
@@ -29,6 +32,11 @@ pub(crate) struct Farm {
     pub(crate) warnings: Vec<String>,
     settings: Settings,
     truths: BTreeMap<JobId, JobBuilder>,
+    /// Every derivation that has been defined, by name.
+    recipes: BTreeMap<String, JobBuilder>,
+    /// Whether the service gets round to planning.
+    pub(crate) planning: bool,
+    unplanned: Vec<Unplanned>,
     wake_at: Option<Timestamp>,
     steps: usize,
 }
@@ -55,6 +63,9 @@ impl Farm {
             warnings: Vec::new(),
             settings,
             truths: BTreeMap::new(),
+            recipes: BTreeMap::new(),
+            planning: true,
+            unplanned: Vec::new(),
             wake_at: None,
             steps: 0,
         }
@@ -83,23 +94,21 @@ impl Farm {
         project: ProjectId,
         jobs: impl IntoIterator<Item = JobBuilder>,
     ) -> RunId {
-        let run = RunId(self.store.runs.len() as i64 + 1);
-        let (submitter, status) = ("test".into(), RunStatus::default());
-        self.pool.stage_run(RunRecord {
-            id: run,
-            project,
-            task: None,
-            submitter,
-            created_at: self.now,
-            status,
-        });
+        let run = self.stage_run(project, RunOptions::default(), false);
         let mut ids = BTreeMap::new();
         let mut records = Vec::new();
         for job in jobs {
-            let id = JobId(self.truths.len() as i64 + 1);
+            let id = self.pool.allot_jobs(1);
             let needs = job.needs.iter().map(|name| ids[name]).collect();
             let definition = job.definition.clone().into();
-            records.push(JobRecord { id, run, needs, definition, status: JobStatus::default() });
+            records.push(JobRecord {
+                id,
+                run,
+                project,
+                needs,
+                definition,
+                status: JobStatus::default(),
+            });
             ids.insert(job.definition.name.clone(), id);
             self.truths.insert(id, job);
         }
@@ -109,6 +118,21 @@ impl Farm {
         self.warnings = self.pool.open_run(run, self.now).unwrap();
         self.settle();
         run
+    }
+
+    fn stage_run(&mut self, project: ProjectId, options: RunOptions, expecting: bool) -> RunId {
+        let (id, submitter) = (self.pool.allot_run(), "test".into());
+        let status = RunStatus { expecting, ..RunStatus::default() };
+        self.pool.stage_run(RunRecord {
+            id,
+            project,
+            task: None,
+            submitter,
+            created_at: self.now,
+            options,
+            status,
+        });
+        id
     }
 
     /// Runs a job to its end, so that its package has a history.
@@ -144,6 +168,7 @@ impl Farm {
     pub(crate) fn restart_service(&mut self) {
         self.pool = Pool::new(self.settings.clone());
         self.store.attempts.values().for_each(|attempt| self.pool.learn(attempt));
+        self.unplanned.clear();
         self.pool.restore(self.store.saved(), self.now);
         self.machines.iter_mut().for_each(|machine| machine.has_news = true);
         self.settle();
@@ -160,6 +185,15 @@ impl Farm {
                 due.extend(machine.id);
             }
             let effects = self.pool.settle(self.now);
+            for job in &effects.changes.new_jobs {
+                self.truths.entry(job.id).or_insert_with(|| {
+                    self.recipes
+                        .get(&job.definition.name)
+                        .cloned()
+                        .unwrap_or_else(|| builders::job(&job.definition.name))
+                });
+            }
+            self.unplanned.extend(effects.unplanned);
             self.store.commit(effects.changes);
             self.wake_at = effects.wake_at;
             self.audit();
@@ -171,7 +205,7 @@ impl Farm {
                 }
             }
             let news = self.machines.iter().any(|machine| machine.connected && machine.has_news);
-            if !news && self.wake_at != Some(self.now) {
+            if !self.plan_what_waits() && !news && self.wake_at != Some(self.now) {
                 return;
             }
         }

@@ -1,6 +1,6 @@
 //! Workers and the service fail, and no job is lost.
 
-use tally_pool::Refusal;
+use tally_pool::{Refusal, Settings};
 use tally_protocol::explain::Hold;
 use tally_protocol::poll::Intent;
 use tally_protocol::{JobState, Outcome, RunState};
@@ -38,6 +38,17 @@ fn a_transfer_without_progress_frees_its_slot_and_is_retried() {
         assert_eq!(farm.outcomes("a"), [Outcome::Stalled, Outcome::Succeeded]);
         assert_eq!(farm.started_secs("a"), 300.0);
     });
+}
+
+#[test]
+fn a_transfer_that_may_be_waiting_for_a_slot_gets_an_hour() {
+    let mut farm = Farm::with(Settings { download_slots: 1, ..Settings::default() });
+    farm.add(worker("w", 2).that(|worker| worker.downloads_hang = true));
+    farm.submit([job("a").input("data", GIB), job("b").input("data", GIB)]);
+    farm.advance(3590.0);
+    assert_eq!(farm.outcomes("a"), []);
+    farm.advance(20.0);
+    assert_eq!(farm.outcomes("a"), [Outcome::Stalled]);
 }
 
 #[test]

@@ -6,5 +6,6 @@ mod farm;
 mod faults;
 mod inputs;
 mod memory;
+mod nix;
 mod order;
 mod properties;

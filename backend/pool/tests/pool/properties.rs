@@ -7,10 +7,11 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use fastrand::Rng;
 use tally_pool::{Settings, Target};
 use tally_protocol::poll::Intent;
+use tally_protocol::record::RunOptions;
 use tally_protocol::{JobId, JobState, Outcome, ProjectId, RunId};
 use tally_rules::{Bound, Points, Policy, Reason, Rule, Score, rules};
 
-use crate::farm::{Farm, GIB, JobBuilder, Machine, job, worker};
+use crate::farm::{Farm, GIB, JobBuilder, Machine, derivation, evaluation, job, worker};
 
 fn for_each_seed(default_count: u64, property: impl Fn(&mut Rng)) {
     let setting = |name| std::env::var(name).ok().map(|number| number.parse::<u64>().unwrap());
@@ -36,9 +37,13 @@ static ERRATIC: Rule = Rule {
 fn random_farm(rng: &mut Rng) -> Farm {
     let mut policies = Policy::built_in();
     policies.extend([Policy::default().with(&rules::FAIR_SHARE), Policy::default().with(&ERRATIC)]);
+    let weights =
+        Vec::from_iter(Policy::default().enabled().map(|entry| (entry.rule.name, 0.5 + rng.f64())));
+    policies.push(Policy::define("weighted", weights).unwrap());
     let policy = rng.choice(policies).unwrap();
     let mut farm =
         Farm::with(Settings { policy, download_slots: rng.u32(0..3), ..Settings::default() });
+    farm.define(Vec::from_iter((0..DERIVATIONS).map(|index| random_derivation(rng, index))));
     farm.add(worker("able", 4).memory(64 * GIB).feature("kvm"));
     for index in 0..rng.u32(0..4) {
         let mut machine = worker(index, rng.u32(1..6)).speed(0.3 + 2.0 * rng.f64());
@@ -76,6 +81,36 @@ fn submit_random(farm: &mut Farm, rng: &mut Rng, jobs: usize, edges: usize) -> R
     farm.submit_to(project, (0..jobs).map(|name| random_job(rng, name, edges)))
 }
 
+const DERIVATIONS: usize = 40;
+
+fn random_derivation(rng: &mut Rng, index: usize) -> JobBuilder {
+    let mut job = derivation(format!("d{index}")).secs(rng.f64() * 100.0);
+    for need in (0..index).filter(|_| rng.usize(..index) < 2) {
+        job = job.needs(format!("d{need}"));
+    }
+    match rng.u32(0..10) {
+        0 => job.fails(1),
+        1..=3 => job.upstream(rng.bool()),
+        _ => job,
+    }
+}
+
+fn build_random(farm: &mut Farm, rng: &mut Rng) {
+    let names = [(); 2].map(|()| format!("d{}", rng.usize(..DERIVATIONS)));
+    let options = RunOptions {
+        build_request: rng.bool(),
+        attached: rng.u32(0..4) == 0,
+        fail_fast: rng.bool(),
+        ..RunOptions::default()
+    };
+    match rng.u32(0..5) {
+        0 => _ = farm.submit([evaluation("evaluation").imports(&names[0])]),
+        1 => farm.planning = !farm.planning,
+        _ => _ = farm.build_with(options, &[&names[0], &names[1]]),
+    }
+    farm.settle();
+}
+
 fn upset(machine: &mut Machine, rng: &mut Rng) {
     match rng.u32(0..10) {
         0 => machine.connected = false,
@@ -105,8 +140,9 @@ fn random_command(farm: &mut Farm, rng: &mut Rng) {
     };
     let name = farm.machines[rng.usize(..farm.machines.len())].info.name.clone();
     let size = rng.usize(1..12);
-    match rng.u32(0..16) {
+    match rng.u32(0..19) {
         0 | 1 => _ = submit_random(farm, rng, size, 1),
+        16..=18 => build_random(farm, rng),
         2 => _ = farm.cancel(target),
         3..=5 => _ = farm.prioritize(target, rng.u32(0..4) > 0),
         6 => _ = farm.retry(target),
@@ -134,6 +170,7 @@ fn invariants_hold_under_random_commands_and_all_work_ends() {
             assert_no_slot_is_overbooked(&farm);
         }
 
+        farm.planning = true;
         farm.machines.iter_mut().for_each(mend);
         for run in Vec::from_iter(farm.store.runs.keys().copied()) {
             farm.finish(run);

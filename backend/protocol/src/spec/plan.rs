@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, HashMap};
 
 use super::{Command, JobSpec, RunSpec, SpecError, graph};
-use crate::record::{CommandWork, JobDefinition, Requirements, Work};
+use crate::record::{Ability, CommandWork, JobDefinition, Requirements, Work};
 use crate::text::{check_name, closest};
 use crate::{File, RelativePath};
 
@@ -163,6 +163,7 @@ impl JobSpec {
             name: self.name.clone(),
             package: self.package.clone().unwrap_or_else(|| self.name.clone()),
             requirements: Requirements {
+                ability: Ability::Commands,
                 system: self.system.clone(),
                 features,
                 cores: self.cores.unwrap_or(1),

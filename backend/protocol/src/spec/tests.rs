@@ -64,7 +64,7 @@ fn a_directory_input_brings_the_files_below_it() {
         "jobs": [{"name": "a", "command": "true", "inputs": ["lib"]}],
         "files": [file("lib.c"), file("lib/a.c"), file("lib/x/b.c"), file("library")],
     });
-    let Work::Command(work) = &plan(run).unwrap().jobs[0].definition.work;
+    let Work::Command(work) = &plan(run).unwrap().jobs[0].definition.work else { panic!() };
     let paths: Vec<_> = work.inputs.iter().map(|file| file.path.as_str()).collect();
     assert_eq!(paths, ["lib/a.c", "lib/x/b.c"]);
 }

@@ -2,7 +2,8 @@
 
 use std::hash::{DefaultHasher, Hash, Hasher};
 
-use tally_protocol::record::{CommandWork, JobDefinition, Requirements, Work};
+use tally_protocol::nix::{DerivationWork, EvaluationWork, FetchWork, StorePath, SubstitutionWork};
+use tally_protocol::record::{Ability, CommandWork, JobDefinition, Requirements, Work};
 use tally_protocol::units::Span;
 use tally_protocol::{Digest, File};
 
@@ -18,6 +19,11 @@ pub(crate) struct JobBuilder {
     pub(crate) outputs: Vec<File>,
     /// How many times it fails on a worker before it succeeds there.
     pub(crate) failures: usize,
+
+    pub(crate) upstream_has_it: bool,
+    pub(crate) substitution_fails: bool,
+    /// The derivations that an evaluation imports from.
+    pub(crate) imports: Vec<String>,
 }
 
 /// A job of 10 s that needs nothing.
@@ -25,7 +31,7 @@ pub(crate) fn job(name: impl ToString) -> JobBuilder {
     let definition = JobDefinition {
         name: name.to_string(),
         package: name.to_string(),
-        requirements: Requirements { system: None, features: Vec::new(), cores: 1 },
+        requirements: Requirements::of(Ability::Commands),
         memory_bytes: 0,
         timeout: None,
         retries: 0,
@@ -38,7 +44,35 @@ pub(crate) fn job(name: impl ToString) -> JobBuilder {
         peak_bytes: 0,
         outputs: Vec::new(),
         failures: 0,
+        upstream_has_it: false,
+        substitution_fails: false,
+        imports: Vec::new(),
     }
+}
+
+pub(super) fn store_path(name: &str) -> StorePath {
+    StorePath::from_base_name(&format!("{}-{name}", "0".repeat(32))).unwrap()
+}
+
+pub(crate) fn derivation(name: impl ToString) -> JobBuilder {
+    let name = name.to_string();
+    job(&name).doing(
+        Ability::Builds,
+        Work::Derivation(DerivationWork {
+            derivation: store_path(&format!("{name}.drv")),
+            outputs: [("out".into(), store_path(&name))].into(),
+            inputs: vec![store_path("builder")],
+            builtin: false,
+            max_silence: None,
+        }),
+    )
+}
+
+/// An evaluation that fetches its own source.
+pub(crate) fn evaluation(name: &str) -> JobBuilder {
+    let fetch = FetchWork { flake: name.into(), revision: None, allowed_paths: Vec::new() };
+    let work = EvaluationWork { fetch, source: None, patterns: Vec::new(), imports: Vec::new() };
+    job(name).doing(Ability::Fetches, Work::Evaluation(work.into()))
 }
 
 /// A worker of speed 1 that reports no memory.
@@ -54,6 +88,33 @@ fn file(name: &str, bytes: u64) -> File {
 }
 
 impl JobBuilder {
+    pub(crate) fn doing(mut self, ability: Ability, work: Work) -> Self {
+        (self.definition.requirements.ability, self.definition.work) = (ability, work);
+        self
+    }
+
+    /// An upstream cache lists it, and then does or does not deliver.
+    pub(crate) fn upstream(self, delivers: bool) -> Self {
+        Self { upstream_has_it: true, substitution_fails: !delivers, ..self }
+    }
+
+    pub(super) fn substitution(&self) -> JobDefinition {
+        let (derivation, outputs) = self.definition.work.derivation().unwrap();
+        let work = SubstitutionWork {
+            derivation: derivation.clone(),
+            outputs: outputs.clone(),
+            output_bytes: 300_000_000,
+            upstream: "upstream".into(),
+            public_keys: Vec::new(),
+        };
+        job(&self.definition.name).doing(Ability::Nix, Work::Substitution(work)).definition
+    }
+
+    pub(crate) fn imports(mut self, name: impl ToString) -> Self {
+        self.imports.push(name.to_string());
+        self
+    }
+
     pub(crate) fn secs(self, secs: f64) -> Self {
         Self { secs, ..self }
     }
@@ -108,7 +169,7 @@ impl JobBuilder {
     }
 
     pub(crate) fn input(mut self, name: &str, bytes: u64) -> Self {
-        let Work::Command(command) = &mut self.definition.work;
+        let Work::Command(command) = &mut self.definition.work else { panic!("not a command") };
         command.inputs.push(file(name, bytes));
         self
     }

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::mem::take;
 use std::time::Duration;
 
+use tally_protocol::nix::Produced;
 use tally_protocol::poll::{
     Answer, Assignment, AttemptReport, AttemptResult, Intent, Measured, Metrics, Poll, PollReply,
     Transfer, WorkerInfo,
@@ -11,7 +12,8 @@ use tally_protocol::poll::{
 use tally_protocol::record::Work;
 use tally_protocol::{AttemptId, Blob, Digest, File, JobId, Outcome, Stage, Timestamp, WorkerId};
 
-use super::JobBuilder;
+use super::builders::store_path;
+use super::{GIB, JobBuilder};
 
 const HEARTBEAT: Duration = Duration::from_secs(10);
 const DOWNLOAD_BPS: f64 = 100e6;
@@ -27,6 +29,7 @@ pub(crate) struct Machine {
     pub(crate) memory_bytes: Option<u64>,
     pub(crate) outside_bytes: u64,
     pub(crate) outside_cpu_percent: f64,
+    pub(crate) disk_free_bytes: u64,
     pub(crate) blobs: BTreeSet<Digest>,
 
     /// Its metrics show nothing of its attempts.
@@ -76,7 +79,10 @@ impl Machine {
                 slots,
                 systems: vec!["x86_64-linux".into()],
                 features: Vec::new(),
-                can_fetch: false,
+                mandatory_features: Vec::new(),
+                runs_commands: true,
+                nix: Some("test".into()),
+                can_fetch: true,
                 cpu_score: Some(1000.0),
             },
             id: None,
@@ -88,6 +94,7 @@ impl Machine {
             memory_bytes: None,
             outside_bytes: 0,
             outside_cpu_percent: 0.0,
+            disk_free_bytes: u64::MAX,
             blobs: BTreeSet::new(),
             looks_idle: false,
             ignores_questions: false,
@@ -137,6 +144,8 @@ impl Machine {
             / f64::from(self.info.slots);
         let mut metrics = Metrics {
             cpu_percent: Some(self.outside_cpu_percent),
+            disk_free_bytes: Some(self.disk_free_bytes),
+            disk_floor_bytes: Some(GIB),
             memory_total_bytes: self.memory_bytes,
             memory_free_bytes: self
                 .memory_bytes
@@ -202,8 +211,20 @@ impl Machine {
 
     fn start(&mut self, assignment: &Assignment, truth: &JobBuilder, now: Timestamp) {
         assert!(!self.attempts.contains_key(&assignment.attempt), "an attempt was sent twice");
-        let Work::Command(command) = &assignment.work;
-        let downloads = self.missing(command.inputs.iter().map(File::blob));
+        let downloads = match &assignment.work {
+            Work::Command(command) => self.missing(command.inputs.iter().map(File::blob)),
+            _ => Vec::new(),
+        };
+        let outputs =
+            assignment.work.derivation().into_iter().flat_map(|(_, outputs)| outputs.values());
+        let mut produced = Produced {
+            outputs: outputs.map(|path| (path.clone(), 1)).collect(),
+            ..Produced::default()
+        };
+        if matches!(&assignment.work, Work::Evaluation(evaluation) if evaluation.imports.is_empty())
+        {
+            produced.imports = truth.imports.iter().map(|name| store_path(name)).collect();
+        }
         let bytes: u64 = downloads.iter().map(|blob| blob.bytes).sum();
         let prefetch = Transfer {
             bytes,
@@ -216,6 +237,10 @@ impl Machine {
         let peak_bytes = truth.peak_bytes.min(self.free_bytes().unwrap_or(u64::MAX));
         let (outcome, secs) = if self.disk_is_full {
             (Outcome::WorkerFault, 0.0)
+        } else if !produced.imports.is_empty() {
+            (Outcome::Deferred, secs)
+        } else if matches!(assignment.work, Work::Substitution(_)) {
+            (if truth.substitution_fails { Outcome::Failed } else { Outcome::Succeeded }, 1.0)
         } else if peak_bytes < truth.peak_bytes {
             (Outcome::OutOfMemory, secs / 2.0)
         } else if self.started.iter().filter(|job| **job == assignment.job).count() < truth.failures
@@ -225,6 +250,7 @@ impl Machine {
             (Outcome::Succeeded, secs)
         };
         let ending = AttemptResult {
+            produced: Some(produced.into()),
             outputs: if outcome == Outcome::Succeeded { truth.outputs.clone() } else { Vec::new() },
             measured: Measured {
                 prefetch: Some(prefetch),

@@ -1,6 +1,6 @@
 //! What a database would hold.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use tally_protocol::explain::Decision;
 use tally_protocol::record::{
@@ -13,6 +13,7 @@ pub(crate) struct Store {
     pub(crate) workers: BTreeMap<WorkerId, WorkerRecord>,
     pub(crate) runs: BTreeMap<RunId, RunRecord>,
     pub(crate) jobs: BTreeMap<JobId, JobRecord>,
+    shared: BTreeSet<(RunId, JobId)>,
     pub(crate) attempts: BTreeMap<AttemptId, AttemptRecord>,
     pub(crate) decisions: BTreeMap<AttemptId, Decision>,
 }
@@ -22,6 +23,11 @@ impl Store {
         self.workers.extend(changes.workers.into_iter().map(|worker| (worker.id, worker)));
         self.runs.extend(changes.staged_runs.into_iter().map(|run| (run.id, run)));
         self.jobs.extend(changes.new_jobs.into_iter().map(|job| (job.id, job)));
+        self.shared.extend(changes.shared_jobs);
+        for (id, definition, needs) in changes.replanned_jobs {
+            let job = self.jobs.get_mut(&id).unwrap();
+            (job.definition, job.needs) = (definition, needs);
+        }
         for (id, status) in changes.runs {
             self.runs.get_mut(&id).unwrap().status = status;
         }
@@ -50,7 +56,11 @@ impl Store {
     pub(super) fn run_with_jobs(&self, run: RunId) -> (RunRecord, Vec<JobRecord>) {
         (
             self.runs[&run].clone(),
-            self.jobs.values().filter(|job| job.run == run).cloned().collect(),
+            self.jobs
+                .values()
+                .filter(|job| job.run == run || self.shared.contains(&(run, job.id)))
+                .cloned()
+                .collect(),
         )
     }
 

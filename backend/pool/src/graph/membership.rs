@@ -1,0 +1,226 @@
+//! How jobs come into runs and leave them.
+
+use std::collections::VecDeque;
+use std::mem::take;
+use std::sync::Arc;
+use std::time::Duration;
+
+use rustc_hash::FxHashSet;
+use smallvec::smallvec;
+use tally_protocol::nix::StorePath;
+use tally_protocol::record::{JobDefinition, JobRecord, RunRecord, Work};
+use tally_protocol::{JobId, JobState, RunId, Timestamp};
+
+use super::{Graph, Job, Run};
+
+/// The derivations whose jobs succeeded and were let go of lately. A plan that was made just
+/// before that still lists them, and must not have them built again.
+#[derive(Default)]
+pub(super) struct Realised {
+    paths: FxHashSet<StorePath>,
+    oldest_first: VecDeque<(Timestamp, StorePath)>,
+}
+
+impl Realised {
+    const FOR: Duration = Duration::from_secs(300);
+    const MOST: usize = 100_000;
+
+    fn add(&mut self, path: StorePath, now: Timestamp) {
+        if self.paths.insert(path.clone()) {
+            self.oldest_first.push_back((now, path));
+        }
+        self.trim(now);
+    }
+
+    fn trim(&mut self, now: Timestamp) {
+        while let Some((_, path)) = self
+            .oldest_first
+            .pop_front_if(|(at, _)| *at + Self::FOR < now || self.paths.len() > Self::MOST)
+        {
+            self.paths.remove(&path);
+        }
+    }
+}
+
+impl Graph {
+    pub(crate) fn add_run(&mut self, mut record: RunRecord) {
+        record.status.counts = Default::default();
+        self.runs
+            .insert(record.id, Run { record, jobs: Vec::new(), open: false, cancelled: false });
+    }
+
+    /// Adds jobs that are not held yet, as they are. A need that is neither among them nor held
+    /// has succeeded in a run that has ended.
+    pub(crate) fn add_jobs(&mut self, run: RunId, records: &[JobRecord]) {
+        let run = self.runs.get_mut(&run).expect("a run is added before its jobs");
+        for record in records {
+            run.jobs.push(record.id);
+            *run.record.status.counts.get_mut(record.status.state) += 1;
+            *self.counts.entry(record.project).or_default().get_mut(record.status.state) += 1;
+            let job = Job {
+                runs: smallvec![run.record.id],
+                project: record.project,
+                definition: Arc::clone(&record.definition),
+                status: record.status.clone(),
+                needs: Vec::new(),
+                dependents: Vec::new(),
+                unmet: 0,
+                urgency: Default::default(),
+                inheritance: Default::default(),
+            };
+            self.jobs.insert(record.id, Box::new(job));
+        }
+        for record in records {
+            self.link(record.id, &record.needs);
+            if let Some((path, _)) = record.definition.work.derivation()
+                && self.by_derivation.get(path).is_none_or(|other| self.is_dead(*other))
+            {
+                self.by_derivation.insert(path.clone(), record.id);
+            }
+        }
+    }
+
+    /// Gives a job that passes no urgency on its needs.
+    fn link(&mut self, id: JobId, needs: &[JobId]) {
+        let (mut held, mut unmet) = (Vec::with_capacity(needs.len()), 0);
+        for need_id in needs {
+            let Some(need) = self.jobs.get_mut(need_id) else { continue };
+            need.dependents.push(id);
+            unmet += u32::from(need.status.state != JobState::Succeeded);
+            held.push(*need_id);
+        }
+        let job = self.job_mut(id);
+        (job.needs, job.unmet) = (held, unmet);
+    }
+
+    /// Lets a run's jobs be scheduled.
+    pub(crate) fn open(&mut self, id: RunId) {
+        let run = self.run_mut(id);
+        run.open = true;
+        let urgent = run.record.status.prioritized || run.record.options.build_request;
+        for id in run.jobs.clone() {
+            let job = &self[id];
+            let stands_out = job.status.prioritized || job.is_importing();
+            if job.status.state == JobState::Queued || job.status.progress.unplanned {
+                self.moved.push(id);
+            }
+            if urgent || stands_out {
+                self.spread_urgency(id);
+            }
+        }
+    }
+
+    /// The job that already stands for a derivation in the eyes of these runs. Another run's
+    /// failure or cancellation does not.
+    pub(crate) fn job_for(&self, derivation: &StorePath, runs: &[RunId]) -> Option<JobId> {
+        let id = *self.by_derivation.get(derivation)?;
+        (!self.is_dead(id) || runs.iter().all(|run| self[id].runs.contains(run))).then_some(id)
+    }
+
+    pub(crate) fn was_just_realised(&mut self, derivation: &StorePath, now: Timestamp) -> bool {
+        self.realised.trim(now);
+        self.realised.paths.contains(derivation)
+    }
+
+    /// Makes held jobs part of a run, with every unfinished job that they need.
+    pub(crate) fn share(&mut self, run_id: RunId, mut pending: Vec<JobId>) {
+        while let Some(id) = pending.pop() {
+            if self[id].runs.contains(&run_id) {
+                continue;
+            }
+            let state = self[id].status.state;
+            let run = self.run_mut(run_id);
+            run.jobs.push(id);
+            *run.record.status.counts.get_mut(state) += 1;
+            self.job_mut(id).runs.push(run_id);
+            self.shared_jobs.insert((run_id, id));
+            self.spread_urgency(id);
+            pending.extend(self.unmet_needs(id));
+        }
+    }
+
+    /// The same for jobs of which the store knows that already.
+    pub(crate) fn rejoin(&mut self, run: RunId, jobs: Vec<JobId>) {
+        self.share(run, jobs.clone());
+        jobs.into_iter().for_each(|job| _ = self.shared_jobs.remove(&(run, job)));
+    }
+
+    /// Has each of a job's runs take in what the job needs.
+    pub(crate) fn share_needs(&mut self, id: JobId) {
+        for run in self[id].runs.clone() {
+            self.share(run, self.unmet_needs(id).collect());
+        }
+    }
+
+    fn unmet_needs(&self, id: JobId) -> impl Iterator<Item = JobId> {
+        self[id]
+            .needs
+            .iter()
+            .copied()
+            .filter(|need| self[*need].status.state != JobState::Succeeded)
+    }
+
+    /// Takes a run's unfinished jobs that other runs have too out of it. It counts them as cancelled.
+    pub(super) fn leave_shared_jobs(&mut self, run_id: RunId) {
+        let jobs = take(&mut self.run_mut(run_id).jobs);
+        let goes_on =
+            |id: &JobId| self[*id].runs.len() > 1 && !self[*id].status.state.is_finished();
+        let (left, kept): (Vec<_>, Vec<_>) = jobs.into_iter().partition(goes_on);
+        self.run_mut(run_id).jobs = kept;
+        for id in left {
+            let state = self[id].status.state;
+            let counts = &mut self.run_mut(run_id).record.status.counts;
+            *counts.get_mut(state) -= 1;
+            counts.cancelled += 1;
+            self.job_mut(id).runs.retain(|run| *run != run_id);
+            self.spread_urgency(id);
+        }
+    }
+
+    /// Gives a blocked job whose needs are all met another definition, and other needs.
+    pub(crate) fn redefine(&mut self, id: JobId, definition: JobDefinition, needs: &[JobId]) {
+        self.withhold_urgency(id);
+        for need in take(&mut self.job_mut(id).needs) {
+            self.job_mut(need).dependents.retain(|dependent| *dependent != id);
+        }
+        self.job_mut(id).definition = Arc::new(definition);
+        self.link(id, needs);
+        self.replanned_jobs.insert(id);
+        self.share_needs(id);
+        self.spread_urgency(id);
+    }
+
+    /// Lets go of a run that has ended, and of the jobs that no other run has.
+    pub(super) fn forget(&mut self, run_id: RunId, now: Timestamp) {
+        let mut neighbours = Vec::new();
+        for id in self.runs.remove(&run_id).into_iter().flat_map(|run| run.jobs) {
+            let runs = &mut self.job_mut(id).runs;
+            runs.retain(|run| *run != run_id);
+            let Some(job) = runs.is_empty().then(|| self.jobs.remove(&id)).flatten() else {
+                continue;
+            };
+            *self.counts.entry(job.project).or_default().get_mut(job.status.state) -= 1;
+            if let Some((path, _)) = job.definition.work.derivation() {
+                if self.by_derivation.get(path) == Some(&id) {
+                    self.by_derivation.remove(path);
+                }
+                if job.status.state == JobState::Succeeded {
+                    self.realised.add(path.clone(), now);
+                }
+            }
+            // Commands are never shared, so all their neighbours go with them.
+            if !matches!(job.definition.work, Work::Command(_)) {
+                neighbours.extend(job.needs.into_iter().chain(job.dependents));
+            }
+        }
+        neighbours.sort_unstable();
+        neighbours.dedup();
+        for id in neighbours {
+            let Some(mut job) = self.jobs.remove(&id) else { continue };
+            job.needs.retain(|need| self.jobs.contains_key(need));
+            job.dependents.retain(|dependent| self.jobs.contains_key(dependent));
+            self.jobs.insert(id, job);
+            self.job_mut(id).unmet = self.unmet_needs(id).count() as u32;
+        }
+    }
+}

@@ -1,0 +1,104 @@
+//! What makes a job urgent, and how that spreads from a job to what the job needs.
+
+use std::mem::replace;
+
+use tally_protocol::record::Work;
+use tally_protocol::{JobId, RunId};
+
+use super::{Graph, Job};
+
+/// The grounds on which an unfinished job goes ahead of others.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct Urgency {
+    pub(crate) prioritized: bool,
+    pub(crate) build_request: bool,
+    pub(crate) imported: bool,
+}
+
+/// Each job counts the dependents that make it urgent, so it drops back exactly when the last does.
+#[derive(Default)]
+pub(super) struct Inheritance {
+    prioritized_dependents: u32,
+    importing_dependents: u32,
+    /// What it has passed on to its own needs. Build requests need no passing: they are a run's.
+    passed: Urgency,
+}
+
+impl Job {
+    /// Whether it is an evaluation whose needs are derivations that it imports from.
+    pub(crate) fn is_importing(&self) -> bool {
+        matches!(&self.definition.work, Work::Evaluation(evaluation) if !evaluation.imports.is_empty())
+    }
+}
+
+impl Graph {
+    /// Sets or clears a superuser's mark on a job. Returns how many jobs change urgency.
+    pub(crate) fn prioritize_job(&mut self, id: JobId, on: bool) -> u64 {
+        self.status_mut(id).prioritized = on;
+        self.spread_urgency(id)
+    }
+
+    /// The same for a whole run. Marks on single jobs stay.
+    pub(crate) fn prioritize_run(&mut self, id: RunId, on: bool) -> u64 {
+        let run = self.run_mut(id);
+        run.record.status.prioritized = on;
+        run.jobs.clone().into_iter().map(|job| self.spread_urgency(job)).sum()
+    }
+
+    /// Brings the urgency of a job up to date, and that of all it needs.
+    pub(crate) fn spread_urgency(&mut self, start: JobId) -> u64 {
+        let mut changed = 0;
+        let mut pending = Vec::new();
+        let mut next = Some(start);
+        while let Some(id) = next.take().or_else(|| pending.pop()) {
+            let due = self.due_urgency(id);
+            let job = self.job_mut(id);
+            let imported = due.imported || (job.is_importing() && !job.status.state.is_finished());
+            if replace(&mut job.urgency, due) != due {
+                self.moved.push(id);
+                changed += 1;
+            }
+            if self.pass_on(id, Urgency { build_request: false, imported, ..due }) {
+                pending.extend(&self[id].needs);
+            }
+        }
+        changed
+    }
+
+    /// Takes back what a job has passed on, before its needs change. They must all have finished.
+    pub(super) fn withhold_urgency(&mut self, id: JobId) {
+        self.pass_on(id, Urgency::default());
+    }
+
+    fn due_urgency(&self, id: JobId) -> Urgency {
+        let job = &self[id];
+        if job.status.state.is_finished() {
+            return Urgency::default();
+        }
+        let runs = || job.runs.iter().map(|run| &self.runs[run].record);
+        Urgency {
+            prioritized: job.status.prioritized
+                || job.inheritance.prioritized_dependents > 0
+                || runs().any(|run| run.status.prioritized),
+            build_request: runs().any(|run| run.options.build_request),
+            imported: job.inheritance.importing_dependents > 0,
+        }
+    }
+
+    /// Returns whether this differs from what the job passed on before.
+    fn pass_on(&mut self, id: JobId, new: Urgency) -> bool {
+        let old = replace(&mut self.job_mut(id).inheritance.passed, new);
+        if old == new {
+            return false;
+        }
+        let recount = |count: &mut u32, old: bool, new: bool| {
+            *count = *count + u32::from(new) - u32::from(old)
+        };
+        for need in self[id].needs.clone() {
+            let counts = &mut self.job_mut(need).inheritance;
+            recount(&mut counts.prioritized_dependents, old.prioritized, new.prioritized);
+            recount(&mut counts.importing_dependents, old.imported, new.imported);
+        }
+        true
+    }
+}

@@ -1,0 +1,368 @@
+//! Nix work and store paths, as far as they cross the wire. The formats behind them are `tally-nix`'s.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+use std::{fmt, str::FromStr};
+
+use serde::{Deserialize, Serialize};
+use utoipa::{IntoParams, ToSchema};
+
+use crate::units::Span;
+use crate::{AttemptId, Digest, JobId, JobState, RunId};
+
+/// The one store directory that a farm serves.
+pub const STORE_DIR: &str = "/nix/store";
+/// The most store paths in one request about them.
+pub const MAX_PATHS: usize = 50_000;
+/// The most targets in one request.
+pub const MAX_TARGETS: usize = 50_000;
+
+/// A path directly below `/nix/store`: 32 characters of hash, a dash and a name. Clones are cheap.
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, ToSchema)]
+#[serde(try_from = "String")]
+#[schema(value_type = String, examples("/nix/store/g1w7hy3qg1w7hy3qg1w7hy3qg1w7hy3q-hello-2.12"))]
+pub struct StorePath(Arc<str>);
+
+impl StorePath {
+    const HASH_CHARS: usize = 32;
+    const MAX_NAME_CHARS: usize = 211;
+
+    /// The path with this last part, as a narinfo lists its references.
+    pub fn from_base_name(base_name: &str) -> Result<Self, String> {
+        format!("{STORE_DIR}/{base_name}").parse()
+    }
+
+    /// The whole path.
+    pub fn as_str(&self) -> &str {
+        &self.0
+    }
+
+    /// The path without the store directory.
+    pub fn base_name(&self) -> &str {
+        &self.0[STORE_DIR.len() + 1..]
+    }
+
+    /// The hash, which alone identifies the path in a binary cache.
+    pub fn hash_part(&self) -> &str {
+        &self.base_name()[..Self::HASH_CHARS]
+    }
+
+    /// What follows the hash and its dash.
+    pub fn name(&self) -> &str {
+        &self.base_name()[Self::HASH_CHARS + 1..]
+    }
+
+    /// Whether it is a `.drv` file.
+    pub fn is_derivation(&self) -> bool {
+        self.0.ends_with(".drv")
+    }
+}
+
+impl FromStr for StorePath {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let base_name = text.strip_prefix(STORE_DIR).and_then(|rest| rest.strip_prefix('/'));
+        let valid = base_name.and_then(|base_name| base_name.split_once('-')).is_some_and(
+            |(hash, name)| {
+                hash.len() == Self::HASH_CHARS
+                    && hash.bytes().all(|byte| b"0123456789abcdfghijklmnpqrsvwxyz".contains(&byte))
+                    && (1..=Self::MAX_NAME_CHARS).contains(&name.len())
+                    && name
+                        .bytes()
+                        .all(|byte| byte.is_ascii_alphanumeric() || b"+-._?=".contains(&byte))
+            },
+        );
+        let shown = || text.chars().take(300).collect::<String>();
+        if valid {
+            Ok(Self(text.into()))
+        } else {
+            Err(format!("{:?} is not a path directly below {STORE_DIR}", shown()))
+        }
+    }
+}
+
+impl TryFrom<String> for StorePath {
+    type Error = String;
+
+    fn try_from(text: String) -> Result<Self, String> {
+        text.parse()
+    }
+}
+
+impl fmt::Display for StorePath {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.pad(&self.0)
+    }
+}
+
+impl fmt::Debug for StorePath {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, formatter)
+    }
+}
+
+/// What a store or a binary cache knows of a path.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+pub struct PathInfo {
+    /// The path.
+    pub path: StorePath,
+    /// The SHA-256 of its NAR.
+    pub nar_hash: Digest,
+    /// The length of its NAR.
+    pub nar_bytes: u64,
+    /// The paths that it refers to, perhaps itself among them, in sorted order.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub references: Vec<StorePath>,
+    /// The derivation that built it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub deriver: Option<StorePath>,
+    /// Its content address as Nix writes it, such as `fixed:r:sha256:…`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub ca: Option<String>,
+    /// Its signatures, each as `name:base64`.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub signatures: Vec<String>,
+}
+
+/// Some store paths.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+pub struct Paths {
+    /// The paths.
+    pub paths: Vec<StorePath>,
+}
+
+/// Some store paths with all that they refer to.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+pub struct Closure {
+    /// Those in the cache, each after all that it refers to.
+    pub paths: Vec<PathInfo>,
+    /// Those asked for that the cache lacks.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub missing: Vec<StorePath>,
+}
+
+/// The attempt whose outputs an upload holds. Without it, a path must vouch for itself.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+pub struct Uploader {
+    /// The attempt.
+    pub attempt: Option<AttemptId>,
+    /// The identity of its worker's ledger.
+    pub ledger: Option<String>,
+}
+
+/// Building one derivation. Its inputs are in the cache by the time that it is ready.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct DerivationWork {
+    /// The `.drv` file, which is in the cache.
+    pub derivation: StorePath,
+    /// All its outputs, by name.
+    pub outputs: BTreeMap<String, StorePath>,
+    /// Its sources, and the outputs that it uses of other derivations.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub inputs: Vec<StorePath>,
+    /// Whether Nix builds it itself, as with a download.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub builtin: bool,
+    /// How long it may go without writing to its log.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub max_silence: Option<Span>,
+}
+
+/// Copying a derivation's outputs, and all that they refer to, from an upstream cache to the farm's.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct SubstitutionWork {
+    /// The `.drv` file, which is built if this fails.
+    pub derivation: StorePath,
+    /// All its outputs, by name.
+    pub outputs: BTreeMap<String, StorePath>,
+    /// The size of their NARs, as the upstream gives it.
+    pub output_bytes: u64,
+    /// The upstream's URL.
+    pub upstream: String,
+    /// The keys, of which one must have signed each path.
+    pub public_keys: Vec<String>,
+}
+
+/// A flake to get, and where it and its inputs may come from.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+pub struct FetchWork {
+    /// Its reference, such as `git+https://example.org/repo?ref=main`.
+    pub flake: String,
+    /// The revision to get, in place of the one that the reference leads to.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub revision: Option<String>,
+    /// The directories within which `path:` and `file:` sources may lie.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub allowed_paths: Vec<String>,
+}
+
+/// A flake that has been fetched.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+pub struct Source {
+    /// A reference by which Nix evaluates it without the network, once `paths` are in its store.
+    pub locked: String,
+    /// Its revision, if it has one.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub revision: Option<String>,
+    /// Its source and those of all its inputs, which are in the cache.
+    pub paths: Vec<StorePath>,
+}
+
+/// Finding the derivations of a flake.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+pub struct EvaluationWork {
+    /// The flake. The evaluation fetches it if there is no `source`.
+    pub fetch: FetchWork,
+    /// The flake as fetched, by a job that this one needs or by an earlier attempt.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub source: Option<Source>,
+    /// The attributes to find, such as `checks.*.*`.
+    pub patterns: Vec<String>,
+    /// The outputs of the derivations that earlier attempts found it to import from.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub imports: Vec<StorePath>,
+}
+
+/// What a successful or deferred attempt at Nix work leaves behind.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[serde(default)]
+pub struct Produced {
+    /// The outputs of a build or substitution, all in the cache, with the lengths of their NARs.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub outputs: BTreeMap<StorePath, u64>,
+    /// The flake, if it fetched one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub source: Option<Source>,
+    /// The `.drv` files, all in the cache, that an evaluation cannot go on without having built.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub imports: Vec<StorePath>,
+}
+
+/// Something that a run is to build, or that could not be evaluated.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct TargetSpec {
+    /// Its attribute path, unique in the run. Sending a target again changes nothing.
+    pub attribute: String,
+    /// Its `.drv` file, which is in the cache. There is either this or an `error`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub derivation: Option<StorePath>,
+    /// Nix's message about why it could not be evaluated.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub error: Option<String>,
+    /// How long the build of this very derivation may last, from its `meta.timeout`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub timeout: Option<Span>,
+    /// How long that may be silent, from its `meta.maxSilent`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub max_silence: Option<Span>,
+}
+
+/// Targets for a run that is under way.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, ToSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct MoreTargets {
+    /// The targets.
+    pub targets: Vec<TargetSpec>,
+    /// Whether still more will follow. An evaluation's run does not need this.
+    pub more: bool,
+}
+
+/// A new run of derivations.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, ToSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct BuildSpec {
+    /// Who owns the work. Defaults to a member's only project, and otherwise to `default`.
+    pub project: Option<String>,
+    /// What this is a run of.
+    pub task: Option<String>,
+    /// What to build.
+    pub targets: Vec<TargetSpec>,
+    /// Whether more targets will follow. Until the last, the run must be attended.
+    pub more: bool,
+    /// How the run behaves.
+    pub options: crate::record::RunOptions,
+}
+
+/// A target of a run, and how it stands.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct Target {
+    /// Its attribute path.
+    pub attribute: String,
+    /// Its `.drv` file, if it could be evaluated.
+    pub derivation: Option<StorePath>,
+    /// Its outputs by name.
+    pub outputs: BTreeMap<String, StorePath>,
+    /// Its job, unless its outputs were in the cache already.
+    pub job: Option<JobId>,
+    /// That job's state, or `succeeded` if it has none.
+    pub state: JobState,
+}
+
+/// A flake that a project evaluates and builds again and again.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct Task {
+    /// Its owner.
+    pub project: String,
+    /// Its name.
+    pub name: String,
+    /// The flake's reference.
+    pub flake: String,
+    /// The attributes to build.
+    pub patterns: Vec<String>,
+    /// How often it starts by itself.
+    pub interval: Option<Span>,
+    /// Its latest run.
+    pub last_run: Option<RunId>,
+}
+
+/// Starts a task.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct Trigger {
+    /// The commit to build, in place of the one that the task's flake leads to.
+    pub revision: Option<String>,
+}
+
+/// How to use the farm as a binary cache.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+pub struct CacheInfo {
+    /// The key that signs its paths, as `trusted-public-keys` takes it.
+    pub public_key: String,
+    /// Whether it can be read without a token.
+    pub public: bool,
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const HASH: &str = "g1w7hy3qg1w7hy3qg1w7hy3qg1w7hy3q";
+
+    #[test]
+    fn a_store_path_comes_apart() {
+        let path = StorePath::from_base_name(&format!("{HASH}-hello-2.12.drv")).unwrap();
+        assert_eq!(
+            (path.hash_part(), path.name(), path.is_derivation()),
+            (HASH, "hello-2.12.drv", true)
+        );
+    }
+
+    #[test]
+    fn nothing_else_is_a_store_path() {
+        let wrong_hash = HASH.replace('g', "e");
+        let names = [
+            format!("{HASH}-"),
+            format!("{HASH}-a/b"),
+            format!("{HASH}-é"),
+            format!("{wrong_hash}-a"),
+            HASH.into(),
+        ];
+        for base_name in names {
+            assert!(StorePath::from_base_name(&base_name).is_err(), "{base_name}");
+        }
+        assert!(format!("/gnu/store/{HASH}-a").parse::<StorePath>().is_err());
+    }
+}
