@@ -47,9 +47,12 @@ CREATE TABLE runs (
     task        TEXT,
     submitter   TEXT   NOT NULL,
     created_at  BIGINT NOT NULL,
+    options     TEXT   NOT NULL,
     hidden      BIGINT NOT NULL,
     state       TEXT   NOT NULL,
     prioritized BIGINT NOT NULL,
+    expecting   BIGINT NOT NULL,
+    retried     BIGINT NOT NULL,
     ended_at    BIGINT,
     counts      TEXT   NOT NULL
 );
@@ -77,6 +80,16 @@ CREATE TABLE jobs (
 CREATE INDEX jobs_by_run ON jobs (run, id);
 CREATE INDEX jobs_by_project ON jobs (project, id);
 CREATE INDEX jobs_by_state ON jobs (state, id);
+
+-- The jobs that a run has besides those that it submitted. `project` is the run's.
+CREATE TABLE shared_jobs (
+    run     BIGINT NOT NULL,
+    job     BIGINT NOT NULL,
+    project BIGINT NOT NULL,
+    PRIMARY KEY (run, job)
+);
+CREATE INDEX shared_jobs_by_job ON shared_jobs (job);
+CREATE INDEX shared_jobs_by_project ON shared_jobs (project, job);
 
 CREATE TABLE attempts (
     id         BIGINT PRIMARY KEY,

@@ -48,9 +48,12 @@ CREATE TABLE runs (
     task        TEXT,
     submitter   TEXT    NOT NULL,
     created_at  INTEGER NOT NULL,
+    options     TEXT    NOT NULL,
     hidden      INTEGER NOT NULL,
     state       TEXT    NOT NULL,
     prioritized INTEGER NOT NULL,
+    expecting   INTEGER NOT NULL,
+    retried     INTEGER NOT NULL,
     ended_at    INTEGER,
     counts      TEXT    NOT NULL
 ) STRICT;
@@ -78,6 +81,16 @@ CREATE TABLE jobs (
 CREATE INDEX jobs_by_run ON jobs (run);
 CREATE INDEX jobs_by_project ON jobs (project);
 CREATE INDEX jobs_by_state ON jobs (state);
+
+-- The jobs that a run has besides those that it submitted. `project` is the run's.
+CREATE TABLE shared_jobs (
+    run     INTEGER NOT NULL,
+    job     INTEGER NOT NULL,
+    project INTEGER NOT NULL,
+    PRIMARY KEY (run, job)
+) STRICT, WITHOUT ROWID;
+CREATE INDEX shared_jobs_by_job ON shared_jobs (job);
+CREATE INDEX shared_jobs_by_project ON shared_jobs (project, job);
 
 CREATE TABLE attempts (
     id         INTEGER PRIMARY KEY,

@@ -17,6 +17,15 @@ impl Service {
     /// `POST /{runs,jobs}/{id}/cancel`.
     pub async fn cancel(&self, caller: &Caller, target: Target) -> Result<Affected> {
         self.authorise(caller, Action::Submit)?;
+        if let Target::Job(job) = target {
+            // The caller sees a job through a cancelled run too, while it goes on for others.
+            let finished = self.visible_job(caller, job).await?.state.is_finished();
+            let runs = self.store.runs_of(&caller.scope, job).await?;
+            if !finished && runs.iter().all(|run| run.state != RunState::Running) {
+                let message = format!("job {job} is no longer needed by a run of your projects");
+                return Err(Error::conflict(message));
+            }
+        }
         self.change_unfinished(caller, target, "cancel", move |pool, now| pool.cancel(target, now))
             .await
     }
@@ -34,9 +43,8 @@ impl Service {
         let run = self.find(caller, target).await?.run;
         self.uninterrupted(|service| async move {
             let _retrying = service.retrying.lock().await;
-            let retry = |ended| {
-                service.scheduler.change(move |state, now| state.pool.retry(target, ended, now))
-            };
+            let retry =
+                |ended| service.scheduler.change(move |pool, now| pool.retry(target, ended, now));
             let jobs = match retry(None).await? {
                 Err(Refusal::NotLive) => retry(service.store.whole_run(run).await?).await?,
                 answer => answer,
@@ -55,7 +63,7 @@ impl Service {
     ) -> Result<Affected> {
         let mut found = self.find(caller, target).await?;
         if found.finished_as.is_none() {
-            match self.scheduler.change(|state, now| change(&mut state.pool, now)).await? {
+            match self.scheduler.change(change).await? {
                 Err(Refusal::NotLive) => found = self.find(caller, target).await?,
                 jobs => return Ok(Affected { jobs: jobs? }),
             }

@@ -12,6 +12,7 @@ use crate::StartError;
 
 pub(crate) const PRIVATE_FILE: u32 = 0o600;
 pub(crate) const PUBLIC_FILE: u32 = 0o644;
+const LOCK_FILE: &str = "service.lock";
 const PRIVATE_DIR: u32 = 0o700;
 const PUBLIC_DIR: u32 = 0o755;
 
@@ -22,7 +23,7 @@ pub(crate) fn lock(dir: &Path) -> Result<File, StartError> {
         .mode(PUBLIC_DIR)
         .create(dir)
         .map_err(StartError::at(dir))?;
-    let path = dir.join("service.lock");
+    let path = dir.join(LOCK_FILE);
     let file = OpenOptions::new().append(true).create(true).mode(PRIVATE_FILE).open(&path);
     let file = file.map_err(StartError::at(&path))?;
     match file.try_lock() {
@@ -30,6 +31,12 @@ pub(crate) fn lock(dir: &Path) -> Result<File, StartError> {
         Err(TryLockError::WouldBlock) => Err(StartError::DataDirInUse(dir.into())),
         Err(TryLockError::Error(error)) => Err(StartError::at(&path)(error)),
     }
+}
+
+/// Whether a service is running on this data directory.
+pub fn data_dir_in_use(dir: &Path) -> bool {
+    let lock = File::open(dir.join(LOCK_FILE));
+    lock.is_ok_and(|lock| matches!(lock.try_lock_shared(), Err(TryLockError::WouldBlock)))
 }
 
 /// A directory that no other user can enter, even if a restored backup has left it open.

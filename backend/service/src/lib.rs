@@ -28,9 +28,10 @@ use std::time::Duration;
 
 pub use caller::{Action, Caller};
 pub use config::{Config, ConfigError, Overrides, default_data_dir};
+pub use data_dir::data_dir_in_use;
 pub use error::{Error, Result};
 pub use sessions::Session;
-pub use start::StartError;
+pub use start::{StartError, describe_policy};
 pub use tally_pool::Target;
 
 /// A handle on the running scheduler. Clones share it.

@@ -14,8 +14,7 @@ use std::sync::{Arc, OnceLock};
 
 use tally_pool::{Pool, Settings};
 use tally_protocol::poll::{Poll, PollReply};
-use tally_protocol::record::LastIds;
-use tally_protocol::{JobId, RunId, Timestamp, WorkerId};
+use tally_protocol::{Timestamp, WorkerId};
 use tally_store::{Store, StoreError};
 use tokio::sync::mpsc::error::TrySendError;
 use tokio::sync::{mpsc, oneshot};
@@ -38,25 +37,9 @@ pub(crate) struct Surroundings {
     pub(crate) stopping: CancellationToken,
 }
 
-/// What a command may change.
-pub(crate) struct State {
-    pub(crate) pool: Pool,
-    last_ids: LastIds,
-}
-
-impl State {
-    /// The id of a new run, and the first of those of its jobs.
-    pub(crate) fn allot(&mut self, jobs: usize) -> (RunId, JobId) {
-        let first = JobId(self.last_ids.job + 1);
-        self.last_ids.run += 1;
-        self.last_ids.job += jobs as i64;
-        (RunId(self.last_ids.run), first)
-    }
-}
-
 /// A reply that waits for its commit.
 type Release = Box<dyn FnOnce() + Send>;
-type Change = Box<dyn FnOnce(&mut State, Timestamp) -> Release + Send>;
+type Change = Box<dyn FnOnce(&mut Pool, Timestamp) -> Release + Send>;
 type Read = Box<dyn FnOnce(&Pool, Timestamp) + Send>;
 type PollSender = oneshot::Sender<Result<PollReply>>;
 
@@ -90,10 +73,10 @@ impl Scheduler {
         let ready = Arc::new(AtomicBool::new(true));
         let (stopping, stopped) = (surroundings.stopping.clone(), CancellationToken::new());
         let mut task = Task::new(surroundings, inbox, ready.clone());
-        let state = task.load().await?;
+        let pool = task.load().await?;
         let stop_guard = stopped.clone().drop_guard();
         tokio::spawn(async move {
-            task.run(state).await;
+            task.run(pool).await;
             drop(lock);
             drop(stop_guard);
         });
@@ -112,10 +95,10 @@ impl Scheduler {
     /// Changes the pool, and answers once the effects are committed.
     pub(crate) async fn change<T: Send + 'static>(
         &self,
-        change: impl FnOnce(&mut State, Timestamp) -> T + Send + 'static,
+        change: impl FnOnce(&mut Pool, Timestamp) -> T + Send + 'static,
     ) -> Result<T> {
         let (sender, answer) = oneshot::channel();
-        self.send(Command::Change(Box::new(|state, now| release(sender, change(state, now)))))
+        self.send(Command::Change(Box::new(|pool, now| release(sender, change(pool, now)))))
             .await?;
         answer.await.map_err(|_| Error::unavailable())
     }

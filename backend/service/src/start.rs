@@ -144,15 +144,18 @@ fn choose_policy(name: Option<&str>) -> (Policy, api::Policy) {
             "unknown policy {unknown:?}, so {fallback} is in force; choose from {known}"
         );
     }
+    let described =
+        api::Policy { fallback_for: unknown.map(Into::into), ..describe_policy(&policy) };
+    (policy, described)
+}
+
+/// A policy as the API shows it.
+pub fn describe_policy(policy: &Policy) -> api::Policy {
     let rules = policy.entries().iter().map(|entry| api::Rule {
         name: entry.rule.name.into(),
         description: entry.rule.description.into(),
         enabled: entry.enabled,
+        weight: entry.weight,
     });
-    let described = api::Policy {
-        name: policy.name().into(),
-        fallback_for: unknown.map(Into::into),
-        rules: rules.collect(),
-    };
-    (policy, described)
+    api::Policy { name: policy.name().into(), fallback_for: None, rules: rules.collect() }
 }

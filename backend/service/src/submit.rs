@@ -3,13 +3,12 @@
 use std::sync::Arc;
 
 use bytes::Bytes;
-use tally_pool::Refusal;
+use tally_pool::{Pool, Refusal};
 use tally_protocol::api::{ErrorCode, Role, Submitted, Token};
-use tally_protocol::record::{JobRecord, JobStatus, RunRecord, RunStatus};
+use tally_protocol::record::{JobRecord, JobStatus, RunOptions, RunRecord, RunStatus};
 use tally_protocol::spec::{Plan, PlannedJob, RunSpec};
 use tally_protocol::{JobId, ProjectId, RunId, Timestamp};
 
-use crate::scheduler::State;
 use crate::{Action, Caller, Error, Result, Service};
 
 /// The most jobs of one run in a commit, so that polls get their turn beside a large submit.
@@ -54,16 +53,16 @@ impl Service {
         let mut jobs = plan.jobs.into_iter();
         while jobs.len() > SLICE_JOBS {
             let slice = jobs.by_ref().take(SLICE_JOBS).collect();
-            let staged = self.scheduler.change(|state, now| {
-                entry.stage(slice, state, now)?;
+            let staged = self.scheduler.change(|pool, now| {
+                entry.stage(slice, pool, now)?;
                 Ok::<_, Refusal>(entry)
             });
             entry = staged.await??;
         }
         let slice = jobs.collect();
-        let opened = self.scheduler.change(move |state, now| {
-            let run = entry.stage(slice, state, now)?;
-            Ok(Submitted { run, warnings: state.pool.open_run(run, now)? })
+        let opened = self.scheduler.change(move |pool, now| {
+            let run = entry.stage(slice, pool, now)?;
+            Ok(Submitted { run, warnings: pool.open_run(run, now)? })
         });
         opened.await?
     }
@@ -73,17 +72,18 @@ impl Entry {
     fn stage(
         &mut self,
         slice: Vec<PlannedJob>,
-        state: &mut State,
+        pool: &mut Pool,
         now: Timestamp,
     ) -> Result<RunId, Refusal> {
         let (run, first) = *self.ids.get_or_insert_with(|| {
-            let (id, first) = state.allot(self.jobs);
-            state.pool.stage_run(RunRecord {
+            let (id, first) = (pool.allot_run(), pool.allot_jobs(self.jobs));
+            pool.stage_run(RunRecord {
                 id,
                 project: self.project,
                 task: self.task.clone(),
                 submitter: self.submitter.clone(),
                 created_at: now,
+                options: RunOptions::default(),
                 status: RunStatus::default(),
             });
             (id, first)
@@ -92,11 +92,12 @@ impl Entry {
         let records = slice.into_iter().map(|job| JobRecord {
             id: id(job.position),
             run,
+            project: self.project,
             needs: job.needs.into_iter().map(id).collect(),
             definition: Arc::new(job.definition),
             status: JobStatus::default(),
         });
-        state.pool.stage_jobs(run, records.collect())?;
+        pool.stage_jobs(run, records.collect())?;
         Ok(run)
     }
 }

@@ -2,9 +2,10 @@
 //!
 //! Both dialects name the columns of a `VALUES` list `column1`, `column2` and so on.
 
+use tally_protocol::JobId;
 use tally_protocol::record::{
-    AttemptContext, AttemptEnd, AttemptRecord, Changes, JobRecord, JobStatus, RunRecord, RunStatus,
-    WorkerRecord,
+    AttemptContext, AttemptEnd, AttemptRecord, Changes, JobDefinition, JobRecord, JobStatus,
+    RunRecord, RunStatus, WorkerRecord,
 };
 
 use crate::Store;
@@ -12,12 +13,12 @@ use crate::error::Result;
 use crate::statement::{Statement, Value, json, values};
 use crate::writer::Transaction;
 
-/// Each statement has a power of two of rows up to this. That makes 8 × 9 shapes in all, which
-/// stay prepared in sqlx's cache of 100.
+/// Each statement has a power of two of rows up to this. That keeps the shapes few enough for
+/// those in frequent use to stay prepared in sqlx's cache of 100.
 const MAX_ROWS: usize = 256;
 
 /// The SQL before and after a list of rows.
-type Template = (&'static str, &'static str);
+pub(crate) type Template = (&'static str, &'static str);
 
 const PUT_WORKERS: Template = (
     "INSERT INTO workers (id, name, info, memory_total_bytes, seen_at) VALUES ",
@@ -25,19 +26,28 @@ const PUT_WORKERS: Template = (
         memory_total_bytes = excluded.memory_total_bytes, seen_at = excluded.seen_at",
 );
 const STAGE_RUNS: Template = (
-    "INSERT INTO runs (id, project, task, submitter, created_at, hidden,
-        state, prioritized, ended_at, counts) VALUES ",
+    "INSERT INTO runs (id, project, task, submitter, created_at, options, hidden,
+        state, prioritized, expecting, retried, ended_at, counts) VALUES ",
     "",
 );
 const ADD_JOBS: Template = (
-    "INSERT INTO jobs (project, id, run, name, kind, needs, definition,
-        state, prioritized, ready_at, ended_at, attempts, worker, progress)
-     SELECT (SELECT project FROM runs WHERE runs.id = given.column2), given.* FROM (VALUES ",
-    ") AS given",
+    "INSERT INTO jobs (id, run, project, name, kind, needs, definition,
+        state, prioritized, ready_at, ended_at, attempts, worker, progress) VALUES ",
+    "",
+);
+const SHARE_JOBS: Template = (
+    "INSERT INTO shared_jobs (run, job, project)
+     SELECT column1, column2, (SELECT project FROM runs WHERE id = column1) FROM (VALUES ",
+    ") AS given WHERE column1 <> (SELECT run FROM jobs WHERE id = column2) ON CONFLICT DO NOTHING",
+);
+const REPLAN_JOBS: Template = (
+    "UPDATE jobs SET name = column2, kind = column3, needs = column4, definition = column5
+     FROM (VALUES ",
+    ") AS given WHERE id = column1",
 );
 const UPDATE_RUNS: Template = (
-    "UPDATE runs SET hidden = 0,
-        state = column2, prioritized = column3, ended_at = column4, counts = column5 FROM (VALUES ",
+    "UPDATE runs SET hidden = 0, state = column2, prioritized = column3, expecting = column4,
+        retried = column5, ended_at = column6, counts = column7 FROM (VALUES ",
     ") AS given WHERE id = column1",
 );
 const UPDATE_JOBS: Template = (
@@ -64,6 +74,13 @@ impl Store {
         transaction.rows(PUT_WORKERS, &changes.workers, worker).await?;
         transaction.rows(STAGE_RUNS, &changes.staged_runs, staged_run).await?;
         transaction.rows(ADD_JOBS, &changes.new_jobs, new_job).await?;
+        let shared = &changes.shared_jobs;
+        transaction.rows(SHARE_JOBS, shared, |(run, job)| values![run.0, job.0]).await?;
+        let replanned =
+            transaction.rows(REPLAN_JOBS, &changes.replanned_jobs, |(id, new, needs)| {
+                values![id.0].into_iter().chain(job_plan(new, needs))
+            });
+        replanned.await?;
         let runs = transaction.rows(UPDATE_RUNS, &changes.runs, |(id, status)| {
             values![id.0].into_iter().chain(run_status(status))
         });
@@ -90,7 +107,7 @@ impl Store {
 }
 
 impl Transaction<'_> {
-    async fn rows<T, Row: IntoIterator<Item = Value>>(
+    pub(crate) async fn rows<T, Row: IntoIterator<Item = Value>>(
         &mut self,
         (before, after): Template,
         mut items: &[T],
@@ -116,21 +133,26 @@ fn worker(worker: &WorkerRecord) -> [Value; 5] {
 }
 
 fn staged_run(run: &RunRecord) -> impl Iterator<Item = Value> + use<> {
-    let RunRecord { id, project, task, submitter, created_at, status } = run;
+    let RunRecord { id, project, task, submitter, created_at, options, status } = run;
     let hidden = true;
-    let fixed = values![id.0, project.0, task.as_deref(), &**submitter, *created_at, hidden];
+    let (task, options) = (task.as_deref(), json(options));
+    let fixed = values![id.0, project.0, task, &**submitter, *created_at, options, hidden];
     fixed.into_iter().chain(run_status(status))
 }
 
-fn run_status(status: &RunStatus) -> [Value; 4] {
-    values![status.state.as_str(), status.prioritized, status.ended_at, json(&status.counts)]
+fn run_status(status: &RunStatus) -> [Value; 6] {
+    let RunStatus { state, prioritized, expecting, retried, ended_at, counts } = *status;
+    values![state.as_str(), prioritized, expecting, retried, ended_at, json(&counts)]
 }
 
 fn new_job(job: &JobRecord) -> impl Iterator<Item = Value> + use<> {
-    let JobRecord { id, run, needs, definition, status } = job;
-    let kind = definition.work.kind().as_str();
-    let fixed = values![id.0, run.0, &*definition.name, kind, json(needs), json(definition)];
-    fixed.into_iter().chain(job_status(status))
+    let JobRecord { id, run, project, needs, definition, status } = job;
+    let fixed = values![id.0, run.0, project.0];
+    fixed.into_iter().chain(job_plan(definition, needs)).chain(job_status(status))
+}
+
+fn job_plan(definition: &JobDefinition, needs: &[JobId]) -> [Value; 4] {
+    values![&*definition.name, definition.work.kind().as_str(), json(&needs), json(definition)]
 }
 
 fn job_status(status: &JobStatus) -> [Value; 7] {

@@ -18,10 +18,15 @@ const RUNS: &str = "
         state, prioritized, created_at, ended_at, counts
     FROM runs WHERE hidden = 0";
 /// With subqueries in place of joins, no planner can start from any table but `jobs`.
+const OWN_RUN: &str = "
+    SELECT id, run, (SELECT name FROM projects WHERE projects.id = project),
+        prioritized + (SELECT prioritized FROM runs WHERE runs.id = run),";
+const SHARING_RUN: &str = "
+    SELECT id, sharing,
+        (SELECT name FROM projects WHERE id = (SELECT project FROM runs WHERE runs.id = sharing)),
+        prioritized + (SELECT prioritized FROM runs WHERE runs.id = sharing),";
 const JOB_COLUMNS: &str = "
-    SELECT id, run, (SELECT name FROM projects WHERE projects.id = project), name, kind, state,
-        prioritized + (SELECT prioritized FROM runs WHERE runs.id = run),
-        (SELECT name FROM workers WHERE workers.id = worker), attempts, ready_at,
+        name, kind, state, (SELECT name FROM workers WHERE workers.id = worker), attempts, ready_at,
         (SELECT started_at FROM attempts WHERE job = jobs.id AND number = jobs.attempts),
         ended_at, progress";
 const FROM_JOBS: &str = " FROM jobs WHERE run NOT IN (SELECT id FROM runs WHERE hidden = 1)";
@@ -48,7 +53,7 @@ impl Scope {
         }
     }
 
-    fn limit(&self, statement: Statement) -> Statement {
+    pub(crate) fn limit(&self, statement: Statement) -> Statement {
         match self {
             Self::All => statement,
             Self::Only(projects) if projects.is_empty() => statement.and(" AND 1 = 0", []),
@@ -89,12 +94,13 @@ impl Store {
         Ok(page(self.all(statement, run).await?, paging, |run| run.id.0))
     }
 
-    /// A job, if it is in scope. It counts as prioritized if it or its run is marked so.
+    /// A job, if one of its runs is in scope. Where the run that submitted it is not, it is shown
+    /// as part of one that is. It counts as prioritized if it or that run is marked so.
     pub async fn job(&self, scope: &Scope, id: JobId) -> Result<Option<Job>> {
-        self.one(select_jobs("", scope).and(" AND id = ?", values![id.0]), job).await
+        self.find_job("", scope, id, job).await
     }
 
-    /// The jobs in scope, by id.
+    /// The jobs of the runs in scope, or of one of them, by id.
     pub async fn jobs(
         &self,
         scope: &Scope,
@@ -107,25 +113,46 @@ impl Store {
             Some(run) => self.id_range(run).await?,
             None => (1, i64::MAX),
         };
-        let after = paging.after.unwrap_or(0).max(first - 1);
-        let statement = select_jobs("", scope)
-            .and_if(" AND run = ?", run.map(|run| run.0))
-            .and_if(" AND state = ?", state.map(JobState::as_str))
-            .and(" AND id > ? AND id <= ?", values![after, last])
-            .and(" ORDER BY id LIMIT ?", values![paging.limit() + 1]);
-        Ok(page(self.all(statement, job).await?, paging, |job| job.id.0))
+        let (run, state) = (run.map(|run| run.0), state.map(JobState::as_str));
+        let (after, limit) = (paging.after.unwrap_or(0), paging.limit() + 1);
+        let own = own_jobs("", scope)
+            .and_if(" AND run = ?", run)
+            .and_if(" AND state = ?", state)
+            .and(" AND id > ? AND id <= ?", values![after.max(first - 1), last])
+            .and(" ORDER BY id LIMIT ?", values![limit]);
+        let mut jobs = self.all(own, job).await?;
+        if run.is_some() || *scope != Scope::All {
+            let shared = shared_jobs("", scope, limit, |pairs| {
+                pairs
+                    .and_if(" AND run = ?", run)
+                    .and_if(" AND (SELECT state FROM jobs WHERE id = job) = ?", state)
+                    .and(" AND job > ?", values![after])
+            });
+            jobs.extend(self.all(shared, job).await?);
+            // Stable, so that a job which was found both ways keeps its own run.
+            jobs.sort_by_key(|job| job.id);
+            jobs.dedup_by_key(|job| job.id);
+        }
+        Ok(page(jobs, paging, |job| job.id.0))
     }
 
-    /// All of a job, if it is in scope.
+    /// All of a job, if one of its runs is in scope.
     pub async fn job_detail(&self, scope: &Scope, id: JobId) -> Result<Option<JobDetail>> {
-        let statement =
-            select_jobs(", definition, needs, progress", scope).and(" AND id = ?", values![id.0]);
-        let Some(mut detail) = self.one(statement, job_detail).await? else { return Ok(None) };
+        let detail = self.find_job(", definition, needs, progress", scope, id, job_detail);
+        let Some(mut detail) = detail.await? else { return Ok(None) };
+        detail.runs = self.runs_of(scope, id).await?.into_iter().map(|run| run.id).collect();
         // Leaves out an attempt that has begun since the job was read.
         let history = Statement::with(ATTEMPTS, values![id.0])
             .and(" AND number <= ? ORDER BY number", values![detail.job.attempts]);
         detail.history = self.all(history, attempt).await?;
         Ok(Some(detail))
+    }
+
+    /// The runs in scope that a job is or was part of, by id.
+    pub async fn runs_of(&self, scope: &Scope, job: JobId) -> Result<Vec<Run>> {
+        let sql = " AND id IN (SELECT run FROM jobs WHERE id = ?
+            UNION ALL SELECT run FROM shared_jobs WHERE job = ?) ORDER BY id";
+        self.all(scope.limit(Statement::new(RUNS)).and(sql, values![job.0, job.0]), run).await
     }
 
     /// A job's attempt of this number.
@@ -141,7 +168,22 @@ impl Store {
         self.one(Statement::with(sql, values![job.0, number]), Columns::json).await
     }
 
-    /// The lowest and highest id of a run's jobs; an empty range if it has none.
+    async fn find_job<T>(
+        &self,
+        more_columns: &'static str,
+        scope: &Scope,
+        id: JobId,
+        read: fn(&mut Columns) -> Result<T>,
+    ) -> Result<Option<T>> {
+        let own = own_jobs(more_columns, scope).and(" AND id = ?", values![id.0]);
+        if let Some(found) = self.one(own, read).await? {
+            return Ok(Some(found));
+        }
+        let this_job = |pairs: Statement| pairs.and(" AND job = ?", values![id.0]);
+        self.one(shared_jobs(more_columns, scope, 1, this_job), read).await
+    }
+
+    /// The lowest and highest id of a run's own jobs; an empty range if it has none.
     async fn id_range(&self, run: RunId) -> Result<(i64, i64)> {
         let sql = "SELECT (SELECT id FROM jobs WHERE run = ? ORDER BY id LIMIT 1),
             (SELECT id FROM jobs WHERE run = ? ORDER BY id DESC LIMIT 1)";
@@ -152,8 +194,24 @@ impl Store {
     }
 }
 
-fn select_jobs(more_columns: &'static str, scope: &Scope) -> Statement {
-    scope.limit(Statement::new(JOB_COLUMNS).and(more_columns, []).and(FROM_JOBS, []))
+fn own_jobs(more_columns: &'static str, scope: &Scope) -> Statement {
+    let columns = Statement::new(OWN_RUN).and(JOB_COLUMNS, []).and(more_columns, []);
+    scope.limit(columns.and(FROM_JOBS, []))
+}
+
+/// The first jobs that runs in scope share, each as part of the latest of those runs.
+fn shared_jobs(
+    more_columns: &'static str,
+    scope: &Scope,
+    limit: u32,
+    filter: impl FnOnce(Statement) -> Statement,
+) -> Statement {
+    let pairs = Statement::new(SHARING_RUN).and(JOB_COLUMNS, []).and(more_columns, []);
+    let pairs =
+        pairs.and(" FROM (SELECT job, MAX(run) AS sharing FROM shared_jobs WHERE 1 = 1", []);
+    filter(scope.limit(pairs))
+        .and(" GROUP BY job ORDER BY job LIMIT ?) AS pairs", values![limit])
+        .and(" CROSS JOIN jobs WHERE id = pairs.job", [])
 }
 
 fn run(row: &mut Columns) -> Result<Run> {
@@ -180,10 +238,10 @@ fn job(row: &mut Columns) -> Result<Job> {
         id: JobId(row.next()?),
         run: RunId(row.next()?),
         project: row.next()?,
+        prioritized: row.flag()?,
         name: row.next()?,
         kind: row.word()?,
         state: row.word()?,
-        prioritized: row.flag()?,
         worker: row.next()?,
         attempts: row.count()?,
         ready_at: row.optional_time()?,
@@ -194,13 +252,10 @@ fn job(row: &mut Columns) -> Result<Job> {
 }
 
 fn job_detail(row: &mut Columns) -> Result<JobDetail> {
-    Ok(JobDetail {
-        job: job(row)?,
-        definition: row.json()?,
-        needs: row.json()?,
-        outputs: row.json::<JobProgress>()?.outputs.into(),
-        history: Vec::new(),
-    })
+    let (job, definition, needs) = (job(row)?, row.json()?, row.json()?);
+    let JobProgress { outputs, produced, .. } = row.json()?;
+    let (runs, history) = (Vec::new(), Vec::new());
+    Ok(JobDetail { job, definition, needs, runs, outputs: outputs.into(), produced, history })
 }
 
 fn attempt(row: &mut Columns) -> Result<Attempt> {

@@ -15,12 +15,15 @@ use crate::statement::{Statement, values};
 
 const WORKERS: &str = "SELECT id, info, memory_total_bytes, seen_at FROM workers ORDER BY id";
 const RUNS: &str = "
-    SELECT id, project, task, submitter, created_at, state, prioritized, ended_at, counts
+    SELECT id, project, task, submitter, created_at, options,
+        state, prioritized, expecting, retried, ended_at, counts
     FROM runs WHERE hidden = 0";
 const JOBS: &str = "
-    SELECT id, run, needs, definition,
+    SELECT id, run, project, needs, definition,
         state, prioritized, ready_at, ended_at, attempts, worker, progress
-    FROM jobs WHERE run = ? ORDER BY id";
+    FROM jobs";
+const OWN: &str = " WHERE run = ?";
+const SHARED: &str = " WHERE id IN (SELECT job FROM shared_jobs WHERE run = ?)";
 const ATTEMPTS: &str = "
     SELECT id, job, worker, number, started_at, context, peak_bytes, ending
     FROM attempts ORDER BY id";
@@ -56,7 +59,7 @@ impl Store {
         Ok(saved)
     }
 
-    /// A run with all its jobs, by id.
+    /// A run with all its jobs by id, shared ones included.
     pub async fn whole_run(&self, id: RunId) -> Result<Option<(RunRecord, Vec<JobRecord>)>> {
         match self.one(Statement::new(RUNS).and(" AND id = ?", values![id.0]), run).await? {
             Some(run) => self.with_jobs(run).await.map(Some),
@@ -78,7 +81,11 @@ impl Store {
 
     async fn with_jobs(&self, run: RunRecord) -> Result<(RunRecord, Vec<JobRecord>)> {
         let mut jobs = Vec::new();
-        self.each(Statement::with(JOBS, values![run.id.0]), job, |job| jobs.push(job)).await?;
+        for which in [OWN, SHARED] {
+            let statement = Statement::new(JOBS).and(which, values![run.id.0]);
+            self.each(statement, job, |job| jobs.push(job)).await?;
+        }
+        jobs.sort_unstable_by_key(|job| job.id);
         Ok((run, jobs))
     }
 
@@ -113,9 +120,12 @@ fn run(row: &mut Columns) -> Result<RunRecord> {
         task: row.next()?,
         submitter: row.next()?,
         created_at: row.time()?,
+        options: row.json()?,
         status: RunStatus {
             state: row.word()?,
             prioritized: row.flag()?,
+            expecting: row.flag()?,
+            retried: row.flag()?,
             ended_at: row.optional_time()?,
             counts: row.json()?,
         },
@@ -126,6 +136,7 @@ fn job(row: &mut Columns) -> Result<JobRecord> {
     Ok(JobRecord {
         id: JobId(row.next()?),
         run: RunId(row.next()?),
+        project: ProjectId(row.next()?),
         needs: row.json()?,
         definition: Arc::new(row.json()?),
         status: JobStatus {

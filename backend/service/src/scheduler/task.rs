@@ -16,7 +16,7 @@ use tokio::time::{Instant, sleep, sleep_until};
 
 use super::clock::Clock;
 use super::parked::{OpenPoll, Parked};
-use super::{BATCH_COMMANDS, Command, Read, Release, State, Surroundings, release};
+use super::{BATCH_COMMANDS, Command, Read, Release, Surroundings, release};
 
 const LONGEST_POLL: Duration = Duration::from_secs(10);
 const FIRST_BACKOFF: Duration = Duration::from_millis(100);
@@ -47,22 +47,21 @@ impl Task {
     }
 
     /// A new pool that holds what the store does.
-    pub(super) async fn load(&mut self) -> Result<State, StoreError> {
+    pub(super) async fn load(&mut self) -> Result<Pool, StoreError> {
         let Surroundings { settings, store, directory, .. } = &self.surroundings;
         let mut pool = Pool::new(settings.clone());
         let saved = store.recover(|attempt| pool.learn(attempt)).await?;
         directory.reload().await?;
-        let last_ids = saved.last_ids;
         pool.restore(saved, self.clock.now());
-        Ok(State { pool, last_ids })
+        Ok(pool)
     }
 
     /// Serves until the service stops or its last handle is dropped.
-    pub(super) async fn run(mut self, mut state: State) {
+    pub(super) async fn run(mut self, mut pool: Pool) {
         let mut backoff = FIRST_BACKOFF;
         loop {
             let began = Instant::now();
-            let cause = match AssertUnwindSafe(self.serve(state)).catch_unwind().await {
+            let cause = match AssertUnwindSafe(self.serve(pool)).catch_unwind().await {
                 Ok(Ok(())) => break,
                 Ok(Err(error)) => error.to_string(),
                 Err(_) => "the scheduler panicked".into(),
@@ -76,7 +75,7 @@ impl Task {
             let stopping = self.surroundings.stopping.clone();
             let reloaded = stopping.run_until_cancelled(self.reload(&mut backoff)).await;
             let Some(reloaded) = reloaded.flatten() else { break };
-            state = reloaded;
+            pool = reloaded;
             self.ready.store(true, Ordering::Relaxed);
             self.surroundings.signals.publish_all();
             tracing::info!("reloaded; scheduling again");
@@ -86,29 +85,29 @@ impl Task {
     }
 
     /// Tries until it succeeds, or nobody is left to serve.
-    async fn reload(&mut self, backoff: &mut Duration) -> Option<State> {
+    async fn reload(&mut self, backoff: &mut Duration) -> Option<Pool> {
         while !self.inbox.is_closed() {
             while self.inbox.try_recv().is_ok() {}
             sleep(*backoff).await;
             *backoff = (*backoff * 2).min(LONGEST_BACKOFF);
             match self.load().await {
-                Ok(state) => return Some(state),
+                Ok(pool) => return Some(pool),
                 Err(error) => tracing::error!("{error}; trying again in {}", Span(*backoff)),
             }
         }
         None
     }
 
-    async fn serve(&mut self, mut state: State) -> Result<(), StoreError> {
+    async fn serve(&mut self, mut pool: Pool) -> Result<(), StoreError> {
         let mut parked = Parked::default();
         let mut batch = Vec::new();
         loop {
             let now = self.clock.now();
             let mut owed = Owed::default();
             for command in batch.drain(..) {
-                self.apply(command, now, &mut state, &mut parked, &mut owed);
+                self.apply(command, now, &mut pool, &mut parked, &mut owed);
             }
-            let effects = state.pool.settle(now);
+            let effects = pool.settle(now);
             if !effects.changes.is_empty() {
                 let committed = self.surroundings.store.commit(&effects.changes).await;
                 // Before the callers are dropped, so that none of them finds the service healthy.
@@ -117,11 +116,11 @@ impl Task {
             }
 
             for worker in owed.polled.into_iter().chain(effects.woken) {
-                parked.offer_news(worker, &state.pool);
+                parked.offer_news(worker, &pool);
             }
-            parked.expire(Instant::now(), &state.pool);
+            parked.expire(Instant::now(), &pool);
             owed.releases.into_iter().for_each(|release| release());
-            owed.reads.into_iter().for_each(|read| read(&state.pool, now));
+            owed.reads.into_iter().for_each(|read| read(&pool, now));
 
             let wake_at = effects.wake_at.and_then(|time| self.clock.instant_of(time));
             let wake_at = wake_at.into_iter().chain(parked.next_deadline()).min();
@@ -162,16 +161,16 @@ impl Task {
         &self,
         command: Command,
         now: Timestamp,
-        state: &mut State,
+        pool: &mut Pool,
         parked: &mut Parked,
         owed: &mut Owed,
     ) {
         match command {
-            Command::Change(change) => owed.releases.push(change(state, now)),
+            Command::Change(change) => owed.releases.push(change(pool, now)),
             Command::Read(read) => owed.reads.push(read),
             Command::Poll(poll, call, sender) => {
                 let open = OpenPoll { call, sender, deadline: Instant::now() + self.wait(&poll) };
-                match state.pool.poll(&poll, now) {
+                match pool.poll(&poll, now) {
                     Ok(worker) => {
                         open.call.worker.get_or_init(|| worker);
                         owed.polled.push(worker);
@@ -184,7 +183,7 @@ impl Task {
             Command::HangUp(call) => {
                 if let Some(&worker) = call.worker.get() {
                     parked.forget(worker, &call);
-                    state.pool.hang_up(worker, call.boot, call.sequence);
+                    pool.hang_up(worker, call.boot, call.sequence);
                 }
             }
         }

@@ -12,7 +12,11 @@ async fn a_wait_ends_with_the_run_or_if_asked_with_its_next_job() {
     let farm = Farm::on_sqlite().await;
     let run = farm.submit(chain(2)).await;
     let wait = |secs, finished| {
-        farm.service.run(&farm.admin, run, RunWait { wait_secs: Some(secs), finished })
+        farm.service.run(
+            &farm.admin,
+            run,
+            RunWait { wait_secs: Some(secs), finished, attend: false },
+        )
     };
     assert_eq!(soon(wait(0.01, None)).await.unwrap().state, RunState::Running);
     let (for_the_end, for_a_job) =

@@ -82,7 +82,7 @@ async fn shutting_down_ends_long_polls() {
     let mut worker = Worker::new(&farm, "w");
     worker.take().await;
     let poll = waiting(worker.call(10.0)).await;
-    let wait = RunWait { wait_secs: Some(60.0), finished: None };
+    let wait = RunWait { wait_secs: Some(60.0), ..RunWait::default() };
     let wait = waiting(farm.service.run(&farm.admin, run, wait)).await;
 
     let (wait, poll, ()) = soon(async { tokio::join!(wait, poll, farm.service.shutdown()) }).await;

@@ -16,7 +16,10 @@ pub(crate) struct Worker {
 impl Worker {
     pub(crate) fn new(farm: &Farm, name: &str) -> Self {
         let state = json!({
-            "worker": {"name": name, "ledger": name, "version": "1", "slots": 1, "systems": ["x"]},
+            "worker": {
+                "name": name, "ledger": name, "version": "1", "slots": 1, "systems": ["x"],
+                "runs_commands": true, "nix": "2.26",
+            },
             "boot": 1, "sequence": 0, "intent": "working",
         });
         let caller = farm.service.authenticate(&farm.read("worker.token")).unwrap();

@@ -24,7 +24,7 @@ async fn every_field_survives_a_restart(fixture: &Fixture) {
     let first = Changes { workers: vec![worker(1, "old")], ..staged(1, ProjectId(1), 1..=2) };
     let (mut run, mut jobs) = (first.staged_runs[0].clone(), first.new_jobs.clone());
     fixture.commit(first).await;
-    run.status.prioritized = true;
+    (run.status.prioritized, run.status.expecting, run.status.retried) = (true, false, true);
     run.status.counts = JobCounts { failed: 1, blocked: 1, ..JobCounts::default() };
     jobs[0].status = JobStatus {
         state: JobState::Failed,

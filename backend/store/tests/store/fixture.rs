@@ -6,8 +6,8 @@ use std::sync::Arc;
 use serde_json::{from_value, json};
 use tally_protocol::explain::Decision;
 use tally_protocol::record::{
-    AttemptEnd, AttemptRecord, Changes, JobRecord, JobStatus, RunRecord, RunStatus, Saved,
-    WorkerRecord,
+    AttemptEnd, AttemptRecord, Changes, JobRecord, JobStatus, RunOptions, RunRecord, RunStatus,
+    Saved, WorkerRecord,
 };
 use tally_protocol::{AttemptId, JobId, ProjectId, RunId, Timestamp, WorkerId};
 use tally_store::{Database, Store, testing};
@@ -69,17 +69,20 @@ pub(crate) fn staged(id: i64, project: ProjectId, job_ids: RangeInclusive<i64>) 
         task: Some(AWKWARD.into()),
         submitter: "ann".into(),
         created_at: time(id),
+        options: RunOptions { fail_fast: true, ..RunOptions::default() },
         status: RunStatus::default(),
     };
     let first = *job_ids.start();
     let new_jobs = job_ids.map(|job| {
         let definition = json!({
-            "name": format!("{AWKWARD} {job}"), "package": "p", "requirements": {"cores": 2},
+            "name": format!("{AWKWARD} {job}"), "package": "p",
+            "requirements": {"ability": "commands", "cores": 2},
             "timeout": 1.5, "work": {"command": {"argv": ["echo", AWKWARD]}},
         });
         JobRecord {
             id: JobId(job),
             run: run.id,
+            project,
             needs: (job > first).then_some(JobId(job - 1)).into_iter().collect(),
             definition: Arc::new(from_value(definition).unwrap()),
             status: JobStatus::default(),
@@ -89,7 +92,10 @@ pub(crate) fn staged(id: i64, project: ProjectId, job_ids: RangeInclusive<i64>) 
 }
 
 pub(crate) fn worker(id: i64, name: &str) -> WorkerRecord {
-    let info = json!({"name": name, "ledger": "l", "version": "1", "slots": 4, "systems": ["x"]});
+    let info = json!({
+        "name": name, "ledger": "l", "version": "1", "slots": 4, "systems": ["x"],
+        "runs_commands": true,
+    });
     let info = from_value(info).unwrap();
     WorkerRecord { id: WorkerId(id), info, memory_total_bytes: None, seen_at: time(0) }
 }

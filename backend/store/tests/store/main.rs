@@ -21,3 +21,4 @@ mod commits;
 mod fixture;
 mod lists;
 mod opening;
+mod sharing;
