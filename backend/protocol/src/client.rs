@@ -9,8 +9,8 @@ use reqwest::header::{AUTHORIZATION, CONTENT_LENGTH, HeaderMap, HeaderValue};
 use reqwest::{Body, RequestBuilder, Response, Url};
 use serde::{Serialize, de::DeserializeOwned};
 use sha2::{Digest as _, Sha256};
-use tokio::io::{AsyncWrite, AsyncWriteExt};
-use tokio_util::io::ReaderStream;
+use tokio::io::{AsyncRead, AsyncWrite, AsyncWriteExt};
+use tokio_util::io::{ReaderStream, StreamReader};
 
 use crate::api::{self, Digests, ErrorCode, ErrorReply, LogAppend, LogChunk, LogLength, LogQuery};
 use crate::text::printable;
@@ -91,20 +91,9 @@ impl Client {
         let mut bearer = HeaderValue::from_str(&format!("Bearer {}", token.trim()))
             .map_err(|_| ClientError::Setup("the token has characters that no token has".into()))?;
         bearer.set_sensitive(true);
-        // An error means that a provider is installed already.
-        #[allow(deprecated, reason = "the other provider adds minutes to a cold build")]
-        let _ = rustls::crypto::ring::default_provider().install_default();
-        let mut builder = reqwest::Client::builder()
+        let builder = http_builder(&parsed)
             .default_headers(HeaderMap::from_iter([(AUTHORIZATION, bearer)]))
-            .connect_timeout(CONNECT_TIMEOUT)
             .redirect(reqwest::redirect::Policy::none());
-        if parsed.scheme() == "http" {
-            // Loading the system's certificates is slow, and fails where there are none.
-            builder = builder.tls_certs_only([]);
-        }
-        if matches!(parsed.host_str(), Some("127.0.0.1" | "localhost" | "[::1]")) {
-            builder = builder.no_proxy();
-        }
         let http = builder.build().map_err(|error| ClientError::Setup(root_cause(&error)))?;
         Ok(Self { http, url: parsed.as_str().trim_end_matches('/').into() })
     }
@@ -144,6 +133,28 @@ impl Client {
     ) -> Result<T, ClientError> {
         let body = self.body(self.send(request).await?).await?;
         serde_json::from_slice(&body).map_err(|error| self.unexpected(error))
+    }
+
+    /// Posts a stream of any length and reads JSON.
+    pub async fn post_stream<T: DeserializeOwned>(
+        &self,
+        path: &str,
+        query: &impl Serialize,
+        body: impl AsyncRead + Send + 'static,
+    ) -> Result<T, ClientError> {
+        let body = Body::wrap_stream(ReaderStream::with_capacity(body, CHUNK_BYTES));
+        self.call(self.transfer(Method::POST, path).query(query).body(body)).await
+    }
+
+    /// Posts JSON, and gives the answer as a stream of any length.
+    pub async fn post_for_stream<B: Serialize>(
+        &self,
+        path: &str,
+        body: &B,
+    ) -> Result<impl AsyncRead + Send + Unpin + use<B>, ClientError> {
+        let response = self.send(self.transfer(Method::POST, path).json(body)).await?;
+        let pieces = response.bytes_stream();
+        Ok(StreamReader::new(pieces.map_err(|error| std::io::Error::other(root_cause(&error)))))
     }
 
     /// Those of the digests whose content the service's cache lacks.
@@ -257,6 +268,23 @@ impl Client {
     }
 }
 
-fn root_cause(error: &dyn std::error::Error) -> String {
+/// An HTTP client for the server at this URL, with TLS if it needs that and no proxy for loopback.
+pub fn http_builder(url: &Url) -> reqwest::ClientBuilder {
+    // An error means that a provider is installed already.
+    #[allow(deprecated, reason = "the other provider adds minutes to a cold build")]
+    let _ = rustls::crypto::ring::default_provider().install_default();
+    let mut builder = reqwest::Client::builder().connect_timeout(CONNECT_TIMEOUT);
+    if url.scheme() == "http" {
+        // Loading the system's certificates is slow, and fails where there are none.
+        builder = builder.tls_certs_only([]);
+    }
+    if matches!(url.host_str(), Some("127.0.0.1" | "localhost" | "[::1]")) {
+        builder = builder.no_proxy();
+    }
+    builder
+}
+
+/// What lies at the bottom of an error, which for HTTP is the only part that says anything.
+pub fn root_cause(error: &dyn std::error::Error) -> String {
     error.source().map_or_else(|| error.to_string(), root_cause)
 }

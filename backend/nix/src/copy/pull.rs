@@ -1,0 +1,127 @@
+//! From the farm to a local store.
+
+use std::collections::BTreeSet;
+
+use tally_protocol::client::Client;
+use tally_protocol::nix::{Closure, MAX_PATHS, PathInfo, Paths, StorePath};
+use tokio::io::AsyncRead;
+
+use super::{Amount, CopyError, Meter, PIPE_BYTES, Progress, bundles};
+use crate::bundle::{self, Record};
+use crate::daemon::Connection;
+use crate::derivation::MAX_DERIVATION_BYTES;
+use crate::nar;
+
+/// Downloads what the store lacks of the closure of `roots`, and says how much that was. The whole
+/// closure then stays until the connection ends. If the store has the roots, the farm is not asked.
+pub async fn pull(
+    store: &mut Connection,
+    farm: &Client,
+    roots: &[StorePath],
+    progress: impl FnMut(Progress),
+) -> Result<Amount, CopyError> {
+    // Rooted before the store is asked, or a collection could make its answer untrue.
+    store.add_temp_roots(roots).await?;
+    let closure = closure_of_absent(store, farm, roots).await?;
+    store.add_temp_roots(&paths_of(&closure)).await?;
+    let wanted = absent(store, closure).await?;
+    let mut meter = Meter::start(&wanted, progress);
+    for infos in bundles(&wanted) {
+        let mut reader = export(farm, paths_of(infos)).await?;
+        for PathInfo { path, .. } in infos {
+            let record = record_of(&mut reader, path).await?;
+            let info = record.info().clone();
+            let (mut sink, nar) = tokio::io::duplex(PIPE_BYTES);
+            let download = async move { record.copy_nar(&mut sink).await };
+            match tokio::join!(download, store.add_nar(&info, meter.watch(nar))) {
+                (Ok(()) | Err(bundle::Error::Write { .. }), added) => added?,
+                (Err(error), _) => return Err(failed_download(path, error)),
+            }
+            meter.add(1, 0);
+        }
+        finish(reader).await;
+    }
+    Ok(meter.progress.done)
+}
+
+/// What a [`pull`] of the same paths would move. It adds no roots.
+pub async fn missing(
+    store: &mut Connection,
+    farm: &Client,
+    roots: &[StorePath],
+) -> Result<Amount, CopyError> {
+    let closure = closure_of_absent(store, farm, roots).await?;
+    Ok(Amount::of(&absent(store, closure).await?))
+}
+
+/// The text of a `.drv` file in the farm's cache, without anything that it refers to.
+pub async fn derivation_text(farm: &Client, path: &StorePath) -> Result<Vec<u8>, CopyError> {
+    let mut reader = export(farm, vec![path.clone()]).await?;
+    let record = record_of(&mut reader, path).await?;
+    if record.info().nar_bytes > MAX_DERIVATION_BYTES {
+        return Err(failed_download(path, "it is too long for a .drv file"));
+    }
+    let mut archive = Vec::new();
+    record.copy_nar(&mut archive).await.map_err(|error| failed_download(path, error))?;
+    finish(reader).await;
+    nar::to_file(&archive).map(Vec::from).map_err(|why| failed_download(path, why))
+}
+
+/// The closure of those roots that the store lacks, each path after its references.
+async fn closure_of_absent(
+    store: &mut Connection,
+    farm: &Client,
+    roots: &[StorePath],
+) -> Result<Vec<PathInfo>, CopyError> {
+    let valid = store.valid_paths(roots).await?;
+    let absent: Vec<_> = roots.iter().filter(|root| !valid.contains(root)).cloned().collect();
+    let (mut infos, mut seen) = (Vec::new(), BTreeSet::new());
+    for chunk in absent.chunks(MAX_PATHS) {
+        let closure: Closure = farm.post("/nix/closure", &Paths { paths: chunk.into() }).await?;
+        if let Some(path) = closure.missing.into_iter().next() {
+            return Err(CopyError::NotInCache(path));
+        }
+        infos.extend(closure.paths.into_iter().filter(|info| seen.insert(info.path.clone())));
+    }
+    Ok(infos)
+}
+
+async fn absent(
+    store: &mut Connection,
+    mut infos: Vec<PathInfo>,
+) -> Result<Vec<PathInfo>, CopyError> {
+    let valid = store.valid_paths(&paths_of(&infos)).await?;
+    infos.retain(|info| !valid.contains(&info.path));
+    Ok(infos)
+}
+
+fn paths_of(infos: &[PathInfo]) -> Vec<StorePath> {
+    infos.iter().map(|info| info.path.clone()).collect()
+}
+
+async fn export(
+    farm: &Client,
+    paths: Vec<StorePath>,
+) -> Result<bundle::Reader<impl AsyncRead + Unpin + use<>>, CopyError> {
+    Ok(bundle::Reader::new(farm.post_for_stream("/nix/export", &Paths { paths }).await?))
+}
+
+async fn record_of<'a, R: AsyncRead + Unpin>(
+    reader: &'a mut bundle::Reader<R>,
+    path: &StorePath,
+) -> Result<Record<'a, R>, CopyError> {
+    match reader.next().await.map_err(|error| failed_download(path, error))? {
+        Some(record) if record.info().path == *path => Ok(record),
+        _ => Err(failed_download(path, "the farm sent something else in its place")),
+    }
+}
+
+/// Reads up to the end mark, so that the HTTP connection can be used again. All that was wanted
+/// has arrived and been checked by now, so an error does not matter.
+async fn finish(mut reader: bundle::Reader<impl AsyncRead + Unpin>) {
+    let _ = reader.next().await;
+}
+
+fn failed_download(path: &StorePath, cause: impl ToString) -> CopyError {
+    CopyError::Download { path: path.clone(), cause: cause.to_string() }
+}

@@ -1,0 +1,121 @@
+//! From a local store to the farm.
+
+use std::io;
+use std::pin::pin;
+
+use tally_protocol::client::{Client, ClientError};
+use tally_protocol::nix::{PathInfo, Paths, StorePath, Uploader};
+
+use super::{Amount, CopyError, Meter, PIPE_BYTES, Progress, bundles, walk};
+use crate::bundle;
+use crate::daemon::{Connection, DaemonError};
+
+/// Sending this much in vain costs about as little as asking first.
+const UNASKED_BYTES: u64 = 1 << 20;
+
+/// Uploads what the farm lacks of the closure of `roots`, and says how much that was.
+///
+/// With an `uploader`, small outputs that were built here are sent without asking, since the farm
+/// has a build's inputs and awaits its outputs. That makes most uploads a single request.
+pub async fn push(
+    store: &mut Connection,
+    farm: &Client,
+    roots: &[StorePath],
+    uploader: Option<&Uploader>,
+    mut progress: impl FnMut(Progress),
+) -> Result<Amount, CopyError> {
+    store.add_temp_roots(roots).await?;
+    if uploader.is_some()
+        && let Some(outputs) = small_outputs(store, roots).await?
+    {
+        match send(store, farm, outputs, uploader, &mut progress).await {
+            // Perhaps it lacks something that they refer to, after all.
+            Err(CopyError::Farm(error @ ClientError::Refused { .. })) if !error.is_transient() => {}
+            result => return result,
+        }
+    }
+    let lacking = walk::lacking(store, farm, roots).await?;
+    send(store, farm, lacking, uploader, progress).await
+}
+
+async fn small_outputs(
+    store: &mut Connection,
+    roots: &[StorePath],
+) -> Result<Option<Vec<PathInfo>>, DaemonError> {
+    if roots.iter().any(StorePath::is_derivation) {
+        return Ok(None);
+    }
+    let built_here = |info: &PathInfo| info.signatures.is_empty();
+    let infos = store.path_infos(roots).await?.into_iter();
+    let infos: Option<Vec<_>> = infos.map(|info| info.filter(built_here)).collect();
+    Ok(infos.filter(|infos| Amount::of(infos).bytes <= UNASKED_BYTES))
+}
+
+async fn send(
+    store: &mut Connection,
+    farm: &Client,
+    infos: Vec<PathInfo>,
+    uploader: Option<&Uploader>,
+    progress: impl FnMut(Progress),
+) -> Result<Amount, CopyError> {
+    let infos = walk::references_first(infos);
+    let uploader = uploader.cloned().unwrap_or_default();
+    let mut meter = Meter::start(&infos, progress);
+    for bundle in bundles(&infos) {
+        send_bundle(store, farm, bundle, &uploader, &mut meter).await?;
+    }
+    Ok(meter.progress.done)
+}
+
+async fn send_bundle(
+    store: &mut Connection,
+    farm: &Client,
+    infos: &[PathInfo],
+    uploader: &Uploader,
+    meter: &mut Meter<impl FnMut(Progress)>,
+) -> Result<(), CopyError> {
+    let (sink, body) = tokio::io::duplex(PIPE_BYTES);
+    let mut upload = pin!(farm.post_stream::<Paths>("/nix/paths", uploader, body));
+    let mut writer = bundle::Writer::new(sink);
+    for info in infos {
+        let mut nar = store.nar(info).await?;
+        let early_answer = tokio::select! {
+            answer = &mut upload => answer,
+            written = writer.add_nar(info, meter.watch(&mut nar)) => match written {
+                Ok(()) => {
+                    meter.add(1, 0);
+                    continue;
+                }
+                // The request has let go of its body, and knows why.
+                Err(bundle::Error::Write { .. }) => upload.await,
+                Err(bundle::Error::Read { cause, .. }) => return Err(unreadable(cause)),
+                Err(error) => return Err(unreadable(io::Error::other(error))),
+            },
+        };
+        // Closing the connection instead would release the roots of what is yet to be uploaded.
+        tokio::io::copy(&mut nar, &mut tokio::io::sink()).await.map_err(unreadable)?;
+        return check_answer(farm, infos, early_answer?);
+    }
+    let answer = tokio::select! {
+        answer = &mut upload => answer,
+        sink = writer.finish() => {
+            drop(sink);
+            upload.await
+        }
+    };
+    check_answer(farm, infos, answer?)
+}
+
+fn unreadable(cause: io::Error) -> CopyError {
+    DaemonError::Stream(cause).into()
+}
+
+fn check_answer(farm: &Client, sent: &[PathInfo], stored: Paths) -> Result<(), CopyError> {
+    match sent.iter().find(|info| !stored.paths.contains(&info.path)) {
+        None => Ok(()),
+        Some(PathInfo { path, .. }) => {
+            let cause = format!("it neither stored nor refused {path}");
+            Err(ClientError::Unexpected { url: farm.url().into(), cause }.into())
+        }
+    }
+}

@@ -1,0 +1,181 @@
+//! Building one derivation whose inputs are in the store.
+
+use std::collections::BTreeSet;
+use std::time::Duration;
+
+use tally_protocol::nix::StorePath;
+
+use super::wire::{MAX_ITEMS, Message};
+use super::{Connection, DaemonError, Log, Operation, progress, request};
+use crate::derivation::Derivation;
+
+const VERBOSITY_WARNINGS: u64 = 1;
+const VERBOSITY_DEBUG: u64 = 6;
+const NORMAL_BUILD: u64 = 0;
+
+/// How a connection builds. The default has no limits, and builds here and nowhere else.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Options {
+    /// How long a build may last.
+    pub timeout: Option<Duration>,
+    /// How long it may go without writing to its log.
+    pub max_silence: Option<Duration>,
+    /// What it finds in `NIX_BUILD_CORES`, where 0 stands for all that the machine has.
+    pub cores: u32,
+    /// Whether Nix may take paths from its substituters.
+    pub substitute: bool,
+    /// Other settings of `nix.conf`. Each lasts until it is set again or the connection ends.
+    pub overrides: Vec<(String, String)>,
+}
+
+/// How a build ended.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum BuildStatus {
+    /// The builder made the outputs.
+    Built,
+    /// A substituter had them.
+    Substituted,
+    /// The store had them.
+    AlreadyValid,
+    /// The builder failed.
+    PermanentFailure,
+    /// Nix will not build it here, as for a system or feature that it lacks.
+    InputRejected,
+    /// An output is missing, or breaks a rule that the derivation sets.
+    OutputRejected,
+    /// The builder failed, perhaps because of the network or a full disk.
+    TransientFailure,
+    /// It ran, or was silent, for too long.
+    TimedOut,
+    /// An input is not in the store.
+    DependencyFailed,
+    /// It wrote more to its log than Nix allows.
+    LogLimitExceeded,
+    /// Something else went wrong. Versions differ in what they leave to this.
+    OtherFailure,
+}
+
+impl BuildStatus {
+    /// Whether the outputs are in the store.
+    pub fn is_success(self) -> bool {
+        matches!(self, Self::Built | Self::Substituted | Self::AlreadyValid)
+    }
+
+    fn from_code(code: u64) -> Self {
+        match code {
+            0 => Self::Built,
+            1 => Self::Substituted,
+            2 | 13 => Self::AlreadyValid,
+            3 => Self::PermanentFailure,
+            4 => Self::InputRejected,
+            5 => Self::OutputRejected,
+            6 => Self::TransientFailure,
+            8 => Self::TimedOut,
+            10 => Self::DependencyFailed,
+            11 => Self::LogLimitExceeded,
+            _ => Self::OtherFailure,
+        }
+    }
+}
+
+/// The end of a build.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct BuildResult {
+    /// How it ended.
+    pub status: BuildStatus,
+    /// Nix's account of a failure, as plain text. That of a builder's ends with its last
+    /// `log-lines` lines.
+    pub message: String,
+}
+
+impl Connection {
+    /// Sets how all later operations build, in place of what the daemon is configured with.
+    pub async fn set_options(&mut self, options: &Options) -> Result<(), DaemonError> {
+        self.send_options(options, VERBOSITY_WARNINGS, progress::trace).await
+    }
+
+    /// Older daemons do not say whether they trust us, but mention each setting that they ignore
+    /// because they do not. This changes the options.
+    pub(super) async fn probe_trust(&mut self) -> Result<bool, DaemonError> {
+        let overrides = vec![("tally-probe".into(), String::new())];
+        let (options, mut trusted) = (Options { overrides, ..Options::default() }, true);
+        let listen = |line: Log<'_>| {
+            trusted &= !matches!(line, Log::Nix(text) if text.contains("not a trusted user"));
+        };
+        self.send_options(&options, VERBOSITY_DEBUG, listen).await?;
+        Ok(trusted)
+    }
+
+    async fn send_options(
+        &mut self,
+        options: &Options,
+        verbosity: u64,
+        log: impl FnMut(Log<'_>),
+    ) -> Result<(), DaemonError> {
+        // Nix counts whole seconds, and takes 0 for no limit.
+        let seconds = |limit: Option<Duration>| {
+            limit.map_or(0, |limit| limit.as_millis().div_ceil(1000).clamp(1, 1 << 30) as u64)
+        };
+        let mut overrides = options.overrides.clone();
+        overrides.push(("builders".into(), String::new()));
+        overrides.push(("timeout".into(), seconds(options.timeout).to_string()));
+        let (keep_failed, keep_going, fall_back, max_jobs) = (false, false, false, 1_u64);
+        let (build_verbosity, obsolete) = (0_u64, 0_u64);
+        let settings = request(Operation::SetOptions)
+            .number(keep_failed)
+            .number(keep_going)
+            .number(fall_back)
+            .number(verbosity)
+            .number(max_jobs)
+            .number(seconds(options.max_silence))
+            .number(obsolete)
+            .number(build_verbosity)
+            .number(obsolete)
+            .number(obsolete)
+            .number(options.cores)
+            .number(options.substitute)
+            .list(overrides, |message, (name, value)| message.string(name).string(value));
+        let streams = self.ask(&settings, log).await?;
+        self.finish(streams, Ok(()))
+    }
+
+    /// Builds a derivation, and passes on each line of its log as it comes.
+    ///
+    /// `inputs` are its sources and the outputs that it uses of other derivations. The store must
+    /// have those, but not the `.drv` file at `path`. Dropping the future stops the build.
+    pub async fn build(
+        &mut self,
+        path: &StorePath,
+        derivation: &Derivation,
+        inputs: &[StorePath],
+        log: impl FnMut(Log<'_>),
+    ) -> Result<BuildResult, DaemonError> {
+        let build = resolved(request(Operation::BuildDerivation).path(path), derivation, inputs);
+        let mut streams = self.ask(&build.number(NORMAL_BUILD), log).await?;
+        let reader = &mut streams.reader;
+        let status = BuildStatus::from_code(reader.number().await?);
+        let message = progress::message(reader).await?;
+        for _times_built_determinism_start_and_stop in 0..4 {
+            reader.number().await?;
+        }
+        for _output_id_or_realisation in 0..2 * reader.length(MAX_ITEMS).await? {
+            reader.start_of_string(0).await?;
+        }
+        self.finish(streams, Ok(BuildResult { status, message }))
+    }
+}
+
+/// Adds a derivation with plain paths in place of the derivations that it needs.
+fn resolved(message: Message, derivation: &Derivation, inputs: &[StorePath]) -> Message {
+    let inputs: BTreeSet<_> = derivation.sources.iter().chain(inputs).collect();
+    message
+        .list(&derivation.outputs, |message, (name, output)| {
+            let path = output.path.as_ref().map_or("", StorePath::as_str);
+            message.string(name).string(path).string(&output.hash_algorithm).string(&output.hash)
+        })
+        .list(inputs, Message::path)
+        .string(&derivation.system)
+        .string(&derivation.builder)
+        .list(&derivation.arguments, Message::string)
+        .list(&derivation.environment, |message, (name, value)| message.string(name).string(value))
+}

@@ -1,0 +1,124 @@
+//! Asking a store about its paths, and keeping or collecting them.
+
+use std::collections::BTreeSet;
+use std::os::unix::ffi::OsStrExt;
+use std::path::Path;
+
+use tally_protocol::nix::{MAX_PATHS, PathInfo, StorePath};
+
+use super::wire::Message;
+use super::{Connection, DaemonError, Operation, Streams, progress, request};
+
+/// How many requests are sent ahead of their answers. They fit in any pipe, so neither end can be
+/// left waiting for the other to read.
+const PIPELINED: usize = 64;
+const DELETE_DEAD: u64 = 2;
+
+/// What a garbage collection removed.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Collected {
+    /// How many paths.
+    pub paths: u64,
+    /// Their size.
+    pub bytes: u64,
+}
+
+impl Connection {
+    /// Those of the paths that the store has. Nothing is substituted.
+    pub async fn valid_paths(
+        &mut self,
+        paths: &[StorePath],
+    ) -> Result<BTreeSet<StorePath>, DaemonError> {
+        let (mut valid, substitute) = (BTreeSet::new(), false);
+        for chunk in paths.chunks(MAX_PATHS) {
+            let query = request(Operation::QueryValidPaths).list(chunk, Message::path);
+            let mut streams = self.ask(&query.number(substitute), progress::trace).await?;
+            valid.extend(streams.reader.paths().await?);
+            self.finish(streams, ());
+        }
+        Ok(valid)
+    }
+
+    /// What the store knows of a path, if it has it.
+    pub async fn path_info(&mut self, path: &StorePath) -> Result<Option<PathInfo>, DaemonError> {
+        Ok(self.path_infos(std::slice::from_ref(path)).await?.pop().flatten())
+    }
+
+    /// The [`path_info`](Self::path_info) of each path, in few round trips.
+    pub async fn path_infos(
+        &mut self,
+        paths: &[StorePath],
+    ) -> Result<Vec<Option<PathInfo>>, DaemonError> {
+        let mut infos = Vec::with_capacity(paths.len());
+        for chunk in paths.chunks(PIPELINED) {
+            let mut streams = self.send_each(Operation::QueryPathInfo, chunk).await?;
+            for path in chunk {
+                infos.push(match streams.pipelined_number().await? {
+                    0 => None,
+                    _ => Some(streams.reader.path_info(path.clone()).await?),
+                });
+            }
+            self.finish(streams, ());
+        }
+        Ok(infos)
+    }
+
+    /// Keeps the paths, whether or not they exist yet, and their closures from the garbage
+    /// collector. Only the end of this connection releases them.
+    pub async fn add_temp_roots(&mut self, paths: &[StorePath]) -> Result<(), DaemonError> {
+        for chunk in paths.chunks(PIPELINED) {
+            let mut streams = self.send_each(Operation::AddTempRoot, chunk).await?;
+            for _ in chunk {
+                streams.pipelined_number().await?;
+            }
+            self.finish(streams, ());
+        }
+        Ok(())
+    }
+
+    /// Keeps whatever the symbolic link at this absolute path leads to, for as long as it exists.
+    pub async fn add_indirect_root(&mut self, link: &Path) -> Result<(), DaemonError> {
+        self.call(&request(Operation::AddIndirectRoot).string(link.as_os_str().as_bytes())).await
+    }
+
+    /// Has Nix substitute a path and its closure unless the store has it, as far as the
+    /// [`Options`](super::Options) allow.
+    pub async fn ensure_path(&mut self, path: &StorePath) -> Result<(), DaemonError> {
+        self.call(&request(Operation::EnsurePath).path(path)).await
+    }
+
+    /// Removes paths that nothing keeps, until `max_bytes` are freed or there are no more.
+    pub async fn collect_garbage(&mut self, max_bytes: u64) -> Result<Collected, DaemonError> {
+        let (specific_paths, ignore_liveness, obsolete) = (0_u64, false, 0_u64);
+        let collect = request(Operation::CollectGarbage).number(DELETE_DEAD);
+        let collect = collect.number(specific_paths).number(ignore_liveness).number(max_bytes);
+        let collect = collect.number(obsolete).number(obsolete).number(obsolete);
+        let mut streams = self.ask(&collect, progress::trace).await?;
+        let paths = streams.reader.number().await?;
+        for _ in 0..paths {
+            streams.reader.start_of_string(0).await?;
+        }
+        let (bytes, _obsolete) = (streams.reader.number().await?, streams.reader.number().await?);
+        self.finish(streams, Ok(Collected { paths, bytes }))
+    }
+
+    async fn send_each(
+        &mut self,
+        operation: Operation,
+        paths: &[StorePath],
+    ) -> Result<Streams, DaemonError> {
+        let mut streams = self.begin()?;
+        let add = |requests: Message, path| requests.operation(operation).path(path);
+        streams.send(&paths.iter().fold(Message::default(), add)).await?;
+        Ok(streams)
+    }
+}
+
+impl Streams {
+    /// The number that starts the next answer. After an error, others are still on their way, so
+    /// the streams must not be used again.
+    async fn pipelined_number(&mut self) -> Result<u64, DaemonError> {
+        progress::follow(&mut self.reader, progress::trace).await?.map_err(DaemonError::Refused)?;
+        Ok(self.reader.number().await?)
+    }
+}
