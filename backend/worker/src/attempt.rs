@@ -6,7 +6,8 @@ use std::time::Instant;
 
 use serde::{Deserialize, Serialize};
 use tally_protocol::poll::{AttemptReport, AttemptResult, Transfer};
-use tally_protocol::{AttemptId, Stage};
+use tally_protocol::units::Span;
+use tally_protocol::{AttemptId, Outcome, Stage};
 use tokio::sync::{Notify, watch};
 
 use crate::error::Failure;
@@ -80,7 +81,7 @@ impl Attempt {
             let now = Instant::now();
             let secs = (now - load.read_at).as_secs_f64().max(1e-3);
             load.cores = (usage.cpu_secs - load.usage.cpu_secs).max(0.0) / secs;
-            (load.usage, load.read_at) = (usage, now);
+            (load.usage, load.read_at, load.ended) = (usage, now, false);
         }
     }
 
@@ -141,6 +142,14 @@ impl Attempt {
             // `self` holds the sender, so this cannot fail.
             let _ = changes.changed().await;
         }
+    }
+
+    /// Waits for a halt, or for `limit` to pass from now on.
+    pub(crate) async fn halted_or_overrun(&self, limit: Option<Span>) -> Failure {
+        let Some(limit) = limit else { return self.halted().await };
+        let halted = tokio::time::timeout(limit.0, self.halted()).await;
+        halted
+            .unwrap_or_else(|_| Failure::new(Outcome::TimedOut, format!("timed out after {limit}")))
     }
 
     /// Drops `work` if the attempt is halted first.

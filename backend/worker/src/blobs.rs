@@ -124,12 +124,27 @@ impl Blobs {
         Ok(file)
     }
 
+    pub(crate) fn directory(&self) -> &Path {
+        &self.directory
+    }
+
+    /// Evicts this much, or all that is not pinned.
+    pub(crate) fn shrink_by(&self, bytes: u64) {
+        let mut index = lock(&self.index);
+        let limit_bytes = index.bytes.saturating_sub(bytes.into());
+        self.evict_to(limit_bytes, &mut index);
+    }
+
     fn make_directory(&self) -> io::Result<()> {
         DirBuilder::new().recursive(true).mode(0o700).create(&self.directory)
     }
 
     fn evict(&self, index: &mut Index) {
-        while index.bytes > u128::from(self.limit_bytes)
+        self.evict_to(self.limit_bytes.into(), index);
+    }
+
+    fn evict_to(&self, limit_bytes: u128, index: &mut Index) {
+        while index.bytes > limit_bytes
             && let Some((_, blob)) = index.unpinned.pop_first()
         {
             index.remove(blob);

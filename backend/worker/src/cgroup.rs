@@ -1,16 +1,18 @@
 //! Control groups, v2 or v1: one for a worker below its own, and one below that for each attempt.
 
+mod gauge;
 mod locate;
 
 use std::fs::{self, File, OpenOptions};
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 
+use rustix::process::Pid;
 use serde::{Deserialize, Serialize};
 
-use crate::attempt::Usage;
 use crate::host::figure;
 use crate::processes;
+pub(crate) use gauge::Gauge;
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -30,6 +32,11 @@ impl Cgroup {
         })?;
         group.configure(budget_bytes).inspect_err(|_| drop(group.remove()))?;
         Ok(group)
+    }
+
+    /// The group that counts a process's memory, if this process can see it.
+    pub(crate) fn of(process: Pid) -> Option<Self> {
+        locate::of(&process.as_raw_pid().to_string()).ok()
     }
 
     fn configure(&self, budget_bytes: Option<u64>) -> io::Result<()> {
@@ -93,39 +100,11 @@ impl Cgroup {
         fs::read_to_string(self.memory_directory().join(name)).unwrap_or_default()
     }
 
-    /// What the group has taken. A figure that the kernel does not keep is 0.
-    ///
-    /// The kernel's peak includes page cache, by which a job that writes a large file would seem
-    /// to need that much memory. So the cache that the group holds now is taken off both figures.
-    pub(crate) fn usage(&self) -> Usage {
-        let number = |text: String| text.trim().parse::<u64>().unwrap_or(0);
-        let (current, peak, reclaimable, cpu_secs): (_, _, &[_], _) = match self {
-            Self::V2(_) => {
-                let micros = figure(&self.read("cpu.stat"), "usage_usec").unwrap_or(0);
-                let reclaimable = &["active_file", "inactive_file", "slab_reclaimable"];
-                ("memory.current", "memory.peak", reclaimable, micros as f64 / 1e6)
-            }
-            Self::V1 { cpu, .. } => {
-                let usage =
-                    cpu.as_ref().and_then(|cpu| fs::read_to_string(cpu.join("cpuacct.usage")).ok());
-                let reclaimable = &["total_active_file", "total_inactive_file"];
-                let cpu_secs = usage.map_or(0, number) as f64 / 1e9;
-                ("memory.usage_in_bytes", "memory.max_usage_in_bytes", reclaimable, cpu_secs)
-            }
-        };
-        // Read last, so that cache which grows meanwhile cannot pass for a peak.
-        let [current, peak] = [current, peak].map(|name| number(self.read(name)));
-        let statistics = self.read("memory.stat");
-        let cache_bytes = reclaimable.iter().filter_map(|key| figure(&statistics, key)).sum();
-        let used_bytes = current.saturating_sub(cache_bytes);
-        Usage { cpu_secs, used_bytes, peak_bytes: peak.saturating_sub(cache_bytes).max(used_bytes) }
-    }
-
-    /// Whether the kernel has killed any of its processes for memory.
-    pub(crate) fn killed_for_memory(&self) -> bool {
+    /// How many of its processes the kernel has killed for memory.
+    pub(crate) fn kills(&self) -> u64 {
         let events =
             if matches!(self, Self::V2(_)) { "memory.events" } else { "memory.oom_control" };
-        figure(&self.read(events), "oom_kill").is_some_and(|kills| kills > 0)
+        figure(&self.read(events), "oom_kill").unwrap_or(0)
     }
 
     /// Removes the group if it is empty.
@@ -159,51 +138,17 @@ impl Cgroup {
 }
 
 #[cfg(test)]
-mod tests {
+pub(crate) mod tests {
     use tempfile::TempDir;
 
     use super::*;
 
-    pub(super) fn fixture(files: &[(&str, &str)]) -> TempDir {
+    pub(crate) fn fixture(files: &[(&str, &str)]) -> TempDir {
         let directory = tempfile::tempdir().unwrap();
         for (name, content) in files {
             fs::write(directory.path().join(name), content).unwrap();
         }
         directory
-    }
-
-    #[test]
-    fn v2_figures_leave_out_the_page_cache() {
-        let files = fixture(&[
-            ("memory.current", "5000\n"),
-            ("memory.peak", "9000\n"),
-            (
-                "memory.stat",
-                "anon 1500\nfile 3000\ninactive_file 2000\nactive_file 1000\nslab_reclaimable 500\n",
-            ),
-            ("memory.events", "low 0\nmax 12\noom 1\noom_kill 1\noom_group_kill 0\n"),
-            ("cpu.stat", "usage_usec 2500000\nuser_usec 2000000\n"),
-        ]);
-        let group = Cgroup::V2(files.path().into());
-        assert_eq!(group.usage(), Usage { cpu_secs: 2.5, used_bytes: 1500, peak_bytes: 5500 });
-        assert!(group.killed_for_memory());
-        // Kernels before 5.19 keep no peak.
-        fs::remove_file(files.path().join("memory.peak")).unwrap();
-        assert_eq!(group.usage().peak_bytes, 1500);
-    }
-
-    #[test]
-    fn v1_figures_leave_out_the_page_cache() {
-        let files = fixture(&[
-            ("memory.usage_in_bytes", "5000\n"),
-            ("memory.max_usage_in_bytes", "9000\n"),
-            ("memory.stat", "inactive_file 1\ntotal_inactive_file 2000\ntotal_active_file 1000\n"),
-            ("memory.oom_control", "oom_kill_disable 1\nunder_oom 0\noom_kill 0\n"),
-            ("cpuacct.usage", "500000000\n"),
-        ]);
-        let group = Cgroup::V1 { memory: files.path().into(), cpu: Some(files.path().into()) };
-        assert_eq!(group.usage(), Usage { cpu_secs: 0.5, used_bytes: 2000, peak_bytes: 6000 });
-        assert!(!group.killed_for_memory());
     }
 
     #[test]

@@ -12,8 +12,7 @@ use std::time::Instant;
 
 use tally_protocol::poll::{Assignment, AttemptResult};
 use tally_protocol::record::CommandWork;
-use tally_protocol::units::Size;
-use tally_protocol::{File, Outcome, Stage};
+use tally_protocol::{File, Stage};
 
 use crate::attempt::Attempt;
 use crate::blobs::Pinned;
@@ -44,21 +43,13 @@ impl CommandExecutor {
         Ok(Self { workspaces, transfers, supervisors, user, search_path: search_path(user) })
     }
 
-    pub(crate) async fn execute(
-        &self,
-        assignment: &Assignment,
-        work: &CommandWork,
-        attempt: &Arc<Attempt>,
-    ) -> AttemptResult {
-        let mut result = AttemptResult::new(Outcome::Succeeded, "");
-        if let Err(failure) = self.run_stages(assignment, work, attempt, &mut result).await {
-            (result.outcome, result.message) = (failure.outcome, failure.message);
-        }
-        result
+    /// The directory below which commands run.
+    pub(crate) fn directory(&self) -> &Path {
+        &self.workspaces.root
     }
 
     /// Fills in `result` as it goes, so that a failure keeps what was measured before it.
-    async fn run_stages(
+    pub(crate) async fn execute(
         &self,
         assignment: &Assignment,
         work: &CommandWork,
@@ -114,25 +105,18 @@ impl CommandExecutor {
             env: self.environment(assignment, work, workspace),
             directory: workspace.directory.clone(),
             user: self.user,
+            splits_output: false,
         };
-        let exit = self.supervisors.run(program, assignment.timeout, attempt).await?;
+        attempt.enter(Stage::Build);
+        let log = |_, bytes: &[u8]| attempt.log.write(bytes);
+        let exit = self.supervisors.run(program, assignment.timeout, attempt, log).await?;
         result.measured.build_secs = Some(exit.secs);
         result.measured.cpu_secs = Some(exit.usage.cpu_secs);
         result.measured.peak_bytes = Some(exit.usage.peak_bytes);
         if let Ending::Exited(code) = exit.ending {
             result.exit_code = Some(code);
         }
-        Err(match exit.ending {
-            Ending::Exited(0) => return Ok(()),
-            Ending::Stopped(reason) => reason,
-            // A shell or `make` whose child was killed exits like after any other failure.
-            _ if exit.killed_for_memory => {
-                let peak = Size(exit.usage.peak_bytes);
-                Failure::new(Outcome::OutOfMemory, format!("killed for memory at a peak of {peak}"))
-            }
-            Ending::Exited(code) => Failure::of_job(format!("exited with status {code}")),
-            Ending::Signalled(signal) => Failure::of_job(format!("killed by signal {signal}")),
-        })
+        exit.check(Failure::of_job)
     }
 
     async fn upload(

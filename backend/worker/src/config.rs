@@ -1,10 +1,12 @@
 //! A worker's settings, and what it offers the farm because of them.
 
+use std::collections::HashSet;
 use std::ffi::OsString;
 use std::path::PathBuf;
 
 use tally_protocol::poll::{Intent, Metrics, Poll, WorkerInfo};
 
+use crate::nix::Installation;
 use crate::{WorkerError, host};
 
 /// Whether a worker does Nix work, and in which store.
@@ -41,7 +43,8 @@ pub struct Config {
     pub runs_commands: bool,
     /// Whether it may fetch flakes, if it does Nix work.
     pub can_fetch: bool,
-    /// The free disk space below which it takes no work and collects garbage. Defaults to 1 GiB.
+    /// The free disk space below which it takes no work and collects garbage. Defaults to 1 GiB,
+    /// or a tenth of a smaller disk.
     pub min_free_bytes: Option<u64>,
     /// The free disk space at which it stops collecting. Defaults to twice `min_free_bytes`.
     pub max_free_bytes: Option<u64>,
@@ -66,7 +69,17 @@ impl Config {
         if self.memory_bytes == Some(0) {
             return Err(WorkerError::Config("a worker's memory must be above 0".into()));
         }
-        let worker = WorkerInfo {
+        if self.nix == NixChoice::Off && !self.runs_commands {
+            return Err(WorkerError::Config(
+                "a worker must run commands, do Nix work, or both".into(),
+            ));
+        }
+        if self.min_free_bytes.zip(self.max_free_bytes).is_some_and(|(min, max)| max < min) {
+            return Err(WorkerError::Config(
+                "a worker's --max-free must be at least its --min-free".into(),
+            ));
+        }
+        check(WorkerInfo {
             name: self.name.clone(),
             ledger: "unopened".into(),
             version: env!("CARGO_PKG_VERSION").into(),
@@ -76,25 +89,49 @@ impl Config {
             } else {
                 self.systems.clone()
             },
-            features: self.features.clone(),
+            features: distinct(self.features.iter().chain(&self.mandatory_features)),
             mandatory_features: self.mandatory_features.clone(),
             runs_commands: self.runs_commands,
             nix: None,
             can_fetch: false,
             cpu_score: Some(self.cpu_score.unwrap_or_else(host::cpu_score)),
-        };
-        // The service's own check, so that a mistake shows even while the service is away.
-        let poll = Poll {
-            worker,
-            boot: 0,
-            sequence: 0,
-            intent: Intent::Working,
-            metrics: Metrics::default(),
-            attempts: Vec::new(),
-            answers: Vec::new(),
-            wait_secs: 0.0,
-        };
-        poll.check().map_err(WorkerError::Config)?;
-        Ok(poll.worker)
+        })
     }
+
+    /// Adds to the offer what the worker can do with this Nix.
+    pub(crate) fn add_nix(
+        &self,
+        nix: &Installation,
+        offer: &mut WorkerInfo,
+    ) -> Result<(), WorkerError> {
+        let settings = &nix.settings;
+        if self.systems.is_empty() {
+            offer.systems =
+                distinct([&settings.system].into_iter().chain(&settings.extra_platforms));
+        }
+        offer.features = distinct(offer.features.iter().chain(&settings.system_features));
+        (offer.nix, offer.can_fetch) = (Some(nix.version.clone()), self.can_fetch);
+        check(offer.clone()).map(drop)
+    }
+}
+
+fn distinct<'a>(names: impl IntoIterator<Item = &'a String>) -> Vec<String> {
+    let mut seen = HashSet::new();
+    names.into_iter().filter(|name| seen.insert(*name)).cloned().collect()
+}
+
+/// The service's own check, so that a mistake shows even while the service is away.
+fn check(worker: WorkerInfo) -> Result<WorkerInfo, WorkerError> {
+    let poll = Poll {
+        worker,
+        boot: 0,
+        sequence: 0,
+        intent: Intent::Working,
+        metrics: Metrics::default(),
+        attempts: Vec::new(),
+        answers: Vec::new(),
+        wait_secs: 0.0,
+    };
+    poll.check().map_err(WorkerError::Config)?;
+    Ok(poll.worker)
 }

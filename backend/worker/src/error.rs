@@ -5,8 +5,8 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use tally_protocol::Outcome;
-use tally_protocol::client::ClientError;
 use tally_protocol::poll::{AttemptResult, MAX_MESSAGE_BYTES};
+use tally_protocol::units::Size;
 
 /// Why a worker cannot go on, as one sentence.
 #[derive(Debug, thiserror::Error)]
@@ -29,8 +29,11 @@ pub enum WorkerError {
     #[error("the worker cannot start a supervisor for its commands: {0}")]
     Supervisor(io::Error),
     /// The token is unknown, revoked or not a worker's.
-    #[error("the service refuses this worker's token ({0}); use one with the role `worker`")]
-    Token(ClientError),
+    #[error("the service refuses this worker's token, which {0}; use one with the role `worker`")]
+    Token(&'static str),
+    /// The worker was told to do Nix work, and cannot.
+    #[error("{0}")]
+    Nix(String),
 }
 
 impl WorkerError {
@@ -61,6 +64,13 @@ impl Failure {
     /// Blames the worker for an error that kept it from doing something.
     pub(crate) fn cannot<E: Display>(action: &str) -> impl Fn(E) -> Self {
         move |error| Self::new(Outcome::WorkerFault, format!("the worker cannot {action}: {error}"))
+    }
+
+    pub(crate) fn out_of_memory(peak_bytes: u64) -> Self {
+        Self::new(
+            Outcome::OutOfMemory,
+            format!("killed for memory at a peak of {}", Size(peak_bytes)),
+        )
     }
 
     pub(crate) fn cancelled() -> Self {

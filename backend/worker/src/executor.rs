@@ -11,7 +11,7 @@ use std::time::Duration;
 
 use futures_util::FutureExt;
 use tally_protocol::client::Client;
-use tally_protocol::poll::{Assignment, AttemptResult};
+use tally_protocol::poll::{Assignment, AttemptResult, WorkerInfo};
 use tally_protocol::record::Work;
 use tally_protocol::{Outcome, Stage};
 use tokio::time::{sleep, timeout};
@@ -19,8 +19,11 @@ use tokio::time::{sleep, timeout};
 use crate::attempt::Attempt;
 use crate::blobs::Blobs;
 use crate::command::CommandExecutor;
+use crate::disk::Disk;
+use crate::error::Failure;
 use crate::ledger::Ledger;
 use crate::log::Log;
+use crate::nix::{Installation, Nix};
 use crate::supervisor::Supervisors;
 use crate::transfer::Transfers;
 use crate::user::JobUser;
@@ -34,33 +37,54 @@ const SLOW_LOG: Duration = Duration::from_secs(1);
 /// One executor for each kind of work, and what they share.
 pub(crate) struct Executors {
     pub(crate) blobs: Arc<Blobs>,
+    pub(crate) nix: Option<Arc<Nix>>,
+    pub(crate) disk: Disk,
     client: Client,
     state_dir: PathBuf,
     supervisors: Arc<Supervisors>,
-    command: CommandExecutor,
+    command: Option<CommandExecutor>,
 }
 
 impl Executors {
     /// Also ends the processes and removes the files that an earlier boot left behind.
     pub(crate) async fn start(
         config: &Config,
+        info: &WorkerInfo,
+        nix: Option<Installation>,
         ledger: &Ledger,
         client: &Client,
     ) -> Result<Self, WorkerError> {
-        let (config, client) = (config.clone(), client.clone());
+        let (config, info, client) = (config.clone(), info.clone(), client.clone());
         let (identity, boot) = (ledger.identity().to_owned(), ledger.boot());
         let unfinished: Vec<_> = ledger.unfinished().collect();
         let executors = blocking(move || {
             let state_dir =
                 config.state_dir.canonicalize().map_err(WorkerError::at(&config.state_dir))?;
-            let user = JobUser::choose(config.job_user.as_deref(), &state_dir)?;
+            let choose_user = || JobUser::choose(config.job_user.as_deref(), &state_dir);
+            let user = config.runs_commands.then(choose_user).transpose()?;
             let cache = state_dir.join("cache");
             let blobs = Blobs::open(&cache, config.cache_bytes).map_err(WorkerError::at(&cache))?;
             let supervisors = Arc::new(Supervisors::new(&config, &identity, boot, &unfinished));
             let transfers = Transfers { client: client.clone(), blobs: blobs.clone() };
-            let command =
-                CommandExecutor::new(&state_dir, &identity, user, transfers, supervisors.clone())?;
-            Ok::<_, WorkerError>(Self { blobs, client, state_dir, supervisors, command })
+            let command = user
+                .map(|user| {
+                    CommandExecutor::new(
+                        &state_dir,
+                        &identity,
+                        user,
+                        transfers,
+                        supervisors.clone(),
+                    )
+                })
+                .transpose()?;
+            let nix = nix.map(|nix| {
+                Arc::new(Nix::new(nix, &config, &info, client.clone(), supervisors.clone()))
+            });
+            let mut places = vec![state_dir.clone()];
+            places.extend(command.as_ref().map(|command| command.directory().into()));
+            places.extend(nix.as_ref().map(|nix| nix.store_dir.clone()));
+            let disk = Disk::new(places, &config);
+            Ok::<_, WorkerError>(Self { blobs, nix, disk, client, state_dir, supervisors, command })
         })
         .await?;
         if let Err(error) = executors.supervisors.warm_up().await {
@@ -107,14 +131,32 @@ impl Executors {
     }
 
     async fn execute(&self, assignment: &Assignment, attempt: &Arc<Attempt>) -> AttemptResult {
-        match &assignment.work {
-            Work::Command(work) => self.command.execute(assignment, work, attempt).await,
-            _ => AttemptResult::new(Outcome::WorkerFault, "this worker does no Nix work"),
+        let mut result = AttemptResult::new(Outcome::Succeeded, "");
+        let ended = match (&assignment.work, &self.command, &self.nix) {
+            (Work::Command(work), Some(command), _) => {
+                command.execute(assignment, work, attempt, &mut result).await
+            }
+            (Work::Derivation(work), _, Some(nix)) => {
+                nix.build(assignment, work, attempt, &mut result).await
+            }
+            (Work::Substitution(work), _, Some(nix)) => {
+                nix.substitute(assignment, work, attempt, &mut result).await
+            }
+            _ => Err(Failure::new(Outcome::WorkerFault, "this worker does no work of that kind")),
+        };
+        if let Err(failure) = ended {
+            (result.outcome, result.message) = (failure.outcome, failure.message);
         }
+        result
     }
 
     pub(crate) async fn shut_down(&self) {
+        if let Some(nix) = &self.nix {
+            nix.shut_down().await;
+        }
         self.supervisors.shut_down().await;
-        self.command.shut_down().await;
+        if let Some(command) = &self.command {
+            command.shut_down().await;
+        }
     }
 }

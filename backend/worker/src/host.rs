@@ -88,6 +88,6 @@ pub(crate) fn memory_bytes() -> (Option<u64>, Option<u64>) {
 
 /// The number after `key` in one of the kernel's tables.
 pub(crate) fn figure(table: &str, key: &str) -> Option<u64> {
-    let rest = table.lines().find_map(|line| line.strip_prefix(key)?.strip_prefix(' '))?;
+    let rest = table.lines().find_map(|line| line.strip_prefix(key)?.strip_prefix([' ', '\t']))?;
     rest.split_whitespace().next()?.parse().ok()
 }

@@ -7,6 +7,8 @@
 //! | `attempt`, `log`, `metrics` | What every kind of work reports |
 //! | `executor` | The seam between those and each kind of work |
 //! | `command` | The executor of commands: prefetch, build, upload |
+//! | `nix` | The store and what Nix work shares; the executors of builds and substitutions |
+//! | `disk` | The floor of free space, and collecting garbage below it |
 //! | `blobs`, `transfer` | The local cache, and the way to the service's |
 //! | `supervisor`, `cgroup`, `processes` | Starting, measuring and ending processes |
 
@@ -15,12 +17,14 @@ mod blobs;
 mod cgroup;
 mod command;
 mod config;
+mod disk;
 mod error;
 mod executor;
 mod host;
 mod ledger;
 mod log;
 mod metrics;
+mod nix;
 mod polling;
 mod processes;
 mod retry;
@@ -42,6 +46,7 @@ pub use supervisor::supervise;
 use executor::Executors;
 use ledger::Ledger;
 use metrics::Meter;
+use nix::Installation;
 use polling::PollLoop;
 
 /// Whether the worker should end, and how soon.
@@ -66,14 +71,18 @@ pub async fn run(
     client: Client,
     stop: watch::Receiver<Stop>,
 ) -> Result<(), WorkerError> {
-    let (config, mut ledger, info) = blocking(move || {
+    let (config, mut ledger, mut info) = blocking(move || {
         let mut info = config.offer()?;
         let ledger = Ledger::open(&config.state_dir)?;
         info.ledger = ledger.identity().into();
         Ok::<_, WorkerError>((config, ledger, info))
     })
     .await?;
-    let executors = Arc::new(Executors::start(&config, &ledger, &client).await?);
+    let nix = Installation::find(&config).await?;
+    if let Some(nix) = &nix {
+        config.add_nix(nix, &mut info)?;
+    }
+    let executors = Arc::new(Executors::start(&config, &info, nix, &ledger, &client).await?);
     ledger.give_up_unfinished();
     let meter = Meter::new(config.memory_bytes, info.slots);
     let ended = PollLoop::new(client, info, ledger, meter, executors.clone()).run(stop).await;

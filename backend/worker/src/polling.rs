@@ -1,5 +1,6 @@
 //! The loop around the worker's one call: report what is, and bring about what the reply wants.
 
+mod lookups;
 mod pacing;
 mod questions;
 
@@ -11,7 +12,8 @@ use std::{future, mem};
 use tally_protocol::api::ErrorCode;
 use tally_protocol::client::{Client, ClientError, Method};
 use tally_protocol::poll::{
-    Assignment, AttemptReport, AttemptResult, Intent, MAX_OUTPUT_FILES, Poll, PollReply, WorkerInfo,
+    Assignment, AttemptReport, AttemptResult, Intent, MAX_OUTPUT_FILES, Metrics, Poll, PollReply,
+    WorkerInfo,
 };
 use tally_protocol::text::printable;
 use tally_protocol::{AttemptId, Outcome};
@@ -25,6 +27,7 @@ use crate::executor::Executors;
 use crate::ledger::Ledger;
 use crate::metrics::{self, Meter};
 use crate::{Stop, WorkerError};
+use lookups::Lookups;
 use pacing::{DEBOUNCE, Pacing};
 use questions::Questions;
 
@@ -50,6 +53,7 @@ pub(crate) struct PollLoop {
     attempts: JoinSet<(AttemptId, AttemptResult)>,
     stage_changed: Arc<Notify>,
     questions: Questions,
+    lookups: Lookups,
     calls: JoinSet<(u64, Result<PollReply, ClientError>)>,
     pacing: Pacing,
     obeyed: u64,
@@ -90,6 +94,7 @@ impl PollLoop {
             info,
             ledger,
             meter,
+            lookups: Lookups::new(executors.nix.clone()),
             executors,
             running: BTreeMap::new(),
             attempts: JoinSet::new(),
@@ -104,7 +109,11 @@ impl PollLoop {
     }
 
     pub(crate) async fn run(mut self, stop: watch::Receiver<Stop>) -> Result<(), WorkerError> {
-        let worked = self.work(stop).await;
+        let executors = self.executors.clone();
+        let worked = tokio::select! {
+            worked = self.work(stop) => worked,
+            never = executors.disk.tend(&executors.blobs, executors.nix.as_deref()) => match never {},
+        };
         self.halt_attempts().await;
         if worked.is_ok() {
             self.leave().await;
@@ -132,13 +141,21 @@ impl PollLoop {
             if self.pacing.next_call().is_some_and(|due| due <= now) {
                 self.call(now);
             }
-            let wake_at = self.pacing.next_call().into_iter().chain(give_up_at).min();
+            let look_at = self.lookups.start(&self.questions, now);
+            let wake_at =
+                [self.pacing.next_call(), give_up_at, look_at].into_iter().flatten().min();
             tokio::select! {
                 Some(Ok(ended)) = self.attempts.join_next() => self.record(ended),
                 Some(Ok((sequence, reply))) = self.calls.join_next() => match reply {
                     Ok(reply) => self.hear(sequence, reply),
                     Err(error) => self.suffer(sequence, error)?,
                 },
+                Some(found) = self.lookups.next() => for (question, answer) in found {
+                    if self.questions.settle(&question, answer) {
+                        self.pacing.call_by(Instant::now());
+                    }
+                },
+                () = self.executors.disk.news.notified() => self.pacing.call_by(Instant::now()),
                 () = self.stage_changed.notified() => self.pacing.call_by(Instant::now() + DEBOUNCE),
                 Ok(()) = stop.changed() => wanted = *stop.borrow(),
                 () = until(wake_at) => {}
@@ -202,7 +219,11 @@ impl PollLoop {
             boot: self.ledger.boot(),
             sequence,
             intent,
-            metrics: self.meter.read(&loads),
+            metrics: Metrics {
+                disk_free_bytes: self.executors.disk.report(),
+                disk_floor_bytes: Some(self.executors.disk.floor_bytes),
+                ..self.meter.read(&loads)
+            },
             attempts,
             answers: self.questions.answers(sequence, &self.executors.blobs),
             wait_secs: 0.0,
@@ -258,8 +279,12 @@ impl PollLoop {
 
     fn suffer(&mut self, sequence: u64, error: ClientError) -> Result<(), WorkerError> {
         let code = if let ClientError::Refused { code, .. } = error { Some(code) } else { None };
-        if matches!(code, Some(ErrorCode::Unauthenticated | ErrorCode::Forbidden)) {
-            return Err(WorkerError::Token(error));
+        match code {
+            Some(ErrorCode::Unauthenticated) => {
+                return Err(WorkerError::Token("is wrong or has been revoked"));
+            }
+            Some(ErrorCode::Forbidden) => return Err(WorkerError::Token("has another role")),
+            _ => {}
         }
         let now = Instant::now();
         self.pacing.failed(sequence, now);

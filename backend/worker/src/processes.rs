@@ -1,13 +1,15 @@
 //! Finding and measuring processes through `/proc`, which needs no cgroups.
 
 use std::collections::HashSet;
+use std::ops::Range;
 use std::path::Path;
 use std::time::{Duration, Instant};
 use std::{fs, thread};
 
-use rustix::process::{Pid, Signal, getpid, kill_process};
+use rustix::process::{Pid, Signal, kill_process};
 
-use crate::host::ticks_to_secs;
+use crate::attempt::Usage;
+use crate::host::{figure, ticks_to_secs};
 
 pub(crate) fn parse_pids(text: &str) -> impl Iterator<Item = Pid> {
     text.split_whitespace().filter_map(|pid| Pid::from_raw(pid.parse::<i32>().ok()?.max(0)))
@@ -51,7 +53,8 @@ fn children_by_scan(parent: Pid) -> Vec<Pid> {
 
 /// Where `stat` has these, counted from the state.
 const PARENT: usize = 1;
-const TIMES: std::ops::Range<usize> = 11..15;
+const TIMES: Range<usize> = 11..15;
+const CHILDRENS_TIMES: Range<usize> = 13..15;
 
 fn with_descendants(mut pending: Vec<Pid>) -> HashSet<Pid> {
     let mut found = HashSet::new();
@@ -63,17 +66,33 @@ fn with_descendants(mut pending: Vec<Pid>) -> HashSet<Pid> {
     found
 }
 
-/// The processor seconds and private memory of all that lives below this process.
-pub(crate) fn descendants_usage() -> (f64, u64) {
-    let (mut ticks, mut pages) = (0, 0);
-    for pid in with_descendants(children(getpid())) {
-        ticks += numbers(pid, "stat").get(TIMES).map_or(0, |times| times.iter().sum());
-        if let [_, resident, shared, ..] = numbers(pid, "statm")[..] {
-            pages += resident - shared;
-        }
+/// What lives below a process: its processor time, its private memory, and as its peak the larger
+/// of that and the most that any one process has held.
+pub(crate) fn descendants_usage(parent: Pid) -> Usage {
+    let mut usage = Usage::default();
+    for pid in with_descendants(children(parent)) {
+        let status = read(pid, "status");
+        let bytes = |key| 1024 * figure(&String::from_utf8_lossy(&status), key).unwrap_or(0);
+        usage.cpu_secs += cpu_secs(pid, TIMES);
+        usage.used_bytes += bytes("RssAnon:");
+        usage.peak_bytes = usage.peak_bytes.max(bytes("VmHWM:")).max(usage.used_bytes);
     }
-    let bytes = pages.unsigned_abs() * rustix::param::page_size() as u64;
-    (ticks_to_secs(ticks.unsigned_abs()), bytes)
+    usage
+}
+
+/// The processor time of the children that a process has waited for.
+pub(crate) fn reaped_cpu_secs(parent: Pid) -> f64 {
+    cpu_secs(parent, CHILDRENS_TIMES)
+}
+
+fn cpu_secs(pid: Pid, times: Range<usize>) -> f64 {
+    let ticks: i64 = numbers(pid, "stat").get(times).map_or(0, |times| times.iter().sum());
+    ticks_to_secs(ticks.unsigned_abs())
+}
+
+/// A process that has ended has no command line, even before it is reaped.
+pub(crate) fn is_running(pid: Pid) -> bool {
+    !read(pid, "cmdline").is_empty()
 }
 
 /// Ends the processes that have one of these `NAME=value` in their environment, and their descendants.
@@ -108,6 +127,8 @@ pub(crate) fn end_all(find: impl Fn() -> Vec<Pid>) {
 
 #[cfg(test)]
 mod tests {
+    use rustix::process::getpid;
+
     use super::*;
 
     #[test]

@@ -23,24 +23,51 @@ impl Backoff {
     }
 }
 
-/// Repeats a call for as long as the service is away, but only a few times if it is there and
-/// the call goes wrong, since that is unlikely to mend.
+/// Goes on for as long as the service is away, but only a few times if it is there and the call
+/// goes wrong, since that is unlikely to mend.
+#[derive(Debug, Default)]
+pub(crate) struct Retries {
+    backoff: Backoff,
+    mishaps: u32,
+}
+
+impl Retries {
+    const MAX_MISHAPS: u32 = 5;
+
+    /// Whether the service is unreachable or busy.
+    pub(crate) fn is_away(error: &ClientError) -> bool {
+        matches!(
+            error,
+            ClientError::Unreachable { .. }
+                | ClientError::Refused { code: ErrorCode::Unavailable, .. }
+        )
+    }
+
+    /// Says whether to try again after such an error, and if so waits until it is time.
+    pub(crate) async fn pause(&mut self, is_away: bool, is_transient: bool) -> bool {
+        self.mishaps += u32::from(!is_away);
+        let again = is_away || (is_transient && self.mishaps <= Self::MAX_MISHAPS);
+        if again {
+            tokio::time::sleep(self.backoff.next_pause()).await;
+        }
+        again
+    }
+}
+
+/// Repeats a call as far as [`Retries`] allows.
 pub(crate) async fn persistently<T, F>(mut call: impl FnMut() -> F) -> Result<T, ClientError>
 where
     F: Future<Output = Result<T, ClientError>>,
 {
-    const MAX_MISHAPS: u32 = 5;
-    let (mut backoff, mut mishaps) = (Backoff::default(), 0);
+    let mut retries = Retries::default();
     loop {
-        match call().await {
-            Err(
-                ClientError::Unreachable { .. }
-                | ClientError::Refused { code: ErrorCode::Unavailable, .. },
-            ) => {}
-            Err(error) if error.is_transient() && mishaps < MAX_MISHAPS => mishaps += 1,
-            ended => return ended,
+        let error = match call().await {
+            Ok(value) => return Ok(value),
+            Err(error) => error,
+        };
+        if !retries.pause(Retries::is_away(&error), error.is_transient()).await {
+            return Err(error);
         }
-        tokio::time::sleep(backoff.next_pause()).await;
     }
 }
 

@@ -11,17 +11,18 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::process::Stdio;
 use std::sync::Mutex;
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Duration;
 use std::{fs, future, io, mem};
 
 use tally_protocol::units::Span;
-use tally_protocol::{AttemptId, Outcome, Stage};
+use tally_protocol::{AttemptId, Outcome};
 use tokio::io::{AsyncReadExt, AsyncWriteExt, BufReader};
 use tokio::process::{Child, ChildStdin, ChildStdout, Command};
-use tokio::time::{sleep, timeout};
+use tokio::time::timeout;
 
 pub use body::supervise;
-pub(crate) use wire::Program;
+pub(crate) use wire::{Program, Stream};
 
 use crate::attempt::{Attempt, Usage};
 use crate::cgroup::Cgroup;
@@ -42,6 +43,20 @@ pub(crate) struct Exit {
     pub(crate) killed_for_memory: bool,
 }
 
+impl Exit {
+    /// Why the program did not succeed. `failed` words a failure of its own, given how it ended.
+    pub(crate) fn check(&self, failed: impl FnOnce(String) -> Failure) -> Result<(), Failure> {
+        Err(match &self.ending {
+            Ending::Exited(0) => return Ok(()),
+            Ending::Stopped(reason) => reason.clone(),
+            // A shell or `make` whose child was killed exits like after any other failure.
+            _ if self.killed_for_memory => Failure::out_of_memory(self.usage.peak_bytes),
+            Ending::Exited(code) => failed(format!("exited with status {code}")),
+            Ending::Signalled(signal) => failed(format!("killed by signal {signal}")),
+        })
+    }
+}
+
 pub(crate) enum Ending {
     Exited(i32),
     Signalled(i32),
@@ -55,6 +70,8 @@ pub(crate) struct Supervisors {
     cgroup: Option<Cgroup>,
     cgroup_record: PathBuf,
     idle: Mutex<Vec<Supervisor>>,
+    /// Tells apart the cgroups of an attempt that runs several programs.
+    runs: AtomicU64,
 }
 
 impl Supervisors {
@@ -75,7 +92,13 @@ impl Supervisors {
         end_marked(identity, unfinished);
         let cgroup = make_cgroup(config, &format!("tally-{identity}-{boot}"), &cgroup_record);
         let argv = config.supervisor.clone();
-        Self { argv, identity: identity.into(), cgroup, cgroup_record, idle: Mutex::default() }
+        let (idle, runs) = Default::default();
+        Self { argv, identity: identity.into(), cgroup, cgroup_record, idle, runs }
+    }
+
+    /// The group that holds all of the worker's attempts to its budget.
+    pub(crate) fn cgroup(&self) -> Option<&Cgroup> {
+        self.cgroup.as_ref()
     }
 
     /// Starts the first supervisor, which shows whether any can be started.
@@ -96,17 +119,21 @@ impl Supervisors {
         started.unwrap_or_else(|_| Err(io::Error::other("it does not answer")))
     }
 
-    /// Runs a program as the attempt's build stage, with its output going to the attempt's log.
+    /// Runs a program for the attempt, and gives `listen` what it writes, as that comes.
     pub(crate) async fn run(
         &self,
         mut program: Program,
         limit: Option<Span>,
         attempt: &Attempt,
+        listen: impl FnMut(Stream, &[u8]),
     ) -> Result<Exit, Failure> {
         let mut supervisor = self.take().await.map_err(Failure::cannot("start a supervisor"))?;
         program.env.insert(MARK.into(), mark(&self.identity, attempt.id));
+        let cgroup_name =
+            format!("attempt-{}-{}", attempt.id, self.runs.fetch_add(1, Ordering::Relaxed));
+        let order = Order::Run { cgroup_name: cgroup_name.clone(), program };
         let ran = match attempt.check_halt() {
-            Ok(()) => supervisor.run(program, limit, attempt).await,
+            Ok(()) => supervisor.run(&order, limit, attempt, listen).await,
             Err(reason) => Ok(Err(reason)),
         };
         attempt.end_build(ran.as_ref().ok().and_then(|exit| Some(exit.as_ref().ok()?.usage)));
@@ -116,7 +143,7 @@ impl Supervisors {
         }
         drop(supervisor);
         let (identity, id) = (self.identity.clone(), attempt.id);
-        let cgroup = self.cgroup.as_ref().map(|parent| parent.child(wire::cgroup_name(id)));
+        let cgroup = self.cgroup.as_ref().map(|parent| parent.child(cgroup_name));
         blocking(move || {
             cgroup.inspect(Cgroup::destroy);
             end_marked(&identity, &[id]);
@@ -201,36 +228,28 @@ impl Supervisor {
     /// The outer error means that the supervisor is gone.
     async fn run(
         &mut self,
-        program: Program,
+        order: &Order,
         limit: Option<Span>,
         attempt: &Attempt,
+        mut listen: impl FnMut(Stream, &[u8]),
     ) -> io::Result<Result<Exit, Failure>> {
-        let order = match wire::encode(&Order::Run { attempt: attempt.id, program }) {
+        let order = match wire::encode(order) {
             Ok(order) => order,
             Err(error) => {
                 return Ok(Err(Failure::of_job(format!("cannot start the command: {error}"))));
             }
         };
-        attempt.enter(Stage::Build);
         self.orders.write_all(&order).await?;
         let mut stop_reason = None;
         let stopping = async {
-            let overrun = async {
-                let Some(limit) = limit else { return future::pending().await };
-                sleep(limit.0).await;
-                Failure::new(Outcome::TimedOut, format!("timed out after {limit}"))
-            };
-            stop_reason = Some(tokio::select! {
-                reason = attempt.halted() => reason,
-                reason = overrun => reason,
-            });
+            stop_reason = Some(attempt.halted_or_overrun(limit).await);
             self.orders.write_all(&wire::encode(&Order::Kill)?).await?;
             future::pending::<io::Result<Report>>().await
         };
         let listening = async {
             loop {
                 match read_frame(&mut self.reports).await? {
-                    Frame::Output(bytes) => attempt.log.write(&bytes),
+                    Frame::Output(stream, bytes) => listen(stream, &bytes),
                     Frame::Message(Report::Usage(usage)) => attempt.observe(usage),
                     Frame::Message(last) => return io::Result::Ok(last),
                 }

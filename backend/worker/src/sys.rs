@@ -3,7 +3,7 @@
 
 use std::ffi::CString;
 use std::fs::File;
-use std::os::fd::FromRawFd;
+use std::os::fd::{AsRawFd, BorrowedFd, FromRawFd};
 use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::process::{Command, ExitStatus};
 use std::{fs, io, mem, ptr};
@@ -111,6 +111,30 @@ pub(crate) fn confine(
 pub(crate) fn confinement_error(error: &io::Error) -> Option<io::Error> {
     let number = error.raw_os_error()? - CONFINEMENT_ERRORS;
     (number > 0).then(|| io::Error::from_raw_os_error(number))
+}
+
+/// Waits for nothing, and takes nothing out: says who wrote the first bytes in a Unix socket that
+/// passes credentials, unless that process is outside this one's PID namespace.
+pub(crate) fn peek_sender(socket: BorrowedFd<'_>) -> io::Result<Option<Pid>> {
+    let (mut byte, mut control) = (0_u8, [0_u64; 8]);
+    let mut data = libc::iovec { iov_base: (&raw mut byte).cast(), iov_len: 1 };
+    // SAFETY: a zeroed `msghdr` is valid, its buffers outlive the call and are aligned, and the
+    // kernel has filled in the credentials behind a header of this type.
+    unsafe {
+        let mut message: libc::msghdr = mem::zeroed();
+        (message.msg_iov, message.msg_iovlen) = (&raw mut data, 1);
+        message.msg_control = control.as_mut_ptr().cast();
+        message.msg_controllen = size_of_val(&control) as _;
+        let flags = libc::MSG_PEEK | libc::MSG_DONTWAIT;
+        if libc::recvmsg(socket.as_raw_fd(), &mut message, flags) < 0 {
+            return Err(io::Error::last_os_error());
+        }
+        let header = libc::CMSG_FIRSTHDR(&message);
+        if header.is_null() || (*header).cmsg_type != libc::SCM_CREDENTIALS {
+            return Ok(None);
+        }
+        Ok(Pid::from_raw(libc::CMSG_DATA(header).cast::<libc::ucred>().read_unaligned().pid))
+    }
 }
 
 /// What looking for an ended child found.

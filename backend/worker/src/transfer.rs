@@ -152,7 +152,7 @@ impl Furthest {
     }
 }
 
-fn failure(action: &str, error: ClientError) -> Failure {
+pub(crate) fn failure(action: &str, error: ClientError) -> Failure {
     let outcome = match error {
         ClientError::Io(error) => return Failure::cannot(action)(error),
         ClientError::Refused { code: ErrorCode::NotFound | ErrorCode::TooLarge, .. } => {

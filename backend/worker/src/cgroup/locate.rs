@@ -9,12 +9,18 @@ use super::Cgroup;
 const LEAF: &str = "tally-worker";
 
 pub(super) fn own() -> io::Result<Cgroup> {
-    let (mounts, groups) = (fs::read("/proc/self/mountinfo")?, fs::read("/proc/self/cgroup")?);
-    match find(&String::from_utf8_lossy(&mounts), &String::from_utf8_lossy(&groups)) {
-        Some(Cgroup::V2(directory)) => delegate(&directory).map(Cgroup::V2),
-        Some(v1) => Ok(v1),
-        None => Err(io::Error::other("no cgroup file system is mounted")),
+    match of("self")? {
+        Cgroup::V2(directory) => delegate(&directory).map(Cgroup::V2),
+        v1 => Ok(v1),
     }
+}
+
+/// The group of the process with this name in `/proc`.
+pub(super) fn of(process: &str) -> io::Result<Cgroup> {
+    let mounts = fs::read("/proc/self/mountinfo")?;
+    let groups = fs::read(format!("/proc/{process}/cgroup"))?;
+    find(&String::from_utf8_lossy(&mounts), &String::from_utf8_lossy(&groups))
+        .ok_or_else(|| io::Error::other("no cgroup file system is mounted"))
 }
 
 /// The memory controller is in v1 if it is mounted there, whether or not v2 is mounted too.

@@ -9,15 +9,13 @@ use std::{env, mem};
 use tally_protocol::{AttemptId, Outcome};
 
 use crate::WorkerError;
+use crate::disk::is_full;
 use crate::error::Failure;
 use crate::user::JobUser;
 
-/// With less room than this, a disk counts as full.
-const FULL_BELOW_BYTES: u64 = 1 << 20;
-
 /// The directory above all workspaces. It is the worker's, and jobs can only pass through it.
 pub(super) struct Workspaces {
-    root: PathBuf,
+    pub(super) root: PathBuf,
     user: Option<JobUser>,
 }
 
@@ -117,16 +115,10 @@ impl Workspace {
     /// A command's failure is the worker's fault if the disk is full even without the job's files.
     pub(super) fn blame(self, failure: Failure) -> Failure {
         let root = self.directory.parent().unwrap_or(&self.directory);
-        let is_full = || {
-            rustix::fs::statvfs(root).is_ok_and(|disk| {
-                let no_room = disk.f_bavail.saturating_mul(disk.f_frsize) < FULL_BELOW_BYTES;
-                (disk.f_blocks > 0 && no_room) || (disk.f_files > 0 && disk.f_favail == 0)
-            })
-        };
-        if failure.outcome == Outcome::Failed && is_full() {
+        if failure.outcome == Outcome::Failed && is_full(root) {
             remove(&self.directory);
             remove(&self.scratch);
-            if is_full() {
+            if is_full(root) {
                 let message = format!("the disk of {} is full", root.display());
                 return Failure::new(Outcome::WorkerFault, message);
             }

@@ -1,6 +1,7 @@
 //! The service's questions about inputs, and the answers that it may not have yet.
 
 use std::collections::VecDeque;
+use std::sync::Arc;
 
 use tally_protocol::JobId;
 use tally_protocol::poll::{Answer, MAX_QUESTIONS, Question};
@@ -15,8 +16,9 @@ pub(super) struct Questions {
 }
 
 struct Remembered {
-    question: Question,
-    answer: Answer,
+    question: Arc<Question>,
+    /// Absent until the Nix store has been looked into.
+    answer: Option<Answer>,
     delivery: Delivery,
 }
 
@@ -28,16 +30,33 @@ enum Delivery {
     Delivered,
 }
 
-fn answer(question: &Question, blobs: &Blobs) -> Answer {
+impl Remembered {
+    /// Says whether that is news.
+    fn settle(&mut self, answer: Answer) -> bool {
+        let is_news = self.answer.replace(answer) != Some(answer);
+        if is_news {
+            self.delivery = Delivery::Unsent;
+        }
+        is_news
+    }
+}
+
+fn is_about_store(question: &Question) -> bool {
+    !(question.inputs.is_empty() && question.outputs.is_empty())
+}
+
+/// The answer to a question about a command, which needs no lookup.
+fn answer(question: &Question, blobs: &Blobs) -> Option<Answer> {
     let (missing_bytes, missing_paths) = blobs.missing(&question.blobs);
-    Answer { job: question.job, missing_bytes, missing_paths, outputs_present: false }
+    let answer = Answer { job: question.job, missing_bytes, missing_paths, outputs_present: false };
+    (!is_about_store(question)).then_some(answer)
 }
 
 impl Questions {
-    /// Says whether the question needs a new answer, which it does not while one is on its way.
+    /// Says whether there is a new answer to send. There is none while one is on its way.
     pub(super) fn ask(&mut self, question: Question, blobs: &Blobs) -> bool {
         let on_its_way = |known: &Remembered| {
-            known.delivery != Delivery::Delivered && known.question == question
+            known.delivery != Delivery::Delivered && *known.question == question
         };
         if self.remembered.iter().any(on_its_way) {
             return false;
@@ -47,8 +66,21 @@ impl Questions {
             self.remembered.pop_front();
         }
         let answer = answer(&question, blobs);
+        let question = Arc::new(question);
         self.remembered.push_back(Remembered { question, answer, delivery: Delivery::Unsent });
-        true
+        answer.is_some()
+    }
+
+    /// The questions about the Nix store, each with whether it has been answered.
+    pub(super) fn about_store(&self) -> impl Iterator<Item = (&Arc<Question>, bool)> {
+        let all = self.remembered.iter().map(|known| (&known.question, known.answer.is_some()));
+        all.filter(|(question, _)| is_about_store(question))
+    }
+
+    /// Takes what a lookup found, and says whether the service has yet to hear of it.
+    pub(super) fn settle(&mut self, question: &Arc<Question>, answer: Answer) -> bool {
+        let known = self.remembered.iter_mut().find(|known| Arc::ptr_eq(&known.question, question));
+        known.is_some_and(|known| known.settle(answer))
     }
 
     pub(super) fn forget(&mut self, job: JobId) {
@@ -60,13 +92,15 @@ impl Questions {
         let generation = blobs.generation();
         let cache_changed = std::mem::replace(&mut self.cache_generation, generation) != generation;
         for known in &mut self.remembered {
-            let current = if cache_changed { answer(&known.question, blobs) } else { known.answer };
-            if known.delivery == Delivery::Unsent || current != known.answer {
-                (known.answer, known.delivery) = (current, Delivery::SentSince(sequence));
+            if cache_changed && let Some(current) = answer(&known.question, blobs) {
+                known.settle(current);
+            }
+            if known.delivery == Delivery::Unsent && known.answer.is_some() {
+                known.delivery = Delivery::SentSince(sequence);
             }
         }
         let owed = self.remembered.iter().filter(|known| known.delivery != Delivery::Delivered);
-        owed.map(|known| known.answer).collect()
+        owed.filter_map(|known| known.answer).collect()
     }
 
     /// The service has taken in call `sequence`.

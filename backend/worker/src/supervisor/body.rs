@@ -13,11 +13,10 @@ use std::time::{Duration, Instant};
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::io::Errno;
 use rustix::process::{Pid, Signal, getpid, kill_process, kill_process_group};
-use tally_protocol::AttemptId;
 
-use super::wire::{self, Frame, Order, Program, Report, Status};
+use super::wire::{self, Frame, Order, Program, Report, Status, Stream};
 use crate::attempt::Usage;
-use crate::cgroup::Cgroup;
+use crate::cgroup::{Cgroup, Gauge};
 use crate::error::Failure;
 use crate::processes;
 use crate::sys::{self, Reaped};
@@ -54,8 +53,10 @@ struct Supervisor {
 /// A program, and all that it has started.
 struct Family {
     leader: Pid,
-    /// Gone once every writer has closed it.
+    /// Each pipe is gone once every writer has closed it.
+    log: Option<PipeReader>,
     output: Option<PipeReader>,
+    gauge: Option<Gauge>,
     status: Option<Status>,
     /// The totals of the processes that have been reaped.
     reaped_cpu_secs: f64,
@@ -97,14 +98,13 @@ impl Supervisor {
                 self.cgroup = cgroup;
                 self.report(&Report::Ready)
             }
-            Order::Run { attempt, program } => self.run_in_cgroup(attempt, &program),
+            Order::Run { cgroup_name, program } => self.run_in_cgroup(&cgroup_name, &program),
             Order::Kill => Ok(()),
         }
     }
 
-    fn run_in_cgroup(&mut self, attempt: AttemptId, program: &Program) -> io::Result<()> {
-        let cgroup =
-            self.cgroup.as_ref().map(|parent| parent.create_child(&wire::cgroup_name(attempt)));
+    fn run_in_cgroup(&mut self, name: &str, program: &Program) -> io::Result<()> {
+        let cgroup = self.cgroup.as_ref().map(|parent| parent.create_child(name));
         match cgroup.transpose() {
             Ok(cgroup) => {
                 let reported = self.run(program, cgroup.as_ref());
@@ -121,32 +121,41 @@ impl Supervisor {
             Ok(family) => family,
             Err(failure) => return self.refuse(failure),
         };
-        let watched = self.watch(&mut family, cgroup);
+        let watched = self.watch(&mut family);
         // Whatever went wrong, and above all if the worker is gone, nothing may be left running.
         self.kill(&mut family);
         let (status, secs) = (watched?, began.elapsed().as_secs_f64());
         // Bounded, since the pipe may have been passed to a process that is not ours to end.
-        let mut drained_bytes = 0;
-        while drained_bytes < MAX_PIPE_BYTES
-            && let bytes @ 1.. = self.forward_output(&mut family)?
+        for (stream, pipe) in [(Stream::Log, &mut family.log), (Stream::Output, &mut family.output)]
         {
-            drained_bytes += bytes;
+            let mut drained_bytes = 0;
+            while drained_bytes < MAX_PIPE_BYTES
+                && let bytes @ 1.. = self.forward(stream, pipe)?
+            {
+                drained_bytes += bytes;
+            }
         }
-        let usage = family.add_up(cgroup.map(Cgroup::usage).unwrap_or_default());
-        let killed_for_memory =
-            status != Status::Exited(0) && cgroup.is_some_and(Cgroup::killed_for_memory);
+        let usage = family.gauge.as_mut().and_then(Gauge::read).unwrap_or_default();
+        let usage = family.add_up(usage);
+        let killed_for_memory = status != Status::Exited(0)
+            && family.gauge.as_ref().is_some_and(Gauge::killed_for_memory);
         self.report(&Report::Ended { status, secs, usage, killed_for_memory })
     }
 
     /// Passes on output and readings until the program ends or is to be killed.
-    fn watch(&mut self, family: &mut Family, cgroup: Option<&Cgroup>) -> io::Result<Status> {
+    fn watch(&mut self, family: &mut Family) -> io::Result<Status> {
         let mut next_reading = Instant::now() + READING_INTERVAL;
         loop {
-            let output = family.output.as_ref().map(AsFd::as_fd);
-            let sources = [Some(self.orders.as_fd()), Some(self.child_signals.as_fd()), output];
-            let [ordered, child_ended, wrote] = wait(sources, next_reading)?;
+            let [log, output] =
+                [&family.log, &family.output].map(|pipe| pipe.as_ref().map(AsFd::as_fd));
+            let sources =
+                [Some(self.orders.as_fd()), Some(self.child_signals.as_fd()), log, output];
+            let [ordered, child_ended, logged, wrote] = wait(sources, next_reading)?;
+            if logged {
+                self.forward(Stream::Log, &mut family.log)?;
+            }
             if wrote {
-                self.forward_output(family)?;
+                self.forward(Stream::Output, &mut family.output)?;
             }
             if child_ended {
                 self.reap(family);
@@ -158,7 +167,7 @@ impl Supervisor {
                 return self.read_order().map(|_| Status::Killed);
             }
             if Instant::now() >= next_reading {
-                let usage = family.read(cgroup);
+                let usage = family.read();
                 self.report(&Report::Usage(usage))?;
                 next_reading = Instant::now() + READING_INTERVAL;
             }
@@ -202,12 +211,12 @@ impl Supervisor {
     }
 
     /// Passes on what is in the pipe, without waiting, and says how much that was.
-    fn forward_output(&mut self, family: &mut Family) -> io::Result<usize> {
-        let Some(output) = &mut family.output else { return Ok(0) };
-        match output.read(&mut self.buffer) {
-            Ok(0) => family.output = None,
+    fn forward(&mut self, stream: Stream, pipe: &mut Option<PipeReader>) -> io::Result<usize> {
+        let Some(reader) = pipe else { return Ok(0) };
+        match reader.read(&mut self.buffer) {
+            Ok(0) => *pipe = None,
             Ok(bytes) => {
-                self.reports.write_all(&wire::encode_output(&self.buffer[..bytes])?)?;
+                self.reports.write_all(&wire::encode_output(stream, &self.buffer[..bytes])?)?;
                 return Ok(bytes);
             }
             Err(error) if error.kind() == ErrorKind::WouldBlock => {}
@@ -223,7 +232,7 @@ impl Supervisor {
         self.orders.read_exact(&mut payload)?;
         match wire::decode(header, payload)? {
             Frame::Message(order) => Ok(order),
-            Frame::Output(_) => Err(ErrorKind::InvalidData.into()),
+            Frame::Output(..) => Err(ErrorKind::InvalidData.into()),
         }
     }
 
@@ -243,7 +252,7 @@ impl Family {
         let mut command = Command::new(name);
         command.args(arguments).env_clear().envs(&program.env).stdin(Stdio::null());
         let fault = Failure::cannot("start a process");
-        let output = connect(&mut command, program, cgroup).map_err(&fault)?;
+        let (log, output) = connect(&mut command, program, cgroup).map_err(&fault)?;
         let child = command.spawn().map_err(|error| {
             let exhausted = [Errno::AGAIN, Errno::NOMEM, Errno::MFILE, Errno::NFILE];
             match sys::confinement_error(&error) {
@@ -257,17 +266,25 @@ impl Family {
             }
         })?;
         let leader = Pid::from_child(&child);
-        Ok(Self { leader, output: Some(output), status: None, reaped_cpu_secs: 0.0, peak_bytes: 0 })
+        Ok(Self {
+            leader,
+            log: Some(log),
+            output,
+            gauge: cgroup.cloned().map(Gauge::new),
+            status: None,
+            reaped_cpu_secs: 0.0,
+            peak_bytes: 0,
+        })
     }
 
     /// The usage of a family that is still running.
-    fn read(&mut self, cgroup: Option<&Cgroup>) -> Usage {
-        let mut usage = cgroup.map(Cgroup::usage).unwrap_or_default();
+    fn read(&mut self) -> Usage {
+        let mut usage = self.gauge.as_mut().and_then(Gauge::read).unwrap_or_default();
         if usage.cpu_secs == 0.0 {
-            let (living_cpu_secs, used_bytes) = processes::descendants_usage();
-            usage.cpu_secs = self.reaped_cpu_secs + living_cpu_secs;
-            if cgroup.is_none() {
-                (usage.used_bytes, usage.peak_bytes) = (used_bytes, used_bytes);
+            let living = processes::descendants_usage(getpid());
+            usage.cpu_secs = self.reaped_cpu_secs + living.cpu_secs;
+            if self.gauge.is_none() {
+                (usage.used_bytes, usage.peak_bytes) = (living.used_bytes, living.peak_bytes);
             }
         }
         self.add_up(usage)
@@ -284,19 +301,24 @@ impl Family {
     }
 }
 
-/// Confines the command, and returns the one pipe that takes both its output and its errors.
+/// Confines the command, and returns the pipes of its log and, if that is split off, its output.
 fn connect(
     command: &mut Command,
     program: &Program,
     cgroup: Option<&Cgroup>,
-) -> io::Result<PipeReader> {
-    let (reader, writer) = io::pipe()?;
-    rustix::io::ioctl_fionbio(&reader, true)?;
-    if let Some(user) = program.user {
-        // Or the job could not open `/dev/stderr`.
-        fchown(&writer, Some(user.uid), Some(user.gid))?;
-    }
-    command.stdout(writer.try_clone()?).stderr(writer);
+) -> io::Result<(PipeReader, Option<PipeReader>)> {
+    let pipe = || {
+        let (reader, writer) = io::pipe()?;
+        rustix::io::ioctl_fionbio(&reader, true)?;
+        if let Some(user) = program.user {
+            // Or the job could not open `/dev/stderr`.
+            fchown(&writer, Some(user.uid), Some(user.gid))?;
+        }
+        io::Result::Ok((reader, writer))
+    };
+    let (log, log_writer) = pipe()?;
+    let (output, output_writer) = program.splits_output.then(pipe).transpose()?.unzip();
+    command.stdout(output_writer.map_or_else(|| log_writer.try_clone(), Ok)?).stderr(log_writer);
     let entrances = cgroup.map_or(Ok(Vec::new()), Cgroup::entrances)?;
     sys::confine(
         command,
@@ -304,7 +326,7 @@ fn connect(
         program.user,
         CString::new(program.directory.as_os_str().as_bytes())?,
     );
-    Ok(reader)
+    Ok((log, output))
 }
 
 /// Waits until one of the sources can be read or has closed, and says which.

@@ -5,14 +5,15 @@ use std::io;
 use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
-use tally_protocol::{AttemptId, Outcome};
+use tally_protocol::Outcome;
 
 use crate::attempt::Usage;
 use crate::cgroup::Cgroup;
 use crate::user::JobUser;
 
 const MESSAGE: u8 = 1;
-const OUTPUT: u8 = 2;
+const LOG: u8 = 2;
+const OUTPUT: u8 = 3;
 /// Far above what the kernel lets a program's arguments and environment be.
 const MAX_PAYLOAD_BYTES: usize = 64 << 20;
 
@@ -24,6 +25,16 @@ pub(crate) struct Program {
     pub(crate) env: BTreeMap<String, String>,
     pub(crate) directory: PathBuf,
     pub(crate) user: Option<JobUser>,
+    /// Whether its standard output comes as [`Stream::Output`], apart from its log.
+    pub(crate) splits_output: bool,
+}
+
+/// Which of a program's pipes something was written to.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Stream {
+    /// Its standard error, and its standard output unless that is split off.
+    Log,
+    Output,
 }
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -33,7 +44,7 @@ pub(super) enum Order {
         cgroup: Option<Cgroup>,
     },
     Run {
-        attempt: AttemptId,
+        cgroup_name: String,
         program: Program,
     },
     /// Means nothing once the program has ended.
@@ -58,22 +69,18 @@ pub(super) enum Status {
 
 pub(super) enum Frame<T> {
     Message(T),
-    /// What the program wrote to its standard output or error.
-    Output(Vec<u8>),
+    /// What the program wrote.
+    Output(Stream, Vec<u8>),
 }
 
 pub(super) type Header = [u8; 5];
-
-pub(super) fn cgroup_name(attempt: AttemptId) -> String {
-    format!("attempt-{attempt}")
-}
 
 pub(super) fn encode(message: &impl Serialize) -> io::Result<Vec<u8>> {
     frame(MESSAGE, &serde_json::to_vec(message)?)
 }
 
-pub(super) fn encode_output(bytes: &[u8]) -> io::Result<Vec<u8>> {
-    frame(OUTPUT, bytes)
+pub(super) fn encode_output(stream: Stream, bytes: &[u8]) -> io::Result<Vec<u8>> {
+    frame(if stream == Stream::Log { LOG } else { OUTPUT }, bytes)
 }
 
 fn frame(tag: u8, payload: &[u8]) -> io::Result<Vec<u8>> {
@@ -86,7 +93,7 @@ fn frame(tag: u8, payload: &[u8]) -> io::Result<Vec<u8>> {
 /// A buffer for the payload that follows this header.
 pub(super) fn payload_for([tag, length @ ..]: Header) -> io::Result<Vec<u8>> {
     match (tag, u32::from_le_bytes(length) as usize) {
-        (MESSAGE | OUTPUT, length @ ..=MAX_PAYLOAD_BYTES) => Ok(vec![0; length]),
+        (MESSAGE | LOG | OUTPUT, length @ ..=MAX_PAYLOAD_BYTES) => Ok(vec![0; length]),
         _ => Err(io::Error::other("the other side is not a Tally process")),
     }
 }
@@ -95,9 +102,9 @@ pub(super) fn decode<T: DeserializeOwned>(
     [tag, ..]: Header,
     payload: Vec<u8>,
 ) -> io::Result<Frame<T>> {
-    Ok(if tag == OUTPUT {
-        Frame::Output(payload)
-    } else {
-        Frame::Message(serde_json::from_slice(&payload)?)
+    Ok(match tag {
+        LOG => Frame::Output(Stream::Log, payload),
+        OUTPUT => Frame::Output(Stream::Output, payload),
+        _ => Frame::Message(serde_json::from_slice(&payload)?),
     })
 }

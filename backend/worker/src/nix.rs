@@ -1,0 +1,174 @@
+//! What all kinds of Nix work share: the store, connections to it, and a way to run Nix's programs.
+
+mod build;
+mod inventory;
+mod peer;
+mod session;
+mod setup;
+mod substitute;
+mod transfer;
+mod watch;
+
+use std::collections::BTreeMap;
+use std::env;
+use std::ffi::OsString;
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use tally_nix::tools::Tools;
+use tally_protocol::client::Client;
+use tally_protocol::nix::Uploader;
+use tally_protocol::poll::WorkerInfo;
+use tally_protocol::units::{Size, Span};
+
+pub(crate) use session::Session;
+pub(crate) use setup::Installation;
+
+use crate::attempt::Attempt;
+use crate::error::Failure;
+use crate::supervisor::{Exit, Program, Stream, Supervisors};
+use crate::{Config, host};
+use inventory::Inventory;
+use session::Sessions;
+use transfer::Downloads;
+use watch::Budget;
+
+/// The worker's Nix.
+pub(crate) struct Nix {
+    /// Makes the command lines for [`Nix::program`].
+    pub(crate) tools: Tools,
+    pub(crate) client: Client,
+    /// Where the store's paths are on disk, as far as the worker can tell.
+    pub(crate) store_dir: PathBuf,
+    /// A directory of the worker's own, in which Nix keeps its caches.
+    pub(crate) state_dir: PathBuf,
+    ledger: String,
+    supervisors: Arc<Supervisors>,
+    sessions: Arc<Sessions>,
+    inventory: Inventory,
+    downloads: Downloads,
+    budget: Budget,
+    build_cores: u32,
+    generation: AtomicU64,
+}
+
+impl Nix {
+    pub(crate) fn new(
+        installation: Installation,
+        config: &Config,
+        info: &WorkerInfo,
+        client: Client,
+        supervisors: Arc<Supervisors>,
+    ) -> Self {
+        let cgroup = supervisors.cgroup().cloned();
+        let sessions = Arc::new(Sessions::new(&installation, info, cgroup, config.cgroups));
+        let Installation { tools, store_dir, state_dir, .. } = installation;
+        Self {
+            tools,
+            client,
+            store_dir,
+            state_dir,
+            ledger: info.ledger.clone(),
+            supervisors,
+            sessions,
+            inventory: Inventory::default(),
+            downloads: Downloads::default(),
+            budget: Budget::new(config.memory_bytes),
+            build_cores: build_cores(info.slots, host::cores()),
+            generation: AtomicU64::new(0),
+        }
+    }
+
+    /// A connection for one attempt. What [`Nix::pull`] gets through it, and what is added to its
+    /// temporary roots, is safe from the garbage collector until it is dropped.
+    pub(crate) async fn session(&self) -> Result<Session, Failure> {
+        self.sessions.take().await.map_err(Failure::cannot("open its Nix store"))
+    }
+
+    /// How to run one of [`Nix::tools`]' command lines: as the worker's user, in its environment
+    /// less its secrets, and with the standard output apart from the log.
+    pub(crate) fn program(&self, argv: impl IntoIterator<Item = impl Into<OsString>>) -> Program {
+        Program {
+            argv: argv.into_iter().map(|word| word.into().to_string_lossy().into()).collect(),
+            env: environment(&self.tools),
+            directory: self.state_dir.clone(),
+            user: None,
+            splits_output: true,
+        }
+    }
+
+    /// Runs a program under a supervisor, until it ends, `limit` passes or the attempt is halted.
+    ///
+    /// `listen` gets what it writes; nothing goes to the attempt's log by itself. The caller
+    /// enters the stage, and [`Exit::check`] tells how the program ended.
+    pub(crate) async fn run(
+        &self,
+        program: Program,
+        limit: Option<Span>,
+        attempt: &Attempt,
+        listen: impl FnMut(Stream, &[u8]),
+    ) -> Result<Exit, Failure> {
+        let exit = self.supervisors.run(program, limit, attempt, listen).await;
+        self.note_change();
+        exit
+    }
+
+    /// Names the attempt to the service, which lets it add what only that attempt may.
+    pub(crate) fn uploader(&self, attempt: &Attempt) -> Uploader {
+        Uploader { attempt: Some(attempt.id), ledger: Some(self.ledger.clone()) }
+    }
+
+    /// Changes whenever the worker may have changed the store.
+    pub(crate) fn generation(&self) -> u64 {
+        self.generation.load(Ordering::Relaxed)
+    }
+
+    fn note_change(&self) {
+        self.generation.fetch_add(1, Ordering::Relaxed);
+    }
+
+    /// Removes up to this much of what no attempt, and nothing else, keeps.
+    pub(crate) async fn collect_garbage(&self, max_bytes: u64) -> Result<(), String> {
+        self.sessions.close_idle().await;
+        let mut daemon = self.sessions.open_unmeasured().await?;
+        let collected = daemon.connection.collect_garbage(max_bytes).await;
+        self.note_change();
+        daemon.close().await;
+        let collected = collected.map_err(|error| error.to_string())?;
+        if collected.paths > 0 {
+            let (paths, size) = (collected.paths, Size(collected.bytes));
+            tracing::info!("removed {paths} unused paths ({size}) from the Nix store");
+        }
+        Ok(())
+    }
+
+    pub(crate) async fn shut_down(&self) {
+        tokio::join!(self.sessions.close_idle(), self.inventory.close());
+    }
+}
+
+/// A fixed-output derivation can ask for any variable of Nix's, so the worker's own stay out.
+fn environment(tools: &Tools) -> BTreeMap<String, String> {
+    let variables = env::vars_os().chain(tools.environment().iter().cloned());
+    variables
+        .filter_map(|(name, value)| name.into_string().ok().zip(value.into_string().ok()))
+        .filter(|(name, _)| !name.starts_with("TALLY_") && name != "CREDENTIALS_DIRECTORY")
+        .collect()
+}
+
+/// A build takes one slot, but the last build of a run should not crawl on one core of an idle
+/// worker. While builds do use many cores, the load keeps further ones away.
+fn build_cores(slots: u32, host_cores: u32) -> u32 {
+    slots.max(host_cores / slots).min(host_cores)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_build_gets_all_slots_or_its_share_of_the_cores() {
+        assert_eq!([1, 4, 16, 64, 100].map(|slots| build_cores(slots, 64)), [64, 16, 16, 64, 64]);
+    }
+}

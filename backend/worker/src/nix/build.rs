@@ -1,0 +1,143 @@
+//! The executor of derivations: pull the inputs, have the daemon build, push the outputs.
+
+use std::time::Instant;
+
+use tally_nix::daemon::{BuildResult, BuildStatus, DaemonError, Log, Options};
+use tally_nix::derivation::Derivation;
+use tally_protocol::nix::DerivationWork;
+use tally_protocol::poll::{Assignment, AttemptResult};
+use tally_protocol::{Outcome, Stage};
+
+use super::session::store_fault;
+use super::watch::Watch;
+use super::{Nix, Session};
+use crate::attempt::Attempt;
+use crate::disk;
+use crate::error::Failure;
+
+/// The farm has the whole log, so Nix need neither keep it nor quote it.
+const SETTINGS: [(&str, &str); 2] = [("keep-build-log", "false"), ("log-lines", "0")];
+/// How Nix says that it could not write, or saw a full disk when a builder failed.
+const FULL_DISK_PHRASES: [&str; 2] = ["No space left on device", "lack of free disk space"];
+/// A build with a lower peak leaves its connection fit to measure another.
+const SMALL_PEAK_BYTES: u64 = 32 << 20;
+
+impl Nix {
+    /// Fills in `result` as it goes, so that a failure keeps what was measured before it.
+    pub(crate) async fn build(
+        &self,
+        assignment: &Assignment,
+        work: &DerivationWork,
+        attempt: &Attempt,
+        result: &mut AttemptResult,
+    ) -> Result<(), Failure> {
+        let began = Instant::now();
+        let outputs: Vec<_> = work.outputs.values().cloned().collect();
+        let mut session = attempt.unless_halted(self.session()).await?;
+        let looking = async {
+            session.keep(&outputs).await?;
+            session.valid_paths(&outputs).await.map_err(store_fault)
+        };
+        let valid = attempt.unless_halted(looking).await?;
+        if !outputs.iter().all(|output| valid.contains(output)) {
+            let (derivation, pulled) = tokio::try_join!(
+                attempt.unless_halted(self.derivation(&work.derivation, attempt)),
+                self.pull(&mut session, &work.inputs, attempt),
+            )?;
+            let mut prefetch = attempt.transfer(began, []);
+            (prefetch.bytes, prefetch.paths) = (pulled.bytes, pulled.paths);
+            result.measured.prefetch = Some(prefetch);
+            let job = Job { assignment, work, derivation: &derivation, attempt };
+            if let Err(failure) = self.run_builder(&job, &mut session, result).await {
+                session.close().await;
+                attempt.end_build(None);
+                return Err(failure);
+            }
+        }
+        self.upload(&mut session, &outputs, attempt, result).await
+    }
+
+    /// After an error, the builder may still be running until the session is closed.
+    async fn run_builder(
+        &self,
+        job: &Job<'_>,
+        session: &mut Session,
+        result: &mut AttemptResult,
+    ) -> Result<(), Failure> {
+        let Job { assignment, work, derivation, attempt } = job;
+        let options = Options {
+            // Only Nix sees output that ends no line, such as a row of dots.
+            max_silence: work.max_silence.map(|limit| limit.0),
+            cores: self.build_cores.max(assignment.cores),
+            overrides: SETTINGS.map(|(name, value)| (name.into(), value.into())).into(),
+            ..Options::default()
+        };
+        session.set_options(&options).await.map_err(store_fault)?;
+        attempt.enter(Stage::Build);
+        let (began, mut watch) = (Instant::now(), Watch::start(session.builders()));
+        let log = |line: Log<'_>| attempt.log.write(&[line.as_bytes(), b"\n"].concat());
+        let ended = tokio::select! {
+            built = session.build(&work.derivation, derivation, &work.inputs, log) => Ok(built),
+            reason = attempt.halted_or_overrun(assignment.timeout) => Err(reason),
+            reason = watch.follow(attempt, &self.budget) => Err(reason),
+        };
+        let usage = watch.read();
+        attempt.end_build(usage);
+        self.note_change();
+        let peak_bytes = usage.map_or(0, |usage| usage.peak_bytes);
+        result.measured.build_secs = Some(began.elapsed().as_secs_f64());
+        result.measured.cpu_secs = usage.map(|usage| usage.cpu_secs);
+        result.measured.peak_bytes = Some(peak_bytes).filter(|bytes| *bytes > 0);
+        if peak_bytes > SMALL_PEAK_BYTES {
+            session.count(u64::MAX);
+        }
+        let failure = match ended? {
+            Ok(BuildResult { status, .. }) if status.is_success() => return Ok(()),
+            Ok(built) => {
+                result.exit_code = exit_code(&built.message);
+                judge(built, work)
+            }
+            Err(DaemonError::Refused(message)) => Failure::cannot("build")(message),
+            Err(error) => store_fault(error),
+        };
+        let is_full = || {
+            FULL_DISK_PHRASES.iter().any(|phrase| failure.message.contains(phrase))
+                || disk::is_full(&self.store_dir)
+        };
+        Err(match failure.outcome {
+            Outcome::TimedOut => failure,
+            // Such a builder fails like any other, and the daemon itself may be the one killed.
+            _ if watch.killed_for_memory() => Failure::out_of_memory(peak_bytes),
+            _ if is_full() => {
+                Failure::new(Outcome::WorkerFault, format!("the disk is full: {}", failure.message))
+            }
+            _ => failure,
+        })
+    }
+}
+
+struct Job<'a> {
+    assignment: &'a Assignment,
+    work: &'a DerivationWork,
+    derivation: &'a Derivation,
+    attempt: &'a Attempt,
+}
+
+/// Whose failure it is, going by what Nix says.
+fn judge(BuildResult { status, message }: BuildResult, work: &DerivationWork) -> Failure {
+    let message = message.strip_prefix("error: ").unwrap_or(&message);
+    match (status, work.max_silence) {
+        (BuildStatus::TimedOut, Some(limit)) => {
+            Failure::new(Outcome::TimedOut, format!("timed out after {limit} of silence"))
+        }
+        (BuildStatus::InputRejected | BuildStatus::DependencyFailed, _) => {
+            Failure::cannot("build")(message)
+        }
+        _ => Failure::of_job(message),
+    }
+}
+
+fn exit_code(message: &str) -> Option<i32> {
+    let (_, rest) = message.split_once("failed with exit code ")?;
+    rest.split(|character: char| !character.is_ascii_digit()).next()?.parse().ok()
+}

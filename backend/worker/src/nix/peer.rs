@@ -1,0 +1,53 @@
+//! Finding the process that serves a connection to a system daemon.
+//!
+//! The socket's peer is whoever listens, often systemd. The daemon forks for each connection, and
+//! that process, whose children the builders are, is known by the credentials on what it writes.
+
+use std::io;
+use std::os::fd::AsFd;
+use std::path::Path;
+use std::pin::Pin;
+use std::task::{Context, Poll, ready};
+
+use rustix::net::sockopt::set_socket_passcred;
+use rustix::process::Pid;
+use tokio::io::{AsyncRead, Interest, ReadBuf};
+use tokio::net::UnixStream;
+use tokio::net::unix::{OwnedReadHalf, OwnedWriteHalf};
+use tokio::sync::oneshot;
+
+use crate::sys;
+
+/// The reading half of a socket, which notes who first writes to it.
+pub(super) struct Witness {
+    socket: OwnedReadHalf,
+    writer: Option<oneshot::Sender<Pid>>,
+}
+
+/// The receiver has its answer, or never will, once something has been read.
+pub(super) async fn connect(
+    path: &Path,
+) -> io::Result<(Witness, OwnedWriteHalf, oneshot::Receiver<Pid>)> {
+    let socket = UnixStream::connect(path).await?;
+    set_socket_passcred(&socket, true)?;
+    let ((socket, writing), (sender, writer)) = (socket.into_split(), oneshot::channel());
+    Ok((Witness { socket, writer: Some(sender) }, writing, writer))
+}
+
+impl AsyncRead for Witness {
+    fn poll_read(
+        mut self: Pin<&mut Self>,
+        context: &mut Context<'_>,
+        buffer: &mut ReadBuf<'_>,
+    ) -> Poll<io::Result<()>> {
+        while self.writer.is_some() {
+            let socket = self.socket.as_ref();
+            ready!(socket.poll_read_ready(context))?;
+            match socket.try_io(Interest::READABLE, || sys::peek_sender(socket.as_fd())) {
+                Err(error) if error.kind() == io::ErrorKind::WouldBlock => {}
+                found => _ = self.writer.take().zip(found?).map(|(sender, pid)| sender.send(pid)),
+            }
+        }
+        Pin::new(&mut self.socket).poll_read(context, buffer)
+    }
+}

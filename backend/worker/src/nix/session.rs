@@ -1,0 +1,262 @@
+//! Connections to the store, each used by one attempt at a time.
+//!
+//! A connection's temporary roots end only with it, and starting a daemon takes as long as a
+//! small build. So small attempts pass a connection on for a few seconds, and others close theirs.
+
+use std::ffi::{CString, OsString};
+use std::ops::{Deref, DerefMut};
+use std::path::PathBuf;
+use std::process::Stdio;
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Arc, Mutex};
+use std::time::Duration;
+use std::{io, mem};
+
+use futures_util::future::join_all;
+use tally_nix::daemon::{Connection, DaemonError};
+use tally_nix::tools::{Tools, without_colours};
+use tally_protocol::nix::StorePath;
+use tally_protocol::poll::WorkerInfo;
+use tokio::io::AsyncReadExt;
+use tokio::process::{Child, Command};
+use tokio::time::{Instant, sleep, sleep_until, timeout};
+
+use super::watch::Builders;
+use super::{Installation, environment, peer};
+use crate::cgroup::Cgroup;
+use crate::error::Failure;
+use crate::{blocking, lock, processes, sys};
+
+/// How long after it was opened a connection may go to another attempt.
+const LIFETIME: Duration = Duration::from_secs(3);
+/// How much disk and memory its attempts may have taken by then.
+const MAX_REUSE_BYTES: u64 = 64 << 20;
+/// How long a daemon gets to stop its build and remove what that wrote.
+const PATIENCE: Duration = Duration::from_secs(8);
+const MAX_COMPLAINT_BYTES: u64 = 4096;
+
+pub(super) struct Sessions {
+    tools: Tools,
+    socket: Option<PathBuf>,
+    /// Lets a daemon of the worker's own build all that the worker offers.
+    settings: Vec<OsString>,
+    cgroup: Option<Cgroup>,
+    reads_cgroups: bool,
+    opened: AtomicU64,
+    idle: Mutex<Vec<Daemon>>,
+}
+
+/// A connection, and the process at its other end.
+pub(super) struct Daemon {
+    pub(super) connection: Connection,
+    builders: Builders,
+    child: Option<Child>,
+    expires: Instant,
+    taken_bytes: u64,
+}
+
+/// An attempt's connection.
+pub(crate) struct Session {
+    /// Absent only while this is being dropped.
+    daemon: Option<Daemon>,
+    sessions: Arc<Sessions>,
+}
+
+pub(super) fn store_fault(error: DaemonError) -> Failure {
+    Failure::cannot("use its Nix store")(error)
+}
+
+impl Sessions {
+    pub(super) fn new(
+        nix: &Installation,
+        info: &WorkerInfo,
+        cgroup: Option<Cgroup>,
+        reads_cgroups: bool,
+    ) -> Self {
+        let settings = [("system-features", &info.features), ("extra-platforms", &info.systems)];
+        let option = |(name, words): (&str, &Vec<String>)| {
+            ["--option".into(), name.into(), words.join(" ").into()]
+        };
+        Self {
+            tools: nix.tools.clone(),
+            socket: nix.socket.clone(),
+            settings: settings.into_iter().flat_map(option).collect(),
+            cgroup,
+            reads_cgroups,
+            opened: AtomicU64::new(0),
+            idle: Mutex::default(),
+        }
+    }
+
+    pub(super) async fn take(self: &Arc<Self>) -> Result<Session, String> {
+        let idle = lock(&self.idle).pop();
+        let daemon = match idle {
+            Some(daemon) => daemon,
+            None => {
+                let daemon = self.open(self.cgroup.as_ref()).await?;
+                tokio::spawn(self.clone().close_expired_at(daemon.expires));
+                daemon
+            }
+        };
+        Ok(Session { daemon: Some(daemon), sessions: self.clone() })
+    }
+
+    /// For what is not an attempt's work, and must not be killed for the attempts' memory.
+    pub(super) async fn open_unmeasured(&self) -> Result<Daemon, String> {
+        self.open(None).await
+    }
+
+    async fn open(&self, parent: Option<&Cgroup>) -> Result<Daemon, String> {
+        let Some(socket) = &self.socket else {
+            let name = format!("nix-{}", self.opened.fetch_add(1, Ordering::Relaxed));
+            let cgroup = parent.map(|parent| parent.create_child(&name)).transpose();
+            let cgroup = cgroup.map_err(|error| format!("cannot make a cgroup: {error}"))?;
+            let started = self.start(cgroup.clone()).await;
+            return started.inspect_err(|_| drop(cgroup.as_ref().map(Cgroup::remove)));
+        };
+        let connected = peer::connect(socket).await;
+        let (reader, writer, mut server) = connected.map_err(|cause| {
+            DaemonError::Unreachable { socket: socket.clone(), cause }.to_string()
+        })?;
+        let connection =
+            Connection::over(reader, writer).await.map_err(|error| error.to_string())?;
+        let builders = match server.try_recv() {
+            Ok(server) if processes::is_running(server) => {
+                Builders::of_system(server, self.reads_cgroups)
+            }
+            _ => Builders::Hidden,
+        };
+        Ok(Daemon::new(connection, builders, None))
+    }
+
+    /// The daemon stops its build and exits when its input closes, so it never outlives the worker.
+    async fn start(&self, cgroup: Option<Cgroup>) -> Result<Daemon, String> {
+        let spawned = self.spawn(cgroup.as_ref());
+        let mut child = spawned.map_err(|error| format!("cannot start nix-daemon: {error}"))?;
+        let pipes = child.stdout.take().zip(child.stdin.take()).zip(child.stderr.take());
+        let ((reader, writer), mut errors) = pipes.ok_or("nix-daemon has no pipes")?;
+        let complaint = tokio::spawn(async move {
+            let mut start = Vec::new();
+            let _ = (&mut errors).take(MAX_COMPLAINT_BYTES).read_to_end(&mut start).await;
+            let _ = tokio::io::copy(&mut errors, &mut tokio::io::sink()).await;
+            without_colours(&start)
+        });
+        let connection = match Connection::over(reader, writer).await {
+            Ok(connection) => connection,
+            Err(error) => {
+                let _ = child.kill().await;
+                let complaint = complaint.await.ok().filter(|complaint| !complaint.is_empty());
+                return Err(complaint.unwrap_or_else(|| error.to_string()));
+            }
+        };
+        let server = child.id().and_then(|id| rustix::process::Pid::from_raw(id.try_into().ok()?));
+        let builders = match (cgroup, server) {
+            (Some(cgroup), _) => Builders::Within(cgroup),
+            (None, Some(server)) => Builders::Below(server, None),
+            (None, None) => Builders::Hidden,
+        };
+        Ok(Daemon::new(connection, builders, Some(child)))
+    }
+
+    fn spawn(&self, cgroup: Option<&Cgroup>) -> io::Result<Child> {
+        let argv = self.tools.daemon_argv();
+        let mut command = Command::new(&argv[0]);
+        command.args(&argv[1..]).args(&self.settings).env_clear().envs(environment(&self.tools));
+        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        let entrances = cgroup.map_or(Ok(Vec::new()), Cgroup::entrances)?;
+        sys::confine(command.as_std_mut(), entrances, None, CString::from(c"/"));
+        command.spawn().map_err(|error| sys::confinement_error(&error).unwrap_or(error))
+    }
+
+    async fn close_expired_at(self: Arc<Self>, time: Instant) {
+        sleep_until(time).await;
+        let expired: Vec<_> =
+            lock(&self.idle).extract_if(.., |daemon| daemon.expires <= time).collect();
+        join_all(expired.into_iter().map(Daemon::close)).await;
+    }
+
+    pub(super) async fn close_idle(&self) {
+        let idle = mem::take(&mut *lock(&self.idle));
+        join_all(idle.into_iter().map(Daemon::close)).await;
+    }
+}
+
+impl Daemon {
+    fn new(connection: Connection, builders: Builders, child: Option<Child>) -> Self {
+        Self { connection, builders, child, expires: Instant::now() + LIFETIME, taken_bytes: 0 }
+    }
+
+    /// Hangs up, and waits until the daemon and its builders are gone.
+    pub(super) async fn close(self) {
+        drop(self.connection);
+        if let Some(mut child) = self.child {
+            if timeout(PATIENCE, child.wait()).await.is_err() {
+                let _ = child.kill().await;
+            }
+        } else if let Builders::Below(server, _) = self.builders {
+            let deadline = Instant::now() + PATIENCE;
+            while processes::is_running(server) && Instant::now() < deadline {
+                sleep(Duration::from_millis(10)).await;
+            }
+        }
+        if let Builders::Within(cgroup) = self.builders {
+            blocking(move || cgroup.destroy()).await;
+        }
+    }
+}
+
+impl Session {
+    fn daemon(&mut self) -> &mut Daemon {
+        self.daemon.as_mut().expect("a session has its daemon until it ends")
+    }
+
+    /// Keeps these paths and their closures, once they exist, from the garbage collector.
+    pub(crate) async fn keep(&mut self, paths: &[StorePath]) -> Result<(), Failure> {
+        self.add_temp_roots(paths).await.map_err(store_fault)
+    }
+
+    pub(super) fn builders(&mut self) -> Builders {
+        self.daemon().builders.clone()
+    }
+
+    /// Notes disk or memory that the attempt took, of which no later one should inherit much.
+    pub(super) fn count(&mut self, bytes: u64) {
+        let daemon = self.daemon();
+        daemon.taken_bytes = daemon.taken_bytes.saturating_add(bytes);
+    }
+
+    /// Ends it for good, and with it any build.
+    pub(super) async fn close(mut self) {
+        if let Some(daemon) = self.daemon.take() {
+            daemon.close().await;
+        }
+    }
+}
+
+impl Deref for Session {
+    type Target = Connection;
+
+    fn deref(&self) -> &Connection {
+        &self.daemon.as_ref().expect("a session has its daemon until it ends").connection
+    }
+}
+
+impl DerefMut for Session {
+    fn deref_mut(&mut self) -> &mut Connection {
+        &mut self.daemon().connection
+    }
+}
+
+impl Drop for Session {
+    fn drop(&mut self) {
+        let Some(daemon) = self.daemon.take() else { return };
+        // Locked before the clock is read, so that the timer cannot pass in between.
+        let mut idle = lock(&self.sessions.idle);
+        let is_fresh = Instant::now() < daemon.expires && daemon.taken_bytes <= MAX_REUSE_BYTES;
+        if is_fresh && daemon.connection.is_open() {
+            idle.push(daemon);
+        } else {
+            tokio::spawn(daemon.close());
+        }
+    }
+}
