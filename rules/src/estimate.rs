@@ -43,6 +43,11 @@ impl Estimate {
         ]
     }
 
+    /// The parts that depend on which inputs the worker has.
+    pub fn prefetch_secs(&self) -> f64 {
+        self.download + self.paths
+    }
+
     /// The sum of the parts.
     pub fn secs(&self) -> f64 {
         self.parts().iter().map(|(_, secs)| secs).sum()

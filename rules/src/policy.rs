@@ -1,6 +1,6 @@
 //! Policies: named lists of rules.
 
-use crate::{Bound, Instance, Job, Points, Rule, Score, Worker, rules};
+use crate::{Bound, Instance, Job, Points, Reads, Rule, Score, Worker, rules};
 
 /// A named list of rules.
 #[derive(Clone, Debug)]
@@ -54,6 +54,20 @@ fn resource_aware() -> Policy {
         .with_switched_off(&rules::FAIR_SHARE)
 }
 
+fn critical_path() -> Policy {
+    Policy::new("critical-path")
+        .with(&rules::CRITICAL_PATH)
+        .with(&rules::FINISH_RUN)
+        .with(&rules::OVERDUE)
+        .with(&rules::SOONER_ELSEWHERE)
+        .with(&rules::PRIORITY_FIRST)
+        .with(&rules::QOS)
+        .with(&rules::RESCORE_WAIT)
+        .with(&rules::RESERVE_FETCH_WORKERS)
+        .with(&rules::TRANSFER_LIMIT)
+        .with(&rules::RESOURCE_SATURATION)
+}
+
 impl Default for Policy {
     fn default() -> Self {
         resource_aware()
@@ -63,7 +77,7 @@ impl Default for Policy {
 impl Policy {
     /// The policies that an operator can choose by name.
     pub fn built_in() -> Vec<Self> {
-        vec![simple(), resource_aware()]
+        vec![simple(), resource_aware(), critical_path()]
     }
 
     /// The built-in policy of this name. Where there is none, callers warn and use the default.
@@ -159,6 +173,11 @@ impl Policy {
     /// The rules that take part in decisions.
     pub fn enabled(&self) -> impl Iterator<Item = &Entry> {
         self.entries.iter().filter(|entry| entry.enabled)
+    }
+
+    /// Whether any of its rules needs this worked out.
+    pub fn reads(&self, part: Reads) -> bool {
+        self.enabled().any(|entry| entry.rule.reads == part)
     }
 
     /// What each rule makes of a job, in order.

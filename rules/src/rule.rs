@@ -13,6 +13,8 @@ pub struct Rule {
     pub description: &'static str,
     /// How the search may bound it.
     pub bound: Bound,
+    /// What it needs worked out, beyond what is always there.
+    pub reads: Reads,
     /// The rule itself.
     pub score: fn(&Job, &Worker, &Instance) -> Score,
 }
@@ -20,7 +22,8 @@ pub struct Rule {
 /// How the search finds the most that a rule can give any job in a group, without scoring each.
 ///
 /// The jobs of a group differ only in `id`, in age (`waited_secs` and `rounds`), and in cost:
-/// `build_secs`, `built_cpu_score`, `peak_bytes`, `kill_rate` and `output_bytes`.
+/// `build_secs`, `built_cpu_score`, `peak_bytes`, `kill_rate`, `output_bytes` and `run_left_secs`,
+/// and `chain_secs`, of which more counts as cheaper.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Bound {
     /// An older or cheaper job never gets fewer points, and `id` plays no part. If the rule vetoes
@@ -29,6 +32,17 @@ pub enum Bound {
     Monotone,
     /// Any other rule, which never gives more than this. The search is slower, but as exact.
     Cap(Points),
+}
+
+/// The parts of a [`Job`] that cost time to keep up, and so are kept up only for rules that ask.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Reads {
+    /// None of them.
+    Basics,
+    /// `chain_secs` and `run_left_secs`, which otherwise stay as they were when the job was queued.
+    Graph,
+    /// `elsewhere_secs`, which is otherwise absent.
+    Alternatives,
 }
 
 /// What a rule makes of a job on a worker.
@@ -81,6 +95,8 @@ pub enum Reason {
     UploadsFull,
     /// The worker is wanted for fetches.
     NeededForFetches,
+    /// Another worker would finish the job sooner.
+    SoonerElsewhere,
     /// Anything else, as a phrase that follows the worker's name.
     Other(&'static str),
 }
@@ -95,6 +111,7 @@ impl fmt::Display for Reason {
             Self::DownloadsFull => "would need a large download while the download slots are full",
             Self::UploadsFull => "would need a large upload while the upload slots are full",
             Self::NeededForFetches => "is saved for jobs that fetch",
+            Self::SoonerElsewhere => "leaves it to a worker that would finish it sooner",
             Self::Other(phrase) => phrase,
         })
     }

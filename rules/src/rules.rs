@@ -1,20 +1,30 @@
 //! The built-in rules, one to a file.
 
+mod critical_path;
 mod estimated_time;
 mod fair_share;
+mod finish_run;
+mod overdue;
+mod priority_first;
 mod qos;
 mod rescore_wait;
 mod reserve_fetch_workers;
 mod resource_saturation;
+mod sooner_elsewhere;
 mod transfer_limit;
 mod wait_time;
 
+pub use critical_path::CRITICAL_PATH;
 pub use estimated_time::ESTIMATED_TIME;
 pub use fair_share::FAIR_SHARE;
+pub use finish_run::FINISH_RUN;
+pub use overdue::OVERDUE;
+pub use priority_first::PRIORITY_FIRST;
 pub use qos::QOS;
 pub use rescore_wait::RESCORE_WAIT;
 pub use reserve_fetch_workers::RESERVE_FETCH_WORKERS;
 pub use resource_saturation::RESOURCE_SATURATION;
+pub use sooner_elsewhere::SOONER_ELSEWHERE;
 pub use transfer_limit::TRANSFER_LIMIT;
 pub use wait_time::WAIT_TIME;
 

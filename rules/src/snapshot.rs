@@ -121,7 +121,8 @@ impl Snapshot {
         let mut ids = HashSet::new();
         for job in &self.jobs {
             refuse_negative!(format!("job {}", job.id), job, waited_secs build_secs built_cpu_score
-                kill_rate fetch_secs eval_secs project_running_secs);
+                kill_rate fetch_secs eval_secs project_running_secs
+                chain_secs run_left_secs elsewhere_secs);
             if !ids.insert(job.id) {
                 return Err(format!("two jobs have the id {}", job.id));
             }

@@ -66,6 +66,16 @@ pub struct Job {
     /// How long its task takes to evaluate.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub eval_secs: Option<f64>,
+    /// Its own time and that of the longest chain of jobs that wait for it, on the fastest worker.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub chain_secs: f64,
+    /// The time of all unfinished jobs of its run, likewise.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub run_left_secs: f64,
+    /// How soon another worker would finish it, counting the wait for a slot there. Only a
+    /// worker's best jobs have this.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub elsewhere_secs: Option<f64>,
     /// The predicted time of its project's running attempts.
     #[serde(default, skip_serializing_if = "is_default")]
     pub project_running_secs: f64,

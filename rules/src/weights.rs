@@ -52,3 +52,24 @@ pub const FALLBACK_PATH_SECS: f64 = 0.18;
 pub const MAX_CPU_RATIO: f64 = 2.0;
 /// The estimate: how much each other build on a worker slows a build.
 pub const SLOWDOWN_PER_BUILD: f64 = 0.04;
+
+/// CriticalPathRule and FinishRunRule: shorter times count as this, which is 2^-7 s.
+pub const SHORTEST_SECS: f64 = 1.0 / 128.0;
+/// CriticalPathRule and FinishRunRule: how many doublings of that they tell apart, up to 97 days.
+pub const DOUBLINGS: f64 = 30.0;
+/// CriticalPathRule: the points for each doubling of the chain.
+pub const CHAIN_POINTS_PER_DOUBLING: f64 = 100.0;
+/// FinishRunRule: the points for each halving of the work left. Above the chain's, so that of two
+/// runs of one job each, the shorter goes first.
+pub const RUN_POINTS_PER_HALVING: f64 = 125.0;
+
+/// OverdueRule: a job that has waited this long is overdue.
+pub const OVERDUE_SECS: f64 = 6.0 * 3600.0;
+/// OverdueRule: the points by then.
+pub const OVERDUE_POINTS: f64 = 600.0;
+
+/// PriorityFirstRule: with QosRule's, more than all other shares and the transfer penalty together.
+pub const PRIORITY_FIRST_BONUS: f64 = 10_000.0;
+
+/// SoonerElsewhereRule: the least gain that is worth a hold.
+pub const LEAST_GAIN_SECS: f64 = 0.05;

@@ -7,6 +7,8 @@ use tally_protocol::explain::Hold;
 use tally_protocol::record::{JobCounts, Work};
 use tally_protocol::{JobId, JobState, Timestamp};
 
+use tally_rules::Reads;
+
 use crate::Pool;
 use crate::fleet::Worker;
 use crate::graph::{Run, Urgency};
@@ -62,6 +64,13 @@ impl Pool {
             self.audit_job(id, run)?;
         }
         ensure!(counts == run.record.status.counts, "run {} is miscounted", run.record.id);
+        let work: u64 = run.jobs.iter().map(|id| self.outlook.work(*id)).sum();
+        let counted = self.outlook.work_by_run().find(|(id, _)| *id == run.record.id);
+        ensure!(
+            counted.map_or(0.0, |(_, work)| work) == work as f64,
+            "run {} has the wrong work",
+            run.record.id
+        );
         ensure!(!run.is_over(), "run {} should have ended", run.record.id);
         Ok(())
     }
@@ -124,6 +133,17 @@ impl Pool {
         };
         let due = if state.is_finished() { Urgency::default() } else { due };
         ensure!(job.urgency == due, "job {id} has {:?}, and should have {due:?}", job.urgency);
+        if state == JobState::Queued && !self.entering.contains(id) {
+            let behind =
+                job.dependents.iter().map(|dependent| self.outlook.chain(*dependent)).max();
+            let chain = self.outlook.work(id) + behind.unwrap_or(0);
+            ensure!(self.outlook.chain(id) == chain, "job {id} has the wrong chain");
+            let placed = self.queue.get(id).filter(|_| self.settings.policy.reads(Reads::Graph));
+            ensure!(
+                placed.is_none_or(|(_, entry)| entry.traits.chain.0 == chain),
+                "job {id} is queued by an old chain"
+            );
+        }
         let placed = self.queue.get(id).map(|(class, _)| class.urgency);
         ensure!(placed.is_none_or(|placed| placed == due), "job {id} is in the wrong bucket");
         Ok(())

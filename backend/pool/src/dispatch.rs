@@ -35,7 +35,10 @@ impl Pool {
             }
             workers.sort_by_cached_key(|id| std::cmp::Reverse(self.fleet[*id].preference()));
             for &id in &workers {
-                self.fleet.edit(id, |worker| (worker.awaiting, worker.review_at) = (None, None));
+                self.fleet.edit(id, |worker| {
+                    (worker.awaiting, worker.review_at) = (None, None);
+                    worker.alternatives.clear();
+                });
                 self.review_keeping(id, now);
             }
             self.ask_about_inputs(&workers, now);
@@ -48,11 +51,16 @@ impl Pool {
     /// Assigns until this worker is full or has nothing to take. Some jobs may go to others.
     fn fill(&mut self, id: WorkerId, now: Timestamp) {
         while self.fleet[id].is_choosing() {
+            self.weigh_alternatives(id, now);
             let Some(offer) = self.offer(&self.fleet[id], now) else {
                 let next = self.first_eligible_at(&self.fleet[id], now);
                 return self.review_by(id, next);
             };
             let offer = self.best_pairing(offer, now);
+            if offer.worker != id && self.weigh_alternatives(offer.worker, now) {
+                continue;
+            }
+            self.ask_those_soon_free(&offer, now);
             if let Some((from, deadline)) = self.report_worth_awaiting(&offer, now) {
                 self.fleet.edit(offer.worker, |worker| worker.awaiting = Some(from));
                 self.review_by(offer.worker, Some(deadline));

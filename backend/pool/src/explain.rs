@@ -139,8 +139,13 @@ impl Request<'_> {
         let (rule, score) =
             self.scores(scope, job).min_by_key(|(_, score)| (!score.veto, score.points))?;
         let why = score.reason.map(|reason| reason.to_string());
-        Some(match score.reason {
-            Some(Reason::ShortOfMemory) => self.memory_hold(scope, job),
+        Some(match (score.reason, self.worker.alternative(JobId(job.id))) {
+            (Some(Reason::ShortOfMemory), _) => self.memory_hold(scope, job),
+            (Some(Reason::SoonerElsewhere), Some(alternative)) => Hold::SoonerElsewhere {
+                worker: self.pool.fleet[alternative.worker].info.name.clone(),
+                finish_secs: alternative.secs,
+                remaining_secs: alternative.deadline.since(self.now).as_secs_f64(),
+            },
             _ if score.veto => Hold::Vetoed {
                 rule: rule.name.into(),
                 why: why.unwrap_or_else(|| "may not take it".into()),

@@ -14,6 +14,7 @@ use tally_protocol::{AttemptId, JobId, ProjectId, Timestamp, WorkerId};
 pub(crate) use attempt::Attempt;
 pub(crate) use worker::{Bench, Load, Worker};
 
+const TYPICAL_CPU_SCORE: f64 = 1000.0;
 /// A guess at a job's memory is capped at this many tenths of what a worker has free when idle.
 const GUESS_CAP_TENTHS: u64 = 9;
 
@@ -30,6 +31,7 @@ pub(crate) struct Fleet {
     pub(crate) counts: Counts,
     available: BTreeSet<WorkerId>,
     by_idle_memory: BTreeSet<(u64, WorkerId)>,
+    by_speed: BTreeSet<(u64, WorkerId)>,
     keepers: BTreeSet<(JobId, WorkerId)>,
     deadlines: BTreeSet<(Timestamp, WorkerId)>,
 
@@ -73,6 +75,17 @@ impl Fleet {
         self.available.iter().map(|id| &self[*id])
     }
 
+    /// The workers that take work.
+    pub(crate) fn fastest_first(&self) -> impl Iterator<Item = &Worker> {
+        self.by_speed.iter().rev().map(|(_, id)| &self[*id])
+    }
+
+    /// The score that turns work into seconds: that of the fastest worker, or a typical one.
+    pub(crate) fn best_cpu_score(&self) -> f64 {
+        let fastest = self.by_speed.last().map(|(speed, _)| f64::from_bits(*speed));
+        fastest.filter(|score| *score > 0.0).unwrap_or(TYPICAL_CPU_SCORE)
+    }
+
     pub(crate) fn next_id(&self) -> WorkerId {
         WorkerId(self.workers.last_key_value().map_or(0, |(id, _)| id.0) + 1)
     }
@@ -110,6 +123,7 @@ impl Fleet {
                 load.idle_free_bytes.map(|bytes| (bytes, id)),
                 load.view.kept.map(|kept| (JobId(kept.job), id)),
                 load.deadline.map(|deadline| (deadline, id)),
+                load.speed.map(|speed| (speed, id)),
             )
         };
         let (before, after) = (with_id(before), with_id(after));
@@ -117,6 +131,7 @@ impl Fleet {
         self.all_stale |= reindex(&mut self.available, before.0, after.0);
         self.all_stale |= reindex(&mut self.by_idle_memory, before.1, after.1);
         self.all_stale |= reindex(&mut self.keepers, before.2, after.2);
+        self.all_stale |= reindex(&mut self.by_speed, before.4, after.4);
         reindex(&mut self.deadlines, before.3, after.3);
         result
     }

@@ -58,6 +58,9 @@ pub(crate) struct Graph {
     counts: BTreeMap<ProjectId, JobCounts>,
     /// Jobs whose state or urgency has changed since the queue last followed.
     moved: Vec<JobId>,
+    /// Jobs that are new, or whose state or runs have changed, since the outlook last followed.
+    touched: Vec<JobId>,
+    redefined: Vec<JobId>,
     changed_jobs: Vec<JobId>,
     changed_runs: BTreeSet<RunId>,
     shared_jobs: BTreeSet<(RunId, JobId)>,
@@ -138,6 +141,11 @@ impl Graph {
 
     pub(crate) fn take_moved(&mut self) -> Vec<JobId> {
         take(&mut self.moved)
+    }
+
+    /// The jobs that have been touched, and those that have been redefined.
+    pub(crate) fn take_touched(&mut self) -> (Vec<JobId>, Vec<JobId>) {
+        (take(&mut self.touched), take(&mut self.redefined))
     }
 
     /// Writes out what has changed, and lets go of the runs that have ended.

@@ -1,5 +1,6 @@
 //! What the estimator is told, and how its predictions reach the queue.
 
+use std::cmp::Reverse;
 use std::hash::BuildHasher;
 
 use rustc_hash::FxBuildHasher;
@@ -8,9 +9,14 @@ use tally_protocol::record::{Ability, AttemptEnd, AttemptRecord, Work};
 use tally_protocol::units::Span;
 use tally_protocol::{JobId, JobKind, Outcome, Timestamp, WorkerId, poll};
 
+use tally_rules::Reads;
+
 use crate::Pool;
 use crate::graph::Job;
 use crate::queue::{Class, Details, Entry, Ready, Traits};
+
+/// How many of a package's unfinished jobs are searched for a queued one whose prediction to check.
+const SAMPLED_JOBS: usize = 1024;
 
 /// The key of a job's history. That of a derivation is the farm's, and any other its project's.
 pub(crate) fn history_key(job: &Job) -> String {
@@ -108,15 +114,16 @@ impl Pool {
     /// Passes on what was just learned about a package and a worker.
     pub(crate) fn follow_history(&mut self, history: &str, worker: WorkerId) {
         self.follow_speeds(worker);
-        let mut queued = self.queue.of_package(FxBuildHasher.hash_one(history)).peekable();
-        let Some((class, entry)) = queued.peek().and_then(|first| self.queue.get(*first)) else {
-            return;
-        };
+        let package = FxBuildHasher.hash_one(history);
+        self.revise_costs(package);
+        // Only so many are looked at, since the first jobs of a package may all be blocked.
+        let mut jobs = self.outlook.of_package(package).take(SAMPLED_JOBS);
+        let Some((class, entry)) = jobs.find_map(|id| self.queue.get(id)) else { return };
         let fresh = self.describe(entry.id);
         let drifted = fresh.class != *class || has_drifted(&entry.traits, &fresh.entry.traits);
-        // The first job stays where it is until its turn, so without the check they would line up twice.
-        if drifted && !self.entering.contains(&entry.id) {
-            self.entering.extend(queued);
+        if drifted && !self.entering.contains(entry.id) {
+            let queued = self.outlook.of_package(package).filter(|id| self.queue.contains(*id));
+            queued.for_each(|id| self.entering.push(id));
         }
     }
 
@@ -161,13 +168,11 @@ impl Pool {
             kill_rate: predicted.kill_rate,
             learned_peak_bytes: predicted.peak_bytes.unwrap_or(0).max(raised_bytes),
             declared_bytes,
+            chain: Reverse(self.outlook.chain(id)),
+            run_left: self.outlook.run_left(id),
             output_bytes: predicted.output_bytes.unwrap_or(0),
         };
-        Ready {
-            class,
-            entry: Entry::new(id, traits),
-            package: FxBuildHasher.hash_one(history.as_str()),
-        }
+        Ready { class, entry: Entry::new(id, traits, self.settings.policy.reads(Reads::Graph)) }
     }
 
     fn details(&self, job: &Job, history: &str) -> Details {

@@ -3,10 +3,11 @@
 //! A driver applies any number of commands to a [`Pool`] (submit, poll, cancel and so on), and then
 //! calls [`Pool::settle`]. That makes the assignments, and returns all that the driver must do.
 //!
-//! The state lies in three parts that know nothing of each other: the `graph` of runs and jobs, the
-//! `queue` that indexes the ready ones, and the `fleet` of workers with their attempts. Each other
-//! module is one thing that the pool does with them.
+//! The state lies in four parts: the `graph` of runs and jobs, the `outlook` on the chains in it,
+//! the `queue` that indexes the ready jobs, and the `fleet` of workers with their attempts. Each
+//! other module is one thing that the pool does with them.
 
+mod alternatives;
 mod attempts;
 mod attendance;
 mod audit;
@@ -16,10 +17,12 @@ mod dispatch;
 mod explain;
 mod filter;
 mod fleet;
+mod foresee;
 mod graph;
 mod grow;
 mod keep;
 mod learn;
+mod outlook;
 mod overview;
 mod poll;
 mod pool;

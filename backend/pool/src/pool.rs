@@ -3,14 +3,17 @@
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::mem::take;
 
+use rustc_hash::{FxHashMap, FxHashSet};
 use tally_estimator::{Estimator, Farm};
 use tally_protocol::record::{Changes, LastIds};
 use tally_protocol::{AttemptId, JobId, JobState, RunId, Timestamp, WorkerId};
+use tally_rules::Policy;
 use tally_rules::weights::SLOWDOWN_PER_BUILD;
 
 use crate::attendance::Attendance;
 use crate::fleet::Fleet;
 use crate::graph::Graph;
+use crate::outlook::Outlook;
 use crate::queue::Queue;
 use crate::submit::Warnings;
 use crate::{Settings, Unplanned};
@@ -22,13 +25,16 @@ const ENTRIES_PER_STEP: usize = 8192;
 pub struct Pool {
     pub(crate) settings: Settings,
     pub(crate) graph: Graph,
+    pub(crate) outlook: Outlook,
     pub(crate) queue: Queue,
     pub(crate) fleet: Fleet,
     pub(crate) estimator: Estimator,
     /// The estimator's figures as of the last step, so that explanations see what decisions saw.
     pub(crate) farm: Farm,
     /// Ready jobs that are to enter the queue, or to move in it.
-    pub(crate) entering: VecDeque<JobId>,
+    pub(crate) entering: Line,
+    /// When each queued job was first held for another worker.
+    pub(crate) held_since: FxHashMap<JobId, Timestamp>,
     pub(crate) warnings: BTreeMap<RunId, Warnings>,
     pub(crate) attendance: Attendance,
     pub(crate) last_ids: LastIds,
@@ -83,7 +89,9 @@ impl Pool {
             fleet: Fleet::default(),
             estimator: Estimator::new(SLOWDOWN_PER_BUILD),
             farm: Farm::default(),
-            entering: VecDeque::new(),
+            entering: Line::default(),
+            held_since: FxHashMap::default(),
+            outlook: Outlook::default(),
             warnings: BTreeMap::new(),
             attendance: Attendance::default(),
             last_ids: LastIds::default(),
@@ -94,6 +102,7 @@ impl Pool {
     /// Acts on the deadlines that have passed, assigns all that can be assigned, and returns the
     /// effects of that and of the commands since the last call.
     pub fn settle(&mut self, now: Timestamp) -> Effects {
+        self.refresh_farm(now);
         self.expire(now);
         self.lapse_runs(now);
         for run in self.graph.failing_fast() {
@@ -119,29 +128,71 @@ impl Pool {
         }
     }
 
+    /// Schedules by another policy from now on.
+    pub fn set_policy(&mut self, policy: Policy) {
+        self.settings.policy = policy;
+        // The queue groups jobs by what the policy reads.
+        self.queue
+            .buckets()
+            .for_each(|(_, tree)| tree.for_each(&mut |entry| self.entering.push(entry.id)));
+        for id in Vec::from_iter(self.fleet.iter().map(|worker| worker.id)) {
+            self.fleet.edit(id, |worker| (worker.kept, worker.alternatives) = (None, Vec::new()));
+        }
+    }
+
     /// Takes the jobs whose state or urgency has changed out of the queue, and lines up those
     /// that belong in it.
     pub(crate) fn follow_graph(&mut self) {
         for id in self.graph.take_moved() {
             self.queue.remove(id);
             if self.graph[id].status.state == JobState::Queued {
-                self.entering.push_back(id);
+                self.entering.push(id);
             } else {
                 self.stop_keeping_for(id);
+                self.held_since.remove(&id);
                 self.outbox
                     .unplanned
                     .extend(self.graph[id].status.progress.unplanned.then_some(id));
             }
         }
+        self.follow_outlook();
     }
 
     fn fill_queue(&mut self) {
         for _ in 0..ENTRIES_PER_STEP {
-            let Some(id) = self.entering.pop_front() else { break };
+            let Some(id) = self.entering.pop() else { break };
             if self.graph.get(id).is_some_and(|job| job.status.state == JobState::Queued) {
+                self.outlook.resolve(&self.graph, id);
                 self.queue.insert(self.describe(id));
                 self.fleet.reconsider_all();
             }
         }
+    }
+}
+
+/// Jobs in line, each at most once.
+#[derive(Default)]
+pub(crate) struct Line {
+    order: VecDeque<JobId>,
+    members: FxHashSet<JobId>,
+}
+
+impl Line {
+    pub(crate) fn push(&mut self, id: JobId) {
+        if self.members.insert(id) {
+            self.order.push_back(id);
+        }
+    }
+
+    pub(crate) fn contains(&self, id: JobId) -> bool {
+        self.members.contains(&id)
+    }
+
+    pub(crate) fn is_empty(&self) -> bool {
+        self.order.is_empty()
+    }
+
+    fn pop(&mut self) -> Option<JobId> {
+        self.order.pop_front().inspect(|id| _ = self.members.remove(id))
     }
 }

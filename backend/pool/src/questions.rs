@@ -137,6 +137,19 @@ impl Pool {
         jobs
     }
 
+    /// Asks busy workers about a job that is about to go to one that lacks much of its inputs.
+    pub(crate) fn ask_those_soon_free(&mut self, offer: &Offer, now: Timestamp) {
+        let soon_free = self
+            .free_within_download(&self.fleet[offer.worker], offer.job, now)
+            .into_iter()
+            .take(BIDDERS);
+        let unasked = soon_free.filter(|worker| !worker.reports.by_job.contains_key(&offer.job));
+        for id in Vec::from_iter(unasked.map(|worker| worker.id)) {
+            self.fleet.edit(id, |worker| worker.reports.ask(&[offer.job], now));
+            self.outbox.woken.insert(id);
+        }
+    }
+
     /// A worker whose answer could change where an offer's job goes, and until when to wait for it.
     /// Without this, a job would go to whichever worker answers first.
     pub(crate) fn report_worth_awaiting(
@@ -148,20 +161,27 @@ impl Pool {
             return None;
         }
         let definition = &self.graph[offer.job].definition;
-        self.fleet.available().find_map(|worker| {
-            let report =
-                worker.reports.by_job.get(&offer.job).filter(|report| report.answer.is_none())?;
-            let deadline = report.asked_at + self.settings.round / PATIENCE_PARTS;
-            let request = self.request(worker, now);
-            let (scope, job) = request.look_up(offer.job)?;
-            let at_best = request
-                .total(&scope, &Job { missing_bytes: Some(0), missing_paths: Some(0), ..job });
-            let could_win = at_best.is_eligible()
-                && worker.misfit(&definition.requirements, definition.memory_bytes).is_none()
-                && worker.slots_hold(definition.requirements.cores, Some(offer.job)).is_none()
-                && self.outbids(worker, at_best.points, offer);
-            (deadline > now && (worker.id == offer.worker || could_win))
-                .then_some((worker.id, deadline))
-        })
+        self.fleet
+            .available()
+            .chain(self.free_within_download(&self.fleet[offer.worker], offer.job, now))
+            .find_map(|worker| {
+                let report = worker
+                    .reports
+                    .by_job
+                    .get(&offer.job)
+                    .filter(|report| report.answer.is_none())?;
+                let deadline = report.asked_at + self.settings.round / PATIENCE_PARTS;
+                let request = self.request(worker, now);
+                let (scope, job) = request.look_up(offer.job)?;
+                let at_best = request
+                    .total(&scope, &Job { missing_bytes: Some(0), missing_paths: Some(0), ..job });
+                let could_win = at_best.is_eligible()
+                    && worker.misfit(&definition.requirements, definition.memory_bytes).is_none()
+                    && worker.slots_hold(definition.requirements.cores, Some(offer.job)).is_none()
+                    && self.outbids(worker, at_best.points, offer);
+                (deadline > now
+                    && (worker.id == offer.worker || could_win || !worker.load.available))
+                    .then_some((worker.id, deadline))
+            })
     }
 }

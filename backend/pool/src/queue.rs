@@ -7,7 +7,7 @@ mod best_first;
 mod entry;
 mod tree;
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
@@ -21,15 +21,12 @@ pub(crate) use tree::Tree;
 pub(crate) struct Ready {
     pub(crate) class: Class,
     pub(crate) entry: Entry,
-    /// A hash of the key of its history.
-    pub(crate) package: u64,
 }
 
 #[derive(Default)]
 pub(crate) struct Queue {
     buckets: BTreeMap<Arc<Class>, Tree>,
     places: FxHashMap<JobId, Place>,
-    by_package: BTreeSet<(u64, JobId)>,
     /// Grows with each job that enters or leaves.
     version: u64,
 }
@@ -37,12 +34,11 @@ pub(crate) struct Queue {
 struct Place {
     class: Arc<Class>,
     likeness: u64,
-    package: u64,
 }
 
 impl Queue {
     /// Adds a job, or moves it if it is there.
-    pub(crate) fn insert(&mut self, Ready { class, entry, package }: Ready) {
+    pub(crate) fn insert(&mut self, Ready { class, entry }: Ready) {
         self.remove(entry.id);
         let shared = self.buckets.get_key_value(&class).map(|(class, _)| Arc::clone(class));
         let class = shared.unwrap_or_else(|| Arc::new(class));
@@ -50,8 +46,7 @@ impl Queue {
             Some(tree) => tree.insert(entry),
             None => drop(self.buckets.insert(Arc::clone(&class), Tree::of(vec![entry]))),
         }
-        self.places.insert(entry.id, Place { class, likeness: entry.likeness, package });
-        self.by_package.insert((package, entry.id));
+        self.places.insert(entry.id, Place { class, likeness: entry.likeness });
         self.version += 1;
     }
 
@@ -62,7 +57,6 @@ impl Queue {
         if tree.remove(entry::key(place.likeness, id)).is_break() {
             self.buckets.remove(&place.class);
         }
-        self.by_package.remove(&(place.package, id));
         self.version += 1;
     }
 
@@ -85,11 +79,5 @@ impl Queue {
 
     pub(crate) fn buckets(&self) -> impl Iterator<Item = (&Class, &Tree)> {
         self.buckets.iter().map(|(class, tree)| (class.as_ref(), tree))
-    }
-
-    /// The jobs whose package has this hash, lowest id first.
-    pub(crate) fn of_package(&self, package: u64) -> impl Iterator<Item = JobId> {
-        let ids = (package, JobId(i64::MIN))..=(package, JobId(i64::MAX));
-        self.by_package.range(ids).map(|(_, id)| *id)
     }
 }

@@ -15,6 +15,7 @@ pub(crate) struct Request<'a> {
     pub(crate) worker: &'a Worker,
     pub(crate) now: Timestamp,
     instance: Instance,
+    best_cpu_score: f64,
 }
 
 /// The part of the views that all jobs of a bucket share.
@@ -66,7 +67,7 @@ impl Pool {
                 secs_per_mb: fit.secs_per_mb,
             }),
         };
-        Request { pool: self, worker, now, instance }
+        Request { pool: self, worker, now, instance, best_cpu_score: self.fleet.best_cpu_score() }
     }
 
     /// The eligible job with the highest total on a worker, whether or not the worker takes work now.
@@ -129,6 +130,8 @@ impl<'a> Request<'a> {
             peak_bytes: scope.class.known_peak.then_some(peak_bytes),
             kill_rate: traits.kill_rate,
             output_bytes: traits.output_bytes,
+            chain_secs: traits.chain.0 as f64 / self.best_cpu_score,
+            run_left_secs: traits.run_left as f64 / self.best_cpu_score,
             ..scope.job
         }
     }
@@ -141,6 +144,7 @@ impl<'a> Request<'a> {
             job.missing_paths = Some(answer.missing_paths);
             job.outputs_present = answer.outputs_present;
         }
+        job.elsewhere_secs = self.worker.alternative(entry.id).map(|alternative| alternative.secs);
         job
     }
 
@@ -181,9 +185,14 @@ impl<'a> Request<'a> {
     /// Jobs with their totals, from the best down. Only as much is searched as is taken.
     pub(crate) fn ranking(&self, among: Among) -> impl Iterator<Item = (Points, JobId)> {
         let worker = self.worker;
-        // No envelope covers what the worker has said of a job, or that room is kept for it.
-        let kept = worker.kept.map(|kept| kept.job);
-        let stands_out = move |id| Some(id) == kept || worker.reports.answer(id).is_some();
+        // No envelope covers what the worker has said of a job, its alternative, or room kept for it.
+        let held = worker.alternatives.iter().map(|alternative| alternative.job);
+        let mut singular: Vec<_> =
+            worker.reports.answered().chain(held).chain(worker.kept.map(|kept| kept.job)).collect();
+        singular.sort_unstable();
+        singular.dedup();
+        let left_out = singular.clone();
+        let stands_out = move |id| left_out.binary_search(&id).is_ok();
 
         let buckets = self.capable_buckets().filter(|(class, _)| self.passes(among, class, None));
         let mut search = BestFirst::new(
@@ -193,7 +202,7 @@ impl<'a> Request<'a> {
                 if stands_out(entry.id) { None } else { self.score(among, scope, entry) }
             },
         );
-        for id in worker.reports.answered().filter(|id| Some(*id) != kept).chain(kept) {
+        for id in singular {
             let Some((class, entry)) = self.pool.queue.get(id) else { continue };
             if let Some(points) = self.rank(among, &self.scope(class), entry) {
                 search.add_job(points, id);

@@ -91,6 +91,9 @@ fn plural(hold: &Hold) -> String {
         Hold::SlotsBusy { .. } => "have too few slots free".into(),
         Hold::SlotsKept { .. } => "are keeping their free slots for other jobs".into(),
         Hold::ShortOfMemory { .. } => "are short of memory".into(),
+        Hold::SoonerElsewhere { worker, .. } => {
+            format!("leave it to {worker}, which should finish it sooner")
+        }
         Hold::Vetoed { rule, .. } => format!("have it vetoed by {rule}"),
         Hold::NegativeTotal { rule, .. } => format!("have it held back by {rule}"),
         Hold::AwaitingReport { .. } => "are waiting a moment for a report of inputs".into(),

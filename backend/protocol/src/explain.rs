@@ -146,6 +146,8 @@ pub enum Hold {
     SlotsKept { job: JobId },
     /// Too little of the worker's memory is free now.
     ShortOfMemory { need_bytes: u64, free_bytes: u64, kept_for: Option<JobId> },
+    /// The job is held for a worker that would finish it sooner, for at most the time that remains.
+    SoonerElsewhere { worker: String, finish_secs: f64, remaining_secs: f64 },
     /// A rule vetoes the job.
     Vetoed { rule: String, why: String },
     /// The job's total is below zero, and this rule took the most.
@@ -220,6 +222,14 @@ impl fmt::Display for Hold {
                 let (need, free) = (Size(*need_bytes), Size(*free_bytes));
                 write!(out, "is short of memory: the job needs {need}, and {free} is free")?;
                 kept_for.map_or(Ok(()), |job| write!(out, " beside what is kept for job {job}"))
+            }
+            Self::SoonerElsewhere { worker, finish_secs, remaining_secs } => {
+                let (finish, remaining) =
+                    (Span::from_secs(*finish_secs), Span::from_secs(*remaining_secs));
+                write!(
+                    out,
+                    "leaves it to {worker}, which should finish it sooner, in {finish}, for at most another {remaining}"
+                )
             }
             Self::Vetoed { rule, why } => write!(out, "{why} (vetoed by {rule})"),
             Self::NegativeTotal { total, rule, why: Some(why) } => {

@@ -1,5 +1,5 @@
 use crate::weights::ESTIMATE_CAP_SECS;
-use crate::{Bound, Estimate, Instance, Job, Rule, Score, Worker};
+use crate::{Bound, Estimate, Instance, Job, Reads, Rule, Score, Worker};
 
 /// Short jobs first, and each where it ends soonest.
 pub static ESTIMATED_TIME: Rule = Rule {
@@ -7,6 +7,7 @@ pub static ESTIMATED_TIME: Rule = Rule {
     description: "Favours the job that this worker would finish soonest, counting its download, \
                   its build, the risk of running out of memory, and its upload.",
     bound: Bound::Monotone,
+    reads: Reads::Basics,
     score,
 };
 

@@ -1,5 +1,5 @@
 use crate::weights::FAIR_SHARE_PENALTY;
-use crate::{Bound, Instance, Job, Reason, Rule, Score, Worker};
+use crate::{Bound, Instance, Job, Reads, Reason, Rule, Score, Worker};
 
 /// A nudge towards projects that have little running.
 pub static FAIR_SHARE: Rule = Rule {
@@ -7,6 +7,7 @@ pub static FAIR_SHARE: Rule = Rule {
     description: "Takes points from a job by its project's part of the running work, \
                   counted in predicted seconds.",
     bound: Bound::Monotone,
+    reads: Reads::Basics,
     score,
 };
 

@@ -1,5 +1,5 @@
 use crate::weights::{BUILD_REQUEST_BONUS, IMPORTED_BONUS, PRIORITIZED_BONUS};
-use crate::{Bound, Instance, Job, Rule, Score, Worker};
+use crate::{Bound, Instance, Job, Reads, Rule, Score, Worker};
 
 /// Jobs that matter to someone now go ahead.
 pub static QOS: Rule = Rule {
@@ -7,6 +7,7 @@ pub static QOS: Rule = Rule {
     description: "Favours a job that a superuser prioritized, that someone is waiting for, \
                   or that an evaluation is blocked on.",
     bound: Bound::Monotone,
+    reads: Reads::Basics,
     score,
 };
 

@@ -1,5 +1,5 @@
 use crate::weights::RESCORE_ROUNDS;
-use crate::{Bound, Instance, Job, Kind, Reason, Rule, Score, Worker};
+use crate::{Bound, Instance, Job, Kind, Reads, Reason, Rule, Score, Worker};
 
 /// A build waits briefly for facts rather than start on a guess.
 pub static RESCORE_WAIT: Rule = Rule {
@@ -7,6 +7,7 @@ pub static RESCORE_WAIT: Rule = Rule {
     description: "Holds a fresh build for a few rounds, until the worker has reported \
                   which of its inputs it lacks.",
     bound: Bound::Monotone,
+    reads: Reads::Basics,
     score,
 };
 

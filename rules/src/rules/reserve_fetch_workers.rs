@@ -1,5 +1,5 @@
 use crate::weights::FETCH_WORKER_PENALTY;
-use crate::{Bound, Instance, Job, Kind, Reason, Rule, Score, Worker};
+use crate::{Bound, Instance, Job, Kind, Reads, Reason, Rule, Score, Worker};
 
 /// Workers that may fetch are few, so other workers should evaluate what is fetched already.
 pub static RESERVE_FETCH_WORKERS: Rule = Rule {
@@ -7,6 +7,7 @@ pub static RESERVE_FETCH_WORKERS: Rule = Rule {
     description: "Steers an evaluation that fetches nothing away from workers that may fetch, \
                   the more so the busier the farm is.",
     bound: Bound::Monotone,
+    reads: Reads::Basics,
     score,
 };
 

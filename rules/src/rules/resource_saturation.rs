@@ -1,7 +1,7 @@
 use crate::weights::{
     CPU_LIMIT_PERCENT, LIGHT_CPU_LIMIT_PERCENT, LOW_MEMORY_PARTS, SATURATION_PENALTY,
 };
-use crate::{Bound, Instance, Job, Kind, Reason, Rule, Score, Worker};
+use crate::{Bound, Instance, Job, Kind, Reads, Reason, Rule, Score, Worker};
 
 /// No new work for a worker that is overloaded, or that the job would overload.
 pub static RESOURCE_SATURATION: Rule = Rule {
@@ -9,6 +9,7 @@ pub static RESOURCE_SATURATION: Rule = Rule {
     description: "Holds a job back from a worker whose CPU or memory is saturated, or where \
                   it would not fit in the free memory. Vetoes it where waiting would free enough.",
     bound: Bound::Monotone,
+    reads: Reads::Basics,
     score,
 };
 

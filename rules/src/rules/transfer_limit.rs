@@ -1,5 +1,5 @@
 use crate::weights::{SMALL_UPLOAD_BYTES, TRANSFER_PENALTY};
-use crate::{Bound, Instance, Job, Reason, Rule, Score, Worker};
+use crate::{Bound, Instance, Job, Reads, Reason, Rule, Score, Worker};
 
 /// A job that would only queue at the cache gives way to one that can get on.
 pub static TRANSFER_LIMIT: Rule = Rule {
@@ -7,6 +7,7 @@ pub static TRANSFER_LIMIT: Rule = Rule {
     description: "Holds back a job with a large download or upload while the farm's slots \
                   for that direction are full.",
     bound: Bound::Monotone,
+    reads: Reads::Basics,
     score,
 };
 

@@ -1,13 +1,14 @@
 use crate::weights::{
     FALLBACK_MEAN_WAIT_SECS, LEAST_MEAN_WAIT_SECS, WAIT_CAP, WAIT_POINTS_PER_MEAN,
 };
-use crate::{Bound, Instance, Job, Rule, Score, Worker};
+use crate::{Bound, Instance, Job, Reads, Rule, Score, Worker};
 
 /// Keeps long jobs from waiting for ever behind short ones.
 pub static WAIT_TIME: Rule = Rule {
     name: "WaitTimeRule",
     description: "Favours a job that has waited long, compared with how long jobs have lately waited.",
     bound: Bound::Monotone,
+    reads: Reads::Basics,
     score,
 };
 

@@ -6,10 +6,11 @@ use tally_estimator::Speeds;
 use tally_protocol::api::Kept;
 use tally_protocol::poll::{Intent, Metrics, WorkerInfo};
 use tally_protocol::record::WorkerRecord;
-use tally_protocol::{AttemptId, Stage, Timestamp, WorkerId};
+use tally_protocol::{AttemptId, JobId, Stage, Timestamp, WorkerId};
 use tally_rules::Reservations;
 
 use super::{Attempt, Counts};
+use crate::alternatives::Alternative;
 use crate::questions::Reports;
 
 pub(crate) struct Worker {
@@ -44,6 +45,8 @@ pub(crate) struct Worker {
     pub(crate) cramped_since: Option<Timestamp>,
     /// The worker whose report it waits for before it takes its best job.
     pub(crate) awaiting: Option<WorkerId>,
+    /// Other workers that its best jobs are held for.
+    pub(crate) alternatives: Vec<Alternative>,
     /// When time alone may give it something to do.
     pub(crate) review_at: Option<Timestamp>,
 
@@ -65,6 +68,8 @@ pub(crate) struct Load {
     /// Whether it takes work and has a free slot.
     pub(crate) available: bool,
     pub(crate) counts: Counts,
+    /// These two are present while it takes work.
+    pub(super) speed: Option<u64>,
     pub(super) idle_free_bytes: Option<u64>,
     pub(super) deadline: Option<Timestamp>,
 }
@@ -109,6 +114,7 @@ impl Worker {
             kept: None,
             cramped_since: None,
             awaiting: None,
+            alternatives: Vec::new(),
             review_at: None,
             crowding: Crowding::default(),
             load: Load::default(),
@@ -132,6 +138,15 @@ impl Worker {
         self.absence().is_none()
     }
 
+    pub(crate) fn alternative(&self, job: JobId) -> Option<&Alternative> {
+        self.alternatives.iter().find(|alternative| alternative.job == job)
+    }
+
+    /// Its CPU score in a form that sorts, as the bits of floats that are not negative do.
+    fn speed(&self) -> u64 {
+        self.info.cpu_score.unwrap_or(0.0).abs().to_bits()
+    }
+
     pub(crate) fn free_slots(&self) -> u32 {
         self.info.slots.saturating_sub(self.load.used_slots)
     }
@@ -139,9 +154,7 @@ impl Worker {
     /// Which of two workers gets a job that scores the same on both: the greater.
     pub(crate) fn preference(&self) -> impl Ord + use<> {
         let free = self.load.view.free_bytes(&tally_rules::Job::default());
-        // The bits of floats that are not negative sort as the floats do.
-        let cpu_score = self.info.cpu_score.unwrap_or(0.0).abs().to_bits();
-        (cpu_score, free, self.free_slots(), std::cmp::Reverse(self.id))
+        (self.speed(), free, self.free_slots(), std::cmp::Reverse(self.id))
     }
 
     pub(super) fn advance_crowding(&mut self, now: Timestamp) -> Crowding {
@@ -197,6 +210,7 @@ impl Worker {
                 downloads: in_stage(Stage::Prefetch),
                 uploads: in_stage(Stage::Upload),
             },
+            speed: takes_work.then(|| self.speed()),
             idle_free_bytes: self.idle_free_bytes.filter(|_| takes_work),
             deadline: attempts.map(|attempt| attempt.deadline).chain(timers).flatten().min(),
         }

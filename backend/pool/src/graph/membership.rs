@@ -99,6 +99,7 @@ impl Graph {
         run.open = true;
         let urgent = run.record.status.prioritized || run.record.options.build_request;
         for id in run.jobs.clone() {
+            self.touched.push(id);
             let job = &self[id];
             let stands_out = job.status.prioritized || job.is_importing();
             if job.status.state == JobState::Queued || job.status.progress.unplanned {
@@ -134,6 +135,7 @@ impl Graph {
             *run.record.status.counts.get_mut(state) += 1;
             self.job_mut(id).runs.push(run_id);
             self.shared_jobs.insert((run_id, id));
+            self.touched.push(id);
             self.spread_urgency(id);
             pending.extend(self.unmet_needs(id));
         }
@@ -173,6 +175,7 @@ impl Graph {
             *counts.get_mut(state) -= 1;
             counts.cancelled += 1;
             self.job_mut(id).runs.retain(|run| *run != run_id);
+            self.touched.push(id);
             self.spread_urgency(id);
         }
     }
@@ -186,6 +189,7 @@ impl Graph {
         self.job_mut(id).definition = Arc::new(definition);
         self.link(id, needs);
         self.replanned_jobs.insert(id);
+        self.redefined.push(id);
         self.share_needs(id);
         self.spread_urgency(id);
     }

@@ -19,6 +19,7 @@ impl Graph {
         }
         recount(self.counts.entry(self[id].project).or_default());
         self.moved.push(id);
+        self.touched.push(id);
         self.spread_urgency(id);
     }
 
@@ -42,6 +43,7 @@ impl Graph {
 
     /// Moves a job that has just got its needs on from being blocked, if they allow or forbid it.
     pub(crate) fn start(&mut self, id: JobId, now: Timestamp) {
+        self.touched.push(id);
         if self[id].status.state != JobState::Blocked {
             return;
         }

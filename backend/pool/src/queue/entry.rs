@@ -1,5 +1,6 @@
 //! What the queue knows of a job.
 
+use std::cmp::Reverse;
 use std::time::Duration;
 
 use tally_protocol::record::Requirements;
@@ -43,6 +44,9 @@ pub(crate) struct Traits {
     pub(crate) learned_peak_bytes: u64,
     pub(crate) declared_bytes: u64,
     pub(crate) output_bytes: u64,
+    /// These two are in seconds times CPU score.
+    pub(crate) chain: Reverse<u64>,
+    pub(crate) run_left: u64,
 }
 
 impl Traits {
@@ -59,6 +63,8 @@ impl Traits {
             learned_peak_bytes: pick(self.learned_peak_bytes, other.learned_peak_bytes, least),
             declared_bytes: pick(self.declared_bytes, other.declared_bytes, least),
             output_bytes: pick(self.output_bytes, other.output_bytes, least),
+            chain: pick(self.chain, other.chain, least),
+            run_left: pick(self.run_left, other.run_left, least),
         }
     }
 
@@ -67,14 +73,14 @@ impl Traits {
     /// It takes its bits in turn from the logarithm of each cost, so that each level of a tree
     /// narrows one of them. Age is left out: an envelope's oldest time is nearly right for some job
     /// in it whenever the rest is alike.
-    fn likeness(&self) -> u64 {
+    fn likeness(&self, by_graph: bool) -> u64 {
         let risked_secs = self.build_secs * (1.0 + self.kill_rate);
-        let costs = [
-            self.learned_peak_bytes.max(self.declared_bytes) as f64,
-            risked_secs + self.output_bytes as f64 / FALLBACK_WRITE_BPS,
-            self.built_cpu_score,
-            self.build_secs,
-        ];
+        let peak = self.learned_peak_bytes.max(self.declared_bytes) as f64;
+        let secs = risked_secs + self.output_bytes as f64 / FALLBACK_WRITE_BPS;
+        let costs = match by_graph {
+            true => [peak, self.chain.0 as f64, self.run_left as f64, 0.0],
+            false => [peak, secs, self.built_cpu_score, self.build_secs],
+        };
         // The leading bits of a positive float are its logarithm.
         let logarithms = costs.map(|cost| (cost as f32).to_bits());
         let bits =
@@ -92,8 +98,9 @@ pub(crate) struct Entry {
 }
 
 impl Entry {
-    pub(crate) fn new(id: JobId, traits: Traits) -> Self {
-        Self { id, traits, likeness: traits.likeness() }
+    /// `by_graph` says whether the policy ranks by chain and run rather than by a job's own time.
+    pub(crate) fn new(id: JobId, traits: Traits, by_graph: bool) -> Self {
+        Self { id, traits, likeness: traits.likeness(by_graph) }
     }
 
     pub(super) fn key(&self) -> u128 {

@@ -16,8 +16,12 @@ fn a_prioritized_job_s_dependency_runs_next_and_drops_back_if_that_is_cancelled(
     for cancelled in [false, true] {
         under_every_policy(|farm| {
             farm.add(worker("w", 1));
-            farm.submit((0..100).map(job));
-            farm.submit([job("dependency"), job("urgent").needs("dependency")]);
+            farm.submit(
+                (0..100)
+                    .map(job)
+                    .chain([job("dependency")])
+                    .chain([job("urgent").needs("dependency"), job("last").needs(0)]),
+            );
             assert_eq!(farm.prioritize(farm.target("urgent"), true), Ok(2));
             if cancelled {
                 farm.cancel(farm.target("urgent")).unwrap();

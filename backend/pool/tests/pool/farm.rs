@@ -158,6 +158,11 @@ impl Farm {
         self.command(|pool, now| pool.retry(target, Some(stored), now))
     }
 
+    pub(crate) fn set_policy(&mut self, policy: Policy) {
+        self.settings.policy = policy.clone();
+        self.command(|pool, _| pool.set_policy(policy));
+    }
+
     fn command<R>(&mut self, command: impl FnOnce(&mut Pool, Timestamp) -> R) -> R {
         let result = command(&mut self.pool, self.now);
         self.settle();

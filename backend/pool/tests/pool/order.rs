@@ -57,7 +57,9 @@ fn a_chain_of_empty_jobs_waits_for_no_timer() {
 
 #[test]
 fn short_jobs_go_first_once_their_times_are_known() {
-    under_every_policy(|farm| {
+    for policy in ["simple", "resource-aware"] {
+        let mut farm =
+            Farm::with(Settings { policy: Policy::named(policy).unwrap(), ..Settings::default() });
         farm.add(worker("w", 1));
         let jobs = || [job("long").secs(100.0), job("short").secs(5.0)];
         let first = farm.submit(jobs());
@@ -68,7 +70,7 @@ fn short_jobs_go_first_once_their_times_are_known() {
         farm.submit(jobs());
         assert_eq!(farm.running(), ["short"]);
         assert_eq!(farm.decision("short").estimate.parts["build"], 5.0);
-    });
+    }
 }
 
 #[test]

@@ -9,7 +9,7 @@ use tally_pool::{Settings, Target};
 use tally_protocol::poll::Intent;
 use tally_protocol::record::RunOptions;
 use tally_protocol::{JobId, JobState, Outcome, ProjectId, RunId};
-use tally_rules::{Bound, Points, Policy, Reason, Rule, Score, rules};
+use tally_rules::{Bound, Points, Policy, Reads, Reason, Rule, Score, rules};
 
 use crate::farm::{Farm, GIB, JobBuilder, Machine, derivation, evaluation, job, worker};
 
@@ -28,6 +28,7 @@ static ERRATIC: Rule = Rule {
     name: "ErraticRule",
     description: "",
     bound: Bound::Cap(Points::new(600.0)),
+    reads: Reads::Basics,
     score: |job, worker, _| match (job.id + i64::from(worker.running_builds)) % 7 {
         0 if worker.running_builds > 0 => Score::ZERO.vetoed(Reason::Other("dislikes it")),
         luck => Score::points(100.0 * luck as f64),
@@ -146,6 +147,7 @@ fn random_command(farm: &mut Farm, rng: &mut Rng) {
         2 => _ = farm.cancel(target),
         3..=5 => _ = farm.prioritize(target, rng.u32(0..4) > 0),
         6 => _ = farm.retry(target),
+        7 if rng.bool() => farm.set_policy(rng.choice(Policy::built_in()).unwrap()),
         7 => farm.restart_service(),
         8 | 9 => farm.change(&name, |machine| upset(machine, rng)),
         10 => farm.change(&name, mend),
@@ -213,6 +215,7 @@ fn the_search_scores_a_small_part_of_a_long_queue() {
         name: "Counter",
         description: "",
         bound: Bound::Monotone,
+        reads: Reads::Basics,
         score: |_, _, _| {
             EVALUATIONS.fetch_add(1, Ordering::Relaxed);
             Score::ZERO
