@@ -1,0 +1,210 @@
+//! What planning needs of a derivation, and the proof that its outputs are its own.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use serde::{Deserialize, Serialize};
+use tally_protocol::Digest;
+use tally_protocol::nix::StorePath;
+use tally_protocol::text::check_name;
+use tally_protocol::units::Span;
+
+use super::attributes::Attributes;
+use super::write::{Outputs, write};
+use super::{Derivation, Feature, Invalid, Output, Unsupported};
+use crate::ca::{ContentAddress, Method};
+use crate::hash::{sha256, store_path};
+use crate::message::quoted;
+
+/// A checked derivation, without its builder and environment.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Summary {
+    /// Its `.drv` file.
+    pub path: StorePath,
+    /// Its outputs by name. There are none if an `unsupported` feature hides their paths.
+    pub outputs: BTreeMap<String, StorePath>,
+    /// The derivations that it needs, each with the names of the outputs that it uses.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub inputs: BTreeMap<StorePath, BTreeSet<String>>,
+    /// The other paths that it needs.
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    pub sources: BTreeSet<StorePath>,
+    /// Where it can be built.
+    pub system: String,
+    /// Its `requiredSystemFeatures`.
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    pub features: BTreeSet<String>,
+    /// Whether Nix builds it itself, on any system.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub builtin: bool,
+    /// Its `pname`, or else its name without the version.
+    pub package: String,
+    /// Its `allowSubstitutes`.
+    pub allows_substitutes: bool,
+    /// Its `timeout`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub timeout: Option<Span>,
+    /// Its `maxSilent`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub max_silence: Option<Span>,
+    /// What stands for it in the hashes of its dependents, if its outputs are known.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub hash_modulo: Option<Digest>,
+    /// Why it cannot be built here.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub unsupported: Option<Unsupported>,
+}
+
+impl Summary {
+    /// Sums up the `.drv` file at `path`; `summary_of` is asked for each of `derivation.inputs`.
+    ///
+    /// It is invalid unless its own path, its outputs' paths and their variables are those that Nix
+    /// computes. One that uses an unsupported feature is valid, and says so.
+    pub fn new<'a>(
+        path: &StorePath,
+        derivation: &Derivation,
+        summary_of: impl Fn(&StorePath) -> Option<&'a Summary>,
+    ) -> Result<Self, Invalid> {
+        let input =
+            |input| summary_of(input).ok_or_else(|| format!("its input {input} is missing"));
+        let inputs: Result<Vec<_>, _> = derivation.inputs.keys().map(input).collect();
+        inputs
+            .and_then(|inputs| Self::checked(path, derivation, &inputs))
+            .map_err(|why| Invalid { path: path.clone(), why })
+    }
+
+    /// The name of its `.drv` file without the ending, such as `hello-2.12`.
+    pub fn name(&self) -> &str {
+        name_of(&self.path)
+    }
+
+    fn checked(
+        path: &StorePath,
+        derivation: &Derivation,
+        inputs: &[&Self],
+    ) -> Result<Self, String> {
+        let name = name_of(path);
+        if !path.is_derivation() || name.is_empty() {
+            return Err("it is not named like NAME.drv".into());
+        }
+        check_name(&derivation.system).map_err(|why| format!("its system {why}"))?;
+        let attributes = Attributes::of(derivation)?;
+        let features = BTreeSet::from_iter(attributes.words("requiredSystemFeatures")?);
+        for feature in &features {
+            check_name(feature).map_err(|why| format!("a required feature {why}"))?;
+        }
+        let pname = attributes.text("pname").filter(|pname| check_name(pname).is_ok());
+        let mut summary = Self {
+            path: path.clone(),
+            outputs: BTreeMap::new(),
+            inputs: derivation.inputs.clone(),
+            sources: derivation.sources.clone(),
+            system: derivation.system.clone(),
+            features,
+            builtin: derivation.is_builtin(),
+            package: pname.unwrap_or_else(|| without_version(name).into()),
+            allows_substitutes: attributes.flag("allowSubstitutes").unwrap_or(true),
+            timeout: attributes.seconds("timeout"),
+            max_silence: attributes.seconds("maxSilent"),
+            hash_modulo: None,
+            unsupported: None,
+        };
+        summary.find_outputs(derivation, inputs)?;
+        check_outputs(derivation, &summary.outputs)?;
+        if !derivation.dynamic {
+            let address = ContentAddress::sha256(Method::Text, sha256(&derivation.to_text()));
+            let expected = address.path(path.name(), derivation.references())?;
+            if expected != *path {
+                return Err(format!("its text and inputs are those of {expected}"));
+            }
+        }
+        Ok(summary)
+    }
+
+    /// Works out the outputs as Nix would, or why that cannot be done.
+    fn find_outputs(&mut self, derivation: &Derivation, inputs: &[&Self]) -> Result<(), String> {
+        let own = |feature| Unsupported { feature, derivation: self.path.clone() };
+        if let Some(feature) = derivation.unsupported_feature() {
+            self.unsupported = Some(own(feature));
+            return Ok(());
+        }
+        let mut hashed_inputs = BTreeMap::<String, BTreeSet<String>>::new();
+        for (input, wanted) in inputs.iter().zip(derivation.inputs.values()) {
+            let Some(hash) = input.hash_modulo else {
+                self.unsupported = self.unsupported.take().or(input.unsupported.clone());
+                continue;
+            };
+            if let Some(name) = wanted.iter().find(|name| !input.outputs.contains_key(*name)) {
+                return Err(format!("its input {} has no output {}", input.path, quoted(name)));
+            }
+            if wanted.is_empty() {
+                return Err(format!("it uses no output of its input {}", input.path));
+            }
+            // Two inputs have one hash if they differ only in how a fixed output is fetched.
+            hashed_inputs.entry(hash.to_string()).or_default().extend(wanted.iter().cloned());
+        }
+
+        let name = name_of(&self.path);
+        if let Some(address) = fixed_address(&derivation.outputs)? {
+            let path = address.path(name, [])?;
+            self.hash_modulo = Some(sha256(format!("{}{path}", address.fixed()).as_bytes()));
+            self.outputs.insert("out".into(), path);
+        } else if derivation.outputs.values().any(|output| output.path.is_none()) {
+            self.unsupported.get_or_insert(own(Feature::ContentAddressed));
+        } else if self.unsupported.is_none() {
+            let hash = |outputs| {
+                let inputs = hashed_inputs.iter().map(|(hash, wanted)| (hash.as_str(), wanted));
+                sha256(&write(derivation, inputs, outputs))
+            };
+            let masked = hash(Outputs::Masked);
+            for output in derivation.outputs.keys() {
+                let name = if output == "out" { name.into() } else { format!("{name}-{output}") };
+                let path = store_path(&format!("output:{output}"), &masked.0, &name)?;
+                self.outputs.insert(output.clone(), path);
+            }
+            self.hash_modulo = Some(hash(Outputs::Shown));
+        }
+        Ok(())
+    }
+}
+
+/// The address of the one output, if that is fixed.
+fn fixed_address(outputs: &BTreeMap<String, Output>) -> Result<Option<ContentAddress>, String> {
+    let is_hashed = |output: &Output| !(output.hash_algorithm.is_empty() && output.hash.is_empty());
+    match outputs.get("out") {
+        _ if outputs.is_empty() => Err("it has no outputs".into()),
+        _ if !outputs.values().any(is_hashed) => Ok(None),
+        Some(Output { hash_algorithm, hash, .. }) if outputs.len() == 1 => {
+            format!("fixed:{hash_algorithm}:{hash}").parse().map(Some)
+        }
+        _ => Err("a fixed output must be the only one, and be named `out`".into()),
+    }
+}
+
+fn check_outputs(
+    derivation: &Derivation,
+    expected: &BTreeMap<String, StorePath>,
+) -> Result<(), String> {
+    for (name, path) in expected {
+        if derivation.outputs[name].path.as_ref() != Some(path) {
+            return Err(format!("its output `{name}` should be {path}"));
+        }
+        let variable = derivation.environment.get(name.as_bytes());
+        if variable.is_none_or(|value| value != path.as_str().as_bytes()) {
+            return Err(format!("its variable `{name}` should be {path}"));
+        }
+    }
+    Ok(())
+}
+
+fn name_of(path: &StorePath) -> &str {
+    path.name().strip_suffix(".drv").unwrap_or(path.name())
+}
+
+/// As Nix has it, the version starts after the first dash that no letter follows.
+fn without_version(name: &str) -> &str {
+    let starts_version = |pair: &[u8]| pair[0] == b'-' && !pair[1].is_ascii_alphabetic();
+    match name.as_bytes().windows(2).position(starts_version) {
+        None | Some(0) => name,
+        Some(dash) => &name[..dash],
+    }
+}

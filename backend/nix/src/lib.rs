@@ -1,0 +1,20 @@
+//! Nix's formats, protocols and tools, as Tally needs them. It knows nothing of the pool.
+
+pub mod bundle;
+pub mod ca;
+pub mod copy;
+pub mod daemon;
+pub mod derivation;
+pub mod eval_jobs;
+pub mod flake;
+pub mod hash;
+mod limits;
+mod message;
+pub mod nar;
+pub mod narinfo;
+pub mod plan;
+pub mod signing;
+#[cfg(feature = "testing")]
+pub mod testing;
+pub mod tools;
+pub mod upstream;
