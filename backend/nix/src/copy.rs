@@ -15,7 +15,7 @@ use tally_protocol::client::ClientError;
 use tally_protocol::nix::{PathInfo, StorePath};
 use tokio::io::{AsyncRead, ReadBuf};
 
-pub use self::pull::{derivation_text, missing, pull};
+pub use self::pull::{derivation_text, missing, pull, pull_signed};
 pub use self::push::push;
 use crate::daemon::DaemonError;
 

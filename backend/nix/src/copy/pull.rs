@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use tally_protocol::client::Client;
+use tally_protocol::client::{Client, ClientError};
 use tally_protocol::nix::{Closure, MAX_PATHS, PathInfo, Paths, StorePath};
 use tokio::io::AsyncRead;
 
@@ -11,6 +11,7 @@ use crate::bundle::{self, Record};
 use crate::daemon::Connection;
 use crate::derivation::MAX_DERIVATION_BYTES;
 use crate::nar;
+use crate::signing::{PublicKey, is_signed};
 
 /// Downloads what the store lacks of the closure of `roots`, and says how much that was. The whole
 /// closure then stays until the connection ends. If the store has the roots, the farm is not asked.
@@ -18,6 +19,27 @@ pub async fn pull(
     store: &mut Connection,
     farm: &Client,
     roots: &[StorePath],
+    progress: impl FnMut(Progress),
+) -> Result<Amount, CopyError> {
+    pull_checked(store, farm, roots, None, progress).await
+}
+
+/// A [`pull`] that stops at the first path that none of these keys has signed.
+pub async fn pull_signed(
+    store: &mut Connection,
+    farm: &Client,
+    roots: &[StorePath],
+    keys: &[PublicKey],
+    progress: impl FnMut(Progress),
+) -> Result<Amount, CopyError> {
+    pull_checked(store, farm, roots, Some(keys), progress).await
+}
+
+async fn pull_checked(
+    store: &mut Connection,
+    farm: &Client,
+    roots: &[StorePath],
+    keys: Option<&[PublicKey]>,
     progress: impl FnMut(Progress),
 ) -> Result<Amount, CopyError> {
     // Rooted before the store is asked, or a collection could make its answer untrue.
@@ -31,6 +53,10 @@ pub async fn pull(
         for PathInfo { path, .. } in infos {
             let record = record_of(&mut reader, path).await?;
             let info = record.info().clone();
+            if keys.is_some_and(|keys| !is_signed(&info, keys)) {
+                let cause = format!("it sent {path} without a good signature");
+                return Err(ClientError::Unexpected { url: farm.url().into(), cause }.into());
+            }
             let (mut sink, nar) = tokio::io::duplex(PIPE_BYTES);
             let download = async move { record.copy_nar(&mut sink).await };
             match tokio::join!(download, store.add_nar(&info, meter.watch(nar))) {

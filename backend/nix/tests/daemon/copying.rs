@@ -2,7 +2,10 @@
 
 use std::slice::from_ref;
 
-use tally_nix::copy::{Amount, CopyError, Progress, derivation_text, missing, pull, push};
+use tally_nix::copy::{
+    Amount, CopyError, Progress, derivation_text, missing, pull, pull_signed, push,
+};
+use tally_nix::signing::SecretKey;
 use tally_nix::testing::{Store, each_nix, newest_nix};
 use tally_protocol::AttemptId;
 use tally_protocol::nix::{StorePath, Uploader};
@@ -52,6 +55,18 @@ async fn only_what_the_other_side_lacks_is_moved() {
         store.close().await;
         assert_eq!(connect(&to).await.collect_garbage(u64::MAX).await.unwrap().paths, 4);
     }
+}
+
+#[tokio::test]
+async fn a_path_without_the_signature_that_is_asked_for_is_not_pulled() {
+    let (from, to) = (newest_nix().fresh_store(), newest_nix().fresh_store());
+    let (farm, path) = (Farm::start().await, built(&from, &chain(1)).await);
+    push_one(&from, &farm, &path).await.unwrap();
+    let keys = [SecretKey::generate("farm-1").unwrap().public_key().clone()];
+    let mut store = connect(&to).await;
+    let pulled = pull_signed(&mut store, &farm.client, from_ref(&path), &keys, |_| {}).await;
+    assert!(pulled.unwrap_err().to_string().contains(path.as_str()));
+    assert!(!to.has(&path).await);
 }
 
 #[tokio::test]
