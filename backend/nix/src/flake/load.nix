@@ -1,0 +1,31 @@
+# The outputs of the flake that graph.json describes, from trees that are in the store already.
+#
+# Nix's own loader would lock the flake again, and forget its revision if the lock file has a gap.
+let
+  graph = builtins.fromJSON (builtins.readFile ./graph.json);
+
+  load =
+    _: node:
+    let
+      sourceInfo = node.info // {
+        outPath = builtins.fetchTarball {
+          url = graph.url;
+          sha256 = node.info.narHash;
+        };
+      };
+      tree = sourceInfo // {
+        inherit sourceInfo;
+        outPath = sourceInfo.outPath + node.directory;
+      };
+      inputs = builtins.mapAttrs (_: key: loaded.${key}) node.inputs;
+      outputs = (import "${tree.outPath}/flake.nix").outputs (inputs // { inherit self; });
+      self = outputs // tree // {
+        inherit inputs outputs;
+        _type = "flake";
+      };
+    in
+    if node.flake then self else tree;
+
+  loaded = builtins.mapAttrs load graph.nodes;
+in
+loaded.${graph.root}.outputs

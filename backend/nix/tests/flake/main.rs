@@ -1,0 +1,8 @@
+//! Fetching and evaluating flakes in local repositories, with every Nix to test with.
+
+mod bench;
+mod evaluation;
+mod fetching;
+mod imports;
+mod references;
+mod restrictions;
