@@ -40,7 +40,8 @@ CREATE TABLE workers (
     seen_at            BIGINT NOT NULL
 );
 
--- A run is hidden, with its jobs, until the last slice of them is in.
+-- A run is hidden, with its jobs, until the last slice of them is in. It is triggered if it is a
+-- run of a configured task, and does not just bear a task's name.
 CREATE TABLE runs (
     id          BIGINT PRIMARY KEY,
     project     BIGINT NOT NULL,
@@ -48,6 +49,7 @@ CREATE TABLE runs (
     submitter   TEXT   NOT NULL,
     created_at  BIGINT NOT NULL,
     options     TEXT   NOT NULL,
+    triggered   BIGINT NOT NULL DEFAULT 0,
     hidden      BIGINT NOT NULL,
     state       TEXT   NOT NULL,
     prioritized BIGINT NOT NULL,
@@ -59,6 +61,7 @@ CREATE TABLE runs (
 CREATE INDEX runs_by_project ON runs (project, id);
 CREATE INDEX runs_by_state ON runs (state, id);
 CREATE INDEX runs_hidden ON runs (id) WHERE hidden = 1;
+CREATE INDEX runs_triggered ON runs (project, task, id) WHERE triggered = 1;
 
 -- `project` repeats the run's, for its index.
 CREATE TABLE jobs (
@@ -67,6 +70,7 @@ CREATE TABLE jobs (
     project     BIGINT NOT NULL,
     name        TEXT   NOT NULL,
     kind        TEXT   NOT NULL,
+    derivation  TEXT,
     state       TEXT   NOT NULL,
     prioritized BIGINT NOT NULL,
     ready_at    BIGINT,
@@ -80,6 +84,7 @@ CREATE TABLE jobs (
 CREATE INDEX jobs_by_run ON jobs (run, id);
 CREATE INDEX jobs_by_project ON jobs (project, id);
 CREATE INDEX jobs_by_state ON jobs (state, id);
+CREATE INDEX jobs_by_derivation ON jobs (derivation, id) WHERE derivation IS NOT NULL;
 
 -- The jobs that a run has besides those that it submitted. `project` is the run's.
 CREATE TABLE shared_jobs (
@@ -107,4 +112,37 @@ CREATE UNIQUE INDEX attempts_by_job ON attempts (job, number);
 CREATE TABLE decisions (
     attempt  BIGINT PRIMARY KEY,
     decision TEXT   NOT NULL
+);
+
+-- What runs were asked to build. One without a job was in the cache already.
+CREATE TABLE targets (
+    id         BIGINT GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
+    run        BIGINT NOT NULL,
+    attribute  TEXT   NOT NULL,
+    derivation TEXT   NOT NULL,
+    outputs    TEXT   NOT NULL,
+    job        BIGINT,
+    UNIQUE (run, attribute)
+);
+CREATE INDEX targets_by_run ON targets (run, id);
+
+-- Results that a webhook or program has yet to be told.
+CREATE TABLE notices (
+    id       BIGINT GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
+    run      BIGINT NOT NULL,
+    channel  TEXT   NOT NULL,
+    failures BIGINT NOT NULL,
+    due_at   BIGINT NOT NULL
+);
+CREATE INDEX notices_by_time ON notices (channel, due_at);
+
+-- The binary cache, by the hash in each store path. A compressed NAR is in `file` if it is small,
+-- and otherwise among the blobs. `summary` is that of a derivation.
+CREATE TABLE paths (
+    hash       TEXT   NOT NULL PRIMARY KEY,
+    info       TEXT   NOT NULL,
+    file_hash  TEXT   NOT NULL,
+    file_bytes BIGINT NOT NULL,
+    summary    TEXT,
+    file       BYTEA
 );

@@ -41,7 +41,8 @@ CREATE TABLE workers (
     seen_at            INTEGER NOT NULL
 ) STRICT;
 
--- A run is hidden, with its jobs, until the last slice of them is in.
+-- A run is hidden, with its jobs, until the last slice of them is in. It is triggered if it is a
+-- run of a configured task, and does not just bear a task's name.
 CREATE TABLE runs (
     id          INTEGER PRIMARY KEY,
     project     INTEGER NOT NULL,
@@ -49,6 +50,7 @@ CREATE TABLE runs (
     submitter   TEXT    NOT NULL,
     created_at  INTEGER NOT NULL,
     options     TEXT    NOT NULL,
+    triggered   INTEGER NOT NULL DEFAULT 0,
     hidden      INTEGER NOT NULL,
     state       TEXT    NOT NULL,
     prioritized INTEGER NOT NULL,
@@ -60,6 +62,7 @@ CREATE TABLE runs (
 CREATE INDEX runs_by_project ON runs (project);
 CREATE INDEX runs_by_state ON runs (state);
 CREATE INDEX runs_hidden ON runs (id) WHERE hidden = 1;
+CREATE INDEX runs_triggered ON runs (project, task, id) WHERE triggered = 1;
 
 -- `project` repeats the run's, for its index.
 CREATE TABLE jobs (
@@ -68,6 +71,7 @@ CREATE TABLE jobs (
     project     INTEGER NOT NULL,
     name        TEXT    NOT NULL,
     kind        TEXT    NOT NULL,
+    derivation  TEXT,
     state       TEXT    NOT NULL,
     prioritized INTEGER NOT NULL,
     ready_at    INTEGER,
@@ -81,6 +85,7 @@ CREATE TABLE jobs (
 CREATE INDEX jobs_by_run ON jobs (run);
 CREATE INDEX jobs_by_project ON jobs (project);
 CREATE INDEX jobs_by_state ON jobs (state);
+CREATE INDEX jobs_by_derivation ON jobs (derivation) WHERE derivation IS NOT NULL;
 
 -- The jobs that a run has besides those that it submitted. `project` is the run's.
 CREATE TABLE shared_jobs (
@@ -108,4 +113,37 @@ CREATE UNIQUE INDEX attempts_by_job ON attempts (job, number);
 CREATE TABLE decisions (
     attempt  INTEGER PRIMARY KEY,
     decision TEXT    NOT NULL
+) STRICT;
+
+-- What runs were asked to build. One without a job was in the cache already.
+CREATE TABLE targets (
+    id         INTEGER PRIMARY KEY,
+    run        INTEGER NOT NULL,
+    attribute  TEXT    NOT NULL,
+    derivation TEXT    NOT NULL,
+    outputs    TEXT    NOT NULL,
+    job        INTEGER,
+    UNIQUE (run, attribute)
+) STRICT;
+CREATE INDEX targets_by_run ON targets (run);
+
+-- Results that a webhook or program has yet to be told.
+CREATE TABLE notices (
+    id       INTEGER PRIMARY KEY AUTOINCREMENT,
+    run      INTEGER NOT NULL,
+    channel  TEXT    NOT NULL,
+    failures INTEGER NOT NULL,
+    due_at   INTEGER NOT NULL
+) STRICT;
+CREATE INDEX notices_by_time ON notices (channel, due_at);
+
+-- The binary cache, by the hash in each store path. A compressed NAR is in `file` if it is small,
+-- and otherwise among the blobs. `summary` is that of a derivation.
+CREATE TABLE paths (
+    hash       TEXT    NOT NULL PRIMARY KEY,
+    info       TEXT    NOT NULL,
+    file_hash  TEXT    NOT NULL,
+    file_bytes INTEGER NOT NULL,
+    summary    TEXT,
+    file       BLOB
 ) STRICT;

@@ -9,8 +9,8 @@ use futures_util::stream::BoxStream;
 use futures_util::{Stream, StreamExt};
 use sha2::{Digest as _, Sha256};
 use tally_protocol::{Blob, Digest};
-use tempfile::NamedTempFile;
-use tokio::io::{AsyncWriteExt, BufWriter};
+use tempfile::{NamedTempFile, TempPath};
+use tokio::io::{AsyncWrite, AsyncWriteExt, BufWriter};
 use tokio_util::io::ReaderStream;
 
 use crate::{Cache, CacheError, blocking, if_found, sync_directory};
@@ -35,9 +35,7 @@ impl Cache {
         digest: Digest,
         content: impl Stream<Item = io::Result<Bytes>>,
     ) -> Result<Blob, CacheError> {
-        let incoming = self.directories.incoming.clone();
-        let (file, temporary) = blocking(|| NamedTempFile::new_in(incoming)).await?.into_parts();
-        let mut file = BufWriter::with_capacity(CHUNK_BYTES, tokio::fs::File::from_std(file));
+        let mut draft = self.draft().await?;
         let (mut hash, mut bytes) = (Sha256::new(), 0);
         let mut content = pin!(content);
         while let Some(piece) = content.next().await {
@@ -47,24 +45,22 @@ impl Cache {
                 return Err(CacheError::TooLarge { max_bytes: self.limits.max_blob_bytes });
             }
             hash.update(&piece);
-            file.write_all(&piece).await?;
+            draft.sink().write_all(&piece).await?;
         }
-        file.flush().await?;
         let actual = Digest(hash.finalize().into());
         if actual != digest {
             return Err(CacheError::Mismatch { expected: digest, actual });
         }
+        draft.keep(digest).await?;
+        Ok(Blob { digest, bytes })
+    }
 
-        let file = file.into_inner().into_std().await;
-        let (path, shelf) = (self.blob_path(digest), shelf(&self.directories.blobs, digest.0[0]));
-        blocking(move || {
-            file.sync_all()?;
-            // Replacing an existing copy is harmless, and mends one that has been damaged.
-            temporary.persist(path)?;
-            sync_directory(&shelf)?;
-            Ok(Blob { digest, bytes })
-        })
-        .await
+    /// Begins a blob for a caller that hashes and bounds the content itself.
+    pub async fn draft(&self) -> Result<Draft, CacheError> {
+        let incoming = self.directories.incoming.clone();
+        let (file, temporary) = blocking(|| NamedTempFile::new_in(incoming)).await?.into_parts();
+        let file = BufWriter::with_capacity(CHUNK_BYTES, tokio::fs::File::from_std(file));
+        Ok(Draft { cache: self.clone(), file, temporary })
     }
 
     /// The length and content of a blob, if the cache has it.
@@ -88,5 +84,35 @@ impl Cache {
 
     fn blob_path(&self, digest: Digest) -> PathBuf {
         shelf(&self.directories.blobs, digest.0[0]).join(digest.to_string())
+    }
+}
+
+/// A blob that is being written. Unless it is kept, it leaves nothing.
+#[derive(Debug)]
+pub struct Draft {
+    cache: Cache,
+    file: BufWriter<tokio::fs::File>,
+    temporary: TempPath,
+}
+
+impl Draft {
+    /// Where its content goes.
+    pub fn sink(&mut self) -> &mut (impl AsyncWrite + Unpin + use<>) {
+        &mut self.file
+    }
+
+    /// Puts it in the cache for good, given the SHA-256 of all that was written.
+    pub async fn keep(mut self, digest: Digest) -> Result<(), CacheError> {
+        self.file.flush().await?;
+        let path = self.cache.blob_path(digest);
+        let shelf = shelf(&self.cache.directories.blobs, digest.0[0]);
+        let file = self.file.into_inner().into_std().await;
+        blocking(move || {
+            file.sync_all()?;
+            // Replacing an existing copy is harmless, and mends one that has been damaged.
+            self.temporary.persist(path)?;
+            sync_directory(&shelf)
+        })
+        .await
     }
 }

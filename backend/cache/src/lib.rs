@@ -16,6 +16,8 @@ use std::{fs, io};
 use tally_protocol::Digest;
 use tally_protocol::units::Size;
 
+pub use blobs::Draft;
+
 /// The most that the cache keeps of one thing.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Limits {

@@ -4,11 +4,10 @@ use std::io;
 
 use bytes::Bytes;
 use futures_util::Stream;
-use futures_util::stream::BoxStream;
 use tally_protocol::api::{Digests, ErrorCode, MAX_DIGESTS};
 use tally_protocol::{Blob, Digest, File};
 
-use crate::{Action, Caller, Error, Result, Service};
+use crate::{Action, Caller, Content, Error, Result, Service};
 
 impl Service {
     /// `POST /blobs/missing`: those of the digests that the cache lacks.
@@ -31,17 +30,15 @@ impl Service {
         content: impl Stream<Item = io::Result<Bytes>> + Send,
     ) -> Result<Blob> {
         self.authorise(caller, Action::Upload)?;
-        Ok(self.cache.put(digest, content).await?)
+        Ok(self.cache.put(digest, self.transfers.upload(content)).await?)
     }
 
     /// `GET /blobs/{digest}`: the size of some content, and the content.
-    pub async fn blob(
-        &self,
-        caller: &Caller,
-        digest: Digest,
-    ) -> Result<(u64, BoxStream<'static, io::Result<Bytes>>)> {
+    pub async fn blob(&self, caller: &Caller, digest: Digest) -> Result<(u64, Content)> {
         self.authorise(caller, Action::Download)?;
-        self.cache.get(digest).await?.ok_or_else(|| Error::not_found("blob", digest))
+        let found = self.cache.get(digest).await?;
+        let (bytes, content) = found.ok_or_else(|| Error::not_found("blob", digest))?;
+        Ok((bytes, self.transfers.download(bytes, content)))
     }
 
     /// What is wrong with the first of these files that the cache does not hold at its size.

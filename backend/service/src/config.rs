@@ -2,6 +2,8 @@
 
 mod file;
 mod keys;
+mod lists;
+mod nix;
 
 use std::ffi::OsString;
 use std::net::{Ipv4Addr, SocketAddr};
@@ -9,11 +11,14 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 use std::{env, fs};
 
+use tally_nix::upstream::Upstream;
 use tally_pool::Settings;
 use tally_protocol::text;
+use tally_rules::Policy;
 use tally_store::PostgresUrl;
 
-use keys::{KEYS, Value};
+use keys::{KEYS, Secrets, Value};
+pub use nix::{NixConfig, Recipients, TaskConfig};
 
 /// The service's settings.
 #[derive(Clone)]
@@ -26,14 +31,28 @@ pub struct Config {
     pub database_url: Option<PostgresUrl>,
     /// The name of the policy. An unknown one selects the default, with a warning.
     pub policy: Option<String>,
+    /// The operator's own policies, which `policy` may name too.
+    pub policies: Vec<Policy>,
     /// The pool's settings. Their policy gives way to the one that `policy` names.
     pub scheduler: Settings,
-    /// The largest file that the cache takes.
+    /// The largest file or NAR that the cache takes.
     pub max_blob_bytes: u64,
     /// The most log that is kept of an attempt.
     pub max_log_bytes: u64,
     /// How long a browser stays logged in.
     pub session_lifetime: Duration,
+    /// The binary cache, and the limits of Nix work.
+    pub nix: NixConfig,
+    /// The caches that substitutes may come from.
+    pub upstreams: Vec<Upstream>,
+    /// The flakes that can be started by name.
+    pub tasks: Vec<TaskConfig>,
+    /// Who is told the result of every run.
+    pub notify: Recipients,
+    /// How long one try at telling a result may take.
+    pub notify_timeout: Duration,
+    /// How many such tries there are.
+    pub notify_attempts: u32,
 }
 
 /// What the command line says. It wins over everything else.
@@ -81,35 +100,68 @@ impl Config {
             listen: (Ipv4Addr::LOCALHOST, 7878).into(),
             database_url: None,
             policy: None,
-            scheduler: Settings::default(),
+            policies: Vec::new(),
+            scheduler: Settings { download_slots: 32, upload_slots: 16, ..Settings::default() },
             max_blob_bytes: 16 << 30,
             max_log_bytes: 64 << 20,
             session_lifetime: Duration::from_secs(7 * 86_400),
+            nix: NixConfig::default(),
+            upstreams: Vec::new(),
+            tasks: Vec::new(),
+            notify: Recipients::default(),
+            notify_timeout: Duration::from_secs(30),
+            notify_attempts: 12,
         }
     }
 
     /// The defaults, overridden by the file, then by `TALLY_*` variables, then by the flags.
     pub fn load(file: Option<&Path>, overrides: Overrides) -> Result<Self, ConfigError> {
-        Self::layered(file, |name| env::var_os(name), overrides)
+        Self::layered(file, |name| env::var_os(name), overrides, Secrets::Read)
+    }
+
+    /// Whether [`Config::load`] would succeed, and with a policy that exists. It opens no file
+    /// that holds a secret, so it can run where those are not.
+    pub fn check(file: Option<&Path>) -> Result<(), ConfigError> {
+        let variable = |name: &str| env::var_os(name);
+        let config = Self::layered(file, variable, Overrides::default(), Secrets::Skip)?;
+        config.chosen_policy().map(drop).map_err(ConfigError::at("`scheduler.scoring_policy`"))
+    }
+
+    /// The error lists the policies that there are.
+    pub(crate) fn chosen_policy(&self) -> Result<Policy, String> {
+        let Some(name) = &self.policy else { return Ok(Policy::default()) };
+        let known = [Policy::built_in(), self.policies.clone()].concat();
+        let names: Vec<_> = known.iter().map(Policy::name).collect();
+        let unknown = || format!("unknown policy {name:?} (choose from {})", names.join(", "));
+        known.iter().find(|policy| policy.name() == name).cloned().ok_or_else(unknown)
     }
 
     fn layered(
         file: Option<&Path>,
         variable: impl Fn(&str) -> Option<OsString>,
         overrides: Overrides,
+        secrets: Secrets,
     ) -> Result<Self, ConfigError> {
         let variable = |name: &str| variable(name).filter(|value| !value.is_empty());
         let mut config = Self::new(default_data_dir());
         if let Some(path) = file.map(PathBuf::from).or(variable("TALLY_CONFIG").map(Into::into)) {
-            file::apply(&path, &mut config)?;
+            file::apply(&path, secrets, &mut config)?;
         }
         for key in KEYS {
             let name = key.variable();
             let Some(value) = variable(&name) else { continue };
             let text = value.to_str().ok_or_else(|| "it is not UTF-8".to_string());
-            text.and_then(|text| (key.set)(&mut config, Value { text, base: Path::new("") }))
+            let items = text.map(|text| match key.is_list {
+                true => text.split_whitespace().map(String::from).collect(),
+                false => vec![text.into()],
+            });
+            items
+                .and_then(|items| {
+                    (key.set)(&mut config, Value::new(&items, Path::new(""), secrets))
+                })
                 .map_err(ConfigError::at(name))?;
         }
+        lists::check_flakes(&config)?;
         let Overrides { data_dir, listen, database_url, policy } = overrides;
         let database_url = database_url.map(|url| url.parse()).transpose();
         Ok(Self {

@@ -3,6 +3,7 @@
 use std::fmt::Display;
 
 use tally_cache::CacheError;
+use tally_nix::{bundle, derivation};
 use tally_pool::Refusal;
 use tally_protocol::api::ErrorCode;
 use tally_protocol::spec::SpecError;
@@ -72,6 +73,27 @@ impl From<CacheError> for Error {
             }
             CacheError::Io(_) => Self::internal(error),
         }
+    }
+}
+
+/// Of a bundle that is being received.
+impl From<bundle::Error> for Error {
+    fn from(error: bundle::Error) -> Self {
+        match error {
+            bundle::Error::Write { .. } => Self::internal(error),
+            bundle::Error::Read { .. } => {
+                Self::new(ErrorCode::Unavailable, format!("{error}; send it again"))
+            }
+            bundle::Error::Malformed(_) | bundle::Error::Refused { .. } => {
+                Self::invalid(error.to_string())
+            }
+        }
+    }
+}
+
+impl From<derivation::Invalid> for Error {
+    fn from(error: derivation::Invalid) -> Self {
+        Self::invalid(error.to_string())
     }
 }
 

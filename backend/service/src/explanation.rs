@@ -1,9 +1,11 @@
 //! Explaining a job: by the pool while it waits, and from its stored decision afterwards.
 
-use tally_protocol::api::Job;
+use tally_protocol::api::JobDetail;
 use tally_protocol::explain::{Decision, Explanation};
+use tally_protocol::nix::SubstitutionWork;
+use tally_protocol::record::{AttemptEnd, Work};
 use tally_protocol::units::Span;
-use tally_protocol::{JobId, JobState, Timestamp};
+use tally_protocol::{JobId, JobState, Outcome, Timestamp};
 
 use crate::{Action, Caller, Error, Result, Service};
 
@@ -15,13 +17,23 @@ impl Service {
 
         self.authorise(caller, Action::Read)?;
         for _ in 0..LOOKS {
-            let job = self.visible_job(caller, id).await?;
+            let detail = self.visible_job_detail(caller, id).await?;
+            let job = &detail.job;
             if !matches!(job.state, JobState::Blocked | JobState::Queued) {
                 let decision = self.store.decision(id, job.attempts).await?;
+                let mut summary = summary(&detail, decision.as_ref(), Timestamp::now());
+                if matches!(detail.definition.work, Work::Derivation(_))
+                    && let Some(end) = self.store.last_substitution(id).await?
+                {
+                    let cause = after_colon(&end.message);
+                    summary.push_str(&format!(
+                        " It became a build when its substitution failed{cause}."
+                    ));
+                }
                 return Ok(Explanation {
                     job: id,
-                    summary: summary(&job, decision.as_ref(), Timestamp::now()),
-                    name: job.name,
+                    summary,
+                    name: job.name.clone(),
                     state: job.state,
                     decision,
                     root: None,
@@ -36,14 +48,15 @@ impl Service {
     }
 }
 
-/// One sentence on a job that is running or has finished.
-fn summary(job: &Job, decision: Option<&Decision>, now: Timestamp) -> String {
-    let cause = job.message.as_ref().map(|message| format!(": {}", message.trim_end_matches('.')));
-    let cause = cause.unwrap_or_default();
+/// A sentence on a job that is running or has finished, and another on any detour that it took.
+fn summary(detail: &JobDetail, decision: Option<&Decision>, now: Timestamp) -> String {
+    let JobDetail { job, definition, history, .. } = detail;
+    let cause = job.message.as_deref().map(after_colon).unwrap_or_default();
     let Some(Decision { worker, at, estimate, .. }) = decision else {
         return match job.state {
             JobState::Skipped => format!("Skipped{cause}."),
             JobState::Cancelled => "Cancelled before it started.".into(),
+            JobState::Failed => format!("Failed without going to a worker{cause}."),
             _ => format!("Finished without running{cause}."),
         };
     };
@@ -53,15 +66,40 @@ fn summary(job: &Job, decision: Option<&Decision>, now: Timestamp) -> String {
         1 => format!("on {worker}"),
         number => format!("on {worker} (attempt {number})"),
     };
-    match job.state {
-        JobState::Succeeded => {
+    let last = history.last().and_then(|attempt| attempt.end.as_ref());
+    let only_uploaded = last.is_some_and(|end| end.measured.build_secs.is_none());
+    let sentence = match (job.state, &definition.work) {
+        (JobState::Succeeded, Work::Substitution(SubstitutionWork { upstream, .. })) => format!(
+            "Substituted from {upstream} {place} in {took}, against an estimate of {expected}."
+        ),
+        (JobState::Succeeded, Work::Derivation(_)) if only_uploaded => {
+            format!("Succeeded {place} in {took}, without a build: it had the outputs already.")
+        }
+        (JobState::Succeeded, _) => {
             format!("Succeeded {place} in {took}, against an estimate of {expected}.")
         }
-        JobState::Failed => format!("Failed {place} after {took}{cause}."),
-        JobState::Cancelled => format!("Cancelled; it last ran {place}."),
-        JobState::Skipped => format!("Skipped{cause}."),
-        JobState::Blocked | JobState::Queued | JobState::Running => {
+        (JobState::Failed, _) if last.is_some_and(was_deferred) => {
+            return format!("Failed after it had stopped {place} for an import{cause}.");
+        }
+        (JobState::Failed, _) => format!("Failed {place} after {took}{cause}."),
+        (JobState::Cancelled, _) => format!("Cancelled; it last ran {place}."),
+        (JobState::Skipped, _) => format!("Skipped{cause}."),
+        (JobState::Blocked | JobState::Queued | JobState::Running, _) => {
             format!("Running {place} for {took}, against an estimate of {expected}.")
         }
+    };
+    let ends = history.iter().filter_map(|attempt| attempt.end.as_ref());
+    match ends.filter(|end| was_deferred(end)).count() {
+        0 => sentence,
+        1 => format!("{sentence} It gave up its slot once to have an import built."),
+        times => format!("{sentence} It gave up its slot {times} times to have imports built."),
     }
+}
+
+fn was_deferred(end: &AttemptEnd) -> bool {
+    end.outcome == Outcome::Deferred
+}
+
+fn after_colon(message: &str) -> String {
+    format!(": {}", message.trim_end_matches('.'))
 }

@@ -4,7 +4,10 @@
 //! [`Service::authenticate`] or [`Service::session`] returned, and does its own authorisation, so
 //! the API and the board cannot disagree. Any call may be dropped at any point.
 
+mod background;
+mod binary_cache;
 mod blobs;
+mod builds;
 mod caller;
 mod config;
 mod control;
@@ -14,6 +17,7 @@ mod error;
 mod explanation;
 mod lists;
 mod logs;
+mod notify;
 mod polls;
 mod scheduler;
 mod secret;
@@ -21,32 +25,43 @@ mod sessions;
 mod signals;
 mod start;
 mod submit;
+mod tasks;
 mod tokens;
+mod transfers;
 
 use std::sync::Arc;
-use std::time::Duration;
 
 pub use caller::{Action, Caller};
-pub use config::{Config, ConfigError, Overrides, default_data_dir};
+pub use config::{
+    Config, ConfigError, NixConfig, Overrides, Recipients, TaskConfig, default_data_dir,
+};
 pub use data_dir::data_dir_in_use;
 pub use error::{Error, Result};
+pub use notify::Webhook;
 pub use sessions::Session;
 pub use start::{StartError, describe_policy};
 pub use tally_pool::Target;
+pub use transfers::Content;
 
 /// A handle on the running scheduler. Clones share it.
 #[derive(Clone)]
 pub struct Service {
     store: tally_store::Store,
     cache: tally_cache::Cache,
+    paths: Arc<binary_cache::BinaryCache>,
+    upstreams: tally_nix::upstream::Upstreams,
+    transfers: transfers::Transfers,
     scheduler: scheduler::Scheduler,
     directory: Arc<directory::Directory>,
     signals: Arc<signals::Signals>,
     policy: Arc<tally_protocol::api::Policy>,
-    data_dir: Arc<std::path::Path>,
-    session_lifetime: Duration,
+    config: Arc<Config>,
     /// Held by a retry, so that no other one revives the run that it has read from the store.
     retrying: Arc<tokio::sync::Mutex<()>>,
+    /// Held from a look at a run's targets until the new ones are stored, so none is added twice.
+    extending: Arc<tokio::sync::Mutex<()>>,
+    /// Stops the service with its last handle. Those of its own background loops do not count.
+    _running: Option<Arc<tokio_util::sync::DropGuard>>,
 }
 
 impl Service {

@@ -5,6 +5,7 @@ use tally_protocol::api::{
 };
 use tally_protocol::{JobId, RunId, RunState};
 use tally_store::Scope;
+use tokio::time::Instant;
 
 use crate::signals::{Topic, deadline};
 use crate::{Action, Caller, Error, Result, Service};
@@ -24,7 +25,14 @@ impl Service {
 
     /// `GET /runs/{id}`: a run, once it has ended or moved on as `wait` asks, or the wait is over.
     pub async fn run(&self, caller: &Caller, id: RunId, wait: RunWait) -> Result<Run> {
-        let deadline = deadline(wait.wait_secs);
+        let mut deadline = deadline(wait.wait_secs);
+        if wait.attend {
+            self.authorise(caller, Action::Submit)?;
+            self.visible_run(caller, id).await?;
+            self.scheduler.change(move |pool, now| pool.attend(id, now)).await?;
+            // The client must get to call again well within the grace period.
+            deadline = deadline.min(Instant::now() + self.config.scheduler.grace / 3);
+        }
         let topic = if wait.finished.is_some() { Topic::Run(id) } else { Topic::RunEnd(id) };
         loop {
             self.authorise(caller, Action::Read)?;
@@ -55,8 +63,7 @@ impl Service {
     /// `GET /jobs/{id}`: all of a job.
     pub async fn job(&self, caller: &Caller, id: JobId) -> Result<JobDetail> {
         self.authorise(caller, Action::Read)?;
-        let detail = self.store.job_detail(&caller.scope, id).await?;
-        let mut detail = detail.ok_or_else(|| Error::not_found("job", id))?;
+        let mut detail = self.visible_job_detail(caller, id).await?;
         self.mark_prioritized(std::slice::from_mut(&mut detail.job)).await?;
         Ok(detail)
     }
@@ -89,6 +96,10 @@ impl Service {
 
     pub(crate) async fn visible_job(&self, caller: &Caller, id: JobId) -> Result<Job> {
         self.store.job(&caller.scope, id).await?.ok_or_else(|| Error::not_found("job", id))
+    }
+
+    pub(crate) async fn visible_job_detail(&self, caller: &Caller, id: JobId) -> Result<JobDetail> {
+        self.store.job_detail(&caller.scope, id).await?.ok_or_else(|| Error::not_found("job", id))
     }
 
     /// What the caller sees of one project, or of all. An unknown project looks like a foreign one.

@@ -1,7 +1,8 @@
 //! The worker's call, up to where the scheduler's task takes over.
 
 use tally_protocol::Outcome;
-use tally_protocol::poll::{Poll, PollReply};
+use tally_protocol::nix::Produced;
+use tally_protocol::poll::{AttemptResult, Poll, PollReply};
 
 use crate::{Action, Caller, Error, Result, Service};
 
@@ -13,11 +14,10 @@ impl Service {
         self.authorise(caller, Action::Work)?;
         poll.check().map_err(Error::invalid)?;
         let results = poll.attempts.iter_mut().filter_map(|attempt| attempt.result.as_mut());
-        for result in results.filter(|result| result.outcome == Outcome::Succeeded) {
+        for result in results {
             // Accepting it would strand every job that needs these outputs.
-            if let Some(problem) = self.first_missing(&result.outputs).await? {
-                result.outcome = Outcome::Lost;
-                result.message = format!("its output {problem}");
+            if let Some(problem) = self.first_unkept_promise(result).await? {
+                (result.outcome, result.message, result.produced) = (Outcome::Lost, problem, None);
                 result.outputs.clear();
             }
         }
@@ -25,5 +25,22 @@ impl Service {
         // The token may have been revoked while the call was parked.
         self.authorise(caller, Action::Work)?;
         Ok(reply)
+    }
+
+    /// What a result says is in the cache and is not.
+    async fn first_unkept_promise(&self, result: &AttemptResult) -> Result<Option<String>> {
+        if !matches!(result.outcome, Outcome::Succeeded | Outcome::Deferred) {
+            return Ok(None);
+        }
+        if let Some(problem) = self.first_missing(&result.outputs).await? {
+            return Ok(Some(format!("its output {problem}")));
+        }
+        let Some(Produced { outputs, source, imports }) = result.produced.as_deref() else {
+            return Ok(None);
+        };
+        let sources = source.iter().flat_map(|source| &source.paths);
+        let paths: Vec<_> = outputs.keys().chain(sources).chain(imports).cloned().collect();
+        let missing = self.paths.catalog.missing(&paths).await?;
+        Ok(missing.first().map(|path| format!("it reported {path}, which is not in the cache")))
     }
 }

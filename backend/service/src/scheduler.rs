@@ -15,11 +15,12 @@ use std::sync::{Arc, OnceLock};
 use tally_pool::{Pool, Settings};
 use tally_protocol::poll::{Poll, PollReply};
 use tally_protocol::{Timestamp, WorkerId};
-use tally_store::{Store, StoreError};
+use tally_store::{Channel, Extras, Store, StoreError};
 use tokio::sync::mpsc::error::TrySendError;
 use tokio::sync::{mpsc, oneshot};
 use tokio_util::sync::CancellationToken;
 
+use crate::builds::Backlog;
 use crate::directory::Directory;
 use crate::signals::Signals;
 use crate::{Error, Result};
@@ -34,12 +35,15 @@ pub(crate) struct Surroundings {
     pub(crate) store: Store,
     pub(crate) directory: Arc<Directory>,
     pub(crate) signals: Arc<Signals>,
+    pub(crate) backlog: Arc<Backlog>,
+    /// Those on which the end of a run leaves a notice.
+    pub(crate) channels: Vec<Channel>,
     pub(crate) stopping: CancellationToken,
 }
 
 /// A reply that waits for its commit.
 type Release = Box<dyn FnOnce() + Send>;
-type Change = Box<dyn FnOnce(&mut Pool, Timestamp) -> Release + Send>;
+type Change = Box<dyn FnOnce(&mut Pool, &mut Extras, Timestamp) -> Release + Send>;
 type Read = Box<dyn FnOnce(&Pool, Timestamp) + Send>;
 type PollSender = oneshot::Sender<Result<PollReply>>;
 
@@ -97,9 +101,19 @@ impl Scheduler {
         &self,
         change: impl FnOnce(&mut Pool, Timestamp) -> T + Send + 'static,
     ) -> Result<T> {
+        self.change_with_extras(|pool, _, now| change(pool, now)).await
+    }
+
+    /// As [`Self::change`], with rows of the service's own in the same commit.
+    pub(crate) async fn change_with_extras<T: Send + 'static>(
+        &self,
+        change: impl FnOnce(&mut Pool, &mut Extras, Timestamp) -> T + Send + 'static,
+    ) -> Result<T> {
         let (sender, answer) = oneshot::channel();
-        self.send(Command::Change(Box::new(|pool, now| release(sender, change(pool, now)))))
-            .await?;
+        self.send(Command::Change(Box::new(|pool, extras, now| {
+            release(sender, change(pool, extras, now))
+        })))
+        .await?;
         answer.await.map_err(|_| Error::unavailable())
     }
 

@@ -83,7 +83,7 @@ impl Service {
 
     async fn open_session(&self, caller: Caller) -> Result<Session> {
         let (secret, pass) =
-            self.issue_pass(&caller, PassKind::Session, self.session_lifetime).await?;
+            self.issue_pass(&caller, PassKind::Session, self.config.session_lifetime).await?;
         Ok(Session::new(caller, secret, pass.expires_at))
     }
 

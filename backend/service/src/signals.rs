@@ -20,6 +20,8 @@ pub(crate) enum Topic {
     Job(JobId),
     /// It grows, or its attempt ends.
     Log(AttemptId),
+    /// There are new results to tell.
+    Notices,
 }
 
 /// Holds a topic only while somebody waits on it.

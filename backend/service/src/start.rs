@@ -5,17 +5,21 @@ use std::sync::Arc;
 use std::{fs, io};
 
 use tally_cache::{Cache, Limits};
+use tally_nix::upstream::Upstreams;
 use tally_pool::Settings;
 use tally_protocol::api::{self, Role};
 use tally_rules::Policy;
 use tally_store::{Database, Store, StoreError};
 use tokio_util::sync::CancellationToken;
 
+use crate::binary_cache::BinaryCache;
+use crate::builds::Backlog;
 use crate::data_dir::{self, PRIVATE_FILE, PUBLIC_FILE};
 use crate::directory::Directory;
 use crate::scheduler::{Scheduler, Surroundings};
 use crate::signals::Signals;
-use crate::{Config, Error, Result, Service, secret};
+use crate::transfers::Transfers;
+use crate::{Config, Error, Result, Service, notify, secret};
 
 /// Why the service did not start, in one sentence.
 #[derive(Debug, thiserror::Error)]
@@ -34,6 +38,9 @@ pub enum StartError {
         /// Why.
         cause: io::Error,
     },
+    /// An upstream cannot be used as it is configured.
+    #[error("{0}")]
+    Upstream(String),
     /// The database cannot be used.
     #[error(transparent)]
     Store(#[from] StoreError),
@@ -58,42 +65,58 @@ impl Service {
         let store = Store::open(database).await?;
 
         // Logs are filed by attempt id, and another database counts those from 1 again.
-        let cache_dir = data_dir::private_dir(dir.join("cache"))?.join(store.identity().await?);
+        let identity = store.identity().await?;
+        let cache_dir = data_dir::private_dir(dir.join("cache"))?.join(&identity);
         let limits =
             Limits { max_blob_bytes: config.max_blob_bytes, max_log_bytes: config.max_log_bytes };
         let cache = Cache::open(&cache_dir, limits).map_err(StartError::at(&cache_dir))?;
+        let paths = Arc::new(BinaryCache::open(&config, store.clone(), &identity)?);
+        let upstreams = Upstreams::new(config.upstreams.clone(), Default::default());
+        let upstreams = upstreams.map_err(StartError::Upstream)?;
 
         let directory = Arc::new(Directory::new(store.clone()));
         directory.reload().await?;
         ensure_token_file(&directory, dir, "admin", Role::Superuser).await?;
         ensure_token_file(&directory, dir, "worker", Role::Worker).await?;
+        for task in &config.tasks {
+            directory.ensure_project(&task.project).await?;
+        }
 
-        let (policy, described) = choose_policy(config.policy.as_deref());
+        let (policy, described) = choose_policy(&config);
         let stopping = CancellationToken::new();
         let signals = Arc::new(Signals::new(stopping.clone()));
+        let backlog = Arc::new(Backlog::default());
         let surroundings = Surroundings {
-            settings: Settings { policy, ..config.scheduler },
+            settings: Settings { policy, ..config.scheduler.clone() },
             store: store.clone(),
             directory: directory.clone(),
             signals: signals.clone(),
-            stopping,
+            backlog: backlog.clone(),
+            channels: notify::channels(&config),
+            stopping: stopping.clone(),
         };
-        Ok(Self {
+        let service = Self {
             scheduler: Scheduler::start(surroundings, lock).await?,
             store,
             cache,
+            paths,
+            upstreams,
+            transfers: Transfers::new(&config.scheduler),
             directory,
             signals,
             policy: Arc::new(described),
-            data_dir: config.data_dir.into(),
-            session_lifetime: config.session_lifetime,
+            config: Arc::new(config),
             retrying: Arc::default(),
-        })
+            extending: Arc::default(),
+            _running: Some(Arc::new(stopping.clone().drop_guard())),
+        };
+        service.start_background(backlog, &stopping);
+        Ok(service)
     }
 
     /// Writes the file `url`, from which clients and workers on this host learn the address.
     pub fn announce(&self, url: &str) -> io::Result<()> {
-        data_dir::write_line(&self.data_dir, "url", url, PUBLIC_FILE)
+        data_dir::write_line(&self.config.data_dir, "url", url, PUBLIC_FILE)
     }
 
     /// `GET /healthz`: an error while the service reloads, and once it stops.
@@ -132,20 +155,16 @@ async fn ensure_token_file(
     Ok(())
 }
 
-fn choose_policy(name: Option<&str>) -> (Policy, api::Policy) {
-    let named = name.and_then(Policy::named);
-    let unknown = name.filter(|_| named.is_none());
-    let policy = named.unwrap_or_default();
-    if let Some(unknown) = unknown {
-        let known: Vec<_> =
-            Policy::built_in().iter().map(|known| known.name().to_owned()).collect();
-        let (fallback, known) = (policy.name(), known.join(", "));
-        tracing::warn!(
-            "unknown policy {unknown:?}, so {fallback} is in force; choose from {known}"
-        );
-    }
-    let described =
-        api::Policy { fallback_for: unknown.map(Into::into), ..describe_policy(&policy) };
+fn choose_policy(config: &Config) -> (Policy, api::Policy) {
+    let (policy, fallback_for) = match config.chosen_policy() {
+        Ok(policy) => (policy, None),
+        Err(unknown) => {
+            let fallback = Policy::default();
+            tracing::warn!("{unknown}; {} is in force", fallback.name());
+            (fallback, config.policy.clone())
+        }
+    };
+    let described = api::Policy { fallback_for, ..describe_policy(&policy) };
     (policy, described)
 }
 

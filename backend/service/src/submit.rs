@@ -102,7 +102,7 @@ impl Entry {
     }
 }
 
-fn choose_project(token: &Token, named: Option<String>) -> Result<String> {
+pub(crate) fn choose_project(token: &Token, named: Option<String>) -> Result<String> {
     let project = match (&named, token.projects.as_slice()) {
         (Some(project), _) | (None, [project]) => project,
         (None, _) => DEFAULT_PROJECT,

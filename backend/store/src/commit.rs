@@ -8,10 +8,10 @@ use tally_protocol::record::{
     RunRecord, RunStatus, WorkerRecord,
 };
 
-use crate::Store;
 use crate::error::Result;
 use crate::statement::{Statement, Value, json, values};
 use crate::writer::Transaction;
+use crate::{Extras, Store};
 
 /// Each statement has a power of two of rows up to this. That keeps the shapes few enough for
 /// those in frequent use to stay prepared in sqlx's cache of 100.
@@ -31,7 +31,7 @@ const STAGE_RUNS: Template = (
     "",
 );
 const ADD_JOBS: Template = (
-    "INSERT INTO jobs (id, run, project, name, kind, needs, definition,
+    "INSERT INTO jobs (id, run, project, name, kind, derivation, needs, definition,
         state, prioritized, ready_at, ended_at, attempts, worker, progress) VALUES ",
     "",
 );
@@ -41,8 +41,8 @@ const SHARE_JOBS: Template = (
     ") AS given WHERE column1 <> (SELECT run FROM jobs WHERE id = column2) ON CONFLICT DO NOTHING",
 );
 const REPLAN_JOBS: Template = (
-    "UPDATE jobs SET name = column2, kind = column3, needs = column4, definition = column5
-     FROM (VALUES ",
+    "UPDATE jobs SET name = column2, kind = column3, derivation = column4, needs = column5,
+        definition = column6 FROM (VALUES ",
     ") AS given WHERE id = column1",
 );
 const UPDATE_RUNS: Template = (
@@ -69,7 +69,7 @@ const UPDATE_ATTEMPTS: Template = (
 
 impl Store {
     /// Stores all of the changes durably, or none. After an error it is unknown which.
-    pub async fn commit(&self, changes: &Changes) -> Result<()> {
+    pub async fn commit(&self, changes: &Changes, extras: &Extras) -> Result<()> {
         let mut transaction = self.writer.begin().await?;
         transaction.rows(PUT_WORKERS, &changes.workers, worker).await?;
         transaction.rows(STAGE_RUNS, &changes.staged_runs, staged_run).await?;
@@ -102,6 +102,7 @@ impl Store {
             values![id.0, None::<i64>, ending(end)]
         });
         ends.await?;
+        transaction.extras(extras).await?;
         transaction.commit().await
     }
 }
@@ -151,8 +152,10 @@ fn new_job(job: &JobRecord) -> impl Iterator<Item = Value> + use<> {
     fixed.into_iter().chain(job_plan(definition, needs)).chain(job_status(status))
 }
 
-fn job_plan(definition: &JobDefinition, needs: &[JobId]) -> [Value; 4] {
-    values![&*definition.name, definition.work.kind().as_str(), json(&needs), json(definition)]
+fn job_plan(definition: &JobDefinition, needs: &[JobId]) -> [Value; 5] {
+    let JobDefinition { name, work, .. } = definition;
+    let derivation = work.derivation().map(|(path, _)| path.base_name());
+    values![&**name, work.kind().as_str(), derivation, json(&needs), json(definition)]
 }
 
 fn job_status(status: &JobStatus) -> [Value; 7] {

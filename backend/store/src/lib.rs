@@ -1,6 +1,6 @@
 //! Tally's state in SQLite or PostgreSQL, behind one interface.
 //!
-//! Every column is an integer or text, so each query is written once and runs through sqlx's `Any`
+//! Every column is an integer, text or bytes, so each query is written once and runs through sqlx's `Any`
 //! driver. What differs between the two is in `database.rs` and the migrations.
 //!
 //! All writes go through one connection, which on PostgreSQL also holds the lock that keeps other
@@ -13,8 +13,10 @@ mod columns;
 mod commit;
 mod database;
 mod error;
+mod extras;
 mod lists;
 mod migrate;
+mod paths;
 mod recover;
 mod statement;
 #[cfg(feature = "testing")]
@@ -27,7 +29,9 @@ use std::sync::Arc;
 pub use access::{Pass, PassKind};
 pub use database::Database;
 pub use error::StoreError;
+pub use extras::{Channel, Extras, NewTarget, Notice};
 pub use lists::{Scope, page};
+pub use paths::{NewPath, StoredPath};
 pub use url::PostgresUrl;
 
 use columns::Columns;
@@ -76,6 +80,25 @@ impl Store {
     ) -> Result<Vec<T>> {
         let rows = statement.query(self.dialect).fetch_all(&self.readers).await?;
         rows.into_iter().map(|row| read(&mut Columns::new(row))).collect()
+    }
+
+    /// Runs a query that ends in `IN` for any number of keys.
+    async fn all_in<K, T>(
+        &self,
+        start: impl Fn() -> Statement,
+        keys: &[K],
+        key: fn(&K) -> &str,
+        read: impl Fn(&mut Columns) -> Result<T>,
+    ) -> Result<Vec<T>> {
+        const MAX_KEYS: usize = 512;
+        let mut found = Vec::new();
+        for keys in keys.chunks(MAX_KEYS) {
+            // Repeating keys up to a power of two keeps the shapes few, so that they stay prepared.
+            let keys = keys.iter().cycle().take(keys.len().next_power_of_two());
+            let statement = start().and_tuple(keys.map(|item| key(item).into()));
+            found.extend(self.all(statement, &read).await?);
+        }
+        Ok(found)
     }
 
     async fn one<T>(

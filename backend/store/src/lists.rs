@@ -5,8 +5,9 @@ use std::sync::Arc;
 use serde::Deserialize;
 use tally_protocol::api::{Attempt, Job, JobDetail, Page, Paging, Run};
 use tally_protocol::explain::Decision;
-use tally_protocol::record::{AttemptContext, JobProgress};
-use tally_protocol::{AttemptId, JobId, JobState, ProjectId, RunId, RunState};
+use tally_protocol::nix::StorePath;
+use tally_protocol::record::{AttemptContext, AttemptEnd, JobProgress};
+use tally_protocol::{AttemptId, JobId, JobKind, JobState, ProjectId, RunId, RunState};
 
 use crate::Store;
 use crate::columns::Columns;
@@ -53,7 +54,7 @@ impl Scope {
         }
     }
 
-    pub(crate) fn limit(&self, statement: Statement) -> Statement {
+    fn limit(&self, statement: Statement) -> Statement {
         match self {
             Self::All => statement,
             Self::Only(projects) if projects.is_empty() => statement.and(" AND 1 = 0", []),
@@ -92,6 +93,18 @@ impl Store {
             .and_if(" AND id < ?", paging.after)
             .and(" ORDER BY id DESC LIMIT ?", values![paging.limit() + 1]);
         Ok(page(self.all(statement, run).await?, paging, |run| run.id.0))
+    }
+
+    /// The latest run of a configured task.
+    pub async fn last_triggered(&self, project: ProjectId, task: &str) -> Result<Option<Run>> {
+        let sql = " AND triggered = 1 AND project = ? AND task = ? ORDER BY id DESC LIMIT 1";
+        self.one(Statement::new(RUNS).and(sql, values![project.0, task]), run).await
+    }
+
+    /// A run, if it is one of a configured task.
+    pub async fn triggered_run(&self, id: RunId) -> Result<Option<Run>> {
+        self.one(Statement::new(RUNS).and(" AND triggered = 1 AND id = ?", values![id.0]), run)
+            .await
     }
 
     /// A job, if one of its runs is in scope. Where the run that submitted it is not, it is shown
@@ -148,6 +161,12 @@ impl Store {
         Ok(Some(detail))
     }
 
+    /// The first job that a run submitted.
+    pub async fn first_job(&self, run: RunId) -> Result<Option<JobId>> {
+        let (first, last) = self.id_range(run).await?;
+        Ok((first <= last).then_some(JobId(first)))
+    }
+
     /// The runs in scope that a job is or was part of, by id.
     pub async fn runs_of(&self, scope: &Scope, job: JobId) -> Result<Vec<Run>> {
         let sql = " AND id IN (SELECT run FROM jobs WHERE id = ?
@@ -159,6 +178,29 @@ impl Store {
     pub async fn attempt(&self, job: JobId, number: u32) -> Result<Option<Attempt>> {
         let statement = Statement::with(ATTEMPTS, values![job.0]);
         self.one(statement.and(" AND number = ?", values![number]), attempt).await
+    }
+
+    /// The last attempt of the latest job in scope that was started as a build of a derivation.
+    pub async fn last_build(&self, scope: &Scope, of: &StorePath) -> Result<Option<AttemptId>> {
+        let sql = "SELECT (SELECT id FROM attempts WHERE job = jobs.id AND number = jobs.attempts)
+            FROM jobs WHERE derivation = ? AND kind = ? AND attempts > 0 AND EXISTS (
+                SELECT 1 FROM (SELECT jobs.project AS project
+                    UNION ALL SELECT project FROM shared_jobs WHERE job = jobs.id) AS owners
+                WHERE 1 = 1";
+        let statement = scope
+            .limit(Statement::with(sql, values![of.base_name(), JobKind::Build.as_str()]))
+            .and(") ORDER BY id DESC LIMIT 1", []);
+        self.one(statement, |row| row.next().map(AttemptId)).await
+    }
+
+    /// How a job's last attempt as a substitution ended.
+    pub async fn last_substitution(&self, job: JobId) -> Result<Option<AttemptEnd>> {
+        let sql = "SELECT context, ending FROM attempts WHERE job = ? ORDER BY number DESC";
+        let attempts = self.all(Statement::with(sql, values![job.0]), |row| {
+            Ok((row.json::<AttemptContext>()?.kind, row.json()?))
+        });
+        let last = attempts.await?.into_iter().find(|(kind, _)| *kind == JobKind::Substitution);
+        Ok(last.and_then(|(_, end)| end))
     }
 
     /// The decision behind a job's attempt of this number.

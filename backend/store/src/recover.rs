@@ -59,9 +59,14 @@ impl Store {
         Ok(saved)
     }
 
+    /// A run as the pool knows it.
+    pub async fn run_record(&self, id: RunId) -> Result<Option<RunRecord>> {
+        self.one(Statement::new(RUNS).and(" AND id = ?", values![id.0]), run).await
+    }
+
     /// A run with all its jobs by id, shared ones included.
     pub async fn whole_run(&self, id: RunId) -> Result<Option<(RunRecord, Vec<JobRecord>)>> {
-        match self.one(Statement::new(RUNS).and(" AND id = ?", values![id.0]), run).await? {
+        match self.run_record(id).await? {
             Some(run) => self.with_jobs(run).await.map(Some),
             None => Ok(None),
         }

@@ -24,6 +24,7 @@ pub(crate) struct Statement {
 pub(crate) enum Value {
     Integer(Option<i64>),
     Text(Option<String>),
+    Bytes(Option<Vec<u8>>),
 }
 
 /// A list of values of mixed types.
@@ -74,6 +75,7 @@ impl Statement {
         self.values.into_iter().fold(sqlx::query(AssertSqlSafe(sql)), |query, value| match value {
             Value::Integer(integer) => query.bind(integer),
             Value::Text(text) => query.bind(text),
+            Value::Bytes(bytes) => query.bind(bytes),
         })
     }
 }
@@ -117,4 +119,5 @@ conversions! {
     Timestamp => Integer(Timestamp::micros),
     String => Text(String::from),
     &str => Text(String::from),
+    &[u8] => Bytes(Vec::from),
 }

@@ -13,7 +13,7 @@ fn load(
     fs::write(&path, source).unwrap();
     fs::write(dir.path().join("url"), "postgres://ann:hunter2@db:5432/from_file\n").unwrap();
     let variable = |name: &str| Some(variables.iter().find(|(known, _)| *known == name)?.1.into());
-    let loaded = Config::layered(Some(&path), variable, overrides);
+    let loaded = Config::layered(Some(&path), variable, overrides, Secrets::Read);
     loaded.map_err(|error| error.to_string().replace(&format!("{}/", dir.path().display()), ""))
 }
 
@@ -95,7 +95,7 @@ fn a_mistake_gets_its_line_and_a_way_out() {
             "upload.concurrency = -1",
             "line 1: `upload.concurrency`: \"-1\" is not a whole number from 0 to 4294967295",
         ),
-        ("listen = true", "line 1: `listen` takes text or a number, not boolean"),
+        ("listen = []", "line 1: `listen` takes text or a number, not array"),
         ("listen = 80", "line 1: `listen`: \"80\" is not an address; write it like 127.0.0.1:7878"),
         ("[database]\nurl = 'a'\nurl_file = 'b'", "line 3: set `url` or `url_file`, not both"),
     ] {

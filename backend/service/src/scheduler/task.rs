@@ -8,15 +8,17 @@ use std::time::Duration;
 use futures_util::FutureExt;
 use tally_pool::{Pool, Refusal};
 use tally_protocol::poll::{Intent, Poll};
+use tally_protocol::record::Changes;
 use tally_protocol::units::Span;
-use tally_protocol::{Timestamp, WorkerId};
-use tally_store::StoreError;
+use tally_protocol::{RunState, Timestamp, WorkerId};
+use tally_store::{Extras, StoreError};
 use tokio::sync::mpsc;
 use tokio::time::{Instant, sleep, sleep_until};
 
 use super::clock::Clock;
 use super::parked::{OpenPoll, Parked};
 use super::{BATCH_COMMANDS, Command, Read, Release, Surroundings, release};
+use crate::signals::Topic;
 
 const LONGEST_POLL: Duration = Duration::from_secs(10);
 const FIRST_BACKOFF: Duration = Duration::from_millis(100);
@@ -29,9 +31,10 @@ pub(super) struct Task {
     clock: Clock,
 }
 
-/// What a batch owes its callers once it is committed.
+/// What a batch owes the store besides the pool's changes, and its callers once it is committed.
 #[derive(Default)]
 struct Owed {
+    extras: Extras,
     releases: Vec<Release>,
     reads: Vec<Read>,
     polled: Vec<WorkerId>,
@@ -108,12 +111,8 @@ impl Task {
                 self.apply(command, now, &mut pool, &mut parked, &mut owed);
             }
             let effects = pool.settle(now);
-            if !effects.changes.is_empty() {
-                let committed = self.surroundings.store.commit(&effects.changes).await;
-                // Before the callers are dropped, so that none of them finds the service healthy.
-                committed.inspect_err(|_| self.ready.store(false, Ordering::Relaxed))?;
-                self.surroundings.signals.publish_commit(&effects.changes);
-            }
+            self.commit(&effects.changes, owed.extras).await?;
+            self.surroundings.backlog.add(effects.unplanned);
 
             for worker in owed.polled.into_iter().chain(effects.woken) {
                 parked.offer_news(worker, &pool);
@@ -129,6 +128,24 @@ impl Task {
                 return Ok(());
             }
         }
+    }
+
+    async fn commit(&mut self, changes: &Changes, mut extras: Extras) -> Result<(), StoreError> {
+        if changes.is_empty() && extras.is_empty() {
+            return Ok(());
+        }
+        let Surroundings { store, signals, channels, .. } = &self.surroundings;
+        for (run, _) in changes.runs.iter().filter(|(_, status)| status.state != RunState::Running)
+        {
+            let notices = channels.iter().map(|channel| (*run, *channel, Timestamp::now()));
+            extras.new_notices.extend(notices);
+        }
+        let committed = store.commit(changes, &extras).await;
+        // Before the callers are dropped, so that none of them finds the service healthy.
+        committed.inspect_err(|_| self.ready.store(false, Ordering::Relaxed))?;
+        signals.publish_commit(changes);
+        signals.publish(extras.new_notices.first().map(|_| Topic::Notices));
+        Ok(())
     }
 
     /// Waits for commands or for `wake_at`. False once no more commands will ever come.
@@ -166,7 +183,7 @@ impl Task {
         owed: &mut Owed,
     ) {
         match command {
-            Command::Change(change) => owed.releases.push(change(pool, now)),
+            Command::Change(change) => owed.releases.push(change(pool, &mut owed.extras, now)),
             Command::Read(read) => owed.reads.push(read),
             Command::Poll(poll, call, sender) => {
                 let open = OpenPoll { call, sender, deadline: Instant::now() + self.wait(&poll) };

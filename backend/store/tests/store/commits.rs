@@ -115,8 +115,14 @@ async fn a_failed_commit_stores_nothing_and_stops_writes_until_recovery(fixture:
     let store = &fixture.store;
     let sound = || Changes { workers: vec![worker(1, "w")], ..Changes::default() };
     let clashing = Changes { new_attempts: vec![attempt(1, 1, 1), attempt(1, 2, 1)], ..sound() };
-    assert!(matches!(store.commit(&clashing).await, Err(StoreError::Query(_))));
-    assert!(matches!(store.commit(&sound()).await, Err(StoreError::Disconnected)));
+    assert!(matches!(
+        store.commit(&clashing, &Default::default()).await,
+        Err(StoreError::Query(_))
+    ));
+    assert!(matches!(
+        store.commit(&sound(), &Default::default()).await,
+        Err(StoreError::Disconnected)
+    ));
     store.disconnected().await;
 
     assert_eq!(saved(store).await.workers, []);

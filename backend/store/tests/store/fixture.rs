@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use serde_json::{from_value, json};
 use tally_protocol::explain::Decision;
+use tally_protocol::nix::StorePath;
 use tally_protocol::record::{
     AttemptEnd, AttemptRecord, Changes, JobRecord, JobStatus, RunOptions, RunRecord, RunStatus,
     Saved, WorkerRecord,
@@ -42,7 +43,7 @@ impl Fixture {
     }
 
     pub(crate) async fn commit(&self, changes: Changes) {
-        self.store.commit(&changes).await.unwrap();
+        self.store.commit(&changes, &Default::default()).await.unwrap();
     }
 
     /// Stores a visible run.
@@ -55,6 +56,11 @@ impl Fixture {
 
 pub(crate) async fn saved(store: &Store) -> Saved {
     store.recover(|_| {}).await.unwrap()
+}
+
+/// A store path whose hash is this number.
+pub(crate) fn path(number: u32, name: &str) -> StorePath {
+    StorePath::from_base_name(&format!("{number:032}-{name}")).unwrap()
 }
 
 pub(crate) fn time(micros: i64) -> Timestamp {

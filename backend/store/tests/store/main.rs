@@ -18,7 +18,9 @@ macro_rules! on_both_databases {
 
 mod access;
 mod commits;
+mod extras;
 mod fixture;
 mod lists;
 mod opening;
+mod paths;
 mod sharing;

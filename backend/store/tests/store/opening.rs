@@ -65,7 +65,7 @@ async fn a_store_that_has_lost_its_lock_cannot_write_beside_its_successor() {
     let successor = Store::open(fixture.database.clone()).await.unwrap();
 
     let late = Changes { workers: vec![worker(1, "late")], ..Changes::default() };
-    assert!(fixture.store.commit(&late).await.is_err());
+    assert!(fixture.store.commit(&late, &Default::default()).await.is_err());
     assert!(matches!(fixture.store.recover(|_| {}).await, Err(StoreError::InUse(_))));
     assert_eq!(saved(&successor).await.workers, []);
 

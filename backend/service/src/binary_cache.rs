@@ -1,0 +1,105 @@
+//! The farm's store paths. Every one has all its references in the cache too.
+
+mod catalog;
+mod export;
+mod import;
+mod key;
+mod memory;
+mod substituter;
+
+use std::collections::{HashMap, HashSet};
+use std::sync::Arc;
+
+use tally_nix::signing::{PublicKey, SecretKey};
+use tally_protocol::api::ErrorCode;
+use tally_protocol::nix::{CacheInfo, Closure, MAX_PATHS, Paths, StorePath};
+use tally_store::Store;
+
+use crate::{Action, Caller, Config, Error, Result, Service, StartError};
+pub(crate) use catalog::Catalog;
+use catalog::Entry;
+
+pub(crate) struct BinaryCache {
+    pub(crate) catalog: Catalog,
+    key: SecretKey,
+    trusted_keys: Vec<PublicKey>,
+}
+
+impl BinaryCache {
+    pub(crate) fn open(config: &Config, store: Store, identity: &str) -> Result<Self, StartError> {
+        let key = key::load(config, identity)?;
+        let of_upstreams = config.upstreams.iter().flat_map(|upstream| &upstream.public_keys);
+        let trusted_keys = config.nix.trusted_public_keys.iter().chain(of_upstreams);
+        Ok(Self {
+            catalog: Catalog::new(store),
+            trusted_keys: trusted_keys.chain([key.public_key()]).cloned().collect(),
+            key,
+        })
+    }
+}
+
+impl Service {
+    /// `GET /nix/cache`: how to use the farm as a binary cache.
+    pub fn cache_info(&self, caller: &Caller) -> Result<CacheInfo> {
+        self.authorise(caller, Action::Download)?;
+        let public_key = self.paths.key.public_key().to_string();
+        Ok(CacheInfo { public_key, public: self.config.nix.public_cache })
+    }
+
+    /// `POST /nix/missing`: those of the paths that the cache lacks.
+    pub async fn missing_paths(&self, caller: &Caller, asked: Paths) -> Result<Paths> {
+        self.authorise(caller, Action::Download)?;
+        Ok(Paths { paths: self.paths.catalog.missing(&bounded(asked)?).await? })
+    }
+
+    /// `POST /nix/closure`: the paths with all that they refer to, signed.
+    pub async fn closure(&self, caller: &Caller, asked: Paths) -> Result<Closure> {
+        self.authorise(caller, Action::Download)?;
+        let roots = bounded(asked)?;
+        let mut entries = HashMap::new();
+        let mut reached = HashSet::new();
+        let mut level: Vec<_> =
+            roots.iter().filter(|root| reached.insert((*root).clone())).cloned().collect();
+        while !level.is_empty() {
+            let found = self.paths.catalog.entries(&level).await?;
+            let references = found.values().flat_map(|entry| &entry.stored.info.references);
+            level = references.filter(|path| reached.insert((*path).clone())).cloned().collect();
+            entries.extend(found);
+        }
+        let missing = roots.iter().filter(|root| !entries.contains_key(root)).cloned().collect();
+        let key = self.paths.key.clone();
+        let signing = tokio::task::spawn_blocking(move || {
+            references_first(&roots, entries).iter().map(|entry| entry.signed(&key)).collect()
+        });
+        Ok(Closure { paths: signing.await.map_err(Error::internal)?, missing })
+    }
+}
+
+fn bounded(Paths { paths }: Paths) -> Result<Vec<StorePath>> {
+    if paths.len() > MAX_PATHS { Err(too_many_paths()) } else { Ok(paths) }
+}
+
+fn too_many_paths() -> Error {
+    Error::new(ErrorCode::TooLarge, format!("send at most {MAX_PATHS} store paths at a time"))
+}
+
+/// Depth first, on a stack of its own, since a closure may be deeper than the thread's.
+fn references_first(
+    roots: &[StorePath],
+    mut unvisited: HashMap<StorePath, Arc<Entry>>,
+) -> Vec<Arc<Entry>> {
+    let mut order = Vec::with_capacity(unvisited.len());
+    for root in roots {
+        let mut stack = Vec::from_iter(unvisited.remove(root).map(|entry| (entry, 0)));
+        while let Some((entry, visited)) = stack.pop() {
+            let Some(reference) = entry.stored.info.references.get(visited) else {
+                order.push(entry);
+                continue;
+            };
+            let below = unvisited.remove(reference);
+            stack.push((entry, visited + 1));
+            stack.extend(below.map(|entry| (entry, 0)));
+        }
+    }
+    order
+}

@@ -1,0 +1,80 @@
+//! Handing NARs out, just as they were compressed when they came.
+
+use std::collections::HashMap;
+use std::io;
+use std::sync::Arc;
+
+use bytes::Bytes;
+use futures_util::{StreamExt, stream};
+use tally_nix::bundle::Writer;
+use tally_protocol::api::ErrorCode;
+use tally_protocol::nix::Paths;
+use tally_store::StoredPath;
+use tokio::io::DuplexStream;
+use tokio_util::io::{ReaderStream, StreamReader};
+
+use super::{Entry, bounded};
+use crate::{Action, Caller, Content, Error, Result, Service};
+
+/// How many paths have their inline NARs read in one query.
+const GROUP_PATHS: usize = 32;
+const PIPE_BYTES: usize = 256 << 10;
+
+impl Service {
+    /// `POST /nix/export`: a bundle of exactly these paths, in this order.
+    pub async fn export_paths(&self, caller: &Caller, asked: Paths) -> Result<Content> {
+        self.authorise(caller, Action::Download)?;
+        let paths = bounded(asked)?;
+        let found = self.paths.catalog.entries(&paths).await?;
+        let entry = |path| {
+            let absent = || Error::new(ErrorCode::NotFound, format!("the cache lacks {path}"));
+            found.get(path).cloned().ok_or_else(absent)
+        };
+        let entries = paths.iter().map(entry).collect::<Result<Vec<_>>>()?;
+        let bytes = entries.iter().map(|entry| entry.stored.file.bytes).sum();
+
+        let (sink, source) = tokio::io::duplex(PIPE_BYTES);
+        let writing = stream::once(self.clone().write_bundle(entries, sink));
+        let failure = writing.filter_map(async |written| written.err().map(Err));
+        let bundle = stream::select(ReaderStream::with_capacity(source, PIPE_BYTES), failure);
+        Ok(self.transfers.download(bytes, bundle.boxed()))
+    }
+
+    async fn write_bundle(self, entries: Vec<Arc<Entry>>, sink: DuplexStream) -> io::Result<()> {
+        let mut writer = Writer::new(sink);
+        for group in entries.chunks(GROUP_PATHS) {
+            let inline = self.inline_files(group).await.map_err(io::Error::other)?;
+            for entry in group {
+                let file = self.file(&entry.stored, &inline).await.map_err(io::Error::other)?;
+                let info = entry.signed(&self.paths.key);
+                writer.add_frame(&info, StreamReader::new(file)).await.map_err(io::Error::other)?;
+            }
+        }
+        writer.finish().await.map(drop).map_err(io::Error::other)
+    }
+
+    /// The compressed NARs of those entries that have them in the database, by hash part.
+    pub(super) async fn inline_files(
+        &self,
+        entries: &[Arc<Entry>],
+    ) -> Result<HashMap<String, Bytes>> {
+        let inline = entries.iter().filter(|entry| entry.stored.inline);
+        let paths: Vec<_> = inline.map(|entry| entry.stored.info.path.clone()).collect();
+        let files = self.store.inline_files(&paths).await?;
+        Ok(files.into_iter().map(|(hash, file)| (hash, file.into())).collect())
+    }
+
+    /// A path's compressed NAR, from among these or else from the blobs.
+    pub(super) async fn file(
+        &self,
+        StoredPath { info, file, .. }: &StoredPath,
+        inline: &HashMap<String, Bytes>,
+    ) -> Result<Content> {
+        if let Some(content) = inline.get(info.path.hash_part()) {
+            return Ok(stream::iter([Ok(content.clone())]).boxed());
+        }
+        let (path, digest) = (&info.path, file.digest);
+        let lost = || Error::internal(format!("the blob {digest}, the NAR of {path}, is gone"));
+        Ok(self.cache.get(digest).await?.ok_or_else(lost)?.1)
+    }
+}

@@ -1,0 +1,182 @@
+//! Runs of derivations. Each request is planned first, and then enters the pool in one command.
+
+mod replan;
+mod targets;
+
+use tally_nix::plan::{Limits, Planner};
+use tally_pool::{Pool, Refusal};
+use tally_protocol::api::{Page, Paging, Submitted};
+use tally_protocol::nix::{BuildSpec, MoreTargets, Target};
+use tally_protocol::record::{
+    Ability, JobDefinition, Requirements, RunOptions, RunRecord, RunStatus, Work,
+};
+use tally_protocol::text::check_name;
+use tally_protocol::units::Span;
+use tally_protocol::{AttemptId, RunId, RunState};
+
+use crate::binary_cache::Catalog;
+use crate::submit::choose_project;
+use crate::{Action, Caller, Error, Result, Service};
+pub(crate) use replan::Backlog;
+use targets::{Batch, Strictness};
+
+/// Who sends targets to a run that is under way.
+enum Sender {
+    Client { more: bool },
+    Evaluation(AttemptId, String),
+}
+
+impl Service {
+    /// `POST /builds`: starts a run of derivations, whole or not at all.
+    pub async fn build(&self, caller: &Caller, spec: BuildSpec) -> Result<Submitted> {
+        self.authorise(caller, Action::Submit)?;
+        let BuildSpec { project, task, targets, more, options } = spec;
+        for (field, name) in [("project", &project), ("task", &task)] {
+            let checked = name.as_deref().map_or(Ok(()), check_name);
+            checked.map_err(|problem| Error::invalid(format!("field {field:?}: {problem}")))?;
+        }
+        if targets.is_empty() && !more {
+            return Err(Error::invalid("field \"targets\": name at least one thing to build"));
+        }
+        let project = choose_project(caller.token(), project)?;
+        let strictness = if more { Strictness::EachAlone } else { Strictness::AllOrNone };
+        let batch = Batch::plan(&self.planner(options), targets, strictness).await?;
+        let submitter = caller.token.name.clone();
+        self.uninterrupted(|service| async move {
+            let project = service.directory.ensure_project(&project).await?;
+            let entered = service.scheduler.change_with_extras(move |pool, extras, created_at| {
+                let id = pool.allot_run();
+                // Without jobs, a run that expected none would be over before it got them.
+                let status = RunStatus { expecting: true, ..RunStatus::default() };
+                pool.stage_run(RunRecord {
+                    id,
+                    project,
+                    task,
+                    submitter,
+                    created_at,
+                    options,
+                    status,
+                });
+                pool.open_run(id, created_at)?;
+                let warnings = batch.enter(id, pool, extras, created_at)?;
+                if !more {
+                    pool.seal(id)?;
+                }
+                Ok(Submitted { run: id, warnings })
+            });
+            entered.await?
+        })
+        .await
+    }
+
+    /// `POST /runs/{id}/targets`: adds to a run that expects more. It may be repeated.
+    pub async fn add_targets(
+        &self,
+        caller: &Caller,
+        run: RunId,
+        targets: MoreTargets,
+    ) -> Result<Submitted> {
+        self.authorise(caller, Action::Submit)?;
+        self.visible_run(caller, run).await?;
+        self.extend(run, Sender::Client { more: targets.more }, targets).await
+    }
+
+    /// `POST /attempts/{id}/targets`: adds what an evaluation has found to its run. It may be
+    /// repeated.
+    pub async fn add_evaluated_targets(
+        &self,
+        caller: &Caller,
+        attempt: AttemptId,
+        ledger: &str,
+        targets: MoreTargets,
+    ) -> Result<Submitted> {
+        self.authorise(caller, Action::Work)?;
+        let (ledger, sender) = (ledger.to_owned(), Sender::Evaluation(attempt, ledger.into()));
+        let run = self.scheduler.read(move |pool, _| evaluating(pool, attempt, &ledger)).await??;
+        self.extend(run, sender, targets).await
+    }
+
+    /// `GET /runs/{id}/targets`: what a run was asked to build, in the order in which it came.
+    pub async fn targets(
+        &self,
+        caller: &Caller,
+        run: RunId,
+        paging: Paging,
+    ) -> Result<Page<Target>> {
+        self.authorise(caller, Action::Read)?;
+        self.visible_run(caller, run).await?;
+        Ok(self.store.targets(run, paging).await?)
+    }
+
+    async fn extend(&self, run: RunId, sender: Sender, more: MoreTargets) -> Result<Submitted> {
+        let record = self.store.run_record(run).await?;
+        let RunRecord { options, status, .. } =
+            record.ok_or_else(|| Error::not_found("run", run))?;
+        let mut batch =
+            Batch::plan(&self.planner(options), more.targets, Strictness::EachAlone).await?;
+        self.uninterrupted(|service| async move {
+            let _extending = service.extending.lock().await;
+            batch.leave_out(service.store.known_targets(run, &batch.attributes()).await?);
+            let is_repeat = batch.is_empty();
+            let is_open = status.expecting && status.state == RunState::Running;
+            let entered = service.scheduler.change_with_extras(move |pool, extras, now| {
+                match &sender {
+                    Sender::Evaluation(attempt, ledger) => _ = evaluating(pool, *attempt, ledger)?,
+                    Sender::Client { .. } if is_open => {}
+                    Sender::Client { .. } => return Err(closed(run)),
+                }
+                let warnings = batch.enter(run, pool, extras, now).map_err(|_| closed(run))?;
+                if let Sender::Client { more: false } = sender {
+                    pool.seal(run)?;
+                }
+                Ok(warnings)
+            });
+            let warnings = match entered.await? {
+                // The first time may have been the last batch, and its answer have got lost.
+                Err(_) if is_repeat => Vec::new(),
+                warnings => warnings?,
+            };
+            Ok(Submitted { run, warnings })
+        })
+        .await
+    }
+
+    fn planner(&self, options: RunOptions) -> Planner<'_, Catalog> {
+        let of_farm = limits(self.config.nix.timeout, self.config.nix.max_silence);
+        let limits = limits(options.timeout, options.max_silence).or(of_farm);
+        Planner { catalog: &self.paths.catalog, upstreams: &self.upstreams, limits }
+    }
+}
+
+/// A job that any worker with this ability can do, and that is its own package.
+pub(crate) fn one_slot_job(name: &str, ability: Ability, work: Work) -> JobDefinition {
+    JobDefinition {
+        name: name.into(),
+        package: name.into(),
+        requirements: Requirements::of(ability),
+        memory_bytes: 0,
+        timeout: None,
+        retries: 0,
+        work,
+    }
+}
+
+/// As in Nix, zero sets no limit.
+fn limits(timeout: Option<Span>, max_silence: Option<Span>) -> Limits {
+    let is_set = |span: &Span| !span.0.is_zero();
+    Limits { timeout: timeout.filter(is_set), max_silence: max_silence.filter(is_set) }
+}
+
+/// The run for which an attempt is evaluating.
+fn evaluating(pool: &Pool, attempt: AttemptId, ledger: &str) -> Result<RunId, Refusal> {
+    match pool.work_of(attempt, ledger) {
+        Some((run, definition)) if matches!(definition.work, Work::Evaluation(_)) => Ok(run),
+        _ => Err(Refusal::Conflict(format!(
+            "attempt {attempt} is not an evaluation that this worker is running"
+        ))),
+    }
+}
+
+fn closed(run: RunId) -> Refusal {
+    Refusal::Conflict(format!("run {run} takes no more targets; start another run for them"))
+}

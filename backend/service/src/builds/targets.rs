@@ -1,0 +1,188 @@
+//! From the targets of a request to their jobs and rows.
+
+use std::collections::hash_map::Entry;
+use std::collections::{BTreeMap, HashMap, HashSet};
+
+use tally_nix::plan::{Jobs, Plan, Planned, Planner, Root};
+use tally_pool::{Addition, Pool, Refusal};
+use tally_protocol::api::ErrorCode;
+use tally_protocol::nix::{MAX_TARGETS, StorePath, TargetSpec};
+use tally_protocol::record::{Ability, JobDefinition, Work};
+use tally_protocol::text::{MAX_NAME_BYTES, printable};
+use tally_protocol::{RunId, Timestamp};
+use tally_store::{Extras, NewTarget};
+
+use super::{limits, one_slot_job};
+use crate::binary_cache::Catalog;
+use crate::{Error, Result};
+
+const MAX_ATTRIBUTE_BYTES: usize = 1024;
+const MAX_ERROR_BYTES: usize = 8192;
+
+/// What becomes of a request with a target that cannot be built.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Strictness {
+    AllOrNone,
+    EachAlone,
+}
+
+/// Planned targets, each with an attribute of its own.
+pub(super) struct Batch {
+    jobs: Jobs,
+    targets: Vec<PlannedTarget>,
+}
+
+struct PlannedTarget {
+    attribute: String,
+    derivation: Option<StorePath>,
+    planned: Planned,
+}
+
+impl Batch {
+    pub(super) async fn plan(
+        planner: &Planner<'_, Catalog>,
+        specs: Vec<TargetSpec>,
+        strictness: Strictness,
+    ) -> Result<Self> {
+        let specs = checked(specs, strictness)?;
+        let root = |spec: &TargetSpec| {
+            let limits = limits(spec.timeout, spec.max_silence);
+            Some(Root { derivation: spec.derivation.clone()?, limits })
+        };
+        let roots: Vec<_> = specs.iter().filter_map(root).collect();
+        let Plan { mut jobs, roots } = planner.plan(&roots).await?;
+        let (mut roots, mut targets) = (roots.into_iter(), Vec::new());
+        for TargetSpec { attribute, derivation, error, .. } in specs {
+            let mut fail = |error: &str| {
+                jobs.push((invalid(&attribute, error), Vec::new()));
+                Planned { job: Some(jobs.len() - 1), outputs: BTreeMap::new() }
+            };
+            let planned = match derivation.as_ref().and_then(|_| roots.next()) {
+                Some(Ok(planned)) => planned,
+                Some(Err(why)) if strictness == Strictness::AllOrNone => {
+                    return Err(refused(&attribute, why));
+                }
+                Some(Err(why)) => fail(&why.to_string()),
+                None => fail(&error.unwrap_or_default()),
+            };
+            targets.push(PlannedTarget { attribute, derivation, planned });
+        }
+        Ok(Self { jobs, targets })
+    }
+
+    pub(super) fn is_empty(&self) -> bool {
+        self.targets.is_empty()
+    }
+
+    pub(super) fn attributes(&self) -> Vec<&str> {
+        self.targets.iter().map(|target| target.attribute.as_str()).collect()
+    }
+
+    /// The pool makes no job that only these targets would have needed.
+    pub(super) fn leave_out(&mut self, attributes: Vec<String>) {
+        let attributes = HashSet::<_>::from_iter(attributes);
+        self.targets.retain(|target| !attributes.contains(&target.attribute));
+    }
+
+    /// Adds the jobs to a run and the targets to the same commit. Returns the pool's warnings.
+    pub(super) fn enter(
+        self,
+        run: RunId,
+        pool: &mut Pool,
+        extras: &mut Extras,
+        now: Timestamp,
+    ) -> Result<Vec<String>, Refusal> {
+        let roots = self.targets.iter().filter_map(|target| target.planned.job).collect();
+        let added = pool.extend(run, Addition { jobs: self.jobs, roots }, now)?;
+        let mut ids = added.roots.into_iter();
+        for PlannedTarget { attribute, derivation, planned } in self.targets {
+            let job = planned.job.and_then(|_| ids.next()).flatten();
+            extras.targets.push(NewTarget {
+                run,
+                attribute,
+                derivation,
+                outputs: planned.outputs,
+                job,
+            });
+        }
+        Ok(added.warnings)
+    }
+}
+
+/// The first of each attribute, which is made fit to be stored and shown.
+fn checked(specs: Vec<TargetSpec>, strictness: Strictness) -> Result<Vec<TargetSpec>> {
+    if specs.len() > MAX_TARGETS {
+        let message = format!("send at most {MAX_TARGETS} targets at a time");
+        return Err(Error::new(ErrorCode::TooLarge, message));
+    }
+    let (mut first, mut seen) = (Vec::new(), HashMap::new());
+    for spec in specs {
+        let attribute = printable(&spec.attribute).into_owned();
+        if attribute.len() > MAX_ATTRIBUTE_BYTES {
+            let why = format!("an attribute may have at most {MAX_ATTRIBUTE_BYTES} bytes");
+            return Err(refused(&attribute, why));
+        }
+        if spec.derivation.is_some() == spec.error.is_some() {
+            return Err(refused(&attribute, "give either a derivation or an error"));
+        }
+        match seen.entry(attribute.clone()) {
+            Entry::Vacant(entry) => {
+                entry.insert(spec.derivation.clone());
+                first.push(TargetSpec { attribute, ..spec });
+            }
+            Entry::Occupied(entry) => {
+                if strictness == Strictness::AllOrNone && *entry.get() != spec.derivation {
+                    return Err(refused(&attribute, "two derivations have this attribute"));
+                }
+            }
+        }
+    }
+    Ok(first)
+}
+
+fn refused(attribute: &str, why: impl std::fmt::Display) -> Error {
+    Error::invalid(format!("target \"{attribute:.200}\": {why}"))
+}
+
+/// A job that fails at once.
+fn invalid(attribute: &str, error: &str) -> JobDefinition {
+    // An expression that is itself a derivation has an empty attribute path.
+    let name = if attribute.trim().is_empty() { "(top level)" } else { attribute };
+    let name = &name[..name.floor_char_boundary(MAX_NAME_BYTES)];
+    one_slot_job(name, Ability::Nix, Work::Invalid { error: cleaned(error) })
+}
+
+/// Nix's message without colours or other control characters. A long one loses its middle, as the
+/// cause comes after the trace.
+fn cleaned(error: &str) -> String {
+    let mut coloured = error.trim().split("\x1b[");
+    let mut plain = coloured.next().unwrap_or_default().to_owned();
+    for part in coloured {
+        let rest = part.trim_start_matches(|code: char| code.is_ascii_digit() || code == ';');
+        plain.push_str(rest.strip_prefix('m').unwrap_or(part));
+    }
+    let lines: Vec<_> = plain.lines().map(|line| printable(line)).collect();
+    let text = lines.join("\n");
+    if text.len() <= MAX_ERROR_BYTES {
+        return text;
+    }
+    let head = &text[..text.floor_char_boundary(MAX_ERROR_BYTES / 4)];
+    let tail = &text[text.ceil_char_boundary(text.len() - MAX_ERROR_BYTES * 3 / 4)..];
+    format!("{head}\n…\n{tail}")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_error_keeps_its_lines_and_its_cause_but_cannot_steer_a_terminal() {
+        assert_eq!(
+            cleaned("\x1b[31;1merror:\x1b[0m a\r\n\0b\x1b]0;c\n"),
+            "error: a\n\\u{0}b\\u{1b}]0;c"
+        );
+        let long = cleaned(&format!("error: {} the cause", "é".repeat(MAX_ERROR_BYTES)));
+        assert!(long.starts_with("error: é") && long.ends_with("é the cause"), "{long}");
+        assert!(long.len() < MAX_ERROR_BYTES + 8);
+    }
+}

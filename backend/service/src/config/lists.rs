@@ -1,0 +1,105 @@
+//! What only the file can hold: policies, upstreams and tasks.
+
+use tally_nix::flake::check_reference;
+use tally_nix::upstream::Upstream;
+use tally_protocol::text::check_name;
+use tally_rules::Policy;
+use toml::Spanned;
+use toml::de::{DeTable, DeValue};
+
+use super::file::{File, Setting};
+use super::keys::{TASK_KEYS, UPSTREAM_KEYS};
+use super::{Config, ConfigError, TaskConfig};
+
+pub(super) const NAMES: [&str; 3] = ["policies", "tasks", "upstreams"];
+
+impl File<'_> {
+    /// Reads one of [`NAMES`].
+    pub(super) fn add(&self, setting: &Setting, config: &mut Config) -> Result<(), ConfigError> {
+        match setting.name.as_str() {
+            "policies" => {
+                for (name, policy) in
+                    self.table(setting.offset, setting.value, "[policies.NAME]")?
+                {
+                    config.policies.push(self.policy(name.get_ref(), policy)?);
+                }
+            }
+            "tasks" => {
+                for (offset, table) in self.entries(setting)? {
+                    let mut task = TaskConfig::default();
+                    let required = ["project", "name", "flake", "attributes"];
+                    self.set_entry(TASK_KEYS, &required, offset, table, &mut task)?;
+                    if config.tasks.iter().any(|other| other.is(&task.project, &task.name)) {
+                        let problem = format!("there are two tasks {}/{}", task.project, task.name);
+                        return Err(self.at(offset)(problem));
+                    }
+                    config.tasks.push(task);
+                }
+            }
+            _ => {
+                for (offset, table) in self.entries(setting)? {
+                    let mut upstream = Upstream { url: String::new(), public_keys: Vec::new() };
+                    let required = ["url", "public_keys"];
+                    self.set_entry(UPSTREAM_KEYS, &required, offset, table, &mut upstream)?;
+                    config.upstreams.push(upstream);
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn policy(&self, name: &str, policy: &Spanned<DeValue>) -> Result<Policy, ConfigError> {
+        const SHAPE: &str = "rules = { RuleName = weight }";
+        let offset = policy.span().start;
+        let wrong = |offset, problem| self.at(offset)(format!("the policy `{name}`: {problem}"));
+        check_name(name).map_err(|problem| wrong(offset, format!("its name {problem}")))?;
+        let mut weights = Vec::new();
+        for (key, rules) in self.table(offset, policy.get_ref(), "[policies.NAME]")? {
+            let offset = key.span().start;
+            if key.get_ref() != "rules" {
+                return Err(wrong(offset, format!("unknown key `{key}`; it takes only `{SHAPE}`")));
+            }
+            for (rule, weight) in self.table(offset, rules.get_ref(), SHAPE)? {
+                let weight = super::file::text(weight.get_ref()).and_then(|text| text.parse().ok());
+                let no_number = || wrong(rule.span().start, format!("`{rule}` takes a number"));
+                weights.push((rule.get_ref().as_ref(), weight.ok_or_else(no_number)?));
+            }
+        }
+        Policy::define(name, weights).map_err(|problem| wrong(offset, problem))
+    }
+
+    /// The tables of an array, each with its offset.
+    fn entries<'a>(
+        &self,
+        Setting { name, offset, value }: &Setting<'a>,
+    ) -> Result<Vec<(usize, &'a DeTable<'a>)>, ConfigError> {
+        let shape = format!("[[{name}]]");
+        let entry = |entry: &'a Spanned<DeValue<'a>>| {
+            let offset = entry.span().start;
+            Ok((offset, self.table(offset, entry.get_ref(), &shape)?))
+        };
+        let array = value.as_array().ok_or_else(|| self.misshapen(*offset, &shape))?;
+        array.iter().map(entry).collect()
+    }
+
+    fn table<'a>(
+        &self,
+        offset: usize,
+        value: &'a DeValue<'a>,
+        shape: &str,
+    ) -> Result<&'a DeTable<'a>, ConfigError> {
+        value.as_table().ok_or_else(|| self.misshapen(offset, shape))
+    }
+
+    fn misshapen(&self, offset: usize, shape: &str) -> ConfigError {
+        self.at(offset)(format!("write this as `{shape}`"))
+    }
+}
+
+/// Comes last, since a variable may set the allowed paths.
+pub(super) fn check_flakes(config: &Config) -> Result<(), ConfigError> {
+    config.tasks.iter().try_for_each(|TaskConfig { project, name, flake, .. }| {
+        check_reference(flake, &config.nix.allowed_paths)
+            .map_err(ConfigError::at(format!("the task {project}/{name}")))
+    })
+}

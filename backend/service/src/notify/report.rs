@@ -1,0 +1,77 @@
+//! What a webhook or program is told about a run.
+
+use serde::Serialize;
+use tally_protocol::api::{Job, JobDetail, Paging, Run};
+use tally_protocol::nix::Target;
+use tally_protocol::record::{JobCounts, Work};
+use tally_protocol::{JobId, JobState, RunId, RunState, Timestamp};
+use tally_store::{Scope, Store};
+
+use crate::{Error, Result};
+
+const MAX_TARGETS: usize = 10_000;
+const MAX_FAILURES: u32 = 10;
+
+#[derive(Serialize)]
+struct Report {
+    run: RunId,
+    project: String,
+    task: Option<String>,
+    revision: Option<String>,
+    state: RunState,
+    ended_at: Option<Timestamp>,
+    counts: JobCounts,
+    targets: Vec<Target>,
+    more_targets: bool,
+    failures: Vec<Failure>,
+}
+
+#[derive(Serialize)]
+struct Failure {
+    job: JobId,
+    name: String,
+    message: Option<String>,
+}
+
+pub(super) async fn json(store: &Store, run: Run) -> Result<Vec<u8>> {
+    let Run { id: run, project, task, state, ended_at, counts, .. } = run;
+    let (mut targets, mut after) = (Vec::new(), Some(0));
+    while after.is_some() && targets.len() < MAX_TARGETS {
+        let page = store.targets(run, Paging { after, limit: Some(Paging::MAX_LIMIT) }).await?;
+        targets.extend(page.items);
+        after = page.next;
+    }
+    let jobs = |state, limit| {
+        store.jobs(&Scope::All, Some(run), state, Paging { after: None, limit: Some(limit) })
+    };
+    let failed = jobs(Some(JobState::Failed), MAX_FAILURES).await?.items.into_iter();
+    let failures = failed.map(|Job { id, name, message, .. }| Failure { job: id, name, message });
+    let first_job = match store.first_job(run).await? {
+        Some(job) => store.job_detail(&Scope::All, job).await?,
+        None => None,
+    };
+    let report = Report {
+        run,
+        project,
+        task,
+        revision: first_job.and_then(revision),
+        state,
+        ended_at,
+        counts,
+        targets,
+        more_targets: after.is_some(),
+        failures: failures.collect(),
+    };
+    serde_json::to_vec(&report).map_err(Error::internal)
+}
+
+/// The revision that a task's first job fetched, or else the one that it was asked to.
+fn revision(job: JobDetail) -> Option<String> {
+    let (asked, earlier) = match job.definition.work {
+        Work::Fetch(fetch) => (fetch.revision, None),
+        Work::Evaluation(evaluation) => (evaluation.fetch.revision, evaluation.source),
+        _ => return None,
+    };
+    let source = job.produced.and_then(|produced| produced.source).or(earlier);
+    source.and_then(|source| source.revision).or(asked)
+}

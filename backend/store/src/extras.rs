@@ -1,0 +1,179 @@
+//! What the service keeps about runs beside the pool's records: their targets, and the notices of
+//! their results. It is committed with the pool's changes, so the two cannot disagree.
+
+use std::collections::BTreeMap;
+
+use tally_protocol::api::{Page, Paging};
+use tally_protocol::nix::{StorePath, Target};
+use tally_protocol::{JobId, JobState, RunId, Timestamp};
+
+use crate::columns::Columns;
+use crate::commit::Template;
+use crate::error::Result;
+use crate::statement::{Statement, Value, json, values};
+use crate::writer::Transaction;
+use crate::{Store, page};
+
+const ADD_TARGETS: Template = (
+    "INSERT INTO targets (run, attribute, derivation, outputs, job) VALUES ",
+    " ON CONFLICT DO NOTHING",
+);
+const MARK_TRIGGERED: Template =
+    ("UPDATE runs SET triggered = 1 FROM (VALUES ", ") AS given WHERE id = column1");
+const ADD_NOTICES: Template = ("INSERT INTO notices (run, channel, failures, due_at) VALUES ", "");
+const POSTPONE_NOTICES: Template = (
+    "UPDATE notices SET failures = column2, due_at = column3 FROM (VALUES ",
+    ") AS given WHERE id = column1",
+);
+const DELETE_NOTICES: Template = ("DELETE FROM notices WHERE id IN (VALUES ", ")");
+
+/// The service's own part of a commit.
+#[derive(Clone, Debug, Default)]
+pub struct Extras {
+    /// Targets to add. One whose run has that attribute already is left out.
+    pub targets: Vec<NewTarget>,
+    /// Runs that a configured task has started.
+    pub triggered: Vec<RunId>,
+    /// Results to tell, each from this time on.
+    pub new_notices: Vec<(RunId, Channel, Timestamp)>,
+    /// Notices with more failures and a later time.
+    pub postponed_notices: Vec<Notice>,
+    /// The ids of notices that are done with.
+    pub finished_notices: Vec<i64>,
+}
+
+impl Extras {
+    /// Whether there is nothing to store.
+    pub fn is_empty(&self) -> bool {
+        self.targets.is_empty()
+            && self.triggered.is_empty()
+            && self.new_notices.is_empty()
+            && self.postponed_notices.is_empty()
+            && self.finished_notices.is_empty()
+    }
+}
+
+/// Something that a run is to build.
+#[derive(Clone, Debug)]
+pub struct NewTarget {
+    /// The run.
+    pub run: RunId,
+    /// Its attribute path.
+    pub attribute: String,
+    /// Its `.drv` file, if it could be evaluated.
+    pub derivation: Option<StorePath>,
+    /// Its outputs by name.
+    pub outputs: BTreeMap<String, StorePath>,
+    /// Its job, unless it needs none.
+    pub job: Option<JobId>,
+}
+
+/// A way in which results are told.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Channel {
+    /// The webhook for every run.
+    Webhook,
+    /// The program for every run.
+    Program,
+    /// The webhook of the run's task.
+    TaskWebhook,
+    /// The program of the run's task.
+    TaskProgram,
+}
+
+impl Channel {
+    /// Every channel.
+    pub const ALL: [Self; 4] = [Self::Webhook, Self::Program, Self::TaskWebhook, Self::TaskProgram];
+
+    /// Its name, as stored and as shown.
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::Webhook => "webhook",
+            Self::Program => "program",
+            Self::TaskWebhook => "task's webhook",
+            Self::TaskProgram => "task's program",
+        }
+    }
+}
+
+/// A result that has yet to be told on some channel.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Notice {
+    /// Its id. A run that ends again after a retry gets another notice.
+    pub id: i64,
+    /// The run.
+    pub run: RunId,
+    /// How often telling it has failed.
+    pub failures: u32,
+    /// When to try next.
+    pub due_at: Timestamp,
+}
+
+impl Transaction<'_> {
+    pub(crate) async fn extras(&mut self, extras: &Extras) -> Result<()> {
+        self.rows(ADD_TARGETS, &extras.targets, new_target).await?;
+        self.rows(MARK_TRIGGERED, &extras.triggered, |run| values![run.0]).await?;
+        let new = self.rows(ADD_NOTICES, &extras.new_notices, |(run, channel, due_at)| {
+            values![run.0, channel.as_str(), 0_u32, *due_at]
+        });
+        new.await?;
+        let postponed = self.rows(POSTPONE_NOTICES, &extras.postponed_notices, |notice| {
+            values![notice.id, notice.failures, notice.due_at]
+        });
+        postponed.await?;
+        self.rows(DELETE_NOTICES, &extras.finished_notices, |id| values![*id]).await
+    }
+}
+
+impl Store {
+    /// A run's targets, in the order in which they came.
+    pub async fn targets(&self, run: RunId, paging: Paging) -> Result<Page<Target>> {
+        let sql = "SELECT id, attribute, derivation, outputs, job,
+                COALESCE((SELECT state FROM jobs WHERE jobs.id = job), ?)
+            FROM targets WHERE run = ? AND id > ? ORDER BY id LIMIT ?";
+        let (jobless, after) = (JobState::Succeeded.as_str(), paging.after.unwrap_or(0));
+        let statement = Statement::with(sql, values![jobless, run.0, after, paging.limit() + 1]);
+        let Page { items, next } = page(self.all(statement, target).await?, paging, |(id, _)| *id);
+        Ok(Page { items: items.into_iter().map(|(_, target)| target).collect(), next })
+    }
+
+    /// Those of the attributes that are among a run's targets.
+    pub async fn known_targets(&self, run: RunId, attributes: &[&str]) -> Result<Vec<String>> {
+        let sql = "SELECT attribute FROM targets WHERE run = ? AND attribute IN ";
+        let start = || Statement::with(sql, values![run.0]);
+        self.all_in(start, attributes, |attribute| attribute, Columns::next).await
+    }
+
+    /// A channel's notices that are due soonest.
+    pub async fn notices(&self, channel: Channel, limit: u32) -> Result<Vec<Notice>> {
+        let sql = "SELECT id, run, failures, due_at FROM notices
+            WHERE channel = ? ORDER BY due_at, id LIMIT ?";
+        self.all(Statement::with(sql, values![channel.as_str(), limit]), notice).await
+    }
+}
+
+fn new_target(target: &NewTarget) -> [Value; 5] {
+    let NewTarget { run, attribute, derivation, outputs, job } = target;
+    values![run.0, &**attribute, json(derivation), json(outputs), job.map(|job| job.0)]
+}
+
+fn target(row: &mut Columns) -> Result<(i64, Target)> {
+    let id = row.next()?;
+    let target = Target {
+        attribute: row.next()?,
+        derivation: row.json()?,
+        outputs: row.json()?,
+        job: row.next::<Option<i64>>()?.map(JobId),
+        state: row.word()?,
+    };
+    Ok((id, target))
+}
+
+fn notice(row: &mut Columns) -> Result<Notice> {
+    Ok(Notice {
+        id: row.next()?,
+        run: RunId(row.next()?),
+        failures: row.count()?,
+        due_at: row.time()?,
+    })
+}

@@ -1,0 +1,91 @@
+//! Targets, the runs of tasks, and notices.
+
+use tally_protocol::api::Paging;
+use tally_protocol::record::Changes;
+use tally_protocol::{JobId, JobState, ProjectId, RunId};
+use tally_store::{Channel, Extras, NewTarget, Notice};
+
+use crate::fixture::{AWKWARD, Fixture, attempt, path, saved, time};
+
+on_both_databases!(
+    targets_keep_their_order_and_their_first_meaning,
+    extras_fail_with_the_changes_that_they_come_with,
+    only_a_triggered_run_is_the_last_of_its_task,
+    notices_wait_on_their_channel_by_time,
+);
+
+async fn commit(fixture: &Fixture, extras: Extras) {
+    fixture.store.commit(&Changes::default(), &extras).await.unwrap();
+}
+
+fn target(run: i64, attribute: &str, job: Option<i64>) -> NewTarget {
+    NewTarget {
+        run: RunId(run),
+        attribute: attribute.into(),
+        derivation: job.is_none().then(|| path(1, "a.drv")),
+        outputs: [("out".into(), path(2, "a"))].into(),
+        job: job.map(JobId),
+    }
+}
+
+async fn targets_keep_their_order_and_their_first_meaning(fixture: &Fixture) {
+    let store = &fixture.store;
+    fixture.add_run(1, "p", 1..=1).await;
+    for targets in [
+        vec![target(1, "z", Some(1)), target(1, AWKWARD, None), target(2, "other", None)],
+        vec![target(1, "z", None), target(1, "a", None)],
+    ] {
+        commit(fixture, Extras { targets, ..Extras::default() }).await;
+    }
+    let first = store.targets(RunId(1), Paging { after: None, limit: Some(2) }).await.unwrap();
+    let rest = store.targets(RunId(1), Paging { after: first.next, limit: None }).await.unwrap();
+    let all: Vec<_> = first.items.iter().chain(&rest.items).collect();
+    let found: Vec<_> = all.iter().map(|it| (it.attribute.as_str(), it.state)).collect();
+    let done = JobState::Succeeded;
+    assert_eq!(found, [("z", JobState::Blocked), (AWKWARD, done), ("a", done)]);
+    assert_eq!((&all[0].derivation, &all[1].derivation), (&None, &Some(path(1, "a.drv"))));
+    assert_eq!((&all[1].outputs["out"], rest.next), (&path(2, "a"), None));
+    let known = store.known_targets(RunId(1), &["other", AWKWARD, "b"]).await.unwrap();
+    assert_eq!(known, [AWKWARD]);
+}
+
+async fn extras_fail_with_the_changes_that_they_come_with(fixture: &Fixture) {
+    let new_attempts = vec![attempt(1, 1, 1), attempt(1, 2, 1)];
+    let extras = Extras { targets: vec![target(1, "a", None)], ..Extras::default() };
+    let clashing = Changes { new_attempts, ..Changes::default() };
+    assert!(fixture.store.commit(&clashing, &extras).await.is_err());
+    saved(&fixture.store).await;
+    assert_eq!(fixture.store.targets(RunId(1), Paging::default()).await.unwrap().items, []);
+}
+
+async fn only_a_triggered_run_is_the_last_of_its_task(fixture: &Fixture) {
+    let store = &fixture.store;
+    for run in 1..=3 {
+        fixture.add_run(run, "p", run..=run).await;
+    }
+    commit(fixture, Extras { triggered: vec![RunId(1), RunId(2)], ..Extras::default() }).await;
+    let last = async |task| store.last_triggered(ProjectId(1), task).await.unwrap();
+    assert_eq!(last(AWKWARD).await.map(|run| run.id), Some(RunId(2)));
+    assert_eq!(last("another").await, None);
+    assert_eq!(store.triggered_run(RunId(2)).await.unwrap(), last(AWKWARD).await);
+    assert_eq!(store.triggered_run(RunId(3)).await.unwrap(), None);
+}
+
+async fn notices_wait_on_their_channel_by_time(fixture: &Fixture) {
+    let waiting = async |channel| fixture.store.notices(channel, 9).await.unwrap();
+    let new_notices = [(1, Channel::Webhook), (2, Channel::Webhook), (3, Channel::Program)]
+        .map(|(run, channel)| (RunId(run), channel, time(run)));
+    commit(fixture, Extras { new_notices: new_notices.into(), ..Extras::default() }).await;
+    let [first, second] = waiting(Channel::Webhook).await.try_into().unwrap();
+    assert_eq!((first.run, first.failures, first.due_at), (RunId(1), 0, time(1)));
+
+    let later = Notice { failures: 1, due_at: time(9), ..first };
+    let extras = Extras {
+        postponed_notices: vec![later],
+        finished_notices: vec![waiting(Channel::Program).await[0].id],
+        ..Extras::default()
+    };
+    commit(fixture, extras).await;
+    assert_eq!(waiting(Channel::Webhook).await, [second, later]);
+    assert_eq!(waiting(Channel::Program).await, []);
+}
