@@ -49,7 +49,7 @@ impl<R: Runner> Session<'_, R> {
         function: &str,
         argument: &(impl Serialize + Sync),
         Confinement { schemes, purity_leaks }: Confinement,
-        listener: impl FnMut(Remark<'_>) + Send,
+        mut listener: impl FnMut(Remark<'_>) + Send,
     ) -> Result<Answer<T>, Error<R::Stop>> {
         let prefixes =
             schemes.iter().map(|scheme| format!("{scheme}:// git+{scheme}:// hg+{scheme}://"));
@@ -78,8 +78,28 @@ impl<R: Runner> Session<'_, R> {
         // Nix checks no submodule's URL. This has it leave local ones to Git, which refuses them.
         let protocols = schemes.join(":");
         let variables = [("_NIX_FORCE_HTTP", "1"), ("GIT_ALLOW_PROTOCOL", &protocols)];
-        self.nix(&arguments, &variables, listener).await
+        let mut escaped = false;
+        let guard = |remark: Remark<'_>| {
+            escaped |= matches!(remark, Remark::Text(text) if is_unchecked_download(text));
+            if !escaped {
+                listener(remark);
+            }
+        };
+        let answer = self.nix(&arguments, &variables, guard).await?;
+        if escaped {
+            let refusal =
+                "the flake gives builtins.findFile a URL, which is forbidden; make it an input";
+            return Err(refusal.to_owned().into());
+        }
+        Ok(answer)
     }
+}
+
+/// No setting keeps `builtins.findFile` from unpacking a local tarball, so from then on nothing
+/// that the process says may be passed on.
+fn is_unchecked_download(text: &str) -> bool {
+    let element = text.strip_prefix("resolved search path element '");
+    element.is_some_and(|element| !element.starts_with('/') && element.contains(':'))
 }
 
 /// A Nix expression for a value, in which text stays text.

@@ -191,6 +191,24 @@ async fn an_evaluation_reads_nothing_of_the_worker_even_with_the_right_hash() {
 }
 
 #[tokio::test]
+async fn a_search_path_does_not_lead_to_a_local_tarball() {
+    for bench in each_bench() {
+        let search_path = format!(r#"[ {{ path = "file://{}/repo.tar"; }} ]"#, private(&bench));
+        let outputs = format!(
+            r#"{{ builtin = import <nix/fetchurl.nix>;
+              leak = builtins.trace (toString (builtins.findFile {search_path} "text")) 1; }}"#
+        );
+        let source = bench.source(&outputs).await;
+        assert_says(
+            bench.evaluate(&source, &["builtin"]).await.unwrap().error("builtin"),
+            "no derivation",
+        );
+        assert_says(&bench.evaluate(&source, &["leak"]).await.unwrap_err(), "findFile a URL");
+        assert!(!bench.log.lock().unwrap().contains("trace:"));
+    }
+}
+
+#[tokio::test]
 async fn an_evaluation_downloads_only_where_it_may() {
     for mut bench in each_bench() {
         let hash = bench.hash("file", &bench.write("served/text", "public")).await;

@@ -1,0 +1,188 @@
+//! The executor of fetches and evaluations. What to run is `tally_nix::flake`'s to say.
+
+mod runner;
+
+use std::fs;
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::Instant;
+
+use tally_nix::flake::{Error, Evaluation, Session, Targets};
+use tally_protocol::api::{ErrorCode, Submitted};
+use tally_protocol::client::{ClientError, Method};
+use tally_protocol::nix::{
+    EvaluationWork, FetchWork, MoreTargets, Produced, Source, TargetSpec, Uploader,
+};
+use tally_protocol::poll::{Assignment, AttemptResult, Measured};
+use tally_protocol::{Outcome, Stage};
+use tempfile::TempDir;
+use tokio::sync::mpsc;
+
+use crate::attempt::Attempt;
+use crate::error::Failure;
+use crate::nix::Nix;
+use crate::retry::persistently;
+use crate::transfer;
+use runner::Supervised;
+
+/// Keeps a request of long error messages small.
+const MAX_BATCH_TARGETS: usize = 250;
+
+pub(crate) struct FlakeExecutor {
+    nix: Arc<Nix>,
+    can_fetch: bool,
+    scratch: PathBuf,
+}
+
+impl FlakeExecutor {
+    /// Blocks to remove the files that an earlier boot left behind.
+    pub(crate) fn new(nix: Arc<Nix>, can_fetch: bool) -> Self {
+        let scratch = nix.state_dir.join("flakes");
+        let _ = fs::remove_dir_all(&scratch);
+        Self { nix, can_fetch, scratch }
+    }
+
+    pub(crate) async fn fetch(
+        &self,
+        assignment: &Assignment,
+        work: &FetchWork,
+        attempt: &Attempt,
+        result: &mut AttemptResult,
+    ) -> Result<(), Failure> {
+        let (scratch, keeper) = (self.new_scratch()?, self.nix.session().await?);
+        attempt.enter(Stage::Build);
+        let runner = Supervised::new(&self.nix, attempt, assignment.timeout, keeper);
+        let session = Session { tools: &self.nix.tools, runner: &runner, scratch: scratch.path() };
+        let source = get(&session, work, &mut result.measured).await?;
+        attempt.enter(Stage::Upload);
+        self.share(source, attempt, result).await
+    }
+
+    pub(crate) async fn evaluate(
+        &self,
+        assignment: &Assignment,
+        work: &EvaluationWork,
+        attempt: &Attempt,
+        result: &mut AttemptResult,
+    ) -> Result<(), Failure> {
+        let (scratch, mut keeper) = (self.new_scratch()?, self.nix.session().await?);
+        if let Some(source) = &work.source {
+            let inputs = [source.paths.as_slice(), &work.imports].concat();
+            result.measured.prefetch = Some(self.nix.pull(&mut keeper, &inputs, attempt).await?);
+        }
+        attempt.enter(Stage::Build);
+        let runner = Supervised::new(&self.nix, attempt, assignment.timeout, keeper);
+        let session = Session { tools: &self.nix.tools, runner: &runner, scratch: scratch.path() };
+        let source = match &work.source {
+            Some(source) => source.clone(),
+            None => {
+                let source = get(&session, &work.fetch, &mut result.measured).await?;
+                self.share(source.clone(), attempt, result).await?;
+                source
+            }
+        };
+
+        let evaluation =
+            Evaluation { source: &source, patterns: &work.patterns, may_download: self.can_fetch };
+        let (targets, found) = Targets::channel();
+        let evaluating = async {
+            let began = Instant::now();
+            let imports = session.evaluate(evaluation, targets).await;
+            result.measured.build_secs = Some(began.elapsed().as_secs_f64());
+            runner.measure(&mut result.measured);
+            attempt.enter(Stage::Upload);
+            imports.map_err(failure)
+        };
+        let announcing = async {
+            // A halt ends Nix and waits for it, which dropping the evaluation would not.
+            self.announce(found, attempt).await.inspect_err(|failure| attempt.halt(failure.clone()))
+        };
+        let (imports, announced) = tokio::join!(evaluating, announcing);
+        let imports = announced.and(imports)?;
+        if imports.is_empty() {
+            return Ok(());
+        }
+
+        self.nix.push(&mut self.nix.session().await?, &imports, attempt).await?;
+        let message = match imports.as_slice() {
+            [only] => format!("it imports from {}, which is built first", only.name()),
+            _ => format!("it imports from {} derivations, which are built first", imports.len()),
+        };
+        result.produced =
+            Some(Box::new(Produced { source: Some(source), imports, ..Produced::default() }));
+        (result.outcome, result.message) = (Outcome::Deferred, message);
+        Ok(())
+    }
+
+    fn new_scratch(&self) -> Result<TempDir, Failure> {
+        let made = fs::create_dir_all(&self.scratch).and_then(|()| TempDir::new_in(&self.scratch));
+        made.map_err(Failure::cannot("make a temporary directory"))
+    }
+
+    /// Puts a source in the farm's cache, and in the result.
+    async fn share(
+        &self,
+        source: Source,
+        attempt: &Attempt,
+        result: &mut AttemptResult,
+    ) -> Result<(), Failure> {
+        let mut store = self.nix.session().await?;
+        result.measured.upload = Some(self.nix.push(&mut store, &source.paths, attempt).await?);
+        result.produced = Some(Box::new(Produced { source: Some(source), ..Produced::default() }));
+        Ok(())
+    }
+
+    /// Adds targets to the run until no more come. Those found during a request go in the next.
+    async fn announce(
+        &self,
+        mut found: mpsc::Receiver<TargetSpec>,
+        attempt: &Attempt,
+    ) -> Result<(), Failure> {
+        let (client, mut store) = (&self.nix.client, self.nix.session().await?);
+        let path = format!("/attempts/{}/targets", attempt.id);
+        let query = Uploader { attempt: None, ..self.nix.uploader(attempt) };
+        let mut batch = MoreTargets::default();
+        while found.recv_many(&mut batch.targets, MAX_BATCH_TARGETS).await > 0 {
+            let derivations = batch.targets.iter().filter_map(|target| target.derivation.clone());
+            self.nix.push(&mut store, &derivations.collect::<Vec<_>>(), attempt).await?;
+            let post = || {
+                client.call::<Submitted>(
+                    client.request(Method::POST, &path).query(&query).json(&batch),
+                )
+            };
+            attempt.unless_halted(async { persistently(post).await.map_err(refusal) }).await?;
+            attempt.advance(batch.targets.len() as u64);
+            batch.targets.clear();
+        }
+        Ok(())
+    }
+}
+
+async fn get(
+    session: &Session<'_, Supervised<'_>>,
+    work: &FetchWork,
+    measured: &mut Measured,
+) -> Result<Source, Failure> {
+    let began = Instant::now();
+    let source = session.fetch(work).await;
+    measured.fetch_secs = source.is_ok().then(|| began.elapsed().as_secs_f64());
+    session.runner.measure(measured);
+    source.map_err(failure)
+}
+
+fn failure(error: Error<Failure>) -> Failure {
+    match error {
+        Error::Flake(message) => Failure::of_job(message),
+        Error::Scratch(error) => Failure::cannot("write a temporary file")(error),
+        Error::Stopped(reason) => reason,
+    }
+}
+
+fn refusal(error: ClientError) -> Failure {
+    match error {
+        ClientError::Refused { code: ErrorCode::Invalid, .. } => {
+            Failure::of_job(format!("the service refuses what it found: {error}"))
+        }
+        error => transfer::failure("add targets to its run", error),
+    }
+}
