@@ -31,12 +31,12 @@ impl Frame {
     }
 
     /// Each section's address and name, and whether this page is in it.
-    pub(crate) fn sections(&self) -> [(&'static str, &'static str, bool); 3] {
+    pub(crate) fn sections(&self) -> [(&'static str, &'static str, bool); 4] {
         let section = match self.place.0.path().split('/').nth(1) {
             Some("jobs") => Some("runs"),
             section => section,
         };
-        [("/", "Queue"), ("/runs", "Runs"), ("/workers", "Workers")]
+        [("/", "Queue"), ("/runs", "Runs"), ("/tasks", "Tasks"), ("/workers", "Workers")]
             .map(|(address, name)| (address, name, address.strip_prefix('/') == section))
     }
 

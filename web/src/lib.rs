@@ -26,7 +26,7 @@ use axum::middleware::from_fn;
 use axum::routing::{get, post};
 use tally_service::Service;
 
-use pages::{job, log, login, priority, queue, run, runs, workers};
+use pages::{job, log, login, priority, queue, run, runs, tasks, workers};
 
 const MAX_FORM_BYTES: usize = 16 * 1024;
 
@@ -41,6 +41,7 @@ pub fn router(service: Service) -> Router {
         .route("/jobs/{id}", get(job::show))
         .route("/jobs/{id}/log", get(log::show))
         .route("/jobs/{id}/priority", post(priority::of_job))
+        .route("/tasks", get(tasks::show).post(tasks::start))
         .route("/login", get(login::show).post(login::log_in))
         .route("/logout", post(login::log_out))
         .route("/assets/{name}", get(assets::serve))

@@ -7,6 +7,7 @@ pub(crate) mod priority;
 pub(crate) mod queue;
 pub(crate) mod run;
 pub(crate) mod runs;
+pub(crate) mod tasks;
 pub(crate) mod workers;
 
 use askama::Template;

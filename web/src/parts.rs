@@ -2,6 +2,7 @@
 
 mod activity;
 mod bar;
+mod definition;
 mod estimate;
 mod log;
 mod marks;
@@ -14,6 +15,7 @@ use askama::filters::HtmlSafe;
 
 pub(crate) use activity::Activity;
 pub(crate) use bar::Bar;
+pub(crate) use definition::Definition;
 pub(crate) use estimate::EstimateTable;
 pub(crate) use log::log_text;
 pub(crate) use marks::{Ago, Badge};

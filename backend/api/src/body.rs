@@ -18,6 +18,8 @@ use crate::error::ApiError;
 pub(crate) const MAX_RUN_BYTES: usize = 256 << 20;
 /// A poll may hold many results, each with thousands of outputs.
 pub(crate) const MAX_POLL_BYTES: usize = 64 << 20;
+/// Room for the most store paths or targets that one request may list.
+pub(crate) const MAX_LIST_BYTES: usize = 32 << 20;
 pub(crate) const MAX_OTHER_BYTES: usize = 1 << 20;
 
 const LONGEST_SILENCE: Duration = Duration::from_secs(300);
@@ -52,12 +54,15 @@ pub(crate) async fn json<T: DeserializeOwned>(
     request: Request,
     max_bytes: usize,
 ) -> Result<T, ApiError> {
+    parse(&bytes(request, max_bytes).await?)
+}
+
+pub(crate) fn parse<T: DeserializeOwned>(bytes: &[u8]) -> Result<T, ApiError> {
     let invalid = |place: &str, error: &serde_json::Error| {
         let problem = with_suggestion(&error.to_string());
         ApiError::invalid(format!("the request's JSON is wrong{place}: {problem}"))
     };
-    let bytes = bytes(request, max_bytes).await?;
-    let mut json = serde_json::Deserializer::from_slice(&bytes);
+    let mut json = serde_json::Deserializer::from_slice(bytes);
     let value = serde_path_to_error::deserialize(&mut json).map_err(|error| {
         let is_in_field = error.inner().is_data() && error.path().iter().next().is_some();
         let place = if is_in_field { format!(" at `{}`", error.path()) } else { String::new() };

@@ -39,6 +39,14 @@ impl IntoResponse for ApiError {
     }
 }
 
+/// Nix sends the password in its netrc file as Basic authentication.
+pub(crate) async fn ask_for_a_password(mut response: Response) -> Response {
+    if let Some(scheme) = response.headers_mut().get_mut(WWW_AUTHENTICATE) {
+        *scheme = HeaderValue::from_static("Basic realm=\"Tally\"");
+    }
+    response
+}
+
 pub(crate) async fn unknown_route(uri: Uri) -> ApiError {
     let message = format!("there is no route {}; /api/v1/openapi.json lists them all", uri.path());
     ApiError::new(ErrorCode::NotFound, message)

@@ -6,6 +6,7 @@ use axum::http::header::AUTHORIZATION;
 use axum::http::request::Parts;
 use axum::middleware::Next;
 use axum::response::Response;
+use base64::prelude::{BASE64_STANDARD, Engine};
 use serde::de::DeserializeOwned;
 use tally_protocol::api::{ErrorCode, bearer_token};
 use tally_service::{Caller, Service};
@@ -41,7 +42,31 @@ impl FromRequestParts<Service> for Call {
     }
 }
 
-/// The one parameter in a route's path.
+/// The service, and who is calling it if they say. The token may also be a Basic password, which a
+/// browser would remember, so this is only for routes that change nothing.
+pub(crate) struct Visit(pub(crate) Service, pub(crate) Option<Caller>);
+
+impl FromRequestParts<Service> for Visit {
+    type Rejection = ApiError;
+
+    async fn from_request_parts(parts: &mut Parts, service: &Service) -> Result<Self, ApiError> {
+        let header = parts.headers.get(AUTHORIZATION).map(|header| header.as_bytes());
+        let token = header
+            .and_then(|header| bearer_token(header).map(Into::into).or_else(|| password(header)));
+        Ok(Self(service.clone(), token.map(|token| service.authenticate(&token)).transpose()?))
+    }
+}
+
+fn password(header: &[u8]) -> Option<String> {
+    let (scheme, encoded) = str::from_utf8(header).ok()?.split_once(' ')?;
+    let decoded = BASE64_STANDARD
+        .decode(encoded.trim())
+        .ok()
+        .filter(|_| scheme.eq_ignore_ascii_case("basic"))?;
+    Some(str::from_utf8(&decoded).ok()?.split_once(':')?.1.into())
+}
+
+/// The parameters in a route's path.
 pub(crate) struct Path<T>(pub(crate) T);
 
 impl<S: Send + Sync, T: DeserializeOwned + Send> FromRequestParts<S> for Path<T> {

@@ -1,4 +1,4 @@
-//! The HTTP API: `/healthz`, and everything under `/api/v1`.
+//! The HTTP API: `/healthz`, everything under `/api/v1`, and the binary cache under `/cache`.
 //!
 //! A handler turns a request into one call of the [`Service`], which decides what the caller may do
 //! and see. Routes are registered only through their OpenAPI description, so none can be left out
@@ -29,11 +29,13 @@ pub fn router(service: Service) -> Router {
     let (router, description) = OpenApiRouter::with_openapi(document::outline())
         .nest("/api/v1", routes::guarded().route_layer(authenticate))
         .merge(routes::open())
+        .merge(routes::substituter().route_layer(map_response(error::ask_for_a_password)))
         .split_for_parts();
     router
         .method_not_allowed_fallback(error::wrong_method)
         .route("/api", any(error::unknown_route))
         .route("/api/", any(error::unknown_route))
+        .route("/cache/realisations/{*rest}", any(error::unknown_route))
         .route("/api/{*rest}", any(error::unknown_route))
         .route_layer(Extension(Arc::new(document::complete(description))))
         .route_layer(map_request(body::watch))

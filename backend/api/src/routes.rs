@@ -1,9 +1,12 @@
 //! The routes, by subject. A handler's comment is its summary in the OpenAPI document.
 
 mod blobs;
+mod builds;
 mod farm;
 mod jobs;
+mod paths;
 mod runs;
+mod substituter;
 mod tokens;
 mod work;
 
@@ -17,11 +20,18 @@ pub(crate) fn open() -> OpenApiRouter<Service> {
     OpenApiRouter::default().routes(routes!(farm::health))
 }
 
+/// The routes under `/cache`, which decide for themselves whether they need one.
+pub(crate) fn substituter() -> OpenApiRouter<Service> {
+    substituter::router()
+}
+
 /// The routes under `/api/v1`.
 pub(crate) fn guarded() -> OpenApiRouter<Service> {
     OpenApiRouter::default()
         .merge(blobs::router())
+        .merge(builds::router())
         .merge(farm::router())
+        .merge(paths::router())
         .merge(jobs::router())
         .merge(runs::router())
         .merge(tokens::router())

@@ -8,7 +8,7 @@ use tally_protocol::api::{IssuedToken, Role, Submitted};
 use tally_protocol::client::Client;
 use tally_protocol::poll::{Assignment, AttemptReport, AttemptResult, Poll, PollReply};
 use tally_protocol::{AttemptId, RunId, Stage};
-use tally_service::{Config, Service};
+use tally_service::{Config, Recipients, Service, TaskConfig};
 use tempfile::TempDir;
 use tokio::net::TcpListener;
 
@@ -67,11 +67,24 @@ impl Farm {
     pub async fn worker(&self, name: &str) -> Worker {
         let info = json!({
             "name": name, "ledger": name, "version": "test", "slots": 1, "systems": ["x86_64-linux"],
+            "runs_commands": true, "nix": "test", "can_fetch": true,
         });
         let state = json!({ "worker": info, "boot": 1, "sequence": 0, "intent": "working" });
         let state = serde_json::from_value(state).unwrap();
         Worker { client: self.client(Role::Worker).await, state }
     }
+}
+
+/// Configures the task `default/ci`, whose flake nothing fetches.
+pub fn add_task(config: &mut Config) {
+    config.tasks.push(TaskConfig {
+        project: "default".into(),
+        name: "ci".into(),
+        flake: "git+https://example.invalid/repo".into(),
+        patterns: vec!["checks.*.*".into()],
+        interval: None,
+        notify: Recipients::default(),
+    });
 }
 
 /// A worker that runs nothing, and reports what its test says.

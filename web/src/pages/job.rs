@@ -3,13 +3,14 @@
 use askama::Template;
 use tally_protocol::api::{Attempt, Job, JobDetail, LogChunk, LogQuery, Policy};
 use tally_protocol::explain::{Decision, Explanation, Root, Verdict};
-use tally_protocol::record::{JobDefinition, Work};
-use tally_protocol::{File, JobId, JobState, Timestamp};
+
+use tally_protocol::{JobId, JobState, RunId, Timestamp};
 
 use super::{Rendered, render};
 use crate::frame::Frame;
 use crate::parts::{
-    Ago, Badge, EstimateTable, Paged, Place, PriorityForm, ShareChart, ShareChips, log_text,
+    Ago, Badge, Definition, EstimateTable, Paged, Place, PriorityForm, ShareChart, ShareChips,
+    log_text,
 };
 use crate::show;
 use crate::visitor::{Path, Visitor};
@@ -28,11 +29,10 @@ struct JobPage {
     assigned: Option<Assigned>,
     attempts: Paged<AttemptRow>,
     log: Option<LogEnd>,
-    command: String,
-    package: String,
-    facts: [(&'static str, String); 6],
+    definition: Definition,
+    other_runs: Vec<RunId>,
     needs: Paged<JobId>,
-    outputs: Paged<File>,
+    outputs: Paged<(String, u64)>,
 }
 
 pub(crate) async fn show(visitor: Visitor, Path(id): Path<JobId>) -> Rendered {
@@ -40,7 +40,8 @@ pub(crate) async fn show(visitor: Visitor, Path(id): Path<JobId>) -> Rendered {
     // The explanation comes first, so that the attempt it speaks of is in the history.
     let Explanation { state, summary, decision, root, holds, .. } =
         service.explanation(caller, id).await?;
-    let JobDetail { job, definition, needs, outputs, history } = service.job(caller, id).await?;
+    let JobDetail { job, definition, needs, mut runs, outputs, produced, history } =
+        service.job(caller, id).await?;
     let end = LogQuery { tail: Some(LOG_END_BYTES), ..LogQuery::default() };
     let log = LogEnd::new(service.log(caller, id, end).await?);
     let frame = Frame::new(&visitor)?;
@@ -51,6 +52,11 @@ pub(crate) async fn show(visitor: Visitor, Path(id): Path<JobId>) -> Rendered {
     };
     let has_verdicts = state == JobState::Queued || !holds.is_empty();
     let attempts = history.into_iter().rev().map(|attempt| AttemptRow::new(attempt, frame.now));
+    // The run that submitted a shared job may be another project's.
+    let run = if runs.is_empty() { job.run } else { runs.remove(0) };
+    let files = outputs.into_iter().map(|file| (file.path.to_string(), file.bytes));
+    let paths = produced.into_iter().flat_map(|produced| produced.outputs);
+    let outputs = Vec::from_iter(files.chain(paths.map(|(path, bytes)| (path.to_string(), bytes))));
     render(&JobPage {
         priority: PriorityForm::new(&visitor, job.prioritized).filter(|_| !state.is_finished()),
         summary,
@@ -59,12 +65,11 @@ pub(crate) async fn show(visitor: Visitor, Path(id): Path<JobId>) -> Rendered {
         assigned,
         attempts: Paged::new(place, "attempts", attempts),
         log,
-        command: command(&definition.work),
-        facts: facts(&definition),
-        package: definition.package,
+        definition: Definition::new(definition),
+        other_runs: runs,
         needs: Paged::new(place, "needs", needs),
         outputs: Paged::new(place, "outputs", outputs),
-        job: Job { state, ..job },
+        job: Job { state, run, ..job },
         frame,
     })
 }
@@ -170,29 +175,4 @@ impl LogEnd {
         let whole_lines = text.split_once('\n').filter(|_| is_cut).map_or(&*text, |(_, rest)| rest);
         Some(Self { attempt: chunk.attempt?, is_cut, text: whole_lines.into() })
     }
-}
-
-/// A script as it was written, and any other command with quotes where an argument needs them.
-fn command(work: &Work) -> String {
-    let Work::Command(work) = work;
-    let quoted = |word: &String| {
-        let is_plain = !word.is_empty() && !word.contains(char::is_whitespace);
-        if is_plain { word.clone() } else { format!("{word:?}") }
-    };
-    match work.argv.as_slice() {
-        [shell, flag, script] if shell == "sh" && flag == "-c" => script.clone(),
-        argv => argv.iter().map(quoted).collect::<Vec<_>>().join(" "),
-    }
-}
-
-fn facts(definition: &JobDefinition) -> [(&'static str, String); 6] {
-    let JobDefinition { requirements, memory_bytes, timeout, retries, .. } = definition;
-    [
-        ("System", requirements.system.as_deref().unwrap_or("any").into()),
-        ("Features", show::list(&requirements.features)),
-        ("Cores", requirements.cores.to_string()),
-        ("Declared memory", show::bytes(Some(*memory_bytes).filter(|bytes| *bytes > 0))),
-        ("Timeout", show::or_dash(*timeout)),
-        ("Retries", retries.to_string()),
-    ]
 }

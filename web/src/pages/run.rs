@@ -1,7 +1,9 @@
 //! One run: its progress and its jobs.
 
 use askama::Template;
-use tally_protocol::api::{Job, JobFilter, Run, RunWait};
+use serde::Deserialize;
+use tally_protocol::api::{Job, JobFilter, Paging, Run, RunWait};
+use tally_protocol::nix::Target;
 use tally_protocol::{JobState, RunId, RunState};
 
 use super::{Rendered, render};
@@ -21,6 +23,13 @@ struct RunPage {
     filter: StateFilter,
     jobs: Vec<Job>,
     pager: Pager,
+    targets: Vec<Target>,
+    target_pager: Pager,
+}
+
+#[derive(Deserialize)]
+struct TargetPlace {
+    targets: Option<i64>,
 }
 
 pub(crate) async fn show(visitor: Visitor, Path(id): Path<RunId>) -> Rendered {
@@ -28,6 +37,8 @@ pub(crate) async fn show(visitor: Visitor, Path(id): Path<RunId>) -> Rendered {
     let run = service.run(caller, id, RunWait::default()).await?;
     let filter = JobFilter { run: Some(id), ..visitor.query()? };
     let page = service.jobs(caller, &filter, place.paging()).await?;
+    let after = visitor.query::<TargetPlace>()?.targets;
+    let targets = service.targets(caller, id, Paging { after, ..Paging::default() }).await?;
     let frame = Frame::new(&visitor)?;
     let counts = JobState::ALL.iter().map(|state| (*state, run.counts.get(*state)));
     let offered = counts.filter(|(state, count)| *count > 0 || filter.state == Some(*state));
@@ -42,6 +53,8 @@ pub(crate) async fn show(visitor: Visitor, Path(id): Path<RunId>) -> Rendered {
         ),
         jobs: page.items,
         pager: Pager::new(place, "after", page.next),
+        target_pager: Pager::new(place, "targets", targets.next),
+        targets: targets.items,
         run,
         frame,
     })

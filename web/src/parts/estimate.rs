@@ -12,7 +12,7 @@ use crate::show;
 fn stage_of(name: &str) -> Stage {
     match name {
         "download" | "paths" | "missing_bytes" | "missing_paths" | "path_secs" | "download_bps"
-        | "storage_read_bps" | "substitution_fit" => Stage::Prefetch,
+        | "storage_read_bps" | "substitution_fit" | "fetch" | "fetch_secs" => Stage::Prefetch,
         "upload" | "upload_bps" | "storage_write_bps" => Stage::Upload,
         _ => Stage::Build,
     }
@@ -41,7 +41,9 @@ impl EstimateTable {
         let parts = |stage| estimate.parts.iter().filter(move |(part, _)| stage_of(part) == stage);
         let estimated = |stage| parts(stage).map(|(_, secs)| secs).sum::<f64>();
         let actual = |stage| match stage {
-            Stage::Prefetch => measured.prefetch.map(|transfer| transfer.secs),
+            Stage::Prefetch => {
+                measured.fetch_secs.or(measured.prefetch.map(|transfer| transfer.secs))
+            }
             Stage::Build => measured.build_secs,
             Stage::Upload => measured.upload.map(|transfer| transfer.secs),
         };

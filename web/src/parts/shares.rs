@@ -49,7 +49,10 @@ impl ShareChart {
             let width = show::percent(points.abs(), span).max(least);
             Row {
                 rule: rule.clone(),
-                description: description.into(),
+                description: match listed.map(|it| it.weight).filter(|weight| *weight != 1.0) {
+                    Some(weight) => format!("{description} Weighted by {weight}."),
+                    None => description.into(),
+                },
                 tone: tone(policy, rule),
                 points: share.map_or_else(|| "off".into(), show::points),
                 start: if points < 0.0 { zero - width } else { zero },
@@ -93,6 +96,7 @@ mod tests {
 
     fn chart(shares: &[(&str, f64)]) -> ShareChart {
         let rule = |name: &str, enabled| Rule {
+            weight: 1.0,
             name: name.into(),
             description: format!("What {name} does."),
             enabled,

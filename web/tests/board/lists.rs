@@ -55,7 +55,7 @@ async fn a_worker_shows_its_load_and_a_dash_for_what_is_unknown() {
     farm.submit(run_of(["only"])).await;
     let mut worker = farm.worker("w1").await;
     let (memory_total_bytes, memory_free_bytes) = (Some(8 << 30), Some(6 << 30));
-    worker.state.metrics = Metrics { cpu_percent: None, memory_total_bytes, memory_free_bytes };
+    worker.state.metrics = Metrics { memory_total_bytes, memory_free_bytes, ..Metrics::default() };
     worker.take().await;
     let page = Browser::admin(&farm).await.page("/workers").await;
     page.says(&["w1 busy", "1 of 1", "CPU –", "2 GiB of 8 GiB", "Download –", "only"]);

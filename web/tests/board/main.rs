@@ -5,6 +5,7 @@ mod lists;
 mod login;
 mod priority;
 mod safety;
+mod tasks;
 
 use reqwest::redirect::Policy;
 use reqwest::{RequestBuilder, Response};

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use serde_json::{Value, json};
 use sha2::{Digest as _, Sha256};
-use tally_api::testing::Farm;
+use tally_api::testing::{Farm, add_task};
 use tally_protocol::api::Role::{self, Member, Superuser, Viewer, Worker};
 use tally_protocol::api::{ErrorCode, Page, Token};
 use tally_protocol::{Digest, RunId};
@@ -41,6 +41,23 @@ const ROUTES: &[(&str, &[Role], u16)] = &[
     ("POST /api/v1/blobs/missing", UPLOADERS, 200),
     ("PUT /api/v1/blobs/{digest}", UPLOADERS, 200),
     ("GET /api/v1/blobs/{digest}", Role::ALL, 200),
+    ("POST /api/v1/builds", SUBMITTERS, 201),
+    ("GET /api/v1/runs/{id}/targets", READERS, 200),
+    // The run expects no more targets, and the attempt is no evaluation.
+    ("POST /api/v1/runs/{id}/targets", SUBMITTERS, 409),
+    ("POST /api/v1/attempts/{id}/targets", &[Worker], 409),
+    ("GET /api/v1/tasks", READERS, 200),
+    ("POST /api/v1/tasks/{project}/{name}/runs", SUBMITTERS, 201),
+    ("GET /api/v1/nix/cache", Role::ALL, 200),
+    ("POST /api/v1/nix/missing", Role::ALL, 200),
+    ("POST /api/v1/nix/closure", Role::ALL, 200),
+    ("POST /api/v1/nix/export", Role::ALL, 200),
+    // The body is no bundle.
+    ("POST /api/v1/nix/paths", UPLOADERS, 400),
+    ("GET /cache/nix-cache-info", Role::ALL, 200),
+    ("GET /cache/{name}", Role::ALL, 404),
+    ("GET /cache/nar/{name}", Role::ALL, 404),
+    ("GET /cache/log/{name}", Role::ALL, 404),
     ("POST /api/v1/poll", &[Worker], 200),
     ("POST /api/v1/attempts/{id}/log", &[Worker], 200),
     ("POST /api/v1/login-links", READERS, 200),
@@ -59,7 +76,7 @@ struct Scene {
 
 impl Scene {
     async fn new() -> Self {
-        let farm = Farm::start().await;
+        let farm = Farm::start_with(add_task, |_| axum::Router::new()).await;
         assert_eq!(farm.submit(one_job()).await, RunId(1));
         let mut worker = farm.worker("w1").await.state;
         worker.sequence = 1;
@@ -73,6 +90,10 @@ impl Scene {
         let line = route
             .replace("tokens/{id}", &format!("tokens/{}", self.spare.id))
             .replace("attempts/{id}/log", "attempts/1/log?offset=0")
+            .replace("attempts/{id}/targets", "attempts/1/targets?ledger=w1")
+            .replace("{project}/{name}", "default/ci")
+            .replace("cache/{name}", &format!("cache/{}.narinfo", "0".repeat(32)))
+            .replace("{name}", "absent")
             .replace("{id}", "1")
             .replace("{digest}", &Digest(Sha256::digest("").into()).to_string());
         let request = request(&self.farm, &line);
@@ -81,6 +102,11 @@ impl Scene {
             "POST /api/v1/tokens" => request.json(&json!({ "role": "viewer" })),
             "POST /api/v1/blobs/missing" => request.json(&json!({ "digests": [] })),
             "POST /api/v1/poll" => request.json(&self.poll),
+            "POST /api/v1/builds" => request.json(&json!({ "more": true })),
+            _ if route.ends_with("/targets") => {
+                request.json(&json!({ "targets": [{ "attribute": "a", "error": "b" }] }))
+            }
+            _ if route.starts_with("POST /api/v1/nix/") => request.json(&json!({ "paths": [] })),
             _ => request,
         };
         token.into_iter().fold(request, |request, it| request.bearer_auth(it)).send().await.unwrap()
@@ -142,7 +168,8 @@ async fn only_health_answers_without_a_valid_token() {
         assert_eq!(scene.call(OPEN_ROUTE, token).await.status(), 200);
         for (route, ..) in ROUTES {
             let response = scene.call(route, token).await;
-            assert_eq!(response.headers()["www-authenticate"], "Bearer", "{route}");
+            let scheme = if route.contains("/api/") { "Bearer" } else { "Basic realm=\"Tally\"" };
+            assert_eq!(response.headers()["www-authenticate"], scheme, "{route}");
             let (status, code, _) = refusal(response).await;
             assert_eq!((status, code), (401, ErrorCode::Unauthenticated), "{route}");
         }
@@ -164,4 +191,25 @@ async fn another_projects_work_does_not_exist_for_a_member() {
         let page: Page<Value> = scene.call(route, token).await.json().await.unwrap();
         assert!(page.items.is_empty(), "{route}");
     }
+}
+
+#[tokio::test]
+async fn the_binary_cache_takes_a_token_as_a_password_and_nothing_else_does() {
+    let farm = Farm::start().await;
+    let status = async |line, password| {
+        request(&farm, line).basic_auth("anyone", Some(password)).send().await.unwrap().status()
+    };
+    assert_eq!(status("GET /cache/nix-cache-info", &*farm.admin_token).await, 200);
+    assert_eq!(status("GET /cache/nix-cache-info", "wrong").await, 401);
+    assert_eq!(status("GET /api/v1/me", &farm.admin_token).await, 401);
+}
+
+#[tokio::test]
+async fn a_public_cache_opens_its_own_routes_and_no_others() {
+    let farm =
+        Farm::start_with(|config| config.nix.public_cache = true, |_| axum::Router::new()).await;
+    let status = async |line| request(&farm, line).send().await.unwrap().status();
+    assert_eq!(status("GET /cache/nix-cache-info").await, 200);
+    assert_eq!(status("HEAD /cache/nar/absent").await, 404);
+    assert_eq!(status("GET /api/v1/nix/cache").await, 401);
 }

@@ -16,7 +16,8 @@ async fn long_polls_carry_a_job_from_submit_to_success() {
     let mut worker = farm.worker("w1").await;
     let (assignment, run) = tokio::join!(worker.take(), farm.submit(one_job()));
 
-    let (path, wait) = (format!("/runs/{run}"), RunWait { wait_secs: Some(60.0), finished: None });
+    let (path, wait) =
+        (format!("/runs/{run}"), RunWait { wait_secs: Some(60.0), ..RunWait::default() });
     let (ended, reply) = tokio::join!(
         farm.admin.get::<Run>(&path, &wait),
         worker.finish(assignment.attempt, AttemptResult::new(Outcome::Succeeded, "")),

@@ -1,0 +1,73 @@
+//! Store paths in bulk, as Tally's own workers and clients move them.
+
+use std::io;
+
+use axum::Json;
+use axum::body::Body;
+use axum::extract::Request;
+use axum::http::header::CONTENT_TYPE;
+use axum::response::IntoResponse;
+use futures_util::TryStreamExt;
+use tally_protocol::nix::{CacheInfo, Closure, Paths, Uploader};
+use tally_service::Service;
+use utoipa_axum::router::OpenApiRouter;
+use utoipa_axum::routes;
+
+use super::Binary;
+use crate::body::{self, MAX_LIST_BYTES};
+use crate::error::{ApiError, Reply};
+use crate::extract::{Call, Query};
+
+pub(super) fn router() -> OpenApiRouter<Service> {
+    OpenApiRouter::default()
+        .routes(routes!(describe_cache))
+        .routes(routes!(find_missing_paths))
+        .routes(routes!(get_closure))
+        .routes(routes!(export_paths))
+        .routes(routes!(import_paths))
+}
+
+/// Says how to use the farm as a binary cache.
+#[utoipa::path(get, path = "/nix/cache", tag = "nix",
+    responses((status = OK, description = "Its key.", body = CacheInfo)))]
+async fn describe_cache(Call(service, caller): Call) -> Reply<CacheInfo> {
+    Ok(Json(service.cache_info(&caller)?))
+}
+
+/// Says which of up to 50,000 store paths the cache lacks.
+#[utoipa::path(post, path = "/nix/missing", tag = "nix", request_body = Paths,
+    responses((status = OK, description = "Those that it lacks.", body = Paths)))]
+async fn find_missing_paths(Call(service, caller): Call, request: Request) -> Reply<Paths> {
+    Ok(Json(service.missing_paths(&caller, body::json(request, MAX_LIST_BYTES).await?).await?))
+}
+
+/// Describes store paths with all that they refer to.
+#[utoipa::path(post, path = "/nix/closure", tag = "nix", request_body = Paths,
+    responses((status = OK, description = "The closure, signed.", body = Closure)))]
+async fn get_closure(Call(service, caller): Call, request: Request) -> Reply<Closure> {
+    Ok(Json(service.closure(&caller, body::json(request, MAX_LIST_BYTES).await?).await?))
+}
+
+/// Gets exactly these store paths, in this order.
+#[utoipa::path(post, path = "/nix/export", tag = "nix", request_body = Paths,
+    responses((status = OK, description = "A bundle.", body = Binary, content_type = "application/octet-stream")))]
+async fn export_paths(
+    Call(service, caller): Call,
+    request: Request,
+) -> Result<impl IntoResponse, ApiError> {
+    let bundle = service.export_paths(&caller, body::json(request, MAX_LIST_BYTES).await?).await?;
+    Ok(([(CONTENT_TYPE, "application/octet-stream")], Body::from_stream(bundle)))
+}
+
+/// Stores the paths of a bundle, up to the first that is refused.
+#[utoipa::path(post, path = "/nix/paths", tag = "nix", params(Uploader),
+    request_body(content = Binary, content_type = "application/octet-stream"),
+    responses((status = OK, description = "They are stored.", body = Paths)))]
+async fn import_paths(
+    Call(service, caller): Call,
+    Query(uploader): Query<Uploader>,
+    bundle: Body,
+) -> Reply<Paths> {
+    let bundle = bundle.into_data_stream().map_err(io::Error::other);
+    Ok(Json(service.import_paths(&caller, uploader, bundle).await?))
+}
