@@ -1,0 +1,22 @@
+//! Replays workloads through the real pool on a virtual clock.
+//!
+//! A [`Workload`] on a [`Fleet`] is a [`Scenario`]. Simulating that under a policy gives a
+//! [`Schedule`], from which the [`Metrics`] follow.
+
+mod error;
+mod fleet;
+mod metrics;
+mod read;
+mod scenario;
+mod schedule;
+mod workload;
+mod world;
+
+
+pub use error::Error;
+pub use fleet::{CPU_SCORE_AT_SPEED_1, Failures, Fleet, Outage, Worker};
+pub use metrics::Metrics;
+pub use read::Loaded;
+pub use scenario::Scenario;
+pub use schedule::{Line, Schedule};
+pub use workload::{Job, PastBuild, Recorded, Run, Workload};

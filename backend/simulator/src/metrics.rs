@@ -1,0 +1,118 @@
+//! The figures by which schedules are compared.
+
+use std::time::Duration;
+
+use serde::Serialize;
+use tally_protocol::Outcome;
+
+use crate::schedule::secs;
+use crate::{Scenario, Schedule};
+
+/// How well one policy did.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Metrics {
+    /// The policy's name.
+    pub policy: String,
+    /// From the first arrival to the last end.
+    pub makespan_secs: f64,
+    /// A makespan that no schedule can beat.
+    pub lower_bound_secs: f64,
+    /// The mean time from a run's arrival to its end.
+    pub mean_run_secs: f64,
+    /// The time within which 95% of the runs ended.
+    pub p95_run_secs: f64,
+    /// The longest that a job was ready, and yet had no attempt.
+    pub longest_wait_secs: f64,
+    /// The part of all slots' time that attempts held, from 0 to 1.
+    pub utilisation: f64,
+    /// All attempts.
+    pub attempts: usize,
+    /// Those that were killed for memory.
+    pub kills: usize,
+    /// Those that were lost with their worker.
+    pub lost: usize,
+    /// Those that ran past their timeout.
+    pub timed_out: usize,
+    /// The inputs that workers had to download.
+    pub bytes_moved: u64,
+}
+
+impl Schedule<'_> {
+    /// Its figures.
+    pub fn metrics(&self) -> Metrics {
+        let scenario = self.scenario;
+        let mut run_times = vec![Duration::ZERO; scenario.runs.len()];
+        let mut job_ends = vec![None; scenario.jobs.len()];
+        let (mut longest_wait, mut slot_secs) = (Duration::ZERO, 0.0);
+        for attempt in &self.attempts {
+            let job = &scenario.jobs[attempt.job];
+            let arrival = scenario.runs[job.run].at;
+            let awaited = job.needs.iter().chain([&attempt.job]).filter_map(|job| job_ends[*job]);
+            let ready = awaited.fold(arrival, Duration::max);
+            longest_wait = longest_wait.max(attempt.start.saturating_sub(ready));
+            job_ends[attempt.job] = Some(attempt.end);
+            run_times[job.run] = run_times[job.run].max(attempt.end - arrival);
+            slot_secs +=
+                secs(attempt.end - attempt.start) * f64::from(job.definition.requirements.cores);
+        }
+        run_times.sort_unstable();
+
+        let makespan_secs = secs(self.makespan());
+        let slots: f64 = scenario.fleet.workers.iter().map(|worker| f64::from(worker.slots)).sum();
+        let count = |outcome| self.attempts.iter().filter(|it| it.outcome == outcome).count();
+        let downloads = self.attempts.iter().map(|attempt| attempt.downloaded_bytes);
+        Metrics {
+            policy: self.policy.clone(),
+            makespan_secs,
+            lower_bound_secs: scenario.lower_bound_secs(),
+            mean_run_secs: secs(run_times.iter().sum()) / run_times.len() as f64,
+            p95_run_secs: secs(run_times[(run_times.len() * 95).div_ceil(100) - 1]),
+            longest_wait_secs: secs(longest_wait),
+            utilisation: if makespan_secs > 0.0 { slot_secs / slots / makespan_secs } else { 0.0 },
+            attempts: self.attempts.len(),
+            kills: count(Outcome::OutOfMemory),
+            lost: count(Outcome::Lost),
+            timed_out: count(Outcome::TimedOut),
+            bytes_moved: downloads.fold(0, u64::saturating_add),
+        }
+    }
+
+    pub(crate) fn makespan(&self) -> Duration {
+        let last_end = self.attempts.iter().map(|attempt| attempt.end).max();
+        last_end.unwrap_or_default().saturating_sub(self.scenario.runs[0].at)
+    }
+}
+
+impl Scenario {
+    /// No run ends before its longest chain would on the fastest worker, and the work that arrives
+    /// from any moment on takes at least as long as the whole fleet needs for it.
+    fn lower_bound_secs(&self) -> f64 {
+        let speeds = self.fleet.workers.iter().map(|worker| worker.speed);
+        let (slowest, fastest) =
+            (speeds.clone().fold(f64::MAX, f64::min), speeds.fold(0.0, f64::max));
+        let capacity: f64 =
+            self.fleet.workers.iter().map(|it| f64::from(it.slots) * it.speed).sum();
+
+        // The chain that ends in each job, unless a timeout may keep the job from succeeding.
+        let mut chains = vec![None::<f64>; self.jobs.len()];
+        let (mut later_work, mut bound) = (0.0, 0.0_f64);
+        for run in self.runs.iter().rev() {
+            let mut longest = 0.0_f64;
+            for position in run.jobs.clone() {
+                let job = &self.jobs[position];
+                let before =
+                    job.needs.iter().try_fold(0.0, |most, it| Some(chains[*it]?.max(most)));
+                let Some(before) = before else { continue };
+                let timeout = job.definition.timeout;
+                let limit = timeout.map_or(f64::MAX, |timeout| secs(timeout.0) * slowest);
+                let own = job.recorded.secs.min(limit);
+                chains[position] = timeout.is_none().then_some(before + own);
+                longest = longest.max(before + own);
+                later_work += own * f64::from(job.definition.requirements.cores);
+            }
+            let at_secs = secs(run.at - self.runs[0].at);
+            bound = bound.max(at_secs + (longest / fastest).max(later_work / capacity));
+        }
+        bound
+    }
+}

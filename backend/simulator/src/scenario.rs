@@ -1,0 +1,228 @@
+//! A workload and a fleet that have been checked, and laid out as the pool takes them.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::ops::Range;
+use std::sync::Arc;
+use std::time::Duration;
+
+use tally_protocol::nix::{DerivationWork, StorePath};
+use tally_protocol::record::{Ability, JobDefinition, Work};
+use tally_protocol::spec::{Command, JobSpec, RunSpec};
+use tally_protocol::units::{Size, Span};
+use tally_protocol::{JobId, ProjectId};
+
+use crate::error::{MAX_SECS, check_range};
+use crate::{Error, Fleet, Job, PastBuild, Recorded, Run, Worker, Workload};
+
+/// No size counts for more than an exabyte, so that sums of a few cannot overflow.
+const MAX_BYTES: f64 = 1e18;
+
+/// Something to simulate, under any number of policies.
+#[derive(Debug)]
+pub struct Scenario {
+    pub(crate) fleet: Fleet,
+    pub(crate) history: Vec<PastBuild>,
+    /// In order of arrival, which is that of their ids in the pool.
+    pub(crate) runs: Vec<Arrival>,
+    /// Likewise, and each after all that it needs.
+    pub(crate) jobs: Vec<Node>,
+    /// Every system that a job asks for.
+    pub(crate) systems: Vec<String>,
+}
+
+/// A run.
+#[derive(Debug)]
+pub(crate) struct Arrival {
+    /// Its place in the workload.
+    pub(crate) index: usize,
+    pub(crate) at: Duration,
+    pub(crate) project: ProjectId,
+    pub(crate) prioritized: bool,
+    pub(crate) jobs: Range<usize>,
+}
+
+/// A job.
+#[derive(Debug)]
+pub(crate) struct Node {
+    /// Its run's place in [`Scenario::runs`].
+    pub(crate) run: usize,
+    pub(crate) needs: Vec<usize>,
+    pub(crate) definition: Arc<JobDefinition>,
+    pub(crate) recorded: Recorded,
+}
+
+pub(crate) fn job_id(position: usize) -> JobId {
+    JobId(position as i64 + 1)
+}
+
+pub(crate) fn job_position(id: JobId) -> usize {
+    id.0 as usize - 1
+}
+
+/// The path that stands for a job's output.
+pub(crate) fn output_path(position: usize) -> StorePath {
+    made_up_path(position, "out")
+}
+
+fn made_up_path(position: usize, name: &str) -> StorePath {
+    StorePath::from_base_name(&format!("{position:032}-{name}")).expect("digits make a hash")
+}
+
+impl Scenario {
+    /// Puts a workload on a fleet, or else on its own.
+    ///
+    /// It fails on the first mistake in either, or job that no worker could ever finish.
+    pub fn new(workload: Workload, fleet: Option<Fleet>) -> Result<Self, Error> {
+        let Workload { history, runs, fleet: own_fleet } = workload;
+        let fleet = fleet.or(own_fleet).ok_or_else(|| {
+            Error::Input("the workload has no fleet of its own; name one with --fleet".into())
+        })?;
+        fleet.check()?;
+        for (index, PastBuild { secs, peak_bytes, output_bytes, .. }) in history.iter().enumerate()
+        {
+            Recorded { secs: *secs, peak_bytes: *peak_bytes, output_bytes: *output_bytes }
+                .check()
+                .map_err(|problem| Error::at(format!("history[{index}]"), problem))?;
+        }
+        let systems = runs.iter().flat_map(|run| &run.jobs).filter_map(|job| job.system.clone());
+        let systems = BTreeSet::from_iter(systems).into_iter().collect();
+        let mut scenario = Self { fleet, history, runs: Vec::new(), jobs: Vec::new(), systems };
+
+        let mut runs: Vec<_> = runs.into_iter().enumerate().collect();
+        runs.retain(|(_, run)| !run.jobs.is_empty());
+        runs.sort_by(|(_, left), (_, right)| left.at_secs.total_cmp(&right.at_secs));
+        let mut projects = BTreeMap::new();
+        for (index, run) in runs {
+            let unused = ProjectId(projects.len() as i64 + 1);
+            let project = *projects.entry(run.project.clone()).or_insert(unused);
+            scenario
+                .add_run(index, project, run)
+                .map_err(|problem| Error::at(format!("run {index}"), problem))?;
+        }
+        if scenario.jobs.is_empty() {
+            return Err(Error::Input("the workload has no jobs".into()));
+        }
+        (0..scenario.jobs.len()).try_for_each(|job| scenario.check_fit(job))?;
+        Ok(scenario)
+    }
+
+    /// How many jobs there are.
+    pub fn job_count(&self) -> usize {
+        self.jobs.len()
+    }
+
+    /// Names a job in a sentence.
+    pub(crate) fn describe(&self, job: usize) -> String {
+        let Node { run, definition, .. } = &self.jobs[job];
+        format!("job {:?} of run {}", definition.name, self.runs[*run].index)
+    }
+
+    fn add_run(&mut self, index: usize, project: ProjectId, run: Run) -> Result<(), String> {
+        check_range("at_secs", run.at_secs, 0.0..=MAX_SECS)?;
+        let truths: Vec<_> = run.jobs.iter().map(|job| job.recorded).collect();
+        // The service's own planner, so that jobs are checked and numbered as in a real farm.
+        let spec =
+            RunSpec { jobs: run.jobs.into_iter().map(Job::spec).collect(), ..RunSpec::default() };
+        let plan = spec.plan().map_err(|mistake| mistake.to_string())?;
+
+        let (first, has_transfers) = (self.jobs.len(), self.fleet.has_transfers());
+        let mut positions = vec![0; truths.len()];
+        for planned in plan.jobs {
+            let (mut definition, recorded) = (planned.definition, truths[planned.position]);
+            recorded.check().map_err(|problem| format!("job {:?}: {problem}", definition.name))?;
+            let position = self.jobs.len();
+            positions[planned.position] = position;
+            let needs: Vec<_> = planned.needs.iter().map(|need| positions[*need]).collect();
+            // As a derivation, it shares its package's history with the jobs of other projects.
+            definition.requirements.ability = Ability::Builds;
+            definition.work = Work::Derivation(DerivationWork {
+                derivation: made_up_path(position, "job.drv"),
+                outputs: [("out".into(), output_path(position))].into(),
+                inputs: needs.iter().filter(|_| has_transfers).copied().map(output_path).collect(),
+                builtin: false,
+                max_silence: None,
+            });
+            let definition = definition.into();
+            self.jobs.push(Node { run: self.runs.len(), needs, definition, recorded });
+        }
+        self.runs.push(Arrival {
+            index,
+            at: Span::from_secs(run.at_secs).0,
+            project,
+            prioritized: run.prioritized,
+            jobs: first..self.jobs.len(),
+        });
+        Ok(())
+    }
+
+    fn check_fit(&self, job: usize) -> Result<(), Error> {
+        let mut reasons = BTreeMap::<String, usize>::new();
+        for worker in &self.fleet.workers {
+            let Some(reason) = self.jobs[job].misfit(worker) else { return Ok(()) };
+            *reasons.entry(reason).or_default() += 1;
+        }
+        let counted = reasons.iter().map(|(reason, count)| match count {
+            1 => format!("1 worker has {reason}"),
+            _ => format!("{count} workers have {reason}"),
+        });
+        let why = counted.collect::<Vec<_>>().join(", and ");
+        Err(Error::Stuck(format!("{} can never finish on this fleet: {why}", self.describe(job))))
+    }
+}
+
+impl Node {
+    /// What an idle worker has, or lacks, that keeps this job from succeeding there.
+    fn misfit(&self, worker: &Worker) -> Option<String> {
+        let needs = &self.definition.requirements;
+        let need_bytes = self.definition.memory_bytes.max(self.recorded.peak_bytes.unwrap_or(0));
+        let lacked =
+            |system: &&String| !worker.systems.is_empty() && !worker.systems.contains(system);
+        if let Some(system) = needs.system.iter().find(lacked) {
+            Some(format!("no system {system:?}"))
+        } else if let Some(feature) = needs.features.iter().find(|it| !worker.features.contains(it))
+        {
+            Some(format!("no feature {feature:?}"))
+        } else if let Some(feature) =
+            worker.mandatory_features.iter().find(|it| !needs.features.contains(it))
+        {
+            Some(format!("the mandatory feature {feature:?}"))
+        } else if needs.cores > worker.slots {
+            Some(format!("fewer than {} slots", needs.cores))
+        } else {
+            let too_little = worker.memory_bytes.is_some_and(|total| total < need_bytes);
+            too_little.then(|| format!("less than {} of memory", Size(need_bytes)))
+        }
+    }
+}
+
+impl Recorded {
+    fn check(self) -> Result<(), String> {
+        check_range("secs", self.secs, 0.0..=MAX_SECS)?;
+        [("peak_bytes", self.peak_bytes), ("output_bytes", self.output_bytes)]
+            .into_iter()
+            .try_for_each(|(field, bytes)| {
+                check_range(field, bytes.map(|bytes| bytes as f64), 0.0..=MAX_BYTES)
+            })
+    }
+}
+
+impl Job {
+    fn spec(self) -> JobSpec {
+        let Self { name, package, needs, system, features, memory, cores, timeout, .. } = self;
+        JobSpec {
+            name,
+            command: Command::Program(vec!["true".into()]),
+            needs,
+            inputs: Vec::new(),
+            outputs: Vec::new(),
+            package,
+            memory,
+            cores,
+            system,
+            features,
+            env: BTreeMap::new(),
+            timeout,
+            retries: None,
+        }
+    }
+}
