@@ -48,7 +48,6 @@ impl CommandExecutor {
         &self.workspaces.root
     }
 
-    /// Fills in `result` as it goes, so that a failure keeps what was measured before it.
     pub(crate) async fn execute(
         &self,
         assignment: &Assignment,

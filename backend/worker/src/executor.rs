@@ -21,6 +21,7 @@ use crate::blobs::Blobs;
 use crate::command::CommandExecutor;
 use crate::disk::Disk;
 use crate::error::Failure;
+use crate::flake::FlakeExecutor;
 use crate::ledger::Ledger;
 use crate::log::Log;
 use crate::nix::{Installation, Nix};
@@ -43,6 +44,7 @@ pub(crate) struct Executors {
     state_dir: PathBuf,
     supervisors: Arc<Supervisors>,
     command: Option<CommandExecutor>,
+    flake: Option<FlakeExecutor>,
 }
 
 impl Executors {
@@ -80,11 +82,21 @@ impl Executors {
             let nix = nix.map(|nix| {
                 Arc::new(Nix::new(nix, &config, &info, client.clone(), supervisors.clone()))
             });
+            let flake = nix.clone().map(|nix| FlakeExecutor::new(nix, info.can_fetch));
             let mut places = vec![state_dir.clone()];
             places.extend(command.as_ref().map(|command| command.directory().into()));
             places.extend(nix.as_ref().map(|nix| nix.store_dir.clone()));
             let disk = Disk::new(places, &config);
-            Ok::<_, WorkerError>(Self { blobs, nix, disk, client, state_dir, supervisors, command })
+            Ok::<_, WorkerError>(Self {
+                blobs,
+                nix,
+                disk,
+                client,
+                state_dir,
+                supervisors,
+                command,
+                flake,
+            })
         })
         .await?;
         if let Err(error) = executors.supervisors.warm_up().await {
@@ -132,22 +144,31 @@ impl Executors {
 
     async fn execute(&self, assignment: &Assignment, attempt: &Arc<Attempt>) -> AttemptResult {
         let mut result = AttemptResult::new(Outcome::Succeeded, "");
-        let ended = match (&assignment.work, &self.command, &self.nix) {
-            (Work::Command(work), Some(command), _) => {
-                command.execute(assignment, work, attempt, &mut result).await
-            }
-            (Work::Derivation(work), _, Some(nix)) => {
-                nix.build(assignment, work, attempt, &mut result).await
-            }
-            (Work::Substitution(work), _, Some(nix)) => {
-                nix.substitute(assignment, work, attempt, &mut result).await
-            }
-            _ => Err(Failure::new(Outcome::WorkerFault, "this worker does no work of that kind")),
-        };
-        if let Err(failure) = ended {
+        if let Err(failure) = self.dispatch(assignment, attempt, &mut result).await {
             (result.outcome, result.message) = (failure.outcome, failure.message);
         }
         result
+    }
+
+    /// Executors fill in `result` as they go, so that a failure keeps what was measured before it.
+    async fn dispatch(
+        &self,
+        assignment: &Assignment,
+        attempt: &Arc<Attempt>,
+        result: &mut AttemptResult,
+    ) -> Result<(), Failure> {
+        let unable = || Failure::new(Outcome::WorkerFault, "this worker does no work of that kind");
+        let command = self.command.as_ref().ok_or_else(unable);
+        let nix = self.nix.as_ref().ok_or_else(unable);
+        let flake = self.flake.as_ref().ok_or_else(unable);
+        match &assignment.work {
+            Work::Command(work) => command?.execute(assignment, work, attempt, result).await,
+            Work::Derivation(work) => nix?.build(assignment, work, attempt, result).await,
+            Work::Substitution(work) => nix?.substitute(assignment, work, attempt, result).await,
+            Work::Fetch(work) => flake?.fetch(assignment, work, attempt, result).await,
+            Work::Evaluation(work) => flake?.evaluate(assignment, work, attempt, result).await,
+            Work::Invalid { .. } => Err(unable()),
+        }
     }
 
     pub(crate) async fn shut_down(&self) {

@@ -8,6 +8,7 @@
 //! | `executor` | The seam between those and each kind of work |
 //! | `command` | The executor of commands: prefetch, build, upload |
 //! | `nix` | The store and what Nix work shares; the executors of builds and substitutions |
+//! | `flake` | The executor of fetches and evaluations |
 //! | `disk` | The floor of free space, and collecting garbage below it |
 //! | `blobs`, `transfer` | The local cache, and the way to the service's |
 //! | `supervisor`, `cgroup`, `processes` | Starting, measuring and ending processes |
@@ -20,6 +21,7 @@ mod config;
 mod disk;
 mod error;
 mod executor;
+mod flake;
 mod host;
 mod ledger;
 mod log;

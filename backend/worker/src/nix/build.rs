@@ -23,7 +23,6 @@ const FULL_DISK_PHRASES: [&str; 2] = ["No space left on device", "lack of free d
 const SMALL_PEAK_BYTES: u64 = 32 << 20;
 
 impl Nix {
-    /// Fills in `result` as it goes, so that a failure keeps what was measured before it.
     pub(crate) async fn build(
         &self,
         assignment: &Assignment,
@@ -130,9 +129,11 @@ fn judge(BuildResult { status, message }: BuildResult, work: &DerivationWork) ->
         (BuildStatus::TimedOut, Some(limit)) => {
             Failure::new(Outcome::TimedOut, format!("timed out after {limit} of silence"))
         }
-        (BuildStatus::InputRejected | BuildStatus::DependencyFailed, _) => {
-            Failure::cannot("build")(message)
-        }
+        // Whatever a builder does wrong has a status of its own.
+        (
+            BuildStatus::InputRejected | BuildStatus::DependencyFailed | BuildStatus::OtherFailure,
+            _,
+        ) => Failure::cannot("build")(message),
         _ => Failure::of_job(message),
     }
 }

@@ -98,7 +98,8 @@ impl Nix {
         let mut follower = Follower::default();
         let listen = |_, bytes: &[u8]| follower.feed(bytes, attempt);
         let exit = self.run(program, assignment.timeout, attempt, listen).await?;
-        exit.check(|ending| Failure::of_job(follower.last_message.take().unwrap_or(ending)))?;
+        let said = follower.last_message.as_deref().map(|text| text.trim_start_matches("error: "));
+        exit.check(|ending| Failure::of_job(said.map_or(ending, String::from)))?;
         Ok(follower.copied)
     }
 }

@@ -5,7 +5,7 @@ use std::fs;
 use tally_protocol::api::ErrorCode;
 use tally_protocol::poll::{Question, Transfer};
 use tally_protocol::record::CommandWork;
-use tally_protocol::{File, JobId, Outcome, Stage};
+use tally_protocol::{Blob, File, JobId, Outcome, Stage};
 
 use crate::mock::{Mock, farm, farm_with, producing, reading, shell};
 
@@ -17,7 +17,7 @@ fn downloads(mock: &Mock) -> usize {
     mock.with(|farm| farm.requests("GET"))
 }
 
-fn about(blobs: Vec<tally_protocol::Blob>) -> Question {
+fn about(blobs: Vec<Blob>) -> Question {
     Question { job: JobId(1), blobs, inputs: Vec::new(), outputs: Vec::new() }
 }
 

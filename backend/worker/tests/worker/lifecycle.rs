@@ -155,19 +155,13 @@ fn a_name_in_use_is_logged_once_and_tried_again() {
     assert_eq!(worker.messages().matches("the mock says conflict").count(), 1);
 }
 
-/// The last thing that a worker says before it gives up.
-fn refusal(machine: &Machine) -> String {
-    let mut worker = machine.start();
-    assert!(!worker.exits_cleanly());
-    worker.messages().lines().last().unwrap().into()
-}
-
 #[test]
 fn a_wrong_token_ends_the_worker_with_one_sentence() {
     let mock = Mock::start();
     mock.with(|farm| farm.refusal = Some(("/", ErrorCode::Unauthenticated)));
-    let sentence = refusal(&Machine::new(&mock.url));
-    assert!(sentence.starts_with("the service refuses this worker's token"), "{sentence}");
+    let sentence = Machine::new(&mock.url).refusal();
+    assert!(sentence.starts_with("the service refuses this worker's token, which is wrong"));
+    assert!(!sentence.contains("the mock says"), "{sentence}");
 }
 
 #[test]
@@ -175,7 +169,7 @@ fn a_state_directory_in_use_is_refused_and_its_owner_goes_on() {
     let (mock, machine, _worker) = farm();
     let attempt = mock.assign(shell(&format!("echo waits; {}", machine.gate())));
     mock.log_with(attempt, "waits");
-    assert!(refusal(&machine).starts_with("another worker is using"));
+    assert!(machine.refusal().starts_with("another worker is using"));
     machine.open_gate();
     mock.expect(attempt, Outcome::Succeeded);
 }
@@ -186,11 +180,12 @@ fn a_bad_setting_is_refused_before_any_call() {
     let refuses = |change: fn(&mut Setup), expected: &str| {
         let mut machine = Machine::new(&mock.url);
         change(&mut machine.setup);
-        let sentence = refusal(&machine);
+        let sentence = machine.refusal();
         assert!(sentence.starts_with(expected), "{sentence}");
     };
     refuses(|setup| setup.name.clear(), "a worker's name must not be empty");
     refuses(|setup| setup.memory_bytes = Some(0), "a worker's memory must be above 0");
+    refuses(|setup| setup.runs_commands = false, "a worker must run commands, do Nix work");
     refuses(|setup| setup.job_user = Some("no-such-user".into()), "there is no user");
     refuses(
         |setup| setup.state_dir = "/dev/null/state".into(),

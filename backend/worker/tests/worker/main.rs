@@ -1,8 +1,10 @@
 //! Real workers, as processes of their own, against a mock of the service.
 
 mod commands;
+mod disk;
 mod files;
 mod lifecycle;
 mod measurement;
 mod mock;
+mod nix;
 mod process;

@@ -3,33 +3,27 @@
 use std::fs;
 use std::path::PathBuf;
 
-use tally_protocol::poll::Poll;
+use tally_protocol::poll::{Metrics, Poll};
 use tally_protocol::{Outcome, Stage};
 
-use crate::mock::{Mock, farm, farm_with, producing, shell};
+use crate::mock::{farm, farm_with, producing, shell};
 
 const MIB: u64 = 1 << 20;
 
 /// Fills a buffer of 64 MiB, and holds it until the script on its right ends.
 const HOLD: &str = "dd if=/dev/zero bs=64M count=1 2>/dev/null |";
 
-fn call_where(mock: &Mock, fits: impl Fn(&Poll) -> bool) -> Poll {
-    mock.wait("a call with those figures", |farm| {
-        farm.polls.iter().find(|poll| fits(poll)).cloned()
-    })
-}
-
 #[test]
 fn a_worker_describes_its_host() {
     let (mock, _machine, _worker) = farm();
-    let Poll { worker, metrics, .. } = call_where(&mock, |_| true);
+    let Poll { worker, metrics, .. } = mock.call_where(|_| true);
     assert!(worker.systems[0].ends_with("-linux") && worker.cpu_score > Some(0.0));
     assert!(
         Some(0) < metrics.memory_free_bytes
             && metrics.memory_free_bytes < metrics.memory_total_bytes
     );
     mock.assign(shell("sleep 300"));
-    call_where(&mock, |poll| poll.metrics.cpu_percent.is_some());
+    mock.call_where(|poll| poll.metrics.cpu_percent.is_some());
 }
 
 #[test]
@@ -49,18 +43,19 @@ fn a_slice_reports_what_its_running_attempts_hold_together() {
         let (mock, machine, _worker) = farm_with(|machine| {
             (machine.setup.cgroups, machine.setup.memory_bytes) = (cgroups, Some(512 * MIB));
         });
-        let idle = call_where(&mock, |_| true).metrics;
+        let idle = mock.call_where(|_| true).metrics;
         assert_eq!(
             (idle.memory_total_bytes, idle.memory_free_bytes),
             (Some(512 * MIB), Some(512 * MIB))
         );
         let attempt = mock.assign(shell(&format!("{HOLD} {0} & {HOLD} {0}; wait", machine.gate())));
-        let busy = call_where(&mock, |poll| poll.metrics.memory_free_bytes <= Some(384 * MIB));
+        let busy = mock.call_where(|poll| poll.metrics.memory_free_bytes <= Some(384 * MIB));
         assert_eq!(busy.attempts[0].stage, Stage::Build);
         assert!(busy.attempts[0].peak_bytes >= Some(128 * MIB));
         machine.open_gate();
         assert!(mock.expect(attempt, Outcome::Succeeded).measured.peak_bytes >= Some(128 * MIB));
-        assert_eq!(mock.with(|farm| farm.polls.last().unwrap().metrics), idle);
+        let last = mock.with(|farm| farm.polls.last().unwrap().metrics);
+        assert_eq!(Metrics { disk_free_bytes: idle.disk_free_bytes, ..last }, idle);
     }
 }
 
@@ -116,12 +111,12 @@ fn the_call_with_a_result_already_leaves_out_its_processor_time() {
             (machine.setup.cgroups, machine.setup.memory_bytes) = (cgroups, Some(512 * MIB));
         });
         let attempt = mock.assign(shell(&machine.gate().replace("sleep 0.02", ":")));
-        let busy = call_where(&mock, |poll| poll.metrics.cpu_percent > Some(1.0));
+        let busy = mock.call_where(|poll| poll.metrics.cpu_percent > Some(1.0));
         assert!(busy.metrics.cpu_percent < Some(60.0), "one core is half of two slots");
         machine.open_gate();
         mock.expect(attempt, Outcome::Succeeded);
         let last =
-            call_where(&mock, |poll| poll.attempts.iter().any(|report| report.result.is_some()));
+            mock.call_where(|poll| poll.attempts.iter().any(|report| report.result.is_some()));
         assert_eq!(last.metrics.cpu_percent, Some(0.0));
     }
 }

@@ -20,6 +20,7 @@ use tally_protocol::{AttemptId, Digest, File, JobId, Outcome, RunId};
 use tokio::runtime::Runtime;
 use tokio::sync::Notify;
 
+use crate::nix::cache::{self, Cache};
 use crate::process::{Machine, Worker, eventually};
 
 #[derive(Default)]
@@ -32,6 +33,7 @@ pub(crate) struct Farm {
     pub(crate) answers: BTreeMap<JobId, Answer>,
     pub(crate) results: BTreeMap<AttemptId, AttemptResult>,
     pub(crate) blobs: BTreeMap<Digest, Vec<u8>>,
+    pub(crate) cache: Cache,
     pub(crate) logs: BTreeMap<AttemptId, Vec<u8>>,
     /// The method and path of every request.
     requests: Vec<String>,
@@ -85,13 +87,13 @@ impl Farm {
 }
 
 #[derive(Default)]
-struct Shared {
+pub(crate) struct Shared {
     farm: Mutex<Farm>,
     changed: Notify,
 }
 
 impl Shared {
-    fn farm(&self) -> MutexGuard<'_, Farm> {
+    pub(crate) fn farm(&self) -> MutexGuard<'_, Farm> {
         self.farm.lock().unwrap()
     }
 
@@ -106,12 +108,12 @@ impl Shared {
     }
 }
 
-type Service = State<Arc<Shared>>;
+pub(crate) type Service = State<Arc<Shared>>;
 
 pub(crate) struct Mock {
     pub(crate) url: String,
     shared: Arc<Shared>,
-    _runtime: Runtime,
+    pub(crate) runtime: Runtime,
 }
 
 /// A mock, a machine, and a worker there that has made its first call.
@@ -158,11 +160,12 @@ impl Mock {
             .route("/api/v1/attempts/{id}/log", post(append_log))
             .route("/api/v1/blobs/missing", post(missing))
             .route("/api/v1/blobs/{digest}", get(download).put(upload))
+            .merge(cache::routes())
             .layer(from_fn_with_state(shared.clone(), admit))
             .layer(DefaultBodyLimit::disable())
             .with_state(shared.clone());
         runtime.spawn(axum::serve(listener, routes).into_future());
-        Self { url, shared, _runtime: runtime }
+        Self { url, shared, runtime }
     }
 
     /// Reads or changes the service's state.
@@ -189,10 +192,16 @@ impl Mock {
     }
 
     pub(crate) fn assign_within(&self, work: CommandWork, timeout: Option<Span>) -> AttemptId {
+        self.assign_work(Work::Command(work), timeout)
+    }
+
+    pub(crate) fn assign_work(&self, work: Work, timeout: Option<Span>) -> AttemptId {
         self.with(|farm| {
             farm.assigned += 1;
             let (attempt, job) = (AttemptId(farm.assigned), JobId(100 + farm.assigned));
-            let (run, name, work) = (RunId(7), "a job".into(), Work::Command(work));
+            let (run, name) = (RunId(7), "a job".into());
+            let outputs = work.derivation().into_iter().flat_map(|(_, outputs)| outputs.values());
+            farm.cache.awaited.extend(outputs.map(|output| (attempt, output.clone())));
             farm.assignments.push(Assignment { attempt, job, run, name, cores: 1, timeout, work });
             attempt
         })
@@ -236,13 +245,19 @@ impl Mock {
         eventually(text, || Some(self.log(attempt)).filter(|log| log.contains(text)))
     }
 
+    /// Waits for a call that fits, among all since the start.
+    #[track_caller]
+    pub(crate) fn call_where(&self, fits: impl Fn(&Poll) -> bool) -> Poll {
+        self.wait("a call that fits", |farm| farm.polls.iter().find(|poll| fits(poll)).cloned())
+    }
+
     #[track_caller]
     pub(crate) fn hears(&self, intent: Intent) -> Poll {
-        self.wait("an intent", |farm| farm.polls.iter().find(|poll| poll.intent == intent).cloned())
+        self.call_where(|poll| poll.intent == intent)
     }
 }
 
-fn refuse(code: ErrorCode) -> Response {
+pub(crate) fn refuse(code: ErrorCode) -> Response {
     let error = ErrorDetail { code, message: format!("the mock says {code}") };
     (StatusCode::BAD_REQUEST, Json(ErrorReply { error })).into_response()
 }

@@ -1,5 +1,6 @@
 //! A worker as a real process: this very program, started again with another first argument.
 
+use std::ffi::OsString;
 use std::fs::{self, File, Permissions};
 use std::os::unix::fs::PermissionsExt;
 use std::os::unix::process::CommandExt;
@@ -49,13 +50,17 @@ async fn work(setup: Setup) -> bool {
         name: setup.name,
         slots: Some(2),
         memory_bytes: setup.memory_bytes,
-        systems: Vec::new(),
-        features: Vec::new(),
-        mandatory_features: Vec::new(),
-        nix: NixChoice::Off,
-        runs_commands: true,
+        systems: setup.systems,
+        features: setup.features,
+        mandatory_features: setup.mandatory_features,
+        nix: match setup.nix_store {
+            Some(uri) => NixChoice::Store(uri),
+            None if setup.looks_for_nix => NixChoice::IfPresent,
+            None => NixChoice::Off,
+        },
+        runs_commands: setup.runs_commands,
         can_fetch: true,
-        min_free_bytes: None,
+        min_free_bytes: setup.min_free_bytes,
         max_free_bytes: None,
         cpu_score: None,
         cache_bytes: setup.cache_bytes,
@@ -67,7 +72,7 @@ async fn work(setup: Setup) -> bool {
     tally_worker::run(config, client, stop).await.inspect_err(|error| eprintln!("{error}")).is_ok()
 }
 
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 pub(crate) struct Setup {
     pub(crate) url: String,
     pub(crate) state_dir: PathBuf,
@@ -77,11 +82,21 @@ pub(crate) struct Setup {
     pub(crate) job_user: Option<String>,
     pub(crate) cgroups: bool,
     pub(crate) supervisor: PathBuf,
+    pub(crate) systems: Vec<String>,
+    pub(crate) features: Vec<String>,
+    pub(crate) mandatory_features: Vec<String>,
+    pub(crate) nix_store: Option<String>,
+    pub(crate) looks_for_nix: bool,
+    pub(crate) runs_commands: bool,
+    pub(crate) min_free_bytes: Option<u64>,
 }
 
 /// A directory that jobs can look into, with the settings of the workers that live there.
 pub(crate) struct Machine {
     pub(crate) setup: Setup,
+    pub(crate) environment: Vec<(OsString, OsString)>,
+    /// A directory that is a disk of this many bytes to the worker, and to it alone.
+    pub(crate) small_disk: Option<(PathBuf, u64)>,
     directory: TempDir,
 }
 
@@ -93,13 +108,13 @@ impl Machine {
             url: url.into(),
             state_dir: directory.path().join("state"),
             name: "tester".into(),
-            memory_bytes: None,
             cache_bytes: 1 << 30,
-            job_user: None,
             cgroups: true,
             supervisor: env::current_exe().unwrap(),
+            runs_commands: true,
+            ..Setup::default()
         };
-        Self { setup, directory }
+        Self { setup, environment: Vec::new(), small_disk: None, directory }
     }
 
     pub(crate) fn path(&self) -> &Path {
@@ -118,11 +133,19 @@ impl Machine {
     pub(crate) fn start(&self) -> Worker {
         let (messages, messages_path) =
             tempfile::NamedTempFile::new_in(self.path()).unwrap().keep().unwrap();
+        let (mut command, mut script) = (Command::new("sh"), String::new());
+        if let Some((directory, bytes)) = &self.small_disk {
+            fs::create_dir_all(directory).unwrap();
+            command = Command::new("unshare");
+            command.args(if is_root() { ["-m", "sh"] } else { ["-rm", "sh"] });
+            script = format!("mount -t tmpfs -o size={bytes},mode=755 disk {directory:?} && ");
+        }
         // The shell leaves a descriptor open, as a careless parent might.
-        let process = Command::new("sh")
-            .args(["-c", r#"exec "$@" 7</dev/null"#, "sh"])
+        let process = command
+            .args(["-c", &format!(r#"{script}exec "$@" 7</dev/null"#), "sh"])
             .arg(env::current_exe().unwrap())
             .args(["--be-worker", &serde_json::to_string(&self.setup).unwrap()])
+            .envs(self.environment.clone())
             .env("TALLY_TOKEN", "secret-token")
             .process_group(0)
             .stdin(Stdio::piped())
@@ -130,6 +153,13 @@ impl Machine {
             .spawn()
             .unwrap();
         Worker { process, messages_path }
+    }
+
+    /// The last thing that a worker says before it gives up.
+    pub(crate) fn refusal(&self) -> String {
+        let mut worker = self.start();
+        assert!(!worker.exits_cleanly());
+        worker.messages().lines().last().unwrap().into()
     }
 }
 
@@ -142,6 +172,11 @@ impl Worker {
     /// Signals its whole process group, as a terminal does.
     pub(crate) fn signal(&self, signal: Signal) {
         kill_process_group(Pid::from_child(&self.process), signal).unwrap();
+    }
+
+    /// Where others find what the worker sees at this path.
+    pub(crate) fn view(&self, path: &Path) -> PathBuf {
+        format!("/proc/{}/root{}", self.process.id(), path.display()).into()
     }
 
     pub(crate) fn kill(&mut self) {

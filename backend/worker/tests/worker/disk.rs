@@ -1,0 +1,75 @@
+//! The floor of free space, on small disks that only the worker sees.
+
+use std::fs;
+
+use tally_nix::testing::{each_nix, newest_nix};
+use tally_protocol::Outcome;
+
+use crate::mock::{Mock, farm_with, producing};
+use crate::nix::{Bench, out};
+
+const MIB: u64 = 1 << 20;
+
+/// Waits for a call after those so far, which says that the disk is below its floor or not.
+#[track_caller]
+fn after(mock: &Mock, change: impl FnOnce(), is_low: bool) {
+    let calls = mock.with(|farm| farm.polls.len());
+    change();
+    mock.wait("a call about the disk", |farm| {
+        let mut metrics = farm.polls[calls..].iter().map(|poll| poll.metrics);
+        metrics.find(|it| (it.disk_free_bytes < it.disk_floor_bytes) == is_low)
+    });
+}
+
+#[test]
+fn a_worker_without_nix_says_when_it_crosses_its_floor_and_empties_its_cache() {
+    let (mock, machine, worker) = farm_with(|machine| {
+        machine.small_disk = Some((machine.setup.state_dir.clone(), 40 * MIB));
+    });
+    let metrics = mock.call_where(|_| true).metrics;
+    assert_eq!(metrics.disk_floor_bytes, Some(4 * MIB));
+    assert!(metrics.disk_free_bytes > Some(39 * MIB));
+    mock.output_of(producing("echo a > a", &["a"]));
+    let state_dir = worker.view(&machine.setup.state_dir);
+    let cached = || fs::read_dir(state_dir.join("cache")).unwrap().count();
+    assert_eq!(cached(), 1);
+
+    let ballast = state_dir.join("ballast");
+    after(&mock, || fs::write(&ballast, vec![1; 38 << 20]).unwrap(), true);
+    worker.says("less than 4 MiB of disk is free");
+    crate::process::eventually("the cache empties", || (cached() == 0).then_some(()));
+    after(&mock, || fs::remove_file(&ballast).unwrap(), false);
+}
+
+fn on_small_disk(mut bench: Bench) -> Bench {
+    bench.machine.small_disk = Some((bench.store.uri().into(), 64 * MIB));
+    bench.machine.setup.min_free_bytes = Some(16 * MIB);
+    bench
+}
+
+#[test]
+fn below_the_floor_garbage_goes_and_what_a_build_needs_stays() {
+    let bench = on_small_disk(Bench::new(&newest_nix(), ""));
+    let waiting = bench.script(r#"echo waits ${builtins.toFile "s" "x"}; sleep 300"#);
+    let garbage = bench.script("head -c 30000000 /dev/zero > $out");
+    let worker = bench.start();
+    bench.mock.log_with(bench.assign(&waiting), "waits");
+    bench.expect(&garbage, Outcome::Succeeded);
+    let exists = |path| worker.view(&bench.store.real_path(path)).exists();
+    assert!(exists(out(&garbage)));
+
+    let ballast = worker.view(bench.store.uri().as_ref()).join("ballast");
+    fs::write(ballast, vec![1; 24 << 20]).unwrap();
+    worker.says("unused paths");
+    assert!(!exists(out(&garbage)) && exists(&waiting.inputs[0]));
+    after(&bench.mock, || {}, false);
+}
+
+#[test]
+fn a_build_that_meets_a_full_disk_is_the_workers_fault() {
+    for nix in each_nix() {
+        let bench = on_small_disk(Bench::new(&nix, ""));
+        let (work, _worker) = (bench.script("cat /dev/zero > $out"), bench.start());
+        assert!(bench.expect(&work, Outcome::WorkerFault).message.starts_with("the disk is full"));
+    }
+}

@@ -1,0 +1,72 @@
+//! What a worker makes of its Nix at the start.
+
+use tally_nix::testing::{each_nix, newest_nix};
+use tally_protocol::Outcome;
+
+use super::Bench;
+use crate::mock::shell;
+
+const SETTINGS: &str = "extra-platforms = riscv64-linux\nsystem-features = kvm big-parallel";
+
+#[test]
+fn systems_and_features_come_from_nix_and_flags_add_features() {
+    for nix in each_nix() {
+        let mut bench = Bench::new(&nix, SETTINGS);
+        let setup = &mut bench.machine.setup;
+        (setup.features, setup.mandatory_features) = (vec!["kvm".into()], vec!["gpu".into()]);
+        let _worker = bench.start();
+        let offer = bench.mock.call_where(|_| true).worker;
+        assert_eq!(offer.systems, [&format!("{}-linux", std::env::consts::ARCH), "riscv64-linux"]);
+        assert_eq!(offer.features, ["kvm", "gpu", "big-parallel"]);
+        assert_eq!((offer.mandatory_features, offer.can_fetch), (vec!["gpu".into()], true));
+        assert_eq!(offer.nix, bench.wait(bench.store.tools().version()).ok());
+        let [work] =
+            bench.plan(r#"build "a" "echo > $out" { requiredSystemFeatures = [ "gpu" ]; }"#);
+        bench.expect(&work, Outcome::Succeeded);
+    }
+}
+
+#[test]
+fn given_systems_replace_those_of_nix_and_commands_can_be_off() {
+    let mut bench = Bench::new(&newest_nix(), SETTINGS);
+    let setup = &mut bench.machine.setup;
+    (setup.systems, setup.runs_commands) = (vec!["odd-linux".into()], false);
+    let _worker = bench.start();
+    let offer = bench.mock.call_where(|_| true).worker;
+    assert_eq!((offer.systems, offer.runs_commands), (vec!["odd-linux".into()], false));
+    let [work] = bench.plan(r#"build "a" "echo > $out" { system = "odd-linux"; }"#);
+    bench.expect(&work, Outcome::Succeeded);
+    bench.mock.message_of(shell("true"), Outcome::WorkerFault);
+}
+
+#[test]
+fn unless_asked_a_worker_uses_only_a_store_that_exists() {
+    let mut bench = Bench::new(&newest_nix(), "");
+    (bench.machine.setup.nix_store, bench.machine.setup.looks_for_nix) = (None, true);
+    let offers_nix = || {
+        bench.start().drain();
+        bench.mock.with(|farm| farm.polls.last().unwrap().worker.nix.is_some())
+    };
+    assert!(!offers_nix());
+    assert_eq!(std::fs::read_dir(bench.store.uri()).unwrap().count(), 0);
+    bench.collect_garbage();
+    assert!(offers_nix());
+}
+
+#[test]
+fn a_store_that_cannot_be_used_is_one_sentence() {
+    for nix in each_nix() {
+        let mut bench = Bench::new(&nix, "").behind_daemon("somebody-else");
+        let sentence = bench.machine.refusal();
+        assert!(sentence.starts_with("Nix's daemon does not trust this worker"), "{sentence}");
+        for uri in ["/dev/null/store".into(), format!("unix://{}/none", bench.store.uri())] {
+            bench.machine.setup.nix_store = Some(uri.clone());
+            let sentence = bench.machine.refusal();
+            assert!(
+                sentence.starts_with(&format!("cannot open the Nix store {uri}: ")),
+                "{sentence}"
+            );
+        }
+        assert_eq!(bench.mock.with(|farm| farm.requests("/")), 0);
+    }
+}
