@@ -59,6 +59,8 @@ impl Service {
                 Duration::ZERO => {}
                 pause => _ = news.arrives_by(Instant::now() + pause).await,
             }
+            // While the service stops, nothing above waits, and only a loop that yields can be dropped.
+            tokio::task::yield_now().await;
         }
     }
 
