@@ -2,8 +2,8 @@
 //!
 //! | Prediction | Method | Window | Bound |
 //! |---|---|---|---|
-//! | A package's `build_secs` | Median, without neighbours' slowdown, at a common CPU score; only the last 3 count if all are over 1.5 times off it the same way | Last 15 successes | 200,000 packages |
-//! | Its `peak_bytes` | 95th percentile plus 10%; after a kill, at least 1.5 times that peak until a build succeeds | Last 64 readings | |
+//! | A package's `build_secs` | Median, without neighbours' slowdown, at a common CPU score; each build weighs 0.8 of the next | Last 16 successes | 200,000 packages, and as many pairs of a package and a system |
+//! | Its `peak_bytes` | 95th percentile plus 10%; after a kill, at least 1.5 times that peak until a build succeeds | Last 20 readings | |
 //! | Its `kill_rate` | Part killed for memory | Last 20 builds that were not lost | |
 //! | Its `output_bytes` | The latest success or substitution | | |
 //! | A task's `fetch_secs`, `eval_secs`, and the farm's means of them | Mean | 7 days | 10,000 tasks |
@@ -14,6 +14,10 @@
 //! | `storage_read_bps`, `storage_write_bps` | Highest sum of the rates of overlapping transfers from 1 MiB | 1 h | Overlaps among the last 1,024 |
 //! | `path_secs` | Least squares of prefetch time on a constant, MB and paths | 24 h, from 100 prefetches | |
 //! | `substitution_fit` | Least squares of substitution time on outputs and MB | 24 h, from 20 substitutions | |
+//!
+//! A package has a history on each system and one on all (see [`history_key`]). A system's time is
+//! the package's, kept between the 40th and 60th percentile of its own. Its peak is its own, raised
+//! towards the package's while it has few builds. What it lacks, it takes from the package.
 //!
 //! What is not known is `None`, and the rules then use their fallback. So is a fit that is
 //! singular, not finite, or has a negative slope.
@@ -31,6 +35,9 @@ mod median;
 mod observation;
 mod overlap;
 mod package;
+mod peaks;
+mod recent;
+mod times;
 mod window;
 
 use std::borrow::Borrow;
@@ -40,13 +47,12 @@ use hashlink::LruCache;
 
 pub use farm::{Farm, SubstitutionFit, TaskTimes};
 pub use observation::{Build, Ending, Transfer};
-pub use package::Prediction;
+pub use package::{Prediction, history_key};
 
 use farm::{FarmHistory, TaskHistory};
 use observation::{plausible_bytes, plausible_secs};
-use package::PackageHistory;
+use package::Packages;
 
-const MAX_PACKAGES: usize = 200_000;
 const MAX_TASKS: usize = 10_000;
 const MAX_WORKERS: usize = 10_000;
 /// The weight of the newest transfer in a worker's moving average.
@@ -67,7 +73,7 @@ pub struct Speeds {
 #[derive(Clone, Debug)]
 pub struct Estimator {
     slowdown_per_neighbour: f64,
-    packages: LruCache<String, PackageHistory>,
+    packages: Packages,
     tasks: LruCache<String, TaskHistory>,
     workers: LruCache<i64, Speeds>,
     farm: FarmHistory,
@@ -78,7 +84,7 @@ impl Estimator {
     pub fn new(slowdown_per_neighbour: f64) -> Self {
         Self {
             slowdown_per_neighbour,
-            packages: LruCache::new(MAX_PACKAGES),
+            packages: Packages::new(),
             tasks: LruCache::new(MAX_TASKS),
             workers: LruCache::new(MAX_WORKERS),
             farm: FarmHistory::default(),
@@ -103,7 +109,7 @@ impl Estimator {
     /// Learns from a build that ended at this time.
     pub fn observe_build(&mut self, at: f64, build: &Build) {
         let solo_secs = build.solo_secs(self.slowdown_per_neighbour);
-        touch(&mut self.packages, build.history).observe_build(build, solo_secs);
+        self.packages.observe_build(build, solo_secs);
         if let Some(secs) = solo_secs {
             self.farm.build_secs.add(at, |histogram| histogram.add(secs));
         }
@@ -129,7 +135,7 @@ impl Estimator {
     /// Learns from copying a package from an upstream cache. The transfer's paths are its outputs.
     pub fn observe_substitution(&mut self, worker: i64, history: &str, transfer: &Transfer) {
         if transfer.is_plausible() {
-            touch(&mut self.packages, history).observe_output(transfer.bytes);
+            self.packages.observe_output(history, transfer.bytes);
             self.farm.observe_substitution(transfer);
             self.observe_speed(worker, transfer, |speeds| &mut speeds.download_bps);
         }
@@ -154,9 +160,9 @@ impl Estimator {
         self.observe_speed(worker, transfer, |speeds| &mut speeds.disk_bps);
     }
 
-    /// What the next build of a package will take. This is one look-up.
+    /// What the next build of a package will take, by its [`history_key`]. This is two look-ups.
     pub fn package(&self, history: &str) -> Prediction {
-        self.packages.peek(history).map(PackageHistory::prediction).unwrap_or_default()
+        self.packages.predict(history)
     }
 
     /// A task's own means.

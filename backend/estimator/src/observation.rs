@@ -73,7 +73,7 @@ pub enum Ending {
 /// A build that has ended.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Build<'a> {
-    /// The key of its package's history.
+    /// Its [`history_key`](crate::history_key).
     pub history: &'a str,
     /// How it ended.
     pub ending: Ending,

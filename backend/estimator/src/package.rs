@@ -1,23 +1,32 @@
-//! What a package's earlier builds say about its next one.
+//! What a package's earlier builds, on one system and on all, say about its next one.
 
-use std::collections::VecDeque;
+use hashlink::LruCache;
 
-use crate::observation::{MAX_BYTES, plausible_bytes};
-use crate::{Build, Ending};
+use crate::observation::plausible_bytes;
+use crate::peaks::{Need, Peaks};
+use crate::recent::Recent;
+use crate::times::Times;
+use crate::{Build, Ending, touch};
 
-const TIMES: usize = 15;
-/// This many builds in a row, all off the median the same way by `CHANGE_FACTOR`, are a change in
-/// the package and no longer outliers.
-const CHANGE_BUILDS: usize = 3;
-const CHANGE_FACTOR: f64 = 1.5;
-/// The rules scale a time by at most this for a worker's speed, so samples are scaled no further.
-const MAX_SPEED_RATIO: f64 = 2.0;
-
-const PEAKS: usize = 64;
-const PEAK_PERCENTILE: usize = 95;
-const HEADROOM_PERCENT: u64 = 10;
-const RAISE_AFTER_KILL_PERCENT: u64 = 50;
+const MAX_PACKAGES: usize = 200_000;
+/// Pairs of a package and a system. One that is forgotten falls back to its package.
+const MAX_SYSTEM_HISTORIES: usize = 200_000;
 const ENDINGS: usize = 20;
+/// Names never hold control characters.
+const SEPARATOR: char = '\t';
+
+/// The key of a package's history on one system, or on any.
+///
+/// A build under a system's key also teaches the package, which stands in for a system that has
+/// no builds of its own.
+pub fn history_key(package: &str, system: Option<&str>) -> String {
+    system.map_or_else(|| package.into(), |system| format!("{package}{SEPARATOR}{system}"))
+}
+
+/// The package in a key, if the key names a system too.
+fn package_in(key: &str) -> Option<&str> {
+    key.rsplit_once(SEPARATOR).map(|(package, _)| package)
+}
 
 /// What the next build of a package will take.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -34,119 +43,93 @@ pub struct Prediction {
     pub kill_rate: f64,
 }
 
-/// The last `N` values, oldest first. It takes memory only for those it has.
 #[derive(Clone, Debug, Default)]
-struct Recent<T, const N: usize>(VecDeque<T>);
-
-impl<T, const N: usize> Recent<T, N> {
-    fn push(&mut self, value: T) {
-        if self.0.len() == N {
-            self.0.pop_front();
-        }
-        self.0.push_back(value);
-    }
-}
-
-#[derive(Clone, Copy, Debug, Default)]
-struct Time {
-    solo_secs: f64,
-    cpu_score: Option<f64>,
-}
-
-#[derive(Clone, Debug, Default)]
-pub(crate) struct PackageHistory {
-    times: Recent<Time, TIMES>,
-    peaks: Recent<u64, PEAKS>,
+struct History {
+    times: Times,
+    peaks: Peaks,
     was_killed: Recent<bool, ENDINGS>,
-    /// The least to predict until a build succeeds, after a kill.
-    raised_peak_bytes: Option<u64>,
-    /// Worked out as builds end, because it is read for every queued job.
-    prediction: Prediction,
+    output_bytes: Option<u64>,
 }
 
-impl PackageHistory {
-    pub(crate) fn prediction(&self) -> Prediction {
-        self.prediction
+impl History {
+    fn observe_output(&mut self, bytes: u64) {
+        self.output_bytes = plausible_bytes(bytes).or(self.output_bytes);
     }
 
-    pub(crate) fn observe_output(&mut self, bytes: u64) {
-        self.prediction.output_bytes = plausible_bytes(bytes).or(self.prediction.output_bytes);
-    }
-
-    pub(crate) fn observe_build(&mut self, build: &Build, solo_secs: Option<f64>) {
+    fn observe_build(&mut self, build: &Build, solo_secs: Option<f64>, expected: Need) {
         if let Some(solo_secs) = solo_secs {
-            self.observe_time(Time { solo_secs, cpu_score: build.plausible_cpu_score() });
+            self.times.observe(solo_secs, build.plausible_cpu_score());
         }
-        self.observe_peak(build.ending, build.reading());
+        self.peaks.observe(build.ending, build.reading(), expected);
         if build.ending == Ending::Succeeded {
             self.observe_output(build.output_bytes);
         }
         if build.ending != Ending::Lost {
             self.was_killed.push(build.ending == Ending::OutOfMemory);
-            let kills = self.was_killed.0.iter().filter(|killed| **killed).count();
-            self.prediction.kill_rate = kills as f64 / self.was_killed.0.len() as f64;
         }
     }
 
-    fn observe_time(&mut self, time: Time) {
-        self.times.push(time);
-        let common_score = self.common_score();
-        let at_common_score = |time: &Time| {
-            let ratio = time.cpu_score.zip(common_score).map_or(1.0, |(own, common)| own / common);
-            time.solo_secs * ratio.clamp(1.0 / MAX_SPEED_RATIO, MAX_SPEED_RATIO)
+    fn kill_rate(&self) -> Option<f64> {
+        let kills = self.was_killed.iter().filter(|killed| **killed).count();
+        (!self.was_killed.is_empty()).then(|| kills as f64 / self.was_killed.len() as f64)
+    }
+
+    /// Each figure falls back on its own, since a failed build leaves only some of them.
+    fn predict(&self, package: &Self) -> Prediction {
+        let time = match (self.times.typical(), package.times.typical()) {
+            (Some(own), Some(all)) => Some(own.towards(all)),
+            (own, all) => own.or(all),
         };
-        let secs: Vec<_> = self.times.0.iter().map(at_common_score).collect();
-        let (usual, latest) = (median(&secs), &secs[secs.len().saturating_sub(CHANGE_BUILDS)..]);
-        let changed = latest.iter().all(|secs| *secs > usual * CHANGE_FACTOR)
-            || latest.iter().all(|secs| *secs < usual / CHANGE_FACTOR);
-        self.prediction.build_secs = Some(if changed { median(latest) } else { usual });
-        self.prediction.built_cpu_score = common_score;
-    }
-
-    /// The middle of the samples' scores, so that the rules' limited scaling reaches both ways.
-    fn common_score(&self) -> Option<f64> {
-        let scores: Vec<_> = self.times.0.iter().filter_map(|time| time.cpu_score).collect();
-        (!scores.is_empty()).then(|| middle(&scores, |lower, upper| lower * (upper / lower).sqrt()))
-    }
-
-    fn observe_peak(&mut self, ending: Ending, reading: Option<u64>) {
-        // A build that was cut short may not have reached its peak, so a low reading says nothing.
-        if let Some(bytes) = reading
-            && (ending == Ending::Succeeded || reading > self.high_peak())
-        {
-            self.peaks.push(bytes);
+        Prediction {
+            build_secs: time.map(|time| time.secs),
+            built_cpu_score: time.and_then(|time| time.cpu_score),
+            peak_bytes: self.peaks.need().towards(package.peaks.need()).predicted_bytes(),
+            output_bytes: self.output_bytes.or(package.output_bytes),
+            kill_rate: self.kill_rate().or_else(|| package.kill_rate()).unwrap_or(0.0),
         }
-        match ending {
-            Ending::Succeeded => self.raised_peak_bytes = None,
-            Ending::OutOfMemory => {
-                let too_little = reading.or(self.prediction.peak_bytes);
-                let raised = too_little.map(|bytes| plus(bytes, RAISE_AFTER_KILL_PERCENT));
-                self.raised_peak_bytes = self.raised_peak_bytes.max(raised);
-            }
-            Ending::Failed | Ending::Lost => {}
+    }
+}
+
+/// The histories of all packages.
+#[derive(Clone, Debug)]
+pub(crate) struct Packages {
+    on_all_systems: LruCache<String, History>,
+    on_one_system: LruCache<String, History>,
+}
+
+impl Packages {
+    pub(crate) fn new() -> Self {
+        Self {
+            on_all_systems: LruCache::new(MAX_PACKAGES),
+            on_one_system: LruCache::new(MAX_SYSTEM_HISTORIES),
         }
-        let usual = self.high_peak().map(|bytes| plus(bytes, HEADROOM_PERCENT));
-        self.prediction.peak_bytes = usual.max(self.raised_peak_bytes);
     }
 
-    fn high_peak(&self) -> Option<u64> {
-        let mut peaks = Vec::from(self.peaks.0.clone());
-        let rank = (peaks.len() * PEAK_PERCENTILE).div_ceil(100).checked_sub(1)?;
-        Some(*peaks.select_nth_unstable(rank).1)
+    pub(crate) fn observe_output(&mut self, key: &str, bytes: u64) {
+        let (package, own) = self.touch(key);
+        own.into_iter().chain([package]).for_each(|history| history.observe_output(bytes));
     }
-}
 
-fn plus(bytes: u64, percent: u64) -> u64 {
-    (bytes * (100 + percent)).div_ceil(100).min(MAX_BYTES)
-}
+    pub(crate) fn observe_build(&mut self, build: &Build, solo_secs: Option<f64>) {
+        let (package, own) = self.touch(build.history);
+        let package_need = package.peaks.need();
+        package.observe_build(build, solo_secs, package_need);
+        if let Some(own) = own {
+            own.observe_build(build, solo_secs, own.peaks.need().towards(package_need));
+        }
+    }
 
-fn median(values: &[f64]) -> f64 {
-    middle(values, f64::midpoint)
-}
+    pub(crate) fn predict(&self, key: &str) -> Prediction {
+        let (package, none) = (package_in(key), History::default());
+        let own = package.and_then(|_| self.on_one_system.peek(key));
+        let package = self.on_all_systems.peek(package.unwrap_or(key));
+        own.unwrap_or(&none).predict(package.unwrap_or(&none))
+    }
 
-/// What lies `between` the two middle values, which are one and the same in an odd number.
-fn middle(values: &[f64], between: fn(f64, f64) -> f64) -> f64 {
-    let mut sorted = values.to_vec();
-    sorted.sort_unstable_by(f64::total_cmp);
-    between(sorted[(sorted.len() - 1) / 2], sorted[sorted.len() / 2])
+    /// The history of a key's package, and that of its system if it names one.
+    fn touch(&mut self, key: &str) -> (&mut History, Option<&mut History>) {
+        let package = package_in(key);
+        let own = package.map(|_| touch(&mut self.on_one_system, key));
+        (touch(&mut self.on_all_systems, package.unwrap_or(key)), own)
+    }
 }

@@ -2,6 +2,7 @@
 
 mod absurd;
 mod packages;
+mod systems;
 mod transfers;
 mod windows;
 

@@ -60,6 +60,11 @@ fn two_outliers_are_ignored_and_a_third_is_a_change() {
 }
 
 #[test]
+fn a_steady_drift_is_followed_two_builds_behind() {
+    assert_eq!(after((1..=100).map(|secs| taking(secs.into()))).build_secs, Some(98.0));
+}
+
+#[test]
 fn only_successes_say_how_long_a_build_takes_and_what_it_leaves() {
     let cut_short = [Failed, OutOfMemory, Lost].map(|ending| Build { ending, ..taking(1.0) });
     let prediction =
@@ -70,12 +75,12 @@ fn only_successes_say_how_long_a_build_takes_and_what_it_leaves() {
 #[test]
 fn the_peak_covers_a_large_minority_but_not_one_outlier() {
     assert_eq!(peak_after([peaking(9000, Succeeded)]), 110);
-    assert_eq!(peak_after([peaking(300, Succeeded); 4]), 330);
+    assert_eq!(peak_after([peaking(300, Succeeded); 2]), 330);
 }
 
 #[test]
 fn the_peak_falls_once_the_package_has_long_needed_less() {
-    assert_eq!(peak_after([peaking(10, Succeeded); 64]), 11);
+    assert_eq!(peak_after([peaking(10, Succeeded); 19]), 11);
 }
 
 #[test]
