@@ -52,7 +52,11 @@ impl Message {
 
     /// Whether it is about an expression of ours, which means nothing to the flake's author.
     fn is_internal(&self) -> bool {
-        self.file.as_ref().is_some_and(|file| !file.starts_with('/') || file.contains(LOADER_FILE))
+        self.file.as_ref().is_some_and(|file| !file.starts_with('/')) || self.is_in_loader()
+    }
+
+    fn is_in_loader(&self) -> bool {
+        self.file.iter().chain(&self.raw_msg).any(|text| text.contains(LOADER_FILE))
     }
 
     fn describe(&self) -> String {
@@ -115,7 +119,12 @@ impl Transcript {
         let mut lines = Vec::new();
         if let Some(error) = &self.error {
             lines.push(format!("error: {}", error.describe()));
-            let frames = error.trace.iter().filter(|frame| !frame.is_internal()).take(MAX_FRAMES);
+            let frames = error
+                .trace
+                .iter()
+                .take_while(|frame| !frame.is_in_loader())
+                .filter(|frame| !frame.is_internal())
+                .take(MAX_FRAMES);
             lines.extend(frames.map(|frame| format!("… {}", frame.describe())));
         }
         lines.extend(self.stray_lines.iter().cloned());

@@ -24,7 +24,7 @@ pub(super) enum Location<'a> {
 
 impl<'a> Location<'a> {
     pub(super) fn of(reference: &'a str) -> Self {
-        let address = reference.split('?').next().unwrap_or_default();
+        let address = reference.split(['?', '#']).next().unwrap_or_default();
         if address.starts_with('/') {
             return Self::Local(address);
         }

@@ -48,6 +48,7 @@ async fn an_attribute_fails_alone_with_nixs_message() {
           a = { aborts = abort "no way"; fine = it; loops = let x = x; in x; throws = throw "broken"; };
           b = throw "the whole set";
           c = {
+            addressed = build "addressed" "" { __contentAddressed = true; };
             deep = let down = n: 1 + down (n + 1); in build "deep" "" { n = down 0; };
             fake = { type = "derivation"; drvPath = "/nix/store/00000000000000000000000000000000-a.drv"; };
             fine = builtins.trace "a word from the flake" it;
@@ -57,13 +58,15 @@ async fn an_attribute_fails_alone_with_nixs_message() {
         }"#;
         let pass = bench.evaluate(&bench.source(outputs).await, &["*.*"]).await.unwrap();
         let cycle = format!("d.cycle{}", ".set".repeat(30));
-        let expected = "a.aborts! a.fine a.loops! a.throws! b! c.deep! c.fake! c.fine c.typo!";
+        let expected =
+            "a.aborts! a.fine a.loops! a.throws! b! c.addressed! c.deep! c.fake! c.fine c.typo!";
         assert_eq!(pass.summary(), format!("{expected} {cycle}!"));
         for (attribute, phrase) in [
             ("a.aborts", "error: evaluation aborted with the following error message: 'no way'"),
             ("a.loops", "infinite recursion"),
             ("a.throws", "error: broken"),
             ("b", "the whole set"),
+            ("c.addressed", "ca-derivations"),
             ("c.deep", "stack overflow"),
             ("c.fake", "not a .drv file"),
             ("c.typo", "attribute 'missing' missing"),
@@ -82,7 +85,9 @@ async fn an_attribute_fails_alone_with_nixs_message() {
 async fn an_error_in_the_whole_flake_fails_the_evaluation() {
     for bench in each_bench() {
         let source = bench.source(r#"throw "no outputs today""#).await;
-        assert_says(&bench.evaluate(&source, &["a"]).await.unwrap_err(), "error: no outputs today");
+        let error = bench.evaluate(&source, &["a"]).await.unwrap_err();
+        assert_says(&error, "error: no outputs today");
+        assert!(!error.contains("load.nix"), "{error}");
     }
 }
 
