@@ -127,6 +127,11 @@ impl Config {
         config.chosen_policy().map(drop).map_err(ConfigError::at("`scheduler.scoring_policy`"))
     }
 
+    /// The policies that a file defines. Like [`Config::check`], it opens no file with a secret.
+    pub fn defined_policies(file: &Path) -> Result<Vec<Policy>, ConfigError> {
+        Ok(Self::layered(Some(file), |_| None, Overrides::default(), Secrets::Skip)?.policies)
+    }
+
     /// The error lists the policies that there are.
     pub(crate) fn chosen_policy(&self) -> Result<Policy, String> {
         let Some(name) = &self.policy else { return Ok(Policy::default()) };

@@ -1,7 +1,7 @@
 //! The data directory.
 //!
 //! Other users may enter it, because a worker on the same host keeps its attempts' directories
-//! below it. All that the service keeps there is private, but for the file `url`.
+//! below it. All that the service keeps there is private, but for `url` and `cache.pub`.
 
 use std::fs::{self, File, OpenOptions, Permissions, TryLockError};
 use std::io::{self, Write};

@@ -134,10 +134,8 @@ impl Import<'_> {
         } else {
             record.verify(draft.insert(self.service.cache.draft().await?).sink()).await
         };
-        let Verified { mut info, frame, proof, derivation } = verified?;
-        if let Proof::Lacking(why) = proof
-            && info.ca.take().is_some()
-        {
+        let Verified { info, frame, proof, derivation } = verified?;
+        if let Proof::Lacking(why) = proof {
             self.check_vouched_for(&info, &why)?;
         }
         let summary = match derivation {

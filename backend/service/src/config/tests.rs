@@ -1,5 +1,6 @@
 use tempfile::TempDir;
 
+use super::keys::{TASK_KEYS, UPSTREAM_KEYS};
 use super::*;
 
 /// Loads `source` as a config file, in a directory that also holds a file named `url`.
@@ -33,6 +34,7 @@ fn every_key_reaches_its_setting() {
         lease = "2m"
         stall_timeout = 90
         max_attempts = 2
+        grace = 7
         [nar]
         max_concurrent_downloads = 1_000
         [upload]
@@ -42,6 +44,20 @@ fn every_key_reaches_its_setting() {
         max_log_size = 512
         [board]
         session_lifetime = "1h"
+        [nix]
+        signing_key_file = "key"
+        public_cache = true
+        trusted_public_keys = ["a:AAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAA="]
+        allowed_paths = "/srv/with space"
+        timeout = 0
+        max_silence = 3
+        evaluation_timeout = 4
+        max_deferrals = 6
+        [notify]
+        webhook = "https://ci.example.org/hook"
+        program = ["bin/tell", "--loudly"]
+        timeout = 8
+        max_attempts = 9
     "#;
     let config = load(source, &[], Overrides::default()).unwrap();
     assert!(config.data_dir.is_absolute() && config.data_dir.ends_with("state"));
@@ -54,6 +70,92 @@ fn every_key_reaches_its_setting() {
     let Settings { max_attempts, download_slots, upload_slots, .. } = config.scheduler;
     assert_eq!([max_attempts, download_slots, upload_slots], [2, 1000, 4]);
     assert_eq!([config.max_blob_bytes, config.max_log_bytes], [2_000_000_000, 512]);
+    let nix = config.nix;
+    assert!(nix.public_cache && nix.signing_key_file.unwrap().ends_with("key"));
+    assert_eq!((nix.trusted_public_keys[0].name(), nix.max_deferrals), ("a", 6));
+    assert_eq!(nix.allowed_paths, ["/srv/with space"]);
+    let limits = [nix.timeout, nix.max_silence, nix.evaluation_timeout];
+    assert_eq!(limits.map(|limit| Some(limit?.0.as_secs())), [None, Some(3), Some(4)]);
+    let [program, argument] = config.notify.program.try_into().unwrap();
+    assert!(Path::new(&program).is_absolute() && Path::new(&program).ends_with("bin/tell"));
+    assert!(argument == "--loudly" && config.notify.webhook.is_some());
+    assert_eq!([config.scheduler.grace, config.notify_timeout].map(|it| it.as_secs()), [7, 8]);
+    assert_eq!(config.notify_attempts, 9);
+}
+
+const TASK: &str = "[[tasks]]\nproject = 'p'\nname = 't'\nattributes = ['checks.*.*']\n";
+
+#[test]
+fn policies_upstreams_and_tasks_reach_their_settings() {
+    let source = format!(
+        "scheduler.scoring_policy = 'mine'
+        [policies.mine]
+        rules = {{ QosRule = 2, WaitTimeRule = 0.5 }}
+        [[upstreams]]
+        url = 'https://cache.example.org'
+        public_keys = ['a:AAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAA=']
+        {TASK}flake = 'git+file:///srv/repo'
+        interval = '1h'
+        program = 'tell'"
+    );
+    let variables = [("TALLY_NIX_ALLOWED_PATHS", "/opt /srv")];
+    let config = load(source, &variables, Overrides::default()).unwrap();
+    let policy = config.chosen_policy().unwrap();
+    let weights: Vec<_> = policy.enabled().map(|entry| (entry.rule.name, entry.weight)).collect();
+    assert_eq!(weights, [("WaitTimeRule", 0.5), ("QosRule", 2.0)]);
+    let Upstream { url, public_keys } = &config.upstreams[0];
+    assert_eq!((url.as_str(), public_keys[0].name()), ("https://cache.example.org", "a"));
+    let task = &config.tasks[0];
+    assert!(
+        task.is("p", "t") && task.patterns == ["checks.*.*"] && task.notify.program == ["tell"]
+    );
+    assert_eq!(task.interval.unwrap().0.as_secs(), 3600);
+}
+
+#[test]
+fn a_mistake_in_a_list_gets_its_place_too() {
+    let task = |rest: &str| format!("{TASK}flake = 'github:a/b'\n{rest}");
+    for (source, expected) in [
+        (TASK.into(), "line 1: `flake` is missing or empty"),
+        (task(&task("")), "line 6: there are two tasks p/t"),
+        (task("intervall = 5"), "line 6: unknown key `intervall`; did you mean `interval`?"),
+        (task("interval = 0"), "line 6: `interval`: it must be at least 1 s"),
+        (task("webhook = 'a'\nwebhook_file = 'b'"), "line 7: set `webhook` or `webhook_file`"),
+        (task("").replace("'t'", "'a/b'"), "line 3: `name`: it must not contain a slash"),
+        (task("").replace(".*.*", "..x"), "line 4: `attributes`: "),
+        (task("").replace("'checks.*.*'", ""), "line 1: `attributes` is missing or empty"),
+        (task("").replace("github:a/b", "path:/etc"), "the task p/t: "),
+        ("[tasks]".into(), "line 1: write this as `[[tasks]]`"),
+        ("[[task]]".into(), "did you mean `[[tasks]]`?"),
+        ("[[upstreams]]\nurl = 'https://a'".into(), "line 1: `public_keys` is missing or empty"),
+        ("[[upstreams]]\nurl = 's3://a'".into(), "line 2: `url`: write it like https://"),
+        ("nix.allowed_paths = ['srv']".into(), "\"srv\" must start with a slash"),
+        ("nix.public_cache = 'yes'".into(), "neither true nor false"),
+        ("[policies.a]\nrules = { Qos = 1 }".into(), "line 1: the policy `a`: there is no rule"),
+        ("[policies.a]\nrules.QosRule = []".into(), "line 2: the policy `a`: `QosRule` takes a"),
+        ("[policies.a]\nrule = 1".into(), "line 2: the policy `a`: unknown key `rule`"),
+        ("[policies.simple]\nrules.QosRule = 1".into(), "is a built-in policy"),
+    ] {
+        let error = mistake(&source);
+        assert!(error.contains(expected), "{error}");
+    }
+}
+
+#[test]
+fn a_check_opens_no_secret_and_refuses_an_unknown_policy() {
+    let dir = TempDir::new().unwrap();
+    let path = dir.path().join("tally.toml");
+    let check = |source: &str| {
+        fs::write(&path, source).unwrap();
+        Config::check(Some(&path)).map_err(|error| error.to_string())
+    };
+    let secrets = "database.url_file = 'a'\nnotify.webhook_file = 'b'\nnix.signing_key_file = 'c'";
+    assert_eq!(
+        check(&format!("{secrets}\n{TASK}flake = 'github:a/b'\nwebhook_file = 'd'")),
+        Ok(())
+    );
+    let error = check("scheduler.scoring_policy = 'min'\npolicies.mine.rules.QosRule = 1");
+    assert!(error.unwrap_err().ends_with("(choose from simple, resource-aware, mine)"));
 }
 
 #[test]
@@ -117,6 +219,9 @@ fn no_mistake_shows_a_password() {
         mistake("\ndatabase.url = \"postgres://ann:hunter2@db/farm"),
         mistake("database.url = 'postgres://ann:hunter2/farm'"),
         mistake("database.url_file = 'postgres://ann:hunter2@db/farm'"),
+        mistake("notify.webhook = 'ftp://ci/hunter2'"),
+        mistake("notify.webhook_file = 'https://ci/hunter2'"),
+        mistake("[[upstreams]]\nurl = 'https://ann:hunter2@cache'"),
         load("", &[], flag).err().unwrap(),
     ] {
         assert!(!error.contains("hunter2"), "{error}");
@@ -133,10 +238,13 @@ fn a_byte_order_mark_and_crlf_change_nothing() {
 fn the_manual_lists_every_key() {
     let manual = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../docs/configuration.md");
     let manual = fs::read_to_string(manual).unwrap();
-    for key in KEYS {
-        assert!(manual.contains(&format!("| `{}` |", key.name)), "{}", key.name);
+    let of_lists =
+        TASK_KEYS.iter().map(|key| key.name).chain(UPSTREAM_KEYS.iter().map(|key| key.name));
+    for name in KEYS.iter().map(|key| key.name).chain(of_lists) {
+        assert!(manual.contains(&format!("| `{name}` |")), "{name}");
     }
-    let example = manual.split("```toml").nth(1).unwrap().split("```").next().unwrap();
-    let example = example.replace("/run/secrets/tally-database-url", "url");
-    assert_eq!(load(example, &[], Overrides::default()).err(), None);
+    for example in manual.split("```toml").skip(1).filter_map(|rest| rest.split("```").next()) {
+        let example = example.replace("/run/secrets/tally-database-url", "url");
+        assert_eq!(load(example, &[], Overrides::default()).err(), None);
+    }
 }

@@ -1,11 +1,18 @@
 //! The service with its real pool, store and cache, driven through its public methods.
 
 mod access;
+mod binary_cache;
+mod builds;
 mod control;
 mod durability;
 mod farm;
 mod logs;
+mod nix;
+mod notifications;
 mod polls;
+mod server;
 mod starting;
 mod submitting;
+mod tasks;
+mod transfers;
 mod worker;

@@ -12,7 +12,7 @@ use crate::farm::{Farm, chain, code};
 use crate::worker::Worker;
 
 #[tokio::test]
-async fn other_users_can_read_nothing_but_the_url() {
+async fn other_users_can_read_nothing_but_the_url_and_the_public_key() {
     let farm = Farm::on_sqlite().await;
     farm.service.announce("http://127.0.0.1:1").unwrap();
     for name in ["admin.token", "database", "cache"] {
@@ -29,7 +29,8 @@ async fn other_users_can_read_nothing_but_the_url() {
         })
         .collect();
     modes.sort();
-    let expected = "admin.token 600, cache 700, database 700, service.lock 600, worker.token 600";
+    let expected = "admin.token 600, cache 700, cache.pub 644, cache.secret 600, database 700, \
+        service.lock 600, worker.token 600";
     assert_eq!(modes.join(", "), expected);
     assert_eq!(farm.read("url"), "http://127.0.0.1:1\n");
 }

@@ -1,7 +1,7 @@
 //! A worker that speaks the protocol and runs nothing.
 
 use serde_json::json;
-use tally_protocol::poll::{Answer, AttemptReport, AttemptResult, Poll, PollReply};
+use tally_protocol::poll::{Answer, Assignment, AttemptReport, AttemptResult, Poll, PollReply};
 use tally_protocol::{AttemptId, Outcome, Stage};
 use tally_service::{Caller, Result, Service};
 
@@ -11,13 +11,15 @@ pub(crate) struct Worker {
     pub(crate) service: Service,
     pub(crate) caller: Caller,
     pub(crate) state: Poll,
+    pub(crate) latest: Option<Assignment>,
 }
 
 impl Worker {
     pub(crate) fn new(farm: &Farm, name: &str) -> Self {
         let state = json!({
             "worker": {
-                "name": name, "ledger": name, "version": "1", "slots": 1, "systems": ["x"],
+                "name": name, "ledger": name, "version": "1", "slots": 1,
+                "systems": [format!("{}-linux", std::env::consts::ARCH)],
                 "runs_commands": true, "nix": "2.26",
             },
             "boot": 1, "sequence": 0, "intent": "working",
@@ -27,6 +29,7 @@ impl Worker {
             service: farm.service.clone(),
             caller,
             state: serde_json::from_value(state).unwrap(),
+            latest: None,
         }
     }
 
@@ -47,7 +50,7 @@ impl Worker {
             loop {
                 let reply = self.call(10.0).await.unwrap();
                 if let Some(assignment) = reply.assignments.first() {
-                    return assignment.attempt;
+                    return self.latest.insert(assignment.clone()).attempt;
                 }
                 let answers = reply.questions.iter().map(|question| Answer {
                     job: question.job,
@@ -67,6 +70,10 @@ impl Worker {
             result: None,
         }];
         id
+    }
+
+    pub(crate) fn assignment(&self) -> &Assignment {
+        self.latest.as_ref().unwrap()
     }
 
     pub(crate) fn success() -> AttemptResult {
