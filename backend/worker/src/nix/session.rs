@@ -14,10 +14,9 @@ use std::{io, mem};
 
 use futures_util::future::join_all;
 use tally_nix::daemon::{Connection, DaemonError};
-use tally_nix::tools::{Tools, without_colours};
+use tally_nix::tools::Tools;
 use tally_protocol::nix::StorePath;
 use tally_protocol::poll::WorkerInfo;
-use tokio::io::AsyncReadExt;
 use tokio::process::{Child, Command};
 use tokio::time::{Instant, sleep, sleep_until, timeout};
 
@@ -33,7 +32,6 @@ const LIFETIME: Duration = Duration::from_secs(3);
 const MAX_REUSE_BYTES: u64 = 64 << 20;
 /// How long a daemon gets to stop its build and remove what that wrote.
 const PATIENCE: Duration = Duration::from_secs(8);
-const MAX_COMPLAINT_BYTES: u64 = 4096;
 
 pub(super) struct Sessions {
     tools: Tools,
@@ -133,20 +131,18 @@ impl Sessions {
     async fn start(&self, cgroup: Option<Cgroup>) -> Result<Daemon, String> {
         let spawned = self.spawn(cgroup.as_ref());
         let mut child = spawned.map_err(|error| format!("cannot start nix-daemon: {error}"))?;
-        let pipes = child.stdout.take().zip(child.stdin.take()).zip(child.stderr.take());
-        let ((reader, writer), mut errors) = pipes.ok_or("nix-daemon has no pipes")?;
-        let complaint = tokio::spawn(async move {
-            let mut start = Vec::new();
-            let _ = (&mut errors).take(MAX_COMPLAINT_BYTES).read_to_end(&mut start).await;
-            let _ = tokio::io::copy(&mut errors, &mut tokio::io::sink()).await;
-            without_colours(&start)
-        });
+        let pipes = child.stdout.take().zip(child.stdin.take());
+        let (reader, writer) = pipes.ok_or("nix-daemon has no pipes")?;
         let connection = match Connection::over(reader, writer).await {
             Ok(connection) => connection,
             Err(error) => {
                 let _ = child.kill().await;
-                let complaint = complaint.await.ok().filter(|complaint| !complaint.is_empty());
-                return Err(complaint.unwrap_or_else(|| error.to_string()));
+                // That way of starting it also gets Nix's own account of what is wrong.
+                return Err(Connection::spawn(&self.tools)
+                    .await
+                    .err()
+                    .unwrap_or(error)
+                    .to_string());
             }
         };
         let server = child.id().and_then(|id| rustix::process::Pid::from_raw(id.try_into().ok()?));
@@ -162,7 +158,7 @@ impl Sessions {
         let argv = self.tools.daemon_argv();
         let mut command = Command::new(&argv[0]);
         command.args(&argv[1..]).args(&self.settings).env_clear().envs(environment(&self.tools));
-        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null());
         let entrances = cgroup.map_or(Ok(Vec::new()), Cgroup::entrances)?;
         sys::confine(command.as_std_mut(), entrances, None, CString::from(c"/"));
         command.spawn().map_err(|error| sys::confinement_error(&error).unwrap_or(error))

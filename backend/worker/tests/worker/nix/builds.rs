@@ -216,5 +216,8 @@ fn a_broken_store_is_the_workers_fault() {
     let database = format!("{}/nix/var/nix/db", bench.store.uri());
     fs::remove_dir_all(&database).and_then(|()| fs::write(&database, "")).unwrap();
     let message = bench.expect(&work, Outcome::WorkerFault).message;
-    assert!(message.starts_with("the worker cannot open its Nix store"), "{message}");
+    assert!(
+        message.starts_with("the worker cannot open its Nix store") && message.contains("/db"),
+        "{message}"
+    );
 }

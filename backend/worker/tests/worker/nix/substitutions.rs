@@ -4,10 +4,10 @@ use std::fs;
 
 use tally_nix::signing::{SecretKey, is_signed};
 use tally_nix::testing::each_nix;
-use tally_protocol::Outcome;
 use tally_protocol::nix::{DerivationWork, StorePath, SubstitutionWork};
-use tally_protocol::poll::AttemptResult;
+use tally_protocol::poll::{AttemptReport, AttemptResult};
 use tally_protocol::record::Work;
+use tally_protocol::{Outcome, Stage};
 
 use super::builds::CHAIN;
 use super::{Bench, each_bench, out};
@@ -80,6 +80,9 @@ fn only_the_given_keys_count_and_any_trouble_is_a_failure() {
                 fs::write(nar.unwrap().path(), "corrupt").unwrap();
             }
             fails(work, "");
+            let downloads =
+                |report: &AttemptReport| report.stage == Stage::Prefetch && report.progress > 0;
+            bench.mock.call_where(|poll| poll.attempts.iter().any(downloads));
         }
     }
 }
