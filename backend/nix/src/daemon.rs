@@ -10,11 +10,14 @@ pub mod wire;
 
 use std::path::{Path, PathBuf};
 use std::process::Stdio;
+use std::time::Duration;
 use std::{fmt, io};
 
 use tokio::io::{AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt};
 use tokio::net::UnixStream;
 use tokio::process::Child;
+use tokio::sync::oneshot;
+use tokio::task::JoinHandle;
 
 pub use self::build::{BuildResult, BuildStatus, Options};
 pub use self::nars::Nar;
@@ -28,6 +31,8 @@ const DAEMON_MAGIC: u64 = 0x6478_696f;
 const OLDEST_VERSION: u64 = 0x100 | 34;
 const NEWEST_VERSION: u64 = 0x100 | 35;
 const MAX_COMPLAINT_BYTES: u64 = 4096;
+/// How long a spawned daemon has to tidy up after its connection ends.
+const EXIT_GRACE: Duration = Duration::from_secs(5);
 
 /// Why an operation failed.
 #[derive(Debug, thiserror::Error)]
@@ -84,6 +89,8 @@ fn request(operation: Operation) -> Message {
 struct Streams {
     reader: Reader<Box<dyn AsyncRead + Send + Sync + Unpin>>,
     writer: Box<dyn AsyncWrite + Send + Sync + Unpin>,
+    /// Tells [`reap`] of the end by being dropped.
+    _hang_up: Option<oneshot::Sender<()>>,
 }
 
 impl Streams {
@@ -97,12 +104,15 @@ impl Streams {
 ///
 /// An operation that is dropped before its end closes the connection, which also makes the daemon
 /// stop a build. Every later operation then fails with [`DaemonError::Closed`].
+///
+/// Nix can miss a hang-up that comes just as it starts to wait for a builder. A spawned daemon is
+/// then killed; one on a socket notices at the build's next output or time limit.
 pub struct Connection {
     /// An operation owns these while it runs, and puts them back only if both ends are in step.
     streams: Option<Streams>,
     nix_version: String,
     trusted: bool,
-    child: Option<Child>,
+    reaper: Option<JoinHandle<()>>,
 }
 
 impl Connection {
@@ -139,7 +149,12 @@ impl Connection {
             without_colours(&start)
         });
         match Self::over(stdout, stdin).await {
-            Ok(connection) => Ok(Self { child: Some(child), ..connection }),
+            Ok(mut connection) => {
+                let (hang_up, hung_up) = oneshot::channel();
+                let streams = Streams { _hang_up: Some(hang_up), ..connection.begin()? };
+                let reaper = Some(tokio::spawn(reap(child, hung_up)));
+                Ok(Self { streams: Some(streams), reaper, ..connection })
+            }
             Err(error) => Err(match complaint.await {
                 Ok(message) if !message.is_empty() => {
                     ToolError::Failed { program: program(), message }.into()
@@ -154,8 +169,11 @@ impl Connection {
         reader: impl AsyncRead + Send + Sync + Unpin + 'static,
         writer: impl AsyncWrite + Send + Sync + Unpin + 'static,
     ) -> Result<Self, DaemonError> {
-        let mut streams =
-            Streams { reader: Reader::new(Box::new(reader)), writer: Box::new(writer) };
+        let mut streams = Streams {
+            reader: Reader::new(Box::new(reader)),
+            writer: Box::new(writer),
+            _hang_up: None,
+        };
         streams.send(&Message::default().number(CLIENT_MAGIC)).await?;
         if streams.reader.number().await? != DAEMON_MAGIC {
             return Err(invalid("it does not greet as a Nix daemon does").into());
@@ -175,7 +193,7 @@ impl Connection {
         let welcome = progress::follow(&mut streams.reader, progress::trace).await?;
         welcome.map_err(DaemonError::Refused)?;
         let mut connection =
-            Self { streams: Some(streams), nix_version, trusted: trust == 1, child: None };
+            Self { streams: Some(streams), nix_version, trusted: trust == 1, reaper: None };
         if trust == 0 {
             connection.trusted = connection.probe_trust().await?;
         }
@@ -201,8 +219,8 @@ impl Connection {
     /// Hangs up, and waits for a daemon that was [spawned](Self::spawn) to release its roots.
     pub async fn close(mut self) {
         self.streams = None;
-        if let Some(child) = &mut self.child {
-            let _ = child.wait().await;
+        if let Some(reaper) = self.reaper {
+            let _ = reaper.await;
         }
     }
 
@@ -234,6 +252,13 @@ impl Connection {
         let mut streams = self.ask(request, progress::trace).await?;
         streams.reader.number().await?;
         self.finish(streams, Ok(()))
+    }
+}
+
+async fn reap(mut daemon: Child, hung_up: oneshot::Receiver<()>) {
+    let _ = hung_up.await;
+    if tokio::time::timeout(EXIT_GRACE, daemon.wait()).await.is_err() {
+        let _ = daemon.kill().await;
     }
 }
 

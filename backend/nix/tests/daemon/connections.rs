@@ -164,3 +164,16 @@ async fn dropping_a_build_stops_it_and_closes_the_connection() {
         assert_eq!(again.await.unwrap().0.status, BuildStatus::Built);
     }
 }
+
+#[tokio::test]
+async fn a_spawned_daemon_that_outstays_its_connection_is_killed() {
+    let store = newest_nix().fresh_store();
+    // Written by another process, since a file that this one has open could not be run.
+    let write = r#"printf '#!/bin/sh\nnix-daemon "$@"\nexec sleep 600\n' > "$0"; chmod +x "$0""#;
+    let mut shell = std::process::Command::new("sh");
+    assert!(
+        shell.args(["-ec", write]).arg(store.dir().join("nix-daemon")).status().unwrap().success()
+    );
+    let connection = Connection::spawn(&store.tools().with_bin_dir(store.dir())).await.unwrap();
+    tokio::time::timeout(Duration::from_secs(60), connection.close()).await.unwrap();
+}
