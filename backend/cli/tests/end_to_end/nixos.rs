@@ -1,0 +1,166 @@
+//! The NixOS modules: real Nix evaluates them, and the real binary gets what they generate.
+
+use std::fs;
+use std::path::Path;
+
+use serde_json::{Value, json};
+use tally_nix::testing::{Nix, each_nix, newest_nix};
+use tempfile::tempdir;
+
+use crate::process::{Ended, assert_has, tally};
+
+const REPOSITORY: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../..");
+const ONE_HOST: &str = "{ scheduler.enable = true; worker.enable = true; }";
+const EVERYTHING: &str = "import ./nix/tests/everything.nix";
+
+fn run_nix(nix: &Nix, arguments: &[&str]) -> Ended {
+    let store = nix.fresh_store();
+    let mut command = store.tools().command("nix-instantiate").into_std();
+    Ended::of(command.args(arguments).current_dir(REPOSITORY))
+}
+
+/// Evaluates the modules with this as `services.tally`.
+fn evaluate(nix: &Nix, options: &str) -> Ended {
+    let file = "nix/tests/evaluate.nix";
+    run_nix(nix, &["--eval", "--strict", "--json", file, "--arg", "tally", options])
+}
+
+fn config_of(nix: &Nix, options: &str) -> Value {
+    evaluate(nix, options).json()["config"].take()
+}
+
+fn settings(config: &Value) -> &Value {
+    &config["services"]["tally"]["scheduler"]["settings"]
+}
+
+fn unit<'a>(config: &'a Value, name: &str) -> &'a Value {
+    &config["systemd"]["services"][name]
+}
+
+fn strings(list: &Value) -> Vec<&str> {
+    list.as_array().unwrap().iter().map(|item| item.as_str().unwrap()).collect()
+}
+
+fn arguments<'a>(config: &'a Value, name: &str) -> Vec<&'a str> {
+    strings(&unit(config, name)["serviceConfig"]["ExecStart"]).split_off(1)
+}
+
+/// Runs a unit's command line, with the files that it names moved to where there are none.
+fn start_without_files(config: &Value, name: &str, home: &Path) -> Ended {
+    let inside = format!("={}/", home.display());
+    let arguments = arguments(config, name).into_iter().map(|word| word.replace("=/", &inside));
+    Ended::of(tally(home, &[]).args(arguments))
+}
+
+#[test]
+fn the_policies_on_offer_are_the_binarys_and_the_operators() {
+    let home = tempdir().unwrap();
+    let listed = Ended::of(&mut tally(home.path(), &["rules", "--list-policies"])).ok();
+    let mut policies: Vec<_> = listed.lines().collect();
+    assert_eq!(strings(&evaluate(&newest_nix(), ONE_HOST).json()["policies"]), policies);
+    policies.push("shortest-first");
+    assert_eq!(strings(&evaluate(&newest_nix(), EVERYTHING).json()["policies"]), policies);
+}
+
+#[test]
+fn the_binary_accepts_the_generated_config_and_command_lines() {
+    let home = tempdir().unwrap();
+    for nix in each_nix() {
+        for options in [ONE_HOST, EVERYTHING] {
+            let config = config_of(&nix, options);
+            let text = toml::to_string(settings(&config)).unwrap();
+            fs::write(home.path().join("generated.toml"), text).unwrap();
+            let check = ["config", "check", "--config", "generated.toml"];
+            Ended::of(&mut tally(home.path(), &check)).ok();
+
+            // Each opens its first file only once it has accepted all its arguments.
+            start_without_files(&config, "tally-scheduler", home.path())
+                .refuses(2, &["/tally.toml", "No such file"]);
+            start_without_files(&config, "tally-worker", home.path())
+                .refuses(2, &["tally-worker.service/token", "No such file"]);
+        }
+    }
+}
+
+#[test]
+fn one_host_needs_no_settings_and_runs_no_commands() {
+    let config = config_of(&newest_nix(), ONE_HOST);
+    assert_eq!(config["services"]["postgresql"]["ensureDatabases"], json!(["tally"]));
+    assert_has(settings(&config)["database"]["url"].as_str().unwrap(), &["/run/postgresql"]);
+    assert_eq!(config["networking"]["firewall"]["allowedTCPPorts"], json!([]));
+
+    let worker = unit(&config, "tally-worker");
+    let service = &worker["serviceConfig"];
+    assert_eq!(service["LoadCredential"], json!(["token:/var/lib/tally/worker.token"]));
+    assert!(strings(&worker["after"]).contains(&"tally-scheduler.service"));
+    assert_eq!(config["nix"]["settings"], json!({ "trusted-users": [service["User"]] }));
+    let arguments = arguments(&config, "tally-worker").join(" ");
+    assert_has(&arguments, &["--no-commands", "--url=http://127.0.0.1:7878"]);
+}
+
+#[test]
+fn options_reach_the_config_the_worker_and_nix() {
+    let config = config_of(&newest_nix(), EVERYTHING);
+    let settings = settings(&config);
+    assert_eq!(settings["listen"], "[::]:8080");
+    assert_eq!(settings["scheduler"], json!({ "lease": "2m", "scoring_policy": "shortest-first" }));
+    assert_eq!(settings["nar"]["max_concurrent_downloads"], 16);
+    assert_eq!(settings["upload"]["concurrency"], 4);
+    assert_eq!(config["services"]["postgresql"]["enable"], false);
+    assert_eq!(config["networking"]["firewall"]["allowedTCPPorts"], json!([8080]));
+    assert_eq!(config["nix"]["settings"]["use-cgroups"], true);
+    let arguments = arguments(&config, "tally-worker").join(" ");
+    assert_has(&arguments, &["--system=i686-linux", "--no-fetch", "--job-user=tally-job"]);
+    assert!(!arguments.contains("--no-commands"), "{arguments}");
+}
+
+#[test]
+fn each_secret_is_read_as_a_credential_and_in_no_other_way() {
+    let config = config_of(&newest_nix(), EVERYTHING);
+    let worker =
+        json!([arguments(&config, "tally-worker"), unit(&config, "tally-worker")["environment"]]);
+    for (name, readers, secrets) in
+        [("tally-scheduler", settings(&config), 4), ("tally-worker", &worker, 2)]
+    {
+        let credentials = strings(&unit(&config, name)["serviceConfig"]["LoadCredential"]);
+        assert_eq!(credentials.len(), secrets);
+        let readers = readers.to_string();
+        assert!(!readers.contains("/secrets/"), "{readers}");
+        for (id, _file) in credentials.iter().map(|pair| pair.split_once(':').unwrap()) {
+            assert_has(&readers, &[&format!("/run/credentials/{name}.service/{id}\"")]);
+        }
+    }
+}
+
+#[test]
+fn a_mistake_in_the_options_stops_the_evaluation() {
+    let in_store = format!("/nix/store/{}-key", "0".repeat(32));
+    let secret_in_store = format!("scheduler.signingKeyFile = {in_store:?};");
+    for (options, phrase) in [
+        (r#"scheduler.scoringPolicy = "fastest";"#, "scoringPolicy is not one of"),
+        (&secret_in_store, "outside the Nix store"),
+        ("worker.enable = true;", "url must be set"),
+        (r#"worker.enable = true; worker.url = "http://farm";"#, "needs a tokenFile"),
+        (
+            r#"scheduler.enable = true; scheduler.database = { createLocally = true; urlFile = "/a"; };"#,
+            "not both",
+        ),
+    ] {
+        evaluate(&newest_nix(), &format!("{{ {options} }}")).fails(1, &[phrase]);
+    }
+}
+
+#[test]
+fn disabled_modules_add_nothing() {
+    let config = config_of(&newest_nix(), "{ }");
+    for part in [&config["systemd"]["services"], &config["users"], &config["nix"]["settings"]] {
+        assert_eq!(*part, json!({}));
+    }
+}
+
+#[test]
+fn the_files_that_need_nixpkgs_parse_and_use_no_unknown_name() {
+    for file in ["flake.nix", "nix/package.nix", "nix/shell.nix", "nix/tests/farm.nix"] {
+        run_nix(&newest_nix(), &["--parse", file]).ok();
+    }
+}

@@ -1,0 +1,29 @@
+{
+  config,
+  lib,
+  pkgs,
+  ...
+}:
+
+let
+  cfg = config.services.tally;
+in
+{
+  imports = [
+    ./scheduler.nix
+    ./scheduler-options.nix
+    ./worker.nix
+    ./worker-options.nix
+  ];
+
+  options.services.tally.package = lib.mkOption {
+    type = lib.types.package;
+    default = pkgs.callPackage ../package.nix { };
+    defaultText = lib.literalExpression "pkgs.callPackage ./nix/package.nix { }";
+    description = "The package that the scheduler and the worker run from.";
+  };
+
+  config = lib.mkIf (cfg.scheduler.enable || cfg.worker.enable) {
+    environment.systemPackages = [ cfg.package ];
+  };
+}

@@ -1,0 +1,144 @@
+{
+  config,
+  lib,
+  pkgs,
+  utils,
+  ...
+}:
+
+let
+  common = import ./common.nix { inherit lib; };
+  inherit (common) present;
+
+  cfg = config.services.tally.scheduler;
+  tally = lib.getExe config.services.tally.package;
+  configFile = (pkgs.formats.toml { }).generate "tally.toml" cfg.settings;
+
+  tasks = builtins.concatLists (
+    lib.mapAttrsToList (
+      project: lib.mapAttrsToList (name: task: task // { inherit project name; })
+    ) cfg.tasks
+  );
+  # A task's name may hold characters that a credential's may not.
+  webhookOf = task: "webhook-${builtins.hashString "sha256" "${task.project}/${task.name}"}";
+
+  credentials = common.credentials "tally-scheduler" (
+    {
+      database-url = cfg.database.urlFile;
+      signing-key = cfg.signingKeyFile;
+      webhook = cfg.notify.webhookFile;
+    }
+    // builtins.listToAttrs (map (task: lib.nameValuePair (webhookOf task) task.webhookFile) tasks)
+  );
+
+  postgresPort = toString config.services.postgresql.settings.port;
+  localDatabase = "postgres://tally@localhost:${postgresPort}/tally?host=/run/postgresql";
+  databaseUnits = lib.optional cfg.database.createLocally "postgresql.target";
+  urlFile = "${common.schedulerDirectory}/url";
+in
+{
+  config = lib.mkIf cfg.enable {
+    assertions = [
+      {
+        assertion = cfg.database.createLocally -> cfg.database.urlFile == null;
+        message = "services.tally.scheduler.database: set createLocally or urlFile, not both.";
+      }
+    ];
+
+    services.tally.scheduler.settings = {
+      data_dir = common.schedulerDirectory;
+      listen = common.hostAndPort cfg.address cfg.port;
+      database = present {
+        url = if cfg.database.createLocally then localDatabase else null;
+        url_file = credentials.paths.database-url;
+      };
+      scheduler.scoring_policy = cfg.scoringPolicy;
+      policies = builtins.mapAttrs (_: policy: { inherit (policy) rules; }) cfg.policies;
+      nar.max_concurrent_downloads = cfg.nar.maxConcurrentDownloads;
+      upload.concurrency = cfg.upload.concurrency;
+      nix = present {
+        public_cache = cfg.publicCache;
+        signing_key_file = credentials.paths.signing-key;
+      };
+      upstreams = map (upstream: {
+        inherit (upstream) url;
+        public_keys = upstream.publicKeys;
+      }) cfg.upstreams;
+      tasks = map (
+        task:
+        present (removeAttrs task [ "webhookFile" ])
+        // present { webhook_file = credentials.paths.${webhookOf task}; }
+      ) tasks;
+      notify = present {
+        inherit (cfg.notify) program;
+        webhook_file = credentials.paths.webhook;
+      };
+    };
+
+    # A mistake in `settings` then fails the system's build, and not the running farm.
+    system.checks = lib.optional (pkgs.stdenv.buildPlatform.canExecute pkgs.stdenv.hostPlatform) (
+      pkgs.runCommand "tally-config-check" { } "${tally} config check --config ${configFile} > $out"
+    );
+
+    users.groups.tally = { };
+    users.users.tally = {
+      isSystemUser = true;
+      group = "tally";
+      home = common.schedulerDirectory;
+    };
+
+    services.postgresql = lib.mkIf cfg.database.createLocally {
+      enable = true;
+      ensureDatabases = [ "tally" ];
+      ensureUsers = [
+        {
+          name = "tally";
+          ensureDBOwnership = true;
+        }
+      ];
+    };
+
+    networking.firewall.allowedTCPPorts = lib.optional cfg.openFirewall cfg.port;
+
+    systemd.services.tally-scheduler = {
+      description = "Tally scheduler";
+      wantedBy = [ "multi-user.target" ];
+      # Not `requires`: the scheduler outlasts a restart of its database.
+      wants = [ "network-online.target" ] ++ databaseUnits;
+      after = [ "network-online.target" ] ++ databaseUnits;
+      environment = config.networking.proxy.envVars;
+
+      # The file is written once the tokens are valid, which a worker on this host must wait for.
+      preStart = "rm -f ${urlFile}";
+      postStart = ''
+        until [ -e ${urlFile} ]; do
+          kill -0 "$MAINPID"
+          sleep 0.1
+        done
+      '';
+
+      serviceConfig = common.serviceConfig // {
+        ExecStart = utils.escapeSystemdExecArgs [
+          tally
+          "serve"
+          "--config=${configFile}"
+        ];
+        LoadCredential = credentials.load;
+        User = "tally";
+        Group = "tally";
+        StateDirectory = "tally";
+        # Migrating and loading a large database takes a while.
+        TimeoutStartSec = "15min";
+
+        PrivateUsers = true;
+        ProcSubset = "pid";
+        ProtectControlGroups = true;
+        ProtectProc = "invisible";
+        SystemCallFilter = [
+          "@system-service"
+          "~@privileged"
+        ];
+      };
+    };
+  };
+}

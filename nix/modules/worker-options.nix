@@ -1,0 +1,78 @@
+{ lib, ... }:
+
+let
+  inherit (lib) mkEnableOption mkOption types;
+  inherit (import ./common.nix { inherit lib; }) optionalOption secretOption;
+
+  listOption =
+    type: description:
+    mkOption {
+      type = types.listOf type;
+      default = [ ];
+      inherit description;
+    };
+in
+{
+  options.services.tally.worker = {
+    enable = mkEnableOption "a Tally worker, which builds through this host's Nix daemon";
+
+    url = optionalOption types.str "https://tally.example.org" ''
+      The scheduler's address. Without it, the worker joins the scheduler on this host.
+    '';
+    tokenFile = secretOption "/run/secrets/tally-worker-token" ''
+      A file that holds a worker's token. A worker without a `url` needs none.
+    '';
+
+    name = optionalOption types.str "builder-1" ''
+      Its name, unique in the farm. The default is the host's.
+    '';
+    slots = optionalOption types.ints.positive 8 ''
+      How many jobs it runs at once. The default is one for each core.
+    '';
+    memory = optionalOption types.str "32GiB" ''
+      The memory that it offers, whatever else the host is doing. The default is what is available.
+    '';
+    minFree = optionalOption types.str "20GiB" ''
+      With less free disk space than this, it takes no work and collects garbage.
+    '';
+    maxFree = optionalOption types.str "100GiB" "It collects garbage until this much is free.";
+
+    systems = listOption types.str "The systems that it builds for, in place of those of its Nix.";
+    features = listOption types.str "Its features, besides `nix.settings.system-features`.";
+    mandatoryFeatures = listOption types.str "It takes only builds that require all of these.";
+
+    fetch = mkOption {
+      type = types.bool;
+      default = true;
+      description = "Whether it fetches flakes.";
+    };
+    nixConfigFile = secretOption "/run/secrets/tally-nix.conf" ''
+      Lines of `nix.conf` for the worker alone, such as the `access-tokens` of private flakes.
+    '';
+
+    build.cgroup = mkEnableOption ''
+      a control group for each build of this host's Nix daemon, through Nix's experimental
+      `use-cgroups`. The worker then has the kernel's figures for each build's peak memory and kills
+    '';
+
+    commands = {
+      enable = mkEnableOption ''
+        jobs that are plain commands, outside Nix's sandbox. The worker then runs as root, in order
+        to run them as a user who has neither its token nor Nix's trust
+      '';
+      packages = listOption types.package "What commands find on their `PATH`.";
+    };
+
+    drainTimeout = mkOption {
+      type = types.str;
+      default = "15min";
+      example = "infinity";
+      description = ''
+        How long stopping the worker waits for its jobs to finish, as systemd writes a time span.
+        Those that are still running then are killed, and run again.
+      '';
+    };
+
+    extraArguments = listOption types.str "More arguments for `tally worker`.";
+  };
+}

@@ -1,0 +1,184 @@
+{
+  config,
+  lib,
+  pkgs,
+  utils,
+  ...
+}:
+
+let
+  common = import ./common.nix { inherit lib; };
+
+  inherit (config.services.tally) scheduler;
+  cfg = config.services.tally.worker;
+  directory = "/var/lib/tally-worker";
+
+  isLocal = cfg.url == null;
+  loopback = {
+    "0.0.0.0" = "127.0.0.1";
+    "::" = "::1";
+  };
+  localAddress = loopback.${scheduler.address} or scheduler.address;
+  localToken = "${common.schedulerDirectory}/worker.token";
+
+  credentials = common.credentials "tally-worker" {
+    token = if cfg.tokenFile == null then localToken else cfg.tokenFile;
+    nix-config = cfg.nixConfigFile;
+  };
+
+  # A flag is left out for null or false, and repeated for a list.
+  flag =
+    name: value:
+    if value == null || builtins.isBool value then
+      lib.optional (value == true) "--${name}"
+    else if builtins.isList value then
+      builtins.concatMap (flag name) value
+    else
+      [ "--${name}=${toString value}" ];
+
+  flags = lib.mapAttrsToList flag {
+    inherit (cfg) name slots memory;
+    url = if isLocal then "http://${common.hostAndPort localAddress scheduler.port}" else cfg.url;
+    token-file = credentials.paths.token;
+    data-dir = directory;
+    nix-store = "daemon";
+    min-free = cfg.minFree;
+    max-free = cfg.maxFree;
+    system = cfg.systems;
+    feature = cfg.features;
+    mandatory-feature = cfg.mandatoryFeatures;
+    no-fetch = !cfg.fetch;
+    no-commands = !cfg.commands.enable;
+    job-user = if cfg.commands.enable then "tally-job" else null;
+  };
+
+  # Ordering also keeps these up while the worker drains at shutdown.
+  neededUnits = [
+    "network-online.target"
+    "nix-daemon.socket"
+  ]
+  ++ lib.optional isLocal "tally-scheduler.service";
+
+  nixOnlyConfig = {
+    User = "tally-worker";
+    Group = "tally-worker";
+    SystemCallFilter = [
+      "@system-service"
+      "~@privileged"
+    ];
+  };
+
+  # Nix's trust is as good as root, so commands must not run as the worker does, and it takes root
+  # to run them as another. With an explicit `User`, systemd would drop CAP_SETUID.
+  commandsConfig = {
+    CapabilityBoundingSet = [
+      "CAP_CHOWN"
+      "CAP_DAC_OVERRIDE"
+      "CAP_FOWNER"
+      "CAP_KILL"
+      "CAP_SETGID"
+      "CAP_SETUID"
+      "CAP_SYS_PTRACE"
+    ];
+    StateDirectoryMode = "0711";
+    UMask = "0022";
+    # Commands inherit these, and may be run by a JIT compiler or look up interfaces.
+    MemoryDenyWriteExecute = false;
+    RestrictAddressFamilies = common.serviceConfig.RestrictAddressFamilies ++ [ "AF_NETLINK" ];
+    SystemCallFilter = [ "@system-service" ];
+  };
+
+  daemonControllers = ''"/sys/fs/cgroup$(systemctl show -P ControlGroup nix-daemon.service)/cgroup.subtree_control"'';
+in
+{
+  config = lib.mkIf cfg.enable {
+    assertions = [
+      {
+        assertion = isLocal -> scheduler.enable;
+        message = "services.tally.worker.url must be set, unless this host runs the scheduler.";
+      }
+      {
+        assertion = isLocal || cfg.tokenFile != null;
+        message = "services.tally.worker.url needs a tokenFile, such as a copy of the scheduler's ${localToken}.";
+      }
+    ];
+
+    users.groups.tally-worker = { };
+    users.users.tally-worker = {
+      isSystemUser = true;
+      group = "tally-worker";
+      home = directory;
+    };
+    users.groups.tally-job = lib.mkIf cfg.commands.enable { };
+    users.users.tally-job = lib.mkIf cfg.commands.enable {
+      isSystemUser = true;
+      group = "tally-job";
+    };
+
+    nix.settings = {
+      # It builds derivations without their closure of `.drv` files, which only the trusted may.
+      trusted-users = [ "tally-worker" ];
+      use-cgroups = lib.mkIf cfg.build.cgroup true;
+      extra-experimental-features = lib.mkIf cfg.build.cgroup [ "cgroups" ];
+    };
+
+    # Nix makes a group for each build, but does not have it count memory. That can be switched on
+    # only once the daemon has left the unit's own group, and must be off for the next to enter it.
+    systemd.services.nix-daemon = lib.mkIf cfg.build.cgroup {
+      serviceConfig.Delegate = true;
+      postStart = ''
+        for _ in $(seq 50); do
+          if echo +memory 2>/dev/null >${daemonControllers}; then break; fi
+          sleep 0.1
+        done
+      '';
+      postStop = ''
+        echo -memory >${daemonControllers} || true
+      '';
+    };
+
+    systemd.services.tally-worker = {
+      description = "Tally worker";
+      wantedBy = [ "multi-user.target" ];
+      # Not `requires`: its jobs go on while the scheduler restarts.
+      wants = neededUnits;
+      after = neededUnits ++ [ "nix-daemon.service" ];
+      path = [
+        config.nix.package
+        pkgs.git
+        pkgs.openssh
+      ]
+      ++ lib.optionals cfg.commands.enable ([ pkgs.bash ] ++ cfg.commands.packages);
+      environment =
+        config.networking.proxy.envVars
+        // common.present {
+          HOME = directory;
+          NIX_USER_CONF_FILES = credentials.paths.nix-config;
+        };
+
+      serviceConfig =
+        common.serviceConfig
+        // {
+          ExecStart = utils.escapeSystemdExecArgs (
+            [
+              (lib.getExe config.services.tally.package)
+              "worker"
+            ]
+            ++ builtins.concatLists flags
+            ++ cfg.extraArguments
+          );
+          LoadCredential = credentials.load;
+          StateDirectory = "tally-worker";
+
+          # It makes groups of its own for its jobs, and reads the host's memory and the daemon's
+          # processes in /proc, so none of those can be hidden from it.
+          Delegate = true;
+          OOMPolicy = "continue";
+          # SIGTERM makes the worker drain, and must not reach the jobs that it is waiting for.
+          KillMode = "mixed";
+          TimeoutStopSec = cfg.drainTimeout;
+        }
+        // (if cfg.commands.enable then commandsConfig else nixOnlyConfig);
+    };
+  };
+}

@@ -1,0 +1,29 @@
+# All that `./check` needs.
+{
+  mkShell,
+  cargo,
+  clippy,
+  git,
+  nix,
+  pkgsStatic,
+  postgresql,
+  rustc,
+  rustfmt,
+  shellcheck,
+}:
+
+mkShell {
+  packages = [
+    cargo
+    clippy
+    git
+    postgresql
+    rustc
+    rustfmt
+    shellcheck
+  ];
+  env = {
+    TALLY_TEST_NIX = "${nix}/bin";
+    TALLY_TEST_BUSYBOX = "${pkgsStatic.busybox}/bin/busybox";
+  };
+}

@@ -1,0 +1,66 @@
+# A value of `services.tally` that sets every option.
+{
+  scheduler = {
+    enable = true;
+    address = "::";
+    port = 8080;
+    openFirewall = true;
+    scoringPolicy = "shortest-first";
+    policies.shortest-first.rules = {
+      EstimatedTimeRule = 2;
+      TransferLimitRule = 0.5;
+    };
+    database.urlFile = "/secrets/database";
+    nar.maxConcurrentDownloads = 16;
+    upload.concurrency = 4;
+    publicCache = true;
+    signingKeyFile = "/secrets/signing-key";
+    upstreams = [
+      {
+        url = "https://cache.example.org";
+        publicKeys = [ "example-1:6NCHdD59X431o0gWypbMrAURkbJ16ZPMQFGspcDShjY=" ];
+      }
+    ];
+    tasks.website = {
+      checks.flake = "git+https://example.org/website";
+      nightly = {
+        flake = "git+https://example.org/website?ref=main";
+        attributes = [ "packages.*.*" ];
+        interval = "1d";
+        webhookFile = "/secrets/nightly-webhook";
+        program = "/bin/sh";
+      };
+    };
+    notify = {
+      webhookFile = "/secrets/webhook";
+      program = "/bin/sh";
+    };
+    settings = {
+      scheduler.lease = "2m";
+      nix.allowed_paths = [ "/srv/flakes" ];
+    };
+  };
+
+  worker = {
+    enable = true;
+    url = "http://127.0.0.1:8080";
+    tokenFile = "/secrets/token";
+    name = "-the builder";
+    slots = 8;
+    memory = "32GiB";
+    minFree = "20GiB";
+    maxFree = "100GiB";
+    systems = [
+      "x86_64-linux"
+      "i686-linux"
+    ];
+    features = [ "gpu" ];
+    mandatoryFeatures = [ "gpu" ];
+    fetch = false;
+    nixConfigFile = "/secrets/nix.conf";
+    build.cgroup = true;
+    commands.enable = true;
+    drainTimeout = "2h";
+    extraArguments = [ "--log-level=debug" ];
+  };
+}
