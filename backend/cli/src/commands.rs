@@ -1,6 +1,10 @@
 //! One module for each command: its arguments, and what it does with them.
 
+pub(crate) mod backtest;
 pub(crate) mod board;
+pub(crate) mod build;
+pub(crate) mod cache;
+pub(crate) mod config;
 pub(crate) mod control;
 pub(crate) mod download;
 pub(crate) mod explain;
@@ -9,8 +13,10 @@ pub(crate) mod queue;
 pub(crate) mod rules;
 pub(crate) mod score;
 pub(crate) mod serve;
+pub(crate) mod simulate;
 pub(crate) mod status;
 pub(crate) mod submit;
+pub(crate) mod tasks;
 pub(crate) mod token;
 pub(crate) mod wait;
 pub(crate) mod worker;

@@ -6,6 +6,7 @@ use std::{env, fs};
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;
+use tally_nix::copy::CopyError;
 use tally_protocol::api::{Page, Paging};
 use tally_protocol::client::{Client, ClientError, Method};
 use tally_protocol::text;
@@ -112,25 +113,42 @@ fn read(file: &Path, advice: &str) -> Result<String> {
     })
 }
 
+/// An error that may say that the service is away.
+pub(crate) trait MayPass {
+    fn may_pass(&self) -> bool;
+}
+
+impl MayPass for ClientError {
+    fn may_pass(&self) -> bool {
+        self.is_transient()
+    }
+}
+
+impl MayPass for CopyError {
+    fn may_pass(&self) -> bool {
+        self.is_transient()
+    }
+}
+
 /// Repeats a call that is safe to repeat while the service is away, as it is during a restart.
 ///
 /// A command makes its first call without this, so that a wrong address fails at once.
-pub(crate) async fn patiently<T>(
-    call: impl AsyncFn() -> std::result::Result<T, ClientError>,
-) -> Result<T> {
+pub(crate) async fn patiently<T, E: MayPass>(
+    mut call: impl AsyncFnMut() -> std::result::Result<T, E>,
+) -> std::result::Result<T, E> {
     let mut away_since = None;
     let mut pause = Duration::from_millis(50);
     loop {
         let error = match call().await {
-            Err(error) if error.is_transient() => error,
-            answer => return Ok(answer?),
+            Err(error) if error.may_pass() => error,
+            answer => return answer,
         };
         let since = away_since.get_or_insert_with(|| {
             output::warn(format!("the service is away; trying again for {}", Span(PATIENCE)));
             Instant::now()
         });
         if since.elapsed() > PATIENCE {
-            return Err(error.into());
+            return Err(error);
         }
         tokio::time::sleep(pause).await;
         pause = (pause * 2).min(Duration::from_secs(2));

@@ -3,6 +3,7 @@
 use std::fmt::Display;
 use std::process::ExitCode;
 
+use tally_nix::copy::CopyError;
 use tally_protocol::api::ErrorCode;
 use tally_protocol::client::ClientError;
 
@@ -44,6 +45,16 @@ impl From<ClientError> for Failure {
             ClientError::Setup(_) | ClientError::Refused { code: ErrorCode::Invalid, .. } => {
                 Self::bad_input(error)
             }
+            _ => Self::failed(error),
+        }
+    }
+}
+
+impl From<CopyError> for Failure {
+    fn from(error: CopyError) -> Self {
+        match error {
+            CopyError::Farm(error) => error.into(),
+            CopyError::NotInStore(_) => Self::bad_input(error),
             _ => Self::failed(error),
         }
     }

@@ -1,7 +1,9 @@
 //! A text file named on the command line, where `-` is standard input.
 
-use std::fs::File;
-use std::io::{self, Read};
+use std::fs::{self, File};
+use std::io::{self, BufRead, BufReader, Cursor, Read};
+use std::mem;
+use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 
 use tally_protocol::text;
@@ -19,17 +21,63 @@ pub(crate) struct Input {
 
 impl Input {
     pub(crate) fn read(path: &Path) -> Result<Self> {
-        let (name, bytes) = match path.to_str() {
-            Some("-") => ("standard input".into(), read_bounded(io::stdin())),
-            _ => (path.display().to_string(), File::open(path).and_then(read_bounded)),
-        };
-        let bytes = bytes.map_err(|error| format!("cannot read it: {error}"));
-        match bytes.and_then(|bytes| text::decode(&bytes)) {
+        Stream::open(path)?.into_input()
+    }
+}
+
+/// An input that has not been read yet, and whose end may be far off.
+pub(crate) struct Stream {
+    pub(crate) name: String,
+    pub(crate) reader: Box<dyn BufRead + Send>,
+}
+
+impl Stream {
+    pub(crate) fn open(path: &Path) -> Result<Self> {
+        if path == Path::new("-") {
+            let reader = Box::new(BufReader::new(io::stdin()));
+            return Ok(Self { name: "standard input".into(), reader });
+        }
+        let name = path.display().to_string();
+        let file = File::open(path).map_err(|error| unreadable(&name, &error))?;
+        Ok(Self { name, reader: Box::new(BufReader::new(file)) })
+    }
+
+    /// The first answer that `judge` has to one of the first lines. No line is used up.
+    pub(crate) fn peek<T>(
+        &mut self,
+        most_lines: usize,
+        judge: impl Fn(&str) -> Option<T>,
+    ) -> Result<Option<T>> {
+        let (mut head, mut answer, mut has_ended) = (Vec::new(), None, false);
+        let mut reader = mem::replace(&mut self.reader, Box::new(io::empty())).take(MAX_BYTES + 1);
+        for _ in 0..most_lines {
+            let start = head.len();
+            reader.read_until(b'\n', &mut head).map_err(|error| unreadable(&self.name, &error))?;
+            answer = judge(&String::from_utf8_lossy(&head[start..]));
+            // A terminal tells of its end only once.
+            has_ended = !head[start..].ends_with(b"\n");
+            if answer.is_some() || has_ended {
+                break;
+            }
+        }
+        reader.set_limit(if has_ended { 0 } else { u64::MAX });
+        self.reader = Box::new(Cursor::new(head).chain(reader));
+        Ok(answer)
+    }
+
+    pub(crate) fn into_input(self) -> Result<Input> {
+        let Self { name, reader } = self;
+        let bytes = read_bounded(reader).map_err(|error| unreadable(&name, &error))?;
+        match text::decode(&bytes) {
             Ok(text) if text.trim().is_empty() => Err(Failure::bad_input("it is empty").at(name)),
-            Ok(text) => Ok(Self { name, text }),
+            Ok(text) => Ok(Input { name, text }),
             Err(problem) => Err(Failure::bad_input(problem).at(name)),
         }
     }
+}
+
+fn unreadable(name: &str, error: &io::Error) -> Failure {
+    Failure::bad_input(format!("cannot read it: {error}")).at(name)
 }
 
 fn read_bounded(source: impl Read) -> io::Result<Vec<u8>> {
@@ -38,6 +86,12 @@ fn read_bounded(source: impl Read) -> io::Result<Vec<u8>> {
         return Err(io::Error::other(format!("it is larger than {}", Size(MAX_BYTES))));
     }
     Ok(bytes)
+}
+
+/// Whether both paths lead to one file, so that writing one would destroy the other.
+pub(crate) fn is_same_file(left: &Path, right: &Path) -> bool {
+    let identity = |path| fs::metadata(path).ok().map(|file| (file.dev(), file.ino()));
+    identity(left).is_some_and(|left| Some(left) == identity(right))
 }
 
 /// Serde's message with words in place of Rust's names for numbers.

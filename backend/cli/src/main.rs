@@ -7,6 +7,8 @@ mod demo;
 mod failure;
 mod input;
 mod job_file;
+mod live_logs;
+mod nix;
 mod output;
 mod server;
 mod table;
@@ -19,8 +21,8 @@ use tokio::runtime::Builder;
 
 use crate::commands::control::{self, Action};
 use crate::commands::{
-    board, download, explain, logs, queue, rules, score, serve, status, submit, token, wait,
-    worker, workers,
+    board, build, cache, config, download, explain, logs, queue, rules, score, serve, status,
+    submit, tasks, token, wait, worker, workers,
 };
 use crate::failure::{Failure, Result};
 
@@ -41,8 +43,12 @@ enum Command {
     Serve(serve::Args),
     /// Run a worker, which takes jobs from the service
     Worker(worker::Args),
-    /// Submit a job file as a new run
+    /// Build with Nix on the farm, as `nix build` does on this machine
+    Build(build::Args),
+    /// Submit a job file, or the lines of nix-eval-jobs, as a new run
     Submit(submit::Args),
+    /// Start a task: the farm fetches, evaluates and builds its flake
+    Run(tasks::RunArgs),
     /// Show a run and its jobs, or list recent runs
     Status(status::Args),
     /// Wait for a run to end; exit with 0 only if it succeeded
@@ -63,15 +69,26 @@ enum Command {
     Queue(queue::Args),
     /// List the workers
     Workers(workers::Args),
+    /// List the tasks
+    Tasks(tasks::Args),
+    /// Show how to use the farm as a Nix binary cache
+    Cache(cache::Args),
     /// Show the rules of the service's policy, or of a built-in one
     Rules(rules::Args),
     /// Create, list and revoke tokens
     #[command(subcommand)]
     Token(token::Command),
+    /// Check the service's configuration
+    #[command(subcommand)]
+    Config(config::Command),
     /// Print a link that logs a browser in to the board
     Board(board::Args),
     /// Score snapshots of a queue, without a service
     Score(score::Args),
+    /// Replay a workload on a virtual clock, and compare policies
+    Simulate(commands::simulate::Args),
+    /// Measure how well a history of builds would have been predicted
+    Backtest(commands::backtest::Args),
     /// Watch over the processes of one attempt; only a worker runs this
     #[command(hide = true)]
     Supervise,
@@ -81,10 +98,17 @@ fn main() -> ExitCode {
     let result = match Cli::parse().command {
         Command::Supervise => return tally_worker::supervise(),
         Command::Score(args) => score::run(&args),
+        Command::Backtest(args) => commands::backtest::run(&args),
+        Command::Simulate(args) => commands::simulate::run(&args),
+        Command::Config(command) => config::run(command),
         Command::Demo(args) => on_all_cores(demo::run(args)),
         Command::Serve(args) => on_all_cores(serve::run(args)),
         Command::Worker(args) => on_all_cores(worker::run(args)),
         Command::Submit(args) => on_this_thread(submit::run(args)),
+        Command::Build(args) => on_all_cores(build::run(args)),
+        Command::Run(args) => on_this_thread(tasks::start(args)),
+        Command::Tasks(args) => on_this_thread(tasks::list(args)),
+        Command::Cache(args) => on_this_thread(cache::run(args)),
         Command::Status(args) => on_this_thread(status::run(args)),
         Command::Wait(args) => on_this_thread(wait::run(args)),
         Command::Explain(args) => on_this_thread(explain::run(args)),

@@ -4,7 +4,9 @@
 use std::fmt::Display;
 use std::io::{self, ErrorKind, IsTerminal, Write};
 
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use serde::Serialize;
+use tally_protocol::api::Submitted;
 use tally_protocol::record::JobCounts;
 use tally_protocol::text::printable;
 use tally_protocol::units::Span;
@@ -51,6 +53,13 @@ pub(crate) fn lines(lines: impl IntoIterator<Item: AsRef<str>>) -> Result {
     write(text.as_bytes()).map(drop)
 }
 
+/// Announces a new run of `what`.
+pub(crate) fn submitted(submitted: &Submitted, what: &str, format: Format) -> Result {
+    format.print(submitted, |_| vec![format!("Submitted run {}: {what}.", submitted.run)])?;
+    submitted.warnings.iter().for_each(warn);
+    Ok(())
+}
+
 /// Prints part of a log, unchanged unless to a terminal. Says whether anyone still reads.
 pub(crate) fn log(bytes: &[u8]) -> Result<bool> {
     if io::stdout().is_terminal() { write(harmless(bytes).as_bytes()) } else { write(bytes) }
@@ -77,7 +86,13 @@ pub(crate) fn warn(warning: impl Display) {
 
 /// Quotes part of a log on standard error.
 pub(crate) fn quote(log: &[u8]) {
-    write_aside(&harmless(log).lines().map(|line| format!("  | {line}\n")).collect::<String>());
+    prefixed("  | ", log);
+}
+
+/// Prints part of a log on standard error, with this before each line.
+pub(crate) fn prefixed(prefix: &str, log: &[u8]) {
+    let prefix = printable(prefix);
+    write_aside(&harmless(log).lines().map(|line| format!("{prefix}{line}\n")).collect::<String>());
 }
 
 fn write_aside(text: &str) {
@@ -104,6 +119,15 @@ fn harmless(log: &[u8]) -> String {
     shown
 }
 
+/// A bar that counts bytes, and vanishes when it is dropped.
+pub(crate) fn transfer_bar(verb: &'static str) -> ProgressBar {
+    let style = ProgressStyle::with_template("{prefix} {bar:30} {bytes}/{total_bytes}");
+    ProgressBar::no_length()
+        .with_style(style.expect("the template is valid"))
+        .with_prefix(verb)
+        .with_finish(ProgressFinish::AndClear)
+}
+
 pub(crate) fn or_dash(value: Option<impl Display>) -> String {
     value.map_or_else(|| DASH.into(), |value| value.to_string())
 }
@@ -116,7 +140,15 @@ pub(crate) fn count(number: u64, noun: &str) -> String {
 /// Such as "2 running, 5 succeeded".
 pub(crate) fn by_state(counts: JobCounts) -> String {
     let present = JobState::ALL.iter().filter(|state| counts.get(**state) > 0);
-    present.map(|state| format!("{} {state}", counts.get(*state))).collect::<Vec<_>>().join(", ")
+    let parts: Vec<_> = present.map(|state| format!("{} {state}", counts.get(*state))).collect();
+    if parts.is_empty() { "no jobs".into() } else { parts.join(", ") }
+}
+
+/// The one line that says most of a message. Nix puts its trace first, and the error itself last.
+pub(crate) fn gist(message: &str) -> &str {
+    let mut lines = message.lines().map(str::trim);
+    let error = lines.clone().rfind(|line| line.starts_with("error: "));
+    error.or_else(|| lines.find(|line| !line.is_empty())).unwrap_or_default()
 }
 
 /// The time from `start` to `end`, or until now.
@@ -147,6 +179,12 @@ mod tests {
         let log = "\x1b[1;31merror\x1b[0m\tx\r\n\x1b]0;title\x07\x1b[2J\u{9b}";
         let shown = "\x1b[1;31merror\x1b[0m\tx\r\n\\u{1b}]0;title\\u{7}\\u{1b}[2J\\u{9b}";
         assert_eq!(harmless(log.as_bytes()), shown);
+    }
+
+    #[test]
+    fn the_gist_of_a_trace_is_its_error() {
+        assert_eq!(gist("error:\n  … while calling\n\n  error: boom\n  more"), "error: boom");
+        assert_eq!(gist("\nexited with 1\nlater"), "exited with 1");
     }
 
     #[test]

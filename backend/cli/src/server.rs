@@ -1,13 +1,12 @@
 //! The service behind its listening socket, as `tally serve` and `tally demo` run it.
 
-use std::fs::{self, File, TryLockError};
+use std::fs;
 use std::io::ErrorKind;
 use std::net::{Ipv4Addr, Ipv6Addr, SocketAddr};
-use std::path::Path;
 use std::time::Duration;
 
 use axum::serve::ListenerExt;
-use tally_service::{Config, Service, StartError};
+use tally_service::{Config, Service, StartError, data_dir_in_use};
 use tokio::net::TcpListener;
 use tokio::sync::oneshot;
 use tokio::task::JoinHandle;
@@ -65,7 +64,7 @@ async fn bind(config: &Config) -> Result<TcpListener> {
     }
     TcpListener::bind(address).await.map_err(|error| match error.kind() {
         // Starting it twice is the likelier mistake, and another port would not help with that.
-        ErrorKind::AddrInUse if is_locked(&config.data_dir) => {
+        ErrorKind::AddrInUse if data_dir_in_use(&config.data_dir) => {
             Failure::failed(StartError::DataDirInUse(config.data_dir.clone()))
         }
         ErrorKind::AddrInUse => Failure::failed(format!(
@@ -73,11 +72,6 @@ async fn bind(config: &Config) -> Result<TcpListener> {
         )),
         _ => Failure::failed(format!("cannot listen on {address}: {error}")),
     })
-}
-
-fn is_locked(data_dir: &Path) -> bool {
-    let lock = File::open(data_dir.join("service.lock"));
-    lock.is_ok_and(|lock| matches!(lock.try_lock_shared(), Err(TryLockError::WouldBlock)))
 }
 
 fn last_port(config: &Config) -> Option<u16> {

@@ -6,7 +6,6 @@ use std::path::{Path, PathBuf};
 use std::{fs, io};
 
 use futures_util::{TryStreamExt, stream};
-use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use sha2::{Digest as _, Sha256};
 use tally_protocol::client::Client;
 use tally_protocol::spec::{RunSpec, SpecError};
@@ -99,10 +98,8 @@ pub(crate) async fn send(client: &Client, files: &[File], base: &Path) -> Result
         return Ok(());
     }
     let bytes = missing.iter().map(|file| file.bytes).sum();
-    let style = ProgressStyle::with_template("Uploading {bar:30} {bytes}/{total_bytes}");
-    let bar = ProgressBar::new(bytes)
-        .with_style(style.map_err(Failure::failed)?)
-        .with_finish(ProgressFinish::AndClear);
+    let bar = output::transfer_bar("Uploading");
+    bar.set_length(bytes);
     let upload = async |file: &&&File| {
         let (path, bar) = (base.join(&file.path), bar.clone());
         let sent = client.upload(file.blob(), &path, move |bytes| bar.inc(bytes)).await;

@@ -10,15 +10,18 @@ use tally_protocol::{File, JobId, JobState};
 
 use crate::connection::Connection;
 use crate::failure::{Failure, Result};
+use crate::nix::{Built, Links, StoreChoice};
 use crate::output::{self, Format};
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
     /// The job's id
     job: JobId,
-    /// Where to put its outputs, replacing files of the same names
+    /// Where to put its outputs, replacing files of the same names; for Nix, the `result` links
     #[arg(long, value_name = "DIR", default_value = ".")]
     to: PathBuf,
+    #[command(flatten)]
+    store: StoreChoice,
     #[command(flatten)]
     format: Format,
     #[command(flatten)]
@@ -27,10 +30,17 @@ pub(crate) struct Args {
 
 pub(crate) async fn run(args: Args) -> Result {
     let client = args.connection.client()?;
-    let JobDetail { job, outputs, .. } = client.get(&format!("/jobs/{}", args.job), &()).await?;
+    let JobDetail { job, outputs, definition, .. } =
+        client.get(&format!("/jobs/{}", args.job), &()).await?;
     if job.state != JobState::Succeeded {
         let problem = format!("job {} has no outputs, since its state is {}", job.id, job.state);
         return Err(Failure::failed(problem));
+    }
+    if let Some((derivation, outputs)) = definition.work.derivation() {
+        let built = [Built { derivation: derivation.clone(), outputs: outputs.clone() }];
+        let links = Links::plan(&args.to.join("result"), &built)?;
+        args.store.open(&client).await?.fetch(&built, &links).await?;
+        return args.format.print(&built, |built| Built::paths(built));
     }
     if outputs.is_empty() {
         output::note(format!("Job {} has no outputs.", job.id));

@@ -2,11 +2,12 @@
 
 use std::collections::HashMap;
 
-use tally_protocol::JobId;
 use tally_protocol::api::{Attempt, JobDetail};
 use tally_protocol::client::Client;
 use tally_protocol::explain::{Decision, Explanation, RunnerUp, Shares};
+use tally_protocol::record::Work;
 use tally_protocol::units::{Size, Span};
+use tally_protocol::{JobId, RunId};
 
 use crate::connection::Connection;
 use crate::failure::{Failure, Result};
@@ -41,9 +42,11 @@ pub(crate) async fn run(args: Args) -> Result {
     if args.format.json {
         return output::json(&explanation);
     }
-    let mut sections = vec![vec![format!("Job {job}, {name}: {state}"), summary.clone()]];
+    let detail: JobDetail = client.get(&path, &()).await?;
+    let heading = format!("Job {job}, {name}: {state}");
+    let mut sections = vec![[heading].into_iter().chain(summary.lines().map(Into::into)).collect()];
+    sections.extend(Some(nix_work(&detail)).filter(|lines| !lines.is_empty()));
     if let Some(decision) = decision {
-        let detail: JobDetail = client.get(&path, &()).await?;
         let attempt = detail.history.iter().find(|attempt| attempt.id == decision.attempt);
         sections.push(assignment(decision));
         sections.push(estimate(decision, attempt));
@@ -51,6 +54,34 @@ pub(crate) async fn run(args: Args) -> Result {
     }
     sections.extend(verdicts(&explanation));
     output::lines(sections.join(&String::new()))
+}
+
+/// What a job of Nix work is about. A command's name says enough.
+fn nix_work(JobDetail { definition, produced, runs, .. }: &JobDetail) -> Vec<String> {
+    let mut facts = Vec::new();
+    if let Some((derivation, outputs)) = definition.work.derivation() {
+        facts.push(("Derivation:", derivation.to_string()));
+        facts.extend(outputs.values().map(|path| ("Output:", path.to_string())));
+    }
+    match &definition.work {
+        Work::Substitution(work) => facts.push(("Upstream:", work.upstream.clone())),
+        Work::Fetch(work) => facts.push(("Flake:", work.flake.clone())),
+        Work::Evaluation(work) => facts.extend([
+            ("Flake:", work.fetch.flake.clone()),
+            ("Attributes:", work.patterns.join(" ")),
+        ]),
+        Work::Command(_) | Work::Derivation(_) | Work::Invalid { .. } => {}
+    }
+    let source = produced.as_ref().and_then(|produced| produced.source.as_ref());
+    facts.extend(source.and_then(|source| Some(("Revision:", source.revision.clone()?))));
+    if runs.len() > 1 {
+        facts.push(("Runs:", runs.iter().map(RunId::to_string).collect::<Vec<_>>().join(", ")));
+    }
+    facts.iter().map(|(label, fact)| labelled(label, fact)).collect()
+}
+
+fn labelled(label: &str, text: &str) -> String {
+    format!("{INDENT}{label:<12}{text}")
 }
 
 /// Leaves out the jobs that the caller may not see.
@@ -108,7 +139,7 @@ fn estimate(decision: &Decision, attempt: Option<&Attempt>) -> Vec<String> {
         ("Memory:", format!("{} reserved{peak}", Size(decision.reserved_bytes))),
     ];
     let present = details.iter().filter(|(_, detail)| !detail.is_empty());
-    lines.extend(present.map(|(label, detail)| format!("{INDENT}{label:<12}{detail}")));
+    lines.extend(present.map(|(label, detail)| labelled(label, detail)));
     lines
 }
 

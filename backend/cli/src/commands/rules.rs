@@ -13,6 +13,9 @@ pub(crate) struct Args {
     /// Show this built-in policy, without a service
     #[arg(long, value_name = "NAME")]
     policy: Option<String>,
+    /// List the names of the built-in policies
+    #[arg(long, conflicts_with = "policy")]
+    list_policies: bool,
     #[command(flatten)]
     format: Format,
     #[command(flatten)]
@@ -20,6 +23,9 @@ pub(crate) struct Args {
 }
 
 pub(crate) async fn run(args: Args) -> Result {
+    if args.list_policies {
+        return args.format.print(&built_in_names(), Vec::clone);
+    }
     let policy = match &args.policy {
         Some(name) => built_in(name)?,
         None => args.connection.client()?.get("/policy", &()).await?,
@@ -29,9 +35,13 @@ pub(crate) async fn run(args: Args) -> Result {
     }
     args.format.print(&policy, |policy| {
         let mut lines = vec![format!("Policy: {}", policy.name)];
-        for Rule { name, description, enabled } in &policy.rules {
-            let off = if *enabled { "" } else { " (switched off)" };
-            lines.extend([String::new(), format!("{name}{off}")]);
+        for Rule { name, description, enabled, weight } in &policy.rules {
+            let heading = match enabled {
+                false => format!("{name} (switched off)"),
+                true if *weight == 1.0 => name.clone(),
+                true => format!("{name} (weight {weight})"),
+            };
+            lines.extend([String::new(), heading]);
             lines.extend(paragraph(description));
         }
         lines
@@ -41,18 +51,15 @@ pub(crate) async fn run(args: Args) -> Result {
 fn built_in(name: &str) -> Result<Policy> {
     let policy = tally_rules::Policy::named(name);
     let policy = policy.ok_or_else(|| Failure::bad_input(no_such_policy(name)))?;
-    let rules = policy.entries().iter().map(|entry| Rule {
-        name: entry.rule.name.into(),
-        description: entry.rule.description.into(),
-        enabled: entry.enabled,
-    });
-    Ok(Policy { name: policy.name().into(), fallback_for: None, rules: rules.collect() })
+    Ok(tally_service::describe_policy(&policy))
+}
+
+fn built_in_names() -> Vec<String> {
+    tally_rules::Policy::built_in().iter().map(|policy| policy.name().into()).collect()
 }
 
 pub(crate) fn no_such_policy(name: &str) -> String {
-    let known = tally_rules::Policy::built_in();
-    let known: Vec<_> = known.iter().map(tally_rules::Policy::name).collect();
-    format!("{name:?} is not a policy (those are {})", known.join(", "))
+    format!("{name:?} is not a policy (the built-in ones are {})", built_in_names().join(", "))
 }
 
 fn paragraph(text: &str) -> Vec<String> {

@@ -2,6 +2,8 @@
 
 use serde::Serialize;
 use tally_protocol::api::{Job, JobFilter, Run, RunFilter};
+use tally_protocol::client::{Client, ClientError};
+use tally_protocol::nix::Target;
 use tally_protocol::{JobState, RunId};
 
 use crate::connection::{self, Connection};
@@ -13,7 +15,7 @@ use crate::table::Table;
 pub(crate) struct Args {
     /// The run's id [default: list recent runs]
     run: Option<RunId>,
-    /// Show only the run's jobs in this state
+    /// Show only the run's jobs and targets in this state
     #[arg(long, requires = "run")]
     state: Option<JobState>,
     /// List only the runs of this project
@@ -34,6 +36,7 @@ struct Status {
     #[serde(flatten)]
     run: Run,
     jobs: Vec<Job>,
+    targets: Vec<Target>,
 }
 
 pub(crate) async fn run(args: Args) -> Result {
@@ -47,7 +50,16 @@ pub(crate) async fn run(args: Args) -> Result {
     let run = client.get(&format!("/runs/{id}"), &()).await?;
     let filter = JobFilter { run: Some(id), project: None, state: args.state };
     let jobs = connection::list(&client, "/jobs", &filter, None).await?;
-    args.format.print(&Status { run, jobs }, describe_run)
+    let mut targets = targets(&client, id).await?;
+    targets.retain(|target| args.state.is_none_or(|state| state == target.state));
+    args.format.print(&Status { run, jobs, targets }, describe_run)
+}
+
+pub(crate) async fn targets(
+    client: &Client,
+    run: RunId,
+) -> std::result::Result<Vec<Target>, ClientError> {
+    connection::list(client, &format!("/runs/{run}/targets"), &(), None).await
 }
 
 /// What follows the word "run", such as "3 failed after 2 s: 4 succeeded, 1 failed".
@@ -73,7 +85,7 @@ fn describe_runs(runs: &[Run]) -> Vec<String> {
     table.lines_or("There are no runs. `tally submit FILE` starts one.")
 }
 
-fn describe_run(Status { run, jobs }: &Status) -> Vec<String> {
+fn describe_run(Status { run, jobs, targets }: &Status) -> Vec<String> {
     let task = run.task.as_ref().map(|task| format!(", task {task}")).unwrap_or_default();
     let Run { project, submitter, created_at, .. } = run;
     let heading = vec![
@@ -93,8 +105,25 @@ fn describe_run(Status { run, jobs }: &Status) -> Vec<String> {
             or_dash(job.worker.as_ref()),
             job.attempts.to_string(),
             or_dash(started_at.map(|start| output::elapsed(start, job.ended_at))),
-            notes.chain(job.message.as_deref()).collect::<Vec<_>>().join("; "),
+            notes.chain(job.message.as_deref().map(output::gist)).collect::<Vec<_>>().join("; "),
         ]);
     }
-    [heading, table.lines_or("No job is in that state.")].concat()
+    let jobs = match run.counts.total() {
+        0 => vec!["It has no jobs.".into()],
+        _ => table.lines_or("No job is in that state."),
+    };
+    [heading, jobs, describe_targets(targets)].concat()
+}
+
+fn describe_targets(targets: &[Target]) -> Vec<String> {
+    if targets.is_empty() {
+        return Vec::new();
+    }
+    let mut table = Table::new(&["TARGET", "STATE", ">JOB", "OUTPUTS"]);
+    for Target { attribute, outputs, job, state, .. } in targets {
+        let outputs: Vec<_> = outputs.values().map(|path| path.as_str()).collect();
+        let state = if job.is_some() { state.as_str() } else { "cached" };
+        table.row([attribute.as_str(), state, &or_dash(*job), &outputs.join(" ")]);
+    }
+    [vec![String::new()], table.lines("")].concat()
 }

@@ -3,17 +3,19 @@
 use std::path::{Path, PathBuf};
 
 use tally_protocol::api::Submitted;
+use tally_protocol::nix::BuildSpec;
 
 use crate::commands::{name, wait};
 use crate::connection::Connection;
-use crate::failure::Result;
-use crate::input::Input;
+use crate::failure::{Failure, Result};
+use crate::input::{Input, Stream};
+use crate::nix::{StoreChoice, eval_jobs};
 use crate::output::{self, Format};
 use crate::{job_file, upload};
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
-    /// A job file, in JSON or TOML; `-` reads standard input
+    /// A job file in JSON or TOML, or the lines of nix-eval-jobs; `-` reads standard input
     file: PathBuf,
     /// Wait for the run to end, and exit with 0 only if it succeeded
     #[arg(long)]
@@ -22,14 +24,41 @@ pub(crate) struct Args {
     #[arg(long, value_name = "NAME", value_parser = name)]
     project: Option<String>,
     #[command(flatten)]
+    store: StoreChoice,
+    #[command(flatten)]
     format: Format,
     #[command(flatten)]
     connection: Connection,
 }
 
 pub(crate) async fn run(args: Args) -> Result {
-    let input = Input::read(&args.file)?;
-    let mut spec = job_file::parse(&input, &args.file)?;
+    let mut stream = Stream::open(&args.file)?;
+    if eval_jobs::is_in(&mut stream)? {
+        submit_eval_jobs(stream, args).await
+    } else {
+        submit_job_file(&stream.into_input()?, args).await
+    }
+}
+
+async fn submit_eval_jobs(stream: Stream, args: Args) -> Result {
+    let client = args.connection.client()?;
+    let store = args.store.open(&client).await?;
+    let spec = BuildSpec { project: args.project, more: true, ..BuildSpec::default() };
+    let submitted: Submitted = client.post("/builds", &spec).await?;
+    output::submitted(&submitted, &format!("the lines of {}", stream.name), args.format)?;
+    let malformed_lines = eval_jobs::send(stream, store, &client, submitted.run).await?;
+    if args.wait {
+        return wait::to_the_end(&client, submitted.run, args.format).await;
+    }
+    if malformed_lines > 0 {
+        let (run, lines) = (submitted.run, output::count(malformed_lines, "malformed line"));
+        return Err(Failure::bad_input(format!("run {run} will fail, because of {lines}")));
+    }
+    Ok(())
+}
+
+async fn submit_job_file(input: &Input, args: Args) -> Result {
+    let mut spec = job_file::parse(input, &args.file)?;
     let base = args.file.parent().filter(|parent| *parent != Path::new(""));
     let base = base.unwrap_or(Path::new("."));
     spec.files = upload::find(&spec, base).map_err(|failure| failure.at(&input.name))?;
@@ -39,11 +68,6 @@ pub(crate) async fn run(args: Args) -> Result {
     upload::send(&client, &spec.files, base).await?;
     let submitted: Submitted = client.post("/runs", &spec).await?;
     let jobs = output::count(spec.jobs.len() as u64, "job");
-    args.format.print(&submitted, |_| vec![format!("Submitted run {}: {jobs}.", submitted.run)])?;
-    submitted.warnings.iter().for_each(output::warn);
-    if !args.wait {
-        return Ok(());
-    }
-    let run = wait::until_ended(&client, submitted.run).await?;
-    wait::conclude(&client, &run, args.format).await
+    output::submitted(&submitted, &jobs, args.format)?;
+    if args.wait { wait::to_the_end(&client, submitted.run, args.format).await } else { Ok(()) }
 }

@@ -1,4 +1,4 @@
-//! `tally wait`, and the waiting of `tally submit --wait`.
+//! `tally wait`, and the waiting of the commands that start a run.
 
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use tally_protocol::api::{Job, JobFilter, LogQuery, Run, RunWait};
@@ -10,6 +10,7 @@ use tally_protocol::{JobState, RunId, RunState};
 use crate::commands::status;
 use crate::connection::{self, Connection, patiently};
 use crate::failure::{Failure, Result};
+use crate::live_logs;
 use crate::output::{self, Format};
 
 /// The time between updates of the bar, and between lines where there is no terminal for a bar.
@@ -33,7 +34,7 @@ pub(crate) async fn run(args: Args) -> Result {
     let client = args.connection.client()?;
     let mut run: Run = client.get(&format!("/runs/{}", args.run), &()).await?;
     if run.state == RunState::Running {
-        run = until_ended(&client, args.run).await?;
+        run = until_ended(&client, args.run, Watch::default()).await?;
     }
     if args.format.json {
         output::json(&run)?;
@@ -41,14 +42,37 @@ pub(crate) async fn run(args: Args) -> Result {
     conclude(&client, &run, args.format).await
 }
 
+/// What to do while waiting, besides showing progress.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Watch {
+    /// Keep an attached run from lapsing.
+    pub(crate) attend: bool,
+    /// Print the logs of its jobs as they grow.
+    pub(crate) logs: bool,
+}
+
+/// Waits for a run that the caller has just started, and says how it ended.
+pub(crate) async fn to_the_end(client: &Client, id: RunId, format: Format) -> Result {
+    conclude(client, &until_ended(client, id, Watch::default()).await?, format).await
+}
+
 /// Shows progress on standard error until the run has ended.
-pub(crate) async fn until_ended(client: &Client, id: RunId) -> Result<Run> {
+pub(crate) async fn until_ended(client: &Client, id: RunId, watch: Watch) -> Result<Run> {
     let style = ProgressStyle::with_template("{bar:30} {pos}/{len} {elapsed:>3}  {wide_msg}");
     let bar = ProgressBar::no_length()
         .with_style(style.map_err(Failure::failed)?)
         .with_finish(ProgressFinish::AndClear);
+    let progress = show_progress(client, id, watch.attend, &bar);
+    if watch.logs {
+        live_logs::print_during(progress, client, id, &bar).await
+    } else {
+        progress.await
+    }
+}
+
+async fn show_progress(client: &Client, id: RunId, attend: bool, bar: &ProgressBar) -> Result<Run> {
     let wait_secs = Some(if bar.is_hidden() { LINE_SECS } else { BAR_SECS });
-    let (path, query) = (format!("/runs/{id}"), RunWait { wait_secs, finished: None });
+    let (path, query) = (format!("/runs/{id}"), RunWait { wait_secs, finished: None, attend });
     let mut last_counts = None;
     loop {
         let run: Run = patiently(async || client.get(&path, &query).await).await?;
@@ -108,7 +132,12 @@ async fn show_failures(client: &Client, run: &Run) -> std::result::Result<(), Cl
     for job in jobs(client, run.id, JobState::Failed, FAILED_JOBS_SHOWN).await? {
         let Job { id, name, worker, message, .. } = job;
         let place = worker.map(|worker| format!(" on {worker}")).unwrap_or_default();
-        output::note(format!("Job {id}, {name}, failed{place}: {}", output::or_dash(message)));
+        let message = output::or_dash(message);
+        let is_one_line = !message.trim_end().contains('\n');
+        output::note(format!("Job {id}, {name}, failed{place}: {}", output::gist(&message)));
+        if !is_one_line {
+            output::quote(message.as_bytes());
+        }
         let query = LogQuery { tail: Some(LOG_BYTES_SHOWN), ..LogQuery::default() };
         let log = client.read_log(id, &query).await?;
         let lines = log.bytes.split_inclusive(|byte| *byte == b'\n');

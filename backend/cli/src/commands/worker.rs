@@ -7,13 +7,14 @@ use std::{env, io, thread};
 use tally_protocol::client::Client;
 use tally_protocol::poll::MAX_SLOTS;
 use tally_protocol::units::Size;
-use tally_worker::{Config, Stop};
+use tally_worker::{Config, NixChoice, Stop};
 use tokio::sync::watch;
 
 use crate::commands::name;
 use crate::connection::Connection;
 use crate::daemon::{Logging, StopSignals};
 use crate::failure::{Failure, Result};
+use crate::nix;
 
 /// How long to wait for the files of a service that was started at the same moment.
 const START_GRACE: Duration = Duration::from_secs(5);
@@ -30,12 +31,33 @@ pub(crate) struct Args {
     /// Offer this much memory, such as 8GiB, and disregard the host's other load
     #[arg(long, value_name = "SIZE", value_parser = memory)]
     memory: Option<Size>,
-    /// A system that it builds for; may be repeated [default: the host's]
+    /// A system that it builds for; may be repeated [default: those of its Nix, else the host's]
     #[arg(long = "system", value_name = "NAME", value_parser = name)]
     systems: Vec<String>,
-    /// A feature that it has; may be repeated
+    /// A feature that it has, besides those of its Nix; may be repeated
     #[arg(long = "feature", value_name = "NAME", value_parser = name)]
     features: Vec<String>,
+    /// Take only builds that require this feature; may be repeated
+    #[arg(long = "mandatory-feature", value_name = "NAME", value_parser = name)]
+    mandatory_features: Vec<String>,
+    /// Do Nix work in this store; `auto` is the system's [default: the system's, if it is usable]
+    #[arg(long, value_name = "URI", value_parser = nix::store_uri)]
+    nix_store: Option<String>,
+    /// Do no Nix work
+    #[arg(long, conflicts_with_all = ["nix_store", "no_commands"])]
+    no_nix: bool,
+    /// Run no commands, only Nix work
+    #[arg(long)]
+    no_commands: bool,
+    /// Fetch no flakes
+    #[arg(long)]
+    no_fetch: bool,
+    /// With less free disk space than this, take no work and collect garbage [default: 1GiB]
+    #[arg(long, value_name = "SIZE")]
+    min_free: Option<Size>,
+    /// Collect garbage until this much is free [default: twice --min-free]
+    #[arg(long, value_name = "SIZE")]
+    max_free: Option<Size>,
     /// Its speed on one core [default: measured at start]
     #[arg(long, value_name = "SCORE", value_parser = cpu_score)]
     cpu_score: Option<f64>,
@@ -80,6 +102,16 @@ pub(crate) async fn run(args: Args) -> Result {
         memory_bytes: args.memory.map(|memory| memory.0),
         systems: args.systems,
         features: args.features,
+        mandatory_features: args.mandatory_features,
+        nix: match args.nix_store {
+            Some(uri) => NixChoice::Store(uri),
+            None if args.no_nix => NixChoice::Off,
+            None => NixChoice::IfPresent,
+        },
+        runs_commands: !args.no_commands,
+        can_fetch: !args.no_fetch,
+        min_free_bytes: args.min_free.map(|size| size.0),
+        max_free_bytes: args.max_free.map(|size| size.0),
         cpu_score: args.cpu_score,
         cache_bytes: args.cache_size.0,
         job_user: args.job_user,

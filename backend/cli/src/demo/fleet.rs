@@ -30,6 +30,7 @@ impl Fleet {
         for (name, offer) in WORKERS {
             let child = Command::new(own_program()?)
                 .args(["worker", "--name", name, "--url", url, "--log-level", "error"])
+                .arg("--no-nix")
                 .args(offer)
                 .arg("--token-file")
                 .arg(service_dir.join(WORKER_TOKEN_FILE))

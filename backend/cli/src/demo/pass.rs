@@ -37,7 +37,7 @@ pub(super) async fn run(client: &Client, spec: &RunSpec, title: &str) -> Result<
         row(["JOB", "WORKER", "ESTIMATE", "TOOK", "RESERVED", "PEAK", "TOTAL = SHARES"]),
     ])?;
     let succeeded = JobFilter { run: Some(id), project: None, state: Some(JobState::Succeeded) };
-    let mut query = RunWait { wait_secs: Some(30.0), finished: Some(0) };
+    let mut query = RunWait { wait_secs: Some(30.0), finished: Some(0), attend: false };
     let mut shown = HashSet::new();
     let mut jobs = Vec::new();
     loop {

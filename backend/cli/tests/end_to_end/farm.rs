@@ -7,13 +7,17 @@ use std::process::Command;
 
 use rustix::process::Signal;
 use serde_json::{Value, json};
+use tally_protocol::client::Client;
 use tempfile::TempDir;
 
 use crate::process::{Ended, Process, eventually, tally};
 
+pub(crate) fn block_on<T>(future: impl Future<Output = T>) -> T {
+    tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap().block_on(future)
+}
+
 pub(crate) fn new_postgres_url() -> String {
-    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap();
-    runtime.block_on(tally_store::testing::postgres_url())
+    block_on(tally_store::testing::postgres_url())
 }
 
 pub(crate) struct Farm {
@@ -51,21 +55,35 @@ impl Farm {
         self.service.insert(Process::start(&mut self.serve_command())).expect("Tally is serving");
     }
 
+    pub(crate) fn service(&self) -> &Process {
+        self.service.as_ref().unwrap()
+    }
+
     pub(crate) fn stop_service(&mut self, signal: Signal) -> Ended {
         let service = self.service.take().unwrap();
         service.signal(signal);
         service.end()
     }
 
+    /// It does no Nix work unless the flags name a store.
     pub(crate) fn worker_command(&self, name: &str, flags: &[&str]) -> Command {
-        let mut command = self.command(&["worker", "--name", name, "--memory", "2GiB"]);
-        command.args(["--cpu-score", "1000", "--stop-with-stdin"]).args(flags);
+        let mut command = self.command(&["worker", "--name", name]);
+        command.arg("--stop-with-stdin").args(flags);
+        let defaults = [["--memory", "2GiB"], ["--cpu-score", "1000"]];
+        command.args(defaults.iter().filter(|[flag, _]| !flags.contains(flag)).flatten());
+        if !flags.contains(&"--nix-store") {
+            command.arg("--no-nix");
+        }
         command
     }
 
     /// Starts a worker, and waits until the service has heard from it.
     pub(crate) fn worker(&self, name: &str, flags: &[&str]) -> Process {
-        let mut worker = Process::start(&mut self.worker_command(name, flags));
+        self.start_worker(name, &mut self.worker_command(name, flags))
+    }
+
+    pub(crate) fn start_worker(&self, name: &str, command: &mut Command) -> Process {
+        let mut worker = Process::start(command);
         eventually("the worker calls", || {
             assert!(!worker.has_ended(), "the worker ended");
             matches!(self.worker_state(name).as_deref(), Some("idle" | "busy"))
@@ -120,6 +138,11 @@ impl Farm {
 
     pub(crate) fn status(&self, run: &str) -> Value {
         self.run(&["status", run, "--json"]).json()
+    }
+
+    /// For what no command prints.
+    pub(crate) fn api(&self) -> Client {
+        Client::new(self.read("data/url").trim(), &self.read("data/admin.token")).unwrap()
     }
 
     /// One field of each of a run's jobs.

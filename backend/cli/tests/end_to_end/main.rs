@@ -1,5 +1,6 @@
 //! The whole product, used through the real `tally` binary as a user would use it.
 
+mod backtest;
 mod bad_input;
 mod control;
 mod demo;
@@ -8,7 +9,10 @@ mod farm;
 mod files;
 mod logs;
 mod main_flow;
+mod nix;
+mod nixos;
 mod offline;
 mod process;
 mod roles;
+mod simulate;
 mod workers;

@@ -1,4 +1,4 @@
-//! `tally score` and `tally rules`.
+//! `tally score`, `tally rules` and `tally config check`.
 
 use std::fs;
 
@@ -85,4 +85,34 @@ fn a_built_in_policy_reads_the_same_with_or_without_a_service() {
     let built_in = offline(&["rules", "--policy", "simple", "--json"], "").json();
     assert_eq!(built_in["rules"].as_array().unwrap().len(), 6);
     assert_eq!(farm.run(&["rules", "--json"]).json(), built_in);
+}
+
+#[test]
+fn the_built_in_policies_are_listed_one_a_line() {
+    let names = offline(&["rules", "--list-policies"], "").ok();
+    assert!(names.starts_with("simple\nresource-aware\n"), "{names}");
+    for name in names.lines() {
+        assert_eq!(offline(&["rules", "--policy", name, "--json"], "").json()["name"], name);
+    }
+}
+
+#[test]
+fn an_operators_policy_shows_its_weights() {
+    let config =
+        "[scheduler]\nscoring_policy = 'mine'\n[policies.mine.rules]\nWaitTimeRule = 2.5\n";
+    let rules = Farm::start_with(config, &[]).run(&["rules"]).ok();
+    assert_has(&rules, &["Policy: mine", "WaitTimeRule (weight 2.5)"]);
+}
+
+#[test]
+fn a_configuration_is_checked_without_its_secrets_and_leaves_nothing() {
+    let home = TempDir::new().unwrap();
+    let check = |config: &str| {
+        fs::write(home.path().join("tally.toml"), config).unwrap();
+        Ended::of(&mut tally(home.path(), &["config", "check", "--config", "tally.toml"]))
+    };
+    assert_has(&check("[nix]\nsigning_key_file = '/absent/key'").ok(), &["tally.toml is valid"]);
+    check("[scheduler]\nscoring_policy = 'best'").refuses(2, &["\"best\"", "resource-aware"]);
+    check("[nix]\npublic_cahce = true").refuses(2, &["tally.toml", "public_cache"]);
+    assert_eq!(fs::read_dir(home.path()).unwrap().count(), 1);
 }

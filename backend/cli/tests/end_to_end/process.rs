@@ -59,6 +59,13 @@ impl Process {
         String::from_utf8_lossy(&fs::read(&self.stderr).unwrap()).into()
     }
 
+    /// The most memory that it has held so far, apart from its children.
+    pub(crate) fn peak_bytes(&self) -> u64 {
+        let status = fs::read_to_string(format!("/proc/{}/status", self.child.id())).unwrap();
+        let peak = status.lines().find_map(|line| line.strip_prefix("VmHWM:")).unwrap();
+        peak.trim_end_matches("kB").trim().parse::<u64>().unwrap() << 10
+    }
+
     pub(crate) fn signal(&self, signal: Signal) {
         kill_process(Pid::from_child(&self.child), signal).unwrap();
     }
@@ -76,6 +83,10 @@ impl Process {
             assert!(is_printed || !has_ended, "it ended without printing {text:?}");
             is_printed
         });
+    }
+
+    pub(crate) fn write(&mut self, input: &str) {
+        self.child.stdin.as_mut().unwrap().write_all(input.as_bytes()).unwrap();
     }
 
     pub(crate) fn close_input(&mut self, input: &[u8]) {

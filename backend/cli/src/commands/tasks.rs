@@ -1,0 +1,84 @@
+//! `tally tasks` and `tally run`.
+
+use tally_protocol::api::Submitted;
+use tally_protocol::nix::{Task, Trigger};
+
+use crate::commands::{name, wait};
+use crate::connection::{self, Connection};
+use crate::failure::Result;
+use crate::output::{self, Format, or_dash};
+use crate::table::Table;
+
+#[derive(clap::Args)]
+pub(crate) struct Args {
+    #[command(flatten)]
+    format: Format,
+    #[command(flatten)]
+    connection: Connection,
+}
+
+#[derive(clap::Args)]
+pub(crate) struct RunArgs {
+    /// The task, as `tally tasks` lists it
+    #[arg(value_name = "PROJECT/TASK", value_parser = project_and_task)]
+    task: (String, String),
+    /// Build this commit [default: the one that the task's flake leads to]
+    #[arg(long, value_name = "COMMIT")]
+    revision: Option<String>,
+    /// Wait for the run to end, and exit with 0 only if it succeeded
+    #[arg(long)]
+    wait: bool,
+    #[command(flatten)]
+    format: Format,
+    #[command(flatten)]
+    connection: Connection,
+}
+
+fn project_and_task(text: &str) -> std::result::Result<(String, String), String> {
+    let (project, task) =
+        text.split_once('/').ok_or("expected PROJECT/TASK, as `tally tasks` lists them")?;
+    Ok((name(project)?, name(task)?))
+}
+
+pub(crate) async fn list(args: Args) -> Result {
+    let tasks: Vec<Task> =
+        connection::list(&args.connection.client()?, "/tasks", &(), None).await?;
+    args.format.print(&tasks, |tasks| {
+        let mut table = Table::new(&["TASK", "FLAKE", "ATTRIBUTES", ">INTERVAL", ">LAST RUN"]);
+        for Task { project, name, flake, patterns, interval, last_run } in tasks {
+            table.row([
+                format!("{project}/{name}"),
+                flake.clone(),
+                patterns.join(" "),
+                or_dash(*interval),
+                or_dash(*last_run),
+            ]);
+        }
+        table.lines_or("There are no tasks. `[[tasks]]` in the service's configuration adds one.")
+    })
+}
+
+pub(crate) async fn start(args: RunArgs) -> Result {
+    let client = args.connection.client()?;
+    let (project, task) = &args.task;
+    let path = format!("/tasks/{}/{}/runs", segment(project), segment(task));
+    let submitted: Submitted = client.post(&path, &Trigger { revision: args.revision }).await?;
+    output::submitted(&submitted, &format!("{project}/{task}"), args.format)?;
+    if args.wait { wait::to_the_end(&client, submitted.run, args.format).await } else { Ok(()) }
+}
+
+/// A name as one part of a URL's path.
+fn segment(name: &str) -> String {
+    // A form writes a space as `+`, which a path takes literally.
+    form_urlencoded::byte_serialize(name.as_bytes()).collect::<String>().replace('+', "%20")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_name_stays_one_part_of_the_path() {
+        assert_eq!(segment("c++ 20/x?#%"), "c%2B%2B%2020%2Fx%3F%23%25");
+    }
+}

@@ -1,0 +1,12 @@
+//! Nix work, with real Nix and a separate store for the client and for each worker.
+
+mod bad_input;
+mod building;
+mod derivations;
+mod eval_jobs;
+mod farm;
+mod main_flow;
+mod runs;
+mod server;
+mod tasks;
+mod upstreams;
