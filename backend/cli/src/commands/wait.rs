@@ -11,7 +11,7 @@ use crate::commands::status;
 use crate::connection::{self, Connection, patiently};
 use crate::failure::{Failure, Result};
 use crate::live_logs;
-use crate::output::{self, Format};
+use crate::output::{self, Format, or_dash};
 
 /// The time between updates of the bar, and between lines where there is no terminal for a bar.
 const BAR_SECS: f64 = 0.5;
@@ -132,11 +132,12 @@ async fn show_failures(client: &Client, run: &Run) -> std::result::Result<(), Cl
     for job in jobs(client, run.id, JobState::Failed, FAILED_JOBS_SHOWN).await? {
         let Job { id, name, worker, message, .. } = job;
         let place = worker.map(|worker| format!(" on {worker}")).unwrap_or_default();
-        let message = output::or_dash(message);
-        let is_one_line = !message.trim_end().contains('\n');
-        output::note(format!("Job {id}, {name}, failed{place}: {}", output::gist(&message)));
-        if !is_one_line {
-            output::quote(message.as_bytes());
+        let (heading, message) = (format!("Job {id}, {name}, failed{place}:"), or_dash(message));
+        if message.contains('\n') {
+            output::note(heading);
+            output::prefixed("  ", message.as_bytes());
+        } else {
+            output::note(format!("{heading} {message}"));
         }
         let query = LogQuery { tail: Some(LOG_BYTES_SHOWN), ..LogQuery::default() };
         let log = client.read_log(id, &query).await?;
