@@ -155,7 +155,11 @@ fn a_check_opens_no_secret_and_refuses_an_unknown_policy() {
         Ok(())
     );
     let error = check("scheduler.scoring_policy = 'min'\npolicies.mine.rules.QosRule = 1");
-    assert!(error.unwrap_err().ends_with("(choose from simple, resource-aware, mine)"));
+    let error = error.unwrap_err();
+    assert!(
+        error.contains("\"min\" (choose from simple, ") && error.ends_with(", mine)"),
+        "{error}"
+    );
 }
 
 #[test]
