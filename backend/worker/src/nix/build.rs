@@ -1,6 +1,6 @@
 //! The executor of derivations: pull the inputs, have the daemon build, push the outputs.
 
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use tally_nix::daemon::{BuildResult, BuildStatus, DaemonError, Log, Options};
 use tally_nix::derivation::Derivation;
@@ -19,6 +19,7 @@ use crate::error::Failure;
 const SETTINGS: [(&str, &str); 2] = [("keep-build-log", "false"), ("log-lines", "0")];
 /// How Nix says that it could not write, or saw a full disk when a builder failed.
 const FULL_DISK_PHRASES: [&str; 2] = ["No space left on device", "lack of free disk space"];
+const BACKSTOP: Duration = Duration::from_secs(5);
 /// A build with a lower peak leaves its connection fit to measure another.
 const SMALL_PEAK_BYTES: u64 = 32 << 20;
 
@@ -65,6 +66,8 @@ impl Nix {
     ) -> Result<(), Failure> {
         let Job { assignment, work, derivation, attempt } = job;
         let options = Options {
+            // The worker keeps the time. This is for a daemon that misses its hanging up.
+            timeout: assignment.timeout.map(|limit| limit.0.saturating_add(BACKSTOP)),
             // Only Nix sees output that ends no line, such as a row of dots.
             max_silence: work.max_silence.map(|limit| limit.0),
             cores: self.build_cores.max(assignment.cores),
@@ -76,8 +79,10 @@ impl Nix {
         let (began, mut watch) = (Instant::now(), Watch::start(session.builders()));
         let log = |line: Log<'_>| attempt.log.write(&[line.as_bytes(), b"\n"].concat());
         let ended = tokio::select! {
-            built = session.build(&work.derivation, derivation, &work.inputs, log) => Ok(built),
+            // So that a time-out which Nix reports is always one for silence.
+            biased;
             reason = attempt.halted_or_overrun(assignment.timeout) => Err(reason),
+            built = session.build(&work.derivation, derivation, &work.inputs, log) => Ok(built),
             reason = watch.follow(attempt, &self.budget) => Err(reason),
         };
         let usage = watch.read();
