@@ -12,7 +12,7 @@ use std::path::Path;
 use std::time::Instant;
 
 use tally_rules::Policy;
-use tally_simulator::{Fleet, Metrics, Scenario, Workload};
+use tally_simulator::{Fleet, Metrics, ReadOptions, Scenario, Workload};
 
 type Result<T> = std::result::Result<T, Box<dyn Error>>;
 
@@ -115,7 +115,7 @@ fn print_tight_day(directory: &Path, policies: &[Policy]) -> Result<()> {
 }
 
 fn load(directory: &Path, workload: &str, fleet: &str) -> Result<Scenario> {
-    let workload = Workload::read(File::open(directory.join(workload))?)?;
+    let workload = Workload::read(File::open(directory.join(workload))?, ReadOptions::default())?;
     let fleet = Fleet::read(File::open(directory.join(format!("fleet-{fleet}.json")))?)?;
     Ok(Scenario::new(workload.content, Some(fleet.content))?)
 }

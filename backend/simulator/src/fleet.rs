@@ -8,6 +8,7 @@ use tally_protocol::text::check_name;
 
 use crate::Error;
 use crate::error::{MAX_SECS, check_range};
+use crate::read::whole;
 
 /// The CPU score of a worker of speed 1.
 pub const CPU_SCORE_AT_SPEED_1: f64 = 1000.0;
@@ -37,12 +38,14 @@ pub struct Worker {
     /// Unique in the fleet.
     pub name: String,
     /// How many cores' worth of jobs it runs at once.
+    #[serde(deserialize_with = "whole::required")]
     pub slots: u32,
     /// What a job's recorded time is divided by here.
     #[serde(default = "usual_speed")]
     pub speed: f64,
     /// Its memory. Without a figure, everything fits.
     #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[serde(deserialize_with = "whole::optional")]
     pub memory_bytes: Option<u64>,
     /// The systems that it builds for. Without any, it builds for all.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
@@ -79,7 +82,7 @@ pub struct Failures {
     /// How long it is away each time.
     pub down_secs: f64,
     /// Chooses the times.
-    #[serde(default)]
+    #[serde(default, deserialize_with = "whole::required")]
     pub seed: u64,
 }
 
@@ -144,6 +147,10 @@ impl Fleet {
         let Some(failures) = self.failures else { return Ok(()) };
         check_range("mean_up_secs", failures.mean_up_secs, 1.0..=MAX_SECS)?;
         check_range("down_secs", failures.down_secs, 0.0..=MAX_SECS)
+    }
+
+    pub(crate) fn slots(&self) -> u64 {
+        self.workers.iter().map(|worker| u64::from(worker.slots)).sum()
     }
 
     /// Whether any transfer takes time. If none does, the scheduler is told of none.

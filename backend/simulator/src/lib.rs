@@ -3,20 +3,25 @@
 //! A [`Workload`] on a [`Fleet`] is a [`Scenario`]. Simulating that under a policy gives a
 //! [`Schedule`], from which the [`Metrics`] follow.
 
+mod comparison;
+pub mod backtest;
 mod error;
 mod fleet;
 mod metrics;
 mod read;
+mod report;
 mod scenario;
 mod schedule;
 mod workload;
 mod world;
 
 
+pub use comparison::{Cell, Row, compare};
 pub use error::Error;
 pub use fleet::{CPU_SCORE_AT_SPEED_1, Failures, Fleet, Outage, Worker};
 pub use metrics::Metrics;
-pub use read::Loaded;
+pub use read::{Loaded, ReadOptions};
+pub use report::html_report;
 pub use scenario::Scenario;
 pub use schedule::{Line, Schedule};
 pub use workload::{Job, PastBuild, Recorded, Run, Workload};

@@ -1,5 +1,6 @@
 //! The figures by which schedules are compared.
 
+use std::ops::Range;
 use std::time::Duration;
 
 use serde::Serialize;
@@ -42,23 +43,17 @@ impl Schedule<'_> {
     pub fn metrics(&self) -> Metrics {
         let scenario = self.scenario;
         let mut run_times = vec![Duration::ZERO; scenario.runs.len()];
-        let mut job_ends = vec![None; scenario.jobs.len()];
-        let (mut longest_wait, mut slot_secs) = (Duration::ZERO, 0.0);
+        let mut slot_secs = 0.0;
         for attempt in &self.attempts {
             let job = &scenario.jobs[attempt.job];
-            let arrival = scenario.runs[job.run].at;
-            let awaited = job.needs.iter().chain([&attempt.job]).filter_map(|job| job_ends[*job]);
-            let ready = awaited.fold(arrival, Duration::max);
-            longest_wait = longest_wait.max(attempt.start.saturating_sub(ready));
-            job_ends[attempt.job] = Some(attempt.end);
-            run_times[job.run] = run_times[job.run].max(attempt.end - arrival);
-            slot_secs +=
-                secs(attempt.end - attempt.start) * f64::from(job.definition.requirements.cores);
+            run_times[job.run] = run_times[job.run].max(attempt.end - scenario.runs[job.run].at);
+            slot_secs += secs(attempt.end - attempt.start) * f64::from(job.cores());
         }
+        let longest_wait = self.waits().map(|wait| wait.end - wait.start).max().unwrap_or_default();
         run_times.sort_unstable();
 
         let makespan_secs = secs(self.makespan());
-        let slots: f64 = scenario.fleet.workers.iter().map(|worker| f64::from(worker.slots)).sum();
+        let slots = scenario.fleet.slots() as f64;
         let count = |outcome| self.attempts.iter().filter(|it| it.outcome == outcome).count();
         let downloads = self.attempts.iter().map(|attempt| attempt.downloaded_bytes);
         Metrics {
@@ -77,6 +72,19 @@ impl Schedule<'_> {
         }
     }
 
+    /// For each attempt, from when its job was ready, or was last tried, until it started.
+    pub(crate) fn waits(&self) -> impl Iterator<Item = Range<Duration>> {
+        let Scenario { runs, jobs, .. } = self.scenario;
+        let mut ends = vec![Duration::ZERO; jobs.len()];
+        self.attempts.iter().map(move |attempt| {
+            let job = &jobs[attempt.job];
+            let awaited = job.needs.iter().chain([&attempt.job]).map(|job| ends[*job]);
+            let ready = awaited.fold(runs[job.run].at, Duration::max);
+            ends[attempt.job] = attempt.end;
+            ready..attempt.start
+        })
+    }
+
     pub(crate) fn makespan(&self) -> Duration {
         let last_end = self.attempts.iter().map(|attempt| attempt.end).max();
         last_end.unwrap_or_default().saturating_sub(self.scenario.runs[0].at)
@@ -86,7 +94,7 @@ impl Schedule<'_> {
 impl Scenario {
     /// No run ends before its longest chain would on the fastest worker, and the work that arrives
     /// from any moment on takes at least as long as the whole fleet needs for it.
-    fn lower_bound_secs(&self) -> f64 {
+    pub(crate) fn lower_bound_secs(&self) -> f64 {
         let speeds = self.fleet.workers.iter().map(|worker| worker.speed);
         let (slowest, fastest) =
             (speeds.clone().fold(f64::MAX, f64::min), speeds.fold(0.0, f64::max));
@@ -108,7 +116,7 @@ impl Scenario {
                 let own = job.recorded.secs.min(limit);
                 chains[position] = timeout.is_none().then_some(before + own);
                 longest = longest.max(before + own);
-                later_work += own * f64::from(job.definition.requirements.cores);
+                later_work += own * f64::from(job.cores());
             }
             let at_secs = secs(run.at - self.runs[0].at);
             bound = bound.max(at_secs + (longest / fastest).max(later_work / capacity));

@@ -1,6 +1,7 @@
 //! A workload and a fleet that have been checked, and laid out as the pool takes them.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::fmt;
 use std::ops::Range;
 use std::sync::Arc;
 use std::time::Duration;
@@ -170,7 +171,31 @@ impl Scenario {
     }
 }
 
+impl fmt::Display for Scenario {
+    /// Its size, in a sentence.
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(
+            formatter,
+            "{} in {}, on {} with {}. No schedule can take less than {}.",
+            count(self.jobs.len() as u64, "job"),
+            count(self.runs.len() as u64, "run"),
+            count(self.fleet.workers.len() as u64, "worker"),
+            count(self.fleet.slots(), "slot"),
+            Span::from_secs(self.lower_bound_secs()),
+        )
+    }
+}
+
+/// Such as "1 job" or "2 jobs".
+pub(crate) fn count(number: u64, noun: &str) -> String {
+    if number == 1 { format!("1 {noun}") } else { format!("{number} {noun}s") }
+}
+
 impl Node {
+    pub(crate) fn cores(&self) -> u32 {
+        self.definition.requirements.cores
+    }
+
     /// What an idle worker has, or lacks, that keeps this job from succeeding there.
     fn misfit(&self, worker: &Worker) -> Option<String> {
         let needs = &self.definition.requirements;

@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 use tally_protocol::units::{Size, Span};
 
 use crate::Fleet;
+use crate::read::whole;
 
 /// Runs that arrive over time, and what the farm had built before them.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -27,9 +28,11 @@ pub struct PastBuild {
     pub secs: f64,
     /// Its peak memory.
     #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[serde(deserialize_with = "whole::optional")]
     pub peak_bytes: Option<u64>,
     /// The size of its outputs.
     #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[serde(deserialize_with = "whole::optional")]
     pub output_bytes: Option<u64>,
 }
 
@@ -71,6 +74,7 @@ pub struct Job {
     pub memory: Option<Size>,
     /// How many slots it takes. Defaults to 1.
     #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[serde(deserialize_with = "whole::optional")]
     pub cores: Option<u32>,
     /// How long its build may last before it fails.
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -86,8 +90,10 @@ pub struct Recorded {
     pub secs: f64,
     /// Its peak memory.
     #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[serde(deserialize_with = "whole::optional")]
     pub peak_bytes: Option<u64>,
     /// The size of its outputs, which are the inputs of the jobs that need it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[serde(deserialize_with = "whole::optional")]
     pub output_bytes: Option<u64>,
 }

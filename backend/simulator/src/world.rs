@@ -13,6 +13,7 @@ use std::time::Duration;
 use machine::Machine;
 use tally_pool::{Pool, Settings, Target};
 use tally_protocol::record::{JobRecord, JobStatus, RunOptions, RunRecord, RunStatus};
+use tally_protocol::units::Span;
 use tally_protocol::{JobState, Outcome, Timestamp};
 use tally_rules::Policy;
 
@@ -238,10 +239,7 @@ impl<'a> World<'a> {
             Some((job, summary)) => {
                 format!("{} never starts. {summary}", self.scenario.describe(job))
             }
-            None => format!(
-                "the workload does not end within {} years",
-                END_OF_TIME.as_secs() / YEAR_SECS
-            ),
+            None => format!("the workload has not ended after {}", Span(self.now)),
         })
     }
 }
