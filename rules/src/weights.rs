@@ -61,7 +61,7 @@ pub const DOUBLINGS: f64 = 30.0;
 pub const CHAIN_POINTS_PER_DOUBLING: f64 = 100.0;
 /// FinishRunRule: the points for each halving of the work left. Above the chain's, so that of two
 /// runs of one job each, the shorter goes first.
-pub const RUN_POINTS_PER_HALVING: f64 = 125.0;
+pub const RUN_POINTS_PER_HALVING: f64 = 110.0;
 
 /// OverdueRule: a job that has waited this long is overdue.
 pub const OVERDUE_SECS: f64 = 6.0 * 3600.0;
@@ -72,4 +72,4 @@ pub const OVERDUE_POINTS: f64 = 600.0;
 pub const PRIORITY_FIRST_BONUS: f64 = 10_000.0;
 
 /// SoonerElsewhereRule: the least gain that is worth a hold.
-pub const LEAST_GAIN_SECS: f64 = 0.05;
+pub const LEAST_GAIN_SECS: f64 = 0.001;

@@ -4,14 +4,13 @@ use hashlink::LruCache;
 
 use crate::observation::plausible_bytes;
 use crate::peaks::{Need, Peaks};
-use crate::recent::Recent;
 use crate::times::Times;
 use crate::{Build, Ending, touch};
 
 const MAX_PACKAGES: usize = 200_000;
 /// Pairs of a package and a system. One that is forgotten falls back to its package.
 const MAX_SYSTEM_HISTORIES: usize = 200_000;
-const ENDINGS: usize = 20;
+const ENDINGS: u32 = 20;
 /// Names never hold control characters.
 const SEPARATOR: char = '\t';
 
@@ -37,6 +36,8 @@ pub struct Prediction {
     pub built_cpu_score: Option<f64>,
     /// The memory to reserve for it.
     pub peak_bytes: Option<u64>,
+    /// Enough memory for most of its builds, if not for all.
+    pub likely_peak_bytes: Option<u64>,
     /// The size of its outputs.
     pub output_bytes: Option<u64>,
     /// The part of its recent builds that were killed for memory.
@@ -47,7 +48,9 @@ pub struct Prediction {
 struct History {
     times: Times,
     peaks: Peaks,
-    was_killed: Recent<bool, ENDINGS>,
+    /// A bit for each of the last `endings`, set if it was a kill.
+    kills: u32,
+    endings: u32,
     output_bytes: Option<u64>,
 }
 
@@ -65,13 +68,14 @@ impl History {
             self.observe_output(build.output_bytes);
         }
         if build.ending != Ending::Lost {
-            self.was_killed.push(build.ending == Ending::OutOfMemory);
+            let killed = u32::from(build.ending == Ending::OutOfMemory);
+            self.kills = (self.kills << 1 | killed) % (1 << ENDINGS);
+            self.endings = ENDINGS.min(self.endings + 1);
         }
     }
 
     fn kill_rate(&self) -> Option<f64> {
-        let kills = self.was_killed.iter().filter(|killed| **killed).count();
-        (!self.was_killed.is_empty()).then(|| kills as f64 / self.was_killed.len() as f64)
+        (self.endings > 0).then(|| f64::from(self.kills.count_ones()) / f64::from(self.endings))
     }
 
     /// Each figure falls back on its own, since a failed build leaves only some of them.
@@ -80,20 +84,32 @@ impl History {
             (Some(own), Some(all)) => Some(own.towards(all)),
             (own, all) => own.or(all),
         };
+        let need = self.peaks.need().towards(package.peaks.need());
         Prediction {
             build_secs: time.map(|time| time.secs),
             built_cpu_score: time.and_then(|time| time.cpu_score),
-            peak_bytes: self.peaks.need().towards(package.peaks.need()).predicted_bytes(),
+            peak_bytes: need.predicted_bytes(),
+            likely_peak_bytes: need.likely_bytes(),
             output_bytes: self.output_bytes.or(package.output_bytes),
             kill_rate: self.kill_rate().or_else(|| package.kill_rate()).unwrap_or(0.0),
         }
     }
 }
 
+/// The keys under which a package was seen.
+#[derive(Clone, Debug, Default)]
+enum Keys {
+    #[default]
+    None,
+    /// Its system's history would be the same as the package's, so it is not kept twice.
+    One(Box<str>),
+    Several,
+}
+
 /// The histories of all packages.
 #[derive(Clone, Debug)]
 pub(crate) struct Packages {
-    on_all_systems: LruCache<String, History>,
+    on_all_systems: LruCache<String, (History, Keys)>,
     on_one_system: LruCache<String, History>,
 }
 
@@ -122,14 +138,25 @@ impl Packages {
     pub(crate) fn predict(&self, key: &str) -> Prediction {
         let (package, none) = (package_in(key), History::default());
         let own = package.and_then(|_| self.on_one_system.peek(key));
-        let package = self.on_all_systems.peek(package.unwrap_or(key));
+        let package = self.on_all_systems.peek(package.unwrap_or(key)).map(|(history, _)| history);
         own.unwrap_or(&none).predict(package.unwrap_or(&none))
     }
 
-    /// The history of a key's package, and that of its system if it names one.
+    /// The history of a key's package, and that of its system if that is kept.
     fn touch(&mut self, key: &str) -> (&mut History, Option<&mut History>) {
         let package = package_in(key);
-        let own = package.map(|_| touch(&mut self.on_one_system, key));
-        (touch(&mut self.on_all_systems, package.unwrap_or(key)), own)
+        let (history, keys) = touch(&mut self.on_all_systems, package.unwrap_or(key));
+        match keys {
+            Keys::None => *keys = Keys::One(key.into()),
+            Keys::One(first) if **first != *key => {
+                if package_in(first).is_some() {
+                    self.on_one_system.insert(first.to_string(), history.clone());
+                }
+                *keys = Keys::Several;
+            }
+            Keys::One(_) | Keys::Several => {}
+        }
+        let is_kept = package.is_some() && matches!(keys, Keys::Several);
+        (history, is_kept.then(|| touch(&mut self.on_one_system, key)))
     }
 }

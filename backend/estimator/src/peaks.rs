@@ -17,6 +17,7 @@ const PACKAGE_WEIGHT: f64 = 3.0;
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Need {
     percentile_bytes: Option<u64>,
+    median_bytes: Option<u64>,
     /// The least to predict until a build succeeds, after a kill.
     raised_bytes: Option<u64>,
     /// How many builds ran to the end with a reading.
@@ -37,6 +38,10 @@ impl Need {
             }
             _ => self,
         }
+    }
+
+    pub(crate) fn likely_bytes(self) -> Option<u64> {
+        self.median_bytes.map(|bytes| plus(bytes, HEADROOM_PERCENT)).max(self.raised_bytes)
     }
 
     pub(crate) fn predicted_bytes(self) -> Option<u64> {
@@ -66,6 +71,8 @@ impl Peaks {
             let mut readings = self.readings.to_vec();
             let rank = (readings.len() * PERCENTILE).div_ceil(100) - 1;
             self.need.percentile_bytes = Some(*readings.select_nth_unstable(rank).1);
+            let middle = readings.len() / 2;
+            self.need.median_bytes = Some(*readings.select_nth_unstable(middle).1);
         }
         self.need.raised_bytes = match ending {
             Ending::Succeeded => {

@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use tally_protocol::units::Span;
 use tally_protocol::{JobId, Timestamp, WorkerId};
-use tally_rules::{Estimate, Job, Reads, Reservations};
+use tally_rules::{Estimate, Job, Reads};
 
 use crate::Pool;
 use crate::fleet::{Attempt, Worker};
@@ -177,8 +177,7 @@ impl<'a> Other<'a> {
         let mut view = worker.load.view;
         if !worker.load.available {
             // What will still be running there by then is not known, so only what could never fit is ruled out.
-            (view.reservations, view.memory_free_bytes, view.cpu_percent) =
-                (Reservations::default(), worker.idle_free_bytes, None);
+            view = worker.view_when_idle();
             view.running_builds = view.running_builds.saturating_sub(1);
         }
         // An unreported job would be held there only for the moment that the report takes.

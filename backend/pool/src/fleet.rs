@@ -86,6 +86,12 @@ impl Fleet {
         fastest.filter(|score| *score > 0.0).unwrap_or(TYPICAL_CPU_SCORE)
     }
 
+    /// The score that is as many times below the fastest worker's as it is above the slowest's.
+    pub(crate) fn middle_cpu_score(&self) -> Option<f64> {
+        let (slowest, _) = self.by_speed.range((1, WorkerId(i64::MIN))..).next()?;
+        Some((f64::from_bits(*slowest) * self.best_cpu_score()).sqrt())
+    }
+
     pub(crate) fn next_id(&self) -> WorkerId {
         WorkerId(self.workers.last_key_value().map_or(0, |(id, _)| id.0) + 1)
     }

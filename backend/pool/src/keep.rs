@@ -5,11 +5,11 @@ use std::time::Duration;
 
 use tally_protocol::api::Kept;
 use tally_protocol::{JobId, Timestamp, WorkerId};
-use tally_rules::{Job, Reason};
+use tally_rules::{Job, Reads, Reason};
 
 use crate::Pool;
 use crate::queue::{BestFirst, Entry, Envelope};
-use crate::request::{Request, Scope};
+use crate::request::{Among, Request, Scope};
 
 /// How long an ordinary job is crowded out before room is kept for it.
 const PATIENCE: Duration = Duration::from_secs(60);
@@ -93,6 +93,9 @@ impl Request<'_> {
         if worker.load.used_slots == 0 {
             return None;
         }
+        if self.pool.settings.policy.reads(Reads::Graph) {
+            return self.best_if_crowded_out();
+        }
         let buckets = self
             .capable_buckets()
             .filter(|(class, _)| class.urgency.prioritized || worker.kept.is_none());
@@ -119,6 +122,19 @@ impl Request<'_> {
             },
         )
         .next()
+    }
+
+    /// Where rank says how much a job's wait costs, a worker empties only for its very best job.
+    fn best_if_crowded_out(&self) -> Option<(Claim, JobId)> {
+        let when_idle = self.when_idle();
+        let mut ranking = when_idle.ranking(Among::Startable);
+        let (_, id) = ranking.find(|(_, id)| self.pool.fleet.keeper(*id).is_none())?;
+        let (scope, job) = self.look_up(id)?;
+        let crowded_out =
+            self.crowded_needs(&scope, job)?.contains(&job.need_bytes(&scope.instance));
+        let ready_at = self.pool.graph[id].status.ready_at?;
+        (crowded_out && (job.prioritized || self.worker.kept.is_none()))
+            .then_some(((job.prioritized, Reverse(ready_at)), id))
     }
 
     /// The needs of memory with which a job like this one is crowded out here.

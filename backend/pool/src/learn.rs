@@ -139,7 +139,7 @@ impl Pool {
         let history = history_key(job);
         let work = &job.definition.work;
         let predicted = match work {
-            Work::Command(_) | Work::Derivation(_) => self.estimator.package(&history),
+            Work::Command(_) | Work::Derivation(_) => self.predict(&history),
             Work::Substitution(substitution) => Prediction {
                 output_bytes: Some(substitution.output_bytes),
                 ..Prediction::default()
@@ -174,6 +174,26 @@ impl Pool {
             output_bytes: predicted.output_bytes.unwrap_or(0),
         };
         Ready { class, entry: Entry::new(id, traits, self.settings.policy.reads(Reads::Graph)) }
+    }
+
+    /// A package's prediction, in the form that the policy wants.
+    fn predict(&self, history: &str) -> Prediction {
+        let mut predicted = self.estimator.package(history);
+        let policy = &self.settings.policy;
+        // Builds seldom all reach their worst at once, and memory that is reserved in vain delays
+        // a run more than the odd kill does. A package that has been killed gets no such credit.
+        if policy.reads(Reads::Graph) && predicted.kill_rate == 0.0 {
+            predicted.peak_bytes = predicted.likely_peak_bytes;
+        }
+        // The estimate scales a time by at most 2 either way, which from the middle covers the most workers.
+        if policy.reads(Reads::Alternatives)
+            && let Some((built, middle)) =
+                predicted.built_cpu_score.zip(self.fleet.middle_cpu_score())
+        {
+            predicted.build_secs = predicted.build_secs.map(|secs| secs * built / middle);
+            predicted.built_cpu_score = Some(middle);
+        }
+        predicted
     }
 
     fn details(&self, job: &Job, history: &str) -> Details {

@@ -14,6 +14,8 @@ pub(crate) struct Request<'a> {
     pub(crate) pool: &'a Pool,
     pub(crate) worker: &'a Worker,
     pub(crate) now: Timestamp,
+    /// The worker as the rules see it.
+    view: tally_rules::Worker,
     instance: Instance,
     best_cpu_score: f64,
 }
@@ -31,6 +33,8 @@ pub(crate) struct Scope<'a> {
 pub(crate) enum Among {
     /// Those that the worker may start now.
     Eligible,
+    /// Those that would be eligible if it had the slots.
+    Startable,
     /// Those with inputs that it could start some time, whatever holds them now.
     Askable,
 }
@@ -67,7 +71,14 @@ impl Pool {
                 secs_per_mb: fit.secs_per_mb,
             }),
         };
-        Request { pool: self, worker, now, instance, best_cpu_score: self.fleet.best_cpu_score() }
+        Request {
+            pool: self,
+            worker,
+            now,
+            view: worker.load.view,
+            instance,
+            best_cpu_score: self.fleet.best_cpu_score(),
+        }
     }
 
     /// The eligible job with the highest total on a worker, whether or not the worker takes work now.
@@ -83,6 +94,11 @@ impl Pool {
 }
 
 impl<'a> Request<'a> {
+    /// The same request from the worker once it has nothing to do.
+    pub(crate) fn when_idle(&self) -> Self {
+        Self { view: self.worker.view_when_idle(), ..*self }
+    }
+
     pub(crate) fn scope<'c>(&self, class: &'c Class) -> Scope<'c> {
         let fleet = &self.pool.fleet;
         let guess_cap_bytes = fleet.guess_cap_bytes(&class.requirements);
@@ -157,7 +173,7 @@ impl<'a> Request<'a> {
     }
 
     pub(crate) fn total(&self, scope: &Scope, job: &Job) -> Total {
-        self.pool.settings.policy.total(job, &self.worker.load.view, &scope.instance)
+        self.pool.settings.policy.total(job, &self.view, &scope.instance)
     }
 
     pub(crate) fn scores(
@@ -165,7 +181,7 @@ impl<'a> Request<'a> {
         scope: &Scope,
         job: &Job,
     ) -> impl Iterator<Item = (&'static Rule, Score)> {
-        self.pool.settings.policy.scores(job, &self.worker.load.view, &scope.instance)
+        self.pool.settings.policy.scores(job, &self.view, &scope.instance)
     }
 
     /// The total of a job in the queue, if the worker may start it now.
@@ -230,12 +246,7 @@ impl<'a> Request<'a> {
         }
         let (best, worst) =
             (self.imagine(scope, &envelope.best), || self.imagine(scope, &envelope.worst));
-        Some(self.pool.settings.policy.ceiling(
-            &best,
-            worst,
-            &self.worker.load.view,
-            &scope.instance,
-        ))
+        Some(self.pool.settings.policy.ceiling(&best, worst, &self.view, &scope.instance))
     }
 
     /// All filters and all rules, for one job.
@@ -259,6 +270,7 @@ impl<'a> Request<'a> {
     fn passes(&self, among: Among, class: &Class, job: Option<JobId>) -> bool {
         match among {
             Among::Eligible => self.worker.slots_hold(class.requirements.cores, job).is_none(),
+            Among::Startable => true,
             Among::Askable => class.has_inputs,
         }
     }

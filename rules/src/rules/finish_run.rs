@@ -21,10 +21,10 @@ mod tests {
     use crate::Score;
 
     crate::rules::cases! {
-        a_second_left: { job.run_left_secs = 1.0 } => Score::points(2875.0),
-        each_doubling_costs_as_much: { job.run_left_secs = 1024.0 } => Score::points(1625.0),
+        a_second_left: { job.run_left_secs = 1.0 } => Score::points(2530.0),
+        each_doubling_costs_as_much: { job.run_left_secs = 1024.0 } => Score::points(1430.0),
         it_never_goes_below_zero: { job.run_left_secs = 1e12 } => Score::ZERO,
         an_overdue_job_gets_full_marks:
-            { job.run_left_secs = 1e12, job.waited_secs = 6.0 * 3600.0 } => Score::points(3750.0),
+            { job.run_left_secs = 1e12, job.waited_secs = 6.0 * 3600.0 } => Score::points(3300.0),
     }
 }

@@ -29,6 +29,7 @@ fn one_build_predicts_itself_with_a_little_more_memory() {
         build_secs: Some(12.3),
         built_cpu_score: Some(731.0),
         peak_bytes: Some(1100),
+        likely_peak_bytes: Some(1100),
         output_bytes: Some(7),
         kill_rate: 0.0,
     };

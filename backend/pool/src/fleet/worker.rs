@@ -138,6 +138,18 @@ impl Worker {
         self.absence().is_none()
     }
 
+    /// How the rules would see it with its memory and processors free.
+    pub(crate) fn view_when_idle(&self) -> tally_rules::Worker {
+        let (reservations, memory_free_bytes) = (Reservations::default(), self.idle_free_bytes);
+        tally_rules::Worker {
+            reservations,
+            memory_free_bytes,
+            cpu_percent: None,
+            kept: None,
+            ..self.load.view
+        }
+    }
+
     pub(crate) fn alternative(&self, job: JobId) -> Option<&Alternative> {
         self.alternatives.iter().find(|alternative| alternative.job == job)
     }

@@ -106,6 +106,40 @@ fn at_most_two_of_the_longest_jobs_overlap_where_memory_allows_no_more() {
 }
 
 #[test]
+fn the_likely_peak_is_reserved_until_the_package_is_killed() {
+    let mut farm = farm_that_knows([10, 10, 10, 30].map(|gib| job("a").peak(gib * GIB)));
+    farm.add(worker("w", 1).memory(64 * GIB).outside_load(20 * GIB));
+    farm.teach(job("a").peak(10 * GIB));
+    assert_eq!(farm.decision("a").reserved_bytes, 11 * GIB);
+    let killed = farm.submit([job("a").peak(50 * GIB)]);
+    farm.finish(killed);
+    farm.teach(job("a").peak(10 * GIB));
+    farm.teach(job("a").peak(10 * GIB));
+    assert!(farm.decision("a").reserved_bytes > 30 * GIB);
+}
+
+#[test]
+fn room_is_kept_for_the_best_job_rather_than_the_oldest() {
+    let mut farm = knowing([10, 1000]);
+    farm.add(worker("w", 4).memory(64 * GIB));
+    farm.submit([lasting("busy", 1000).memory(30 * GIB)]);
+    let large = |name| lasting(name, 10).memory(40 * GIB);
+    farm.submit([large("older"), large("critical"), lasting("after", 1000).needs("critical")]);
+    farm.advance(61.0);
+    assert!(farm.explain("critical").summary.ends_with("40 GiB is being kept for it on w."));
+}
+
+#[test]
+fn a_slow_worker_looks_slow_even_if_the_history_is_from_a_fast_one() {
+    let mut farm = knowing([]);
+    farm.add(worker("fast", 1).speed(2.0));
+    farm.teach(lasting("lesson", 100));
+    farm.add(worker("slow", 1).speed(0.5));
+    farm.submit((0..4).map(|index| lasting(index, 100)));
+    assert_eq!(farm.decision("3").estimate.secs, 200.0);
+}
+
+#[test]
 fn slow_slots_are_used_while_the_fast_worker_is_busy_for_long() {
     let mut farm = knowing([7200, 10]);
     farm.add(worker("fast", 1).speed(2.0));
@@ -226,7 +260,7 @@ fn a_long_job_in_an_endless_stream_of_short_ones_starts_within_the_bound() {
         farm.submit([lasting("short", 60)]);
         farm.advance(60.0);
     }
-    assert!(farm.secs() - start > 3600.0, "short runs do go first for a while");
+    assert!(farm.secs() - start > 1800.0, "short runs do go first for a while");
 }
 
 #[test]
