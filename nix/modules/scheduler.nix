@@ -13,6 +13,11 @@ let
   cfg = config.services.tally.scheduler;
   tally = lib.getExe config.services.tally.package;
   configFile = (pkgs.formats.toml { }).generate "tally.toml" cfg.settings;
+  # A change of policy needs only a reload, so the unit must not name the file in the store.
+  configName = "tally/tally.toml";
+  settingsWithoutPolicy = removeAttrs cfg.settings [ "policies" ] // {
+    scheduler = removeAttrs cfg.settings.scheduler [ "scoring_policy" ];
+  };
 
   tasks = builtins.concatLists (
     lib.mapAttrsToList (
@@ -80,6 +85,8 @@ in
       pkgs.runCommand "tally-config-check" { } "${tally} config check --config ${configFile} > $out"
     );
 
+    environment.etc.${configName}.source = configFile;
+
     users.groups.tally = { };
     users.users.tally = {
       isSystemUser = true;
@@ -107,6 +114,9 @@ in
       wants = [ "network-online.target" ] ++ databaseUnits;
       after = [ "network-online.target" ] ++ databaseUnits;
       environment = config.networking.proxy.envVars;
+      reloadTriggers = [ configFile ];
+      restartTriggers = [ (builtins.toJSON settingsWithoutPolicy) ];
+      reload = ''kill -HUP "$MAINPID"'';
 
       # The file is written once the tokens are valid, which a worker on this host must wait for.
       preStart = "rm -f ${urlFile}";
@@ -121,7 +131,7 @@ in
         ExecStart = utils.escapeSystemdExecArgs [
           tally
           "serve"
-          "--config=${configFile}"
+          "--config=/etc/${configName}"
         ];
         LoadCredential = credentials.load;
         User = "tally";

@@ -37,6 +37,7 @@ let
 
   host.options = {
     assertions = list;
+    environment.etc = set;
     environment.systemPackages = list;
     networking.firewall.allowedTCPPorts = list;
     networking.proxy.envVars = set;

@@ -8,6 +8,7 @@ pub(crate) mod config;
 pub(crate) mod control;
 pub(crate) mod download;
 pub(crate) mod explain;
+pub(crate) mod export;
 pub(crate) mod logs;
 pub(crate) mod queue;
 pub(crate) mod rules;

@@ -21,8 +21,8 @@ use tokio::runtime::Builder;
 
 use crate::commands::control::{self, Action};
 use crate::commands::{
-    board, build, cache, config, download, explain, logs, queue, rules, score, serve, status,
-    submit, tasks, token, wait, worker, workers,
+    board, build, cache, config, download, explain, export, logs, queue, rules, score, serve,
+    status, submit, tasks, token, wait, worker, workers,
 };
 use crate::failure::{Failure, Result};
 
@@ -78,11 +78,13 @@ enum Command {
     /// Create, list and revoke tokens
     #[command(subcommand)]
     Token(token::Command),
-    /// Check the service's configuration
+    /// Check the service's configuration, or have it read again
     #[command(subcommand)]
     Config(config::Command),
     /// Print a link that logs a browser in to the board
     Board(board::Args),
+    /// Write the farm's recent runs and its workers as a workload for `tally simulate`
+    Export(export::Args),
     /// Score snapshots of a queue, without a service
     Score(score::Args),
     /// Replay a workload on a virtual clock, and compare policies
@@ -100,7 +102,8 @@ fn main() -> ExitCode {
         Command::Score(args) => score::run(&args),
         Command::Backtest(args) => commands::backtest::run(&args),
         Command::Simulate(args) => commands::simulate::run(&args),
-        Command::Config(command) => config::run(command),
+        Command::Config(command) => on_this_thread(config::run(command)),
+        Command::Export(args) => on_this_thread(export::run(args)),
         Command::Demo(args) => on_all_cores(demo::run(args)),
         Command::Serve(args) => on_all_cores(serve::run(args)),
         Command::Worker(args) => on_all_cores(worker::run(args)),

@@ -19,7 +19,7 @@ const GRACE: Duration = Duration::from_secs(3);
 
 pub(crate) struct Server {
     pub(crate) url: String,
-    service: Service,
+    pub(crate) service: Service,
     stop_accepting: oneshot::Sender<()>,
     connections: JoinHandle<()>,
 }

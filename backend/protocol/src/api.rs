@@ -233,6 +233,8 @@ pub struct Run {
     pub created_at: Timestamp,
     /// When it ended.
     pub ended_at: Option<Timestamp>,
+    /// When it should end, if it is running, a worker is online and it was asked for by its id.
+    pub expected_end: Option<Timestamp>,
     /// Its jobs, counted by state.
     pub counts: JobCounts,
 }
@@ -297,6 +299,8 @@ pub struct Attempt {
     pub number: u32,
     /// Its worker.
     pub worker: String,
+    /// That worker's CPU score.
+    pub cpu_score: Option<f64>,
     /// When it was assigned.
     pub started_at: Timestamp,
     /// The time that it was expected to take.
@@ -425,6 +429,8 @@ pub struct Policy {
     pub name: String,
     /// The configured name, if that was unknown and this policy stands in for it.
     pub fallback_for: Option<String>,
+    /// Why the latest reload of the config was refused, if it was.
+    pub reload_error: Option<String>,
     /// Its rules, those switched off included.
     pub rules: Vec<Rule>,
 }

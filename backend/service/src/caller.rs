@@ -25,6 +25,8 @@ pub enum Action {
     Prioritize,
     /// Create, list and revoke tokens.
     ManageTokens,
+    /// Have the config read again.
+    Configure,
     /// Poll for work and send logs.
     Work,
     /// Add files to the cache, and ask which ones it lacks.
@@ -38,7 +40,7 @@ impl Action {
         match self {
             Self::Read => &[Role::Viewer, Role::Member, Role::Superuser],
             Self::Submit => &[Role::Member, Role::Superuser],
-            Self::Prioritize | Self::ManageTokens => &[Role::Superuser],
+            Self::Prioritize | Self::ManageTokens | Self::Configure => &[Role::Superuser],
             Self::Work => &[Role::Worker],
             Self::Upload => &[Role::Member, Role::Superuser, Role::Worker],
             Self::Download => Role::ALL,
@@ -51,6 +53,7 @@ impl Action {
             Self::Submit => "submit, cancel or retry",
             Self::Prioritize => "prioritize",
             Self::ManageTokens => "manage tokens",
+            Self::Configure => "reload the config",
             Self::Work => "act as a worker",
             Self::Upload => "upload files",
             Self::Download => "download files",

@@ -53,6 +53,8 @@ pub struct Config {
     pub notify_timeout: Duration,
     /// How many such tries there are.
     pub notify_attempts: u32,
+    /// The file and the flags that these came from, for reading them again.
+    pub origin: (Option<PathBuf>, Overrides),
 }
 
 /// What the command line says. It wins over everything else.
@@ -111,20 +113,31 @@ impl Config {
             notify: Recipients::default(),
             notify_timeout: Duration::from_secs(30),
             notify_attempts: 12,
+            origin: Default::default(),
         }
     }
 
     /// The defaults, overridden by the file, then by `TALLY_*` variables, then by the flags.
     pub fn load(file: Option<&Path>, overrides: Overrides) -> Result<Self, ConfigError> {
-        Self::layered(file, |name| env::var_os(name), overrides, Secrets::Read)
+        let config =
+            Self::layered(file, |name| env::var_os(name), overrides.clone(), Secrets::Read)?;
+        Ok(Self { origin: (file.map(Into::into), overrides), ..config })
     }
 
     /// Whether [`Config::load`] would succeed, and with a policy that exists. It opens no file
     /// that holds a secret, so it can run where those are not.
     pub fn check(file: Option<&Path>) -> Result<(), ConfigError> {
-        let variable = |name: &str| env::var_os(name);
-        let config = Self::layered(file, variable, Overrides::default(), Secrets::Skip)?;
-        config.chosen_policy().map(drop).map_err(ConfigError::at("`scheduler.scoring_policy`"))
+        Self::read_policy(file, Overrides::default()).map(drop)
+    }
+
+    /// The policy that the same file, environment and flags choose now.
+    pub(crate) fn reread_policy(&self) -> Result<Policy, ConfigError> {
+        Self::read_policy(self.origin.0.as_deref(), self.origin.1.clone())
+    }
+
+    fn read_policy(file: Option<&Path>, overrides: Overrides) -> Result<Policy, ConfigError> {
+        let config = Self::layered(file, |name| env::var_os(name), overrides, Secrets::Skip)?;
+        config.chosen_policy().map_err(ConfigError::at("`scheduler.scoring_policy`"))
     }
 
     /// The policies that a file defines. Like [`Config::check`], it opens no file with a secret.

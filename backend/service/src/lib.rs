@@ -18,6 +18,7 @@ mod explanation;
 mod lists;
 mod logs;
 mod notify;
+mod policy;
 mod polls;
 mod scheduler;
 mod secret;
@@ -38,8 +39,9 @@ pub use config::{
 pub use data_dir::data_dir_in_use;
 pub use error::{Error, Result};
 pub use notify::Webhook;
+pub use policy::describe_policy;
 pub use sessions::Session;
-pub use start::{StartError, describe_policy};
+pub use start::StartError;
 pub use tally_pool::Target;
 pub use transfers::Content;
 
@@ -54,7 +56,7 @@ pub struct Service {
     scheduler: scheduler::Scheduler,
     directory: Arc<directory::Directory>,
     signals: Arc<signals::Signals>,
-    policy: Arc<tally_protocol::api::Policy>,
+    policy: Arc<policy::InForce>,
     config: Arc<Config>,
     /// Held by a retry, so that no other one revives the run that it has read from the store.
     retrying: Arc<tokio::sync::Mutex<()>>,

@@ -1,7 +1,7 @@
-//! Looking at runs, jobs, the queue, the workers and the policy.
+//! Looking at runs, jobs, the queue and the workers.
 
 use tally_protocol::api::{
-    Job, JobDetail, JobFilter, Page, Paging, Policy, Queue, Run, RunFilter, RunWait, Worker,
+    Job, JobDetail, JobFilter, Page, Paging, Queue, Run, RunFilter, RunWait, Worker,
 };
 use tally_protocol::{JobId, RunId, RunState};
 use tally_store::Scope;
@@ -41,9 +41,19 @@ impl Service {
             let finished = run.counts.total() - run.counts.unfinished();
             let moved_on = wait.finished.is_some_and(|seen| seen != finished);
             if run.state != RunState::Running || moved_on || !news.arrives_by(deadline).await {
-                return Ok(run);
+                return Ok(self.with_expected_end(run).await);
             }
         }
+    }
+
+    async fn with_expected_end(&self, run: Run) -> Run {
+        if run.state != RunState::Running {
+            return run;
+        }
+        let id = run.id;
+        // The run is worth showing even while the scheduler is away.
+        let expected = self.scheduler.read(move |pool, now| pool.expected_finish(id, now)).await;
+        Run { expected_end: expected.ok().flatten(), ..run }
     }
 
     /// `GET /jobs`: the jobs that the caller sees, by id.
@@ -82,12 +92,6 @@ impl Service {
         let workers =
             self.scheduler.read(move |pool, now| pool.workers(|id| scope.contains(id), now));
         Ok(page_of(workers.await?, paging, |worker| worker.id.0))
-    }
-
-    /// `GET /policy`: the policy in force.
-    pub fn policy(&self, caller: &Caller) -> Result<Policy> {
-        self.authorise(caller, Action::Read)?;
-        Ok(Policy::clone(&self.policy))
     }
 
     pub(crate) async fn visible_run(&self, caller: &Caller, id: RunId) -> Result<Run> {

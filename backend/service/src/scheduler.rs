@@ -22,6 +22,7 @@ use tokio_util::sync::CancellationToken;
 
 use crate::builds::Backlog;
 use crate::directory::Directory;
+use crate::policy::InForce;
 use crate::signals::Signals;
 use crate::{Error, Result};
 use task::Task;
@@ -31,7 +32,9 @@ const BATCH_COMMANDS: usize = 1024;
 
 /// What the task works with.
 pub(crate) struct Surroundings {
+    /// Their policy gives way to the one in force.
     pub(crate) settings: Settings,
+    pub(crate) policy: Arc<InForce>,
     pub(crate) store: Store,
     pub(crate) directory: Arc<Directory>,
     pub(crate) signals: Arc<Signals>,

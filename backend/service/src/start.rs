@@ -6,9 +6,9 @@ use std::{fs, io};
 
 use tally_cache::{Cache, Limits};
 use tally_nix::upstream::Upstreams;
-use tally_pool::Settings;
-use tally_protocol::api::{self, Role};
-use tally_rules::Policy;
+
+use tally_protocol::api::Role;
+
 use tally_store::{Database, Store, StoreError};
 use tokio_util::sync::CancellationToken;
 
@@ -16,6 +16,7 @@ use crate::binary_cache::BinaryCache;
 use crate::builds::Backlog;
 use crate::data_dir::{self, PRIVATE_FILE, PUBLIC_FILE};
 use crate::directory::Directory;
+use crate::policy::InForce;
 use crate::scheduler::{Scheduler, Surroundings};
 use crate::signals::Signals;
 use crate::transfers::Transfers;
@@ -82,12 +83,13 @@ impl Service {
             directory.ensure_project(&task.project).await?;
         }
 
-        let (policy, described) = choose_policy(&config);
+        let policy = Arc::new(InForce::new(&config));
         let stopping = CancellationToken::new();
         let signals = Arc::new(Signals::new(stopping.clone()));
         let backlog = Arc::new(Backlog::default());
         let surroundings = Surroundings {
-            settings: Settings { policy, ..config.scheduler.clone() },
+            settings: config.scheduler.clone(),
+            policy: policy.clone(),
             store: store.clone(),
             directory: directory.clone(),
             signals: signals.clone(),
@@ -104,7 +106,7 @@ impl Service {
             transfers: Transfers::new(&config.scheduler),
             directory,
             signals,
-            policy: Arc::new(described),
+            policy,
             config: Arc::new(config),
             retrying: Arc::default(),
             extending: Arc::default(),
@@ -153,28 +155,4 @@ async fn ensure_token_file(
     directory.add_token(secret::hash(&secret), name, role, &[]).await?;
     tracing::info!("wrote a new {role} token to {}", path.display());
     Ok(())
-}
-
-fn choose_policy(config: &Config) -> (Policy, api::Policy) {
-    let (policy, fallback_for) = match config.chosen_policy() {
-        Ok(policy) => (policy, None),
-        Err(unknown) => {
-            let fallback = Policy::default();
-            tracing::warn!("{unknown}; {} is in force", fallback.name());
-            (fallback, config.policy.clone())
-        }
-    };
-    let described = api::Policy { fallback_for, ..describe_policy(&policy) };
-    (policy, described)
-}
-
-/// A policy as the API shows it.
-pub fn describe_policy(policy: &Policy) -> api::Policy {
-    let rules = policy.entries().iter().map(|entry| api::Rule {
-        name: entry.rule.name.into(),
-        description: entry.rule.description.into(),
-        enabled: entry.enabled,
-        weight: entry.weight,
-    });
-    api::Policy { name: policy.name().into(), fallback_for: None, rules: rules.collect() }
 }

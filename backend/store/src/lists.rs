@@ -266,6 +266,7 @@ fn run(row: &mut Columns) -> Result<Run> {
         prioritized: row.flag()?,
         created_at: row.time()?,
         ended_at: row.optional_time()?,
+        expected_end: None,
         counts: row.json()?,
     })
 }
@@ -302,7 +303,7 @@ fn job_detail(row: &mut Columns) -> Result<JobDetail> {
 
 fn attempt(row: &mut Columns) -> Result<Attempt> {
     let (id, number, worker, started_at) = (row.next()?, row.count()?, row.next()?, row.time()?);
-    let AttemptContext { predicted_secs, predicted_bytes, .. } = row.json()?;
+    let AttemptContext { predicted_secs, predicted_bytes, cpu_score, .. } = row.json()?;
     let (id, end) = (AttemptId(id), row.json()?);
-    Ok(Attempt { id, number, worker, started_at, predicted_secs, predicted_bytes, end })
+    Ok(Attempt { id, number, worker, cpu_score, started_at, predicted_secs, predicted_bytes, end })
 }

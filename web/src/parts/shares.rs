@@ -102,7 +102,8 @@ mod tests {
             enabled,
         };
         let rules = vec![rule("Novel", true), rule("Penalty", true), rule("Dormant", false)];
-        let policy = Policy { name: "custom".into(), fallback_for: None, rules };
+        let policy =
+            Policy { name: "custom".into(), fallback_for: None, reload_error: None, rules };
         let shares = shares.iter().map(|(rule, points)| (rule.to_string(), *points)).collect();
         ShareChart::new(&policy, &shares, None)
     }

@@ -21,6 +21,7 @@ pub(super) fn router() -> OpenApiRouter<Service> {
         .routes(routes!(get_queue))
         .routes(routes!(list_workers))
         .routes(routes!(get_policy))
+        .routes(routes!(reload_policy))
         .routes(routes!(get_document))
 }
 
@@ -68,4 +69,11 @@ async fn get_document(Extension(document): Extension<Arc<Document>>) -> Response
 pub(super) async fn health(State(service): State<Service>) -> Result<&'static str, ApiError> {
     service.health()?;
     Ok("ok\n")
+}
+
+/// Reads the config again, and switches to the policy that it chooses. After an error the old one stays.
+#[utoipa::path(post, path = "/policy/reload", tag = "farm",
+    responses((status = OK, description = "The policy now in force.", body = Policy)))]
+async fn reload_policy(Call(service, caller): Call) -> Reply<Policy> {
+    Ok(Json(service.request_reload(&caller).await?))
 }

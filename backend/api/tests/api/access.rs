@@ -21,6 +21,7 @@ const ROUTES: &[(&str, &[Role], u16)] = &[
     ("GET /api/v1/openapi.json", Role::ALL, 200),
     ("GET /api/v1/me", Role::ALL, 200),
     ("GET /api/v1/policy", READERS, 200),
+    ("POST /api/v1/policy/reload", &[Superuser], 200),
     ("GET /api/v1/queue", READERS, 200),
     ("GET /api/v1/workers", READERS, 200),
     ("GET /api/v1/runs", READERS, 200),

@@ -2,8 +2,10 @@
 
 use std::path::PathBuf;
 
+use tally_protocol::api::Policy;
 use tally_service::Config;
 
+use crate::connection::Connection;
 use crate::failure::{Failure, Result};
 use crate::output;
 
@@ -15,9 +17,21 @@ pub(crate) enum Command {
         #[arg(long, value_name = "FILE")]
         config: Option<PathBuf>,
     },
+    /// Have the running service read its config again, and switch to the policy chosen there
+    Reload(Connection),
 }
 
-pub(crate) fn run(Command::Check { config: file }: Command) -> Result {
+pub(crate) async fn run(command: Command) -> Result {
+    match command {
+        Command::Check { config } => check(config),
+        Command::Reload(connection) => {
+            let policy: Policy = connection.client()?.post("/policy/reload", &()).await?;
+            output::line(format!("The policy {} is in force.", policy.name))
+        }
+    }
+}
+
+fn check(file: Option<PathBuf>) -> Result {
     Config::check(file.as_deref()).map_err(Failure::bad_input)?;
     let subject = file.map_or("The configuration".into(), |file| file.display().to_string());
     output::line(format!("{subject} is valid."))

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use serde_json::Value;
 use serde_json::value::RawValue;
 use tally_protocol::text::with_suggestion;
-use tally_rules::{Answer, Policy, Snapshot};
+use tally_rules::{Answer, Snapshot};
 
 use crate::commands::rules::no_such_policy;
 use crate::failure::{Failure, Result};
@@ -46,7 +46,7 @@ fn answer_all(text: &str) -> std::result::Result<Vec<Answer>, Mistake> {
         let snapshot = parse(json).map_err(|problem| (offset, problem))?;
         let answer = snapshot.answer().map_err(|problem| (offset, problem))?;
         if let Some(name) = &snapshot.policy
-            && Policy::named(name).is_none()
+            && matches!(snapshot.resolve_policy(), Ok(None))
             && unknown_policies.insert(name.clone())
         {
             output::warn(format!("{}; using {}", no_such_policy(name), answer.policy));

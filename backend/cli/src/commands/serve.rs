@@ -4,8 +4,9 @@ use std::net::SocketAddr;
 use std::path::PathBuf;
 
 use tally_service::{Config, Overrides};
+use tokio::signal::unix::SignalKind;
 
-use crate::daemon::{Logging, StopSignals};
+use crate::daemon::{Logging, StopSignals, catch};
 use crate::failure::{Failure, Result};
 use crate::output;
 use crate::server::Server;
@@ -39,12 +40,19 @@ pub(crate) async fn run(args: Args) -> Result {
     let config = Config::load(config.as_deref(), overrides).map_err(Failure::bad_input)?;
     let data_dir = config.data_dir.clone();
     let mut signals = StopSignals::catch()?;
+    let mut hangup = catch(SignalKind::hangup())?;
     let server = tokio::select! {
         server = Server::start(config) => server?,
         () = signals.next() => return Ok(()),
     };
     output::line(format!("Tally is serving {} from {}", server.url, data_dir.display()))?;
-    signals.next().await;
+    loop {
+        tokio::select! {
+            () = signals.next() => break,
+            // The service logs what comes of it.
+            _ = hangup.recv() => drop(server.service.reload_policy().await),
+        }
+    }
     tracing::info!("shutting down");
     server.stop().await;
     Ok(())

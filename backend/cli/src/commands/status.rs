@@ -4,7 +4,8 @@ use serde::Serialize;
 use tally_protocol::api::{Job, JobFilter, Run, RunFilter};
 use tally_protocol::client::{Client, ClientError};
 use tally_protocol::nix::Target;
-use tally_protocol::{JobState, RunId};
+use tally_protocol::units::Span;
+use tally_protocol::{JobState, RunId, Timestamp};
 
 use crate::connection::{self, Connection};
 use crate::failure::Result;
@@ -88,8 +89,11 @@ fn describe_runs(runs: &[Run]) -> Vec<String> {
 fn describe_run(Status { run, jobs, targets }: &Status) -> Vec<String> {
     let task = run.task.as_ref().map(|task| format!(", task {task}")).unwrap_or_default();
     let Run { project, submitter, created_at, .. } = run;
+    let expected = run
+        .expected_end
+        .map(|end| format!(" It should end in about {}.", Span(end.since(Timestamp::now()))));
     let heading = vec![
-        format!("Run {}.", outcome(run)),
+        format!("Run {}.{}", outcome(run), expected.unwrap_or_default()),
         format!("Project {project}{task}; submitted by {submitter} {}.", output::ago(*created_at)),
         String::new(),
     ];

@@ -12,6 +12,7 @@ mod main_flow;
 mod nix;
 mod nixos;
 mod offline;
+mod policies;
 mod process;
 mod roles;
 mod simulate;

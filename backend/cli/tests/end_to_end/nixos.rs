@@ -83,6 +83,21 @@ fn the_binary_accepts_the_generated_config_and_command_lines() {
 }
 
 #[test]
+fn a_change_of_policy_needs_no_restart_and_any_other_does() {
+    let unit_with = |option: &str| {
+        let config =
+            config_of(&newest_nix(), &format!("{{ scheduler = {{ enable = true; {option} }}; }}"));
+        let unit = unit(&config, "tally-scheduler");
+        (unit["restartTriggers"].clone(), unit["serviceConfig"].clone())
+    };
+    assert_eq!(
+        unit_with(""),
+        unit_with(r#"scoringPolicy = "mine"; policies.mine.rules.QosRule = 2.0;"#)
+    );
+    assert_ne!(unit_with(""), unit_with("upload.concurrency = 3;"));
+}
+
+#[test]
 fn one_host_needs_no_settings_and_runs_no_commands() {
     let config = config_of(&newest_nix(), ONE_HOST);
     assert_eq!(config["services"]["postgresql"]["ensureDatabases"], json!(["tally"]));

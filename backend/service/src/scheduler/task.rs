@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use futures_util::FutureExt;
-use tally_pool::{Pool, Refusal};
+use tally_pool::{Pool, Refusal, Settings};
 use tally_protocol::poll::{Intent, Poll};
 use tally_protocol::record::Changes;
 use tally_protocol::units::Span;
@@ -52,7 +52,8 @@ impl Task {
     /// A new pool that holds what the store does.
     pub(super) async fn load(&mut self) -> Result<Pool, StoreError> {
         let Surroundings { settings, store, directory, .. } = &self.surroundings;
-        let mut pool = Pool::new(settings.clone());
+        let mut pool =
+            Pool::new(Settings { policy: self.surroundings.policy.get(), ..settings.clone() });
         let saved = store.recover(|attempt| pool.learn(attempt)).await?;
         directory.reload().await?;
         pool.restore(saved, self.clock.now());

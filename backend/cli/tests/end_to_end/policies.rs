@@ -1,0 +1,70 @@
+//! Trying a policy on a farm's own history, and switching to it.
+
+use rustix::process::Signal;
+use serde_json::{Value, json};
+
+use crate::farm::Farm;
+use crate::process::{assert_has, eventually};
+
+fn policy(farm: &Farm) -> Value {
+    farm.run(&["rules", "--json"]).json()
+}
+
+#[test]
+fn a_reload_switches_the_policy_of_queued_jobs_and_a_mistake_keeps_the_old_one() {
+    let farm = Farm::start_with("", &[]);
+    let run = farm.submit(json!([{"name": "a", "command": "true"}]));
+    let mine = "[scheduler]\nscoring_policy = 'mine'\n[policies.mine]\nrules = { EstimatedTimeRule = 0.5 }";
+    farm.write("tally.toml", mine);
+    assert_has(&farm.run(&["config", "reload"]).ok(), &["The policy mine is in force"]);
+
+    farm.write("tally.toml", mine.replace("0.5", "-1"));
+    farm.run(&["config", "reload"]).fails(2, &["must be from 0", "the policy mine stays in force"]);
+    assert_has(policy(&farm)["reload_error"].as_str().unwrap(), &["must be from 0"]);
+    let _worker = farm.worker("w", &[]);
+    farm.run(&["wait", &run]).ok();
+    let [job] = farm.job_ids(&run);
+    let shares = &farm.run(&["explain", &job, "--json"]).json()["decision"]["shares"];
+    assert_eq!(shares, &json!({"EstimatedTimeRule": 1800.0}));
+
+    farm.write("tally.toml", "[scheduler]\nscoring_policy = 'critical-path'");
+    farm.service().signal(Signal::HUP);
+    eventually("the switch", || policy(&farm)["name"] == "critical-path");
+    assert_eq!(policy(&farm)["reload_error"], Value::Null);
+}
+
+#[test]
+fn a_farm_s_own_runs_are_exported_and_simulated() {
+    let farm = Farm::start();
+    farm.run(&["export"]).fails(1, &["nothing to export"]);
+    let _worker = farm.worker("w", &[]);
+    let jobs = json!([
+        {"name": "compile", "command": "sleep 0.2; echo > a.o", "outputs": ["a.o"]},
+        {"name": "link", "command": "cat a.o", "needs": ["compile"]},
+    ]);
+    for _ in 0..2 {
+        farm.run(&["wait", &farm.submit(jobs.clone())]).ok();
+    }
+    let workload = farm.run(&["export", "--runs", "1"]).json();
+    assert_eq!(workload["history"][0]["package"], "default/compile");
+    assert_eq!(workload["runs"][0]["jobs"][1]["needs"], json!(["compile #3"]));
+    assert_eq!(workload["fleet"]["workers"][0]["name"], "w");
+
+    farm.write("farm.json", workload.to_string());
+    farm.run(&["simulate", "farm.json", "--policy", "critical-path", "--schedule", "schedule"])
+        .ok();
+    let first: Value = serde_json::from_str(farm.read("schedule").lines().next().unwrap()).unwrap();
+    assert_eq!(first["job"], "compile #3");
+    assert!(first["end_secs"].as_f64().unwrap() >= 0.19, "{first}");
+}
+
+#[test]
+fn a_running_run_has_an_expected_end() {
+    let farm = Farm::start();
+    let run = farm.submit(json!([{"name": "a", "command": farm.gate("go")}]));
+    assert_eq!(farm.status(&run)["expected_end"], Value::Null, "no worker is online");
+    let _worker = farm.worker("w", &[]);
+    assert_has(&farm.run(&["status", &run]).ok(), &["It should end in about"]);
+    farm.open("go");
+    farm.run(&["wait", &run]).ok();
+}
