@@ -16,7 +16,14 @@ const MAX_SPEED_RATIO: f64 = 2.0;
 #[derive(Clone, Copy, Debug, Default)]
 struct Sample {
     solo_secs: f64,
-    cpu_score: Option<f64>,
+    /// 0 if it is not known. An `Option` would make a sample half as large again.
+    cpu_score: f64,
+}
+
+impl Sample {
+    fn cpu_score(&self) -> Option<f64> {
+        (self.cpu_score > 0.0).then_some(self.cpu_score)
+    }
 }
 
 /// The middle of some builds' times, on a worker of `cpu_score`.
@@ -50,12 +57,12 @@ impl Times {
     }
 
     pub(crate) fn observe(&mut self, solo_secs: f64, cpu_score: Option<f64>) {
-        self.samples.push(Sample { solo_secs, cpu_score });
+        self.samples.push(Sample { solo_secs, cpu_score: cpu_score.unwrap_or(0.0) });
         let cpu_score = self.common_score();
         let mut weighted = Vec::with_capacity(TIMES);
         let (mut weight, mut total) = (1.0, 0.0);
         for sample in self.samples.iter().rev() {
-            weighted.push((at_score(sample.solo_secs, sample.cpu_score, cpu_score), weight));
+            weighted.push((at_score(sample.solo_secs, sample.cpu_score(), cpu_score), weight));
             total += weight;
             weight *= DECAY;
         }
@@ -76,7 +83,7 @@ impl Times {
     /// The middle of the samples' scores, so that the rules' limited scaling reaches both ways.
     fn common_score(&self) -> Option<f64> {
         let mut scores = Vec::with_capacity(TIMES);
-        scores.extend(self.samples.iter().filter_map(|sample| sample.cpu_score));
+        scores.extend(self.samples.iter().filter_map(Sample::cpu_score));
         scores.sort_unstable_by(f64::total_cmp);
         let (lower, upper) = (scores[scores.len().checked_sub(1)? / 2], scores[scores.len() / 2]);
         Some(lower * (upper / lower).sqrt())

@@ -50,6 +50,13 @@ fn one_build_gives_a_system_its_own_time() {
 }
 
 #[test]
+fn a_build_for_any_system_teaches_the_package_and_no_system() {
+    let mut zlib = Zlib::usually(taking(100.0));
+    (0..3).for_each(|_| zlib.0.observe_build(START, &taking(700.0)));
+    assert_eq!(["x86", "arm"].map(|system| zlib.on(system).build_secs), [100.0, 700.0].map(Some));
+}
+
+#[test]
 fn the_package_decides_where_a_systems_own_times_leave_doubt() {
     let mut zlib = Zlib(estimator());
     zlib.build("arm", 1, Build { cpu_score: Some(1000.0), ..taking(80.0) });
