@@ -141,7 +141,7 @@ pub(crate) fn count(number: u64, noun: &str) -> String {
 pub(crate) fn by_state(counts: JobCounts) -> String {
     let present = JobState::ALL.iter().filter(|state| counts.get(**state) > 0);
     let parts: Vec<_> = present.map(|state| format!("{} {state}", counts.get(*state))).collect();
-    if parts.is_empty() { "no jobs".into() } else { parts.join(", ") }
+    if parts.is_empty() { "nothing to build".into() } else { parts.join(", ") }
 }
 
 /// The one line that says most of a message. Nix puts its trace first, and the error itself last.

@@ -51,6 +51,7 @@ fn past_build(package: u64) -> AttemptRecord {
         neighbours: 0.0,
     };
     let context = AttemptContext {
+        resources: Default::default(),
         project: PROJECT,
         kind: JobKind::Build,
         history: format!("{PROJECT}/{package}"),

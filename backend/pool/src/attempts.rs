@@ -45,6 +45,7 @@ impl Pool {
                 kind: scope.class.kind,
                 history: history_key(job),
                 cores: job.definition.requirements.cores,
+                resources: job.definition.requirements.resources.clone(),
                 predicted_bytes: decision.reserved_bytes,
                 predicted_secs: decision.estimate.secs,
                 waited_secs: view.waited_secs,

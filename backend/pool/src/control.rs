@@ -1,6 +1,6 @@
 //! What people do to work that is under way: cancel, prioritize and retry.
 
-use tally_protocol::record::{JobRecord, RunRecord};
+use tally_protocol::record::{JobDefinition, JobRecord, RunRecord, Work};
 use tally_protocol::{JobId, JobState, RunId, Timestamp, WorkerId};
 
 use crate::graph::{Job, Run, is_dead};
@@ -25,7 +25,7 @@ impl Pool {
                 if job.runs.len() > 1 {
                     let runs = job.runs.len();
                     return Err(Refusal::Conflict(format!(
-                        "{runs} runs need job {id}; cancel a run instead"
+                        "{runs} runs need job {id}, so cancel those instead; its page on the board lists them"
                     )));
                 }
                 self.stop_attempt(id, job.running_on());
@@ -92,10 +92,11 @@ impl Pool {
         if let Some((mut run, jobs)) =
             ended.filter(|(run, _)| !held && self.graph.run(run.id).is_none())
         {
+            let jobs_of_run = jobs.iter().filter(|job| can_run(&job.definition));
             let state = |job: &JobRecord| {
                 self.graph.get(job.id).map_or(job.status.state, |held| held.status.state)
             };
-            retriable(target, jobs.iter().map(|job| (job.id, state(job))))?;
+            retriable(target, jobs_of_run.map(|job| (job.id, state(job))))?;
             run.status.retried = true;
             self.admit(run, jobs);
         }
@@ -105,8 +106,8 @@ impl Pool {
             }
             Target::Run(id) => self.live_run(id)?,
         };
-        let jobs =
-            retriable(target, run.jobs.iter().map(|id| (*id, self.graph[*id].status.state)))?;
+        let jobs = run.jobs.iter().filter(|id| can_run(&self.graph[**id].definition));
+        let jobs = retriable(target, jobs.map(|id| (*id, self.graph[*id].status.state)))?;
         Ok(self.graph.revive(run.record.id, jobs, now))
     }
 
@@ -146,6 +147,10 @@ impl Pool {
     }
 }
 
+fn can_run(job: &JobDefinition) -> bool {
+    !matches!(job.work, Work::Invalid { .. })
+}
+
 /// Those of a run's jobs that a retry starts from.
 fn retriable(
     target: Target,
@@ -153,9 +158,12 @@ fn retriable(
 ) -> Result<Vec<JobId>, Refusal> {
     const ONLY: &str = "only failed, skipped or cancelled jobs can be retried";
     match target {
-        Target::Job(id) => match jobs.find(|(job, _)| *job == id).ok_or(Refusal::NotLive)? {
-            (_, state) if is_dead(state) => Ok(vec![id]),
-            (_, state) => {
+        Target::Job(id) => match jobs.find(|(job, _)| *job == id) {
+            None => Err(Refusal::Conflict(format!(
+                "job {id} could not be evaluated, which a retry cannot mend; start a new run"
+            ))),
+            Some((_, state)) if is_dead(state) => Ok(vec![id]),
+            Some((_, state)) => {
                 Err(Refusal::Conflict(format!("job {id} is in the state {state}; {ONLY}")))
             }
         },

@@ -119,7 +119,13 @@ impl Request<'_> {
     /// What holds a job back on a worker that takes work and could run it.
     fn hold(&self, scope: &Scope, job: &Job) -> Hold {
         let worker = self.worker;
-        let slots = worker.slots_hold(scope.class.requirements.cores, Some(JobId(job.id)));
+        let needs = &scope.class.requirements;
+        let slots = self
+            .pool
+            .fleet
+            .resources
+            .hold(&needs.resources)
+            .or_else(|| worker.slots_hold(needs.cores, Some(JobId(job.id))));
         match (self.rules_hold(scope, job), slots, worker.awaiting) {
             (Some(hold), ..) if hold.is_permanent() => hold,
             (_, Some(hold), _) | (Some(hold), ..) => hold,

@@ -1,6 +1,7 @@
 //! The workers, and what follows from all of them together.
 
 mod attempt;
+mod resources;
 mod worker;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -12,6 +13,7 @@ use tally_protocol::record::{Requirements, WorkerRecord};
 use tally_protocol::{AttemptId, JobId, ProjectId, Timestamp, WorkerId};
 
 pub(crate) use attempt::Attempt;
+use resources::Resources;
 pub(crate) use worker::{Bench, Load, Worker};
 
 const TYPICAL_CPU_SCORE: f64 = 1000.0;
@@ -23,6 +25,7 @@ pub(crate) struct Fleet {
     workers: BTreeMap<WorkerId, Worker>,
     by_name: FxHashMap<String, WorkerId>,
     attempts: FxHashMap<AttemptId, WorkerId>,
+    pub(crate) resources: Resources,
     /// The predicted milliseconds of the running attempts.
     project_work: FxHashMap<ProjectId, u64>,
     work: u64,
@@ -58,6 +61,10 @@ impl Index<WorkerId> for Fleet {
 }
 
 impl Fleet {
+    pub(crate) fn new(resources: BTreeMap<String, u32>) -> Self {
+        Self { resources: Resources::new(resources), ..Self::default() }
+    }
+
     pub(crate) fn get(&self, id: WorkerId) -> Option<&Worker> {
         self.workers.get(&id)
     }
@@ -147,6 +154,7 @@ impl Fleet {
         self.attempts.insert(id, worker);
         *self.project_work.entry(project).or_default() += attempt.work();
         self.work += attempt.work();
+        self.resources.take(&attempt.record.context.resources);
         self.edit(worker, |worker| {
             attempt.crowding_at_start = worker.advance_crowding(now);
             worker.attempts.insert(id, attempt);
@@ -163,6 +171,7 @@ impl Fleet {
         let attempt = attempt.expect("an active attempt is on its worker");
         *self.project_work.entry(attempt.project()).or_default() -= attempt.work();
         self.work -= attempt.work();
+        self.resources.release(&attempt.record.context.resources);
         self.reconsider_all();
         let neighbours = crowding.mean_builds_since(attempt.crowding_at_start) - 1.0;
         (attempt, neighbours.max(0.0))

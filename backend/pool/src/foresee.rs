@@ -19,10 +19,15 @@ const UNKNOWN_SECS: f64 = 60.0;
 const LEAST_SECS: f64 = 0.01;
 
 impl Pool {
-    /// When a run should end, or nothing if no worker takes work. It is the later of two bounds:
+    /// When a run should end, unless it waits for a worker to appear. It is the later of two bounds:
     /// the run's longest chain on the fastest worker, and its work on the whole farm shared evenly
     /// with the other runs. So it errs on the early side.
     pub fn expected_finish(&self, run: RunId, now: Timestamp) -> Option<Timestamp> {
+        const JOBS_CHECKED: usize = 256;
+        let mut ready = self.outlook.ready(run).rev().take(JOBS_CHECKED);
+        if ready.any(|(_, id)| self.fleet.shortage(&self.graph[id].definition, now).is_some()) {
+            return None;
+        }
         let fastest = self.fleet.best_cpu_score();
         let workers = self.fleet.iter().filter(|worker| worker.takes_work());
         let capacity: f64 = workers

@@ -72,7 +72,8 @@ impl Request<'_> {
         let Some(room) = self.room_for(kept.job) else { return Some(kept) };
         let definition = &self.pool.graph[kept.job].definition;
         let capable =
-            self.worker.misfit(&definition.requirements, definition.memory_bytes).is_none();
+            self.worker.misfit(&definition.requirements, definition.memory_bytes).is_none()
+                && self.pool.fleet.resources.hold(&definition.requirements.resources).is_none();
         let emptied = self.worker.load.used_slots == 0;
         (capable && (!emptied || self.eligible_total(kept.job).is_some())).then_some(room)
     }
@@ -139,6 +140,9 @@ impl Request<'_> {
 
     /// The needs of memory with which a job like this one is crowded out here.
     fn crowded_needs(&self, scope: &Scope, job: Job) -> Option<std::ops::RangeInclusive<u64>> {
+        if self.pool.fleet.resources.hold(&scope.class.requirements.resources).is_some() {
+            return None;
+        }
         let when_idle = self.worker.idle_free_bytes.unwrap_or(u64::MAX);
         if self.worker.slots_hold(scope.class.requirements.cores, None).is_some() {
             return Some(0..=when_idle);

@@ -83,10 +83,11 @@ impl Pool {
     /// An empty pool.
     pub fn new(settings: Settings) -> Self {
         Self {
+            fleet: Fleet::new(settings.resources.clone()),
             settings,
             graph: Graph::default(),
             queue: Queue::default(),
-            fleet: Fleet::default(),
+
             estimator: Estimator::new(SLOWDOWN_PER_BUILD),
             farm: Farm::default(),
             entering: Line::default(),

@@ -268,9 +268,13 @@ impl<'a> Request<'a> {
     }
 
     fn passes(&self, among: Among, class: &Class, job: Option<JobId>) -> bool {
+        let has_resources =
+            || self.pool.fleet.resources.hold(&class.requirements.resources).is_none();
         match among {
-            Among::Eligible => self.worker.slots_hold(class.requirements.cores, job).is_none(),
-            Among::Startable => true,
+            Among::Eligible => {
+                has_resources() && self.worker.slots_hold(class.requirements.cores, job).is_none()
+            }
+            Among::Startable => has_resources(),
             Among::Askable => class.has_inputs,
         }
     }

@@ -1,5 +1,6 @@
 //! What an operator can set.
 
+use std::collections::BTreeMap;
 use std::time::Duration;
 
 use tally_rules::Policy;
@@ -23,6 +24,8 @@ pub struct Settings {
     pub download_slots: u32,
     /// How many attempts should upload at once, or 0 for any number.
     pub upload_slots: u32,
+    /// How many the farm has of each counted resource.
+    pub resources: BTreeMap<String, u32>,
 }
 
 impl Default for Settings {
@@ -36,6 +39,7 @@ impl Default for Settings {
             max_attempts: 5,
             download_slots: 0,
             upload_slots: 0,
+            resources: BTreeMap::new(),
         }
     }
 }

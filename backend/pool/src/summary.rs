@@ -90,6 +90,9 @@ fn plural(hold: &Hold) -> String {
         Hold::SlotsBusy { free: 0, .. } => "are full".into(),
         Hold::SlotsBusy { .. } => "have too few slots free".into(),
         Hold::SlotsKept { .. } => "are keeping their free slots for other jobs".into(),
+        Hold::ResourceMissing { resource, .. } | Hold::ResourceBusy { resource, .. } => {
+            format!("wait for the resource {resource}")
+        }
         Hold::ShortOfMemory { .. } => "are short of memory".into(),
         Hold::SoonerElsewhere { worker, .. } => {
             format!("leave it to {worker}, which should finish it sooner")
@@ -104,6 +107,13 @@ fn plural(hold: &Hold) -> String {
 impl Fleet {
     /// Why no worker that is online could ever run a job, if that is so.
     pub(crate) fn shortage(&self, job: &JobDefinition, now: Timestamp) -> Option<String> {
+        if let Some(Hold::ResourceMissing { resource, wanted, total }) =
+            self.resources.misfit(&job.requirements.resources)
+        {
+            return Some(format!(
+                "it takes {wanted} of the resource {resource}, and the farm's config has {total}"
+            ));
+        }
         let capable = self
             .iter()
             .filter(|worker| worker.misfit(&job.requirements, job.memory_bytes).is_none());

@@ -144,6 +144,10 @@ pub enum Hold {
     SlotsBusy { cores: u32, free: u32, slots: u32 },
     /// The worker's free slots are kept for another job.
     SlotsKept { job: JobId },
+    /// The farm has less of a counted resource than the job takes.
+    ResourceMissing { resource: String, wanted: u32, total: u32 },
+    /// Too little of a counted resource is free now.
+    ResourceBusy { resource: String, wanted: u32, free: u32 },
     /// Too little of the worker's memory is free now.
     ShortOfMemory { need_bytes: u64, free_bytes: u64, kept_for: Option<JobId> },
     /// The job is held for a worker that would finish it sooner, for at most the time that remains.
@@ -168,6 +172,7 @@ impl Hold {
                 | Self::MissingSystem { .. }
                 | Self::MissingFeature { .. }
                 | Self::TooFewSlots { .. }
+                | Self::ResourceMissing { .. }
                 | Self::TooLittleMemory { .. }
                 | Self::NeverEnoughMemory { .. }
         )
@@ -216,6 +221,18 @@ impl fmt::Display for Hold {
             }
             Self::SlotsBusy { cores, free, slots } => {
                 write!(out, "has {free} of {slots} slots free, and the job takes {cores}")
+            }
+            Self::ResourceMissing { resource, wanted, total } => {
+                write!(
+                    out,
+                    "cannot have {wanted} of the resource {resource}, since the farm has {total}"
+                )
+            }
+            Self::ResourceBusy { resource, wanted, free } => {
+                write!(
+                    out,
+                    "waits for {wanted} of the resource {resource}, of which the farm has {free} free"
+                )
             }
             Self::SlotsKept { job } => write!(out, "is keeping its free slots for job {job}"),
             Self::ShortOfMemory { need_bytes, free_bytes, kept_for } => {

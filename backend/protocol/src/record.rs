@@ -261,6 +261,9 @@ pub struct Requirements {
     pub features: Vec<String>,
     /// This many slots at once.
     pub cores: u32,
+    /// This many of each of the farm's counted resources.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub resources: BTreeMap<String, u32>,
 }
 
 words! {
@@ -291,7 +294,7 @@ impl Ability {
 impl Requirements {
     /// One slot on any worker with this ability.
     pub fn of(ability: Ability) -> Self {
-        Self { ability, system: None, features: Vec::new(), cores: 1 }
+        Self { ability, system: None, features: Vec::new(), cores: 1, resources: BTreeMap::new() }
     }
 }
 
@@ -454,6 +457,9 @@ pub struct AttemptContext {
     pub history: String,
     /// The slots that it takes.
     pub cores: u32,
+    /// The counted resources that it takes.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub resources: BTreeMap<String, u32>,
     /// The memory that it reserves.
     pub predicted_bytes: u64,
     /// The time that it is expected to take.

@@ -3,8 +3,8 @@
 //! A [`Workload`] on a [`Fleet`] is a [`Scenario`]. Simulating that under a policy gives a
 //! [`Schedule`], from which the [`Metrics`] follow.
 
-mod comparison;
 pub mod backtest;
+mod comparison;
 mod error;
 mod fleet;
 mod metrics;
@@ -14,7 +14,6 @@ mod scenario;
 mod schedule;
 mod workload;
 mod world;
-
 
 pub use comparison::{Cell, Row, compare};
 pub use error::Error;

@@ -235,6 +235,7 @@ impl Job {
     fn spec(self) -> JobSpec {
         let Self { name, package, needs, system, features, memory, cores, timeout, .. } = self;
         JobSpec {
+            resources: Default::default(),
             name,
             command: Command::Program(vec!["true".into()]),
             needs,

@@ -233,7 +233,8 @@ impl PollLoop {
     fn hear(&mut self, sequence: u64, reply: PollReply) {
         if mem::replace(&mut self.link, Link::Up) != Link::Up {
             let WorkerInfo { name, slots, .. } = &self.info;
-            tracing::info!("worker {name} offers {slots} slots to {}", self.client.url());
+            let plural = if *slots == 1 { "" } else { "s" };
+            tracing::info!("worker {name} offers {slots} slot{plural} to {}", self.client.url());
         }
         self.pacing.answered(sequence);
         // An overtaken call gets an empty reply, which says nothing of what the service has or wants.

@@ -33,7 +33,13 @@ pub(crate) async fn run(args: Args) -> Result {
         return Err(Failure::failed(format!("job {} has had {attempts}", job.id)));
     }
     if job.attempts == 0 {
-        output::note(format!("Job {} has not started: it is {}.", job.id, job.state));
+        match &job.message {
+            Some(why) => {
+                output::note(format!("Job {} never started, and is {}:", job.id, job.state));
+                output::prefixed("  ", why.as_bytes());
+            }
+            None => output::note(format!("Job {} has not started: it is {}.", job.id, job.state)),
+        }
         if !args.follow || job.state.is_finished() {
             return Ok(());
         }

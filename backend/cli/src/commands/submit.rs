@@ -1,5 +1,6 @@
 //! `tally submit`.
 
+use std::io::IsTerminal;
 use std::path::{Path, PathBuf};
 
 use tally_protocol::api::Submitted;
@@ -16,6 +17,7 @@ use crate::{job_file, upload};
 #[derive(clap::Args)]
 pub(crate) struct Args {
     /// A job file in JSON or TOML, or the lines of nix-eval-jobs; `-` reads standard input
+    #[arg(default_value = "-")]
     file: PathBuf,
     /// Wait for the run to end, and exit with 0 only if it succeeded
     #[arg(long)]
@@ -32,6 +34,9 @@ pub(crate) struct Args {
 }
 
 pub(crate) async fn run(args: Args) -> Result {
+    if args.file.as_os_str() == "-" && std::io::stdin().is_terminal() {
+        return Err(Failure::bad_input("name a job file, or pipe one in"));
+    }
     let mut stream = Stream::open(&args.file)?;
     if eval_jobs::is_in(&mut stream)? {
         submit_eval_jobs(stream, args).await

@@ -140,7 +140,13 @@ async fn show_failures(client: &Client, run: &Run) -> std::result::Result<(), Cl
             output::note(format!("{heading} {message}"));
         }
         let query = LogQuery { tail: Some(LOG_BYTES_SHOWN), ..LogQuery::default() };
-        let log = client.read_log(id, &query).await?;
+        let mut log = client.read_log(id, &query).await?;
+        // The worker ends some logs with the message that has just been shown.
+        let repeated = format!("tally: {message}\n");
+        if log.bytes.ends_with(repeated.as_bytes()) {
+            log.bytes.truncate(log.bytes.len() - repeated.len());
+            log.next_offset -= repeated.len() as u64;
+        }
         let lines = log.bytes.split_inclusive(|byte| *byte == b'\n');
         let shown_bytes: usize = lines.rev().take(LOG_LINES_SHOWN).map(<[u8]>::len).sum();
         if log.next_offset > shown_bytes as u64 {

@@ -68,3 +68,16 @@ fn a_running_run_has_an_expected_end() {
     farm.open("go");
     farm.run(&["wait", &run]).ok();
 }
+
+#[test]
+fn a_counted_resource_from_the_config_makes_jobs_take_turns() {
+    let farm = Farm::start_with("[resources]\nsimulator = 1", &[]);
+    let _worker = farm.worker("w", &["--slots", "2"]);
+    let job =
+        |name| json!({"name": name, "command": farm.gate("go"), "resources": {"simulator": 1}});
+    let run = farm.submit(json!([job("first"), job("second")]));
+    let [_, second] = farm.job_ids(&run);
+    assert_has(&farm.run(&["explain", &second]).ok(), &["waits for 1 of the resource simulator"]);
+    farm.open("go");
+    farm.run(&["wait", &run]).ok();
+}

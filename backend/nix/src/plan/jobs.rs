@@ -97,6 +97,7 @@ fn build(graph: &Graph, summary: &Summary, limits: Limits) -> JobDefinition {
     inputs.sort_unstable();
     inputs.dedup();
     let requirements = Requirements {
+        resources: Default::default(),
         system: (!summary.builtin).then(|| summary.system.clone()),
         features: summary.features.iter().cloned().collect(),
         ..Requirements::of(Ability::Builds)

@@ -176,6 +176,7 @@ async fn a_build_says_what_it_needs_of_its_worker() {
         name: "top".into(),
         package: "package-top".into(),
         requirements: Requirements {
+            resources: Default::default(),
             system: Some("riscv64-linux".into()),
             features: vec!["big-parallel".into(), "kvm".into()],
             ..Requirements::of(Ability::Builds)

@@ -300,3 +300,11 @@ fn a_run_s_expected_finish_follows_its_chain_or_its_work() {
         assert_eq!(expected.since(farm.now).as_secs_f64(), secs - 5.0);
     }
 }
+
+#[test]
+fn a_run_that_waits_for_a_worker_to_appear_has_no_expected_finish() {
+    let mut farm = knowing([10]);
+    farm.add(worker("w", 1));
+    let run = farm.submit([lasting("a", 10), lasting("b", 10).feature("kvm")]);
+    assert_eq!(farm.pool.expected_finish(run, farm.now), None);
+}

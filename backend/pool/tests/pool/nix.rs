@@ -143,6 +143,7 @@ fn a_run_builds_while_its_targets_still_arrive_and_an_error_fails_alone() {
         (RunState::Failed, Failed, Succeeded)
     );
     assert_eq!(farm.status("typo").progress.message.as_deref(), Some("undefined variable"));
+    assert!(matches!(farm.retry(farm.target("typo")), Err(Refusal::Conflict(_))));
 }
 
 #[test]

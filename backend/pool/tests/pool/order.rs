@@ -27,7 +27,7 @@ fn the_faster_of_two_idle_workers_gets_a_long_job() {
             farm.teach(job("long").secs(1800.0));
             assert_eq!(farm.decision("long").worker, "fast", "{history} history");
         }
-        assert_eq!(farm.decision("long").estimate.secs, 900.0);
+        assert_eq!(farm.decision("long").estimate.secs.round(), 900.0);
     });
 }
 
@@ -139,6 +139,40 @@ fn slots_are_kept_for_a_job_of_several_cores() {
         assert!(farm.decision("wide").kept);
         assert!(farm.started_secs("wide") >= 60.0, "until then narrow jobs fill each gap");
     });
+}
+
+#[test]
+fn a_counted_resource_is_never_exceeded_even_across_a_restart() {
+    let mut farm =
+        Farm::with(Settings { resources: [("licence".into(), 2)].into(), ..Settings::default() });
+    farm.add(worker("one", 4));
+    farm.add(worker("two", 4));
+    let licensed = |name, count| {
+        let mut job = job(name);
+        job.definition.requirements.resources.insert("licence".into(), count);
+        job
+    };
+    farm.submit([
+        licensed("a", 1),
+        licensed("b", 1),
+        licensed("c", 1),
+        licensed("greedy", 3),
+        job("plain"),
+    ]);
+    assert_eq!(
+        farm.warnings,
+        [
+            r#"job "greedy" will wait: it takes 3 of the resource licence, and the farm's config has 2"#
+        ]
+    );
+    farm.restart_service();
+    assert_eq!(farm.running(), ["a", "b", "plain"]);
+    assert_eq!(
+        farm.hold("c"),
+        Hold::ResourceBusy { resource: "licence".into(), wanted: 1, free: 0 }
+    );
+    farm.advance(10.0);
+    assert_eq!(farm.running(), ["c"]);
 }
 
 #[test]

@@ -96,6 +96,7 @@ impl JobSpec {
             .chain(self.package.iter().map(|name| ("package", name)))
             .chain(self.system.iter().map(|name| ("system", name)))
             .chain(self.features.iter().map(|name| ("features", name)))
+            .chain(self.resources.keys().map(|name| ("resources", name)))
             .chain(self.env.keys().map(|name| ("env", name)));
         for (field, name) in names {
             check_name(name).map_err(|problem| self.mistake(field, problem))?;
@@ -167,6 +168,7 @@ impl JobSpec {
                 system: self.system.clone(),
                 features,
                 cores: self.cores.unwrap_or(1),
+                resources: self.resources.clone(),
             },
             memory_bytes: self.memory.map_or(0, |memory| memory.0),
             timeout: self.timeout,

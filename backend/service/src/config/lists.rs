@@ -11,7 +11,7 @@ use super::file::{File, Setting};
 use super::keys::{TASK_KEYS, UPSTREAM_KEYS};
 use super::{Config, ConfigError, TaskConfig};
 
-pub(super) const NAMES: [&str; 3] = ["policies", "tasks", "upstreams"];
+pub(super) const NAMES: [&str; 4] = ["policies", "resources", "tasks", "upstreams"];
 
 impl File<'_> {
     /// Reads one of [`NAMES`].
@@ -22,6 +22,18 @@ impl File<'_> {
                     self.table(setting.offset, setting.value, "[policies.NAME]")?
                 {
                     config.policies.push(self.policy(name.get_ref(), policy)?);
+                }
+            }
+            "resources" => {
+                for (name, count) in self.table(setting.offset, setting.value, "[resources]")? {
+                    let wrong = |problem| {
+                        self.at(name.span().start)(format!("the resource `{name}` {problem}"))
+                    };
+                    check_name(name.get_ref()).map_err(wrong)?;
+                    let count =
+                        super::file::text(count.get_ref()).and_then(|text| text.parse().ok());
+                    let count = count.ok_or_else(|| wrong("takes a whole number".into()))?;
+                    config.scheduler.resources.insert(name.get_ref().to_string(), count);
                 }
             }
             "tasks" => {

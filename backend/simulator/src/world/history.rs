@@ -12,6 +12,7 @@ pub(super) fn teach(pool: &mut Pool, scenario: &Scenario, now: Timestamp) {
     for build in &scenario.history {
         let output_bytes = build.output_bytes.filter(|_| scenario.fleet.has_transfers());
         let context = AttemptContext {
+            resources: Default::default(),
             project: ProjectId(0),
             kind: JobKind::Build,
             history: format!("nix/{}", build.package),
