@@ -183,6 +183,12 @@ pub struct SubstitutionWork {
     pub upstream: String,
     /// The keys, of which one must have signed each path.
     pub public_keys: Vec<String>,
+    /// The time limit that its target set, for the build if it comes to that.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub build_timeout: Option<Span>,
+    /// The same for silence.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub build_max_silence: Option<Span>,
 }
 
 /// A flake to get, and where it and its inputs may come from.

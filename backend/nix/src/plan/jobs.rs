@@ -27,10 +27,10 @@ pub(super) fn plan(graph: &Graph, roots: &[Root], fallback: Limits) -> Plan {
     let mut jobs = Vec::with_capacity(order.len());
     for (path, step) in order {
         let summary = &graph.summaries[path];
+        let of_root = own_limits.get(path).copied().unwrap_or_default();
         let definition = match step {
-            Step::Substitute(offer) => substitution(summary, offer, fallback),
+            Step::Substitute(offer) => substitution(summary, offer, of_root, fallback),
             _ => {
-                let of_root = own_limits.get(path).copied().unwrap_or_default();
                 let its_own = Limits { timeout: summary.timeout, max_silence: summary.max_silence };
                 build(graph, summary, of_root.or(its_own).or(fallback))
             }
@@ -97,7 +97,6 @@ fn build(graph: &Graph, summary: &Summary, limits: Limits) -> JobDefinition {
     inputs.sort_unstable();
     inputs.dedup();
     let requirements = Requirements {
-        resources: Default::default(),
         system: (!summary.builtin).then(|| summary.system.clone()),
         features: summary.features.iter().cloned().collect(),
         ..Requirements::of(Ability::Builds)
@@ -113,11 +112,18 @@ fn build(graph: &Graph, summary: &Summary, limits: Limits) -> JobDefinition {
 }
 
 /// A derivation's own limits are about building it, and say nothing of a download.
-fn substitution(summary: &Summary, offer: &Offer, limits: Limits) -> JobDefinition {
+fn substitution(
+    summary: &Summary,
+    offer: &Offer,
+    of_root: Limits,
+    limits: Limits,
+) -> JobDefinition {
     let work = Work::Substitution(SubstitutionWork {
         derivation: summary.path.clone(),
         outputs: summary.outputs.clone(),
         output_bytes: offer.nar_bytes,
+        build_timeout: of_root.timeout,
+        build_max_silence: of_root.max_silence,
         upstream: offer.upstream.url.clone(),
         public_keys: offer.upstream.public_keys.iter().map(ToString::to_string).collect(),
     });

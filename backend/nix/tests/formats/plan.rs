@@ -227,10 +227,25 @@ async fn what_an_upstream_has_whole_is_substituted_in_place_of_all_below_it() {
         derivation: drv("whole"),
         outputs: farm.summaries[&drv("whole")].outputs.clone(),
         output_bytes: 200,
+        build_timeout: None,
+        build_max_silence: None,
         upstream: server.upstream().url,
         public_keys: vec![server.key.public_key().to_string()],
     };
     assert_eq!(jobs[0].0.work, Work::Substitution(expected));
+}
+
+#[tokio::test]
+async fn a_substitution_carries_its_target_s_limits_for_the_build_that_may_follow() {
+    let mut farm = Farm::default();
+    farm.define("offered", "");
+    let _server = farm.upstream("offered.out offered.dev").await;
+    let timeout = Some(Span::from_secs(10.0));
+    let roots =
+        [Root { derivation: drv("offered"), limits: Limits { timeout, max_silence: None } }];
+    let Ok(Plan { jobs, .. }) = farm.planner().plan(&roots).await;
+    let Work::Substitution(work) = &jobs[0].0.work else { panic!("it is not substituted") };
+    assert_eq!((work.build_timeout, jobs[0].0.timeout), (timeout, None));
 }
 
 #[tokio::test]

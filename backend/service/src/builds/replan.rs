@@ -7,7 +7,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use futures_util::{StreamExt, stream};
-use tally_nix::plan::{Plan, Rebuild, Root};
+use tally_nix::plan::{Limits, Plan, Rebuild, Root};
 use tally_pool::{Addition, Unplanned};
 use tally_protocol::nix::{EvaluationWork, SubstitutionWork};
 use tally_protocol::record::{JobDefinition, Work};
@@ -77,7 +77,10 @@ impl Service {
     }
 
     async fn build_instead(&self, job: &Unplanned, failed: &SubstitutionWork) -> Result<NextPlan> {
-        Ok(match self.planner(job.options).rebuild(failed.derivation.clone().into()).await? {
+        let limits =
+            Limits { timeout: failed.build_timeout, max_silence: failed.build_max_silence };
+        let root = Root { derivation: failed.derivation.clone(), limits };
+        Ok(match self.planner(job.options).rebuild(root).await? {
             Ok(Rebuild { definition, jobs, needs }) => {
                 Ok((definition, Addition { jobs, roots: needs }))
             }

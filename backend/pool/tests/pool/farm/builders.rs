@@ -104,6 +104,8 @@ impl JobBuilder {
             derivation: derivation.clone(),
             outputs: outputs.clone(),
             output_bytes: 300_000_000,
+            build_timeout: None,
+            build_max_silence: None,
             upstream: "upstream".into(),
             public_keys: Vec::new(),
         };

@@ -30,7 +30,18 @@ fn upstream(
     bench.mock.with(|farm| farm.cache.upstream_dir = directory);
     let (upstream, public_keys) =
         (format!("{}/upstream", bench.mock.url), vec![key.public_key().to_string()]);
-    (bottom, SubstitutionWork { derivation, outputs, output_bytes: 0, upstream, public_keys })
+    (
+        bottom,
+        SubstitutionWork {
+            derivation,
+            outputs,
+            output_bytes: 0,
+            upstream,
+            public_keys,
+            build_timeout: None,
+            build_max_silence: None,
+        },
+    )
 }
 
 #[track_caller]
