@@ -1,5 +1,9 @@
 //! The requests and replies of the routes under `/api/v1`.
 
+mod error;
+
+pub use error::{ErrorCode, ErrorDetail, ErrorReply};
+
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 
@@ -21,60 +25,6 @@ pub const LOG_COMPLETE_HEADER: &str = "tally-complete";
 pub const MAX_LOG_CHUNK_BYTES: usize = 1 << 20;
 /// The most digests in one question to the cache.
 pub const MAX_DIGESTS: usize = 10_000;
-
-/// The body of every error reply.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
-pub struct ErrorReply {
-    /// What went wrong.
-    pub error: ErrorDetail,
-}
-
-/// What went wrong.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
-pub struct ErrorDetail {
-    /// For programs.
-    pub code: ErrorCode,
-    /// For people, in one sentence.
-    pub message: String,
-}
-
-words! {
-    /// The kinds of error.
-    ErrorCode {
-        /// The request makes no sense (400, or 405 for a wrong method).
-        Invalid = "invalid",
-        /// It has no valid credential (401).
-        Unauthenticated = "unauthenticated",
-        /// The credential's role does not allow it (403).
-        Forbidden = "forbidden",
-        /// There is no such thing, or it belongs to another project (404).
-        NotFound = "not_found",
-        /// It does not fit the present state (409).
-        Conflict = "conflict",
-        /// It is past a limit (413).
-        TooLarge = "too_large",
-        /// The service failed (500).
-        Internal = "internal",
-        /// The service cannot answer now; try again (503).
-        Unavailable = "unavailable",
-    }
-}
-
-impl ErrorCode {
-    /// The HTTP status that goes with it.
-    pub fn http_status(self) -> u16 {
-        match self {
-            Self::Invalid => 400,
-            Self::Unauthenticated => 401,
-            Self::Forbidden => 403,
-            Self::NotFound => 404,
-            Self::Conflict => 409,
-            Self::TooLarge => 413,
-            Self::Internal => 500,
-            Self::Unavailable => 503,
-        }
-    }
-}
 
 /// The token in the value of an `Authorization` header, if its scheme is `Bearer`.
 pub fn bearer_token(header: &[u8]) -> Option<&str> {

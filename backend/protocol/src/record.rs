@@ -1,6 +1,10 @@
 //! The scheduler's durable state: the pool emits [`Changes`], the store keeps them, and a new
 //! pool starts from what was [`Saved`].
 
+mod definition;
+
+pub use definition::{Ability, CommandWork, JobDefinition, Requirements, Work};
+
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
@@ -8,15 +12,12 @@ use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use crate::explain::Decision;
-use crate::nix::{
-    DerivationWork, EvaluationWork, FetchWork, Produced, StorePath, SubstitutionWork,
-};
+use crate::nix::Produced;
 use crate::poll::{Measured, WorkerInfo};
-use crate::state::words;
 use crate::units::Span;
 use crate::{
-    AttemptId, File, JobId, JobKind, JobState, Outcome, ProjectId, RelativePath, RunId, RunState,
-    Timestamp, WorkerId,
+    AttemptId, File, JobId, JobKind, JobState, Outcome, ProjectId, RunId, RunState, Timestamp,
+    WorkerId,
 };
 
 /// One commit. A store applies the fields in this order, and all of them or none.
@@ -224,138 +225,6 @@ pub struct JobRecord {
     pub definition: Arc<JobDefinition>,
     /// Where it stands.
     pub status: JobStatus,
-}
-
-/// What a job is. Only a failed substitution or a deferred evaluation gets another.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
-pub struct JobDefinition {
-    /// Its name in its run.
-    pub name: String,
-    /// The key under which its history is kept.
-    pub package: String,
-    /// What its worker must offer.
-    pub requirements: Requirements,
-    /// The memory that it declares, or 0.
-    #[serde(default)]
-    pub memory_bytes: u64,
-    /// How long its build stage may last.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub timeout: Option<Span>,
-    /// How many more times it runs after a failure of its own.
-    #[serde(default)]
-    pub retries: u32,
-    /// What it does.
-    pub work: Work,
-}
-
-/// What a job's worker must offer.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, ToSchema)]
-pub struct Requirements {
-    /// The kind of worker.
-    pub ability: Ability,
-    /// A system, or any.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub system: Option<String>,
-    /// All of these features, in sorted order.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub features: Vec<String>,
-    /// This many slots at once.
-    pub cores: u32,
-    /// This many of each of the farm's counted resources.
-    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
-    pub resources: BTreeMap<String, u32>,
-}
-
-words! {
-    /// A kind of work that a worker may or may not do.
-    Ability {
-        /// Running commands.
-        Commands = "commands",
-        /// Building derivations.
-        Builds = "builds",
-        /// Substituting and evaluating, which mandatory features do not keep away.
-        Nix = "nix",
-        /// Fetching flakes.
-        Fetches = "fetches",
-    }
-}
-
-impl Ability {
-    /// What a worker with this ability can do.
-    pub fn verb(self) -> &'static str {
-        match self {
-            Self::Commands => "run commands",
-            Self::Builds | Self::Nix => "do Nix work",
-            Self::Fetches => "fetch sources",
-        }
-    }
-}
-
-impl Requirements {
-    /// One slot on any worker with this ability.
-    pub fn of(ability: Ability) -> Self {
-        Self { ability, system: None, features: Vec::new(), cores: 1, resources: BTreeMap::new() }
-    }
-}
-
-/// What a job does.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
-#[serde(rename_all = "snake_case")]
-pub enum Work {
-    /// Runs a command.
-    Command(CommandWork),
-    /// Builds a derivation.
-    Derivation(DerivationWork),
-    /// Copies a derivation's outputs from an upstream cache.
-    Substitution(SubstitutionWork),
-    /// Gets a flake's source.
-    Fetch(FetchWork),
-    /// Finds a flake's derivations, and adds them to its run.
-    Evaluation(Box<EvaluationWork>),
-    /// Stands for an attribute that could not be evaluated. It fails without going to a worker.
-    Invalid {
-        /// Nix's message.
-        error: String,
-    },
-}
-
-impl Work {
-    /// The kind of job that does this.
-    pub fn kind(&self) -> JobKind {
-        match self {
-            Self::Command(_) | Self::Derivation(_) => JobKind::Build,
-            Self::Substitution(_) => JobKind::Substitution,
-            Self::Fetch(_) => JobKind::Fetch,
-            Self::Evaluation(_) | Self::Invalid { .. } => JobKind::Evaluation,
-        }
-    }
-
-    /// The derivation that it realises, with its outputs. All runs share one job for it.
-    pub fn derivation(&self) -> Option<(&StorePath, &BTreeMap<String, StorePath>)> {
-        match self {
-            Self::Derivation(DerivationWork { derivation, outputs, .. })
-            | Self::Substitution(SubstitutionWork { derivation, outputs, .. }) => {
-                Some((derivation, outputs))
-            }
-            _ => None,
-        }
-    }
-}
-
-/// A command with its files.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, ToSchema)]
-pub struct CommandWork {
-    /// The program and its arguments.
-    pub argv: Vec<String>,
-    /// Its environment, on top of the few variables that a worker sets.
-    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
-    pub env: BTreeMap<String, String>,
-    /// The files that it finds in its directory.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub inputs: Vec<File>,
-    /// The files and directories that it must leave there.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub outputs: Vec<RelativePath>,
 }
 
 /// The part of a job that changes.
