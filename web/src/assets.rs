@@ -9,9 +9,16 @@ use axum::response::IntoResponse;
 use crate::problem::Problem;
 use crate::visitor::Path;
 
+const STYLES: &str = concat!(
+    include_str!("../assets/board.css"),
+    include_str!("../assets/charts.css"),
+    include_str!("../assets/history.css"),
+    include_str!("../assets/access.css")
+);
+
 /// Each asset's name, type and content.
 const ASSETS: [(&str, &str, &str); 2] = [
-    ("board.css", "text/css; charset=utf-8", include_str!("../assets/board.css")),
+    ("board.css", "text/css; charset=utf-8", STYLES),
     ("icon.svg", "image/svg+xml", include_str!("../assets/icon.svg")),
 ];
 

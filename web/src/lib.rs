@@ -12,6 +12,8 @@
 //! Pages call the same [`Service`] methods as the API, which decide what a visitor may do and see.
 
 mod assets;
+mod charts;
+mod export;
 mod frame;
 mod guard;
 mod pages;
@@ -23,27 +25,14 @@ mod visitor;
 use axum::Router;
 use axum::extract::DefaultBodyLimit;
 use axum::middleware::from_fn;
-use axum::routing::{get, post};
+use axum::routing::get;
 use tally_service::Service;
-
-use pages::{job, log, login, priority, queue, run, runs, tasks, workers};
 
 const MAX_FORM_BYTES: usize = 16 * 1024;
 
 /// Every page of the board. It answers for unknown addresses too, and merges with the API's router.
 pub fn router(service: Service) -> Router {
-    Router::new()
-        .route("/", get(queue::show))
-        .route("/workers", get(workers::show))
-        .route("/runs", get(runs::show))
-        .route("/runs/{id}", get(run::show))
-        .route("/runs/{id}/priority", post(priority::of_run))
-        .route("/jobs/{id}", get(job::show))
-        .route("/jobs/{id}/log", get(log::show))
-        .route("/jobs/{id}/priority", post(priority::of_job))
-        .route("/tasks", get(tasks::show).post(tasks::start))
-        .route("/login", get(login::show).post(login::log_in))
-        .route("/logout", post(login::log_out))
+    pages::routes()
         .route("/assets/{name}", get(assets::serve))
         .method_not_allowed_fallback(async || problem::Problem::no_such_page())
         .fallback(async || problem::Problem::no_such_page())

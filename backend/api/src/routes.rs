@@ -3,11 +3,13 @@
 mod blobs;
 mod builds;
 mod farm;
+mod history;
 mod jobs;
 mod paths;
 mod runs;
 mod substituter;
 mod tokens;
+mod users;
 mod work;
 
 use tally_service::Service;
@@ -31,10 +33,12 @@ pub(crate) fn guarded() -> OpenApiRouter<Service> {
         .merge(blobs::router())
         .merge(builds::router())
         .merge(farm::router())
+        .merge(history::router())
         .merge(paths::router())
         .merge(jobs::router())
         .merge(runs::router())
         .merge(tokens::router())
+        .merge(users::router())
         .merge(work::router())
 }
 

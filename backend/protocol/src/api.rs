@@ -1,19 +1,27 @@
 //! The requests and replies of the routes under `/api/v1`.
 
+mod access;
 mod error;
+mod history;
+mod insight;
+mod policy;
+mod queue;
+mod worker;
 
-pub use error::{ErrorCode, ErrorDetail, ErrorReply};
+pub use access::*;
+pub use error::*;
+pub use history::*;
+pub use insight::*;
+pub use policy::*;
+pub use queue::*;
+pub use worker::*;
 
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 
-use crate::poll::{Metrics, WorkerInfo};
 use crate::record::{AttemptEnd, JobCounts, JobDefinition};
-use crate::state::words;
-use crate::{
-    AttemptId, Digest, File, JobId, JobKind, JobState, RunId, RunState, Stage, Timestamp, TokenId,
-    WorkerId,
-};
+
+use crate::{AttemptId, Digest, File, JobId, JobKind, JobState, RunId, RunState, Timestamp};
 
 /// The header of a log reply that names the attempt whose log it is.
 pub const LOG_ATTEMPT_HEADER: &str = "tally-attempt";
@@ -259,200 +267,4 @@ pub struct Attempt {
     pub predicted_bytes: u64,
     /// How it ended, once it has.
     pub end: Option<AttemptEnd>,
-}
-
-/// The queue at a glance.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, ToSchema)]
-pub struct Queue {
-    /// The jobs of all running runs.
-    pub counts: JobCounts,
-    /// Queued jobs: prioritized ones first, then those that have waited longest.
-    pub jobs: Vec<QueuedJob>,
-}
-
-/// A job that is ready and waits for a worker.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
-pub struct QueuedJob {
-    /// Its id.
-    pub id: JobId,
-    /// The run that submitted it.
-    pub run: RunId,
-    /// Its name.
-    pub name: String,
-    /// Whether it is prioritized.
-    pub prioritized: bool,
-    /// When it began to wait.
-    pub ready_at: Timestamp,
-    /// Its total on the worker that is nearest to taking it.
-    pub total: Option<f64>,
-    /// Why it waits, in one sentence.
-    pub summary: String,
-}
-
-words! {
-    /// Whether a worker takes work.
-    WorkerState {
-        /// It does, and has none.
-        Idle = "idle",
-        /// It does, and has some.
-        Busy = "busy",
-        /// It finishes what it has, and then leaves.
-        Draining = "draining",
-        /// It gets no work for a while, after a fault of its own.
-        Benched = "benched",
-        /// It gets no work until it has more free disk space.
-        LowDisk = "low_disk",
-        /// It is not calling.
-        Offline = "offline",
-    }
-}
-
-/// A worker as the scheduler sees it.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
-pub struct Worker {
-    /// Its id.
-    pub id: WorkerId,
-    /// What it is and offers.
-    #[serde(flatten)]
-    pub info: WorkerInfo,
-    /// Its state.
-    pub state: WorkerState,
-    /// Why it is benched.
-    pub fault: Option<String>,
-    /// When it last called.
-    pub seen_at: Timestamp,
-    /// The slots that its attempts take.
-    pub used_slots: u32,
-    /// Its load.
-    #[serde(flatten)]
-    pub metrics: Metrics,
-    /// The memory that its builds reserve.
-    pub reserved_bytes: u64,
-    /// The room that it keeps for a waiting job.
-    pub kept: Option<Kept>,
-    /// Its moving average over downloads.
-    pub download_bps: Option<f64>,
-    /// Its moving average over uploads.
-    pub upload_bps: Option<f64>,
-    /// Its moving average over writes to its own disk.
-    pub disk_bps: Option<f64>,
-    /// What it is doing, in the projects that the caller may see.
-    pub attempts: Vec<ActiveAttempt>,
-}
-
-/// Room that a worker keeps for a waiting job.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
-pub struct Kept {
-    /// The job.
-    pub job: JobId,
-    /// The memory.
-    pub bytes: u64,
-    /// The slots.
-    pub cores: u32,
-}
-
-/// An attempt that has not ended.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
-pub struct ActiveAttempt {
-    /// Its id.
-    pub id: AttemptId,
-    /// Its job.
-    pub job: JobId,
-    /// The job's name, unless the attempt is being stopped.
-    pub name: Option<String>,
-    /// What it is doing.
-    pub stage: Stage,
-    /// Since when.
-    pub stage_since: Timestamp,
-    /// When it was assigned.
-    pub started_at: Timestamp,
-    /// The time that it is expected to take.
-    pub predicted_secs: f64,
-    /// The memory that it reserves.
-    pub reserved_bytes: u64,
-}
-
-/// A policy.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
-pub struct Policy {
-    /// Its name.
-    pub name: String,
-    /// The configured name, if that was unknown and this policy stands in for it.
-    pub fallback_for: Option<String>,
-    /// Why the latest reload of the config was refused, if it was.
-    pub reload_error: Option<String>,
-    /// Its rules, those switched off included.
-    pub rules: Vec<Rule>,
-}
-
-/// A rule in a policy.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
-pub struct Rule {
-    /// Its stable name.
-    pub name: String,
-    /// What it rewards or holds back.
-    pub description: String,
-    /// Whether it takes part in decisions.
-    pub enabled: bool,
-    /// What its points are multiplied by.
-    pub weight: f64,
-}
-
-words! {
-    /// What a token may do.
-    Role {
-        /// Read the work of its projects, or of all if it names none.
-        Viewer = "viewer",
-        /// Read, submit, cancel and retry the work of its projects.
-        Member = "member",
-        /// Everything but act as a worker.
-        Superuser = "superuser",
-        /// Poll for work, move files and send logs.
-        Worker = "worker",
-    }
-}
-
-/// A request for a token.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
-#[serde(deny_unknown_fields)]
-pub struct NewToken {
-    /// Who or what it is for. Defaults to the role.
-    pub name: Option<String>,
-    /// What it may do.
-    pub role: Role,
-    /// Where a member or viewer may do it. Projects are created on first use.
-    #[serde(default)]
-    pub projects: Vec<String>,
-}
-
-/// A token, without its secret.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
-pub struct Token {
-    /// Its id.
-    pub id: TokenId,
-    /// Who or what it is for.
-    pub name: String,
-    /// What it may do.
-    pub role: Role,
-    /// Where a member or viewer may do it.
-    pub projects: Vec<String>,
-    /// When it was made.
-    pub created_at: Timestamp,
-}
-
-/// A new token. Its secret cannot be read again.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
-pub struct IssuedToken {
-    /// The token.
-    #[serde(flatten)]
-    pub token: Token,
-    /// What to send as `Authorization: Bearer`.
-    pub secret: String,
-}
-
-/// A link that logs a browser in to the board, once.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
-pub struct LoginLink {
-    /// What follows the service's address.
-    pub path: String,
 }

@@ -4,6 +4,7 @@
 //! [`Service::authenticate`] or [`Service::session`] returned, and does its own authorisation, so
 //! the API and the board cannot disagree. Any call may be dropped at any point.
 
+mod audit;
 mod background;
 mod binary_cache;
 mod blobs;
@@ -15,11 +16,15 @@ mod data_dir;
 mod directory;
 mod error;
 mod explanation;
+mod history;
+mod insight;
 mod lists;
+mod live;
 mod logs;
 mod notify;
 mod policy;
 mod polls;
+mod rescore;
 mod scheduler;
 mod secret;
 mod sessions;
@@ -29,6 +34,7 @@ mod submit;
 mod tasks;
 mod tokens;
 mod transfers;
+mod users;
 
 use std::sync::Arc;
 
@@ -38,6 +44,7 @@ pub use config::{
 };
 pub use data_dir::data_dir_in_use;
 pub use error::{Error, Result};
+pub use live::*;
 pub use notify::Webhook;
 pub use policy::describe_policy;
 pub use sessions::Session;

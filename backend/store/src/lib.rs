@@ -9,6 +9,7 @@
 //! another, so nobody can go on writing from a memory that the database may not match.
 
 mod access;
+mod audit;
 mod columns;
 mod commit;
 mod database;
@@ -22,11 +23,12 @@ mod statement;
 #[cfg(feature = "testing")]
 pub mod testing;
 mod url;
+mod users;
 mod writer;
 
 use std::sync::Arc;
 
-pub use access::{Pass, PassKind};
+pub use access::*;
 pub use database::Database;
 pub use error::StoreError;
 pub use extras::{Channel, Extras, NewTarget, Notice};

@@ -1,6 +1,8 @@
 //! One job: why it waits or why it went where it did, and how that turned out.
 
+use super::Routes;
 use askama::Template;
+use axum::routing::get;
 use tally_protocol::api::{Attempt, Job, JobDetail, LogChunk, LogQuery, Policy};
 use tally_protocol::explain::{Decision, Explanation, Root, Verdict};
 
@@ -14,6 +16,10 @@ use crate::parts::{
 };
 use crate::show;
 use crate::visitor::{Path, Visitor};
+
+pub(super) fn routes() -> Routes {
+    Routes::new().route("/jobs/{id}", get(show))
+}
 
 const LOG_END_BYTES: u64 = 16 * 1024;
 
@@ -35,7 +41,7 @@ struct JobPage {
     outputs: Paged<(String, u64)>,
 }
 
-pub(crate) async fn show(visitor: Visitor, Path(id): Path<JobId>) -> Rendered {
+async fn show(visitor: Visitor, Path(id): Path<JobId>) -> Rendered {
     let Visitor { service, caller, place, .. } = &visitor;
     // The explanation comes first, so that the attempt it speaks of is in the history.
     let Explanation { state, summary, decision, root, holds, .. } =

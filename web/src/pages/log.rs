@@ -1,6 +1,8 @@
 //! The whole log of one attempt, a page at a time.
 
+use super::Routes;
 use askama::Template;
+use axum::routing::get;
 use tally_protocol::JobId;
 use tally_protocol::api::{Job, LogQuery};
 
@@ -9,6 +11,10 @@ use crate::frame::Frame;
 use crate::parts::{Pager, log_text};
 use crate::show;
 use crate::visitor::{Path, Visitor};
+
+pub(super) fn routes() -> Routes {
+    Routes::new().route("/jobs/{id}/log", get(show))
+}
 
 const PAGE_BYTES: usize = 128 * 1024;
 
@@ -23,7 +29,7 @@ struct LogPage {
     pager: Pager,
 }
 
-pub(crate) async fn show(visitor: Visitor, Path(id): Path<JobId>) -> Rendered {
+async fn show(visitor: Visitor, Path(id): Path<JobId>) -> Rendered {
     let Visitor { service, caller, place, .. } = &visitor;
     let LogQuery { attempt, offset, .. } = visitor.query()?;
     let job = service.job(caller, id).await?.job;

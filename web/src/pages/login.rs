@@ -1,11 +1,13 @@
 //! Logging in, by token or by link, and out.
 
+use super::Routes;
 use askama::Template;
 use axum::Form;
 use axum::extract::State;
 use axum::extract::rejection::FormRejection;
 use axum::http::{HeaderMap, Method, Uri};
 use axum::response::{IntoResponse, Redirect, Response};
+use axum::routing::{get, post};
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 use tally_service::{Service, Session};
@@ -14,6 +16,10 @@ use super::render;
 use crate::parts::Place;
 use crate::problem::Problem;
 use crate::visitor::{Submission, bad_form, set_session};
+
+pub(super) fn routes() -> Routes {
+    Routes::new().route("/login", get(show).post(log_in)).route("/logout", post(log_out))
+}
 
 #[derive(Template)]
 #[template(path = "pages/login.html")]
@@ -28,7 +34,7 @@ pub(crate) struct Credentials {
     next: Option<String>,
 }
 
-pub(crate) async fn show(
+async fn show(
     State(service): State<Service>,
     method: Method,
     uri: Uri,
@@ -43,7 +49,7 @@ pub(crate) async fn show(
     }
 }
 
-pub(crate) async fn log_in(
+async fn log_in(
     State(service): State<Service>,
     headers: HeaderMap,
     form: Result<Form<Credentials>, FormRejection>,
@@ -52,7 +58,7 @@ pub(crate) async fn log_in(
     enter(service.log_in_with_token(token.trim()).await, next, &headers)
 }
 
-pub(crate) async fn log_out(
+async fn log_out(
     headers: HeaderMap,
     Submission(visitor, _): Submission<IgnoredAny>,
 ) -> Result<impl IntoResponse, Problem> {

@@ -1,6 +1,8 @@
 //! Prioritizing from a job's or run's page, and going back there.
 
+use super::Routes;
 use axum::response::Redirect;
+use axum::routing::post;
 use serde::Deserialize;
 use tally_protocol::{JobId, RunId};
 use tally_service::Target;
@@ -8,12 +10,18 @@ use tally_service::Target;
 use crate::problem::Problem;
 use crate::visitor::{Path, Submission};
 
+pub(super) fn routes() -> Routes {
+    Routes::new()
+        .route("/runs/{id}/priority", post(of_run))
+        .route("/jobs/{id}/priority", post(of_job))
+}
+
 #[derive(Deserialize)]
 pub(crate) struct Choice {
     on: bool,
 }
 
-pub(crate) async fn of_job(
+async fn of_job(
     Path(id): Path<JobId>,
     Submission(visitor, Choice { on }): Submission<Choice>,
 ) -> Result<Redirect, Problem> {
@@ -21,7 +29,7 @@ pub(crate) async fn of_job(
     Ok(Redirect::to(&format!("/jobs/{id}")))
 }
 
-pub(crate) async fn of_run(
+async fn of_run(
     Path(id): Path<RunId>,
     Submission(visitor, Choice { on }): Submission<Choice>,
 ) -> Result<Redirect, Problem> {

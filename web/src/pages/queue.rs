@@ -1,6 +1,8 @@
 //! The front page: what runs, what waits and why, and the latest runs.
 
+use super::Routes;
 use askama::Template;
+use axum::routing::get;
 use tally_protocol::JobState;
 use tally_protocol::api::{Paging, QueuedJob, RunFilter, Worker, WorkerState};
 
@@ -10,6 +12,10 @@ use crate::parts::{Activity, Badge, PAGE_ITEMS, Paged, RunTable};
 use crate::problem::Problem;
 use crate::show;
 use crate::visitor::Visitor;
+
+pub(super) fn routes() -> Routes {
+    Routes::new().route("/", get(show))
+}
 
 const RECENT_RUNS: u32 = 8;
 
@@ -32,7 +38,7 @@ struct Tile {
     figure: String,
 }
 
-pub(crate) async fn show(visitor: Visitor) -> Rendered {
+async fn show(visitor: Visitor) -> Rendered {
     let Visitor { service, caller, place, .. } = &visitor;
     // One more than is shown tells whether there is another page.
     let length = place.number("waiting").unwrap_or(0_u32).saturating_add(PAGE_ITEMS as u32 + 1);

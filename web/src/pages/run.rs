@@ -1,6 +1,8 @@
 //! One run: its progress and its jobs.
 
+use super::Routes;
 use askama::Template;
+use axum::routing::get;
 use serde::Deserialize;
 use tally_protocol::api::{Job, JobFilter, Paging, Run, RunWait};
 use tally_protocol::nix::Target;
@@ -11,6 +13,10 @@ use crate::frame::Frame;
 use crate::parts::{Ago, Badge, Bar, Pager, PriorityForm, StateFilter};
 use crate::show;
 use crate::visitor::{Path, Visitor};
+
+pub(super) fn routes() -> Routes {
+    Routes::new().route("/runs/{id}", get(show))
+}
 
 #[derive(Template)]
 #[template(path = "pages/run.html")]
@@ -32,7 +38,7 @@ struct TargetPlace {
     targets: Option<i64>,
 }
 
-pub(crate) async fn show(visitor: Visitor, Path(id): Path<RunId>) -> Rendered {
+async fn show(visitor: Visitor, Path(id): Path<RunId>) -> Rendered {
     let Visitor { service, caller, place, .. } = &visitor;
     let run = service.run(caller, id, RunWait::default()).await?;
     let filter = JobFilter { run: Some(id), ..visitor.query()? };

@@ -1,6 +1,8 @@
 //! All runs, newest first.
 
+use super::Routes;
 use askama::Template;
+use axum::routing::get;
 use tally_protocol::RunState;
 use tally_protocol::api::RunFilter;
 
@@ -8,6 +10,10 @@ use super::{Rendered, render};
 use crate::frame::Frame;
 use crate::parts::{Pager, RunTable, StateFilter};
 use crate::visitor::Visitor;
+
+pub(super) fn routes() -> Routes {
+    Routes::new().route("/runs", get(show))
+}
 
 #[derive(Template)]
 #[template(path = "pages/runs.html")]
@@ -19,7 +25,7 @@ struct RunsPage {
     pager: Pager,
 }
 
-pub(crate) async fn show(visitor: Visitor) -> Rendered {
+async fn show(visitor: Visitor) -> Rendered {
     let Visitor { service, caller, place, .. } = &visitor;
     let filter: RunFilter = visitor.query()?;
     let page = service.runs(caller, &filter, place.paging()).await?;

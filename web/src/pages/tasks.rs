@@ -1,7 +1,9 @@
 //! The configured tasks, and the buttons that start them.
 
+use super::Routes;
 use askama::Template;
 use axum::response::Redirect;
+use axum::routing::get;
 use serde::Deserialize;
 use tally_protocol::api::{Run, RunWait};
 use tally_protocol::nix::{Task, Trigger};
@@ -14,6 +16,10 @@ use crate::problem::Problem;
 use crate::show;
 use crate::visitor::{Submission, Visitor};
 
+pub(super) fn routes() -> Routes {
+    Routes::new().route("/tasks", get(show).post(start))
+}
+
 #[derive(Template)]
 #[template(path = "pages/tasks.html")]
 struct TasksPage {
@@ -24,7 +30,7 @@ struct TasksPage {
     pager: Pager,
 }
 
-pub(crate) async fn show(visitor: Visitor) -> Rendered {
+async fn show(visitor: Visitor) -> Rendered {
     let Visitor { service, caller, place, .. } = &visitor;
     let page = service.tasks(caller, place.paging()).await?;
     let mut tasks = Vec::new();
@@ -47,9 +53,7 @@ pub(crate) struct Choice {
     revision: String,
 }
 
-pub(crate) async fn start(
-    Submission(visitor, choice): Submission<Choice>,
-) -> Result<Redirect, Problem> {
+async fn start(Submission(visitor, choice): Submission<Choice>) -> Result<Redirect, Problem> {
     let revision = Some(choice.revision.trim().to_owned()).filter(|revision| !revision.is_empty());
     let started = visitor.service.trigger(
         &visitor.caller,

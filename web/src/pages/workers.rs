@@ -1,6 +1,8 @@
 //! Every worker: its load, its speeds and what it is doing.
 
+use super::Routes;
 use askama::Template;
+use axum::routing::get;
 use tally_protocol::api::Worker;
 
 use super::{Rendered, render};
@@ -8,6 +10,10 @@ use crate::frame::Frame;
 use crate::parts::{Activity, Ago, Badge, Bar, Paged, Pager};
 use crate::show;
 use crate::visitor::Visitor;
+
+pub(super) fn routes() -> Routes {
+    Routes::new().route("/workers", get(show))
+}
 
 #[derive(Template)]
 #[template(path = "pages/workers.html")]
@@ -30,7 +36,7 @@ struct Meter {
     bar: Bar,
 }
 
-pub(crate) async fn show(visitor: Visitor) -> Rendered {
+async fn show(visitor: Visitor) -> Rendered {
     let Visitor { service, caller, place, .. } = &visitor;
     let page = service.workers(caller, place.paging()).await?;
     let frame = Frame::new(&visitor)?;

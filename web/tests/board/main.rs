@@ -1,7 +1,11 @@
 //! The board over loopback HTTP, in front of the real service.
 
+mod admin;
+mod history;
+mod insight;
 mod job;
 mod lists;
+mod live;
 mod login;
 mod priority;
 mod safety;

@@ -1,11 +1,15 @@
 //! The service with its real pool, store and cache, driven through its public methods.
 
 mod access;
+mod audit;
 mod binary_cache;
 mod builds;
 mod control;
 mod durability;
 mod farm;
+mod history;
+mod insight;
+mod live;
 mod logs;
 mod nix;
 mod notifications;
@@ -15,4 +19,5 @@ mod starting;
 mod submitting;
 mod tasks;
 mod transfers;
+mod users;
 mod worker;

@@ -20,6 +20,7 @@ mod access;
 mod commits;
 mod extras;
 mod fixture;
+mod history;
 mod lists;
 mod opening;
 mod paths;

@@ -1,0 +1,4 @@
+//! Decisions.
+
+/// The routes that every reader may get, for the table in `access`.
+pub(crate) const READS: &[&str] = &[];

@@ -1,0 +1,66 @@
+//! Who may do what.
+
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+
+use crate::state::words;
+use crate::{Timestamp, TokenId};
+
+words! {
+    /// What a token may do.
+    Role {
+        /// Read the work of its projects, or of all if it names none.
+        Viewer = "viewer",
+        /// Read, submit, cancel and retry the work of its projects.
+        Member = "member",
+        /// Everything but act as a worker.
+        Superuser = "superuser",
+        /// Poll for work, move files and send logs.
+        Worker = "worker",
+    }
+}
+
+/// A request for a token.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct NewToken {
+    /// Who or what it is for. Defaults to the role.
+    pub name: Option<String>,
+    /// What it may do.
+    pub role: Role,
+    /// Where a member or viewer may do it. Projects are created on first use.
+    #[serde(default)]
+    pub projects: Vec<String>,
+}
+
+/// A token, without its secret.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+pub struct Token {
+    /// Its id.
+    pub id: TokenId,
+    /// Who or what it is for.
+    pub name: String,
+    /// What it may do.
+    pub role: Role,
+    /// Where a member or viewer may do it.
+    pub projects: Vec<String>,
+    /// When it was made.
+    pub created_at: Timestamp,
+}
+
+/// A new token. Its secret cannot be read again.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+pub struct IssuedToken {
+    /// The token.
+    #[serde(flatten)]
+    pub token: Token,
+    /// What to send as `Authorization: Bearer`.
+    pub secret: String,
+}
+
+/// A link that logs a browser in to the board, once.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+pub struct LoginLink {
+    /// What follows the service's address.
+    pub path: String,
+}

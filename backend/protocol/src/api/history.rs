@@ -1,0 +1,1 @@
+//! What the farm has done: activity over time, usage and timelines.

@@ -1,0 +1,1 @@
+//! How well the policy and the estimator are doing.

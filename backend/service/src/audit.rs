@@ -1,0 +1,1 @@
+//! Recording who did what.

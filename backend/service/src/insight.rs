@@ -1,0 +1,1 @@
+//! Looking into the queue, the policy and the estimator.

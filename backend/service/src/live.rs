@@ -1,0 +1,1 @@
+//! Telling open boards when something that they show has changed.

@@ -1,0 +1,1 @@
+//! Lists as CSV that is safe to open in a spreadsheet.

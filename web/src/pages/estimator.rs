@@ -1,0 +1,7 @@
+//! The estimator page.
+
+use super::Routes;
+
+pub(super) fn routes() -> Routes {
+    Routes::new()
+}

@@ -1,0 +1,7 @@
+//! The overview page.
+
+use super::Routes;
+
+pub(super) fn routes() -> Routes {
+    Routes::new()
+}

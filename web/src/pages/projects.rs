@@ -1,0 +1,7 @@
+//! The projects page.
+
+use super::Routes;
+
+pub(super) fn routes() -> Routes {
+    Routes::new()
+}
