@@ -67,6 +67,16 @@ impl Caller {
         &self.token
     }
 
+    /// What it is called.
+    pub fn name(&self) -> &str {
+        &self.token.name
+    }
+
+    /// What it may do.
+    pub fn role(&self) -> Role {
+        self.token.role
+    }
+
     /// Whether its role allows this, in the projects that it sees.
     pub fn may(&self, action: Action) -> bool {
         action.roles().contains(&self.token.role)
