@@ -96,9 +96,7 @@ impl Policy {
         if Self::named(name).is_some() {
             return Err(format!("{name:?} is a built-in policy; choose another name"));
         }
-        let listed = Self::built_in().into_iter().flat_map(|policy| policy.entries);
-        let mut policy =
-            listed.fold(Self::new(name), |policy, entry| policy.with_switched_off(entry.rule));
+        let mut policy = Self::new(name).catalogue();
         let known: Vec<_> = policy.entries.iter().map(|entry| entry.rule.name).collect();
         for (rule, weight) in weights {
             let Some(entry) = policy.entries.iter_mut().find(|entry| entry.rule.name == rule)
@@ -122,6 +120,15 @@ impl Policy {
         } else {
             Ok(Self { is_defined: true, ..policy })
         }
+    }
+
+    /// Every rule that a built-in policy lists, and then any others of this one, all switched off.
+    /// A rule's place here is the same whichever policy is asked.
+    #[must_use]
+    pub fn catalogue(&self) -> Self {
+        let built_in = Self::built_in().into_iter().flat_map(|policy| policy.entries);
+        let listed = built_in.chain(self.entries.iter().copied());
+        listed.fold(Self::new(&self.name), |all, entry| all.with_switched_off(entry.rule))
     }
 
     /// A policy without rules.

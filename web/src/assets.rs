@@ -10,7 +10,11 @@ use crate::problem::Problem;
 use crate::visitor::Path;
 
 const STYLES: &str = concat!(
+    include_str!("../assets/theme.css"),
     include_str!("../assets/board.css"),
+    include_str!("../assets/frame.css"),
+    include_str!("../assets/controls.css"),
+    include_str!("../assets/log.css"),
     include_str!("../assets/charts.css"),
     include_str!("../assets/history.css"),
     include_str!("../assets/access.css")

@@ -7,6 +7,17 @@ use crate::parts::Place;
 use crate::problem::Problem;
 use crate::visitor::Visitor;
 
+const SECTIONS: [(&str, &str); 8] = [
+    ("/", "Overview"),
+    ("/queue", "Queue"),
+    ("/runs", "Runs"),
+    ("/workers", "Workers"),
+    ("/projects", "Projects"),
+    ("/tasks", "Tasks"),
+    ("/policy", "Policy"),
+    ("/estimator", "Estimator"),
+];
+
 pub(crate) struct Frame {
     pub(crate) user: String,
     pub(crate) role: Role,
@@ -15,6 +26,8 @@ pub(crate) struct Frame {
     pub(crate) policy: Policy,
     pub(crate) place: Place,
     pub(crate) now: Timestamp,
+    /// Where the news of this page comes from, unless it stands still.
+    pub(crate) events: Option<String>,
 }
 
 impl Frame {
@@ -27,17 +40,25 @@ impl Frame {
             policy: visitor.service.policy(&visitor.caller)?,
             place: visitor.place.clone(),
             now: Timestamp::now(),
+            events: Some("/events".into()),
         })
     }
 
+    /// For a page that must not be fetched again, such as the answer to a form.
+    #[allow(dead_code)]
+    pub(crate) fn still(self) -> Self {
+        Self { events: None, ..self }
+    }
+
     /// Each section's address and name, and whether this page is in it.
-    pub(crate) fn sections(&self) -> [(&'static str, &'static str, bool); 4] {
+    pub(crate) fn sections(&self) -> impl Iterator<Item = (&'static str, &'static str, bool)> {
         let section = match self.place.0.path().split('/').nth(1) {
             Some("jobs") => Some("runs"),
             section => section,
         };
-        [("/", "Queue"), ("/runs", "Runs"), ("/tasks", "Tasks"), ("/workers", "Workers")]
-            .map(|(address, name)| (address, name, address.strip_prefix('/') == section))
+        let admin = (self.role == Role::Superuser).then_some(("/admin", "Admin"));
+        let offered = SECTIONS.into_iter().chain(admin);
+        offered.map(move |(address, name)| (address, name, address.strip_prefix('/') == section))
     }
 
     pub(crate) fn clock(&self) -> String {

@@ -45,3 +45,11 @@ fn is_from_here(headers: &HeaderMap) -> bool {
         (None, None) => true,
     }
 }
+
+/// Whether an address is a path on this site. Browsers read `//host` and `/\host` as another site,
+/// and drop tabs and line breaks before they look.
+pub(crate) fn is_local(address: &str) -> bool {
+    address.starts_with('/')
+        && !address.starts_with("//")
+        && address.bytes().all(|byte| byte.is_ascii_graphic() && byte != b'\\')
+}

@@ -11,7 +11,7 @@ use tally_protocol::{JobId, JobState, RunId, Timestamp};
 use super::{Rendered, render};
 use crate::frame::Frame;
 use crate::parts::{
-    Ago, Badge, Definition, EstimateTable, Paged, Place, PriorityForm, ShareChart, ShareChips,
+    Actions, Ago, Badge, Definition, EstimateTable, Paged, Place, ShareBar, ShareChart, ShareChips,
     log_text,
 };
 use crate::show;
@@ -28,7 +28,7 @@ const LOG_END_BYTES: u64 = 16 * 1024;
 struct JobPage {
     frame: Frame,
     job: Job,
-    priority: Option<PriorityForm>,
+    actions: Actions,
     summary: String,
     root: Option<Root>,
     waiting: Option<Waiting>,
@@ -64,7 +64,7 @@ async fn show(visitor: Visitor, Path(id): Path<JobId>) -> Rendered {
     let paths = produced.into_iter().flat_map(|produced| produced.outputs);
     let outputs = Vec::from_iter(files.chain(paths.map(|(path, bytes)| (path.to_string(), bytes))));
     render(&JobPage {
-        priority: PriorityForm::new(&visitor, job.prioritized).filter(|_| !state.is_finished()),
+        actions: Actions::job(&visitor, id, state, job.prioritized).spread(),
         summary,
         root,
         waiting: has_verdicts.then(|| Waiting::new(place, &frame.policy, holds)),
@@ -81,7 +81,7 @@ async fn show(visitor: Visitor, Path(id): Path<JobId>) -> Rendered {
 }
 
 struct Waiting {
-    verdicts: Paged<(Verdict, ShareChips)>,
+    verdicts: Paged<(Verdict, ShareChips, ShareBar)>,
     /// The worker that is nearest to taking the job, and the score there.
     best: Option<(String, ShareChart)>,
 }
@@ -93,7 +93,8 @@ impl Waiting {
         });
         let verdicts = holds.into_iter().map(|verdict| {
             let shares = ShareChips::new(policy, &verdict.shares);
-            (verdict, shares)
+            let bar = ShareBar::new(policy, &verdict.shares);
+            (verdict, shares, bar)
         });
         Self { verdicts: Paged::new(place, "verdicts", verdicts), best }
     }

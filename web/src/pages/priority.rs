@@ -1,38 +1,57 @@
-//! Prioritizing from a job's or run's page, and going back there.
+//! Prioritizing, cancelling and retrying from any page, and going back there.
 
-use super::Routes;
 use axum::response::Redirect;
 use axum::routing::post;
 use serde::Deserialize;
 use tally_protocol::{JobId, RunId};
 use tally_service::Target;
 
+use super::Routes;
 use crate::problem::Problem;
-use crate::visitor::{Path, Submission};
+use crate::visitor::{Path, Submission, bad_form};
 
 pub(super) fn routes() -> Routes {
-    Routes::new()
-        .route("/runs/{id}/priority", post(of_run))
-        .route("/jobs/{id}/priority", post(of_job))
+    let verbs = [("priority", Verb::Prioritize), ("cancel", Verb::Cancel), ("retry", Verb::Retry)];
+    verbs.into_iter().fold(Routes::new(), |routes, (name, verb)| {
+        let on_job = move |Path(id): Path<JobId>, form| act(verb, Target::Job(id), form);
+        let on_run = move |Path(id): Path<RunId>, form| act(verb, Target::Run(id), form);
+        routes
+            .route(&format!("/jobs/{{id}}/{name}"), post(on_job))
+            .route(&format!("/runs/{{id}}/{name}"), post(on_run))
+    })
+}
+
+#[derive(Clone, Copy)]
+enum Verb {
+    Prioritize,
+    Cancel,
+    Retry,
 }
 
 #[derive(Deserialize)]
-pub(crate) struct Choice {
-    on: bool,
+struct Choice {
+    on: Option<bool>,
+    /// The page that the form was on.
+    back: Option<String>,
 }
 
-async fn of_job(
-    Path(id): Path<JobId>,
-    Submission(visitor, Choice { on }): Submission<Choice>,
+async fn act(
+    verb: Verb,
+    target: Target,
+    Submission(visitor, Choice { on, back }): Submission<Choice>,
 ) -> Result<Redirect, Problem> {
-    visitor.service.prioritize(&visitor.caller, Target::Job(id), on).await?;
-    Ok(Redirect::to(&format!("/jobs/{id}")))
-}
-
-async fn of_run(
-    Path(id): Path<RunId>,
-    Submission(visitor, Choice { on }): Submission<Choice>,
-) -> Result<Redirect, Problem> {
-    visitor.service.prioritize(&visitor.caller, Target::Run(id), on).await?;
-    Ok(Redirect::to(&format!("/runs/{id}")))
+    let (service, caller) = (&visitor.service, &visitor.caller);
+    match verb {
+        Verb::Prioritize => {
+            let on = on.ok_or_else(|| bad_form("missing field `on`"))?;
+            service.prioritize(caller, target, on).await?
+        }
+        Verb::Cancel => service.cancel(caller, target).await?,
+        Verb::Retry => service.retry(caller, target).await?,
+    };
+    let back = back.filter(|back| crate::guard::is_local(back)).unwrap_or_else(|| match target {
+        Target::Job(id) => format!("/jobs/{id}"),
+        Target::Run(id) => format!("/runs/{id}"),
+    });
+    Ok(Redirect::to(&back))
 }

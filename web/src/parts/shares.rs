@@ -1,20 +1,23 @@
 //! What each rule gave. Names, descriptions and colours all come from the policy.
 
 use askama::Template;
-use tally_protocol::api::Policy;
+use tally_protocol::api::{Policy, Rule};
 use tally_protocol::explain::Shares;
 
 use crate::show;
 
-/// The stylesheet has the classes `rule-0` to `rule-11`.
-const COLOURS: usize = 12;
+/// The stylesheet has the classes `rule-0` to `rule-23`.
+const COLOURS: usize = 24;
 /// A share that is not zero stays visible, however large the others are.
 const LEAST_WIDTH_PERCENT: f64 = 0.5;
 
-/// The class that colours a rule. One that has left the policy has none, and is grey.
-fn tone(policy: &Policy, rule: &str) -> String {
-    let position = policy.rules.iter().position(|listed| listed.name == rule);
-    position.map(|position| format!("rule-{}", position % COLOURS)).unwrap_or_default()
+fn known<'a>(policy: &'a Policy, rule: &str) -> Option<&'a Rule> {
+    policy.rules.iter().chain(&policy.other_rules).find(|known| known.name == rule)
+}
+
+/// The class that colours a rule. One that no longer exists has none, and is grey.
+pub(crate) fn rule_tone(policy: &Policy, rule: &str) -> String {
+    known(policy, rule).map(|rule| format!("rule-{}", rule.colour % COLOURS)).unwrap_or_default()
 }
 
 /// Each rule's share as a bar on one signed axis, beside its description.
@@ -42,8 +45,8 @@ impl ShareChart {
         let span = shares.values().copied().fold(0.0, f64::max) - lowest;
         let zero = show::percent(-lowest, span);
         let row = |rule: &String, share: Option<f64>| {
-            let listed = policy.rules.iter().find(|listed| listed.name == *rule);
-            let description = listed.map_or("No longer in the policy.", |it| &it.description);
+            let listed = known(policy, rule);
+            let description = listed.map_or("This rule no longer exists.", |it| &it.description);
             let points = share.unwrap_or(0.0);
             let least = if points == 0.0 { 0.0 } else { LEAST_WIDTH_PERCENT };
             let width = show::percent(points.abs(), span).max(least);
@@ -53,7 +56,7 @@ impl ShareChart {
                     Some(weight) => format!("{description} Weighted by {weight}."),
                     None => description.into(),
                 },
-                tone: tone(policy, rule),
+                tone: rule_tone(policy, rule),
                 points: share.map_or_else(|| "off".into(), show::points),
                 start: if points < 0.0 { zero - width } else { zero },
                 width,
@@ -81,29 +84,37 @@ struct Chip {
 
 impl ShareChips {
     pub(crate) fn new(policy: &Policy, shares: &Shares) -> Self {
-        let chips = shares.iter().filter(|(_, points)| **points != 0.0).map(|(rule, points)| {
-            Chip { rule: rule.clone(), tone: tone(policy, rule), points: show::points(*points) }
-        });
+        let chips =
+            shares.iter().filter(|(_, points)| **points != 0.0).map(|(rule, points)| Chip {
+                rule: rule.clone(),
+                tone: rule_tone(policy, rule),
+                points: show::points(*points),
+            });
         Self { chips: chips.collect() }
     }
 }
 
 #[cfg(test)]
 mod tests {
-    use tally_protocol::api::Rule;
-
     use super::*;
 
     fn chart(shares: &[(&str, f64)]) -> ShareChart {
         let rule = |name: &str, enabled| Rule {
             weight: 1.0,
+            colour: 0,
             name: name.into(),
             description: format!("What {name} does."),
             enabled,
         };
         let rules = vec![rule("Novel", true), rule("Penalty", true), rule("Dormant", false)];
-        let policy =
-            Policy { name: "custom".into(), fallback_for: None, reload_error: None, rules };
+        let policy = Policy {
+            name: "custom".into(),
+            fallback_for: None,
+            reload_error: None,
+            rules,
+            other_rules: Vec::new(),
+            choices: Vec::new(),
+        };
         let shares = shares.iter().map(|(rule, points)| (rule.to_string(), *points)).collect();
         ShareChart::new(&policy, &shares, None)
     }
@@ -118,8 +129,7 @@ mod tests {
     #[test]
     fn any_rule_is_described_as_its_policy_says() {
         let html = chart(&[("Novel", 0.0), ("Retired", 0.0)]).render().unwrap();
-        for text in ["What Novel does.", "No longer in the policy.", "What Dormant does.", ">off<"]
-        {
+        for text in ["What Novel does.", "no longer exists", "What Dormant does.", ">off<"] {
             assert!(html.contains(text), "{text} is not in {html}");
         }
         assert!(!html.contains("NaN"));
@@ -127,7 +137,7 @@ mod tests {
 
     #[test]
     fn the_stylesheet_has_every_colour() {
-        let stylesheet = include_str!("../../assets/board.css");
+        let stylesheet = include_str!("../../assets/theme.css");
         assert!((0..COLOURS).all(|index| stylesheet.contains(&format!(".rule-{index} {{"))));
     }
 }

@@ -11,7 +11,8 @@ async fn is_prioritized(farm: &Farm) -> bool {
 /// Presses the priority button on a page, and returns the page that follows.
 async fn press(browser: &Browser, address: &str) -> Html {
     let page = browser.page(address).await;
-    let action = page.between("<form method=\"post\" action=\"", "\"").unwrap();
+    let action = &format!("{address}/priority");
+    assert!(page.0.contains(action));
     let on = page.between("name=\"on\" value=\"", "\"").unwrap();
     let response = send(browser.post(action, &[("csrf", &browser.csrf().await), ("on", on)])).await;
     browser.page(header(&response, "location")).await
