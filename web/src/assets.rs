@@ -1,4 +1,4 @@
-//! The stylesheet and icon, compiled in.
+//! The stylesheet, script and icon, compiled in.
 
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::sync::LazyLock;
@@ -21,7 +21,8 @@ const STYLES: &str = concat!(
 );
 
 /// Each asset's name, type and content.
-const ASSETS: [(&str, &str, &str); 2] = [
+const ASSETS: [(&str, &str, &str); 3] = [
+    ("board.js", "text/javascript; charset=utf-8", include_str!("../assets/board.js")),
     ("board.css", "text/css; charset=utf-8", STYLES),
     ("icon.svg", "image/svg+xml", include_str!("../assets/icon.svg")),
 ];

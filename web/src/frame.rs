@@ -1,7 +1,9 @@
 //! What surrounds every page of a visitor: navigation, banners and the time that it shows.
 
-use tally_protocol::Timestamp;
+mod banners;
+
 use tally_protocol::api::{Policy, Role};
+use tally_protocol::{JobId, Timestamp};
 
 use crate::parts::Place;
 use crate::problem::Problem;
@@ -24,6 +26,7 @@ pub(crate) struct Frame {
     /// What forms must carry. Absent with a bearer token.
     pub(crate) csrf: Option<String>,
     pub(crate) policy: Policy,
+    pub(crate) banners: Vec<banners::Banner>,
     pub(crate) place: Place,
     pub(crate) now: Timestamp,
     /// Where the news of this page comes from, unless it stands still.
@@ -32,22 +35,27 @@ pub(crate) struct Frame {
 
 impl Frame {
     pub(crate) fn new(visitor: &Visitor) -> Result<Self, Problem> {
-        let token = visitor.caller.token();
+        let (policy, now) = (visitor.service.policy(&visitor.caller)?, Timestamp::now());
         Ok(Self {
-            user: token.name.clone(),
-            role: token.role,
+            user: visitor.caller.name().into(),
+            role: visitor.caller.role(),
             csrf: visitor.session.as_ref().map(|session| session.csrf.clone()),
-            policy: visitor.service.policy(&visitor.caller)?,
+            banners: banners::all(visitor, &policy, now)?,
+            policy,
             place: visitor.place.clone(),
-            now: Timestamp::now(),
+            now,
             events: Some("/events".into()),
         })
     }
 
     /// For a page that must not be fetched again, such as the answer to a form.
-    #[allow(dead_code)]
     pub(crate) fn still(self) -> Self {
         Self { events: None, ..self }
+    }
+
+    /// For a page that shows this job's log as it grows.
+    pub(crate) fn following(self, job: JobId) -> Self {
+        Self { events: Some(format!("/events?job={job}")), ..self }
     }
 
     /// Each section's address and name, and whether this page is in it.
@@ -59,9 +67,5 @@ impl Frame {
         let admin = (self.role == Role::Superuser).then_some(("/admin", "Admin"));
         let offered = SECTIONS.into_iter().chain(admin);
         offered.map(move |(address, name)| (address, name, address.strip_prefix('/') == section))
-    }
-
-    pub(crate) fn clock(&self) -> String {
-        format!("{:.8} UTC", self.now.to_utc().time().to_string())
     }
 }

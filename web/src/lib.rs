@@ -1,4 +1,5 @@
-//! The job board: pages rendered on the server, which need no script and nothing from another host.
+//! The job board: pages rendered on the server, which need nothing from another host. They
+//! work without their one script, which only keeps them up to date.
 //!
 //! | Module | Holds |
 //! |---|---|
@@ -24,7 +25,7 @@ mod visitor;
 
 use axum::Router;
 use axum::extract::DefaultBodyLimit;
-use axum::middleware::from_fn;
+use axum::middleware::{from_fn, from_fn_with_state};
 use axum::routing::get;
 use tally_service::Service;
 
@@ -37,6 +38,7 @@ pub fn router(service: Service) -> Router {
         .method_not_allowed_fallback(async || problem::Problem::no_such_page())
         .fallback(async || problem::Problem::no_such_page())
         .layer(DefaultBodyLimit::max(MAX_FORM_BYTES))
+        .layer(from_fn_with_state(service.clone(), problem::put_in_frame))
         .layer(from_fn(guard::guard))
         .with_state(service)
 }

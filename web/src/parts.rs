@@ -19,8 +19,8 @@ pub(crate) use actions::Actions;
 pub(crate) use activity::Activity;
 pub(crate) use bar::Bar;
 pub(crate) use definition::Definition;
-pub(crate) use estimate::EstimateTable;
-pub(crate) use log::log_text;
+pub(crate) use estimate::{EstimateTable, stage_secs};
+pub(crate) use log::LogText;
 pub(crate) use marks::{Ago, Badge};
 pub(crate) use pager::{PAGE_ITEMS, Paged, Pager, Place};
 pub(crate) use priority::PriorityForm;
@@ -34,6 +34,7 @@ impl HtmlSafe for Ago {}
 impl HtmlSafe for Badge {}
 impl HtmlSafe for Bar {}
 impl HtmlSafe for EstimateTable {}
+impl HtmlSafe for LogText {}
 impl HtmlSafe for Pager {}
 impl HtmlSafe for PriorityForm {}
 impl HtmlSafe for RunTable {}

@@ -1,11 +1,19 @@
 //! The page that stands in for one that cannot be shown.
 
 use askama::Template;
+use axum::Extension;
+use axum::extract::{FromRequestParts, Request, State};
 use axum::http::StatusCode;
+use axum::http::header::CONTENT_LENGTH;
+use axum::middleware::Next;
 use axum::response::{Html, IntoResponse, Response};
 use tally_protocol::api::ErrorCode;
+use tally_service::Service;
 
-#[derive(Debug, Template)]
+use crate::frame::Frame;
+use crate::visitor::Visitor;
+
+#[derive(Clone, Debug, Template)]
 #[template(path = "pages/problem.html")]
 pub(crate) struct Problem {
     code: ErrorCode,
@@ -32,6 +40,10 @@ impl Problem {
         format!("{first}{}.", rest.as_str())
     }
 
+    fn is_passing(&self) -> bool {
+        self.code == ErrorCode::Unavailable
+    }
+
     fn heading(&self) -> &'static str {
         match self.code {
             ErrorCode::Invalid | ErrorCode::TooLarge => "Not understood",
@@ -40,7 +52,7 @@ impl Problem {
             ErrorCode::NotFound => "Not found",
             ErrorCode::Conflict => "Not possible now",
             ErrorCode::Internal => "Something went wrong",
-            ErrorCode::Unavailable => "Not available",
+            _ => "Back in a moment",
         }
     }
 }
@@ -59,6 +71,37 @@ impl From<askama::Error> for Problem {
 
 impl IntoResponse for Problem {
     fn into_response(self) -> Response {
-        (self.status(), Html(self.render().unwrap_or_default())).into_response()
+        (self.status(), Extension(self.clone()), Html(self.render().unwrap_or_default()))
+            .into_response()
     }
+}
+
+#[derive(Template)]
+#[template(path = "pages/framed_problem.html")]
+struct FramedProblem {
+    frame: Frame,
+    problem: Problem,
+}
+
+/// Gives a visitor's problem the navigation, and the banners that may explain it. One that will
+/// pass stays live, so the page that was asked for takes its place by itself.
+pub(crate) async fn put_in_frame(
+    State(service): State<Service>,
+    request: Request,
+    next: Next,
+) -> Response {
+    let (mut asked, body) = request.into_parts();
+    let mut response = next.run(Request::from_parts(asked.clone(), body)).await;
+    if let Some(problem) = response.extensions_mut().remove::<Problem>()
+        && let Ok(visitor) = Visitor::from_request_parts(&mut asked, &service).await
+        && let Ok(frame) = Frame::new(&visitor)
+    {
+        let is_live = problem.is_passing() && asked.method.is_safe();
+        let frame = if is_live { frame } else { frame.still() };
+        if let Ok(page) = (FramedProblem { frame, problem }).render() {
+            response.headers_mut().remove(CONTENT_LENGTH);
+            *response.body_mut() = page.into();
+        }
+    }
+    response
 }

@@ -20,6 +20,11 @@ pub(crate) fn elapsed(start: impl Into<Option<Timestamp>>, end: Timestamp) -> St
     or_dash(start.into().map(|start| Span(end.since(start))))
 }
 
+/// The time of day.
+pub(crate) fn clock(at: Timestamp) -> String {
+    format!("{:.8} UTC", at.to_utc().time().to_string())
+}
+
 /// How long a job has waited for a worker, or waited for its latest one.
 pub(crate) fn waited(job: &Job, now: Timestamp) -> String {
     let until = if job.state == JobState::Queued { Some(now) } else { job.started_at };
@@ -42,6 +47,13 @@ pub(crate) fn rate(bps: Option<f64>) -> String {
 
 pub(crate) fn list(words: &[String]) -> String {
     if words.is_empty() { "none".into() } else { words.join(", ") }
+}
+
+/// The start of a text that may be too long for a page.
+pub(crate) fn clipped(text: &str, characters: usize) -> String {
+    text.char_indices()
+        .nth(characters)
+        .map_or_else(|| text.into(), |(end, _)| format!("{}…", &text[..end]))
 }
 
 /// A word of the protocol, such as `timed_out`, for a reader.

@@ -130,14 +130,19 @@ impl Config {
         Self::read_policy(file, Overrides::default()).map(drop)
     }
 
-    /// The policy that the same file, environment and flags choose now.
-    pub(crate) fn reread_policy(&self) -> Result<Policy, ConfigError> {
+    /// The policy that the same file, environment and flags choose now, and those they define.
+    pub(crate) fn reread_policy(&self) -> Result<(Policy, Vec<Policy>), ConfigError> {
         Self::read_policy(self.origin.0.as_deref(), self.origin.1.clone())
     }
 
-    fn read_policy(file: Option<&Path>, overrides: Overrides) -> Result<Policy, ConfigError> {
+    fn read_policy(
+        file: Option<&Path>,
+        overrides: Overrides,
+    ) -> Result<(Policy, Vec<Policy>), ConfigError> {
         let config = Self::layered(file, |name| env::var_os(name), overrides, Secrets::Skip)?;
-        config.chosen_policy().map_err(ConfigError::at("`scheduler.scoring_policy`"))
+        let chosen =
+            config.chosen_policy().map_err(ConfigError::at("`scheduler.scoring_policy`"))?;
+        Ok((chosen, config.policies))
     }
 
     /// The policies that a file defines. Like [`Config::check`], it opens no file with a secret.

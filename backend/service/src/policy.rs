@@ -104,7 +104,7 @@ impl Service {
     pub async fn reload_policy(&self) -> Result<api::Policy> {
         let config = Arc::clone(&self.config);
         let reread = tokio::task::spawn_blocking(move || config.reread_policy());
-        let policy = reread.await.map_err(Error::internal)?.map_err(|problem| {
+        let (policy, configured) = reread.await.map_err(Error::internal)?.map_err(|problem| {
             let described = &mut self.policy.lock().described;
             let message = format!("{problem}; the policy {} stays in force", described.name);
             tracing::error!("{message}");
@@ -112,7 +112,7 @@ impl Service {
             Error::invalid(message)
         })?;
         let in_force = Arc::clone(&self.policy);
-        let choice = Choice::new(policy, &self.config.policies);
+        let choice = Choice::new(policy, &configured);
         let switch = self.scheduler.change(move |pool, _| {
             let described = choice.described.clone();
             tracing::info!("the policy {} is in force", described.name);

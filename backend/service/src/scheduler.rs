@@ -5,6 +5,7 @@
 //! as `Unavailable`, and loads a new one from the store.
 
 mod clock;
+mod incident;
 mod parked;
 mod task;
 
@@ -25,6 +26,8 @@ use crate::directory::Directory;
 use crate::policy::InForce;
 use crate::signals::Signals;
 use crate::{Error, Result};
+pub use incident::Incident;
+use incident::Incidents;
 use task::Task;
 
 /// The most commands that wait for the task, and the most in one commit. Further callers wait.
@@ -69,6 +72,7 @@ struct Call {
 pub(crate) struct Scheduler {
     commands: mpsc::Sender<Command>,
     ready: Arc<AtomicBool>,
+    incidents: Arc<Incidents>,
     stopping: CancellationToken,
     stopped: CancellationToken,
 }
@@ -79,7 +83,8 @@ impl Scheduler {
         let (commands, inbox) = mpsc::channel(BATCH_COMMANDS);
         let ready = Arc::new(AtomicBool::new(true));
         let (stopping, stopped) = (surroundings.stopping.clone(), CancellationToken::new());
-        let mut task = Task::new(surroundings, inbox, ready.clone());
+        let incidents = Arc::<Incidents>::default();
+        let mut task = Task::new(surroundings, inbox, ready.clone(), incidents.clone());
         let pool = task.load().await?;
         let stop_guard = stopped.clone().drop_guard();
         tokio::spawn(async move {
@@ -87,11 +92,15 @@ impl Scheduler {
             drop(lock);
             drop(stop_guard);
         });
-        Ok(Self { commands, ready, stopping, stopped })
+        Ok(Self { commands, ready, incidents, stopping, stopped })
     }
 
     pub(crate) fn is_ready(&self) -> bool {
         self.ready.load(Ordering::Relaxed) && !self.stopping.is_cancelled()
+    }
+
+    pub(crate) fn incident(&self) -> Option<Incident> {
+        self.incidents.recent(Timestamp::now())
     }
 
     pub(crate) async fn stop(&self) {

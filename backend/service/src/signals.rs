@@ -1,6 +1,7 @@
 //! Wakes the clients that wait for a run, a job or a log to change.
 
 use std::collections::HashMap;
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
@@ -10,6 +11,8 @@ use tally_protocol::{AttemptId, JobId, RunId, RunState};
 use tokio::sync::watch;
 use tokio::time::Instant;
 use tokio_util::sync::CancellationToken;
+
+use crate::live::Audience;
 
 const LONGEST_WAIT: Duration = Duration::from_secs(60);
 
@@ -22,12 +25,17 @@ pub(crate) enum Topic {
     Log(AttemptId),
     /// There are new results to tell.
     Notices,
+    /// Anything that a board may show.
+    Farm,
 }
 
 /// Holds a topic only while somebody waits on it.
 pub(crate) struct Signals {
     topics: Mutex<HashMap<Topic, watch::Sender<()>>>,
-    stopping: CancellationToken,
+    /// How often there has been news of the farm.
+    edition: AtomicU64,
+    pub(crate) audience: Audience,
+    pub(crate) stopping: CancellationToken,
 }
 
 /// Subscribe first and read the state second, and no change can slip in between.
@@ -44,7 +52,12 @@ pub(crate) fn deadline(wait_secs: Option<f64>) -> Instant {
 
 impl Signals {
     pub(crate) fn new(stopping: CancellationToken) -> Self {
-        Self { topics: Mutex::default(), stopping }
+        Self {
+            topics: Mutex::default(),
+            edition: AtomicU64::new(0),
+            audience: Audience::new(),
+            stopping,
+        }
     }
 
     pub(crate) fn subscribe(&self, topic: Topic) -> Subscription<'_> {
@@ -60,7 +73,18 @@ impl Signals {
         }
     }
 
+    pub(crate) fn edition(&self) -> u64 {
+        self.edition.load(Ordering::Acquire)
+    }
+
+    /// Tells the open boards that something has changed.
+    pub(crate) fn publish_farm(&self) {
+        self.edition.fetch_add(1, Ordering::Release);
+        self.publish([Topic::Farm]);
+    }
+
     pub(crate) fn publish_commit(&self, changes: &Changes) {
+        self.publish_farm();
         let ended = changes.runs.iter().filter(|(_, status)| status.state != RunState::Running);
         self.publish(changes.runs.iter().map(|(id, _)| Topic::Run(*id)));
         self.publish(ended.map(|(id, _)| Topic::RunEnd(*id)));
@@ -70,6 +94,7 @@ impl Signals {
 
     /// For when it is unknown what has changed.
     pub(crate) fn publish_all(&self) {
+        self.publish_farm();
         self.topics().values().for_each(|sender| sender.send_replace(()));
     }
 

@@ -8,7 +8,7 @@ use tally_protocol::api::{Job, LogQuery};
 
 use super::{Rendered, render};
 use crate::frame::Frame;
-use crate::parts::{Pager, log_text};
+use crate::parts::{LogText, Pager};
 use crate::show;
 use crate::visitor::{Path, Visitor};
 
@@ -17,6 +17,7 @@ pub(super) fn routes() -> Routes {
 }
 
 const PAGE_BYTES: usize = 128 * 1024;
+const PAGE_HTML_BYTES: usize = 200 * 1024;
 
 #[derive(Template)]
 #[template(path = "pages/log.html")]
@@ -25,7 +26,7 @@ struct LogPage {
     job: Job,
     attempt: Option<u32>,
     extent: String,
-    text: String,
+    text: LogText,
     pager: Pager,
 }
 
@@ -35,24 +36,16 @@ async fn show(visitor: Visitor, Path(id): Path<JobId>) -> Rendered {
     let job = service.job(caller, id).await?.job;
     let chunk =
         service.log(caller, id, LogQuery { attempt, offset, ..LogQuery::default() }).await?;
-    let shown = first_page(&chunk.bytes);
+    let page = &chunk.bytes[..chunk.bytes.len().min(PAGE_BYTES)];
+    let text = LogText::head(page, page.len() < chunk.bytes.len(), PAGE_HTML_BYTES);
     let start = offset.unwrap_or(0);
-    let end = start + shown.len() as u64;
+    let end = start + text.end() as u64;
     render(&LogPage {
-        frame: Frame::new(&visitor)?,
+        frame: Frame::new(&visitor)?.following(id),
         job,
         attempt: chunk.attempt,
         extent: format!("from {} to {}", show::bytes(start), show::bytes(end)),
-        text: log_text(shown),
+        text,
         pager: Pager::new(place, "offset", (end < chunk.next_offset).then_some(end)),
     })
-}
-
-/// As much as fits on a page, ending with a line if one ends there.
-fn first_page(log: &[u8]) -> &[u8] {
-    if log.len() <= PAGE_BYTES {
-        return log;
-    }
-    let line_end = log[..PAGE_BYTES].iter().rposition(|byte| *byte == b'\n');
-    &log[..line_end.map_or(PAGE_BYTES, |position| position + 1)]
 }

@@ -6,6 +6,9 @@ use tally_protocol::record::{CommandWork, JobDefinition, Work};
 
 use crate::show;
 
+/// The API has the rest of a longer text.
+const TEXT_CHARACTERS: usize = 8000;
+
 #[derive(Template)]
 #[template(path = "parts/definition.html")]
 pub(crate) struct Definition {
@@ -40,7 +43,9 @@ impl Definition {
             }
             Work::Invalid { error } => vec![("Error", error)],
         };
-        Self { texts, package, facts }
+        let texts =
+            texts.into_iter().map(|(name, text)| (name, show::clipped(&text, TEXT_CHARACTERS)));
+        Self { texts: texts.collect(), package, facts }
     }
 }
 

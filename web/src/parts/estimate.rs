@@ -2,7 +2,8 @@
 
 use askama::Template;
 use tally_protocol::Stage;
-use tally_protocol::explain::Estimate;
+use tally_protocol::api::Attempt;
+use tally_protocol::explain::Decision;
 use tally_protocol::poll::Measured;
 
 use super::Bar;
@@ -18,16 +19,26 @@ fn stage_of(name: &str) -> Stage {
     }
 }
 
+/// How long a stage took, if the attempt went through it.
+pub(crate) fn stage_secs(measured: Measured, stage: Stage) -> Option<f64> {
+    match stage {
+        Stage::Prefetch => measured.fetch_secs.or(measured.prefetch.map(|transfer| transfer.secs)),
+        Stage::Build => measured.build_secs,
+        Stage::Upload => measured.upload.map(|transfer| transfer.secs),
+    }
+}
+
 #[derive(Template)]
 #[template(path = "parts/estimate.html")]
 pub(crate) struct EstimateTable {
     rows: Vec<Row>,
     estimated: String,
     actual: String,
+    memory: Row,
 }
 
 struct Row {
-    stage: Stage,
+    name: &'static str,
     parts: String,
     fallbacks: Vec<String>,
     estimated: String,
@@ -36,17 +47,13 @@ struct Row {
 }
 
 impl EstimateTable {
-    /// `total_secs` is the whole attempt, once it has ended.
-    pub(crate) fn new(estimate: &Estimate, measured: Measured, total_secs: Option<f64>) -> Self {
+    pub(crate) fn new(decision: &Decision, attempt: &Attempt) -> Self {
+        let (estimate, end) = (&decision.estimate, attempt.end.as_ref());
+        let measured = end.map(|end| end.measured).unwrap_or_default();
+        let total_secs = end.map(|end| end.at.since(decision.at).as_secs_f64());
+        let actual = |stage| stage_secs(measured, stage);
         let parts = |stage| estimate.parts.iter().filter(move |(part, _)| stage_of(part) == stage);
         let estimated = |stage| parts(stage).map(|(_, secs)| secs).sum::<f64>();
-        let actual = |stage| match stage {
-            Stage::Prefetch => {
-                measured.fetch_secs.or(measured.prefetch.map(|transfer| transfer.secs))
-            }
-            Stage::Build => measured.build_secs,
-            Stage::Upload => measured.upload.map(|transfer| transfer.secs),
-        };
         let stages = Stage::ALL.iter().copied();
         let longer = |stage| estimated(stage).max(actual(stage).unwrap_or(0.0));
         let longest = stages.clone().map(longer).fold(0.0, f64::max);
@@ -58,7 +65,7 @@ impl EstimateTable {
             let fallbacks = estimate.fallbacks.iter().filter(|input| stage_of(input) == stage);
             let bars = [("estimated", estimated(stage)), ("actual", actual(stage).unwrap_or(0.0))];
             Row {
-                stage,
+                name: stage.as_str(),
                 parts: phrases.collect::<Vec<_>>().join(" + "),
                 fallbacks: fallbacks.cloned().collect(),
                 estimated: show::secs(estimated(stage)),
@@ -67,6 +74,21 @@ impl EstimateTable {
             }
         });
         let (estimated, actual) = (show::secs(estimate.secs), show::secs(total_secs));
-        Self { rows: rows.collect(), estimated, actual }
+        let memory = memory(attempt.predicted_bytes, decision.reserved_bytes, measured.peak_bytes);
+        Self { rows: rows.collect(), estimated, actual, memory }
+    }
+}
+
+/// A prediction of 0 means that there was none.
+fn memory(predicted: u64, reserved: u64, peak: Option<u64>) -> Row {
+    let bars = [("estimated", predicted as f64), ("actual", peak.unwrap_or(0) as f64)];
+    let larger = bars[0].1.max(bars[1].1);
+    Row {
+        name: "peak memory",
+        parts: format!("{} reserved", show::bytes(reserved)),
+        fallbacks: Vec::new(),
+        estimated: show::bytes(Some(predicted).filter(|bytes| *bytes > 0)),
+        actual: show::bytes(peak),
+        bars: bars.map(|part| Bar::new(larger, [part]).with_class("open")),
     }
 }

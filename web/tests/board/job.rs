@@ -33,9 +33,11 @@ async fn an_assigned_job_shows_each_rule_its_estimate_and_the_runners_up() {
         "fallback for build_secs",
         "0 ms 1 min 30 s",
         "Upload",
+        "Peak memory",
+        "100 MiB",
     ]);
-    page.section("runners-up").says(&["loser EstimatedTimeRule +3,600"]);
-    page.section("attempts").says(&["1 on w1 succeeded", "100 MiB"]);
+    page.section("runners-up").says(&["loser A tie"]);
+    page.section("attempts").says(&["1 on w1 succeeded", "– 1 min 30 s –", "100 MiB"]);
 }
 
 #[tokio::test]
@@ -72,6 +74,7 @@ async fn a_waiting_job_shows_each_workers_verdict_and_a_blocked_one_its_root() {
     let waiting = browser.page("/jobs/2").await;
     waiting.section("verdicts").says(&verdicts);
     waiting.section("shares").says(&["Score on capable", "WaitTimeRule"]);
+    waiting.section("summary").says(&["Has waited", "Its run should be done"]);
     let blocked = browser.page("/jobs/3").await;
     blocked.says(&["root of the delay: second queued", "verdict on second"]);
     blocked.section("verdicts").says(&verdicts);
@@ -101,12 +104,27 @@ async fn a_job_shows_the_end_of_its_log_and_leads_to_all_of_it() {
     let browser = Browser::admin(&farm).await;
     let end = browser.page("/jobs/1").await.section("log");
     let text = end.between("<pre>", "</pre>").unwrap();
-    assert!(text.len() < 20_000 && log.ends_with(&format!("\n{text}\n")));
+    assert!(text.len() < 20_000 && log.ends_with(&format!("\n{text}")));
     let (mut next, mut pages) = (end.between("href=\"", "\"").map(String::from), Vec::new());
     while let Some(address) = next {
         let page = browser.page(&address).await;
-        pages.push(format!("{}\n", page.between("<pre>", "</pre>").unwrap()));
+        pages.push(page.between("<pre>", "</pre>").unwrap().to_owned());
         next = page.next_page();
     }
     assert!(pages.len() == 2 && pages.concat() == log);
+}
+
+#[tokio::test]
+async fn a_log_that_swells_in_html_still_makes_small_pages() {
+    let farm = farm().await;
+    farm.submit(run_of(["noisy"])).await;
+    let mut worker = farm.worker("w1").await;
+    let attempt = worker.take().await.attempt;
+    let log = "\x1b[1;4;31;42m<\x1b[32m\"".repeat(40_000);
+    worker.client.append_log(attempt, 0, log.into()).await.unwrap();
+    let browser = Browser::admin(&farm).await;
+    for address in ["/jobs/1", "/jobs/1/log"] {
+        let page = browser.page(address).await.0;
+        assert!(page.contains("fg1 bg2 bold underline") && page.len() < 300_000, "{address}");
+    }
 }

@@ -57,7 +57,7 @@ async fn a_member_has_no_button_and_is_refused() {
     farm.submit(run_of(["only"])).await;
     let browser = Browser::logged_in(&farm, &farm.token(Role::Member).await.secret).await;
     for address in ["/jobs/1", "/runs/1"] {
-        assert!(!browser.page(address).await.0.contains("/priority"));
+        assert!(!browser.page(address).await.text().contains("Prioritize"));
         let form = [("csrf", &*browser.csrf().await), ("on", "true")];
         let response = send(browser.post(&format!("{address}/priority"), &form)).await;
         Html::of(response).await.says(&["Not allowed", "superuser"]);
@@ -77,4 +77,25 @@ async fn a_form_needs_its_own_sessions_csrf_value_or_a_bearer_token() {
     let request = Browser::new(&farm).post("/jobs/1/priority", &[("on", "true")]);
     send(request.bearer_auth(&farm.admin_token)).await;
     assert!(is_prioritized(&farm).await);
+}
+
+#[tokio::test]
+async fn a_member_cancels_and_retries_and_returns_to_a_page_of_this_site() {
+    let farm = farm().await;
+    farm.submit(run_of(["only"])).await;
+    let browser = Browser::logged_in(&farm, &farm.token(Role::Member).await.secret).await;
+    let csrf = browser.csrf().await;
+    let steps = [
+        ("/jobs/1/cancel", "/queue?state=queued", "/queue?state=queued", "only cancelled"),
+        ("/jobs/1/retry", "//elsewhere.invalid", "/jobs/1", "only queued"),
+        ("/runs/1/cancel", "", "/runs/1", "only cancelled"),
+        ("/runs/1/retry", "/tasks", "/tasks", "only queued"),
+    ];
+    for (action, back, location, state) in steps {
+        let response = send(browser.post(action, &[("csrf", &csrf), ("back", back)])).await;
+        assert_eq!(header(&response, "location"), location);
+        browser.page("/jobs/1").await.says(&[state]);
+    }
+    let viewer = Browser::logged_in(&farm, &farm.token(Role::Viewer).await.secret).await;
+    assert!(!viewer.page("/jobs/1").await.0.contains("class=\"actions\""));
 }

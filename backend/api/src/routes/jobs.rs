@@ -3,9 +3,13 @@
 use axum::Json;
 use axum::http::header::CONTENT_TYPE;
 use axum::response::IntoResponse;
+use serde_json::value::RawValue;
 use tally_protocol::JobId;
-use tally_protocol::api::{self, Affected, Job, JobDetail, JobFilter, LogQuery, Page, Paging};
-use tally_protocol::explain::Explanation;
+use tally_protocol::api::{
+    self, Affected, DecisionQuery, Job, JobDetail, JobFilter, LogQuery, Page, Paging, RescoreQuery,
+    Rescored,
+};
+use tally_protocol::explain::{Decision, Explanation};
 use tally_service::{Service, Target};
 use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;
@@ -19,6 +23,9 @@ pub(super) fn router() -> OpenApiRouter<Service> {
         .routes(routes!(list_jobs))
         .routes(routes!(get_job))
         .routes(routes!(explain_job))
+        .routes(routes!(get_decision))
+        .routes(routes!(get_snapshot))
+        .routes(routes!(rescore_job))
         .routes(routes!(read_log))
         .routes(routes!(cancel_job))
         .routes(routes!(retry_job))
@@ -48,6 +55,43 @@ async fn get_job(Call(service, caller): Call, Path(id): Path<JobId>) -> Reply<Jo
     responses((status = OK, description = "The explanation.", body = Explanation)))]
 async fn explain_job(Call(service, caller): Call, Path(id): Path<JobId>) -> Reply<Explanation> {
     Ok(Json(service.explanation(&caller, id).await?))
+}
+
+/// Gets the decision behind one of a job's attempts.
+#[utoipa::path(get, path = "/jobs/{id}/decision", tag = "jobs",
+    params(("id" = JobId, Path), DecisionQuery),
+    responses((status = OK, description = "The decision.", body = Decision)))]
+async fn get_decision(
+    Call(service, caller): Call,
+    Path(id): Path<JobId>,
+    Query(which): Query<DecisionQuery>,
+) -> Reply<Decision> {
+    Ok(Json(service.decision(&caller, id, which).await?))
+}
+
+/// Gets what the rules saw in that decision, as `tally score` reads it.
+#[utoipa::path(get, path = "/jobs/{id}/snapshot", tag = "jobs",
+    params(("id" = JobId, Path), DecisionQuery),
+    responses((status = OK, description = "The snapshot.", body = Object)))]
+async fn get_snapshot(
+    Call(service, caller): Call,
+    Path(id): Path<JobId>,
+    Query(which): Query<DecisionQuery>,
+) -> Reply<Box<RawValue>> {
+    Ok(Json(service.decision(&caller, id, which).await?.snapshot))
+}
+
+/// Scores the jobs of that decision again, under any built-in or configured policy.
+#[utoipa::path(get, path = "/jobs/{id}/rescore", tag = "jobs",
+    params(("id" = JobId, Path), DecisionQuery, RescoreQuery),
+    responses((status = OK, description = "What that policy makes of them.", body = Rescored)))]
+async fn rescore_job(
+    Call(service, caller): Call,
+    Path(id): Path<JobId>,
+    Query(which): Query<DecisionQuery>,
+    Query(query): Query<RescoreQuery>,
+) -> Reply<Rescored> {
+    Ok(Json(service.rescore(&caller, id, which, &query).await?))
 }
 
 /// Reads up to 1 MiB of a job's log, at once or as a long poll.

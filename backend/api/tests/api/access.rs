@@ -30,6 +30,10 @@ const ROUTES: &[(&str, &[Role], u16)] = &[
     ("GET /api/v1/jobs/{id}", READERS, 200),
     ("GET /api/v1/jobs/{id}/explanation", READERS, 200),
     ("GET /api/v1/jobs/{id}/log", READERS, 200),
+    // No worker has taken the job.
+    ("GET /api/v1/jobs/{id}/decision", READERS, 404),
+    ("GET /api/v1/jobs/{id}/snapshot", READERS, 404),
+    ("GET /api/v1/jobs/{id}/rescore", READERS, 404),
     ("PUT /api/v1/jobs/{id}/priority", &[Superuser], 200),
     ("DELETE /api/v1/jobs/{id}/priority", &[Superuser], 200),
     ("PUT /api/v1/runs/{id}/priority", &[Superuser], 200),

@@ -16,6 +16,7 @@ use tokio::sync::mpsc;
 use tokio::time::{Instant, sleep, sleep_until};
 
 use super::clock::Clock;
+use super::incident::{Incidents, describe_panic};
 use super::parked::{OpenPoll, Parked};
 use super::{BATCH_COMMANDS, Command, Read, Release, Surroundings, release};
 use crate::signals::Topic;
@@ -28,6 +29,7 @@ pub(super) struct Task {
     surroundings: Surroundings,
     inbox: mpsc::Receiver<Command>,
     ready: Arc<AtomicBool>,
+    incidents: Arc<Incidents>,
     clock: Clock,
 }
 
@@ -45,8 +47,9 @@ impl Task {
         surroundings: Surroundings,
         inbox: mpsc::Receiver<Command>,
         ready: Arc<AtomicBool>,
+        incidents: Arc<Incidents>,
     ) -> Self {
-        Self { surroundings, inbox, ready, clock: Clock::new() }
+        Self { surroundings, inbox, ready, incidents, clock: Clock::new() }
     }
 
     /// A new pool that holds what the store does.
@@ -65,13 +68,15 @@ impl Task {
         let mut backoff = FIRST_BACKOFF;
         loop {
             let began = Instant::now();
-            let cause = match AssertUnwindSafe(self.serve(pool)).catch_unwind().await {
+            let (is_panic, cause) = match AssertUnwindSafe(self.serve(pool)).catch_unwind().await {
                 Ok(Ok(())) => break,
-                Ok(Err(error)) => error.to_string(),
-                Err(_) => "the scheduler panicked".into(),
+                Ok(Err(error)) => (false, error.to_string()),
+                Err(panic) => (true, describe_panic(&*panic)),
             };
             self.ready.store(false, Ordering::Relaxed);
             tracing::error!("{cause}; reloading from the database");
+            self.incidents.begin(is_panic, cause, Timestamp::now());
+            self.surroundings.signals.publish_farm();
             // A fault that comes back after every reload must not make them follow at full speed.
             if began.elapsed() > LONGEST_BACKOFF {
                 backoff = FIRST_BACKOFF;
@@ -80,6 +85,7 @@ impl Task {
             let reloaded = stopping.run_until_cancelled(self.reload(&mut backoff)).await;
             let Some(reloaded) = reloaded.flatten() else { break };
             pool = reloaded;
+            self.incidents.end(Timestamp::now());
             self.ready.store(true, Ordering::Relaxed);
             self.surroundings.signals.publish_all();
             tracing::info!("reloaded; scheduling again");

@@ -1,0 +1,69 @@
+//! What every page says first, while something is amiss with the farm as a whole.
+
+use tally_protocol::Timestamp;
+use tally_protocol::api::Policy;
+use tally_service::Incident;
+
+use crate::problem::Problem;
+use crate::show;
+use crate::visitor::Visitor;
+
+pub(crate) struct Banner {
+    /// The class that colours it.
+    pub(crate) tone: &'static str,
+    pub(crate) headline: String,
+    pub(crate) text: String,
+    /// An error's own words, or a command that helps.
+    pub(crate) code: Option<String>,
+}
+
+/// The gravest first.
+pub(super) fn all(
+    visitor: &Visitor,
+    policy: &Policy,
+    now: Timestamp,
+) -> Result<Vec<Banner>, Problem> {
+    let incident = visitor.service.incident(&visitor.caller)?;
+    let banners = [incident.map(|it| fault(it, now)), fallback(policy), refused_reload(policy)];
+    Ok(banners.into_iter().flatten().collect())
+}
+
+fn fault(incident: Incident, now: Timestamp) -> Banner {
+    let Incident { began_at, ended_at, is_panic, detail, earlier } = incident;
+    let cause = if is_panic { "met an internal error" } else { "could not write to its database" };
+    let mut text = format!("At {} it {cause}", show::clock(began_at));
+    let lasted = show::elapsed(began_at, ended_at.unwrap_or(now));
+    let (tone, headline) = if ended_at.is_some() {
+        text += &format!(", and {lasted} later it had reloaded. No accepted job was lost.");
+        ("fallback", "The scheduler has recovered from an error.")
+    } else {
+        text +=
+            &format!(", and it has been trying to reload for {lasted}. No job starts until then.");
+        ("failed", "The scheduler is away.")
+    };
+    if earlier > 0 {
+        text += &format!(" That makes {} errors in a row.", show::count(earlier + 1));
+    }
+    Banner { tone, headline: headline.into(), text, code: detail }
+}
+
+fn fallback(policy: &Policy) -> Option<Banner> {
+    policy.fallback_for.as_ref().map(|unknown| Banner {
+        tone: "fallback",
+        headline: format!(
+            "There is no policy named {unknown}, so {} stands in for it.",
+            policy.name
+        ),
+        text: "Correct the setting scoring_policy, and run".into(),
+        code: Some("tally config reload".into()),
+    })
+}
+
+fn refused_reload(policy: &Policy) -> Option<Banner> {
+    policy.reload_error.as_ref().map(|problem| Banner {
+        tone: "fallback",
+        headline: "A change of the config was refused.".into(),
+        text: format!("The policy {} stays in force.", policy.name),
+        code: Some(problem.clone()),
+    })
+}
