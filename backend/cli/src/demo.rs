@@ -2,6 +2,7 @@
 
 mod fleet;
 mod pass;
+mod traffic;
 
 use std::net::Ipv4Addr;
 use std::path::Path;
@@ -67,7 +68,7 @@ async fn show(url: &str, data_dir: &Path, home: &Path, fleet: &mut Fleet, exit: 
     fleet.start(url, data_dir, home)?;
     output::lines(workers::describe(&fleet.ready(&client).await?))?;
 
-    let spec = job_graph()?;
+    let spec = job_graph("primes.toml", include_str!("demo/primes.toml"))?;
     let passes = async {
         let first = pass::run(&client, &spec, "Pass 1").await?;
         let second = pass::run(&client, &spec, "Pass 2, the same jobs again").await?;
@@ -88,13 +89,13 @@ async fn show(url: &str, data_dir: &Path, home: &Path, fleet: &mut Fleet, exit: 
         "Or, in another terminal:",
         &format!("  export TALLY_DATA_DIR={}", data_dir.display()),
         &format!("  {} explain 1", std::env::args().next().unwrap_or_else(|| "tally".into())),
-        "Serving until Ctrl-C, which removes all of it.",
+        "Pretend builds now keep the board busy. Serving until Ctrl-C, which removes all of it.",
     ])?;
+    traffic::run(&client, &job_graph("nightly.toml", include_str!("demo/nightly.toml"))?).await?;
     std::future::pending().await
 }
 
-fn job_graph() -> Result<RunSpec> {
-    let name = "primes.toml";
-    let input = Input { name: name.into(), text: include_str!("demo/primes.toml").into() };
+fn job_graph(name: &str, text: &str) -> Result<RunSpec> {
+    let input = Input { name: name.into(), text: text.into() };
     job_file::parse(&input, Path::new(name))
 }

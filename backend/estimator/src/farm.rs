@@ -4,10 +4,13 @@ use crate::Transfer;
 use crate::fit::{NormalEquations, non_negative};
 use crate::median::Histogram;
 use crate::overlap::Traffic;
+use crate::recent::Recent;
 use crate::window::{DAY, HOUR, Mean, WEEK, Window};
 
 const LEAST_PREFETCHES: u64 = 100;
 const LEAST_SUBSTITUTIONS: u64 = 20;
+/// How many of the latest samples of a fit are kept to be shown.
+const SHOWN: usize = 200;
 
 /// What is known of the farm as a whole.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -43,6 +46,19 @@ pub struct SubstitutionFit {
     pub secs_per_output: f64,
     /// For each 10^6 bytes.
     pub secs_per_mb: f64,
+}
+
+/// A fit, with what it rests on.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Fit {
+    /// How many transfers are in its window.
+    pub samples: u64,
+    /// How many it needs.
+    pub least_samples: u64,
+    /// The seconds for any transfer, for each 10^6 bytes and for each path, if it is used.
+    pub line: Option<[f64; 3]>,
+    /// The latest of the transfers.
+    pub latest: Vec<Transfer>,
 }
 
 /// A task's means over 7 days.
@@ -81,18 +97,22 @@ pub(crate) struct FarmHistory {
     reads: Traffic,
     prefetches: Window<NormalEquations<3>, DAY>,
     substitutions: Window<NormalEquations<2>, DAY>,
+    latest_prefetches: Recent<Transfer, SHOWN>,
+    latest_substitutions: Recent<Transfer, SHOWN>,
 }
 
 impl FarmHistory {
     pub(crate) fn observe_prefetch(&mut self, transfer: &Transfer) {
         let features = [1.0, transfer.megabytes(), transfer.paths.into()];
         self.prefetches.add(transfer.ended_at(), |sums| sums.add(features, transfer.secs));
+        self.latest_prefetches.push(*transfer);
         self.reads.observe(transfer);
     }
 
     pub(crate) fn observe_substitution(&mut self, transfer: &Transfer) {
         let features = [transfer.paths.into(), transfer.megabytes()];
         self.substitutions.add(transfer.ended_at(), |sums| sums.add(features, transfer.secs));
+        self.latest_substitutions.push(*transfer);
         self.reads.observe(transfer);
     }
 
@@ -107,22 +127,46 @@ impl FarmHistory {
             mean_missing_paths: self.missing_paths.advance(now).value(),
             storage_read_bps: self.reads.highest_bps(now),
             storage_write_bps: self.writes.highest_bps(now),
-            path_secs: self.path_secs(now),
-            substitution_fit: self.substitution_fit(now),
+            path_secs: prefetch_line(self.prefetches.advance(now)).map(|[.., per_path]| per_path),
+            substitution_fit: substitution_line(self.substitutions.advance(now)).map(
+                |[_, secs_per_mb, secs_per_output]| SubstitutionFit {
+                    secs_per_output,
+                    secs_per_mb,
+                },
+            ),
         }
     }
 
-    fn path_secs(&mut self, now: f64) -> Option<f64> {
-        // No estimate uses the constant. It is near zero, and noise alone often takes it below.
-        let [_constant, per_mb, per_path] = self.prefetches.advance(now).solve(LEAST_PREFETCHES)?;
-        non_negative(per_mb).and(non_negative(per_path))
+    pub(crate) fn fits(&self, now: f64) -> (Fit, Fit) {
+        let fit = |samples, least_samples, line, latest: &[Transfer]| {
+            let latest = latest.iter().filter(|it| it.ended_at() > now - f64::from(DAY));
+            Fit { samples, least_samples, line, latest: latest.copied().collect() }
+        };
+        let (prefetches, substitutions) = (self.prefetches.sum(now), self.substitutions.sum(now));
+        (
+            fit(
+                prefetches.samples,
+                LEAST_PREFETCHES,
+                prefetch_line(&prefetches),
+                &self.latest_prefetches,
+            ),
+            fit(
+                substitutions.samples,
+                LEAST_SUBSTITUTIONS,
+                substitution_line(&substitutions),
+                &self.latest_substitutions,
+            ),
+        )
     }
+}
 
-    fn substitution_fit(&mut self, now: f64) -> Option<SubstitutionFit> {
-        let [per_output, per_mb] = self.substitutions.advance(now).solve(LEAST_SUBSTITUTIONS)?;
-        Some(SubstitutionFit {
-            secs_per_output: non_negative(per_output)?,
-            secs_per_mb: non_negative(per_mb)?,
-        })
-    }
+fn prefetch_line(sums: &NormalEquations<3>) -> Option<[f64; 3]> {
+    // No estimate uses the constant. It is near zero, and noise alone often takes it below.
+    let [constant, per_mb, per_path] = sums.solve(LEAST_PREFETCHES)?;
+    Some([constant, non_negative(per_mb)?, non_negative(per_path)?])
+}
+
+fn substitution_line(sums: &NormalEquations<2>) -> Option<[f64; 3]> {
+    let [per_output, per_mb] = sums.solve(LEAST_SUBSTITUTIONS)?;
+    Some([0.0, non_negative(per_mb)?, non_negative(per_output)?])
 }

@@ -12,7 +12,7 @@ const ROUNDING: f64 = 1e-9;
 /// XᵀX and Xᵀy over samples with `N` features.
 #[derive(Clone, Debug)]
 pub(crate) struct NormalEquations<const N: usize> {
-    samples: u64,
+    pub(crate) samples: u64,
     gram: SMatrix<f64, N, N>,
     moments: SVector<f64, N>,
 }

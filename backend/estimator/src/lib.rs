@@ -45,9 +45,9 @@ use std::hash::Hash;
 
 use hashlink::LruCache;
 
-pub use farm::{Farm, SubstitutionFit, TaskTimes};
+pub use farm::{Farm, Fit, SubstitutionFit, TaskTimes};
 pub use observation::{Build, Ending, Transfer};
-pub use package::{Prediction, history_key};
+pub use package::{Prediction, history_key, split_history_key};
 
 use farm::{FarmHistory, TaskHistory};
 use observation::{plausible_bytes, plausible_secs};
@@ -178,6 +178,11 @@ impl Estimator {
     /// The figures of the whole farm. It drops what has left its window, and is cheap to repeat.
     pub fn farm(&mut self, now: f64) -> Farm {
         self.farm.figures(now)
+    }
+
+    /// The fit of prefetches, and that of substitutions.
+    pub fn fits(&self, now: f64) -> (Fit, Fit) {
+        self.farm.fits(now)
     }
 
     fn observe_speed(

@@ -22,6 +22,11 @@ pub fn history_key(package: &str, system: Option<&str>) -> String {
     system.map_or_else(|| package.into(), |system| format!("{package}{SEPARATOR}{system}"))
 }
 
+/// The package and the system that a [`history_key`] was made of.
+pub fn split_history_key(key: &str) -> (&str, Option<&str>) {
+    key.rsplit_once(SEPARATOR).map_or((key, None), |(package, system)| (package, Some(system)))
+}
+
 /// The package in a key, if the key names a system too.
 fn package_in(key: &str) -> Option<&str> {
     key.rsplit_once(SEPARATOR).map(|(package, _)| package)

@@ -1,7 +1,7 @@
 //! The pool's invariants, checked the slow way. Tests run this after every step.
 
 use std::cmp::Reverse;
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use tally_protocol::explain::Hold;
 use tally_protocol::record::{JobCounts, Work};
@@ -10,6 +10,7 @@ use tally_protocol::{JobId, JobState, Timestamp};
 use tally_rules::Reads;
 
 use crate::Pool;
+use crate::census::Census;
 use crate::fleet::Worker;
 use crate::graph::{Run, Urgency};
 use crate::request::Among;
@@ -41,12 +42,14 @@ impl Pool {
         if self.entering.is_empty() {
             ensure!(indexed == queued, "a queued job is missing from the queue");
             for &id in &queued {
-                let unexplained = self
-                    .verdicts(id, now)
-                    .into_iter()
-                    .find(|verdict| verdict.hold == Hold::Entering);
-                ensure!(unexplained.is_none(), "job {id} waits without a hold: {unexplained:?}");
+                let holds = self.holds(id, |_| true, now);
+                let unexplained = holds
+                    .iter()
+                    .find(|held| held.hold == Hold::Entering)
+                    .map(|held| &held.worker.info.name);
+                ensure!(unexplained.is_none(), "job {id} waits without a hold on {unexplained:?}");
             }
+            self.audit_census(&queued, now)?;
         }
         let downloads: u32 = self.fleet.iter().map(|worker| worker.load.counts.downloads).sum();
         ensure!(downloads == self.fleet.counts.downloads, "downloads are miscounted");
@@ -55,6 +58,20 @@ impl Pool {
             "a deadline has passed"
         );
         self.fleet.iter().try_for_each(|worker| self.audit_worker(worker, now))
+    }
+
+    fn audit_census(&self, queued: &BTreeSet<JobId>, now: Timestamp) -> Result<(), String> {
+        let census = Census::new(self, now);
+        let mut one_by_one = BTreeMap::new();
+        for &id in queued {
+            *one_by_one.entry(census.kind_of(id)).or_default() += 1;
+        }
+        let counted = census.count(|_| true);
+        ensure!(
+            census.is_exhausted() || counted == one_by_one,
+            "holds are counted as {counted:?}, and are {one_by_one:?}"
+        );
+        Ok(())
     }
 
     fn audit_run(&self, run: &Run) -> Result<(), String> {

@@ -53,6 +53,7 @@ impl Request<'_> {
             reserved_bytes: job.need_bytes(&instance),
             kept: offer.kept,
             runners_up,
+            hidden_runners_up: 0,
             snapshot: to_raw_value(&snapshot).unwrap_or_else(|_| RawValue::NULL.to_owned()),
         }
     }

@@ -53,6 +53,7 @@ impl Pool {
         while self.fleet[id].is_choosing() {
             self.weigh_alternatives(id, now);
             let Some(offer) = self.offer(&self.fleet[id], now) else {
+                self.examine_refusal(id, now);
                 let next = self.first_eligible_at(&self.fleet[id], now);
                 return self.review_by(id, next);
             };
@@ -65,6 +66,7 @@ impl Pool {
                 self.fleet.edit(offer.worker, |worker| worker.awaiting = Some(from));
                 self.review_by(offer.worker, Some(deadline));
             } else {
+                self.examine_offer(&offer, now);
                 self.start_attempt(&offer, now);
                 self.follow_graph();
                 self.review_keeping(offer.worker, now);

@@ -1,24 +1,38 @@
 //! Why a job waits, from the same filters and rules that decide.
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use tally_protocol::explain::{Explanation, Hold, Root, Shares, Verdict};
-use tally_protocol::{JobId, JobState, Timestamp};
-use tally_rules::{Job, Reason};
+use tally_protocol::explain::{Explanation, Hold, Root, Verdict};
+use tally_protocol::{JobId, JobState, ProjectId, Timestamp};
+use tally_rules::{Job, Points, Reason};
 
 use crate::Pool;
-use crate::queue::{Class, Entry};
+use crate::fleet::Worker;
+use crate::queue::{Class, Entry, Ready};
 use crate::request::{Request, Scope};
 
 /// How many of a blocked job's dependencies are looked at, once some root has been found.
 const MAX_DEPENDENCIES: usize = 50_000;
 
+/// What holds a job on one worker: a verdict, before it is put into words.
+pub(crate) struct Held<'a> {
+    pub(crate) worker: &'a Worker,
+    pub(crate) hold: Hold,
+    total: Option<Points>,
+}
+
 impl Pool {
-    /// Why a blocked or queued job is not running. Call it right after [`Pool::settle`].
-    pub fn explain(&self, id: JobId, now: Timestamp) -> Option<Explanation> {
+    /// Why a blocked or queued job is not running, naming no job outside the visible projects.
+    /// Call it right after [`Pool::settle`].
+    pub fn explain(
+        &self,
+        id: JobId,
+        visible: impl Fn(ProjectId) -> bool,
+        now: Timestamp,
+    ) -> Option<Explanation> {
         let job = self.graph.live(id)?;
         let (root, holds, summary) = match job.status.state {
             JobState::Queued => {
-                let holds = self.verdicts(id, now);
+                let holds = self.holds(id, &visible, now);
                 let summary = format!("Waiting: {}.", self.why_waiting(id, &holds, now));
                 (None, holds, summary)
             }
@@ -28,7 +42,7 @@ impl Pool {
                 let holds = if status.state == JobState::Running || status.progress.unplanned {
                     Vec::new()
                 } else {
-                    self.verdicts(root, now)
+                    self.holds(root, &visible, now)
                 };
                 let summary = self.why_blocked(id, root, &holds, now);
                 let (name, state) =
@@ -38,31 +52,56 @@ impl Pool {
             _ => return None,
         };
         let (name, state) = (job.definition.name.clone(), job.status.state);
+        let subject = root.as_ref().map_or(id, |root| root.job);
+        let holds = holds.into_iter().map(|held| self.verdict(subject, held, now)).collect();
         Some(Explanation { job: id, name, state, summary, decision: None, root, holds })
     }
 
-    /// Each worker's verdict, from the nearest to taking the job to those that never could.
-    pub(crate) fn verdicts(&self, id: JobId, now: Timestamp) -> Vec<Verdict> {
-        let unplaced;
-        let (class, entry) = match self.queue.get(id) {
-            Some(placed) => placed,
-            None => {
-                unplaced = self.describe(id);
-                (&unplaced.class, &unplaced.entry)
+    /// What holds a job on each worker, from the nearest to taking it to those that never could.
+    pub(crate) fn holds(
+        &self,
+        id: JobId,
+        visible: impl Fn(ProjectId) -> bool,
+        now: Timestamp,
+    ) -> Vec<Held<'_>> {
+        let Ready { class, entry } = self.placed(id);
+        let held = |worker| {
+            let mut held = self.request(worker, now).held(&class, &entry);
+            if let Hold::SlotsKept { job } | Hold::ShortOfMemory { kept_for: job, .. } =
+                &mut held.hold
+            {
+                *job = job.filter(|job| self.graph.visible_run(*job, &visible).is_some());
             }
+            held
         };
-        let mut workers: Vec<_> = self.fleet.iter().collect();
-        workers.sort_by_cached_key(|worker| std::cmp::Reverse(worker.preference()));
-        let mut verdicts: Vec<_> =
-            workers.iter().map(|worker| self.request(worker, now).verdict(class, entry)).collect();
-        verdicts.sort_by(|left, right| {
-            let total = |verdict: &Verdict| verdict.total.unwrap_or(f64::NEG_INFINITY);
-            left.hold
-                .is_permanent()
-                .cmp(&right.hold.is_permanent())
-                .then(total(right).total_cmp(&total(left)))
+        let mut holds: Vec<_> = self.fleet.iter().map(held).collect();
+        holds.sort_by_cached_key(|Held { worker, hold, total }| {
+            (hold.is_permanent(), std::cmp::Reverse((*total, worker.preference())))
         });
-        verdicts
+        holds
+    }
+
+    pub(crate) fn verdict(&self, id: JobId, held: Held, now: Timestamp) -> Verdict {
+        let Held { worker, hold, total } = held;
+        let shares = total.map(|_| {
+            let (Ready { class, entry }, request) = (self.placed(id), self.request(worker, now));
+            let scope = request.scope(&class);
+            request.shares(&scope, &request.view(&scope, &entry))
+        });
+        Verdict {
+            worker: worker.info.name.clone(),
+            reason: hold.to_string(),
+            hold,
+            total: total.map(Points::get),
+            shares: shares.unwrap_or_default(),
+        }
+    }
+
+    /// A job as it is in the queue, or as it would enter.
+    fn placed(&self, id: JobId) -> Ready {
+        let placed =
+            self.queue.get(id).map(|(class, entry)| Ready { class: class.clone(), entry: *entry });
+        placed.unwrap_or_else(|| self.describe(id))
     }
 
     /// The job, among this one and all it still needs, that most deserves a look: one that no
@@ -94,30 +133,25 @@ impl Pool {
     }
 }
 
-impl Request<'_> {
-    fn verdict(&self, class: &Class, entry: &Entry) -> Verdict {
+impl<'a> Request<'a> {
+    fn held(&self, class: &Class, entry: &Entry) -> Held<'a> {
         let worker = self.worker;
-        let misfit = worker
-            .misfit(&class.requirements, entry.traits.declared_bytes)
-            .map(|misfit| misfit.hold());
-        let (hold, total, shares) = match misfit.or_else(|| Some(worker.absence()?.hold(self.now)))
-        {
-            Some(hold) => (hold, None, Shares::new()),
-            None => {
-                let scope = self.scope(class);
-                let job = self.view(&scope, entry);
-                (
-                    self.hold(&scope, &job),
-                    Some(self.total(&scope, &job).points.get()),
-                    self.shares(&scope, &job),
-                )
-            }
-        };
-        Verdict { worker: worker.info.name.clone(), reason: hold.to_string(), hold, total, shares }
+        if let Some(hold) = self.filter_hold(class, entry.traits.declared_bytes) {
+            return Held { worker, hold, total: None };
+        }
+        let scope = self.scope(class);
+        let job = self.view(&scope, entry);
+        Held { worker, hold: self.hold(&scope, &job), total: Some(self.total(&scope, &job).points) }
+    }
+
+    /// Why the worker could never run such a job, or takes none for now.
+    pub(crate) fn filter_hold(&self, class: &Class, declared_bytes: u64) -> Option<Hold> {
+        let misfit = self.worker.misfit(&class.requirements, declared_bytes);
+        misfit.map(|misfit| misfit.hold()).or_else(|| Some(self.worker.absence()?.hold(self.now)))
     }
 
     /// What holds a job back on a worker that takes work and could run it.
-    fn hold(&self, scope: &Scope, job: &Job) -> Hold {
+    pub(crate) fn hold(&self, scope: &Scope, job: &Job) -> Hold {
         let worker = self.worker;
         let needs = &scope.class.requirements;
         let slots = self
@@ -162,6 +196,7 @@ impl Request<'_> {
 
     fn memory_hold(&self, scope: &Scope, job: &Job) -> Hold {
         let need_bytes = job.need_bytes(&scope.instance);
+        let kept = self.worker.kept.filter(|kept| kept.job.0 != job.id);
         match self.worker.idle_free_bytes {
             Some(idle_free_bytes) if need_bytes > idle_free_bytes => {
                 Hold::NeverEnoughMemory { need_bytes, idle_free_bytes }
@@ -169,7 +204,8 @@ impl Request<'_> {
             _ => Hold::ShortOfMemory {
                 need_bytes,
                 free_bytes: self.worker.load.view.free_bytes(job).unwrap_or(0),
-                kept_for: self.worker.kept.map(|kept| kept.job).filter(|kept| kept.0 != job.id),
+                kept_bytes: kept.map_or(0, |kept| kept.bytes),
+                kept_for: kept.map(|kept| kept.job),
             },
         }
     }

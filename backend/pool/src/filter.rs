@@ -93,7 +93,7 @@ impl Worker {
             return Some(Hold::SlotsBusy { cores, free, slots: self.info.slots });
         }
         let kept = self.kept.filter(|kept| Some(kept.job) != job)?;
-        (cores > free.saturating_sub(kept.cores)).then_some(Hold::SlotsKept { job: kept.job })
+        (cores > free.saturating_sub(kept.cores)).then_some(Hold::SlotsKept { job: Some(kept.job) })
     }
 }
 

@@ -14,7 +14,7 @@ use tally_protocol::{AttemptId, JobId, ProjectId, Timestamp, WorkerId};
 
 pub(crate) use attempt::Attempt;
 use resources::Resources;
-pub(crate) use worker::{Bench, Load, Worker};
+pub(crate) use worker::{Bench, Kept, Load, Worker};
 
 const TYPICAL_CPU_SCORE: f64 = 1000.0;
 /// A guess at a job's memory is capped at this many tenths of what a worker has free when idle.

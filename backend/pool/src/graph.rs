@@ -43,6 +43,8 @@ pub(crate) struct Job {
 pub(crate) struct Run {
     pub(crate) record: RunRecord,
     pub(crate) jobs: Vec<JobId>,
+    /// Those of its jobs that another project submitted.
+    pub(crate) borrowed: Vec<JobId>,
     /// Whether all its first jobs have arrived. Until then nothing sees it.
     pub(crate) open: bool,
     cancelled: bool,
@@ -111,6 +113,23 @@ impl Graph {
                 - hidden.map(|run| run.record.status.counts.get(state)).sum::<u64>();
         }
         sum
+    }
+
+    /// The first of a job's runs that belongs to a visible project.
+    pub(crate) fn visible_run(
+        &self,
+        id: JobId,
+        visible: impl Fn(ProjectId) -> bool,
+    ) -> Option<&Run> {
+        let mut runs = self.get(id)?.runs.iter().map(|run| &self.runs[run]);
+        runs.find(|run| visible(run.record.project))
+    }
+
+    /// The jobs that other projects submitted and that runs of the visible ones share.
+    pub(crate) fn borrowed(&self, visible: impl Fn(ProjectId) -> bool) -> BTreeSet<JobId> {
+        let runs = self.open_runs().filter(|run| visible(run.record.project));
+        let jobs = runs.flat_map(|run| &run.borrowed).copied();
+        jobs.filter(|id| !visible(self[*id].project)).collect()
     }
 
     /// The files that a command finds in its directory: its own inputs, then its needs' outputs.

@@ -3,11 +3,11 @@
 use std::cmp::Reverse;
 use std::time::Duration;
 
-use tally_protocol::api::Kept;
 use tally_protocol::{JobId, Timestamp, WorkerId};
 use tally_rules::{Job, Reads, Reason};
 
 use crate::Pool;
+use crate::fleet::Kept;
 use crate::queue::{BestFirst, Entry, Envelope};
 use crate::request::{Among, Request, Scope};
 

@@ -27,7 +27,13 @@ pub(crate) fn history_key(job: &Job) -> String {
     tally_estimator::history_key(&package, job.definition.requirements.system.as_deref())
 }
 
-fn secs(time: Timestamp) -> f64 {
+/// The package and system in such a key.
+pub(crate) fn package_and_system(key: &str) -> (&str, Option<&str>) {
+    let (package, system) = tally_estimator::split_history_key(key);
+    (package.split_once('/').map_or(package, |(_, name)| name), system)
+}
+
+pub(crate) fn secs(time: Timestamp) -> f64 {
     time.micros() as f64 / 1e6
 }
 
@@ -82,6 +88,7 @@ impl Pool {
         if kind != JobKind::Build {
             return;
         }
+        self.track_record.note(attempt, end);
         let build = Build {
             history,
             ending: match end.outcome {

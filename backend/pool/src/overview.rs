@@ -1,48 +1,92 @@
-//! The queue and the workers, listed for people.
+//! The farm and its workers at a glance.
 
 use std::cmp::Reverse;
+use std::collections::BTreeMap;
 
-use tally_protocol::api::{self, ActiveAttempt, QueuedJob, WorkerState};
-
-use tally_protocol::{ProjectId, Timestamp};
+use tally_protocol::api::{
+    self, ActiveAttempt, Capacity, Demand, HoldCount, Overview, WorkerState,
+};
+use tally_protocol::explain::HoldKind;
+use tally_protocol::record::{JobCounts, Requirements};
+use tally_protocol::{JobState, ProjectId, Timestamp};
 
 use crate::Pool;
+use crate::census::Census;
 use crate::filter::Absence;
 use crate::fleet::{Attempt, Worker};
-use crate::queue::{BestFirst, Entry, Envelope};
+
+/// The most kinds of worker whose demand is listed.
+const MAX_DEMANDS: usize = 100;
 
 impl Pool {
-    /// The jobs of the visible projects: counted, and the first `limit` queued ones with their reasons.
-    pub fn queue(
-        &self,
-        visible: impl Fn(ProjectId) -> bool,
-        limit: usize,
-        now: Timestamp,
-    ) -> api::Queue {
-        let counts = self.graph.counts(&visible);
-        let buckets = self.queue.buckets().filter(|(class, _)| visible(class.project));
-        let longest_waiting = BestFirst::new(
-            buckets.map(|(class, tree)| (class.urgency.prioritized, tree)),
-            |prioritized: &bool, envelope: &Envelope| {
-                Some((*prioritized, Reverse(envelope.best.ready_at)))
-            },
-            |prioritized: &bool, entry: &Entry| {
-                Some((*prioritized, Reverse(entry.traits.ready_at)))
-            },
-        );
-        let jobs = longest_waiting.take(limit).map(|((prioritized, Reverse(ready_at)), id)| {
-            let verdicts = self.verdicts(id, now);
-            QueuedJob {
-                id,
-                run: self.graph[id].runs[0],
-                name: self.graph[id].definition.name.clone(),
-                prioritized,
-                ready_at,
-                total: verdicts.first().and_then(|verdict| verdict.total),
-                summary: self.why_waiting(id, &verdicts, now),
-            }
+    /// What the visible projects have queued, what holds it, and which workers it lacks.
+    pub fn overview(&self, visible: impl Fn(ProjectId) -> bool, now: Timestamp) -> Overview {
+        let (counts, mut other_counts) = (self.counts(&visible), self.graph.counts(|_| true));
+        JobState::ALL.iter().for_each(|state| *other_counts.get_mut(*state) -= counts.get(*state));
+        let census = Census::new(self, now);
+        let mut holds = census.count(&visible);
+        let entering = counts.queued.saturating_sub(holds.values().sum());
+        if entering > 0 {
+            *holds.entry(HoldKind::Entering).or_default() += entering;
+        }
+        let mut holds =
+            Vec::from_iter(holds.into_iter().map(|(hold, jobs)| HoldCount { hold, jobs }));
+        holds.sort_by_key(|count| Reverse(count.jobs));
+        Overview {
+            counts,
+            other_counts,
+            capacity: self.capacity(|_| true),
+            holds,
+            approximate: census.is_exhausted(),
+            demand: self.demand(&visible),
+        }
+    }
+
+    /// The jobs that the visible projects submitted or share.
+    pub(crate) fn counts(&self, visible: impl Fn(ProjectId) -> bool) -> JobCounts {
+        let mut counts = self.graph.counts(&visible);
+        for id in self.graph.borrowed(&visible) {
+            *counts.get_mut(self.graph[id].status.state) += 1;
+        }
+        counts
+    }
+
+    fn capacity(&self, counts: impl Fn(&Worker) -> bool) -> Capacity {
+        let workers = self.fleet.fastest_first().filter(|worker| counts(worker));
+        workers.fold(Capacity::default(), |sum, worker| Capacity {
+            workers: sum.workers + 1,
+            slots: sum.slots + u64::from(worker.info.slots),
+            free_slots: sum.free_slots + u64::from(worker.free_slots()),
+        })
+    }
+
+    fn demand(&self, visible: impl Fn(ProjectId) -> bool) -> Vec<Demand> {
+        let own = self.queue.buckets().filter(|(class, _)| visible(class.project));
+        let own = own.map(|(class, tree)| (class, tree.len, tree.envelope.best.ready_at));
+        let borrowed =
+            self.graph.borrowed(&visible).into_iter().filter_map(|id| self.queue.get(id));
+        let borrowed = borrowed.map(|(class, entry)| (class, 1, entry.traits.ready_at));
+        let mut demands = BTreeMap::new();
+        for (class, jobs, since) in own.chain(borrowed) {
+            let Requirements { ability, system, features, cores, .. } = &class.requirements;
+            let demand = demands.entry((system, features, ability)).or_insert_with(|| {
+                let (system, features) = (system.clone(), features.clone());
+                let kind = Requirements { system, features, ..Requirements::of(*ability) };
+                let capacity = self.capacity(|worker| worker.misfit(&kind, 0).is_none());
+                let Requirements { ability, system, features, .. } = kind;
+                Demand { ability, system, features, jobs: 0, slots: 0, since, capacity }
+            });
+            demand.jobs += jobs;
+            demand.slots += jobs * u64::from(*cores);
+            demand.since = demand.since.min(since);
+        }
+        let mut demands = Vec::from_iter(demands.into_values());
+        let pressure = |demand: &Demand| demand.slots as f64 / demand.capacity.slots as f64;
+        demands.sort_by(|left, right| {
+            pressure(right).total_cmp(&pressure(left)).then(right.jobs.cmp(&left.jobs))
         });
-        api::Queue { counts, jobs: jobs.collect() }
+        demands.truncate(MAX_DEMANDS);
+        demands
     }
 
     /// Every worker by id, with its attempts in the visible projects.
@@ -52,7 +96,11 @@ impl Pool {
         _now: Timestamp,
     ) -> Vec<api::Worker> {
         let describe = |worker: &Worker| {
-            let attempts = worker.attempts.values().filter(|attempt| visible(attempt.project()));
+            let sees = |job| self.graph.visible_run(job, &visible).is_some();
+            let (attempts, others): (Vec<_>, Vec<_>) = worker
+                .attempts
+                .values()
+                .partition(|attempt| visible(attempt.project()) || sees(attempt.record.job));
             api::Worker {
                 id: worker.id,
                 info: worker.info.clone(),
@@ -69,11 +117,19 @@ impl Pool {
                 used_slots: worker.load.used_slots,
                 metrics: worker.metrics,
                 reserved_bytes: worker.load.view.reservations.reserved_bytes,
-                kept: worker.kept,
+                kept: worker.kept.map(|kept| api::Kept {
+                    job: sees(kept.job).then_some(kept.job),
+                    bytes: kept.bytes,
+                    cores: kept.cores,
+                }),
                 download_bps: worker.speeds.download_bps,
                 upload_bps: worker.speeds.upload_bps,
                 disk_bps: worker.speeds.disk_bps,
-                attempts: attempts.map(|attempt| self.active_attempt(attempt)).collect(),
+                attempts: attempts
+                    .into_iter()
+                    .map(|attempt| self.active_attempt(attempt))
+                    .collect(),
+                other_attempts: others.len() as u32,
             }
         };
         self.fleet.iter().map(describe).collect()

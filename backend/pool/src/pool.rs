@@ -13,9 +13,11 @@ use tally_rules::weights::SLOWDOWN_PER_BUILD;
 use crate::attendance::Attendance;
 use crate::fleet::Fleet;
 use crate::graph::Graph;
+use crate::influence::Influence;
 use crate::outlook::Outlook;
 use crate::queue::Queue;
 use crate::submit::Warnings;
+use crate::track_record::TrackRecord;
 use crate::{Settings, Unplanned};
 
 /// How many jobs enter the queue in one step, so that a huge run does not hold up polls.
@@ -29,6 +31,8 @@ pub struct Pool {
     pub(crate) queue: Queue,
     pub(crate) fleet: Fleet,
     pub(crate) estimator: Estimator,
+    pub(crate) influence: Influence,
+    pub(crate) track_record: TrackRecord,
     /// The estimator's figures as of the last step, so that explanations see what decisions saw.
     pub(crate) farm: Farm,
     /// Ready jobs that are to enter the queue, or to move in it.
@@ -84,10 +88,11 @@ impl Pool {
     pub fn new(settings: Settings) -> Self {
         Self {
             fleet: Fleet::new(settings.resources.clone()),
+            influence: Influence::new(&settings.policy),
+            track_record: TrackRecord::default(),
             settings,
             graph: Graph::default(),
             queue: Queue::default(),
-
             estimator: Estimator::new(SLOWDOWN_PER_BUILD),
             farm: Farm::default(),
             entering: Line::default(),
@@ -131,6 +136,7 @@ impl Pool {
 
     /// Schedules by another policy from now on.
     pub fn set_policy(&mut self, policy: Policy) {
+        self.influence = Influence::new(&policy);
         self.settings.policy = policy;
         // The queue groups jobs by what the policy reads.
         self.queue

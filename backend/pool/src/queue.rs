@@ -15,7 +15,7 @@ use tally_protocol::JobId;
 
 pub(crate) use best_first::BestFirst;
 pub(crate) use entry::{Class, Details, Entry, Envelope, Traits};
-pub(crate) use tree::Tree;
+pub(crate) use tree::{Body, Tree};
 
 /// A job as the queue takes it.
 pub(crate) struct Ready {
@@ -63,6 +63,10 @@ impl Queue {
     pub(crate) fn get(&self, id: JobId) -> Option<(&Class, &Entry)> {
         let place = self.places.get(&id)?;
         Some((&place.class, self.buckets[&place.class].get(entry::key(place.likeness, id))?))
+    }
+
+    pub(crate) fn bucket(&self, class: &Class) -> Option<&Tree> {
+        self.buckets.get(class)
     }
 
     pub(crate) fn contains(&self, id: JobId) -> bool {

@@ -1,9 +1,10 @@
 //! One worker's request for work: the views that the rules get, and the search for the best job.
 
+use std::cell::Cell;
 use std::cmp::Reverse;
 
 use tally_protocol::{JobId, JobKind, Timestamp, WorkerId};
-use tally_rules::{Instance, Job, Kind, Points, Rule, Score, SubstitutionFit, Total};
+use tally_rules::{Instance, Job, Kind, Points, Policy, Rule, Score, SubstitutionFit, Total};
 
 use crate::Pool;
 use crate::fleet::Worker;
@@ -18,6 +19,9 @@ pub(crate) struct Request<'a> {
     view: tally_rules::Worker,
     instance: Instance,
     best_cpu_score: f64,
+    policy: &'a Policy,
+    /// How many more subtrees a search may look at, if it is one that may give up.
+    allowance: Option<&'a Cell<u32>>,
 }
 
 /// The part of the views that all jobs of a bucket share.
@@ -78,6 +82,8 @@ impl Pool {
             view: worker.load.view,
             instance,
             best_cpu_score: self.fleet.best_cpu_score(),
+            policy: &self.settings.policy,
+            allowance: None,
         }
     }
 
@@ -97,6 +103,11 @@ impl<'a> Request<'a> {
     /// The same request from the worker once it has nothing to do.
     pub(crate) fn when_idle(&self) -> Self {
         Self { view: self.worker.view_when_idle(), ..*self }
+    }
+
+    /// The same request under another policy. Its rankings are wrong once they use up the allowance.
+    pub(crate) fn under(&self, policy: &'a Policy, allowance: &'a Cell<u32>) -> Self {
+        Self { policy, allowance: Some(allowance), ..*self }
     }
 
     pub(crate) fn scope<'c>(&self, class: &'c Class) -> Scope<'c> {
@@ -173,7 +184,7 @@ impl<'a> Request<'a> {
     }
 
     pub(crate) fn total(&self, scope: &Scope, job: &Job) -> Total {
-        self.pool.settings.policy.total(job, &self.view, &scope.instance)
+        self.policy.total(job, &self.view, &scope.instance)
     }
 
     pub(crate) fn scores(
@@ -181,7 +192,7 @@ impl<'a> Request<'a> {
         scope: &Scope,
         job: &Job,
     ) -> impl Iterator<Item = (&'static Rule, Score)> {
-        self.pool.settings.policy.scores(job, &self.view, &scope.instance)
+        self.policy.scores(job, &self.view, &scope.instance)
     }
 
     /// The total of a job in the queue, if the worker may start it now.
@@ -201,10 +212,7 @@ impl<'a> Request<'a> {
     /// Jobs with their totals, from the best down. Only as much is searched as is taken.
     pub(crate) fn ranking(&self, among: Among) -> impl Iterator<Item = (Points, JobId)> {
         let worker = self.worker;
-        // No envelope covers what the worker has said of a job, its alternative, or room kept for it.
-        let held = worker.alternatives.iter().map(|alternative| alternative.job);
-        let mut singular: Vec<_> =
-            worker.reports.answered().chain(held).chain(worker.kept.map(|kept| kept.job)).collect();
+        let mut singular: Vec<_> = worker.singular_jobs().collect();
         singular.sort_unstable();
         singular.dedup();
         let left_out = singular.clone();
@@ -241,12 +249,15 @@ impl<'a> Request<'a> {
     }
 
     fn ceiling(&self, scope: &Scope, envelope: &Envelope) -> Option<Total> {
+        if let Some(allowance) = self.allowance {
+            allowance.set(allowance.get().checked_sub(1)?);
+        }
         if self.worker.memory_misfit(envelope.best.declared_bytes).is_some() {
             return None;
         }
         let (best, worst) =
             (self.imagine(scope, &envelope.best), || self.imagine(scope, &envelope.worst));
-        Some(self.pool.settings.policy.ceiling(&best, worst, &self.view, &scope.instance))
+        Some(self.policy.ceiling(&best, worst, &self.view, &scope.instance))
     }
 
     /// All filters and all rules, for one job.

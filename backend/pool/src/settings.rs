@@ -26,6 +26,8 @@ pub struct Settings {
     pub upload_slots: u32,
     /// How many the farm has of each counted resource.
     pub resources: BTreeMap<String, u32>,
+    /// Whether to keep track of what each rule does to decisions.
+    pub examines_rules: bool,
 }
 
 impl Default for Settings {
@@ -40,6 +42,7 @@ impl Default for Settings {
             download_slots: 0,
             upload_slots: 0,
             resources: BTreeMap::new(),
+            examines_rules: true,
         }
     }
 }

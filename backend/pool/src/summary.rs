@@ -1,31 +1,32 @@
 //! Explanations in one sentence.
 
-use tally_protocol::explain::{Hold, Verdict};
+use tally_protocol::explain::Hold;
 use tally_protocol::record::JobDefinition;
 use tally_protocol::units::{Size, Span};
 use tally_protocol::{JobId, JobState, Timestamp};
 
 use crate::Pool;
+use crate::explain::Held;
 use crate::fleet::Fleet;
 
 impl Pool {
     /// Why a job waits, as a clause: workers counted by their reason.
-    pub(crate) fn why_waiting(&self, id: JobId, verdicts: &[Verdict], now: Timestamp) -> String {
+    pub(crate) fn why_waiting(&self, id: JobId, holds: &[Held], now: Timestamp) -> String {
         if let Some(shortage) = self.fleet.shortage(&self.graph[id].definition, now) {
             return shortage;
         }
-        let mut groups: Vec<(String, &Verdict, usize)> = Vec::new();
-        for verdict in verdicts {
-            let plural = plural(&verdict.hold);
+        let mut groups: Vec<(String, &Held, usize)> = Vec::new();
+        for held in holds {
+            let plural = plural(&held.hold);
             match groups.iter_mut().find(|(other, ..)| *other == plural) {
                 Some((.., count)) => *count += 1,
-                None => groups.push((plural, verdict, 1)),
+                None => groups.push((plural, held, 1)),
             }
         }
-        let clause = |(plural, first, count): &(String, &Verdict, usize)| match count {
-            1 => format!("{} {}", first.worker, first.reason),
-            _ if *count == verdicts.len() => format!("all {count} workers {plural}"),
-            _ => format!("{count} of {} workers {plural}", verdicts.len()),
+        let clause = |(plural, first, count): &(String, &Held, usize)| match count {
+            1 => format!("{} {}", first.worker.info.name, first.hold),
+            _ if *count == holds.len() => format!("all {count} workers {plural}"),
+            _ => format!("{count} of {} workers {plural}", holds.len()),
         };
         let kept = self.fleet.keeper(id).and_then(|keeper| {
             let (kept, name) = (keeper.kept?, &keeper.info.name);
@@ -44,7 +45,7 @@ impl Pool {
         &self,
         id: JobId,
         root: JobId,
-        verdicts: &[Verdict],
+        holds: &[Held],
         now: Timestamp,
     ) -> String {
         let job = &self.graph[root];
@@ -55,7 +56,7 @@ impl Pool {
         if root == id {
             return format!(
                 "Blocked on its dependencies, and then it will wait: {}.",
-                self.why_waiting(id, verdicts, now)
+                self.why_waiting(id, holds, now)
             );
         }
         let standing = match (job.status.state, job.status.worker) {
@@ -63,9 +64,9 @@ impl Pool {
                 format!("is running on {}", self.fleet[worker].info.name)
             }
             (JobState::Queued, _) => {
-                format!("is waiting: {}", self.why_waiting(root, verdicts, now))
+                format!("is waiting: {}", self.why_waiting(root, holds, now))
             }
-            _ => format!("will wait: {}", self.why_waiting(root, verdicts, now)),
+            _ => format!("will wait: {}", self.why_waiting(root, holds, now)),
         };
         format!("Blocked on {} (job {root}), which {standing}.", job.definition.name)
     }

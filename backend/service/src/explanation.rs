@@ -6,6 +6,8 @@ use tally_protocol::nix::SubstitutionWork;
 use tally_protocol::record::{AttemptEnd, Work};
 use tally_protocol::units::Span;
 use tally_protocol::{JobId, JobState, Outcome, Timestamp};
+use tally_rules::Snapshot;
+use tally_store::Scope;
 
 use crate::{Action, Caller, Error, Result, Service};
 
@@ -20,7 +22,7 @@ impl Service {
             let detail = self.visible_job_detail(caller, id).await?;
             let job = &detail.job;
             if !matches!(job.state, JobState::Blocked | JobState::Queued) {
-                let decision = self.store.decision(id, job.attempts).await?;
+                let decision = self.visible_decision(caller, id, job.attempts).await?;
                 let mut summary = summary(&detail, decision.as_ref(), Timestamp::now());
                 if matches!(detail.definition.work, Work::Derivation(_))
                     && let Some(end) = self.store.last_substitution(id).await?
@@ -40,11 +42,49 @@ impl Service {
                     holds: Vec::new(),
                 });
             }
-            if let Some(held) = self.scheduler.read(move |pool, now| pool.explain(id, now)).await? {
+            let scope = caller.scope.clone();
+            let held = self
+                .scheduler
+                .read(move |pool, now| pool.explain(id, |it| scope.contains(it), now));
+            if let Some(held) = held.await? {
                 return Ok(held);
             }
         }
         Err(Error::unavailable())
+    }
+
+    /// The decision behind an attempt of a job that the caller sees, without other projects' jobs.
+    pub(crate) async fn visible_decision(
+        &self,
+        caller: &Caller,
+        job: JobId,
+        number: u32,
+    ) -> Result<Option<Decision>> {
+        let Some(mut decision) = self.store.decision(job, number).await? else { return Ok(None) };
+        if caller.scope == Scope::All {
+            return Ok(Some(decision));
+        }
+        let mut snapshot: Snapshot =
+            serde_json::from_str(decision.snapshot.get()).map_err(Error::internal)?;
+        let mut hidden = Vec::new();
+        let kept_for = snapshot.worker.kept.map(|kept| JobId(kept.job));
+        for other in decision.runners_up.iter().map(|rival| rival.job).chain(kept_for) {
+            if self.store.job(&caller.scope, other).await?.is_none() {
+                hidden.push(other);
+            }
+        }
+        let rivals = decision.runners_up.len();
+        decision.runners_up.retain(|rival| !hidden.contains(&rival.job));
+        decision.hidden_runners_up = (rivals - decision.runners_up.len()) as u32;
+        snapshot.jobs.retain(|rival| !hidden.contains(&JobId(rival.id)));
+        if let Some(kept) =
+            snapshot.worker.kept.as_mut().filter(|kept| hidden.contains(&JobId(kept.job)))
+        {
+            // No job has this id, so the memory still counts as kept from all.
+            kept.job = 0;
+        }
+        decision.snapshot = serde_json::value::to_raw_value(&snapshot).map_err(Error::internal)?;
+        Ok(Some(decision))
     }
 }
 

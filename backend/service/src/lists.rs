@@ -1,7 +1,7 @@
 //! Looking at runs, jobs, the queue and the workers.
 
 use tally_protocol::api::{
-    Job, JobDetail, JobFilter, Page, Paging, Queue, Run, RunFilter, RunWait, Worker,
+    Job, JobDetail, JobFilter, Page, Paging, Run, RunFilter, RunWait, Worker,
 };
 use tally_protocol::{JobId, RunId, RunState};
 use tally_store::Scope;
@@ -78,13 +78,6 @@ impl Service {
         Ok(detail)
     }
 
-    /// `GET /queue`: the counts, and up to `limit` queued jobs, which is bounded as a page is.
-    pub async fn queue(&self, caller: &Caller, limit: Option<u32>) -> Result<Queue> {
-        self.authorise(caller, Action::Read)?;
-        let (scope, limit) = (caller.scope.clone(), Paging { after: None, limit }.limit() as usize);
-        self.scheduler.read(move |pool, now| pool.queue(|id| scope.contains(id), limit, now)).await
-    }
-
     /// `GET /workers`: the workers, by id.
     pub async fn workers(&self, caller: &Caller, paging: Paging) -> Result<Page<Worker>> {
         self.authorise(caller, Action::Read)?;
@@ -107,7 +100,7 @@ impl Service {
     }
 
     /// What the caller sees of one project, or of all. An unknown project looks like a foreign one.
-    fn narrowed(&self, caller: &Caller, project: Option<&str>) -> Scope {
+    pub(crate) fn narrowed(&self, caller: &Caller, project: Option<&str>) -> Scope {
         let Some(name) = project else { return caller.scope.clone() };
         let id = self.directory.project(name).filter(|id| caller.scope.contains(*id));
         Scope::Only(id.into_iter().collect())

@@ -78,6 +78,7 @@ struct World<'a> {
 impl<'a> World<'a> {
     fn new(scenario: &'a Scenario, policy: &Policy) -> Self {
         let mut pool = Pool::new(Settings {
+            examines_rules: false,
             policy: policy.clone(),
             lease: ENDLESS,
             stall_timeout: ENDLESS,
@@ -232,7 +233,7 @@ impl<'a> World<'a> {
     /// Why nothing more will happen, in the pool's own words where it has any.
     fn standstill(&self) -> Error {
         let queued = self.unfinished.iter().find_map(|job| {
-            let explanation = self.pool.explain(job_id(*job), EPOCH + self.now)?;
+            let explanation = self.pool.explain(job_id(*job), |_| true, EPOCH + self.now)?;
             (explanation.state == JobState::Queued).then_some((*job, explanation.summary))
         });
         Error::Stuck(match queued {

@@ -23,7 +23,7 @@ async fn an_empty_farm_says_what_to_do() {
     let farm = farm().await;
     let browser = Browser::admin(&farm).await;
     let queue = browser.page("/").await;
-    queue.says(&["Nothing is running.", "No job is waiting", "No runs to show", "tally submit"]);
+    queue.says(&["No job is waiting", "No runs to show", "tally submit"]);
     assert!(!queue.text().contains("no policy named"));
     browser.page("/runs").await.says(&["No runs to show"]);
     browser.page("/workers").await.says(&["No workers to show", "tally worker"]);
@@ -34,19 +34,6 @@ async fn a_policy_that_is_a_fallback_gets_a_banner() {
     let farm = Farm::start_with(|it| it.policy = Some("fastest".into()), tally_web::router).await;
     let page = Browser::admin(&farm).await.page("/").await;
     page.says(&["no policy named fastest", "resource-aware stands in"]);
-}
-
-#[tokio::test]
-async fn the_queue_shows_what_runs_and_why_the_rest_waits() {
-    let farm = farm().await;
-    farm.submit(run_of(["first", "second", "third"])).await;
-    farm.worker("w1").await.take().await;
-    let page = Browser::admin(&farm).await.page("/").await;
-    page.says(&["Running 1 Queued 2 Blocked 0 Free slots 0"]);
-    page.section("running").says(&["first w1", "no estimate yet"]);
-    let queue: tally_protocol::api::Queue = farm.admin.get("/queue", &()).await.unwrap();
-    page.section("waiting").says(&["second", &queue.jobs[0].summary, "third"]);
-    page.section("runs").says(&["Run 1", "running", "0 of 3 succeeded, 1 running, 2 queued"]);
 }
 
 #[tokio::test]
@@ -71,8 +58,8 @@ async fn long_lists_are_paged_and_keep_their_filter() {
     let browser = Browser::admin(&farm).await;
     assert_eq!(walk(&browser, "/runs/1", "jobs", "/jobs/").await, (4, 160));
     assert_eq!(walk(&browser, "/runs/1?state=running", "jobs", "/jobs/").await, (2, 55));
-    assert_eq!(walk(&browser, "/", "running", "/jobs/").await, (2, 55));
-    assert_eq!(walk(&browser, "/", "waiting", "/jobs/").await, (3, 105));
+    assert_eq!(walk(&browser, "/queue?state=running", "jobs", "/jobs/").await, (2, 55));
+    assert_eq!(walk(&browser, "/queue", "jobs", "/jobs/").await, (3, 105));
     assert_eq!(walk(&browser, "/workers", "workers", "/jobs/").await, (2, 55));
     browser.page("/runs/1?state=failed").await.says(&["No jobs to show"]);
     for _ in 0..50 {

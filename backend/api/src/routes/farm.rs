@@ -5,10 +5,12 @@ use std::sync::Arc;
 use axum::extract::State;
 use axum::response::{IntoResponse, Response};
 use axum::{Extension, Json};
-use serde::Deserialize;
-use tally_protocol::api::{Page, Paging, Policy, Queue, Worker};
+
+use tally_protocol::api::{
+    Estimates, Influence, Overview, Page, Paging, Policy, Queue, QueueFilter, Worker,
+};
 use tally_service::Service;
-use utoipa::IntoParams;
+
 use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;
 
@@ -18,25 +20,42 @@ use crate::extract::{Call, Query};
 
 pub(super) fn router() -> OpenApiRouter<Service> {
     OpenApiRouter::default()
+        .routes(routes!(get_overview))
         .routes(routes!(get_queue))
+        .routes(routes!(get_influence))
+        .routes(routes!(get_estimates))
         .routes(routes!(list_workers))
         .routes(routes!(get_policy))
         .routes(routes!(reload_policy))
         .routes(routes!(get_document))
 }
 
-#[derive(Deserialize, IntoParams)]
-#[into_params(parameter_in = Query)]
-struct QueueLength {
-    /// The most queued jobs to list: 100 unless given, and never more than 1,000.
-    limit: Option<u32>,
+/// Counts the jobs of running runs by state and hold, and says which workers they lack.
+#[utoipa::path(get, path = "/overview", tag = "farm",
+    responses((status = OK, description = "The farm at a glance.", body = Overview)))]
+async fn get_overview(Call(service, caller): Call) -> Reply<Overview> {
+    Ok(Json(service.overview(&caller).await?))
 }
 
-/// Counts the jobs of running runs, and says why those at the head of the queue wait.
-#[utoipa::path(get, path = "/queue", tag = "farm", params(QueueLength),
-    responses((status = OK, description = "The queue.", body = Queue)))]
-async fn get_queue(Call(service, caller): Call, Query(length): Query<QueueLength>) -> Reply<Queue> {
-    Ok(Json(service.queue(&caller, length.limit).await?))
+/// Lists unfinished jobs, and says why each one waits.
+#[utoipa::path(get, path = "/queue", tag = "farm", params(QueueFilter),
+    responses((status = OK, description = "Part of the queue.", body = Queue)))]
+async fn get_queue(Call(service, caller): Call, Query(filter): Query<QueueFilter>) -> Reply<Queue> {
+    Ok(Json(service.queue(&caller, filter).await?))
+}
+
+/// Says what each rule has done to decisions since the policy came into force.
+#[utoipa::path(get, path = "/policy/influence", tag = "farm",
+    responses((status = OK, description = "Each rule's figures.", body = Influence)))]
+async fn get_influence(Call(service, caller): Call) -> Reply<Influence> {
+    Ok(Json(service.influence(&caller).await?))
+}
+
+/// Gets the estimator's fits, its latest predictions beside the truth, and the costliest packages.
+#[utoipa::path(get, path = "/estimates", tag = "farm",
+    responses((status = OK, description = "What it has learned.", body = Estimates)))]
+async fn get_estimates(Call(service, caller): Call) -> Reply<Estimates> {
+    Ok(Json(service.estimates(&caller).await?))
 }
 
 /// Lists workers, in the order of their ids.

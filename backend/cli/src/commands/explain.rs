@@ -84,7 +84,6 @@ fn labelled(label: &str, text: &str) -> String {
     format!("{INDENT}{label:<12}{text}")
 }
 
-/// Leaves out the jobs that the caller may not see.
 async fn names(client: &Client, runners_up: &[RunnerUp]) -> HashMap<JobId, String> {
     let mut names = HashMap::new();
     for RunnerUp { job, .. } in runners_up {
@@ -144,8 +143,12 @@ fn estimate(decision: &Decision, attempt: Option<&Attempt>) -> Vec<String> {
 }
 
 fn runners_up(decision: &Decision, names: &HashMap<JobId, String>) -> Vec<String> {
+    let hidden = Some(decision.hidden_runners_up).filter(|count| *count > 0);
+    let hidden = hidden.map(|count| format!("Runners-up in other projects: {count}."));
     if decision.runners_up.is_empty() {
-        return vec![format!("There was no runner-up on {}.", decision.worker)];
+        return vec![
+            hidden.unwrap_or_else(|| format!("There was no runner-up on {}.", decision.worker)),
+        ];
     }
     let mut table = Table::new(&[">JOB", "NAME", ">TOTAL", "LARGEST DIFFERENCE"]);
     for other in &decision.runners_up {
@@ -156,7 +159,7 @@ fn runners_up(decision: &Decision, names: &HashMap<JobId, String>) -> Vec<String
             largest_difference(&decision.shares, &other.shares),
         ]);
     }
-    section("Runners-up:".into(), &table)
+    section("Runners-up:".into(), &table).into_iter().chain(hidden).collect()
 }
 
 fn largest_difference(winner: &Shares, other: &Shares) -> String {

@@ -1,6 +1,6 @@
 //! `tally workers`.
 
-use tally_protocol::api::{Worker, WorkerState};
+use tally_protocol::api::{Kept, Worker, WorkerState};
 use tally_protocol::poll::WorkerInfo;
 use tally_protocol::units::Size;
 
@@ -85,7 +85,8 @@ fn note(worker: &Worker) -> String {
             format!("{free} of disk free, below its floor of {floor}")
         }
         (Some(fault), _) => fault.clone(),
-        (None, Some(kept)) => format!("keeps room for job {}", kept.job),
+        (None, Some(Kept { job: Some(job), .. })) => format!("keeps room for job {job}"),
+        (None, Some(_)) => "keeps room for another project's job".into(),
         (None, None) => String::new(),
     }
 }

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use tally_estimator::Speeds;
-use tally_protocol::api::Kept;
+
 use tally_protocol::poll::{Intent, Metrics, WorkerInfo};
 use tally_protocol::record::WorkerRecord;
 use tally_protocol::{AttemptId, JobId, Stage, Timestamp, WorkerId};
@@ -52,6 +52,14 @@ pub(crate) struct Worker {
 
     crowding: Crowding,
     pub(crate) load: Load,
+}
+
+/// Room that a worker keeps for a waiting job.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Kept {
+    pub(crate) job: JobId,
+    pub(crate) bytes: u64,
+    pub(crate) cores: u32,
 }
 
 /// A spell without work, after a fault of the worker's own.
@@ -148,6 +156,13 @@ impl Worker {
             kept: None,
             ..self.load.view
         }
+    }
+
+    /// The jobs that no envelope covers here: those that it has reported on, holds for another
+    /// worker or keeps room for. One may come more than once.
+    pub(crate) fn singular_jobs(&self) -> impl Iterator<Item = JobId> {
+        let held = self.alternatives.iter().map(|alternative| alternative.job);
+        self.reports.answered().chain(held).chain(self.kept.map(|kept| kept.job))
     }
 
     pub(crate) fn alternative(&self, job: JobId) -> Option<&Alternative> {

@@ -45,8 +45,10 @@ impl Realised {
 impl Graph {
     pub(crate) fn add_run(&mut self, mut record: RunRecord) {
         record.status.counts = Default::default();
-        self.runs
-            .insert(record.id, Run { record, jobs: Vec::new(), open: false, cancelled: false });
+        self.runs.insert(
+            record.id,
+            Run { record, jobs: Vec::new(), borrowed: Vec::new(), open: false, cancelled: false },
+        );
     }
 
     /// Adds jobs that are not held yet, as they are. A need that is neither among them nor held
@@ -55,6 +57,7 @@ impl Graph {
         let run = self.runs.get_mut(&run).expect("a run is added before its jobs");
         for record in records {
             run.jobs.push(record.id);
+            run.borrowed.extend((record.project != run.record.project).then_some(record.id));
             *run.record.status.counts.get_mut(record.status.state) += 1;
             *self.counts.entry(record.project).or_default().get_mut(record.status.state) += 1;
             let job = Job {
@@ -129,9 +132,10 @@ impl Graph {
             if self[id].runs.contains(&run_id) {
                 continue;
             }
-            let state = self[id].status.state;
+            let (state, project) = (self[id].status.state, self[id].project);
             let run = self.run_mut(run_id);
             run.jobs.push(id);
+            run.borrowed.extend((project != run.record.project).then_some(id));
             *run.record.status.counts.get_mut(state) += 1;
             self.job_mut(id).runs.push(run_id);
             self.shared_jobs.insert((run_id, id));
@@ -168,7 +172,10 @@ impl Graph {
         let goes_on =
             |id: &JobId| self[*id].runs.len() > 1 && !self[*id].status.state.is_finished();
         let (left, kept): (Vec<_>, Vec<_>) = jobs.into_iter().partition(goes_on);
-        self.run_mut(run_id).jobs = kept;
+        let project = self.runs[&run_id].record.project;
+        let borrowed = kept.iter().copied().filter(|id| self[*id].project != project).collect();
+        let run = self.run_mut(run_id);
+        (run.jobs, run.borrowed) = (kept, borrowed);
         for id in left {
             let state = self[id].status.state;
             let counts = &mut self.run_mut(run_id).record.status.counts;

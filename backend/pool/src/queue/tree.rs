@@ -13,10 +13,11 @@ const LEAF_CAPACITY: usize = 8;
 /// Some jobs, at least one.
 pub(crate) struct Tree {
     pub(crate) envelope: Envelope,
-    pub(super) body: Body,
+    pub(crate) len: u64,
+    pub(crate) body: Body,
 }
 
-pub(super) enum Body {
+pub(crate) enum Body {
     Leaf(Vec<Entry>),
     /// All keys below agree with `sample` above `bit`, and `bit` picks the child.
     Fork {
@@ -38,8 +39,9 @@ impl Tree {
     /// A tree of these entries, which have distinct ids and are at least one.
     pub(super) fn of(entries: Vec<Entry>) -> Self {
         let envelope = envelope_of(&entries).expect("a tree is never empty");
+        let len = entries.len() as u64;
         if entries.len() <= LEAF_CAPACITY {
-            return Self { envelope, body: Body::Leaf(entries) };
+            return Self { envelope, len, body: Body::Leaf(entries) };
         }
         let sample = entries[0].key();
         let bit =
@@ -47,12 +49,12 @@ impl Tree {
         let halves =
             entries.into_iter().partition::<Vec<_>, _>(|entry| side(entry.key(), bit) == 0);
         let children = Box::new([Self::of(halves.0), Self::of(halves.1)]);
-        Self { envelope, body: Body::Fork { sample, bit, children } }
+        Self { envelope, len, body: Body::Fork { sample, bit, children } }
     }
 
     pub(super) fn insert(&mut self, entry: Entry) {
         let key = entry.key();
-        let envelope = self.envelope.join(entry.envelope());
+        let (envelope, len) = (self.envelope.join(entry.envelope()), self.len + 1);
         match &mut self.body {
             Body::Leaf(entries) => {
                 entries.push(entry);
@@ -69,11 +71,12 @@ impl Tree {
                 _ => children[side(key, *bit)].insert(entry),
             },
         }
-        self.envelope = envelope;
+        (self.envelope, self.len) = (envelope, len);
     }
 
-    /// Removes an entry. `Break` says that it was the last, and the tree must be dropped.
+    /// Removes an entry that it has. `Break` says that it was the last, and the tree must be dropped.
     pub(super) fn remove(&mut self, key: u128) -> ControlFlow<()> {
+        self.len -= 1;
         match &mut self.body {
             Body::Leaf(entries) => {
                 entries.retain(|entry| entry.key() != key);
@@ -108,6 +111,6 @@ impl Tree {
 
     /// Moves the tree out, leaving a husk that the caller must overwrite.
     fn take(&mut self) -> Self {
-        Self { envelope: self.envelope, body: replace(&mut self.body, Body::Leaf(Vec::new())) }
+        Self { body: replace(&mut self.body, Body::Leaf(Vec::new())), ..*self }
     }
 }

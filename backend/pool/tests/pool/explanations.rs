@@ -1,7 +1,5 @@
 //! What a waiting job says about itself.
 
-use tally_protocol::ProjectId;
-
 use crate::farm::{Farm, GIB, job, under_every_policy, worker};
 
 #[test]
@@ -98,17 +96,4 @@ fn a_blocked_job_names_what_waits_rather_than_what_runs() {
     );
     farm.advance(11.0);
     assert_eq!(farm.explain("top").summary, "Blocked on b (job 2), which is running on w.");
-}
-
-#[test]
-fn the_queue_lists_visible_jobs_prioritized_first_and_then_by_wait() {
-    let mut farm = Farm::new();
-    for (project, name) in [(1, "old"), (2, "hidden"), (1, "newer"), (1, "urgent"), (1, "newest")] {
-        farm.submit_to(ProjectId(project), [job(name)]);
-        farm.advance(1.0);
-    }
-    farm.prioritize(farm.target("urgent"), true).unwrap();
-    let queue = farm.pool.queue(|project| project == ProjectId(1), 3, farm.now);
-    assert_eq!(Vec::from_iter(queue.jobs.iter().map(|job| &job.name)), ["urgent", "old", "newer"]);
-    assert_eq!(queue.counts.queued, 4);
 }

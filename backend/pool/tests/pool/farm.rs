@@ -12,7 +12,8 @@ use std::time::Duration;
 pub(crate) use builders::{JobBuilder, derivation, evaluation, job, worker};
 pub(crate) use machine::Machine;
 use store::Store;
-use tally_pool::{Pool, Refusal, Settings, Target, Unplanned};
+use tally_pool::{Pool, Projects, Refusal, Settings, Target, Unplanned};
+use tally_protocol::api::{Queue, QueueFilter};
 use tally_protocol::explain::{Decision, Explanation, Hold};
 use tally_protocol::record::{
     AttemptRecord, JobRecord, JobStatus, RunOptions, RunRecord, RunStatus,
@@ -241,7 +242,7 @@ impl Farm {
             assert!(
                 self.now < limit,
                 "run {run} is stuck: {:#?}",
-                self.pool.queue(|_| true, 3, self.now)
+                self.queue(&[1, 2], QueueFilter { limit: Some(3), ..QueueFilter::default() })
             );
             self.jump(limit);
         }
@@ -303,14 +304,22 @@ impl Farm {
         running.map(|job| job.definition.name.as_str()).collect()
     }
 
+    pub(crate) fn queue(&self, visible: &[i64], filter: QueueFilter) -> Queue {
+        self.pool.queue(&projects(visible), &filter, self.now)
+    }
+
     pub(crate) fn explain(&self, name: &str) -> Explanation {
-        self.pool.explain(self.id(name), self.now).expect("the job is waiting")
+        self.pool.explain(self.id(name), |_| true, self.now).expect("the job is waiting")
     }
 
     /// What holds a job on the worker that is nearest to taking it.
     pub(crate) fn hold(&self, name: &str) -> Hold {
         self.explain(name).holds.remove(0).hold
     }
+}
+
+pub(crate) fn projects(ids: &[i64]) -> Projects {
+    ids.iter().map(|id| (ProjectId(*id), format!("project {id}"))).collect()
 }
 
 fn secs(time: Timestamp) -> f64 {

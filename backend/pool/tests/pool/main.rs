@@ -6,6 +6,8 @@ mod explanations;
 mod farm;
 mod faults;
 mod inputs;
+mod insight;
+mod listing;
 mod memory;
 mod nix;
 mod order;

@@ -49,7 +49,7 @@ fn memory_is_kept_at_once_for_a_prioritized_job_and_freed_if_that_is_cancelled()
     let kept_for = Some(farm.id("large"));
     assert_eq!(
         farm.hold("small"),
-        Hold::ShortOfMemory { need_bytes: 8 * GIB, free_bytes: 0, kept_for }
+        Hold::ShortOfMemory { need_bytes: 8 * GIB, free_bytes: 0, kept_bytes: 56 * GIB, kept_for }
     );
     farm.cancel(farm.target("large")).unwrap();
     assert_eq!(farm.running(), ["busy", "small"]);

@@ -54,7 +54,7 @@ fn a_shared_failure_fails_every_run_that_needs_it() {
     library_and_two_apps(&mut farm);
     farm.define([derivation("lib").fails(1)]);
     let runs = [farm.build(&["a"]), farm.build(&["b"])];
-    assert_eq!(farm.pool.queue(|_| true, 0, farm.now).counts.total(), 3);
+    assert_eq!(farm.pool.overview(|_| true, farm.now).counts.total(), 3);
     farm.add(worker("w", 1));
     assert_eq!(runs.map(|run| farm.finish(run)), [RunState::Failed; 2]);
     farm.retry(Target::Run(runs[1])).unwrap();

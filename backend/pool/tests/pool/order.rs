@@ -1,7 +1,8 @@
 //! Which job goes first, and where.
 
 use tally_pool::Settings;
-use tally_protocol::explain::Hold;
+use tally_protocol::api::HoldCount;
+use tally_protocol::explain::{Hold, HoldKind};
 use tally_protocol::{JobState, ProjectId, RunState};
 use tally_rules::{Policy, Snapshot, rules};
 
@@ -213,5 +214,6 @@ fn a_huge_run_enters_in_slices() {
     farm.add(worker("w", 1));
     farm.submit((0..10_000).map(job));
     assert_eq!(farm.running(), ["0"]);
-    assert_eq!(farm.pool.queue(|_| true, usize::MAX, farm.now).jobs.len(), 9999);
+    let holds = farm.pool.overview(|_| true, farm.now).holds;
+    assert_eq!(holds, [HoldCount { hold: HoldKind::SlotsBusy, jobs: 9999 }]);
 }

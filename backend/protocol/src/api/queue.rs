@@ -1,35 +1,140 @@
 //! The jobs that have not finished, and what holds them.
 
 use serde::{Deserialize, Serialize};
-use utoipa::ToSchema;
+use utoipa::{IntoParams, ToSchema};
 
-use crate::record::JobCounts;
-use crate::{JobId, RunId, Timestamp};
+use crate::explain::{HoldKind, Shares};
+use crate::record::{Ability, JobCounts};
+use crate::{JobId, JobState, RunId, Timestamp};
 
-/// The queue at a glance.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, ToSchema)]
-pub struct Queue {
-    /// The jobs of all running runs.
-    pub counts: JobCounts,
-    /// Queued jobs: prioritized ones first, then those that have waited longest.
-    pub jobs: Vec<QueuedJob>,
+/// Which unfinished jobs to list.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+pub struct QueueFilter {
+    /// `queued` unless given, or else `blocked` or `running`.
+    pub state: Option<JobState>,
+    /// Only those of this project.
+    pub project: Option<String>,
+    /// Only those that need this system.
+    pub system: Option<String>,
+    /// Only those that count under this kind of hold.
+    pub hold: Option<HoldKind>,
+    /// Only those with this in their name, in any letter case, or with this id.
+    pub search: Option<String>,
+    /// How many to leave out at the start: at most 10,000.
+    pub skip: Option<u32>,
+    /// The most to list: 100 unless given, and never more than 1,000.
+    pub limit: Option<u32>,
 }
 
-/// A job that is ready and waits for a worker.
+impl QueueFilter {
+    /// The most jobs that can be left out. Filters reach those further back.
+    pub const MAX_SKIP: u32 = 10_000;
+}
+
+/// Some of the unfinished jobs.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct Queue {
+    /// The jobs of running runs, whatever the filter says but for its project.
+    pub counts: JobCounts,
+    /// Queued ones come prioritized first and then by their wait, running ones longest first, and
+    /// blocked ones by run.
+    pub jobs: Vec<QueuedJob>,
+    /// Whether more follow.
+    pub more: bool,
+    /// Whether the search gave up before it had looked at every job.
+    pub partial: bool,
+}
+
+/// A job that has not finished.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct QueuedJob {
     /// Its id.
     pub id: JobId,
-    /// The run that submitted it.
+    /// The first of its runs that the caller may see.
     pub run: RunId,
+    /// That run's project.
+    pub project: String,
     /// Its name.
     pub name: String,
+    /// Its state.
+    pub state: JobState,
+    /// The system that it needs.
+    pub system: Option<String>,
     /// Whether it is prioritized.
     pub prioritized: bool,
-    /// When it began to wait.
-    pub ready_at: Timestamp,
+    /// When it began to wait, or to run.
+    pub since: Option<Timestamp>,
+    /// The kind of hold that it counts under, if it is queued.
+    pub hold: Option<HoldKind>,
     /// Its total on the worker that is nearest to taking it.
     pub total: Option<f64>,
-    /// Why it waits, in one sentence.
+    /// The shares of that total.
+    #[schema(value_type = HashMap<String, f64>)]
+    pub shares: Shares,
+    /// Why it waits, or where it runs, as a clause.
     pub summary: String,
+}
+
+/// The farm at a glance.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct Overview {
+    /// The jobs of running runs that the caller may see.
+    pub counts: JobCounts,
+    /// Those of all other projects.
+    pub other_counts: JobCounts,
+    /// The workers that take work.
+    pub capacity: Capacity,
+    /// The caller's queued jobs by what holds them, the most first.
+    pub holds: Vec<HoldCount>,
+    /// Whether the queue was too varied to count each job under its own hold.
+    pub approximate: bool,
+    /// The caller's queued jobs by what they need, where workers are scarcest first.
+    pub demand: Vec<Demand>,
+}
+
+/// How many jobs count under one kind of hold.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+pub struct HoldCount {
+    /// The kind.
+    pub hold: HoldKind,
+    /// The jobs.
+    pub jobs: u64,
+}
+
+/// Some workers that take work.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+pub struct Capacity {
+    /// How many they are.
+    pub workers: u64,
+    /// Their slots.
+    pub slots: u64,
+    /// Those of them that are free.
+    pub free_slots: u64,
+}
+
+/// The queued jobs that need one kind of worker.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct Demand {
+    /// The work that it must do.
+    pub ability: Ability,
+    /// Its system, or any.
+    pub system: Option<String>,
+    /// Its features.
+    pub features: Vec<String>,
+    /// How many jobs there are.
+    pub jobs: u64,
+    /// The slots that they would take, all at once.
+    pub slots: u64,
+    /// When the first began to wait.
+    pub since: Timestamp,
+    /// The workers of that kind.
+    pub capacity: Capacity,
+}
+
+impl Demand {
+    /// Whether more workers of this kind would start some of the jobs.
+    pub fn is_short(&self) -> bool {
+        self.slots > self.capacity.free_slots
+    }
 }

@@ -56,13 +56,15 @@ pub struct Worker {
     pub disk_bps: Option<f64>,
     /// What it is doing, in the projects that the caller may see.
     pub attempts: Vec<ActiveAttempt>,
+    /// How many attempts it has in other projects.
+    pub other_attempts: u32,
 }
 
 /// Room that a worker keeps for a waiting job.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 pub struct Kept {
-    /// The job.
-    pub job: JobId,
+    /// The job, if the caller may see it.
+    pub job: Option<JobId>,
     /// The memory.
     pub bytes: u64,
     /// The slots.

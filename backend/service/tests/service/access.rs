@@ -29,7 +29,7 @@ async fn call_everything(farm: &Farm, who: &Caller) -> Vec<(Option<ErrorCode>, &
         (code(service.job(who, job).await), readers),
         (code(service.explanation(who, job).await), readers),
         (code(service.log(who, job, LogQuery::default()).await), readers),
-        (code(service.queue(who, None).await), readers),
+        (code(service.queue(who, Default::default()).await), readers),
         (code(service.workers(who, paging).await), readers),
         (code(service.policy(who)), readers),
         (code(service.login_link(who).await), readers),
@@ -97,7 +97,7 @@ async fn the_work_of_other_projects_does_not_exist() {
         let filter = JobFilter { project: filter.project, ..JobFilter::default() };
         assert_eq!(service.jobs(caller, &filter, paging).await.unwrap().items.len(), runs.len());
     }
-    let queue = service.queue(member, None).await.unwrap();
+    let queue = service.queue(member, Default::default()).await.unwrap();
     assert_eq!(queue.jobs.iter().map(|job| job.run).collect::<Vec<_>>(), [ours]);
     Worker::new(&farm, "w").take().await;
     for (caller, attempts) in [(member, 0), (&unlimited, 1)] {

@@ -38,7 +38,7 @@ async fn an_assignment_that_cannot_be_stored_never_leaves() {
 
         // Reloading needs the table too, so this lasts until it is back.
         assert_eq!(code(farm.service.health()), UNAVAILABLE);
-        assert_eq!(code(farm.service.queue(&farm.admin, None).await), UNAVAILABLE);
+        assert_eq!(code(farm.service.queue(&farm.admin, Default::default()).await), UNAVAILABLE);
         assert_eq!(code(farm.service.submit(&farm.admin, body(chain(1))).await), UNAVAILABLE);
         farm.sql("ALTER TABLE mislaid RENAME TO attempts").await;
         eventually(async || farm.service.health().is_ok()).await;

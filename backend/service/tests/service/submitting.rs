@@ -78,7 +78,10 @@ async fn a_run_whose_last_slice_fails_leaves_no_trace() {
 
         eventually(async || farm.service.health().is_ok()).await;
         assert_eq!(farm.sql("SELECT id FROM jobs UNION ALL SELECT id FROM runs").await, 0);
-        assert_eq!(farm.service.queue(&farm.admin, None).await.unwrap().counts.total(), 0);
+        assert_eq!(
+            farm.service.queue(&farm.admin, Default::default()).await.unwrap().counts.total(),
+            0
+        );
         assert_eq!(farm.submit(chain(2)).await, RunId(2));
     }
 }

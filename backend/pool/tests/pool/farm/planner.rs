@@ -17,7 +17,11 @@ impl Farm {
 
     /// Starts a run that expects more until it is sealed.
     pub(crate) fn begin(&mut self, options: RunOptions) -> RunId {
-        let run = self.stage_run(ProjectId(1), options, true);
+        self.begin_in(ProjectId(1), options)
+    }
+
+    fn begin_in(&mut self, project: ProjectId, options: RunOptions) -> RunId {
+        let run = self.stage_run(project, options, true);
         self.pool.open_run(run, self.now).unwrap();
         run
     }
@@ -27,7 +31,16 @@ impl Farm {
     }
 
     pub(crate) fn build_with(&mut self, options: RunOptions, names: &[&str]) -> RunId {
-        let run = self.begin(options);
+        self.build_in(ProjectId(1), options, names)
+    }
+
+    pub(crate) fn build_in(
+        &mut self,
+        project: ProjectId,
+        options: RunOptions,
+        names: &[&str],
+    ) -> RunId {
+        let run = self.begin_in(project, options);
         self.pool.extend(run, self.plan(names), self.now).unwrap();
         self.pool.seal(run).unwrap();
         self.settle();

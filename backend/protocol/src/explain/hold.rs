@@ -1,0 +1,163 @@
+//! What keeps a ready job off one worker.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+
+use crate::JobId;
+use crate::record::Ability;
+use crate::units::{Size, Span};
+
+/// Why a ready job is not running on a worker: a filter, a veto or a negative total.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+#[serde(tag = "kind", rename_all = "snake_case")]
+#[expect(missing_docs, reason = "the sentences in `Display` say what each field is")]
+pub enum Hold {
+    /// The worker does not do this kind of work.
+    MissingAbility { ability: Ability },
+    /// The worker does not build for the job's system.
+    MissingSystem { system: String },
+    /// The worker lacks a feature.
+    MissingFeature { feature: String },
+    /// The worker takes only builds that require this feature.
+    MandatoryFeature { feature: String },
+    /// The job takes more slots than the worker has.
+    TooFewSlots { cores: u32, slots: u32 },
+    /// The job declares more memory than the worker has.
+    TooLittleMemory { declared_bytes: u64, total_bytes: u64 },
+    /// The job needs more memory than the worker has free even when it is idle.
+    NeverEnoughMemory { need_bytes: u64, idle_free_bytes: u64 },
+    /// The worker is not calling.
+    Offline { silent_secs: f64 },
+    /// The worker is shutting down.
+    Draining,
+    /// The worker gets no work for a while, after a fault of its own.
+    Benched { fault: String, remaining_secs: f64 },
+    /// The worker's disk is nearly full.
+    LowDisk { free_bytes: u64, floor_bytes: u64 },
+    /// Too few of the worker's slots are free now.
+    SlotsBusy { cores: u32, free: u32, slots: u32 },
+    /// The worker's free slots are kept for another job, which is named if the caller may see it.
+    SlotsKept { job: Option<JobId> },
+    /// The farm has less of a counted resource than the job takes.
+    ResourceMissing { resource: String, wanted: u32, total: u32 },
+    /// Too little of a counted resource is free now.
+    ResourceBusy { resource: String, wanted: u32, free: u32 },
+    /// Too little of the worker's memory is free now.
+    ShortOfMemory { need_bytes: u64, free_bytes: u64, kept_bytes: u64, kept_for: Option<JobId> },
+    /// The job is held for a worker that would finish it sooner, for at most the time that remains.
+    SoonerElsewhere { worker: String, finish_secs: f64, remaining_secs: f64 },
+    /// A rule vetoes the job.
+    Vetoed { rule: String, why: String },
+    /// The job's total is below zero, and this rule took the most.
+    NegativeTotal { total: f64, rule: String, why: Option<String> },
+    /// The worker could start a job now, but first another one is to say what it lacks of the inputs.
+    AwaitingReport { from: String },
+    /// The job is one of very many that became ready at once, and they enter the queue in slices.
+    Entering,
+}
+
+impl fmt::Display for Hold {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::MissingAbility { ability } => write!(out, "does not {}", ability.verb()),
+            Self::MandatoryFeature { feature } => {
+                write!(out, "takes only builds that require the feature {feature}")
+            }
+            Self::MissingSystem { system } => write!(out, "lacks the system {system}"),
+            Self::MissingFeature { feature } => write!(out, "lacks the feature {feature}"),
+            Self::TooFewSlots { cores, slots } => {
+                write!(out, "is too small: the job takes {cores} slots, and it has {slots}")
+            }
+            Self::TooLittleMemory { declared_bytes, total_bytes } => {
+                let (declared, total) = (Size(*declared_bytes), Size(*total_bytes));
+                write!(
+                    out,
+                    "is too small: the job declares {declared} of memory, and it has {total}"
+                )
+            }
+            Self::NeverEnoughMemory { need_bytes, idle_free_bytes } => {
+                let (need, free) = (Size(*need_bytes), Size(*idle_free_bytes));
+                write!(
+                    out,
+                    "has only {free} of memory free even when idle, and the job needs {need}"
+                )
+            }
+            Self::Offline { silent_secs } => {
+                write!(out, "is offline, last seen {} ago", Span::from_secs(*silent_secs))
+            }
+            Self::Draining => write!(out, "is draining"),
+            Self::Benched { fault, remaining_secs } => {
+                write!(out, "is benched for another {}: {fault}", Span::from_secs(*remaining_secs))
+            }
+            Self::LowDisk { free_bytes, floor_bytes } => {
+                let (free, floor) = (Size(*free_bytes), Size(*floor_bytes));
+                write!(out, "has {free} of disk free, which is below its floor of {floor}")
+            }
+            Self::SlotsBusy { free: 0, slots, .. } => {
+                write!(out, "is full, with 0 of {slots} slots free")
+            }
+            Self::SlotsBusy { cores, free, slots } => {
+                write!(out, "has {free} of {slots} slots free, and the job takes {cores}")
+            }
+            Self::ResourceMissing { resource, wanted, total } => {
+                write!(
+                    out,
+                    "cannot have {wanted} of the resource {resource}, since the farm has {total}"
+                )
+            }
+            Self::ResourceBusy { resource, wanted, free } => {
+                write!(
+                    out,
+                    "waits for {wanted} of the resource {resource}, of which the farm has {free} free"
+                )
+            }
+            Self::SlotsKept { job } => write!(out, "is keeping its free slots for {}", Other(*job)),
+            Self::ShortOfMemory { need_bytes, free_bytes, kept_bytes, kept_for } => {
+                let (need, free) = (Size(*need_bytes), Size(*free_bytes));
+                write!(out, "is short of memory: the job needs {need}, and {free} is free")?;
+                match kept_bytes {
+                    0 => Ok(()),
+                    _ => write!(
+                        out,
+                        " beside the {} kept for {}",
+                        Size(*kept_bytes),
+                        Other(*kept_for)
+                    ),
+                }
+            }
+            Self::SoonerElsewhere { worker, finish_secs, remaining_secs } => {
+                let (finish, remaining) =
+                    (Span::from_secs(*finish_secs), Span::from_secs(*remaining_secs));
+                write!(
+                    out,
+                    "leaves it to {worker}, which should finish it sooner, in {finish}, for at most another {remaining}"
+                )
+            }
+            Self::Vetoed { rule, why } => write!(out, "{why} (vetoed by {rule})"),
+            Self::NegativeTotal { total, rule, why: Some(why) } => {
+                write!(out, "{why} ({rule} takes the total to {total:.0})")
+            }
+            Self::NegativeTotal { total, rule, why: None } => {
+                write!(out, "scores it below zero ({rule} takes the total to {total:.0})")
+            }
+            Self::AwaitingReport { from } => {
+                write!(out, "is waiting a moment for {from} to report which inputs it has")
+            }
+            Self::Entering => write!(out, "will consider it as soon as it has entered the queue"),
+        }
+    }
+}
+
+/// Another job, by its id unless that is hidden.
+struct Other(Option<JobId>);
+
+impl fmt::Display for Other {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.0 {
+            Some(job) => write!(out, "job {job}"),
+            None => write!(out, "another project's job"),
+        }
+    }
+}

@@ -1,0 +1,76 @@
+//! Holds without their figures, to count and filter by.
+
+use super::Hold;
+use crate::state::words;
+
+/// Declares the kinds with their labels, and the kind of each hold.
+macro_rules! kinds {
+    ($($kind:ident = $word:literal, $label:literal;)*) => {
+        words! {
+            /// A kind of hold. They are in order, from the nearest to a start to the farthest, and
+            /// a job counts under the first kind that it meets on any worker.
+            HoldKind {
+                $(#[doc = $label] $kind = $word,)*
+                /// No worker has ever called
+                NoWorker = "no_worker",
+            }
+        }
+
+        impl HoldKind {
+            /// What it means where it is the nearest that some jobs come to a start.
+            pub fn label(self) -> &'static str {
+                match self {
+                    $(Self::$kind => $label,)*
+                    Self::NoWorker => "No worker has ever called",
+                }
+            }
+        }
+
+        impl Hold {
+            /// Its kind.
+            pub fn kind(&self) -> HoldKind {
+                match self {
+                    $(Self::$kind { .. } => HoldKind::$kind,)*
+                }
+            }
+        }
+    };
+}
+
+kinds! {
+    Entering = "entering", "Entering the queue";
+    AwaitingReport = "awaiting_report", "Waiting for a report of inputs";
+    SoonerElsewhere = "sooner_elsewhere", "Waiting for a better worker";
+    Vetoed = "vetoed", "Vetoed by a rule";
+    NegativeTotal = "negative_total", "Held back by a rule's penalty";
+    ShortOfMemory = "short_of_memory", "Too little memory is free";
+    ResourceBusy = "resource_busy", "A counted resource is in use";
+    SlotsKept = "slots_kept", "Free slots are kept for another job";
+    SlotsBusy = "slots_busy", "Too few slots are free";
+    LowDisk = "low_disk", "Workers are low on disk space";
+    Benched = "benched", "Workers are benched";
+    Draining = "draining", "Workers are draining";
+    Offline = "offline", "Workers are offline";
+    NeverEnoughMemory = "never_enough_memory", "No worker ever has the memory free";
+    TooLittleMemory = "too_little_memory", "No worker has the memory";
+    TooFewSlots = "too_few_slots", "No worker has the slots";
+    ResourceMissing = "resource_missing", "The farm lacks a counted resource";
+    MandatoryFeature = "mandatory_feature", "Workers take only jobs with certain features";
+    MissingFeature = "missing_feature", "No worker has a feature";
+    MissingSystem = "missing_system", "No worker has the system";
+    MissingAbility = "missing_ability", "No worker does this kind of work";
+}
+
+impl HoldKind {
+    /// Whether waiting cannot lift a hold of this kind.
+    pub fn is_permanent(self) -> bool {
+        self >= Self::NeverEnoughMemory
+    }
+}
+
+impl Hold {
+    /// Whether waiting cannot lift this hold.
+    pub fn is_permanent(&self) -> bool {
+        self.kind().is_permanent()
+    }
+}
