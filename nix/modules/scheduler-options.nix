@@ -114,6 +114,8 @@ in
     nar.maxConcurrentDownloads = slotsOption "downloads";
     upload.concurrency = slotsOption "uploads";
 
+    publicBoard = mkEnableOption "reading the board, with every job's command and log, without logging in";
+
     publicCache = mkEnableOption "reading the binary cache without a token";
     signingKeyFile = secretOption "/run/secrets/tally-signing-key" ''
       The secret key with which the binary cache signs its paths, as `nix key generate-secret`

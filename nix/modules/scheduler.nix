@@ -59,6 +59,7 @@ in
       };
       scheduler.scoring_policy = cfg.scoringPolicy;
       policies = builtins.mapAttrs (_: policy: { inherit (policy) rules; }) cfg.policies;
+      board.public = cfg.publicBoard;
       nar.max_concurrent_downloads = cfg.nar.maxConcurrentDownloads;
       upload.concurrency = cfg.upload.concurrency;
       nix = present {

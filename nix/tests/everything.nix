@@ -13,6 +13,7 @@
     database.urlFile = "/secrets/database";
     nar.maxConcurrentDownloads = 16;
     upload.concurrency = 4;
+    publicBoard = true;
     publicCache = true;
     signingKeyFile = "/secrets/signing-key";
     upstreams = [

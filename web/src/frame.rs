@@ -23,7 +23,8 @@ const SECTIONS: [(&str, &str); 8] = [
 pub(crate) struct Frame {
     pub(crate) user: String,
     pub(crate) role: Role,
-    /// What forms must carry. Absent with a bearer token.
+    pub(crate) is_anonymous: bool,
+    /// What forms must carry. Absent without a session.
     pub(crate) csrf: Option<String>,
     pub(crate) policy: Policy,
     pub(crate) banners: Vec<banners::Banner>,
@@ -39,6 +40,7 @@ impl Frame {
         Ok(Self {
             user: visitor.caller.name().into(),
             role: visitor.caller.role(),
+            is_anonymous: visitor.is_anonymous(),
             csrf: visitor.session.as_ref().map(|session| session.csrf.clone()),
             banners: banners::all(visitor, &policy, now)?,
             policy,

@@ -52,7 +52,8 @@ impl Problem {
             ErrorCode::NotFound => "Not found",
             ErrorCode::Conflict => "Not possible now",
             ErrorCode::Internal => "Something went wrong",
-            _ => "Back in a moment",
+            ErrorCode::Throttled => "Too many tries",
+            ErrorCode::Unavailable => "Back in a moment",
         }
     }
 }

@@ -1,26 +1,29 @@
 //! Who is asking and for what, refused with a page where that makes no sense.
 
+mod browser;
+
 use axum::extract::{self, FromRequest, FromRequestParts, RawForm, Request};
-use axum::http::header::{AUTHORIZATION, COOKIE, SET_COOKIE};
+use axum::http::Uri;
+use axum::http::header::AUTHORIZATION;
 use axum::http::request::Parts;
-use axum::http::{HeaderMap, HeaderName, Uri};
 use axum::response::{IntoResponse, Redirect, Response};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
-use tally_protocol::Timestamp;
+
 use tally_protocol::api::{ErrorCode, bearer_token};
 use tally_service::{Caller, Service, Session};
 
 use crate::parts::Place;
 use crate::problem::Problem;
 
-const SESSION_COOKIE: &str = "tally_session";
+pub(crate) use browser::Origin;
 
-/// Someone with a session's cookie or a bearer token. Anyone else is sent to log in.
+/// Someone with a session's cookie or a bearer token. Anyone else is sent to log in, unless they
+/// only want to read and the board is public.
 pub(crate) struct Visitor {
     pub(crate) service: Service,
     pub(crate) caller: Caller,
-    /// Absent with a bearer token.
+    /// Absent with a bearer token, and for an anonymous visitor.
     pub(crate) session: Option<Session>,
     pub(crate) place: Place,
 }
@@ -34,14 +37,15 @@ impl FromRequestParts<Service> for Visitor {
         let header = parts.headers.get(AUTHORIZATION);
         let (caller, session) = match header.and_then(|header| bearer_token(header.as_bytes())) {
             Some(token) => (service.authenticate(token).map_err(refuse)?, None),
-            None => match service.session(session_secret(&parts.headers)).await {
+            None => match service.session(browser::session_secret(&parts.headers)).await {
                 Ok(session) => (session.caller.clone(), Some(session)),
                 Err(error) if error.code == ErrorCode::Unauthenticated => {
                     // After the login comes a GET, so there is no going back to a form.
-                    let next = Some(place.address()).filter(|_| parts.method.is_safe());
-                    let login = Place(Uri::from_static("/login"));
-                    let login = login.with("next", next.filter(|next| *next != "/"));
-                    return Err(Redirect::to(&login).into_response());
+                    let page = parts.method.is_safe().then_some(&place);
+                    match page.and(service.anonymous()) {
+                        Some(caller) => (caller, None),
+                        None => return Err(to_login(page)),
+                    }
                 }
                 Err(error) => return Err(refuse(error)),
             },
@@ -50,29 +54,22 @@ impl FromRequestParts<Service> for Visitor {
     }
 }
 
-/// What the session's cookie holds, or nothing.
-fn session_secret(headers: &HeaderMap) -> &str {
-    let cookies = headers.get_all(COOKIE).into_iter();
-    let mut cookies = cookies.flat_map(|header| header.as_bytes().split(|byte| *byte == b';'));
-    let secret = cookies.find_map(|cookie| {
-        str::from_utf8(cookie).ok()?.trim().strip_prefix(SESSION_COOKIE)?.strip_prefix('=')
-    });
-    secret.unwrap_or_default()
+/// Sends a browser to log in, and then on to this page.
+fn to_login(next: Option<&Place>) -> Response {
+    let next = next.map(Place::address).filter(|next| *next != "/");
+    Redirect::to(&Place(Uri::from_static("/login")).with("next", next)).into_response()
 }
 
-/// The header that gives a browser this session, or takes its session away.
-pub(crate) fn set_session(
-    session: Option<&Session>,
-    asked: &HeaderMap,
-) -> [(HeaderName, String); 1] {
-    let (secret, secs) = session.map_or(("", 0), |session| {
-        (&session.secret, session.expires_at.since(Timestamp::now()).as_secs())
-    });
-    // The service speaks plain HTTP, so only a proxy in front of it can know of TLS.
-    let is_tls = asked.get("x-forwarded-proto").is_some_and(|scheme| scheme == "https");
-    let secure = if is_tls { "; Secure" } else { "" };
-    let attributes = format!("Path=/; Max-Age={secs}; HttpOnly; SameSite=Lax{secure}");
-    [(SET_COOKIE, format!("{SESSION_COOKIE}={secret}; {attributes}"))]
+/// A visitor who is not anonymous, for the pages that a public board keeps to itself.
+pub(crate) struct Known(pub(crate) Visitor);
+
+impl FromRequestParts<Service> for Known {
+    type Rejection = Response;
+
+    async fn from_request_parts(parts: &mut Parts, service: &Service) -> Result<Self, Response> {
+        let visitor = Visitor::from_request_parts(parts, service).await?;
+        if visitor.is_anonymous() { Err(to_login(Some(&visitor.place))) } else { Ok(Self(visitor)) }
+    }
 }
 
 /// A form from a visitor. With a cookie it must carry the session's CSRF value; a bearer token
@@ -121,6 +118,11 @@ impl<S: Send + Sync, T: DeserializeOwned + Send> FromRequestParts<S> for Path<T>
 }
 
 impl Visitor {
+    /// Whether they read a public board without having logged in.
+    pub(crate) fn is_anonymous(&self) -> bool {
+        self.caller.identity().is_none()
+    }
+
     /// Parameters in the page's query.
     pub(crate) fn query<T: DeserializeOwned>(&self) -> Result<T, Problem> {
         serde_urlencoded::from_str(self.place.0.query().unwrap_or_default()).map_err(|cause| {

@@ -1,16 +1,20 @@
 //! A real service behind a loopback port, and a worker that a test plays by hand.
 
 use std::fs;
+use std::net::SocketAddr;
 
 use axum::Router;
 use serde_json::{Value, json};
-use tally_protocol::api::{IssuedToken, Role, Submitted};
+use tally_protocol::api::{IssuedToken, Role, Submitted, User};
 use tally_protocol::client::Client;
 use tally_protocol::poll::{Assignment, AttemptReport, AttemptResult, Poll, PollReply};
 use tally_protocol::{AttemptId, RunId, Stage};
 use tally_service::{Config, Recipients, Service, TaskConfig};
 use tempfile::TempDir;
 use tokio::net::TcpListener;
+
+/// The password of every [`Farm::user`].
+pub const PASSWORD: &str = "correct horse battery";
 
 /// A service with a new data directory. It is served until the test's runtime ends.
 pub struct Farm {
@@ -40,6 +44,7 @@ impl Farm {
         let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
         let url = format!("http://{}", listener.local_addr().unwrap());
         let routes = crate::router(service.clone()).merge(more(service.clone()));
+        let routes = routes.into_make_service_with_connect_info::<SocketAddr>();
         tokio::spawn(axum::serve(listener, routes).into_future());
         let admin_token = fs::read_to_string(data_dir.path().join("admin.token")).unwrap();
         let admin = Client::new(&url, &admin_token).unwrap();
@@ -51,6 +56,13 @@ impl Farm {
         let projects = matches!(role, Role::Member | Role::Viewer).then_some("default");
         let new = json!({ "role": role, "projects": projects.as_slice() });
         self.admin.post("/tokens", &new).await.unwrap()
+    }
+
+    /// Adds a user with [`PASSWORD`]. A member or viewer is limited to the project `default`.
+    pub async fn user(&self, name: &str, role: Role) -> User {
+        let projects = (role != Role::Superuser).then_some("default");
+        let new = json!({ "name": name, "role": role, "projects": projects.as_slice(), "password": PASSWORD });
+        self.admin.post("/users", &new).await.unwrap()
     }
 
     /// A client with a new token.

@@ -1,5 +1,6 @@
 //! One module for each command: its arguments, and what it does with them.
 
+pub(crate) mod audit;
 pub(crate) mod backtest;
 pub(crate) mod board;
 pub(crate) mod build;
@@ -19,6 +20,7 @@ pub(crate) mod status;
 pub(crate) mod submit;
 pub(crate) mod tasks;
 pub(crate) mod token;
+pub(crate) mod user;
 pub(crate) mod wait;
 pub(crate) mod worker;
 pub(crate) mod workers;

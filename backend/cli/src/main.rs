@@ -10,6 +10,7 @@ mod job_file;
 mod live_logs;
 mod nix;
 mod output;
+mod password;
 mod server;
 mod table;
 mod upload;
@@ -21,8 +22,8 @@ use tokio::runtime::Builder;
 
 use crate::commands::control::{self, Action};
 use crate::commands::{
-    board, build, cache, config, download, explain, export, logs, queue, rules, score, serve,
-    status, submit, tasks, token, wait, worker, workers,
+    audit, board, build, cache, config, download, explain, export, logs, queue, rules, score,
+    serve, status, submit, tasks, token, user, wait, worker, workers,
 };
 use crate::failure::{Failure, Result};
 
@@ -78,6 +79,11 @@ enum Command {
     /// Create, list and revoke tokens
     #[command(subcommand)]
     Token(token::Command),
+    /// Add, list, change and remove the board's users
+    #[command(subcommand)]
+    User(user::Command),
+    /// List who did what, newest first
+    Audit(audit::Args),
     /// Check the service's configuration, or have it read again
     #[command(subcommand)]
     Config(config::Command),
@@ -124,6 +130,8 @@ fn main() -> ExitCode {
         Command::Workers(args) => on_this_thread(workers::run(args)),
         Command::Rules(args) => on_this_thread(rules::run(args)),
         Command::Token(command) => on_this_thread(token::run(command)),
+        Command::User(command) => on_this_thread(user::run(command)),
+        Command::Audit(args) => on_this_thread(audit::run(args)),
         Command::Board(args) => on_this_thread(board::run(args)),
     };
     result.map_or_else(Failure::report, |()| ExitCode::SUCCESS)

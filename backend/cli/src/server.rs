@@ -34,6 +34,8 @@ impl Server {
         service.announce(&url).map_err(|error| Failure::failed(error).at(url_file.display()))?;
 
         let routes = tally_api::router(service.clone()).merge(tally_web::router(service.clone()));
+        // Logins are throttled by address.
+        let routes = routes.into_make_service_with_connect_info::<SocketAddr>();
         // Without this a small reply can wait 40 ms, which a chain of jobs would pay at each hop.
         let listener = listener.tap_io(|connection| drop(connection.set_nodelay(true)));
         let (stop_accepting, stopped) = oneshot::channel();

@@ -42,4 +42,6 @@ ids! {
     WorkerId,
     /// Identifies a token without revealing it.
     TokenId,
+    /// Identifies a user.
+    UserId,
 }

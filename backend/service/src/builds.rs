@@ -15,7 +15,7 @@ use tally_protocol::units::Span;
 use tally_protocol::{AttemptId, RunId, RunState};
 
 use crate::binary_cache::Catalog;
-use crate::submit::choose_project;
+use crate::submit::{choose_project, submission};
 use crate::{Action, Caller, Error, Result, Service};
 pub(crate) use replan::Backlog;
 use targets::{Batch, Strictness};
@@ -38,21 +38,21 @@ impl Service {
         if targets.is_empty() && !more {
             return Err(Error::invalid("field \"targets\": name at least one thing to build"));
         }
-        let project = choose_project(caller.token(), project)?;
+        let project = choose_project(caller, project)?;
         let strictness = if more { Strictness::EachAlone } else { Strictness::AllOrNone };
         let batch = Batch::plan(&self.planner(options), targets, strictness).await?;
-        let submitter = caller.token.name.clone();
+        let caller = caller.clone();
         self.uninterrupted(|service| async move {
-            let project = service.directory.ensure_project(&project).await?;
+            let project_id = service.directory.ensure_project(&project).await?;
             let entered = service.scheduler.change_with_extras(move |pool, extras, created_at| {
                 let id = pool.allot_run();
                 // Without jobs, a run that expected none would be over before it got them.
                 let status = RunStatus { expecting: true, ..RunStatus::default() };
                 pool.stage_run(RunRecord {
                     id,
-                    project,
+                    project: project_id,
                     task,
-                    submitter,
+                    submitter: caller.name().into(),
                     created_at,
                     options,
                     status,
@@ -62,6 +62,7 @@ impl Service {
                 if !more {
                     pool.seal(id)?;
                 }
+                extras.audit.push(submission(&caller, id, &project));
                 Ok(Submitted { run: id, warnings })
             });
             entered.await?

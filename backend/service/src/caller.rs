@@ -2,16 +2,29 @@
 
 use std::sync::Arc;
 
-use tally_protocol::api::{ErrorCode, Role, Token};
+use tally_protocol::Timestamp;
+use tally_protocol::api::{ErrorCode, Identity, Role};
 use tally_store::Scope;
 
+use crate::grant::Grant;
 use crate::{Error, Result, Service};
 
-/// Someone who has shown a valid credential.
+/// A user, the holder of a token, or an anonymous visitor of a public board.
 #[derive(Clone, Debug)]
 pub struct Caller {
-    pub(crate) token: Arc<Token>,
+    pub(crate) account: Arc<Account>,
     pub(crate) scope: Scope,
+}
+
+/// What users and tokens have in common.
+#[derive(Debug)]
+pub(crate) struct Account {
+    /// Absent for an anonymous visitor.
+    pub(crate) identity: Option<Identity>,
+    pub(crate) name: String,
+    pub(crate) grant: Grant,
+    /// Tells a caller from before a change from one after it.
+    pub(crate) changed_at: Timestamp,
 }
 
 /// What a role may or may not do.
@@ -25,6 +38,10 @@ pub enum Action {
     Prioritize,
     /// Create, list and revoke tokens.
     ManageTokens,
+    /// Add, list, change and remove users.
+    ManageUsers,
+    /// Read the audit log.
+    ReadAudit,
     /// Have the config read again.
     Configure,
     /// Poll for work and send logs.
@@ -40,7 +57,11 @@ impl Action {
         match self {
             Self::Read => &[Role::Viewer, Role::Member, Role::Superuser],
             Self::Submit => &[Role::Member, Role::Superuser],
-            Self::Prioritize | Self::ManageTokens | Self::Configure => &[Role::Superuser],
+            Self::Prioritize
+            | Self::ManageTokens
+            | Self::ManageUsers
+            | Self::ReadAudit
+            | Self::Configure => &[Role::Superuser],
             Self::Work => &[Role::Worker],
             Self::Upload => &[Role::Member, Role::Superuser, Role::Worker],
             Self::Download => Role::ALL,
@@ -53,6 +74,8 @@ impl Action {
             Self::Submit => "submit, cancel or retry",
             Self::Prioritize => "prioritize",
             Self::ManageTokens => "manage tokens",
+            Self::ManageUsers => "manage users",
+            Self::ReadAudit => "read the audit log",
             Self::Configure => "reload the config",
             Self::Work => "act as a worker",
             Self::Upload => "upload files",
@@ -62,46 +85,71 @@ impl Action {
 }
 
 impl Caller {
-    /// The token behind the credential.
-    pub fn token(&self) -> &Token {
-        &self.token
+    /// Who it is, unless it is anonymous.
+    pub fn identity(&self) -> Option<Identity> {
+        self.account.identity
     }
 
     /// What it is called.
     pub fn name(&self) -> &str {
-        &self.token.name
+        &self.account.name
     }
 
     /// What it may do.
     pub fn role(&self) -> Role {
-        self.token.role
+        self.account.grant.role
+    }
+
+    /// The projects that it is limited to, if any.
+    pub fn projects(&self) -> &[String] {
+        &self.account.grant.projects
+    }
+
+    /// Whether it has a password.
+    pub fn is_user(&self) -> bool {
+        matches!(self.identity(), Some(Identity::User(_)))
     }
 
     /// Whether its role allows this, in the projects that it sees.
     pub fn may(&self, action: Action) -> bool {
-        action.roles().contains(&self.token.role)
+        action.roles().contains(&self.role())
+            && (self.identity().is_some() || action == Action::Read)
     }
 }
 
 impl Service {
-    /// Refuses a caller whose role does not allow this, or whose token has been revoked since.
+    /// Whoever visits the board without logging in, if it is public. They see what a viewer of all
+    /// projects sees, and may do nothing else.
+    pub fn anonymous(&self) -> Option<Caller> {
+        self.config.public_board.then(|| {
+            let account = Account {
+                identity: None,
+                name: "anonymous".into(),
+                grant: Grant::unlimited(Role::Viewer),
+                changed_at: Timestamp::default(),
+            };
+            Caller { account: Arc::new(account), scope: Scope::All }
+        })
+    }
+
+    /// Refuses a caller whose role does not allow this, or who has been changed or removed since
+    /// showing a credential.
     ///
     /// Every method does this itself. A handler may do it first, to spare reading a large body.
     pub fn authorise(&self, caller: &Caller, action: Action) -> Result<()> {
-        self.me(caller)?;
+        self.directory.check_current(caller)?;
         if caller.may(action) {
             return Ok(());
         }
         let needed: Vec<_> = action.roles().iter().map(|role| role.as_str()).collect();
-        let (role, phrase, needed) = (caller.token.role, action.phrase(), needed.join(" or "));
-        let message = format!("a {role} token may not {phrase}; that takes a {needed} token");
+        let (role, phrase, needed) = (caller.role(), action.phrase(), needed.join(" or "));
+        let message = match caller.identity() {
+            None => return Err(Error::unauthenticated(format!("log in to {phrase}"))),
+            Some(Identity::User(_)) => format!("a {role} may not {phrase}; that takes a {needed}"),
+            Some(Identity::Token(_)) => {
+                format!("a {role} token may not {phrase}; that takes a {needed} token")
+            }
+        };
         Err(Error::new(ErrorCode::Forbidden, message))
-    }
-
-    /// `GET /me`: the caller's own token.
-    pub fn me(&self, caller: &Caller) -> Result<Token> {
-        let revoked = || Error::new(ErrorCode::Unauthenticated, "the token has been revoked");
-        let current = self.directory.by_id(caller.token.id).ok_or_else(revoked)?;
-        Ok(current.token().clone())
     }
 }

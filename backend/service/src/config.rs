@@ -41,6 +41,8 @@ pub struct Config {
     pub max_log_bytes: u64,
     /// How long a browser stays logged in.
     pub session_lifetime: Duration,
+    /// Whether anyone may read the board without logging in.
+    pub public_board: bool,
     /// The binary cache, and the limits of Nix work.
     pub nix: NixConfig,
     /// The caches that substitutes may come from.
@@ -107,6 +109,7 @@ impl Config {
             max_blob_bytes: 16 << 30,
             max_log_bytes: 64 << 20,
             session_lifetime: Duration::from_secs(7 * 86_400),
+            public_board: false,
             nix: NixConfig::default(),
             upstreams: Vec::new(),
             tasks: Vec::new(),

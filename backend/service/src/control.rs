@@ -1,7 +1,7 @@
 //! Cancelling, prioritizing and retrying.
 
 use tally_pool::{Pool, Refusal, Target};
-use tally_protocol::api::Affected;
+use tally_protocol::api::{Affected, AuditAction};
 use tally_protocol::{RunId, RunState, Timestamp};
 
 use crate::{Action, Caller, Error, Result, Service};
@@ -26,25 +26,29 @@ impl Service {
                 return Err(Error::conflict(message));
             }
         }
-        self.change_unfinished(caller, target, "cancel", move |pool, now| pool.cancel(target, now))
-            .await
+        let change = move |pool: &mut Pool, now| pool.cancel(target, now);
+        self.change_unfinished(caller, AuditAction::Cancel, target, change).await
     }
 
     /// `PUT` (`on`) and `DELETE /{runs,jobs}/{id}/priority`.
     pub async fn prioritize(&self, caller: &Caller, target: Target, on: bool) -> Result<Affected> {
         self.authorise(caller, Action::Prioritize)?;
         let change = move |pool: &mut Pool, _| pool.prioritize(target, on);
-        self.change_unfinished(caller, target, "prioritize", change).await
+        let action = if on { AuditAction::Prioritize } else { AuditAction::Unprioritize };
+        self.change_unfinished(caller, action, target, change).await
     }
 
     /// `POST /{runs,jobs}/{id}/retry`. It revives a run that has ended.
     pub async fn retry(&self, caller: &Caller, target: Target) -> Result<Affected> {
         self.authorise(caller, Action::Submit)?;
         let run = self.find(caller, target).await?.run;
+        let deed = caller.did(AuditAction::Retry, name(target));
         self.uninterrupted(|service| async move {
             let _retrying = service.retrying.lock().await;
-            let retry =
-                |ended| service.scheduler.change(move |pool, now| pool.retry(target, ended, now));
+            let retry = |ended| {
+                service
+                    .change_audited(deed.clone(), move |pool, now| pool.retry(target, ended, now))
+            };
             let jobs = match retry(None).await? {
                 Err(Refusal::NotLive) => retry(service.store.whole_run(run).await?).await?,
                 answer => answer,
@@ -57,24 +61,21 @@ impl Service {
     async fn change_unfinished(
         &self,
         caller: &Caller,
+        action: AuditAction,
         target: Target,
-        verb: &str,
         change: impl FnOnce(&mut Pool, Timestamp) -> Result<u64, Refusal> + Send + 'static,
     ) -> Result<Affected> {
         let mut found = self.find(caller, target).await?;
         if found.finished_as.is_none() {
-            match self.scheduler.change(change).await? {
+            match self.change_audited(caller.did(action, name(target)), change).await? {
                 Err(Refusal::NotLive) => found = self.find(caller, target).await?,
                 jobs => return Ok(Affected { jobs: jobs? }),
             }
         }
-        let name = match target {
-            Target::Job(id) => format!("job {id}"),
-            Target::Run(id) => format!("run {id}"),
-        };
+        let name = name(target);
         let state = found.finished_as.ok_or_else(Error::unavailable)?;
         Err(Error::conflict(format!(
-            "{name} has already finished ({state}), so there is nothing to {verb}"
+            "{name} has already finished ({state}), so there is nothing to {action}"
         )))
     }
 
@@ -90,5 +91,13 @@ impl Service {
                 Found { run, finished_as: (state != RunState::Running).then_some(state.as_str()) }
             }
         })
+    }
+}
+
+/// What messages and the audit log call it.
+fn name(target: Target) -> String {
+    match target {
+        Target::Job(id) => format!("job {id}"),
+        Target::Run(id) => format!("run {id}"),
     }
 }

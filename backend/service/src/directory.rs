@@ -1,39 +1,25 @@
-//! Tokens and projects, mirrored in memory so that authentication needs no query.
+//! Users, tokens and projects, mirrored in memory so that authentication needs no query.
 
-use std::collections::{BTreeMap, HashMap};
-use std::sync::{Arc, PoisonError, RwLock, RwLockReadGuard, RwLockWriteGuard};
+mod mirror;
 
-use tally_protocol::api::{Role, Token};
-use tally_protocol::{Digest, ProjectId, Timestamp, TokenId};
-use tally_store::{Scope, Store, StoreError};
+use std::sync::{PoisonError, RwLock, RwLockReadGuard, RwLockWriteGuard};
+use std::time::Duration;
 
-use crate::Caller;
+use tally_protocol::api::{AuditAction, Deed, Identity, Role, Token, User};
+use tally_protocol::{Digest, ProjectId, TokenId, UserId};
+use tally_store::{Pass, Store, StoreError};
+
+use crate::audit::Actor;
+use crate::grant::Grant;
+use crate::{Caller, Error, Result};
+use mirror::Mirror;
+pub(crate) use mirror::folded;
 
 pub(crate) struct Directory {
     store: Store,
     mirror: RwLock<Mirror>,
-    /// Held from a change in the store to the same one in the mirror, so both see one order.
+    /// Held from the checks of a change, through the store, to the mirror, so all see one order.
     changing: tokio::sync::Mutex<()>,
-}
-
-#[derive(Default)]
-struct Mirror {
-    projects: HashMap<String, ProjectId>,
-    callers: BTreeMap<TokenId, Caller>,
-    hashes: HashMap<Digest, TokenId>,
-}
-
-impl Mirror {
-    fn add_token(&mut self, hash: Digest, token: Token) {
-        let projects = token.projects.iter().filter_map(|name| self.projects.get(name).copied());
-        let scope = match token.role {
-            Role::Superuser => Scope::All,
-            Role::Viewer if token.projects.is_empty() => Scope::All,
-            Role::Viewer | Role::Member | Role::Worker => Scope::Only(projects.collect()),
-        };
-        self.hashes.insert(hash, token.id);
-        self.callers.insert(token.id, Caller { token: Arc::new(token), scope });
-    }
 }
 
 impl Directory {
@@ -46,24 +32,59 @@ impl Directory {
         let _changing = self.changing.lock().await;
         let mut mirror = Mirror { projects: self.store.projects().await?, ..Mirror::default() };
         for (hash, token) in self.store.tokens().await? {
-            mirror.add_token(hash, token);
+            mirror.put_token(hash, token);
+        }
+        for (user, password_hash) in self.store.users().await? {
+            mirror.put_user(user, password_hash);
         }
         *self.write() = mirror;
         Ok(())
     }
 
+    /// The holder of the token with this hash.
     pub(crate) fn by_hash(&self, hash: Digest) -> Option<Caller> {
         let mirror = self.read();
-        mirror.callers.get(mirror.hashes.get(&hash)?).cloned()
+        mirror.callers.get(&Identity::Token(mirror.tokens.get(&hash)?.id)).cloned()
     }
 
-    pub(crate) fn by_id(&self, id: TokenId) -> Option<Caller> {
-        self.read().callers.get(&id).cloned()
+    /// The user of this name, and the hash of their password.
+    pub(crate) fn by_name(&self, name: &str) -> Option<(Caller, String)> {
+        let mirror = self.read();
+        let (user, password_hash) = mirror.users.get(&folded(name))?;
+        Some((mirror.callers.get(&Identity::User(user.id))?.clone(), password_hash.clone()))
     }
 
-    /// Every token, by id.
+    /// A user or token with the rights that it has now.
+    pub(crate) fn by_identity(&self, identity: Identity) -> Option<Caller> {
+        self.read().callers.get(&identity).cloned()
+    }
+
+    /// Refuses a caller who has been changed or removed since showing a credential.
+    pub(crate) fn check_current(&self, caller: &Caller) -> Result<()> {
+        let Some(identity) = caller.identity() else { return Ok(()) };
+        let changed_at = self.read().callers.get(&identity).map(|now| now.account.changed_at);
+        Err(Error::unauthenticated(match (changed_at, identity) {
+            (Some(at), _) if at == caller.account.changed_at => return Ok(()),
+            (Some(_), _) => "your account has just been changed; try again",
+            (None, Identity::User(_)) => "your account has been removed",
+            (None, Identity::Token(_)) => "the token has been revoked",
+        }))
+    }
+
     pub(crate) fn tokens(&self) -> Vec<Token> {
-        self.read().callers.values().map(|caller| caller.token().clone()).collect()
+        self.read().tokens.values().cloned().collect()
+    }
+
+    pub(crate) fn token(&self, id: TokenId) -> Result<Token> {
+        self.read().token(id)
+    }
+
+    pub(crate) fn users(&self) -> Vec<User> {
+        self.read().users.values().map(|(user, _)| user.clone()).collect()
+    }
+
+    pub(crate) fn user(&self, id: UserId) -> Result<User> {
+        Ok(self.read().user(id)?.0)
     }
 
     pub(crate) fn project(&self, name: &str) -> Option<ProjectId> {
@@ -76,34 +97,121 @@ impl Directory {
             return Ok(id);
         }
         let _changing = self.changing.lock().await;
-        let id = self.store.ensure_project(name).await?;
-        self.write().projects.insert(name.into(), id);
-        Ok(id)
+        self.add_project(name).await
     }
 
     pub(crate) async fn add_token(
         &self,
+        actor: &Actor,
         hash: Digest,
         name: &str,
-        role: Role,
-        projects: &[String],
+        grant: &Grant,
     ) -> Result<Token, StoreError> {
-        for project in projects {
-            self.ensure_project(project).await?;
-        }
         let _changing = self.changing.lock().await;
-        let token = self.store.add_token(hash, name, role, projects, Timestamp::now()).await?;
-        self.write().add_token(hash, token.clone());
+        self.add_projects(grant).await?;
+        let deed = |token: &Token| {
+            let subject = Identity::Token(token.id);
+            actor.did(AuditAction::CreateToken, subject).with(format!("{name}: {grant}"))
+        };
+        let token = self.store.add_token(hash, name, grant.role, &grant.projects, deed).await?;
+        self.write().put_token(hash, token.clone());
         Ok(token)
     }
 
-    pub(crate) async fn remove_token(&self, id: TokenId) -> Result<(), StoreError> {
+    pub(crate) async fn remove_token(&self, caller: &Caller, id: TokenId) -> Result<Token> {
         let _changing = self.changing.lock().await;
-        self.store.remove_token(id).await?;
-        let mut mirror = self.write();
-        mirror.callers.remove(&id);
-        mirror.hashes.retain(|_, token| *token != id);
+        let (token, identity) = (self.token(id)?, Identity::Token(id));
+        self.read().check_dispensable(identity)?;
+        let deed = caller.did(AuditAction::RevokeToken, identity).with(&token.name);
+        self.store.remove_token(id, deed).await?;
+        self.write().remove(identity);
+        Ok(token)
+    }
+
+    pub(crate) async fn add_user(
+        &self,
+        caller: &Caller,
+        name: &str,
+        grant: &Grant,
+        password_hash: String,
+    ) -> Result<User> {
+        let _changing = self.changing.lock().await;
+        if let Some((other, _)) = self.by_name(name) {
+            return Err(Error::conflict(format!("there is a user {:?} already", other.name())));
+        }
+        self.add_projects(grant).await?;
+        let deed = caller.did(AuditAction::CreateUser, subject(name)).with(grant.to_string());
+        let user =
+            self.store.add_user(name, grant.role, &grant.projects, &password_hash, deed).await?;
+        self.write().put_user(user.clone(), password_hash);
+        Ok(user)
+    }
+
+    /// Gives a user what `regrant` makes of them, and perhaps a new password.
+    pub(crate) async fn change_user(
+        &self,
+        caller: &Caller,
+        id: UserId,
+        regrant: impl FnOnce(&User) -> Result<Grant>,
+        password_hash: Option<String>,
+    ) -> Result<User> {
+        let _changing = self.changing.lock().await;
+        // Hashing takes a while, in which the caller may have lost the right to do this.
+        self.check_current(caller)?;
+        let (user, old_hash) = self.read().user(id)?;
+        let grant = regrant(&user)?;
+        let old_grant = Grant { role: user.role, projects: user.projects.clone() };
+        let detail = match (grant == old_grant, &password_hash) {
+            (true, None) => return Ok(user),
+            (true, Some(_)) => "new password".into(),
+            (false, None) => format!("from {old_grant} to {grant}"),
+            (false, Some(_)) => format!("from {old_grant} to {grant}; new password"),
+        };
+        if grant.role != Role::Superuser {
+            self.read().check_dispensable(Identity::User(id))?;
+        }
+        self.add_projects(&grant).await?;
+        let deed = caller.did(AuditAction::ChangeUser, subject(&user.name)).with(detail);
+        // It differs from the last one whatever the clock does.
+        let changed_at = deed.at.max(user.changed_at + Duration::from_micros(1));
+        let user = User { role: grant.role, projects: grant.projects, changed_at, ..user };
+        self.store.change_user(&user, password_hash.as_deref(), deed).await?;
+        self.write().put_user(user.clone(), password_hash.unwrap_or(old_hash));
+        Ok(user)
+    }
+
+    pub(crate) async fn remove_user(&self, caller: &Caller, id: UserId) -> Result<User> {
+        let _changing = self.changing.lock().await;
+        let user = self.user(id)?;
+        self.read().check_dispensable(Identity::User(id))?;
+        self.store
+            .remove_user(id, caller.did(AuditAction::RemoveUser, subject(&user.name)))
+            .await?;
+        self.write().remove(Identity::User(id));
+        Ok(user)
+    }
+
+    /// Stores a pass, unless its holder has changed: a login with the old password must not slip
+    /// in behind the change that ends all sessions.
+    pub(crate) async fn add_pass(&self, holder: &Caller, pass: Pass, deed: Deed) -> Result<()> {
+        let _changing = self.changing.lock().await;
+        self.check_current(holder)?;
+        Ok(self.store.add_pass(pass, deed).await?)
+    }
+
+    async fn add_projects(&self, grant: &Grant) -> Result<(), StoreError> {
+        for name in &grant.projects {
+            if self.project(name).is_none() {
+                self.add_project(name).await?;
+            }
+        }
         Ok(())
+    }
+
+    async fn add_project(&self, name: &str) -> Result<ProjectId, StoreError> {
+        let id = self.store.ensure_project(name).await?;
+        self.write().projects.insert(name.into(), id);
+        Ok(id)
     }
 
     fn read(&self) -> RwLockReadGuard<'_, Mirror> {
@@ -113,4 +221,9 @@ impl Directory {
     fn write(&self) -> RwLockWriteGuard<'_, Mirror> {
         self.mirror.write().unwrap_or_else(PoisonError::into_inner)
     }
+}
+
+/// A user as the subject of an entry in the audit log.
+pub(crate) fn subject(user_name: &str) -> String {
+    format!("user {user_name}")
 }

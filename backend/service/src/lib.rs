@@ -1,8 +1,8 @@
 //! The running scheduler: it owns the pool, commits its effects, and decides who may do what.
 //!
 //! [`Service`] has one method for each route. Each takes the [`Caller`] that
-//! [`Service::authenticate`] or [`Service::session`] returned, and does its own authorisation, so
-//! the API and the board cannot disagree. Any call may be dropped at any point.
+//! [`Service::authenticate`], [`Service::session`] or [`Service::anonymous`] returned, and does its
+//! own authorisation, so the API and the board cannot disagree. Any call may be dropped at any point.
 
 mod audit;
 mod background;
@@ -16,12 +16,15 @@ mod data_dir;
 mod directory;
 mod error;
 mod explanation;
+mod grant;
 mod history;
 mod insight;
 mod lists;
 mod live;
+mod login;
 mod logs;
 mod notify;
+mod passwords;
 mod policy;
 mod polls;
 mod rescore;
@@ -32,6 +35,7 @@ mod signals;
 mod start;
 mod submit;
 mod tasks;
+mod throttle;
 mod tokens;
 mod transfers;
 mod users;
@@ -45,6 +49,7 @@ pub use config::{
 pub use data_dir::data_dir_in_use;
 pub use error::{Error, Result};
 pub use live::*;
+pub use login::Browser;
 pub use notify::Webhook;
 pub use policy::describe_policy;
 pub use sessions::Session;
@@ -62,6 +67,7 @@ pub struct Service {
     transfers: transfers::Transfers,
     scheduler: scheduler::Scheduler,
     directory: Arc<directory::Directory>,
+    logins: Arc<login::Logins>,
     signals: Arc<signals::Signals>,
     policy: Arc<policy::InForce>,
     config: Arc<Config>,

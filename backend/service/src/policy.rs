@@ -2,9 +2,10 @@
 
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use tally_protocol::api;
+use tally_protocol::api::{self, AuditAction};
 use tally_rules::{Entry, Policy};
 
+use crate::audit::Actor;
 use crate::{Action, Caller, Config, Error, Result, Service};
 
 /// The policy that the pool has, and that each new pool starts with.
@@ -96,12 +97,16 @@ impl Service {
     /// `POST /policy/reload`: [`Service::reload_policy`] for a superuser.
     pub async fn request_reload(&self, caller: &Caller) -> Result<api::Policy> {
         self.authorise(caller, Action::Configure)?;
-        self.reload_policy().await
+        self.reload_as(caller.actor()).await
     }
 
     /// Reads the config again, and schedules by the policy that it now chooses. If anything in it
     /// is wrong, the old policy stays, and the log and the board say why.
     pub async fn reload_policy(&self) -> Result<api::Policy> {
+        self.reload_as(Actor::service()).await
+    }
+
+    async fn reload_as(&self, actor: Actor) -> Result<api::Policy> {
         let config = Arc::clone(&self.config);
         let reread = tokio::task::spawn_blocking(move || config.reread_policy());
         let (policy, configured) = reread.await.map_err(Error::internal)?.map_err(|problem| {
@@ -113,7 +118,10 @@ impl Service {
         })?;
         let in_force = Arc::clone(&self.policy);
         let choice = Choice::new(policy, &configured);
-        let switch = self.scheduler.change(move |pool, _| {
+        let deed =
+            actor.did(AuditAction::ReloadConfig, format!("policy {}", choice.described.name));
+        let switch = self.scheduler.change_with_extras(move |pool, extras, _| {
+            extras.audit.push(deed);
             let described = choice.described.clone();
             tracing::info!("the policy {} is in force", described.name);
             pool.set_policy(choice.policy.clone());

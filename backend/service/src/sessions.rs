@@ -1,9 +1,9 @@
-//! Logging a browser in to the board, by token or by a link that works once.
+//! The sessions of browsers, and the links that open one.
 
 use std::time::Duration;
 
 use tally_protocol::Timestamp;
-use tally_protocol::api::{ErrorCode, LoginLink};
+use tally_protocol::api::{AuditAction, Deed, ErrorCode, LoginLink};
 use tally_store::{Pass, PassKind};
 
 use crate::{Action, Caller, Error, Result, Service, secret};
@@ -19,14 +19,17 @@ pub struct Session {
     pub secret: String,
     /// What its forms must carry. Only the holder of the secret can know it.
     pub csrf: String,
-    /// When it ends, unless its token is revoked before.
+    /// When it ends, unless its token is revoked or its user's password is changed before.
     pub expires_at: Timestamp,
+    /// After a login with a password: what the browser should keep beyond the session, and show at
+    /// its next login, so that the guesses of others do not hold it up.
+    pub mark: Option<String>,
 }
 
 impl Session {
     fn new(caller: Caller, secret: String, expires_at: Timestamp) -> Self {
         let csrf = secret::hash(&format!("csrf {secret}")).to_string();
-        Self { caller, secret, csrf, expires_at }
+        Self { caller, secret, csrf, expires_at, mark: None }
     }
 
     /// Refuses a form that does not carry this session's CSRF value.
@@ -43,32 +46,14 @@ impl Session {
 impl Service {
     /// `POST /login-links`: a link that logs a browser in as the caller, once, within a day.
     pub async fn login_link(&self, caller: &Caller) -> Result<LoginLink> {
-        let (code, _) = self.issue_pass(caller, PassKind::LoginCode, LINK_LIFETIME).await?;
+        let deed = caller.did(AuditAction::CreateLoginLink, "board");
+        let (code, _) = self.issue_pass(caller, PassKind::LoginCode, LINK_LIFETIME, deed).await?;
         Ok(LoginLink { path: format!("/login?code={code}") })
-    }
-
-    /// Exchanges a token for a new session.
-    pub async fn log_in_with_token(&self, token: &str) -> Result<Session> {
-        self.open_session(self.authenticate(token)?).await
-    }
-
-    /// Exchanges the code of a login link for a new session, and uses the code up.
-    pub async fn log_in_with_code(&self, code: &str) -> Result<Session> {
-        match self.find_pass(PassKind::LoginCode, code).await? {
-            Some((caller, pass)) if self.remove_pass(pass).await? => {
-                self.open_session(caller).await
-            }
-            _ => {
-                let message = "the login link has been used or has expired; log in with a token";
-                Err(Error::new(ErrorCode::Unauthenticated, message))
-            }
-        }
     }
 
     /// The session whose secret a cookie holds.
     pub async fn session(&self, secret: &str) -> Result<Session> {
-        let ended =
-            || Error::new(ErrorCode::Unauthenticated, "the session has ended; log in again");
+        let ended = || Error::unauthenticated("the session has ended; log in again");
         let (caller, pass) = self.find_pass(PassKind::Session, secret).await?.ok_or_else(ended)?;
         Ok(Session::new(caller, secret.into(), pass.expires_at))
     }
@@ -81,10 +66,19 @@ impl Service {
         Ok(())
     }
 
-    async fn open_session(&self, caller: Caller) -> Result<Session> {
+    pub(crate) async fn open_session(&self, caller: Caller, detail: String) -> Result<Session> {
+        let deed = caller.did(AuditAction::Login, "board").with(detail);
         let (secret, pass) =
-            self.issue_pass(&caller, PassKind::Session, self.config.session_lifetime).await?;
+            self.issue_pass(&caller, PassKind::Session, self.config.session_lifetime, deed).await?;
         Ok(Session::new(caller, secret, pass.expires_at))
+    }
+
+    /// Uses the code of a login link up, and says whose it was.
+    pub(crate) async fn redeem(&self, code: &str) -> Result<Option<Caller>> {
+        Ok(match self.find_pass(PassKind::LoginCode, code).await? {
+            Some((caller, pass)) if self.remove_pass(pass).await? => Some(caller),
+            _ => None,
+        })
     }
 
     async fn issue_pass(
@@ -92,13 +86,15 @@ impl Service {
         caller: &Caller,
         kind: PassKind,
         lifetime: Duration,
+        deed: Deed,
     ) -> Result<(String, Pass)> {
         self.authorise(caller, Action::Read)?;
-        let secret = secret::generate().map_err(Error::internal)?;
-        let (hash, now) = (secret::hash(&secret), Timestamp::now());
-        let pass = Pass { hash, kind, token: caller.token.id, expires_at: now + lifetime };
+        let holder = caller.identity().ok_or_else(|| Error::unauthenticated("log in first"))?;
+        let (secret, caller) = (secret::generate().map_err(Error::internal)?, caller.clone());
+        let pass =
+            Pass { hash: secret::hash(&secret), kind, holder, expires_at: deed.at + lifetime };
         self.uninterrupted(|service| async move {
-            service.store.add_pass(pass, now).await?;
+            service.directory.add_pass(&caller, pass, deed).await?;
             Ok((secret, pass))
         })
         .await
@@ -106,7 +102,7 @@ impl Service {
 
     async fn find_pass(&self, kind: PassKind, secret: &str) -> Result<Option<(Caller, Pass)>> {
         let pass = self.store.pass(kind, secret::hash(secret), Timestamp::now()).await?;
-        Ok(pass.and_then(|pass| Some((self.directory.by_id(pass.token)?, pass))))
+        Ok(pass.and_then(|pass| Some((self.directory.by_identity(pass.holder)?, pass))))
     }
 
     async fn remove_pass(&self, pass: Pass) -> Result<bool> {

@@ -12,10 +12,12 @@ use tally_protocol::api::Role;
 use tally_store::{Database, Store, StoreError};
 use tokio_util::sync::CancellationToken;
 
+use crate::audit::Actor;
 use crate::binary_cache::BinaryCache;
 use crate::builds::Backlog;
 use crate::data_dir::{self, PRIVATE_FILE, PUBLIC_FILE};
 use crate::directory::Directory;
+use crate::grant::Grant;
 use crate::policy::InForce;
 use crate::scheduler::{Scheduler, Surroundings};
 use crate::signals::Signals;
@@ -105,6 +107,7 @@ impl Service {
             upstreams,
             transfers: Transfers::new(&config.scheduler),
             directory,
+            logins: Arc::default(),
             signals,
             policy,
             config: Arc::new(config),
@@ -146,13 +149,15 @@ async fn ensure_token_file(
         content => content.map_err(StartError::at(&path))?,
     };
     let holder = directory.by_hash(secret::hash(&String::from_utf8_lossy(&content)));
-    if holder.is_some_and(|holder| holder.token.role == role) {
+    if holder.is_some_and(|holder| holder.role() == role) {
         return data_dir::set_mode(&path, PRIVATE_FILE).map_err(StartError::at(&path));
     }
     // The file comes first: a crash in between then leaves no valid token that nobody holds.
     let secret = secret::generate().map_err(StartError::at(&path))?;
     data_dir::write_line(dir, &file_name, &secret, PRIVATE_FILE).map_err(StartError::at(&path))?;
-    directory.add_token(secret::hash(&secret), name, role, &[]).await?;
+    directory
+        .add_token(&Actor::service(), secret::hash(&secret), name, &Grant::unlimited(role))
+        .await?;
     tracing::info!("wrote a new {role} token to {}", path.display());
     Ok(())
 }

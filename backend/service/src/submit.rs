@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use bytes::Bytes;
 use tally_pool::{Pool, Refusal};
-use tally_protocol::api::{ErrorCode, Role, Submitted, Token};
+use tally_protocol::api::{AuditAction, Deed, ErrorCode, Role, Submitted};
 use tally_protocol::record::{JobRecord, JobStatus, RunOptions, RunRecord, RunStatus};
 use tally_protocol::spec::{Plan, PlannedJob, RunSpec};
 use tally_protocol::{JobId, ProjectId, RunId, Timestamp};
@@ -19,7 +19,7 @@ const DEFAULT_PROJECT: &str = "default";
 struct Entry {
     project: ProjectId,
     task: Option<String>,
-    submitter: String,
+    submitter: Caller,
     jobs: usize,
     /// Its id and that of its first job, once its first slice is in.
     ids: Option<(RunId, JobId)>,
@@ -34,22 +34,21 @@ impl Service {
             Ok::<_, Error>((spec.plan()?, spec.project, spec.task, spec.files))
         });
         let (plan, project, task, files) = planning.await.map_err(Error::internal)??;
-        let project = choose_project(caller.token(), project)?;
+        let project = choose_project(caller, project)?;
         if let Some(problem) = self.first_missing(&files).await? {
             return Err(Error::invalid(format!("field \"files\": {problem}; upload it first")));
         }
-        let submitter = caller.token.name.clone();
+        let submitter = caller.clone();
         self.uninterrupted(|service| async move {
-            let project = service.directory.ensure_project(&project).await?;
-            service
-                .enter(Entry { project, task, submitter, jobs: plan.jobs.len(), ids: None }, plan)
-                .await
+            let id = service.directory.ensure_project(&project).await?;
+            let entry = Entry { project: id, task, submitter, jobs: plan.jobs.len(), ids: None };
+            service.enter(entry, project, plan).await
         })
         .await
     }
 
     /// A small run takes one commit. If a large one breaks off, the next load deletes its slices.
-    async fn enter(&self, mut entry: Entry, plan: Plan) -> Result<Submitted> {
+    async fn enter(&self, mut entry: Entry, project: String, plan: Plan) -> Result<Submitted> {
         let mut jobs = plan.jobs.into_iter();
         while jobs.len() > SLICE_JOBS {
             let slice = jobs.by_ref().take(SLICE_JOBS).collect();
@@ -60,9 +59,11 @@ impl Service {
             entry = staged.await??;
         }
         let slice = jobs.collect();
-        let opened = self.scheduler.change(move |pool, now| {
+        let opened = self.scheduler.change_with_extras(move |pool, extras, now| {
             let run = entry.stage(slice, pool, now)?;
-            Ok(Submitted { run, warnings: pool.open_run(run, now)? })
+            let warnings = pool.open_run(run, now)?;
+            extras.audit.push(submission(&entry.submitter, run, &project));
+            Ok(Submitted { run, warnings })
         });
         opened.await?
     }
@@ -81,7 +82,7 @@ impl Entry {
                 id,
                 project: self.project,
                 task: self.task.clone(),
-                submitter: self.submitter.clone(),
+                submitter: self.submitter.name().into(),
                 created_at: now,
                 options: RunOptions::default(),
                 status: RunStatus::default(),
@@ -102,15 +103,20 @@ impl Entry {
     }
 }
 
-pub(crate) fn choose_project(token: &Token, named: Option<String>) -> Result<String> {
-    let project = match (&named, token.projects.as_slice()) {
+/// A new run, for the audit log.
+pub(crate) fn submission(caller: &Caller, run: RunId, project: &str) -> Deed {
+    caller.did(AuditAction::Submit, format!("run {run}")).with(format!("in {project}"))
+}
+
+pub(crate) fn choose_project(caller: &Caller, named: Option<String>) -> Result<String> {
+    let project = match (&named, caller.projects()) {
         (Some(project), _) | (None, [project]) => project,
         (None, _) => DEFAULT_PROJECT,
     };
-    if token.role == Role::Superuser || token.projects.iter().any(|own| own == project) {
+    if caller.role() == Role::Superuser || caller.projects().iter().any(|own| own == project) {
         return Ok(project.into());
     }
-    let own = token.projects.join(", ");
+    let own = caller.projects().join(", ");
     Err(match named {
         Some(project) => Error::new(
             ErrorCode::Forbidden,

@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use tally_nix::flake::at_revision;
-use tally_protocol::api::{self, Page, Paging, Run, Submitted, WorkerState};
+use tally_protocol::api::{self, AuditAction, Page, Paging, Run, Submitted, WorkerState};
 use tally_protocol::nix::{EvaluationWork, FetchWork, Task, Trigger};
 use tally_protocol::record::{
     Ability, JobDefinition, JobRecord, JobStatus, RunOptions, RunRecord, RunStatus, Work,
@@ -57,7 +57,7 @@ impl Service {
         if let Some(revision) = &revision {
             at_revision(&task.flake, revision).map_err(Error::invalid)?;
         }
-        self.start_task(project, task, revision, caller.token.name.clone()).await
+        self.start_task(project, task, revision, Some(caller.clone())).await
     }
 
     /// Starts a task whenever its turn has come, for ever.
@@ -87,17 +87,20 @@ impl Service {
         {
             return Ok(due.since(now));
         }
-        self.start_task(project, task, None, INTERVAL_SUBMITTER.into()).await?;
+        self.start_task(project, task, None, None).await?;
         Ok(interval)
     }
 
+    /// Without a caller it is the interval that starts it, which the audit log leaves out.
     async fn start_task(
         &self,
         project: ProjectId,
         task: &TaskConfig,
         revision: Option<String>,
-        submitter: String,
+        caller: Option<Caller>,
     ) -> Result<Submitted> {
+        let at = revision.as_deref().map(|revision| format!(" at {}", printable(revision)));
+        let detail = format!("{}/{}{}", task.project, task.name, at.unwrap_or_default());
         let allowed_paths = self.config.nix.allowed_paths.clone();
         let fetch = FetchWork { flake: task.flake.clone(), revision, allowed_paths };
         let (task, timeout) = (task.clone(), self.config.nix.evaluation_timeout);
@@ -121,14 +124,18 @@ impl Service {
                 id: run,
                 project,
                 task: Some(task.name),
-                submitter,
+                submitter: caller.as_ref().map_or(INTERVAL_SUBMITTER, Caller::name).into(),
                 created_at: now,
                 options: RunOptions::default(),
                 status: RunStatus::default(),
             });
             pool.stage_jobs(run, jobs)?;
             extras.triggered.push(run);
-            Ok(Submitted { run, warnings: pool.open_run(run, now)? })
+            let warnings = pool.open_run(run, now)?;
+            let deed =
+                caller.map(|caller| caller.did(AuditAction::StartTask, format!("run {run}")));
+            extras.audit.extend(deed.map(|deed| deed.with(detail)));
+            Ok(Submitted { run, warnings })
         });
         started.await?
     }

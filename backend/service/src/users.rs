@@ -1,1 +1,79 @@
-//! People who log in with a password.
+//! Adding, changing and removing users.
+
+use tally_protocol::UserId;
+use tally_protocol::api::{NewUser, Page, Paging, Role, User, UserChange};
+use tally_protocol::text::check_name;
+
+use crate::grant::Grant;
+use crate::lists::page_of;
+use crate::{Action, Caller, Error, Result, Service};
+
+impl Service {
+    /// `POST /users`: adds a user, and creates the projects that they are given.
+    pub async fn create_user(&self, caller: &Caller, new: NewUser) -> Result<User> {
+        self.authorise(caller, Action::ManageUsers)?;
+        let name = new.name.trim().to_owned();
+        check_name(&name).map_err(|problem| Error::invalid(format!("a user's name {problem}")))?;
+        let (caller, grant) = (caller.clone(), user_grant(new.role, new.projects)?);
+        let hash = self.logins.hasher.hash(new.password).await?;
+        self.uninterrupted(|service| async move {
+            service.directory.add_user(&caller, &name, &grant, hash).await
+        })
+        .await
+    }
+
+    /// `GET /users`: the users, by id.
+    pub fn users(&self, caller: &Caller, paging: Paging) -> Result<Page<User>> {
+        self.authorise(caller, Action::ManageUsers)?;
+        Ok(page_of(self.directory.users(), paging, |user| user.id.0))
+    }
+
+    /// `GET /users/{id}`.
+    pub fn user(&self, caller: &Caller, id: UserId) -> Result<User> {
+        self.authorise(caller, Action::ManageUsers)?;
+        self.directory.user(id)
+    }
+
+    /// `PATCH /users/{id}`. A new role or new projects hold in the user's sessions at once, and a
+    /// new password ends them. The last superuser keeps that role.
+    pub async fn change_user(
+        &self,
+        caller: &Caller,
+        id: UserId,
+        change: UserChange,
+    ) -> Result<User> {
+        self.authorise(caller, Action::ManageUsers)?;
+        let UserChange { role, projects, password } = change;
+        let hash = match password {
+            Some(password) => Some(self.logins.hasher.hash(password).await?),
+            None => None,
+        };
+        let regrant = move |user: &User| {
+            let role = role.unwrap_or(user.role);
+            let kept = if role == Role::Superuser { Vec::new() } else { user.projects.clone() };
+            user_grant(role, projects.unwrap_or(kept))
+        };
+        let caller = caller.clone();
+        self.uninterrupted(|service| async move {
+            service.directory.change_user(&caller, id, regrant, hash).await
+        })
+        .await
+    }
+
+    /// `DELETE /users/{id}`: removes a user with their sessions, unless they are the last superuser.
+    pub async fn remove_user(&self, caller: &Caller, id: UserId) -> Result<User> {
+        self.authorise(caller, Action::ManageUsers)?;
+        let caller = caller.clone();
+        self.uninterrupted(
+            |service| async move { service.directory.remove_user(&caller, id).await },
+        )
+        .await
+    }
+}
+
+fn user_grant(role: Role, projects: Vec<String>) -> Result<Grant> {
+    if role == Role::Worker {
+        return Err(Error::invalid("a user cannot be a worker; give the worker a token"));
+    }
+    Grant::new(role, projects)
+}

@@ -1,8 +1,8 @@
-//! Projects, tokens, and the passes that stand in for tokens. Only hashes of secrets get here.
+//! Projects, tokens, and the passes of browsers. Only hashes of secrets get here.
 
 use std::collections::HashMap;
 
-use tally_protocol::api::{Role, Token};
+use tally_protocol::api::{Deed, Identity, Role, Token};
 use tally_protocol::{Digest, ProjectId, Timestamp, TokenId};
 
 use crate::Store;
@@ -10,15 +10,15 @@ use crate::columns::Columns;
 use crate::error::Result;
 use crate::statement::{Statement, json, values};
 
-/// A secret that stands in for a token for a while.
+/// A secret that stands in for a password or token for a while.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Pass {
     /// The hash of the secret.
     pub hash: Digest,
     /// What it is good for.
     pub kind: PassKind,
-    /// The token that it stands in for, and ends with.
-    pub token: TokenId,
+    /// Whom it stands for, and ends with.
+    pub holder: Identity,
     /// When it ends at the latest.
     pub expires_at: Timestamp,
 }
@@ -53,7 +53,10 @@ impl Store {
     pub async fn ensure_project(&self, name: &str) -> Result<ProjectId> {
         let sql = "INSERT INTO projects (name) VALUES (?)
             ON CONFLICT (name) DO UPDATE SET name = excluded.name RETURNING id";
-        self.insert(Statement::with(sql, values![name])).await.map(ProjectId)
+        let mut transaction = self.writer.begin().await?;
+        let id = transaction.fetch(Statement::with(sql, values![name])).await?.next()?;
+        transaction.commit().await?;
+        Ok(ProjectId(id))
     }
 
     /// Every token with the hash of its secret, by id.
@@ -62,47 +65,51 @@ impl Store {
         self.all(Statement::new(sql), token).await
     }
 
-    /// Stores a token under an id that has never been used.
+    /// Stores a token under an id that has never been used, which `deed` gets to see.
     pub async fn add_token(
         &self,
         hash: Digest,
         name: &str,
         role: Role,
         projects: &[String],
-        created_at: Timestamp,
+        deed: impl FnOnce(&Token) -> Deed,
     ) -> Result<Token> {
         let sql = "INSERT INTO tokens (hash, name, role, projects, created_at)
             VALUES (?, ?, ?, ?, ?) RETURNING id";
+        let created_at = Timestamp::now();
         let row = values![hash.to_string(), name, role.as_str(), json(&projects), created_at];
-        let id = TokenId(self.insert(Statement::with(sql, row)).await?);
-        Ok(Token { id, name: name.into(), role, projects: projects.into(), created_at })
+        let mut transaction = self.writer.begin().await?;
+        let id = TokenId(transaction.fetch(Statement::with(sql, row)).await?.next()?);
+        let token = Token { id, name: name.into(), role, projects: projects.into(), created_at };
+        transaction.commit_as(deed(&token)).await?;
+        Ok(token)
     }
 
     /// Deletes a token with its passes.
-    pub async fn remove_token(&self, id: TokenId) -> Result<()> {
-        let statements = ["DELETE FROM passes WHERE token = ?", "DELETE FROM tokens WHERE id = ?"];
-        self.write(statements.map(|sql| Statement::with(sql, values![id.0]))).await.map(drop)
+    pub async fn remove_token(&self, id: TokenId, deed: Deed) -> Result<()> {
+        let delete = Statement::with("DELETE FROM tokens WHERE id = ?", values![id.0]);
+        self.write_as(deed, [remove_passes(Identity::Token(id)), delete]).await
     }
 
-    /// Stores a pass, and deletes those that have expired.
-    pub async fn add_pass(&self, pass: Pass, now: Timestamp) -> Result<()> {
-        let Pass { hash, kind, token, expires_at } = pass;
-        let sweep = Statement::with("DELETE FROM passes WHERE expires_at <= ?", values![now]);
+    /// Stores a pass, and deletes those that had expired by the time of the deed.
+    pub async fn add_pass(&self, pass: Pass, deed: Deed) -> Result<()> {
+        let Pass { hash, kind, holder, expires_at } = pass;
+        let sweep = Statement::with("DELETE FROM passes WHERE expires_at <= ?", values![deed.at]);
         let insert = Statement::with(
-            "INSERT INTO passes (hash, kind, token, expires_at) VALUES (?, ?, ?, ?)",
-            values![hash.to_string(), kind.as_str(), token.0, expires_at],
+            "INSERT INTO passes (hash, kind, holder, expires_at) VALUES (?, ?, ?, ?)",
+            values![hash.to_string(), kind.as_str(), holder.to_string(), expires_at],
         );
-        self.write([sweep, insert]).await.map(drop)
+        self.write_as(deed, [sweep, insert]).await
     }
 
     /// The pass of this kind with this hash, unless it has expired.
     pub async fn pass(&self, kind: PassKind, hash: Digest, now: Timestamp) -> Result<Option<Pass>> {
         let statement = Statement::with(
-            "SELECT token, expires_at FROM passes WHERE hash = ? AND kind = ? AND expires_at > ?",
+            "SELECT holder, expires_at FROM passes WHERE hash = ? AND kind = ? AND expires_at > ?",
             values![hash.to_string(), kind.as_str(), now],
         );
         self.one(statement, |row| {
-            Ok(Pass { hash, kind, token: TokenId(row.next()?), expires_at: row.time()? })
+            Ok(Pass { hash, kind, holder: row.word()?, expires_at: row.time()? })
         })
         .await
     }
@@ -111,27 +118,15 @@ impl Store {
     pub async fn remove_pass(&self, hash: Digest) -> Result<bool> {
         let delete =
             Statement::with("DELETE FROM passes WHERE hash = ?", values![hash.to_string()]);
-        Ok(self.write([delete]).await? > 0)
-    }
-
-    /// Commits a statement that returns an id.
-    async fn insert(&self, statement: Statement) -> Result<i64> {
         let mut transaction = self.writer.begin().await?;
-        let id = transaction.fetch(statement).await?.next()?;
+        let deleted = transaction.execute(delete).await?;
         transaction.commit().await?;
-        Ok(id)
+        Ok(deleted > 0)
     }
+}
 
-    /// Commits some statements together, and counts the rows that they changed.
-    async fn write<const N: usize>(&self, statements: [Statement; N]) -> Result<u64> {
-        let mut transaction = self.writer.begin().await?;
-        let mut changed = 0;
-        for statement in statements {
-            changed += transaction.execute(statement).await?;
-        }
-        transaction.commit().await?;
-        Ok(changed)
-    }
+pub(crate) fn remove_passes(holder: Identity) -> Statement {
+    Statement::with("DELETE FROM passes WHERE holder = ?", values![holder.to_string()])
 }
 
 fn token(row: &mut Columns) -> Result<(Digest, Token)> {

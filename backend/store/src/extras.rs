@@ -1,9 +1,10 @@
-//! What the service keeps about runs beside the pool's records: their targets, and the notices of
-//! their results. It is committed with the pool's changes, so the two cannot disagree.
+//! What the service keeps about runs beside the pool's records: their targets, the notices of
+//! their results, and who did what. It is committed with the pool's changes, so the two cannot
+//! disagree.
 
 use std::collections::BTreeMap;
 
-use tally_protocol::api::{Page, Paging};
+use tally_protocol::api::{Deed, Page, Paging};
 use tally_protocol::nix::{StorePath, Target};
 use tally_protocol::{JobId, JobState, RunId, Timestamp};
 
@@ -40,6 +41,8 @@ pub struct Extras {
     pub postponed_notices: Vec<Notice>,
     /// The ids of notices that are done with.
     pub finished_notices: Vec<i64>,
+    /// Entries for the audit log.
+    pub audit: Vec<Deed>,
 }
 
 impl Extras {
@@ -50,6 +53,7 @@ impl Extras {
             && self.new_notices.is_empty()
             && self.postponed_notices.is_empty()
             && self.finished_notices.is_empty()
+            && self.audit.is_empty()
     }
 }
 
@@ -111,6 +115,7 @@ pub struct Notice {
 
 impl Transaction<'_> {
     pub(crate) async fn extras(&mut self, extras: &Extras) -> Result<()> {
+        self.audit(&extras.audit).await?;
         self.rows(ADD_TARGETS, &extras.targets, new_target).await?;
         self.rows(MARK_TRIGGERED, &extras.triggered, |run| values![run.0]).await?;
         let new = self.rows(ADD_NOTICES, &extras.new_notices, |(run, channel, due_at)| {

@@ -1,7 +1,26 @@
+use reqwest::Response;
+use tally_api::testing::{Farm, PASSWORD};
 use tally_protocol::api::{LoginLink, Role};
 use tally_protocol::client::Method;
 
-use crate::{Browser, Html, farm, header, send};
+use crate::{Browser, Html, farm, header, run_of, send};
+
+impl Browser {
+    pub(crate) async fn of_user(farm: &Farm, name: &str) -> Self {
+        let mut browser = Self::new(farm);
+        browser.accept_cookie(&browser.try_password(name, PASSWORD).await);
+        browser
+    }
+
+    pub(crate) async fn try_password(&self, name: &str, password: &str) -> Response {
+        send(self.post("/login", &[("name", name), ("password", password)])).await
+    }
+
+    /// Sends a form with the session's CSRF value.
+    pub(crate) async fn fill_in(&self, address: &str, form: &[(&str, &str)]) -> Response {
+        send(self.post(address, &[form, &[("csrf", &self.csrf().await)]].concat())).await
+    }
+}
 
 #[tokio::test]
 async fn a_stranger_is_sent_to_log_in_and_then_back() {
@@ -99,4 +118,78 @@ async fn pages_take_a_bearer_token_and_the_api_takes_no_cookie() {
         assert_eq!(send(Browser::new(&farm).get("/").bearer_auth(token)).await.status(), status);
     }
     assert_eq!(send(Browser::admin(&farm).await.get("/api/v1/me")).await.status(), 401);
+}
+
+#[tokio::test]
+async fn wrong_passwords_get_the_form_again_and_then_a_time_to_wait() {
+    let farm = farm().await;
+    farm.user("ann", Role::Member).await;
+    let browser = Browser::new(&farm);
+    let first = browser.try_password("ann", PASSWORD).await;
+    let mark = first.headers().get_all("set-cookie").iter().next_back().unwrap().to_str().unwrap();
+    let familiar =
+        Browser { cookie: mark.split(';').next().unwrap().into(), ..Browser::new(&farm) };
+    for _ in 0..5 {
+        let response = browser.try_password("ann", "not her password").await;
+        assert_eq!(response.status(), 401);
+        let page = Html::of(response).await;
+        page.says(&["The name or the password is wrong.", "Name", "Password"]);
+        assert!(page.0.contains("value=\"ann\"") && !page.0.contains("not her password"));
+    }
+    let response = browser.try_password("ann", PASSWORD).await;
+    assert_eq!(response.status(), 429);
+    Html::of(response).await.says(&["Too many wrong passwords; try again in"]);
+    assert_eq!(familiar.try_password("ann", PASSWORD).await.status(), 303);
+    let elsewhere = browser.post("/login", &[("name", "ann"), ("password", PASSWORD)]);
+    assert_eq!(send(elsewhere.header("x-forwarded-for", "192.0.2.1")).await.status(), 303);
+}
+
+#[tokio::test]
+async fn a_user_changes_their_password_and_stays_logged_in_only_there() {
+    let farm = farm().await;
+    farm.user("ann", Role::Viewer).await;
+    let (mut here, there) =
+        (Browser::of_user(&farm, "ann").await, Browser::of_user(&farm, "ann").await);
+    let new = "a different password";
+    let form = |current, again| [("current", current), ("new", new), ("again", again)];
+    for (form, reason) in
+        [(form(new, new), "current password is wrong"), (form(PASSWORD, "x"), "differ")]
+    {
+        Html::of(here.fill_in("/account", &form).await).await.says(&[reason]);
+    }
+    let response = here.fill_in("/account", &form(PASSWORD, new)).await;
+    here = Browser::new(&farm);
+    here.accept_cookie(&response);
+    here.page(header(&response, "location")).await.says(&["ann", "Your password is changed"]);
+    assert_eq!(header(&send(there.get("/")).await, "location"), "/login");
+    assert_eq!(there.try_password("ann", new).await.status(), 303);
+    Browser::admin(&farm).await.page("/account").await.says(&["has no password"]);
+}
+
+#[tokio::test]
+async fn a_public_board_can_be_read_by_anyone_and_changed_by_nobody() {
+    let farm = Farm::start_with(
+        |config| {
+            config.public_board = true;
+            tally_api::testing::add_task(config)
+        },
+        tally_web::router,
+    )
+    .await;
+    farm.submit(run_of(["compile"])).await;
+    let browser = Browser::new(&farm);
+    for address in ["/", "/runs", "/runs/1", "/jobs/1", "/jobs/1/log", "/workers", "/tasks"] {
+        let page = browser.page(address).await;
+        page.says(&["Log in"]);
+        assert!(!page.0.contains("method=\"post\""), "{address} has a form");
+    }
+    for address in ["/admin", "/admin/users/1", "/admin/tokens", "/admin/audit", "/account"] {
+        assert!(header(&send(browser.get(address)).await, "location").starts_with("/login?next="));
+    }
+    for address in ["/runs/1/cancel", "/tasks", "/admin", "/admin/tokens", "/account"] {
+        assert_eq!(header(&send(browser.post(address, &[])).await, "location"), "/login");
+    }
+    assert_eq!(send(browser.get("/api/v1/runs")).await.status(), 401);
+    assert_eq!(send(browser.get("/").bearer_auth("wrong")).await.status(), 401);
+    Browser::admin(&farm).await.page("/admin").await.says(&["Add a user"]);
 }

@@ -4,10 +4,11 @@ use std::collections::BTreeSet;
 
 use serde_json::{Value, json};
 use sha2::{Digest as _, Sha256};
-use tally_api::testing::{Farm, add_task};
+use tally_api::testing::{Farm, PASSWORD, add_task};
 use tally_protocol::api::Role::{self, Member, Superuser, Viewer, Worker};
 use tally_protocol::api::{ErrorCode, Page, Token};
 use tally_protocol::{Digest, RunId};
+use tally_service::Config;
 
 use crate::{document, one_job, operations, refusal, request};
 
@@ -69,6 +70,12 @@ const ROUTES: &[(&str, &[Role], u16)] = &[
     ("POST /api/v1/tokens", &[Superuser], 200),
     ("GET /api/v1/tokens", &[Superuser], 200),
     ("DELETE /api/v1/tokens/{id}", &[Superuser], 200),
+    ("POST /api/v1/users", &[Superuser], 200),
+    ("GET /api/v1/users", &[Superuser], 200),
+    ("GET /api/v1/users/{id}", &[Superuser], 200),
+    ("PATCH /api/v1/users/{id}", &[Superuser], 200),
+    ("DELETE /api/v1/users/{id}", &[Superuser], 200),
+    ("GET /api/v1/audit", &[Superuser], 200),
 ];
 
 fn routes() -> Vec<(&'static str, &'static [Role], u16)> {
@@ -77,7 +84,7 @@ fn routes() -> Vec<(&'static str, &'static [Role], u16)> {
 }
 const OPEN_ROUTE: &str = "GET /healthz";
 
-/// A farm with run 1, job 1, the empty blob, a spare token and a worker that has not called.
+/// A farm with run 1, job 1, user 1, the empty blob, a spare token and a worker that has not called.
 struct Scene {
     farm: Farm,
     spare: Token,
@@ -86,7 +93,12 @@ struct Scene {
 
 impl Scene {
     async fn new() -> Self {
-        let farm = Farm::start_with(add_task, |_| axum::Router::new()).await;
+        Self::with(add_task).await
+    }
+
+    async fn with(configure: fn(&mut Config)) -> Self {
+        let farm = Farm::start_with(configure, |_| axum::Router::new()).await;
+        farm.user("ann", Member).await;
         assert_eq!(farm.submit(one_job()).await, RunId(1));
         let mut worker = farm.worker("w1").await.state;
         worker.sequence = 1;
@@ -111,6 +123,10 @@ impl Scene {
             "POST /api/v1/runs" => request.json(&one_job()),
             "POST /api/v1/tokens" => request.json(&json!({ "role": "viewer" })),
             "POST /api/v1/blobs/missing" => request.json(&json!({ "digests": [] })),
+            "POST /api/v1/users" => {
+                request.json(&json!({ "name": "bob", "role": "viewer", "password": PASSWORD }))
+            }
+            "PATCH /api/v1/users/{id}" => request.json(&json!({ "role": "viewer" })),
             "POST /api/v1/poll" => request.json(&self.poll),
             "POST /api/v1/builds" => request.json(&json!({ "more": true })),
             _ if route.ends_with("/targets") => {
@@ -124,7 +140,7 @@ impl Scene {
 
     async fn state(&self) -> Vec<Value> {
         let mut lists = Vec::new();
-        for list in ["/runs", "/jobs", "/workers", "/tokens"] {
+        for list in ["/runs", "/jobs", "/workers", "/tokens", "/users", "/audit"] {
             lists.push(self.farm.admin.get(list, &()).await.unwrap());
         }
         lists
@@ -167,8 +183,8 @@ async fn each_role_is_refused_the_other_routes_and_changes_nothing() {
 }
 
 #[tokio::test]
-async fn only_health_answers_without_a_valid_token() {
-    let scene = Scene::new().await;
+async fn only_health_answers_without_a_valid_token_even_if_the_board_is_public() {
+    let scene = Scene::with(|config| config.public_board = true).await;
     let revoked = scene.farm.token(Superuser).await;
     let revoke =
         crate::as_admin(&scene.farm, &format!("DELETE /api/v1/tokens/{}", revoked.token.id));

@@ -41,9 +41,9 @@ pub(crate) enum Command {
 #[derive(clap::Args)]
 pub(crate) struct Common {
     #[command(flatten)]
-    format: Format,
+    pub(super) format: Format,
     #[command(flatten)]
-    connection: Connection,
+    pub(super) connection: Connection,
 }
 
 pub(crate) async fn run(command: Command) -> Result {

@@ -121,6 +121,7 @@ fn options_reach_the_config_the_worker_and_nix() {
     assert_eq!(settings["scheduler"], json!({ "lease": "2m", "scoring_policy": "shortest-first" }));
     assert_eq!(settings["nar"]["max_concurrent_downloads"], 16);
     assert_eq!(settings["upload"]["concurrency"], 4);
+    assert_eq!(settings["board"]["public"], true);
     assert_eq!(config["services"]["postgresql"]["enable"], false);
     assert_eq!(config["networking"]["firewall"]["allowedTCPPorts"], json!([8080]));
     assert_eq!(config["nix"]["settings"]["use-cgroups"], true);

@@ -78,3 +78,31 @@ fn the_first_tokens_are_private() {
         assert_eq!(farm.path(file).metadata().unwrap().permissions().mode() & 0o777, 0o600);
     }
 }
+
+#[test]
+fn users_are_managed_without_a_password_in_any_argument_or_output() {
+    const PASSWORD: &str = "correct horse battery";
+    let farm = Farm::start();
+    farm.write("password", format!("{PASSWORD}\r\n"));
+    let create = ["user", "create", "ann", "--role", "member"];
+    farm.spawn(&create).feed(b"short\n").refuses(2, &["standard input", "12 characters"]);
+    let added = farm.spawn(&create).feed(PASSWORD.as_bytes()).ok();
+    assert_has(&added, &["ann, a member of default"]);
+    farm.spawn(&create).feed(PASSWORD.as_bytes()).refuses(1, &["already"]);
+
+    let set = |flags: &[&str]| farm.run(&[&["user", "set", "ann"], flags].concat());
+    set(&[]).fails(2, &["--role"]);
+    set(&["--all-projects"]).refuses(2, &["at least one project"]);
+    assert_has(&set(&["--role", "viewer", "--all-projects"]).ok(), &["viewer of all projects"]);
+    assert_has(&set(&["--password-file", "password"]).ok(), &["new password"]);
+    assert_has(&farm.run(&["user", "list"]).ok(), &["ann", "viewer"]);
+    farm.run(&["user", "remove", "anne"]).refuses(1, &["did you mean \"ann\""]);
+    farm.run(&["user", "remove", "ann"]).ok();
+
+    let log = farm.run(&["audit", "--subject", "user ann"]).ok();
+    assert_has(&log, &["admin", "token 1", "create_user", "new password", "remove_user"]);
+    assert!(!log.contains(PASSWORD) && !log.contains("create_token"), "{log}");
+    let newest = farm.run(&["audit", "--action", "change_user", "--limit", "1", "--json"]).json();
+    assert!(newest[0]["detail"] == "new password" && newest[1].is_null(), "{newest}");
+    farm.run(&["token", "revoke", "1"]).refuses(1, &["last superuser"]);
+}

@@ -1,13 +1,20 @@
 //! Who may do what.
 
+mod audit;
+mod users;
+
+use std::{fmt, str::FromStr};
+
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use crate::state::words;
-use crate::{Timestamp, TokenId};
+use crate::{Timestamp, TokenId, UserId};
+pub use audit::*;
+pub use users::*;
 
 words! {
-    /// What a token may do.
+    /// What a user or a token may do.
     Role {
         /// Read the work of its projects, or of all if it names none.
         Viewer = "viewer",
@@ -17,6 +24,38 @@ words! {
         Superuser = "superuser",
         /// Poll for work, move files and send logs.
         Worker = "worker",
+    }
+}
+
+/// Who a caller is. Unlike a name, it is never shared and never passes to somebody else.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Identity {
+    /// Someone who logs in with a password.
+    User(UserId),
+    /// The holder of a token.
+    Token(TokenId),
+}
+
+impl fmt::Display for Identity {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::User(id) => write!(formatter, "user {id}"),
+            Self::Token(id) => write!(formatter, "token {id}"),
+        }
+    }
+}
+
+impl FromStr for Identity {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let identity = match text.split_once(' ') {
+            Some(("user", id)) => id.parse().ok().map(Self::User),
+            Some(("token", id)) => id.parse().ok().map(Self::Token),
+            _ => None,
+        };
+        identity.ok_or_else(|| format!("{text:?} is neither a user nor a token"))
     }
 }
 

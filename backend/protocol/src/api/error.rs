@@ -36,6 +36,8 @@ words! {
         Conflict = "conflict",
         /// It is past a limit (413).
         TooLarge = "too_large",
+        /// There have been too many tries; the message says how long to wait (429).
+        Throttled = "throttled",
         /// The service failed (500).
         Internal = "internal",
         /// The service cannot answer now; try again (503).
@@ -53,6 +55,7 @@ impl ErrorCode {
             Self::NotFound => 404,
             Self::Conflict => 409,
             Self::TooLarge => 413,
+            Self::Throttled => 429,
             Self::Internal => 500,
             Self::Unavailable => 503,
         }

@@ -76,6 +76,7 @@ pub(super) const KEYS: &[Key<Config>] = keys! {
     "cache.max_file_size" => max_blob_bytes = size,
     "cache.max_log_size" => max_log_bytes = size,
     "board.session_lifetime" => session_lifetime = |value| span(value, SECOND),
+    "board.public" => public_board = flag,
     "nix.signing_key_file" => nix.signing_key_file = |value| path(value).map(Some),
     "nix.public_cache" => nix.public_cache = flag,
     "nix.trusted_public_keys" as list => nix.trusted_public_keys = |value| each(value, str::parse),

@@ -44,6 +44,7 @@ fn every_key_reaches_its_setting() {
         max_log_size = 512
         [board]
         session_lifetime = "1h"
+        public = true
         [nix]
         signing_key_file = "key"
         public_cache = true
@@ -71,6 +72,7 @@ fn every_key_reaches_its_setting() {
     assert_eq!([max_attempts, download_slots, upload_slots], [2, 1000, 4]);
     assert_eq!([config.max_blob_bytes, config.max_log_bytes], [2_000_000_000, 512]);
     let nix = config.nix;
+    assert!(config.public_board);
     assert!(nix.public_cache && nix.signing_key_file.unwrap().ends_with("key"));
     assert_eq!((nix.trusted_public_keys[0].name(), nix.max_deferrals), ("a", 6));
     assert_eq!(nix.allowed_paths, ["/srv/with space"]);

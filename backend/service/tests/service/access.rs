@@ -11,6 +11,7 @@ use tally_protocol::{AttemptId, JobId, JobState, RunId, TokenId};
 use tally_service::{Caller, Target};
 
 use crate::farm::{Farm, body, chain, code, file, one_job_in, soon, waiting};
+use crate::users::BROWSER;
 use crate::worker::Worker;
 
 /// Makes every call on things that do not exist, and gives each one's error and who may make it.
@@ -57,7 +58,7 @@ async fn each_role_may_do_what_it_is_for_until_its_token_is_revoked() {
         for (row, (code, allowed)) in call_everything(&farm, &caller).await.iter().enumerate() {
             assert_eq!(*code != Some(Forbidden), allowed.contains(&role), "{role} in row {row}");
         }
-        farm.service.revoke_token(&farm.admin, caller.token().id).await.unwrap();
+        farm.service.revoke_token(&farm.admin, farm.service.me(&caller).unwrap().id).await.unwrap();
         for (row, (code, _)) in call_everything(&farm, &caller).await.iter().enumerate() {
             assert_eq!(*code, Some(Unauthenticated), "{role} in row {row}");
         }
@@ -155,7 +156,10 @@ async fn a_parked_poll_gets_no_work_once_its_token_is_revoked() {
     let farm = Farm::on_sqlite().await;
     let mut worker = Worker::new(&farm, "w");
     let call = waiting(worker.call(10.0)).await;
-    farm.service.revoke_token(&farm.admin, worker.caller.token().id).await.unwrap();
+    farm.service
+        .revoke_token(&farm.admin, farm.service.me(&worker.caller).unwrap().id)
+        .await
+        .unwrap();
     farm.submit(chain(1)).await;
     assert_eq!(code(soon(call).await), Some(Unauthenticated));
 }
@@ -164,12 +168,12 @@ async fn a_parked_poll_gets_no_work_once_its_token_is_revoked() {
 async fn a_session_survives_a_restart_and_ends_with_logout_or_its_token() {
     for farm in Farm::on_each_database().await {
         let issued = farm.issue(Viewer, &[]).await.unwrap();
-        let first = farm.service.log_in_with_token(&issued.secret).await.unwrap();
-        let second = farm.service.log_in_with_token(&issued.secret).await.unwrap();
+        let first = farm.service.log_in_with_token(&issued.secret, &BROWSER).await.unwrap();
+        let second = farm.service.log_in_with_token(&issued.secret, &BROWSER).await.unwrap();
         let farm = farm.restarted().await;
         let service = &farm.service;
         let resumed = service.session(&first.secret).await.unwrap();
-        assert_eq!(resumed.caller.token(), &issued.token);
+        assert_eq!(service.me(&resumed.caller).unwrap(), issued.token);
         assert_eq!(code(resumed.check_csrf(&first.csrf)), None);
         assert_eq!(code(resumed.check_csrf(&second.csrf)), Some(Forbidden));
 
@@ -184,7 +188,8 @@ async fn a_session_survives_a_restart_and_ends_with_logout_or_its_token() {
 #[tokio::test]
 async fn a_session_expires() {
     let farm = Farm::configured(|config| config.session_lifetime = Duration::ZERO).await;
-    let session = farm.service.log_in_with_token(&farm.read("admin.token")).await.unwrap();
+    let session =
+        farm.service.log_in_with_token(&farm.read("admin.token"), &BROWSER).await.unwrap();
     assert_eq!(code(farm.service.session(&session.secret).await), Some(Unauthenticated));
 }
 
@@ -196,21 +201,29 @@ async fn a_login_link_works_once_and_no_secret_passes_for_another_kind() {
     let secret = path.strip_prefix("/login?code=").unwrap();
     assert_eq!(code(service.session(secret).await), Some(Unauthenticated));
     assert_eq!(code(service.authenticate(secret)), Some(Unauthenticated));
-    assert_eq!(code(service.log_in_with_token(&farm.read("worker.token")).await), Some(Forbidden));
+    assert_eq!(
+        code(service.log_in_with_token(&farm.read("worker.token"), &BROWSER).await),
+        Some(Forbidden)
+    );
 
-    let (one, other) =
-        tokio::join!(service.log_in_with_code(secret), service.log_in_with_code(secret));
+    let (one, other) = tokio::join!(
+        service.log_in_with_code(secret, &BROWSER),
+        service.log_in_with_code(secret, &BROWSER)
+    );
     assert_ne!(one.is_ok(), other.is_ok());
     let session = one.or(other).unwrap();
-    assert_eq!(session.caller.token(), farm.admin.token());
-    assert_eq!(code(service.log_in_with_code(&session.secret).await), Some(Unauthenticated));
+    assert_eq!(session.caller.identity(), farm.admin.identity());
+    assert_eq!(
+        code(service.log_in_with_code(&session.secret, &BROWSER).await),
+        Some(Unauthenticated)
+    );
 }
 
 #[tokio::test]
 async fn the_database_holds_no_secret() {
     let farm = Farm::on_sqlite().await;
     let token = farm.read("admin.token");
-    let session = farm.service.log_in_with_token(&token).await.unwrap();
+    let session = farm.service.log_in_with_token(&token, &BROWSER).await.unwrap();
     farm.service.shutdown().await;
     let stored = std::fs::read(farm.config.data_dir.join("database/tally.db")).unwrap();
     let stored = String::from_utf8_lossy(&stored);

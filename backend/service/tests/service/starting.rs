@@ -42,13 +42,14 @@ async fn a_token_file_is_kept_while_it_is_valid_and_replaced_otherwise() {
     let farm = farm.restarted().await;
     assert_eq!((&farm.read("admin.token"), &farm.read("worker.token")), (&admin, &worker));
 
-    farm.service.revoke_token(&farm.admin, farm.admin.token().id).await.unwrap();
+    farm.issue(Role::Superuser, &[]).await.unwrap();
+    farm.service.revoke_token(&farm.admin, farm.service.me(&farm.admin).unwrap().id).await.unwrap();
     fs::remove_file(farm.config.data_dir.join("worker.token")).unwrap();
     let farm = farm.restarted().await;
     assert_eq!(code(farm.service.authenticate(&admin)), Some(ErrorCode::Unauthenticated));
-    assert_eq!(farm.admin.token().role, Role::Superuser);
+    assert_eq!(farm.admin.role(), Role::Superuser);
     for token in [worker, farm.read("worker.token")] {
-        assert_eq!(farm.service.authenticate(&token).unwrap().token().role, Role::Worker);
+        assert_eq!(farm.service.authenticate(&token).unwrap().role(), Role::Worker);
     }
 }
 

@@ -1,0 +1,91 @@
+//! The log of who did what.
+
+use serde::{Deserialize, Serialize};
+use utoipa::{IntoParams, ToSchema};
+
+use super::Identity;
+use crate::Timestamp;
+use crate::state::words;
+
+words! {
+    /// What the audit log records.
+    AuditAction {
+        /// A browser logged in.
+        Login = "login",
+        /// A browser was refused.
+        FailedLogin = "failed_login",
+        /// A login link was made.
+        CreateLoginLink = "create_login_link",
+        /// A token was issued.
+        CreateToken = "create_token",
+        /// A token was revoked.
+        RevokeToken = "revoke_token",
+        /// A user was added.
+        CreateUser = "create_user",
+        /// A user's password, role or projects were set.
+        ChangeUser = "change_user",
+        /// A user was removed.
+        RemoveUser = "remove_user",
+        /// A run was submitted.
+        Submit = "submit",
+        /// A task was started by hand.
+        StartTask = "start_task",
+        /// A job or run was cancelled.
+        Cancel = "cancel",
+        /// A job or run was retried.
+        Retry = "retry",
+        /// A job or run was put ahead of other work.
+        Prioritize = "prioritize",
+        /// That was undone.
+        Unprioritize = "unprioritize",
+        /// The config was read again.
+        ReloadConfig = "reload_config",
+    }
+}
+
+/// Something that somebody did.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+pub struct Deed {
+    /// When.
+    pub at: Timestamp,
+    /// The name of who did it.
+    pub actor: String,
+    /// Who that was. Absent for the service itself, and for whoever failed to log in.
+    pub identity: Option<Identity>,
+    /// What they did.
+    pub action: AuditAction,
+    /// To what, such as `run 7`, `job 12`, `token 3` or `user ann`.
+    pub subject: String,
+    /// More about it, for people. It may be empty.
+    pub detail: String,
+}
+
+impl Deed {
+    /// The same with this detail.
+    pub fn with(self, detail: impl Into<String>) -> Self {
+        Self { detail: detail.into(), ..self }
+    }
+}
+
+/// An entry of the audit log.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+pub struct AuditEntry {
+    /// Its place in the log. Later entries have higher ids.
+    pub id: i64,
+    /// What it records.
+    #[serde(flatten)]
+    pub deed: Deed,
+}
+
+/// Which entries of the audit log to list.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+pub struct AuditFilter {
+    /// Only what was done under this name.
+    pub actor: Option<String>,
+    /// Only this action.
+    #[param(inline)]
+    pub action: Option<AuditAction>,
+    /// Only what was done to this, such as `run 7`.
+    pub subject: Option<String>,
+}

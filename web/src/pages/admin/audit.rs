@@ -1,0 +1,54 @@
+//! Who did what, with the filters kept in the address.
+
+use askama::Template;
+use tally_protocol::api::{AuditAction, AuditEntry, AuditFilter, Deed, ErrorCode};
+
+use crate::frame::Frame;
+use crate::pages::{Rendered, render};
+use crate::parts::{Ago, Pager, Place};
+use crate::problem::Problem;
+use crate::show;
+use crate::visitor::{Known, Visitor};
+
+#[derive(Template)]
+#[template(path = "pages/admin/audit.html")]
+struct AuditPage {
+    frame: Frame,
+    filter: AuditFilter,
+    entries: Vec<AuditEntry>,
+    pager: Pager,
+}
+
+impl AuditPage {
+    fn is_filtered(&self) -> bool {
+        self.filter != AuditFilter::default()
+    }
+
+    fn is_chosen(&self, action: &AuditAction) -> bool {
+        self.filter.action == Some(*action)
+    }
+}
+
+pub(super) async fn list(Known(visitor): Known) -> Rendered {
+    let Visitor { service, caller, place, .. } = &visitor;
+    let filter = filter(place)?;
+    let page = service.audit_log(caller, &filter, place.paging()).await?;
+    let pager = Pager::new(place, "after", page.next);
+    render(&AuditPage { frame: Frame::new(&visitor)?.still(), filter, entries: page.items, pager })
+}
+
+/// A form sends its empty fields too, which ask for nothing.
+fn filter(place: &Place) -> Result<AuditFilter, Problem> {
+    let field = |name| place.get(name).map(|it| it.trim().to_owned()).filter(|it| !it.is_empty());
+    let action = field("action").map(|action| action.parse()).transpose();
+    let action = action.map_err(|cause: String| {
+        Problem::new(ErrorCode::Invalid, format!("the address is wrong: {cause}"))
+    })?;
+    Ok(AuditFilter { actor: field("actor"), action, subject: field("subject") })
+}
+
+/// The page of a deed's subject, if it has one.
+fn subject_address(deed: &Deed) -> Option<String> {
+    let (kind, id) = deed.subject.split_once(' ')?;
+    matches!(kind, "run" | "job").then(|| format!("/{kind}s/{id}"))
+}

@@ -1,0 +1,81 @@
+//! The tokens. A new one's secret is in the reply to its form, and in no other.
+
+use askama::Template;
+use axum::response::{IntoResponse, Redirect, Response};
+use serde::Deserialize;
+use serde::de::IgnoredAny;
+use tally_protocol::TokenId;
+use tally_protocol::api::{Identity, IssuedToken, NewToken, Role, Token};
+
+use super::{Draft, refused};
+use crate::frame::Frame;
+use crate::pages::{Rendered, render};
+use crate::parts::{Ago, Pager};
+use crate::problem::Problem;
+use crate::visitor::{Known, Path, Submission, Visitor};
+
+#[derive(Template)]
+#[template(path = "pages/admin/tokens.html")]
+struct TokensPage {
+    frame: Frame,
+    me: Option<Identity>,
+    tokens: Vec<Token>,
+    pager: Pager,
+    issued: Option<IssuedToken>,
+    draft: Draft,
+    problem: Option<String>,
+}
+
+impl TokensPage {
+    fn new(visitor: &Visitor) -> Result<Self, Problem> {
+        let Visitor { service, caller, place, .. } = visitor;
+        let page = service.tokens(caller, place.paging())?;
+        Ok(Self {
+            frame: Frame::new(visitor)?.still(),
+            me: caller.identity(),
+            tokens: page.items,
+            pager: Pager::new(place, "after", page.next),
+            issued: None,
+            draft: Draft::default(),
+            problem: None,
+        })
+    }
+
+    fn is_me(&self, token: &Token) -> bool {
+        self.me == Some(Identity::Token(token.id))
+    }
+}
+
+#[derive(Deserialize)]
+pub(super) struct Fields {
+    name: String,
+    role: Role,
+    #[serde(default)]
+    projects: String,
+}
+
+pub(super) async fn list(Known(visitor): Known) -> Rendered {
+    render(&TokensPage::new(&visitor)?)
+}
+
+pub(super) async fn create(
+    Submission(visitor, Fields { name, role, projects }): Submission<Fields>,
+) -> Result<Response, Problem> {
+    let draft = Draft { name, role, projects };
+    let new =
+        NewToken { name: Some(draft.name.trim().into()), role, projects: draft.project_names() };
+    let issued = visitor.service.create_token(&visitor.caller, new).await;
+    let page = TokensPage::new(&visitor)?;
+    match issued {
+        Ok(issued) => Ok(render(&TokensPage { issued: Some(issued), ..page })?.into_response()),
+        Err(error) => refused(error, |problem| Ok(TokensPage { draft, problem, ..page })),
+    }
+}
+
+pub(super) async fn revoke(
+    Path(id): Path<TokenId>,
+    Submission(visitor, _): Submission<IgnoredAny>,
+) -> Result<Redirect, Problem> {
+    visitor.service.revoke_token(&visitor.caller, id).await?;
+    Ok(Redirect::to("/admin/tokens"))
+}
