@@ -167,16 +167,24 @@ function morphChildren(shown, fresh) {
   });
   for (const gone of [...spare.values()].flat()) gone.remove();
 
-  // A node that moves loses the focus and the selection, so the others move around that one.
-  const anchor = getSelection()?.anchorNode ?? null;
-  const pinned =
-    wanted.find((child) => child.contains(document.activeElement)) ??
-    wanted.find((child) => child.contains(anchor));
   let next = shown.firstChild;
   for (const child of wanted) {
-    if (child === next || child === pinned) next = child.nextSibling;
+    if (child === next || (next && shouldStay(child, next))) next = child.nextSibling;
     else shown.insertBefore(child, next);
   }
+}
+
+/**
+ * A node that moves loses its focus, selection and scroll position. So it stays, and what is in
+ * its way moves instead, if that is mere text or the reader is in it.
+ * @param {Node} node
+ * @param {Node} obstacle The first of its siblings that is not yet in its place.
+ */
+function shouldStay(node, obstacle) {
+  if (node.parentNode !== obstacle.parentNode) return false;
+  if (obstacle.compareDocumentPosition(node) & Node.DOCUMENT_POSITION_PRECEDING) return false;
+  if (obstacle instanceof Text && obstacle.nextElementSibling === node) return true;
+  return node.contains(document.activeElement) || node.contains(getSelection()?.anchorNode ?? null);
 }
 
 /**

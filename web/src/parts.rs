@@ -33,6 +33,7 @@ impl HtmlSafe for Actions {}
 impl HtmlSafe for Ago {}
 impl HtmlSafe for Badge {}
 impl HtmlSafe for Bar {}
+impl HtmlSafe for Definition {}
 impl HtmlSafe for EstimateTable {}
 impl HtmlSafe for LogText {}
 impl HtmlSafe for Pager {}

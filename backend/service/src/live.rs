@@ -15,8 +15,8 @@ pub use crate::scheduler::Incident;
 use crate::signals::Topic;
 use crate::{Action, Caller, Error, Result, Service, Session};
 
-/// The most feeds that are open at once.
-pub const MAX_FEEDS: usize = 512;
+/// The most feeds that are open at once. Each then has a turn well within a proxy's patience.
+pub const MAX_FEEDS: usize = 256;
 /// All boards together get one refresh in this time,
 const SHARED_GAP: Duration = Duration::from_millis(125);
 /// after at most this many that a quiet spell has saved up.
@@ -105,7 +105,7 @@ impl Service {
 impl Feed {
     /// Waits until the board should refresh. The first turn needs no news, since the page may be
     /// older than the feed. The error is `Unavailable` once the service stops; any other means
-    /// that the credential has ended.
+    /// that the credential has ended. Poll it to its end or drop it: other boards queue behind it.
     pub async fn next(&mut self) -> Result<()> {
         let stopping = self.service.signals.stopping.clone();
         stopping.run_until_cancelled(self.take_turn()).await.ok_or_else(Error::unavailable)?

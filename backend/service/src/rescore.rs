@@ -5,7 +5,7 @@ use tally_protocol::api::{DecisionQuery, ErrorCode, RescoreQuery, Rescored, Resc
 use tally_protocol::explain::Decision;
 use tally_rules::{JobAnswer, Policy, Reads, Snapshot};
 
-use crate::{Caller, Error, Result, Service, describe_policy};
+use crate::{Action, Caller, Error, Result, Service, describe_policy};
 
 impl Service {
     /// `GET /jobs/{id}/decision`: the decision behind one of a job's attempts.
@@ -15,9 +15,15 @@ impl Service {
         id: JobId,
         which: DecisionQuery,
     ) -> Result<Decision> {
-        let _ = which;
-        self.explanation(caller, id).await?.decision.ok_or_else(|| {
-            Error::new(ErrorCode::NotFound, format!("job {id} has not been assigned to a worker"))
+        self.authorise(caller, Action::Read)?;
+        let latest = self.visible_job(caller, id).await?.attempts;
+        let decision = self.visible_decision(caller, id, which.attempt.unwrap_or(latest)).await?;
+        decision.ok_or_else(|| {
+            let message = match which.attempt {
+                Some(number) => format!("job {id} has no attempt {number}"),
+                None => format!("job {id} has not been assigned to a worker"),
+            };
+            Error::new(ErrorCode::NotFound, message)
         })
     }
 

@@ -67,3 +67,29 @@ fn refused_reload(policy: &Policy) -> Option<Banner> {
         code: Some(problem.clone()),
     })
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_fault_says_when_and_why_it_began_and_whether_it_is_over() {
+        let at = |secs: i64| Timestamp::from_micros(secs * 1_000_000);
+        let told = |is_panic, ended_at| {
+            let incident =
+                Incident { began_at: at(60), ended_at, is_panic, detail: None, earlier: 0 };
+            let Banner { headline, text, .. } = fault(incident, at(90));
+            format!("{headline} {text}")
+        };
+        assert_eq!(
+            told(false, None),
+            "The scheduler is away. At 00:01:00 UTC it could not write to its database, and it has \
+             been trying to reload for 30 s. No job starts until then."
+        );
+        assert_eq!(
+            told(true, Some(at(80))),
+            "The scheduler has recovered from an error. At 00:01:00 UTC it met an internal error, \
+             and 20 s later it had reloaded. No accepted job was lost."
+        );
+    }
+}

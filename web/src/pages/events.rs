@@ -3,7 +3,7 @@
 use std::convert::Infallible;
 
 use axum::response::IntoResponse;
-use axum::response::sse::{Event, KeepAlive, Sse};
+use axum::response::sse::{Event, Sse};
 use axum::routing::get;
 use futures_util::stream;
 use serde::Deserialize;
@@ -27,7 +27,7 @@ struct Subject {
 async fn open(visitor: Visitor) -> Result<impl IntoResponse, Problem> {
     let Subject { job } = visitor.query()?;
     let feed = visitor.service.feed(&visitor.caller, visitor.session, job).await?;
-    let events = Sse::new(stream::unfold(Some(feed), next)).keep_alive(KeepAlive::new());
+    let events = Sse::new(stream::unfold(Some(feed), next));
     // Otherwise nginx holds the events back until its buffer is full.
     Ok(([("x-accel-buffering", "no")], events))
 }

@@ -45,7 +45,7 @@ struct JobPage {
     log: Option<LogEnd>,
     definition: Definition,
     other_runs: Vec<RunId>,
-    needs: Paged<JobId>,
+    needs: Paged<Need>,
     outputs: Paged<(String, u64)>,
 }
 
@@ -78,6 +78,7 @@ async fn show(visitor: Visitor, Path(id): Path<JobId>) -> Rendered {
     let files = outputs.into_iter().map(|file| (file.path.to_string(), file.bytes));
     let paths = produced.into_iter().flat_map(|produced| produced.outputs);
     let outputs = Vec::from_iter(files.chain(paths.map(|(path, bytes)| (path.to_string(), bytes))));
+    let needs = Need::page(&visitor, needs).await;
     let log = LogEnd::read(&visitor, id, which.attempt).await?;
     render(&JobPage {
         actions: Actions::job(&visitor, id, state, job.prioritized).spread(),
@@ -91,11 +92,31 @@ async fn show(visitor: Visitor, Path(id): Path<JobId>) -> Rendered {
         log,
         definition: Definition::new(definition),
         other_runs: runs,
-        needs: Paged::new(place, "needs", needs),
+        needs,
         outputs: Paged::new(place, "outputs", outputs),
         job,
         frame,
     })
+}
+
+/// A job that must succeed first.
+struct Need {
+    id: JobId,
+    job: Option<Job>,
+}
+
+impl Need {
+    /// Each takes a look-up of its own, so the rest of a page go by their ids.
+    const NAMED: usize = 8;
+
+    async fn page(visitor: &Visitor, ids: Vec<JobId>) -> Paged<Self> {
+        let mut page =
+            Paged::new(&visitor.place, "needs", ids.into_iter().map(|id| Self { id, job: None }));
+        for need in page.items.iter_mut().take(Self::NAMED) {
+            need.job = visitor.service.job(&visitor.caller, need.id).await.ok().map(|it| it.job);
+        }
+        page
+    }
 }
 
 /// What the rules saw, as a file for `tally score`.

@@ -9,6 +9,9 @@ use tally_protocol::poll::Measured;
 use super::Bar;
 use crate::show;
 
+/// The input of an estimate that is shown with the memory.
+const MEMORY_INPUT: &str = "peak_bytes";
+
 /// The stage that a part of an estimate, or one of its inputs, bears on. Workers time only stages.
 fn stage_of(name: &str) -> Stage {
     match name {
@@ -62,7 +65,10 @@ impl EstimateTable {
             let phrases = parts(stage)
                 .filter(|_| says_more)
                 .map(|(part, secs)| format!("{} {}", show::word(part), show::secs(*secs)));
-            let fallbacks = estimate.fallbacks.iter().filter(|input| stage_of(input) == stage);
+            let fallbacks = estimate
+                .fallbacks
+                .iter()
+                .filter(|input| stage_of(input) == stage && *input != MEMORY_INPUT);
             let bars = [("estimated", estimated(stage)), ("actual", actual(stage).unwrap_or(0.0))];
             Row {
                 name: stage.as_str(),
@@ -74,19 +80,20 @@ impl EstimateTable {
             }
         });
         let (estimated, actual) = (show::secs(estimate.secs), show::secs(total_secs));
-        let memory = memory(attempt.predicted_bytes, decision.reserved_bytes, measured.peak_bytes);
+        let memory = memory(decision, attempt.predicted_bytes, measured.peak_bytes);
         Self { rows: rows.collect(), estimated, actual, memory }
     }
 }
 
 /// A prediction of 0 means that there was none.
-fn memory(predicted: u64, reserved: u64, peak: Option<u64>) -> Row {
+fn memory(decision: &Decision, predicted: u64, peak: Option<u64>) -> Row {
     let bars = [("estimated", predicted as f64), ("actual", peak.unwrap_or(0) as f64)];
+    let fallbacks = decision.estimate.fallbacks.iter().filter(|input| *input == MEMORY_INPUT);
     let larger = bars[0].1.max(bars[1].1);
     Row {
         name: "peak memory",
-        parts: format!("{} reserved", show::bytes(reserved)),
-        fallbacks: Vec::new(),
+        parts: format!("{} reserved", show::bytes(decision.reserved_bytes)),
+        fallbacks: fallbacks.cloned().collect(),
         estimated: show::bytes(Some(predicted).filter(|bytes| *bytes > 0)),
         actual: show::bytes(peak),
         bars: bars.map(|part| Bar::new(larger, [part]).with_class("open")),

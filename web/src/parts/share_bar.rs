@@ -4,7 +4,7 @@ use askama::Template;
 use tally_protocol::api::Policy;
 use tally_protocol::explain::Shares;
 
-use super::rule_tone;
+use super::shares::{known, rule_tone};
 use crate::show;
 
 /// A share that is not zero stays visible, however large the others are.
@@ -22,6 +22,7 @@ pub(crate) struct ShareBar {
 struct Segment {
     tone: String,
     label: String,
+    description: String,
     start: f64,
     width: f64,
 }
@@ -38,7 +39,15 @@ impl ShareBar {
         for (rule, &points) in given {
             let width = show::percent(size(points), whole);
             let label = format!("{rule} {}", show::points(points));
-            bar.segments.push(Segment { tone: rule_tone(policy, rule), label, start, width });
+            let description =
+                known(policy, rule).map(|it| it.description.clone()).unwrap_or_default();
+            bar.segments.push(Segment {
+                tone: rule_tone(policy, rule),
+                label,
+                description,
+                start,
+                width,
+            });
             start += width;
             if points < 0.0 {
                 bar.zero = start;

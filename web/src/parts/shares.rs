@@ -11,7 +11,7 @@ const COLOURS: usize = 24;
 /// A share that is not zero stays visible, however large the others are.
 const LEAST_WIDTH_PERCENT: f64 = 0.5;
 
-fn known<'a>(policy: &'a Policy, rule: &str) -> Option<&'a Rule> {
+pub(super) fn known<'a>(policy: &'a Policy, rule: &str) -> Option<&'a Rule> {
     policy.rules.iter().chain(&policy.other_rules).find(|known| known.name == rule)
 }
 
@@ -25,6 +25,8 @@ pub(crate) fn rule_tone(policy: &Policy, rule: &str) -> String {
 #[template(path = "parts/share_chart.html")]
 pub(crate) struct ShareChart {
     rows: Vec<Row>,
+    /// The rules that gave nothing or are switched off, which are folded away.
+    idle: Vec<Row>,
     /// Where 0 lies on the axis, in percent.
     zero: f64,
     total: String,
@@ -64,8 +66,9 @@ impl ShareChart {
         };
         let given = shares.iter().map(|(rule, points)| row(rule, Some(*points)));
         let off = policy.rules.iter().filter(|it| !it.enabled && !shares.contains_key(&it.name));
-        let rows = given.chain(off.map(|rule| row(&rule.name, None))).collect();
-        Self { rows, zero, total: show::points(total) }
+        let all = given.chain(off.map(|rule| row(&rule.name, None)));
+        let (rows, idle) = all.partition(|row| row.width > 0.0);
+        Self { rows, idle, zero, total: show::points(total) }
     }
 }
 
@@ -123,7 +126,7 @@ mod tests {
     fn gains_and_losses_lie_on_either_side_of_one_zero() {
         let chart = chart(&[("Novel", 300.0), ("Penalty", -100.0)]);
         let bars: Vec<_> = chart.rows.iter().map(|row| (row.start, row.width)).collect();
-        assert_eq!((chart.zero, bars), (25.0, vec![(25.0, 75.0), (0.0, 25.0), (25.0, 0.0)]));
+        assert_eq!((chart.zero, bars), (25.0, vec![(25.0, 75.0), (0.0, 25.0)]));
     }
 
     #[test]

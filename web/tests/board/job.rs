@@ -27,7 +27,7 @@ async fn an_assigned_job_shows_each_rule_its_estimate_and_the_runners_up() {
     for rule in farm.admin.get::<Policy>("/policy", &()).await.unwrap().rules {
         shares.says(&[&format!("{} {}", rule.name, rule.description)]);
     }
-    shares.says(&["EstimatedTimeRule", "+3,600", "FairShareRule", "off", "Total +3,"]);
+    shares.says(&["EstimatedTimeRule", "+3,600", "Total +3,", "FairShareRule", "off"]);
     page.section("estimate").says(&[
         "Build",
         "fallback for build_secs",
@@ -78,6 +78,11 @@ async fn a_waiting_job_shows_each_workers_verdict_and_a_blocked_one_its_root() {
     let blocked = browser.page("/jobs/3").await;
     blocked.says(&["root of the delay: second queued", "verdict on second"]);
     blocked.section("verdicts").says(&verdicts);
+    blocked.section("definition").says(&[
+        "Command true Package",
+        "Features kvm",
+        "Needs second queued",
+    ]);
 }
 
 #[tokio::test]

@@ -1,12 +1,14 @@
 //! The board over loopback HTTP, in front of the real service.
 
 mod admin;
+mod decisions;
 mod history;
 mod insight;
 mod job;
 mod lists;
 mod live;
 mod login;
+mod new_rule;
 mod priority;
 mod safety;
 mod tasks;

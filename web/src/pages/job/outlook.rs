@@ -29,28 +29,46 @@ impl Outlook {
             job.ready_at
                 .filter(|_| job.state != JobState::Blocked)
                 .map(|_| (waited, show::waited(job, now))),
-            running.map(|attempt| ("Should be done", attempt_end(attempt, now))),
-            Some((
-                "Its run should be done",
-                run_end.map_or_else(|| "not known yet".into(), |end| ahead(end, now)),
-            )),
+            running.map(|attempt| attempt_end(attempt, now)),
+            Some(("Its run should be done", ahead(run_end, now))),
         ];
         Self(figures.into_iter().flatten().collect())
     }
 }
 
-fn attempt_end(attempt: &Attempt, now: Timestamp) -> String {
-    let end = attempt.started_at + Span::from_secs(attempt.predicted_secs).0;
-    match attempt.predicted_secs {
-        0.0 => "not known yet".into(),
-        _ if end < now => format!("{} ago", show::elapsed(end, now)),
-        _ => ahead(end, now),
+fn attempt_end(attempt: &Attempt, now: Timestamp) -> (&'static str, String) {
+    let predicted = Some(attempt.predicted_secs).filter(|secs| *secs > 0.0);
+    match predicted.map(|secs| attempt.started_at + Span::from_secs(secs).0) {
+        Some(end) if end < now => ("Over its estimate by", show::elapsed(end, now)),
+        end => ("Should be done", ahead(end, now)),
     }
 }
 
-fn ahead(end: Timestamp, now: Timestamp) -> String {
-    match end.since(now).as_secs() {
-        0 => "any moment now".into(),
+/// An end that is due already says only that the estimates behind it were wrong or missing.
+fn ahead(end: Option<Timestamp>, now: Timestamp) -> String {
+    match end.map_or(0, |end| end.since(now).as_secs()) {
+        0 => "not known".into(),
         secs => format!("in {}", show::secs(secs as f64)),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_attempt_is_due_overdue_or_without_an_estimate() {
+        let at = |secs: i64| Timestamp::from_micros(secs * 1_000_000);
+        let end = |predicted_secs: f64, now| {
+            let attempt = serde_json::json!({
+                "id": 1, "number": 1, "worker": "w", "started_at": at(0),
+                "predicted_secs": predicted_secs, "predicted_bytes": 0,
+            });
+            let (name, value) = attempt_end(&serde_json::from_value(attempt).unwrap(), at(now));
+            format!("{name} {value}")
+        };
+        assert_eq!(end(100.0, 10), "Should be done in 1 min 30 s");
+        assert_eq!(end(100.0, 130), "Over its estimate by 30 s");
+        assert_eq!(end(0.0, 130), "Should be done not known");
     }
 }
