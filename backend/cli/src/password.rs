@@ -20,7 +20,7 @@ pub(crate) async fn read(file: Option<&Path>) -> Result<Password> {
     }
     let _hidden = Hidden::new()?;
     let password = checked(&ask("Password").await?)?;
-    if ask("Again").await?.trim_end_matches(['\r', '\n']) != password.0 {
+    if ask("\nAgain").await?.trim_end_matches(['\r', '\n']) != password.0 {
         return Err(Failure::bad_input("the two passwords differ"));
     }
     Ok(password)
@@ -38,9 +38,7 @@ async fn ask(prompt: &str) -> Result<String> {
     // The runtime would wait for a blocking task of its own, and so for the line, even after Ctrl-C.
     std::thread::spawn(|| sender.send(io::stdin().lines().next().transpose()));
     let line = answer.await.map_err(Failure::failed)?;
-    eprintln!();
-    let line =
-        line.map_err(|error| Failure::bad_input(format!("cannot read the password: {error}")))?;
+    let line = line.map_err(|error| Failure::bad_input(format!("cannot read the password: {error}")))?;
     line.ok_or_else(|| Failure::bad_input("no password was given"))
 }
 
@@ -57,6 +55,8 @@ impl Hidden {
 impl Drop for Hidden {
     fn drop(&mut self) {
         stty("echo");
+        // The key that ended the line was not shown either.
+        eprintln!();
     }
 }
 

@@ -28,9 +28,9 @@ const TABS: [(&str, &str); 3] =
 
 /// Each role and what it is for. A user may have any but the last.
 const ROLES: [(Role, &str); 4] = [
-    (Role::Viewer, "Reads the work of some projects, or of all"),
-    (Role::Member, "Also submits, cancels and retries in its projects"),
-    (Role::Superuser, "Also prioritizes and administers, in all projects"),
+    (Role::Viewer, "Reads the work of its projects"),
+    (Role::Member, "Also submits, cancels and retries"),
+    (Role::Superuser, "Does everything, in all projects"),
     (Role::Worker, "Takes jobs, and cannot use the board"),
 ];
 
