@@ -58,8 +58,8 @@ CREATE TABLE runs (
     ended_at    BIGINT,
     counts      TEXT   NOT NULL
 );
-CREATE INDEX runs_by_project ON runs (project, id);
-CREATE INDEX runs_by_state ON runs (state, id);
+-- With `id + 0`, the planner cannot walk the primary key in place of this index.
+CREATE INDEX runs_by_state ON runs (state, project, (id + 0));
 CREATE INDEX runs_hidden ON runs (id) WHERE hidden = 1;
 CREATE INDEX runs_triggered ON runs (project, task, id) WHERE triggered = 1;
 
@@ -71,19 +71,21 @@ CREATE TABLE jobs (
     name        TEXT   NOT NULL,
     kind        TEXT   NOT NULL,
     derivation  TEXT,
+    system      TEXT,
     state       TEXT   NOT NULL,
     prioritized BIGINT NOT NULL,
     ready_at    BIGINT,
     ended_at    BIGINT,
     attempts    BIGINT NOT NULL,
     worker      BIGINT,
+    released_by BIGINT,
     progress    TEXT   NOT NULL,
     needs       TEXT   NOT NULL,
     definition  TEXT   NOT NULL
 );
 CREATE INDEX jobs_by_run ON jobs (run, id);
-CREATE INDEX jobs_by_project ON jobs (project, id);
-CREATE INDEX jobs_by_state ON jobs (state, id);
+-- With `id + 0`, the planner cannot walk the primary key in place of this index.
+CREATE INDEX jobs_by_state ON jobs (state, project, (id + 0));
 CREATE INDEX jobs_by_derivation ON jobs (derivation, id) WHERE derivation IS NOT NULL;
 
 -- The jobs that a run has besides those that it submitted. `project` is the run's.
@@ -103,16 +105,47 @@ CREATE TABLE attempts (
     worker     BIGINT NOT NULL,
     started_at BIGINT NOT NULL,
     peak_bytes BIGINT NOT NULL,
+    ended_at   BIGINT,
+    outcome    TEXT,
     context    TEXT   NOT NULL,
     ending     TEXT
 );
 CREATE UNIQUE INDEX attempts_by_job ON attempts (job, number);
+CREATE INDEX attempts_by_worker ON attempts (worker, (id + 0));
 
 -- Apart from their attempts, which are updated, and all read at every start.
 CREATE TABLE decisions (
     attempt  BIGINT PRIMARY KEY,
     decision TEXT   NOT NULL
 );
+
+-- Sums over steps of time, which outlive the attempts. `per` is project, worker or task; `worker`
+-- is 0 and `task` empty in the rows that are not per those. The last columns count outcomes.
+CREATE TABLE rollups (
+    per               TEXT   NOT NULL,
+    step_secs         BIGINT NOT NULL,
+    start             BIGINT NOT NULL,
+    project           BIGINT NOT NULL,
+    worker            BIGINT NOT NULL,
+    task              TEXT   NOT NULL,
+    started           BIGINT NOT NULL,
+    wait_secs         FLOAT8 NOT NULL,
+    longest_wait_secs FLOAT8 NOT NULL,
+    failed_jobs       BIGINT NOT NULL,
+    slot_secs         FLOAT8 NOT NULL,
+    cpu_secs          FLOAT8 NOT NULL,
+    memory_byte_secs  FLOAT8 NOT NULL,
+    succeeded         BIGINT NOT NULL,
+    failed            BIGINT NOT NULL,
+    timed_out         BIGINT NOT NULL,
+    out_of_memory     BIGINT NOT NULL,
+    lost              BIGINT NOT NULL,
+    stalled           BIGINT NOT NULL,
+    worker_fault      BIGINT NOT NULL,
+    cancelled         BIGINT NOT NULL,
+    deferred          BIGINT NOT NULL,
+    PRIMARY KEY (per, step_secs, start, project, worker, task)
+) WITH (fillfactor = 70);
 
 -- What runs were asked to build. One without a job was in the cache already.
 CREATE TABLE targets (

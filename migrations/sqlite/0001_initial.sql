@@ -59,8 +59,7 @@ CREATE TABLE runs (
     ended_at    INTEGER,
     counts      TEXT    NOT NULL
 ) STRICT;
-CREATE INDEX runs_by_project ON runs (project);
-CREATE INDEX runs_by_state ON runs (state);
+CREATE INDEX runs_by_state ON runs (state, project);
 CREATE INDEX runs_hidden ON runs (id) WHERE hidden = 1;
 CREATE INDEX runs_triggered ON runs (project, task, id) WHERE triggered = 1;
 
@@ -72,19 +71,20 @@ CREATE TABLE jobs (
     name        TEXT    NOT NULL,
     kind        TEXT    NOT NULL,
     derivation  TEXT,
+    system      TEXT,
     state       TEXT    NOT NULL,
     prioritized INTEGER NOT NULL,
     ready_at    INTEGER,
     ended_at    INTEGER,
     attempts    INTEGER NOT NULL,
     worker      INTEGER,
+    released_by INTEGER,
     progress    TEXT    NOT NULL,
     needs       TEXT    NOT NULL,
     definition  TEXT    NOT NULL
 ) STRICT;
 CREATE INDEX jobs_by_run ON jobs (run);
-CREATE INDEX jobs_by_project ON jobs (project);
-CREATE INDEX jobs_by_state ON jobs (state);
+CREATE INDEX jobs_by_state ON jobs (state, project);
 CREATE INDEX jobs_by_derivation ON jobs (derivation) WHERE derivation IS NOT NULL;
 
 -- The jobs that a run has besides those that it submitted. `project` is the run's.
@@ -104,16 +104,47 @@ CREATE TABLE attempts (
     worker     INTEGER NOT NULL,
     started_at INTEGER NOT NULL,
     peak_bytes INTEGER NOT NULL,
+    ended_at   INTEGER,
+    outcome    TEXT,
     context    TEXT    NOT NULL,
     ending     TEXT
 ) STRICT;
 CREATE UNIQUE INDEX attempts_by_job ON attempts (job, number);
+CREATE INDEX attempts_by_worker ON attempts (worker);
 
 -- Apart from their attempts, which are updated, and all read at every start.
 CREATE TABLE decisions (
     attempt  INTEGER PRIMARY KEY,
     decision TEXT    NOT NULL
 ) STRICT;
+
+-- Sums over steps of time, which outlive the attempts. `per` is project, worker or task; `worker`
+-- is 0 and `task` empty in the rows that are not per those. The last columns count outcomes.
+CREATE TABLE rollups (
+    per               TEXT    NOT NULL,
+    step_secs         INTEGER NOT NULL,
+    start             INTEGER NOT NULL,
+    project           INTEGER NOT NULL,
+    worker            INTEGER NOT NULL,
+    task              TEXT    NOT NULL,
+    started           INTEGER NOT NULL,
+    wait_secs         REAL    NOT NULL,
+    longest_wait_secs REAL    NOT NULL,
+    failed_jobs       INTEGER NOT NULL,
+    slot_secs         REAL    NOT NULL,
+    cpu_secs          REAL    NOT NULL,
+    memory_byte_secs  REAL    NOT NULL,
+    succeeded         INTEGER NOT NULL,
+    failed            INTEGER NOT NULL,
+    timed_out         INTEGER NOT NULL,
+    out_of_memory     INTEGER NOT NULL,
+    lost              INTEGER NOT NULL,
+    stalled           INTEGER NOT NULL,
+    worker_fault      INTEGER NOT NULL,
+    cancelled         INTEGER NOT NULL,
+    deferred          INTEGER NOT NULL,
+    PRIMARY KEY (per, step_secs, start, project, worker, task)
+) STRICT, WITHOUT ROWID;
 
 -- What runs were asked to build. One without a job was in the cache already.
 CREATE TABLE targets (

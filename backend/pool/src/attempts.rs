@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use tally_protocol::poll::AttemptResult;
-use tally_protocol::record::{AttemptContext, AttemptEnd, AttemptRecord, Work};
+use tally_protocol::record::{AttemptContext, AttemptEnd, AttemptRecord, Charge, Work};
 use tally_protocol::units::Span;
 use tally_protocol::{AttemptId, JobKind, JobState, Outcome, Stage, Timestamp, WorkerId};
 
@@ -104,7 +104,21 @@ impl Pool {
         if !attempt.stopping {
             self.conclude_job(&attempt, result, now);
         }
+        self.charge(record, &end);
         self.outbox.changes.ended_attempts.push((id, end));
+    }
+
+    fn charge(&mut self, attempt: &AttemptRecord, end: &AttemptEnd) {
+        // The run of an attempt that was being stopped may be gone.
+        let job = self.graph.get(attempt.job);
+        let run = job.and_then(|job| self.graph.run(job.runs[0])).map(|run| &run.record);
+        let own_run = run.filter(|run| run.project == attempt.context.project);
+        self.outbox.changes.charges.push(Charge {
+            task: own_run.and_then(|run| run.task.clone()),
+            failed_job: end.outcome != Outcome::Cancelled
+                && job.is_some_and(|job| job.status.state == JobState::Failed),
+            ..Charge::new(attempt, end)
+        });
     }
 
     fn judge_worker(&mut self, id: WorkerId, result: &AttemptResult, now: Timestamp) {
@@ -141,6 +155,9 @@ impl Pool {
             Outcome::Succeeded => {
                 (progress.outputs, progress.produced) = (result.outputs.into(), result.produced);
                 let ready = self.graph.succeed(id, now);
+                for dependent in &ready {
+                    self.graph.status_mut(*dependent).progress.released_by = Some(id);
+                }
                 return self
                     .fleet
                     .edit(attempt.record.worker, |worker| worker.reports.suggest(ready));

@@ -3,6 +3,7 @@
 use std::hash::BuildHasher;
 
 use rustc_hash::FxBuildHasher;
+use tally_protocol::api::StepAhead;
 use tally_protocol::record::Work;
 use tally_protocol::units::Span;
 use tally_protocol::{JobId, JobState, RunId, Timestamp};
@@ -61,6 +62,31 @@ impl Pool {
             .map(|(_, other)| other.min(work))
             .sum();
         Some(now + Span::from_secs(chain_secs.max((work + others) / capacity)).0)
+    }
+
+    /// The first jobs of a run's longest chain, from one that is running or queued.
+    pub fn chain_ahead(&self, run: RunId, limit: usize, now: Timestamp) -> Vec<StepAhead> {
+        let fastest = self.fleet.best_cpu_score();
+        let own_secs = |id| self.outlook.work(id) as f64 / fastest;
+        let secs_behind = |id| self.outlook.chain(id) as f64 / fastest - own_secs(id);
+        let in_run = |id: JobId| self.graph[id].runs.contains(&run);
+        let attempts = self.fleet.iter().flat_map(|worker| worker.attempts.values());
+        let running = attempts.filter(|it| !it.stopping && in_run(it.record.job)).map(|attempt| {
+            let spent = now.since(attempt.record.started_at).as_secs_f64();
+            (attempt.record.job, (attempt.record.context.predicted_secs - spent).max(0.0))
+        });
+        let queued = self.outlook.ready(run).next_back().map(|(_, id)| (id, own_secs(id)));
+        let length = |(id, secs): &(JobId, f64)| secs + secs_behind(*id);
+        let head = running.chain(queued).max_by(|one, other| length(one).total_cmp(&length(other)));
+        let chain = std::iter::successors(head, |(id, _)| {
+            let dependents = self.graph[*id].dependents.iter().copied();
+            let waiting = dependents
+                .filter(|id| in_run(*id) && self.graph[*id].status.state == JobState::Blocked);
+            waiting.max_by_key(|id| self.outlook.chain(*id)).map(|id| (id, own_secs(id)))
+        });
+        let step =
+            |(job, secs)| StepAhead { job, name: self.graph[job].definition.name.clone(), secs };
+        chain.take(limit).map(step).collect()
     }
 
     pub(crate) fn follow_outlook(&mut self) {

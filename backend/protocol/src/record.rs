@@ -1,8 +1,10 @@
 //! The scheduler's durable state: the pool emits [`Changes`], the store keeps them, and a new
 //! pool starts from what was [`Saved`].
 
+mod charge;
 mod definition;
 
+pub use charge::Charge;
 pub use definition::{Ability, CommandWork, JobDefinition, Requirements, Work};
 
 use std::collections::BTreeMap;
@@ -46,6 +48,8 @@ pub struct Changes {
     pub peaks: Vec<(AttemptId, u64)>,
     /// Attempts to close.
     pub ended_attempts: Vec<(AttemptId, AttemptEnd)>,
+    /// What those attempts used.
+    pub charges: Vec<Charge>,
 }
 
 impl Changes {
@@ -61,6 +65,7 @@ impl Changes {
             && self.new_attempts.is_empty()
             && self.peaks.is_empty()
             && self.ended_attempts.is_empty()
+            && self.charges.is_empty()
     }
 }
 
@@ -260,7 +265,7 @@ impl Default for JobStatus {
     }
 }
 
-/// What a job's attempts have come to. Nothing queries it, so a store may keep it as JSON.
+/// What a job's attempts have come to. A store may keep it as JSON.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct JobProgress {
@@ -288,6 +293,9 @@ pub struct JobProgress {
     /// Whether it is blocked until the service has planned what it needs next.
     #[serde(skip_serializing_if = "is_default")]
     pub unplanned: bool,
+    /// The dependency whose end made it ready.
+    #[serde(skip_serializing_if = "is_default")]
+    pub released_by: Option<JobId>,
 }
 
 fn is_default<T: Default + PartialEq>(value: &T) -> bool {

@@ -34,6 +34,10 @@ impl Columns {
         self.next::<i64>()?.try_into().map_err(|error| self.damaged(error))
     }
 
+    pub(crate) fn sum(&mut self) -> Result<u64> {
+        self.next::<i64>()?.try_into().map_err(|error| self.damaged(error))
+    }
+
     pub(crate) fn time(&mut self) -> Result<Timestamp> {
         self.next().map(Timestamp::from_micros)
     }

@@ -31,8 +31,8 @@ const STAGE_RUNS: Template = (
     "",
 );
 const ADD_JOBS: Template = (
-    "INSERT INTO jobs (id, run, project, name, kind, derivation, needs, definition,
-        state, prioritized, ready_at, ended_at, attempts, worker, progress) VALUES ",
+    "INSERT INTO jobs (id, run, project, name, kind, derivation, system, needs, definition,
+        state, prioritized, ready_at, ended_at, attempts, worker, released_by, progress) VALUES ",
     "",
 );
 const SHARE_JOBS: Template = (
@@ -41,8 +41,8 @@ const SHARE_JOBS: Template = (
     ") AS given WHERE column1 <> (SELECT run FROM jobs WHERE id = column2) ON CONFLICT DO NOTHING",
 );
 const REPLAN_JOBS: Template = (
-    "UPDATE jobs SET name = column2, kind = column3, derivation = column4, needs = column5,
-        definition = column6 FROM (VALUES ",
+    "UPDATE jobs SET name = column2, kind = column3, derivation = column4, system = column5,
+        needs = column6, definition = column7 FROM (VALUES ",
     ") AS given WHERE id = column1",
 );
 const UPDATE_RUNS: Template = (
@@ -52,18 +52,20 @@ const UPDATE_RUNS: Template = (
 );
 const UPDATE_JOBS: Template = (
     "UPDATE jobs SET state = column2, prioritized = column3, ready_at = column4, ended_at = column5,
-        attempts = column6, worker = column7, progress = column8 FROM (VALUES ",
+        attempts = column6, worker = column7, released_by = column8, progress = column9
+     FROM (VALUES ",
     ") AS given WHERE id = column1",
 );
 const ADD_ATTEMPTS: Template = (
-    "INSERT INTO attempts (id, job, worker, number, started_at, context, peak_bytes, ending)
-     VALUES ",
+    "INSERT INTO attempts (id, job, worker, number, started_at, context, peak_bytes,
+        ended_at, outcome, ending) VALUES ",
     "",
 );
 const ADD_DECISIONS: Template = ("INSERT INTO decisions (attempt, decision) VALUES ", "");
 const UPDATE_ATTEMPTS: Template = (
     "UPDATE attempts SET peak_bytes = COALESCE(column2, peak_bytes),
-        ending = COALESCE(column3, ending) FROM (VALUES ",
+        ended_at = COALESCE(column3, ended_at), outcome = COALESCE(column4, outcome),
+        ending = COALESCE(column5, ending) FROM (VALUES ",
     ") AS given WHERE id = column1",
 );
 
@@ -95,13 +97,14 @@ impl Store {
             .rows(ADD_DECISIONS, new, |(record, why)| values![record.id.0, json(why)])
             .await?;
         let peaks = transaction.rows(UPDATE_ATTEMPTS, &changes.peaks, |(id, bytes)| {
-            values![id.0, *bytes, None::<String>]
+            values![id.0, *bytes].into_iter().chain(ending(None))
         });
         peaks.await?;
         let ends = transaction.rows(UPDATE_ATTEMPTS, &changes.ended_attempts, |(id, end)| {
-            values![id.0, None::<i64>, ending(end)]
+            values![id.0, None::<i64>].into_iter().chain(ending(Some(end)))
         });
         ends.await?;
+        transaction.roll_up(changes).await?;
         transaction.extras(extras).await?;
         transaction.commit().await
     }
@@ -152,13 +155,14 @@ fn new_job(job: &JobRecord) -> impl Iterator<Item = Value> + use<> {
     fixed.into_iter().chain(job_plan(definition, needs)).chain(job_status(status))
 }
 
-fn job_plan(definition: &JobDefinition, needs: &[JobId]) -> [Value; 5] {
-    let JobDefinition { name, work, .. } = definition;
+fn job_plan(definition: &JobDefinition, needs: &[JobId]) -> [Value; 6] {
+    let JobDefinition { name, work, requirements, .. } = definition;
     let derivation = work.derivation().map(|(path, _)| path.base_name());
-    values![&**name, work.kind().as_str(), derivation, json(&needs), json(definition)]
+    let system = requirements.system.as_deref();
+    values![&**name, work.kind().as_str(), derivation, system, json(&needs), json(definition)]
 }
 
-fn job_status(status: &JobStatus) -> [Value; 7] {
+fn job_status(status: &JobStatus) -> [Value; 8] {
     values![
         status.state.as_str(),
         status.prioritized,
@@ -166,20 +170,23 @@ fn job_status(status: &JobStatus) -> [Value; 7] {
         status.ended_at,
         status.attempts,
         status.worker.map(|worker| worker.0),
+        status.progress.released_by.map(|job| job.0),
         json(&status.progress),
     ]
 }
 
-fn attempt(attempt: &AttemptRecord) -> [Value; 8] {
+fn attempt(attempt: &AttemptRecord) -> impl Iterator<Item = Value> + use<> {
     let AttemptRecord { id, job, worker, number, started_at, context, peak_bytes, end } = attempt;
     let context =
         AttemptContext { predicted_secs: finite(context.predicted_secs), ..context.clone() };
-    let end = end.as_ref().map(ending);
-    values![id.0, job.0, worker.0, *number, *started_at, json(&context), *peak_bytes, end]
+    let start = values![id.0, job.0, worker.0, *number, *started_at, json(&context), *peak_bytes];
+    start.into_iter().chain(ending(end.as_ref()))
 }
 
-fn ending(end: &AttemptEnd) -> String {
-    json(&AttemptEnd { neighbours: finite(end.neighbours), ..end.clone() })
+fn ending(end: Option<&AttemptEnd>) -> [Value; 3] {
+    let whole =
+        end.map(|end| json(&AttemptEnd { neighbours: finite(end.neighbours), ..end.clone() }));
+    values![end.map(|end| end.at), end.map(|end| end.outcome.as_str()), whole]
 }
 
 /// JSON has no infinity, and one attempt that cannot be read back would fail every later start.

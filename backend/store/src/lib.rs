@@ -15,14 +15,19 @@ mod commit;
 mod database;
 mod error;
 mod extras;
+mod lanes;
 mod lists;
 mod migrate;
 mod paths;
 mod recover;
+mod rollups;
+mod search;
 mod statement;
 #[cfg(feature = "testing")]
 pub mod testing;
+mod timeline;
 mod url;
+mod usage;
 mod users;
 mod writer;
 

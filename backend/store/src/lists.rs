@@ -1,5 +1,6 @@
 //! Runs, jobs and attempts as the API shows them. Lists are paged by id, each along an index.
 
+use std::slice;
 use std::sync::Arc;
 
 use serde::Deserialize;
@@ -12,6 +13,7 @@ use tally_protocol::{AttemptId, JobId, JobKind, JobState, ProjectId, RunId, RunS
 use crate::Store;
 use crate::columns::Columns;
 use crate::error::Result;
+use crate::lanes::{Listed, Order, before};
 use crate::statement::{Statement, Value, values};
 
 const RUNS: &str = "
@@ -54,7 +56,7 @@ impl Scope {
         }
     }
 
-    fn limit(&self, statement: Statement) -> Statement {
+    pub(crate) fn limit(&self, statement: Statement) -> Statement {
         match self {
             Self::All => statement,
             Self::Only(projects) if projects.is_empty() => statement.and(" AND 1 = 0", []),
@@ -87,18 +89,29 @@ impl Store {
         state: Option<RunState>,
         paging: Paging,
     ) -> Result<Page<Run>> {
-        let statement = scope
-            .limit(Statement::new(RUNS))
-            .and_if(" AND state = ?", state.map(RunState::as_str))
-            .and_if(" AND id < ?", paging.after)
-            .and(" ORDER BY id DESC LIMIT ?", values![paging.limit() + 1]);
+        let limit = paging.limit() + 1;
+        let statement = if *scope == Scope::All && state.is_none() {
+            Statement::new(RUNS).and_if(" AND id < ?", paging.after)
+        } else {
+            let states = state.as_ref().map_or(RunState::ALL, slice::from_ref);
+            let lanes =
+                self.lanes(Listed::Runs, scope, states.iter().copied().map(RunState::as_str));
+            let ids = lanes.await?.first(before(paging.after), Order::NewestFirst, limit);
+            Statement::new(RUNS).and(" AND id IN ", []).and_ids(self.all(ids, Columns::next).await?)
+        };
+        let statement = statement.and(" ORDER BY id DESC LIMIT ?", values![limit]);
         Ok(page(self.all(statement, run).await?, paging, |run| run.id.0))
     }
 
     /// The latest run of a configured task.
     pub async fn last_triggered(&self, project: ProjectId, task: &str) -> Result<Option<Run>> {
-        let sql = " AND triggered = 1 AND project = ? AND task = ? ORDER BY id DESC LIMIT 1";
-        self.one(Statement::new(RUNS).and(sql, values![project.0, task]), run).await
+        Ok(self.triggered(project, task, 1).await?.pop())
+    }
+
+    /// The latest runs of a configured task, newest first.
+    pub async fn triggered(&self, project: ProjectId, task: &str, limit: u32) -> Result<Vec<Run>> {
+        let sql = " AND triggered = 1 AND project = ? AND task = ? ORDER BY id DESC LIMIT ?";
+        self.all(Statement::new(RUNS).and(sql, values![project.0, task, limit]), run).await
     }
 
     /// A run, if it is one of a configured task.
@@ -126,13 +139,21 @@ impl Store {
             Some(run) => self.id_range(run).await?,
             None => (1, i64::MAX),
         };
+        let states = state.as_ref().map_or(JobState::ALL, slice::from_ref);
         let (run, state) = (run.map(|run| run.0), state.map(JobState::as_str));
         let (after, limit) = (paging.after.unwrap_or(0), paging.limit() + 1);
-        let own = own_jobs("", scope)
-            .and_if(" AND run = ?", run)
-            .and_if(" AND state = ?", state)
-            .and(" AND id > ? AND id <= ?", values![after.max(first - 1), last])
-            .and(" ORDER BY id LIMIT ?", values![limit]);
+        let first = first.max(after.saturating_add(1));
+        let own = if state.is_none() && (run.is_some() || *scope == Scope::All) {
+            own_jobs("", scope)
+                .and_if(" AND run = ?", run)
+                .and(" AND id BETWEEN ? AND ?", values![first, last])
+        } else {
+            let states = states.iter().copied().map(JobState::as_str);
+            let lanes = self.lanes(Listed::Jobs(run), scope, states).await?;
+            let ids = self.all(lanes.first(first..=last, Order::OldestFirst, limit), Columns::next);
+            own_jobs("", &Scope::All).and(" AND id IN ", []).and_ids(ids.await?)
+        };
+        let own = own.and(" ORDER BY id LIMIT ?", values![limit]);
         let mut jobs = self.all(own, job).await?;
         if run.is_some() || *scope != Scope::All {
             let shared = shared_jobs("", scope, limit, |pairs| {
@@ -226,7 +247,7 @@ impl Store {
     }
 
     /// The lowest and highest id of a run's own jobs; an empty range if it has none.
-    async fn id_range(&self, run: RunId) -> Result<(i64, i64)> {
+    pub(crate) async fn id_range(&self, run: RunId) -> Result<(i64, i64)> {
         let sql = "SELECT (SELECT id FROM jobs WHERE run = ? ORDER BY id LIMIT 1),
             (SELECT id FROM jobs WHERE run = ? ORDER BY id DESC LIMIT 1)";
         let range = self.one(Statement::with(sql, values![run.0, run.0]), |row| {
@@ -236,7 +257,7 @@ impl Store {
     }
 }
 
-fn own_jobs(more_columns: &'static str, scope: &Scope) -> Statement {
+pub(crate) fn own_jobs(more_columns: &'static str, scope: &Scope) -> Statement {
     let columns = Statement::new(OWN_RUN).and(JOB_COLUMNS, []).and(more_columns, []);
     scope.limit(columns.and(FROM_JOBS, []))
 }
@@ -271,7 +292,7 @@ fn run(row: &mut Columns) -> Result<Run> {
     })
 }
 
-fn job(row: &mut Columns) -> Result<Job> {
+pub(crate) fn job(row: &mut Columns) -> Result<Job> {
     /// The part of a [`JobProgress`] that a list shows, without its many outputs.
     #[derive(Deserialize)]
     struct Brief {
@@ -301,7 +322,7 @@ fn job_detail(row: &mut Columns) -> Result<JobDetail> {
     Ok(JobDetail { job, definition, needs, runs, outputs: outputs.into(), produced, history })
 }
 
-fn attempt(row: &mut Columns) -> Result<Attempt> {
+pub(crate) fn attempt(row: &mut Columns) -> Result<Attempt> {
     let (id, number, worker, started_at) = (row.next()?, row.count()?, row.next()?, row.time()?);
     let AttemptContext { predicted_secs, predicted_bytes, cpu_score, .. } = row.json()?;
     let (id, end) = (AttemptId(id), row.json()?);

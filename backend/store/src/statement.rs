@@ -23,6 +23,7 @@ pub(crate) struct Statement {
 /// A null has a type too, which PostgreSQL goes by when it prepares a statement.
 pub(crate) enum Value {
     Integer(Option<i64>),
+    Real(Option<f64>),
     Text(Option<String>),
     Bytes(Option<Vec<u8>>),
 }
@@ -53,6 +54,12 @@ impl Statement {
         self
     }
 
+    /// Appends another statement.
+    pub(crate) fn and_all(mut self, other: Self) -> Self {
+        self.sql.push_str(&other.sql);
+        self.and("", other.values)
+    }
+
     /// Appends a condition with one `?`, if there is a value for it.
     pub(crate) fn and_if(self, sql: &'static str, value: Option<impl Into<Value>>) -> Self {
         match value {
@@ -69,11 +76,17 @@ impl Statement {
         self.and(")", [])
     }
 
+    /// Appends a list for `IN`. It starts with 0, which no row has, since it may not be empty.
+    pub(crate) fn and_ids(self, ids: impl IntoIterator<Item = i64>) -> Self {
+        self.and_tuple([0].into_iter().chain(ids).map(Value::from))
+    }
+
     pub(crate) fn query(self, dialect: Dialect) -> Query<'static, Any, AnyArguments> {
         // SQLite takes `$1` too, but looks each one up by a linear search.
         let sql = if dialect == Dialect::Postgres { numbered(&self.sql) } else { self.sql };
         self.values.into_iter().fold(sqlx::query(AssertSqlSafe(sql)), |query, value| match value {
             Value::Integer(integer) => query.bind(integer),
+            Value::Real(real) => query.bind(real),
             Value::Text(text) => query.bind(text),
             Value::Bytes(bytes) => query.bind(bytes),
         })
@@ -117,6 +130,7 @@ conversions! {
     bool => Integer(i64::from),
     u64 => Integer(u64::cast_signed),
     Timestamp => Integer(Timestamp::micros),
+    f64 => Real(f64::from),
     String => Text(String::from),
     &str => Text(String::from),
     &[u8] => Bytes(Vec::from),

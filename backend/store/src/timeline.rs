@@ -1,0 +1,117 @@
+//! A run's attempts and critical path, at a cost that does not grow beyond a fixed number of jobs.
+//!
+//! The database joins the rows into one JSON text, which is several times faster than fetching each.
+
+use std::collections::BTreeMap;
+
+use tally_protocol::api::{PathStep, Run, Timeline, TimelineAttempt};
+use tally_protocol::nix::Source;
+use tally_protocol::record::JobProgress;
+use tally_protocol::{JobId, JobState, Outcome, RunId, Timestamp, WorkerId};
+
+use crate::columns::Columns;
+use crate::error::Result;
+use crate::lanes::{Listed, Order};
+use crate::statement::{Statement, values};
+use crate::{Scope, Store};
+
+/// The most jobs whose attempts are all read, and the most steps of a path.
+const MOST_JOBS: u32 = 12_000;
+/// A larger run is represented by this many jobs spread evenly, and its last ones.
+const SAMPLE: i64 = 6000;
+const SAMPLE_OF_LAST: i64 = 1000;
+
+/// An attempt as the members of a JSON array.
+const ATTEMPT: &str = "
+    job || ',' || attempts.worker || ',' || started_at || ','
+        || COALESCE('[' || attempts.ended_at || ',\"' || outcome || '\"]', 'null')";
+type Packed = (JobId, WorkerId, i64, Option<(i64, Outcome)>);
+
+impl Store {
+    /// The attempts of a run's jobs, or of a sample of them, and the workers' names.
+    pub async fn timeline(&self, run: &Run) -> Result<Timeline> {
+        let (first, last) = self.id_range(run.id).await?;
+        let started = [JobState::Running, JobState::Succeeded, JobState::Failed];
+        let is_large = run.counts.total() > MOST_JOBS.into();
+        let is_sample =
+            started.iter().map(|state| run.counts.get(*state)).sum::<u64>() > MOST_JOBS.into();
+        let own = if is_sample {
+            let sql = "WITH RECURSIVE picks (pick) AS (SELECT CAST(? AS BIGINT) UNION ALL
+                    SELECT pick - CASE WHEN pick > ? THEN 1 ELSE ? END FROM picks WHERE pick > ?)
+                SELECT pick AS found FROM picks WHERE (SELECT run FROM jobs WHERE id = pick) = ?";
+            let stride = (last - first) / SAMPLE + 1;
+            Statement::with(sql, values![last, last - SAMPLE_OF_LAST, stride, first, run.id.0])
+        } else if is_large {
+            let listed = Listed::Jobs(Some(run.id.0));
+            let lanes = self.lanes(listed, &Scope::All, started.map(JobState::as_str)).await?;
+            lanes.first(first..=last, Order::OldestFirst, MOST_JOBS)
+        } else {
+            Statement::with("SELECT id AS found FROM jobs WHERE run = ?", values![run.id.0])
+        };
+        let shared = "SELECT job FROM shared_jobs WHERE run = ? ORDER BY job DESC LIMIT ?";
+        let statement = Statement::new("SELECT '[' || string_agg((SELECT string_agg('[' || ")
+            .and(ATTEMPT, [])
+            .and(" || ']', ',') FROM attempts WHERE job = found), ',') || ']'", [])
+            .and(" FROM (SELECT found FROM (", [])
+            .and_all(own)
+            .and(") AS own UNION ALL SELECT job FROM (", [])
+            .and(shared, values![run.id.0, MOST_JOBS])
+            .and(") AS others) AS chosen", []);
+        let packed = self.one(statement, Columns::json::<Option<Vec<Packed>>>).await?;
+        let mut attempts: Vec<_> = packed.into_iter().flatten().flatten().map(unpack).collect();
+        attempts.sort_unstable_by_key(|attempt| (attempt.started_at, attempt.job));
+        let workers = self.all(Statement::new("SELECT id, name FROM workers"), |row| {
+            Ok((WorkerId(row.next()?), row.next()?))
+        });
+        let workers = workers.await?.into_iter().collect();
+        Ok(Timeline { attempts, is_sample, workers, ..Timeline::default() })
+    }
+
+    /// The chain of a run's jobs that leads to this one, in which each end made the next job ready.
+    pub async fn path_to(&self, run: RunId, last: JobId) -> Result<Vec<PathStep>> {
+        let chain = "WITH RECURSIVE chain (link, depth) AS (SELECT CAST(? AS BIGINT), 1 UNION ALL
+                SELECT (SELECT released_by FROM jobs WHERE id = link), depth + 1 FROM chain
+                WHERE link IS NOT NULL AND depth < ?)
+            SELECT '[' || string_agg((SELECT '[' || depth || ',' || id || ','
+                || COALESCE(CAST(ready_at AS TEXT), 'null') || ',' || COALESCE((SELECT '[' || ";
+        let rest =
+            " || ']' FROM attempts WHERE job = link AND number = jobs.attempts), 'null') || ']'
+                FROM jobs WHERE id = link AND (run + 0 = ?
+                    OR (SELECT COUNT(*) FROM shared_jobs WHERE run = ? AND job = link) > 0)
+            ), ',') || ']' FROM chain";
+        let statement = Statement::with(chain, values![last.0, MOST_JOBS])
+            .and(ATTEMPT, [])
+            .and(rest, values![run.0, run.0]);
+        type Link = (u32, JobId, Option<i64>, Option<Packed>);
+        let links = self.one(statement, Columns::json::<Option<Vec<Link>>>).await?;
+        let mut links = links.flatten().unwrap_or_default();
+        links.sort_unstable_by_key(|(depth, ..)| std::cmp::Reverse(*depth));
+        let step = |(_, job, ready_at, attempt): Link| PathStep {
+            job,
+            ready_at: ready_at.map(Timestamp::from_micros),
+            attempt: attempt.map(unpack),
+        };
+        Ok(links.into_iter().map(step).collect())
+    }
+
+    /// The names of a few hundred jobs at most.
+    pub async fn job_names(&self, jobs: &[JobId]) -> Result<BTreeMap<JobId, String>> {
+        let statement = Statement::new("SELECT id, name FROM jobs WHERE id IN ")
+            .and_ids(jobs.iter().map(|job| job.0));
+        let names = self.all(statement, |row| Ok((JobId(row.next()?), row.next()?))).await?;
+        Ok(names.into_iter().collect())
+    }
+
+    /// The flake that a run's first job has fetched.
+    pub async fn source(&self, run: RunId) -> Result<Option<Source>> {
+        let (first, _) = self.id_range(run).await?;
+        let sql = "SELECT progress FROM jobs WHERE id = ? AND run = ?";
+        let progress = self.one(Statement::with(sql, values![first, run.0]), Columns::json);
+        Ok(progress.await?.and_then(|progress: JobProgress| progress.produced?.source))
+    }
+}
+
+fn unpack((job, worker, started_at, end): Packed) -> TimelineAttempt {
+    let end = end.map(|(at, outcome)| (Timestamp::from_micros(at), outcome));
+    TimelineAttempt { job, worker, started_at: Timestamp::from_micros(started_at), end }
+}
