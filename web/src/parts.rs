@@ -8,7 +8,6 @@ mod estimate;
 mod log;
 mod marks;
 mod pager;
-mod priority;
 mod runs;
 mod share_bar;
 mod shares;
@@ -23,7 +22,6 @@ pub(crate) use estimate::{EstimateTable, stage_secs};
 pub(crate) use log::LogText;
 pub(crate) use marks::{Ago, Badge};
 pub(crate) use pager::{PAGE_ITEMS, Paged, Pager, Place};
-pub(crate) use priority::PriorityForm;
 pub(crate) use runs::{RunTable, StateFilter};
 pub(crate) use share_bar::ShareBar;
 pub(crate) use shares::{ShareChart, ShareChips, rule_tone};
@@ -37,7 +35,6 @@ impl HtmlSafe for Definition {}
 impl HtmlSafe for EstimateTable {}
 impl HtmlSafe for LogText {}
 impl HtmlSafe for Pager {}
-impl HtmlSafe for PriorityForm {}
 impl HtmlSafe for RunTable {}
 impl HtmlSafe for ShareBar {}
 impl HtmlSafe for ShareChart {}

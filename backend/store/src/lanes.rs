@@ -68,9 +68,7 @@ impl Lanes {
         // SQLite merges lazily only lanes without an order of their own, PostgreSQL only those with.
         let lane = |lane| match self.dialect {
             Dialect::Sqlite => self.lane(lane, &ids),
-            Dialect::Postgres => {
-                enclose(cut(self.lane(lane, &ids)))
-            }
+            Dialect::Postgres => enclose(cut(self.lane(lane, &ids))),
         };
         let group = |lanes| enclose(merge(&mut <[_]>::iter(lanes).map(lane)));
         merge(&mut self.lanes.chunks(MOST_MERGED).map(group))

@@ -1,21 +1,30 @@
-//! One run: its progress and its jobs.
+//! One run: its progress, its failures, its timeline and its jobs.
 
-use super::Routes;
+mod layout;
+mod path;
+mod timeline;
+
 use askama::Template;
 use axum::routing::get;
 use serde::Deserialize;
-use tally_protocol::api::{Job, JobFilter, Paging, Run, RunWait};
+use tally_protocol::api::{Job, JobFilter, Page, Paging, Run, RunWait};
 use tally_protocol::nix::Target;
 use tally_protocol::{JobState, RunId, RunState};
 
-use super::{Rendered, render};
+use super::{Rendered, Routes, render, worker};
+use crate::export::Csv;
 use crate::frame::Frame;
-use crate::parts::{Ago, Badge, Bar, Pager, PriorityForm, StateFilter};
+use crate::parts::{Actions, Ago, Badge, Bar, PAGE_ITEMS, Pager, StateFilter};
+use crate::problem::Problem;
 use crate::show;
 use crate::visitor::{Path, Visitor};
+use path::CriticalPath;
+use timeline::Drawing;
+
+const FAILURES_SHOWN: u32 = 5;
 
 pub(super) fn routes() -> Routes {
-    Routes::new().route("/runs/{id}", get(show))
+    Routes::new().route("/runs/{id}", get(show)).route("/runs/{id}/jobs.csv", get(export))
 }
 
 #[derive(Template)]
@@ -23,45 +32,139 @@ pub(super) fn routes() -> Routes {
 struct RunPage {
     frame: Frame,
     run: Run,
-    took: String,
-    priority: Option<PriorityForm>,
+    revision: Option<String>,
+    /// When it ended or should end, in a sentence.
+    outlook: String,
+    actions: Actions,
     bar: Bar,
+    failures: Vec<(Job, Actions)>,
+    drawing: Option<Drawing>,
+    is_sample: bool,
+    path: Option<CriticalPath>,
+    state: Option<JobState>,
     filter: StateFilter,
-    jobs: Vec<Job>,
+    jobs: Vec<(Job, Actions)>,
     pager: Pager,
     targets: Vec<Target>,
     target_pager: Pager,
 }
 
 #[derive(Deserialize)]
-struct TargetPlace {
+struct Choice {
+    state: Option<JobState>,
     targets: Option<i64>,
 }
 
 async fn show(visitor: Visitor, Path(id): Path<RunId>) -> Rendered {
     let Visitor { service, caller, place, .. } = &visitor;
+    let Choice { state, targets } = visitor.query()?;
     let run = service.run(caller, id, RunWait::default()).await?;
-    let filter = JobFilter { run: Some(id), ..visitor.query()? };
-    let page = service.jobs(caller, &filter, place.paging()).await?;
-    let after = visitor.query::<TargetPlace>()?.targets;
-    let targets = service.targets(caller, id, Paging { after, ..Paging::default() }).await?;
+    let page = jobs(&visitor, id, state, place.paging()).await?;
+    let first = Paging { after: None, limit: Some(FAILURES_SHOWN) };
+    let failures = match run.counts.failed {
+        0 => Vec::new(),
+        _ => jobs(&visitor, id, Some(JobState::Failed), first).await?.items,
+    };
+    let paging = Paging { after: targets, limit: Some(PAGE_ITEMS as u32) };
+    let targets = service.targets(caller, id, paging).await?;
+    let timeline = service.timeline(caller, id).await?;
     let frame = Frame::new(&visitor)?;
     let counts = JobState::ALL.iter().map(|state| (*state, run.counts.get(*state)));
-    let offered = counts.filter(|(state, count)| *count > 0 || filter.state == Some(*state));
+    let offered = counts.filter(|(offered, count)| *count > 0 || state == Some(*offered));
+    let with_actions = |job: Job| {
+        let actions = Actions::job(&visitor, job.id, job.state, job.prioritized);
+        (job, actions)
+    };
     render(&RunPage {
-        took: show::elapsed(run.created_at, run.ended_at.unwrap_or(frame.now)),
-        priority: PriorityForm::new(&visitor, run.prioritized)
-            .filter(|_| run.state == RunState::Running),
+        revision: service.revision(caller, id).await?,
+        outlook: outlook(&run, &frame),
+        actions: Actions::run(&visitor, &run).spread(),
         bar: Bar::progress(run.counts).with_class("tall"),
+        failures: failures.into_iter().map(with_actions).collect(),
+        drawing: Drawing::new(&run, &timeline, frame.now),
+        is_sample: timeline.is_sample,
+        path: CriticalPath::new(&timeline, run.ended_at.unwrap_or(frame.now)),
+        state,
         filter: StateFilter::new(
             place,
             offered.map(|(state, count)| (state.as_str(), Some(count))),
         ),
-        jobs: page.items,
+        jobs: page.items.into_iter().map(with_actions).collect(),
         pager: Pager::new(place, "after", page.next),
         target_pager: Pager::new(place, "targets", targets.next),
         targets: targets.items,
         run,
         frame,
     })
+}
+
+fn outlook(run: &Run, frame: &Frame) -> String {
+    let took = show::elapsed(run.created_at, run.ended_at.unwrap_or(frame.now));
+    match (run.state, run.expected_end) {
+        (RunState::Running, Some(end)) if end <= frame.now => {
+            format!("Running for {took}, and past its estimate.")
+        }
+        (RunState::Running, Some(end)) => {
+            format!("Expected to end in {}, after {took} so far.", show::elapsed(frame.now, end))
+        }
+        (RunState::Running, None) if run.counts.unfinished() == 0 => {
+            format!("Running for {took}, and waiting for more jobs to be submitted.")
+        }
+        (RunState::Running, None) => {
+            format!("Running for {took}. No end is in sight until a suitable worker is online.")
+        }
+        (RunState::Succeeded, _) => format!("Succeeded in {took}."),
+        (RunState::Failed, _) => format!("Failed after {took}."),
+        (RunState::Cancelled, _) => format!("Cancelled after {took}."),
+    }
+}
+
+async fn jobs(
+    visitor: &Visitor,
+    run: RunId,
+    state: Option<JobState>,
+    paging: Paging,
+) -> Result<Page<Job>, Problem> {
+    let filter = JobFilter { run: Some(run), project: None, state };
+    Ok(visitor.service.jobs(&visitor.caller, &filter, paging).await?)
+}
+
+async fn export(visitor: Visitor, Path(id): Path<RunId>) -> Result<Csv<10>, Problem> {
+    let Choice { state, .. } = visitor.query()?;
+    visitor.service.run(&visitor.caller, id, RunWait::default()).await?;
+    let headings = [
+        "job",
+        "name",
+        "kind",
+        "state",
+        "worker",
+        "attempts",
+        "ready_at",
+        "started_at",
+        "ended_at",
+        "message",
+    ];
+    let mut csv = Csv::new(&format!("run-{id}-jobs"), headings);
+    let mut paging = Paging { after: None, limit: Some(Paging::MAX_LIMIT) };
+    loop {
+        let page = jobs(&visitor, id, state, paging).await?;
+        for job in page.items {
+            csv.row([
+                job.id.0.into(),
+                job.name.into(),
+                job.kind.as_str().into(),
+                job.state.as_str().into(),
+                job.worker.into(),
+                u64::from(job.attempts).into(),
+                job.ready_at.into(),
+                job.started_at.into(),
+                job.ended_at.into(),
+                job.message.into(),
+            ]);
+        }
+        paging.after = page.next;
+        if paging.after.is_none() || csv.is_full() {
+            return Ok(csv);
+        }
+    }
 }

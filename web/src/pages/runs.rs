@@ -1,12 +1,11 @@
 //! All runs, newest first.
 
-use super::Routes;
 use askama::Template;
 use axum::routing::get;
 use tally_protocol::RunState;
 use tally_protocol::api::RunFilter;
 
-use super::{Rendered, render};
+use super::{Rendered, Routes, render};
 use crate::frame::Frame;
 use crate::parts::{Pager, RunTable, StateFilter};
 use crate::visitor::Visitor;
@@ -20,6 +19,8 @@ pub(super) fn routes() -> Routes {
 struct RunsPage {
     frame: Frame,
     project: Option<String>,
+    state: Option<RunState>,
+    projects: Vec<String>,
     filter: StateFilter,
     runs: RunTable,
     pager: Pager,
@@ -27,13 +28,21 @@ struct RunsPage {
 
 async fn show(visitor: Visitor) -> Rendered {
     let Visitor { service, caller, place, .. } = &visitor;
-    let filter: RunFilter = visitor.query()?;
+    let mut filter: RunFilter = visitor.query()?;
+    // The form sends an empty name for all projects.
+    filter.project.take_if(|name| name.is_empty());
+    let mut projects = Vec::from_iter(service.visible_projects(caller).await?.into_values());
+    projects.extend(filter.project.clone());
+    projects.sort_unstable();
+    projects.dedup();
     let page = service.runs(caller, &filter, place.paging()).await?;
     let frame = Frame::new(&visitor)?;
     render(&RunsPage {
         project: filter.project,
+        state: filter.state,
+        projects,
         filter: StateFilter::new(place, RunState::ALL.iter().map(|state| (state.as_str(), None))),
-        runs: RunTable::new(page.items, frame.now),
+        runs: RunTable::new(page.items, frame.now).with_actions(&visitor),
         pager: Pager::new(place, "after", page.next),
         frame,
     })

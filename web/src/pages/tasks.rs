@@ -1,20 +1,23 @@
 //! The configured tasks, and the buttons that start them.
 
-use super::Routes;
 use askama::Template;
 use axum::response::Redirect;
 use axum::routing::get;
 use serde::Deserialize;
-use tally_protocol::api::{Run, RunWait};
+use tally_protocol::RunState;
+use tally_protocol::api::{Run, UsageBy, UsageRow};
 use tally_protocol::nix::{Task, Trigger};
 use tally_service::Action;
 
-use super::{Rendered, render};
+use super::projects::{Period, usage};
+use super::{Rendered, Routes, render};
 use crate::frame::Frame;
-use crate::parts::{Ago, Badge, Pager};
+use crate::parts::{Actions, Ago, Badge, Bar, Paged, Pager};
 use crate::problem::Problem;
 use crate::show;
 use crate::visitor::{Submission, Visitor};
+
+const RUNS_SHOWN: u32 = 8;
 
 pub(super) fn routes() -> Routes {
     Routes::new().route("/tasks", get(show).post(start))
@@ -25,24 +28,45 @@ pub(super) fn routes() -> Routes {
 struct TasksPage {
     frame: Frame,
     may_start: bool,
-    /// Each with its latest run.
-    tasks: Vec<(Task, Option<Run>)>,
+    rows: Vec<Row>,
     pager: Pager,
+    period: Period,
+    usage: Paged<UsageRow>,
+}
+
+struct Row {
+    task: Task,
+    latest: Option<(Run, Actions)>,
+    earlier: Vec<Run>,
+}
+
+/// A run's state without its colour.
+fn sign(run: &Run) -> char {
+    match run.state {
+        RunState::Running => '…',
+        RunState::Succeeded => '✓',
+        RunState::Failed => '×',
+        RunState::Cancelled => '–',
+    }
 }
 
 async fn show(visitor: Visitor) -> Rendered {
     let Visitor { service, caller, place, .. } = &visitor;
     let page = service.tasks(caller, place.paging()).await?;
-    let mut tasks = Vec::new();
+    let mut rows = Vec::new();
     for task in page.items {
-        let run = match task.last_run {
-            Some(run) => Some(service.run(caller, run, RunWait::default()).await?),
-            None => None,
-        };
-        tasks.push((task, run));
+        let mut runs = service.task_runs(caller, &task, RUNS_SHOWN).await?.into_iter();
+        let latest = runs.next().map(|run| {
+            let actions = Actions::run(&visitor, &run);
+            (run, actions)
+        });
+        rows.push(Row { task, latest, earlier: runs.collect() });
     }
+    let period = Period::chosen(place)?;
+    let report = service.usage(caller, &period.query(UsageBy::Task)).await?;
+    let usage = Paged::new(place, "usage", report.rows);
     let (may_start, pager) = (caller.may(Action::Submit), Pager::new(place, "after", page.next));
-    render(&TasksPage { frame: Frame::new(&visitor)?, may_start, tasks, pager })
+    render(&TasksPage { frame: Frame::new(&visitor)?, may_start, rows, pager, period, usage })
 }
 
 #[derive(Deserialize)]

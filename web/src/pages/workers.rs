@@ -1,15 +1,19 @@
-//! Every worker: its load, its speeds and what it is doing.
+//! Every worker in a row: its load, its speeds and what it is doing.
 
-use super::Routes;
 use askama::Template;
 use axum::routing::get;
-use tally_protocol::api::Worker;
+use serde::Deserialize;
+use tally_protocol::Timestamp;
+use tally_protocol::api::{Worker, WorkerState};
 
-use super::{Rendered, render};
+use super::worker::{self, Load};
+use super::{Rendered, Routes, render};
 use crate::frame::Frame;
-use crate::parts::{Activity, Ago, Badge, Bar, Paged, Pager};
+use crate::parts::{Activity, Ago, Badge, Paged, Pager, StateFilter};
 use crate::show;
 use crate::visitor::Visitor;
+
+const ATTEMPTS_SHOWN: usize = 3;
 
 pub(super) fn routes() -> Routes {
     Routes::new().route("/workers", get(show))
@@ -19,70 +23,71 @@ pub(super) fn routes() -> Routes {
 #[template(path = "pages/workers.html")]
 struct WorkersPage {
     frame: Frame,
-    workers: Vec<Card>,
+    tiles: [(&'static str, String); 4],
+    choice: Choice,
+    filter: StateFilter,
+    rows: Vec<Row>,
     pager: Pager,
 }
 
-struct Card {
-    worker: Worker,
-    meters: [Meter; 4],
-    cpu_score: String,
-    attempts: Paged<Activity>,
+#[derive(Deserialize)]
+struct Choice {
+    state: Option<WorkerState>,
+    /// Part of a name, system or feature.
+    #[serde(default)]
+    search: String,
 }
 
-struct Meter {
-    name: &'static str,
-    figure: String,
-    bar: Bar,
+struct Row {
+    worker: Worker,
+    load: Load,
+    /// Those that have been longest in their stage.
+    attempts: Vec<Activity>,
+    more_attempts: usize,
 }
 
 async fn show(visitor: Visitor) -> Rendered {
-    let Visitor { service, caller, place, .. } = &visitor;
-    let page = service.workers(caller, place.paging()).await?;
-    let frame = Frame::new(&visitor)?;
-    let cards = page.items.into_iter().map(|worker| {
-        let attempts = worker.attempts.iter().map(|attempt| Activity::new(attempt, frame.now));
-        Card {
-            meters: meters(&worker),
-            cpu_score: show::or_dash(worker.info.cpu_score.map(|it| (it * 100.0).round() / 100.0)),
-            attempts: Paged::new(place, &format!("attempts-{}", worker.id), attempts),
-            worker,
-        }
+    let (place, choice) = (&visitor.place, visitor.query::<Choice>()?);
+    let mut workers = worker::all(&visitor).await?;
+    let search = choice.search.trim().to_lowercase();
+    workers.retain(|Worker { info, .. }| {
+        let mut words = [&info.name].into_iter().chain(&info.systems).chain(&info.features);
+        words.any(|word| word.to_lowercase().contains(&search))
     });
-    let (workers, pager) = (cards.collect(), Pager::new(place, "after", page.next));
-    render(&WorkersPage { frame, workers, pager })
+    let count = |state| workers.iter().filter(|worker| worker.state == state).count() as u64;
+    let states = WorkerState::ALL.iter().filter(|it| count(**it) > 0 || choice.state == Some(**it));
+    let filter = StateFilter::new(place, states.map(|it| (it.as_str(), Some(count(*it)))));
+    let tiles = tiles(&workers);
+    workers.retain(|worker| choice.state.is_none_or(|state| state == worker.state));
+    workers.sort_by_key(|worker| worker.state == WorkerState::Offline);
+    let (Paged { items, pager }, frame) =
+        (Paged::new(place, "after", workers), Frame::new(&visitor)?);
+    let rows = items.into_iter().map(|worker| Row::new(worker, frame.now)).collect();
+    render(&WorkersPage { frame, tiles, choice, filter, rows, pager })
 }
 
-fn meters(worker: &Worker) -> [Meter; 4] {
-    let (used, slots, metrics) = (worker.used_slots, worker.info.slots, worker.metrics);
-    let (kept_slots, kept_bytes) = worker.kept.map_or((0, 0), |kept| (kept.cores, kept.bytes));
-    let total_bytes = metrics.memory_total_bytes;
-    let memory = |name, bytes: Option<u64>, kept_bytes: u64| Meter {
-        name,
-        figure: match (bytes, total_bytes) {
-            (Some(bytes), Some(total)) => {
-                format!("{} of {}", show::bytes(bytes), show::bytes(total))
-            }
-            _ => show::bytes(bytes),
-        },
-        bar: Bar::new(
-            total_bytes.unwrap_or(0) as f64,
-            [("used", bytes.unwrap_or(0) as f64), ("kept", kept_bytes as f64)],
-        ),
-    };
-    let used_bytes = total_bytes.zip(metrics.memory_free_bytes);
+fn tiles(workers: &[Worker]) -> [(&'static str, String); 4] {
+    let online = || workers.iter().filter(|worker| worker.state != WorkerState::Offline);
+    let sum = |of: fn(&Worker) -> u64| online().map(of).fold(0, u64::saturating_add);
+    let of = |part, whole| format!("{} of {}", show::count(part), show::count(whole));
+    let memory = online().filter_map(|worker| worker.metrics.memory_total_bytes);
     [
-        Meter {
-            name: "Slots in use",
-            figure: format!("{used} of {slots}"),
-            bar: Bar::new(slots.into(), [("used", used.into()), ("kept", kept_slots.into())]),
-        },
-        Meter {
-            name: "CPU",
-            figure: show::or_dash(metrics.cpu_percent.map(|percent| format!("{percent:.0}%"))),
-            bar: Bar::new(100.0, metrics.cpu_percent.map(|percent| ("used", percent))),
-        },
-        memory("Memory in use", used_bytes.map(|(total, free)| total.saturating_sub(free)), 0),
-        memory("Memory reserved", Some(worker.reserved_bytes), kept_bytes),
+        ("Online", of(sum(|_| 1), workers.len() as u64)),
+        ("Slots in use", of(sum(|it| it.used_slots.into()), sum(|it| it.info.slots.into()))),
+        ("Memory", show::bytes(memory.reduce(u64::saturating_add))),
+        ("Reserved", show::bytes(sum(|it| it.reserved_bytes))),
     ]
+}
+
+impl Row {
+    fn new(mut worker: Worker, now: Timestamp) -> Self {
+        worker.attempts.sort_by_key(|attempt| attempt.stage_since);
+        let shown = worker.attempts.iter().take(ATTEMPTS_SHOWN);
+        Self {
+            load: Load::new(&worker),
+            attempts: shown.map(|attempt| Activity::new(attempt, now)).collect(),
+            more_attempts: worker.attempts.len().saturating_sub(ATTEMPTS_SHOWN),
+            worker,
+        }
+    }
 }

@@ -37,7 +37,6 @@ impl Actions {
         Self::new(visitor, "job", id.0, Standing { is_live, has_failures, is_prioritized })
     }
 
-    #[allow(dead_code)]
     pub(crate) fn run(visitor: &Visitor, run: &Run) -> Self {
         let standing = Standing {
             is_live: run.state == RunState::Running,

@@ -4,8 +4,9 @@ use askama::Template;
 use tally_protocol::Timestamp;
 use tally_protocol::api::Run;
 
-use super::{Ago, Badge, Bar, Place};
+use super::{Actions, Ago, Badge, Bar, Place};
 use crate::show;
+use crate::visitor::Visitor;
 
 #[derive(Template)]
 #[template(path = "parts/run_table.html")]
@@ -20,6 +21,7 @@ struct Row {
     progress: String,
     submitted: Ago,
     took: String,
+    actions: Option<Actions>,
 }
 
 impl RunTable {
@@ -31,8 +33,17 @@ impl RunTable {
             submitted: Ago::new(run.created_at, now),
             took: show::elapsed(run.created_at, run.ended_at.unwrap_or(now)),
             run,
+            actions: None,
         });
         Self { rows: rows.collect() }
+    }
+
+    /// With a menu in each row.
+    pub(crate) fn with_actions(mut self, visitor: &Visitor) -> Self {
+        for row in &mut self.rows {
+            row.actions = Some(Actions::run(visitor, &row.run));
+        }
+        self
     }
 }
 

@@ -45,7 +45,7 @@ async fn a_worker_shows_its_load_and_a_dash_for_what_is_unknown() {
     worker.state.metrics = Metrics { memory_total_bytes, memory_free_bytes, ..Metrics::default() };
     worker.take().await;
     let page = Browser::admin(&farm).await.page("/workers").await;
-    page.says(&["w1 busy", "1 of 1", "CPU –", "2 GiB of 8 GiB", "Download –", "only"]);
+    page.says(&["w1 busy", "1 of 1 – 8 GiB", "2 GiB used", "free", "down –", "only build"]);
 }
 
 #[tokio::test]
@@ -60,7 +60,7 @@ async fn long_lists_are_paged_and_keep_their_filter() {
     assert_eq!(walk(&browser, "/runs/1?state=running", "jobs", "/jobs/").await, (2, 55));
     assert_eq!(walk(&browser, "/queue?state=running", "jobs", "/jobs/").await, (2, 55));
     assert_eq!(walk(&browser, "/queue", "jobs", "/jobs/").await, (3, 105));
-    assert_eq!(walk(&browser, "/workers", "workers", "/jobs/").await, (2, 55));
+    assert_eq!(walk(&browser, "/workers/w1", "attempts", "/jobs/").await, (2, 55));
     browser.page("/runs/1?state=failed").await.says(&["No jobs to show"]);
     for _ in 0..50 {
         farm.submit(run_of(["only"])).await;
