@@ -38,7 +38,8 @@ async fn ask(prompt: &str) -> Result<String> {
     // The runtime would wait for a blocking task of its own, and so for the line, even after Ctrl-C.
     std::thread::spawn(|| sender.send(io::stdin().lines().next().transpose()));
     let line = answer.await.map_err(Failure::failed)?;
-    let line = line.map_err(|error| Failure::bad_input(format!("cannot read the password: {error}")))?;
+    let line =
+        line.map_err(|error| Failure::bad_input(format!("cannot read the password: {error}")))?;
     line.ok_or_else(|| Failure::bad_input("no password was given"))
 }
 

@@ -20,6 +20,7 @@ pub(super) fn routes() -> Routes {
         .route("/admin/tokens", get(tokens::list).post(tokens::create))
         .route("/admin/tokens/{id}/revoke", post(tokens::revoke))
         .route("/admin/audit", get(audit::list))
+        .route("/admin/audit.csv", get(audit::export))
 }
 
 /// Each tab's address and name.

@@ -61,7 +61,8 @@ async fn others_are_refused_and_so_is_a_form_without_its_proof() {
     let (ann, admin) = (Browser::of_user(&farm, "ann").await, Browser::admin(&farm).await);
     let log = async || farm.admin.get::<Value>("/audit", &()).await.unwrap();
     let before = log().await;
-    for address in ["/admin", "/admin/users/1", "/admin/tokens", "/admin/audit"] {
+    for address in ["/admin", "/admin/users/1", "/admin/tokens", "/admin/audit", "/admin/audit.csv"]
+    {
         let response = send(ann.get(address)).await;
         assert_eq!(response.status(), 403, "{address}");
         Html::of(response).await.says(&["A member may not", "that takes a superuser"]);
@@ -98,4 +99,19 @@ async fn the_audit_log_is_filtered_and_paged() {
     assert!(last.0.contains("href=\"/runs/1\"") && !last.text().contains("create token"));
     admin.page("/admin/audit?actor=nobody").await.says(&["No entry matches"]);
     assert_eq!(send(admin.get("/admin/audit?action=dance")).await.status(), 400);
+}
+
+#[tokio::test]
+async fn the_audit_log_downloads_with_its_filters_and_without_formulas() {
+    let farm = farm().await;
+    farm.user("=1+1", Role::Superuser).await;
+    let browser = Browser::of_user(&farm, "=1+1").await;
+    let page = browser.page("/admin/audit?action=login&after=1").await;
+    assert!(page.0.contains("href=\"/admin/audit.csv?action=login\""));
+    let csv = send(browser.get("/admin/audit.csv?action=login")).await.text().await.unwrap();
+    let [_headings, row] = csv.lines().collect::<Vec<_>>()[..] else { panic!("{csv}") };
+    assert!(
+        row.ends_with(r#""'=1+1","user 1","login","board","password from 127.0.0.1""#),
+        "{row}"
+    );
 }

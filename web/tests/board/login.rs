@@ -178,12 +178,30 @@ async fn a_public_board_can_be_read_by_anyone_and_changed_by_nobody() {
     .await;
     farm.submit(run_of(["compile"])).await;
     let browser = Browser::new(&farm);
-    for address in ["/", "/runs", "/runs/1", "/jobs/1", "/jobs/1/log", "/workers", "/tasks"] {
+    for address in [
+        "/",
+        "/queue",
+        "/runs",
+        "/runs/1",
+        "/jobs/1",
+        "/jobs/1/log",
+        "/workers",
+        "/tasks",
+        "/policy",
+        "/estimator",
+    ] {
         let page = browser.page(address).await;
         page.says(&["Log in"]);
         assert!(!page.0.contains("method=\"post\""), "{address} has a form");
     }
-    for address in ["/admin", "/admin/users/1", "/admin/tokens", "/admin/audit", "/account"] {
+    for address in [
+        "/admin",
+        "/admin/users/1",
+        "/admin/tokens",
+        "/admin/audit",
+        "/admin/audit.csv",
+        "/account",
+    ] {
         assert!(header(&send(browser.get(address)).await, "location").starts_with("/login?next="));
     }
     for address in ["/runs/1/cancel", "/tasks", "/admin", "/admin/tokens", "/account"] {

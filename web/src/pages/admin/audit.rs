@@ -1,8 +1,9 @@
 //! Who did what, with the filters kept in the address.
 
 use askama::Template;
-use tally_protocol::api::{AuditAction, AuditEntry, AuditFilter, Deed, ErrorCode};
+use tally_protocol::api::{AuditAction, AuditEntry, AuditFilter, Deed, ErrorCode, Paging};
 
+use crate::export::Csv;
 use crate::frame::Frame;
 use crate::pages::{Rendered, render};
 use crate::parts::{Ago, Pager, Place};
@@ -24,6 +25,11 @@ impl AuditPage {
         self.filter != AuditFilter::default()
     }
 
+    /// The whole log under the same filters.
+    fn csv_address(&self) -> String {
+        self.frame.place.first_page().address().replacen("/audit", "/audit.csv", 1)
+    }
+
     fn is_chosen(&self, action: &AuditAction) -> bool {
         self.filter.action == Some(*action)
     }
@@ -35,6 +41,32 @@ pub(super) async fn list(Known(visitor): Known) -> Rendered {
     let page = service.audit_log(caller, &filter, place.paging()).await?;
     let pager = Pager::new(place, "after", page.next);
     render(&AuditPage { frame: Frame::new(&visitor)?.still(), filter, entries: page.items, pager })
+}
+
+pub(super) async fn export(Known(visitor): Known) -> Result<Csv<7>, Problem> {
+    let Visitor { service, caller, place, .. } = &visitor;
+    let filter = filter(place)?;
+    let mut csv =
+        Csv::new("audit", ["id", "time", "actor", "identity", "action", "subject", "detail"]);
+    let mut paging = Paging { after: None, limit: Some(Paging::MAX_LIMIT) };
+    loop {
+        let page = service.audit_log(caller, &filter, paging).await?;
+        for AuditEntry { id, deed } in page.items {
+            csv.row([
+                id.into(),
+                deed.at.into(),
+                deed.actor.into(),
+                deed.identity.map(|identity| identity.to_string()).into(),
+                deed.action.as_str().into(),
+                deed.subject.into(),
+                deed.detail.into(),
+            ]);
+        }
+        paging.after = page.next;
+        if paging.after.is_none() || csv.is_full() {
+            return Ok(csv);
+        }
+    }
 }
 
 /// A form sends its empty fields too, which ask for nothing.
