@@ -6,8 +6,8 @@ use tally_protocol::api::Role;
 use crate::tab::Tab;
 use crate::{farm, success};
 
-pub(crate) const SECTIONS: [&str; 8] =
-    ["/", "/queue", "/runs", "/workers", "/tasks", "/policy", "/estimator", "/admin"];
+pub(crate) const SECTIONS: [&str; 9] =
+    ["/", "/queue", "/runs", "/workers", "/projects", "/tasks", "/policy", "/estimator", "/admin"];
 
 #[tokio::test]
 async fn no_page_scrolls_sideways_at_400_pixels_even_with_its_menus_open() {
@@ -27,10 +27,11 @@ async fn no_page_scrolls_sideways_at_400_pixels_even_with_its_menus_open() {
     let tab = Tab::admin(&farm).await;
     let phone = json!({ "width": 400, "height": 800, "deviceScaleFactor": 1, "mobile": false });
     tab.devtools("Emulation.setDeviceMetricsOverride", phone).await;
+    let worker = format!("/workers/{}", long("worker"));
     let admin = ["/admin/users/1", "/admin/tokens", "/admin/audit", "/account", "/login"];
     let jobs = ["/jobs/1?policy=critical-path", "/jobs/1/log", "/jobs/2", "/jobs/3", "/jobs/4"];
     let mut too_wide = Vec::new();
-    for address in SECTIONS.into_iter().chain(jobs).chain(["/runs/1"]).chain(admin) {
+    for address in SECTIONS.into_iter().chain(jobs).chain(["/runs/1", &worker]).chain(admin) {
         tab.go(address).await;
         tab.eval("document.querySelectorAll('details').forEach((menu) => menu.open = true)").await;
         let excess = tab
