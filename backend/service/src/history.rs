@@ -20,6 +20,9 @@ const LONGEST_STEPS_NAMED: usize = 20;
 const MOST_STEPS_AHEAD: usize = 500;
 
 impl Service {
+    /// A critical path is followed back this far.
+    pub const MOST_PATH_STEPS: u32 = 2000;
+
     /// `GET /activity`: what the caller's projects did in each step of a span that ends now.
     pub async fn activity(
         &self,
@@ -116,7 +119,7 @@ impl Service {
         let ends = timeline.attempts.iter().map(|it| (it.end.is_none(), it.end, it.job));
         let last = timeline.ahead.first().map(|head| head.job).or(ends.max().map(|(.., job)| job));
         if let Some(last) = last {
-            timeline.path = self.store.path_to(id, last).await?;
+            timeline.path = self.store.path_to(id, last, Self::MOST_PATH_STEPS).await?;
         }
         timeline.names = self.store.job_names(&worth_naming(&timeline)).await?;
         Ok(timeline)

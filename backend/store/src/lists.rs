@@ -248,9 +248,10 @@ impl Store {
 
     /// The lowest and highest id of a run's own jobs; an empty range if it has none.
     pub(crate) async fn id_range(&self, run: RunId) -> Result<(i64, i64)> {
-        let sql = "SELECT (SELECT id FROM jobs WHERE run = ? ORDER BY id LIMIT 1),
-            (SELECT id FROM jobs WHERE run = ? ORDER BY id DESC LIMIT 1)";
-        let range = self.one(Statement::with(sql, values![run.0, run.0]), |row| {
+        // Asked for one run in the order of ids, PostgreSQL might walk all jobs to find a large one.
+        let sql = "SELECT (SELECT id FROM jobs WHERE run BETWEEN ? AND ? ORDER BY run, id LIMIT 1),
+            (SELECT id FROM jobs WHERE run BETWEEN ? AND ? ORDER BY run DESC, id DESC LIMIT 1)";
+        let range = self.one(Statement::with(sql, [run.0; 4].map(Value::from)), |row| {
             Ok(row.next::<Option<i64>>()?.zip(row.next()?))
         });
         Ok(range.await?.flatten().unwrap_or((1, 0)))

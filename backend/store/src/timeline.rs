@@ -15,7 +15,7 @@ use crate::lanes::{Listed, Order};
 use crate::statement::{Statement, values};
 use crate::{Scope, Store};
 
-/// The most jobs whose attempts are all read, and the most steps of a path.
+/// The most jobs whose attempts are all read.
 const MOST_JOBS: u32 = 12_000;
 /// A larger run is represented by this many jobs spread evenly, and its last ones.
 const SAMPLE: i64 = 6000;
@@ -67,8 +67,8 @@ impl Store {
         Ok(Timeline { attempts, is_sample, workers, ..Timeline::default() })
     }
 
-    /// The chain of a run's jobs that leads to this one, in which each end made the next job ready.
-    pub async fn path_to(&self, run: RunId, last: JobId) -> Result<Vec<PathStep>> {
+    /// The last jobs of the chain in a run that leads to this one. Each end made the next job ready.
+    pub async fn path_to(&self, run: RunId, last: JobId, limit: u32) -> Result<Vec<PathStep>> {
         let chain = "WITH RECURSIVE chain (link, depth) AS (SELECT CAST(? AS BIGINT), 1 UNION ALL
                 SELECT (SELECT released_by FROM jobs WHERE id = link), depth + 1 FROM chain
                 WHERE link IS NOT NULL AND depth < ?)
@@ -79,7 +79,7 @@ impl Store {
                 FROM jobs WHERE id = link AND (run + 0 = ?
                     OR (SELECT COUNT(*) FROM shared_jobs WHERE run = ? AND job = link) > 0)
             ), ',') || ']' FROM chain";
-        let statement = Statement::with(chain, values![last.0, MOST_JOBS])
+        let statement = Statement::with(chain, values![last.0, limit])
             .and(ATTEMPT, [])
             .and(rest, values![run.0, run.0]);
         type Link = (u32, JobId, Option<i64>, Option<Packed>);

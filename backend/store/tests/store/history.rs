@@ -158,7 +158,7 @@ async fn a_timeline_is_whole_until_the_run_is_too_large(fixture: &Fixture) {
     let whole = timeline(3).await;
     assert!(!whole.is_sample && whole.attempts.iter().map(|it| it.job.0).eq(3..=5));
     assert_eq!(whole.attempts[0].end, Some((time(4), Outcome::Succeeded)));
-    let path = fixture.store.path_to(RunId(2), JobId(5)).await.unwrap();
+    let path = fixture.store.path_to(RunId(2), JobId(5), 9).await.unwrap();
     assert!(path.iter().map(|step| step.attempt.unwrap()).eq(whole.attempts), "{path:?}");
 
     succeed(fixture, 6..=12_102).await;

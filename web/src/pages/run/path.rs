@@ -4,6 +4,7 @@ use askama::Template;
 use askama::filters::HtmlSafe;
 use tally_protocol::api::{PathStep, StepAhead, Timeline};
 use tally_protocol::{JobId, Timestamp};
+use tally_service::Service;
 
 use crate::parts::{Badge, Bar};
 use crate::show;
@@ -15,6 +16,8 @@ const STEPS_AHEAD_SHOWN: usize = 5;
 #[template(path = "pages/run/path.html")]
 pub(super) struct CriticalPath {
     jobs: usize,
+    /// Whether the chain may go further back.
+    is_cut: bool,
     waited_secs: f64,
     ran_secs: f64,
     /// The longest steps, in their order.
@@ -48,6 +51,7 @@ impl CriticalPath {
         steps.sort_by_key(|step| step.number);
         (!steps.is_empty()).then(|| Self {
             jobs: timeline.path.len(),
+            is_cut: timeline.path.len() >= Service::MOST_PATH_STEPS as usize,
             waited_secs,
             ran_secs,
             steps,

@@ -104,6 +104,11 @@ impl Drawing {
         Some(drawing)
     }
 
+    fn bars_on_path(&self) -> String {
+        let on_path = self.bars.iter().filter(|((weight, _), _)| *weight == "on-path");
+        on_path.map(|(_, data)| data.as_str()).collect()
+    }
+
     fn add_label(&mut self, rows: usize, name: String, address: Option<String>) -> u32 {
         let rows_height = rows as u32 * (self.bar_height + 2);
         let (top, height) = (self.height, (rows_height + LANE_PADDING).max(LEAST_LANE_HEIGHT));
