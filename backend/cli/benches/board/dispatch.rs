@@ -141,7 +141,7 @@ pub(crate) async fn measure(farm: &Farm, fleet: &Fleet, pages: &[String], args: 
         ratios.push(ratio);
     }
     ratios.sort_by(f64::total_cmp);
-    let median = ratios.get(ratios.len() / 2);
+    let median = ratios.get(ratios.len().saturating_sub(1) / 2);
     median.inspect(|ratio| println!("median ratio {ratio:.3}; the target is over {LEAST_RATIO}"));
     median.is_none_or(|ratio| *ratio > LEAST_RATIO)
 }
