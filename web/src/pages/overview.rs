@@ -1,11 +1,16 @@
 //! The front page: how much is going on, what holds the queue, and which workers are lacking.
 
+mod activity;
+
 use askama::Template;
 use axum::routing::get;
 use tally_protocol::JobState;
-use tally_protocol::api::{Capacity, Demand, HoldCount, Overview, Paging, RunFilter};
+use tally_protocol::api::{
+    ActivityQuery, ActivitySpan, Capacity, Demand, HoldCount, Overview, Paging, RunFilter,
+};
 use tally_protocol::record::Ability;
 
+use self::activity::Activity;
 use super::{Rendered, Routes, render};
 use crate::frame::Frame;
 use crate::parts::{Badge, Bar, RunTable};
@@ -28,6 +33,7 @@ struct OverviewPage {
     holds: Vec<(HoldCount, Bar)>,
     approximate: bool,
     shortages: Vec<Shortage>,
+    activity: Activity,
     runs: RunTable,
 }
 
@@ -48,6 +54,8 @@ async fn show(visitor: Visitor) -> Rendered {
     let Visitor { service, caller, .. } = &visitor;
     let Overview { counts, other_counts, capacity, holds, approximate, demand } =
         service.overview(caller).await?;
+    let span = visitor.query::<ActivityQuery>()?.span.unwrap_or(ActivitySpan::Hour);
+    let activity = Activity::new(span, &service.activity(caller, span).await?);
     let recent = Paging { after: None, limit: Some(RECENT_RUNS) };
     let runs = service.runs(caller, &RunFilter::default(), recent).await?.items;
     let frame = Frame::new(&visitor)?;
@@ -74,6 +82,7 @@ async fn show(visitor: Visitor) -> Rendered {
         holds: holds.into_iter().map(with_bar).collect(),
         approximate,
         shortages: shortages.map(|demand| Shortage { needs: needs(&demand), demand }).collect(),
+        activity,
         runs: RunTable::new(runs, frame.now),
         frame,
     })

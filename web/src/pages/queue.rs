@@ -1,20 +1,26 @@
 //! The jobs in one state, searched and filtered: each with its shares, or its reason to wait.
 
+mod form;
+
 use askama::Template;
 use axum::routing::get;
 use tally_protocol::JobState;
-use tally_protocol::api::{ErrorCode, Queue, QueueFilter, QueuedJob};
-use tally_protocol::explain::HoldKind;
+use tally_protocol::api::{Job, JobSearch, Paging, QueueFilter, QueuedJob};
 
+use self::form::Choice;
 use super::{Rendered, Routes, render};
+use crate::export::{Cell, Csv};
 use crate::frame::Frame;
-use crate::parts::{Actions, Badge, PAGE_ITEMS, Pager, Place, ShareBar};
+use crate::parts::{Actions, Badge, PAGE_ITEMS, Pager, ShareBar};
 use crate::problem::Problem;
 use crate::show;
 use crate::visitor::Visitor;
 
+/// The job's own page has all of a longer message.
+const MAX_SUMMARY_CHARS: usize = 400;
+
 pub(super) fn routes() -> Routes {
-    Routes::new().route("/queue", get(show))
+    Routes::new().route("/queue", get(show)).route("/queue.csv", get(export))
 }
 
 #[derive(Template)]
@@ -27,125 +33,127 @@ struct QueuePage {
     is_filtered: bool,
     rows: Vec<Row>,
     pager: Pager,
-    /// Whether some jobs were not searched, or lie beyond the last page.
     is_cut: bool,
-}
-
-/// One of the lists in the form.
-struct Choice {
-    name: &'static str,
-    label: &'static str,
-    /// Each one's value and text, and whether it is chosen.
-    options: Vec<(String, String, bool)>,
+    goes_on: bool,
+    csv: String,
 }
 
 struct Row {
     job: QueuedJob,
+    summary: String,
     time: String,
     shares: Option<ShareBar>,
     actions: Actions,
 }
 
+/// One page of jobs, from the pool or from the store.
+struct Found {
+    jobs: Vec<QueuedJob>,
+    /// The parameter that pages through them, and its value for the next page.
+    next: (&'static str, Option<i64>),
+    /// Whether some jobs were not searched, or lie beyond the last page.
+    is_cut: bool,
+}
+
 async fn show(visitor: Visitor) -> Rendered {
-    let Visitor { service, caller, place, .. } = &visitor;
-    let filter = filter(place)?;
-    let state = filter.state.unwrap_or(JobState::Queued);
-    let choices = choices(&visitor, &filter).await?;
-    let Queue { jobs, more, partial, .. } = service.queue(caller, filter.clone()).await?;
+    let place = &visitor.place;
+    let filter = form::filter(place)?;
+    let choices = form::choices(&visitor, &filter).await?;
+    let Found { jobs, next: (position, next), is_cut } = find(&visitor, filter.clone()).await?;
     let frame = Frame::new(&visitor)?;
 
-    let next = filter.skip.unwrap_or(0) + PAGE_ITEMS as u32;
     let row = |job: QueuedJob| Row {
+        summary: show::clipped(&job.summary, MAX_SUMMARY_CHARS),
         time: show::elapsed(job.since, frame.now),
         shares: job.total.map(|_| ShareBar::new(&frame.policy, &job.shares)),
         actions: Actions::job(&visitor, job.id, job.state, job.prioritized),
         job,
     };
-    let QueueFilter { project, system, hold, search, .. } = filter;
+    let QueueFilter { state, project, system, hold, search, .. } = filter;
     render(&QueuePage {
-        state,
+        state: state.unwrap_or(JobState::Queued),
         choices,
         is_filtered: project.is_some() || system.is_some() || hold.is_some() || search.is_some(),
         search: search.unwrap_or_default(),
         rows: jobs.into_iter().map(row).collect(),
-        pager: Pager::new(place, "skip", (more && next <= QueueFilter::MAX_SKIP).then_some(next)),
-        is_cut: partial || (more && next > QueueFilter::MAX_SKIP),
+        pager: Pager::new(place, position, next),
+        is_cut,
+        goes_on: next.is_some(),
+        csv: place.address().replacen("/queue", "/queue.csv", 1),
         frame,
     })
 }
 
-/// A form sends its empty fields too, and those filter nothing.
-fn filter(place: &Place) -> Result<QueueFilter, Problem> {
-    let field = |name| place.get(name).filter(|value| !value.trim().is_empty());
-    let wrong = |cause| Problem::new(ErrorCode::Invalid, format!("the address is wrong: {cause}"));
-    Ok(QueueFilter {
-        state: field("state").map(|word| word.parse()).transpose().map_err(wrong)?,
-        project: field("project"),
-        system: field("system"),
-        hold: field("hold").map(|word| word.parse()).transpose().map_err(wrong)?,
-        search: field("search"),
-        skip: place.number("skip"),
-        limit: Some(PAGE_ITEMS as u32),
-    })
+async fn export(visitor: Visitor) -> Result<Csv<10>, Problem> {
+    let filter = QueueFilter { limit: Some(Paging::MAX_LIMIT), ..form::filter(&visitor.place)? };
+    let headings =
+        ["job", "name", "project", "run", "state", "system", "since", "hold", "total", "summary"];
+    let mut csv = Csv::new("queue", headings);
+    for job in find(&visitor, filter).await?.jobs {
+        csv.row([
+            job.id.0.into(),
+            job.name.into(),
+            job.project.into(),
+            job.run.0.into(),
+            Cell::text(job.state),
+            job.system.into(),
+            job.since.into(),
+            job.hold.map(|hold| hold.as_str()).into(),
+            job.total.into(),
+            job.summary.into(),
+        ]);
+    }
+    Ok(csv)
 }
 
-/// The lists offer what there is to find.
-async fn choices(visitor: &Visitor, filter: &QueueFilter) -> Result<[Choice; 4], Problem> {
-    let Visitor { service, caller, .. } = visitor;
-    let overview = service.overview(caller).await?;
-    let mut projects = Vec::from_iter(service.visible_projects(caller).await?.into_values());
-    let mut systems =
-        Vec::from_iter(overview.demand.into_iter().filter_map(|demand| demand.system));
-    for names in [&mut projects, &mut systems] {
-        names.sort_unstable();
-        names.dedup();
+async fn find(visitor: &Visitor, filter: QueueFilter) -> Result<Found, Problem> {
+    let Visitor { service, caller, place, .. } = visitor;
+    if filter.state.is_some_and(JobState::is_finished) {
+        let QueueFilter { state, project, system, search: name, limit, .. } = filter;
+        let (search, paging) =
+            (JobSearch { project, state, system, name }, Paging { limit, ..place.paging() });
+        let page = service.finished_jobs(caller, &search, paging).await?;
+        let jobs = page.items.into_iter().map(finished).collect();
+        return Ok(Found { jobs, next: ("after", page.next), is_cut: false });
     }
-    let plain = |name: String| (name.clone(), name);
-    let states = JobState::ALL.iter().map(|state| plain(state.to_string()));
-    let holds = overview.holds.iter().map(|count| {
-        (count.hold.to_string(), format!("{} ({})", count.hold.label(), show::count(count.jobs)))
-    });
-    let hold =
-        filter.hold.map(|hold: HoldKind| (hold.to_string(), format!("{} (0)", hold.label())));
-    let state = filter.state.unwrap_or(JobState::Queued).to_string();
-    Ok([
-        Choice::new("state", "State", states, Some(plain(state))),
-        Choice::new(
-            "project",
-            "Project",
-            projects.into_iter().map(plain),
-            filter.project.clone().map(plain),
-        )
-        .or_any(),
-        Choice::new(
-            "system",
-            "System",
-            systems.into_iter().map(plain),
-            filter.system.clone().map(plain),
-        )
-        .or_any(),
-        Choice::new("hold", "Hold", holds, hold).or_any(),
-    ])
+    let next = filter.skip.unwrap_or(0).saturating_add(PAGE_ITEMS as u32);
+    let queue = service.queue(caller, filter).await?;
+    let has_next = queue.more && next <= QueueFilter::MAX_SKIP;
+    let is_cut = queue.partial || (queue.more && !has_next);
+    Ok(Found { jobs: queue.jobs, next: ("skip", has_next.then_some(next.into())), is_cut })
 }
 
-impl Choice {
-    /// What is chosen stays in the list even if nothing has it any more.
-    fn new(
-        name: &'static str,
-        label: &'static str,
-        offered: impl Iterator<Item = (String, String)>,
-        mut chosen: Option<(String, String)>,
-    ) -> Self {
-        let mut options = Vec::from_iter(offered.map(|(value, text)| {
-            let is_chosen = chosen.take_if(|(chosen, _)| *chosen == value).is_some();
-            (value, text, is_chosen)
-        }));
-        options.extend(chosen.map(|(value, text)| (value, text, true)));
-        Self { name, label, options }
+fn finished(job: Job) -> QueuedJob {
+    let Job { id, run, project, name, state, worker, started_at, ended_at, message, .. } = job;
+    let ran = worker
+        .zip(ended_at)
+        .map(|(worker, end)| format!("ran {} on {worker}", show::elapsed(started_at, end)));
+    let summary = Vec::from_iter(ran.into_iter().chain(message)).join(": ");
+    let (system, prioritized, hold, total, shares) = Default::default();
+    QueuedJob {
+        id,
+        run,
+        project,
+        name,
+        state,
+        system,
+        prioritized,
+        since: ended_at,
+        hold,
+        total,
+        shares,
+        summary,
     }
+}
 
-    fn or_any(mut self) -> Self {
-        self.options.insert(0, (String::new(), "any".into(), false));
-        self
+impl QueuePage {
+    /// The headings of the columns on what a job is doing, and for how long.
+    fn headings(&self) -> [&'static str; 2] {
+        match self.state {
+            JobState::Queued => ["Why it waits", "Waited"],
+            JobState::Blocked => ["Why it waits", ""],
+            JobState::Running => ["Where it runs", "Time"],
+            _ => ["How it ended", "Since then"],
+        }
     }
 }

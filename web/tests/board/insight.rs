@@ -160,3 +160,29 @@ async fn the_estimator_page_shows_a_fallback_until_there_is_a_fit() {
     page.section("memory").says(&["100 of 100 lie above the line"]);
     assert_eq!(page.section("packages").0.matches("<th scope=\"row\">").count(), 25);
 }
+
+#[tokio::test]
+async fn finished_work_shows_in_the_charts_the_list_and_its_export() {
+    let farm = farm().await;
+    let browser = Browser::admin(&farm).await;
+    browser
+        .page("/?span=week")
+        .await
+        .says(&["No job has finished in the last week", "No job has started"]);
+    farm.submit(run_of(["=1+1", "other"])).await;
+    let mut worker = farm.worker("w1").await;
+    let attempt = worker.take().await.attempt;
+    worker.finish(attempt, AttemptResult::new(Outcome::Failed, "exited with status 3")).await;
+
+    let page = browser.page("/").await;
+    page.section("throughput").says(&["1 failed 0 succeeded"]);
+    assert_eq!(page.section("throughput").0.matches("<rect class=\"failed\"").count(), 1);
+    page.section("wait").says(&["mean", "longest"]);
+    let failed = browser.page("/queue?state=failed&search=1%2B").await.section("jobs");
+    failed.says(&["=1+1", "on w1: exited with status 3"]);
+    let csv = send(browser.get("/queue.csv?state=failed")).await.text().await.unwrap();
+    assert!(
+        csv.contains("1,\"'=1+1\",\"default\",1,\"failed\"") && !csv.contains("other"),
+        "{csv}"
+    );
+}
