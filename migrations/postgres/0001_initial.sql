@@ -23,14 +23,40 @@ CREATE TABLE tokens (
     created_at BIGINT NOT NULL
 );
 
--- The board's sessions and login codes, each of which stands in for a token.
+-- `password` is an Argon2id hash in the PHC format.
+CREATE TABLE users (
+    id         BIGINT GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
+    name       TEXT   NOT NULL UNIQUE,
+    role       TEXT   NOT NULL,
+    projects   TEXT   NOT NULL,
+    created_at BIGINT NOT NULL,
+    changed_at BIGINT NOT NULL,
+    password   TEXT   NOT NULL
+);
+
+-- The board's sessions and login codes. The holder is a user or a token, such as `user 3`.
 CREATE TABLE passes (
     hash       TEXT   NOT NULL PRIMARY KEY,
     kind       TEXT   NOT NULL,
-    token      BIGINT NOT NULL,
+    holder     TEXT   NOT NULL,
     expires_at BIGINT NOT NULL
 );
 CREATE INDEX passes_by_expiry ON passes (expires_at);
+CREATE INDEX passes_by_holder ON passes (holder);
+
+-- Who did what. It refers to nothing, so that it outlives users, tokens and runs.
+CREATE TABLE audit (
+    id       BIGINT GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
+    done_at  BIGINT NOT NULL,
+    actor    TEXT   NOT NULL,
+    identity TEXT,
+    action   TEXT   NOT NULL,
+    subject  TEXT   NOT NULL,
+    detail   TEXT   NOT NULL
+);
+CREATE INDEX audit_by_actor ON audit (actor, id);
+CREATE INDEX audit_by_action ON audit (action, id);
+CREATE INDEX audit_by_subject ON audit (subject, id);
 
 CREATE TABLE workers (
     id                 BIGINT PRIMARY KEY,

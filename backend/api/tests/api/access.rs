@@ -24,6 +24,12 @@ const ROUTES: &[(&str, &[Role], u16)] = &[
     ("GET /api/v1/policy", READERS, 200),
     ("POST /api/v1/policy/reload", &[Superuser], 200),
     ("GET /api/v1/queue", READERS, 200),
+    ("GET /api/v1/overview", READERS, 200),
+    ("GET /api/v1/policy/influence", READERS, 200),
+    ("GET /api/v1/estimates", READERS, 200),
+    ("GET /api/v1/activity", READERS, 200),
+    ("GET /api/v1/usage", READERS, 200),
+    ("GET /api/v1/finished-jobs", READERS, 200),
     ("GET /api/v1/workers", READERS, 200),
     ("GET /api/v1/runs", READERS, 200),
     ("GET /api/v1/runs/{id}", READERS, 200),
@@ -78,10 +84,6 @@ const ROUTES: &[(&str, &[Role], u16)] = &[
     ("GET /api/v1/audit", &[Superuser], 200),
 ];
 
-fn routes() -> Vec<(&'static str, &'static [Role], u16)> {
-    let reads = [crate::decisions::READS, crate::history::READS, crate::insight::READS].concat();
-    ROUTES.iter().copied().chain(reads.into_iter().map(|route| (route, READERS, 200))).collect()
-}
 const OPEN_ROUTE: &str = "GET /healthz";
 
 /// A farm with run 1, job 1, user 1, the empty blob, a spare token and a worker that has not called.
@@ -151,7 +153,7 @@ impl Scene {
 async fn the_table_has_every_route_in_the_document() {
     let document = document(&Farm::start().await).await;
     let documented: BTreeSet<_> = operations(&document).into_iter().map(|it| it.0).collect();
-    let tested = routes().into_iter().map(|route| route.0).chain([OPEN_ROUTE]);
+    let tested = ROUTES.iter().map(|route| route.0).chain([OPEN_ROUTE]);
     assert_eq!(documented, tested.map(String::from).collect());
 }
 
@@ -160,10 +162,10 @@ async fn each_role_may_call_its_routes() {
     for role in Role::ALL {
         let scene = Scene::new().await;
         let token = scene.farm.token(*role).await.secret;
-        for (route, _, status) in routes().into_iter().filter(|route| route.1.contains(role)) {
+        for (route, _, status) in ROUTES.iter().filter(|route| route.1.contains(role)) {
             let response = scene.call(route, Some(&token)).await;
             let got = response.status();
-            assert_eq!(got, status, "{role} on {route}: {}", response.text().await.unwrap());
+            assert_eq!(got, *status, "{role} on {route}: {}", response.text().await.unwrap());
         }
     }
 }
@@ -174,7 +176,7 @@ async fn each_role_is_refused_the_other_routes_and_changes_nothing() {
     for role in Role::ALL {
         let token = scene.farm.token(*role).await.secret;
         let before = scene.state().await;
-        for (route, ..) in routes().into_iter().filter(|route| !route.1.contains(role)) {
+        for (route, ..) in ROUTES.iter().filter(|route| !route.1.contains(role)) {
             let (status, code, _) = refusal(scene.call(route, Some(&token)).await).await;
             assert_eq!((status, code), (403, ErrorCode::Forbidden), "{role} on {route}");
         }
@@ -192,7 +194,7 @@ async fn only_health_answers_without_a_valid_token_even_if_the_board_is_public()
     let before = scene.state().await;
     for token in [None, Some(""), Some("wrong"), Some(&revoked.secret)] {
         assert_eq!(scene.call(OPEN_ROUTE, token).await.status(), 200);
-        for (route, ..) in routes() {
+        for (route, ..) in ROUTES {
             let response = scene.call(route, token).await;
             let scheme = if route.contains("/api/") { "Bearer" } else { "Basic realm=\"Tally\"" };
             assert_eq!(response.headers()["www-authenticate"], scheme, "{route}");
@@ -209,8 +211,7 @@ async fn another_projects_work_does_not_exist_for_a_member() {
     let new = json!({ "role": "member", "projects": ["other"] });
     let issued: Value = scene.farm.admin.post("/tokens", &new).await.unwrap();
     let token = issued["secret"].as_str();
-    let by_id =
-        routes().into_iter().filter(|route| route.1.contains(&Member) && route.0.contains("{id}"));
+    let by_id = ROUTES.iter().filter(|route| route.1.contains(&Member) && route.0.contains("{id}"));
     for (route, ..) in by_id {
         assert_eq!(refusal(scene.call(route, token).await).await.0, 404, "{route}");
     }

@@ -8,10 +8,6 @@ use tally_protocol::poll::AttemptResult;
 
 use crate::{as_admin, refusal};
 
-/// The routes that every reader may get, for the table in `access`.
-pub(crate) const READS: &[&str] =
-    &["GET /api/v1/activity", "GET /api/v1/usage", "GET /api/v1/finished-jobs"];
-
 /// `default` has a job that fails twice, and `secret` one that succeeds.
 async fn farm_with_a_past() -> Farm {
     let (farm, job) =

@@ -2,11 +2,11 @@
 
 mod access;
 mod blobs;
-mod decisions;
+
 mod document;
 mod errors;
 mod history;
-mod insight;
+
 mod work;
 
 use reqwest::{Method, RequestBuilder, Response};

@@ -7,8 +7,7 @@ mod builds;
 mod control;
 mod durability;
 mod farm;
-mod history;
-mod insight;
+
 mod live;
 mod logs;
 mod nix;

@@ -1,4 +1,0 @@
-//! Decisions.
-
-/// The routes that every reader may get, for the table in `access`.
-pub(crate) const READS: &[&str] = &[];
