@@ -5,13 +5,13 @@ mod form;
 use askama::Template;
 use axum::routing::get;
 use tally_protocol::JobState;
-use tally_protocol::api::{Job, JobSearch, Paging, QueueFilter, QueuedJob};
+use tally_protocol::api::{Job, JobSearch, Paging, QueueFilter, QueuedJob, Rule};
 
 use self::form::Choice;
 use super::{Rendered, Routes, render};
 use crate::export::{Cell, Csv};
 use crate::frame::Frame;
-use crate::parts::{Actions, Badge, PAGE_ITEMS, Pager, ShareBar};
+use crate::parts::{Actions, Badge, PAGE_ITEMS, Pager, ShareBar, rule_tone};
 use crate::problem::Problem;
 use crate::show;
 use crate::visitor::Visitor;
@@ -31,6 +31,8 @@ struct QueuePage {
     search: String,
     choices: [Choice; 4],
     is_filtered: bool,
+    /// The rules that show in the rows' bars, each after its tone.
+    legend: Vec<(String, String)>,
     rows: Vec<Row>,
     pager: Pager,
     is_cut: bool,
@@ -69,12 +71,22 @@ async fn show(visitor: Visitor) -> Rendered {
         actions: Actions::job(&visitor, job.id, job.state, job.prioritized),
         job,
     };
+    let shows = |rule: &&Rule| {
+        jobs.iter().any(|job| job.shares.get(&rule.name).is_some_and(|it| *it != 0.0))
+    };
+    let legend = frame
+        .policy
+        .rules
+        .iter()
+        .filter(shows)
+        .map(|rule| (rule_tone(&frame.policy, &rule.name), rule.name.clone()));
     let QueueFilter { state, project, system, hold, search, .. } = filter;
     render(&QueuePage {
         state: state.unwrap_or(JobState::Queued),
         choices,
         is_filtered: project.is_some() || system.is_some() || hold.is_some() || search.is_some(),
         search: search.unwrap_or_default(),
+        legend: legend.collect(),
         rows: jobs.into_iter().map(row).collect(),
         pager: Pager::new(place, position, next),
         is_cut,

@@ -105,7 +105,10 @@ fn outlook(run: &Run, frame: &Frame) -> String {
             format!("Running for {took}, and past its estimate.")
         }
         (RunState::Running, Some(end)) => {
-            format!("Expected to end in {}, after {took} so far.", show::elapsed(frame.now, end))
+            format!(
+                "Expected to end in {} at the earliest, after {took} so far.",
+                show::elapsed(frame.now, end)
+            )
         }
         (RunState::Running, None) if run.counts.unfinished() == 0 => {
             format!("Running for {took}, and waiting for more jobs to be submitted.")
