@@ -63,7 +63,14 @@ CREATE TABLE workers (
     name               TEXT   NOT NULL,
     info               TEXT   NOT NULL,
     memory_total_bytes BIGINT,
-    seen_at            BIGINT NOT NULL
+    seen_at            BIGINT NOT NULL,
+    standing           TEXT   NOT NULL
+);
+
+CREATE TABLE reservations (
+    id          BIGINT PRIMARY KEY,
+    ended       BIGINT NOT NULL,
+    reservation TEXT   NOT NULL
 );
 
 -- A run is hidden, with its jobs, until the last slice of them is in. It is triggered if it is a
@@ -81,6 +88,7 @@ CREATE TABLE runs (
     prioritized BIGINT NOT NULL,
     expecting   BIGINT NOT NULL,
     retried     BIGINT NOT NULL,
+    terms       TEXT   NOT NULL,
     ended_at    BIGINT,
     counts      TEXT   NOT NULL
 );

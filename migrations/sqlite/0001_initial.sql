@@ -64,7 +64,14 @@ CREATE TABLE workers (
     name               TEXT    NOT NULL,
     info               TEXT    NOT NULL,
     memory_total_bytes INTEGER,
-    seen_at            INTEGER NOT NULL
+    seen_at            INTEGER NOT NULL,
+    standing           TEXT    NOT NULL
+) STRICT;
+
+CREATE TABLE reservations (
+    id          INTEGER PRIMARY KEY,
+    ended       INTEGER NOT NULL,
+    reservation TEXT    NOT NULL
 ) STRICT;
 
 -- A run is hidden, with its jobs, until the last slice of them is in. It is triggered if it is a
@@ -82,6 +89,7 @@ CREATE TABLE runs (
     prioritized INTEGER NOT NULL,
     expecting   INTEGER NOT NULL,
     retried     INTEGER NOT NULL,
+    terms       TEXT    NOT NULL,
     ended_at    INTEGER,
     counts      TEXT    NOT NULL
 ) STRICT;

@@ -15,6 +15,8 @@ let
     "simple"
     "resource-aware"
     "critical-path"
+    "fair-share"
+    "priority-fifo"
   ];
 
   slotsOption =

@@ -48,9 +48,26 @@ impl Estimate {
         self.download + self.paths
     }
 
+    /// The parts that a time limit does not cover.
+    pub fn transfer_secs(&self) -> f64 {
+        self.prefetch_secs() + self.upload
+    }
+
     /// The sum of the parts.
     pub fn secs(&self) -> f64 {
         self.parts().iter().map(|(_, secs)| secs).sum()
+    }
+}
+
+impl Job {
+    /// Whether its estimate rests on other jobs' times, for want of a history of its own.
+    pub fn is_guess(&self) -> bool {
+        match self.kind {
+            Kind::Build => self.build_secs.is_none() && !self.outputs_present,
+            Kind::Substitution => false,
+            Kind::Fetch => self.fetch_secs.is_none(),
+            Kind::Evaluation => self.eval_secs.is_none(),
+        }
     }
 }
 

@@ -23,9 +23,9 @@ impl Worker {
         Some(as_measured.min(as_booked).saturating_sub(self.kept_from(job)))
     }
 
-    /// The memory that the worker keeps for some other job than this one.
+    /// The memory that the worker keeps for some other job, unless this one should be gone by then.
     pub fn kept_from(&self, job: &Job) -> u64 {
-        self.kept.filter(|kept| kept.job != job.id).map_or(0, |kept| kept.bytes)
+        self.kept.filter(|kept| kept.job != job.id && !job.backfills).map_or(0, |kept| kept.bytes)
     }
 }
 

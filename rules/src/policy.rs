@@ -1,6 +1,13 @@
 //! Policies: named lists of rules.
 
+mod built_in;
+
 use crate::{Bound, Instance, Job, Points, Reads, Rule, Score, Worker, rules};
+
+/// The rules that every policy has. Each is about something that most farms do not use, and has no
+/// share in a decision where it gives nothing.
+static OCCASIONAL: [&Rule; 3] =
+    [&rules::PREFERRED_WORKER, &rules::BORROWED_WORKER, &rules::PROVIDER];
 
 /// A named list of rules.
 #[derive(Clone, Debug)]
@@ -8,6 +15,7 @@ pub struct Policy {
     name: String,
     entries: Vec<Entry>,
     is_defined: bool,
+    backfills: bool,
 }
 
 /// A rule's place in a policy.
@@ -37,47 +45,16 @@ impl Total {
     }
 }
 
-fn simple() -> Policy {
-    Policy::new("simple")
-        .with(&rules::ESTIMATED_TIME)
-        .with(&rules::WAIT_TIME)
-        .with(&rules::QOS)
-        .with(&rules::RESCORE_WAIT)
-        .with(&rules::RESERVE_FETCH_WORKERS)
-        .with(&rules::TRANSFER_LIMIT)
-}
-
-fn resource_aware() -> Policy {
-    simple()
-        .renamed("resource-aware")
-        .with(&rules::RESOURCE_SATURATION)
-        .with_switched_off(&rules::FAIR_SHARE)
-}
-
-fn critical_path() -> Policy {
-    Policy::new("critical-path")
-        .with(&rules::CRITICAL_PATH)
-        .with(&rules::FINISH_RUN)
-        .with(&rules::OVERDUE)
-        .with(&rules::SOONER_ELSEWHERE)
-        .with(&rules::PRIORITY_FIRST)
-        .with(&rules::QOS)
-        .with(&rules::RESCORE_WAIT)
-        .with(&rules::RESERVE_FETCH_WORKERS)
-        .with(&rules::TRANSFER_LIMIT)
-        .with(&rules::RESOURCE_SATURATION)
-}
-
 impl Default for Policy {
     fn default() -> Self {
-        resource_aware()
+        built_in::resource_aware().with_occasional_rules()
     }
 }
 
 impl Policy {
     /// The policies that an operator can choose by name.
     pub fn built_in() -> Vec<Self> {
-        vec![simple(), resource_aware(), critical_path()]
+        built_in::all()
     }
 
     /// The built-in policy of this name. Where there is none, callers warn and use the default.
@@ -118,7 +95,7 @@ impl Policy {
         if policy.entries.is_empty() {
             Err("a policy needs at least one rule".into())
         } else {
-            Ok(Self { is_defined: true, ..policy })
+            Ok(Self { is_defined: true, ..policy.with_occasional_rules() })
         }
     }
 
@@ -133,7 +110,7 @@ impl Policy {
 
     /// A policy without rules.
     pub fn new(name: impl Into<String>) -> Self {
-        Self { name: name.into(), entries: Vec::new(), is_defined: false }
+        Self { name: name.into(), entries: Vec::new(), is_defined: false, backfills: false }
     }
 
     /// The same rules under another name.
@@ -145,7 +122,24 @@ impl Policy {
     /// Adds a rule, or switches it on.
     #[must_use]
     pub fn with(self, rule: &'static Rule) -> Self {
-        self.with_entry(Entry { rule, enabled: true, weight: 1.0 })
+        self.with_weight(rule, 1.0)
+    }
+
+    fn with_weight(self, rule: &'static Rule, weight: f64) -> Self {
+        self.with_entry(Entry { rule, enabled: true, weight })
+    }
+
+    /// Lets jobs go ahead of one that room is kept for, if they should end before it can start.
+    #[must_use]
+    pub fn with_backfill(self) -> Self {
+        Self { backfills: true, ..self }
+    }
+
+    fn with_occasional_rules(self) -> Self {
+        OCCASIONAL.into_iter().fold(self, |policy, rule| {
+            let is_listed = policy.entries.iter().any(|entry| entry.rule.name == rule.name);
+            if is_listed { policy } else { policy.with(rule) }
+        })
     }
 
     /// Lists a rule without using it, or switches it off.
@@ -165,6 +159,11 @@ impl Policy {
     /// Its name.
     pub fn name(&self) -> &str {
         &self.name
+    }
+
+    /// Whether it backfills, unless a farm's settings say otherwise.
+    pub fn backfills(&self) -> bool {
+        self.backfills
     }
 
     /// Whether it comes from [`Policy::define`].
@@ -198,6 +197,19 @@ impl Policy {
             let score = (rule.score)(job, worker, instance);
             (rule, Score { points: score.points.weighted(weight), ..score })
         })
+    }
+
+    /// The points of each rule that has a share, by name.
+    pub fn shares(
+        &self,
+        job: &Job,
+        worker: &Worker,
+        instance: &Instance,
+    ) -> impl Iterator<Item = (&'static str, f64)> {
+        let is_occasional = |rule: &Rule| OCCASIONAL.iter().any(|other| other.name == rule.name);
+        self.scores(job, worker, instance)
+            .filter(move |(rule, score)| score.points != Points::ZERO || !is_occasional(rule))
+            .map(|(rule, score)| (rule.name, score.points.get()))
     }
 
     /// What the rules make of a job together.

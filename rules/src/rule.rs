@@ -23,7 +23,7 @@ pub struct Rule {
 ///
 /// The jobs of a group differ only in `id`, in age (`waited_secs` and `rounds`), and in cost:
 /// `build_secs`, `built_cpu_score`, `peak_bytes`, `kill_rate`, `output_bytes` and `run_left_secs`,
-/// and `chain_secs`, of which more counts as cheaper.
+/// and `chain_secs`, `later_runs` and `backfills`, of which more counts as cheaper.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Bound {
     /// An older or cheaper job never gets fewer points, and `id` plays no part. If the rule vetoes
@@ -43,6 +43,10 @@ pub enum Reads {
     Graph,
     /// `elsewhere_secs`, which is otherwise absent.
     Alternatives,
+    /// `least_served` and `cohort`, which are otherwise false.
+    Fairness,
+    /// `later_runs`, which is otherwise slow to search by.
+    Order,
 }
 
 /// What a rule makes of a job on a worker.
@@ -97,6 +101,8 @@ pub enum Reason {
     NeededForFetches,
     /// Another worker would finish the job sooner.
     SoonerElsewhere,
+    /// The worker is someone's own machine.
+    Borrowed,
     /// Anything else, as a phrase that follows the worker's name.
     Other(&'static str),
 }
@@ -112,6 +118,7 @@ impl fmt::Display for Reason {
             Self::UploadsFull => "would need a large upload while the upload slots are full",
             Self::NeededForFetches => "is saved for jobs that fetch",
             Self::SoonerElsewhere => "leaves it to a worker that would finish it sooner",
+            Self::Borrowed => "is borrowed",
             Self::Other(phrase) => phrase,
         })
     }

@@ -78,21 +78,20 @@ impl Snapshot {
     /// The same under any policy.
     pub fn answer_under(&self, policy: &Policy) -> Result<Answer, String> {
         self.check()?;
-        let total = |job| policy.total(job, &self.worker, &self.instance);
-        let answer = |job| {
-            let scores = || policy.scores(job, &self.worker, &self.instance);
-            JobAnswer {
-                id: job.id,
-                total: total(job).points.get(),
-                eligible: total(job).is_eligible(),
-                shares: scores()
-                    .map(|(rule, score)| (rule.name.into(), score.points.get()))
-                    .collect(),
-                vetoes: scores()
-                    .filter(|(_, score)| score.veto)
-                    .map(|(rule, _)| rule.name.into())
-                    .collect(),
-            }
+        let total = |job: &Job| policy.total(job, &self.worker, &self.instance);
+        let answer = |job: &Job| JobAnswer {
+            id: job.id,
+            total: total(job).points.get(),
+            eligible: total(job).is_eligible(),
+            shares: policy
+                .shares(job, &self.worker, &self.instance)
+                .map(|(rule, points)| (rule.into(), points))
+                .collect(),
+            vetoes: policy
+                .scores(job, &self.worker, &self.instance)
+                .filter(|(_, score)| score.veto)
+                .map(|(rule, _)| rule.name.into())
+                .collect(),
         };
         let eligible = self.jobs.iter().filter(|job| total(job).is_eligible());
         Ok(Answer {
@@ -112,7 +111,7 @@ impl Snapshot {
                 }
             )*};
         }
-        refuse_negative!("worker", self.worker, cpu_score cpu_percent download_bps upload_bps);
+        refuse_negative!("worker", self.worker, cpu_score cpu_percent slots_percent download_bps upload_bps);
         refuse_negative!("instance", self.instance, running_secs mean_wait_secs mean_missing_bytes
             mean_missing_paths median_build_secs mean_fetch_secs mean_eval_secs storage_read_bps
             storage_write_bps path_secs);

@@ -79,6 +79,27 @@ pub struct Job {
     /// The predicted time of its project's running attempts.
     #[serde(default, skip_serializing_if = "is_default")]
     pub project_running_secs: f64,
+    /// Its project is the least served of those that have work for this worker.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub least_served: bool,
+    /// Its run is a cohort that has begun. No project then counts as the least served.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub cohort: bool,
+    /// Its run's priority, from -100 to 100.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub priority: i32,
+    /// How many runs have been submitted since its own.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub later_runs: u32,
+    /// It lists this worker under `prefer`.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub preferred: bool,
+    /// It should end before the job that the worker keeps room for can start.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub backfills: bool,
+    /// Its place in the ordering provider's proposal, from 0. Only a job that is eligible anyway has one.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub proposed_place: Option<u8>,
 }
 
 /// What a job does.
@@ -116,6 +137,12 @@ pub struct Worker {
     /// Its load, from 0 to 100.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub cpu_percent: Option<f64>,
+    /// The part of its slots that is taken, from 0 to 100.
+    #[serde(skip_serializing_if = "is_default")]
+    pub slots_percent: f64,
+    /// It has an owner, from whom the farm borrows it.
+    #[serde(skip_serializing_if = "is_default")]
+    pub borrowed: bool,
     /// How many builds it has.
     #[serde(skip_serializing_if = "is_default")]
     pub running_builds: u32,

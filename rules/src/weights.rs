@@ -73,3 +73,27 @@ pub const PRIORITY_FIRST_BONUS: f64 = 10_000.0;
 
 /// SoonerElsewhereRule: the least gain that is worth a hold.
 pub const LEAST_GAIN_SECS: f64 = 0.001;
+
+/// PreferredWorkerRule: on a worker that the job prefers.
+pub const PREFERRED_BONUS: f64 = 500.0;
+/// BorrowedWorkerRule: on a worker that has an owner.
+pub const BORROWED_PENALTY: f64 = 300.0;
+/// HeadroomRule: the points for a worker whose CPU is all free, and again for its memory.
+pub const HEADROOM_POINTS: f64 = 500.0;
+
+/// LeastServedRule: more than EstimatedTimeRule and WaitTimeRule can give together.
+pub const LEAST_SERVED_BONUS: f64 = 8000.0;
+
+/// RunPriorityRule: the lowest priority, which gets the points of two steps to leave room for a penalty.
+pub const LOWEST_PRIORITY: i32 = -100;
+/// RunPriorityRule: the points for each step.
+pub const POINTS_PER_PRIORITY: f64 = 40.0;
+/// SubmissionOrderRule: the points for each later run, which is the least that there is.
+pub const POINTS_PER_LATER_RUN: f64 = 0.001;
+/// SubmissionOrderRule: runs with more behind them tie, and go by their jobs' ids.
+pub const MAX_LATER_RUNS: u32 = 20_000;
+
+/// ProviderRule: how many jobs a provider may name.
+pub const PROPOSED_PLACES: u8 = 64;
+/// ProviderRule: the points for each place, which exceed any difference among other shares.
+pub const POINTS_PER_PLACE: f64 = 20_000.0;

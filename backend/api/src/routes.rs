@@ -11,6 +11,7 @@ mod substituter;
 mod tokens;
 mod users;
 mod work;
+mod workers;
 
 use tally_service::Service;
 use utoipa::ToSchema;
@@ -40,6 +41,7 @@ pub(crate) fn guarded() -> OpenApiRouter<Service> {
         .merge(tokens::router())
         .merge(users::router())
         .merge(work::router())
+        .merge(workers::router())
 }
 
 /// Bytes, as they are.

@@ -62,6 +62,8 @@ fn past_build(package: u64) -> AttemptRecord {
         missing_bytes: Some(0),
         missing_paths: Some(0),
         cpu_score: Some(between(500.0, 4000.0)),
+        indices: Default::default(),
+        is_guess: false,
     };
     let (id, job, worker) = (AttemptId(0), JobId(0), WorkerId(0));
     AttemptRecord {
@@ -90,6 +92,9 @@ impl Bench {
             nix: None,
             can_fetch: false,
             cpu_score: Some(2000.0),
+            owner: None,
+            programs: Default::default(),
+            resources: Default::default(),
         };
         let metrics = Metrics {
             cpu_percent: Some(0.0),

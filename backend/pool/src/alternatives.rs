@@ -12,7 +12,8 @@ use tally_rules::{Estimate, Job, Reads};
 
 use crate::Pool;
 use crate::fleet::{Attempt, Worker};
-use crate::request::{Among, Request, Scope};
+use crate::request::{Request, Scope};
+use crate::search::Among;
 
 /// The most jobs that one worker passes over for others.
 const MAX_HELD: usize = 32;
@@ -171,6 +172,8 @@ impl<'a> Other<'a> {
         let wait_secs = *self.free_in_secs.get(definition.requirements.cores as usize - 1)?;
         if worker.misfit(&definition.requirements, definition.memory_bytes).is_some()
             || worker.kept.is_some_and(|kept| kept.job != id)
+            || worker.busy_owner().is_some()
+            || request.barrier(scope.class, None).is_some()
         {
             return None;
         }

@@ -19,6 +19,8 @@ const LONGEST_BENCH: Duration = Duration::from_secs(600);
 const LONGEST_TURN: Duration = Duration::from_secs(3600);
 /// A job on which this many workers' faults fall is probably their cause, say by filling disks.
 const MAX_WORKER_FAULTS: u32 = 20;
+/// How many of the workers where a job has failed it is kept from.
+const REMEMBERED_FAILURES: usize = 8;
 
 impl Pool {
     /// Whether an attempt has not ended.
@@ -46,6 +48,10 @@ impl Pool {
                 history: history_key(job),
                 cores: job.definition.requirements.cores,
                 resources: job.definition.requirements.resources.clone(),
+                indices: self
+                    .fleet
+                    .free_indices(request.worker, &job.definition.requirements.resources),
+                is_guess: view.is_guess(),
                 predicted_bytes: decision.reserved_bytes,
                 predicted_secs: decision.estimate.secs,
                 waited_secs: view.waited_secs,
@@ -66,6 +72,7 @@ impl Pool {
         let status = self.graph.status_mut(offer.job);
         (status.attempts, status.worker) = (record.number, Some(offer.worker));
         self.graph.set_state(offer.job, JobState::Running);
+        self.graph.note_start(offer.job);
         self.fleet.add_attempt(attempt, now);
         self.learn_from_assignment(&record);
         self.outbox.changes.new_attempts.push((record, decision));
@@ -151,6 +158,19 @@ impl Pool {
             let not_enough = attempt.reserved_bytes().max(result.measured.peak_bytes.unwrap_or(0));
             progress.raised_peak_bytes = not_enough.saturating_add(not_enough / 2);
         }
+        // A kill for memory has its own remedy, and a loss says nothing about the pairing.
+        if matches!(
+            result.outcome,
+            Outcome::Failed | Outcome::TimedOut | Outcome::Stalled | Outcome::WorkerFault
+        ) && !substituting
+        {
+            let mut workers = Vec::from_iter(
+                progress.failed_on.iter().copied().filter(|it| *it != attempt.record.worker),
+            );
+            workers.push(attempt.record.worker);
+            progress.failed_on =
+                workers[workers.len().saturating_sub(REMEMBERED_FAILURES)..].into();
+        }
         let (spent, allowed) = match result.outcome {
             Outcome::Succeeded => {
                 (progress.outputs, progress.produced) = (result.outputs.into(), result.produced);
@@ -209,11 +229,18 @@ impl Pool {
             let lease_ended = self.fleet.edit(id, |worker| {
                 worker.online_until.take_if(passed);
                 worker.review_at.take_if(passed);
+                worker.activating.take_if(|(_, until)| passed(until));
                 worker.bench.take_if(|bench| passed(&mut bench.until));
                 worker.lease_until.take_if(passed).is_some()
             });
             self.fleet.reconsider(id);
+            if let Some(after) = self.settings.abandon_after {
+                self.release_doubts(id, |doubt| doubt.since + after <= now);
+            }
             if lease_ended {
+                for attempt in Vec::from_iter(self.fleet[id].attempts.keys().copied()) {
+                    self.doubt(id, attempt, now);
+                }
                 let why = format!("its worker was silent for {}", Span(self.settings.lease));
                 self.lose_attempts(id, &why, now);
             }
@@ -264,6 +291,7 @@ impl Pool {
             ),
         };
         let stray = attempt.reported.then_some((id, attempt.stage, attempt.record.peak_bytes));
+        self.doubt(worker, id, now);
         self.end_attempt(id, result, now);
         self.fleet.edit(worker, |worker| worker.strays.extend(stray));
         self.outbox.woken.insert(worker);

@@ -11,9 +11,9 @@ use tally_rules::Reads;
 
 use crate::Pool;
 use crate::census::Census;
-use crate::fleet::Worker;
+use crate::fleet::{Used, Worker};
 use crate::graph::{Run, Urgency};
-use crate::request::Among;
+use crate::search::Among;
 
 macro_rules! ensure {
     ($condition:expr, $($message:tt)+) => {
@@ -51,6 +51,11 @@ impl Pool {
             }
             self.audit_census(&queued, now)?;
         }
+        let holders = self.fleet.iter().flat_map(Worker::holders);
+        ensure!(
+            holders.map(|it| it.used(1)).sum::<Used>() == self.fleet.holdings.attempts,
+            "attempts are miscounted"
+        );
         let downloads: u32 = self.fleet.iter().map(|worker| worker.load.counts.downloads).sum();
         ensure!(downloads == self.fleet.counts.downloads, "downloads are miscounted");
         ensure!(
@@ -121,7 +126,8 @@ impl Pool {
             "job {id} is {state} with {current} attempts"
         );
 
-        let runs = || job.runs.iter().filter_map(|run| self.graph.run(*run)).map(|run| &run.record);
+        let held_runs = || job.runs.iter().filter_map(|run| self.graph.run(*run));
+        let runs = || held_runs().map(|run| &run.record);
         ensure!(
             job.runs.contains(&run.record.id) && runs().count() == job.runs.len(),
             "job {id} is in the wrong runs"
@@ -147,6 +153,9 @@ impl Pool {
             build_request: runs().any(|run| run.options.build_request),
             imported: dependents()
                 .any(|dependent| dependent.urgency.imported || dependent.is_importing()),
+            priority: runs().map(|run| run.status.terms.priority).max().unwrap_or(0),
+            cohort: held_runs().any(|run| run.started && run.record.status.terms.cohort),
+            barred: held_runs().all(|run| run.barred),
         };
         let due = if state.is_finished() { Urgency::default() } else { due };
         ensure!(job.urgency == due, "job {id} has {:?}, and should have {due:?}", job.urgency);
@@ -175,7 +184,8 @@ impl Pool {
         if let Some(kept) = worker.kept {
             let queued =
                 self.graph.get(kept.job).is_some_and(|job| job.status.state == JobState::Queued);
-            ensure!(queued && worker.takes_work(), "{name} keeps room in vain");
+            let awaits_pass = self.effort.next_pass(now).is_some();
+            ensure!(queued && (worker.takes_work() || awaits_pass), "{name} keeps room in vain");
             ensure!(
                 self.fleet.keeper(kept.job).is_some_and(|keeper| keeper.id == worker.id),
                 "room is kept twice"

@@ -10,9 +10,8 @@ use crate::request::{Request, Scope};
 
 impl Request<'_> {
     pub(crate) fn shares(&self, scope: &Scope, job: &Job) -> Shares {
-        self.scores(scope, job)
-            .map(|(rule, score)| (rule.name.into(), score.points.get()))
-            .collect()
+        let shares = self.policy.shares(job, &self.view, &scope.instance);
+        shares.map(|(rule, points)| (rule.into(), points)).collect()
     }
 
     pub(crate) fn decision(
@@ -52,6 +51,8 @@ impl Request<'_> {
             },
             reserved_bytes: job.need_bytes(&instance),
             kept: offer.kept,
+            backfilled: job.backfills && !offer.kept,
+            by_hand: offer.by_hand.clone(),
             runners_up,
             hidden_runners_up: 0,
             snapshot: to_raw_value(&snapshot).unwrap_or_else(|_| RawValue::NULL.to_owned()),

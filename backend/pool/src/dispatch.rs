@@ -7,7 +7,7 @@ use tally_rules::Points;
 
 use crate::Pool;
 use crate::fleet::Worker;
-use crate::request::Among;
+use crate::search::Among;
 
 /// How many of the jobs that a decision passed over it records.
 const RUNNERS_UP: usize = 3;
@@ -21,14 +21,17 @@ pub(crate) struct Offer {
     pub(crate) total: Points,
     /// It goes first because the worker kept room for it.
     pub(crate) kept: bool,
+    /// The superuser who chose the pair.
+    pub(crate) by_hand: Option<String>,
     pub(crate) runners_up: Vec<JobId>,
 }
 
 impl Pool {
     /// Each assignment changes what the rules see, so passes repeat until one changes nothing.
     pub(crate) fn dispatch(&mut self, now: Timestamp) {
-        loop {
+        while !self.is_pass_over() {
             self.refresh_farm(now);
+            self.rank_projects(now);
             let mut workers = self.fleet.take_stale(!self.queue.is_empty());
             if workers.is_empty() {
                 return;
@@ -50,7 +53,7 @@ impl Pool {
 
     /// Assigns until this worker is full or has nothing to take. Some jobs may go to others.
     fn fill(&mut self, id: WorkerId, now: Timestamp) {
-        while self.fleet[id].is_choosing() {
+        while self.fleet[id].is_choosing() && !self.is_pass_over() {
             self.weigh_alternatives(id, now);
             let Some(offer) = self.offer(&self.fleet[id], now) else {
                 self.examine_refusal(id, now);
@@ -65,11 +68,19 @@ impl Pool {
             if let Some((from, deadline)) = self.report_worth_awaiting(&offer, now) {
                 self.fleet.edit(offer.worker, |worker| worker.awaiting = Some(from));
                 self.review_by(offer.worker, Some(deadline));
-            } else {
+            } else if self.settings.has_provider && !self.proposal.admits(offer.job) {
+                return;
+            } else if self.activation_hold(offer.job).is_none() {
                 self.examine_offer(&offer, now);
+                self.count_assignment(offer.job);
                 self.start_attempt(&offer, now);
                 self.follow_graph();
+                self.rank_projects(now);
                 self.review_keeping(offer.worker, now);
+            } else if self.activation.is_full() {
+                return;
+            } else {
+                self.ask_activation(&offer, now);
             }
         }
     }
@@ -81,7 +92,14 @@ impl Pool {
         let (total, job) = kept.or_else(|| ranking.next())?;
         let runners_up =
             ranking.map(|(_, id)| id).filter(|id| *id != job).take(RUNNERS_UP).collect();
-        Some(Offer { worker: worker.id, job, total, kept: kept.is_some(), runners_up })
+        Some(Offer {
+            worker: worker.id,
+            job,
+            total,
+            kept: kept.is_some(),
+            by_hand: None,
+            runners_up,
+        })
     }
 
     /// Goes from a job to the worker where it scores highest, and from there to that worker's best
@@ -113,7 +131,8 @@ impl Pool {
     /// When waiting alone first makes some job eligible here. Totals only grow with age and vetoes
     /// only lift, so bisection finds the moment.
     fn first_eligible_at(&self, worker: &Worker, now: Timestamp) -> Option<Timestamp> {
-        let any_at = |time| self.request(worker, time).ranking(Among::Eligible).next().is_some();
+        let request = self.request(worker, now);
+        let any_at = |time| request.at(time).ranking(Among::Eligible).next().is_some();
         let (mut none, mut some) = (now, Some(now + HORIZON).filter(|time| any_at(*time))?);
         while some.micros() - none.micros() > 1 {
             let middle = none + some.since(none) / 2;
@@ -134,6 +153,6 @@ impl Pool {
 
 impl Worker {
     fn is_choosing(&self) -> bool {
-        self.load.available && self.awaiting.is_none()
+        self.load.available && self.awaiting.is_none() && self.activating.is_none()
     }
 }

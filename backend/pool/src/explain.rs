@@ -7,7 +7,7 @@ use tally_rules::{Job, Points, Reason};
 
 use crate::Pool;
 use crate::fleet::Worker;
-use crate::queue::{Class, Entry, Ready};
+use crate::queue::{Class, Entry, Ready, Traits};
 use crate::request::{Request, Scope};
 
 /// How many of a blocked job's dependencies are looked at, once some root has been found.
@@ -67,7 +67,7 @@ impl Pool {
         let Ready { class, entry } = self.placed(id);
         let held = |worker| {
             let mut held = self.request(worker, now).held(&class, &entry);
-            if let Hold::SlotsKept { job } | Hold::ShortOfMemory { kept_for: job, .. } =
+            if let Hold::SlotsKept { job, .. } | Hold::ShortOfMemory { kept_for: job, .. } =
                 &mut held.hold
             {
                 *job = job.filter(|job| self.graph.visible_run(*job, &visible).is_some());
@@ -141,7 +141,11 @@ impl<'a> Request<'a> {
         }
         let scope = self.scope(class);
         let job = self.view(&scope, entry);
-        Held { worker, hold: self.hold(&scope, &job), total: Some(self.total(&scope, &job).points) }
+        Held {
+            worker,
+            hold: self.hold(&scope, &job, &entry.traits),
+            total: Some(self.total(&scope, &job).points),
+        }
     }
 
     /// Why the worker could never run such a job, or takes none for now.
@@ -151,23 +155,23 @@ impl<'a> Request<'a> {
     }
 
     /// What holds a job back on a worker that takes work and could run it.
-    pub(crate) fn hold(&self, scope: &Scope, job: &Job) -> Hold {
-        let worker = self.worker;
-        let needs = &scope.class.requirements;
-        let slots = self
-            .pool
-            .fleet
-            .resources
-            .hold(&needs.resources)
-            .or_else(|| worker.slots_hold(needs.cores, Some(JobId(job.id))));
-        match (self.rules_hold(scope, job), slots, worker.awaiting) {
-            (Some(hold), ..) if hold.is_permanent() => hold,
-            (_, Some(hold), _) | (Some(hold), ..) => hold,
-            (.., Some(from)) => {
-                Hold::AwaitingReport { from: self.pool.fleet[from].info.name.clone() }
-            }
-            _ => Hold::Entering,
+    pub(crate) fn hold(&self, scope: &Scope, job: &Job, traits: &Traits) -> Hold {
+        match (self.rules_hold(scope, job), self.control_hold(scope, job, traits)) {
+            (Some(hold), _) if hold.is_permanent() => hold,
+            (_, Some(hold)) | (Some(hold), _) => hold,
+            (None, None) => self.delay().unwrap_or(Hold::Entering),
         }
+    }
+
+    /// Why the worker is not taking a job that it may.
+    fn delay(&self) -> Option<Hold> {
+        let (pool, worker) = (self.pool, self.worker);
+        let from = worker.awaiting.map(|from| pool.fleet[from].info.name.clone());
+        let activating = worker.activating.is_some() || pool.activation.is_full();
+        (pool.effort.hold(self.now))
+            .or(from.map(|from| Hold::AwaitingReport { from }))
+            .or(activating.then_some(Hold::AwaitingActivation))
+            .or(pool.proposal.is_awaited().then_some(Hold::AwaitingProvider))
     }
 
     fn rules_hold(&self, scope: &Scope, job: &Job) -> Option<Hold> {
@@ -196,7 +200,7 @@ impl<'a> Request<'a> {
 
     fn memory_hold(&self, scope: &Scope, job: &Job) -> Hold {
         let need_bytes = job.need_bytes(&scope.instance);
-        let kept = self.worker.kept.filter(|kept| kept.job.0 != job.id);
+        let kept = self.worker.kept.filter(|kept| kept.job.0 != job.id && !job.backfills);
         match self.worker.idle_free_bytes {
             Some(idle_free_bytes) if need_bytes > idle_free_bytes => {
                 Hold::NeverEnoughMemory { need_bytes, idle_free_bytes }
@@ -204,7 +208,7 @@ impl<'a> Request<'a> {
             _ => Hold::ShortOfMemory {
                 need_bytes,
                 free_bytes: self.worker.load.view.free_bytes(job).unwrap_or(0),
-                kept_bytes: kept.map_or(0, |kept| kept.bytes),
+                kept_bytes: kept.map_or(0, |kept| kept.withheld.bytes),
                 kept_for: kept.map(|kept| kept.job),
             },
         }

@@ -1,8 +1,8 @@
-//! What keeps a job off a worker before any rule is asked. Decisions and explanations both come here.
+//! What a worker lacks for a job, and why it takes none. Decisions and explanations both come here.
 
 use tally_protocol::explain::Hold;
 use tally_protocol::poll::Intent;
-use tally_protocol::record::{Ability, Requirements};
+use tally_protocol::record::{Ability, Admission, Placement, Requirements};
 use tally_protocol::{JobId, Timestamp};
 
 use crate::fleet::{Bench, Worker};
@@ -13,6 +13,9 @@ pub(crate) enum Misfit<'a> {
     System(&'a str),
     Feature(&'a str),
     MandatoryFeature(&'a str),
+    NotListed,
+    Avoided,
+    Program(&'a str),
     Slots { cores: u32, slots: u32 },
     Memory { declared_bytes: u64, total_bytes: u64 },
 }
@@ -20,6 +23,8 @@ pub(crate) enum Misfit<'a> {
 /// Why a worker takes no job at all for now.
 pub(crate) enum Absence<'a> {
     Offline { seen_at: Timestamp },
+    Unapproved,
+    Paused(Option<&'a str>),
     Draining,
     Benched(&'a Bench),
     LowDisk { free_bytes: u64, floor_bytes: u64 },
@@ -59,10 +64,24 @@ impl Worker {
             Some(Misfit::Feature(feature))
         } else if let Some(feature) = self.unmet_condition(needs) {
             Some(Misfit::MandatoryFeature(feature))
+        } else if let Some(misfit) = needs.placement.as_ref().and_then(|it| self.misplacement(it)) {
+            Some(misfit)
         } else if needs.cores > offers.slots {
             Some(Misfit::Slots { cores: needs.cores, slots: offers.slots })
         } else {
             self.memory_misfit(declared_bytes)
+        }
+    }
+
+    fn misplacement<'a>(&self, placement: &'a Placement) -> Option<Misfit<'a>> {
+        let is_in = |names: &[String]| names.binary_search(&self.info.name).is_ok();
+        if !placement.workers.is_empty() && !is_in(&placement.workers) {
+            Some(Misfit::NotListed)
+        } else if is_in(&placement.avoid) {
+            Some(Misfit::Avoided)
+        } else {
+            let lacks = |program: &&String| self.info.programs.get(*program) == Some(&false);
+            placement.programs.iter().find(lacks).map(|program| Misfit::Program(program))
         }
     }
 
@@ -75,7 +94,11 @@ impl Worker {
     pub(crate) fn absence(&self) -> Option<Absence<'_>> {
         if !self.is_online() {
             Some(Absence::Offline { seen_at: self.seen_at })
-        } else if self.intent != Intent::Working {
+        } else if self.standing.admission == Admission::Unapproved {
+            Some(Absence::Unapproved)
+        } else if self.standing.admission == Admission::Paused {
+            Some(Absence::Paused(self.standing.note.as_deref()))
+        } else if self.intent != Intent::Working || self.standing.admission != Admission::Active {
             Some(Absence::Draining)
         } else if let Some(bench) = &self.bench {
             Some(Absence::Benched(bench))
@@ -87,13 +110,21 @@ impl Worker {
     }
 
     /// Why too few slots are free now, for this job or else for any that no room is kept for.
-    pub(crate) fn slots_hold(&self, cores: u32, job: Option<JobId>) -> Option<Hold> {
+    pub(crate) fn slots_hold(
+        &self,
+        cores: u32,
+        job: Option<JobId>,
+        backfills: bool,
+        now: Timestamp,
+    ) -> Option<Hold> {
         let free = self.free_slots();
         if cores > free {
             return Some(Hold::SlotsBusy { cores, free, slots: self.info.slots });
         }
-        let kept = self.kept.filter(|kept| Some(kept.job) != job)?;
-        (cores > free.saturating_sub(kept.cores)).then_some(Hold::SlotsKept { job: Some(kept.job) })
+        let kept = self.kept.filter(|kept| Some(kept.job) != job && !backfills)?;
+        let starts_in_secs = kept.starts_at.map(|start| start.since(now).as_secs_f64());
+        (cores > free.saturating_sub(kept.withheld.cores))
+            .then_some(Hold::SlotsKept { job: Some(kept.job), starts_in_secs })
     }
 }
 
@@ -102,6 +133,9 @@ impl Misfit<'_> {
         match self {
             Self::Ability(ability) => Hold::MissingAbility { ability },
             Self::MandatoryFeature(feature) => Hold::MandatoryFeature { feature: feature.into() },
+            Self::NotListed => Hold::NotListed,
+            Self::Avoided => Hold::Avoided,
+            Self::Program(program) => Hold::MissingProgram { program: program.into() },
             Self::System(system) => Hold::MissingSystem { system: system.into() },
             Self::Feature(feature) => Hold::MissingFeature { feature: feature.into() },
             Self::Slots { cores, slots } => Hold::TooFewSlots { cores, slots },
@@ -119,6 +153,8 @@ impl Absence<'_> {
                 Hold::Offline { silent_secs: now.since(seen_at).as_secs_f64() }
             }
             Self::Draining => Hold::Draining,
+            Self::Unapproved => Hold::Unapproved,
+            Self::Paused(note) => Hold::Paused { note: note.map(Into::into) },
             Self::LowDisk { free_bytes, floor_bytes } => Hold::LowDisk { free_bytes, floor_bytes },
             Self::Benched(bench) => Hold::Benched {
                 fault: bench.fault.clone(),

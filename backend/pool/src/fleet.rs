@@ -1,20 +1,21 @@
 //! The workers, and what follows from all of them together.
 
 mod attempt;
-mod resources;
+mod holdings;
 mod worker;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::mem::{replace, take};
 use std::ops::Index;
+use std::time::Duration;
 
 use rustc_hash::FxHashMap;
-use tally_protocol::record::{Requirements, WorkerRecord};
+use tally_protocol::record::{Admission, Doubt, Requirements, WorkerRecord};
 use tally_protocol::{AttemptId, JobId, ProjectId, Timestamp, WorkerId};
 
 pub(crate) use attempt::Attempt;
-use resources::Resources;
-pub(crate) use worker::{Bench, Kept, Load, Worker};
+pub(crate) use holdings::{Counts as ResourceCounts, Holder, Holdings, Used};
+pub(crate) use worker::{Bench, Kept, Load, Room, Worker};
 
 const TYPICAL_CPU_SCORE: f64 = 1000.0;
 /// A guess at a job's memory is capped at this many tenths of what a worker has free when idle.
@@ -25,7 +26,9 @@ pub(crate) struct Fleet {
     workers: BTreeMap<WorkerId, Worker>,
     by_name: FxHashMap<String, WorkerId>,
     attempts: FxHashMap<AttemptId, WorkerId>,
-    pub(crate) resources: Resources,
+    /// How many the farm as a whole has of each counted resource.
+    pub(crate) resources: ResourceCounts,
+    pub(crate) holdings: Holdings,
     /// The predicted milliseconds of the running attempts.
     project_work: FxHashMap<ProjectId, u64>,
     work: u64,
@@ -61,8 +64,8 @@ impl Index<WorkerId> for Fleet {
 }
 
 impl Fleet {
-    pub(crate) fn new(resources: BTreeMap<String, u32>) -> Self {
-        Self { resources: Resources::new(resources), ..Self::default() }
+    pub(crate) fn new(resources: ResourceCounts) -> Self {
+        Self { resources, ..Self::default() }
     }
 
     pub(crate) fn get(&self, id: WorkerId) -> Option<&Worker> {
@@ -73,8 +76,9 @@ impl Fleet {
         self.by_name.get(name).map(|id| &self[*id])
     }
 
+    /// The workers that have not been removed.
     pub(crate) fn iter(&self) -> impl Iterator<Item = &Worker> + Clone {
-        self.workers.values()
+        self.workers.values().filter(|worker| worker.standing.admission != Admission::Removed)
     }
 
     /// The workers that take work and have a free slot.
@@ -104,9 +108,12 @@ impl Fleet {
     }
 
     /// Adds a worker, which is offline until it calls.
-    pub(crate) fn add(&mut self, record: WorkerRecord) {
+    pub(crate) fn add(&mut self, record: WorkerRecord, abandon_after: Option<Duration>) {
+        let id = record.id;
+        record.standing.doubts.iter().for_each(|doubt| self.holdings.take(doubt.into()));
         self.by_name.insert(record.info.name.clone(), record.id);
-        self.workers.insert(record.id, Worker::new(record));
+        self.workers.insert(id, Worker::new(record));
+        self.edit(id, |worker| worker.abandon_after = abandon_after);
     }
 
     /// The one way to change a worker, so that nothing derived from it can go stale.
@@ -120,7 +127,7 @@ impl Fleet {
             changed
         }
 
-        let worker = self.workers.get_mut(&id).expect("workers are never removed");
+        let worker = self.workers.get_mut(&id).expect("a removed worker keeps its place");
         let result = change(worker);
         let after = worker.measure_load();
         let before = replace(&mut worker.load, after);
@@ -154,7 +161,7 @@ impl Fleet {
         self.attempts.insert(id, worker);
         *self.project_work.entry(project).or_default() += attempt.work();
         self.work += attempt.work();
-        self.resources.take(&attempt.record.context.resources);
+        self.holdings.take((&attempt.record.context).into());
         self.edit(worker, |worker| {
             attempt.crowding_at_start = worker.advance_crowding(now);
             worker.attempts.insert(id, attempt);
@@ -171,10 +178,32 @@ impl Fleet {
         let attempt = attempt.expect("an active attempt is on its worker");
         *self.project_work.entry(attempt.project()).or_default() -= attempt.work();
         self.work -= attempt.work();
-        self.resources.release(&attempt.record.context.resources);
+        self.holdings.release((&attempt.record.context).into());
         self.reconsider_all();
         let neighbours = crowding.mean_builds_since(attempt.crowding_at_start) - 1.0;
         (attempt, neighbours.max(0.0))
+    }
+
+    pub(crate) fn add_doubt(&mut self, worker: WorkerId, doubt: Doubt) {
+        self.holdings.take((&doubt).into());
+        self.edit(worker, |worker| worker.standing.doubts.push(doubt));
+    }
+
+    /// Lets go of some of a worker's doubts. Returns whether there were any.
+    pub(crate) fn release_doubts(
+        &mut self,
+        id: WorkerId,
+        settled: impl Fn(&Doubt) -> bool,
+    ) -> bool {
+        if !self[id].standing.doubts.iter().any(&settled) {
+            return false;
+        }
+        let released: Vec<_> = self.edit(id, |worker| {
+            worker.standing.doubts.extract_if(.., |doubt| settled(doubt)).collect()
+        });
+        released.iter().for_each(|doubt| self.holdings.release(doubt.into()));
+        self.reconsider_all();
+        true
     }
 
     pub(crate) fn worker_of(&self, attempt: AttemptId) -> Option<&Worker> {

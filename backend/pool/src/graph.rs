@@ -47,6 +47,10 @@ pub(crate) struct Run {
     pub(crate) borrowed: Vec<JobId>,
     /// Whether all its first jobs have arrived. Until then nothing sees it.
     pub(crate) open: bool,
+    /// Whether any of its jobs has had an attempt.
+    pub(crate) started: bool,
+    /// Whether its sponsor has lost access to its project.
+    pub(crate) barred: bool,
     cancelled: bool,
 }
 
@@ -196,6 +200,14 @@ impl Graph {
     pub(crate) fn status_mut(&mut self, id: JobId) -> &mut JobStatus {
         self.changed_jobs.push(id);
         &mut self.job_mut(id).status
+    }
+
+    /// Gives a job that has not started another definition of the same work.
+    pub(crate) fn amend(&mut self, id: JobId, definition: JobDefinition) {
+        self.job_mut(id).definition = Arc::new(definition);
+        self.replanned_jobs.insert(id);
+        self.redefined.push(id);
+        self.moved.push(id);
     }
 
     pub(crate) fn set_expecting(&mut self, id: RunId, expecting: bool) {

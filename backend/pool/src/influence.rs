@@ -12,7 +12,8 @@ use tally_rules::Policy;
 
 use crate::Pool;
 use crate::dispatch::Offer;
-use crate::request::{Among, Request};
+use crate::request::Request;
+use crate::search::Among;
 
 /// Credit is counted in subtrees looked at. One is earned in this time, a hundred times its cost.
 const MICROS_PER_CREDIT: i64 = 40;

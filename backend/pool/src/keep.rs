@@ -7,9 +7,10 @@ use tally_protocol::{JobId, Timestamp, WorkerId};
 use tally_rules::{Job, Reads, Reason};
 
 use crate::Pool;
-use crate::fleet::Kept;
-use crate::queue::{BestFirst, Entry, Envelope};
-use crate::request::{Among, Request, Scope};
+use crate::fleet::{Kept, Room, Worker};
+use crate::queue::{BestFirst, Class, Entry, Envelope};
+use crate::request::{Request, Scope};
+use crate::search::Among;
 
 /// How long an ordinary job is crowded out before room is kept for it.
 const PATIENCE: Duration = Duration::from_secs(60);
@@ -30,25 +31,42 @@ impl Pool {
         if !worker.load.available {
             return;
         }
-        let request = self.request(worker, now);
-        let kept = worker.kept.and_then(|kept| request.still_kept(kept));
+        self.choose_kept(id, now);
+        let starts_at = self.fleet[id].kept.and_then(|kept| kept.starts_at);
+        // An attempt that ends on time does so at that very moment, and is not late yet.
+        self.review_by(
+            id,
+            starts_at
+                .map(|start| start + Duration::from_micros(1))
+                .filter(|_| starts_at > Some(now)),
+        );
+    }
+
+    fn choose_kept(&mut self, id: WorkerId, now: Timestamp) {
+        // In a strict order nothing may pass the leading job, not even for a moment.
+        let is_strict = self.settings.policy.reads(Reads::Order);
+        let worker = &self.fleet[id];
+        let kept = worker.kept.and_then(|kept| self.request(worker, now).still_kept(kept));
         if kept != worker.kept {
             self.fleet.edit(id, |worker| worker.kept = kept);
         }
-        if kept.is_some_and(|kept| self.graph[kept.job].urgency.prioritized) {
+        if !is_strict && kept.is_some_and(|kept| self.graph[kept.job].urgency.prioritized) {
             return;
         }
 
         let worker = &self.fleet[id];
         let request = self.request(worker, now);
-        let Some(((prioritized, Reverse(ready_at)), job)) = request.first_crowded_out() else {
-            if kept.is_none() && worker.cramped_since.is_some() {
-                self.fleet.edit(id, |worker| worker.cramped_since = None);
+        let Some(((prioritized, Reverse(ready_at)), job)) = request.first_crowded_out(is_strict)
+        else {
+            let kept = kept.filter(|_| !is_strict);
+            if kept.is_none() && (worker.cramped_since.is_some() || worker.kept.is_some()) {
+                self.fleet.edit(id, |worker| (worker.kept, worker.cramped_since) = (None, None));
             }
             return;
         };
         let cramped_since = worker.cramped_since.unwrap_or(now);
-        let due_at = if prioritized { now } else { cramped_since.max(ready_at) + PATIENCE };
+        let due_at =
+            if prioritized || is_strict { now } else { cramped_since.max(ready_at) + PATIENCE };
         let room = request.room_for(job).filter(|_| due_at <= now);
         self.fleet.edit(id, |worker| {
             worker.cramped_since = Some(cramped_since);
@@ -70,32 +88,42 @@ impl Request<'_> {
     fn still_kept(&self, kept: Kept) -> Option<Kept> {
         // The job is on its way back into the queue after a change of priority.
         let Some(room) = self.room_for(kept.job) else { return Some(kept) };
-        let definition = &self.pool.graph[kept.job].definition;
+        let (class, entry) = self.pool.queue.get(kept.job)?;
         let capable =
-            self.worker.misfit(&definition.requirements, definition.memory_bytes).is_none()
-                && self.pool.fleet.resources.hold(&definition.requirements.resources).is_none();
+            self.worker.misfit(&class.requirements, entry.traits.declared_bytes).is_none()
+                && self.may_wait_for_room(class);
         let emptied = self.worker.load.used_slots == 0;
         (capable && (!emptied || self.eligible_total(kept.job).is_some())).then_some(room)
     }
 
     fn room_for(&self, id: JobId) -> Option<Kept> {
         let (scope, job) = self.look_up(id)?;
-        Some(Kept {
-            job: id,
-            bytes: job.need_bytes(&scope.instance),
-            cores: scope.class.requirements.cores,
-        })
+        let need =
+            Room { cores: scope.class.requirements.cores, bytes: job.need_bytes(&scope.instance) };
+        let kept = Kept { job: id, need, starts_at: None, withheld: need };
+        if !self.pool.settings.backfills() {
+            return Some(kept);
+        }
+        let free_bytes =
+            self.least_vetoed_bytes(&scope, Job { backfills: true, ..job }).map(|bytes| bytes - 1);
+        Some(self.plan_start(kept, free_bytes))
+    }
+
+    /// Whether room is all that such a job lacks here. The activation filter is asked only once it has that.
+    fn may_wait_for_room(&self, class: &Class) -> bool {
+        let barrier = self.barrier(class, None);
+        self.worker.busy_owner().is_none() && (barrier.is_none() || (class.gated && !class.refused))
     }
 
     /// The job with the first claim among those that lack room here now, would have it if the
     /// worker were idle, and have none kept elsewhere. Only a prioritized job displaces another.
-    fn first_crowded_out(&self) -> Option<(Claim, JobId)> {
+    fn first_crowded_out(&self, is_strict: bool) -> Option<(Claim, JobId)> {
         let worker = self.worker;
         if worker.load.used_slots == 0 {
             return None;
         }
-        if self.pool.settings.policy.reads(Reads::Graph) {
-            return self.best_if_crowded_out();
+        if is_strict || self.pool.settings.policy.reads(Reads::Graph) {
+            return self.best_if_crowded_out(is_strict);
         }
         let buckets = self
             .capable_buckets()
@@ -103,8 +131,10 @@ impl Request<'_> {
         let needs = |scope: &Scope, job: Job| job.need_bytes(&scope.instance);
         let scopes = buckets.filter_map(|(class, tree)| {
             let scope = self.scope(class);
-            let crowded_needs =
-                self.crowded_needs(&scope, self.imagine(&scope, &tree.envelope.best))?;
+            let crowded_needs = self.crowded_needs(
+                &scope,
+                Job { backfills: false, ..self.imagine(&scope, &tree.envelope.best) },
+            )?;
             Some(((scope, crowded_needs), tree))
         });
         BestFirst::new(
@@ -126,33 +156,45 @@ impl Request<'_> {
     }
 
     /// Where rank says how much a job's wait costs, a worker empties only for its very best job.
-    fn best_if_crowded_out(&self) -> Option<(Claim, JobId)> {
+    fn best_if_crowded_out(&self, is_strict: bool) -> Option<(Claim, JobId)> {
         let when_idle = self.when_idle();
         let mut ranking = when_idle.ranking(Among::Startable);
-        let (_, id) = ranking.find(|(_, id)| self.pool.fleet.keeper(*id).is_none())?;
+        let is_open = |keeper: &Worker| is_strict && keeper.id == self.worker.id;
+        let (_, id) = ranking.find(|(_, id)| self.pool.fleet.keeper(*id).is_none_or(is_open))?;
         let (scope, job) = self.look_up(id)?;
+        // In a strict order, room that is kept for a lesser job gives way.
+        let job = Job { backfills: is_strict, ..job };
         let crowded_out =
             self.crowded_needs(&scope, job)?.contains(&job.need_bytes(&scope.instance));
         let ready_at = self.pool.graph[id].status.ready_at?;
-        (crowded_out && (job.prioritized || self.worker.kept.is_none()))
+        (crowded_out && (is_strict || job.prioritized || self.worker.kept.is_none()))
             .then_some(((job.prioritized, Reverse(ready_at)), id))
     }
 
     /// The needs of memory with which a job like this one is crowded out here.
     fn crowded_needs(&self, scope: &Scope, job: Job) -> Option<std::ops::RangeInclusive<u64>> {
-        if self.pool.fleet.resources.hold(&scope.class.requirements.resources).is_some() {
+        if !self.may_wait_for_room(scope.class) {
             return None;
         }
         let when_idle = self.worker.idle_free_bytes.unwrap_or(u64::MAX);
-        if self.worker.slots_hold(scope.class.requirements.cores, None).is_some() {
+        if self
+            .worker
+            .slots_hold(scope.class.requirements.cores, None, job.backfills, self.now)
+            .is_some()
+        {
             return Some(0..=when_idle);
         }
-        // Whether memory holds anything back is up to the policy, so ask it about one byte too many.
+        let too_much = self.least_vetoed_bytes(scope, job)?;
+        (too_much <= when_idle).then_some(too_much..=when_idle)
+    }
+
+    /// Whether memory holds anything back is up to the policy, so this asks it about one byte too many.
+    fn least_vetoed_bytes(&self, scope: &Scope, job: Job) -> Option<u64> {
         let too_much = self.worker.load.view.free_bytes(&job)?.saturating_add(1);
         let probe = Job { peak_bytes: Some(too_much), ..job };
         let vetoed = self
             .scores(scope, &probe)
             .any(|(_, score)| score.veto && score.reason == Some(Reason::ShortOfMemory));
-        (vetoed && too_much <= when_idle).then_some(too_much..=when_idle)
+        vetoed.then_some(too_much)
     }
 }

@@ -13,7 +13,7 @@ use tally_rules::Reads;
 
 use crate::Pool;
 use crate::graph::Job;
-use crate::queue::{Class, Details, Entry, Ready, Traits};
+use crate::queue::{Class, Details, Entry, Grouping, Ready, Retry, Traits};
 
 /// How many of a package's unfinished jobs are searched for a queued one whose prediction to check.
 const SAMPLED_JOBS: usize = 1024;
@@ -58,6 +58,7 @@ impl Pool {
     }
 
     pub(crate) fn learn_from_end(&mut self, attempt: &AttemptRecord, end: &AttemptEnd) {
+        self.fairness.charge(attempt, end.at, self.settings.usage_half_life);
         let (estimator, worker, measured) = (&mut self.estimator, attempt.worker.0, &end.measured);
         let dated = |transfer: poll::Transfer| Transfer {
             started_at: (secs(attempt.started_at) + transfer.offset_secs).min(secs(end.at)),
@@ -155,6 +156,16 @@ impl Pool {
         };
         let (declared_bytes, raised_bytes) =
             (job.definition.memory_bytes, job.status.progress.raised_peak_bytes);
+        let learned_peak_bytes = predicted.peak_bytes.unwrap_or(0).max(raised_bytes);
+        let failed_on = &job.status.progress.failed_on;
+        let retry = (!failed_on.is_empty()).then(|| {
+            // Rounded up, so that such jobs share a few buckets.
+            let need_bytes = learned_peak_bytes.max(declared_bytes).checked_next_power_of_two();
+            Box::new(Retry {
+                failed_on: failed_on.clone(),
+                need_bytes: need_bytes.unwrap_or(u64::MAX),
+            })
+        });
         let class = Class {
             project: job.project,
             kind: work.kind(),
@@ -167,6 +178,9 @@ impl Pool {
             known_time: predicted.build_secs.is_some(),
             known_cpu_score: predicted.built_cpu_score.is_some_and(|score| score > 0.0),
             known_peak: predicted.peak_bytes.is_some() || declared_bytes > 0 || raised_bytes > 0,
+            gated: self.activation.is_gated(id),
+            refused: self.activation.is_refused(id),
+            retry,
             requirements: job.definition.requirements.clone(),
         };
         let traits = Traits {
@@ -174,13 +188,15 @@ impl Pool {
             build_secs: predicted.build_secs.unwrap_or(0.0),
             built_cpu_score: predicted.built_cpu_score.unwrap_or(0.0),
             kill_rate: predicted.kill_rate,
-            learned_peak_bytes: predicted.peak_bytes.unwrap_or(0).max(raised_bytes),
+            learned_peak_bytes,
             declared_bytes,
             chain: Reverse(self.outlook.chain(id)),
             run_left: self.outlook.run_left(id),
             output_bytes: predicted.output_bytes.unwrap_or(0),
+            limit_secs: job.definition.timeout.map_or(f32::INFINITY, |limit| limit.0.as_secs_f32()),
+            run: job.runs[0].0 as u32,
         };
-        Ready { class, entry: Entry::new(id, traits, self.settings.policy.reads(Reads::Graph)) }
+        Ready { class, entry: Entry::new(id, traits, Grouping::of(&self.settings.policy)) }
     }
 
     /// A package's prediction, in the form that the policy wants.

@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
 use tally_protocol::api::{
-    self, ActiveAttempt, Capacity, Demand, HoldCount, Overview, WorkerState,
+    self, ActiveAttempt, AttemptInDoubt, Capacity, Demand, HoldCount, Overview, WorkerState,
 };
 use tally_protocol::explain::HoldKind;
 use tally_protocol::record::{JobCounts, Requirements};
@@ -101,17 +101,30 @@ impl Pool {
                 .attempts
                 .values()
                 .partition(|attempt| visible(attempt.project()) || sees(attempt.record.job));
+            let standing = &worker.standing;
+            let projects = standing.projects.iter().filter(|(id, _)| visible(**id));
+            let doubts = standing.doubts.iter().map(|doubt| AttemptInDoubt {
+                job: visible(doubt.project).then_some(doubt.job),
+                since: doubt.since,
+            });
             api::Worker {
                 id: worker.id,
                 info: worker.info.clone(),
                 state: match worker.absence() {
                     Some(Absence::Offline { .. }) => WorkerState::Offline,
                     Some(Absence::LowDisk { .. }) => WorkerState::LowDisk,
+                    Some(Absence::Unapproved) => WorkerState::Unapproved,
+                    Some(Absence::Paused(_)) => WorkerState::Paused,
                     Some(Absence::Draining) => WorkerState::Draining,
                     Some(Absence::Benched(_)) => WorkerState::Benched,
                     None if worker.load.used_slots == 0 => WorkerState::Idle,
                     None => WorkerState::Busy,
                 },
+                admission: standing.admission,
+                note: standing.note.clone(),
+                projects: (!standing.projects.is_empty())
+                    .then(|| projects.map(|(_, name)| name.clone()).collect()),
+                doubts: doubts.collect(),
                 fault: worker.bench.as_ref().map(|bench| bench.fault.clone()),
                 seen_at: worker.seen_at,
                 used_slots: worker.load.used_slots,
@@ -119,8 +132,9 @@ impl Pool {
                 reserved_bytes: worker.load.view.reservations.reserved_bytes,
                 kept: worker.kept.map(|kept| api::Kept {
                     job: sees(kept.job).then_some(kept.job),
-                    bytes: kept.bytes,
-                    cores: kept.cores,
+                    bytes: kept.need.bytes,
+                    cores: kept.need.cores,
+                    starts_at: kept.starts_at,
                 }),
                 download_bps: worker.speeds.download_bps,
                 upload_bps: worker.speeds.upload_bps,

@@ -1,16 +1,19 @@
 //! A worker's call: taking in its actual state, and giving out the desired one.
 
+use std::collections::BTreeSet;
 use std::time::Duration;
 
 use rustc_hash::FxHashSet;
 use tally_protocol::poll::{
-    Assignment, AttemptReport, AttemptResult, Intent, Metrics, Poll, PollReply, Question,
+    Assignment, AttemptReport, AttemptResult, Intent, MAX_PROGRAMS, Metrics, Poll, PollReply,
+    Question,
 };
-use tally_protocol::record::{Work, WorkerRecord};
+use tally_protocol::record::{Admission, Standing, Work, WorkerRecord};
 use tally_protocol::{File, JobId, Outcome, Stage, Timestamp, WorkerId};
 
 use crate::fleet::{Attempt, Worker};
 use crate::questions::Reports;
+use crate::queue::Class;
 use crate::{Pool, Refusal, Settings};
 
 /// How stale the stored time of a worker's last call may get.
@@ -20,6 +23,11 @@ impl Pool {
     /// Takes in a worker's call, which has passed [`Poll::check`]. Repeating one changes nothing.
     pub fn poll(&mut self, poll: &Poll, now: Timestamp) -> Result<WorkerId, Refusal> {
         let id = self.identify(poll, now)?;
+        let worker = &self.fleet[id];
+        // What others leave to it depends on these.
+        if worker.info != poll.worker || worker.metrics.owner_busy != poll.metrics.owner_busy {
+            self.fleet.reconsider_all();
+        }
         let (settings, peaks) = (&self.settings, &mut self.outbox.peaks);
         let changed = self.fleet.edit(id, |worker| {
             let changed = worker.hear(poll, settings, now);
@@ -56,8 +64,16 @@ impl Pool {
         for attempt in Vec::from_iter(never_started.map(|attempt| attempt.record.id)) {
             self.end_attempt(attempt, AttemptResult::new(Outcome::Cancelled, ""), now);
         }
-        if poll.intent == Intent::Leaving {
+        let leaving = poll.intent == Intent::Leaving;
+        let is_running = |attempt| {
+            poll.attempts.iter().any(|report| report.id == attempt && report.result.is_none())
+        };
+        self.release_doubts(id, |doubt| leaving || !is_running(doubt.attempt));
+        if leaving {
             self.lose_attempts(id, "its worker left", now);
+            if self.fleet[id].standing.admission == Admission::Draining {
+                self.change_standing(id, |standing| standing.admission = Admission::Paused);
+            }
         }
 
         self.fleet.reconsider(id);
@@ -90,24 +106,50 @@ impl Pool {
             cancellations: stopping.chain(worker.strays.iter().map(|(id, ..)| *id)).collect(),
             acknowledged: worker.acknowledged.clone(),
             questions: unanswered.map(|job| self.question(job)).collect(),
+            programs: self.unreported_programs(worker),
+            drain: worker.standing.admission == Admission::Draining
+                && worker.intent == Intent::Working,
         }
+    }
+
+    /// Wakes the workers that have yet to say whether they have the programs of such a job.
+    pub(crate) fn ask_about_programs(&mut self, class: &Class) {
+        let needs_programs =
+            class.requirements.placement.as_ref().is_some_and(|it| !it.programs.is_empty());
+        if needs_programs && self.queue.bucket(class).is_none() {
+            self.outbox.woken.extend(self.fleet.fastest_first().map(|worker| worker.id));
+        }
+    }
+
+    /// It gets no more than it remembers, or its answers would push each other out for ever.
+    fn unreported_programs(&self, worker: &Worker) -> Vec<String> {
+        let placements = self.queue.placements().filter(|_| worker.takes_work());
+        let wanted = BTreeSet::from_iter(placements.flat_map(|placement| &placement.programs));
+        let wanted = wanted.into_iter().take(MAX_PROGRAMS / 2);
+        wanted.filter(|name| !worker.info.programs.contains_key(*name)).cloned().collect()
     }
 
     fn identify(&mut self, poll: &Poll, now: Timestamp) -> Result<WorkerId, Refusal> {
         let Some(known) = self.fleet.named(&poll.worker.name) else {
             let id = self.fleet.next_id();
-            self.fleet.add(WorkerRecord {
-                id,
-                info: poll.worker.clone(),
-                memory_total_bytes: None,
-                seen_at: now,
-            });
+            self.fleet.add(
+                WorkerRecord {
+                    id,
+                    info: poll.worker.clone(),
+                    memory_total_bytes: None,
+                    seen_at: now,
+                    standing: Standing { admission: self.first_admission(), ..Standing::default() },
+                },
+                self.settings.abandon_after,
+            );
             self.outbox.changed_workers.insert(id);
             return Ok(id);
         };
-        let id = known.id;
+        let (id, admission) = (known.id, known.standing.admission);
         if known.info.ledger == poll.worker.ledger {
-            return if (poll.boot, poll.sequence) < known.call {
+            return if admission == Admission::Removed {
+                Err(Refusal::Removed)
+            } else if (poll.boot, poll.sequence) < known.call {
                 Err(Refusal::Superseded)
             } else {
                 Ok(id)
@@ -119,7 +161,13 @@ impl Pool {
                 "another worker named {name:?} is online; choose a different name"
             )));
         }
-        self.lose_attempts(id, "its worker came back without its ledger", now);
+        self.disinherit(id, "its worker came back without its ledger", now);
+        if admission == Admission::Removed || self.settings.requires_approval {
+            let first = self.first_admission();
+            self.change_standing(id, |standing| {
+                (standing.admission, standing.note) = (first, None)
+            });
+        }
         self.fleet.edit(id, |worker| worker.call = (0, 0));
         Ok(id)
     }
@@ -132,6 +180,7 @@ impl Pool {
             run: job.runs[0],
             name: job.definition.name.clone(),
             cores: job.definition.requirements.cores,
+            indices: attempt.record.context.indices.clone(),
             timeout: job.definition.timeout,
             work: self.graph.work(attempt.record.job),
         }

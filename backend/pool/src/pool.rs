@@ -10,12 +10,17 @@ use tally_protocol::{AttemptId, JobId, JobState, RunId, Timestamp, WorkerId};
 use tally_rules::Policy;
 use tally_rules::weights::SLOWDOWN_PER_BUILD;
 
+use crate::activation::Activation;
 use crate::attendance::Attendance;
+use crate::effort::Effort;
+use crate::fairness::Fairness;
 use crate::fleet::Fleet;
 use crate::graph::Graph;
 use crate::influence::Influence;
 use crate::outlook::Outlook;
+use crate::proposal::Proposal;
 use crate::queue::Queue;
+use crate::reservations::Reservations;
 use crate::submit::Warnings;
 use crate::track_record::TrackRecord;
 use crate::{Settings, Unplanned};
@@ -41,6 +46,11 @@ pub struct Pool {
     pub(crate) held_since: FxHashMap<JobId, Timestamp>,
     pub(crate) warnings: BTreeMap<RunId, Warnings>,
     pub(crate) attendance: Attendance,
+    pub(crate) reservations: Reservations,
+    pub(crate) fairness: Fairness,
+    pub(crate) activation: Activation,
+    pub(crate) proposal: Proposal,
+    pub(crate) effort: Effort,
     pub(crate) last_ids: LastIds,
     pub(crate) outbox: Outbox,
 }
@@ -53,6 +63,7 @@ pub(crate) struct Outbox {
     pub(crate) peaks: BTreeMap<AttemptId, u64>,
     pub(crate) woken: BTreeSet<WorkerId>,
     unplanned: BTreeSet<JobId>,
+    pub(crate) activations: Vec<JobId>,
 }
 
 /// What the driver must do after a step.
@@ -65,6 +76,10 @@ pub struct Effects {
     pub woken: Vec<WorkerId>,
     /// Then plan how these jobs go on. A job may be listed more than once before that is done.
     pub unplanned: Vec<Unplanned>,
+    /// Then ask the activation filter about these, and give each answer to [`Pool::activate`].
+    pub activations: Vec<JobId>,
+    /// Then give the ordering provider the [`Pool::candidates`], and its answer to [`Pool::propose`].
+    pub wants_proposal: bool,
     /// Call [`Pool::settle`] again at this time, which may be now, if nothing happens sooner.
     pub wake_at: Option<Timestamp>,
 }
@@ -78,6 +93,12 @@ pub enum Refusal {
     /// The command does not fit the present state.
     #[error("{0}")]
     Conflict(String),
+    /// There is no such worker or reservation.
+    #[error("{0}")]
+    Unknown(String),
+    /// The worker that calls has been removed.
+    #[error("this worker has been removed from the farm")]
+    Removed,
     /// A later call of the same worker has overtaken this one.
     #[error("a later call has overtaken this one")]
     Superseded,
@@ -100,6 +121,11 @@ impl Pool {
             outlook: Outlook::default(),
             warnings: BTreeMap::new(),
             attendance: Attendance::default(),
+            reservations: Reservations::default(),
+            fairness: Fairness::default(),
+            activation: Activation::default(),
+            proposal: Proposal::default(),
+            effort: Effort::default(),
             last_ids: LastIds::default(),
             outbox: Outbox::default(),
         }
@@ -111,27 +137,59 @@ impl Pool {
         self.refresh_farm(now);
         self.expire(now);
         self.lapse_runs(now);
+        self.expire_reservations(now);
+        self.expire_gates(now);
         for run in self.graph.failing_fast() {
             self.stop_run(run, false, "another job of its run failed", now);
         }
         self.follow_graph();
         self.fill_queue();
-        self.dispatch(now);
+        self.make_pass(now);
 
-        let Outbox { mut changes, changed_workers, peaks, woken, unplanned } =
+        let Outbox { mut changes, changed_workers, peaks, woken, unplanned, activations } =
             take(&mut self.outbox);
         self.graph.flush(&mut changes, now);
         changes.workers.extend(changed_workers.into_iter().map(|id| self.fleet[id].record()));
         changes.peaks.extend(peaks);
         let more_to_enter = (!self.entering.is_empty()).then_some(now);
-        let deadlines =
-            [more_to_enter, self.fleet.next_deadline(), self.attendance.next_deadline()];
+        let deadlines = [
+            more_to_enter,
+            self.fleet.next_deadline(),
+            self.attendance.next_deadline(),
+            self.reservations.next_deadline(),
+            self.activation.next_deadline(),
+            self.effort.next_pass(now),
+        ];
         Effects {
             changes,
             woken: woken.into_iter().collect(),
             unplanned: unplanned.into_iter().filter_map(|job| self.unplanned(job)).collect(),
+            activations,
+            wants_proposal: self.proposal.take_want(),
             wake_at: deadlines.into_iter().flatten().min(),
         }
+    }
+
+    /// Takes on other settings. Their policy is ignored: [`Pool::set_policy`] changes that.
+    pub fn set_settings(&mut self, settings: Settings) {
+        if settings.has_provider != self.settings.has_provider {
+            self.proposal = Proposal::default();
+        }
+        if settings.activation_interval != self.settings.activation_interval {
+            self.open_gates();
+        }
+        self.fleet.resources = settings.resources.clone();
+        self.settings = Settings { policy: self.settings.policy.clone(), ..settings };
+        let abandon_after = self.settings.abandon_after;
+        for id in Vec::from_iter(self.fleet.iter().map(|worker| worker.id)) {
+            self.fleet.edit(id, |worker| worker.abandon_after = abandon_after);
+        }
+        self.fleet.reconsider_all();
+    }
+
+    /// The settings in force.
+    pub fn settings(&self) -> &Settings {
+        &self.settings
     }
 
     /// Schedules by another policy from now on.
@@ -157,6 +215,7 @@ impl Pool {
             } else {
                 self.stop_keeping_for(id);
                 self.held_since.remove(&id);
+                self.activation.forget(id);
                 self.outbox
                     .unplanned
                     .extend(self.graph[id].status.progress.unplanned.then_some(id));
@@ -165,12 +224,14 @@ impl Pool {
         self.follow_outlook();
     }
 
-    fn fill_queue(&mut self) {
+    pub(crate) fn fill_queue(&mut self) {
         for _ in 0..ENTRIES_PER_STEP {
             let Some(id) = self.entering.pop() else { break };
             if self.graph.get(id).is_some_and(|job| job.status.state == JobState::Queued) {
                 self.outlook.resolve(&self.graph, id);
-                self.queue.insert(self.describe(id));
+                let ready = self.describe(id);
+                self.ask_about_programs(&ready.class);
+                self.queue.insert(ready);
                 self.fleet.reconsider_all();
             }
         }

@@ -10,7 +10,7 @@ use tally_rules::Job;
 
 use crate::Pool;
 use crate::dispatch::Offer;
-use crate::request::Among;
+use crate::search::Among;
 
 /// How many of its best jobs a worker is asked about ahead of need.
 const AHEAD: usize = 16;
@@ -177,7 +177,9 @@ impl Pool {
                     .total(&scope, &Job { missing_bytes: Some(0), missing_paths: Some(0), ..job });
                 let could_win = at_best.is_eligible()
                     && worker.misfit(&definition.requirements, definition.memory_bytes).is_none()
-                    && worker.slots_hold(definition.requirements.cores, Some(offer.job)).is_none()
+                    && request
+                        .control_hold(&scope, &job, &self.queue.get(offer.job)?.1.traits)
+                        .is_none()
                     && self.outbids(worker, at_best.points, offer);
                 (deadline > now
                     && (worker.id == offer.worker || could_win || !worker.load.available))

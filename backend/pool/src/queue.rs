@@ -12,9 +12,10 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 use tally_protocol::JobId;
+use tally_protocol::record::Placement;
 
 pub(crate) use best_first::BestFirst;
-pub(crate) use entry::{Class, Details, Entry, Envelope, Traits};
+pub(crate) use entry::{Class, Details, Entry, Envelope, Grouping, Retry, Traits};
 pub(crate) use tree::{Body, Tree};
 
 /// A job as the queue takes it.
@@ -27,6 +28,8 @@ pub(crate) struct Ready {
 pub(crate) struct Queue {
     buckets: BTreeMap<Arc<Class>, Tree>,
     places: FxHashMap<JobId, Place>,
+    /// How many buckets have a placement. On most farms, none.
+    placed_buckets: usize,
     /// Grows with each job that enters or leaves.
     version: u64,
 }
@@ -44,7 +47,10 @@ impl Queue {
         let class = shared.unwrap_or_else(|| Arc::new(class));
         match self.buckets.get_mut(&class) {
             Some(tree) => tree.insert(entry),
-            None => drop(self.buckets.insert(Arc::clone(&class), Tree::of(vec![entry]))),
+            None => {
+                self.placed_buckets += usize::from(class.requirements.placement.is_some());
+                self.buckets.insert(Arc::clone(&class), Tree::of(vec![entry]));
+            }
         }
         self.places.insert(entry.id, Place { class, likeness: entry.likeness });
         self.version += 1;
@@ -56,6 +62,7 @@ impl Queue {
         let tree = self.buckets.get_mut(&place.class).expect("a placed job has a bucket");
         if tree.remove(entry::key(place.likeness, id)).is_break() {
             self.buckets.remove(&place.class);
+            self.placed_buckets -= usize::from(place.class.requirements.placement.is_some());
         }
         self.version += 1;
     }
@@ -79,6 +86,11 @@ impl Queue {
 
     pub(crate) fn version(&self) -> u64 {
         self.version
+    }
+
+    pub(crate) fn placements(&self) -> impl Iterator<Item = &Placement> {
+        let placements = self.buckets.keys().filter_map(|it| it.requirements.placement.as_deref());
+        placements.take(self.placed_buckets)
     }
 
     pub(crate) fn buckets(&self) -> impl Iterator<Item = (&Class, &Tree)> {

@@ -12,9 +12,10 @@ impl Pool {
         self.last_ids = saved.last_ids;
         for worker in saved.workers {
             let id = worker.id;
-            self.fleet.add(worker);
+            self.fleet.add(worker, self.settings.abandon_after);
             self.follow_speeds(id);
         }
+        self.reservations.restore(saved.reservations);
         for (run, jobs) in saved.runs {
             let id = run.id;
             self.admit(run, jobs);

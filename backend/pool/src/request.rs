@@ -1,14 +1,14 @@
-//! One worker's request for work: the views that the rules get, and the search for the best job.
+//! One worker's request for work: the views that the rules get, and their scores.
 
 use std::cell::Cell;
-use std::cmp::Reverse;
 
-use tally_protocol::{JobId, JobKind, Timestamp, WorkerId};
-use tally_rules::{Instance, Job, Kind, Points, Policy, Rule, Score, SubstitutionFit, Total};
+use tally_protocol::{JobId, JobKind, Timestamp};
+use tally_rules::{Instance, Job, Kind, Policy, Rule, Score, SubstitutionFit, Total};
 
 use crate::Pool;
+use crate::fairness::Favoured;
 use crate::fleet::Worker;
-use crate::queue::{BestFirst, Class, Entry, Envelope, Traits, Tree};
+use crate::queue::{Class, Entry, Traits};
 
 /// The queue as it looks from one worker at one time.
 pub(crate) struct Request<'a> {
@@ -16,12 +16,15 @@ pub(crate) struct Request<'a> {
     pub(crate) worker: &'a Worker,
     pub(crate) now: Timestamp,
     /// The worker as the rules see it.
-    view: tally_rules::Worker,
+    pub(crate) view: tally_rules::Worker,
     instance: Instance,
     best_cpu_score: f64,
-    policy: &'a Policy,
+    favoured: Option<Favoured>,
+    /// The time that a job has to be done in, to go ahead of the one that room is kept for.
+    pub(crate) window_secs: Option<f64>,
+    pub(crate) policy: &'a Policy,
     /// How many more subtrees a search may look at, if it is one that may give up.
-    allowance: Option<&'a Cell<u32>>,
+    pub(crate) allowance: Option<&'a Cell<u32>>,
 }
 
 /// The part of the views that all jobs of a bucket share.
@@ -30,23 +33,8 @@ pub(crate) struct Scope<'a> {
     pub(crate) instance: Instance,
     job: Job,
     guess_cap_bytes: u64,
-}
-
-/// Which jobs a ranking is of.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Among {
-    /// Those that the worker may start now.
-    Eligible,
-    /// Those that would be eligible if it had the slots.
-    Startable,
-    /// Those with inputs that it could start some time, whatever holds them now.
-    Askable,
-}
-
-impl Among {
-    fn admits(self, total: Total) -> Option<Points> {
-        (self == Self::Askable || total.is_eligible()).then_some(total.points)
-    }
+    /// See [`Request::left_to_others`].
+    pub(crate) left_to_others: Option<u64>,
 }
 
 impl Pool {
@@ -82,27 +70,23 @@ impl Pool {
             view: worker.load.view,
             instance,
             best_cpu_score: self.fleet.best_cpu_score(),
+            favoured: self.favoured_on(worker, now),
+            window_secs: worker.kept.and_then(|kept| kept.window(now)).map(|it| it.as_secs_f64()),
             policy: &self.settings.policy,
             allowance: None,
         }
-    }
-
-    /// The eligible job with the highest total on a worker, whether or not the worker takes work now.
-    pub fn best_job(&self, worker: WorkerId, now: Timestamp) -> Option<JobId> {
-        let request = self.request(self.fleet.get(worker)?, now);
-        request.ranking(Among::Eligible).next().map(|(_, id)| id)
-    }
-
-    /// The same by scoring every queued job: the oracle that tests and benchmarks compare with.
-    pub fn best_job_by_scan(&self, worker: WorkerId, now: Timestamp) -> Option<JobId> {
-        self.request(self.fleet.get(worker)?, now).scan().max().map(|(_, Reverse(id))| id)
     }
 }
 
 impl<'a> Request<'a> {
     /// The same request from the worker once it has nothing to do.
     pub(crate) fn when_idle(&self) -> Self {
-        Self { view: self.worker.view_when_idle(), ..*self }
+        Self { view: self.worker.view_when_idle(), window_secs: None, ..*self }
+    }
+
+    /// The same request once the jobs have waited until then, and nothing else has changed.
+    pub(crate) fn at(&self, now: Timestamp) -> Self {
+        Self { now, ..*self }
     }
 
     /// The same request under another policy. Its rankings are wrong once they use up the allowance.
@@ -132,6 +116,14 @@ impl<'a> Request<'a> {
             missing_bytes: (!class.has_inputs).then_some(0),
             missing_paths: (!class.has_inputs).then_some(0),
             project_running_secs: fleet.running_secs(Some(class.project)),
+            least_served: matches!(self.favoured, Some(Favoured::Project { id, .. }) if id == class.project),
+            cohort: class.urgency.cohort && self.favoured == Some(Favoured::Cohorts),
+            priority: class.urgency.priority,
+            preferred: class
+                .requirements
+                .placement
+                .as_ref()
+                .is_some_and(|it| it.prefer.binary_search(&self.worker.info.name).is_ok()),
             ..Job::default()
         };
         Scope {
@@ -139,6 +131,7 @@ impl<'a> Request<'a> {
             instance: Instance { mean_peak_bytes, ..self.instance },
             job,
             guess_cap_bytes,
+            left_to_others: self.left_to_others(class),
         }
     }
 
@@ -149,7 +142,8 @@ impl<'a> Request<'a> {
         let round_micros = u64::try_from(self.pool.settings.round.as_micros()).unwrap_or(u64::MAX);
         let peak_bytes =
             traits.learned_peak_bytes.min(scope.guess_cap_bytes).max(traits.declared_bytes);
-        Job {
+        let mut job = Job {
+            later_runs: (self.pool.last_ids.run as u32).wrapping_sub(traits.run),
             waited_secs: waited_micros as f64 / 1e6,
             rounds: waited_micros.checked_div(round_micros).unwrap_or(u64::MAX),
             build_secs: scope.class.known_time.then_some(traits.build_secs),
@@ -160,7 +154,13 @@ impl<'a> Request<'a> {
             chain_secs: traits.chain.0 as f64 / self.best_cpu_score,
             run_left_secs: traits.run_left as f64 / self.best_cpu_score,
             ..scope.job
-        }
+        };
+        job.backfills = self.backfills(scope, &job, traits);
+        job
+    }
+
+    fn backfills(&self, scope: &Scope, job: &Job, traits: &Traits) -> bool {
+        self.window_secs.is_some_and(|window| self.duration_secs(scope, job, traits) <= window)
     }
 
     /// A real job, with what the worker has reported of it.
@@ -170,8 +170,14 @@ impl<'a> Request<'a> {
             job.missing_bytes = Some(answer.missing_bytes);
             job.missing_paths = Some(answer.missing_paths);
             job.outputs_present = answer.outputs_present;
+            job.backfills = self.backfills(scope, &job, &entry.traits);
         }
         job.elsewhere_secs = self.worker.alternative(entry.id).map(|alternative| alternative.secs);
+        if self.pool.settings.has_provider {
+            // The provider's share is far above any penalty, and must not outweigh one.
+            let place = self.pool.proposal.place(entry.id, job.prioritized);
+            job.proposed_place = place.filter(|_| self.total(scope, &job).is_eligible());
+        }
         job
     }
 
@@ -193,100 +199,5 @@ impl<'a> Request<'a> {
         job: &Job,
     ) -> impl Iterator<Item = (&'static Rule, Score)> {
         self.policy.scores(job, &self.view, &scope.instance)
-    }
-
-    /// The total of a job in the queue, if the worker may start it now.
-    pub(crate) fn eligible_total(&self, id: JobId) -> Option<Points> {
-        let (class, entry) = self.pool.queue.get(id)?;
-        self.rank(Among::Eligible, &self.scope(class), entry)
-    }
-
-    /// The buckets that hold jobs which the worker could ever run.
-    pub(crate) fn capable_buckets(&self) -> impl Iterator<Item = (&'a Class, &'a Tree)> + use<'a> {
-        let worker = self.worker;
-        self.pool.queue.buckets().filter(move |(class, tree)| {
-            worker.misfit(&class.requirements, tree.envelope.best.declared_bytes).is_none()
-        })
-    }
-
-    /// Jobs with their totals, from the best down. Only as much is searched as is taken.
-    pub(crate) fn ranking(&self, among: Among) -> impl Iterator<Item = (Points, JobId)> {
-        let worker = self.worker;
-        let mut singular: Vec<_> = worker.singular_jobs().collect();
-        singular.sort_unstable();
-        singular.dedup();
-        let left_out = singular.clone();
-        let stands_out = move |id| left_out.binary_search(&id).is_ok();
-
-        let buckets = self.capable_buckets().filter(|(class, _)| self.passes(among, class, None));
-        let mut search = BestFirst::new(
-            buckets.map(|(class, tree)| (self.scope(class), tree)),
-            move |scope: &Scope, envelope: &Envelope| among.admits(self.ceiling(scope, envelope)?),
-            move |scope: &Scope, entry: &Entry| {
-                if stands_out(entry.id) { None } else { self.score(among, scope, entry) }
-            },
-        );
-        for id in singular {
-            let Some((class, entry)) = self.pool.queue.get(id) else { continue };
-            if let Some(points) = self.rank(among, &self.scope(class), entry) {
-                search.add_job(points, id);
-            }
-        }
-        search
-    }
-
-    /// Every eligible job with its total, in no order, without the help of any envelope.
-    pub(crate) fn scan(&self) -> impl Iterator<Item = (Points, Reverse<JobId>)> {
-        let mut eligible = Vec::new();
-        for (class, tree) in self.pool.queue.buckets() {
-            let scope = self.scope(class);
-            tree.for_each(&mut |entry| {
-                let points = self.rank(Among::Eligible, &scope, entry);
-                eligible.extend(points.map(|points| (points, Reverse(entry.id))));
-            });
-        }
-        eligible.into_iter()
-    }
-
-    fn ceiling(&self, scope: &Scope, envelope: &Envelope) -> Option<Total> {
-        if let Some(allowance) = self.allowance {
-            allowance.set(allowance.get().checked_sub(1)?);
-        }
-        if self.worker.memory_misfit(envelope.best.declared_bytes).is_some() {
-            return None;
-        }
-        let (best, worst) =
-            (self.imagine(scope, &envelope.best), || self.imagine(scope, &envelope.worst));
-        Some(self.policy.ceiling(&best, worst, &self.view, &scope.instance))
-    }
-
-    /// All filters and all rules, for one job.
-    fn rank(&self, among: Among, scope: &Scope, entry: &Entry) -> Option<Points> {
-        let capable = self.worker.misfit(&scope.class.requirements, 0).is_none();
-        if capable && self.passes(among, scope.class, Some(entry.id)) {
-            self.score(among, scope, entry)
-        } else {
-            None
-        }
-    }
-
-    /// The same for a job whose bucket has passed its filters.
-    fn score(&self, among: Among, scope: &Scope, entry: &Entry) -> Option<Points> {
-        if self.worker.memory_misfit(entry.traits.declared_bytes).is_some() {
-            return None;
-        }
-        among.admits(self.total(scope, &self.view(scope, entry)))
-    }
-
-    fn passes(&self, among: Among, class: &Class, job: Option<JobId>) -> bool {
-        let has_resources =
-            || self.pool.fleet.resources.hold(&class.requirements.resources).is_none();
-        match among {
-            Among::Eligible => {
-                has_resources() && self.worker.slots_hold(class.requirements.cores, job).is_none()
-            }
-            Among::Startable => has_resources(),
-            Among::Askable => class.has_inputs,
-        }
     }
 }

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
+use tally_protocol::ProjectId;
 use tally_rules::Policy;
 
 /// How a pool schedules.
@@ -28,6 +29,78 @@ pub struct Settings {
     pub resources: BTreeMap<String, u32>,
     /// Whether to keep track of what each rule does to decisions.
     pub examines_rules: bool,
+    /// Whether a new worker waits for a superuser's approval.
+    pub requires_approval: bool,
+    /// How long an attempt whose fate is unknown counts against limits, if not until it is settled.
+    pub abandon_after: Option<Duration>,
+    /// The most attempts at once in the whole farm.
+    pub max_running: Option<u32>,
+    /// The projects that differ from the default.
+    pub projects: BTreeMap<ProjectId, ProjectSettings>,
+    /// The time after which usage counts half towards fair share.
+    pub usage_half_life: Duration,
+    /// Whether to backfill, if not as the policy says.
+    pub backfill: Option<bool>,
+    /// The longest job that a borrowed worker takes while its owner is using it.
+    pub short_job: Duration,
+    /// If there is an activation filter: how long its answer about a job holds.
+    pub activation_interval: Option<Duration>,
+    /// Whether an ordering provider is asked before jobs start.
+    pub has_provider: bool,
+    /// What a pass may cost.
+    pub effort: EffortLimits,
+}
+
+/// How one project shares the farm.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct ProjectSettings {
+    /// Under fair share, twice the weight gets twice the slots. It is above zero.
+    pub weight: f64,
+    /// The most attempts that it has at once.
+    pub max_running: Option<u32>,
+}
+
+/// The bounds on a scheduling pass. Each count is at least 1.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct EffortLimits {
+    /// A pass that takes longer is followed by a rest.
+    pub threshold: Duration,
+    /// The part of the time that such passes may take, above 0 and at most 1.
+    pub budget: f64,
+    /// The most assignments in a pass.
+    pub max_assignments: u32,
+    /// The most from one bucket, which is then passed over for the rest of the pass.
+    pub max_per_bucket: u32,
+    /// A pass ends once this many buckets are being passed over.
+    pub max_skipped_buckets: u32,
+}
+
+impl Settings {
+    pub(crate) fn project(&self, id: ProjectId) -> ProjectSettings {
+        self.projects.get(&id).copied().unwrap_or_default()
+    }
+
+    pub(crate) fn backfills(&self) -> bool {
+        self.backfill.unwrap_or(self.policy.backfills())
+    }
+}
+
+impl Default for ProjectSettings {
+    fn default() -> Self {
+        Self { weight: 1.0, max_running: None }
+    }
+}
+
+impl Default for EffortLimits {
+    fn default() -> Self {
+        Self {
+            threshold: Duration::from_millis(100),
+            budget: 0.2,
+            max_assignments: 1024,
+            max_per_bucket: 1024,
+            max_skipped_buckets: 64,
+        }
+    }
 }
 
 impl Default for Settings {
@@ -43,6 +116,16 @@ impl Default for Settings {
             upload_slots: 0,
             resources: BTreeMap::new(),
             examines_rules: true,
+            requires_approval: false,
+            abandon_after: None,
+            max_running: None,
+            projects: BTreeMap::new(),
+            usage_half_life: Duration::from_secs(86_400),
+            backfill: None,
+            short_job: Duration::from_secs(300),
+            activation_interval: None,
+            has_provider: false,
+            effort: EffortLimits::default(),
         }
     }
 }

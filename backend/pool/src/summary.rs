@@ -7,7 +7,7 @@ use tally_protocol::{JobId, JobState, Timestamp};
 
 use crate::Pool;
 use crate::explain::Held;
-use crate::fleet::Fleet;
+use crate::fleet::{Fleet, Room, Worker};
 
 impl Pool {
     /// Why a job waits, as a clause: workers counted by their reason.
@@ -30,13 +30,14 @@ impl Pool {
         };
         let kept = self.fleet.keeper(id).and_then(|keeper| {
             let (kept, name) = (keeper.kept?, &keeper.info.name);
-            Some(match kept.cores {
-                1 => format!("{} is being kept for it on {name}", Size(kept.bytes)),
-                cores => format!(
-                    "{cores} slots and {} are being kept for it on {name}",
-                    Size(kept.bytes)
-                ),
-            })
+            let room = match kept.need {
+                Room { cores: 1, bytes } => format!("{} is", Size(bytes)),
+                Room { cores, bytes: 0 } => format!("{cores} slots are"),
+                Room { cores, bytes } => format!("{cores} slots and {} are", Size(bytes)),
+            };
+            let start =
+                kept.window(now).map(|wait| format!(", where it should start in {}", Span(wait)));
+            Some(format!("{room} being kept for it on {name}{}", start.unwrap_or_default()))
         });
         groups.iter().map(clause).chain(kept).collect::<Vec<_>>().join("; ")
     }
@@ -84,6 +85,34 @@ fn plural(hold: &Hold) -> String {
         Hold::TooFewSlots { .. } => "have too few slots".into(),
         Hold::TooLittleMemory { .. } => "have too little memory".into(),
         Hold::NeverEnoughMemory { .. } => "have too little memory free even when idle".into(),
+        Hold::NotListed => "are not among its workers".into(),
+        Hold::Avoided => "are avoided by it".into(),
+        Hold::MissingProgram { program } => format!("lack the program {program}"),
+        Hold::AwaitingProgram { program } => {
+            format!("have yet to say whether they have the program {program}")
+        }
+        Hold::OtherProjects => "work only for other projects".into(),
+        Hold::Unapproved => "have yet to be approved".into(),
+        Hold::Paused { .. } => "are paused".into(),
+        Hold::Reserved { resource: None, .. } => "are reserved for other projects".into(),
+        Hold::Reserved { resource: Some(resource), .. } => {
+            format!("have the free {resource} reserved for other projects")
+        }
+        Hold::ProjectLimit { .. }
+        | Hold::FarmLimit { .. }
+        | Hold::SubmitterBarred
+        | Hold::NotActivated { .. } => hold.to_string(),
+        Hold::FailedHere { .. } => "have failed it before".into(),
+        Hold::OwnerBusy { .. } => "are in use by their owners".into(),
+        Hold::ShortJobsOnly { .. } => {
+            "are in use by their owners, and run only short jobs, one at a time".into()
+        }
+        Hold::AwaitingActivation => "are waiting for the activation filter".into(),
+        Hold::AwaitingProvider => "are waiting for the ordering provider".into(),
+        Hold::ProviderFault { fault } => {
+            format!("get no work while the ordering provider fails: {fault}")
+        }
+        Hold::Resting { .. } => "are waiting for the scheduler's next pass".into(),
         Hold::Offline { .. } => "are offline".into(),
         Hold::Draining => "are draining".into(),
         Hold::Benched { .. } => "are benched".into(),
@@ -91,7 +120,10 @@ fn plural(hold: &Hold) -> String {
         Hold::SlotsBusy { free: 0, .. } => "are full".into(),
         Hold::SlotsBusy { .. } => "have too few slots free".into(),
         Hold::SlotsKept { .. } => "are keeping their free slots for other jobs".into(),
-        Hold::ResourceMissing { resource, .. } | Hold::ResourceBusy { resource, .. } => {
+        Hold::ResourceMissing { resource, .. } => {
+            format!("have too little of the resource {resource}")
+        }
+        Hold::ResourceBusy { resource, .. } => {
             format!("wait for the resource {resource}")
         }
         Hold::ShortOfMemory { .. } => "are short of memory".into(),
@@ -108,16 +140,18 @@ fn plural(hold: &Hold) -> String {
 impl Fleet {
     /// Why no worker that is online could ever run a job, if that is so.
     pub(crate) fn shortage(&self, job: &JobDefinition, now: Timestamp) -> Option<String> {
-        if let Some(Hold::ResourceMissing { resource, wanted, total }) =
-            self.resources.misfit(&job.requirements.resources)
-        {
-            return Some(format!(
-                "it takes {wanted} of the resource {resource}, and the farm's config has {total}"
-            ));
+        let resources = &job.requirements.resources;
+        for (resource, wanted) in resources {
+            if let Some(total) = self.resources.get(resource).filter(|total| *total < wanted) {
+                return Some(format!(
+                    "it takes {wanted} of the resource {resource}, and the farm has {total}"
+                ));
+            }
         }
-        let capable = self
-            .iter()
-            .filter(|worker| worker.misfit(&job.requirements, job.memory_bytes).is_none());
+        let capable = self.iter().filter(|worker| {
+            worker.misfit(&job.requirements, job.memory_bytes).is_none()
+                && self.resource_misfit(worker, resources).is_none()
+        });
         if capable.clone().any(|worker| worker.is_online()) {
             return None;
         }
@@ -135,7 +169,7 @@ impl Fleet {
     fn scarce_needs(&self, job: &JobDefinition) -> String {
         let wanted = &job.requirements;
         let mut needs = Vec::new();
-        let mut consider = |need: String, has: &dyn Fn(&crate::fleet::Worker) -> bool| {
+        let mut consider = |need: String, has: &dyn Fn(&Worker) -> bool| {
             if self.iter().next().is_none() || !self.iter().all(has) {
                 needs.push(need);
             }
@@ -150,6 +184,19 @@ impl Fleet {
                 worker.info.features.contains(feature)
             });
         }
+        for (resource, count) in
+            wanted.resources.iter().filter(|(name, _)| !self.resources.contains_key(*name))
+        {
+            consider(format!("{count} of the resource {resource}"), &|worker| {
+                worker.count_of(resource) >= *count
+            });
+        }
+        let placement = wanted.placement.as_deref().cloned().unwrap_or_default();
+        for program in &placement.programs {
+            consider(format!("the program {program}"), &|worker| {
+                worker.info.programs.get(program) != Some(&false)
+            });
+        }
         if wanted.cores > 1 {
             consider(format!("{} slots", wanted.cores), &|worker| {
                 worker.info.slots >= wanted.cores
@@ -161,6 +208,13 @@ impl Fleet {
         }
         let mut phrase =
             if needs.is_empty() { String::new() } else { format!(" with {}", needs.join(" and ")) };
+        for (word, names) in [("among", &placement.workers), ("other than", &placement.avoid)] {
+            const SHOWN: usize = 8;
+            if !names.is_empty() {
+                let more = if names.len() > SHOWN { ", …" } else { "" };
+                phrase += &format!(" {word} {}{more}", names[..names.len().min(SHOWN)].join(", "));
+            }
+        }
         if !self.iter().all(|worker| worker.is_able(wanted.ability)) {
             phrase += &format!(" that may {}", wanted.ability.verb());
         } else if self.iter().any(|worker| worker.unmet_condition(wanted).is_some()) {

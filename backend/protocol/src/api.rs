@@ -2,6 +2,7 @@
 
 mod access;
 mod error;
+mod fleet;
 mod history;
 mod insight;
 mod policy;
@@ -10,6 +11,7 @@ mod worker;
 
 pub use access::*;
 pub use error::*;
+pub use fleet::*;
 pub use history::*;
 pub use insight::*;
 pub use policy::*;
@@ -187,6 +189,10 @@ pub struct Run {
     pub state: RunState,
     /// Whether a superuser prioritized all of it.
     pub prioritized: bool,
+    /// Its place under `priority-fifo`: higher goes first.
+    pub priority: i32,
+    /// Whether its jobs go on together, regardless of fair share.
+    pub cohort: bool,
     /// When it was submitted.
     pub created_at: Timestamp,
     /// When it ended.

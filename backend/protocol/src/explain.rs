@@ -69,6 +69,12 @@ pub struct Decision {
     /// Whether it went first because the worker had kept room for it.
     #[serde(default)]
     pub kept: bool,
+    /// Whether it went ahead of a job that room was kept for, since it should end in time.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub backfilled: bool,
+    /// The superuser who sent it to this worker, in which case the shares decided nothing.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub by_hand: Option<String>,
     /// The next best jobs for this worker.
     pub runners_up: Vec<RunnerUp>,
     /// How many more there were, in projects that the caller may not see.

@@ -38,6 +38,8 @@ ids! {
     JobId,
     /// Identifies one try of a job on one worker.
     AttemptId,
+    /// Identifies a reservation.
+    ReservationId,
     /// Identifies a worker.
     WorkerId,
     /// Identifies a token without revealing it.

@@ -25,6 +25,6 @@ mod time;
 pub mod units;
 
 pub use file::{Blob, Digest, File, RelativePath};
-pub use ids::{AttemptId, JobId, ProjectId, RunId, TokenId, UserId, WorkerId};
+pub use ids::{AttemptId, JobId, ProjectId, ReservationId, RunId, TokenId, UserId, WorkerId};
 pub use state::{JobKind, JobState, Outcome, RunState, Stage};
 pub use time::Timestamp;

@@ -4,6 +4,8 @@
 //! with news does not abandon its open call. It sends another, the service ends the older one, and
 //! the worker obeys each reply whose `sequence` is above that of the last one it obeyed.
 
+use std::collections::BTreeMap;
+
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
@@ -18,6 +20,10 @@ pub const MAX_SLOTS: u32 = 65_536;
 /// The most questions that the service has open with one worker. A worker that remembers this
 /// many of the latest can correct any answer that the service still uses.
 pub const MAX_QUESTIONS: usize = 128;
+/// The most programs that a worker reports on. It forgets those that it was asked about first.
+pub const MAX_PROGRAMS: usize = 256;
+/// The most that a worker may have of one resource.
+pub const MAX_RESOURCE_COUNT: u32 = 65_536;
 /// The most output files of one attempt.
 pub const MAX_OUTPUT_FILES: usize = 10_000;
 /// The most bytes in a result's message.
@@ -76,6 +82,15 @@ pub struct WorkerInfo {
     pub can_fetch: bool,
     /// Its speed on one core; twice the score is twice as fast.
     pub cpu_score: Option<f64>,
+    /// Whose machine it is, if the farm only borrows it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub owner: Option<String>,
+    /// How many it has of each counted resource of its own, such as GPUs.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub resources: BTreeMap<String, u32>,
+    /// Whether it has each program that it has been asked about.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub programs: BTreeMap<String, bool>,
 }
 
 /// Whether a worker takes work.
@@ -103,6 +118,9 @@ pub struct Metrics {
     pub disk_free_bytes: Option<u64>,
     /// The free space below which it takes no work.
     pub disk_floor_bytes: Option<u64>,
+    /// Whether its owner is using it.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub owner_busy: bool,
 }
 
 /// Where one attempt stands.
@@ -229,6 +247,12 @@ pub struct PollReply {
     /// Jobs whose inputs to look for. Each is repeated until the worker answers.
     #[serde(default)]
     pub questions: Vec<Question>,
+    /// Programs to look for. Each is repeated until the worker reports on it.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub programs: Vec<String>,
+    /// Whether to finish what it has, and then leave. It is repeated until the worker is draining.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub drain: bool,
 }
 
 impl PollReply {
@@ -238,6 +262,8 @@ impl PollReply {
             && self.cancellations.is_empty()
             && self.acknowledged.is_empty()
             && self.questions.is_empty()
+            && self.programs.is_empty()
+            && !self.drain
     }
 }
 
@@ -254,6 +280,9 @@ pub struct Assignment {
     pub name: String,
     /// The slots that it takes.
     pub cores: u32,
+    /// Which of the worker's own resources it may use, each counted from 0.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub indices: BTreeMap<String, Vec<u32>>,
     /// How long its build stage may last.
     pub timeout: Option<Span>,
     /// What to do. A command's inputs include the outputs of the jobs that it needs; of two
@@ -290,12 +319,19 @@ impl Poll {
             features,
             mandatory_features,
             nix,
+            owner,
+            resources,
+            programs,
             ..
         } = &self.worker;
         let labels = systems.iter().map(|system| ("system", system));
         let labels = labels
             .chain(features.iter().chain(mandatory_features).map(|feature| ("feature", feature)));
         let labels = labels.chain(nix.iter().map(|version| ("version of Nix", version)));
+        let labels = labels
+            .chain(owner.iter().map(|name| ("owner", name)))
+            .chain(resources.keys().map(|name| ("resource", name)))
+            .chain(programs.keys().map(|name| ("program", name)));
         for (field, text) in
             [("name", name), ("ledger", ledger), ("version", version)].into_iter().chain(labels)
         {
@@ -304,8 +340,17 @@ impl Poll {
         if !(1..=MAX_SLOTS).contains(slots) {
             return Err(format!("a worker must have from 1 to {MAX_SLOTS} slots"));
         }
-        if systems.len() + features.len() + mandatory_features.len() > MAX_LABELS {
-            return Err(format!("a worker may have at most {MAX_LABELS} systems and features"));
+        if systems.len() + features.len() + mandatory_features.len() + resources.len() > MAX_LABELS
+        {
+            return Err(format!(
+                "a worker may have at most {MAX_LABELS} systems, features and resources"
+            ));
+        }
+        if resources.values().any(|count| *count > MAX_RESOURCE_COUNT) {
+            return Err(format!("a worker may have at most {MAX_RESOURCE_COUNT} of a resource"));
+        }
+        if programs.len() > MAX_PROGRAMS {
+            return Err(format!("a worker may report on at most {MAX_PROGRAMS} programs"));
         }
         if self.attempts.len() > 2 * MAX_SLOTS as usize {
             return Err(format!("a worker may report at most {} attempts", 2 * MAX_SLOTS));

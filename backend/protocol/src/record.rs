@@ -3,9 +3,11 @@
 
 mod charge;
 mod definition;
+mod standing;
 
 pub use charge::Charge;
-pub use definition::{Ability, CommandWork, JobDefinition, Requirements, Work};
+pub use definition::{Ability, CommandWork, JobDefinition, Placement, Requirements, Work};
+pub use standing::{Admission, Doubt, ReservationRecord, Standing};
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -13,6 +15,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
+use crate::api::Identity;
 use crate::explain::Decision;
 use crate::nix::Produced;
 use crate::poll::{Measured, WorkerInfo};
@@ -29,6 +32,8 @@ use crate::{
 pub struct Changes {
     /// Workers to insert or replace.
     pub workers: Vec<WorkerRecord>,
+    /// Reservations to insert or replace.
+    pub reservations: Vec<ReservationRecord>,
     /// Runs to insert. They and their jobs stay hidden until they appear in `runs`; a store
     /// deletes those that are still hidden when the pool is next loaded.
     pub staged_runs: Vec<RunRecord>,
@@ -56,6 +61,7 @@ impl Changes {
     /// Whether there is nothing to commit.
     pub fn is_empty(&self) -> bool {
         self.workers.is_empty()
+            && self.reservations.is_empty()
             && self.staged_runs.is_empty()
             && self.new_jobs.is_empty()
             && self.shared_jobs.is_empty()
@@ -74,6 +80,8 @@ impl Changes {
 pub struct Saved {
     /// Every worker.
     pub workers: Vec<WorkerRecord>,
+    /// Every reservation that has not ended.
+    pub reservations: Vec<ReservationRecord>,
     /// Every running run with all its jobs, those that it shares with other runs included.
     pub runs: Vec<(RunRecord, Vec<JobRecord>)>,
     /// Every attempt that has not ended.
@@ -91,6 +99,8 @@ pub struct LastIds {
     pub job: i64,
     /// Of an attempt.
     pub attempt: i64,
+    /// Of a reservation.
+    pub reservation: i64,
 }
 
 /// A worker that has called at least once.
@@ -104,6 +114,8 @@ pub struct WorkerRecord {
     pub memory_total_bytes: Option<u64>,
     /// When it last called, to within a minute.
     pub seen_at: Timestamp,
+    /// What operators have decided about it, and what it may still be running.
+    pub standing: Standing,
 }
 
 /// A run.
@@ -152,10 +164,32 @@ pub struct RunStatus {
     pub expecting: bool,
     /// Whether it was retried after it had ended. It is then neither attached nor fails fast.
     pub retried: bool,
+    /// What its submitter or a superuser has set.
+    pub terms: Terms,
     /// When its last job finished.
     pub ended_at: Option<Timestamp>,
     /// Its jobs, counted by state.
     pub counts: JobCounts,
+}
+
+/// What may be modified of a run as a whole.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Terms {
+    /// Where a policy goes by it, higher goes first.
+    #[serde(skip_serializing_if = "is_default")]
+    pub priority: i32,
+    /// Whether its jobs go on together, regardless of fair share, once the first has started.
+    #[serde(skip_serializing_if = "is_default")]
+    pub cohort: bool,
+    /// Whose access its jobs start on. Absent for a run that the service itself began.
+    #[serde(skip_serializing_if = "is_default")]
+    pub sponsor: Option<Identity>,
+}
+
+impl Terms {
+    /// The priorities that there are.
+    pub const PRIORITIES: std::ops::RangeInclusive<i32> = -100..=100;
 }
 
 impl Default for RunStatus {
@@ -166,6 +200,7 @@ impl Default for RunStatus {
             prioritized: false,
             expecting: false,
             retried: false,
+            terms: Terms::default(),
             ended_at: None,
             counts,
         }
@@ -278,6 +313,9 @@ pub struct JobProgress {
     /// Likewise, those that a worker's own fault ended.
     #[serde(skip_serializing_if = "is_default")]
     pub worker_faults: u32,
+    /// The workers where such attempts went wrong, the latest last.
+    #[serde(skip_serializing_if = "<[WorkerId]>::is_empty")]
+    pub failed_on: Box<[WorkerId]>,
     /// The least memory to predict for it, after a kill.
     #[serde(skip_serializing_if = "is_default")]
     pub raised_peak_bytes: u64,
@@ -337,10 +375,16 @@ pub struct AttemptContext {
     /// The counted resources that it takes.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub resources: BTreeMap<String, u32>,
+    /// Which ones it has of those that are its worker's.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub indices: BTreeMap<String, Vec<u32>>,
     /// The memory that it reserves.
     pub predicted_bytes: u64,
     /// The time that it is expected to take.
     pub predicted_secs: f64,
+    /// Whether that time is a guess, for want of a history.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub is_guess: bool,
     /// How long the job had waited.
     pub waited_secs: f64,
     /// The size of the inputs that the worker said it lacked.

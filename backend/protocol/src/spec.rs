@@ -24,6 +24,12 @@ pub struct RunSpec {
     /// What this is a run of, such as `nightly`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub task: Option<String>,
+    /// From -100 to 100. Under `priority-fifo`, higher goes first. Defaults to 0.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub priority: Option<i32>,
+    /// Whether its jobs go on together, regardless of fair share. Only superusers may say so.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub cohort: bool,
     /// The jobs. On equal scores, the earlier one goes first.
     pub jobs: Vec<JobSpec>,
     /// The uploaded files that the jobs' `inputs` name. `tally submit` fills this in.
@@ -63,9 +69,21 @@ pub struct JobSpec {
     /// The features that its worker must have.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub features: Vec<String>,
-    /// How many it takes of each of the farm's counted resources, such as licences.
+    /// How many it takes of each counted resource: the farm's licences, or its worker's GPUs.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub resources: BTreeMap<String, u32>,
+    /// The only workers that it can use.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub workers: Vec<String>,
+    /// Workers that it never goes to.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub avoid: Vec<String>,
+    /// Workers that it would rather go to.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub prefer: Vec<String>,
+    /// The programs that its worker must have on its `PATH`.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub programs: Vec<String>,
     /// Environment variables for the command.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub env: BTreeMap<String, String>,

@@ -42,7 +42,9 @@ pub enum Action {
     ManageUsers,
     /// Read the audit log.
     ReadAudit,
-    /// Have the config read again.
+    /// Act on workers, resources and reservations, and dispatch by hand.
+    ManageFleet,
+    /// Have the config read again, and change settings.
     Configure,
     /// Poll for work and send logs.
     Work,
@@ -61,6 +63,7 @@ impl Action {
             | Self::ManageTokens
             | Self::ManageUsers
             | Self::ReadAudit
+            | Self::ManageFleet
             | Self::Configure => &[Role::Superuser],
             Self::Work => &[Role::Worker],
             Self::Upload => &[Role::Member, Role::Superuser, Role::Worker],
@@ -76,7 +79,8 @@ impl Action {
             Self::ManageTokens => "manage tokens",
             Self::ManageUsers => "manage users",
             Self::ReadAudit => "read the audit log",
-            Self::Configure => "reload the config",
+            Self::ManageFleet => "manage workers, resources or reservations",
+            Self::Configure => "change the config",
             Self::Work => "act as a worker",
             Self::Upload => "upload files",
             Self::Download => "download files",

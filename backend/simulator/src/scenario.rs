@@ -249,6 +249,10 @@ impl Job {
             env: BTreeMap::new(),
             timeout,
             retries: None,
+            workers: Vec::new(),
+            avoid: Vec::new(),
+            prefer: Vec::new(),
+            programs: Vec::new(),
         }
     }
 }

@@ -21,13 +21,18 @@ const MAX_ROWS: usize = 256;
 pub(crate) type Template = (&'static str, &'static str);
 
 const PUT_WORKERS: Template = (
-    "INSERT INTO workers (id, name, info, memory_total_bytes, seen_at) VALUES ",
+    "INSERT INTO workers (id, name, info, memory_total_bytes, seen_at, standing) VALUES ",
     " ON CONFLICT (id) DO UPDATE SET name = excluded.name, info = excluded.info,
-        memory_total_bytes = excluded.memory_total_bytes, seen_at = excluded.seen_at",
+        memory_total_bytes = excluded.memory_total_bytes, seen_at = excluded.seen_at,
+        standing = excluded.standing",
+);
+const PUT_RESERVATIONS: Template = (
+    "INSERT INTO reservations (id, ended, reservation) VALUES ",
+    " ON CONFLICT (id) DO UPDATE SET ended = excluded.ended, reservation = excluded.reservation",
 );
 const STAGE_RUNS: Template = (
     "INSERT INTO runs (id, project, task, submitter, created_at, options, hidden,
-        state, prioritized, expecting, retried, ended_at, counts) VALUES ",
+        state, prioritized, expecting, retried, ended_at, counts, terms) VALUES ",
     "",
 );
 const ADD_JOBS: Template = (
@@ -47,7 +52,7 @@ const REPLAN_JOBS: Template = (
 );
 const UPDATE_RUNS: Template = (
     "UPDATE runs SET hidden = 0, state = column2, prioritized = column3, expecting = column4,
-        retried = column5, ended_at = column6, counts = column7 FROM (VALUES ",
+        retried = column5, ended_at = column6, counts = column7, terms = column8 FROM (VALUES ",
     ") AS given WHERE id = column1",
 );
 const UPDATE_JOBS: Template = (
@@ -74,6 +79,10 @@ impl Store {
     pub async fn commit(&self, changes: &Changes, extras: &Extras) -> Result<()> {
         let mut transaction = self.writer.begin().await?;
         transaction.rows(PUT_WORKERS, &changes.workers, worker).await?;
+        let reservations = &changes.reservations;
+        transaction
+            .rows(PUT_RESERVATIONS, reservations, |it| values![it.id.0, it.ended, json(it)])
+            .await?;
         transaction.rows(STAGE_RUNS, &changes.staged_runs, staged_run).await?;
         transaction.rows(ADD_JOBS, &changes.new_jobs, new_job).await?;
         let shared = &changes.shared_jobs;
@@ -131,9 +140,9 @@ impl Transaction<'_> {
     }
 }
 
-fn worker(worker: &WorkerRecord) -> [Value; 5] {
-    let WorkerRecord { id, info, memory_total_bytes, seen_at } = worker;
-    values![id.0, &*info.name, json(info), *memory_total_bytes, *seen_at]
+fn worker(worker: &WorkerRecord) -> [Value; 6] {
+    let WorkerRecord { id, info, memory_total_bytes, seen_at, standing } = worker;
+    values![id.0, &*info.name, json(info), *memory_total_bytes, *seen_at, json(standing)]
 }
 
 fn staged_run(run: &RunRecord) -> impl Iterator<Item = Value> + use<> {
@@ -144,9 +153,9 @@ fn staged_run(run: &RunRecord) -> impl Iterator<Item = Value> + use<> {
     fixed.into_iter().chain(run_status(status))
 }
 
-fn run_status(status: &RunStatus) -> [Value; 6] {
-    let RunStatus { state, prioritized, expecting, retried, ended_at, counts } = *status;
-    values![state.as_str(), prioritized, expecting, retried, ended_at, json(&counts)]
+fn run_status(status: &RunStatus) -> [Value; 7] {
+    let RunStatus { state, prioritized, expecting, retried, terms, ended_at, counts } = *status;
+    values![state.as_str(), prioritized, expecting, retried, ended_at, json(&counts), json(&terms)]
 }
 
 fn new_job(job: &JobRecord) -> impl Iterator<Item = Value> + use<> {

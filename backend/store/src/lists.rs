@@ -7,7 +7,7 @@ use serde::Deserialize;
 use tally_protocol::api::{Attempt, Job, JobDetail, Page, Paging, Run};
 use tally_protocol::explain::Decision;
 use tally_protocol::nix::StorePath;
-use tally_protocol::record::{AttemptContext, AttemptEnd, JobProgress};
+use tally_protocol::record::{AttemptContext, AttemptEnd, JobProgress, Terms};
 use tally_protocol::{AttemptId, JobId, JobKind, JobState, ProjectId, RunId, RunState};
 
 use crate::Store;
@@ -17,7 +17,7 @@ use crate::lanes::{Listed, Order, before};
 use crate::statement::{Statement, Value, values};
 
 const RUNS: &str = "
-    SELECT id, (SELECT name FROM projects WHERE projects.id = project), task, submitter,
+    SELECT terms, id, (SELECT name FROM projects WHERE projects.id = project), task, submitter,
         state, prioritized, created_at, ended_at, counts
     FROM runs WHERE hidden = 0";
 /// With subqueries in place of joins, no planner can start from any table but `jobs`.
@@ -279,7 +279,10 @@ fn shared_jobs(
 }
 
 fn run(row: &mut Columns) -> Result<Run> {
+    let Terms { priority, cohort, .. } = row.json()?;
     Ok(Run {
+        priority,
+        cohort,
         id: RunId(row.next()?),
         project: row.next()?,
         task: row.next()?,

@@ -13,10 +13,12 @@ use crate::columns::Columns;
 use crate::error::Result;
 use crate::statement::{Statement, values};
 
-const WORKERS: &str = "SELECT id, info, memory_total_bytes, seen_at FROM workers ORDER BY id";
+const WORKERS: &str =
+    "SELECT id, info, memory_total_bytes, seen_at, standing FROM workers ORDER BY id";
+const RESERVATIONS: &str = "SELECT reservation FROM reservations WHERE ended = 0 ORDER BY id";
 const RUNS: &str = "
     SELECT id, project, task, submitter, created_at, options,
-        state, prioritized, expecting, retried, ended_at, counts
+        state, prioritized, expecting, retried, ended_at, counts, terms
     FROM runs WHERE hidden = 0";
 const JOBS: &str = "
     SELECT id, run, project, needs, definition,
@@ -32,7 +34,7 @@ const LAST_IDS: &str = "
         last_run = COALESCE((SELECT MAX(id) FROM runs WHERE id > last_run), last_run),
         last_job = COALESCE((SELECT MAX(id) FROM jobs WHERE id > last_job), last_job),
         last_attempt = COALESCE((SELECT MAX(id) FROM attempts WHERE id > last_attempt), last_attempt)
-    RETURNING last_run, last_job, last_attempt";
+    RETURNING last_run, last_job, last_attempt, (SELECT COALESCE(MAX(id), 0) FROM reservations)";
 const DELETE_HIDDEN: [&str; 2] = [
     "DELETE FROM jobs WHERE run IN (SELECT id FROM runs WHERE hidden = 1)",
     "DELETE FROM runs WHERE hidden = 1",
@@ -46,6 +48,7 @@ impl Store {
         let last_ids = self.delete_hidden().await?;
         let mut saved = Saved { last_ids, ..Saved::default() };
         saved.workers = self.all(Statement::new(WORKERS), worker).await?;
+        saved.reservations = self.all(Statement::new(RESERVATIONS), Columns::json).await?;
         let running = Statement::new(RUNS)
             .and(" AND state = ? ORDER BY id", values![RunState::Running.as_str()]);
         for run in self.all(running, run).await? {
@@ -76,7 +79,12 @@ impl Store {
     async fn delete_hidden(&self) -> Result<LastIds> {
         let mut transaction = self.writer.begin().await?;
         let mut row = transaction.fetch(Statement::new(LAST_IDS)).await?;
-        let last_ids = LastIds { run: row.next()?, job: row.next()?, attempt: row.next()? };
+        let last_ids = LastIds {
+            run: row.next()?,
+            job: row.next()?,
+            attempt: row.next()?,
+            reservation: row.next()?,
+        };
         for sql in DELETE_HIDDEN {
             transaction.execute(Statement::new(sql)).await?;
         }
@@ -115,6 +123,7 @@ fn worker(row: &mut Columns) -> Result<WorkerRecord> {
         info: row.json()?,
         memory_total_bytes: row.next::<Option<i64>>()?.map(i64::cast_unsigned),
         seen_at: row.time()?,
+        standing: row.json()?,
     })
 }
 
@@ -133,6 +142,7 @@ fn run(row: &mut Columns) -> Result<RunRecord> {
             retried: row.flag()?,
             ended_at: row.optional_time()?,
             counts: row.json()?,
+            terms: row.json()?,
         },
     })
 }

@@ -95,6 +95,9 @@ impl Config {
             nix: None,
             can_fetch: false,
             cpu_score: Some(self.cpu_score.unwrap_or_else(host::cpu_score)),
+            owner: None,
+            programs: Default::default(),
+            resources: Default::default(),
         })
     }
 

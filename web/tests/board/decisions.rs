@@ -29,7 +29,8 @@ async fn a_decision_is_scored_again_under_a_built_in_or_configured_policy() {
     let browser = Browser::admin(&farm).await;
     let page = browser.page("/jobs/2").await;
     page.section("runners-up").says(&["ordinary QosRule −5,000"]);
-    page.section("rescore").says(&["simple resource-aware critical-path flat"]);
+    page.section("rescore")
+        .says(&["simple resource-aware critical-path fair-share priority-fifo flat"]);
     let under =
         async |policy| browser.page(&format!("/jobs/2?policy={policy}")).await.section("rescore");
     under("flat").await.says(&[

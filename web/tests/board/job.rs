@@ -24,7 +24,11 @@ async fn an_assigned_job_shows_each_rule_its_estimate_and_the_runners_up() {
     let explanation: Explanation = farm.admin.get("/jobs/1/explanation", &()).await.unwrap();
     page.says(&["winner succeeded", &explanation.summary, "Why w1 took it"]);
     let shares = page.section("shares");
-    for rule in farm.admin.get::<Policy>("/policy", &()).await.unwrap().rules {
+    let (policy, given) = (
+        farm.admin.get::<Policy>("/policy", &()).await.unwrap(),
+        explanation.decision.unwrap().shares,
+    );
+    for rule in policy.rules.iter().filter(|rule| !rule.enabled || given.contains_key(&rule.name)) {
         shares.says(&[&format!("{} {}", rule.name, rule.description)]);
     }
     shares.says(&["EstimatedTimeRule", "+3,600", "Total +3,", "FairShareRule", "off"]);

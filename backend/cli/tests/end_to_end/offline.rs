@@ -83,7 +83,7 @@ fn an_unknown_policy_falls_back_with_a_warning() {
 fn a_built_in_policy_reads_the_same_with_or_without_a_service() {
     let farm = Farm::start_with("[scheduler]\nscoring_policy = 'simple'", &[]);
     let built_in = offline(&["rules", "--policy", "simple", "--json"], "").json();
-    assert_eq!(built_in["rules"].as_array().unwrap().len(), 6);
+    assert_eq!(built_in["rules"].as_array().unwrap().len(), 9);
     assert_eq!(farm.run(&["rules", "--json"]).json(), built_in);
 }
 

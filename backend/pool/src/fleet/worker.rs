@@ -1,21 +1,23 @@
 //! One worker as the pool knows it.
 
 use std::collections::BTreeMap;
+use std::time::Duration;
 
 use tally_estimator::Speeds;
 
 use tally_protocol::poll::{Intent, Metrics, WorkerInfo};
-use tally_protocol::record::WorkerRecord;
+use tally_protocol::record::{Standing, WorkerRecord};
 use tally_protocol::{AttemptId, JobId, Stage, Timestamp, WorkerId};
 use tally_rules::Reservations;
 
-use super::{Attempt, Counts};
+use super::{Attempt, Counts, Holder};
 use crate::alternatives::Alternative;
 use crate::questions::Reports;
 
 pub(crate) struct Worker {
     pub(crate) id: WorkerId,
     pub(crate) info: WorkerInfo,
+    pub(crate) standing: Standing,
     pub(crate) intent: Intent,
     pub(crate) metrics: Metrics,
     pub(crate) speeds: Speeds,
@@ -30,6 +32,8 @@ pub(crate) struct Worker {
     pub(crate) online_until: Option<Timestamp>,
     /// When its attempts are lost unless it calls again.
     pub(crate) lease_until: Option<Timestamp>,
+    /// How long each of its doubts lasts at most.
+    pub(crate) abandon_after: Option<Duration>,
     pub(crate) bench: Option<Bench>,
     pub(crate) benchings_in_a_row: u32,
 
@@ -45,6 +49,8 @@ pub(crate) struct Worker {
     pub(crate) cramped_since: Option<Timestamp>,
     /// The worker whose report it waits for before it takes its best job.
     pub(crate) awaiting: Option<WorkerId>,
+    /// The job whose activation it waits for before it takes another, and until when.
+    pub(crate) activating: Option<(JobId, Timestamp)>,
     /// Other workers that its best jobs are held for.
     pub(crate) alternatives: Vec<Alternative>,
     /// When time alone may give it something to do.
@@ -58,8 +64,18 @@ pub(crate) struct Worker {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Kept {
     pub(crate) job: JobId,
-    pub(crate) bytes: u64,
+    pub(crate) need: Room,
+    /// With backfill: when enough attempts should have ended for the job to start.
+    pub(crate) starts_at: Option<Timestamp>,
+    /// What the job needs beyond what those attempts will free, and so of what is free now.
+    pub(crate) withheld: Room,
+}
+
+/// Slots and memory.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Room {
     pub(crate) cores: u32,
+    pub(crate) bytes: u64,
 }
 
 /// A spell without work, after a fault of the worker's own.
@@ -101,6 +117,7 @@ impl Worker {
         Self {
             id: record.id,
             info: record.info,
+            standing: record.standing,
             intent: Intent::Working,
             metrics: Metrics {
                 memory_total_bytes: record.memory_total_bytes,
@@ -113,6 +130,7 @@ impl Worker {
             stored_at: record.seen_at,
             online_until: None,
             lease_until: None,
+            abandon_after: None,
             bench: None,
             benchings_in_a_row: 0,
             attempts: BTreeMap::new(),
@@ -122,6 +140,7 @@ impl Worker {
             kept: None,
             cramped_since: None,
             awaiting: None,
+            activating: None,
             alternatives: Vec::new(),
             review_at: None,
             crowding: Crowding::default(),
@@ -135,6 +154,7 @@ impl Worker {
             info: self.info.clone(),
             memory_total_bytes: self.metrics.memory_total_bytes,
             seen_at: self.seen_at,
+            standing: self.standing.clone(),
         }
     }
 
@@ -174,6 +194,23 @@ impl Worker {
         self.info.cpu_score.unwrap_or(0.0).abs().to_bits()
     }
 
+    /// Its attempts, and those that it may still be running.
+    pub(crate) fn holders(&self) -> impl Iterator<Item = Holder<'_>> + Clone {
+        let attempts = self.attempts.values().map(|attempt| (&attempt.record.context).into());
+        attempts.chain(self.standing.doubts.iter().map(Holder::from))
+    }
+
+    /// How many it has of a resource of its own.
+    pub(crate) fn count_of(&self, resource: &str) -> u32 {
+        let count = self.standing.resources.get(resource).or(self.info.resources.get(resource));
+        count.copied().unwrap_or(0)
+    }
+
+    /// Its owner, while they are using it.
+    pub(crate) fn busy_owner(&self) -> Option<&str> {
+        self.info.owner.as_deref().filter(|_| self.metrics.owner_busy)
+    }
+
     pub(crate) fn free_slots(&self) -> u32 {
         self.info.slots.saturating_sub(self.load.used_slots)
     }
@@ -201,7 +238,14 @@ impl Worker {
         let strays = self.strays.iter().filter(|(_, stage, _)| *stage == Stage::Build);
 
         let cores = attempts.clone().map(|attempt| attempt.record.context.cores);
-        let used_slots = cores.sum::<u32>() + strays.clone().count() as u32;
+        let stray_cores = strays.clone().map(|(id, ..)| {
+            self.standing
+                .doubts
+                .iter()
+                .find(|doubt| doubt.attempt == *id)
+                .map_or(1, |doubt| doubt.cores)
+        });
+        let used_slots = cores.chain(stray_cores).fold(0, u32::saturating_add);
         let reservations = builds
             .clone()
             .map(|build| (build.record.context.predicted_bytes, build.record.peak_bytes))
@@ -211,6 +255,12 @@ impl Worker {
             self.online_until,
             self.lease_until,
             self.review_at,
+            self.activating.map(|(_, until)| until),
+            self.standing
+                .doubts
+                .first()
+                .zip(self.abandon_after)
+                .map(|(doubt, after)| doubt.since + after),
             self.bench.as_ref().map(|bench| bench.until),
         ];
 
@@ -219,6 +269,8 @@ impl Worker {
                 can_fetch: self.info.can_fetch,
                 cpu_score: self.info.cpu_score,
                 cpu_percent: self.metrics.cpu_percent,
+                slots_percent: 100.0 * f64::from(used_slots) / f64::from(self.info.slots),
+                borrowed: self.info.owner.is_some(),
                 running_builds: builds.count() as u32,
                 download_bps: self.speeds.download_bps,
                 upload_bps: self.speeds.upload_bps,
@@ -227,7 +279,7 @@ impl Worker {
                 reservations,
                 kept: self
                     .kept
-                    .map(|kept| tally_rules::Kept { job: kept.job.0, bytes: kept.bytes }),
+                    .map(|kept| tally_rules::Kept { job: kept.job.0, bytes: kept.withheld.bytes }),
             },
             used_slots,
             available: takes_work && used_slots < self.info.slots,

@@ -47,7 +47,15 @@ impl Graph {
         record.status.counts = Default::default();
         self.runs.insert(
             record.id,
-            Run { record, jobs: Vec::new(), borrowed: Vec::new(), open: false, cancelled: false },
+            Run {
+                record,
+                jobs: Vec::new(),
+                borrowed: Vec::new(),
+                open: false,
+                started: false,
+                barred: false,
+                cancelled: false,
+            },
         );
     }
 
@@ -57,6 +65,7 @@ impl Graph {
         let run = self.runs.get_mut(&run).expect("a run is added before its jobs");
         for record in records {
             run.jobs.push(record.id);
+            run.started |= record.status.attempts > 0;
             run.borrowed.extend((record.project != run.record.project).then_some(record.id));
             *run.record.status.counts.get_mut(record.status.state) += 1;
             *self.counts.entry(record.project).or_default().get_mut(record.status.state) += 1;
@@ -100,7 +109,11 @@ impl Graph {
     pub(crate) fn open(&mut self, id: RunId) {
         let run = self.run_mut(id);
         run.open = true;
-        let urgent = run.record.status.prioritized || run.record.options.build_request;
+        let RunRecord { status, options, .. } = run.record;
+        let urgent = status.prioritized
+            || options.build_request
+            || status.terms.priority != 0
+            || status.terms.cohort;
         for id in run.jobs.clone() {
             self.touched.push(id);
             let job = &self[id];

@@ -5,14 +5,20 @@ use std::mem::replace;
 use tally_protocol::record::Work;
 use tally_protocol::{JobId, RunId};
 
-use super::{Graph, Job};
+use super::{Graph, Job, Run};
 
-/// The grounds on which an unfinished job goes ahead of others.
+/// The grounds on which an unfinished job goes ahead of others, or may not start at all.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct Urgency {
     pub(crate) prioritized: bool,
     pub(crate) build_request: bool,
     pub(crate) imported: bool,
+    /// The highest of its runs'.
+    pub(crate) priority: i32,
+    /// One of its runs is a cohort that has begun.
+    pub(crate) cohort: bool,
+    /// None of its runs has a submitter with access any more.
+    pub(crate) barred: bool,
 }
 
 /// Each job counts the dependents that make it urgent, so it drops back exactly when the last does.
@@ -40,9 +46,24 @@ impl Graph {
 
     /// The same for a whole run. Marks on single jobs stay.
     pub(crate) fn prioritize_run(&mut self, id: RunId, on: bool) -> u64 {
+        self.change_run(id, |run| run.record.status.prioritized = on)
+    }
+
+    /// Changes what a run passes on to its jobs. Returns how many of them that changes.
+    pub(crate) fn change_run(&mut self, id: RunId, change: impl FnOnce(&mut Run)) -> u64 {
         let run = self.run_mut(id);
-        run.record.status.prioritized = on;
+        change(run);
         run.jobs.clone().into_iter().map(|job| self.spread_urgency(job)).sum()
+    }
+
+    /// Notes that a job's runs have begun, which matters to a cohort.
+    pub(crate) fn note_start(&mut self, job: JobId) {
+        for id in self[job].runs.clone() {
+            let run = self.run_mut(id);
+            if !replace(&mut run.started, true) && run.record.status.terms.cohort {
+                self.change_run(id, |_| {});
+            }
+        }
     }
 
     /// Brings the urgency of a job up to date, and that of all it needs.
@@ -58,7 +79,10 @@ impl Graph {
                 self.moved.push(id);
                 changed += 1;
             }
-            if self.pass_on(id, Urgency { build_request: false, imported, ..due }) {
+            if self.pass_on(
+                id,
+                Urgency { prioritized: due.prioritized, imported, ..Urgency::default() },
+            ) {
                 pending.extend(&self[id].needs);
             }
         }
@@ -75,13 +99,16 @@ impl Graph {
         if job.status.state.is_finished() {
             return Urgency::default();
         }
-        let runs = || job.runs.iter().map(|run| &self.runs[run].record);
+        let runs = || job.runs.iter().map(|run| &self.runs[run]);
         Urgency {
             prioritized: job.status.prioritized
                 || job.inheritance.prioritized_dependents > 0
-                || runs().any(|run| run.status.prioritized),
-            build_request: runs().any(|run| run.options.build_request),
+                || runs().any(|run| run.record.status.prioritized),
+            build_request: runs().any(|run| run.record.options.build_request),
             imported: job.inheritance.importing_dependents > 0,
+            priority: runs().map(|run| run.record.status.terms.priority).max().unwrap_or(0),
+            cohort: runs().any(|run| run.started && run.record.status.terms.cohort),
+            barred: runs().all(|run| run.barred),
         }
     }
 

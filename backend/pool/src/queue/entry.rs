@@ -4,8 +4,9 @@ use std::cmp::Reverse;
 use std::time::Duration;
 
 use tally_protocol::record::Requirements;
-use tally_protocol::{JobId, JobKind, ProjectId, Timestamp};
+use tally_protocol::{JobId, JobKind, ProjectId, Timestamp, WorkerId};
 use tally_rules::weights::FALLBACK_WRITE_BPS;
+use tally_rules::{Policy, Reads};
 
 use crate::graph::Urgency;
 
@@ -21,7 +22,39 @@ pub(crate) struct Class {
     pub(crate) known_time: bool,
     pub(crate) known_cpu_score: bool,
     pub(crate) known_peak: bool,
+    /// Whether the activation filter is being asked about them, or has said no.
+    pub(crate) gated: bool,
+    /// Whether it is the latter.
+    pub(crate) refused: bool,
+    pub(crate) retry: Option<Box<Retry>>,
     pub(crate) requirements: Requirements,
+}
+
+/// Where jobs have failed, and roughly what another worker must have free to take them.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct Retry {
+    pub(crate) failed_on: Box<[WorkerId]>,
+    pub(crate) need_bytes: u64,
+}
+
+/// What a policy mostly ranks by, and so which jobs should lie together in a tree.
+#[derive(Clone, Copy)]
+pub(crate) enum Grouping {
+    OwnTime,
+    Graph,
+    Order,
+}
+
+impl Grouping {
+    pub(crate) fn of(policy: &Policy) -> Self {
+        if policy.reads(Reads::Order) {
+            Self::Order
+        } else if policy.reads(Reads::Graph) {
+            Self::Graph
+        } else {
+            Self::OwnTime
+        }
+    }
 }
 
 /// What the rules want to know about jobs of some kinds only.
@@ -47,6 +80,10 @@ pub(crate) struct Traits {
     /// These two are in seconds times CPU score.
     pub(crate) chain: Reverse<u64>,
     pub(crate) run_left: u64,
+    /// Infinite if it has no time limit.
+    pub(crate) limit_secs: f32,
+    /// The id of its first run.
+    pub(crate) run: u32,
 }
 
 impl Traits {
@@ -65,6 +102,8 @@ impl Traits {
             output_bytes: pick(self.output_bytes, other.output_bytes, least),
             chain: pick(self.chain, other.chain, least),
             run_left: pick(self.run_left, other.run_left, least),
+            limit_secs: pick(self.limit_secs, other.limit_secs, least),
+            run: pick(self.run, other.run, least),
         }
     }
 
@@ -73,13 +112,14 @@ impl Traits {
     /// It takes its bits in turn from the logarithm of each cost, so that each level of a tree
     /// narrows one of them. Age is left out: an envelope's oldest time is nearly right for some job
     /// in it whenever the rest is alike.
-    fn likeness(&self, by_graph: bool) -> u64 {
+    fn likeness(&self, grouping: Grouping) -> u64 {
         let risked_secs = self.build_secs * (1.0 + self.kill_rate);
         let peak = self.learned_peak_bytes.max(self.declared_bytes) as f64;
         let secs = risked_secs + self.output_bytes as f64 / FALLBACK_WRITE_BPS;
-        let costs = match by_graph {
-            true => [peak, self.chain.0 as f64, self.run_left as f64, 0.0],
-            false => [peak, secs, self.built_cpu_score, self.build_secs],
+        let costs = match grouping {
+            Grouping::Order => return self.run.into(),
+            Grouping::Graph => [peak, self.chain.0 as f64, self.run_left as f64, 0.0],
+            Grouping::OwnTime => [peak, secs, self.built_cpu_score, self.build_secs],
         };
         // The leading bits of a positive float are its logarithm.
         let logarithms = costs.map(|cost| (cost as f32).to_bits());
@@ -98,9 +138,8 @@ pub(crate) struct Entry {
 }
 
 impl Entry {
-    /// `by_graph` says whether the policy ranks by chain and run rather than by a job's own time.
-    pub(crate) fn new(id: JobId, traits: Traits, by_graph: bool) -> Self {
-        Self { id, traits, likeness: traits.likeness(by_graph) }
+    pub(crate) fn new(id: JobId, traits: Traits, grouping: Grouping) -> Self {
+        Self { id, traits, likeness: traits.likeness(grouping) }
     }
 
     pub(super) fn key(&self) -> u128 {

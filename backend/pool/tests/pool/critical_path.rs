@@ -126,7 +126,11 @@ fn room_is_kept_for_the_best_job_rather_than_the_oldest() {
     let large = |name| lasting(name, 10).memory(40 * GIB);
     farm.submit([large("older"), large("critical"), lasting("after", 1000).needs("critical")]);
     farm.advance(61.0);
-    assert!(farm.explain("critical").summary.ends_with("40 GiB is being kept for it on w."));
+    assert!(
+        farm.explain("critical")
+            .summary
+            .contains("40 GiB is being kept for it on w, where it should start in 15 min")
+    );
 }
 
 #[test]

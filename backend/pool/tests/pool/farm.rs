@@ -44,7 +44,19 @@ pub(crate) struct Farm {
 
 /// Runs a scenario under each built-in policy.
 pub(crate) fn under_every_policy(scenario: impl Fn(&mut Farm)) {
-    for policy in Policy::built_in() {
+    under(Policy::built_in(), scenario);
+}
+
+/// Likewise, for a scenario that takes a certain rule.
+pub(crate) fn under_policies_with(rule: &str, scenario: impl Fn(&mut Farm)) {
+    let has_it = |policy: &Policy| policy.enabled().any(|entry| entry.rule.name == rule);
+    let policies = Vec::from_iter(Policy::built_in().into_iter().filter(has_it));
+    assert!(!policies.is_empty(), "no policy has {rule}");
+    under(policies, scenario);
+}
+
+fn under(policies: Vec<Policy>, scenario: impl Fn(&mut Farm)) {
+    for policy in policies {
         println!("under {}", policy.name());
         scenario(&mut Farm::with(Settings { policy, ..Settings::default() }));
     }

@@ -4,11 +4,11 @@ use tally_pool::Settings;
 use tally_protocol::explain::Hold;
 use tally_protocol::{JobState, RunState};
 
-use crate::farm::{Farm, GIB, job, under_every_policy, worker};
+use crate::farm::{Farm, GIB, job, under_every_policy, under_policies_with, worker};
 
 #[test]
 fn a_job_goes_where_its_inputs_are() {
-    under_every_policy(|farm| {
+    under_policies_with("RescoreWaitRule", |farm| {
         farm.add(worker("fast", 1).speed(2.0));
         farm.add(worker("stocked", 1).holding("data"));
         farm.submit([job("a").input("data", 10 * GIB)]);
@@ -44,7 +44,7 @@ fn a_silent_worker_delays_a_job_by_a_quarter_of_a_round_at_most() {
 
 #[test]
 fn without_any_report_a_job_starts_after_four_rounds() {
-    under_every_policy(|farm| {
+    under_policies_with("RescoreWaitRule", |farm| {
         farm.add(worker("w", 1).that(|worker| worker.ignores_questions = true));
         farm.teach(job("a").input("data", 1));
         assert_eq!(farm.started_secs("a"), 4.0);

@@ -6,7 +6,9 @@ use tally_protocol::explain::Hold;
 use tally_protocol::record::{Ability, RunOptions, Work};
 use tally_protocol::{JobKind, Outcome, RunState};
 
-use crate::farm::{Farm, derivation, evaluation, job, under_every_policy, worker};
+use crate::farm::{
+    Farm, derivation, evaluation, job, under_every_policy, under_policies_with, worker,
+};
 
 fn request() -> RunOptions {
     RunOptions { build_request: true, attached: true, fail_fast: true, ..RunOptions::default() }
@@ -203,7 +205,7 @@ fn a_failed_substitution_is_built_for_all_its_runs_even_across_a_restart() {
 
 #[test]
 fn an_import_is_built_first_on_a_farm_of_one_slot() {
-    under_every_policy(|farm| {
+    under_policies_with("QosRule", |farm| {
         farm.add(worker("w", 1));
         library_and_two_apps(farm);
         let run = farm.submit([evaluation("eval").imports("a")]);

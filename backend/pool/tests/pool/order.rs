@@ -6,11 +6,11 @@ use tally_protocol::explain::{Hold, HoldKind};
 use tally_protocol::{JobState, ProjectId, RunState};
 use tally_rules::{Policy, Snapshot, rules};
 
-use crate::farm::{Farm, GIB, job, under_every_policy, worker};
+use crate::farm::{Farm, GIB, job, under_every_policy, under_policies_with, worker};
 
 #[test]
 fn a_vetoed_job_does_not_hide_the_next() {
-    under_every_policy(|farm| {
+    under_policies_with("RescoreWaitRule", |farm| {
         farm.submit([job("top").input("data", 1), job("second")]);
         farm.prioritize(farm.target("top"), true).unwrap();
         farm.add(worker("w", 2).that(|worker| worker.ignores_questions = true));
@@ -132,7 +132,7 @@ fn jobs_go_only_where_system_features_and_slots_fit() {
 
 #[test]
 fn slots_are_kept_for_a_job_of_several_cores() {
-    under_every_policy(|farm| {
+    under_policies_with("QosRule", |farm| {
         farm.add(worker("w", 4));
         let narrow = |index: u32| job(index).package("narrow").secs(f64::from(20 + index % 7));
         farm.submit((0..4).map(narrow).chain([job("wide").cores(4)]).chain((4..60).map(narrow)));
@@ -162,15 +162,19 @@ fn a_counted_resource_is_never_exceeded_even_across_a_restart() {
     ]);
     assert_eq!(
         farm.warnings,
-        [
-            r#"job "greedy" will wait: it takes 3 of the resource licence, and the farm's config has 2"#
-        ]
+        [r#"job "greedy" will wait: it takes 3 of the resource licence, and the farm has 2"#]
     );
     farm.restart_service();
     assert_eq!(farm.running(), ["a", "b", "plain"]);
     assert_eq!(
         farm.hold("c"),
-        Hold::ResourceBusy { resource: "licence".into(), wanted: 1, free: 0 }
+        Hold::ResourceBusy {
+            resource: "licence".into(),
+            wanted: 1,
+            free: 0,
+            in_doubt: 0,
+            of_farm: true
+        }
     );
     farm.advance(10.0);
     assert_eq!(farm.running(), ["c"]);

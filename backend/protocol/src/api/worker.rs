@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use crate::poll::{Metrics, WorkerInfo};
+use crate::record::Admission;
 use crate::state::words;
 use crate::{AttemptId, JobId, Stage, Timestamp, WorkerId};
 
@@ -14,6 +15,10 @@ words! {
         Idle = "idle",
         /// It does, and has some.
         Busy = "busy",
+        /// It gets none until a superuser approves it.
+        Unapproved = "unapproved",
+        /// It gets none until a superuser resumes it.
+        Paused = "paused",
         /// It finishes what it has, and then leaves.
         Draining = "draining",
         /// It gets no work for a while, after a fault of its own.
@@ -35,6 +40,12 @@ pub struct Worker {
     pub info: WorkerInfo,
     /// Its state.
     pub state: WorkerState,
+    /// What a superuser has decided about it, which holds while it is offline too.
+    pub admission: Admission,
+    /// Why, in their words.
+    pub note: Option<String>,
+    /// The projects that it is limited to, if it is, of those that the caller may see.
+    pub projects: Option<Vec<String>>,
     /// Why it is benched.
     pub fault: Option<String>,
     /// When it last called.
@@ -58,6 +69,8 @@ pub struct Worker {
     pub attempts: Vec<ActiveAttempt>,
     /// How many attempts it has in other projects.
     pub other_attempts: u32,
+    /// The attempts that it may still be running although they were given up on.
+    pub doubts: Vec<AttemptInDoubt>,
 }
 
 /// Room that a worker keeps for a waiting job.
@@ -69,6 +82,8 @@ pub struct Kept {
     pub bytes: u64,
     /// The slots.
     pub cores: u32,
+    /// When the job should start, if that has been worked out for backfill.
+    pub starts_at: Option<Timestamp>,
 }
 
 /// An attempt that has not ended.
@@ -90,4 +105,31 @@ pub struct ActiveAttempt {
     pub predicted_secs: f64,
     /// The memory that it reserves.
     pub reserved_bytes: u64,
+}
+
+/// An attempt whose fate is unknown, and which therefore still counts against limits.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+pub struct AttemptInDoubt {
+    /// Its job, if the caller may see that.
+    pub job: Option<JobId>,
+    /// When it was given up on.
+    pub since: Timestamp,
+}
+
+words! {
+    /// What a superuser does to a worker.
+    WorkerAction {
+        /// Lets a new worker take work.
+        Approve = "approve",
+        /// Gives it no more work. What it has goes on.
+        Pause = "pause",
+        /// Gives it work again.
+        Resume = "resume",
+        /// Has it finish what it has, and then exit. Should it return, it is paused.
+        Drain = "drain",
+        /// Requeues its attempts, and refuses it from now on.
+        Remove = "remove",
+        /// Stops counting its attempts whose fate is unknown against limits.
+        Abandon = "abandon",
+    }
 }

@@ -22,6 +22,14 @@ pub enum Hold {
     MissingFeature { feature: String },
     /// The worker takes only builds that require this feature.
     MandatoryFeature { feature: String },
+    /// The job lists its workers, and this is not among them.
+    NotListed,
+    /// The job avoids the worker.
+    Avoided,
+    /// The worker lacks a program.
+    MissingProgram { program: String },
+    /// The worker is limited to other projects.
+    OtherProjects,
     /// The job takes more slots than the worker has.
     TooFewSlots { cores: u32, slots: u32 },
     /// The job declares more memory than the worker has.
@@ -30,6 +38,10 @@ pub enum Hold {
     NeverEnoughMemory { need_bytes: u64, idle_free_bytes: u64 },
     /// The worker is not calling.
     Offline { silent_secs: f64 },
+    /// No superuser has approved the worker yet.
+    Unapproved,
+    /// A superuser has paused the worker.
+    Paused { note: Option<String> },
     /// The worker is shutting down.
     Draining,
     /// The worker gets no work for a while, after a fault of its own.
@@ -39,11 +51,37 @@ pub enum Hold {
     /// Too few of the worker's slots are free now.
     SlotsBusy { cores: u32, free: u32, slots: u32 },
     /// The worker's free slots are kept for another job, which is named if the caller may see it.
-    SlotsKept { job: Option<JobId> },
-    /// The farm has less of a counted resource than the job takes.
-    ResourceMissing { resource: String, wanted: u32, total: u32 },
+    SlotsKept { job: Option<JobId>, starts_in_secs: Option<f64> },
+    /// The farm, or else the worker, has less of a counted resource than the job takes.
+    ResourceMissing { resource: String, wanted: u32, total: u32, of_farm: bool },
     /// Too little of a counted resource is free now.
-    ResourceBusy { resource: String, wanted: u32, free: u32 },
+    ResourceBusy { resource: String, wanted: u32, free: u32, of_farm: bool, in_doubt: u32 },
+    /// The worker, or what is free of a resource, is set aside for another project.
+    Reserved { resource: Option<String>, remaining_secs: f64 },
+    /// The job's project has as many attempts as it may.
+    ProjectLimit { limit: u32, in_doubt: u32 },
+    /// The farm has as many attempts as it may.
+    FarmLimit { limit: u32, in_doubt: u32 },
+    /// Whoever submitted the job may no longer submit to its project.
+    SubmitterBarred,
+    /// The job has failed on the worker, and another could take it.
+    FailedHere { other: String },
+    /// The worker's owner is using it, and another could run the job.
+    OwnerBusy { owner: String },
+    /// The worker's owner is using it, so it runs only one job at a time, and only short ones.
+    ShortJobsOnly { owner: String, most_secs: f64 },
+    /// The worker has yet to say whether it has a program.
+    AwaitingProgram { program: String },
+    /// The activation filter said no, and is asked again.
+    NotActivated { why: String, remaining_secs: f64 },
+    /// The activation filter is being asked about this job or a better one.
+    AwaitingActivation,
+    /// The ordering provider is being asked.
+    AwaitingProvider,
+    /// The ordering provider has failed, so nothing is dispatched.
+    ProviderFault { fault: String },
+    /// The scheduler is between two passes.
+    Resting { remaining_secs: f64 },
     /// Too little of the worker's memory is free now.
     ShortOfMemory { need_bytes: u64, free_bytes: u64, kept_bytes: u64, kept_for: Option<JobId> },
     /// The job is held for a worker that would finish it sooner, for at most the time that remains.
@@ -88,6 +126,66 @@ impl fmt::Display for Hold {
                 write!(out, "is offline, last seen {} ago", Span::from_secs(*silent_secs))
             }
             Self::Draining => write!(out, "is draining"),
+            Self::Unapproved => write!(out, "has yet to be approved"),
+            Self::Paused { note: None } => write!(out, "is paused"),
+            Self::Paused { note: Some(note) } => write!(out, "is paused: {note}"),
+            Self::NotListed => write!(out, "is not among the job's workers"),
+            Self::Avoided => write!(out, "is avoided by the job"),
+            Self::MissingProgram { program } => write!(out, "lacks the program {program}"),
+            Self::AwaitingProgram { program } => {
+                write!(out, "has yet to say whether it has the program {program}")
+            }
+            Self::OtherProjects => write!(out, "works only for other projects"),
+            Self::Reserved { resource, remaining_secs } => {
+                match resource {
+                    Some(resource) => write!(out, "has the free {resource} reserved")?,
+                    None => write!(out, "is reserved")?,
+                }
+                write!(
+                    out,
+                    " for another project, for another {}",
+                    Span::from_secs(*remaining_secs)
+                )
+            }
+            Self::ProjectLimit { limit, in_doubt } => write!(
+                out,
+                "may not start it, as its project is at its limit of {limit} running{}",
+                InDoubt(*in_doubt)
+            ),
+            Self::FarmLimit { limit, in_doubt } => write!(
+                out,
+                "may not start it, as the farm is at its limit of {limit} running{}",
+                InDoubt(*in_doubt)
+            ),
+            Self::SubmitterBarred => {
+                write!(out, "may not start it, as its submitter has lost access to the project")
+            }
+            Self::FailedHere { other } => {
+                write!(out, "has failed it before, and leaves it to {other}")
+            }
+            Self::OwnerBusy { owner } => {
+                write!(out, "is in use by {owner}, and leaves it to another worker")
+            }
+            Self::ShortJobsOnly { owner, most_secs } => write!(
+                out,
+                "is in use by {owner}, so it runs one job at a time, of those known to take at most {}",
+                Span::from_secs(*most_secs)
+            ),
+            Self::NotActivated { why, remaining_secs } => write!(
+                out,
+                "may not start it, as the activation filter said: {why} (it is asked again in {})",
+                Span::from_secs(*remaining_secs)
+            ),
+            Self::AwaitingActivation => write!(out, "is waiting for the activation filter"),
+            Self::AwaitingProvider => write!(out, "is waiting for the ordering provider"),
+            Self::ProviderFault { fault } => {
+                write!(out, "gets no work while the ordering provider fails: {fault}")
+            }
+            Self::Resting { remaining_secs } => write!(
+                out,
+                "is waiting for the scheduler's next pass, in {}",
+                Span::from_secs(*remaining_secs)
+            ),
             Self::Benched { fault, remaining_secs } => {
                 write!(out, "is benched for another {}: {fault}", Span::from_secs(*remaining_secs))
             }
@@ -101,19 +199,27 @@ impl fmt::Display for Hold {
             Self::SlotsBusy { cores, free, slots } => {
                 write!(out, "has {free} of {slots} slots free, and the job takes {cores}")
             }
-            Self::ResourceMissing { resource, wanted, total } => {
+            Self::ResourceMissing { resource, wanted, total, of_farm } => {
                 write!(
                     out,
-                    "cannot have {wanted} of the resource {resource}, since the farm has {total}"
+                    "cannot have {wanted} of the resource {resource}, since {} has {total}",
+                    holder(*of_farm)
                 )
             }
-            Self::ResourceBusy { resource, wanted, free } => {
+            Self::ResourceBusy { resource, wanted, free, of_farm, in_doubt } => {
+                let (holder, in_doubt) = (holder(*of_farm), InDoubt(*in_doubt));
                 write!(
                     out,
-                    "waits for {wanted} of the resource {resource}, of which the farm has {free} free"
+                    "waits for {wanted} of the resource {resource}, of which {holder} has {free} free{in_doubt}"
                 )
             }
-            Self::SlotsKept { job } => write!(out, "is keeping its free slots for {}", Other(*job)),
+            Self::SlotsKept { job, starts_in_secs } => {
+                write!(out, "is keeping its free slots for {}", Other(*job))?;
+                let start = starts_in_secs.map(Span::from_secs);
+                start.map_or(Ok(()), |start| {
+                    write!(out, ", which should start in {start}, before this one would end")
+                })
+            }
             Self::ShortOfMemory { need_bytes, free_bytes, kept_bytes, kept_for } => {
                 let (need, free) = (Size(*need_bytes), Size(*free_bytes));
                 write!(out, "is short of memory: the job needs {need}, and {free} is free")?;
@@ -158,6 +264,22 @@ impl fmt::Display for Other {
         match self.0 {
             Some(job) => write!(out, "job {job}"),
             None => write!(out, "another project's job"),
+        }
+    }
+}
+
+fn holder(is_farm: bool) -> &'static str {
+    if is_farm { "the farm" } else { "it" }
+}
+
+/// How much of what is in use belongs to attempts whose fate is unknown.
+struct InDoubt(u32);
+
+impl fmt::Display for InDoubt {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.0 {
+            0 => Ok(()),
+            count => write!(out, " ({count} held by attempts whose fate is unknown)"),
         }
     }
 }

@@ -10,7 +10,7 @@ use crate::state::words;
 use crate::units::Span;
 use crate::{File, JobKind, RelativePath};
 
-/// What a job is. Only a failed substitution or a deferred evaluation gets another.
+/// What a job is. It changes only when a job is modified, or planned again.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct JobDefinition {
     /// Its name in its run.
@@ -45,9 +45,43 @@ pub struct Requirements {
     pub features: Vec<String>,
     /// This many slots at once.
     pub cores: u32,
-    /// This many of each of the farm's counted resources.
+    /// This many of each counted resource: the farm's if it has one of that name, else its worker's.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub resources: BTreeMap<String, u32>,
+    /// Anything that it says about particular workers.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub placement: Option<Box<Placement>>,
+}
+
+/// Which workers a job can use. Each list is sorted.
+#[derive(
+    Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, ToSchema,
+)]
+#[serde(default)]
+pub struct Placement {
+    /// Only these, unless there are none.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub workers: Vec<String>,
+    /// Never these.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub avoid: Vec<String>,
+    /// Rather these.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub prefer: Vec<String>,
+    /// Only those that have all these programs.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub programs: Vec<String>,
+}
+
+impl Placement {
+    /// As requirements hold it: sorted, and absent if it says nothing.
+    pub fn normalised(mut self) -> Option<Box<Self>> {
+        for names in [&mut self.workers, &mut self.avoid, &mut self.prefer, &mut self.programs] {
+            names.sort_unstable();
+            names.dedup();
+        }
+        (self != Self::default()).then(|| self.into())
+    }
 }
 
 words! {
@@ -78,7 +112,14 @@ impl Ability {
 impl Requirements {
     /// One slot on any worker with this ability.
     pub fn of(ability: Ability) -> Self {
-        Self { ability, system: None, features: Vec::new(), cores: 1, resources: BTreeMap::new() }
+        Self {
+            ability,
+            system: None,
+            features: Vec::new(),
+            cores: 1,
+            resources: BTreeMap::new(),
+            placement: None,
+        }
     }
 }
 

@@ -3,11 +3,13 @@
 use std::collections::{BTreeMap, HashMap};
 
 use super::{Command, JobSpec, RunSpec, SpecError, graph};
-use crate::record::{Ability, CommandWork, JobDefinition, Requirements, Work};
+use crate::record::{Ability, CommandWork, JobDefinition, Placement, Requirements, Terms, Work};
 use crate::text::{check_name, closest};
 use crate::{File, RelativePath};
 
 const MAX_RETRIES: u32 = 100;
+const MAX_PROGRAMS: usize = 32;
+const MAX_WORKERS: usize = 1024;
 /// Linux refuses a longer argument or environment variable.
 const MAX_ARGUMENT_BYTES: usize = 128 * 1024 - 1;
 
@@ -55,6 +57,10 @@ impl RunSpec {
                 .map_or(Ok(()), check_name)
                 .map_err(|problem| mistake(field, problem))?;
         }
+        if self.priority.is_some_and(|priority| !Terms::PRIORITIES.contains(&priority)) {
+            let (least, most) = Terms::PRIORITIES.into_inner();
+            return Err(mistake("priority", format!("must be from {least} to {most}")));
+        }
         if self.jobs.is_empty() {
             return Err(mistake("jobs", "a run needs at least one job".into()));
         }
@@ -97,6 +103,10 @@ impl JobSpec {
             .chain(self.system.iter().map(|name| ("system", name)))
             .chain(self.features.iter().map(|name| ("features", name)))
             .chain(self.resources.keys().map(|name| ("resources", name)))
+            .chain(self.workers.iter().map(|name| ("workers", name)))
+            .chain(self.avoid.iter().map(|name| ("avoid", name)))
+            .chain(self.prefer.iter().map(|name| ("prefer", name)))
+            .chain(self.programs.iter().map(|name| ("programs", name)))
             .chain(self.env.keys().map(|name| ("env", name)));
         for (field, name) in names {
             check_name(name).map_err(|problem| self.mistake(field, problem))?;
@@ -122,6 +132,19 @@ impl JobSpec {
             Err(self.mistake("cores", "must be at least 1"))
         } else if self.timeout.is_some_and(|timeout| timeout.0.is_zero()) {
             Err(self.mistake("timeout", "must be above zero; leave it out for no limit"))
+        } else if self.programs.len() > MAX_PROGRAMS {
+            Err(self.mistake("programs", format!("may name at most {MAX_PROGRAMS}")))
+        } else if self.workers.len() + self.avoid.len() + self.prefer.len() > MAX_WORKERS {
+            Err(self.mistake(
+                "workers",
+                format!("with `avoid` and `prefer`, may name at most {MAX_WORKERS}"),
+            ))
+        } else if !self.workers.is_empty()
+            && self.workers.iter().all(|name| self.avoid.contains(name))
+        {
+            Err(self.mistake("avoid", "leaves none of its `workers`"))
+        } else if let Some(name) = self.prefer.iter().find(|name| self.avoid.contains(name)) {
+            Err(self.mistake("prefer", format!("names {name:?}, which it also avoids")))
         } else if self.retries > Some(MAX_RETRIES) {
             Err(self.mistake("retries", format!("may be at most {MAX_RETRIES}")))
         } else {
@@ -169,6 +192,13 @@ impl JobSpec {
                 features,
                 cores: self.cores.unwrap_or(1),
                 resources: self.resources.clone(),
+                placement: Placement {
+                    workers: self.workers.clone(),
+                    avoid: self.avoid.clone(),
+                    prefer: self.prefer.clone(),
+                    programs: self.programs.clone(),
+                }
+                .normalised(),
             },
             memory_bytes: self.memory.map_or(0, |memory| memory.0),
             timeout: self.timeout,

@@ -117,7 +117,9 @@ impl Task {
             for command in batch.drain(..) {
                 self.apply(command, now, &mut pool, &mut parked, &mut owed);
             }
+            let began = Instant::now();
             let effects = pool.settle(now);
+            pool.note_effort(began.elapsed(), self.clock.now());
             self.commit(&effects.changes, owed.extras).await?;
             self.surroundings.backlog.add(effects.unplanned);
 

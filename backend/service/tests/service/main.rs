@@ -7,6 +7,8 @@ mod builds;
 mod control;
 mod durability;
 mod farm;
+mod fleet;
+mod programs;
 
 mod live;
 mod logs;

@@ -24,6 +24,8 @@ pub(super) fn teach(pool: &mut Pool, scenario: &Scenario, now: Timestamp) {
             missing_bytes: None,
             missing_paths: None,
             cpu_score: Some(CPU_SCORE_AT_SPEED_1),
+            indices: Default::default(),
+            is_guess: false,
         };
         let end = AttemptEnd {
             at: now,

@@ -56,6 +56,9 @@ impl<'a> Machine<'a> {
             nix: Some(String::new()),
             can_fetch: false,
             cpu_score: Some(worker.speed * CPU_SCORE_AT_SPEED_1),
+            owner: None,
+            programs: Default::default(),
+            resources: Default::default(),
         };
         let poll = Poll {
             worker: info,

@@ -47,7 +47,7 @@ async fn every_field_survives_a_restart(fixture: &Fixture) {
     let saved = saved(&fixture.reopen().await).await;
     assert_eq!(saved.workers, workers);
     assert_eq!(saved.runs, [(run, jobs)]);
-    assert_eq!(saved.last_ids, LastIds { run: 1, job: 2, attempt: 0 });
+    assert_eq!(saved.last_ids, LastIds { run: 1, job: 2, attempt: 0, reservation: 0 });
 }
 
 async fn any_number_of_rows_is_stored_exactly(fixture: &Fixture) {
@@ -95,7 +95,10 @@ async fn a_hidden_run_is_never_seen_and_its_ids_are_not_reused(fixture: &Fixture
 
     for _ in 0..2 {
         let saved = saved(store).await;
-        assert_eq!((saved.runs.len(), saved.last_ids), (1, LastIds { run: 2, job: 9, attempt: 0 }));
+        assert_eq!(
+            (saved.runs.len(), saved.last_ids),
+            (1, LastIds { run: 2, job: 9, attempt: 0, reservation: 0 })
+        );
     }
     let rows = "SELECT id FROM jobs UNION ALL SELECT id FROM runs";
     assert_eq!(testing::execute(&fixture.database, rows).await, 2);

@@ -103,7 +103,13 @@ pub(crate) fn worker(id: i64, name: &str) -> WorkerRecord {
         "runs_commands": true,
     });
     let info = from_value(info).unwrap();
-    WorkerRecord { id: WorkerId(id), info, memory_total_bytes: None, seen_at: time(0) }
+    WorkerRecord {
+        id: WorkerId(id),
+        info,
+        memory_total_bytes: None,
+        seen_at: time(0),
+        standing: Default::default(),
+    }
 }
 
 /// An attempt on worker 1, whose decision's total is its id.

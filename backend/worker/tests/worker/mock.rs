@@ -76,6 +76,8 @@ impl Farm {
                 .filter(|_| !self.withholds_acknowledgements)
                 .collect(),
             questions: self.questions.clone(),
+            drain: false,
+            programs: Default::default(),
         }
     }
 
@@ -202,7 +204,16 @@ impl Mock {
             let (run, name) = (RunId(7), "a job".into());
             let outputs = work.derivation().into_iter().flat_map(|(_, outputs)| outputs.values());
             farm.cache.awaited.extend(outputs.map(|output| (attempt, output.clone())));
-            farm.assignments.push(Assignment { attempt, job, run, name, cores: 1, timeout, work });
+            farm.assignments.push(Assignment {
+                attempt,
+                job,
+                run,
+                name,
+                cores: 1,
+                timeout,
+                work,
+                indices: Default::default(),
+            });
             attempt
         })
     }

@@ -270,6 +270,8 @@ mod tests {
             ended_at: Some(at(100_005)),
             expected_end: None,
             counts: Default::default(),
+            cohort: false,
+            priority: 0,
         };
         let drawing = Drawing::new(&run, &timeline, at(200_000)).unwrap();
         assert_eq!(drawing.labels.last().unwrap().name, "8 others");

@@ -84,6 +84,9 @@ impl Machine {
                 nix: Some("test".into()),
                 can_fetch: true,
                 cpu_score: Some(1000.0),
+                owner: None,
+                programs: Default::default(),
+                resources: Default::default(),
             },
             id: None,
             boot: 1,
@@ -150,6 +153,7 @@ impl Machine {
             memory_free_bytes: self
                 .memory_bytes
                 .map(|total| total.saturating_sub(self.outside_bytes)),
+            owner_busy: false,
         };
         if !self.looks_idle {
             metrics.cpu_percent = Some(self.outside_cpu_percent + cpu_percent);

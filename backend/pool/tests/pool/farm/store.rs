@@ -4,15 +4,16 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use tally_protocol::explain::Decision;
 use tally_protocol::record::{
-    AttemptRecord, Changes, JobRecord, LastIds, RunRecord, Saved, WorkerRecord,
+    AttemptRecord, Changes, JobRecord, LastIds, ReservationRecord, RunRecord, Saved, WorkerRecord,
 };
-use tally_protocol::{AttemptId, JobId, RunId, RunState, WorkerId};
+use tally_protocol::{AttemptId, JobId, ReservationId, RunId, RunState, WorkerId};
 
 #[derive(Default)]
 pub(crate) struct Store {
     pub(crate) workers: BTreeMap<WorkerId, WorkerRecord>,
     pub(crate) runs: BTreeMap<RunId, RunRecord>,
     pub(crate) jobs: BTreeMap<JobId, JobRecord>,
+    reservations: BTreeMap<ReservationId, ReservationRecord>,
     shared: BTreeSet<(RunId, JobId)>,
     pub(crate) attempts: BTreeMap<AttemptId, AttemptRecord>,
     pub(crate) decisions: BTreeMap<AttemptId, Decision>,
@@ -23,6 +24,7 @@ impl Store {
         self.workers.extend(changes.workers.into_iter().map(|worker| (worker.id, worker)));
         self.runs.extend(changes.staged_runs.into_iter().map(|run| (run.id, run)));
         self.jobs.extend(changes.new_jobs.into_iter().map(|job| (job.id, job)));
+        self.reservations.extend(changes.reservations.into_iter().map(|it| (it.id, it)));
         self.shared.extend(changes.shared_jobs);
         for (id, definition, needs) in changes.replanned_jobs {
             let job = self.jobs.get_mut(&id).unwrap();
@@ -72,12 +74,14 @@ impl Store {
         let running = self.runs.values().filter(|run| run.status.state == RunState::Running);
         Saved {
             workers: self.workers.values().cloned().collect(),
+            reservations: self.reservations.values().filter(|it| !it.ended).cloned().collect(),
             runs: running.map(|run| self.run_with_jobs(run.id)).collect(),
             attempts: self.open_attempts().cloned().collect(),
             last_ids: LastIds {
                 run: self.runs.len() as i64,
                 job: self.jobs.len() as i64,
                 attempt: self.attempts.len() as i64,
+                reservation: self.reservations.len() as i64,
             },
         }
     }

@@ -40,6 +40,34 @@ words! {
         Unprioritize = "unprioritize",
         /// The config was read again.
         ReloadConfig = "reload_config",
+        /// A run was modified.
+        Modify = "modify",
+        /// A job was sent to a worker by hand.
+        Dispatch = "dispatch",
+        /// A worker got a credential of its own.
+        EnrolWorker = "enrol_worker",
+        /// A worker was approved.
+        ApproveWorker = "approve_worker",
+        /// A worker was paused.
+        PauseWorker = "pause_worker",
+        /// A worker was resumed.
+        ResumeWorker = "resume_worker",
+        /// A worker was told to drain.
+        DrainWorker = "drain_worker",
+        /// A worker was removed.
+        RemoveWorker = "remove_worker",
+        /// A worker's attempts of unknown fate were abandoned.
+        AbandonAttempts = "abandon_attempts",
+        /// A worker's projects were set.
+        LimitWorker = "limit_worker",
+        /// The count of a resource was set.
+        SetResource = "set_resource",
+        /// A reservation was made.
+        Reserve = "reserve",
+        /// A reservation was ended early.
+        Release = "release",
+        /// A setting was changed while running.
+        SetConfig = "set_config",
     }
 }
 

@@ -1,0 +1,118 @@
+//! What the farm's controls have against a job on a worker that could run it.
+//!
+//! Each control is one function that gives its hold, or nothing. Most see only a job's class, and
+//! so filter a bucket at once. The search, explanations and dispatch by hand all come here.
+
+use tally_protocol::explain::Hold;
+use tally_protocol::{JobId, Timestamp};
+use tally_rules::Job;
+
+use crate::Pool;
+use crate::fleet::{Used, Worker};
+use crate::queue::{Class, Traits};
+use crate::request::{Request, Scope};
+
+impl Pool {
+    /// Why no job of a class may start on a worker now. A job's id only adds detail to the hold.
+    pub(crate) fn barrier(
+        &self,
+        worker: &Worker,
+        class: &Class,
+        job: Option<JobId>,
+        now: Timestamp,
+    ) -> Option<Hold> {
+        self.exclusion(worker, class, now)
+            .or_else(|| self.proposal.fault_hold())
+            .or_else(|| class.urgency.barred.then_some(Hold::SubmitterBarred))
+            .or_else(|| class.gated.then(|| self.activation.hold(job, now)))
+            .or_else(|| self.limit_hold(class))
+            .or_else(|| self.resource_hold(worker, class, now))
+            .or_else(|| self.failure_hold(worker, class, now))
+    }
+
+    /// The part of that which says that the worker is not for such jobs, however little it runs.
+    fn exclusion(&self, worker: &Worker, class: &Class, now: Timestamp) -> Option<Hold> {
+        let projects = &worker.standing.projects;
+        let is_for_others = !projects.is_empty() && !projects.contains_key(&class.project);
+        let mut programs = class.requirements.placement.iter().flat_map(|it| &it.programs);
+        is_for_others
+            .then_some(Hold::OtherProjects)
+            .or_else(|| self.fleet.resource_misfit(worker, &class.requirements.resources))
+            .or_else(|| self.reservations.worker_hold(worker.id, class.project, now))
+            .or_else(|| {
+                let unreported = programs.find(|name| !worker.info.programs.contains_key(*name));
+                unreported.map(|program| Hold::AwaitingProgram { program: program.clone() })
+            })
+    }
+
+    fn limit_hold(&self, class: &Class) -> Option<Hold> {
+        let reached =
+            |limit: u32, used: Used| (used.all >= limit).then_some((limit, used.in_doubt));
+        let holdings = &self.fleet.holdings;
+        let of_project = self.settings.project(class.project).max_running;
+        of_project
+            .and_then(|limit| reached(limit, holdings.of(class.project).attempts))
+            .map(|(limit, in_doubt)| Hold::ProjectLimit { limit, in_doubt })
+            .or_else(|| {
+                let (limit, in_doubt) = reached(self.settings.max_running?, holdings.attempts)?;
+                Some(Hold::FarmLimit { limit, in_doubt })
+            })
+    }
+
+    fn failure_hold(&self, worker: &Worker, class: &Class, now: Timestamp) -> Option<Hold> {
+        let retry = class.retry.as_ref().filter(|retry| retry.failed_on.contains(&worker.id))?;
+        let other = self.stand_ins(class, now).find(|other| {
+            !retry.failed_on.contains(&other.id)
+                && other.idle_free_bytes.is_none_or(|free| free >= retry.need_bytes)
+        })?;
+        Some(Hold::FailedHere { other: other.info.name.clone() })
+    }
+
+    /// The workers that jobs of a class can be left to, memory aside.
+    pub(crate) fn stand_ins(&self, class: &Class, now: Timestamp) -> impl Iterator<Item = &Worker> {
+        self.fleet.fastest_first().filter(move |other| {
+            other.busy_owner().is_none()
+                && other.misfit(&class.requirements, 0).is_none()
+                && self.exclusion(other, class, now).is_none()
+        })
+    }
+}
+
+impl Request<'_> {
+    pub(crate) fn barrier(&self, class: &Class, job: Option<JobId>) -> Option<Hold> {
+        self.pool.barrier(self.worker, class, job, self.now)
+    }
+
+    /// While a borrowed worker's owner is using it: the most memory of any other that is able.
+    pub(crate) fn left_to_others(&self, class: &Class) -> Option<u64> {
+        self.worker.busy_owner()?;
+        let others = self.pool.stand_ins(class, self.now);
+        others.map(|other| other.metrics.memory_total_bytes.unwrap_or(u64::MAX)).max()
+    }
+
+    /// What a borrowed worker has against a job. For a group, pass the most that any of it declares.
+    pub(crate) fn owner_hold(
+        &self,
+        scope: &Scope,
+        job: &Job,
+        traits: &Traits,
+        declared_bytes: u64,
+    ) -> Option<Hold> {
+        let owner = self.worker.busy_owner()?;
+        if Some(declared_bytes) <= scope.left_to_others {
+            return Some(Hold::OwnerBusy { owner: owner.into() });
+        }
+        let most_secs = self.pool.settings.short_job.as_secs_f64();
+        let may_run =
+            self.worker.attempts.is_empty() && self.duration_secs(scope, job, traits) <= most_secs;
+        (!may_run).then(|| Hold::ShortJobsOnly { owner: owner.into(), most_secs })
+    }
+
+    /// Every filter that a job must pass on a worker that takes work and could run it.
+    pub(crate) fn control_hold(&self, scope: &Scope, job: &Job, traits: &Traits) -> Option<Hold> {
+        let (id, cores) = (Some(JobId(job.id)), scope.class.requirements.cores);
+        self.barrier(scope.class, id)
+            .or_else(|| self.owner_hold(scope, job, traits, traits.declared_bytes))
+            .or_else(|| self.worker.slots_hold(cores, id, job.backfills, self.now))
+    }
+}

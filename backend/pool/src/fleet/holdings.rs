@@ -1,0 +1,102 @@
+//! What attempts hold of the things that limits apply to.
+
+use std::collections::BTreeMap;
+use std::iter::Sum;
+
+use tally_protocol::ProjectId;
+use tally_protocol::record::{AttemptContext, Doubt};
+
+pub(crate) type Counts = BTreeMap<String, u32>;
+
+/// One attempt's part, whether it is known to run or only might.
+#[derive(Clone, Copy)]
+pub(crate) struct Holder<'a> {
+    pub(crate) project: ProjectId,
+    pub(crate) resources: &'a Counts,
+    pub(crate) indices: &'a BTreeMap<String, Vec<u32>>,
+    cores: u32,
+    in_doubt: bool,
+}
+
+impl<'a> From<&'a AttemptContext> for Holder<'a> {
+    fn from(AttemptContext { project, resources, indices, cores, .. }: &'a AttemptContext) -> Self {
+        Self { project: *project, resources, indices, cores: *cores, in_doubt: false }
+    }
+}
+
+impl<'a> From<&'a Doubt> for Holder<'a> {
+    /// It is not counted as being served, so it takes no slots.
+    fn from(Doubt { project, resources, indices, .. }: &'a Doubt) -> Self {
+        Self { project: *project, resources, indices, cores: 0, in_doubt: true }
+    }
+}
+
+impl Holder<'_> {
+    pub(crate) fn used(&self, count: u32) -> Used {
+        Used { all: count, in_doubt: if self.in_doubt { count } else { 0 } }
+    }
+}
+
+/// How much of something is taken.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Used {
+    pub(crate) all: u32,
+    /// The part that attempts of unknown fate have.
+    pub(crate) in_doubt: u32,
+}
+
+impl Sum for Used {
+    fn sum<I: Iterator<Item = Self>>(parts: I) -> Self {
+        parts.fold(Self::default(), |sum, part| sum.changed_by(part, u32::saturating_add))
+    }
+}
+
+impl Used {
+    fn changed_by(self, part: Self, change: fn(u32, u32) -> u32) -> Self {
+        Self { all: change(self.all, part.all), in_doubt: change(self.in_doubt, part.in_doubt) }
+    }
+}
+
+/// The sums over all holders in the farm.
+#[derive(Default)]
+pub(crate) struct Holdings {
+    pub(crate) attempts: Used,
+    projects: BTreeMap<ProjectId, ProjectHoldings>,
+    resources: BTreeMap<String, BTreeMap<ProjectId, Used>>,
+}
+
+#[derive(Clone, Copy, Default)]
+pub(crate) struct ProjectHoldings {
+    pub(crate) attempts: Used,
+    pub(crate) slots: u32,
+}
+
+impl Holdings {
+    pub(crate) fn of(&self, project: ProjectId) -> ProjectHoldings {
+        self.projects.get(&project).copied().unwrap_or_default()
+    }
+
+    pub(crate) fn users_of(&self, resource: &str) -> impl Iterator<Item = (ProjectId, Used)> {
+        self.resources.get(resource).into_iter().flatten().map(|(project, used)| (*project, *used))
+    }
+
+    pub(super) fn take(&mut self, holder: Holder) {
+        self.change(holder, u32::saturating_add);
+    }
+
+    pub(super) fn release(&mut self, holder: Holder) {
+        self.change(holder, u32::saturating_sub);
+    }
+
+    fn change(&mut self, holder: Holder, change: fn(u32, u32) -> u32) {
+        self.attempts = self.attempts.changed_by(holder.used(1), change);
+        let project = self.projects.entry(holder.project).or_default();
+        project.attempts = project.attempts.changed_by(holder.used(1), change);
+        project.slots = change(project.slots, holder.cores);
+        for (name, count) in holder.resources {
+            let users = self.resources.entry(name.clone()).or_default();
+            let used = users.entry(holder.project).or_default();
+            *used = used.changed_by(holder.used(*count), change);
+        }
+    }
+}

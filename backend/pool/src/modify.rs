@@ -1,0 +1,62 @@
+//! Changing a run that is under way, and holding one whose submitter has lost access.
+
+use std::sync::Arc;
+
+use tally_protocol::record::{JobDefinition, RunRecord, Terms};
+use tally_protocol::{JobId, JobState, RunId};
+
+use crate::{Pool, Refusal};
+
+/// Jobs with what they are.
+type Definitions = Vec<(JobId, Arc<JobDefinition>)>;
+
+impl Pool {
+    /// A run that has not ended, with those of its jobs that can still be modified: the blocked and
+    /// queued ones that no other run has.
+    pub fn modifiable(&self, run: RunId) -> Result<(RunRecord, Definitions), Refusal> {
+        let run = self.unfinished_run(run)?;
+        let jobs = run.jobs.iter().filter(|id| self.is_modifiable(**id, run.record.id));
+        let jobs = jobs.map(|id| (*id, Arc::clone(&self.graph[*id].definition)));
+        Ok((run.record.clone(), jobs.collect()))
+    }
+
+    /// Gives a run other terms, and some of those jobs other definitions of the same work. They
+    /// keep the wait that they have earned. Returns how many jobs either changes.
+    pub fn modify(
+        &mut self,
+        run: RunId,
+        terms: Terms,
+        jobs: Vec<(JobId, JobDefinition)>,
+    ) -> Result<u64, Refusal> {
+        self.unfinished_run(run)?;
+        if let Some((id, _)) = jobs.iter().find(|(id, _)| !self.is_modifiable(*id, run)) {
+            return Err(Refusal::Conflict(format!(
+                "job {id} is no longer waiting, or another run has it too; nothing was modified"
+            )));
+        }
+        let amended = jobs.len() as u64;
+        for (id, definition) in jobs {
+            self.graph.amend(id, definition);
+            self.activation.forget(id);
+            self.stop_keeping_for(id);
+        }
+        Ok(self.graph.change_run(run, |run| run.record.status.terms = terms).max(amended))
+    }
+
+    /// Holds the jobs of each run that `has_access` refuses, and lets the others go on. Call it
+    /// before the first [`Pool::settle`], and whenever anyone's access has changed.
+    pub fn review_access(&mut self, has_access: impl Fn(&RunRecord) -> bool) {
+        let changed = self.graph.open_runs().filter(|run| run.barred == has_access(&run.record));
+        for id in Vec::from_iter(changed.map(|run| run.record.id)) {
+            self.graph.change_run(id, |run| run.barred = !run.barred);
+        }
+    }
+
+    fn is_modifiable(&self, id: JobId, run: RunId) -> bool {
+        self.graph.get(id).is_some_and(|job| {
+            matches!(job.status.state, JobState::Blocked | JobState::Queued)
+                && !job.status.progress.unplanned
+                && *job.runs == [run]
+        })
+    }
+}

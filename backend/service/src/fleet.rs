@@ -1,0 +1,1 @@
+//! Workers: their credentials, and what superusers do to them.

@@ -1,0 +1,1 @@
+//! The operator's programs: filters, and the ordering provider.
