@@ -74,6 +74,12 @@ CREATE TABLE reservations (
     reservation TEXT    NOT NULL
 ) STRICT;
 
+-- What superusers have set while the service ran, which wins over its config.
+CREATE TABLE settings (
+    name  TEXT NOT NULL PRIMARY KEY,
+    value TEXT NOT NULL
+) STRICT;
+
 -- A run is hidden, with its jobs, until the last slice of them is in. It is triggered if it is a
 -- run of a configured task, and does not just bear a task's name.
 CREATE TABLE runs (

@@ -6,7 +6,9 @@ mod farm;
 mod history;
 mod jobs;
 mod paths;
+mod resources;
 mod runs;
+mod settings;
 mod substituter;
 mod tokens;
 mod users;
@@ -37,7 +39,9 @@ pub(crate) fn guarded() -> OpenApiRouter<Service> {
         .merge(history::router())
         .merge(paths::router())
         .merge(jobs::router())
+        .merge(resources::router())
         .merge(runs::router())
+        .merge(settings::router())
         .merge(tokens::router())
         .merge(users::router())
         .merge(work::router())

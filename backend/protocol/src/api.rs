@@ -7,6 +7,7 @@ mod history;
 mod insight;
 mod policy;
 mod queue;
+mod settings;
 mod worker;
 
 pub use access::*;
@@ -16,6 +17,7 @@ pub use history::*;
 pub use insight::*;
 pub use policy::*;
 pub use queue::*;
+pub use settings::*;
 pub use worker::*;
 
 use serde::{Deserialize, Serialize};
@@ -172,6 +174,16 @@ pub struct Submitted {
 pub struct Affected {
     /// How many jobs it changed, dependencies and dependents included.
     pub jobs: u64,
+}
+
+/// The effect of modifying a run.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+pub struct Modified {
+    /// How many jobs it changed.
+    pub jobs: u64,
+    /// What the submission filter had to say.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub warnings: Vec<String>,
 }
 
 /// A run.

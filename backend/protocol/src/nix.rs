@@ -284,6 +284,10 @@ pub struct BuildSpec {
     pub project: Option<String>,
     /// What this is a run of.
     pub task: Option<String>,
+    /// From -100 to 100. Under `priority-fifo`, higher goes first. Defaults to 0.
+    pub priority: Option<i32>,
+    /// Whether its jobs go on together, regardless of fair share. Only superusers may say so.
+    pub cohort: bool,
     /// What to build.
     pub targets: Vec<TargetSpec>,
     /// Whether more targets will follow. Until the last, the run must be attended.
@@ -330,6 +334,10 @@ pub struct Task {
 pub struct Trigger {
     /// The commit to build, in place of the one that the task's flake leads to.
     pub revision: Option<String>,
+    /// From -100 to 100. Under `priority-fifo`, higher goes first. Defaults to 0.
+    pub priority: Option<i32>,
+    /// Whether its jobs go on together, regardless of fair share. Only superusers may say so.
+    pub cohort: bool,
 }
 
 /// How to use the farm as a binary cache.

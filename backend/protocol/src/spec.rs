@@ -1,6 +1,7 @@
 //! A run as it is submitted. A job file has this shape, in JSON or TOML.
 
 mod graph;
+mod modify;
 mod plan;
 
 use std::collections::BTreeMap;
@@ -9,7 +10,8 @@ use std::fmt;
 use serde::{Deserialize, Deserializer, Serialize, de};
 use utoipa::ToSchema;
 
-pub use plan::{Plan, PlannedJob};
+pub use modify::{Demand, Modification};
+pub use plan::{Plan, PlannedJob, check_priority};
 
 use crate::units::{Size, Span};
 use crate::{File, RelativePath, text};
@@ -38,7 +40,7 @@ pub struct RunSpec {
 }
 
 /// One command, and what it needs.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 pub struct JobSpec {
     /// Unique within the run.
@@ -112,6 +114,12 @@ impl Command {
             Self::Shell(script) => vec!["sh".into(), "-c".into(), script.clone()],
             Self::Program(argv) => argv.clone(),
         }
+    }
+}
+
+impl Default for Command {
+    fn default() -> Self {
+        Self::Program(Vec::new())
     }
 }
 

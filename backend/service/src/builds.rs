@@ -30,7 +30,7 @@ impl Service {
     /// `POST /builds`: starts a run of derivations, whole or not at all.
     pub async fn build(&self, caller: &Caller, spec: BuildSpec) -> Result<Submitted> {
         self.authorise(caller, Action::Submit)?;
-        let BuildSpec { project, task, targets, more, options } = spec;
+        let BuildSpec { project, task, targets, more, options, .. } = spec;
         for (field, name) in [("project", &project), ("task", &task)] {
             let checked = name.as_deref().map_or(Ok(()), check_name);
             checked.map_err(|problem| Error::invalid(format!("field {field:?}: {problem}")))?;

@@ -3,8 +3,10 @@
 mod file;
 mod keys;
 mod lists;
+mod live;
 mod nix;
 
+use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::net::{Ipv4Addr, SocketAddr};
 use std::path::{Path, PathBuf};
@@ -13,12 +15,17 @@ use std::{env, fs};
 
 use tally_nix::upstream::Upstream;
 use tally_pool::Settings;
+use tally_protocol::api::Source;
 use tally_protocol::text;
 use tally_rules::Policy;
 use tally_store::PostgresUrl;
 
 use keys::{KEYS, Secrets, Value};
+pub(crate) use live::LiveKey;
+pub use live::ProjectConfig;
 pub use nix::{NixConfig, Recipients, TaskConfig};
+
+pub(crate) const POLICY_KEY: &str = "scheduler.scoring_policy";
 
 /// The service's settings.
 #[derive(Clone)]
@@ -33,8 +40,10 @@ pub struct Config {
     pub policy: Option<String>,
     /// The operator's own policies, which `policy` may name too.
     pub policies: Vec<Policy>,
-    /// The pool's settings. Their policy gives way to the one that `policy` names.
+    /// The pool's settings. Their policy and projects give way to `policy` and `projects`.
     pub scheduler: Settings,
+    /// The projects that differ from the default, by name.
+    pub projects: BTreeMap<String, ProjectConfig>,
     /// The largest file or NAR that the cache takes.
     pub max_blob_bytes: u64,
     /// The most log that is kept of an attempt.
@@ -57,6 +66,8 @@ pub struct Config {
     pub notify_attempts: u32,
     /// The file and the flags that these came from, for reading them again.
     pub origin: (Option<PathBuf>, Overrides),
+    /// Where each key that is not at its default got its value.
+    pub sources: BTreeMap<String, Source>,
 }
 
 /// What the command line says. It wins over everything else.
@@ -106,6 +117,7 @@ impl Config {
             policy: None,
             policies: Vec::new(),
             scheduler: Settings { download_slots: 32, upload_slots: 16, ..Settings::default() },
+            projects: BTreeMap::new(),
             max_blob_bytes: 16 << 30,
             max_log_bytes: 64 << 20,
             session_lifetime: Duration::from_secs(7 * 86_400),
@@ -117,6 +129,7 @@ impl Config {
             notify_timeout: Duration::from_secs(30),
             notify_attempts: 12,
             origin: Default::default(),
+            sources: BTreeMap::new(),
         }
     }
 
@@ -130,22 +143,18 @@ impl Config {
     /// Whether [`Config::load`] would succeed, and with a policy that exists. It opens no file
     /// that holds a secret, so it can run where those are not.
     pub fn check(file: Option<&Path>) -> Result<(), ConfigError> {
-        Self::read_policy(file, Overrides::default()).map(drop)
+        Self::without_secrets(file, Overrides::default()).map(drop)
     }
 
-    /// The policy that the same file, environment and flags choose now, and those they define.
-    pub(crate) fn reread_policy(&self) -> Result<(Policy, Vec<Policy>), ConfigError> {
-        Self::read_policy(self.origin.0.as_deref(), self.origin.1.clone())
+    /// What the same file, environment and flags say now, but for the secrets.
+    pub(crate) fn reread(&self) -> Result<Self, ConfigError> {
+        Self::without_secrets(self.origin.0.as_deref(), self.origin.1.clone())
     }
 
-    fn read_policy(
-        file: Option<&Path>,
-        overrides: Overrides,
-    ) -> Result<(Policy, Vec<Policy>), ConfigError> {
+    fn without_secrets(file: Option<&Path>, overrides: Overrides) -> Result<Self, ConfigError> {
         let config = Self::layered(file, |name| env::var_os(name), overrides, Secrets::Skip)?;
-        let chosen =
-            config.chosen_policy().map_err(ConfigError::at("`scheduler.scoring_policy`"))?;
-        Ok((chosen, config.policies))
+        config.chosen_policy().map_err(ConfigError::at("`scheduler.scoring_policy`"))?;
+        Ok(config)
     }
 
     /// The policies that a file defines. Like [`Config::check`], it opens no file with a secret.
@@ -186,9 +195,11 @@ impl Config {
                     (key.set)(&mut config, Value::new(&items, Path::new(""), secrets))
                 })
                 .map_err(ConfigError::at(name))?;
+            config.sources.insert(key.name.into(), Source::Environment);
         }
         lists::check_flakes(&config)?;
         let Overrides { data_dir, listen, database_url, policy } = overrides;
+        config.sources.extend(policy.as_ref().map(|_| (POLICY_KEY.into(), Source::Flag)));
         let database_url = database_url.map(|url| url.parse()).transpose();
         Ok(Self {
             data_dir: data_dir.unwrap_or(config.data_dir),

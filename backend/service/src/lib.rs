@@ -30,10 +30,13 @@ mod policy;
 mod polls;
 mod programs;
 mod rescore;
+mod resources;
 mod scheduler;
 mod secret;
 mod sessions;
+mod settings;
 mod signals;
+mod sponsors;
 mod start;
 mod submit;
 mod tasks;
@@ -46,7 +49,8 @@ use std::sync::Arc;
 
 pub use caller::{Action, Caller};
 pub use config::{
-    Config, ConfigError, NixConfig, Overrides, Recipients, TaskConfig, default_data_dir,
+    Config, ConfigError, NixConfig, Overrides, ProjectConfig, Recipients, TaskConfig,
+    default_data_dir,
 };
 pub use data_dir::data_dir_in_use;
 pub use error::{Error, Result};
@@ -71,7 +75,7 @@ pub struct Service {
     directory: Arc<directory::Directory>,
     logins: Arc<login::Logins>,
     signals: Arc<signals::Signals>,
-    policy: Arc<policy::InForce>,
+    in_force: Arc<settings::InForce>,
     config: Arc<Config>,
     /// Held by a retry, so that no other one revives the run that it has read from the store.
     retrying: Arc<tokio::sync::Mutex<()>>,

@@ -37,8 +37,8 @@ impl Service {
     ) -> Result<Rescored> {
         let decision = self.decision(caller, id, which).await?;
         let policy = match &query.policy {
-            Some(name) => self.policy.named(name)?,
-            None => self.policy.get(),
+            Some(name) => self.in_force.layers().choice.named(name)?,
+            None => self.in_force.layers().choice.policy.clone(),
         };
         let snapshot: Snapshot =
             serde_json::from_str(decision.snapshot.get()).map_err(Error::internal)?;

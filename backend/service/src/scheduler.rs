@@ -13,7 +13,7 @@ use std::fs::File;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, OnceLock};
 
-use tally_pool::{Pool, Settings};
+use tally_pool::Pool;
 use tally_protocol::poll::{Poll, PollReply};
 use tally_protocol::{Timestamp, WorkerId};
 use tally_store::{Channel, Extras, Store, StoreError};
@@ -23,7 +23,7 @@ use tokio_util::sync::CancellationToken;
 
 use crate::builds::Backlog;
 use crate::directory::Directory;
-use crate::policy::InForce;
+use crate::settings::InForce;
 use crate::signals::Signals;
 use crate::{Error, Result};
 pub use incident::Incident;
@@ -35,9 +35,7 @@ const BATCH_COMMANDS: usize = 1024;
 
 /// What the task works with.
 pub(crate) struct Surroundings {
-    /// Their policy gives way to the one in force.
-    pub(crate) settings: Settings,
-    pub(crate) policy: Arc<InForce>,
+    pub(crate) in_force: Arc<InForce>,
     pub(crate) store: Store,
     pub(crate) directory: Arc<Directory>,
     pub(crate) signals: Arc<Signals>,

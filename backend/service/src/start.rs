@@ -18,8 +18,8 @@ use crate::builds::Backlog;
 use crate::data_dir::{self, PRIVATE_FILE, PUBLIC_FILE};
 use crate::directory::Directory;
 use crate::grant::Grant;
-use crate::policy::InForce;
 use crate::scheduler::{Scheduler, Surroundings};
+use crate::settings::InForce;
 use crate::signals::Signals;
 use crate::transfers::Transfers;
 use crate::{Config, Error, Result, Service, notify, secret};
@@ -81,17 +81,16 @@ impl Service {
         directory.reload().await?;
         ensure_token_file(&directory, dir, "admin", Role::Superuser).await?;
         ensure_token_file(&directory, dir, "worker", Role::Worker).await?;
-        for task in &config.tasks {
-            directory.ensure_project(&task.project).await?;
+        for name in config.tasks.iter().map(|task| &task.project).chain(config.projects.keys()) {
+            directory.ensure_project(name).await?;
         }
 
-        let policy = Arc::new(InForce::new(&config));
+        let in_force = Arc::new(InForce::new(&config));
         let stopping = CancellationToken::new();
         let signals = Arc::new(Signals::new(stopping.clone()));
         let backlog = Arc::new(Backlog::default());
         let surroundings = Surroundings {
-            settings: config.scheduler.clone(),
-            policy: policy.clone(),
+            in_force: in_force.clone(),
             store: store.clone(),
             directory: directory.clone(),
             signals: signals.clone(),
@@ -109,7 +108,7 @@ impl Service {
             directory,
             logins: Arc::default(),
             signals,
-            policy,
+            in_force,
             config: Arc::new(config),
             retrying: Arc::default(),
             extending: Arc::default(),

@@ -48,7 +48,7 @@ impl Service {
         caller: &Caller,
         project: &str,
         name: &str,
-        Trigger { revision }: Trigger,
+        Trigger { revision, .. }: Trigger,
     ) -> Result<Submitted> {
         self.authorise(caller, Action::Submit)?;
         let found = self.visible_tasks(caller).find(|(_, task)| task.is(project, name));

@@ -50,9 +50,11 @@ impl Service {
     pub async fn revoke_token(&self, caller: &Caller, id: TokenId) -> Result<Token> {
         self.authorise(caller, Action::ManageTokens)?;
         let caller = caller.clone();
-        self.uninterrupted(
-            |service| async move { service.directory.remove_token(&caller, id).await },
-        )
+        self.uninterrupted(|service| async move {
+            let token = service.directory.remove_token(&caller, id).await?;
+            service.review_access().await;
+            Ok(token)
+        })
         .await
     }
 }

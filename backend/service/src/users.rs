@@ -55,7 +55,9 @@ impl Service {
         };
         let caller = caller.clone();
         self.uninterrupted(|service| async move {
-            service.directory.change_user(&caller, id, regrant, hash).await
+            let user = service.directory.change_user(&caller, id, regrant, hash).await?;
+            service.review_access().await;
+            Ok(user)
         })
         .await
     }
@@ -64,9 +66,11 @@ impl Service {
     pub async fn remove_user(&self, caller: &Caller, id: UserId) -> Result<User> {
         self.authorise(caller, Action::ManageUsers)?;
         let caller = caller.clone();
-        self.uninterrupted(
-            |service| async move { service.directory.remove_user(&caller, id).await },
-        )
+        self.uninterrupted(|service| async move {
+            let user = service.directory.remove_user(&caller, id).await?;
+            service.review_access().await;
+            Ok(user)
+        })
         .await
     }
 }

@@ -1,6 +1,6 @@
-//! What the service keeps about runs beside the pool's records: their targets, the notices of
-//! their results, and who did what. It is committed with the pool's changes, so the two cannot
-//! disagree.
+//! What the service keeps beside the pool's records: runs' targets, the notices of their results,
+//! the settings made while it ran, and who did what. It is committed with the pool's changes, so
+//! the two cannot disagree.
 
 use std::collections::BTreeMap;
 
@@ -26,6 +26,11 @@ const POSTPONE_NOTICES: Template = (
     "UPDATE notices SET failures = column2, due_at = column3 FROM (VALUES ",
     ") AS given WHERE id = column1",
 );
+const PUT_SETTINGS: Template = (
+    "INSERT INTO settings (name, value) VALUES ",
+    " ON CONFLICT (name) DO UPDATE SET value = excluded.value",
+);
+const DELETE_SETTINGS: Template = ("DELETE FROM settings WHERE name IN (VALUES ", ")");
 const DELETE_NOTICES: Template = ("DELETE FROM notices WHERE id IN (VALUES ", ")");
 
 /// The service's own part of a commit.
@@ -41,6 +46,8 @@ pub struct Extras {
     pub postponed_notices: Vec<Notice>,
     /// The ids of notices that are done with.
     pub finished_notices: Vec<i64>,
+    /// Settings to store, or to forget where they have no value.
+    pub settings: BTreeMap<String, Option<String>>,
     /// Entries for the audit log.
     pub audit: Vec<Deed>,
 }
@@ -53,6 +60,7 @@ impl Extras {
             && self.new_notices.is_empty()
             && self.postponed_notices.is_empty()
             && self.finished_notices.is_empty()
+            && self.settings.is_empty()
             && self.audit.is_empty()
     }
 }
@@ -116,6 +124,7 @@ pub struct Notice {
 impl Transaction<'_> {
     pub(crate) async fn extras(&mut self, extras: &Extras) -> Result<()> {
         self.audit(&extras.audit).await?;
+        self.settings(&extras.settings).await?;
         self.rows(ADD_TARGETS, &extras.targets, new_target).await?;
         self.rows(MARK_TRIGGERED, &extras.triggered, |run| values![run.0]).await?;
         let new = self.rows(ADD_NOTICES, &extras.new_notices, |(run, channel, due_at)| {
@@ -128,9 +137,23 @@ impl Transaction<'_> {
         postponed.await?;
         self.rows(DELETE_NOTICES, &extras.finished_notices, |id| values![*id]).await
     }
+
+    async fn settings(&mut self, settings: &BTreeMap<String, Option<String>>) -> Result<()> {
+        let (set, unset): (Vec<_>, Vec<_>) =
+            settings.clone().into_iter().partition(|(_, value)| value.is_some());
+        self.rows(PUT_SETTINGS, &set, |(key, value)| values![&**key, value.as_deref()]).await?;
+        self.rows(DELETE_SETTINGS, &unset, |(key, _)| values![&**key]).await
+    }
 }
 
 impl Store {
+    /// The settings that are stored, by key.
+    pub async fn settings(&self) -> Result<BTreeMap<String, String>> {
+        let statement = Statement::new("SELECT name, value FROM settings");
+        let rows = self.all(statement, |row| Ok((row.next()?, row.next()?))).await?;
+        Ok(rows.into_iter().collect())
+    }
+
     /// A run's targets, in the order in which they came.
     pub async fn targets(&self, run: RunId, paging: Paging) -> Result<Page<Target>> {
         let sql = "SELECT id, attribute, derivation, outputs, job,

@@ -62,6 +62,11 @@ impl Store {
         Ok(saved)
     }
 
+    /// Reconnects after a failed write, whose outcome is settled from then on.
+    pub async fn reconnect(&self) -> Result<()> {
+        self.writer.connect().await
+    }
+
     /// A run as the pool knows it.
     pub async fn run_record(&self, id: RunId) -> Result<Option<RunRecord>> {
         self.one(Statement::new(RUNS).and(" AND id = ?", values![id.0]), run).await

@@ -83,7 +83,7 @@ async fn start(Submission(visitor, choice): Submission<Choice>) -> Result<Redire
         &visitor.caller,
         &choice.project,
         &choice.name,
-        Trigger { revision },
+        Trigger { revision, ..Trigger::default() },
     );
     Ok(Redirect::to(&format!("/runs/{}", started.await?.run)))
 }

@@ -72,6 +72,15 @@ const ROUTES: &[(&str, &[Role], u16)] = &[
     ("GET /cache/log/{name}", Role::ALL, 404),
     ("POST /api/v1/poll", &[Worker], 200),
     ("POST /api/v1/attempts/{id}/log", &[Worker], 200),
+    ("GET /api/v1/config", &[Superuser], 200),
+    ("PUT /api/v1/config/{key}", &[Superuser], 200),
+    ("DELETE /api/v1/config/{key}", &[Superuser], 200),
+    ("GET /api/v1/resources", READERS, 200),
+    ("PUT /api/v1/resources/{name}", &[Superuser], 200),
+    ("POST /api/v1/reservations", &[Superuser], 201),
+    ("GET /api/v1/reservations", READERS, 200),
+    ("DELETE /api/v1/reservations/{id}", &[Superuser], 200),
+    ("DELETE /api/v1/resources/{name}", &[Superuser], 200),
     ("POST /api/v1/login-links", READERS, 200),
     ("POST /api/v1/tokens", &[Superuser], 200),
     ("GET /api/v1/tokens", &[Superuser], 200),
@@ -118,6 +127,7 @@ impl Scene {
             .replace("{project}/{name}", "default/ci")
             .replace("cache/{name}", &format!("cache/{}.narinfo", "0".repeat(32)))
             .replace("{name}", "absent")
+            .replace("{key}", "effort.budget")
             .replace("{id}", "1")
             .replace("{digest}", &Digest(Sha256::digest("").into()).to_string());
         let request = request(&self.farm, &line);
@@ -129,6 +139,11 @@ impl Scene {
                 request.json(&json!({ "name": "bob", "role": "viewer", "password": PASSWORD }))
             }
             "PATCH /api/v1/users/{id}" => request.json(&json!({ "role": "viewer" })),
+            "PUT /api/v1/config/{key}" => request.json(&json!({ "value": "0.5" })),
+            "PUT /api/v1/resources/{name}" => request.json(&json!({ "count": 1 })),
+            "POST /api/v1/reservations" => request.json(
+                &json!({ "project": "a", "resource": "absent", "until": "2999-01-01T00:00:00Z" }),
+            ),
             "POST /api/v1/poll" => request.json(&self.poll),
             "POST /api/v1/builds" => request.json(&json!({ "more": true })),
             _ if route.ends_with("/targets") => {

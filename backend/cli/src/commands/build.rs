@@ -131,7 +131,7 @@ impl Args {
             max_silence: self.max_silent_time,
         };
         let (project, targets) = (self.project.clone(), targets(wanted));
-        BuildSpec { project, task: None, targets, more: false, options }
+        BuildSpec { project, targets, options, ..BuildSpec::default() }
     }
 }
 

@@ -62,7 +62,8 @@ pub(crate) async fn start(args: RunArgs) -> Result {
     let client = args.connection.client()?;
     let (project, task) = &args.task;
     let path = format!("/tasks/{}/{}/runs", segment(project), segment(task));
-    let submitted: Submitted = client.post(&path, &Trigger { revision: args.revision }).await?;
+    let submitted: Submitted =
+        client.post(&path, &Trigger { revision: args.revision, ..Trigger::default() }).await?;
     output::submitted(&submitted, &format!("{project}/{task}"), args.format)?;
     if args.wait { wait::to_the_end(&client, submitted.run, args.format).await } else { Ok(()) }
 }

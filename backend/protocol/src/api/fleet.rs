@@ -1,10 +1,12 @@
 //! How the farm is shared out: resources, reservations, projects' shares and the scheduler's effort.
 
+use std::fmt;
+
 use serde::{Deserialize, Serialize};
-use utoipa::ToSchema;
+use utoipa::{IntoParams, ToSchema};
 
 use crate::record::Requirements;
-use crate::{JobKind, ReservationId, Timestamp};
+use crate::{AttemptId, JobKind, ReservationId, Timestamp};
 
 /// A counted resource of the farm, or of one worker.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
@@ -23,6 +25,38 @@ pub struct Resource {
     pub reserved: u32,
 }
 
+/// How many there are to be of a resource.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct NewCount {
+    /// The count.
+    pub count: u32,
+}
+
+/// Whose resource is meant.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+#[serde(deny_unknown_fields)]
+pub struct ResourceHolder {
+    /// This worker's: the farm's unless given.
+    pub worker: Option<String>,
+}
+
+/// Where to send a job by hand.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Dispatch {
+    /// The worker's name.
+    pub worker: String,
+}
+
+/// A job that has been sent to a worker by hand.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+pub struct Dispatched {
+    /// The attempt that this began.
+    pub attempt: AttemptId,
+}
+
 /// A worker, or some of a resource, set aside for a project.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 pub struct Reservation {
@@ -38,6 +72,16 @@ pub struct Reservation {
     pub count: Option<u32>,
     /// When it ends.
     pub until: Timestamp,
+}
+
+/// Such as "2 of gpu on big-1 for site".
+impl fmt::Display for Reservation {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let resource = self.resource.as_ref().zip(self.count);
+        let resource = resource.map(|(name, count)| format!("{count} of {name}"));
+        let what = Vec::from_iter(resource.into_iter().chain(self.worker.clone())).join(" on ");
+        write!(out, "{what} for {}", self.project.as_deref().unwrap_or("another project"))
+    }
 }
 
 /// A request for a reservation. It names a worker, a resource, or both.

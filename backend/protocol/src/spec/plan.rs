@@ -57,10 +57,7 @@ impl RunSpec {
                 .map_or(Ok(()), check_name)
                 .map_err(|problem| mistake(field, problem))?;
         }
-        if self.priority.is_some_and(|priority| !Terms::PRIORITIES.contains(&priority)) {
-            let (least, most) = Terms::PRIORITIES.into_inner();
-            return Err(mistake("priority", format!("must be from {least} to {most}")));
-        }
+        self.priority.map_or(Ok(()), check_priority)?;
         if self.jobs.is_empty() {
             return Err(mistake("jobs", "a run needs at least one job".into()));
         }
@@ -91,7 +88,7 @@ impl RunSpec {
 }
 
 impl JobSpec {
-    fn mistake(&self, field: &str, problem: impl Into<String>) -> SpecError {
+    pub(super) fn mistake(&self, field: &str, problem: impl Into<String>) -> SpecError {
         let job = self.name.chars().take(crate::text::MAX_NAME_BYTES).collect();
         SpecError { job: Some(job), field: Some(field.into()), problem: problem.into() }
     }
@@ -100,17 +97,9 @@ impl JobSpec {
         let names = [("name", &self.name)]
             .into_iter()
             .chain(self.package.iter().map(|name| ("package", name)))
-            .chain(self.system.iter().map(|name| ("system", name)))
-            .chain(self.features.iter().map(|name| ("features", name)))
-            .chain(self.resources.keys().map(|name| ("resources", name)))
-            .chain(self.workers.iter().map(|name| ("workers", name)))
-            .chain(self.avoid.iter().map(|name| ("avoid", name)))
-            .chain(self.prefer.iter().map(|name| ("prefer", name)))
-            .chain(self.programs.iter().map(|name| ("programs", name)))
             .chain(self.env.keys().map(|name| ("env", name)));
-        for (field, name) in names {
-            check_name(name).map_err(|problem| self.mistake(field, problem))?;
-        }
+        self.check_names(names)?;
+        self.check_demands()?;
         let words = match &self.command {
             Command::Shell(script) => std::slice::from_ref(script),
             Command::Program(argv) => argv,
@@ -128,7 +117,24 @@ impl JobSpec {
             Err(self.mistake("command", "must not be empty"))
         } else if self.env.keys().any(|name| name.contains('=')) {
             Err(self.mistake("env", "a variable's name must not contain `=`"))
-        } else if self.cores == Some(0) {
+        } else if self.retries > Some(MAX_RETRIES) {
+            Err(self.mistake("retries", format!("may be at most {MAX_RETRIES}")))
+        } else {
+            Ok(())
+        }
+    }
+
+    /// Checks what it asks of a worker.
+    pub(super) fn check_demands(&self) -> Result<(), SpecError> {
+        let names = (self.system.iter().map(|name| ("system", name)))
+            .chain(self.features.iter().map(|name| ("features", name)))
+            .chain(self.resources.keys().map(|name| ("resources", name)))
+            .chain(self.workers.iter().map(|name| ("workers", name)))
+            .chain(self.avoid.iter().map(|name| ("avoid", name)))
+            .chain(self.prefer.iter().map(|name| ("prefer", name)))
+            .chain(self.programs.iter().map(|name| ("programs", name)));
+        self.check_names(names)?;
+        if self.cores == Some(0) {
             Err(self.mistake("cores", "must be at least 1"))
         } else if self.timeout.is_some_and(|timeout| timeout.0.is_zero()) {
             Err(self.mistake("timeout", "must be above zero; leave it out for no limit"))
@@ -145,10 +151,37 @@ impl JobSpec {
             Err(self.mistake("avoid", "leaves none of its `workers`"))
         } else if let Some(name) = self.prefer.iter().find(|name| self.avoid.contains(name)) {
             Err(self.mistake("prefer", format!("names {name:?}, which it also avoids")))
-        } else if self.retries > Some(MAX_RETRIES) {
-            Err(self.mistake("retries", format!("may be at most {MAX_RETRIES}")))
         } else {
             Ok(())
+        }
+    }
+
+    fn check_names<'a>(
+        &self,
+        mut names: impl Iterator<Item = (&'a str, &'a String)>,
+    ) -> Result<(), SpecError> {
+        names.try_for_each(|(field, name)| {
+            check_name(name).map_err(|problem| self.mistake(field, problem))
+        })
+    }
+
+    pub(super) fn requirements(&self, ability: Ability) -> Requirements {
+        let mut features = self.features.clone();
+        features.sort_unstable();
+        features.dedup();
+        let placement = Placement {
+            workers: self.workers.clone(),
+            avoid: self.avoid.clone(),
+            prefer: self.prefer.clone(),
+            programs: self.programs.clone(),
+        };
+        Requirements {
+            ability,
+            system: self.system.clone(),
+            features,
+            cores: self.cores.unwrap_or(1),
+            resources: self.resources.clone(),
+            placement: placement.normalised(),
         }
     }
 
@@ -180,26 +213,10 @@ impl JobSpec {
                 return Err(self.mistake("inputs", problem));
             }
         }
-        let mut features = self.features.clone();
-        features.sort_unstable();
-        features.dedup();
         Ok(JobDefinition {
             name: self.name.clone(),
             package: self.package.clone().unwrap_or_else(|| self.name.clone()),
-            requirements: Requirements {
-                ability: Ability::Commands,
-                system: self.system.clone(),
-                features,
-                cores: self.cores.unwrap_or(1),
-                resources: self.resources.clone(),
-                placement: Placement {
-                    workers: self.workers.clone(),
-                    avoid: self.avoid.clone(),
-                    prefer: self.prefer.clone(),
-                    programs: self.programs.clone(),
-                }
-                .normalised(),
-            },
+            requirements: self.requirements(Ability::Commands),
             memory_bytes: self.memory.map_or(0, |memory| memory.0),
             timeout: self.timeout,
             retries: self.retries.unwrap_or(0),
@@ -211,6 +228,16 @@ impl JobSpec {
             }),
         })
     }
+}
+
+/// Refuses a number that is no priority.
+pub fn check_priority(priority: i32) -> Result<(), SpecError> {
+    if Terms::PRIORITIES.contains(&priority) {
+        return Ok(());
+    }
+    let (least, most) = Terms::PRIORITIES.into_inner();
+    let problem = format!("must be from {least} to {most}");
+    Err(SpecError { job: None, field: Some("priority".into()), problem })
 }
 
 fn files_within<'a>(

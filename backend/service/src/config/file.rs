@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use tally_protocol::api::Source;
 use tally_protocol::text::closest;
 use toml::de::{DeTable, DeValue};
 
@@ -33,6 +34,7 @@ pub(super) fn apply(path: &Path, secrets: Secrets, config: &mut Config) -> Resul
             file.add(&setting, config)?;
         } else {
             file.set(KEYS, &setting, config)?;
+            config.sources.insert(setting.name, Source::File);
         }
     }
     Ok(())
@@ -142,6 +144,7 @@ fn unknown<T>(keys: &[Key<T>], name: &str, value: &DeValue) -> String {
     if first_entry.map_or(value, |entry| entry.get_ref()).is_table() {
         let hint = closest(name, sections().chain(lists::NAMES)).map(|near| match near {
             "tasks" | "upstreams" => format!("; did you mean `[[{near}]]`?"),
+            "policies" | "projects" => format!("; did you mean `[{near}.NAME]`?"),
             _ => format!("; did you mean `[{near}]`?"),
         });
         return format!("unknown section `[{name}]`{}", hint.unwrap_or_default());

@@ -1,7 +1,9 @@
 //! Every key, once, for the file and the environment alike.
 
 use std::ffi::OsString;
+use std::fmt::Display;
 use std::net::{SocketAddr, ToSocketAddrs};
+use std::ops::RangeInclusive;
 use std::path::{self, Path, PathBuf};
 use std::str::FromStr;
 use std::time::Duration;
@@ -9,17 +11,21 @@ use std::time::Duration;
 use reqwest::Url;
 use tally_nix::flake::Pattern;
 use tally_nix::upstream::Upstream;
+use tally_protocol::record::Terms;
 use tally_protocol::text::check_name;
 use tally_protocol::units::{Size, Span};
 
-use super::{Config, TaskConfig, read_text};
+use super::live::Show;
+use super::{Config, ProjectConfig, TaskConfig, read_text};
 
 /// A key that sets part of a `T`.
-pub(super) struct Key<T> {
+pub(crate) struct Key<T> {
     /// With its section, such as `scheduler.lease`.
     pub(super) name: &'static str,
     pub(super) is_list: bool,
     pub(super) set: fn(&mut T, Value) -> Result<(), String>,
+    /// Present for the live keys, which are those that can change while the service runs.
+    pub(super) show: Option<fn(&T) -> String>,
 }
 
 /// A value as it was written.
@@ -46,11 +52,17 @@ impl<'a> Value<'a> {
     }
 }
 
+macro_rules! show {
+    (live; $($field:ident).+) => { Some(|settings| settings.$($field).+.show()) };
+    ($($other:tt)*) => { None };
+}
+
 macro_rules! keys {
-    ($($name:literal $(as $list:ident)? => $($field:ident).+ = $read:expr,)*) => {
+    ($($name:literal $(as $kind:ident)? => $($field:ident).+ = $read:expr,)*) => {
         &[$(Key {
             name: $name,
-            is_list: !stringify!($($list)?).is_empty(),
+            is_list: matches!(stringify!($($kind)?).as_bytes(), b"list"),
+            show: show!($($kind)?; $($field).+),
             set: |settings, value| {
                 let read: fn(Value) -> Result<_, String> = $read;
                 settings.$($field).+ = read(value)?;
@@ -65,12 +77,23 @@ pub(super) const KEYS: &[Key<Config>] = keys! {
     "listen" => listen = address,
     "database.url_file" => database_url = url_in_file,
     "database.url" => database_url = |value| value.text.parse().map(Some),
-    "scheduler.scoring_policy" => policy = |value| Ok(Some(value.text.into())),
-    "scheduler.round" => scheduler.round = |value| span(value, Duration::from_millis(1)),
+    "scheduler.scoring_policy" as live => policy = |value| Ok(Some(value.text.into())),
+    "scheduler.round" as live => scheduler.round = |value| span(value, Duration::from_millis(1)),
     "scheduler.lease" => scheduler.lease = |value| span(value, SECOND),
     "scheduler.stall_timeout" => scheduler.stall_timeout = |value| span(value, SECOND),
     "scheduler.grace" => scheduler.grace = |value| span(value, SECOND),
-    "scheduler.max_attempts" => scheduler.max_attempts = |value| count(value, 1),
+    "scheduler.max_attempts" as live => scheduler.max_attempts = |value| count(value, 1),
+    "scheduler.max_running" as live => scheduler.max_running = most,
+    "scheduler.usage_half_life" as live => scheduler.usage_half_life = |value| span(value, SECOND),
+    "scheduler.backfill" as live => scheduler.backfill = |value| unless("auto", value, flag),
+    "workers.require_approval" as live => scheduler.requires_approval = flag,
+    "workers.abandon_after" as live => scheduler.abandon_after = |value| unless("never", value, |value| span(value, SECOND)),
+    "workers.short_job" as live => scheduler.short_job = |value| span(value, Duration::ZERO),
+    "effort.threshold" as live => scheduler.effort.threshold = |value| span(value, Duration::from_millis(1)),
+    "effort.budget" as live => scheduler.effort.budget = |value| number(value, 0.01..=1.0),
+    "effort.max_assignments" as live => scheduler.effort.max_assignments = |value| count(value, 1),
+    "effort.max_per_bucket" as live => scheduler.effort.max_per_bucket = |value| count(value, 1),
+    "effort.max_skipped_buckets" as live => scheduler.effort.max_skipped_buckets = |value| count(value, 1),
     "nar.max_concurrent_downloads" => scheduler.download_slots = |value| count(value, 0),
     "upload.concurrency" => scheduler.upload_slots = |value| count(value, 0),
     "cache.max_file_size" => max_blob_bytes = size,
@@ -90,6 +113,12 @@ pub(super) const KEYS: &[Key<Config>] = keys! {
     "notify.program" as list => notify.program = program,
     "notify.timeout" => notify_timeout = |value| span(value, SECOND),
     "notify.max_attempts" => notify_attempts = |value| count(value, 1),
+};
+
+pub(super) const PROJECT_KEYS: &[Key<ProjectConfig>] = keys! {
+    "weight" as live => share.weight = |value| number(value, 0.001..=1e6),
+    "max_running" as live => share.max_running = most,
+    "max_priority" as live => max_priority = |value| number(value, Terms::PRIORITIES),
 };
 
 pub(super) const UPSTREAM_KEYS: &[Key<Upstream>] = keys! {
@@ -189,7 +218,7 @@ fn span(value: Value, least: Duration) -> Result<Duration, String> {
     if span < least { Err(format!("it must be at least {}", Span(least))) } else { Ok(span) }
 }
 
-fn count(Value { text, .. }: Value, least: u32) -> Result<u32, String> {
+pub(super) fn count(Value { text, .. }: Value, least: u32) -> Result<u32, String> {
     let count = text.trim().parse().ok().filter(|count| *count >= least);
     count.ok_or_else(|| format!("{text:?} is not a whole number from {least} to {}", u32::MAX))
 }
@@ -199,4 +228,29 @@ fn size(value: Value) -> Result<u64, String> {
         Size(0) => Err("it must be above zero".into()),
         Size(bytes) => Ok(bytes),
     }
+}
+
+fn number<T>(Value { text, .. }: Value, range: RangeInclusive<T>) -> Result<T, String>
+where
+    T: FromStr + PartialOrd + Display,
+{
+    let number = text.trim().parse().ok().filter(|number| range.contains(number));
+    number.ok_or_else(|| {
+        format!("{text:?} is not a number from {} to {}", range.start(), range.end())
+    })
+}
+
+/// Zero is a limit like any other here, under which nothing starts.
+fn most(value: Value) -> Result<Option<u32>, String> {
+    unless("unlimited", value, |value| count(value, 0))
+}
+
+/// Nothing for one word, and else what `read` makes of the value.
+fn unless<T>(
+    word: &str,
+    value: Value,
+    read: fn(Value) -> Result<T, String>,
+) -> Result<Option<T>, String> {
+    let read = (value.text != word).then(|| read(value)).transpose();
+    read.map_err(|problem| format!("{problem}; it may also be {word:?}"))
 }

@@ -1,17 +1,18 @@
-//! What only the file can hold: policies, upstreams and tasks.
+//! What only the file can hold: policies, projects, resources, upstreams and tasks.
 
 use tally_nix::flake::check_reference;
 use tally_nix::upstream::Upstream;
+use tally_protocol::api::Source;
 use tally_protocol::text::check_name;
 use tally_rules::Policy;
 use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
 use super::file::{File, Setting};
-use super::keys::{TASK_KEYS, UPSTREAM_KEYS};
+use super::keys::{PROJECT_KEYS, TASK_KEYS, UPSTREAM_KEYS};
 use super::{Config, ConfigError, TaskConfig};
 
-pub(super) const NAMES: [&str; 4] = ["policies", "resources", "tasks", "upstreams"];
+pub(super) const NAMES: [&str; 5] = ["policies", "projects", "resources", "tasks", "upstreams"];
 
 impl File<'_> {
     /// Reads one of [`NAMES`].
@@ -24,6 +25,11 @@ impl File<'_> {
                     config.policies.push(self.policy(name.get_ref(), policy)?);
                 }
             }
+            "projects" => {
+                for (name, keys) in self.table(setting.offset, setting.value, "[projects.NAME]")? {
+                    self.add_project(name.get_ref(), name.span().start, keys.get_ref(), config)?;
+                }
+            }
             "resources" => {
                 for (name, count) in self.table(setting.offset, setting.value, "[resources]")? {
                     let wrong = |problem| {
@@ -34,6 +40,7 @@ impl File<'_> {
                         super::file::text(count.get_ref()).and_then(|text| text.parse().ok());
                     let count = count.ok_or_else(|| wrong("takes a whole number".into()))?;
                     config.scheduler.resources.insert(name.get_ref().to_string(), count);
+                    config.sources.insert(format!("resources.{}", name.get_ref()), Source::File);
                 }
             }
             "tasks" => {
@@ -57,6 +64,23 @@ impl File<'_> {
                 }
             }
         }
+        Ok(())
+    }
+
+    fn add_project(
+        &self,
+        name: &str,
+        offset: usize,
+        keys: &DeValue,
+        config: &mut Config,
+    ) -> Result<(), ConfigError> {
+        check_name(name)
+            .map_err(|problem| self.at(offset)(format!("a project's name {problem}")))?;
+        let keys = self.table(offset, keys, "[projects.NAME]")?;
+        let project = config.projects.entry(name.into()).or_default();
+        self.set_entry(PROJECT_KEYS, &[], offset, keys, project)?;
+        let given = keys.iter().map(|(key, _)| format!("projects.{name}.{}", key.get_ref()));
+        config.sources.extend(given.map(|key| (key, Source::File)));
         Ok(())
     }
 

@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use futures_util::FutureExt;
-use tally_pool::{Pool, Refusal, Settings};
+use tally_pool::{Pool, Refusal};
 use tally_protocol::poll::{Intent, Poll};
 use tally_protocol::record::Changes;
 use tally_protocol::units::Span;
@@ -20,6 +20,7 @@ use super::incident::{Incidents, describe_panic};
 use super::parked::{OpenPoll, Parked};
 use super::{BATCH_COMMANDS, Command, Read, Release, Surroundings, release};
 use crate::signals::Topic;
+use crate::sponsors;
 
 const LONGEST_POLL: Duration = Duration::from_secs(10);
 const FIRST_BACKOFF: Duration = Duration::from_millis(100);
@@ -54,12 +55,14 @@ impl Task {
 
     /// A new pool that holds what the store does.
     pub(super) async fn load(&mut self) -> Result<Pool, StoreError> {
-        let Surroundings { settings, store, directory, .. } = &self.surroundings;
-        let mut pool =
-            Pool::new(Settings { policy: self.surroundings.policy.get(), ..settings.clone() });
-        let saved = store.recover(|attempt| pool.learn(attempt)).await?;
+        let Surroundings { in_force, store, directory, .. } = &self.surroundings;
+        // Until the store has reconnected, a commit that failed may yet take effect.
+        store.reconnect().await?;
         directory.reload().await?;
+        let mut pool = Pool::new(in_force.load(store, directory).await?);
+        let saved = store.recover(|attempt| pool.learn(attempt)).await?;
         pool.restore(saved, self.clock.now());
+        sponsors::review(&mut pool, directory);
         Ok(pool)
     }
 
@@ -195,7 +198,8 @@ impl Task {
             Command::Change(change) => owed.releases.push(change(pool, &mut owed.extras, now)),
             Command::Read(read) => owed.reads.push(read),
             Command::Poll(poll, call, sender) => {
-                let open = OpenPoll { call, sender, deadline: Instant::now() + self.wait(&poll) };
+                let open =
+                    OpenPoll { call, sender, deadline: Instant::now() + Self::wait(&poll, pool) };
                 match pool.poll(&poll, now) {
                     Ok(worker) => {
                         open.call.worker.get_or_init(|| worker);
@@ -216,9 +220,9 @@ impl Task {
     }
 
     /// How long a call may be parked. Its worker must get to call again well within its lease.
-    fn wait(&self, poll: &Poll) -> Duration {
+    fn wait(poll: &Poll, pool: &Pool) -> Duration {
         let longest = match poll.intent {
-            Intent::Working | Intent::Draining => self.surroundings.settings.lease / 3,
+            Intent::Working | Intent::Draining => pool.settings().lease / 3,
             Intent::Leaving => Duration::ZERO,
         };
         Span::from_secs(poll.wait_secs).0.min(longest).min(LONGEST_POLL)

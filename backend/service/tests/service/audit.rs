@@ -89,7 +89,7 @@ async fn starting_a_task_or_a_build_is_recorded() {
         notify: Recipients::default(),
     };
     let farm = Farm::configured(|config| config.tasks.push(task)).await;
-    farm.service.trigger(&farm.admin, "a", "ci", Trigger { revision: None }).await.unwrap();
+    farm.service.trigger(&farm.admin, "a", "ci", Trigger::default()).await.unwrap();
     let build = serde_json::from_str(r#"{"more": true}"#).unwrap();
     farm.service.build(&farm.admin, build).await.unwrap();
     let lines: Vec<_> = deeds(&farm, None).await[2..].iter().map(line).collect();

@@ -69,7 +69,7 @@ async fn farm_with_nightly() -> Farm {
 async fn a_task_is_fetched_evaluated_and_built_in_one_run() {
     let farm = farm_with_nightly().await;
     let recipes = Recipes::app_and_lib().await.uploaded_to(&farm).await;
-    let trigger = Trigger { revision: Some(REVISION.into()) };
+    let trigger = Trigger { revision: Some(REVISION.into()), ..Trigger::default() };
     let run = farm.service.trigger(&farm.admin, "site", "nightly", trigger).await.unwrap().run;
     let mut worker = Worker::fetcher(&farm).await;
     worker.take().await;
@@ -120,7 +120,8 @@ async fn a_task_belongs_to_its_project() {
         (&member, "nightly", Some("main".into()), Some(ErrorCode::Invalid)),
         (&member, "nightly", None, None),
     ] {
-        let started = farm.service.trigger(caller, "site", name, Trigger { revision });
+        let started =
+            farm.service.trigger(caller, "site", name, Trigger { revision, ..Trigger::default() });
         assert_eq!(code(started.await), refusal);
     }
     let tasks = async |caller| farm.service.tasks(caller, Paging::default()).await.unwrap().items;

@@ -1,0 +1,160 @@
+//! The settings that can change while the service runs, each by its dotted key.
+
+use std::path::Path;
+use std::time::Duration;
+
+use tally_pool::ProjectSettings;
+use tally_protocol::api::{Setting, Source};
+use tally_protocol::text::{check_name, closest};
+use tally_protocol::units::Span;
+use tally_rules::Policy;
+
+use super::Config;
+use super::keys::{KEYS, Key, PROJECT_KEYS, Secrets, Value, count};
+
+/// One of the `[projects.NAME]`.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct ProjectConfig {
+    /// How it shares the farm.
+    pub share: ProjectSettings,
+    /// The highest priority that its members may give a run.
+    pub max_priority: i32,
+}
+
+/// What a live key stands for.
+#[derive(Clone, Copy)]
+pub(crate) enum LiveKey<'a> {
+    Farm(&'static Key<Config>),
+    Project(&'a str, &'static Key<ProjectConfig>),
+    Resource(&'a str),
+}
+
+impl<'a> LiveKey<'a> {
+    /// No key that names a program, a file or an address is live.
+    pub(crate) fn parse(name: &'a str) -> Result<Self, String> {
+        if let Some(resource) = name.strip_prefix("resources.") {
+            check_name(resource).map_err(|problem| format!("a resource's name {problem}"))?;
+            return Ok(Self::Resource(resource));
+        }
+        if let Some((project, last)) =
+            name.strip_prefix("projects.").and_then(|rest| rest.rsplit_once('.'))
+            && let Some(key) = PROJECT_KEYS.iter().find(|key| key.name == last)
+        {
+            check_name(project).map_err(|problem| format!("a project's name {problem}"))?;
+            return Ok(Self::Project(project, key));
+        }
+        match KEYS.iter().find(|key| key.name == name) {
+            Some(key) if key.show.is_some() => Ok(Self::Farm(key)),
+            Some(_) => Err(format!("`{name}` can only be changed in the config file")),
+            None => Err(unknown(name)),
+        }
+    }
+}
+
+fn unknown(name: &str) -> String {
+    let hint = match (check_name(name), suggestion(name)) {
+        (Err(problem), _) => return format!("a key {problem}"),
+        (_, Some(near)) => format!("did you mean `{near}`?"),
+        (_, None) => "`tally config show` lists those that can be set".into(),
+    };
+    format!("unknown key `{name}`; {hint}")
+}
+
+fn suggestion(name: &str) -> Option<String> {
+    let last_part = |name: &'static str| name.rsplit('.').next().unwrap_or(name);
+    let (section, rest) = name.split_once('.').unwrap_or(("", name));
+    match closest(section, ["projects", "resources"]) {
+        Some("resources") => Some(format!("resources.{rest}")),
+        Some(_) => {
+            let (project, last) = rest.rsplit_once('.').unwrap_or(("NAME", rest));
+            let near = closest(last, PROJECT_KEYS.iter().map(|key| key.name))?;
+            Some(format!("projects.{project}.{near}"))
+        }
+        None => {
+            let names = || KEYS.iter().map(|key| key.name);
+            let in_another_section = || {
+                let near = closest(rest, names().map(last_part))?;
+                names().find(|name| last_part(name) == near)
+            };
+            closest(name, names()).or_else(in_another_section).map(Into::into)
+        }
+    }
+}
+
+impl Config {
+    /// Gives a live key a value, as a superuser does. After an error, drop the config.
+    pub(crate) fn set(&mut self, name: &str, text: &str) -> Result<(), String> {
+        let key = LiveKey::parse(name)?;
+        check_name(text).map_err(|problem| format!("the value of `{name}` {problem}"))?;
+        let items = [text.into()];
+        let value = Value::new(&items, Path::new(""), Secrets::Skip);
+        let outcome = match key {
+            LiveKey::Farm(key) => (key.set)(self, value),
+            LiveKey::Project(project, key) => {
+                (key.set)(self.projects.entry(project.into()).or_default(), value)
+            }
+            LiveKey::Resource(resource) => count(value, 0).map(|count| {
+                self.scheduler.resources.insert(resource.into(), count);
+            }),
+        };
+        self.sources.insert(name.into(), Source::Set);
+        outcome.map_err(|problem| format!("`{name}`: {problem}"))
+    }
+
+    pub(crate) fn project(&self, name: &str) -> ProjectConfig {
+        self.projects.get(name).copied().unwrap_or_default()
+    }
+
+    /// A live key's value, and where that comes from.
+    pub(crate) fn setting(&self, name: &str) -> Result<Setting, String> {
+        let value = match LiveKey::parse(name)? {
+            LiveKey::Farm(key) => key.show.map(|show| show(self)),
+            LiveKey::Project(project, key) => key.show.map(|show| show(&self.project(project))),
+            LiveKey::Resource(resource) => self.scheduler.resources.get(resource).map(Show::show),
+        };
+        let source = self.sources.get(name).copied().unwrap_or(Source::Default);
+        Ok(Setting { key: name.into(), value, source })
+    }
+
+    /// Those of the farm, of each project that has any, and of each resource.
+    pub(crate) fn settings(&self) -> Vec<Setting> {
+        let of_farm = KEYS.iter().map(|key| key.name.into());
+        let of_projects = self.projects.keys().flat_map(|project| {
+            PROJECT_KEYS.iter().map(move |key| format!("projects.{project}.{}", key.name))
+        });
+        let of_resources = self.scheduler.resources.keys().map(|name| format!("resources.{name}"));
+        let names = of_farm.chain(of_projects).chain(of_resources);
+        names.filter_map(|name| self.setting(&name).ok()).collect()
+    }
+}
+
+/// A value in a form that its key would take.
+pub(super) trait Show {
+    fn show(&self) -> String;
+}
+
+macro_rules! shown {
+    ($($type:ty => $show:expr,)*) => {$(
+        impl Show for $type {
+            fn show(&self) -> String {
+                let show: fn(&Self) -> String = $show;
+                show(self)
+            }
+        }
+    )*};
+}
+
+shown! {
+    bool => ToString::to_string,
+    i32 => ToString::to_string,
+    u32 => ToString::to_string,
+    f64 => ToString::to_string,
+    Duration => |span| {
+        let rounded = Span(*span).to_string().replace(' ', "");
+        if rounded.parse() == Ok(Span(*span)) { rounded } else { span.as_secs_f64().to_string() }
+    },
+    Option<bool> => |flag| flag.as_ref().map_or("auto".into(), Show::show),
+    Option<u32> => |most| most.as_ref().map_or("unlimited".into(), Show::show),
+    Option<Duration> => |span| span.as_ref().map_or("never".into(), Show::show),
+    Option<String> => |policy| policy.clone().unwrap_or_else(|| Policy::default().name().into()),
+}
