@@ -6,6 +6,7 @@ mod farm;
 mod history;
 mod jobs;
 mod paths;
+mod programs;
 mod resources;
 mod runs;
 mod settings;
@@ -38,6 +39,7 @@ pub(crate) fn guarded() -> OpenApiRouter<Service> {
         .merge(farm::router())
         .merge(history::router())
         .merge(paths::router())
+        .merge(programs::router())
         .merge(jobs::router())
         .merge(resources::router())
         .merge(runs::router())

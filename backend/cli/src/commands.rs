@@ -11,6 +11,7 @@ pub(crate) mod download;
 pub(crate) mod explain;
 pub(crate) mod export;
 pub(crate) mod logs;
+pub(crate) mod provider;
 pub(crate) mod queue;
 pub(crate) mod rules;
 pub(crate) mod score;

@@ -87,6 +87,9 @@ enum Command {
     /// Check the service's configuration, or have it read again
     #[command(subcommand)]
     Config(config::Command),
+    /// Show the ordering provider and the filters, or be a provider
+    #[command(subcommand)]
+    Provider(commands::provider::Command),
     /// Print a link that logs a browser in to the board
     Board(board::Args),
     /// Write the farm's recent runs and its workers as a workload for `tally simulate`
@@ -109,6 +112,7 @@ fn main() -> ExitCode {
         Command::Backtest(args) => commands::backtest::run(&args),
         Command::Simulate(args) => commands::simulate::run(&args),
         Command::Config(command) => on_this_thread(config::run(command)),
+        Command::Provider(command) => on_this_thread(commands::provider::run(command)),
         Command::Export(args) => on_this_thread(export::run(args)),
         Command::Demo(args) => on_all_cores(demo::run(args)),
         Command::Serve(args) => on_all_cores(serve::run(args)),

@@ -7,6 +7,7 @@
 //! | [`nix`] | Store paths, Nix work, and the requests about them |
 //! | [`record`] | The rows that the pool emits and the store keeps |
 //! | [`explain`] | Decisions and holds |
+//! | [`programs`] | What an ordering provider is asked |
 //! | [`api`] | The requests and replies of every other route |
 
 pub mod api;
@@ -17,6 +18,7 @@ mod file;
 mod ids;
 pub mod nix;
 pub mod poll;
+pub mod programs;
 pub mod record;
 pub mod spec;
 mod state;

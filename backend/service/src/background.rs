@@ -3,7 +3,6 @@
 use std::sync::Arc;
 
 use tally_store::Channel;
-use tokio_util::sync::CancellationToken;
 
 use crate::Service;
 use crate::builds::Backlog;
@@ -11,23 +10,34 @@ use crate::builds::Backlog;
 impl Service {
     /// Starts the loops, which end when the service stops. They write only through the scheduler,
     /// so they may be dropped at any point.
-    pub(crate) fn start_background(&self, backlog: Arc<Backlog>, stopping: &CancellationToken) {
+    pub(crate) fn start_background(&self, backlog: Arc<Backlog>) {
         let service = || Self { _running: None, ..self.clone() };
         let replanning = service();
-        spawn(stopping, async move { replanning.replan_all(&backlog).await });
+        self.spawn(async move { replanning.replan_all(&backlog).await });
+        self.spawn(service().answer_activations());
+        self.spawn_to_its_end(service().run_providers());
         for channel in Channel::ALL {
-            spawn(stopping, service().notify(channel));
+            self.spawn(service().notify(channel));
         }
         for task in &self.config.tasks {
             if let Some((project, interval)) =
                 self.directory.project(&task.project).zip(task.interval)
             {
-                spawn(stopping, service().repeat(project, task.clone(), interval.0));
+                self.spawn(service().repeat(project, task.clone(), interval.0));
             }
         }
     }
-}
 
-fn spawn(stopping: &CancellationToken, work: impl Future<Output = ()> + Send + 'static) {
-    tokio::spawn(stopping.clone().run_until_cancelled_owned(work));
+    fn spawn(&self, work: impl Future<Output = ()> + Send + 'static) {
+        self.spawn_to_its_end(self.signals.stopping.clone().run_until_cancelled_owned(work));
+    }
+
+    /// A shutdown waits for it, since it may have a program running.
+    fn spawn_to_its_end(&self, work: impl Future + Send + 'static) {
+        let at_work = self.programs.at_work();
+        tokio::spawn(async move {
+            work.await;
+            drop(at_work);
+        });
+    }
 }

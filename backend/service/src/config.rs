@@ -5,6 +5,7 @@ mod keys;
 mod lists;
 mod live;
 mod nix;
+mod programs;
 
 use std::collections::BTreeMap;
 use std::ffi::OsString;
@@ -24,6 +25,7 @@ use keys::{KEYS, Secrets, Value};
 pub(crate) use live::LiveKey;
 pub use live::ProjectConfig;
 pub use nix::{NixConfig, Recipients, TaskConfig};
+pub use programs::{Program, Programs};
 
 pub(crate) const POLICY_KEY: &str = "scheduler.scoring_policy";
 
@@ -64,6 +66,8 @@ pub struct Config {
     pub notify_timeout: Duration,
     /// How many such tries there are.
     pub notify_attempts: u32,
+    /// The filters and the ordering provider.
+    pub programs: Programs,
     /// The file and the flags that these came from, for reading them again.
     pub origin: (Option<PathBuf>, Overrides),
     /// Where each key that is not at its default got its value.
@@ -128,6 +132,7 @@ impl Config {
             notify: Recipients::default(),
             notify_timeout: Duration::from_secs(30),
             notify_attempts: 12,
+            programs: Programs::default(),
             origin: Default::default(),
             sources: BTreeMap::new(),
         }
@@ -185,6 +190,11 @@ impl Config {
         for key in KEYS {
             let name = key.variable();
             let Some(value) = variable(&name) else { continue };
+            if programs::ONLY_IN_FILE.contains(&key.name) {
+                return Err(ConfigError::at(name)(
+                    "only the config file can name this program".into(),
+                ));
+            }
             let text = value.to_str().ok_or_else(|| "it is not UTF-8".to_string());
             let items = text.map(|text| match key.is_list {
                 true => text.split_whitespace().map(String::from).collect(),

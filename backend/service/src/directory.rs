@@ -91,6 +91,10 @@ impl Directory {
         self.read().projects.get(name).copied()
     }
 
+    pub(crate) fn project_name(&self, id: ProjectId) -> Option<String> {
+        self.read().projects.iter().find(|(_, other)| **other == id).map(|(name, _)| name.clone())
+    }
+
     /// The project of this name, which is created on first use.
     pub(crate) async fn ensure_project(&self, name: &str) -> Result<ProjectId, StoreError> {
         if let Some(id) = self.project(name) {

@@ -49,8 +49,8 @@ use std::sync::Arc;
 
 pub use caller::{Action, Caller};
 pub use config::{
-    Config, ConfigError, NixConfig, Overrides, ProjectConfig, Recipients, TaskConfig,
-    default_data_dir,
+    Config, ConfigError, NixConfig, Overrides, Program, Programs, ProjectConfig, Recipients,
+    TaskConfig, default_data_dir,
 };
 pub use data_dir::data_dir_in_use;
 pub use error::{Error, Result};
@@ -76,6 +76,7 @@ pub struct Service {
     logins: Arc<login::Logins>,
     signals: Arc<signals::Signals>,
     in_force: Arc<settings::InForce>,
+    programs: Arc<programs::Host>,
     config: Arc<Config>,
     /// Held by a retry, so that no other one revives the run that it has read from the store.
     retrying: Arc<tokio::sync::Mutex<()>>,

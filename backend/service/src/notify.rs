@@ -12,7 +12,7 @@ use futures_util::future::try_join_all;
 use tally_protocol::units::Span;
 use tally_protocol::{RunState, Timestamp};
 use tally_store::{Channel, Notice, Scope};
-use tokio::time::{Instant, timeout};
+use tokio::time::Instant;
 
 use crate::signals::Topic;
 use crate::{Config, Recipients, Result, Service};
@@ -44,8 +44,7 @@ fn recipient(recipients: &Recipients, channel: Channel) -> Option<Recipient<'_>>
             recipients.webhook.as_ref().map(Recipient::Webhook)
         }
         Channel::Program | Channel::TaskProgram => {
-            let (program, arguments) = recipients.program.split_first()?;
-            Some(Recipient::Program(program, arguments))
+            (!recipients.program.is_empty()).then_some(Recipient::Program(&recipients.program))
         }
     }
 }
@@ -115,8 +114,6 @@ impl Service {
         let recipient = recipients.and_then(|recipients| recipient(recipients, channel));
         let Some((run, recipient)) = ended.zip(recipient) else { return Ok(Ok(())) };
         let report = report::json(&self.store, run).await?;
-        let patience = self.config.notify_timeout;
-        let told = timeout(patience, recipient.tell(report)).await;
-        Ok(told.unwrap_or_else(|_| Err(format!("it took more than {}", Span(patience)))))
+        Ok(recipient.tell(report, self.config.notify_timeout).await)
     }
 }

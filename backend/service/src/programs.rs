@@ -1,1 +1,164 @@
-//! The operator's programs: filters, and the ordering provider.
+//! The operator's programs: the two filters and the ordering provider.
+//!
+//! None of them runs on the pool's task. That only leaves its questions here, and goes on; the
+//! answers come back to it as commands.
+
+#![allow(dead_code, unused_imports, reason = "submit and reload are yet to call their parts")]
+
+mod activation;
+mod ordering;
+mod process;
+mod provider;
+mod submission;
+
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use tally_pool::{Pool, Settings};
+use tally_protocol::JobId;
+use tally_protocol::programs::{ProgramStatus, ProgramsStatus, ProviderFault};
+use tokio::sync::{Semaphore, watch};
+use tokio_util::sync::CancellationToken;
+
+use crate::config::{Program, Programs};
+use crate::{Action, Caller, Result, Service};
+pub(crate) use process::{Keep, run};
+use provider::Provider;
+pub(crate) use submission::{Kind, Submission};
+
+/// The programs in force, and what waits for them.
+pub(crate) struct Host {
+    configured: Mutex<Arc<Programs>>,
+    submission_turns: Semaphore,
+    activation_turns: Semaphore,
+    /// The pool bounds how many it has open.
+    questions: Mutex<Vec<activation::Question>>,
+    /// Changes when there are new ones.
+    asked: watch::Sender<()>,
+    /// Changes when the pool wants an order.
+    wanted: watch::Sender<()>,
+    /// Changes when the provider is another, whose process may be waiting in `successor`.
+    replaced: watch::Sender<()>,
+    successor: Mutex<Option<Provider>>,
+    fault: Mutex<Option<ProviderFault>>,
+    /// Has a receiver for each piece of work that may have a process running.
+    at_work: watch::Sender<()>,
+}
+
+/// Programs that have passed their trial, and are not yet in force. Dropping it changes nothing.
+#[must_use]
+pub(crate) struct Prepared {
+    host: Arc<Host>,
+    programs: Programs,
+    provider: Option<Provider>,
+}
+
+impl Host {
+    pub(crate) fn new(programs: Programs) -> Self {
+        Self {
+            configured: Mutex::new(Arc::new(programs)),
+            submission_turns: Semaphore::new(submission::AT_ONCE),
+            activation_turns: Semaphore::new(activation::AT_ONCE),
+            questions: Mutex::default(),
+            asked: watch::Sender::default(),
+            wanted: watch::Sender::default(),
+            replaced: watch::Sender::default(),
+            successor: Mutex::default(),
+            fault: Mutex::default(),
+            at_work: watch::Sender::default(),
+        }
+    }
+
+    /// Takes what a pool asks after a step. `pool_gone` is cancelled when that pool is dropped.
+    pub(crate) fn ask(&self, jobs: Vec<JobId>, wants_order: bool, pool_gone: &CancellationToken) {
+        if !jobs.is_empty() {
+            let question = |job| activation::Question { job, pool_gone: pool_gone.clone() };
+            lock(&self.questions).extend(jobs.into_iter().map(question));
+            self.asked.send_replace(());
+        }
+        if wants_order {
+            self.wanted.send_replace(());
+        }
+    }
+
+    /// Keeps [`Host::all_ended`] waiting for as long as it is held.
+    pub(crate) fn at_work(&self) -> impl Send + use<> {
+        self.at_work.subscribe()
+    }
+
+    /// Waits, once the service stops, until every program has been ended.
+    pub(crate) async fn all_ended(&self) {
+        lock(&self.successor).take();
+        // A caller that no longer drives its call must not hold up the stop.
+        let _ = tokio::time::timeout(provider::CLOSING_TIME * 2, self.at_work.closed()).await;
+    }
+
+    fn configured(&self) -> Arc<Programs> {
+        Arc::clone(&lock(&self.configured))
+    }
+}
+
+impl Prepared {
+    /// Puts the programs in force.
+    pub(crate) fn install(self, pool: &mut Pool) {
+        let Self { host, programs, provider } = self;
+        let programs = Arc::new(programs);
+        let mut configured = lock(&host.configured);
+        let old = std::mem::replace(&mut *configured, Arc::clone(&programs));
+        let mut settings = pool.settings().clone();
+        if programs.activation != old.activation {
+            // A moment without a filter makes the pool forget what the old one said.
+            pool.set_settings(Settings { activation_interval: None, ..settings.clone() });
+        }
+        if programs.provider != old.provider {
+            // Likewise the old provider's order, or its fault.
+            pool.set_settings(Settings { has_provider: false, ..pool.settings().clone() });
+            *lock(&host.fault) = None;
+            *lock(&host.successor) = provider;
+            host.replaced.send_replace(());
+        }
+        programs.apply(&mut settings);
+        pool.set_settings(settings);
+    }
+}
+
+impl Service {
+    /// `GET /programs`: which programs are configured, and whether the provider fails.
+    pub fn programs(&self, caller: &Caller) -> Result<ProgramsStatus> {
+        self.authorise(caller, Action::Read)?;
+        let is_trusted = caller.may(Action::Configure);
+        let status = |program: &Program| {
+            let words = program.command.iter().map(|word| word.to_string_lossy().into_owned());
+            program.is_set().then(|| ProgramStatus { command: is_trusted.then(|| words.collect()) })
+        };
+        let configured = self.programs.configured();
+        let fault = lock(&self.programs.fault).clone();
+        Ok(ProgramsStatus {
+            submission_filter: status(&configured.submission),
+            activation_filter: status(&configured.activation),
+            provider: status(&configured.provider),
+            provider_fault: fault.map(|fault| ProviderFault {
+                detail: fault.detail.filter(|_| is_trusted),
+                ..fault
+            }),
+        })
+    }
+
+    /// Starts and tries the provider, if it is not the one in force. The error is for superusers.
+    pub(crate) async fn prepare_programs(&self, programs: Programs) -> Result<Prepared, String> {
+        let host = Arc::clone(&self.programs);
+        let mut provider = None;
+        if programs.provider.is_set() && programs.provider != host.configured().provider {
+            let _at_work = host.at_work();
+            let trial = Provider::start_on_trial(&programs.provider);
+            let tried = self.signals.stopping.run_until_cancelled(trial).await;
+            provider = Some(tried.ok_or("the service is stopping")?.map_err(|failure| {
+                format!("the new ordering provider failed its trial: {}", failure.in_full())
+            })?);
+        }
+        Ok(Prepared { host, programs, provider })
+    }
+}
+
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}

@@ -23,6 +23,7 @@ use tokio_util::sync::CancellationToken;
 
 use crate::builds::Backlog;
 use crate::directory::Directory;
+use crate::programs::Host;
 use crate::settings::InForce;
 use crate::signals::Signals;
 use crate::{Error, Result};
@@ -40,6 +41,7 @@ pub(crate) struct Surroundings {
     pub(crate) directory: Arc<Directory>,
     pub(crate) signals: Arc<Signals>,
     pub(crate) backlog: Arc<Backlog>,
+    pub(crate) programs: Arc<Host>,
     /// Those on which the end of a run leaves a notice.
     pub(crate) channels: Vec<Channel>,
     pub(crate) stopping: CancellationToken,

@@ -18,6 +18,7 @@ use crate::builds::Backlog;
 use crate::data_dir::{self, PRIVATE_FILE, PUBLIC_FILE};
 use crate::directory::Directory;
 use crate::grant::Grant;
+use crate::programs::Host;
 use crate::scheduler::{Scheduler, Surroundings};
 use crate::settings::InForce;
 use crate::signals::Signals;
@@ -58,7 +59,8 @@ impl StartError {
 impl Service {
     /// Locks the data directory, migrates the database, recovers the work in it, and sees to it
     /// that `admin.token` and `worker.token` hold valid tokens.
-    pub async fn start(config: Config) -> Result<Self, StartError> {
+    pub async fn start(mut config: Config) -> Result<Self, StartError> {
+        config.programs.apply(&mut config.scheduler);
         let dir = &config.data_dir;
         let lock = data_dir::lock(dir)?;
         let database = match &config.database_url {
@@ -89,12 +91,14 @@ impl Service {
         let stopping = CancellationToken::new();
         let signals = Arc::new(Signals::new(stopping.clone()));
         let backlog = Arc::new(Backlog::default());
+        let programs = Arc::new(Host::new(config.programs.clone()));
         let surroundings = Surroundings {
             in_force: in_force.clone(),
             store: store.clone(),
             directory: directory.clone(),
             signals: signals.clone(),
             backlog: backlog.clone(),
+            programs: programs.clone(),
             channels: notify::channels(&config),
             stopping: stopping.clone(),
         };
@@ -109,12 +113,13 @@ impl Service {
             logins: Arc::default(),
             signals,
             in_force,
+            programs,
             config: Arc::new(config),
             retrying: Arc::default(),
             extending: Arc::default(),
             _running: Some(Arc::new(stopping.clone().drop_guard())),
         };
-        service.start_background(backlog, &stopping);
+        service.start_background(backlog);
         Ok(service)
     }
 
@@ -128,10 +133,11 @@ impl Service {
         if self.scheduler.is_ready() { Ok(()) } else { Err(Error::unavailable()) }
     }
 
-    /// Ends long polls at once, commits what is pending, and frees the database and the data
+    /// Ends long polls at once, commits what is pending, ends every program, and frees the database and the data
     /// directory for the next service.
     pub async fn shutdown(&self) {
         self.scheduler.stop().await;
+        self.programs.all_ended().await;
     }
 }
 

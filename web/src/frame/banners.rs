@@ -2,6 +2,7 @@
 
 use tally_protocol::Timestamp;
 use tally_protocol::api::Policy;
+use tally_protocol::programs::ProviderFault;
 use tally_service::Incident;
 
 use crate::problem::Problem;
@@ -24,7 +25,13 @@ pub(super) fn all(
     now: Timestamp,
 ) -> Result<Vec<Banner>, Problem> {
     let incident = visitor.service.incident(&visitor.caller)?;
-    let banners = [incident.map(|it| fault(it, now)), fallback(policy), refused_reload(policy)];
+    let provider = visitor.service.programs(&visitor.caller)?.provider_fault;
+    let banners = [
+        incident.map(|it| fault(it, now)),
+        provider.map(|it| failing_provider(it, now)),
+        fallback(policy),
+        refused_reload(policy),
+    ];
     Ok(banners.into_iter().flatten().collect())
 }
 
@@ -45,6 +52,27 @@ fn fault(incident: Incident, now: Timestamp) -> Banner {
         text += &format!(" That makes {} errors in a row.", show::count(earlier + 1));
     }
     Banner { tone, headline: headline.into(), text, code: detail }
+}
+
+fn failing_provider(fault: ProviderFault, now: Timestamp) -> Banner {
+    let ProviderFault { since, failures, problem, detail } = fault;
+    let tries = match failures {
+        1 => String::new(),
+        _ => format!(
+            " {} times in {}, and the last time",
+            show::count(failures),
+            show::elapsed(since, now)
+        ),
+    };
+    Banner {
+        tone: "failed",
+        headline: "The ordering provider is failing, so no job starts.".into(),
+        text: format!(
+            "Since {} it has failed{tries}: {problem}. It is restarted until it answers, and no job is lost.",
+            show::clock(since)
+        ),
+        code: detail,
+    }
 }
 
 fn fallback(policy: &Policy) -> Option<Banner> {

@@ -23,6 +23,7 @@ const ROUTES: &[(&str, &[Role], u16)] = &[
     ("GET /api/v1/me", Role::ALL, 200),
     ("GET /api/v1/policy", READERS, 200),
     ("POST /api/v1/policy/reload", &[Superuser], 200),
+    ("GET /api/v1/programs", READERS, 200),
     ("GET /api/v1/queue", READERS, 200),
     ("GET /api/v1/overview", READERS, 200),
     ("GET /api/v1/policy/influence", READERS, 200),

@@ -113,6 +113,13 @@ pub(super) const KEYS: &[Key<Config>] = keys! {
     "notify.program" as list => notify.program = program,
     "notify.timeout" => notify_timeout = |value| span(value, SECOND),
     "notify.max_attempts" => notify_attempts = |value| count(value, 1),
+    "filters.submission" as list => programs.submission.command = program,
+    "filters.submission_timeout" => programs.submission.timeout = |value| span(value, SECOND / 10),
+    "filters.activation" as list => programs.activation.command = program,
+    "filters.activation_timeout" => programs.activation.timeout = |value| span(value, SECOND / 10),
+    "filters.activation_interval" => programs.activation_interval = |value| span(value, SECOND),
+    "provider.program" as list => programs.provider.command = program,
+    "provider.timeout" => programs.provider.timeout = |value| span(value, SECOND / 10),
 };
 
 pub(super) const PROJECT_KEYS: &[Key<ProjectConfig>] = keys! {

@@ -14,6 +14,7 @@ use tally_protocol::{RunState, Timestamp, WorkerId};
 use tally_store::{Extras, StoreError};
 use tokio::sync::mpsc;
 use tokio::time::{Instant, sleep, sleep_until};
+use tokio_util::sync::CancellationToken;
 
 use super::clock::Clock;
 use super::incident::{Incidents, describe_panic};
@@ -114,6 +115,8 @@ impl Task {
     async fn serve(&mut self, mut pool: Pool) -> Result<(), StoreError> {
         let mut parked = Parked::default();
         let mut batch = Vec::new();
+        let pool_gone = CancellationToken::new();
+        let _while_it_lasts = pool_gone.clone().drop_guard();
         loop {
             let now = self.clock.now();
             let mut owed = Owed::default();
@@ -125,6 +128,7 @@ impl Task {
             pool.note_effort(began.elapsed(), self.clock.now());
             self.commit(&effects.changes, owed.extras).await?;
             self.surroundings.backlog.add(effects.unplanned);
+            self.surroundings.programs.ask(effects.activations, effects.wants_proposal, &pool_gone);
 
             for worker in owed.polled.into_iter().chain(effects.woken) {
                 parked.offer_news(worker, &pool);
