@@ -28,6 +28,23 @@ let
       description = "How many ${transfers} the farm's cache serves at once. 0 is no limit.";
     };
 
+  project.options = {
+    weight = optionalOption types.number 2 ''
+      Under `fair-share`, twice the weight gets twice the slots. By default it is 1.
+    '';
+    maxRunning = optionalOption types.ints.unsigned 40 "The most attempts that it has at once.";
+    maxPriority = optionalOption (types.ints.between (-100) 100) 10 ''
+      The highest priority that its members may give a run. By default it is 0.
+    '';
+  };
+
+  programOption =
+    example: description:
+    optionalOption (types.listOf types.str) example ''
+      ${description} It is given with its arguments, and runs in the scheduler's sandbox.
+    '';
+  durationOption = optionalOption types.str;
+
   upstream.options = {
     url = mkOption {
       type = types.str;
@@ -96,6 +113,62 @@ in
       default = { };
       example.shortest-first.rules.EstimatedTimeRule = 2.0;
       description = "Scoring policies of your own, by name.";
+    };
+
+    maxRunning = optionalOption types.ints.unsigned 500 "The most attempts at once in the whole farm.";
+    usageHalfLife = durationOption "7d" "The time after which usage counts half towards fair share.";
+    backfill = optionalOption types.bool true "Whether to backfill, if not as the policy says.";
+    projects = mkOption {
+      type = types.attrsOf (types.submodule project);
+      default = { };
+      example.website.weight = 2;
+      description = "How projects share the farm, by name.";
+    };
+    resources = mkOption {
+      type = types.attrsOf types.ints.unsigned;
+      default = { };
+      example.simulator = 2;
+      description = "How many the farm has of each counted resource, such as a licence.";
+    };
+
+    workers = {
+      requireApproval = optionalOption types.bool true ''
+        Whether a new worker gets no work until a superuser approves it.
+      '';
+      abandonAfter = durationOption "1h" ''
+        How long an attempt whose fate is unknown counts against limits. By default there is no end.
+      '';
+      shortJob = durationOption "2m" ''
+        The longest job that a borrowed worker takes while its owner is using it.
+      '';
+    };
+
+    effort = {
+      threshold = durationOption "50ms" "A scheduling pass that takes longer is followed by a rest.";
+      budget = optionalOption types.number 0.1 "The part of the time that such passes may take.";
+      maxAssignments = optionalOption types.ints.positive 256 "The most assignments in one pass.";
+      maxPerBucket = optionalOption types.ints.positive 64 "The most of those from one bucket.";
+      maxSkippedBuckets = optionalOption types.ints.positive 16 ''
+        A pass ends once this many buckets are being passed over.
+      '';
+    };
+
+    filters = {
+      submission = programOption [ "/run/current-system/sw/bin/check-run" ] ''
+        A program that accepts, rewrites or rejects each run before it is queued or modified.
+      '';
+      submissionTimeout = durationOption "5s" "How long it may take.";
+      activation = programOption [ "/run/current-system/sw/bin/may-start" ] ''
+        A program that is asked before a job starts.
+      '';
+      activationTimeout = durationOption "5s" "How long it may take.";
+      activationInterval = durationOption "1m" "How long its answer about a job holds.";
+    };
+    provider = {
+      program = programOption [ "/run/current-system/sw/bin/tally" "provider" "rotate" ] ''
+        A program that proposes an order for the waiting jobs.
+      '';
+      timeout = durationOption "2s" "How long each of its replies may take.";
     };
 
     database = {

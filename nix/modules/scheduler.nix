@@ -13,10 +13,26 @@ let
   cfg = config.services.tally.scheduler;
   tally = lib.getExe config.services.tally.package;
   configFile = (pkgs.formats.toml { }).generate "tally.toml" cfg.settings;
-  # A change of policy needs only a reload, so the unit must not name the file in the store.
+  # Some changes need only a reload, so the unit must not name the file in the store.
   configName = "tally/tally.toml";
-  settingsWithoutPolicy = removeAttrs cfg.settings [ "policies" ] // {
-    scheduler = removeAttrs cfg.settings.scheduler [ "scoring_policy" ];
+  liveSections = [
+    "effort"
+    "filters"
+    "policies"
+    "projects"
+    "provider"
+    "resources"
+    "workers"
+  ];
+  settingsReadAtStart = removeAttrs cfg.settings liveSections // {
+    scheduler = removeAttrs cfg.settings.scheduler [
+      "backfill"
+      "max_attempts"
+      "max_running"
+      "round"
+      "scoring_policy"
+      "usage_half_life"
+    ];
   };
 
   tasks = builtins.concatLists (
@@ -57,7 +73,39 @@ in
         url = if cfg.database.createLocally then localDatabase else null;
         url_file = credentials.paths.database-url;
       };
-      scheduler.scoring_policy = cfg.scoringPolicy;
+      scheduler = present {
+        scoring_policy = cfg.scoringPolicy;
+        max_running = cfg.maxRunning;
+        usage_half_life = cfg.usageHalfLife;
+        inherit (cfg) backfill;
+      };
+      projects = builtins.mapAttrs (
+        _: project:
+        present {
+          inherit (project) weight;
+          max_running = project.maxRunning;
+          max_priority = project.maxPriority;
+        }
+      ) cfg.projects;
+      inherit (cfg) resources;
+      workers = present {
+        require_approval = cfg.workers.requireApproval;
+        abandon_after = cfg.workers.abandonAfter;
+        short_job = cfg.workers.shortJob;
+      };
+      effort = present {
+        inherit (cfg.effort) threshold budget;
+        max_assignments = cfg.effort.maxAssignments;
+        max_per_bucket = cfg.effort.maxPerBucket;
+        max_skipped_buckets = cfg.effort.maxSkippedBuckets;
+      };
+      filters = present {
+        inherit (cfg.filters) submission activation;
+        submission_timeout = cfg.filters.submissionTimeout;
+        activation_timeout = cfg.filters.activationTimeout;
+        activation_interval = cfg.filters.activationInterval;
+      };
+      provider = present { inherit (cfg.provider) program timeout; };
       policies = builtins.mapAttrs (_: policy: { inherit (policy) rules; }) cfg.policies;
       board.public = cfg.publicBoard;
       nar.max_concurrent_downloads = cfg.nar.maxConcurrentDownloads;
@@ -116,7 +164,7 @@ in
       after = [ "network-online.target" ] ++ databaseUnits;
       environment = config.networking.proxy.envVars;
       reloadTriggers = [ configFile ];
-      restartTriggers = [ (builtins.toJSON settingsWithoutPolicy) ];
+      restartTriggers = [ (builtins.toJSON settingsReadAtStart) ];
       reload = ''kill -HUP "$MAINPID"'';
 
       # The file is written once the tokens are valid, which a worker on this host must wait for.

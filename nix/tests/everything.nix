@@ -10,6 +10,42 @@
       EstimatedTimeRule = 2;
       TransferLimitRule = 0.5;
     };
+    maxRunning = 500;
+    usageHalfLife = "7d";
+    backfill = false;
+    projects.website = {
+      weight = 2.5;
+      maxRunning = 40;
+      maxPriority = -10;
+    };
+    resources.simulator = 2;
+    workers = {
+      requireApproval = true;
+      abandonAfter = "1h";
+      shortJob = "2m";
+    };
+    effort = {
+      threshold = "50ms";
+      budget = 0.1;
+      maxAssignments = 256;
+      maxPerBucket = 64;
+      maxSkippedBuckets = 16;
+    };
+    filters = {
+      submission = [ "/bin/check-run" ];
+      submissionTimeout = "3s";
+      activation = [ "/bin/may-start" ];
+      activationTimeout = "4s";
+      activationInterval = "1m";
+    };
+    provider = {
+      program = [
+        "/bin/tally"
+        "provider"
+        "rotate"
+      ];
+      timeout = "2s";
+    };
     database.urlFile = "/secrets/database";
     nar.maxConcurrentDownloads = 16;
     upload.concurrency = 4;

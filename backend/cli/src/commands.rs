@@ -7,12 +7,16 @@ pub(crate) mod build;
 pub(crate) mod cache;
 pub(crate) mod config;
 pub(crate) mod control;
+pub(crate) mod dispatch;
 pub(crate) mod download;
 pub(crate) mod explain;
 pub(crate) mod export;
 pub(crate) mod logs;
+pub(crate) mod modify;
 pub(crate) mod provider;
 pub(crate) mod queue;
+pub(crate) mod reserve;
+pub(crate) mod resources;
 pub(crate) mod rules;
 pub(crate) mod score;
 pub(crate) mod serve;
@@ -21,10 +25,44 @@ pub(crate) mod status;
 pub(crate) mod submit;
 pub(crate) mod tasks;
 pub(crate) mod token;
+pub(crate) mod usage;
 pub(crate) mod user;
 pub(crate) mod wait;
 pub(crate) mod worker;
 pub(crate) mod workers;
+
+/// How a new run shares the farm.
+#[derive(clap::Args, Clone, Copy)]
+struct Terms {
+    /// The run's priority, from -100 to 100. Under `priority-fifo`, higher goes first
+    #[arg(long, value_name = "N", allow_negative_numbers = true, value_parser = priority)]
+    priority: Option<i32>,
+    /// Let its jobs go on together, regardless of fair share. Only for superusers
+    #[arg(long)]
+    cohort: bool,
+}
+
+fn priority(text: &str) -> Result<i32, String> {
+    let priority = text.parse().map_err(|_| "must be a whole number")?;
+    tally_protocol::spec::check_priority(priority).map_err(|mistake| mistake.problem)?;
+    Ok(priority)
+}
+
+/// Reads a resource's name, and perhaps `=` and how many of it.
+fn name_and_count(text: &str) -> Result<(String, Option<u32>), String> {
+    let Some((resource, count)) = text.rsplit_once('=') else { return Ok((name(text)?, None)) };
+    let count = count.parse().map_err(|_| "expected a name, or NAME=N with a whole number")?;
+    Ok((name(resource)?, Some(count)))
+}
+
+/// Reads a time in RFC 3339, or one in UTC without its seconds or all of its time of day.
+fn time(text: &str) -> Result<tally_protocol::Timestamp, String> {
+    let completed = ["", "Z", ":00Z", "T00:00:00Z"].map(|rest| format!("{text}{rest}"));
+    let time = completed.iter().find_map(|text| text.parse().ok());
+    time.ok_or_else(|| {
+        "write it like 2030-01-31 or 2030-01-31T18:00 in UTC, or 2030-01-31T18:00:00+01:00".into()
+    })
+}
 
 /// Reads the value of a flag that names something.
 fn name(text: &str) -> Result<String, String> {

@@ -179,3 +179,19 @@ pub(crate) async fn list<T: DeserializeOwned>(
         }
     }
 }
+
+/// A name as one part of a URL's path.
+pub(crate) fn segment(name: &str) -> String {
+    // A form writes a space as `+`, which a path takes literally.
+    form_urlencoded::byte_serialize(name.as_bytes()).collect::<String>().replace('+', "%20")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_name_stays_one_part_of_the_path() {
+        assert_eq!(segment("c++ 20/x?#%"), "c%2B%2B%2020%2Fx%3F%23%25");
+    }
+}

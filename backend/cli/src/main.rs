@@ -22,8 +22,9 @@ use tokio::runtime::Builder;
 
 use crate::commands::control::{self, Action};
 use crate::commands::{
-    audit, board, build, cache, config, download, explain, export, logs, queue, rules, score,
-    serve, status, submit, tasks, token, user, wait, worker, workers,
+    audit, board, build, cache, config, dispatch, download, explain, export, logs, modify, queue,
+    reserve, resources, rules, score, serve, status, submit, tasks, token, usage, user, wait,
+    worker, workers,
 };
 use crate::failure::{Failure, Result};
 
@@ -66,10 +67,20 @@ enum Command {
     Retry(control::Args),
     /// Put a job and what it needs, or a whole run, ahead of other work
     Prioritize(control::PrioritizeArgs),
+    /// Change a run's priority, or what its waiting jobs ask for
+    Modify(modify::Args),
+    /// Start a queued job on a worker now, whatever its score
+    Dispatch(dispatch::Args),
     /// List the queued jobs, and why each one waits
     Queue(queue::Args),
     /// List the workers
     Workers(workers::Args),
+    /// List the counted resources, or change a count
+    Resources(resources::Args),
+    /// Set a worker or resource aside for a project; list and release reservations
+    Reserve(reserve::Args),
+    /// Report the time and memory that projects have used, and on which workers
+    Usage(usage::Args),
     /// List the tasks
     Tasks(tasks::Args),
     /// Show how to use the farm as a Nix binary cache
@@ -84,7 +95,7 @@ enum Command {
     User(user::Command),
     /// List who did what, newest first
     Audit(audit::Args),
-    /// Check the service's configuration, or have it read again
+    /// Check, show or change the service's settings
     #[command(subcommand)]
     Config(config::Command),
     /// Show the ordering provider and the filters, or be a provider
@@ -130,6 +141,11 @@ fn main() -> ExitCode {
         Command::Cancel(args) => on_this_thread(control::run(args, Action::Cancel)),
         Command::Retry(args) => on_this_thread(control::run(args, Action::Retry)),
         Command::Prioritize(args) => on_this_thread(control::prioritize(args)),
+        Command::Modify(args) => on_this_thread(modify::run(args)),
+        Command::Dispatch(args) => on_this_thread(dispatch::run(args)),
+        Command::Resources(args) => on_this_thread(resources::run(args)),
+        Command::Reserve(args) => on_this_thread(reserve::run(args)),
+        Command::Usage(args) => on_this_thread(usage::run(args)),
         Command::Queue(args) => on_this_thread(queue::run(args)),
         Command::Workers(args) => on_this_thread(workers::run(args)),
         Command::Rules(args) => on_this_thread(rules::run(args)),

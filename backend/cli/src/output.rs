@@ -156,6 +156,11 @@ pub(crate) fn elapsed(start: Timestamp, end: Option<Timestamp>) -> Span {
     Span(end.unwrap_or_else(Timestamp::now).since(start))
 }
 
+/// To the second, in UTC.
+pub(crate) fn time(time: Timestamp) -> String {
+    format!("{time:.19}").replace('T', " ")
+}
+
 pub(crate) fn ago(time: Timestamp) -> String {
     format!("{} ago", elapsed(time, None))
 }

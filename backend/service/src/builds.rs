@@ -6,19 +6,30 @@ mod targets;
 use tally_nix::plan::{Limits, Planner};
 use tally_pool::{Pool, Refusal};
 use tally_protocol::api::{Page, Paging, Submitted};
-use tally_protocol::nix::{BuildSpec, MoreTargets, Target};
+use tally_protocol::nix::{BuildSpec, MoreTargets, Target, TargetSpec};
 use tally_protocol::record::{
-    Ability, JobDefinition, Requirements, RunOptions, RunRecord, RunStatus, Work,
+    Ability, JobDefinition, Requirements, RunOptions, RunRecord, RunStatus, Terms, Work,
 };
 use tally_protocol::text::check_name;
 use tally_protocol::units::Span;
 use tally_protocol::{AttemptId, RunId, RunState};
 
 use crate::binary_cache::Catalog;
+use crate::programs::{Kind, Submission};
 use crate::submit::{choose_project, submission};
-use crate::{Action, Caller, Error, Result, Service};
+use crate::{Action, Caller, Error, Result, Service, sponsors};
 pub(crate) use replan::Backlog;
 use targets::{Batch, Strictness};
+
+/// A new run that has passed every check.
+struct Checked {
+    project: String,
+    task: Option<String>,
+    terms: Terms,
+    options: RunOptions,
+    batch: Batch,
+    more: bool,
+}
 
 /// Who sends targets to a run that is under way.
 enum Sender {
@@ -30,24 +41,17 @@ impl Service {
     /// `POST /builds`: starts a run of derivations, whole or not at all.
     pub async fn build(&self, caller: &Caller, spec: BuildSpec) -> Result<Submitted> {
         self.authorise(caller, Action::Submit)?;
-        let BuildSpec { project, task, targets, more, options, .. } = spec;
-        for (field, name) in [("project", &project), ("task", &task)] {
-            let checked = name.as_deref().map_or(Ok(()), check_name);
-            checked.map_err(|problem| Error::invalid(format!("field {field:?}: {problem}")))?;
-        }
-        if targets.is_empty() && !more {
-            return Err(Error::invalid("field \"targets\": name at least one thing to build"));
-        }
-        let project = choose_project(caller, project)?;
-        let strictness = if more { Strictness::EachAlone } else { Strictness::AllOrNone };
-        let batch = Batch::plan(&self.planner(options), targets, strictness).await?;
-        let caller = caller.clone();
+        let project = &choose_project(caller, spec.project.clone()).unwrap_or_default();
+        let asked = Submission { kind: Kind::Build, caller: Some(caller), project, run: None };
+        let (Checked { project, task, terms, options, batch, more }, note) =
+            self.filter_submission(asked, spec, |spec| self.check_build(caller, spec)).await?;
+        let (caller, directory) = (caller.clone(), self.directory.clone());
         self.uninterrupted(|service| async move {
             let project_id = service.directory.ensure_project(&project).await?;
             let entered = service.scheduler.change_with_extras(move |pool, extras, created_at| {
                 let id = pool.allot_run();
                 // Without jobs, a run that expected none would be over before it got them.
-                let status = RunStatus { expecting: true, ..RunStatus::default() };
+                let status = RunStatus { expecting: true, terms, ..RunStatus::default() };
                 pool.stage_run(RunRecord {
                     id,
                     project: project_id,
@@ -58,7 +62,9 @@ impl Service {
                     status,
                 });
                 pool.open_run(id, created_at)?;
-                let warnings = batch.enter(id, pool, extras, created_at)?;
+                sponsors::review_entered(pool, &directory, terms, project_id);
+                let mut warnings = batch.enter(id, pool, extras, created_at)?;
+                warnings.extend(note);
                 if !more {
                     pool.seal(id)?;
                 }
@@ -70,6 +76,22 @@ impl Service {
         .await
     }
 
+    async fn check_build(&self, caller: &Caller, spec: BuildSpec) -> Result<Checked> {
+        let BuildSpec { project, task, priority, cohort, targets, more, options } = spec;
+        for (field, name) in [("project", &project), ("task", &task)] {
+            let checked = name.as_deref().map_or(Ok(()), check_name);
+            checked.map_err(|problem| Error::invalid(format!("field {field:?}: {problem}")))?;
+        }
+        if targets.is_empty() && !more {
+            return Err(Error::invalid("field \"targets\": name at least one thing to build"));
+        }
+        let project = choose_project(caller, project)?;
+        let terms = self.terms(Some(caller), &project, priority, cohort)?;
+        let strictness = if more { Strictness::EachAlone } else { Strictness::AllOrNone };
+        let batch = Batch::plan(&self.planner(options), targets, strictness).await?;
+        Ok(Checked { project, task, terms, options, batch, more })
+    }
+
     /// `POST /runs/{id}/targets`: adds to a run that expects more. It may be repeated.
     pub async fn add_targets(
         &self,
@@ -78,8 +100,16 @@ impl Service {
         targets: MoreTargets,
     ) -> Result<Submitted> {
         self.authorise(caller, Action::Submit)?;
-        self.visible_run(caller, run).await?;
-        self.extend(run, Sender::Client { more: targets.more }, targets).await
+        let project = &self.visible_run(caller, run).await?.project;
+        let asked =
+            Submission { kind: Kind::Targets, caller: Some(caller), project, run: Some(run) };
+        let check = |MoreTargets { targets, more }| async move {
+            Ok((self.plan_more(run, targets).await?, more))
+        };
+        let ((planned, more), note) = self.filter_submission(asked, targets, check).await?;
+        let mut submitted = self.extend(run, Sender::Client { more }, planned).await?;
+        submitted.warnings.extend(note);
+        Ok(submitted)
     }
 
     /// `POST /attempts/{id}/targets`: adds what an evaluation has found to its run. It may be
@@ -94,7 +124,7 @@ impl Service {
         self.authorise(caller, Action::Work)?;
         let (ledger, sender) = (ledger.to_owned(), Sender::Evaluation(attempt, ledger.into()));
         let run = self.scheduler.read(move |pool, _| evaluating(pool, attempt, &ledger)).await??;
-        self.extend(run, sender, targets).await
+        self.extend(run, sender, self.plan_more(run, targets.targets).await?).await
     }
 
     /// `GET /runs/{id}/targets`: what a run was asked to build, in the order in which it came.
@@ -109,12 +139,20 @@ impl Service {
         Ok(self.store.targets(run, paging).await?)
     }
 
-    async fn extend(&self, run: RunId, sender: Sender, more: MoreTargets) -> Result<Submitted> {
+    /// Targets as planned for a run, and how that run stood.
+    async fn plan_more(&self, run: RunId, targets: Vec<TargetSpec>) -> Result<(Batch, RunStatus)> {
         let record = self.store.run_record(run).await?;
         let RunRecord { options, status, .. } =
             record.ok_or_else(|| Error::not_found("run", run))?;
-        let mut batch =
-            Batch::plan(&self.planner(options), more.targets, Strictness::EachAlone).await?;
+        Ok((Batch::plan(&self.planner(options), targets, Strictness::EachAlone).await?, status))
+    }
+
+    async fn extend(
+        &self,
+        run: RunId,
+        sender: Sender,
+        (mut batch, status): (Batch, RunStatus),
+    ) -> Result<Submitted> {
         self.uninterrupted(|service| async move {
             let _extending = service.extending.lock().await;
             batch.leave_out(service.store.known_targets(run, &batch.attributes()).await?);

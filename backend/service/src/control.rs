@@ -1,10 +1,11 @@
-//! Cancelling, prioritizing and retrying.
+//! Cancelling, prioritizing, retrying and dispatching by hand.
 
 use tally_pool::{Pool, Refusal, Target};
-use tally_protocol::api::{Affected, AuditAction};
-use tally_protocol::{RunId, RunState, Timestamp};
+use tally_protocol::api::{Affected, AuditAction, Dispatch, Dispatched};
+use tally_protocol::text::check_name;
+use tally_protocol::{JobId, JobState, RunId, RunState, Timestamp};
 
-use crate::{Action, Caller, Error, Result, Service};
+use crate::{Action, Caller, Error, Result, Service, sponsors};
 
 /// What the store knows of a target that the caller may see.
 struct Found {
@@ -38,16 +39,20 @@ impl Service {
         self.change_unfinished(caller, action, target, change).await
     }
 
-    /// `POST /{runs,jobs}/{id}/retry`. It revives a run that has ended.
+    /// `POST /{runs,jobs}/{id}/retry`. It revives a run that has ended, and makes the caller
+    /// its sponsor.
     pub async fn retry(&self, caller: &Caller, target: Target) -> Result<Affected> {
         self.authorise(caller, Action::Submit)?;
         let run = self.find(caller, target).await?.run;
-        let deed = caller.did(AuditAction::Retry, name(target));
+        let (deed, caller) = (caller.did(AuditAction::Retry, name(target)), caller.clone());
         self.uninterrupted(|service| async move {
             let _retrying = service.retrying.lock().await;
             let retry = |ended| {
-                service
-                    .change_audited(deed.clone(), move |pool, now| pool.retry(target, ended, now))
+                let (caller, directory) = (caller.clone(), service.directory.clone());
+                service.change_audited(deed.clone(), move |pool, now| {
+                    let retried = pool.retry(target, ended, now);
+                    retried.inspect(|_| sponsors::take_over(pool, &directory, run, &caller))
+                })
             };
             let jobs = match retry(None).await? {
                 Err(Refusal::NotLive) => retry(service.store.whole_run(run).await?).await?,
@@ -56,6 +61,42 @@ impl Service {
             Ok(Affected { jobs: jobs? })
         })
         .await
+    }
+
+    /// `POST /jobs/{id}/dispatch`: starts a queued job on a worker, whatever the rules say. Every
+    /// other hold still applies, and the activation filter is asked first.
+    pub async fn dispatch(
+        &self,
+        caller: &Caller,
+        job: JobId,
+        Dispatch { worker }: Dispatch,
+    ) -> Result<Dispatched> {
+        self.authorise(caller, Action::ManageFleet)?;
+        check_name(&worker)
+            .map_err(|problem| Error::invalid(format!("a worker's name {problem}")))?;
+        let not_queued = |state| {
+            Error::conflict(format!(
+                "job {job} is {state}, and only a queued job can be dispatched"
+            ))
+        };
+        match self.visible_job(caller, job).await?.state {
+            JobState::Queued => {}
+            state => return Err(not_queued(state)),
+        }
+        let answer = self.ask_activation(job).await?;
+        // The filter may have taken its time.
+        self.authorise(caller, Action::ManageFleet)?;
+        let deed =
+            caller.did(AuditAction::Dispatch, format!("job {job}")).with(format!("to {worker}"));
+        let by = caller.name().into();
+        let started = self.change_audited(deed, move |pool, now| {
+            answer.give(pool, now);
+            pool.dispatch_by_hand(job, &worker, by, now)
+        });
+        match started.await? {
+            Err(Refusal::NotLive) => Err(not_queued(self.visible_job(caller, job).await?.state)),
+            attempt => Ok(Dispatched { attempt: attempt? }),
+        }
     }
 
     async fn change_unfinished(

@@ -24,6 +24,7 @@ mod lists;
 mod live;
 mod login;
 mod logs;
+mod modify;
 mod notify;
 mod passwords;
 mod policy;

@@ -100,6 +100,10 @@ impl Service {
 
     /// The inner error is what is wrong with the config.
     async fn take_on(&self, config: Config, actor: Actor) -> Result<Result<api::Policy, String>> {
+        let programs = match self.prepare_programs(config.programs.clone()).await {
+            Ok(programs) => programs,
+            Err(problem) => return Ok(Err(problem)),
+        };
         for name in config.projects.keys() {
             self.directory.ensure_project(name).await?;
         }
@@ -112,6 +116,7 @@ impl Service {
             let described = layers.choice.described.clone();
             pool.set_policy(layers.choice.policy.clone());
             in_force.replace(layers, pool, &directory);
+            programs.install(pool);
             let subject = format!("policy {}", described.name);
             tracing::info!("read the config again; the {subject} is in force");
             extras.audit.push(actor.did(AuditAction::ReloadConfig, subject));

@@ -59,8 +59,7 @@ impl StartError {
 impl Service {
     /// Locks the data directory, migrates the database, recovers the work in it, and sees to it
     /// that `admin.token` and `worker.token` hold valid tokens.
-    pub async fn start(mut config: Config) -> Result<Self, StartError> {
-        config.programs.apply(&mut config.scheduler);
+    pub async fn start(config: Config) -> Result<Self, StartError> {
         let dir = &config.data_dir;
         let lock = data_dir::lock(dir)?;
         let database = match &config.database_url {

@@ -5,21 +5,32 @@ use std::sync::Arc;
 use bytes::Bytes;
 use tally_pool::{Pool, Refusal};
 use tally_protocol::api::{AuditAction, Deed, ErrorCode, Role, Submitted};
-use tally_protocol::record::{JobRecord, JobStatus, RunOptions, RunRecord, RunStatus};
+use tally_protocol::record::{JobRecord, JobStatus, RunOptions, RunRecord, RunStatus, Terms};
 use tally_protocol::spec::{Plan, PlannedJob, RunSpec};
 use tally_protocol::{JobId, ProjectId, RunId, Timestamp};
+use tokio::task::spawn_blocking;
 
-use crate::{Action, Caller, Error, Result, Service};
+use crate::programs::{Kind, Submission};
+use crate::{Action, Caller, Error, Result, Service, sponsors};
 
 /// The most jobs of one run in a commit, so that polls get their turn beside a large submit.
 const SLICE_JOBS: usize = 2048;
 const DEFAULT_PROJECT: &str = "default";
+
+/// A run that has passed every check.
+struct Checked {
+    project: String,
+    task: Option<String>,
+    terms: Terms,
+    plan: Plan,
+}
 
 /// A run on its way into the pool.
 struct Entry {
     project: ProjectId,
     task: Option<String>,
     submitter: Caller,
+    terms: Terms,
     jobs: usize,
     /// Its id and that of its first job, once its first slice is in.
     ids: Option<(RunId, JobId)>,
@@ -29,22 +40,36 @@ impl Service {
     /// `POST /runs`: accepts a [`RunSpec`] in JSON, whole or not at all.
     pub async fn submit(&self, caller: &Caller, json: Bytes) -> Result<Submitted> {
         self.authorise(caller, Action::Submit)?;
-        let planning = tokio::task::spawn_blocking(move || {
-            let spec = RunSpec::from_json(&json)?;
-            Ok::<_, Error>((spec.plan()?, spec.project, spec.task, spec.files))
-        });
-        let (plan, project, task, files) = planning.await.map_err(Error::internal)??;
-        let project = choose_project(caller, project)?;
-        if let Some(problem) = self.first_missing(&files).await? {
-            return Err(Error::invalid(format!("field \"files\": {problem}; upload it first")));
-        }
+        let spec = spawn_blocking(move || RunSpec::from_json(&json));
+        let spec = spec.await.map_err(Error::internal)??;
+        let project = &choose_project(caller, spec.project.clone()).unwrap_or_default();
+        let submission = Submission { kind: Kind::Jobs, caller: Some(caller), project, run: None };
+        let (Checked { project, task, terms, plan }, note) =
+            self.filter_submission(submission, spec, |spec| self.check_run(caller, spec)).await?;
         let submitter = caller.clone();
         self.uninterrupted(|service| async move {
             let id = service.directory.ensure_project(&project).await?;
-            let entry = Entry { project: id, task, submitter, jobs: plan.jobs.len(), ids: None };
-            service.enter(entry, project, plan).await
+            let jobs = plan.jobs.len();
+            let entry = Entry { project: id, task, submitter, terms, jobs, ids: None };
+            let mut submitted = service.enter(entry, project, plan).await?;
+            submitted.warnings.extend(note);
+            Ok(submitted)
         })
         .await
+    }
+
+    async fn check_run(&self, caller: &Caller, spec: RunSpec) -> Result<Checked> {
+        let planning = spawn_blocking(move || {
+            spec.plan().map(|plan| (plan, RunSpec { jobs: Vec::new(), ..spec }))
+        });
+        let (plan, RunSpec { project, task, priority, cohort, files, .. }) =
+            planning.await.map_err(Error::internal)??;
+        let project = choose_project(caller, project)?;
+        let terms = self.terms(Some(caller), &project, priority, cohort)?;
+        if let Some(problem) = self.first_missing(&files).await? {
+            return Err(Error::invalid(format!("field \"files\": {problem}; upload it first")));
+        }
+        Ok(Checked { project, task, terms, plan })
     }
 
     /// A small run takes one commit. If a large one breaks off, the next load deletes its slices.
@@ -58,10 +83,11 @@ impl Service {
             });
             entry = staged.await??;
         }
-        let slice = jobs.collect();
+        let (slice, directory) = (jobs.collect(), self.directory.clone());
         let opened = self.scheduler.change_with_extras(move |pool, extras, now| {
             let run = entry.stage(slice, pool, now)?;
             let warnings = pool.open_run(run, now)?;
+            sponsors::review_entered(pool, &directory, entry.terms, entry.project);
             extras.audit.push(submission(&entry.submitter, run, &project));
             Ok(Submitted { run, warnings })
         });
@@ -85,7 +111,7 @@ impl Entry {
                 submitter: self.submitter.name().into(),
                 created_at: now,
                 options: RunOptions::default(),
-                status: RunStatus::default(),
+                status: RunStatus { terms: self.terms, ..RunStatus::default() },
             });
             (id, first)
         });

@@ -1,26 +1,44 @@
 //! The configured tasks: listing them, starting them, and starting them again and again.
 
+use std::future::ready;
 use std::sync::Arc;
 use std::time::Duration;
 
+use serde::{Deserialize, Serialize};
 use tally_nix::flake::at_revision;
-use tally_protocol::api::{self, AuditAction, Page, Paging, Run, Submitted, WorkerState};
+use tally_protocol::api::{
+    self, AuditAction, ErrorCode, Page, Paging, Run, Submitted, WorkerState,
+};
 use tally_protocol::nix::{EvaluationWork, FetchWork, Task, Trigger};
 use tally_protocol::record::{
-    Ability, JobDefinition, JobRecord, JobStatus, RunOptions, RunRecord, RunStatus, Work,
+    Ability, JobDefinition, JobRecord, JobStatus, RunOptions, RunRecord, RunStatus, Terms, Work,
 };
 use tally_protocol::text::printable;
 use tally_protocol::{JobId, ProjectId, RunState, Timestamp};
 
 use crate::builds::one_slot_job;
 use crate::lists::page_of;
-use crate::{Action, Caller, Error, Result, Service, TaskConfig};
+use crate::programs::{Kind, Submission};
+use crate::{Action, Caller, Error, Result, Service, TaskConfig, sponsors};
 
 /// Who submits a run that an interval starts.
 const INTERVAL_SUBMITTER: &str = "interval";
 /// The longest sleep, so that a step of the clock does not put a start off for long.
 const LONGEST_SLEEP: Duration = Duration::from_secs(300);
 const PAUSE_AFTER_ERROR: Duration = Duration::from_secs(5);
+
+/// A run of a task, as the submission filter sees it. It may rewrite the last three fields.
+#[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct TaskRun {
+    project: String,
+    task: String,
+    flake: String,
+    revision: Option<String>,
+    priority: Option<i32>,
+    #[serde(default)]
+    cohort: bool,
+}
 
 impl Service {
     /// `GET /tasks`: the tasks of the projects that the caller sees, in the order of the config.
@@ -48,16 +66,13 @@ impl Service {
         caller: &Caller,
         project: &str,
         name: &str,
-        Trigger { revision, .. }: Trigger,
+        trigger: Trigger,
     ) -> Result<Submitted> {
         self.authorise(caller, Action::Submit)?;
         let found = self.visible_tasks(caller).find(|(_, task)| task.is(project, name));
         let absent = || Error::not_found("task", printable(&format!("{project}/{name}")));
         let (project, task) = found.ok_or_else(absent)?;
-        if let Some(revision) = &revision {
-            at_revision(&task.flake, revision).map_err(Error::invalid)?;
-        }
-        self.start_task(project, task, revision, Some(caller.clone())).await
+        self.start_task(project, task, trigger, Some(caller.clone())).await
     }
 
     /// Starts a task whenever its turn has come, for ever.
@@ -87,8 +102,30 @@ impl Service {
         {
             return Ok(due.since(now));
         }
-        self.start_task(project, task, None, None).await?;
-        Ok(interval)
+        match self.start_task(project, task, Trigger::default(), None).await {
+            // The filter has refused it, and would only do so again if it were asked at once.
+            Err(error) if matches!(error.code, ErrorCode::Forbidden | ErrorCode::Invalid) => {
+                tracing::warn!("the task {}/{} did not start: {error}", task.project, task.name);
+                Ok(interval)
+            }
+            started => started.map(|_| interval),
+        }
+    }
+
+    /// The revision to build, and the run's terms.
+    fn check_task_run(
+        &self,
+        caller: Option<&Caller>,
+        task: &TaskConfig,
+        run: TaskRun,
+    ) -> Result<(Option<String>, Terms)> {
+        if !task.is(&run.project, &run.task) || task.flake != run.flake {
+            return Err(Error::invalid("only the config decides a task's project, name and flake"));
+        }
+        if let Some(revision) = &run.revision {
+            at_revision(&task.flake, revision).map_err(Error::invalid)?;
+        }
+        Ok((run.revision, self.terms(caller, &task.project, run.priority, run.cohort)?))
     }
 
     /// Without a caller it is the interval that starts it, which the audit log leaves out.
@@ -96,9 +133,22 @@ impl Service {
         &self,
         project: ProjectId,
         task: &TaskConfig,
-        revision: Option<String>,
+        Trigger { revision, priority, cohort }: Trigger,
         caller: Option<Caller>,
     ) -> Result<Submitted> {
+        let (name, flake, by) = (task.name.clone(), task.flake.clone(), caller.as_ref());
+        let run = TaskRun {
+            project: task.project.clone(),
+            task: name,
+            flake,
+            revision,
+            priority,
+            cohort,
+        };
+        let asked = Submission { kind: Kind::Task, caller: by, project: &task.project, run: None };
+        let check = |run| ready(self.check_task_run(by, task, run));
+        let ((revision, terms), note) = self.filter_submission(asked, run, check).await?;
+        let directory = self.directory.clone();
         let at = revision.as_deref().map(|revision| format!(" at {}", printable(revision)));
         let detail = format!("{}/{}{}", task.project, task.name, at.unwrap_or_default());
         let allowed_paths = self.config.nix.allowed_paths.clone();
@@ -127,11 +177,13 @@ impl Service {
                 submitter: caller.as_ref().map_or(INTERVAL_SUBMITTER, Caller::name).into(),
                 created_at: now,
                 options: RunOptions::default(),
-                status: RunStatus::default(),
+                status: RunStatus { terms, ..RunStatus::default() },
             });
             pool.stage_jobs(run, jobs)?;
             extras.triggered.push(run);
-            let warnings = pool.open_run(run, now)?;
+            let mut warnings = pool.open_run(run, now)?;
+            warnings.extend(note);
+            sponsors::review_entered(pool, &directory, terms, project);
             let deed =
                 caller.map(|caller| caller.did(AuditAction::StartTask, format!("run {run}")));
             extras.audit.extend(deed.map(|deed| deed.with(detail)));

@@ -1,25 +1,28 @@
 //! Looking at jobs and changing them.
 
 use axum::Json;
+use axum::extract::Request;
 use axum::http::header::CONTENT_TYPE;
 use axum::response::IntoResponse;
 use serde_json::value::RawValue;
 use tally_protocol::JobId;
 use tally_protocol::api::{
-    self, Affected, DecisionQuery, Job, JobDetail, JobFilter, LogQuery, Page, Paging, RescoreQuery,
-    Rescored,
+    self, Affected, DecisionQuery, Dispatch, Dispatched, Job, JobDetail, JobFilter, LogQuery, Page,
+    Paging, RescoreQuery, Rescored,
 };
 use tally_protocol::explain::{Decision, Explanation};
-use tally_service::{Service, Target};
+use tally_service::{Action, Service, Target};
 use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;
 
 use super::Binary;
+use crate::body::{self, MAX_OTHER_BYTES};
 use crate::error::{ApiError, Reply};
 use crate::extract::{Call, Path, Query};
 
 pub(super) fn router() -> OpenApiRouter<Service> {
     OpenApiRouter::default()
+        .routes(routes!(dispatch_job))
         .routes(routes!(list_jobs))
         .routes(routes!(get_job))
         .routes(routes!(explain_job))
@@ -143,4 +146,18 @@ async fn prioritize_job(Call(service, caller): Call, Path(id): Path<JobId>) -> R
     responses((status = OK, description = "Undone.", body = Affected)))]
 async fn deprioritize_job(Call(service, caller): Call, Path(id): Path<JobId>) -> Reply<Affected> {
     Ok(Json(service.prioritize(&caller, Target::Job(id), false).await?))
+}
+
+/// Starts a queued job on a worker, whatever the rules say. A refusal names the hold.
+#[utoipa::path(post, path = "/jobs/{id}/dispatch", tag = "jobs", params(("id" = JobId, Path)),
+    request_body = Dispatch,
+    responses((status = OK, description = "It is assigned.", body = Dispatched)))]
+async fn dispatch_job(
+    Call(service, caller): Call,
+    Path(id): Path<JobId>,
+    request: Request,
+) -> Reply<Dispatched> {
+    service.authorise(&caller, Action::ManageFleet)?;
+    let to = body::json(request, MAX_OTHER_BYTES).await?;
+    Ok(Json(service.dispatch(&caller, id, to).await?))
 }

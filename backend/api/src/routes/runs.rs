@@ -4,20 +4,20 @@ use axum::Json;
 use axum::extract::Request;
 use axum::http::StatusCode;
 use tally_protocol::RunId;
-use tally_protocol::api::{Affected, Page, Paging, Run, RunFilter, RunWait, Submitted};
-use tally_protocol::spec::RunSpec;
+use tally_protocol::api::{Affected, Modified, Page, Paging, Run, RunFilter, RunWait, Submitted};
+use tally_protocol::spec::{Modification, RunSpec};
 use tally_service::{Action, Service, Target};
 use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;
 
-use crate::body::{self, MAX_RUN_BYTES};
+use crate::body::{self, MAX_OTHER_BYTES, MAX_RUN_BYTES};
 use crate::error::{ApiError, Reply};
 use crate::extract::{Call, Path, Query};
 
 pub(super) fn router() -> OpenApiRouter<Service> {
     OpenApiRouter::default()
         .routes(routes!(submit_run, list_runs))
-        .routes(routes!(get_run))
+        .routes(routes!(get_run, modify_run))
         .routes(routes!(cancel_run))
         .routes(routes!(retry_run))
         .routes(routes!(prioritize_run, deprioritize_run))
@@ -55,6 +55,20 @@ async fn get_run(
     Query(wait): Query<RunWait>,
 ) -> Reply<Run> {
     Ok(Json(service.run(&caller, id, wait).await?))
+}
+
+/// Changes a run and its jobs that have not started, whole or not at all.
+#[utoipa::path(patch, path = "/runs/{id}", tag = "runs", params(("id" = RunId, Path)),
+    request_body = Modification,
+    responses((status = OK, description = "Modified.", body = Modified)))]
+async fn modify_run(
+    Call(service, caller): Call,
+    Path(id): Path<RunId>,
+    request: Request,
+) -> Reply<Modified> {
+    service.authorise(&caller, Action::Submit)?;
+    let change = body::json(request, MAX_OTHER_BYTES).await?;
+    Ok(Json(service.modify(&caller, id, change).await?))
 }
 
 /// Cancels a run's unfinished jobs.

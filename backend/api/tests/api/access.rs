@@ -46,6 +46,9 @@ const ROUTES: &[(&str, &[Role], u16)] = &[
     ("DELETE /api/v1/jobs/{id}/priority", &[Superuser], 200),
     ("PUT /api/v1/runs/{id}/priority", &[Superuser], 200),
     ("DELETE /api/v1/runs/{id}/priority", &[Superuser], 200),
+    ("PATCH /api/v1/runs/{id}", SUBMITTERS, 200),
+    // The worker has not called.
+    ("POST /api/v1/jobs/{id}/dispatch", &[Superuser], 404),
     ("POST /api/v1/jobs/{id}/cancel", SUBMITTERS, 200),
     ("POST /api/v1/jobs/{id}/retry", SUBMITTERS, 200),
     ("POST /api/v1/runs/{id}/cancel", SUBMITTERS, 200),
@@ -140,6 +143,8 @@ impl Scene {
                 request.json(&json!({ "name": "bob", "role": "viewer", "password": PASSWORD }))
             }
             "PATCH /api/v1/users/{id}" => request.json(&json!({ "role": "viewer" })),
+            "PATCH /api/v1/runs/{id}" => request.json(&json!({ "priority": -1 })),
+            "POST /api/v1/jobs/{id}/dispatch" => request.json(&json!({ "worker": "w1" })),
             "PUT /api/v1/config/{key}" => request.json(&json!({ "value": "0.5" })),
             "PUT /api/v1/resources/{name}" => request.json(&json!({ "count": 1 })),
             "POST /api/v1/reservations" => request.json(
@@ -158,7 +163,16 @@ impl Scene {
 
     async fn state(&self) -> Vec<Value> {
         let mut lists = Vec::new();
-        for list in ["/runs", "/jobs", "/workers", "/tokens", "/users", "/audit"] {
+        for list in [
+            "/runs",
+            "/jobs",
+            "/config",
+            "/reservations",
+            "/workers",
+            "/tokens",
+            "/users",
+            "/audit",
+        ] {
             lists.push(self.farm.admin.get(list, &()).await.unwrap());
         }
         lists

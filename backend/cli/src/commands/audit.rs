@@ -37,7 +37,7 @@ pub(crate) async fn run(args: Args) -> Result {
 fn describe(entries: &[AuditEntry]) -> Vec<String> {
     let mut table = Table::new(&["TIME (UTC)", "WHO", "AS", "ACTION", "SUBJECT", "DETAIL"]);
     for AuditEntry { deed, .. } in entries {
-        let time = format!("{:.19}", deed.at).replace('T', " ");
+        let time = output::time(deed.at);
         let identity = output::or_dash(deed.identity);
         table.row([
             &time,

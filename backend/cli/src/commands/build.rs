@@ -13,7 +13,7 @@ use tally_protocol::units::Span;
 use tally_protocol::{RunId, RunState};
 
 use crate::commands::wait::{self, Watch};
-use crate::commands::{name, status};
+use crate::commands::{Terms, name, status};
 use crate::connection::{Connection, patiently};
 use crate::daemon::StopSignals;
 use crate::failure::{Failure, Result};
@@ -50,6 +50,8 @@ pub(crate) struct Args {
     /// Submit to this project
     #[arg(long, value_name = "NAME", value_parser = name)]
     project: Option<String>,
+    #[command(flatten)]
+    terms: Terms,
     /// Stop a build that lasts longer than this, such as 90 or 2h
     #[arg(long, value_name = "DURATION")]
     timeout: Option<Span>,
@@ -131,7 +133,8 @@ impl Args {
             max_silence: self.max_silent_time,
         };
         let (project, targets) = (self.project.clone(), targets(wanted));
-        BuildSpec { project, targets, options, ..BuildSpec::default() }
+        let Terms { priority, cohort } = self.terms;
+        BuildSpec { project, task: None, priority, cohort, targets, more: false, options }
     }
 }
 

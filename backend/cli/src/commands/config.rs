@@ -2,12 +2,15 @@
 
 use std::path::PathBuf;
 
-use tally_protocol::api::Policy;
+use tally_protocol::api::{NewValue, Policy, Setting};
+use tally_protocol::client::Method;
 use tally_service::Config;
 
-use crate::connection::Connection;
+use crate::commands::name;
+use crate::connection::{Connection, segment};
 use crate::failure::{Failure, Result};
-use crate::output;
+use crate::output::{self, Format, or_dash};
+use crate::table::Table;
 
 #[derive(clap::Subcommand)]
 pub(crate) enum Command {
@@ -17,17 +20,54 @@ pub(crate) enum Command {
         #[arg(long, value_name = "FILE")]
         config: Option<PathBuf>,
     },
-    /// Have the running service read its config again, and switch to the policy chosen there
-    Reload(Connection),
+    /// Have the running service read its config again. If anything in it is wrong, nothing changes
+    Reload(Common),
+    /// List the settings that can change while the service runs, and where each value comes from
+    Show(Common),
+    /// Change a setting now. It wins over the config, restarts included, until it is unset
+    Set {
+        /// As `tally config show` lists it, or projects.NAME.KEY, or resources.NAME
+        #[arg(value_parser = name)]
+        key: String,
+        /// As in the config file, without quotes
+        #[arg(allow_negative_numbers = true)]
+        value: String,
+        #[command(flatten)]
+        common: Common,
+    },
+    /// Let the config decide a setting again
+    Unset {
+        /// As `tally config show` lists it
+        #[arg(value_parser = name)]
+        key: String,
+        #[command(flatten)]
+        common: Common,
+    },
+}
+
+#[derive(clap::Args)]
+pub(crate) struct Common {
+    #[command(flatten)]
+    format: Format,
+    #[command(flatten)]
+    connection: Connection,
 }
 
 pub(crate) async fn run(command: Command) -> Result {
     match command {
         Command::Check { config } => check(config),
-        Command::Reload(connection) => {
+        Command::Reload(Common { format, connection }) => {
             let policy: Policy = connection.client()?.post("/policy/reload", &()).await?;
-            output::line(format!("The policy {} is in force.", policy.name))
+            format.print(&policy, |policy| {
+                vec![format!("Read the config again. The policy {} is in force.", policy.name)]
+            })
         }
+        Command::Show(Common { format, connection }) => {
+            let settings: Vec<_> = connection.client()?.get("/config", &()).await?;
+            format.print(&settings, |settings| describe(settings))
+        }
+        Command::Set { key, value, common } => set(&key, Some(value), common).await,
+        Command::Unset { key, common } => set(&key, None, common).await,
     }
 }
 
@@ -35,4 +75,24 @@ fn check(file: Option<PathBuf>) -> Result {
     Config::check(file.as_deref()).map_err(Failure::bad_input)?;
     let subject = file.map_or("The configuration".into(), |file| file.display().to_string());
     output::line(format!("{subject} is valid."))
+}
+
+async fn set(key: &str, value: Option<String>, Common { format, connection }: Common) -> Result {
+    let (client, path) = (connection.client()?, format!("/config/{}", segment(key)));
+    let request = match value {
+        Some(value) => client.request(Method::PUT, &path).json(&NewValue { value }),
+        None => client.request(Method::DELETE, &path),
+    };
+    format.print(&client.call(request).await?, |Setting { key, value, source }| match value {
+        Some(value) => vec![format!("{key} is {value} ({source}).")],
+        None => vec![format!("{key} no longer has a value.")],
+    })
+}
+
+fn describe(settings: &[Setting]) -> Vec<String> {
+    let mut table = Table::new(&["KEY", "VALUE", "SOURCE"]);
+    for Setting { key, value, source } in settings {
+        table.row([key, &or_dash(value.as_ref()), source.as_str()]);
+    }
+    table.lines("")
 }

@@ -70,8 +70,19 @@ pub(crate) fn outcome(run: &Run) -> String {
     format!("{} {} {link} {time}: {}", run.id, run.state, output::by_state(run.counts))
 }
 
+/// What sets a run apart from others in the queue.
+fn terms(run: &Run) -> Vec<String> {
+    let terms = [
+        (run.priority != 0).then(|| format!("priority {}", run.priority)),
+        run.cohort.then(|| "cohort".into()),
+        run.prioritized.then(|| "prioritized".into()),
+    ];
+    terms.into_iter().flatten().collect()
+}
+
 fn describe_runs(runs: &[Run]) -> Vec<String> {
-    let mut table = Table::new(&[">RUN", "PROJECT", "TASK", "STATE", "SUBMITTED", ">TIME", "JOBS"]);
+    let mut table =
+        Table::new(&[">RUN", "PROJECT", "TASK", "STATE", "SUBMITTED", ">TIME", "JOBS", "NOTE"]);
     for run in runs {
         table.row([
             run.id.to_string(),
@@ -81,6 +92,7 @@ fn describe_runs(runs: &[Run]) -> Vec<String> {
             output::ago(run.created_at),
             output::elapsed(run.created_at, run.ended_at).to_string(),
             output::by_state(run.counts),
+            terms(run).join(", "),
         ]);
     }
     table.lines_or("There are no runs. `tally submit FILE` starts one.")
@@ -89,12 +101,16 @@ fn describe_runs(runs: &[Run]) -> Vec<String> {
 fn describe_run(Status { run, jobs, targets }: &Status) -> Vec<String> {
     let task = run.task.as_ref().map(|task| format!(", task {task}")).unwrap_or_default();
     let Run { project, submitter, created_at, .. } = run;
+    let terms: String = terms(run).iter().map(|term| format!(", {term}")).collect();
     let expected = run
         .expected_end
         .map(|end| format!(" It should end in about {}.", Span(end.since(Timestamp::now()))));
     let heading = vec![
         format!("Run {}.{}", outcome(run), expected.unwrap_or_default()),
-        format!("Project {project}{task}; submitted by {submitter} {}.", output::ago(*created_at)),
+        format!(
+            "Project {project}{task}{terms}; submitted by {submitter} {}.",
+            output::ago(*created_at)
+        ),
         String::new(),
     ];
     let mut table = Table::new(&[">JOB", "NAME", "STATE", "WORKER", ">ATTEMPTS", ">TIME", "NOTE"]);

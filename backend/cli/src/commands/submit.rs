@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use tally_protocol::api::Submitted;
 use tally_protocol::nix::BuildSpec;
 
-use crate::commands::{name, wait};
+use crate::commands::{Terms, name, wait};
 use crate::connection::Connection;
 use crate::failure::{Failure, Result};
 use crate::input::{Input, Stream};
@@ -25,6 +25,8 @@ pub(crate) struct Args {
     /// Submit to this project, whatever the file says
     #[arg(long, value_name = "NAME", value_parser = name)]
     project: Option<String>,
+    #[command(flatten)]
+    terms: Terms,
     #[command(flatten)]
     store: StoreChoice,
     #[command(flatten)]
@@ -48,7 +50,9 @@ pub(crate) async fn run(args: Args) -> Result {
 async fn submit_eval_jobs(stream: Stream, args: Args) -> Result {
     let client = args.connection.client()?;
     let store = args.store.open(&client).await?;
-    let spec = BuildSpec { project: args.project, more: true, ..BuildSpec::default() };
+    let Terms { priority, cohort } = args.terms;
+    let spec =
+        BuildSpec { project: args.project, priority, cohort, more: true, ..BuildSpec::default() };
     let submitted: Submitted = client.post("/builds", &spec).await?;
     output::submitted(&submitted, &format!("the lines of {}", stream.name), args.format)?;
     let malformed_lines = eval_jobs::send(stream, store, &client, submitted.run).await?;
@@ -68,6 +72,8 @@ async fn submit_job_file(input: &Input, args: Args) -> Result {
     let base = base.unwrap_or(Path::new("."));
     spec.files = upload::find(&spec, base).map_err(|failure| failure.at(&input.name))?;
     spec.project = args.project.or(spec.project);
+    spec.priority = args.terms.priority.or(spec.priority);
+    spec.cohort |= args.terms.cohort;
 
     let client = args.connection.client()?;
     upload::send(&client, &spec.files, base).await?;

@@ -3,8 +3,8 @@
 use tally_protocol::api::Submitted;
 use tally_protocol::nix::{Task, Trigger};
 
-use crate::commands::{name, wait};
-use crate::connection::{self, Connection};
+use crate::commands::{Terms, name, wait};
+use crate::connection::{self, Connection, segment};
 use crate::failure::Result;
 use crate::output::{self, Format, or_dash};
 use crate::table::Table;
@@ -25,6 +25,8 @@ pub(crate) struct RunArgs {
     /// Build this commit [default: the one that the task's flake leads to]
     #[arg(long, value_name = "COMMIT")]
     revision: Option<String>,
+    #[command(flatten)]
+    terms: Terms,
     /// Wait for the run to end, and exit with 0 only if it succeeded
     #[arg(long)]
     wait: bool,
@@ -62,24 +64,9 @@ pub(crate) async fn start(args: RunArgs) -> Result {
     let client = args.connection.client()?;
     let (project, task) = &args.task;
     let path = format!("/tasks/{}/{}/runs", segment(project), segment(task));
-    let submitted: Submitted =
-        client.post(&path, &Trigger { revision: args.revision, ..Trigger::default() }).await?;
+    let Terms { priority, cohort } = args.terms;
+    let trigger = Trigger { revision: args.revision, priority, cohort };
+    let submitted: Submitted = client.post(&path, &trigger).await?;
     output::submitted(&submitted, &format!("{project}/{task}"), args.format)?;
     if args.wait { wait::to_the_end(&client, submitted.run, args.format).await } else { Ok(()) }
-}
-
-/// A name as one part of a URL's path.
-fn segment(name: &str) -> String {
-    // A form writes a space as `+`, which a path takes literally.
-    form_urlencoded::byte_serialize(name.as_bytes()).collect::<String>().replace('+', "%20")
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_name_stays_one_part_of_the_path() {
-        assert_eq!(segment("c++ 20/x?#%"), "c%2B%2B%2020%2Fx%3F%23%25");
-    }
 }

@@ -83,7 +83,7 @@ fn the_binary_accepts_the_generated_config_and_command_lines() {
 }
 
 #[test]
-fn a_change_of_policy_needs_no_restart_and_any_other_does() {
+fn a_change_that_a_reload_applies_needs_no_restart_and_any_other_does() {
     let unit_with = |option: &str| {
         let config =
             config_of(&newest_nix(), &format!("{{ scheduler = {{ enable = true; {option} }}; }}"));
@@ -94,6 +94,10 @@ fn a_change_of_policy_needs_no_restart_and_any_other_does() {
         unit_with(""),
         unit_with(r#"scoringPolicy = "mine"; policies.mine.rules.QosRule = 2.0;"#)
     );
+    let live = r#"maxRunning = 1; backfill = true; usageHalfLife = "1h"; projects.a.weight = 2;
+        resources.a = 1; workers.requireApproval = true; effort.budget = 0.5;
+        filters.submission = [ "a" ]; provider.program = [ "b" ];"#;
+    assert_eq!(unit_with(""), unit_with(live));
     assert_ne!(unit_with(""), unit_with("upload.concurrency = 3;"));
 }
 
@@ -118,7 +122,28 @@ fn options_reach_the_config_the_worker_and_nix() {
     let config = config_of(&newest_nix(), EVERYTHING);
     let settings = settings(&config);
     assert_eq!(settings["listen"], "[::]:8080");
-    assert_eq!(settings["scheduler"], json!({ "lease": "2m", "scoring_policy": "shortest-first" }));
+    let sections = json!({
+        "scheduler": {
+            "lease": "2m", "scoring_policy": "shortest-first", "max_running": 500,
+            "usage_half_life": "7d", "backfill": false,
+        },
+        "projects": { "website": { "weight": 2.5, "max_running": 40, "max_priority": -10 } },
+        "resources": { "simulator": 2 },
+        "workers": { "require_approval": true, "abandon_after": "1h", "short_job": "2m" },
+        "effort": {
+            "threshold": "50ms", "budget": 0.1, "max_assignments": 256, "max_per_bucket": 64,
+            "max_skipped_buckets": 16,
+        },
+        "filters": {
+            "submission": ["/bin/check-run"], "submission_timeout": "3s",
+            "activation": ["/bin/may-start"], "activation_timeout": "4s",
+            "activation_interval": "1m",
+        },
+        "provider": { "program": ["/bin/tally", "provider", "rotate"], "timeout": "2s" },
+    });
+    for (name, expected) in sections.as_object().unwrap() {
+        assert_eq!(settings[name], *expected, "{name}");
+    }
     assert_eq!(settings["nar"]["max_concurrent_downloads"], 16);
     assert_eq!(settings["upload"]["concurrency"], 4);
     assert_eq!(settings["board"]["public"], true);
@@ -155,6 +180,8 @@ fn a_mistake_in_the_options_stops_the_evaluation() {
     for (options, phrase) in [
         (r#"scheduler.scoringPolicy = "fastest";"#, "scoringPolicy is not one of"),
         (&secret_in_store, "outside the Nix store"),
+        ("scheduler.projects.a.maxPriority = 101;", "maxPriority is not in range"),
+        ("scheduler.effort.maxPerBucket = 0;", "maxPerBucket is not at least 1"),
         ("worker.enable = true;", "url must be set"),
         (r#"worker.enable = true; worker.url = "http://farm";"#, "needs a tokenFile"),
         (

@@ -83,7 +83,7 @@ impl InForce {
         let projects = config.projects.iter();
         let projects =
             projects.filter_map(|(name, project)| Some((directory.project(name)?, project.share)));
-        Settings {
+        let mut settings = Settings {
             policy: choice.policy.clone(),
             projects: projects.collect(),
             lease,
@@ -92,6 +92,8 @@ impl InForce {
             download_slots,
             upload_slots,
             ..config.scheduler.clone()
-        }
+        };
+        config.programs.apply(&mut settings);
+        settings
     }
 }

@@ -1,0 +1,28 @@
+//! `tally dispatch`.
+
+use tally_protocol::JobId;
+use tally_protocol::api::{Dispatch, Dispatched};
+
+use crate::commands::name;
+use crate::connection::Connection;
+use crate::failure::Result;
+use crate::output::Format;
+
+#[derive(clap::Args)]
+pub(crate) struct Args {
+    /// The job's id
+    job: JobId,
+    /// The worker's name
+    #[arg(value_parser = name)]
+    worker: String,
+    #[command(flatten)]
+    format: Format,
+    #[command(flatten)]
+    connection: Connection,
+}
+
+pub(crate) async fn run(Args { job, worker, format, connection }: Args) -> Result {
+    let (path, to) = (format!("/jobs/{job}/dispatch"), Dispatch { worker });
+    let dispatched: Dispatched = connection.client()?.post(&path, &to).await?;
+    format.print(&dispatched, |_| vec![format!("Dispatched job {job} to {}.", to.worker)])
+}

@@ -1,0 +1,107 @@
+//! `tally modify`.
+
+use tally_protocol::RunId;
+use tally_protocol::api::Modified;
+use tally_protocol::client::Method;
+use tally_protocol::spec::{Demand, Modification};
+use tally_protocol::units::{Size, Span};
+
+use crate::commands::{Terms, name, name_and_count};
+use crate::connection::Connection;
+use crate::failure::Result;
+use crate::output::{self, Format};
+
+#[derive(clap::Args)]
+#[command(after_help = "You become the run's sponsor: from now on its jobs start on your access.")]
+pub(crate) struct Args {
+    /// The run's id
+    run: RunId,
+    #[command(flatten)]
+    terms: Terms,
+    /// Take that mark away
+    #[arg(long, conflicts_with = "cohort")]
+    no_cohort: bool,
+    #[command(flatten)]
+    format: Format,
+    #[command(flatten)]
+    demands: Demands,
+    #[command(flatten)]
+    connection: Connection,
+}
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Jobs that have not started (each flag replaces that field)")]
+struct Demands {
+    /// Change only the job of this name; may be repeated
+    #[arg(long = "job", value_name = "NAME", value_parser = name)]
+    jobs: Vec<String>,
+    /// The least memory to reserve, such as 4GiB
+    #[arg(long, value_name = "SIZE")]
+    memory: Option<Size>,
+    /// How many of a worker's slots each takes
+    #[arg(long, value_name = "N")]
+    cores: Option<u32>,
+    /// How long each may run, such as 90 or 2h
+    #[arg(long, value_name = "DURATION")]
+    timeout: Option<Span>,
+    /// The system that its worker must have
+    #[arg(long, value_name = "NAME", value_parser = name)]
+    system: Option<String>,
+    /// A feature that its worker must have; may be repeated
+    #[arg(long = "feature", value_name = "NAME", value_parser = name)]
+    features: Vec<String>,
+    /// A counted resource that each takes, 1 unless it says; may be repeated
+    #[arg(long = "resource", value_name = "NAME[=N]", value_parser = name_and_count)]
+    resources: Vec<(String, Option<u32>)>,
+    /// One of the only workers that it can use; may be repeated
+    #[arg(long = "worker", value_name = "NAME", value_parser = name)]
+    workers: Vec<String>,
+    /// A worker that it never goes to; may be repeated
+    #[arg(long = "avoid", value_name = "NAME", value_parser = name)]
+    avoid: Vec<String>,
+    /// A worker that it would rather go to; may be repeated
+    #[arg(long = "prefer", value_name = "NAME", value_parser = name)]
+    prefer: Vec<String>,
+    /// A program that its worker must have; may be repeated
+    #[arg(long = "program", value_name = "NAME", value_parser = name)]
+    programs: Vec<String>,
+    /// Put a field of the job file back to its default, such as timeout or avoid; may be repeated
+    #[arg(long, value_name = "FIELD")]
+    clear: Vec<Demand>,
+}
+
+pub(crate) async fn run(
+    Args { run, terms, no_cohort, format, demands, connection }: Args,
+) -> Result {
+    let resources = demands.resources.into_iter().map(|(name, count)| (name, count.unwrap_or(1)));
+    let change = Modification {
+        priority: terms.priority,
+        cohort: (terms.cohort || no_cohort).then_some(terms.cohort),
+        jobs: demands.jobs,
+        memory: demands.memory,
+        cores: demands.cores,
+        timeout: demands.timeout,
+        system: demands.system,
+        features: given(demands.features),
+        resources: given(resources.collect()),
+        workers: given(demands.workers),
+        avoid: given(demands.avoid),
+        prefer: given(demands.prefer),
+        programs: given(demands.programs),
+        clear: demands.clear,
+    };
+    let client = connection.client()?;
+    let request = client.request(Method::PATCH, &format!("/runs/{run}")).json(&change);
+    let modified: Modified = client.call(request).await?;
+    format.print(&modified, |Modified { jobs, .. }| match jobs {
+        0 => vec![format!("Modified run {run}.")],
+        _ => vec![format!("Modified run {run}, which changes {}.", output::count(*jobs, "job"))],
+    })?;
+    modified.warnings.iter().for_each(output::warn);
+    Ok(())
+}
+
+/// The values of a flag that may be repeated, unless it was left out.
+fn given<T: Default + PartialEq>(values: T) -> Option<T> {
+    (values != T::default()).then_some(values)
+}

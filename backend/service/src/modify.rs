@@ -1,0 +1,114 @@
+//! Modifying a run that is under way.
+
+use std::collections::{BTreeSet, HashSet};
+use std::future::ready;
+use std::sync::Arc;
+
+use tally_pool::Refusal;
+use tally_protocol::api::{AuditAction, Modified};
+use tally_protocol::record::{JobDefinition, Terms};
+use tally_protocol::spec::Modification;
+use tally_protocol::text::{check_name, closest};
+use tally_protocol::{JobId, RunId, RunState};
+
+use crate::programs::{Kind, Submission};
+use crate::{Action, Caller, Error, Result, Service, sponsors};
+
+/// The most of a modification that the audit log quotes.
+const MAX_DETAIL_CHARS: usize = 1000;
+
+impl Service {
+    /// `PATCH /runs/{id}`: changes a run and its jobs that have not started, whole or not at all.
+    /// The caller becomes its sponsor, even if nothing else changes.
+    pub async fn modify(
+        &self,
+        caller: &Caller,
+        run: RunId,
+        asked: Modification,
+    ) -> Result<Modified> {
+        self.authorise(caller, Action::Submit)?;
+        let found = self.visible_run(caller, run).await?;
+        let ended =
+            move || Error::conflict(format!("run {run} has ended, so there is nothing to modify"));
+        if found.state != RunState::Running {
+            return Err(ended());
+        }
+        let project = &found.project;
+        let submission =
+            Submission { kind: Kind::Modify, caller: Some(caller), project, run: Some(run) };
+        let check = |change| ready(self.check_modification(caller, project, change));
+        let (change, note) = self.filter_submission(submission, asked, check).await?;
+
+        let detail = serde_json::to_string(&change).map_err(Error::internal)?;
+        let deed = caller.did(AuditAction::Modify, format!("run {run}"));
+        let deed = deed.with(format!("{detail:.MAX_DETAIL_CHARS$}"));
+        let (sponsor, directory) = (caller.identity(), self.directory.clone());
+        // In one command, so that no job starts or is planned anew between reading and writing.
+        let modified = self.change_audited(deed, move |pool, _| {
+            let (record, waiting) = pool.modifiable(run).map_err(|refusal| match refusal {
+                Refusal::NotLive => ended(),
+                refusal => refusal.into(),
+            })?;
+            let old = record.status.terms;
+            let terms = Terms {
+                priority: change.priority.unwrap_or(old.priority),
+                cohort: change.cohort.unwrap_or(old.cohort),
+                sponsor,
+            };
+            let jobs = pool.modify(run, terms, amended(&change, waiting)?)?;
+            sponsors::review(pool, &directory);
+            Ok::<_, Error>(jobs)
+        });
+        Ok(Modified { jobs: modified.await??, warnings: note.into_iter().collect() })
+    }
+
+    /// Terms that stay as they are need no right, so a member may modify a run that a superuser raised.
+    fn check_modification(
+        &self,
+        caller: &Caller,
+        project: &str,
+        change: Modification,
+    ) -> Result<Modification> {
+        self.terms(Some(caller), project, change.priority, change.cohort == Some(true))?;
+        let wrong = |problem: &str| Error::invalid(format!("field \"jobs\": {problem}"));
+        change.jobs.iter().try_for_each(|name| check_name(name)).map_err(|it| wrong(&it))?;
+        if !change.jobs.is_empty() && !change.changes_jobs() {
+            return Err(wrong(
+                "say what to change about them; priority and cohort are the whole run's",
+            ));
+        }
+        Ok(change)
+    }
+}
+
+/// What becomes of those of the waiting jobs that a modification changes.
+fn amended(
+    change: &Modification,
+    mut waiting: Vec<(JobId, Arc<JobDefinition>)>,
+) -> Result<Vec<(JobId, JobDefinition)>> {
+    const ONLY: &str = "only jobs that wait, and that no other run has, can be modified";
+    if !change.changes_jobs() {
+        return Ok(Vec::new());
+    }
+    if !change.jobs.is_empty() {
+        let names = BTreeSet::from_iter(waiting.iter().map(|(_, job)| job.name.as_str()));
+        if let Some(absent) = change.jobs.iter().find(|name| !names.contains(name.as_str())) {
+            // Comparing with every name of a huge run would hold up the scheduler.
+            let near = closest(absent, names.into_iter().take(1000));
+            let hint = near.map(|near| format!("; did you mean {near:?}?")).unwrap_or_default();
+            return Err(Error::conflict(format!(
+                "{ONLY}, and none of those is named {absent:?}{hint}"
+            )));
+        }
+        let chosen = HashSet::<_>::from_iter(&change.jobs);
+        waiting.retain(|(_, job)| chosen.contains(&job.name));
+    } else if waiting.is_empty() {
+        return Err(Error::conflict(format!("{ONLY}, and this run has none")));
+    }
+    let mut amended = Vec::new();
+    for (id, old) in waiting {
+        let new = change.apply(&old)?;
+        amended.extend((new != *old).then_some((id, new)));
+    }
+    Ok(amended)
+}
