@@ -21,6 +21,7 @@ use tokio_util::sync::CancellationToken;
 
 use crate::config::{Program, Programs};
 use crate::{Action, Caller, Result, Service};
+use process::is_runnable;
 pub(crate) use process::{Keep, run};
 use provider::Provider;
 pub(crate) use submission::{Kind, Submission};
@@ -143,11 +144,26 @@ impl Service {
         })
     }
 
-    /// Starts and tries the provider, if it is not the one in force. The error is for superusers.
+    /// Looks for the filters, and starts and tries the provider, unless they are those in force. The
+    /// error is for superusers.
     pub(crate) async fn prepare_programs(&self, programs: Programs) -> Result<Prepared, String> {
         let host = Arc::clone(&self.programs);
+        let old = host.configured();
+        for (kind, new, old) in [
+            ("submission", &programs.submission, &old.submission),
+            ("activation", &programs.activation, &old.activation),
+        ] {
+            if let Some(name) = new.command.first()
+                && new != old
+                && !is_runnable(&new.command)
+            {
+                return Err(format!(
+                    "the new {kind} filter, {name:?}, is missing or not executable"
+                ));
+            }
+        }
         let mut provider = None;
-        if programs.provider.is_set() && programs.provider != host.configured().provider {
+        if programs.provider.is_set() && programs.provider != old.provider {
             let _at_work = host.at_work();
             let trial = Provider::start_on_trial(&programs.provider);
             let tried = self.signals.stopping.run_until_cancelled(trial).await;

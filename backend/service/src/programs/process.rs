@@ -1,10 +1,12 @@
 //! The one way to run an operator's program. Dropping any part of it ends all that it started.
 
 use std::ffi::OsString;
+use std::path::Path;
 use std::process::{ExitStatus, Stdio};
 use std::time::Duration;
 use std::{env, io};
 
+use rustix::fs::{Access, access};
 use rustix::process::{Pid, Signal, kill_process_group};
 use tally_protocol::text::printable;
 use tally_protocol::units::Span;
@@ -18,6 +20,8 @@ const PASSED_VARIABLES: [&str; 8] =
 /// How much is kept of output that only its last line is wanted of.
 const TAIL_BYTES: usize = 4096;
 const MAX_WORDS_CHARS: usize = 500;
+/// How much of its standard error reaches the log, for each answer.
+const MAX_LOGGED_BYTES: usize = 64 << 10;
 /// How long the pipes of a program that has ended are read. Only a process that has left its group
 /// keeps them open so long.
 const DRAINING_TIME: Duration = Duration::from_millis(500);
@@ -76,6 +80,18 @@ impl Ended {
             false => Err(Failure::new(format!("it ended with {}", self.status), self.complaint)),
         }
     }
+}
+
+/// Whether a command names a file that can be run, as far as that shows without running it.
+pub(super) fn is_runnable(command: &[OsString]) -> bool {
+    let Some(program) = command.first() else { return false };
+    let is_executable = |path: &Path| path.is_file() && access(path, Access::EXEC_OK).is_ok();
+    if program.as_encoded_bytes().contains(&b'/') {
+        return is_executable(program.as_ref());
+    }
+    // Without a `PATH`, it is for the C library to say where to look.
+    env::var_os("PATH")
+        .is_none_or(|path| env::split_paths(&path).any(|dir| is_executable(&dir.join(program))))
 }
 
 /// Runs a program to its end, with `input` on its standard input.
@@ -159,7 +175,7 @@ impl Process {
         let id = child.id().and_then(|id| Pid::from_raw(id.try_into().ok()?));
         let group = Group { leader: child, id };
         let ((stdin, stdout), pipe) = pipes.ok_or(io::ErrorKind::BrokenPipe)?;
-        let stderr = Complaints { name, pipe, tail: Vec::new() };
+        let stderr = Complaints { name, pipe, tail: Vec::new(), heard_bytes: 0 };
         Ok(Self { group, stdin, stdout, stderr })
     }
 }
@@ -198,6 +214,7 @@ pub(super) struct Complaints {
     name: String,
     pipe: ChildStderr,
     tail: Vec<u8>,
+    heard_bytes: usize,
 }
 
 impl Complaints {
@@ -205,11 +222,21 @@ impl Complaints {
     pub(super) async fn follow(&mut self) {
         let mut piece = Vec::new();
         while read_more(&mut self.pipe, &mut piece).await {
-            for line in String::from_utf8_lossy(&piece).lines().filter(|line| !line.is_empty()) {
-                tracing::info!("{}: {}", self.name, printable(line));
-            }
+            self.log(&piece);
             self.tail.append(&mut piece);
             self.tail.drain(..self.tail.len().saturating_sub(TAIL_BYTES));
+        }
+    }
+
+    fn log(&mut self, piece: &[u8]) {
+        let Some(room) = MAX_LOGGED_BYTES.checked_sub(self.heard_bytes) else { return };
+        self.heard_bytes += piece.len();
+        let text = String::from_utf8_lossy(&piece[..piece.len().min(room)]);
+        for line in text.lines().filter(|line| !line.is_empty()) {
+            tracing::info!("{}: {}", self.name, printable(line));
+        }
+        if piece.len() > room {
+            tracing::warn!("{} writes too much to standard error; the rest is left out", self.name);
         }
     }
 
@@ -225,6 +252,7 @@ impl Complaints {
     /// Keeps what has been said so far from being taken for the cause of a later failure.
     pub(super) fn forget(&mut self) {
         self.tail.clear();
+        self.heard_bytes = 0;
     }
 }
 
