@@ -1,6 +1,7 @@
 //! Filters and ordering providers, as real programs.
 
 mod activation;
+mod kinds;
 mod provider;
 mod submission;
 

@@ -3,8 +3,9 @@
 use std::time::Duration;
 
 use serde_json::json;
-use tally_protocol::api::Role;
-use tally_protocol::{JobState, RunState};
+use tally_protocol::api::{Dispatch, Role};
+use tally_protocol::spec::Modification;
+use tally_protocol::{JobId, JobState, RunState};
 use tally_service::Program;
 
 use super::{BRIEF, Desk, HANG, explained, held, jobs, reload_pool, work};
@@ -118,4 +119,34 @@ async fn more_refusals_than_may_be_open_at_once_are_all_answered() {
         held(&farm, &mut worker, job, "said: no").await;
     }
     assert_eq!(desk.requests().len(), 40);
+}
+
+#[tokio::test]
+async fn a_yes_to_a_job_that_was_modified_meanwhile_does_not_count() {
+    let desk = Desk::new();
+    let filter = desk.sh("tee -a requests | grep -q '\"timeout\"' && echo too long && exit 1
+        while [ -e requests -a ! -e go ]; do sleep 0.05; done");
+    let farm = farm_with(filter, NEVER_AGAIN).await;
+    let run = farm.submit(jobs(&["a"])).await;
+    let mut worker = Worker::new(&farm, "w");
+    held(&farm, &mut worker, 1, "waiting for the activation filter").await;
+    desk.has_lines("requests", 1).await;
+
+    let longer = Modification { timeout: "9h".parse().ok(), ..Modification::default() };
+    farm.service.modify(&farm.admin, run, longer).await.unwrap();
+    desk.write("go", "");
+    held(&farm, &mut worker, 1, "said: too long").await;
+}
+
+#[tokio::test]
+async fn dispatch_by_hand_asks_afresh_and_heeds_the_answer() {
+    let desk = Desk::new();
+    let farm = farm_with(desk.sh("[ -e open ] && exit; echo not yet; exit 1"), NEVER_AGAIN).await;
+    farm.submit(jobs(&["a"])).await;
+    let mut worker = Worker::new(&farm, "w");
+    held(&farm, &mut worker, 1, "said: not yet").await;
+    let by_hand = || farm.service.dispatch(&farm.admin, JobId(1), Dispatch { worker: "w".into() });
+    assert!(by_hand().await.unwrap_err().message.contains("said: not yet"));
+    desk.write("open", "");
+    assert_eq!(by_hand().await.unwrap().attempt, worker.take().await);
 }

@@ -11,14 +11,14 @@ use crate::farm::{Farm, body, chain, code, file, soon, waiting};
 use crate::worker::Worker;
 
 /// Notes the request, and runs the file `reply`.
-const SCRIPTED: &str = "cat >> requests; . ./reply";
+pub(super) const SCRIPTED: &str = "cat >> requests; . ./reply";
 const ACCEPT: &str = r#"echo '{"verdict": "accept"}'"#;
 
-async fn farm_with(filter: Program) -> Farm {
+pub(super) async fn farm_with(filter: Program) -> Farm {
     Farm::configured(|config| config.programs.submission = filter).await
 }
 
-fn reply(desk: &Desk, reply: Value) {
+pub(super) fn reply(desk: &Desk, reply: Value) {
     desk.write("reply", &format!("cat <<'END'\n{reply}\nEND"));
 }
 
@@ -26,7 +26,7 @@ async fn submit(farm: &Farm, caller: &Caller) -> Result<Submitted> {
     farm.service.submit(caller, body(jobs(&["a"]))).await
 }
 
-async fn assert_no_run(farm: &Farm) {
+pub(super) async fn assert_no_run(farm: &Farm) {
     let first = farm.service.run(&farm.admin, RunId(1), RunWait::default()).await;
     assert_eq!(code(first), Some(ErrorCode::NotFound));
 }
