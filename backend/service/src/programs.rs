@@ -3,8 +3,6 @@
 //! None of them runs on the pool's task. That only leaves its questions here, and goes on; the
 //! answers come back to it as commands.
 
-#![allow(dead_code, unused_imports, reason = "submit and reload are yet to call their parts")]
-
 mod activation;
 mod ordering;
 mod process;
