@@ -9,11 +9,22 @@ use crate::{Bound, Instance, Job, Points, Reads, Rule, Score, Worker, rules};
 static OCCASIONAL: [&Rule; 3] =
     [&rules::PREFERRED_WORKER, &rules::BORROWED_WORKER, &rules::PROVIDER];
 
+fn is_occasional(rule: &Rule) -> bool {
+    OCCASIONAL.iter().any(|other| other.name == rule.name)
+}
+
+/// Whether any of those rules gives this job points on this worker.
+fn has_occasion(job: &Job, worker: &Worker) -> bool {
+    job.preferred || worker.borrowed || job.proposed_place.is_some()
+}
+
 /// A named list of rules.
 #[derive(Clone, Debug)]
 pub struct Policy {
     name: String,
     entries: Vec<Entry>,
+    /// The enabled entries with the occasional ones last, and how many come before those.
+    in_use: (Vec<Entry>, usize),
     is_defined: bool,
     backfills: bool,
 }
@@ -95,7 +106,7 @@ impl Policy {
         if policy.entries.is_empty() {
             Err("a policy needs at least one rule".into())
         } else {
-            Ok(Self { is_defined: true, ..policy.with_occasional_rules() })
+            Ok(Self { is_defined: true, ..policy.with_occasional_rules().indexed() })
         }
     }
 
@@ -110,7 +121,13 @@ impl Policy {
 
     /// A policy without rules.
     pub fn new(name: impl Into<String>) -> Self {
-        Self { name: name.into(), entries: Vec::new(), is_defined: false, backfills: false }
+        Self {
+            name: name.into(),
+            entries: Vec::new(),
+            in_use: Default::default(),
+            is_defined: false,
+            backfills: false,
+        }
     }
 
     /// The same rules under another name.
@@ -153,7 +170,21 @@ impl Policy {
             Some(listed) => *listed = entry,
             None => self.entries.push(entry),
         }
-        self
+        self.indexed()
+    }
+
+    fn indexed(self) -> Self {
+        let (occasional, mut entries): (Vec<_>, Vec<_>) =
+            self.enabled().partition(|entry| is_occasional(entry.rule));
+        let usual = entries.len();
+        entries.extend(occasional);
+        Self { in_use: (entries, usual), ..self }
+    }
+
+    /// The rules that could give a job anything. Totals are the search's innermost step.
+    fn in_use(&self, job: &Job, worker: &Worker) -> &[Entry] {
+        let (entries, usual) = &self.in_use;
+        if has_occasion(job, worker) { entries } else { &entries[..*usual] }
     }
 
     /// Its name.
@@ -206,18 +237,23 @@ impl Policy {
         worker: &Worker,
         instance: &Instance,
     ) -> impl Iterator<Item = (&'static str, f64)> {
-        let is_occasional = |rule: &Rule| OCCASIONAL.iter().any(|other| other.name == rule.name);
         self.scores(job, worker, instance)
-            .filter(move |(rule, score)| score.points != Points::ZERO || !is_occasional(rule))
+            .filter(|(rule, score)| score.points != Points::ZERO || !is_occasional(rule))
             .map(|(rule, score)| (rule.name, score.points.get()))
     }
 
     /// What the rules make of a job together.
     pub fn total(&self, job: &Job, worker: &Worker, instance: &Instance) -> Total {
-        self.scores(job, worker, instance).fold(Total::default(), |total, (_, score)| Total {
-            points: total.points + score.points,
-            vetoed: total.vetoed || score.veto,
-        })
+        self.in_use(job, worker).iter().fold(
+            Total::default(),
+            |total, Entry { rule, weight, .. }| {
+                let score = (rule.score)(job, worker, instance);
+                Total {
+                    points: total.points + score.points.weighted(*weight),
+                    vetoed: total.vetoed || score.veto,
+                }
+            },
+        )
     }
 
     /// A total that no job in a group can beat, given the group's extremes (see [`Bound`]).
@@ -230,7 +266,7 @@ impl Policy {
         instance: &Instance,
     ) -> Total {
         let mut total = Total::default();
-        for &Entry { rule, weight, .. } in self.enabled() {
+        for &Entry { rule, weight, .. } in self.in_use(best, worker) {
             let most = match rule.bound {
                 Bound::Cap(cap) => cap,
                 Bound::Monotone => {

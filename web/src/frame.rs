@@ -9,13 +9,14 @@ use crate::parts::Place;
 use crate::problem::Problem;
 use crate::visitor::Visitor;
 
-const SECTIONS: [(&str, &str); 8] = [
+const SECTIONS: [(&str, &str); 9] = [
     ("/", "Overview"),
     ("/queue", "Queue"),
     ("/runs", "Runs"),
     ("/workers", "Workers"),
     ("/projects", "Projects"),
     ("/tasks", "Tasks"),
+    ("/sharing", "Sharing"),
     ("/policy", "Policy"),
     ("/estimator", "Estimator"),
 ];

@@ -13,6 +13,7 @@ mod projects;
 mod queue;
 mod run;
 mod runs;
+mod sharing;
 mod tasks;
 mod worker;
 mod workers;
@@ -41,6 +42,7 @@ pub(crate) fn routes() -> Routes {
         queue::routes,
         run::routes,
         runs::routes,
+        sharing::routes,
         tasks::routes,
         worker::routes,
         workers::routes,

@@ -17,7 +17,7 @@ use askama::filters::HtmlSafe;
 pub(crate) use actions::Actions;
 pub(crate) use activity::Activity;
 pub(crate) use bar::Bar;
-pub(crate) use definition::Definition;
+pub(crate) use definition::{Definition, conditions};
 pub(crate) use estimate::{EstimateTable, stage_secs};
 pub(crate) use log::LogText;
 pub(crate) use marks::{Ago, Badge};

@@ -60,10 +60,13 @@ impl Pool {
     }
 
     fn failure_hold(&self, worker: &Worker, class: &Class, now: Timestamp) -> Option<Hold> {
-        let retry = class.retry.as_ref().filter(|retry| retry.failed_on.contains(&worker.id))?;
+        if !class.failed_on.contains(&worker.id) {
+            return None;
+        }
+        let costliest = &self.queue.bucket(class)?.envelope.worst;
         let other = self.stand_ins(class, now).find(|other| {
-            !retry.failed_on.contains(&other.id)
-                && other.idle_free_bytes.is_none_or(|free| free >= retry.need_bytes)
+            !class.failed_on.contains(&other.id)
+                && self.plain_request(other, now).would_take(class, costliest)
         })?;
         Some(Hold::FailedHere { other: other.info.name.clone() })
     }
@@ -81,6 +84,18 @@ impl Pool {
 impl Request<'_> {
     pub(crate) fn barrier(&self, class: &Class, job: Option<JobId>) -> Option<Hold> {
         self.pool.barrier(self.worker, class, job, self.now)
+    }
+
+    /// Whether the worker would start such a job once it is idle. The rules are asked too, or a job
+    /// could be left for ever to a worker that is too small for its history, or overloaded.
+    fn would_take(&self, class: &Class, traits: &Traits) -> bool {
+        let when_idle = self.when_idle();
+        let request = if self.worker.load.used_slots == 0 { self } else { &when_idle };
+        let scope = request.scope(class);
+        // An unreported job would be held only for the moment that the report takes.
+        let job = Job { rounds: u64::MAX, ..request.imagine(&scope, traits) };
+        self.worker.memory_misfit(traits.declared_bytes).is_none()
+            && request.total(&scope, &job).is_eligible()
     }
 
     /// While a borrowed worker's owner is using it: the most memory of any other that is able.

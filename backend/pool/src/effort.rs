@@ -89,6 +89,8 @@ impl Pool {
         api::Effort {
             busy_part: self.effort.busy_part(now),
             resting_until: Some(self.effort.rest_until).filter(|until| *until > now),
+            threshold_secs: self.settings.effort.threshold.as_secs_f64(),
+            budget: self.settings.effort.budget,
             bucket_count: self.queue.buckets().count() as u64,
             buckets: buckets.collect(),
             ..self.effort.figures
@@ -142,7 +144,7 @@ fn marks(class: &Class) -> Vec<String> {
         (urgency.cohort, "cohort"),
         (urgency.barred, "submitter without access"),
         (class.gated, "not activated"),
-        (class.retry.is_some(), "failed before"),
+        (!class.failed_on.is_empty(), "failed before"),
         (class.has_inputs, "with inputs"),
         (!class.known_time, "no history"),
     ];

@@ -13,7 +13,7 @@ use tally_rules::Reads;
 
 use crate::Pool;
 use crate::graph::Job;
-use crate::queue::{Class, Details, Entry, Grouping, Ready, Retry, Traits};
+use crate::queue::{Class, Details, Entry, Grouping, Ready, Traits};
 
 /// How many of a package's unfinished jobs are searched for a queued one whose prediction to check.
 const SAMPLED_JOBS: usize = 1024;
@@ -157,15 +157,6 @@ impl Pool {
         let (declared_bytes, raised_bytes) =
             (job.definition.memory_bytes, job.status.progress.raised_peak_bytes);
         let learned_peak_bytes = predicted.peak_bytes.unwrap_or(0).max(raised_bytes);
-        let failed_on = &job.status.progress.failed_on;
-        let retry = (!failed_on.is_empty()).then(|| {
-            // Rounded up, so that such jobs share a few buckets.
-            let need_bytes = learned_peak_bytes.max(declared_bytes).checked_next_power_of_two();
-            Box::new(Retry {
-                failed_on: failed_on.clone(),
-                need_bytes: need_bytes.unwrap_or(u64::MAX),
-            })
-        });
         let class = Class {
             project: job.project,
             kind: work.kind(),
@@ -180,7 +171,7 @@ impl Pool {
             known_peak: predicted.peak_bytes.is_some() || declared_bytes > 0 || raised_bytes > 0,
             gated: self.activation.is_gated(id),
             refused: self.activation.is_refused(id),
-            retry,
+            failed_on: job.status.progress.failed_on.clone(),
             requirements: job.definition.requirements.clone(),
         };
         let traits = Traits {

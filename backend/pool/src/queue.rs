@@ -15,7 +15,7 @@ use tally_protocol::JobId;
 use tally_protocol::record::Placement;
 
 pub(crate) use best_first::BestFirst;
-pub(crate) use entry::{Class, Details, Entry, Envelope, Grouping, Retry, Traits};
+pub(crate) use entry::{Class, Details, Entry, Envelope, Grouping, Traits};
 pub(crate) use tree::{Body, Tree};
 
 /// A job as the queue takes it.

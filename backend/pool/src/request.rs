@@ -39,6 +39,11 @@ pub(crate) struct Scope<'a> {
 
 impl Pool {
     pub(crate) fn request<'a>(&'a self, worker: &'a Worker, now: Timestamp) -> Request<'a> {
+        Request { favoured: self.favoured_on(worker, now), ..self.plain_request(worker, now) }
+    }
+
+    /// A request in which no project is favoured, for the filters that decide which one is.
+    pub(crate) fn plain_request<'a>(&'a self, worker: &'a Worker, now: Timestamp) -> Request<'a> {
         let (farm, counts) = (&self.farm, self.fleet.counts);
         let instance = Instance {
             workers: counts.workers,
@@ -70,7 +75,7 @@ impl Pool {
             view: worker.load.view,
             instance,
             best_cpu_score: self.fleet.best_cpu_score(),
-            favoured: self.favoured_on(worker, now),
+            favoured: None,
             window_secs: worker.kept.and_then(|kept| kept.window(now)).map(|it| it.as_secs_f64()),
             policy: &self.settings.policy,
             allowance: None,
@@ -136,6 +141,7 @@ impl<'a> Request<'a> {
     }
 
     /// A job of the bucket with these traits, about which the worker has said nothing.
+    #[inline]
     pub(crate) fn imagine(&self, scope: &Scope, traits: &Traits) -> Job {
         let waited_micros =
             self.now.micros().saturating_sub(traits.ready_at.micros()).max(0).unsigned_abs();
@@ -159,11 +165,13 @@ impl<'a> Request<'a> {
         job
     }
 
+    #[inline]
     fn backfills(&self, scope: &Scope, job: &Job, traits: &Traits) -> bool {
         self.window_secs.is_some_and(|window| self.duration_secs(scope, job, traits) <= window)
     }
 
     /// A real job, with what the worker has reported of it.
+    #[inline]
     pub(crate) fn view(&self, scope: &Scope, entry: &Entry) -> Job {
         let mut job = Job { id: entry.id.0, ..self.imagine(scope, &entry.traits) };
         if let Some(answer) = self.worker.reports.answer(entry.id) {

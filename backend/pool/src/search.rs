@@ -147,6 +147,7 @@ impl<'a> Request<'a> {
     }
 
     /// The filters that go by a job's length. For a group, pass its best and the most that it declares.
+    #[inline]
     fn is_brief_enough(
         &self,
         among: Among,
@@ -155,6 +156,9 @@ impl<'a> Request<'a> {
         traits: &Traits,
         declared_bytes: u64,
     ) -> bool {
+        if self.window_secs.is_none() && !self.worker.metrics.owner_busy {
+            return true;
+        }
         let (id, cores) = (Some(JobId(job.id)), scope.class.requirements.cores);
         let has_slots = || {
             self.window_secs.is_none()

@@ -85,6 +85,22 @@ pub struct Decision {
     pub snapshot: Box<RawValue>,
 }
 
+impl Decision {
+    /// What decided, as a clause, if it was not the shares alone.
+    pub fn remark(&self) -> Option<String> {
+        match &self.by_hand {
+            Some(name) => {
+                Some(format!("{name} sent it there by hand, so the shares decided nothing"))
+            }
+            None if self.kept => Some("it went first because room was kept for it".into()),
+            None if self.backfilled => Some(
+                "it went ahead of a job that waits for room, since it should end in time".into(),
+            ),
+            None => None,
+        }
+    }
+}
+
 /// How long a job is expected to take on a worker.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct Estimate {

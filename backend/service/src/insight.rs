@@ -1,7 +1,9 @@
 //! Looking into the queue, the policy and the estimator.
 
 use tally_pool::Projects;
-use tally_protocol::api::{Estimates, Influence, Overview, Queue, QueueFilter};
+use tally_protocol::api::{
+    Effort, Estimates, Influence, Overview, ProjectShare, Queue, QueueFilter,
+};
 
 use crate::{Action, Caller, Error, Result, Service};
 
@@ -42,6 +44,18 @@ impl Service {
     pub async fn estimates(&self, caller: &Caller) -> Result<Estimates> {
         let projects = self.visible_projects(caller).await?;
         self.scheduler.read(move |pool, now| pool.estimates(&projects, now)).await
+    }
+
+    /// `GET /effort`: what scheduling has been costing, and the caller's largest buckets.
+    pub async fn effort(&self, caller: &Caller) -> Result<Effort> {
+        let projects = self.visible_projects(caller).await?;
+        self.scheduler.read(move |pool, now| pool.effort(&projects, now)).await
+    }
+
+    /// `GET /shares`: how much of the farm each of the caller's projects has been getting.
+    pub async fn shares(&self, caller: &Caller) -> Result<Vec<ProjectShare>> {
+        let projects = self.visible_projects(caller).await?;
+        self.scheduler.read(move |pool, now| pool.shares(&projects, now)).await
     }
 
     /// The projects that the caller may see.

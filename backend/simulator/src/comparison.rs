@@ -48,6 +48,7 @@ pub fn compare(results: &[Metrics]) -> Vec<Row> {
         row("Against the lower bound", Metrics::over_bound, |ratio| format!("{ratio:.3}")),
         row("Mean run time", |it| it.mean_run_secs, time),
         row("95th-percentile run time", |it| it.p95_run_secs, time),
+        row("Mean wait", |it| it.mean_wait_secs, time),
         row("Longest wait", |it| it.longest_wait_secs, time),
         utilisation,
         row("Kills for memory", |it| it.kills as f64, count),

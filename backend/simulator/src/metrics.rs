@@ -22,6 +22,8 @@ pub struct Metrics {
     pub mean_run_secs: f64,
     /// The time within which 95% of the runs ended.
     pub p95_run_secs: f64,
+    /// How long a job was ready, on average, before an attempt of it started.
+    pub mean_wait_secs: f64,
     /// The longest that a job was ready, and yet had no attempt.
     pub longest_wait_secs: f64,
     /// The part of all slots' time that attempts held, from 0 to 1.
@@ -49,7 +51,7 @@ impl Schedule<'_> {
             run_times[job.run] = run_times[job.run].max(attempt.end - scenario.runs[job.run].at);
             slot_secs += secs(attempt.end - attempt.start) * f64::from(job.cores());
         }
-        let longest_wait = self.waits().map(|wait| wait.end - wait.start).max().unwrap_or_default();
+        let waits = Vec::from_iter(self.waits().map(|wait| wait.end - wait.start));
         run_times.sort_unstable();
 
         let makespan_secs = secs(self.makespan());
@@ -62,7 +64,8 @@ impl Schedule<'_> {
             lower_bound_secs: scenario.lower_bound_secs(),
             mean_run_secs: secs(run_times.iter().sum()) / run_times.len() as f64,
             p95_run_secs: secs(run_times[(run_times.len() * 95).div_ceil(100) - 1]),
-            longest_wait_secs: secs(longest_wait),
+            mean_wait_secs: secs(waits.iter().sum()) / self.attempts.len().max(1) as f64,
+            longest_wait_secs: secs(waits.into_iter().max().unwrap_or_default()),
             utilisation: if makespan_secs > 0.0 { slot_secs / slots / makespan_secs } else { 0.0 },
             attempts: self.attempts.len(),
             kills: count(Outcome::OutOfMemory),

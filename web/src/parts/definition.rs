@@ -2,12 +2,13 @@
 
 use askama::Template;
 use tally_protocol::nix::FetchWork;
-use tally_protocol::record::{CommandWork, JobDefinition, Work};
+use tally_protocol::record::{CommandWork, JobDefinition, Placement, Requirements, Work};
 
 use crate::show;
 
 /// The API has the rest of a longer text.
 const TEXT_CHARACTERS: usize = 8000;
+const LIST_CHARACTERS: usize = 200;
 
 #[derive(Template)]
 #[template(path = "parts/definition.html")]
@@ -15,14 +16,15 @@ pub(crate) struct Definition {
     /// What is shown as it was written.
     texts: Vec<(&'static str, String)>,
     package: String,
-    facts: [(&'static str, String); 7],
+    facts: Vec<(&'static str, String)>,
 }
 
 impl Definition {
     pub(crate) fn new(definition: JobDefinition) -> Self {
         let JobDefinition { package, requirements, memory_bytes, timeout, retries, work, .. } =
             definition;
-        let facts = [
+        let conditions = conditions(&requirements);
+        let mut facts = vec![
             ("Kind", work.kind().to_string()),
             ("System", requirements.system.unwrap_or_else(|| "any".into())),
             ("Features", show::list(&requirements.features)),
@@ -31,6 +33,7 @@ impl Definition {
             ("Timeout", show::or_dash(timeout)),
             ("Retries", retries.to_string()),
         ];
+        facts.extend(conditions);
         let texts = match work {
             Work::Command(command) => vec![("Command", command_line(&command))],
             Work::Derivation(build) => vec![("Derivation", build.derivation.to_string())],
@@ -47,6 +50,24 @@ impl Definition {
             texts.into_iter().map(|(name, text)| (name, show::clipped(&text, TEXT_CHARACTERS)));
         Self { texts: texts.collect(), package, facts }
     }
+}
+
+/// What a job asks of a worker that most jobs do not.
+pub(crate) fn conditions(requirements: &Requirements) -> Vec<(&'static str, String)> {
+    let resources = requirements.resources.iter().map(|(name, count)| format!("{count} {name}"));
+    let Placement { workers, avoid, prefer, programs } =
+        requirements.placement.as_deref().cloned().unwrap_or_default();
+    let lists = [
+        ("Resources", resources.collect()),
+        ("Workers", workers),
+        ("Avoids", avoid),
+        ("Prefers", prefer),
+        ("Programs", programs),
+    ];
+    let given = lists.into_iter().filter(|(_, names)| !names.is_empty());
+    given
+        .map(|(label, names)| (label, show::clipped(&show::list(&names), LIST_CHARACTERS)))
+        .collect()
 }
 
 fn flake(FetchWork { flake, revision, .. }: &FetchWork) -> (&'static str, String) {

@@ -11,6 +11,7 @@ mod login;
 mod new_rule;
 mod priority;
 mod safety;
+mod sharing;
 mod tasks;
 
 use reqwest::redirect::Policy;

@@ -6,8 +6,18 @@ use tally_protocol::api::Role;
 use crate::tab::Tab;
 use crate::{farm, success};
 
-pub(crate) const SECTIONS: [&str; 9] =
-    ["/", "/queue", "/runs", "/workers", "/projects", "/tasks", "/policy", "/estimator", "/admin"];
+pub(crate) const SECTIONS: [&str; 10] = [
+    "/",
+    "/queue",
+    "/runs",
+    "/workers",
+    "/projects",
+    "/tasks",
+    "/sharing",
+    "/policy",
+    "/estimator",
+    "/admin",
+];
 
 #[tokio::test]
 async fn no_page_scrolls_sideways_at_400_pixels_even_with_its_menus_open() {

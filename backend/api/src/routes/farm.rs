@@ -7,7 +7,8 @@ use axum::response::{IntoResponse, Response};
 use axum::{Extension, Json};
 
 use tally_protocol::api::{
-    Estimates, Influence, Overview, Page, Paging, Policy, Queue, QueueFilter, Worker,
+    Effort, Estimates, Influence, Overview, Page, Paging, Policy, ProjectShare, Queue, QueueFilter,
+    Worker,
 };
 use tally_service::Service;
 
@@ -24,6 +25,8 @@ pub(super) fn router() -> OpenApiRouter<Service> {
         .routes(routes!(get_queue))
         .routes(routes!(get_influence))
         .routes(routes!(get_estimates))
+        .routes(routes!(get_effort))
+        .routes(routes!(list_shares))
         .routes(routes!(list_workers))
         .routes(routes!(get_policy))
         .routes(routes!(reload_policy))
@@ -56,6 +59,20 @@ async fn get_influence(Call(service, caller): Call) -> Reply<Influence> {
     responses((status = OK, description = "What it has learned.", body = Estimates)))]
 async fn get_estimates(Call(service, caller): Call) -> Reply<Estimates> {
     Ok(Json(service.estimates(&caller).await?))
+}
+
+/// Says what scheduling has been costing, and lists the largest buckets of the queue.
+#[utoipa::path(get, path = "/effort", tag = "farm",
+    responses((status = OK, description = "The passes and the buckets.", body = Effort)))]
+async fn get_effort(Call(service, caller): Call) -> Reply<Effort> {
+    Ok(Json(service.effort(&caller).await?))
+}
+
+/// Lists projects with their weights, limits and service, the least served first.
+#[utoipa::path(get, path = "/shares", tag = "farm",
+    responses((status = OK, description = "The caller's projects.", body = Vec<ProjectShare>)))]
+async fn list_shares(Call(service, caller): Call) -> Reply<Vec<ProjectShare>> {
+    Ok(Json(service.shares(&caller).await?))
 }
 
 /// Lists workers, in the order of their ids.

@@ -28,6 +28,8 @@ const ROUTES: &[(&str, &[Role], u16)] = &[
     ("GET /api/v1/overview", READERS, 200),
     ("GET /api/v1/policy/influence", READERS, 200),
     ("GET /api/v1/estimates", READERS, 200),
+    ("GET /api/v1/effort", READERS, 200),
+    ("GET /api/v1/shares", READERS, 200),
     ("GET /api/v1/activity", READERS, 200),
     ("GET /api/v1/usage", READERS, 200),
     ("GET /api/v1/finished-jobs", READERS, 200),

@@ -18,7 +18,7 @@ pub(crate) fn addresses(past: &Past, present: &Present) -> Vec<String> {
         /queue?state=succeeded&search=absent /queue?state=succeeded&system=absent \
         /runs /runs?after=60 /runs?state=running /runs?project=default&state=cancelled \
         /workers /workers?search=w1 /workers/w00 /workers/w00?period=month&after=5000 \
-        /projects /projects?period=month /tasks /policy /estimator /admin";
+        /projects /projects?period=month /tasks /sharing /policy /estimator /admin";
     let mut addresses = Vec::from_iter(fixed.split(' ').map(String::from));
     addresses.push(format!("/queue?system={SYSTEM}"));
     let holds = tally_protocol::explain::HoldKind::ALL.iter();

@@ -96,8 +96,8 @@ async fn names(client: &Client, runners_up: &[RunnerUp]) -> HashMap<JobId, Strin
 
 fn assignment(decision: &Decision) -> Vec<String> {
     let Decision { worker, policy, at, .. } = decision;
-    let kept = if decision.kept { ", which had kept room for it," } else { "" };
-    let heading = format!("Assigned to {worker}{kept} {} under {policy}:", output::ago(*at));
+    let remark = decision.remark().map(|remark| format!(" ({remark})")).unwrap_or_default();
+    let heading = format!("Assigned to {worker} {} under {policy}{remark}:", output::ago(*at));
     section(heading, &shares(&decision.shares, decision.total))
 }
 

@@ -26,15 +26,8 @@ pub(crate) struct Class {
     pub(crate) gated: bool,
     /// Whether it is the latter.
     pub(crate) refused: bool,
-    pub(crate) retry: Option<Box<Retry>>,
-    pub(crate) requirements: Requirements,
-}
-
-/// Where jobs have failed, and roughly what another worker must have free to take them.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) struct Retry {
     pub(crate) failed_on: Box<[WorkerId]>,
-    pub(crate) need_bytes: u64,
+    pub(crate) requirements: Requirements,
 }
 
 /// What a policy mostly ranks by, and so which jobs should lie together in a tree.

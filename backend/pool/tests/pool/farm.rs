@@ -2,6 +2,7 @@
 //! store in memory.
 
 mod builders;
+mod controls;
 mod machine;
 mod planner;
 mod store;
@@ -16,7 +17,7 @@ use tally_pool::{Pool, Projects, Refusal, Settings, Target, Unplanned};
 use tally_protocol::api::{Queue, QueueFilter};
 use tally_protocol::explain::{Decision, Explanation, Hold};
 use tally_protocol::record::{
-    AttemptRecord, JobRecord, JobStatus, RunOptions, RunRecord, RunStatus,
+    AttemptRecord, JobRecord, JobStatus, RunOptions, RunRecord, RunStatus, Terms,
 };
 use tally_protocol::{JobId, JobState, Outcome, ProjectId, RunId, RunState, Timestamp};
 use tally_rules::Policy;
@@ -38,6 +39,11 @@ pub(crate) struct Farm {
     /// Whether the service gets round to planning.
     pub(crate) planning: bool,
     unplanned: Vec<Unplanned>,
+    /// The jobs that the activation filter has yet to answer about.
+    pub(crate) activations: Vec<JobId>,
+    pub(crate) wants_proposal: bool,
+    /// Checked whenever the workers have heard from the pool.
+    pub(crate) invariant: fn(&Self),
     wake_at: Option<Timestamp>,
     steps: usize,
 }
@@ -79,6 +85,9 @@ impl Farm {
             recipes: BTreeMap::new(),
             planning: true,
             unplanned: Vec::new(),
+            activations: Vec::new(),
+            wants_proposal: false,
+            invariant: |_| {},
             wake_at: None,
             steps: 0,
         }
@@ -107,7 +116,20 @@ impl Farm {
         project: ProjectId,
         jobs: impl IntoIterator<Item = JobBuilder>,
     ) -> RunId {
-        let run = self.stage_run(project, RunOptions::default(), false);
+        self.submit_on(project, Terms::default(), jobs)
+    }
+
+    pub(crate) fn submit_on(
+        &mut self,
+        project: ProjectId,
+        terms: Terms,
+        jobs: impl IntoIterator<Item = JobBuilder>,
+    ) -> RunId {
+        let run = self.stage_run(
+            project,
+            RunOptions::default(),
+            RunStatus { terms, ..RunStatus::default() },
+        );
         let mut ids = BTreeMap::new();
         let mut records = Vec::new();
         for job in jobs {
@@ -133,9 +155,9 @@ impl Farm {
         run
     }
 
-    fn stage_run(&mut self, project: ProjectId, options: RunOptions, expecting: bool) -> RunId {
+    fn stage_run(&mut self, project: ProjectId, options: RunOptions, status: RunStatus) -> RunId {
         let (id, submitter) = (self.pool.allot_run(), "test".into());
-        let status = RunStatus { expecting, ..RunStatus::default() };
+
         self.pool.stage_run(RunRecord {
             id,
             project,
@@ -176,7 +198,7 @@ impl Farm {
         self.command(|pool, _| pool.set_policy(policy));
     }
 
-    fn command<R>(&mut self, command: impl FnOnce(&mut Pool, Timestamp) -> R) -> R {
+    pub(crate) fn command<R>(&mut self, command: impl FnOnce(&mut Pool, Timestamp) -> R) -> R {
         let result = command(&mut self.pool, self.now);
         self.settle();
         result
@@ -187,6 +209,7 @@ impl Farm {
         self.pool = Pool::new(self.settings.clone());
         self.store.attempts.values().for_each(|attempt| self.pool.learn(attempt));
         self.unplanned.clear();
+        (self.activations, self.wants_proposal) = Default::default();
         self.pool.restore(self.store.saved(), self.now);
         self.machines.iter_mut().for_each(|machine| machine.has_news = true);
         self.settle();
@@ -212,6 +235,8 @@ impl Farm {
                 });
             }
             self.unplanned.extend(effects.unplanned);
+            self.activations.extend(effects.activations);
+            self.wants_proposal |= effects.wants_proposal;
             self.store.commit(effects.changes);
             self.wake_at = effects.wake_at;
             self.audit();
@@ -222,6 +247,7 @@ impl Farm {
                     machine.obey(self.pool.reply(id, machine.sequence), &self.truths, self.now);
                 }
             }
+            (self.invariant)(self);
             let news = self.machines.iter().any(|machine| machine.connected && machine.has_news);
             if !self.plan_what_waits() && !news && self.wake_at != Some(self.now) {
                 return;

@@ -2,6 +2,8 @@
 //! the search ranks every job as the plain scan does. A failure names its seed; to replay one, set
 //! `TALLY_SEED`. `TALLY_SEEDS` sets how many are tried.
 
+mod controls;
+
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use fastrand::Rng;
@@ -13,7 +15,7 @@ use tally_rules::{Bound, Points, Policy, Reads, Reason, Rule, Score, rules};
 
 use crate::farm::{Farm, GIB, JobBuilder, Machine, derivation, evaluation, job, worker};
 
-fn for_each_seed(default_count: u64, property: impl Fn(&mut Rng)) {
+pub(crate) fn for_each_seed(default_count: u64, property: impl Fn(&mut Rng)) {
     let setting = |name| std::env::var(name).ok().map(|number| number.parse::<u64>().unwrap());
     let seeds = setting("TALLY_SEED")
         .map_or(0..setting("TALLY_SEEDS").unwrap_or(default_count), |seed| seed..seed + 1);

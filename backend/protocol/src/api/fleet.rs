@@ -136,6 +136,10 @@ pub struct Effort {
     pub busy_part: f64,
     /// When the next pass may begin, if that is yet to come.
     pub resting_until: Option<Timestamp>,
+    /// The time above which a pass is followed by a rest.
+    pub threshold_secs: f64,
+    /// The part of the time that such passes may take.
+    pub budget: f64,
     /// How many buckets there are, in all projects.
     pub bucket_count: u64,
     /// The 100 largest of those that the caller may see.

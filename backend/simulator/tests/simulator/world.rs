@@ -155,6 +155,7 @@ fn the_figures_follow_from_the_schedule() {
         lower_bound_secs: 8.0,
         mean_run_secs: 7.5,
         p95_run_secs: 10.0,
+        mean_wait_secs: 5.0 / 3.0,
         longest_wait_secs: 3.0,
         utilisation: 0.6,
         attempts: 3,

@@ -3,7 +3,7 @@
 use std::hash::{DefaultHasher, Hash, Hasher};
 
 use tally_protocol::nix::{DerivationWork, EvaluationWork, FetchWork, StorePath, SubstitutionWork};
-use tally_protocol::record::{Ability, CommandWork, JobDefinition, Requirements, Work};
+use tally_protocol::record::{Ability, CommandWork, JobDefinition, Placement, Requirements, Work};
 use tally_protocol::units::Span;
 use tally_protocol::{Digest, File};
 
@@ -160,6 +160,29 @@ impl JobBuilder {
         self
     }
 
+    pub(crate) fn takes(mut self, resource: &str, count: u32) -> Self {
+        self.definition.requirements.resources.insert(resource.into(), count);
+        self
+    }
+
+    /// Puts a name on one of the lists of its placement.
+    pub(crate) fn placed(
+        mut self,
+        list: fn(&mut Placement) -> &mut Vec<String>,
+        name: &str,
+    ) -> Self {
+        let placement = &mut self.definition.requirements.placement;
+        let mut lists = *placement.take().unwrap_or_default();
+        list(&mut lists).push(name.into());
+        *placement = lists.normalised();
+        self
+    }
+
+    /// Takes this long, and says so in its time limit.
+    pub(crate) fn exactly(self, secs: f64) -> Self {
+        self.secs(secs).timeout(secs)
+    }
+
     pub(crate) fn timeout(mut self, secs: f64) -> Self {
         self.definition.timeout = Some(Span::from_secs(secs));
         self
@@ -201,6 +224,16 @@ impl Machine {
 
     pub(crate) fn feature(mut self, feature: &str) -> Self {
         self.info.features.push(feature.into());
+        self
+    }
+
+    pub(crate) fn with(mut self, resource: &str, count: u32) -> Self {
+        self.info.resources.insert(resource.into(), count);
+        self
+    }
+
+    pub(crate) fn owned(mut self) -> Self {
+        self.info.owner = Some("its owner".into());
         self
     }
 

@@ -32,6 +32,9 @@ pub(crate) struct Machine {
     pub(crate) disk_free_bytes: u64,
     pub(crate) blobs: BTreeSet<Digest>,
 
+    pub(crate) programs: Vec<&'static str>,
+    pub(crate) owner_busy: bool,
+
     /// Its metrics show nothing of its attempts.
     pub(crate) looks_idle: bool,
     pub(crate) ignores_questions: bool,
@@ -49,7 +52,7 @@ pub(crate) struct Machine {
 
 struct Running {
     report: AttemptReport,
-    cores: u32,
+    assignment: Assignment,
     peak_bytes: u64,
     downloads: Vec<Blob>,
     /// When its prefetch ends, unless that hangs, and how long its build then takes.
@@ -99,6 +102,8 @@ impl Machine {
             outside_cpu_percent: 0.0,
             disk_free_bytes: u64::MAX,
             blobs: BTreeSet::new(),
+            programs: Vec::new(),
+            owner_busy: false,
             looks_idle: false,
             ignores_questions: false,
             ignores_cancellations: false,
@@ -134,6 +139,11 @@ impl Machine {
         self.attempts.values().filter(|attempt| attempt.report.result.is_none())
     }
 
+    /// What it is really running, whatever the pool believes.
+    pub(crate) fn assignments(&self) -> impl Iterator<Item = &Assignment> {
+        self.live().map(|attempt| &attempt.assignment)
+    }
+
     fn free_bytes(&self) -> Option<u64> {
         let used: u64 = self.live().map(|attempt| attempt.peak_bytes).sum();
         Some(self.memory_bytes?.saturating_sub(self.outside_bytes + used))
@@ -143,7 +153,8 @@ impl Machine {
         (self.sequence, self.has_news, self.next_call) =
             (self.sequence + 1, false, now + HEARTBEAT);
         let computing = self.live().filter(|attempt| attempt.report.stage == Stage::Build);
-        let cpu_percent = 100.0 * f64::from(computing.map(|attempt| attempt.cores).sum::<u32>())
+        let cpu_percent = 100.0
+            * f64::from(computing.map(|attempt| attempt.assignment.cores).sum::<u32>())
             / f64::from(self.info.slots);
         let mut metrics = Metrics {
             cpu_percent: Some(self.outside_cpu_percent),
@@ -153,7 +164,7 @@ impl Machine {
             memory_free_bytes: self
                 .memory_bytes
                 .map(|total| total.saturating_sub(self.outside_bytes)),
-            owner_busy: false,
+            owner_busy: self.owner_busy,
         };
         if !self.looks_idle {
             metrics.cpu_percent = Some(self.outside_cpu_percent + cpu_percent);
@@ -192,6 +203,13 @@ impl Machine {
                 .report
                 .result
                 .get_or_insert(AttemptResult::new(Outcome::Cancelled, "it was stopped"));
+        }
+        for program in reply.programs {
+            let has_it = self.programs.contains(&&*program);
+            self.info.programs.insert(program, has_it);
+        }
+        if reply.drain {
+            self.intent = Intent::Draining;
         }
         for question in reply.questions {
             let missing = self.missing(question.blobs.into_iter());
@@ -275,7 +293,7 @@ impl Machine {
                 peak_bytes: None,
                 result: None,
             },
-            cores: assignment.cores,
+            assignment: assignment.clone(),
             peak_bytes,
             downloads,
             fetched_at: (bytes == 0 || !self.downloads_hang)

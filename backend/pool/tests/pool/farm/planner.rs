@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use std::mem::take;
 
 use tally_pool::{Added, Addition};
-use tally_protocol::record::{JobDefinition, RunOptions, Work};
+use tally_protocol::record::{JobDefinition, RunOptions, RunStatus, Work};
 use tally_protocol::{JobState, ProjectId, RunId};
 
 use super::{Farm, JobBuilder};
@@ -21,7 +21,8 @@ impl Farm {
     }
 
     fn begin_in(&mut self, project: ProjectId, options: RunOptions) -> RunId {
-        let run = self.stage_run(project, options, true);
+        let run =
+            self.stage_run(project, options, RunStatus { expecting: true, ..RunStatus::default() });
         self.pool.open_run(run, self.now).unwrap();
         run
     }
