@@ -17,5 +17,6 @@ mod policies;
 mod process;
 mod programs;
 mod roles;
+mod sharing;
 mod simulate;
 mod workers;

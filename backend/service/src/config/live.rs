@@ -82,7 +82,7 @@ fn suggestion(name: &str) -> Option<String> {
 }
 
 impl Config {
-    /// Gives a live key a value, as a superuser does. After an error, drop the config.
+    /// Gives a live key a value, as a superuser does.
     pub(crate) fn set(&mut self, name: &str, text: &str) -> Result<(), String> {
         let key = LiveKey::parse(name)?;
         check_name(text).map_err(|problem| format!("the value of `{name}` {problem}"))?;
@@ -97,8 +97,9 @@ impl Config {
                 self.scheduler.resources.insert(resource.into(), count);
             }),
         };
+        outcome.map_err(|problem| format!("`{name}`: {problem}"))?;
         self.sources.insert(name.into(), Source::Set);
-        outcome.map_err(|problem| format!("`{name}`: {problem}"))
+        Ok(())
     }
 
     pub(crate) fn project(&self, name: &str) -> ProjectConfig {
@@ -157,4 +158,95 @@ shown! {
     Option<u32> => |most| most.as_ref().map_or("unlimited".into(), Show::show),
     Option<Duration> => |span| span.as_ref().map_or("never".into(), Show::show),
     Option<String> => |policy| policy.clone().unwrap_or_else(|| Policy::default().name().into()),
+}
+
+#[cfg(test)]
+mod tests {
+    use tally_pool::EffortLimits;
+
+    use super::*;
+    use crate::Overrides;
+    use crate::config::tests::{load, mistake};
+
+    const EVERY_KEY: &str = "
+        scheduler = { max_running = 9, usage_half_life = '25h 1s', backfill = false }
+        workers = { require_approval = true, abandon_after = '1h 30m', short_job = 0.0125 }
+        resources.'a.b' = 3
+        projects.'c.d' = { weight = 0.5, max_running = 0, max_priority = -2 }
+        [effort]
+        threshold = '5ms'
+        budget = 1
+        max_assignments = 4
+        max_per_bucket = 3
+        max_skipped_buckets = 2";
+
+    #[test]
+    fn every_live_key_reaches_its_setting() {
+        let Config { scheduler: pool, projects, .. } =
+            load(EVERY_KEY, &[], Overrides::default()).unwrap();
+        assert_eq!((pool.max_running, pool.backfill), (Some(9), Some(false)));
+        let spans = [pool.usage_half_life, pool.abandon_after.unwrap(), pool.short_job];
+        assert_eq!(spans.map(|span| span.as_secs_f64()), [90_001.0, 5400.0, 0.0125]);
+        assert!(pool.requires_approval && pool.resources["a.b"] == 3);
+        let effort = EffortLimits {
+            threshold: Duration::from_millis(5),
+            budget: 1.0,
+            max_assignments: 4,
+            max_per_bucket: 3,
+            max_skipped_buckets: 2,
+        };
+        assert_eq!(pool.effort, effort);
+        let share = ProjectSettings { weight: 0.5, max_running: Some(0) };
+        assert_eq!(projects["c.d"], ProjectConfig { share, max_priority: -2 });
+    }
+
+    #[test]
+    fn setting_what_is_shown_gives_the_same_config() {
+        let [default, other] =
+            ["", EVERY_KEY].map(|it| load(it, &[], Overrides::default()).unwrap());
+
+        for (mut config, wanted) in [(default.clone(), &other), (other.clone(), &default)] {
+            for Setting { key, value, .. } in wanted.settings() {
+                config.set(&key, &value.unwrap()).unwrap();
+            }
+            config
+                .scheduler
+                .resources
+                .retain(|name, _| wanted.scheduler.resources.contains_key(name));
+            assert_eq!(format!("{:?}", config.scheduler), format!("{:?}", wanted.scheduler));
+        }
+    }
+
+    #[test]
+    fn each_value_knows_its_source() {
+        let flags = Overrides { policy: Some("simple".into()), ..Overrides::default() };
+        let mut config = load(EVERY_KEY, &[("TALLY_EFFORT_BUDGET", "0.5")], flags).unwrap();
+        config.set("projects.c.d.weight", "2").unwrap();
+        for (key, source) in [
+            ("scheduler.round", Source::Default),
+            ("projects.other.weight", Source::Default),
+            ("projects.c.d.max_running", Source::File),
+            ("resources.a.b", Source::File),
+            ("effort.threshold", Source::File),
+            ("effort.budget", Source::Environment),
+            ("scheduler.scoring_policy", Source::Flag),
+            ("projects.c.d.weight", Source::Set),
+        ] {
+            assert_eq!(config.setting(key).unwrap().source, source, "{key}");
+        }
+    }
+
+    #[test]
+    fn a_mistake_in_a_project_gets_its_line() {
+        for (source, expected) in [
+            ("[projects.a]\nwieght = 1", "line 2: unknown key `wieght`; did you mean `weight`?"),
+            ("[projects.a]\nweight = inf", "line 2: `weight`: \"inf\" is not a number from"),
+            ("[projects]\nweight = 1", "line 2: write this as `[projects.NAME]`"),
+            ("[projects.'']", "line 1: a project's name must not be empty"),
+            ("[project.a]", "did you mean `[projects.NAME]`?"),
+        ] {
+            let error = mistake(source);
+            assert!(error.contains(expected), "{error}");
+        }
+    }
 }

@@ -1,10 +1,10 @@
 use tempfile::TempDir;
 
-use super::keys::{TASK_KEYS, UPSTREAM_KEYS};
+use super::keys::{PROJECT_KEYS, TASK_KEYS, UPSTREAM_KEYS};
 use super::*;
 
 /// Loads `source` as a config file, in a directory that also holds a file named `url`.
-fn load(
+pub(super) fn load(
     source: impl AsRef<[u8]>,
     variables: &[(&str, &str)],
     overrides: Overrides,
@@ -18,7 +18,7 @@ fn load(
     loaded.map_err(|error| error.to_string().replace(&format!("{}/", dir.path().display()), ""))
 }
 
-fn mistake(source: &str) -> String {
+pub(super) fn mistake(source: &str) -> String {
     load(source, &[], Overrides::default()).err().unwrap()
 }
 
@@ -246,7 +246,12 @@ fn the_manual_lists_every_key() {
     let manual = fs::read_to_string(manual).unwrap();
     let of_lists =
         TASK_KEYS.iter().map(|key| key.name).chain(UPSTREAM_KEYS.iter().map(|key| key.name));
-    for name in KEYS.iter().map(|key| key.name).chain(of_lists) {
+    for name in KEYS
+        .iter()
+        .map(|key| key.name)
+        .chain(of_lists)
+        .chain(PROJECT_KEYS.iter().map(|key| key.name))
+    {
         assert!(manual.contains(&format!("| `{name}` |")), "{name}");
     }
     for example in manual.split("```toml").skip(1).filter_map(|rest| rest.split("```").next()) {

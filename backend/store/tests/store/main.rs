@@ -18,6 +18,7 @@ macro_rules! on_both_databases {
 
 mod access;
 mod commits;
+mod controls;
 mod extras;
 mod fixture;
 mod history;
