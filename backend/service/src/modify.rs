@@ -5,7 +5,7 @@ use std::future::ready;
 use std::sync::Arc;
 
 use tally_pool::Refusal;
-use tally_protocol::api::{AuditAction, Modified};
+use tally_protocol::api::{AuditAction, ErrorCode, Modified, Role};
 use tally_protocol::record::{JobDefinition, Terms};
 use tally_protocol::spec::Modification;
 use tally_protocol::text::{check_name, closest};
@@ -42,7 +42,7 @@ impl Service {
         let detail = serde_json::to_string(&change).map_err(Error::internal)?;
         let deed = caller.did(AuditAction::Modify, format!("run {run}"));
         let deed = deed.with(format!("{detail:.MAX_DETAIL_CHARS$}"));
-        let (sponsor, directory) = (caller.identity(), self.directory.clone());
+        let (caller, directory) = (caller.clone(), self.directory.clone());
         // In one command, so that no job starts or is planned anew between reading and writing.
         let modified = self.change_audited(deed, move |pool, _| {
             let (record, waiting) = pool.modifiable(run).map_err(|refusal| match refusal {
@@ -53,9 +53,11 @@ impl Service {
             let terms = Terms {
                 priority: change.priority.unwrap_or(old.priority),
                 cohort: change.cohort.unwrap_or(old.cohort),
-                sponsor,
+                sponsor: caller.identity(),
             };
-            let jobs = pool.modify(run, terms, amended(&change, waiting)?)?;
+            let jobs = amended(&change, waiting)?;
+            check_unshareable(&caller, &jobs)?;
+            let jobs = pool.modify(run, terms, jobs)?;
             sponsors::review(pool, &directory);
             Ok::<_, Error>(jobs)
         });
@@ -111,4 +113,15 @@ fn amended(
         amended.extend((new != *old).then_some((id, new)));
     }
     Ok(amended)
+}
+
+/// Any project that later needs a derivation gets the same job, which a member could have stranded.
+fn check_unshareable(caller: &Caller, jobs: &[(JobId, JobDefinition)]) -> Result<()> {
+    match jobs.iter().find(|(_, job)| job.work.derivation().is_some()) {
+        Some((_, JobDefinition { name, .. })) if caller.role() != Role::Superuser => {
+            let why = "which other projects may come to share, so only a superuser may modify it";
+            Err(Error::new(ErrorCode::Forbidden, format!("job {name:?} is a derivation, {why}")))
+        }
+        _ => Ok(()),
+    }
 }

@@ -76,7 +76,7 @@ fn suggestion(name: &str) -> Option<String> {
                 let near = closest(rest, names().map(last_part))?;
                 names().find(|name| last_part(name) == near)
             };
-            closest(name, names()).or_else(in_another_section).map(Into::into)
+            in_another_section().or_else(|| closest(name, names())).map(Into::into)
         }
     }
 }

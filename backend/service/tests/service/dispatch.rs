@@ -7,7 +7,7 @@ use tally_protocol::{JobId, JobState, RunId};
 use tally_service::{Result, Target};
 
 use crate::farm::{Farm, chain, eventually};
-use crate::nix::Recipes;
+
 use crate::worker::Worker;
 
 async fn dispatch(farm: &Farm, job: i64, worker: &str) -> Result<Dispatched> {
@@ -22,10 +22,13 @@ async fn online(farm: &Farm) -> Worker {
 
 #[tokio::test]
 async fn a_job_that_a_rule_holds_starts_and_the_records_say_who_sent_it() {
-    let farm = Farm::from_file("scheduler.round = '1h'").await;
-    farm.build(Recipes::app_and_lib().await.uploaded_to(&farm).await.spec(0)).await;
+    let farm = Farm::on_sqlite().await;
+    farm.submit(json!({"jobs": [{"name": "a", "command": "true", "memory": "2GiB"}]})).await;
     let mut worker = Worker::new(&farm, "w");
-    assert!(matches!(farm.hold_on(&mut worker, 1).await, Hold::AwaitingReport { .. }));
+    worker.state.metrics.memory_total_bytes = Some(4 << 30);
+    worker.state.metrics.memory_free_bytes = Some(1 << 30);
+    let hold = farm.hold_on(&mut worker, 1).await;
+    assert!(matches!(hold, Hold::ShortOfMemory { .. } | Hold::NeverEnoughMemory { .. }), "{hold}");
 
     let Dispatched { attempt } = dispatch(&farm, 1, "w").await.unwrap();
     assert_eq!(worker.call(0.0).await.unwrap().assignments[0].attempt, attempt);

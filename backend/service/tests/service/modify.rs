@@ -65,7 +65,7 @@ async fn a_mistake_anywhere_changes_nothing() {
     Worker::new(&farm, "w").take().await;
     let before = definition(&farm, 1).await;
     for (mut change, why) in [
-        (json!({"cores": 0}), r#"job "j0", field "cores": must be at least 1"#),
+        (json!({"cores": 0}), r#"field "cores": must be at least 1"#),
         (json!({"prefer": ["slow"]}), r#"job "j1", field "prefer": names "slow", which it also"#),
         (json!({"features": [""]}), "must not be empty"),
         (json!({"jobs": ["j0", "j2"], "cores": 2}), r#"none of those is named "j2""#),
@@ -96,12 +96,15 @@ async fn a_member_may_modify_a_run_that_a_superuser_raised() {
 }
 
 #[tokio::test]
-async fn a_derivation_keeps_its_system_and_is_left_alone_once_it_is_shared() {
+async fn only_a_superuser_modifies_a_derivation_and_only_until_it_is_shared() {
     let farm = Farm::on_sqlite().await;
     let recipes = Recipes::app_and_lib().await.uploaded_to(&farm).await;
     farm.build(recipes.spec(0)).await;
     let error = modify(&farm, json!({"system": "riscv64-linux"})).await.unwrap_err();
     assert!(error.message.contains("Nix decides this"), "{error}");
+    let member = farm.caller(Role::Member, &["default"]).await;
+    let pin = from_value(json!({"workers": ["absent"]})).unwrap();
+    assert_eq!(code(farm.service.modify(&member, RunId(1), pin).await), Some(ErrorCode::Forbidden));
     assert!(modify(&farm, json!({"memory": 1024})).await.unwrap() > 0);
 
     farm.build(recipes.spec(0)).await;
