@@ -44,6 +44,16 @@ CREATE TABLE passes (
 CREATE INDEX passes_by_expiry ON passes (expires_at);
 CREATE INDEX passes_by_holder ON passes (holder);
 
+-- Workers' own. That of a removed worker stays, so that its ledger cannot enrol again.
+CREATE TABLE credentials (
+    id      BIGINT GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
+    hash    TEXT   NOT NULL UNIQUE,
+    worker  TEXT   NOT NULL,
+    ledger  TEXT   NOT NULL,
+    removed BIGINT NOT NULL
+);
+CREATE UNIQUE INDEX credentials_in_force ON credentials (worker) WHERE removed = 0;
+
 -- Who did what. It refers to nothing, so that it outlives users, tokens and runs.
 CREATE TABLE audit (
     id       BIGINT GENERATED ALWAYS AS IDENTITY PRIMARY KEY,

@@ -41,6 +41,25 @@ in
     features = listOption types.str "Its features, besides `nix.settings.system-features`.";
     mandatoryFeatures = listOption types.str "It takes only builds that require all of these.";
 
+    resources = mkOption {
+      type = types.attrsOf types.ints.unsigned;
+      default = { };
+      example.gpu = 4;
+      description = "How many it has of each counted resource of its own.";
+    };
+
+    owner = optionalOption types.str "ann" "Whose machine it is, if the farm only borrows it.";
+    busy = {
+      cores = optionalOption types.number 2 ''
+        The owner is using it while other processes keep more than this many cores busy.
+      '';
+      command = optionalOption types.str "test -e /run/in-use" ''
+        A shell command that exits with 0 while the owner is using it, and with 1 while they are not.
+      '';
+      interval = optionalOption types.str "30s" "The pause between two runs of that command.";
+      timeout = optionalOption types.str "10s" "How long it may take.";
+    };
+
     fetch = mkOption {
       type = types.bool;
       default = true;

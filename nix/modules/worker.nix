@@ -37,7 +37,12 @@ let
       [ "--${name}=${toString value}" ];
 
   flags = lib.mapAttrsToList flag {
-    inherit (cfg) name slots memory;
+    inherit (cfg)
+      name
+      slots
+      memory
+      owner
+      ;
     url = if isLocal then "http://${common.hostAndPort localAddress scheduler.port}" else cfg.url;
     token-file = credentials.paths.token;
     data-dir = directory;
@@ -47,6 +52,11 @@ let
     system = cfg.systems;
     feature = cfg.features;
     mandatory-feature = cfg.mandatoryFeatures;
+    resource = lib.mapAttrsToList (name: count: "${name}=${toString count}") cfg.resources;
+    busy-cores = cfg.busy.cores;
+    busy-command = cfg.busy.command;
+    busy-interval = cfg.busy.interval;
+    busy-timeout = cfg.busy.timeout;
     no-fetch = !cfg.fetch;
     no-commands = !cfg.commands.enable;
     job-user = if cfg.commands.enable then "tally-job" else null;
@@ -100,6 +110,14 @@ in
       {
         assertion = isLocal || cfg.tokenFile != null;
         message = "services.tally.worker.url needs a tokenFile, such as a copy of the scheduler's ${localToken}.";
+      }
+      {
+        assertion = cfg.owner == null -> cfg.busy.cores == null && cfg.busy.command == null;
+        message = "services.tally.worker.busy needs an owner.";
+      }
+      {
+        assertion = cfg.busy.command == null -> cfg.busy.interval == null && cfg.busy.timeout == null;
+        message = "services.tally.worker.busy.interval and timeout need a command.";
       }
     ];
 
@@ -177,6 +195,9 @@ in
           # SIGTERM makes the worker drain, and must not reach the jobs that it is waiting for.
           KillMode = "mixed";
           TimeoutStopSec = cfg.drainTimeout;
+          # It exits with 0 once `tally workers drain` is done, and with 3 once it has been removed.
+          Restart = "on-failure";
+          RestartPreventExitStatus = 3;
         }
         // (if cfg.commands.enable then commandsConfig else nixOnlyConfig);
     };

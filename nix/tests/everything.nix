@@ -82,6 +82,14 @@
     enable = true;
     url = "http://127.0.0.1:8080";
     tokenFile = "/secrets/token";
+    resources.gpu = 4;
+    owner = "ann";
+    busy = {
+      cores = 2;
+      command = "test -e /run/in-use";
+      interval = "30s";
+      timeout = "10s";
+    };
     name = "-the builder";
     slots = 8;
     memory = "32GiB";

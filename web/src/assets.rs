@@ -17,6 +17,7 @@ const STYLES: &str = concat!(
     include_str!("../assets/log.css"),
     include_str!("../assets/charts.css"),
     include_str!("../assets/history.css"),
+    include_str!("../assets/workers.css"),
     include_str!("../assets/access.css")
 );
 

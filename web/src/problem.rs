@@ -48,7 +48,7 @@ impl Problem {
         match self.code {
             ErrorCode::Invalid | ErrorCode::TooLarge => "Not understood",
             ErrorCode::Unauthenticated => "Not logged in",
-            ErrorCode::Forbidden => "Not allowed",
+            ErrorCode::Forbidden | ErrorCode::Removed => "Not allowed",
             ErrorCode::NotFound => "Not found",
             ErrorCode::Conflict => "Not possible now",
             ErrorCode::Internal => "Something went wrong",

@@ -28,6 +28,11 @@ impl Failure {
         Self { status: 2, message: message.to_string() }
     }
 
+    /// A worker has been removed. It has a status of its own, so that nothing restarts it in vain.
+    pub(crate) fn removed(message: impl Display) -> Self {
+        Self { status: 3, message: message.to_string() }
+    }
+
     /// Says where it happened, such as in which file.
     pub(crate) fn at(self, place: impl Display) -> Self {
         Self { message: format!("{place}: {}", self.message), ..self }

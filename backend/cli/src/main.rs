@@ -73,7 +73,7 @@ enum Command {
     Dispatch(dispatch::Args),
     /// List the queued jobs, and why each one waits
     Queue(queue::Args),
-    /// List the workers
+    /// List the workers, or approve, pause, resume, drain, remove or limit some
     Workers(workers::Args),
     /// List the counted resources, or change a count
     Resources(resources::Args),

@@ -44,6 +44,7 @@ mod recovery;
 mod request;
 mod reservations;
 mod resources;
+mod roll;
 mod search;
 mod settings;
 mod submit;

@@ -44,6 +44,8 @@ ids! {
     WorkerId,
     /// Identifies a token without revealing it.
     TokenId,
+    /// Identifies a worker's own credential without revealing it.
+    CredentialId,
     /// Identifies a user.
     UserId,
 }

@@ -27,6 +27,8 @@ mod time;
 pub mod units;
 
 pub use file::{Blob, Digest, File, RelativePath};
-pub use ids::{AttemptId, JobId, ProjectId, ReservationId, RunId, TokenId, UserId, WorkerId};
+pub use ids::{
+    AttemptId, CredentialId, JobId, ProjectId, ReservationId, RunId, TokenId, UserId, WorkerId,
+};
 pub use state::{JobKind, JobState, Outcome, RunState, Stage};
 pub use time::Timestamp;

@@ -121,7 +121,7 @@ impl Service {
         ledger: &str,
         targets: MoreTargets,
     ) -> Result<Submitted> {
-        self.authorise(caller, Action::Work)?;
+        self.authorise_attempt(caller, attempt).await?;
         let (ledger, sender) = (ledger.to_owned(), Sender::Evaluation(attempt, ledger.into()));
         let run = self.scheduler.read(move |pool, _| evaluating(pool, attempt, &ledger)).await??;
         self.extend(run, sender, self.plan_more(run, targets.targets).await?).await

@@ -9,7 +9,7 @@ use tally_store::Scope;
 use crate::grant::Grant;
 use crate::{Error, Result, Service};
 
-/// A user, the holder of a token, or an anonymous visitor of a public board.
+/// A user, the holder of a token, an enrolled worker, or an anonymous visitor of a public board.
 #[derive(Clone, Debug)]
 pub struct Caller {
     pub(crate) account: Arc<Account>,
@@ -150,7 +150,7 @@ impl Service {
         let message = match caller.identity() {
             None => return Err(Error::unauthenticated(format!("log in to {phrase}"))),
             Some(Identity::User(_)) => format!("a {role} may not {phrase}; that takes a {needed}"),
-            Some(Identity::Token(_)) => {
+            Some(Identity::Token(_) | Identity::Worker(_)) => {
                 format!("a {role} token may not {phrase}; that takes a {needed} token")
             }
         };

@@ -1,13 +1,17 @@
-//! Users, tokens and projects, mirrored in memory so that authentication needs no query.
+//! Users, tokens, workers' credentials and projects, mirrored in memory so that authentication
+//! needs no query.
 
+mod credentials;
 mod mirror;
 
 use std::sync::{PoisonError, RwLock, RwLockReadGuard, RwLockWriteGuard};
 use std::time::Duration;
 
+use tally_pool::Refusal;
 use tally_protocol::api::{AuditAction, Deed, Identity, Role, Token, User};
 use tally_protocol::{Digest, ProjectId, TokenId, UserId};
 use tally_store::{Pass, Store, StoreError};
+use tokio::sync::watch;
 
 use crate::audit::Actor;
 use crate::grant::Grant;
@@ -20,12 +24,18 @@ pub(crate) struct Directory {
     mirror: RwLock<Mirror>,
     /// Held from the checks of a change, through the store, to the mirror, so all see one order.
     changing: tokio::sync::Mutex<()>,
+    /// Held while a worker enrols or is removed, each of which takes a step in the pool and one
+    /// here. It is not `changing`, since a pool that is being reloaded waits for that.
+    pub(crate) enrolling: tokio::sync::Mutex<()>,
+    /// Changes when a token or a worker is removed, which may end a parked poll.
+    revocations: watch::Sender<()>,
 }
 
 impl Directory {
     /// A directory that knows nobody until it is reloaded.
     pub(crate) fn new(store: Store) -> Self {
-        Self { store, mirror: RwLock::default(), changing: tokio::sync::Mutex::default() }
+        let (mirror, changing, enrolling, revocations) = Default::default();
+        Self { store, mirror, changing, enrolling, revocations }
     }
 
     pub(crate) async fn reload(&self) -> Result<(), StoreError> {
@@ -36,6 +46,9 @@ impl Directory {
         }
         for (user, password_hash) in self.store.users().await? {
             mirror.put_user(user, password_hash);
+        }
+        for stored in self.store.credentials().await? {
+            mirror.put_credential(stored);
         }
         *self.write() = mirror;
         Ok(())
@@ -62,12 +75,17 @@ impl Directory {
     /// Refuses a caller who has been changed or removed since showing a credential.
     pub(crate) fn check_current(&self, caller: &Caller) -> Result<()> {
         let Some(identity) = caller.identity() else { return Ok(()) };
-        let changed_at = self.read().callers.get(&identity).map(|now| now.account.changed_at);
+        let mirror = self.read();
+        let changed_at = mirror.callers.get(&identity).map(|now| now.account.changed_at);
         Err(Error::unauthenticated(match (changed_at, identity) {
             (Some(at), _) if at == caller.account.changed_at => return Ok(()),
             (Some(_), _) => "your account has just been changed; try again",
             (None, Identity::User(_)) => "your account has been removed",
             (None, Identity::Token(_)) => "the token has been revoked",
+            (None, Identity::Worker(id)) if mirror.removed.values().any(|it| it.id == id) => {
+                return Err(Refusal::Removed.into());
+            }
+            (None, Identity::Worker(_)) => "another worker has enrolled under this name",
         }))
     }
 
@@ -129,6 +147,7 @@ impl Directory {
         let deed = caller.did(AuditAction::RevokeToken, identity).with(&token.name);
         self.store.remove_token(id, deed).await?;
         self.write().remove(identity);
+        self.revocations.send_replace(());
         Ok(token)
     }
 

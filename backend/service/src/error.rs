@@ -112,7 +112,7 @@ impl From<Refusal> for Error {
         match refusal {
             Refusal::Conflict(message) => Self::conflict(message),
             Refusal::Unknown(message) => Self::new(ErrorCode::NotFound, message),
-            Refusal::Removed => Self::unauthenticated(refusal.to_string()),
+            Refusal::Removed => Self::new(ErrorCode::Removed, refusal.to_string()),
             // Where these two have a meaning, the caller has handled them. Anywhere else, the
             // pool was reloaded between two steps of one call.
             Refusal::NotLive | Refusal::Superseded => Self::unavailable(),

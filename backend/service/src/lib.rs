@@ -12,6 +12,7 @@ mod builds;
 mod caller;
 mod config;
 mod control;
+mod credentials;
 mod data_dir;
 mod directory;
 mod error;

@@ -25,7 +25,7 @@ impl Service {
             let message = format!("send at most {most} of log at a time");
             return Err(Error::new(ErrorCode::TooLarge, message));
         }
-        if !self.scheduler.read(move |pool, _| pool.is_active(attempt)).await? {
+        if !self.authorise_attempt(caller, attempt).await? {
             let message = format!("attempt {attempt} is not running, so its log is closed");
             return Err(Error::conflict(message));
         }

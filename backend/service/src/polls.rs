@@ -1,6 +1,9 @@
 //! The worker's call, up to where the scheduler's task takes over.
 
+use std::pin::pin;
+
 use tally_protocol::Outcome;
+use tally_protocol::api::Identity;
 use tally_protocol::nix::Produced;
 use tally_protocol::poll::{AttemptResult, Poll, PollReply};
 
@@ -9,10 +12,18 @@ use crate::{Action, Caller, Error, Result, Service};
 impl Service {
     /// `POST /poll`: takes a worker's actual state, and waits for news of its desired one.
     ///
-    /// Dropping the call tells the pool that the worker has hung up.
+    /// Dropping the call tells the pool that the worker has hung up. It ends at once if its token is
+    /// revoked or its worker removed.
     pub async fn poll(&self, caller: &Caller, mut poll: Poll) -> Result<PollReply> {
         self.authorise(caller, Action::Work)?;
         poll.check().map_err(Error::invalid)?;
+        let (name, ledger) = (poll.worker.name.clone(), poll.worker.ledger.clone());
+        let mut revocations = self.directory.revocations();
+        let check = || {
+            self.authorise(caller, Action::Work)?;
+            self.directory.check_speaks_for(caller, &name, &ledger)
+        };
+        check()?;
         let results = poll.attempts.iter_mut().filter_map(|attempt| attempt.result.as_mut());
         for result in results {
             // Accepting it would strand every job that needs these outputs.
@@ -21,10 +32,17 @@ impl Service {
                 result.outputs.clear();
             }
         }
-        let reply = self.scheduler.poll(poll).await?;
-        // The token may have been revoked while the call was parked.
-        self.authorise(caller, Action::Work)?;
-        Ok(reply)
+        let mut parked = pin!(self.scheduler.poll(poll));
+        loop {
+            tokio::select! {
+                reply = &mut parked => return check().and(reply),
+                Ok(()) = revocations.changed() => check()?,
+            }
+            // Removing a worker that never enrolled revokes nothing, so only the pool knows.
+            if !matches!(caller.identity(), Some(Identity::Worker(_))) {
+                self.check_ledger(&name, &ledger).await?;
+            }
+        }
     }
 
     /// What a result says is in the cache and is not.

@@ -12,6 +12,12 @@ pub(crate) fn generate() -> io::Result<String> {
     Ok(format!("tally_{}", hex::encode(bytes)))
 }
 
+/// Whether a secret that a worker has made up looks like one of [`generate`].
+pub(crate) fn is_well_formed(secret: &str) -> bool {
+    let digits = secret.strip_prefix("tally_");
+    digits.is_some_and(|digits| hex::decode_to_slice(digits, &mut [0; 32]).is_ok())
+}
+
 /// A fast, unsalted hash is enough for a secret that nobody chose and nobody can guess.
 pub(crate) fn hash(secret: &str) -> Digest {
     Digest(Sha256::digest(secret.trim()).into())

@@ -9,10 +9,13 @@ use crate::lists::page_of;
 use crate::{Action, Caller, Error, Result, Service, secret};
 
 impl Service {
-    /// The holder of a bearer token. This makes no query.
+    /// The holder of a bearer token, or of a worker's credential. This makes no query.
     pub fn authenticate(&self, token: &str) -> Result<Caller> {
         let wrong = "the token is wrong or has been revoked; ask a superuser for a new one";
-        self.directory.by_hash(secret::hash(token)).ok_or_else(|| Error::unauthenticated(wrong))
+        let hash = secret::hash(token);
+        let caller =
+            self.directory.by_hash(hash).map(Ok).or_else(|| self.directory.worker_by_hash(hash));
+        caller.unwrap_or_else(|| Err(Error::unauthenticated(wrong)))
     }
 
     /// `GET /me`: the caller's own token.

@@ -48,6 +48,8 @@ pub struct Extras {
     pub finished_notices: Vec<i64>,
     /// Settings to store, or to forget where they have no value.
     pub settings: BTreeMap<String, Option<String>>,
+    /// The names of workers whose credentials end.
+    pub removed_workers: Vec<String>,
     /// Entries for the audit log.
     pub audit: Vec<Deed>,
 }
@@ -61,6 +63,7 @@ impl Extras {
             && self.postponed_notices.is_empty()
             && self.finished_notices.is_empty()
             && self.settings.is_empty()
+            && self.removed_workers.is_empty()
             && self.audit.is_empty()
     }
 }
@@ -125,6 +128,7 @@ impl Transaction<'_> {
     pub(crate) async fn extras(&mut self, extras: &Extras) -> Result<()> {
         self.audit(&extras.audit).await?;
         self.settings(&extras.settings).await?;
+        self.revoke_credentials(&extras.removed_workers).await?;
         self.rows(ADD_TARGETS, &extras.targets, new_target).await?;
         self.rows(MARK_TRIGGERED, &extras.triggered, |run| values![run.0]).await?;
         let new = self.rows(ADD_NOTICES, &extras.new_notices, |(run, channel, due_at)| {

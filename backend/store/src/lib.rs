@@ -12,6 +12,7 @@ mod access;
 mod audit;
 mod columns;
 mod commit;
+mod credentials;
 mod database;
 mod error;
 mod extras;
@@ -34,6 +35,7 @@ mod writer;
 use std::sync::Arc;
 
 pub use access::*;
+pub use credentials::StoredCredential;
 pub use database::Database;
 pub use error::StoreError;
 pub use extras::{Channel, Extras, NewTarget, Notice};

@@ -2,45 +2,50 @@
 
 mod inputs;
 mod outputs;
+mod resources;
 mod workspace;
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::env;
-use std::path::{Path, PathBuf};
+
+use std::path::Path;
 use std::sync::Arc;
 use std::time::Instant;
 
-use tally_protocol::poll::{Assignment, AttemptResult};
+use tally_protocol::poll::{Assignment, AttemptResult, WorkerInfo};
 use tally_protocol::record::CommandWork;
 use tally_protocol::{File, Stage};
 
 use crate::attempt::Attempt;
 use crate::blobs::Pinned;
 use crate::error::Failure;
+use crate::programs::SearchPath;
 use crate::supervisor::{Ending, Program, Supervisors};
 use crate::transfer::Transfers;
-use crate::user::JobUser;
+
 use crate::{WorkerError, blocking};
+pub(crate) use resources::resource_variable;
 use workspace::{Workspace, Workspaces};
 
 pub(crate) struct CommandExecutor {
     workspaces: Arc<Workspaces>,
     transfers: Transfers,
     supervisors: Arc<Supervisors>,
-    user: Option<JobUser>,
-    search_path: String,
+    search_path: SearchPath,
+    /// Those that the worker counts.
+    resources: Vec<String>,
 }
 
 impl CommandExecutor {
     pub(crate) fn new(
         state_dir: &Path,
-        identity: &str,
-        user: Option<JobUser>,
+        info: &WorkerInfo,
+        search_path: SearchPath,
         transfers: Transfers,
         supervisors: Arc<Supervisors>,
     ) -> Result<Self, WorkerError> {
-        let workspaces = Arc::new(Workspaces::open(state_dir, identity, user)?);
-        Ok(Self { workspaces, transfers, supervisors, user, search_path: search_path(user) })
+        let workspaces = Arc::new(Workspaces::open(state_dir, &info.ledger, search_path.user)?);
+        let resources = info.resources.keys().cloned().collect();
+        Ok(Self { workspaces, transfers, supervisors, search_path, resources })
     }
 
     /// The directory below which commands run.
@@ -103,7 +108,7 @@ impl CommandExecutor {
             argv: work.argv.clone(),
             env: self.environment(assignment, work, workspace),
             directory: workspace.directory.clone(),
-            user: self.user,
+            user: self.search_path.user,
             splits_output: false,
         };
         attempt.enter(Stage::Build);
@@ -146,7 +151,7 @@ impl CommandExecutor {
     ) -> BTreeMap<String, String> {
         let scratch = workspace.scratch.display().to_string();
         let given = [
-            ("PATH", self.search_path.clone()),
+            ("PATH", self.search_path.to_string()),
             ("HOME", scratch.clone()),
             ("TMPDIR", scratch),
             ("TALLY_JOB", assignment.job.to_string()),
@@ -159,6 +164,7 @@ impl CommandExecutor {
             .into_iter()
             .map(|(name, value)| (name.into(), value))
             .chain(work.env.clone())
+            .chain(resources::variables(&self.resources, &assignment.indices))
             .collect()
     }
 
@@ -166,15 +172,4 @@ impl CommandExecutor {
         let workspaces = self.workspaces.clone();
         blocking(move || workspaces.close()).await;
     }
-}
-
-/// The worker's `PATH`, less what jobs cannot enter: that would turn "not found" into "denied".
-fn search_path(user: Option<JobUser>) -> String {
-    let own = env::var("PATH").unwrap_or_default();
-    let usable = |entry: &&str| {
-        let directory = PathBuf::from(entry);
-        directory.is_absolute() && user.is_none_or(|user| user.can_enter(&directory))
-    };
-    let entries: Vec<_> = own.split(':').filter(usable).collect();
-    if entries.is_empty() { "/usr/local/bin:/usr/bin:/bin".into() } else { entries.join(":") }
 }

@@ -1,11 +1,13 @@
 //! A worker's settings, and what it offers the farm because of them.
 
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashSet};
 use std::ffi::OsString;
 use std::path::PathBuf;
+use std::time::Duration;
 
 use tally_protocol::poll::{Intent, Metrics, Poll, WorkerInfo};
 
+use crate::command::resource_variable;
 use crate::nix::Installation;
 use crate::{WorkerError, host};
 
@@ -18,6 +20,28 @@ pub enum NixChoice {
     IfPresent,
     /// It must, in the store with this URI. `auto` is the system's.
     Store(String),
+}
+
+/// Whose machine a worker borrows, and how it tells that they are using it. Either sign will do.
+#[derive(Clone, Debug)]
+pub struct Owner {
+    /// Their name.
+    pub name: String,
+    /// The processor load, other than that of its attempts, above which they are.
+    pub busy_cores: Option<f64>,
+    /// A command that says whether they are.
+    pub busy_command: Option<BusyCommand>,
+}
+
+/// A script for `sh -c` that exits with 0 while a machine is in use, and with 1 while it is not.
+#[derive(Clone, Debug)]
+pub struct BusyCommand {
+    /// The script.
+    pub script: String,
+    /// The pause between two runs.
+    pub interval: Duration,
+    /// After this long it is killed, and the machine counts as in use.
+    pub timeout: Duration,
 }
 
 /// A worker's settings.
@@ -37,6 +61,10 @@ pub struct Config {
     pub features: Vec<String>,
     /// The features that a build must require to come here. It has these too.
     pub mandatory_features: Vec<String>,
+    /// How many it has of each counted resource of its own.
+    pub resources: BTreeMap<String, u32>,
+    /// Whose machine it is, if the farm only borrows it.
+    pub owner: Option<Owner>,
     /// Whether it does Nix work, and where.
     pub nix: NixChoice,
     /// Whether it runs commands.
@@ -79,6 +107,13 @@ impl Config {
                 "a worker's --max-free must be at least its --min-free".into(),
             ));
         }
+        let mut variables = HashSet::new();
+        let mut names = self.resources.keys().map(|name| resource_variable(name));
+        if let Some(variable) = names.find(|variable| !variables.insert(variable.clone())) {
+            return Err(WorkerError::Config(format!(
+                "two of this worker's resources would both be passed as {variable}; rename one"
+            )));
+        }
         check(WorkerInfo {
             name: self.name.clone(),
             ledger: "unopened".into(),
@@ -95,9 +130,9 @@ impl Config {
             nix: None,
             can_fetch: false,
             cpu_score: Some(self.cpu_score.unwrap_or_else(host::cpu_score)),
-            owner: None,
-            programs: Default::default(),
-            resources: Default::default(),
+            owner: self.owner.as_ref().map(|owner| owner.name.clone()),
+            programs: BTreeMap::new(),
+            resources: self.resources.clone(),
         })
     }
 

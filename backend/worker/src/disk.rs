@@ -6,11 +6,13 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
+use tally_protocol::Outcome;
 use tally_protocol::units::Size;
 use tokio::sync::Notify;
 use tokio::time::sleep;
 
 use crate::blobs::Blobs;
+use crate::error::Failure;
 use crate::nix::Nix;
 use crate::{Config, blocking};
 
@@ -56,6 +58,16 @@ impl Disk {
             _ => {}
         }
         free_bytes
+    }
+
+    /// Hands back an assignment that was made while there was still room.
+    pub(crate) fn check(&self) -> Result<(), Failure> {
+        if !self.is_low(self.free_bytes()) {
+            return Ok(());
+        }
+        let floor = Size(self.floor_bytes);
+        let message = format!("its worker handed it back, having less than {floor} of disk free");
+        Err(Failure::new(Outcome::WorkerFault, message))
     }
 
     fn free_bytes(&self) -> Option<u64> {

@@ -31,6 +31,16 @@ pub enum WorkerError {
     /// The token is unknown, revoked or not a worker's.
     #[error("the service refuses this worker's token, which {0}; use one with the role `worker`")]
     Token(&'static str),
+    /// Its own credential has stopped working, although it was not removed.
+    #[error(
+        "the service no longer knows this worker's credential: another worker has taken its name, or the database is new; start it again to enrol anew"
+    )]
+    Forgotten,
+    /// A superuser has removed it. This file holds the identity that is refused.
+    #[error(
+        "this worker has been removed from the farm; to bring it back as a new one, delete {0} and start it again"
+    )]
+    Removed(PathBuf),
     /// The worker was told to do Nix work, and cannot.
     #[error("{0}")]
     Nix(String),

@@ -25,6 +25,7 @@ use crate::flake::FlakeExecutor;
 use crate::ledger::Ledger;
 use crate::log::Log;
 use crate::nix::{Installation, Nix};
+use crate::programs::SearchPath;
 use crate::supervisor::Supervisors;
 use crate::transfer::Transfers;
 use crate::user::JobUser;
@@ -40,9 +41,10 @@ pub(crate) struct Executors {
     pub(crate) blobs: Arc<Blobs>,
     pub(crate) nix: Option<Arc<Nix>>,
     pub(crate) disk: Disk,
+    pub(crate) supervisors: Arc<Supervisors>,
+    pub(crate) search_path: SearchPath,
     client: Client,
     state_dir: PathBuf,
-    supervisors: Arc<Supervisors>,
     command: Option<CommandExecutor>,
     flake: Option<FlakeExecutor>,
 }
@@ -64,19 +66,16 @@ impl Executors {
                 config.state_dir.canonicalize().map_err(WorkerError::at(&config.state_dir))?;
             let choose_user = || JobUser::choose(config.job_user.as_deref(), &state_dir);
             let user = config.runs_commands.then(choose_user).transpose()?;
+            let search_path = SearchPath::new(user.flatten());
             let cache = state_dir.join("cache");
             let blobs = Blobs::open(&cache, config.cache_bytes).map_err(WorkerError::at(&cache))?;
             let supervisors = Arc::new(Supervisors::new(&config, &identity, boot, &unfinished));
             let transfers = Transfers { client: client.clone(), blobs: blobs.clone() };
-            let command = user
-                .map(|user| {
-                    CommandExecutor::new(
-                        &state_dir,
-                        &identity,
-                        user,
-                        transfers,
-                        supervisors.clone(),
-                    )
+            let command = config
+                .runs_commands
+                .then(|| {
+                    let path = search_path.clone();
+                    CommandExecutor::new(&state_dir, &info, path, transfers, supervisors.clone())
                 })
                 .transpose()?;
             let nix = nix.map(|nix| {
@@ -91,9 +90,10 @@ impl Executors {
                 blobs,
                 nix,
                 disk,
+                supervisors,
+                search_path,
                 client,
                 state_dir,
-                supervisors,
                 command,
                 flake,
             })
@@ -157,6 +157,7 @@ impl Executors {
         attempt: &Arc<Attempt>,
         result: &mut AttemptResult,
     ) -> Result<(), Failure> {
+        self.disk.check()?;
         let unable = || Failure::new(Outcome::WorkerFault, "this worker does no work of that kind");
         let command = self.command.as_ref().ok_or_else(unable);
         let nix = self.nix.as_ref().ok_or_else(unable);

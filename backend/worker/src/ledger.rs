@@ -16,6 +16,7 @@ use tempfile::NamedTempFile;
 
 use crate::WorkerError;
 
+const IDENTITY: &str = "identity.json";
 const JOURNAL: &str = "attempts.jsonl";
 /// How far the journal may outgrow twice its live entries before it is rewritten.
 const SLACK_BYTES: usize = 1 << 20;
@@ -24,6 +25,8 @@ const SLACK_BYTES: usize = 1 << 20;
 struct Identity {
     id: String,
     boot: u64,
+    /// Its credential, which is on disk before the service hears of it.
+    secret: String,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -58,7 +61,7 @@ impl Ledger {
             TryLockError::WouldBlock => WorkerError::InUse(directory.into()),
             TryLockError::Error(cause) => unusable(cause),
         })?;
-        let identity_path = directory.join("identity.json");
+        let identity_path = directory.join(IDENTITY);
         let mut ledger = Self {
             directory: directory.into(),
             identity: next_boot(directory, &identity_path)
@@ -82,6 +85,15 @@ impl Ledger {
 
     pub(crate) fn identity(&self) -> &str {
         &self.identity.id
+    }
+
+    pub(crate) fn secret(&self) -> &str {
+        &self.identity.secret
+    }
+
+    /// The file without which the worker starts as a new one.
+    pub(crate) fn identity_path(&self) -> PathBuf {
+        self.directory.join(IDENTITY)
     }
 
     pub(crate) fn boot(&self) -> u64 {
@@ -187,14 +199,15 @@ fn line(entry: &Entry<impl Serialize>) -> io::Result<Vec<u8>> {
     Ok(line)
 }
 
-/// This one is synced: the service ignores a worker whose boot count goes back.
+/// This one is synced: the service ignores a worker whose boot count goes back. Like every temporary
+/// file, it is for its owner alone to read.
 fn next_boot(directory: &Path, path: &Path) -> io::Result<Identity> {
     let mut identity = match fs::read(path) {
         Ok(json) => serde_json::from_slice(&json).map_err(|_| {
             io::Error::other("it is damaged; delete it to start with a new identity")
         })?,
         Err(error) if error.kind() == ErrorKind::NotFound => {
-            Identity { id: random_identity()?, boot: 0 }
+            Identity { id: random_hex(16)?, boot: 0, secret: format!("tally_{}", random_hex(32)?) }
         }
         Err(error) => return Err(error),
     };
@@ -207,10 +220,10 @@ fn next_boot(directory: &Path, path: &Path) -> io::Result<Identity> {
     Ok(identity)
 }
 
-fn random_identity() -> io::Result<String> {
-    let mut bytes = [0; 16];
+fn random_hex(length: usize) -> io::Result<String> {
+    let mut bytes = vec![0; length];
     getrandom::fill(&mut bytes).map_err(|error| io::Error::other(error.to_string()))?;
-    Ok(format!("{:032x}", u128::from_le_bytes(bytes)))
+    Ok(bytes.iter().map(|byte| format!("{byte:02x}")).collect())
 }
 
 #[cfg(test)]

@@ -4,6 +4,8 @@
 //! |---|---|
 //! | `polling` | The one call to the service: what goes into it, and when |
 //! | `ledger` | The identity, attempts and results that outlive a restart |
+//! | `enrol` | Getting the credential with which all other calls are made |
+//! | `owner`, `programs` | Whether a borrowed machine is in use; which programs commands would find |
 //! | `attempt`, `log`, `metrics` | What every kind of work reports |
 //! | `executor` | The seam between those and each kind of work |
 //! | `command` | The executor of commands: prefetch, build, upload |
@@ -19,6 +21,7 @@ mod cgroup;
 mod command;
 mod config;
 mod disk;
+mod enrol;
 mod error;
 mod executor;
 mod flake;
@@ -27,8 +30,10 @@ mod ledger;
 mod log;
 mod metrics;
 mod nix;
+mod owner;
 mod polling;
 mod processes;
+mod programs;
 mod retry;
 mod supervisor;
 mod sys;
@@ -40,7 +45,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use tally_protocol::client::Client;
 use tokio::sync::watch;
 
-pub use config::{Config, NixChoice};
+pub use config::{BusyCommand, Config, NixChoice, Owner};
 pub use error::WorkerError;
 pub use host::host_name;
 pub use supervisor::supervise;
@@ -49,6 +54,7 @@ use executor::Executors;
 use ledger::Ledger;
 use metrics::Meter;
 use nix::Installation;
+use owner::OwnerWatch;
 use polling::PollLoop;
 
 /// Whether the worker should end, and how soon.
@@ -63,15 +69,16 @@ pub enum Stop {
     Now,
 }
 
-/// Works for the service behind `client` until `stop` says otherwise.
+/// Works for the service until it or `stop` says otherwise. The token of `shared` serves to enrol.
 ///
 /// # Errors
 ///
-/// If the worker cannot start, or the service refuses its token. It outlasts any other trouble.
+/// If the worker cannot start, or the service refuses its token or has removed it. It outlasts any
+/// other trouble.
 pub async fn run(
     config: Config,
-    client: Client,
-    stop: watch::Receiver<Stop>,
+    shared: Client,
+    mut stop: watch::Receiver<Stop>,
 ) -> Result<(), WorkerError> {
     let (config, mut ledger, mut info) = blocking(move || {
         let mut info = config.offer()?;
@@ -80,14 +87,24 @@ pub async fn run(
         Ok::<_, WorkerError>((config, ledger, info))
     })
     .await?;
+    let client = Client::new(shared.url(), ledger.secret())
+        .map_err(|error| WorkerError::Config(error.to_string()))?;
     let nix = Installation::find(&config).await?;
     if let Some(nix) = &nix {
         config.add_nix(nix, &mut info)?;
     }
     let executors = Arc::new(Executors::start(&config, &info, nix, &ledger, &client).await?);
     ledger.give_up_unfinished();
-    let meter = Meter::new(config.memory_bytes, info.slots);
-    let ended = PollLoop::new(client, info, ledger, meter, executors.clone()).run(stop).await;
+    let ended = async {
+        tokio::select! {
+            enrolled = enrol::enrol(&client, &shared, &info.name, &ledger) => enrolled?,
+            Ok(_) = stop.wait_for(|stop| *stop != Stop::No) => return Ok(()),
+        }
+        let meter = Meter::new(config.memory_bytes, info.slots);
+        let owner = OwnerWatch::start(config.owner.as_ref(), &executors);
+        PollLoop::new(client, info, ledger, meter, owner, executors.clone()).run(stop).await
+    };
+    let ended = ended.await;
     executors.shut_down().await;
     ended
 }

@@ -21,12 +21,14 @@ use tokio::sync::{Notify, watch};
 use tokio::task::JoinSet;
 use tokio::time::{Instant, sleep_until, timeout_at};
 
-use crate::attempt::Attempt;
+use crate::attempt::{Attempt, Load};
 use crate::error::Failure;
 use crate::executor::Executors;
 use crate::ledger::Ledger;
 use crate::metrics::{self, Meter};
-use crate::{Stop, WorkerError};
+use crate::owner::OwnerWatch;
+use crate::programs::Programs;
+use crate::{Stop, WorkerError, enrol};
 use lookups::Lookups;
 use pacing::{DEBOUNCE, Pacing};
 use questions::Questions;
@@ -48,6 +50,8 @@ pub(crate) struct PollLoop {
     info: WorkerInfo,
     ledger: Ledger,
     meter: Meter,
+    owner: OwnerWatch,
+    programs: Programs,
     executors: Arc<Executors>,
     running: BTreeMap<AttemptId, Running>,
     attempts: JoinSet<(AttemptId, AttemptResult)>,
@@ -87,13 +91,16 @@ impl PollLoop {
         info: WorkerInfo,
         ledger: Ledger,
         meter: Meter,
+        owner: OwnerWatch,
         executors: Arc<Executors>,
     ) -> Self {
         Self {
+            programs: Programs::new(info.runs_commands.then(|| executors.search_path.clone())),
             client,
             info,
             ledger,
             meter,
+            owner,
             lookups: Lookups::new(executors.nix.clone()),
             executors,
             running: BTreeMap::new(),
@@ -156,6 +163,8 @@ impl PollLoop {
                     }
                 },
                 () = self.executors.disk.news.notified() => self.pacing.call_by(Instant::now()),
+                () = self.owner.changed(|| loads(&self.running)) => self.pacing.call_by(Instant::now()),
+                () = self.programs.changed() => self.pacing.call_by(Instant::now()),
                 () = self.stage_changed.notified() => self.pacing.call_by(Instant::now() + DEBOUNCE),
                 Ok(()) = stop.changed() => wanted = *stop.borrow(),
                 () = until(wake_at) => {}
@@ -203,9 +212,8 @@ impl PollLoop {
             self.record(ended);
         }
         let sequence = self.pacing.next_sequence();
-        let running = || self.running.values().map(|running| &running.attempt);
-        let loads: Vec<_> = running().filter_map(|attempt| attempt.load()).collect();
-        let mut attempts: Vec<_> = running().map(|attempt| attempt.report(None)).collect();
+        let mut attempts: Vec<_> =
+            self.running.values().map(|running| running.attempt.report(None)).collect();
         // Results that would make the call too large wait for the next one.
         let mut room = MAX_OUTPUT_FILES;
         attempts.extend(self.ledger.ended().map(|report| {
@@ -215,14 +223,15 @@ impl PollLoop {
             AttemptReport { result: left.and_then(|_| report.result.clone()), ..*report }
         }));
         Poll {
-            worker: self.info.clone(),
+            worker: WorkerInfo { programs: self.programs.report(), ..self.info.clone() },
             boot: self.ledger.boot(),
             sequence,
             intent,
             metrics: Metrics {
                 disk_free_bytes: self.executors.disk.report(),
                 disk_floor_bytes: Some(self.executors.disk.floor_bytes),
-                ..self.meter.read(&loads)
+                owner_busy: self.owner.is_busy(),
+                ..self.meter.read(&loads(&self.running))
             },
             attempts,
             answers: self.questions.answers(sequence, &self.executors.blobs),
@@ -268,6 +277,13 @@ impl PollLoop {
         for question in reply.questions {
             urgent |= self.questions.ask(question, &self.executors.blobs);
         }
+        for program in reply.programs {
+            urgent |= self.programs.ask(program);
+        }
+        if reply.drain && self.drain.is_none() {
+            tracing::info!("a superuser has told this worker to drain");
+            self.begin_drain(Instant::now());
+        }
         // With every slot taken, the next call can wait: a short job's result will ride on it.
         let taken_slots: u64 = self.running.values().map(|running| u64::from(running.cores)).sum();
         let has_room = taken_slots < u64::from(self.info.slots);
@@ -279,12 +295,14 @@ impl PollLoop {
     }
 
     fn suffer(&mut self, sequence: u64, error: ClientError) -> Result<(), WorkerError> {
-        let code = if let ClientError::Refused { code, .. } = error { Some(code) } else { None };
+        let code = enrol::code(&error);
         match code {
-            Some(ErrorCode::Unauthenticated) => {
-                return Err(WorkerError::Token("is wrong or has been revoked"));
+            Some(ErrorCode::Removed) => {
+                return Err(WorkerError::Removed(self.ledger.identity_path()));
             }
-            Some(ErrorCode::Forbidden) => return Err(WorkerError::Token("has another role")),
+            Some(ErrorCode::Unauthenticated | ErrorCode::Forbidden) => {
+                return Err(WorkerError::Forgotten);
+            }
             _ => {}
         }
         let now = Instant::now();
@@ -328,6 +346,7 @@ impl PollLoop {
         }
         if let Some(load) = attempt.load() {
             self.meter.retire(load);
+            self.owner.retire(load);
         }
         self.ledger.end(attempt.report(Some(result)));
         self.pacing.call_by(Instant::now());
@@ -353,6 +372,10 @@ impl PollLoop {
             }
         }
     }
+}
+
+fn loads(running: &BTreeMap<AttemptId, Running>) -> Vec<Load> {
+    running.values().filter_map(|running| running.attempt.load()).collect()
 }
 
 async fn until(time: Option<Instant>) {

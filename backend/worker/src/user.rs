@@ -53,10 +53,11 @@ impl JobUser {
         Ok(chosen)
     }
 
-    /// Whether the permission bits let this user into the directory, and all those above it.
+    /// Whether the permission bits let this user into the directory, and all those above it. Of a
+    /// file, the same bits say whether they can run it.
     pub(crate) fn can_enter(self, directory: &Path) -> bool {
-        let admits = |directory: &Path| {
-            fs::metadata(directory).is_ok_and(|metadata| {
+        let admits = |path: &Path| {
+            fs::metadata(path).is_ok_and(|metadata| {
                 let search_bit = match (metadata.uid() == self.uid, metadata.gid() == self.gid) {
                     (true, _) => 0o100,
                     (false, true) => 0o010,

@@ -1,12 +1,16 @@
 //! One worker: its load, what it is doing and what it has done.
 
+mod controls;
 mod load;
+mod standing;
 
 use askama::Template;
 use axum::routing::get;
-use tally_protocol::api::{ErrorCode, Paging, UsageBy, Worker, WorkerHistory};
+use tally_protocol::api::{ErrorCode, Paging, Resource, UsageBy, Worker, WorkerHistory};
 
+pub(super) use controls::Controls;
 pub(super) use load::Load;
+pub(super) use standing::Standing;
 
 use super::projects::{Period, UsageTable};
 use super::{Rendered, Routes, render};
@@ -17,7 +21,7 @@ use crate::show;
 use crate::visitor::{Path, Visitor};
 
 pub(super) fn routes() -> Routes {
-    Routes::new().route("/workers/{name}", get(show))
+    Routes::new().route("/workers/{name}", get(show)).merge(controls::routes())
 }
 
 /// The address of a worker's page.
@@ -50,6 +54,9 @@ pub(super) async fn all(visitor: &Visitor) -> Result<Vec<Worker>, Problem> {
 struct WorkerPage {
     frame: Frame,
     worker: Worker,
+    standing: Standing,
+    controls: Option<Controls>,
+    resources: Vec<Resource>,
     load: Load,
     cpu_score: String,
     attempts: Paged<Activity>,
@@ -65,6 +72,8 @@ async fn show(visitor: Visitor, Path(name): Path<String>) -> Rendered {
     let worker = all(&visitor).await?.into_iter().find(|worker| worker.info.name == name);
     let absent = || Problem::new(ErrorCode::NotFound, format!("there is no worker named {name:?}"));
     let worker = worker.ok_or_else(absent)?;
+    let mut resources = service.resources(caller).await?;
+    resources.retain(|resource| resource.worker.as_ref() == Some(&name));
     let period = Period::chosen(place)?;
     let mut query = period.query(UsageBy::Worker);
     query.worker = Some(name);
@@ -73,6 +82,9 @@ async fn show(visitor: Visitor, Path(name): Path<String>) -> Rendered {
     let frame = Frame::new(&visitor)?;
     let attempts = worker.attempts.iter().map(|attempt| Activity::new(attempt, frame.now));
     render(&WorkerPage {
+        standing: Standing::new(&worker, frame.now),
+        controls: Controls::all(&visitor, &worker),
+        resources,
         load: Load::new(&worker),
         cpu_score: show::or_dash(worker.info.cpu_score.map(|it| (it * 100.0).round() / 100.0)),
         attempts: Paged::new(place, "attempts", attempts),

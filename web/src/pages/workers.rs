@@ -5,8 +5,9 @@ use axum::routing::get;
 use serde::Deserialize;
 use tally_protocol::Timestamp;
 use tally_protocol::api::{Worker, WorkerState};
+use tally_protocol::record::Admission;
 
-use super::worker::{self, Load};
+use super::worker::{self, Controls, Load, Standing};
 use super::{Rendered, Routes, render};
 use crate::frame::Frame;
 use crate::parts::{Activity, Ago, Badge, Paged, Pager, StateFilter};
@@ -24,6 +25,8 @@ pub(super) fn routes() -> Routes {
 struct WorkersPage {
     frame: Frame,
     tiles: [(&'static str, String); 4],
+    /// How many await approval, whatever the search.
+    unapproved: usize,
     choice: Choice,
     filter: StateFilter,
     rows: Vec<Row>,
@@ -33,13 +36,15 @@ struct WorkersPage {
 #[derive(Deserialize)]
 struct Choice {
     state: Option<WorkerState>,
-    /// Part of a name, system or feature.
+    /// Part of a name, system, feature, resource or owner.
     #[serde(default)]
     search: String,
 }
 
 struct Row {
     worker: Worker,
+    standing: Standing,
+    controls: Option<Controls>,
     load: Load,
     /// Those that have been longest in their stage.
     attempts: Vec<Activity>,
@@ -49,9 +54,16 @@ struct Row {
 async fn show(visitor: Visitor) -> Rendered {
     let (place, choice) = (&visitor.place, visitor.query::<Choice>()?);
     let mut workers = worker::all(&visitor).await?;
+    let awaits_approval = |worker: &Worker| worker.admission == Admission::Unapproved;
+    let unapproved = workers.iter().filter(|worker| awaits_approval(worker)).count();
     let search = choice.search.trim().to_lowercase();
     workers.retain(|Worker { info, .. }| {
-        let mut words = [&info.name].into_iter().chain(&info.systems).chain(&info.features);
+        let mut words = [&info.name]
+            .into_iter()
+            .chain(&info.systems)
+            .chain(&info.features)
+            .chain(info.resources.keys())
+            .chain(&info.owner);
         words.any(|word| word.to_lowercase().contains(&search))
     });
     let count = |state| workers.iter().filter(|worker| worker.state == state).count() as u64;
@@ -59,11 +71,11 @@ async fn show(visitor: Visitor) -> Rendered {
     let filter = StateFilter::new(place, states.map(|it| (it.as_str(), Some(count(*it)))));
     let tiles = tiles(&workers);
     workers.retain(|worker| choice.state.is_none_or(|state| state == worker.state));
-    workers.sort_by_key(|worker| worker.state == WorkerState::Offline);
+    workers.sort_by_key(|worker| (!awaits_approval(worker), worker.state == WorkerState::Offline));
     let (Paged { items, pager }, frame) =
         (Paged::new(place, "after", workers), Frame::new(&visitor)?);
-    let rows = items.into_iter().map(|worker| Row::new(worker, frame.now)).collect();
-    render(&WorkersPage { frame, tiles, choice, filter, rows, pager })
+    let rows = items.into_iter().map(|worker| Row::new(&visitor, worker, frame.now)).collect();
+    render(&WorkersPage { frame, tiles, unapproved, choice, filter, rows, pager })
 }
 
 fn tiles(workers: &[Worker]) -> [(&'static str, String); 4] {
@@ -80,10 +92,12 @@ fn tiles(workers: &[Worker]) -> [(&'static str, String); 4] {
 }
 
 impl Row {
-    fn new(mut worker: Worker, now: Timestamp) -> Self {
+    fn new(visitor: &Visitor, mut worker: Worker, now: Timestamp) -> Self {
         worker.attempts.sort_by_key(|attempt| attempt.stage_since);
         let shown = worker.attempts.iter().take(ATTEMPTS_SHOWN);
         Self {
+            standing: Standing::new(&worker, now),
+            controls: Controls::direct(visitor, &worker),
             load: Load::new(&worker),
             attempts: shown.map(|attempt| Activity::new(attempt, now)).collect(),
             more_attempts: worker.attempts.len().saturating_sub(ATTEMPTS_SHOWN),

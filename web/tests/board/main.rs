@@ -13,6 +13,7 @@ mod priority;
 mod safety;
 mod sharing;
 mod tasks;
+mod workers;
 
 use reqwest::redirect::Policy;
 use reqwest::{RequestBuilder, Response};

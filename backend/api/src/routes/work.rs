@@ -3,19 +3,30 @@
 use axum::Json;
 use axum::extract::Request;
 use tally_protocol::AttemptId;
-use tally_protocol::api::{LogAppend, LogLength, MAX_LOG_CHUNK_BYTES};
+use tally_protocol::api::{Credential, Enrolment, LogAppend, LogLength, MAX_LOG_CHUNK_BYTES};
 use tally_protocol::poll::{Poll, PollReply};
 use tally_service::{Action, Service};
 use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;
 
 use super::Binary;
-use crate::body::{self, MAX_POLL_BYTES};
+use crate::body::{self, MAX_OTHER_BYTES, MAX_POLL_BYTES};
 use crate::error::Reply;
 use crate::extract::{Call, Path, Query};
 
 pub(super) fn router() -> OpenApiRouter<Service> {
-    OpenApiRouter::default().routes(routes!(poll)).routes(routes!(append_log))
+    OpenApiRouter::default()
+        .routes(routes!(enrol))
+        .routes(routes!(poll))
+        .routes(routes!(append_log))
+}
+
+/// Makes a secret the credential of one worker. It may be repeated.
+#[utoipa::path(post, path = "/enrol", tag = "work", request_body = Enrolment,
+    responses((status = OK, description = "The credential is in force.", body = Credential)))]
+async fn enrol(Call(service, caller): Call, request: Request) -> Reply<Credential> {
+    service.authorise(&caller, Action::Work)?;
+    Ok(Json(service.enrol(&caller, body::json(request, MAX_OTHER_BYTES).await?).await?))
 }
 
 /// Reports a worker's actual state, and waits for news of its desired one.

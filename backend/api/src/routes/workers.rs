@@ -1,8 +1,47 @@
 //! What superusers do to workers.
 
-use tally_service::Service;
+use axum::Json;
+use axum::extract::Request;
+use tally_protocol::WorkerId;
+use tally_protocol::api::{WorkerAction, WorkerChanged, WorkerNote, WorkerProjects};
+use tally_service::{Action, Service};
 use utoipa_axum::router::OpenApiRouter;
+use utoipa_axum::routes;
+
+use crate::body::{self, MAX_OTHER_BYTES};
+use crate::error::Reply;
+use crate::extract::{Call, Path};
 
 pub(super) fn router() -> OpenApiRouter<Service> {
-    OpenApiRouter::default()
+    OpenApiRouter::default().routes(routes!(act_on_worker)).routes(routes!(limit_worker))
+}
+
+/// Approves, pauses, resumes, drains or removes a worker, or abandons its attempts of unknown fate.
+#[utoipa::path(post, path = "/workers/{id}/{action}", tag = "farm",
+    params(("id" = WorkerId, Path), ("action" = inline(WorkerAction), Path)),
+    request_body = Option<WorkerNote>,
+    responses((status = OK, description = "How it stands now.", body = WorkerChanged)))]
+async fn act_on_worker(
+    Call(service, caller): Call,
+    Path((id, action)): Path<(WorkerId, WorkerAction)>,
+    request: Request,
+) -> Reply<WorkerChanged> {
+    service.authorise(&caller, Action::ManageFleet)?;
+    let bytes = body::bytes(request, MAX_OTHER_BYTES).await?;
+    let note = if bytes.is_empty() { WorkerNote::default() } else { body::parse(&bytes)? };
+    Ok(Json(service.act_on_worker(&caller, id, action, note).await?))
+}
+
+/// Limits a worker to some projects, or lifts that limit.
+#[utoipa::path(put, path = "/workers/{id}/projects", tag = "farm",
+    params(("id" = WorkerId, Path)), request_body = WorkerProjects,
+    responses((status = OK, description = "How it stands now.", body = WorkerChanged)))]
+async fn limit_worker(
+    Call(service, caller): Call,
+    Path(id): Path<WorkerId>,
+    request: Request,
+) -> Reply<WorkerChanged> {
+    service.authorise(&caller, Action::ManageFleet)?;
+    let projects = body::json(request, MAX_OTHER_BYTES).await?;
+    Ok(Json(service.limit_worker(&caller, id, projects).await?))
 }

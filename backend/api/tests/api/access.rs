@@ -76,6 +76,10 @@ const ROUTES: &[(&str, &[Role], u16)] = &[
     ("GET /cache/{name}", Role::ALL, 404),
     ("GET /cache/nar/{name}", Role::ALL, 404),
     ("GET /cache/log/{name}", Role::ALL, 404),
+    // No worker has called.
+    ("POST /api/v1/workers/{id}/{action}", &[Superuser], 404),
+    ("PUT /api/v1/workers/{id}/projects", &[Superuser], 404),
+    ("POST /api/v1/enrol", &[Worker], 200),
     ("POST /api/v1/poll", &[Worker], 200),
     ("POST /api/v1/attempts/{id}/log", &[Worker], 200),
     ("GET /api/v1/config", &[Superuser], 200),
@@ -134,6 +138,7 @@ impl Scene {
             .replace("cache/{name}", &format!("cache/{}.narinfo", "0".repeat(32)))
             .replace("{name}", "absent")
             .replace("{key}", "effort.budget")
+            .replace("{action}", "pause")
             .replace("{id}", "1")
             .replace("{digest}", &Digest(Sha256::digest("").into()).to_string());
         let request = request(&self.farm, &line);
@@ -153,6 +158,10 @@ impl Scene {
                 &json!({ "project": "a", "resource": "absent", "until": "2999-01-01T00:00:00Z" }),
             ),
             "POST /api/v1/poll" => request.json(&self.poll),
+            "POST /api/v1/enrol" => request.json(
+                &json!({ "name": "w2", "ledger": "w2", "secret": format!("tally_{:064}", 0) }),
+            ),
+            "PUT /api/v1/workers/{id}/projects" => request.json(&json!({ "projects": [] })),
             "POST /api/v1/builds" => request.json(&json!({ "more": true })),
             _ if route.ends_with("/targets") => {
                 request.json(&json!({ "targets": [{ "attribute": "a", "error": "b" }] }))

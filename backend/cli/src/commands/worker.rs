@@ -1,5 +1,7 @@
 //! `tally worker`.
 
+mod sharing;
+
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 use std::{env, io, thread};
@@ -7,7 +9,7 @@ use std::{env, io, thread};
 use tally_protocol::client::Client;
 use tally_protocol::poll::MAX_SLOTS;
 use tally_protocol::units::Size;
-use tally_worker::{Config, NixChoice, Stop};
+use tally_worker::{Config, NixChoice, Stop, WorkerError};
 use tokio::sync::watch;
 
 use crate::commands::name;
@@ -40,6 +42,9 @@ pub(crate) struct Args {
     /// Take only builds that require this feature; may be repeated
     #[arg(long = "mandatory-feature", value_name = "NAME", value_parser = name)]
     mandatory_features: Vec<String>,
+    /// Something of its own that jobs take turns with, such as gpu=4; may be repeated
+    #[arg(long = "resource", value_name = "NAME=N", value_parser = sharing::resource)]
+    resources: Vec<(String, u32)>,
     /// Do Nix work in this store; `auto` is the system's [default: the system's, if it is usable]
     #[arg(long, value_name = "URI", value_parser = nix::store_uri)]
     nix_store: Option<String>,
@@ -59,7 +64,7 @@ pub(crate) struct Args {
     #[arg(long, value_name = "SIZE")]
     max_free: Option<Size>,
     /// Its speed on one core [default: measured at start]
-    #[arg(long, value_name = "SCORE", value_parser = cpu_score)]
+    #[arg(long, value_name = "SCORE", value_parser = above_zero)]
     cpu_score: Option<f64>,
     /// How much of its jobs' inputs and outputs it keeps on disk
     #[arg(long, value_name = "SIZE", default_value = "10GiB")]
@@ -76,6 +81,8 @@ pub(crate) struct Args {
     #[command(flatten)]
     logging: Logging,
     #[command(flatten)]
+    borrowing: sharing::Borrowing,
+    #[command(flatten)]
     connection: Connection,
 }
 
@@ -86,9 +93,9 @@ fn memory(text: &str) -> std::result::Result<Size, String> {
     }
 }
 
-fn cpu_score(text: &str) -> std::result::Result<f64, &'static str> {
-    let score = text.parse().ok().filter(|score: &f64| score.is_finite() && *score > 0.0);
-    score.ok_or("expected a number above zero")
+fn above_zero(text: &str) -> std::result::Result<f64, &'static str> {
+    let number = text.parse().ok().filter(|number: &f64| number.is_finite() && *number > 0.0);
+    number.ok_or("expected a number above zero")
 }
 
 pub(crate) async fn run(args: Args) -> Result {
@@ -103,6 +110,8 @@ pub(crate) async fn run(args: Args) -> Result {
         systems: args.systems,
         features: args.features,
         mandatory_features: args.mandatory_features,
+        resources: sharing::each_once(args.resources)?,
+        owner: args.borrowing.owner(),
         nix: match args.nix_store {
             Some(uri) => NixChoice::Store(uri),
             None if args.no_nix => NixChoice::Off,
@@ -129,7 +138,10 @@ pub(crate) async fn run(args: Args) -> Result {
         });
     }
     tokio::spawn(relay(StopSignals::catch()?, stop));
-    tally_worker::run(config, client, stopped).await.map_err(Failure::failed)
+    tally_worker::run(config, client, stopped).await.map_err(|error| match error {
+        WorkerError::Removed(_) => Failure::removed(error),
+        _ => Failure::failed(error),
+    })
 }
 
 async fn find_service(connection: &Connection) -> Result<Client> {

@@ -1,92 +1,157 @@
-//! `tally workers`.
+//! `tally workers`, and what superusers do to workers.
 
-use tally_protocol::api::{Kept, Worker, WorkerState};
-use tally_protocol::poll::WorkerInfo;
-use tally_protocol::units::Size;
+mod describe;
 
+use tally_protocol::api::{Worker, WorkerAction, WorkerChanged, WorkerNote, WorkerProjects};
+use tally_protocol::client::{Client, Method};
+use tally_protocol::text::closest;
+
+pub(crate) use describe::describe;
+
+use crate::commands::name;
 use crate::connection::{self, Connection};
-use crate::failure::Result;
-use crate::output::{self, Format, or_dash};
-use crate::table::Table;
+use crate::failure::{Failure, Result};
+use crate::output::{self, Format};
 
 #[derive(clap::Args)]
+#[command(args_conflicts_with_subcommands = true)]
 pub(crate) struct Args {
+    #[command(subcommand)]
+    command: Option<Command>,
     #[command(flatten)]
     format: Format,
     #[command(flatten)]
     connection: Connection,
 }
 
+#[derive(clap::Subcommand)]
+enum Command {
+    /// Show all that is known of these workers
+    Show(Chosen),
+    /// Let new workers take work
+    Approve(Noted),
+    /// Give them no more work; what they have goes on
+    Pause(Noted),
+    /// Give them work again
+    Resume(Noted),
+    /// Have them finish what they have and exit; should they return, they are paused
+    Drain(Noted),
+    /// Revoke their credentials and requeue their attempts; they exit, and are refused from now on
+    Remove(Noted),
+    /// Stop counting their attempts of unknown fate against limits and resources
+    Abandon(Noted),
+    /// Have them work only for some projects
+    Limit {
+        /// A project to work for; may be repeated
+        #[arg(long = "project", value_name = "NAME", required = true, value_parser = name)]
+        projects: Vec<String>,
+        #[command(flatten)]
+        chosen: Chosen,
+    },
+    /// Have them work for all projects again
+    Unlimit(Chosen),
+}
+
+#[derive(clap::Args)]
+struct Chosen {
+    /// The workers' names
+    #[arg(value_name = "NAME", required = true)]
+    names: Vec<String>,
+    #[command(flatten)]
+    format: Format,
+    #[command(flatten)]
+    connection: Connection,
+}
+
+#[derive(clap::Args)]
+struct Noted {
+    /// Why; it goes into the audit log, and shows while a worker is paused or draining
+    #[arg(long, value_name = "TEXT", value_parser = name)]
+    note: Option<String>,
+    #[command(flatten)]
+    chosen: Chosen,
+}
+
 pub(crate) async fn run(args: Args) -> Result {
-    let workers = connection::list(&args.connection.client()?, "/workers", &(), None).await?;
-    args.format.print(&workers, |workers| describe(workers))
-}
-
-pub(crate) fn describe(workers: &[Worker]) -> Vec<String> {
-    let mut table = Table::new(&[
-        "WORKER",
-        "STATE",
-        ">SLOTS",
-        ">MEMORY",
-        ">RESERVED",
-        ">CPU",
-        ">CPU SCORE",
-        "DOES",
-        "SYSTEMS",
-        "FEATURES",
-        "NOTE",
-    ]);
-    for worker in workers {
-        let Worker { info, metrics, .. } = worker;
-        table.row([
-            info.name.clone(),
-            worker.state.to_string(),
-            format!("{}/{}", worker.used_slots, info.slots),
-            or_dash(metrics.memory_total_bytes.map(Size)),
-            Size(worker.reserved_bytes).to_string(),
-            or_dash(metrics.cpu_percent.map(|percent| format!("{percent:.0}%"))),
-            or_dash(info.cpu_score.map(|score| format!("{score:.0}"))),
-            abilities(info),
-            info.systems.join(","),
-            features(info),
-            note(worker),
-        ]);
+    let Some(command) = args.command else {
+        let workers = all(&args.connection.client()?).await?;
+        return args.format.print(&workers, |workers| describe(workers));
+    };
+    match command {
+        Command::Show(chosen) => {
+            let workers = chosen.find(&chosen.connection.client()?).await?;
+            chosen.format.print(&workers, |workers| describe::in_full(workers))
+        }
+        Command::Approve(noted) => noted.act(WorkerAction::Approve, "is approved").await,
+        Command::Pause(noted) => noted.act(WorkerAction::Pause, "is paused").await,
+        Command::Resume(noted) => noted.act(WorkerAction::Resume, "is resumed").await,
+        Command::Drain(noted) => noted.act(WorkerAction::Drain, "is told to drain").await,
+        Command::Remove(noted) => noted.act(WorkerAction::Remove, "is removed").await,
+        Command::Abandon(noted) => {
+            noted.act(WorkerAction::Abandon, "has no attempts of unknown fate any more").await
+        }
+        Command::Limit { projects, chosen } => {
+            let done = format!("works only for {}", projects.join(", "));
+            chosen.change(Method::PUT, "projects", &WorkerProjects { projects }, &done).await
+        }
+        Command::Unlimit(chosen) => {
+            let none = WorkerProjects { projects: Vec::new() };
+            chosen.change(Method::PUT, "projects", &none, "works for all projects").await
+        }
     }
-    table.lines_or("No worker has called yet. `tally worker` starts one.")
 }
 
-fn abilities(info: &WorkerInfo) -> String {
-    let abilities = [
-        info.runs_commands.then(|| "commands".into()),
-        info.nix.as_ref().map(|version| format!("nix-{version}")),
-        info.can_fetch.then(|| "fetches".into()),
-    ];
-    listed(abilities.into_iter().flatten())
+async fn all(client: &Client) -> Result<Vec<Worker>> {
+    Ok(connection::list(client, "/workers", &(), None).await?)
 }
 
-fn features(info: &WorkerInfo) -> String {
-    let optional = info.features.iter().filter(|name| !info.mandatory_features.contains(name));
-    let mandatory = info.mandatory_features.iter().map(|name| format!("{name}(mandatory)"));
-    listed(optional.cloned().chain(mandatory))
+impl Noted {
+    async fn act(self, action: WorkerAction, done: &str) -> Result {
+        let note = WorkerNote { note: self.note };
+        self.chosen.change(Method::POST, action.as_str(), &note, done).await
+    }
 }
 
-fn listed(words: impl Iterator<Item = String>) -> String {
-    or_dash(words.reduce(|list, word| format!("{list},{word}")))
-}
-
-fn note(worker: &Worker) -> String {
-    match (&worker.fault, worker.kept) {
-        _ if worker.state == WorkerState::Offline => {
-            format!("last seen {}", output::ago(worker.seen_at))
+impl Chosen {
+    /// Each of them once. One wrong name is refused before anything is done to the others.
+    async fn find(&self, client: &Client) -> Result<Vec<Worker>> {
+        let mut workers = all(client).await?;
+        let known = || workers.iter().map(|worker| &*worker.info.name);
+        if let Some(name) = self.names.iter().find(|name| !known().any(|known| known == *name)) {
+            let hint = closest(name, known()).map(|known| format!("; did you mean {known:?}?"));
+            let hint = hint.unwrap_or_default();
+            return Err(Failure::failed(format!("there is no worker named {name:?}{hint}")));
         }
-        _ if worker.state == WorkerState::LowDisk => {
-            let [free, floor] = [worker.metrics.disk_free_bytes, worker.metrics.disk_floor_bytes]
-                .map(|bytes| or_dash(bytes.map(Size)));
-            format!("{free} of disk free, below its floor of {floor}")
+        workers.retain(|worker| self.names.contains(&worker.info.name));
+        Ok(workers)
+    }
+
+    /// A worker whose state does not allow the change does not keep it from the others.
+    async fn change(
+        &self,
+        method: Method,
+        route: &str,
+        body: &impl serde::Serialize,
+        done: &str,
+    ) -> Result {
+        let client = self.connection.client()?;
+        let (mut changed, mut refusals) = (Vec::<WorkerChanged>::new(), Vec::new());
+        for worker in self.find(&client).await? {
+            let request =
+                client.request(method.clone(), &format!("/workers/{}/{route}", worker.id));
+            match client.call(request.json(body)).await {
+                Ok(worker) => changed.push(worker),
+                Err(error) => refusals.push(error),
+            }
         }
-        (Some(fault), _) => fault.clone(),
-        (None, Some(Kept { job: Some(job), .. })) => format!("keeps room for job {job}"),
-        (None, Some(_)) => "keeps room for another project's job".into(),
-        (None, None) => String::new(),
+        if !changed.is_empty() {
+            self.format.print(&changed, |changed| {
+                changed.iter().map(|worker| format!("Worker {} {done}.", worker.name)).collect()
+            })?;
+        }
+        refusals.dedup_by_key(|error| error.to_string());
+        let last = refusals.pop();
+        refusals.iter().for_each(|error| output::note(format!("error: {error}")));
+        last.map_or(Ok(()), |error| Err(error.into()))
     }
 }

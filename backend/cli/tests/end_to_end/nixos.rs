@@ -113,6 +113,11 @@ fn one_host_needs_no_settings_and_runs_no_commands() {
     assert_eq!(service["LoadCredential"], json!(["token:/var/lib/tally/worker.token"]));
     assert!(strings(&worker["after"]).contains(&"tally-scheduler.service"));
     assert_eq!(config["nix"]["settings"], json!({ "trusted-users": [service["User"]] }));
+    // Neither a drained worker nor a removed one is started again.
+    assert_eq!(
+        (&service["Restart"], &service["RestartPreventExitStatus"]),
+        (&json!("on-failure"), &json!(3))
+    );
     let arguments = arguments(&config, "tally-worker").join(" ");
     assert_has(&arguments, &["--no-commands", "--url=http://127.0.0.1:7878"]);
 }
@@ -153,6 +158,10 @@ fn options_reach_the_config_the_worker_and_nix() {
     let arguments = arguments(&config, "tally-worker").join(" ");
     assert_has(&arguments, &["--system=i686-linux", "--no-fetch", "--job-user=tally-job"]);
     assert!(!arguments.contains("--no-commands"), "{arguments}");
+    assert_has(
+        &arguments,
+        &["--resource=gpu=4", "--owner=ann", "--busy-command=test -e /run/in-use"],
+    );
 }
 
 #[test]
@@ -183,6 +192,7 @@ fn a_mistake_in_the_options_stops_the_evaluation() {
         ("scheduler.projects.a.maxPriority = 101;", "maxPriority is not in range"),
         ("scheduler.effort.maxPerBucket = 0;", "maxPerBucket is not at least 1"),
         ("worker.enable = true;", "url must be set"),
+        ("scheduler.enable = true; worker = { enable = true; busy.cores = 1; };", "needs an owner"),
         (r#"worker.enable = true; worker.url = "http://farm";"#, "needs a tokenFile"),
         (
             r#"scheduler.enable = true; scheduler.database = { createLocally = true; urlFile = "/a"; };"#,

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use crate::state::words;
-use crate::{Timestamp, TokenId, UserId};
+use crate::{CredentialId, Timestamp, TokenId, UserId};
 pub use audit::*;
 pub use users::*;
 
@@ -35,6 +35,8 @@ pub enum Identity {
     User(UserId),
     /// The holder of a token.
     Token(TokenId),
+    /// A worker with a credential of its own.
+    Worker(CredentialId),
 }
 
 impl fmt::Display for Identity {
@@ -42,6 +44,7 @@ impl fmt::Display for Identity {
         match self {
             Self::User(id) => write!(formatter, "user {id}"),
             Self::Token(id) => write!(formatter, "token {id}"),
+            Self::Worker(id) => write!(formatter, "credential {id}"),
         }
     }
 }
@@ -53,9 +56,10 @@ impl FromStr for Identity {
         let identity = match text.split_once(' ') {
             Some(("user", id)) => id.parse().ok().map(Self::User),
             Some(("token", id)) => id.parse().ok().map(Self::Token),
+            Some(("credential", id)) => id.parse().ok().map(Self::Worker),
             _ => None,
         };
-        identity.ok_or_else(|| format!("{text:?} is neither a user nor a token"))
+        identity.ok_or_else(|| format!("{text:?} is no user, token or credential"))
     }
 }
 
@@ -102,4 +106,27 @@ pub struct IssuedToken {
 pub struct LoginLink {
     /// What follows the service's address.
     pub path: String,
+}
+
+/// A worker's request that a secret which it has made up, and stored, become its credential.
+#[derive(Clone, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Enrolment {
+    /// Its name.
+    pub name: String,
+    /// The identity of its ledger.
+    pub ledger: String,
+    /// What it will send as `Authorization: Bearer`: `tally_` and 64 random hexadecimal digits.
+    pub secret: String,
+}
+
+/// A worker's credential, without its secret.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+pub struct Credential {
+    /// Its id.
+    pub id: CredentialId,
+    /// The one worker that it speaks for.
+    pub name: String,
+    /// That worker's ledger.
+    pub ledger: String,
 }

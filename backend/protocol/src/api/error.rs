@@ -28,6 +28,8 @@ words! {
         Invalid = "invalid",
         /// It has no valid credential (401).
         Unauthenticated = "unauthenticated",
+        /// It is that of a worker which has been removed (401).
+        Removed = "removed",
         /// The credential's role does not allow it (403).
         Forbidden = "forbidden",
         /// There is no such thing, or it belongs to another project (404).
@@ -50,7 +52,7 @@ impl ErrorCode {
     pub fn http_status(self) -> u16 {
         match self {
             Self::Invalid => 400,
-            Self::Unauthenticated => 401,
+            Self::Unauthenticated | Self::Removed => 401,
             Self::Forbidden => 403,
             Self::NotFound => 404,
             Self::Conflict => 409,

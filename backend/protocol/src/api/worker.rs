@@ -133,3 +133,28 @@ words! {
         Abandon = "abandon",
     }
 }
+
+/// What goes with an action on a worker.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct WorkerNote {
+    /// Why, on one line. All who see the worker read it while the worker is paused or draining.
+    pub note: Option<String>,
+}
+
+/// The only projects for which a worker is to work.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct WorkerProjects {
+    /// Their names, or none to lift the limit. Projects are created on first use.
+    pub projects: Vec<String>,
+}
+
+/// What came of an action on a worker.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+pub struct WorkerChanged {
+    /// Its name.
+    pub name: String,
+    /// How it stands now.
+    pub admission: Admission,
+}

@@ -84,7 +84,7 @@ impl Service {
 
     async fn voucher(&self, caller: &Caller, uploader: Uploader) -> Result<Voucher> {
         let Some(attempt) = uploader.attempt else { return Ok(Voucher::Outputs(Vec::new())) };
-        self.authorise(caller, Action::Work)?;
+        self.authorise_attempt(caller, attempt).await?;
         let ledger = uploader.ledger.unwrap_or_default();
         let work = self.scheduler.read(move |pool, _| pool.work_of(attempt, &ledger)).await?;
         Ok(work.map_or(Voucher::Stale(attempt), |(_, definition)| {

@@ -1,11 +1,11 @@
-//! What the store holds of projects, tokens and users, in memory.
+//! What the store holds of projects, tokens, users and credentials, in memory.
 
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use tally_protocol::api::{Identity, Role, Token, User};
+use tally_protocol::api::{Credential, Identity, Role, Token, User};
 use tally_protocol::{Digest, ProjectId, Timestamp, TokenId, UserId};
-use tally_store::Scope;
+use tally_store::{Scope, StoredCredential};
 
 use crate::caller::Account;
 use crate::grant::Grant;
@@ -18,6 +18,12 @@ pub(super) struct Mirror {
     pub(super) tokens: HashMap<Digest, Token>,
     /// Each with the hash of their password, by [`folded`] name.
     pub(super) users: HashMap<String, (User, String)>,
+    /// Workers' credentials that are in force.
+    pub(super) credentials: HashMap<Digest, Credential>,
+    /// The hashes of those, by the worker's name.
+    pub(super) enrolled: HashMap<String, Digest>,
+    /// The credentials of removed workers.
+    pub(super) removed: HashMap<Digest, Credential>,
 }
 
 /// A user's name as it is compared.
@@ -36,6 +42,30 @@ impl Mirror {
         let grant = Grant { role: user.role, projects: user.projects.clone() };
         self.put_caller(Identity::User(user.id), &user.name, grant, user.changed_at);
         self.users.insert(folded(&user.name), (user, password_hash));
+    }
+
+    pub(super) fn put_credential(&mut self, stored: StoredCredential) {
+        let StoredCredential { credential, hash, removed } = stored;
+        if removed {
+            self.removed.insert(hash, credential);
+        } else {
+            let (identity, grant) =
+                (Identity::Worker(credential.id), Grant::unlimited(Role::Worker));
+            self.take_credential(&credential.name);
+            self.put_caller(identity, &credential.name, grant, Timestamp::default());
+            self.enrolled.insert(credential.name.clone(), hash);
+            self.credentials.insert(hash, credential);
+        }
+    }
+
+    pub(super) fn credential_of(&self, worker: &str) -> Option<&Credential> {
+        self.credentials.get(self.enrolled.get(worker)?)
+    }
+
+    pub(super) fn take_credential(&mut self, worker: &str) -> Option<(Digest, Credential)> {
+        let (hash, credential) = self.credentials.remove_entry(&self.enrolled.remove(worker)?)?;
+        self.callers.remove(&Identity::Worker(credential.id));
+        Some((hash, credential))
     }
 
     pub(super) fn token(&self, id: TokenId) -> Result<Token> {

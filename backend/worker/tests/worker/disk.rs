@@ -5,7 +5,7 @@ use std::fs;
 use tally_nix::testing::{each_nix, newest_nix};
 use tally_protocol::Outcome;
 
-use crate::mock::{Mock, farm_with, producing};
+use crate::mock::{Mock, farm_with, producing, shell};
 use crate::nix::{Bench, out};
 
 const MIB: u64 = 1 << 20;
@@ -39,6 +39,21 @@ fn a_worker_without_nix_says_when_it_crosses_its_floor_and_empties_its_cache() {
     worker.says("less than 4 MiB of disk is free");
     crate::process::eventually("the cache empties", || (cached() == 0).then_some(()));
     after(&mock, || fs::remove_file(&ballast).unwrap(), false);
+}
+
+#[test]
+fn an_assignment_that_arrives_below_the_floor_is_handed_back_unstarted() {
+    let (mock, machine, worker) = farm_with(|machine| {
+        machine.small_disk = Some((machine.setup.state_dir.clone(), 40 * MIB));
+    });
+    let ballast = worker.view(&machine.setup.state_dir).join("ballast");
+    fs::write(&ballast, vec![1; 38 << 20]).unwrap();
+    let attempt = mock.assign(shell("echo started"));
+    let message = mock.expect(attempt, Outcome::WorkerFault).message;
+    assert_eq!(message, "its worker handed it back, having less than 4 MiB of disk free");
+    assert!(!mock.log(attempt).contains("started"));
+    fs::remove_file(ballast).unwrap();
+    assert_eq!(mock.output_of(shell("echo started")), "started\n");
 }
 
 fn on_small_disk(mut bench: Bench) -> Bench {

@@ -194,3 +194,19 @@ fn a_bad_setting_is_refused_before_any_call() {
     refuses(|setup| setup.supervisor = "true".into(), "the worker cannot start a supervisor");
     assert_eq!(mock.with(|farm| farm.requests("/")), 0);
 }
+
+#[test]
+fn enrolling_is_repeated_with_the_same_secret_after_a_lost_reply_and_a_crash() {
+    let mock = Mock::start();
+    mock.with(|farm| farm.loses_enrolment_replies = true);
+    let machine = Machine::new(&mock.url);
+    let worker = machine.start();
+    mock.wait("a second try", |farm| farm.enrolments.get(1).map(drop));
+    drop(worker);
+    mock.with(|farm| farm.loses_enrolment_replies = false);
+    let _worker = machine.start();
+    let poll = mock.hears(Intent::Working);
+    let enrolments = mock.with(|farm| farm.enrolments.clone());
+    assert!(enrolments.iter().all(|enrolment| *enrolment == enrolments[0]));
+    assert_eq!((poll.boot, &poll.worker.ledger), (2, &enrolments[0].ledger));
+}

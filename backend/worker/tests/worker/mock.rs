@@ -12,11 +12,13 @@ use axum::response::{IntoResponse, Response};
 use axum::routing::{get, post};
 use axum::{Json, Router};
 use sha2::{Digest as _, Sha256};
-use tally_protocol::api::{Digests, ErrorCode, ErrorDetail, ErrorReply, LogAppend, LogLength};
+use tally_protocol::api::{
+    Credential, Digests, Enrolment, ErrorCode, ErrorDetail, ErrorReply, LogAppend, LogLength,
+};
 use tally_protocol::poll::{Answer, Assignment, AttemptResult, Intent, Poll, PollReply, Question};
 use tally_protocol::record::{CommandWork, Work};
 use tally_protocol::units::Span;
-use tally_protocol::{AttemptId, Digest, File, JobId, Outcome, RunId};
+use tally_protocol::{AttemptId, CredentialId, Digest, File, JobId, Outcome, RunId};
 use tokio::runtime::Runtime;
 use tokio::sync::Notify;
 
@@ -29,6 +31,8 @@ pub(crate) struct Farm {
     assignments: Vec<Assignment>,
     pub(crate) cancellations: BTreeSet<AttemptId>,
     pub(crate) questions: Vec<Question>,
+    pub(crate) enrolments: Vec<Enrolment>,
+    pub(crate) loses_enrolment_replies: bool,
     pub(crate) polls: Vec<Poll>,
     pub(crate) answers: BTreeMap<JobId, Answer>,
     pub(crate) results: BTreeMap<AttemptId, AttemptResult>,
@@ -158,6 +162,7 @@ impl Mock {
         let url = format!("http://{}", listener.local_addr().unwrap());
         let shared = Arc::<Shared>::default();
         let routes = Router::new()
+            .route("/api/v1/enrol", post(enrol))
             .route("/api/v1/poll", post(poll))
             .route("/api/v1/attempts/{id}/log", post(append_log))
             .route("/api/v1/blobs/missing", post(missing))
@@ -284,6 +289,16 @@ async fn admit(State(shared): Service, request: Request, next: Next) -> Response
         Some((_, code)) => refuse(code),
         None => next.run(request).await,
     }
+}
+
+async fn enrol(State(shared): Service, Json(enrolment): Json<Enrolment>) -> Response {
+    let mut farm = shared.farm();
+    farm.enrolments.push(enrolment.clone());
+    if farm.loses_enrolment_replies {
+        return refuse(ErrorCode::Unavailable);
+    }
+    let Enrolment { name, ledger, .. } = enrolment;
+    Json(Credential { id: CredentialId(1), name, ledger }).into_response()
 }
 
 async fn poll(State(shared): Service, Json(poll): Json<Poll>) -> Json<PollReply> {

@@ -53,6 +53,8 @@ async fn work(setup: Setup) -> bool {
         systems: setup.systems,
         features: setup.features,
         mandatory_features: setup.mandatory_features,
+        resources: Default::default(),
+        owner: None,
         nix: match setup.nix_store {
             Some(uri) => NixChoice::Store(uri),
             None if setup.looks_for_nix => NixChoice::IfPresent,

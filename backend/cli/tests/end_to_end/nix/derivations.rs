@@ -59,7 +59,7 @@ fn a_build_goes_only_where_its_system_and_features_are() {
     farm.build(&["usual", "demanding"]).ok();
     assert_eq!(farm.job("1", "usual")["worker"], "plain");
     assert_eq!(farm.job("1", "demanding")["worker"], "special");
-    assert_has(&farm.run(&["workers"]).ok(), &["gpu(mandatory)"]);
+    assert_has(&farm.run(&["workers", "show", "special"]).ok(), &["gpu(mandatory)"]);
 
     let submitted = farm.build(&["foreign", "--detach"]);
     assert_has(&submitted.stderr, &["warning", "riscv64-plan9"]);

@@ -1,0 +1,97 @@
+//! Which credential speaks for which worker.
+
+use tally_pool::Refusal;
+use tally_protocol::Digest;
+use tally_protocol::api::{AuditAction, Credential, ErrorCode, Identity};
+use tally_store::StoredCredential;
+use tokio::sync::watch;
+
+use super::Directory;
+use crate::{Caller, Error, Result, fleet};
+
+impl Directory {
+    /// The worker whose credential has this hash, or had it until it was removed.
+    pub(crate) fn worker_by_hash(&self, hash: Digest) -> Option<Result<Caller>> {
+        let mirror = self.read();
+        match mirror.credentials.get(&hash) {
+            Some(credential) => {
+                mirror.callers.get(&Identity::Worker(credential.id)).cloned().map(Ok)
+            }
+            None => mirror.removed.contains_key(&hash).then(|| Err(Refusal::Removed.into())),
+        }
+    }
+
+    /// A credential speaks for its own worker, and a shared token for those that have none.
+    pub(crate) fn check_speaks_for(&self, caller: &Caller, name: &str, ledger: &str) -> Result<()> {
+        let refusal = match (caller.identity(), self.read().credential_of(name)) {
+            (Some(Identity::Worker(id)), Some(own)) if own.id == id && own.ledger == ledger => {
+                return Ok(());
+            }
+            (Some(Identity::Worker(_)), _) => format!(
+                "this credential speaks only for the worker {:?}, with the ledger that it enrolled with",
+                caller.name()
+            ),
+            (_, Some(_)) => {
+                format!(
+                    "the worker {name:?} has a credential of its own, and only that speaks for it"
+                )
+            }
+            (_, None) => return Ok(()),
+        };
+        Err(Error::new(ErrorCode::Forbidden, refusal))
+    }
+
+    /// The credential with this hash, if it is in force for this very worker.
+    pub(crate) fn credential(&self, hash: Digest, name: &str, ledger: &str) -> Option<Credential> {
+        let mirror = self.read();
+        mirror.credentials.get(&hash).filter(|it| it.name == name && it.ledger == ledger).cloned()
+    }
+
+    /// Gives a ledger its first credential, which ends that of an earlier ledger with the name.
+    pub(crate) async fn add_credential(
+        &self,
+        caller: &Caller,
+        hash: Digest,
+        name: &str,
+        ledger: &str,
+    ) -> Result<Credential> {
+        let _changing = self.changing.lock().await;
+        self.check_current(caller)?;
+        self.check_new(hash, name, ledger)?;
+        let deed = caller.did(AuditAction::EnrolWorker, fleet::subject(name));
+        let deed = deed.with(format!("ledger {ledger}"));
+        let credential = self.store.add_credential(hash, name, ledger, deed).await?;
+        let stored = StoredCredential { credential: credential.clone(), hash, removed: false };
+        self.write().put_credential(stored);
+        Ok(credential)
+    }
+
+    fn check_new(&self, hash: Digest, name: &str, ledger: &str) -> Result<()> {
+        let is_taken = self.by_hash(hash).is_some() || self.worker_by_hash(hash).is_some();
+        let mirror = self.read();
+        if mirror.removed.values().any(|it| it.name == name && it.ledger == ledger) {
+            Err(Refusal::Removed.into())
+        } else if mirror.credential_of(name).is_some_and(|it| it.ledger == ledger) {
+            Err(Error::conflict(format!(
+                "the worker {name:?} has enrolled with another secret; without that it needs a new ledger"
+            )))
+        } else if is_taken {
+            Err(Error::invalid("that secret has been used; make up a new one"))
+        } else {
+            Ok(())
+        }
+    }
+
+    /// Follows the commit that has removed a worker.
+    pub(crate) async fn note_removal(&self, worker: &str) {
+        let _changing = self.changing.lock().await;
+        let mut mirror = self.write();
+        let revoked = mirror.take_credential(worker);
+        mirror.removed.extend(revoked);
+        self.revocations.send_replace(());
+    }
+
+    pub(crate) fn revocations(&self) -> watch::Receiver<()> {
+        self.revocations.subscribe()
+    }
+}

@@ -1,0 +1,54 @@
+//! The terms on which a worker works, in words.
+
+use tally_protocol::Timestamp;
+use tally_protocol::api::{Worker, WorkerState};
+use tally_protocol::record::Admission;
+
+use crate::show;
+
+pub(in crate::pages) struct Standing {
+    /// Its admission, where its state does not say that already.
+    pub(in crate::pages) badge: Option<&'static str>,
+    /// Why it gets no work, if that is a superuser's choice.
+    pub(super) halt: Option<&'static str>,
+    pub(in crate::pages) owner: Option<String>,
+    pub(in crate::pages) projects: Option<String>,
+    pub(super) programs_found: Vec<String>,
+    pub(super) programs_lacking: Vec<String>,
+    /// When the job for which it keeps room should start.
+    pub(super) kept_start: Option<String>,
+}
+
+impl Standing {
+    pub(in crate::pages) fn new(worker: &Worker, now: Timestamp) -> Self {
+        let Worker { info, admission, state, .. } = worker;
+        let programs = |is_there| {
+            let programs = info.programs.iter().filter(|(_, it)| **it == is_there);
+            programs.map(|(name, _)| name.clone()).collect()
+        };
+        Self {
+            badge: Some(admission.as_str())
+                .filter(|word| *admission != Admission::Active && *word != state.as_str()),
+            halt: match admission {
+                Admission::Unapproved => Some("It gets no work until a superuser approves it."),
+                Admission::Paused => Some("It gets no work until a superuser resumes it."),
+                Admission::Draining => Some("It finishes what it has, and then exits."),
+                Admission::Active | Admission::Removed => None,
+            },
+            owner: info.owner.as_ref().map(|owner| match worker.metrics.owner_busy {
+                _ if *state == WorkerState::Offline => owner.clone(),
+                true => format!("{owner}, who is using it"),
+                false => format!("{owner}, who is not using it"),
+            }),
+            projects: worker.projects.as_ref().map(|visible| match visible.as_slice() {
+                [] => "other projects".into(),
+                visible => visible.join(", "),
+            }),
+            programs_found: programs(true),
+            programs_lacking: programs(false),
+            kept_start: worker.kept.and_then(|kept| kept.starts_at).map(|start| {
+                format!("by {}, in {}", show::clock(start), show::elapsed(now, start))
+            }),
+        }
+    }
+}
