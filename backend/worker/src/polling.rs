@@ -3,11 +3,12 @@
 mod lookups;
 mod pacing;
 mod questions;
+mod replies;
 
 use std::collections::BTreeMap;
+use std::future;
 use std::sync::Arc;
 use std::time::Duration;
-use std::{future, mem};
 
 use tally_protocol::api::ErrorCode;
 use tally_protocol::client::{Client, ClientError, Method};
@@ -28,7 +29,7 @@ use crate::ledger::Ledger;
 use crate::metrics::{self, Meter};
 use crate::owner::OwnerWatch;
 use crate::programs::Programs;
-use crate::{Stop, WorkerError, enrol};
+use crate::{Stop, WorkerError};
 use lookups::Lookups;
 use pacing::{DEBOUNCE, Pacing};
 use questions::Questions;
@@ -237,85 +238,6 @@ impl PollLoop {
             answers: self.questions.answers(sequence, &self.executors.blobs),
             wait_secs: 0.0,
         }
-    }
-
-    fn hear(&mut self, sequence: u64, reply: PollReply) {
-        if mem::replace(&mut self.link, Link::Up) != Link::Up {
-            let WorkerInfo { name, slots, .. } = &self.info;
-            let plural = if *slots == 1 { "" } else { "s" };
-            tracing::info!("worker {name} offers {slots} slot{plural} to {}", self.client.url());
-        }
-        self.pacing.answered(sequence);
-        // An overtaken call gets an empty reply, which says nothing of what the service has or wants.
-        if sequence > self.obeyed && (self.pacing.is_latest(sequence) || !reply.is_empty()) {
-            self.obeyed = sequence;
-            self.obey(reply);
-            self.questions.confirm(sequence);
-        }
-    }
-
-    fn obey(&mut self, reply: PollReply) {
-        let (mut changed, mut urgent) = (false, false);
-        for attempt in reply.cancellations {
-            if let Some(running) = self.running.get(&attempt) {
-                running.attempt.halt(Failure::cancelled());
-            } else if !self.ledger.knows(attempt) {
-                // Its assignment never arrived, and the service waits to hear that it is not running.
-                self.ledger.end_unmeasured(attempt, Failure::cancelled().into());
-                urgent = true;
-            }
-        }
-        for assignment in reply.assignments {
-            if !self.ledger.knows(assignment.attempt) {
-                self.start(assignment);
-                changed = true;
-            }
-        }
-        for attempt in reply.acknowledged {
-            changed |= self.ledger.acknowledge(attempt);
-        }
-        for question in reply.questions {
-            urgent |= self.questions.ask(question, &self.executors.blobs);
-        }
-        for program in reply.programs {
-            urgent |= self.programs.ask(program);
-        }
-        if reply.drain && self.drain.is_none() {
-            tracing::info!("a superuser has told this worker to drain");
-            self.begin_drain(Instant::now());
-        }
-        // With every slot taken, the next call can wait: a short job's result will ride on it.
-        let taken_slots: u64 = self.running.values().map(|running| u64::from(running.cores)).sum();
-        let has_room = taken_slots < u64::from(self.info.slots);
-        if urgent || (changed && (has_room || self.ledger.ended().len() > 0)) {
-            self.pacing.call_by(Instant::now());
-        } else if changed {
-            self.pacing.call_by(Instant::now() + DEBOUNCE);
-        }
-    }
-
-    fn suffer(&mut self, sequence: u64, error: ClientError) -> Result<(), WorkerError> {
-        let code = enrol::code(&error);
-        match code {
-            Some(ErrorCode::Removed) => {
-                return Err(WorkerError::Removed(self.ledger.identity_path()));
-            }
-            Some(ErrorCode::Unauthenticated | ErrorCode::Forbidden) => {
-                return Err(WorkerError::Forgotten);
-            }
-            _ => {}
-        }
-        let now = Instant::now();
-        self.pacing.failed(sequence, now);
-        if self.pacing.is_latest(sequence)
-            && mem::replace(&mut self.link, Link::Down(code)) != self.link
-        {
-            tracing::warn!("{error}; this worker keeps trying");
-        }
-        if let Some(drain) = self.drain.as_mut().filter(|drain| sequence >= drain.first_call) {
-            drain.deadline = now;
-        }
-        Ok(())
     }
 
     fn start(&mut self, assignment: Assignment) {

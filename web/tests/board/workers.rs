@@ -5,6 +5,7 @@ use std::time::Duration;
 use serde_json::{Value, json};
 use tally_api::testing::Farm;
 use tally_protocol::api::{Page, Role};
+use tally_protocol::client::Method;
 
 use crate::{Browser, farm, header, run_of, send};
 
@@ -111,4 +112,17 @@ async fn attempts_of_unknown_fate_show_until_they_are_abandoned() {
     browser.page("/workers/w").await.section("doubts").says(&["job 1"]);
     press(&browser, "/workers/w", "/workers/1/abandon", &[]).await;
     assert!(!browser.page("/workers/w").await.0.contains("Fate unknown"));
+}
+
+#[tokio::test]
+async fn a_workers_page_says_when_the_job_that_it_keeps_room_for_should_start() {
+    let farm = Farm::start_with(|it| it.scheduler.backfill = Some(true), tally_web::router).await;
+    let mut worker = farm.worker("w").await;
+    worker.state.worker.slots = 2;
+    farm.submit(json!({"jobs": [{"name": "narrow", "command": "true", "timeout": "1h"}]})).await;
+    worker.take().await;
+    farm.submit(json!({"jobs": [{"name": "wide", "command": "true", "cores": 2}]})).await;
+    farm.admin.call::<Value>(farm.admin.request(Method::PUT, "/jobs/2/priority")).await.unwrap();
+    let page = Browser::admin(&farm).await.page("/workers/w").await;
+    page.section("load").says(&["2 slots for job 2", "which should start by", "UTC, in"]);
 }

@@ -160,7 +160,9 @@ fn a_silent_job_costs_only_polls_and_reuses_its_supervisor() {
     for _ in 0..20 {
         assert_eq!(mock.output_of(shell("true")), "");
     }
-    mock.with(|farm| assert_eq!(farm.requests("/poll"), farm.requests("/")));
+    mock.with(|farm| {
+        assert_eq!(farm.enrolments.len() + farm.requests("/poll"), farm.requests("/"))
+    });
     assert_eq!(mock.output_of(shell("echo $PPID")), mock.output_of(shell("echo $PPID")));
 }
 

@@ -1,6 +1,7 @@
 //! What a superuser can do to a worker, and the routes that do it.
 
 use askama::Template;
+use askama::filters::HtmlSafe;
 use axum::response::Redirect;
 use axum::routing::post;
 use serde::Deserialize;
@@ -35,6 +36,8 @@ pub(in crate::pages) struct Controls {
     /// Its projects, one a line, if they can be changed here.
     projects: Option<String>,
 }
+
+impl HtmlSafe for Controls {}
 
 struct Question {
     action: WorkerAction,
