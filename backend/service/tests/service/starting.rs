@@ -104,7 +104,7 @@ async fn an_unknown_policy_selects_the_default_and_says_so() {
         let decision = farm.service.explanation(&farm.admin, JobId(1)).await.unwrap().decision;
         let enabled = policy.rules.iter().filter(|rule| rule.enabled).map(|rule| &rule.name);
         // The last three have a share only where they give points.
-let usual = enabled.clone().count() - 3;
-assert!(enabled.take(usual).eq(decision.unwrap().shares.keys()));
+        let usual = enabled.clone().count() - 3;
+        assert!(enabled.take(usual).eq(decision.unwrap().shares.keys()));
     }
 }

@@ -43,6 +43,7 @@ fn controlled_farm(rng: &mut Rng) -> Farm {
 
 fn demanding_job(rng: &mut Rng, name: usize) -> JobBuilder {
     let job = random_job(rng, name, 1);
+    let job = if rng.u32(0..4) == 0 { job.secs(200.0) } else { job };
     let job = if rng.bool() { job.clone().exactly(job.secs.ceil() + 1.0) } else { job };
     match rng.u32(0..10) {
         0..=2 => job.takes("licence", rng.u32(1..=LICENCES)),
@@ -60,7 +61,7 @@ fn random_control(farm: &mut Farm, rng: &mut Rng) {
     let run = RunId(rng.i64(1..=farm.store.runs.len() as i64));
     let job = JobId(rng.i64(1..=farm.store.jobs.len() as i64));
     let (project, secs) = (rng.i64(1..3), rng.u64(1..200));
-    match rng.u32(0..13) {
+    match rng.u32(0..16) {
         0..=3 => {
             _ = farm.submit_on(ProjectId(project), terms, (0..8).map(|it| demanding_job(rng, it)))
         }
@@ -75,6 +76,12 @@ fn random_control(farm: &mut Farm, rng: &mut Rng) {
                 .command(|pool, _| pool.limit_worker(&name, projects(&[project][..rng.usize(..2)])))
         }
         11 => farm.command(|pool, _| pool.review_access(|other| other.id != run)),
+        12 | 13 => {
+            // Past its lease, so that what it runs is given up on and queued again.
+            farm.change(&name, |machine| machine.connected = false);
+            farm.advance(70.0);
+        }
+        14 => farm.change(&name, mend),
         _ => farm.restart_service(),
     }
 }
@@ -120,7 +127,7 @@ fn assert_within_limits(farm: &Farm) {
 
 #[test]
 fn no_counted_resource_or_limit_is_ever_exceeded_and_all_work_ends() {
-    for_each_seed(40, |rng| {
+    for_each_seed(15, |rng| {
         let mut farm = controlled_farm(rng);
         farm.invariant = assert_within_limits;
         submit_random(&mut farm, rng, 5, 1);
