@@ -51,11 +51,13 @@ fn describe(
     by: UsageBy,
 ) -> Vec<String> {
     let range = format!("from {} to {} UTC", output::time(*from), output::time(*to));
+    // Runs without a task are in no row of those.
+    let which = if by == UsageBy::Task { " of a task" } else { "" };
     let mut parts = Vec::new();
     if rows.is_empty() {
-        parts.push(vec![format!("No attempt that you asked about ended {range}.")]);
+        parts.push(vec![format!("No attempt{which} that you asked about ended {range}.")]);
     } else {
-        parts.push(vec![format!("Attempts that ended {range}:")]);
+        parts.push(vec![format!("Attempts{which} that ended {range}:")]);
         parts.push(sums(rows, "PROJECT", |row| row.project.clone()));
         parts.extend(match by {
             UsageBy::Project => None,
