@@ -57,8 +57,9 @@ impl Pool {
             Target::Job(id) => {
                 let job = self.unfinished_job(id)?;
                 if !on && job.urgency.prioritized && !job.status.prioritized {
+                    let source = self.source_of_priority(id);
                     return Err(Refusal::Conflict(format!(
-                        "job {id} is prioritized through its run or a job that needs it; undo it there"
+                        "job {id} is prioritized through {source}; undo it there"
                     )));
                 }
                 Ok(self.graph.prioritize_job(id, on))
@@ -109,6 +110,22 @@ impl Pool {
         let jobs = run.jobs.iter().filter(|id| can_run(&self.graph[**id].definition));
         let jobs = retriable(target, jobs.map(|id| (*id, self.graph[*id].status.state)))?;
         Ok(self.graph.revive(run.record.id, jobs, now))
+    }
+
+    /// The run or job whose mark makes a job prioritized.
+    fn source_of_priority(&self, mut id: JobId) -> String {
+        loop {
+            let job = &self.graph[id];
+            let is_marked =
+                |run: &&RunId| self.graph.run(**run).is_some_and(|it| it.record.status.prioritized);
+            if let Some(run) = job.runs.iter().find(is_marked) {
+                return format!("run {run}");
+            }
+            match job.dependents.iter().find(|it| self.graph[**it].urgency.prioritized) {
+                Some(dependent) if !job.status.prioritized => id = *dependent,
+                _ => return format!("job {id}, which needs it"),
+            }
+        }
     }
 
     fn stop_attempt(&mut self, id: JobId, worker: Option<WorkerId>) {

@@ -4,6 +4,7 @@ use std::hash::BuildHasher;
 
 use rustc_hash::FxBuildHasher;
 use tally_protocol::api::StepAhead;
+use tally_protocol::explain::HoldKind;
 use tally_protocol::record::Work;
 use tally_protocol::units::Span;
 use tally_protocol::{JobId, JobState, RunId, Timestamp};
@@ -11,6 +12,7 @@ use tally_rules::Reads;
 use tally_rules::weights::FALLBACK_READ_BPS;
 
 use crate::Pool;
+use crate::census::Census;
 use crate::learn::history_key;
 use crate::outlook::Cost;
 
@@ -20,7 +22,7 @@ const UNKNOWN_SECS: f64 = 60.0;
 const LEAST_SECS: f64 = 0.01;
 
 impl Pool {
-    /// When a run should end, unless it waits for a worker to appear. It is the later of two bounds:
+    /// When a run should end, unless it waits for something whose time is not known. It is the later of two bounds:
     /// the run's longest chain on the fastest worker, and its work on the whole farm shared evenly
     /// with the other runs. So it errs on the early side.
     pub fn expected_finish(&self, run: RunId, now: Timestamp) -> Option<Timestamp> {
@@ -61,7 +63,30 @@ impl Pool {
             .filter(|(id, _)| *id != run)
             .map(|(_, other)| other.min(work))
             .sum();
-        Some(now + Span::from_secs(chain_secs.max((work + others) / capacity)).0)
+        let wait_secs = self.next_start(run, now)?.since(now).as_secs_f64();
+        Some(now + Span::from_secs((wait_secs + chain_secs).max((work + others) / capacity)).0)
+    }
+
+    /// For a run with nothing running: when an attempt in the way of its best job should end.
+    fn next_start(&self, run: RunId, now: Timestamp) -> Option<Timestamp> {
+        let is_running = self.graph.run(run)?.record.status.counts.running > 0;
+        let Some((_, id)) = self.outlook.ready(run).next_back().filter(|_| !is_running) else {
+            return Some(now);
+        };
+        match Census::new(self, now).kind_of(id) {
+            kind if kind <= HoldKind::Vetoed => Some(now),
+            HoldKind::ProviderFault | HoldKind::SubmitterBarred | HoldKind::NotActivated => None,
+            kind if kind > HoldKind::FailedHere => None,
+            _ => {
+                let job = &self.graph[id].definition;
+                let capable = self
+                    .fleet
+                    .fastest_first()
+                    .filter(|worker| worker.misfit(&job.requirements, job.memory_bytes).is_none());
+                let attempts = capable.flat_map(|worker| worker.attempts.values());
+                attempts.filter_map(|attempt| attempt.expected_end(now)).min()
+            }
+        }
     }
 
     /// The first jobs of a run's longest chain, from one that is running or queued.

@@ -8,7 +8,7 @@ use tally_protocol::api::{
 };
 use tally_protocol::explain::HoldKind;
 use tally_protocol::record::{JobCounts, Requirements};
-use tally_protocol::{JobState, ProjectId, Timestamp};
+use tally_protocol::{JobId, JobState, ProjectId, Timestamp};
 
 use crate::Pool;
 use crate::census::Census;
@@ -147,6 +147,16 @@ impl Pool {
             }
         };
         self.fleet.iter().map(describe).collect()
+    }
+
+    /// The attempt of a job that is running.
+    pub fn attempt_of(&self, job: JobId) -> Option<ActiveAttempt> {
+        let worker = &self.fleet[self.graph.get(job)?.running_on()?];
+        worker
+            .attempts
+            .values()
+            .rfind(|attempt| attempt.record.job == job)
+            .map(|it| self.active_attempt(it))
     }
 
     fn active_attempt(&self, attempt: &Attempt) -> ActiveAttempt {

@@ -25,6 +25,7 @@ impl Pool {
         }
         let clause = |(plural, first, count): &(String, &Held, usize)| match count {
             1 => format!("{} {}", first.worker.info.name, first.hold),
+            2 if holds.len() == 2 => format!("both workers {plural}"),
             _ if *count == holds.len() => format!("all {count} workers {plural}"),
             _ => format!("{count} of {} workers {plural}", holds.len()),
         };

@@ -11,7 +11,7 @@ pub fn check_name(name: &str) -> Result<(), String> {
         Err("must not be empty".into())
     } else if name.len() > MAX_NAME_BYTES {
         Err(format!("may have at most {MAX_NAME_BYTES} bytes"))
-    } else if name.contains(char::is_control) {
+    } else if name.contains(is_control) {
         Err("must not contain control characters".into())
     } else {
         Ok(())
@@ -20,14 +20,19 @@ pub fn check_name(name: &str) -> Result<(), String> {
 
 /// The text with its control characters spelled out, so that it cannot steer a terminal.
 pub fn printable(text: &str) -> Cow<'_, str> {
-    if !text.contains(char::is_control) {
+    if !text.contains(is_control) {
         return text.into();
     }
-    let spell = |character: char| match character.is_control() {
+    let spell = |character: char| match is_control(character) {
         true => character.escape_default().to_string(),
         false => character.to_string(),
     };
     text.chars().map(spell).collect::<String>().into()
+}
+
+/// Those that reverse the direction of text count too, since they make it read as something else.
+fn is_control(character: char) -> bool {
+    character.is_control() || matches!(character, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
 }
 
 /// The known word that `unknown` is most likely a misspelling of, if any is close.
@@ -78,6 +83,12 @@ pub fn decode(bytes: &[u8]) -> Result<String, String> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn text_cannot_reverse_itself() {
+        assert!(check_name("a\u{202e}gnp.exe").is_err() && check_name("שלום").is_ok());
+        assert_eq!(printable("a\u{202e}b"), "a\\u{202e}b");
+    }
 
     #[test]
     fn escapes_cannot_reach_a_terminal() {

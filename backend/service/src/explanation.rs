@@ -24,6 +24,13 @@ impl Service {
             if !matches!(job.state, JobState::Blocked | JobState::Queued) {
                 let decision = self.visible_decision(caller, id, job.attempts).await?;
                 let mut summary = summary(&detail, decision.as_ref(), Timestamp::now());
+                if job.state == JobState::Running
+                    && let Ok(Some(attempt)) =
+                        self.scheduler.read(move |pool, _| pool.attempt_of(id)).await
+                {
+                    let age = Span(Timestamp::now().since(attempt.stage_since));
+                    summary.push_str(&format!(" Its {} stage has lasted {age}.", attempt.stage));
+                }
                 if matches!(detail.definition.work, Work::Derivation(_))
                     && let Some(end) = self.store.last_substitution(id).await?
                 {
@@ -101,7 +108,10 @@ fn summary(detail: &JobDetail, decision: Option<&Decision>, now: Timestamp) -> S
         };
     };
     let took = Span(job.ended_at.unwrap_or(now).since(*at));
-    let expected = Span::from_secs(estimate.secs);
+    let against = match estimate.secs {
+        0.0 => "without an estimate".into(),
+        secs => format!("against an estimate of {}", Span::from_secs(secs)),
+    };
     let place = match job.attempts {
         1 => format!("on {worker}"),
         number => format!("on {worker} (attempt {number})"),
@@ -109,14 +119,14 @@ fn summary(detail: &JobDetail, decision: Option<&Decision>, now: Timestamp) -> S
     let last = history.last().and_then(|attempt| attempt.end.as_ref());
     let only_uploaded = last.is_some_and(|end| end.measured.build_secs.is_none());
     let sentence = match (job.state, &definition.work) {
-        (JobState::Succeeded, Work::Substitution(SubstitutionWork { upstream, .. })) => format!(
-            "Substituted from {upstream} {place} in {took}, against an estimate of {expected}."
-        ),
+        (JobState::Succeeded, Work::Substitution(SubstitutionWork { upstream, .. })) => {
+            format!("Substituted from {upstream} {place} in {took}, {against}.")
+        }
         (JobState::Succeeded, Work::Derivation(_)) if only_uploaded => {
             format!("Succeeded {place} in {took}, without a build: it had the outputs already.")
         }
         (JobState::Succeeded, _) => {
-            format!("Succeeded {place} in {took}, against an estimate of {expected}.")
+            format!("Succeeded {place} in {took}, {against}.")
         }
         (JobState::Failed, _) if last.is_some_and(was_deferred) => {
             return format!("Failed after it had stopped {place} for an import{cause}.");
@@ -125,7 +135,7 @@ fn summary(detail: &JobDetail, decision: Option<&Decision>, now: Timestamp) -> S
         (JobState::Cancelled, _) => format!("Cancelled; it last ran {place}."),
         (JobState::Skipped, _) => format!("Skipped{cause}."),
         (JobState::Blocked | JobState::Queued | JobState::Running, _) => {
-            format!("Running {place} for {took}, against an estimate of {expected}.")
+            format!("Running {place} for {took}, {against}.")
         }
     };
     let ends = history.iter().filter_map(|attempt| attempt.end.as_ref());

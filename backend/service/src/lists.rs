@@ -84,7 +84,12 @@ impl Service {
         let scope = caller.scope.clone();
         let workers =
             self.scheduler.read(move |pool, now| pool.workers(|id| scope.contains(id), now));
-        Ok(page_of(workers.await?, paging, |worker| worker.id.0))
+        let mut page = page_of(workers.await?, paging, |worker| worker.id.0);
+        if caller.scope != Scope::All {
+            // A worker reports on the programs that any project's jobs have named.
+            page.items.iter_mut().for_each(|worker| worker.info.programs.clear());
+        }
+        Ok(page)
     }
 
     pub(crate) async fn visible_run(&self, caller: &Caller, id: RunId) -> Result<Run> {

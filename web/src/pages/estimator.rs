@@ -78,12 +78,14 @@ type Pair = (JobId, f64, f64);
 
 impl Panel {
     fn times(pairs: Vec<Pair>) -> Self {
-        let errors =
-            pairs.iter().map(|(_, predicted, took)| (predicted - took).abs() / took.max(1e-3));
+        let errors = pairs.iter().map(|(_, predicted, took)| {
+            let ratio = predicted.max(1e-3) / took.max(1e-3);
+            ratio.max(1.0 / ratio)
+        });
         let mut errors = Vec::from_iter(errors);
         errors.sort_unstable_by(f64::total_cmp);
         let reading = errors.get(errors.len() / 2).map(|median| {
-            format!("Half the estimates were within {:.0}%. Builds above the line took longer than expected.", median * 100.0)
+            format!("Half the estimates were within a factor of {median:.2}. Builds above the line took longer than expected.")
         });
         let title = "Time, predicted and actual";
         Self::comparison("time", title, reading, &pairs, Unit::Secs, show::secs)

@@ -62,7 +62,7 @@ async fn show(visitor: Visitor) -> Rendered {
 
     let states = [
         ("Running", JobState::Running),
-        ("Ready", JobState::Queued),
+        ("Queued", JobState::Queued),
         ("Blocked", JobState::Blocked),
     ];
     let tile = |(name, state)| Tile {

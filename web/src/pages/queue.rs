@@ -121,6 +121,9 @@ async fn export(visitor: Visitor) -> Result<Csv<10>, Problem> {
 async fn find(visitor: &Visitor, filter: QueueFilter) -> Result<Found, Problem> {
     let Visitor { service, caller, place, .. } = visitor;
     if filter.state.is_some_and(JobState::is_finished) {
+        if filter.hold.is_some() {
+            return Ok(Found { jobs: Vec::new(), next: ("after", None), is_cut: false });
+        }
         let QueueFilter { state, project, system, search: name, limit, .. } = filter;
         let (search, paging) =
             (JobSearch { project, state, system, name }, Paging { limit, ..place.paging() });

@@ -8,6 +8,7 @@ use askama::Template;
 use axum::routing::get;
 use serde::Deserialize;
 use tally_protocol::api::{Job, JobFilter, Page, Paging, Run, RunWait};
+use tally_protocol::explain::Explanation;
 use tally_protocol::nix::Target;
 use tally_protocol::{JobState, RunId, RunState};
 
@@ -35,6 +36,8 @@ struct RunPage {
     revision: Option<String>,
     /// When it ended or should end, in a sentence.
     outlook: String,
+    /// Its first queued job with the reason, while none of its jobs runs.
+    obstacle: Option<Explanation>,
     actions: Actions,
     bar: Bar,
     failures: Vec<(Job, Actions)>,
@@ -78,6 +81,7 @@ async fn show(visitor: Visitor, Path(id): Path<RunId>) -> Rendered {
     render(&RunPage {
         revision: service.revision(caller, id).await?,
         outlook: outlook(&run, &frame),
+        obstacle: obstacle(&visitor, &run).await?,
         actions: Actions::run(&visitor, &run).spread(),
         bar: Bar::progress(run.counts).with_class("tall"),
         failures: failures.into_iter().map(with_actions).collect(),
@@ -98,6 +102,17 @@ async fn show(visitor: Visitor, Path(id): Path<RunId>) -> Rendered {
     })
 }
 
+async fn obstacle(visitor: &Visitor, run: &Run) -> Result<Option<Explanation>, Problem> {
+    if run.counts.running > 0 || run.counts.queued == 0 {
+        return Ok(None);
+    }
+    let first = Paging { after: None, limit: Some(1) };
+    let Some(job) = jobs(visitor, run.id, Some(JobState::Queued), first).await?.items.pop() else {
+        return Ok(None);
+    };
+    Ok(Some(visitor.service.explanation(&visitor.caller, job.id).await?))
+}
+
 fn outlook(run: &Run, frame: &Frame) -> String {
     let took = show::elapsed(run.created_at, run.ended_at.unwrap_or(frame.now));
     match (run.state, run.expected_end) {
@@ -114,7 +129,7 @@ fn outlook(run: &Run, frame: &Frame) -> String {
             format!("Running for {took}, and waiting for more jobs to be submitted.")
         }
         (RunState::Running, None) => {
-            format!("Running for {took}. No end is in sight until a suitable worker is online.")
+            format!("Running for {took}. No end is in sight yet.")
         }
         (RunState::Succeeded, _) => format!("Succeeded in {took}."),
         (RunState::Failed, _) => format!("Failed after {took}."),

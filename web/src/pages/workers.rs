@@ -56,6 +56,7 @@ async fn show(visitor: Visitor) -> Rendered {
     let mut workers = worker::all(&visitor).await?;
     let awaits_approval = |worker: &Worker| worker.admission == Admission::Unapproved;
     let unapproved = workers.iter().filter(|worker| awaits_approval(worker)).count();
+    let tiles = tiles(&workers);
     let search = choice.search.trim().to_lowercase();
     workers.retain(|Worker { info, .. }| {
         let mut words = [&info.name]
@@ -69,7 +70,7 @@ async fn show(visitor: Visitor) -> Rendered {
     let count = |state| workers.iter().filter(|worker| worker.state == state).count() as u64;
     let states = WorkerState::ALL.iter().filter(|it| count(**it) > 0 || choice.state == Some(**it));
     let filter = StateFilter::new(place, states.map(|it| (it.as_str(), Some(count(*it)))));
-    let tiles = tiles(&workers);
+
     workers.retain(|worker| choice.state.is_none_or(|state| state == worker.state));
     workers.sort_by_key(|worker| (!awaits_approval(worker), worker.state == WorkerState::Offline));
     let (Paged { items, pager }, frame) =

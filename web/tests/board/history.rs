@@ -30,7 +30,11 @@ async fn the_critical_path_follows_the_dependency_that_ended_last() {
     ];
     farm.submit(json!({ "task": "nightly", "jobs": jobs })).await;
     let browser = Browser::admin(&farm).await;
-    browser.page("/runs/1").await.says(&["No end is in sight", "No job of this run has started"]);
+    browser.page("/runs/1").await.says(&[
+        "No end is in sight",
+        "Waiting: no worker",
+        "No job of this run has started",
+    ]);
 
     let mut worker = farm.worker("w1").await;
     worker.state.worker.slots = 2;

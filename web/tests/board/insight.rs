@@ -25,9 +25,9 @@ async fn busy_farm() -> Farm {
 async fn the_overview_counts_holds_and_names_the_workers_that_are_lacking() {
     let farm = busy_farm().await;
     let page = Browser::admin(&farm).await.page("/").await;
-    page.says(&["Running 1 Ready 3 Blocked 1 Free slots 0 of 1 on 1 worker"]);
+    page.says(&["Running 1 Queued 3 Blocked 1 Free slots 0 of 1 on 1 worker"]);
     page.section("holds")
-        .says(&["Too few slots are free 2", "No worker has a feature permanent 1"]);
+        .says(&["Too few slots are free 2", "No worker has the required feature permanent 1"]);
     page.section("shortages").says(&["x86_64-linux with kvm 1 no worker", "Any system 2 1"]);
     page.section("runs").says(&["Run 1", "0 of 3 succeeded, 1 running, 2 queued"]);
 }
@@ -45,6 +45,7 @@ async fn the_queue_is_filtered_by_its_address() {
         ("state=blocked", &["release"]),
         ("state=running", &["first"]),
         ("project=absent", &[]),
+        ("state=failed&hold=slots_busy", &[]),
     ];
     for (query, names) in cases {
         let jobs = browser.page(&format!("/queue?{query}")).await.section("jobs");
@@ -75,7 +76,7 @@ async fn other_projects_show_as_counts_only() {
     let token = farm.token(Role::Member).await.secret;
     let (browser, client) =
         (Browser::logged_in(&farm, &token).await, farm.client(Role::Member).await);
-    browser.page("/").await.says(&["Ready 2 and 1 in other projects"]);
+    browser.page("/").await.says(&["Queued 2 and 1 in other projects"]);
     let mut shown = Vec::new();
     for address in
         ["/", "/queue", "/queue?state=blocked", "/queue?search=4", "/policy", "/estimator"]

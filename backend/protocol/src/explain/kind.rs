@@ -67,16 +67,16 @@ kinds! {
     Draining = "draining", "Workers are draining";
     Offline = "offline", "Workers are offline";
     NeverEnoughMemory = "never_enough_memory", "No worker ever has the memory free";
-    TooLittleMemory = "too_little_memory", "No worker has the memory";
-    TooFewSlots = "too_few_slots", "No worker has the slots";
+    TooLittleMemory = "too_little_memory", "No worker has enough memory";
+    TooFewSlots = "too_few_slots", "No worker has enough slots";
     ResourceMissing = "resource_missing", "There is too little of a counted resource";
     MandatoryFeature = "mandatory_feature", "Workers take only jobs with certain features";
     OtherProjects = "other_projects", "Workers are limited to other projects";
-    MissingProgram = "missing_program", "No worker has a program";
+    MissingProgram = "missing_program", "No worker has the required program";
     Avoided = "avoided", "The job avoids the workers that could run it";
     NotListed = "not_listed", "None of the workers that it lists can run it";
-    MissingFeature = "missing_feature", "No worker has a feature";
-    MissingSystem = "missing_system", "No worker has the system";
+    MissingFeature = "missing_feature", "No worker has the required feature";
+    MissingSystem = "missing_system", "No worker has the required system";
     MissingAbility = "missing_ability", "No worker does this kind of work";
 }
 
