@@ -48,7 +48,7 @@ async fn undoing_an_inherited_priority_says_why_it_stays() {
     press(&browser, "/jobs/2").await;
     let form = [("csrf", &*browser.csrf().await), ("on", "false")];
     let refusal = Html::of(send(browser.post("/jobs/1/priority", &form)).await).await;
-    refusal.says(&["Not possible now", "a job that needs it"]);
+    refusal.says(&["Not possible now", "through job 2, which needs it"]);
 }
 
 #[tokio::test]

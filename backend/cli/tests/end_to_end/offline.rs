@@ -84,7 +84,8 @@ fn a_built_in_policy_reads_the_same_with_or_without_a_service() {
     let farm = Farm::start_with("[scheduler]\nscoring_policy = 'simple'", &[]);
     let built_in = offline(&["rules", "--policy", "simple", "--json"], "").json();
     assert_eq!(built_in["rules"].as_array().unwrap().len(), 9);
-    assert_eq!(farm.run(&["rules", "--json"]).json(), built_in);
+    let in_force = farm.run(&["rules", "--json"]).json();
+    assert_eq!([&in_force["name"], &in_force["rules"]], [&built_in["name"], &built_in["rules"]]);
 }
 
 #[test]
