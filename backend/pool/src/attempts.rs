@@ -72,7 +72,11 @@ impl Pool {
         let status = self.graph.status_mut(offer.job);
         (status.attempts, status.worker) = (record.number, Some(offer.worker));
         self.graph.set_state(offer.job, JobState::Running);
-        self.graph.note_start(offer.job);
+        if self.graph.note_start(offer.job) {
+            // Its other jobs move to another bucket, and must be there for the very next slot.
+            self.follow_graph();
+            self.fill_queue();
+        }
         self.fleet.add_attempt(attempt, now);
         self.learn_from_assignment(&record);
         self.outbox.changes.new_attempts.push((record, decision));

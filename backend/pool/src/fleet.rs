@@ -81,6 +81,10 @@ impl Fleet {
         self.workers.values().filter(|worker| worker.standing.admission != Admission::Removed)
     }
 
+    pub(crate) fn removed(&self) -> impl Iterator<Item = &Worker> {
+        self.workers.values().filter(|worker| worker.standing.admission == Admission::Removed)
+    }
+
     /// The workers that take work and have a free slot.
     pub(crate) fn available(&self) -> impl ExactSizeIterator<Item = &Worker> {
         self.available.iter().map(|id| &self[*id])

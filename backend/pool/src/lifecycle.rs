@@ -105,12 +105,15 @@ impl Pool {
         self.fleet.reconsider_all();
     }
 
-    /// Takes from a worker all that its ledger had: attempts, doubts, kept room and reservations.
+    /// Takes from a worker all that its ledger had: attempts, doubts, kept room, reservations, and
+    /// the counts that were set for its resources.
     pub(crate) fn disinherit(&mut self, id: WorkerId, why: &str, now: Timestamp) {
         self.lose_attempts(id, why, now);
         self.release_doubts(id, |_| true);
         self.end_reservations(|reservation| reservation.worker == Some(id), now);
         self.fleet.edit(id, |worker| (worker.kept, worker.strays) = (None, Vec::new()));
+        // It may come back as other hardware.
+        self.change_standing(id, |standing| standing.resources.clear());
     }
 
     /// Has an attempt that is about to be given up on go on counting against limits.

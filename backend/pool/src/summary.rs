@@ -149,10 +149,11 @@ impl Fleet {
                 ));
             }
         }
-        let capable = self.iter().filter(|worker| {
+        let is_capable = |worker: &&Worker| {
             worker.misfit(&job.requirements, job.memory_bytes).is_none()
                 && self.resource_misfit(worker, resources).is_none()
-        });
+        };
+        let capable = self.iter().filter(is_capable);
         if capable.clone().any(|worker| worker.is_online()) {
             return None;
         }
@@ -162,7 +163,12 @@ impl Fleet {
                 let (name, ago) = (&worker.info.name, Span(now.since(worker.seen_at)));
                 format!("no worker{needs} is online; {name} was last seen {ago} ago")
             }
-            None => format!("no worker{needs} has ever been seen"),
+            None => match self.removed().find(is_capable) {
+                Some(worker) => {
+                    format!("no worker{needs} is left; {} was removed", worker.info.name)
+                }
+                None => format!("no worker{needs} has ever been seen"),
+            },
         })
     }
 

@@ -29,7 +29,8 @@ struct SharingPage {
 async fn show(visitor: Visitor) -> Rendered {
     let Visitor { service, caller, place, .. } = &visitor;
     let shares = service.shares(caller).await?;
-    let most = shares.last().map_or(0.0, |share| share.service);
+    // Service that rounds to nothing should not fill a bar.
+    let most = shares.last().map_or(0.0, |share| share.service).max(1.0);
     let shares = shares.into_iter().map(|share| {
         let bar = Bar::new(most, [("actual", share.service)]);
         (share, bar)

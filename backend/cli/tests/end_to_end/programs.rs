@@ -133,6 +133,8 @@ fn the_manual_s_submission_filter_rejects_and_rewrites() {
     };
     submit(9).refuses(1, &["rejected it: ask an operator for more than 8 cores"]);
     assert_has(&submit(1).stderr, &["rewrote it: jobs without a timeout get 1h"]);
+    let widen = ["modify", "1", "--cores", "16"];
+    Ended::of(farm.command(&widen).env("TALLY_TOKEN", &member)).refuses(1, &["ask an operator"]);
     let job: Value = block_on(farm.api().get("/jobs/1", &())).unwrap();
     assert_eq!(job["definition"]["timeout"], json!("1h".parse::<Span>().unwrap()));
 }

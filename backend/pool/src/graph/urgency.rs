@@ -56,14 +56,17 @@ impl Graph {
         run.jobs.clone().into_iter().map(|job| self.spread_urgency(job)).sum()
     }
 
-    /// Notes that a job's runs have begun, which matters to a cohort.
-    pub(crate) fn note_start(&mut self, job: JobId) {
+    /// Notes that a job's runs have begun. Returns whether a cohort has only now.
+    pub(crate) fn note_start(&mut self, job: JobId) -> bool {
+        let mut is_cohort = false;
         for id in self[job].runs.clone() {
             let run = self.run_mut(id);
             if !replace(&mut run.started, true) && run.record.status.terms.cohort {
                 self.change_run(id, |_| {});
+                is_cohort = true;
             }
         }
+        is_cohort
     }
 
     /// Brings the urgency of a job up to date, and that of all it needs.

@@ -116,6 +116,15 @@ fn a_cohort_goes_on_together_once_its_first_job_starts() {
 }
 
 #[test]
+fn a_cohort_takes_the_slots_that_are_free_when_its_first_job_starts() {
+    let mut farm = Farm::under("fair-share");
+    farm.submit_on(ProjectId(1), Terms { cohort: true, ..Terms::default() }, many("a", 4, 100.0));
+    farm.submit_to(SECOND, many("b", 4, 100.0));
+    farm.add(worker("w", 4));
+    assert_eq!(farm.running(), ["a0", "a1", "a2", "a3"]);
+}
+
+#[test]
 fn limits_hold_under_every_policy_and_lift_at_once() {
     under_every_policy(|farm| {
         let limited = ProjectSettings { max_running: Some(2), ..ProjectSettings::default() };

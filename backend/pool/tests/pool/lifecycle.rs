@@ -156,3 +156,15 @@ fn nothing_more_starts_for_a_submitter_who_has_lost_access() {
     farm.command(|pool, _| pool.review_access(|_| true));
     assert_eq!(farm.running(), ["b"]);
 }
+
+#[test]
+fn a_removed_worker_is_named_and_does_not_return_with_the_counts_that_were_set_for_it() {
+    let mut farm = Farm::new();
+    farm.add(worker("w", 4).with("gpu", 1));
+    farm.command(|pool, _| pool.set_worker_resource("w", "gpu".into(), Some(2))).unwrap();
+    farm.submit(["a", "b"].map(|name| job(name).takes("gpu", 1)));
+    farm.act("w", Remove).unwrap();
+    assert!(farm.explain("a").summary.ends_with("is left; w was removed."));
+    farm.change("w", |worker| worker.reinstall());
+    assert_eq!(farm.running(), ["a"]);
+}

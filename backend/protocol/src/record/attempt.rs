@@ -1,0 +1,91 @@
+//! An attempt as it is stored.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+
+use super::is_default;
+use crate::poll::Measured;
+use crate::{AttemptId, JobId, JobKind, Outcome, ProjectId, Timestamp, WorkerId};
+
+/// One try of a job on one worker.
+#[derive(Clone, Debug, PartialEq)]
+pub struct AttemptRecord {
+    /// Its id.
+    pub id: AttemptId,
+    /// Its job.
+    pub job: JobId,
+    /// Its worker.
+    pub worker: WorkerId,
+    /// Which of the job's attempts it is, from 1.
+    pub number: u32,
+    /// When it was assigned.
+    pub started_at: Timestamp,
+    /// What was known then.
+    pub context: AttemptContext,
+    /// Its highest memory reading, or 0.
+    pub peak_bytes: u64,
+    /// How it ended, once it has.
+    pub end: Option<AttemptEnd>,
+}
+
+/// What the pool needs to adopt an attempt, and the estimator to learn from it, without its job.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct AttemptContext {
+    /// The job's owner.
+    pub project: ProjectId,
+    /// The job's kind.
+    pub kind: JobKind,
+    /// The key of the job's history. Only those of derivations are not qualified by the project.
+    pub history: String,
+    /// The slots that it takes.
+    pub cores: u32,
+    /// The counted resources that it takes.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub resources: BTreeMap<String, u32>,
+    /// Which ones it has of those that are its worker's.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub indices: BTreeMap<String, Vec<u32>>,
+    /// The memory that it reserves.
+    pub predicted_bytes: u64,
+    /// The time that it is expected to take.
+    pub predicted_secs: f64,
+    /// Whether that time is a guess, for want of a history.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub is_guess: bool,
+    /// How long the job had waited.
+    pub waited_secs: f64,
+    /// The size of the inputs that the worker said it lacked.
+    pub missing_bytes: Option<u64>,
+    /// Their number.
+    pub missing_paths: Option<u32>,
+    /// The worker's CPU score.
+    pub cpu_score: Option<f64>,
+}
+
+/// How an attempt ended.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct AttemptEnd {
+    /// When.
+    pub at: Timestamp,
+    /// In a word.
+    pub outcome: Outcome,
+    /// In a phrase. Empty on success.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub message: String,
+    /// The command's exit status, if it exited.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub exit_code: Option<i32>,
+    /// What it took. For an attempt that was lost, `peak_bytes` is its highest reading.
+    pub measured: Measured,
+    /// The size of its outputs.
+    #[serde(default)]
+    pub output_bytes: u64,
+    /// Their number.
+    #[serde(default)]
+    pub outputs: u32,
+    /// How many other builds ran on its worker, on average over its time.
+    #[serde(default)]
+    pub neighbours: f64,
+}
