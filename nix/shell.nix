@@ -5,6 +5,7 @@
   clippy,
   git,
   nix,
+  openssh,
   pkgsStatic,
   postgresql,
   rustc,
@@ -17,6 +18,7 @@ mkShell {
     cargo
     clippy
     git
+    openssh
     postgresql
     rustc
     rustfmt

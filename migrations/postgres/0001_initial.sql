@@ -20,6 +20,7 @@ CREATE TABLE tokens (
     name       TEXT   NOT NULL,
     role       TEXT   NOT NULL,
     projects   TEXT   NOT NULL,
+    trusted    BIGINT NOT NULL,
     created_at BIGINT NOT NULL
 );
 

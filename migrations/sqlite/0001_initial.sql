@@ -21,6 +21,7 @@ CREATE TABLE tokens (
     name       TEXT    NOT NULL,
     role       TEXT    NOT NULL,
     projects   TEXT    NOT NULL,
+    trusted    INTEGER NOT NULL,
     created_at INTEGER NOT NULL
 ) STRICT;
 

@@ -11,14 +11,22 @@ let
       default = null;
       inherit example description;
     };
-in
-{
-  inherit optionalOption present;
-
-  schedulerDirectory = "/var/lib/tally";
 
   hostAndPort =
     address: port: "${if lib.hasInfix ":" address then "[${address}]" else address}:${toString port}";
+
+  loopback = {
+    "0.0.0.0" = "127.0.0.1";
+    "::" = "::1";
+  };
+in
+{
+  inherit hostAndPort optionalOption present;
+
+  schedulerDirectory = "/var/lib/tally";
+
+  # How the scheduler is reached from its own host.
+  localUrl = { address, port, ... }: "http://${hostAndPort (loopback.${address} or address) port}";
 
   # Its type refuses a path in the Nix store, where everyone could read it.
   secretOption = optionalOption lib.types.externalPath;

@@ -12,6 +12,7 @@ in
   imports = [
     ./scheduler.nix
     ./scheduler-options.nix
+    ./ssh.nix
     ./worker.nix
     ./worker-options.nix
   ];

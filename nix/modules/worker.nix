@@ -14,11 +14,6 @@ let
   directory = "/var/lib/tally-worker";
 
   isLocal = cfg.url == null;
-  loopback = {
-    "0.0.0.0" = "127.0.0.1";
-    "::" = "::1";
-  };
-  localAddress = loopback.${scheduler.address} or scheduler.address;
   localToken = "${common.schedulerDirectory}/worker.token";
 
   credentials = common.credentials "tally-worker" {
@@ -43,7 +38,7 @@ let
       memory
       owner
       ;
-    url = if isLocal then "http://${common.hostAndPort localAddress scheduler.port}" else cfg.url;
+    url = if isLocal then common.localUrl scheduler else cfg.url;
     token-file = credentials.paths.token;
     data-dir = directory;
     nix-store = "daemon";

@@ -19,9 +19,10 @@ let
     git = package "git";
     openssh = package "openssh";
     callPackage = _: _: package "tally";
+    # A test finds the scheduler's settings among its options, and any other file in place of its name.
     formats.toml = _: {
       type = types.anything;
-      generate = name: _: "/${name}";
+      generate = name: value: if name == "tally.toml" then "/${name}" else builtins.toJSON value;
     };
     runCommand = _: _: command: command;
     stdenv.hostPlatform = { };
@@ -43,6 +44,7 @@ let
     networking.proxy.envVars = set;
     nix.package = option types.package (package "nix");
     nix.settings = set;
+    services.openssh = set;
     services.postgresql = {
       enable = option types.bool false;
       ensureDatabases = list;

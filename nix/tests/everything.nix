@@ -78,6 +78,17 @@
     };
   };
 
+  ssh = {
+    enable = true;
+    users.ann = {
+      keys = [ "ssh-ed25519 AAAA ann@laptop" ];
+      project = "website";
+      trusted = true;
+      keepGoing = true;
+    };
+    users.bob.keys = [ "ssh-ed25519 BBBB" ];
+  };
+
   worker = {
     enable = true;
     url = "http://127.0.0.1:8080";

@@ -38,6 +38,10 @@ impl Failure {
         Self { message: format!("{place}: {}", self.message), ..self }
     }
 
+    pub(crate) fn message(&self) -> &str {
+        &self.message
+    }
+
     pub(crate) fn report(self) -> ExitCode {
         output::note(format!("error: {}", self.message));
         ExitCode::from(self.status)

@@ -34,7 +34,7 @@ fn parse_text(text: &str, path: &Path) -> std::result::Result<RunSpec, String> {
     Ok(spec)
 }
 
-fn is_json(text: &str, path: &Path) -> bool {
+pub(crate) fn is_json(text: &str, path: &Path) -> bool {
     match path.extension().map(|extension| extension.to_ascii_lowercase()) {
         Some(extension) if extension == "json" => true,
         Some(extension) if extension == "toml" => false,
@@ -43,7 +43,7 @@ fn is_json(text: &str, path: &Path) -> bool {
     }
 }
 
-fn toml_to_json(text: &str) -> std::result::Result<Vec<u8>, String> {
+pub(crate) fn toml_to_json(text: &str) -> std::result::Result<Vec<u8>, String> {
     let table = text.parse::<toml::Table>().map_err(|error| {
         let line = error.span().map(|span| format!("line {} is ", line_at(text, span.start)));
         format!("{}not valid TOML: {}", line.unwrap_or_default(), error.message())

@@ -5,6 +5,7 @@ mod connection;
 mod daemon;
 mod demo;
 mod failure;
+mod gateway;
 mod input;
 mod job_file;
 mod live_logs;
@@ -12,6 +13,7 @@ mod nix;
 mod output;
 mod password;
 mod server;
+mod setbacks;
 mod table;
 mod upload;
 
@@ -47,6 +49,11 @@ enum Command {
     Worker(worker::Args),
     /// Build with Nix on the farm, as `nix build` does on this machine
     Build(build::Args),
+    /// Be the program at the far end of an ssh-ng:// address, so that Nix itself uses the farm
+    #[command(long_flag = "stdio")]
+    NixStdio(commands::nix_stdio::Args),
+    /// Give each user of a list a token, and write the authorized_keys that lead to `nix-stdio`
+    SshKeys(commands::ssh_keys::Args),
     /// Submit a job file, or the lines of nix-eval-jobs, as a new run
     Submit(submit::Args),
     /// Start a task: the farm fetches, evaluates and builds its flake
@@ -130,6 +137,8 @@ fn main() -> ExitCode {
         Command::Worker(args) => on_all_cores(worker::run(args)),
         Command::Submit(args) => on_this_thread(submit::run(args)),
         Command::Build(args) => on_all_cores(build::run(args)),
+        Command::NixStdio(args) => commands::nix_stdio::run(&args),
+        Command::SshKeys(args) => on_this_thread(commands::ssh_keys::run(args)),
         Command::Run(args) => on_this_thread(tasks::start(args)),
         Command::Tasks(args) => on_this_thread(tasks::list(args)),
         Command::Cache(args) => on_this_thread(cache::run(args)),

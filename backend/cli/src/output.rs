@@ -101,7 +101,7 @@ fn write_aside(text: &str) {
 }
 
 /// A log with its lines, tabs and colours, and with every other control character spelled out.
-fn harmless(log: &[u8]) -> String {
+pub(crate) fn harmless(log: &[u8]) -> String {
     let starts_colour = |text: &str| {
         let codes = text.strip_prefix("\x1b[").unwrap_or_default();
         codes.trim_start_matches(|next| matches!(next, '0'..='9' | ';')).starts_with('m')

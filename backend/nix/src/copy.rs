@@ -5,6 +5,7 @@
 
 mod pull;
 mod push;
+mod spool;
 mod walk;
 
 use std::io;
@@ -15,8 +16,9 @@ use tally_protocol::client::ClientError;
 use tally_protocol::nix::{PathInfo, StorePath};
 use tokio::io::{AsyncRead, ReadBuf};
 
-pub use self::pull::{derivation_text, missing, pull, pull_signed};
+pub use self::pull::{derivation_text, missing, pull, pull_signed, resume_nar};
 pub use self::push::push;
+pub use self::spool::{Sealed, Spool, addressed};
 use crate::daemon::DaemonError;
 
 /// The bounds of one request, and so of what a broken one wastes. A larger path goes alone.

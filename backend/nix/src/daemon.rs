@@ -1,10 +1,13 @@
-//! A client of the protocol that `nix-daemon` speaks, in its versions 1.34 and 1.35.
+//! The protocol that `nix-daemon` speaks, in its versions 1.34 and 1.35.
 //!
-//! A [`Connection`] does one thing at a time, and needs no process for each.
+//! A [`Connection`] is the client's end. It does one thing at a time, and needs no process for
+//! each. [`server`] is the daemon's end.
 
 mod build;
 mod nars;
+mod operation;
 mod progress;
+pub mod server;
 mod store;
 pub mod wire;
 
@@ -21,6 +24,7 @@ use tokio::task::JoinHandle;
 
 pub use self::build::{BuildResult, BuildStatus, Options};
 pub use self::nars::Nar;
+use self::operation::Operation;
 pub use self::progress::Log;
 pub use self::store::Collected;
 use self::wire::{Message, Reader, invalid};
@@ -60,20 +64,6 @@ pub enum DaemonError {
     /// The daemon could not be started.
     #[error(transparent)]
     Tool(#[from] ToolError),
-}
-
-#[derive(Clone, Copy)]
-enum Operation {
-    EnsurePath = 10,
-    AddTempRoot = 11,
-    AddIndirectRoot = 12,
-    SetOptions = 19,
-    CollectGarbage = 20,
-    QueryPathInfo = 26,
-    QueryValidPaths = 31,
-    BuildDerivation = 36,
-    NarFromPath = 38,
-    AddToStoreNar = 39,
 }
 
 impl Message {

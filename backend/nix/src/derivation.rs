@@ -113,6 +113,12 @@ impl Derivation {
         self.inputs.keys().chain(&self.sources)
     }
 
+    /// Whether the hash of its output is given, so that it can make nothing else.
+    pub fn is_fixed(&self) -> bool {
+        let is_fixed = |output: &Output| output.path.is_some() && !output.hash.is_empty();
+        self.outputs.values().any(is_fixed)
+    }
+
     /// Whether Nix builds it itself, on any system.
     pub fn is_builtin(&self) -> bool {
         self.system == "builtin" || self.builder.starts_with(b"builtin:")

@@ -5,6 +5,7 @@ use std::mem::take;
 use tally_protocol::nix::{PathInfo, StorePath};
 
 use crate::ca::{ContentAddress, Method};
+use crate::daemon::wire::Message;
 use crate::hash;
 use crate::message::quoted;
 
@@ -15,14 +16,16 @@ const MAX_DEPTH: usize = 1024;
 
 /// The NAR of a plain file: one that is regular and not executable.
 pub fn from_file(content: &[u8]) -> Vec<u8> {
-    let mut nar = Vec::with_capacity(content.len() + 128);
-    let head = [MAGIC, "(", "type", "regular", "contents"].map(str::as_bytes);
-    for string in head.into_iter().chain([content, b")"]) {
-        nar.extend((string.len() as u64).to_le_bytes());
-        nar.extend(string);
-        nar.resize(nar.len().next_multiple_of(8), 0);
-    }
-    nar
+    let (head, tail) = around_file(content.len() as u64);
+    [&head, content, &tail].concat()
+}
+
+/// What such a NAR has before and after a content of this length.
+pub(crate) fn around_file(bytes: u64) -> (Vec<u8>, Vec<u8>) {
+    let head = [MAGIC, "(", "type", "regular", "contents"];
+    let head = head.into_iter().fold(Message::default(), Message::string).number(bytes);
+    let padding = vec![0; (bytes.wrapping_neg() % 8) as usize];
+    (head.as_bytes().into(), [&padding, Message::default().string(")").as_bytes()].concat())
 }
 
 /// The content of the plain file that this NAR holds.

@@ -38,17 +38,19 @@ pub trait Catalog: Sync {
 }
 
 /// A derivation of which all outputs are wanted.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Root {
     /// Its `.drv` file.
     pub derivation: StorePath,
     /// The limits of this very build, which come before the derivation's own.
     pub limits: Limits,
+    /// What to build if the catalog lacks that file.
+    pub stand_in: Option<Arc<Summary>>,
 }
 
 impl From<StorePath> for Root {
     fn from(derivation: StorePath) -> Self {
-        Self { derivation, limits: Limits::default() }
+        Self { derivation, limits: Limits::default(), stand_in: None }
     }
 }
 

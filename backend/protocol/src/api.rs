@@ -3,6 +3,7 @@
 mod access;
 mod error;
 mod fleet;
+mod follow;
 mod history;
 mod insight;
 mod policy;
@@ -13,6 +14,7 @@ mod worker;
 pub use access::*;
 pub use error::*;
 pub use fleet::*;
+pub use follow::*;
 pub use history::*;
 pub use insight::*;
 pub use policy::*;

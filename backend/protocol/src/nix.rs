@@ -142,6 +142,26 @@ pub struct Closure {
     pub missing: Vec<StorePath>,
 }
 
+/// What the cache knows of some store paths.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+pub struct PathInfos {
+    /// Those that it has, signed.
+    pub paths: Vec<PathInfo>,
+}
+
+/// What a run of some derivations would do.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+pub struct Forecast {
+    /// The derivations that it would build.
+    pub builds: Vec<StorePath>,
+    /// The outputs that it would take from upstreams.
+    pub substitutes: Vec<StorePath>,
+    /// The size of their NARs.
+    pub substitute_bytes: u64,
+    /// Those asked for that the cache lacks, or that cannot be built here.
+    pub refused: Vec<StorePath>,
+}
+
 /// The attempt whose outputs an upload holds. Without it, a path must vouch for itself.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, IntoParams)]
 #[into_params(parameter_in = Query)]
@@ -155,8 +175,11 @@ pub struct Uploader {
 /// Building one derivation. Its inputs are in the cache by the time that it is ready.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct DerivationWork {
-    /// The `.drv` file, which is in the cache.
+    /// The `.drv` file, which is in the cache unless it is `resolved`.
     pub derivation: StorePath,
+    /// The file in the cache that stands in for it, as [`TargetSpec::resolved`] describes.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub resolved: Option<StorePath>,
     /// All its outputs, by name.
     pub outputs: BTreeMap<String, StorePath>,
     /// Its sources, and the outputs that it uses of other derivations.
@@ -255,6 +278,11 @@ pub struct TargetSpec {
     /// Its `.drv` file, which is in the cache. There is either this or an `error`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub derivation: Option<StorePath>,
+    /// A text file in the cache that stands in for the `.drv` file if the cache lacks that: the same
+    /// derivation, with all its inputs as sources. Nothing proves its outputs to be its own, so
+    /// this takes a trusted token.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub resolved: Option<StorePath>,
     /// Nix's message about why it could not be evaluated.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub error: Option<String>,
@@ -347,6 +375,10 @@ pub struct CacheInfo {
     pub public_key: String,
     /// Whether it can be read without a token.
     pub public: bool,
+    /// Whether the caller may add paths on its word alone.
+    pub trusted: bool,
+    /// The longest NAR that it takes.
+    pub max_nar_bytes: u64,
 }
 
 #[cfg(test)]

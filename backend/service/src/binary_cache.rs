@@ -12,7 +12,7 @@ use std::sync::Arc;
 
 use tally_nix::signing::{PublicKey, SecretKey};
 use tally_protocol::api::ErrorCode;
-use tally_protocol::nix::{CacheInfo, Closure, MAX_PATHS, Paths, StorePath};
+use tally_protocol::nix::{CacheInfo, Closure, MAX_PATHS, PathInfo, PathInfos, Paths, StorePath};
 use tally_store::Store;
 
 use crate::{Action, Caller, Config, Error, Result, Service, StartError};
@@ -42,14 +42,27 @@ impl Service {
     /// `GET /nix/cache`: how to use the farm as a binary cache.
     pub fn cache_info(&self, caller: &Caller) -> Result<CacheInfo> {
         self.authorise(caller, Action::Download)?;
-        let public_key = self.paths.key.public_key().to_string();
-        Ok(CacheInfo { public_key, public: self.config.nix.public_cache })
+        Ok(CacheInfo {
+            public_key: self.paths.key.public_key().to_string(),
+            public: self.config.nix.public_cache,
+            trusted: caller.is_trusted(),
+            max_nar_bytes: self.config.max_blob_bytes,
+        })
     }
 
     /// `POST /nix/missing`: those of the paths that the cache lacks.
     pub async fn missing_paths(&self, caller: &Caller, asked: Paths) -> Result<Paths> {
         self.authorise(caller, Action::Download)?;
         Ok(Paths { paths: self.paths.catalog.missing(&bounded(asked)?).await? })
+    }
+
+    /// `POST /nix/info`: those of the paths that the cache has, signed.
+    pub async fn path_infos(&self, caller: &Caller, asked: Paths) -> Result<PathInfos> {
+        self.authorise(caller, Action::Download)?;
+        let paths = bounded(asked)?;
+        let mut found = self.paths.catalog.entries(&paths).await?;
+        let entries = paths.iter().filter_map(|path| found.remove(path)).collect();
+        Ok(PathInfos { paths: self.signed(entries).await? })
     }
 
     /// `POST /nix/closure`: the paths with all that they refer to, signed.
@@ -67,15 +80,17 @@ impl Service {
             entries.extend(found);
         }
         let missing = roots.iter().filter(|root| !entries.contains_key(root)).cloned().collect();
+        Ok(Closure { paths: self.signed(references_first(&roots, entries)).await?, missing })
+    }
+
+    async fn signed(&self, entries: Vec<Arc<Entry>>) -> Result<Vec<PathInfo>> {
         let key = self.paths.key.clone();
-        let signing = tokio::task::spawn_blocking(move || {
-            references_first(&roots, entries).iter().map(|entry| entry.signed(&key)).collect()
-        });
-        Ok(Closure { paths: signing.await.map_err(Error::internal)?, missing })
+        let sign = move || entries.iter().map(|entry| entry.signed(&key)).collect();
+        tokio::task::spawn_blocking(sign).await.map_err(Error::internal)
     }
 }
 
-fn bounded(Paths { paths }: Paths) -> Result<Vec<StorePath>> {
+pub(crate) fn bounded(Paths { paths }: Paths) -> Result<Vec<StorePath>> {
     if paths.len() > MAX_PATHS { Err(too_many_paths()) } else { Ok(paths) }
 }
 

@@ -1,6 +1,8 @@
 //! Runs of derivations. Each request is planned first, and then enters the pool in one command.
 
+mod forecast;
 mod replan;
+mod resolved;
 mod targets;
 
 use tally_nix::plan::{Limits, Planner};
@@ -88,7 +90,7 @@ impl Service {
         let project = choose_project(caller, project)?;
         let terms = self.terms(Some(caller), &project, priority, cohort)?;
         let strictness = if more { Strictness::EachAlone } else { Strictness::AllOrNone };
-        let batch = Batch::plan(&self.planner(options), targets, strictness).await?;
+        let batch = self.plan_targets(caller, options, targets, strictness).await?;
         Ok(Checked { project, task, terms, options, batch, more })
     }
 
@@ -104,7 +106,7 @@ impl Service {
         let asked =
             Submission { kind: Kind::Targets, caller: Some(caller), project, run: Some(run) };
         let check = |MoreTargets { targets, more }| async move {
-            Ok((self.plan_more(run, targets).await?, more))
+            Ok((self.plan_more(caller, run, targets).await?, more))
         };
         let ((planned, more), note) = self.filter_submission(asked, targets, check).await?;
         let mut submitted = self.extend(run, Sender::Client { more }, planned).await?;
@@ -124,7 +126,7 @@ impl Service {
         self.authorise_attempt(caller, attempt).await?;
         let (ledger, sender) = (ledger.to_owned(), Sender::Evaluation(attempt, ledger.into()));
         let run = self.scheduler.read(move |pool, _| evaluating(pool, attempt, &ledger)).await??;
-        self.extend(run, sender, self.plan_more(run, targets.targets).await?).await
+        self.extend(run, sender, self.plan_more(caller, run, targets.targets).await?).await
     }
 
     /// `GET /runs/{id}/targets`: what a run was asked to build, in the order in which it came.
@@ -140,11 +142,27 @@ impl Service {
     }
 
     /// Targets as planned for a run, and how that run stood.
-    async fn plan_more(&self, run: RunId, targets: Vec<TargetSpec>) -> Result<(Batch, RunStatus)> {
+    async fn plan_more(
+        &self,
+        caller: &Caller,
+        run: RunId,
+        targets: Vec<TargetSpec>,
+    ) -> Result<(Batch, RunStatus)> {
         let record = self.store.run_record(run).await?;
         let RunRecord { options, status, .. } =
             record.ok_or_else(|| Error::not_found("run", run))?;
-        Ok((Batch::plan(&self.planner(options), targets, Strictness::EachAlone).await?, status))
+        Ok((self.plan_targets(caller, options, targets, Strictness::EachAlone).await?, status))
+    }
+
+    async fn plan_targets(
+        &self,
+        caller: &Caller,
+        options: RunOptions,
+        targets: Vec<TargetSpec>,
+        strictness: Strictness,
+    ) -> Result<Batch> {
+        let stand_ins = self.stand_ins(caller, &targets).await?;
+        Batch::plan(&self.planner(options), targets, &stand_ins, strictness).await
     }
 
     async fn extend(

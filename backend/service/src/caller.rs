@@ -109,6 +109,11 @@ impl Caller {
         &self.account.grant.projects
     }
 
+    /// Whether it may put store paths in the cache on its word alone.
+    pub(crate) fn is_trusted(&self) -> bool {
+        self.account.grant.trusted
+    }
+
     /// Whether it has a password.
     pub fn is_user(&self) -> bool {
         matches!(self.identity(), Some(Identity::User(_)))

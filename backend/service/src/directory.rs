@@ -135,7 +135,8 @@ impl Directory {
             let subject = Identity::Token(token.id);
             actor.did(AuditAction::CreateToken, subject).with(format!("{name}: {grant}"))
         };
-        let token = self.store.add_token(hash, name, grant.role, &grant.projects, deed).await?;
+        let Grant { role, projects, trusted } = grant;
+        let token = self.store.add_token(hash, name, *role, projects, *trusted, deed).await?;
         self.write().put_token(hash, token.clone());
         Ok(token)
     }
@@ -183,7 +184,7 @@ impl Directory {
         self.check_current(caller)?;
         let (user, old_hash) = self.read().user(id)?;
         let grant = regrant(&user)?;
-        let old_grant = Grant { role: user.role, projects: user.projects.clone() };
+        let old_grant = Grant::of_user(&user);
         let detail = match (grant == old_grant, &password_hash) {
             (true, None) => return Ok(user),
             (true, Some(_)) => "new password".into(),

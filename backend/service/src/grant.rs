@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use tally_protocol::api::Role;
+use tally_protocol::api::{Role, User};
 use tally_protocol::text::check_name;
 
 use crate::{Error, Result};
@@ -14,6 +14,9 @@ pub(crate) struct Grant {
     pub(crate) role: Role,
     /// Sorted, and each once.
     pub(crate) projects: Vec<String>,
+    /// Whether it may put store paths in the cache on its word alone. A superuser could give
+    /// itself that right, so it has it.
+    pub(crate) trusted: bool,
 }
 
 impl Grant {
@@ -25,12 +28,24 @@ impl Grant {
             (Role::Superuser | Role::Worker, 1..) => {
                 format!("a {role} is not limited to projects; leave them out")
             }
-            _ => return Ok(Self { role, projects }),
+            _ => return Ok(Self { projects, ..Self::unlimited(role) }),
         }))
     }
 
     pub(crate) fn unlimited(role: Role) -> Self {
-        Self { role, projects: Vec::new() }
+        Self { role, projects: Vec::new(), trusted: role == Role::Superuser }
+    }
+
+    pub(crate) fn of_user(user: &User) -> Self {
+        Self { projects: user.projects.clone(), ..Self::unlimited(user.role) }
+    }
+
+    pub(crate) fn trusted_if(self, trusted: bool) -> Result<Self> {
+        if trusted && matches!(self.role, Role::Viewer | Role::Worker) {
+            let role = self.role;
+            return Err(Error::invalid(format!("a {role} cannot be trusted; a member can")));
+        }
+        Ok(Self { trusted: self.trusted || trusted, ..self })
     }
 }
 
@@ -48,6 +63,9 @@ pub(crate) fn project_names(mut names: Vec<String>) -> Result<Vec<String>> {
 
 impl fmt::Display for Grant {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if self.trusted && self.role != Role::Superuser {
+            formatter.write_str("trusted ")?;
+        }
         match self.projects.as_slice() {
             [] => self.role.fmt(formatter),
             projects => write!(formatter, "{} of {}", self.role, projects.join(", ")),

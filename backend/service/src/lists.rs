@@ -1,7 +1,7 @@
 //! Looking at runs, jobs, the queue and the workers.
 
 use tally_protocol::api::{
-    Job, JobDetail, JobFilter, Page, Paging, Run, RunFilter, RunWait, Worker,
+    Job, JobDetail, JobFilter, Page, Paging, Run, RunFilter, RunWait, Starts, StartsQuery, Worker,
 };
 use tally_protocol::{JobId, RunId, RunState};
 use tally_store::Scope;
@@ -43,6 +43,23 @@ impl Service {
             if run.state != RunState::Running || moved_on || !news.arrives_by(deadline).await {
                 return Ok(self.with_expected_end(run).await);
             }
+        }
+    }
+
+    /// `GET /runs/{id}/starts`: the attempts at a run's jobs, once there are any or the wait is over.
+    pub async fn starts(&self, caller: &Caller, id: RunId, query: StartsQuery) -> Result<Starts> {
+        let (deadline, mut after) = (deadline(query.wait_secs), query.after);
+        loop {
+            self.authorise(caller, Action::Read)?;
+            let mut news = self.signals.subscribe(Topic::Run(id));
+            // The end is read first: a run that had ended by then starts nothing afterwards.
+            let ended = self.visible_run(caller, id).await?.state != RunState::Running;
+            let (items, next) = self.store.starts(id, after).await?;
+            if ended || !items.is_empty() || !news.arrives_by(deadline).await {
+                let complete = ended && items.len() < Paging::MAX_LIMIT as usize;
+                return Ok(Starts { items, next, complete });
+            }
+            after = Some(next);
         }
     }
 

@@ -32,7 +32,8 @@ impl Service {
         self.authorise(caller, Action::ManageTokens)?;
         let name = new.name.unwrap_or_else(|| new.role.to_string());
         check_name(&name).map_err(|problem| Error::invalid(format!("a token's name {problem}")))?;
-        let (actor, grant) = (caller.actor(), Grant::new(new.role, new.projects)?);
+        let grant = Grant::new(new.role, new.projects)?.trusted_if(new.trusted)?;
+        let actor = caller.actor();
         let secret = secret::generate().map_err(Error::internal)?;
         self.uninterrupted(|service| async move {
             let hash = secret::hash(&secret);

@@ -138,6 +138,7 @@ impl Scenario {
             definition.requirements.ability = Ability::Builds;
             definition.work = Work::Derivation(DerivationWork {
                 derivation: made_up_path(position, "job.drv"),
+                resolved: None,
                 outputs: [("out".into(), output_path(position))].into(),
                 inputs: needs.iter().filter(|_| has_transfers).copied().map(output_path).collect(),
                 builtin: false,

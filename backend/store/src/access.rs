@@ -61,7 +61,8 @@ impl Store {
 
     /// Every token with the hash of its secret, by id.
     pub async fn tokens(&self) -> Result<Vec<(Digest, Token)>> {
-        let sql = "SELECT id, name, role, projects, created_at, hash FROM tokens ORDER BY id";
+        let sql =
+            "SELECT id, name, role, projects, trusted, created_at, hash FROM tokens ORDER BY id";
         self.all(Statement::new(sql), token).await
     }
 
@@ -72,15 +73,18 @@ impl Store {
         name: &str,
         role: Role,
         projects: &[String],
+        trusted: bool,
         deed: impl FnOnce(&Token) -> Deed,
     ) -> Result<Token> {
-        let sql = "INSERT INTO tokens (hash, name, role, projects, created_at)
-            VALUES (?, ?, ?, ?, ?) RETURNING id";
+        let sql = "INSERT INTO tokens (hash, name, role, projects, trusted, created_at)
+            VALUES (?, ?, ?, ?, ?, ?) RETURNING id";
         let created_at = Timestamp::now();
-        let row = values![hash.to_string(), name, role.as_str(), json(&projects), created_at];
+        let row =
+            values![hash.to_string(), name, role.as_str(), json(&projects), trusted, created_at];
         let mut transaction = self.writer.begin().await?;
         let id = TokenId(transaction.fetch(Statement::with(sql, row)).await?.next()?);
-        let token = Token { id, name: name.into(), role, projects: projects.into(), created_at };
+        let token =
+            Token { id, name: name.into(), role, projects: projects.into(), trusted, created_at };
         transaction.commit_as(deed(&token)).await?;
         Ok(token)
     }
@@ -135,6 +139,7 @@ fn token(row: &mut Columns) -> Result<(Digest, Token)> {
         name: row.next()?,
         role: row.word()?,
         projects: row.json()?,
+        trusted: row.flag()?,
         created_at: row.time()?,
     };
     Ok((row.word()?, token))

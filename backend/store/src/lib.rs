@@ -23,6 +23,7 @@ mod paths;
 mod recover;
 mod rollups;
 mod search;
+mod starts;
 mod statement;
 #[cfg(feature = "testing")]
 pub mod testing;

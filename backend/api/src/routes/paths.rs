@@ -8,7 +8,7 @@ use axum::extract::Request;
 use axum::http::header::CONTENT_TYPE;
 use axum::response::IntoResponse;
 use futures_util::TryStreamExt;
-use tally_protocol::nix::{CacheInfo, Closure, Paths, Uploader};
+use tally_protocol::nix::{CacheInfo, Closure, Forecast, PathInfos, Paths, Uploader};
 use tally_service::Service;
 use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;
@@ -22,7 +22,9 @@ pub(super) fn router() -> OpenApiRouter<Service> {
     OpenApiRouter::default()
         .routes(routes!(describe_cache))
         .routes(routes!(find_missing_paths))
+        .routes(routes!(get_path_infos))
         .routes(routes!(get_closure))
+        .routes(routes!(get_forecast))
         .routes(routes!(export_paths))
         .routes(routes!(import_paths))
 }
@@ -46,6 +48,20 @@ async fn find_missing_paths(Call(service, caller): Call, request: Request) -> Re
     responses((status = OK, description = "The closure, signed.", body = Closure)))]
 async fn get_closure(Call(service, caller): Call, request: Request) -> Reply<Closure> {
     Ok(Json(service.closure(&caller, body::json(request, MAX_LIST_BYTES).await?).await?))
+}
+
+/// Describes those of up to 50,000 store paths that the cache has.
+#[utoipa::path(post, path = "/nix/info", tag = "nix", request_body = Paths,
+    responses((status = OK, description = "Those that it has.", body = PathInfos)))]
+async fn get_path_infos(Call(service, caller): Call, request: Request) -> Reply<PathInfos> {
+    Ok(Json(service.path_infos(&caller, body::json(request, MAX_LIST_BYTES).await?).await?))
+}
+
+/// Says what a run of these derivations would build and substitute.
+#[utoipa::path(post, path = "/nix/forecast", tag = "nix", request_body = Paths,
+    responses((status = OK, description = "What it would do.", body = Forecast)))]
+async fn get_forecast(Call(service, caller): Call, request: Request) -> Reply<Forecast> {
+    Ok(Json(service.forecast(&caller, body::json(request, MAX_LIST_BYTES).await?).await?))
 }
 
 /// Gets exactly these store paths, in this order.

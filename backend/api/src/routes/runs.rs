@@ -4,7 +4,9 @@ use axum::Json;
 use axum::extract::Request;
 use axum::http::StatusCode;
 use tally_protocol::RunId;
-use tally_protocol::api::{Affected, Modified, Page, Paging, Run, RunFilter, RunWait, Submitted};
+use tally_protocol::api::{
+    Affected, Modified, Page, Paging, Run, RunFilter, RunWait, Starts, StartsQuery, Submitted,
+};
 use tally_protocol::spec::{Modification, RunSpec};
 use tally_service::{Action, Service, Target};
 use utoipa_axum::router::OpenApiRouter;
@@ -18,6 +20,7 @@ pub(super) fn router() -> OpenApiRouter<Service> {
     OpenApiRouter::default()
         .routes(routes!(submit_run, list_runs))
         .routes(routes!(get_run, modify_run))
+        .routes(routes!(list_starts))
         .routes(routes!(cancel_run))
         .routes(routes!(retry_run))
         .routes(routes!(prioritize_run, deprioritize_run))
@@ -55,6 +58,17 @@ async fn get_run(
     Query(wait): Query<RunWait>,
 ) -> Reply<Run> {
     Ok(Json(service.run(&caller, id, wait).await?))
+}
+
+/// Lists the attempts at a run's jobs as they start, at once or as a long poll.
+#[utoipa::path(get, path = "/runs/{id}/starts", tag = "runs", params(("id" = RunId, Path), StartsQuery),
+    responses((status = OK, description = "The next ones.", body = Starts)))]
+async fn list_starts(
+    Call(service, caller): Call,
+    Path(id): Path<RunId>,
+    Query(query): Query<StartsQuery>,
+) -> Reply<Starts> {
+    Ok(Json(service.starts(&caller, id, query).await?))
 }
 
 /// Changes a run and its jobs that have not started, whole or not at all.

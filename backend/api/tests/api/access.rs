@@ -36,6 +36,7 @@ const ROUTES: &[(&str, &[Role], u16)] = &[
     ("GET /api/v1/workers", READERS, 200),
     ("GET /api/v1/runs", READERS, 200),
     ("GET /api/v1/runs/{id}", READERS, 200),
+    ("GET /api/v1/runs/{id}/starts", READERS, 200),
     ("GET /api/v1/jobs", READERS, 200),
     ("GET /api/v1/jobs/{id}", READERS, 200),
     ("GET /api/v1/jobs/{id}/explanation", READERS, 200),
@@ -68,7 +69,9 @@ const ROUTES: &[(&str, &[Role], u16)] = &[
     ("POST /api/v1/tasks/{project}/{name}/runs", SUBMITTERS, 201),
     ("GET /api/v1/nix/cache", Role::ALL, 200),
     ("POST /api/v1/nix/missing", Role::ALL, 200),
+    ("POST /api/v1/nix/info", Role::ALL, 200),
     ("POST /api/v1/nix/closure", Role::ALL, 200),
+    ("POST /api/v1/nix/forecast", READERS, 200),
     ("POST /api/v1/nix/export", Role::ALL, 200),
     // The body is no bundle.
     ("POST /api/v1/nix/paths", UPLOADERS, 400),

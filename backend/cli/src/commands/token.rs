@@ -24,6 +24,9 @@ pub(crate) enum Command {
         /// Who or what it is for [default: the role]
         #[arg(long, value_parser = name)]
         name: Option<String>,
+        /// Let a member put any store path in the cache on its word alone, as a superuser may
+        #[arg(long)]
+        trusted: bool,
         #[command(flatten)]
         common: Common,
     },
@@ -48,11 +51,11 @@ pub(crate) struct Common {
 
 pub(crate) async fn run(command: Command) -> Result {
     match command {
-        Command::Create { role, mut projects, name, common } => {
+        Command::Create { role, mut projects, name, trusted, common } => {
             if role == Role::Member && projects.is_empty() {
                 projects.push("default".into());
             }
-            let request = NewToken { name, role, projects };
+            let request = NewToken { name, role, projects, trusted };
             let issued: IssuedToken = common.connection.client()?.post("/tokens", &request).await?;
             common.format.print(&issued, |issued| vec![issued.secret.clone()])
         }
@@ -71,11 +74,12 @@ pub(crate) async fn run(command: Command) -> Result {
 }
 
 fn describe(tokens: &[Token]) -> Vec<String> {
-    let mut table = Table::new(&[">ID", "NAME", "ROLE", "PROJECTS", "CREATED"]);
+    let mut table = Table::new(&[">ID", "NAME", "ROLE", "PROJECTS", "TRUSTED", "CREATED"]);
     for token in tokens {
         let projects = if token.projects.is_empty() { "all" } else { &token.projects.join(", ") };
         let (id, created) = (token.id.to_string(), output::ago(token.created_at));
-        table.row([&id, &token.name, token.role.as_str(), projects, &created]);
+        let trusted = if token.trusted { "yes" } else { "no" };
+        table.row([&id, &token.name, token.role.as_str(), projects, trusted, &created]);
     }
     table.lines_or("There are no tokens.")
 }

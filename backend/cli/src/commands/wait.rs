@@ -1,24 +1,22 @@
 //! `tally wait`, and the waiting of the commands that start a run.
 
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
-use tally_protocol::api::{Job, JobFilter, LogQuery, Run, RunWait};
+use tally_protocol::api::{Run, RunWait, Start};
 use tally_protocol::client::{Client, ClientError};
-use tally_protocol::explain::Explanation;
+
 use tally_protocol::text::printable;
-use tally_protocol::{JobState, RunId, RunState};
+use tally_protocol::{RunId, RunState};
 
 use crate::commands::status;
-use crate::connection::{self, Connection, patiently};
+use crate::connection::{Connection, patiently};
 use crate::failure::{Failure, Result};
-use crate::live_logs;
-use crate::output::{self, Format, or_dash};
+use crate::live_logs::{self, News};
+use crate::output::{self, Format};
+use crate::setbacks::{self, FAILED_JOBS_SHOWN, Failed, why_nothing_runs};
 
 /// The time between updates of the bar, and between lines where there is no terminal for a bar.
 const BAR_SECS: f64 = 0.5;
 const LINE_SECS: f64 = 5.0;
-const FAILED_JOBS_SHOWN: u32 = 3;
-const LOG_LINES_SHOWN: usize = 50;
-const LOG_BYTES_SHOWN: u64 = 16 << 10;
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
@@ -63,14 +61,24 @@ pub(crate) async fn until_ended(client: &Client, id: RunId, watch: Watch) -> Res
         .with_style(style.map_err(Failure::failed)?)
         .with_finish(ProgressFinish::AndClear);
     let progress = show_progress(client, id, watch.attend, &bar);
-    if watch.logs {
-        live_logs::print_during(progress, client, id, &bar).await
+    let print = async |start: &Start, news| {
+        if let News::Lines(lines) = news {
+            bar.suspend(|| output::prefixed(&format!("{}> ", start.name), &lines));
+        }
+    };
+    Ok(if watch.logs {
+        live_logs::follow_during(progress, client, id, print).await?
     } else {
-        progress.await
-    }
+        progress.await?
+    })
 }
 
-async fn show_progress(client: &Client, id: RunId, attend: bool, bar: &ProgressBar) -> Result<Run> {
+async fn show_progress(
+    client: &Client,
+    id: RunId,
+    attend: bool,
+    bar: &ProgressBar,
+) -> std::result::Result<Run, ClientError> {
     let wait_secs = Some(if bar.is_hidden() { LINE_SECS } else { BAR_SECS });
     let (path, query) = (format!("/runs/{id}"), RunWait { wait_secs, finished: None, attend });
     let mut last_counts = None;
@@ -87,7 +95,7 @@ async fn show_progress(client: &Client, id: RunId, attend: bool, bar: &ProgressB
         if run.counts.running == 0
             && let Ok(Some(why)) = why_nothing_runs(client, id).await
         {
-            progress = format!("{progress}; {why}");
+            progress = format!("{progress}; {}: {}", why.name, why.summary);
         }
         if bar.is_hidden() {
             output::note(format!("Run {id}: {progress}"));
@@ -96,25 +104,6 @@ async fn show_progress(client: &Client, id: RunId, attend: bool, bar: &ProgressB
         bar.set_position(run.counts.total() - run.counts.unfinished());
         bar.set_message(printable(&progress).into_owned());
     }
-}
-
-async fn why_nothing_runs(
-    client: &Client,
-    run: RunId,
-) -> std::result::Result<Option<String>, ClientError> {
-    let Some(job) = jobs(client, run, JobState::Queued, 1).await?.pop() else { return Ok(None) };
-    let why: Explanation = client.get(&format!("/jobs/{}/explanation", job.id), &()).await?;
-    Ok(Some(format!("{}: {}", why.name, why.summary)))
-}
-
-async fn jobs(
-    client: &Client,
-    run: RunId,
-    state: JobState,
-    most: u32,
-) -> std::result::Result<Vec<Job>, ClientError> {
-    let filter = JobFilter { run: Some(run), project: None, state: Some(state) };
-    connection::list(client, "/jobs", &filter, Some(most)).await
 }
 
 /// Says how a run ended and shows the logs of what failed. Only success is `Ok`.
@@ -129,30 +118,18 @@ pub(crate) async fn conclude(client: &Client, run: &Run, format: Format) -> Resu
 }
 
 async fn show_failures(client: &Client, run: &Run) -> std::result::Result<(), ClientError> {
-    for job in jobs(client, run.id, JobState::Failed, FAILED_JOBS_SHOWN).await? {
-        let Job { id, name, worker, message, .. } = job;
-        let place = worker.map(|worker| format!(" on {worker}")).unwrap_or_default();
-        let (heading, message) = (format!("Job {id}, {name}, failed{place}:"), or_dash(message));
+    for failed in setbacks::failures(client, run.id).await? {
+        let (heading, Failed { job, message, last_lines, is_cut }) = (failed.heading(), failed);
         if message.contains('\n') {
-            output::note(heading);
+            output::note(format!("{heading}:"));
             output::prefixed("  ", message.as_bytes());
         } else {
-            output::note(format!("{heading} {message}"));
+            output::note(format!("{heading}: {message}"));
         }
-        let query = LogQuery { tail: Some(LOG_BYTES_SHOWN), ..LogQuery::default() };
-        let mut log = client.read_log(id, &query).await?;
-        // The worker ends some logs with the message that has just been shown.
-        let repeated = format!("tally: {message}\n");
-        if log.bytes.ends_with(repeated.as_bytes()) {
-            log.bytes.truncate(log.bytes.len() - repeated.len());
-            log.next_offset -= repeated.len() as u64;
+        if is_cut {
+            output::note(format!("  | … (`tally logs {}` prints all of it)", job.id));
         }
-        let lines = log.bytes.split_inclusive(|byte| *byte == b'\n');
-        let shown_bytes: usize = lines.rev().take(LOG_LINES_SHOWN).map(<[u8]>::len).sum();
-        if log.next_offset > shown_bytes as u64 {
-            output::note(format!("  | … (`tally logs {id}` prints all of it)"));
-        }
-        output::quote(&log.bytes[log.bytes.len() - shown_bytes..]);
+        output::quote(&last_lines);
     }
     if run.counts.failed > FAILED_JOBS_SHOWN.into() {
         output::note(format!("More jobs failed: see `tally status {} --state failed`.", run.id));

@@ -8,5 +8,6 @@ mod farm;
 mod main_flow;
 mod runs;
 mod server;
+mod stock;
 mod tasks;
 mod upstreams;

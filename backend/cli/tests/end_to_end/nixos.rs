@@ -7,6 +7,7 @@ use serde_json::{Value, json};
 use tally_nix::testing::{Nix, each_nix, newest_nix};
 use tempfile::tempdir;
 
+use crate::farm::Farm;
 use crate::process::{Ended, assert_has, tally};
 
 const REPOSITORY: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../..");
@@ -165,6 +166,32 @@ fn options_reach_the_config_the_worker_and_nix() {
 }
 
 #[test]
+fn ssh_users_get_their_tokens_and_forced_commands_where_sshd_looks() {
+    let (config, farm) = (config_of(&newest_nix(), EVERYTHING), Farm::start());
+    let [command, users, dir, url, token] = arguments(&config, "tally-ssh-keys")[..] else {
+        panic!("{config}")
+    };
+    assert_eq!(url, "--url=http://[::1]:8080");
+    assert_eq!(token, "--token-file=/run/credentials/tally-ssh-keys.service/token");
+    let keys_file = format!("AuthorizedKeysFile {}/authorized_keys", &dir["--dir=".len()..]);
+    let sshd = config["services"]["openssh"]["extraConfig"].as_str().unwrap();
+    assert_has(sshd, &["Match User tally-ssh\n", &keys_file]);
+
+    farm.write("users.json", users);
+    farm.run(&[command, "users.json", "--dir=ssh"]).ok();
+    let keys = farm.read("ssh/authorized_keys");
+    assert_has(
+        &keys,
+        &["ann.token' --keep-going\" ssh-ed25519 AAAA\n", "bob.token'\" ssh-ed25519 BBBB\n"],
+    );
+    let ann = &farm.run(&["token", "list", "--json"]).json()[2];
+    assert_eq!(
+        json!([ann["name"], ann["projects"], ann["trusted"]]),
+        json!(["ann", ["website"], true])
+    );
+}
+
+#[test]
 fn each_secret_is_read_as_a_credential_and_in_no_other_way() {
     let config = config_of(&newest_nix(), EVERYTHING);
     let worker =
@@ -192,6 +219,7 @@ fn a_mistake_in_the_options_stops_the_evaluation() {
         ("scheduler.projects.a.maxPriority = 101;", "maxPriority is not in range"),
         ("scheduler.effort.maxPerBucket = 0;", "maxPerBucket is not at least 1"),
         ("worker.enable = true;", "url must be set"),
+        ("ssh.enable = true;", "needs the scheduler"),
         ("scheduler.enable = true; worker = { enable = true; busy.cores = 1; };", "needs an owner"),
         (r#"worker.enable = true; worker.url = "http://farm";"#, "needs a tokenFile"),
         (

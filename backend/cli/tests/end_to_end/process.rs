@@ -35,6 +35,13 @@ pub(crate) fn is_alive(pid: &str) -> bool {
     fs::read_to_string(format!("/proc/{}/stat", pid.trim())).is_ok_and(|at| !at.contains(") Z "))
 }
 
+/// The most memory that a live process has held so far, apart from its children.
+pub(crate) fn peak_bytes(pid: &str) -> Option<u64> {
+    let status = fs::read_to_string(format!("/proc/{}/status", pid.trim())).ok()?;
+    let peak = status.lines().find_map(|line| line.strip_prefix("VmHWM:"))?;
+    Some(peak.trim_end_matches("kB").trim().parse::<u64>().ok()? << 10)
+}
+
 /// A process that does not outlive its test.
 pub(crate) struct Process {
     child: Child,
@@ -59,11 +66,8 @@ impl Process {
         String::from_utf8_lossy(&fs::read(&self.stderr).unwrap()).into()
     }
 
-    /// The most memory that it has held so far, apart from its children.
     pub(crate) fn peak_bytes(&self) -> u64 {
-        let status = fs::read_to_string(format!("/proc/{}/status", self.child.id())).unwrap();
-        let peak = status.lines().find_map(|line| line.strip_prefix("VmHWM:")).unwrap();
-        peak.trim_end_matches("kB").trim().parse::<u64>().unwrap() << 10
+        peak_bytes(&self.child.id().to_string()).unwrap()
     }
 
     pub(crate) fn signal(&self, signal: Signal) {

@@ -9,7 +9,9 @@ use tokio::io::{AsyncBufReadExt, AsyncRead, AsyncReadExt, AsyncWrite, AsyncWrite
 use zstd::stream::raw::{DParameter, Decoder, InBuffer, Operation, OutBuffer};
 
 use super::{Error, MAGIC, MAX_INFO_BYTES, Pace, STEP_BYTES, check_hash};
+use crate::derivation::MAX_DERIVATION_BYTES;
 use crate::hash::Sha256;
+use crate::nar;
 use crate::narinfo::MAX_SIGNATURES;
 
 /// 8 MiB, which zstd's levels up to 19 keep to.
@@ -183,6 +185,17 @@ impl<R: AsyncRead + Unpin> Record<'_, R> {
             sink.write_all(chunk).await.map_err(Error::writing(Some(&self.info.path)))?;
         }
         Ok(())
+    }
+
+    /// The content of a plain file that is no longer than a `.drv` file may be.
+    pub async fn into_text(self) -> Result<Vec<u8>, Error> {
+        let path = self.info.path.clone();
+        if self.info.nar_bytes > MAX_DERIVATION_BYTES {
+            return Err(Error::refused(&path, "it is too long for a .drv file"));
+        }
+        let mut archive = Vec::new();
+        self.copy_nar(&mut archive).await?;
+        nar::to_file(&archive).map(Vec::from).map_err(|why| Error::refused(&path, why))
     }
 
     /// Puts the next bytes of frame and NAR in the reader, unless the record has ended.

@@ -4,13 +4,12 @@ use std::collections::BTreeSet;
 
 use tally_protocol::client::{Client, ClientError};
 use tally_protocol::nix::{Closure, MAX_PATHS, PathInfo, Paths, StorePath};
-use tokio::io::AsyncRead;
+use tokio::io::{AsyncRead, AsyncWrite, AsyncWriteExt};
 
 use super::{Amount, CopyError, Meter, PIPE_BYTES, Progress, bundles};
 use crate::bundle::{self, Record};
-use crate::daemon::Connection;
-use crate::derivation::MAX_DERIVATION_BYTES;
-use crate::nar;
+use crate::daemon::{Connection, DaemonError};
+
 use crate::signing::{PublicKey, is_signed};
 
 /// Downloads what the store lacks of the closure of `roots`, and says how much that was. The whole
@@ -84,13 +83,30 @@ pub async fn missing(
 pub async fn derivation_text(farm: &Client, path: &StorePath) -> Result<Vec<u8>, CopyError> {
     let mut reader = export(farm, vec![path.clone()]).await?;
     let record = record_of(&mut reader, path).await?;
-    if record.info().nar_bytes > MAX_DERIVATION_BYTES {
-        return Err(failed_download(path, "it is too long for a .drv file"));
-    }
-    let mut archive = Vec::new();
-    record.copy_nar(&mut archive).await.map_err(|error| failed_download(path, error))?;
+    let text = record.into_text().await.map_err(|error| failed_download(path, error))?;
     finish(reader).await;
-    nar::to_file(&archive).map(Vec::from).map_err(|why| failed_download(path, why))
+    Ok(text)
+}
+
+/// Writes the NAR of a path in the farm's cache, less the `written_bytes` that an earlier call
+/// has written, and keeps that count up to date. It does not flush.
+pub async fn resume_nar(
+    farm: &Client,
+    path: &StorePath,
+    written_bytes: &mut u64,
+    sink: &mut (impl AsyncWrite + Unpin),
+) -> Result<(), CopyError> {
+    let mut reader = export(farm, vec![path.clone()]).await?;
+    let mut record = record_of(&mut reader, path).await?;
+    let mut repeated_bytes = *written_bytes;
+    while let Some(chunk) = record.chunk().await.map_err(|error| failed_download(path, error))? {
+        let (repeated, new) = chunk.split_at(repeated_bytes.min(chunk.len() as u64) as usize);
+        repeated_bytes -= repeated.len() as u64;
+        sink.write_all(new).await.map_err(DaemonError::Stream)?;
+        *written_bytes += new.len() as u64;
+    }
+    finish(reader).await;
+    Ok(())
 }
 
 /// The closure of those roots that the store lacks, each path after its references.

@@ -11,7 +11,7 @@ use crate::derivation::Derivation;
 
 const VERBOSITY_WARNINGS: u64 = 1;
 const VERBOSITY_DEBUG: u64 = 6;
-const NORMAL_BUILD: u64 = 0;
+pub(super) const NORMAL_BUILD: u64 = 0;
 
 /// How a connection builds. The default has no limits, and builds here and nowhere else.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]

@@ -20,9 +20,13 @@ pub struct Nar<'a> {
     /// Gone after the end, or after an error.
     streams: Option<Streams>,
     path: StorePath,
+    extent: Extent,
+}
+
+/// Finds the end of a NAR in a stream that goes on. It has no length before it, and if it were
+/// shorter than its path's info says, counting alone would take what follows it, or wait for ever.
+pub(super) struct Extent {
     left_bytes: u64,
-    /// The daemon sends no length, but whatever is on disk. Were that shorter than the store says,
-    /// counting alone would wait for ever.
     validator: Validator,
 }
 
@@ -34,8 +38,7 @@ impl Connection {
             streams: Some(self.ask(&query, progress::trace).await?),
             connection: self,
             path: info.path.clone(),
-            left_bytes: info.nar_bytes,
-            validator: Validator::default(),
+            extent: Extent::of(info),
         })
     }
 
@@ -82,6 +85,43 @@ async fn write_frames(
     }
 }
 
+impl Extent {
+    pub(super) fn of(info: &PathInfo) -> Self {
+        Self { left_bytes: info.nar_bytes, validator: Validator::default() }
+    }
+
+    pub(super) fn has_ended(&self) -> bool {
+        self.validator.is_complete()
+    }
+
+    pub(super) fn poll_read(
+        &mut self,
+        source: &mut (impl AsyncBufRead + Unpin),
+        context: &mut Context<'_>,
+        buffer: &mut ReadBuf<'_>,
+    ) -> Poll<io::Result<()>> {
+        if self.has_ended() {
+            return Poll::Ready(Ok(()));
+        }
+        let mut source = Pin::new(source);
+        let piece = ready!(source.as_mut().poll_fill_buf(context))?;
+        if piece.is_empty() {
+            return Poll::Ready(Err(invalid("its NAR is truncated")));
+        }
+        let left_bytes = usize::try_from(self.left_bytes).unwrap_or(usize::MAX);
+        let piece = &piece[..piece.len().min(buffer.remaining()).min(left_bytes)];
+        self.validator.feed_all(piece).map_err(invalid)?;
+        let length = piece.len();
+        if self.has_ended() != (length == left_bytes) {
+            return Poll::Ready(Err(invalid("its NAR does not have the size that was recorded")));
+        }
+        buffer.put_slice(piece);
+        source.consume(length);
+        self.left_bytes -= length as u64;
+        Poll::Ready(Ok(()))
+    }
+}
+
 impl Nar<'_> {
     fn poll_piece(
         &mut self,
@@ -89,22 +129,8 @@ impl Nar<'_> {
         buffer: &mut ReadBuf<'_>,
     ) -> Poll<io::Result<()>> {
         let streams = self.streams.as_mut().ok_or(ErrorKind::NotConnected)?;
-        let mut raw = Pin::new(streams.reader.raw());
-        let piece = ready!(raw.as_mut().poll_fill_buf(context))?;
-        if piece.is_empty() {
-            return Poll::Ready(Err(invalid("the daemon hung up")));
-        }
-        let left_bytes = usize::try_from(self.left_bytes).unwrap_or(usize::MAX);
-        let piece = &piece[..piece.len().min(buffer.remaining()).min(left_bytes)];
-        self.validator.feed_all(piece).map_err(invalid)?;
-        let length = piece.len();
-        if self.validator.is_complete() != (length == left_bytes) {
-            return Poll::Ready(Err(invalid("its size has changed since it was added")));
-        }
-        buffer.put_slice(piece);
-        raw.consume(length);
-        self.left_bytes -= length as u64;
-        if self.left_bytes == 0 {
+        ready!(self.extent.poll_read(streams.reader.raw(), context, buffer))?;
+        if self.extent.has_ended() {
             self.connection.streams = self.streams.take();
         }
         Poll::Ready(Ok(()))
@@ -117,7 +143,7 @@ impl AsyncRead for Nar<'_> {
         context: &mut Context<'_>,
         buffer: &mut ReadBuf<'_>,
     ) -> Poll<io::Result<()>> {
-        if self.left_bytes == 0 {
+        if self.extent.has_ended() {
             return Poll::Ready(Ok(()));
         }
         self.poll_piece(context, buffer).map_err(|cause| {

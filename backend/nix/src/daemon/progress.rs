@@ -7,14 +7,14 @@ use tokio::io::AsyncRead;
 use super::wire::{MAX_ITEMS, Reader, invalid};
 use crate::tools::without_colours;
 
-const NEXT: u64 = 0x6f6c_6d67;
-const LAST: u64 = 0x616c_7473;
-const ERROR: u64 = 0x6378_7470;
-const START_ACTIVITY: u64 = 0x5354_5254;
-const STOP_ACTIVITY: u64 = 0x5354_4f50;
-const RESULT: u64 = 0x5253_4c54;
+pub(super) const NEXT: u64 = 0x6f6c_6d67;
+pub(super) const LAST: u64 = 0x616c_7473;
+pub(super) const ERROR: u64 = 0x6378_7470;
+pub(super) const START_ACTIVITY: u64 = 0x5354_5254;
+pub(super) const STOP_ACTIVITY: u64 = 0x5354_4f50;
+pub(super) const RESULT: u64 = 0x5253_4c54;
 
-const BUILD_LOG_LINE: u64 = 101;
+pub(super) const BUILD_LOG_LINE: u64 = 101;
 const POST_BUILD_LOG_LINE: u64 = 107;
 
 /// A longer line or message is cut off.

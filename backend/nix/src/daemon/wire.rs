@@ -8,10 +8,12 @@ use std::io::{self, ErrorKind};
 use tally_protocol::nix::{PathInfo, StorePath};
 use tokio::io::{AsyncRead, AsyncReadExt, BufReader};
 
+use crate::narinfo::MAX_SIGNATURES;
+
 /// The most bytes in a path, hash, signature or other name.
 pub const MAX_NAME_BYTES: u64 = 4096;
 /// The most items in a list that is kept.
-pub const MAX_ITEMS: u64 = 1 << 20;
+pub const MAX_ITEMS: u64 = 1 << 18;
 const BUFFER_BYTES: usize = 64 * 1024;
 
 /// The error for something that the protocol does not allow.
@@ -31,6 +33,12 @@ impl Message {
     /// All that has been added.
     pub fn as_bytes(&self) -> &[u8] {
         &self.0
+    }
+
+    /// Adds all of another.
+    pub fn and(mut self, other: &Self) -> Self {
+        self.0.extend(&other.0);
+        self
     }
 
     /// Adds a number, or a flag as 0 or 1.
@@ -112,25 +120,39 @@ impl<R: AsyncRead + Unpin> Reader<R> {
         self.content(length, kept_bytes).await
     }
 
+    /// Reads a string of at most `max_bytes`.
+    pub async fn string(&mut self, max_bytes: u64) -> io::Result<Vec<u8>> {
+        let length = self.length(max_bytes).await?;
+        self.content(length, length).await
+    }
+
     /// Reads a short string of UTF-8.
     pub async fn name(&mut self) -> io::Result<String> {
-        let length = self.length(MAX_NAME_BYTES).await?;
-        let bytes = self.content(length, length).await?;
+        let bytes = self.string(MAX_NAME_BYTES).await?;
         String::from_utf8(bytes).map_err(|_| invalid("a name that is not UTF-8"))
     }
 
-    /// Reads a list of short strings.
-    pub async fn names(&mut self) -> io::Result<Vec<String>> {
+    /// Reads a list of at most `max_items` short strings.
+    pub async fn names(&mut self, max_items: u64) -> io::Result<Vec<String>> {
         let mut names = Vec::new();
-        for _ in 0..self.length(MAX_ITEMS).await? {
+        for _ in 0..self.length(max_items).await? {
             names.push(self.name().await?);
         }
         Ok(names)
     }
 
+    /// Reads a store path.
+    pub async fn path(&mut self) -> io::Result<StorePath> {
+        self.name().await?.parse().map_err(invalid)
+    }
+
     /// Reads a list of store paths.
     pub async fn paths(&mut self) -> io::Result<Vec<StorePath>> {
-        self.names().await?.iter().map(|name| name.parse().map_err(invalid)).collect()
+        let mut paths = Vec::new();
+        for _ in 0..self.length(MAX_ITEMS).await? {
+            paths.push(self.path().await?);
+        }
+        Ok(paths)
     }
 
     /// Reads what [`Message::path_info`] adds.
@@ -144,7 +166,7 @@ impl<R: AsyncRead + Unpin> Reader<R> {
         let _registration_time = self.number().await?;
         let nar_bytes = self.number().await?;
         let _built_here = self.number().await?;
-        let signatures = self.names().await?;
+        let signatures = self.names(MAX_SIGNATURES as u64).await?;
         let ca = unless_empty(self.name().await?);
         Ok(PathInfo { path, nar_hash, nar_bytes, references, deriver, ca, signatures })
     }
@@ -172,7 +194,7 @@ mod tests {
         let names: Vec<String> = (0..=17).map(|length| "x".repeat(length)).collect();
         let message = Message::default().list(&names, Message::string);
         assert_eq!(message.as_bytes().len() % 8, 0);
-        assert_eq!(Reader::new(message.as_bytes()).names().await.unwrap(), names);
+        assert_eq!(Reader::new(message.as_bytes()).names(18).await.unwrap(), names);
     }
 
     #[tokio::test]

@@ -20,6 +20,9 @@ use crate::message::quoted;
 pub struct Summary {
     /// Its `.drv` file.
     pub path: StorePath,
+    /// The file that stands in for that one, if it came resolved.
+    #[serde(skip)]
+    pub resolved: Option<StorePath>,
     /// Its outputs by name. There are none if an `unsupported` feature hides their paths.
     pub outputs: BTreeMap<String, StorePath>,
     /// The derivations that it needs, each with the names of the outputs that it uses.
@@ -72,16 +75,37 @@ impl Summary {
             .map_err(|why| Invalid { path: path.clone(), why })
     }
 
+    /// Sums up a derivation whose inputs are all sources, and whose text is in `file`. Its outputs
+    /// cannot be checked without the `.drv` closure of `path`, so they are taken on trust.
+    pub fn of_resolved(
+        path: &StorePath,
+        file: &StorePath,
+        derivation: &Derivation,
+    ) -> Result<Self, Invalid> {
+        let invalid = |why| Invalid { path: path.clone(), why };
+        if derivation.outputs.is_empty() || !derivation.inputs.is_empty() {
+            return Err(invalid("resolved, it must have outputs and need no derivation".into()));
+        }
+        let claim = |(name, output): (&String, &Output)| Some((name.clone(), output.path.clone()?));
+        let outputs: Option<_> = derivation.outputs.iter().map(claim).collect();
+        let deferred = outputs.is_none().then_some(Feature::ContentAddressed);
+        let feature = derivation.unsupported_feature().or(deferred);
+        Ok(Self {
+            resolved: Some(file.clone()),
+            outputs: outputs.unwrap_or_default(),
+            unsupported: feature.map(|feature| Unsupported { feature, derivation: path.clone() }),
+            // A substitution that failed would have to be planned anew, from the `.drv` file.
+            allows_substitutes: false,
+            ..Self::without_outputs(path, derivation).map_err(invalid)?
+        })
+    }
+
     /// The name of its `.drv` file without the ending, such as `hello-2.12`.
     pub fn name(&self) -> &str {
         name_of(&self.path)
     }
 
-    fn checked(
-        path: &StorePath,
-        derivation: &Derivation,
-        inputs: &[&Self],
-    ) -> Result<Self, String> {
+    fn without_outputs(path: &StorePath, derivation: &Derivation) -> Result<Self, String> {
         let name = name_of(path);
         if !path.is_derivation() || name.is_empty() {
             return Err("it is not named like NAME.drv".into());
@@ -93,8 +117,9 @@ impl Summary {
             check_name(feature).map_err(|why| format!("a required feature {why}"))?;
         }
         let pname = attributes.text("pname").filter(|pname| check_name(pname).is_ok());
-        let mut summary = Self {
+        Ok(Self {
             path: path.clone(),
+            resolved: None,
             outputs: BTreeMap::new(),
             inputs: derivation.inputs.clone(),
             sources: derivation.sources.clone(),
@@ -107,7 +132,15 @@ impl Summary {
             max_silence: attributes.seconds("maxSilent"),
             hash_modulo: None,
             unsupported: None,
-        };
+        })
+    }
+
+    fn checked(
+        path: &StorePath,
+        derivation: &Derivation,
+        inputs: &[&Self],
+    ) -> Result<Self, String> {
+        let mut summary = Self::without_outputs(path, derivation)?;
         summary.find_outputs(derivation, inputs)?;
         check_outputs(derivation, &summary.outputs)?;
         if !derivation.dynamic {

@@ -103,6 +103,7 @@ fn build(graph: &Graph, summary: &Summary, limits: Limits) -> JobDefinition {
     };
     let work = Work::Derivation(DerivationWork {
         derivation: summary.path.clone(),
+        resolved: summary.resolved.clone(),
         outputs: summary.outputs.clone(),
         inputs,
         builtin: summary.builtin,

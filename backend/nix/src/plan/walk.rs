@@ -37,8 +37,10 @@ impl Graph {
         must_build: Option<&StorePath>,
     ) -> Result<Self, C::Error> {
         let mut graph = Self::default();
+        let stand_ins = roots.iter().filter_map(|root| root.stand_in.clone()).collect();
         let roots: Vec<_> = roots.iter().map(|root| &root.derivation).collect();
         graph.learn(planner.catalog, &roots).await?;
+        graph.add_summaries(planner.catalog, stand_ins).await?;
         let mut level = Vec::new();
         for root in roots {
             if must_build.is_some() || graph.lacks(root, None) {
@@ -60,7 +62,7 @@ impl Graph {
         Ok(graph)
     }
 
-    /// Gets the summaries that are not known yet, and finds out which of their outputs exist.
+    /// Gets the summaries that are not known yet.
     async fn learn<C: Catalog>(
         &mut self,
         catalog: &C,
@@ -71,7 +73,15 @@ impl Graph {
         if unknown.is_empty() {
             return Ok(());
         }
-        let mut summaries = catalog.summaries(&unknown).await?;
+        self.add_summaries(catalog, catalog.summaries(&unknown).await?).await
+    }
+
+    /// Keeps those that are new, and finds out which of their outputs exist.
+    async fn add_summaries<C: Catalog>(
+        &mut self,
+        catalog: &C,
+        mut summaries: Vec<Arc<Summary>>,
+    ) -> Result<(), C::Error> {
         summaries.retain(|summary| !self.summaries.contains_key(&summary.path));
         let outputs = distinct(summaries.iter().flat_map(|summary| summary.outputs.values()));
         self.summaries.extend(summaries.into_iter().map(|summary| (summary.path.clone(), summary)));

@@ -69,6 +69,7 @@ impl Farm {
             max_silence: None,
             hash_modulo: None,
             unsupported: None,
+            resolved: None,
         };
         for (input, output) in uses.split_whitespace().map(|used| used.split_once('.').unwrap()) {
             summary.inputs.entry(drv(input)).or_default().insert(output.into());
@@ -186,6 +187,7 @@ async fn a_build_says_what_it_needs_of_its_worker() {
         retries: 0,
         work: Work::Derivation(DerivationWork {
             derivation: drv("top"),
+            resolved: None,
             outputs: farm.summaries[&drv("top")].outputs.clone(),
             inputs: BTreeSet::from([path("source"), path("download.dev")]).into_iter().collect(),
             builtin: false,
@@ -203,7 +205,7 @@ async fn the_most_particular_limit_counts() {
         let summary = farm.define(name, uses);
         Limits { timeout: summary.timeout, max_silence: summary.max_silence } = limits(20, 2);
     }
-    let roots = [Root { derivation: drv("root"), limits: limits(10, 0) }];
+    let roots = [Root { limits: limits(10, 0), ..drv("root").into() }];
     let Ok(plan) = farm.planner().plan(&roots).await;
     let of_job = |(definition, _): &(JobDefinition, _)| {
         let Work::Derivation(work) = &definition.work else { panic!("{definition:?}") };
@@ -241,8 +243,7 @@ async fn a_substitution_carries_its_target_s_limits_for_the_build_that_may_follo
     farm.define("offered", "");
     let _server = farm.upstream("offered.out offered.dev").await;
     let timeout = Some(Span::from_secs(10.0));
-    let roots =
-        [Root { derivation: drv("offered"), limits: Limits { timeout, max_silence: None } }];
+    let roots = [Root { limits: Limits { timeout, max_silence: None }, ..drv("offered").into() }];
     let Ok(Plan { jobs, .. }) = farm.planner().plan(&roots).await;
     let Work::Substitution(work) = &jobs[0].0.work else { panic!("it is not substituted") };
     assert_eq!((work.build_timeout, jobs[0].0.timeout), (timeout, None));

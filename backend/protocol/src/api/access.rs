@@ -74,6 +74,9 @@ pub struct NewToken {
     /// Where a member or viewer may do it. Projects are created on first use.
     #[serde(default)]
     pub projects: Vec<String>,
+    /// Whether a member may put store paths in the cache on its word alone. A superuser always may.
+    #[serde(default)]
+    pub trusted: bool,
 }
 
 /// A token, without its secret.
@@ -87,6 +90,8 @@ pub struct Token {
     pub role: Role,
     /// Where a member or viewer may do it.
     pub projects: Vec<String>,
+    /// Whether it may put store paths in the cache on its word alone.
+    pub trusted: bool,
     /// When it was made.
     pub created_at: Timestamp,
 }

@@ -42,8 +42,10 @@ struct Import<'a> {
     batch: Batch,
 }
 
-/// What an uploader's attempt vouches for.
+/// What an uploader vouches for, besides paths that are content-addressed or signed.
 enum Voucher {
+    /// It has a trusted token, of this name.
+    Anything(String),
     Outputs(Vec<StorePath>),
     Stale(AttemptId),
 }
@@ -83,7 +85,12 @@ impl Service {
     }
 
     async fn voucher(&self, caller: &Caller, uploader: Uploader) -> Result<Voucher> {
-        let Some(attempt) = uploader.attempt else { return Ok(Voucher::Outputs(Vec::new())) };
+        let Some(attempt) = uploader.attempt else {
+            return Ok(match caller.is_trusted() {
+                true => Voucher::Anything(caller.name().into()),
+                false => Voucher::Outputs(Vec::new()),
+            });
+        };
         self.authorise_attempt(caller, attempt).await?;
         let ledger = uploader.ledger.unwrap_or_default();
         let work = self.scheduler.read(move |pool, _| pool.work_of(attempt, &ledger)).await?;
@@ -157,7 +164,7 @@ impl Import<'_> {
             let why = format!("it has {size}; raise the service's cache.max_file_size of {most}");
             return Err(refusal(ErrorCode::TooLarge, path, &why));
         }
-        if info.ca.is_none() {
+        if info.ca.is_none() && !matches!(self.voucher, Voucher::Anything(_)) {
             self.check_vouched_for(info, "it is not content-addressed")?;
         }
         let others = info.references.iter().filter(|reference| *reference != path);
@@ -171,7 +178,11 @@ impl Import<'_> {
         if self.is_own(info) || is_signed(info, &self.service.paths.trusted_keys) {
             return Ok(());
         }
-        Err(match self.voucher {
+        Err(match &self.voucher {
+            Voucher::Anything(token) => {
+                tracing::info!("taking {} on the word of the token {token:?}", info.path);
+                return Ok(());
+            }
             Voucher::Stale(attempt) => {
                 let why = format!("attempt {attempt} has ended or is not this worker's");
                 refusal(ErrorCode::Conflict, &info.path, &why)
@@ -179,7 +190,8 @@ impl Import<'_> {
             Voucher::Outputs(_) => {
                 let why = format!(
                     "{doubt}, and has no good signature by a trusted key; let the farm build it, \
-                     or sign it with a key in the service's nix.trusted_public_keys"
+                     have it signed by a key in the service's upstreams or nix.trusted_public_keys, \
+                     or ask a superuser for a token from `tally token create --role member --trusted`"
                 );
                 refusal(ErrorCode::Forbidden, &info.path, &why)
             }

@@ -79,7 +79,7 @@ impl Service {
     async fn build_instead(&self, job: &Unplanned, failed: &SubstitutionWork) -> Result<NextPlan> {
         let limits =
             Limits { timeout: failed.build_timeout, max_silence: failed.build_max_silence };
-        let root = Root { derivation: failed.derivation.clone(), limits };
+        let root = Root { limits, ..failed.derivation.clone().into() };
         Ok(match self.planner(job.options).rebuild(root).await? {
             Ok(Rebuild { definition, jobs, needs }) => {
                 Ok((definition, Addition { jobs, roots: needs }))

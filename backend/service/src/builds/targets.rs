@@ -12,6 +12,7 @@ use tally_protocol::text::{MAX_NAME_BYTES, printable};
 use tally_protocol::{RunId, Timestamp};
 use tally_store::{Extras, NewTarget};
 
+use super::resolved::StandIns;
 use super::{limits, one_slot_job};
 use crate::binary_cache::Catalog;
 use crate::{Error, Result};
@@ -42,12 +43,14 @@ impl Batch {
     pub(super) async fn plan(
         planner: &Planner<'_, Catalog>,
         specs: Vec<TargetSpec>,
+        stand_ins: &StandIns,
         strictness: Strictness,
     ) -> Result<Self> {
         let specs = checked(specs, strictness)?;
         let root = |spec: &TargetSpec| {
             let limits = limits(spec.timeout, spec.max_silence);
-            Some(Root { derivation: spec.derivation.clone()?, limits })
+            let derivation = spec.derivation.clone()?;
+            Some(Root { stand_in: stand_ins.get(&derivation).cloned(), derivation, limits })
         };
         let roots: Vec<_> = specs.iter().filter_map(root).collect();
         let Plan { mut jobs, roots } = planner.plan(&roots).await?;

@@ -33,13 +33,14 @@ pub(crate) fn folded(name: &str) -> String {
 
 impl Mirror {
     pub(super) fn put_token(&mut self, hash: Digest, token: Token) {
-        let grant = Grant { role: token.role, projects: token.projects.clone() };
+        let grant =
+            Grant { role: token.role, projects: token.projects.clone(), trusted: token.trusted };
         self.put_caller(Identity::Token(token.id), &token.name, grant, token.created_at);
         self.tokens.insert(hash, token);
     }
 
     pub(super) fn put_user(&mut self, user: User, password_hash: String) {
-        let grant = Grant { role: user.role, projects: user.projects.clone() };
+        let grant = Grant::of_user(&user);
         self.put_caller(Identity::User(user.id), &user.name, grant, user.changed_at);
         self.users.insert(folded(&user.name), (user, password_hash));
     }

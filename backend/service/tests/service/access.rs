@@ -20,7 +20,7 @@ async fn call_everything(farm: &Farm, who: &Caller) -> Vec<(Option<ErrorCode>, &
     let (submitters, uploaders) = (&readers[1..], &[Member, Superuser, Role::Worker][..]);
     let (service, paging, job) = (&farm.service, Paging::default(), JobId(99));
     let (target, digest) = (Target::Job(job), file("f", "").digest);
-    let token = NewToken { name: None, role: Member, projects: Vec::new() };
+    let token = NewToken { name: None, role: Member, projects: Vec::new(), trusted: false };
     let mut worker = Worker { caller: who.clone(), ..Worker::new(farm, "w") };
     let log = service.append_log(who, AttemptId(99), LogAppend { offset: 0 }, "".into());
     vec![

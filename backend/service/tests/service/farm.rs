@@ -72,7 +72,9 @@ impl Farm {
 
     pub(crate) async fn issue(&self, role: Role, projects: &[&str]) -> Result<IssuedToken> {
         let projects = projects.iter().map(ToString::to_string).collect();
-        self.service.create_token(&self.admin, NewToken { name: None, role, projects }).await
+        self.service
+            .create_token(&self.admin, NewToken { name: None, role, projects, trusted: false })
+            .await
     }
 
     pub(crate) async fn caller(&self, role: Role, projects: &[&str]) -> Caller {

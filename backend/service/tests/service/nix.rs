@@ -8,7 +8,7 @@ use futures_util::{Stream, TryStreamExt, stream};
 use tally_nix::derivation::Derivation;
 use tally_nix::testing::{Store, newest_nix};
 use tally_nix::{bundle, hash, nar};
-use tally_protocol::api::Paging;
+use tally_protocol::api::{Paging, Role};
 use tally_protocol::nix::{
     BuildSpec, PathInfo, Paths, Produced, StorePath, Target, TargetSpec, Uploader,
 };
@@ -133,7 +133,8 @@ impl Farm {
     }
 
     pub(crate) async fn import_bytes(&self, bundle: &[u8]) -> Result<Paths> {
-        self.service.import_paths(&self.admin, Uploader::default(), in_pieces(bundle)).await
+        let member = self.caller(Role::Member, &["default"]).await;
+        self.service.import_paths(&member, Uploader::default(), in_pieces(bundle)).await
     }
 
     pub(crate) async fn has(&self, object: &Object) -> bool {

@@ -41,7 +41,11 @@ async fn add_token(fixture: &Fixture, byte: u8) -> (Digest, Token) {
     let (hash, projects) = (Digest([byte; 32]), [AWKWARD.to_string()]);
     (
         hash,
-        fixture.store.add_token(hash, AWKWARD, Role::Member, &projects, |_| deed(1)).await.unwrap(),
+        fixture
+            .store
+            .add_token(hash, AWKWARD, Role::Member, &projects, byte == 1, |_| deed(1))
+            .await
+            .unwrap(),
     )
 }
 

@@ -40,8 +40,9 @@ impl Nix {
         };
         let valid = attempt.unless_halted(looking).await?;
         if !outputs.iter().all(|output| valid.contains(output)) {
+            let file = work.resolved.as_ref().unwrap_or(&work.derivation);
             let (derivation, pulled) = tokio::try_join!(
-                attempt.unless_halted(self.derivation(&work.derivation, attempt)),
+                attempt.unless_halted(self.derivation(file, attempt)),
                 self.pull(&mut session, &work.inputs, attempt),
             )?;
             let mut prefetch = attempt.transfer(began, []);

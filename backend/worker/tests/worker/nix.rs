@@ -121,7 +121,14 @@ impl Bench {
         }
         let outputs = derivation.outputs.into_iter().map(|(name, it)| (name, it.path.unwrap()));
         let outputs = outputs.collect();
-        DerivationWork { derivation: path, outputs, inputs, builtin: false, max_silence: None }
+        DerivationWork {
+            derivation: path,
+            outputs,
+            inputs,
+            resolved: None,
+            builtin: false,
+            max_silence: None,
+        }
     }
 
     pub(crate) fn assign(&self, work: &DerivationWork) -> AttemptId {

@@ -23,6 +23,7 @@ struct TokensPage {
     pager: Pager,
     issued: Option<IssuedToken>,
     draft: Draft,
+    trusted: bool,
     problem: Option<String>,
 }
 
@@ -37,6 +38,7 @@ impl TokensPage {
             pager: Pager::new(place, "after", page.next),
             issued: None,
             draft: Draft::default(),
+            trusted: false,
             problem: None,
         })
     }
@@ -52,6 +54,8 @@ pub(super) struct Fields {
     role: Role,
     #[serde(default)]
     projects: String,
+    #[serde(default)]
+    trusted: bool,
 }
 
 pub(super) async fn list(Known(visitor): Known) -> Rendered {
@@ -59,16 +63,18 @@ pub(super) async fn list(Known(visitor): Known) -> Rendered {
 }
 
 pub(super) async fn create(
-    Submission(visitor, Fields { name, role, projects }): Submission<Fields>,
+    Submission(visitor, Fields { name, role, projects, trusted }): Submission<Fields>,
 ) -> Result<Response, Problem> {
     let draft = Draft { name, role, projects };
-    let new =
-        NewToken { name: Some(draft.name.trim().into()), role, projects: draft.project_names() };
+    // The form hides the box for the other roles.
+    let trusted = trusted && role == Role::Member;
+    let name = Some(draft.name.trim().into());
+    let new = NewToken { name, role, projects: draft.project_names(), trusted };
     let issued = visitor.service.create_token(&visitor.caller, new).await;
     let page = TokensPage::new(&visitor)?;
     match issued {
         Ok(issued) => Ok(render(&TokensPage { issued: Some(issued), ..page })?.into_response()),
-        Err(error) => refused(error, |problem| Ok(TokensPage { draft, problem, ..page })),
+        Err(error) => refused(error, |problem| Ok(TokensPage { draft, trusted, problem, ..page })),
     }
 }
 

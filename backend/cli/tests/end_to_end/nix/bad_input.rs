@@ -84,7 +84,9 @@ fn an_input_that_no_trusted_key_has_signed_is_named_and_not_cached() {
         farm.store.realise(&derivation).await.remove(0)
     });
     farm.define(&format!(r#"build "a" "cat ${{builtins.storePath "{local}"}} > $out" {{ }}"#));
-    farm.build(&[]).refuses(1, &[local.as_str(), "signature", "nix.trusted_public_keys"]);
+    let mut build = farm.client(&["build", "--file", "default.nix"]);
+    Ended::of(build.env("TALLY_TOKEN", farm.member_token(&[])))
+        .refuses(1, &[local.as_str(), "signature", "nix.trusted_public_keys", "--trusted"]);
     assert!(!farm.is_cached(&local));
     assert_no_run(&farm);
 }

@@ -11,6 +11,15 @@ use tally_protocol::nix::{Paths, StorePath};
 use crate::farm::{Farm, block_on};
 use crate::process::{Ended, Process, eventually};
 
+/// The farm as a store. For this host Nix runs the program itself, without SSH.
+pub(super) const ADDRESS: &str =
+    concat!("ssh-ng://localhost?remote-program=", env!("CARGO_BIN_EXE_tally"));
+
+/// A value for `--builders`.
+pub(super) fn builder(address: &str, jobs: usize) -> String {
+    format!("{address} {}-linux - {jobs}", std::env::consts::ARCH)
+}
+
 pub(super) fn oldest_nix() -> Nix {
     each_nix().remove(0)
 }
@@ -78,6 +87,23 @@ impl NixFarm {
 
     pub(super) fn build(&self, args: &[&str]) -> Ended {
         self.start_build(args).end()
+    }
+
+    /// One of Nix's own programs, for which `tally` finds this farm.
+    pub(super) fn stock(&self, program: &str, args: &[&str]) -> Command {
+        self.stock_on(&self.store, program, args)
+    }
+
+    /// The same for a client with another store.
+    pub(super) fn stock_on(&self, store: &Store, program: &str, args: &[&str]) -> Command {
+        let mut command = Command::new(program);
+        command.args(args).current_dir(self.path("")).env_clear().envs(store.environment());
+        command.env("TALLY_DATA_DIR", self.path("data"));
+        command
+    }
+
+    pub(super) fn member_token(&self, flags: &[&str]) -> String {
+        self.run(&[&["token", "create", "--role", "member"], flags].concat()).ok()
     }
 
     /// The `.drv` file of an attribute of `default.nix`, in the client's store.

@@ -62,6 +62,7 @@ pub(crate) fn derivation(name: impl ToString) -> JobBuilder {
             derivation: store_path(&format!("{name}.drv")),
             outputs: [("out".into(), store_path(&name))].into(),
             inputs: vec![store_path("builder")],
+            resolved: None,
             builtin: false,
             max_silence: None,
         }),

@@ -1,0 +1,211 @@
+//! Builds: each request becomes one run, and how that ends becomes Nix's results.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use tally_nix::daemon::server::{self, Outcome, Outputs, Wanted, answer};
+use tally_nix::daemon::wire::Message;
+use tally_nix::derivation::{Derivation, Unsupported};
+use tally_nix::nar;
+use tally_protocol::api::{Run, Submitted};
+use tally_protocol::client::ClientError;
+use tally_protocol::nix::{BuildSpec, StorePath, Target, TargetSpec};
+use tally_protocol::record::RunOptions;
+use tally_protocol::{JobState, RunState};
+
+use super::query::not_cached;
+use super::{Farm, Fault, Peer, Served, follow, refused, send};
+use crate::connection::{self, patiently};
+use crate::output::harmless;
+use crate::setbacks::{self, FAILED_JOBS_SHOWN, Failed};
+
+/// The name of the file that stands in for a `.drv` file.
+const RESOLVED_NAME: &str = "resolved-derivation";
+
+/// How a run has ended.
+#[derive(Default)]
+struct Ending {
+    targets: BTreeMap<StorePath, Target>,
+    /// What went wrong, if anything did.
+    account: String,
+}
+
+impl Farm {
+    /// Builds a derivation that comes without its `.drv` closure.
+    pub(super) async fn build_resolved(
+        &self,
+        path: StorePath,
+        derivation: &Derivation,
+        peer: &mut Peer,
+    ) -> Served<Message> {
+        let target = self.target_for(path, derivation).await?;
+        let mut ending = self.run(vec![target], peer).await?;
+        Ok(answer().outcome(&match ending.targets.pop_first() {
+            Some((_, target)) if target.state == JobState::Succeeded => Ok(target.outputs),
+            _ => Err(ending.account),
+        }))
+    }
+
+    /// Fails unless all that is wanted can be had.
+    pub(super) async fn build_all(&self, wanted: &[Wanted], peer: &mut Peer) -> Served<()> {
+        let (outcomes, account) = self.build(wanted, peer).await?;
+        first_failure(&outcomes, account)
+    }
+
+    /// Has a result for each thing that is wanted.
+    pub(super) async fn build_each(&self, wanted: &[Wanted], peer: &mut Peer) -> Served<Message> {
+        let (outcomes, account) = self.build(wanted, peer).await?;
+        // Nix's build hook asks for one thing, and overlooks a result that is a failure.
+        if wanted.len() == 1 {
+            first_failure(&outcomes, account)?;
+        } else if !account.is_empty() {
+            let note = server::note(&format!("error: {account}"));
+            send(&mut peer.writer, &note).await.map_err(Fault::Broken)?;
+        }
+        let results = wanted.iter().zip(&outcomes);
+        Ok(answer().list(results, |reply, (wanted, outcome)| reply.wanted(wanted).outcome(outcome)))
+    }
+
+    async fn build(&self, wanted: &[Wanted], peer: &mut Peer) -> Served<(Vec<Outcome>, String)> {
+        let paths_where = |is_plain: bool| {
+            let chosen = wanted.iter().filter(move |it| (it.outputs == Outputs::None) == is_plain);
+            chosen.map(|wanted| wanted.path.clone())
+        };
+        let missing = self.missing(&Vec::from_iter(paths_where(true))).await?;
+        let targets: Vec<_> =
+            BTreeSet::from_iter(paths_where(false)).into_iter().map(target).collect();
+        let ending =
+            if targets.is_empty() { Ending::default() } else { self.run(targets, peer).await? };
+        let outcome = |wanted: &Wanted| match wanted.outputs {
+            Outputs::None if missing.contains(&wanted.path) => Err(not_cached(&wanted.path)),
+            Outputs::None => Ok(BTreeMap::new()),
+            _ => ending.outcome(wanted),
+        };
+        Ok((wanted.iter().map(outcome).collect(), ending.account))
+    }
+
+    async fn target_for(&self, path: StorePath, derivation: &Derivation) -> Served<TargetSpec> {
+        if self.has(&path).await? {
+            return Ok(target(path));
+        }
+        if let Some(feature) = derivation.unsupported_feature() {
+            return Err(refused(Unsupported { feature, derivation: path }));
+        }
+        if self.cache.trusted {
+            let resolved = Some(self.add_derivation(RESOLVED_NAME, derivation).await?);
+            Ok(TargetSpec { resolved, ..target(path) })
+        } else if derivation.is_fixed() {
+            // Its output follows from its hash alone, so as it is it makes a sound `.drv` file.
+            Ok(target(self.add_derivation(path.name(), derivation).await?))
+        } else {
+            Err(refused(format!(
+                "the farm does not take {path} without its .drv closure, since it could claim any \
+                 output. Use Nix 2.16 or later, or Lix, which send that closure; or build with \
+                 `--store ssh-ng://… --eval-store auto`; or ask a superuser for a token from \
+                 `tally token create --role member --trusted`"
+            )))
+        }
+    }
+
+    async fn add_derivation(&self, name: &str, derivation: &Derivation) -> Served<StorePath> {
+        let references = derivation.references().cloned().collect();
+        let (info, nar) =
+            nar::from_text(name, &derivation.to_text(), references).map_err(refused)?;
+        self.add(&info, nar.as_slice()).await?;
+        Ok(info.path)
+    }
+
+    async fn run(&self, targets: Vec<TargetSpec>, peer: &mut Peer) -> Served<Ending> {
+        let options = RunOptions {
+            build_request: true,
+            attached: true,
+            fail_fast: !self.terms.keep_going,
+            ..RunOptions::default()
+        };
+        let project = self.terms.project.clone();
+        let spec = BuildSpec { project, targets, options, ..BuildSpec::default() };
+        // If an earlier try did arrive, this one shares its jobs, and its run lapses.
+        let submitted: Submitted = self.post("/builds", &spec).await?;
+        let run = follow::until_ended(&self.client, &submitted, peer).await?;
+        Ok(patiently(async || self.ending(&run).await).await?)
+    }
+
+    async fn ending(&self, run: &Run) -> Result<Ending, ClientError> {
+        let path = format!("/runs/{}/targets", run.id);
+        let targets: Vec<Target> = connection::list(&self.client, &path, &(), None).await?;
+        let targets = targets.into_iter().filter_map(|it| Some((it.derivation.clone()?, it)));
+        let account = match run.state {
+            RunState::Succeeded => String::new(),
+            _ => self.account(run).await?,
+        };
+        Ok(Ending { targets: targets.collect(), account })
+    }
+
+    async fn account(&self, run: &Run) -> Result<String, ClientError> {
+        let mut parts = vec![format!(
+            "run {} on the farm {}.",
+            run.id,
+            match run.state {
+                RunState::Cancelled => "was cancelled",
+                _ => "failed",
+            }
+        )];
+        parts.extend(setbacks::failures(&self.client, run.id).await?.iter().map(describe));
+        if run.counts.failed > FAILED_JOBS_SHOWN.into() {
+            parts.push(format!("{} jobs failed in all.", run.counts.failed));
+        } else if run.counts.failed == 0 {
+            let cancelled = setbacks::jobs(&self.client, run.id, JobState::Cancelled, 1).await?;
+            parts.extend(
+                cancelled.into_iter().filter_map(|job| {
+                    Some(format!("Job {}, {}: {}", job.id, job.name, job.message?))
+                }),
+            );
+        }
+        Ok(harmless(parts.join("\n").as_bytes()))
+    }
+}
+
+impl Ending {
+    fn outcome(&self, wanted: &Wanted) -> Outcome {
+        let path = &wanted.path;
+        let target = self.targets.get(path).ok_or_else(|| not_cached(path))?;
+        if let Some(name) = wanted.names().into_iter().find(|it| !target.outputs.contains_key(*it))
+        {
+            return Err(format!("derivation '{path}' has no output {name:?}"));
+        }
+        let outputs = target.outputs.clone().into_iter();
+        match target.state {
+            JobState::Succeeded => Ok(outputs.filter(|(name, _)| wanted.includes(name)).collect()),
+            JobState::Failed => Err(format!("builder for '{path}' failed")),
+            JobState::Skipped => Err(format!("a dependency of '{path}' failed to build")),
+            _ => Err(format!("the build of '{path}' was cancelled")),
+        }
+    }
+}
+
+/// Two derivations may have one name, so the hash stays in the attribute.
+fn target(derivation: StorePath) -> TargetSpec {
+    let attribute = derivation.base_name().into();
+    TargetSpec { attribute, derivation: Some(derivation), ..TargetSpec::default() }
+}
+
+fn first_failure(outcomes: &[Outcome], account: String) -> Served<()> {
+    match outcomes.iter().find_map(|outcome| outcome.as_ref().err()) {
+        None => Ok(()),
+        Some(why) if account.is_empty() => Err(refused(why)),
+        Some(_) => Err(Fault::Refused(account)),
+    }
+}
+
+/// In the form in which Nix quotes a log.
+fn describe(failed: &Failed) -> String {
+    let mut lines = vec![format!("{}: {}", failed.heading(), failed.message)];
+    let log = String::from_utf8_lossy(&failed.last_lines);
+    if !log.is_empty() {
+        lines.push(format!("last {} log lines:", log.lines().count()));
+        lines.extend(log.lines().map(|line| format!("> {line}")));
+    }
+    if failed.is_cut {
+        lines.push(format!("The whole log is on the farm's board, at /jobs/{}.", failed.job.id));
+    }
+    lines.join("\n")
+}

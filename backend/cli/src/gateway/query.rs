@@ -1,0 +1,82 @@
+//! Questions about the farm's cache.
+
+use std::collections::BTreeSet;
+
+use tally_nix::copy;
+use tally_nix::daemon::server::{Outputs, Wanted, answer};
+use tally_nix::daemon::wire::Message;
+use tally_nix::derivation::Derivation;
+use tally_protocol::nix::{Forecast, MAX_PATHS, PathInfo, PathInfos, Paths, StorePath};
+
+use super::{Farm, Served, refused};
+use crate::connection::patiently;
+
+impl Farm {
+    pub(super) async fn missing(&self, paths: &[StorePath]) -> Served<BTreeSet<StorePath>> {
+        let mut missing = BTreeSet::new();
+        for paths in paths.chunks(MAX_PATHS) {
+            let lacking: Paths = self.post("/nix/missing", &Paths { paths: paths.into() }).await?;
+            missing.extend(lacking.paths);
+        }
+        Ok(missing)
+    }
+
+    pub(super) async fn has(&self, path: &StorePath) -> Served<bool> {
+        Ok(self.missing(std::slice::from_ref(path)).await?.is_empty())
+    }
+
+    pub(super) async fn require(&self, path: &StorePath) -> Served<()> {
+        self.has(path).await?.then_some(()).ok_or_else(|| refused(not_cached(path)))
+    }
+
+    pub(super) async fn valid_paths(&self, mut paths: Vec<StorePath>) -> Served<Message> {
+        let missing = self.missing(&paths).await?;
+        paths.retain(|path| !missing.contains(path));
+        Ok(answer().list(&paths, Message::path))
+    }
+
+    pub(super) async fn path_info(&self, path: &StorePath) -> Served<Option<PathInfo>> {
+        let asked = Paths { paths: vec![path.clone()] };
+        Ok(self.post::<PathInfos>("/nix/info", &asked).await?.paths.pop())
+    }
+
+    pub(super) async fn output_map(&self, path: &StorePath) -> Served<Message> {
+        self.require(path).await?;
+        let text = patiently(async || copy::derivation_text(&self.client, path).await).await?;
+        let outputs = Derivation::parse(path, &text).map_err(refused)?.outputs;
+        Ok(answer().list(&outputs, |message, (name, output)| {
+            message.string(name).string(output.path.as_ref().map_or("", StorePath::as_str))
+        }))
+    }
+
+    pub(super) async fn forecast(&self, wanted: &[Wanted]) -> Served<Message> {
+        let paths: Vec<_> = wanted.iter().map(|wanted| wanted.path.clone()).collect();
+        let missing = self.missing(&paths).await?;
+        let (mut known, mut to_upload, mut unknown) = (Vec::new(), Vec::new(), Vec::new());
+        for Wanted { path, outputs } in wanted.iter().cloned() {
+            match (outputs, missing.contains(&path)) {
+                (Outputs::None, false) => {}
+                (Outputs::None, true) => unknown.push(path),
+                (_, false) => known.push(path),
+                // Nix asks before it uploads, and would say that it does not know how to build it.
+                (_, true) => to_upload.push(path),
+            }
+        }
+        let mut forecast = match known.is_empty() {
+            true => Forecast::default(),
+            false => self.post("/nix/forecast", &Paths { paths: known }).await?,
+        };
+        forecast.builds.append(&mut to_upload);
+        forecast.refused.append(&mut unknown);
+        let Forecast { builds, substitutes, substitute_bytes, refused } = forecast;
+        let lists = [builds, substitutes, refused];
+        let lists = lists.iter().fold(answer(), |reply, paths| reply.list(paths, Message::path));
+        // The size of the download is not known, and that of the NARs is the most it can be.
+        Ok(lists.number(substitute_bytes).number(substitute_bytes))
+    }
+}
+
+/// Nix knows the first part by its words, and the rest is for people.
+pub(super) fn not_cached(path: &StorePath) -> String {
+    format!("path '{path}' is not valid: the farm's cache lacks it")
+}

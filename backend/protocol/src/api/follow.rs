@@ -1,0 +1,47 @@
+//! Following a run as its attempts start.
+
+use serde::{Deserialize, Serialize};
+use utoipa::{IntoParams, ToSchema};
+
+use crate::nix::StorePath;
+use crate::{AttemptId, JobId, JobKind};
+
+/// Which of a run's attempts to list.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+pub struct StartsQuery {
+    /// The `next` of the answer before.
+    pub after: Option<AttemptId>,
+    /// Wait up to this long, and at most 60 s, for one to start or the run to end.
+    pub wait_secs: Option<f64>,
+}
+
+/// Attempts at a run's jobs, in the order in which they started.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+pub struct Starts {
+    /// At most 1,000.
+    pub items: Vec<Start>,
+    /// Pass this as `after` to get later ones.
+    pub next: AttemptId,
+    /// Whether the run has ended, and there are no later ones.
+    pub complete: bool,
+}
+
+/// An attempt that has started.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+pub struct Start {
+    /// Its id.
+    pub id: AttemptId,
+    /// Its job.
+    pub job: JobId,
+    /// Which of that job's attempts it is, from 1.
+    pub number: u32,
+    /// The job's name.
+    pub name: String,
+    /// The job's kind.
+    pub kind: JobKind,
+    /// The derivation that it builds or substitutes.
+    pub derivation: Option<StorePath>,
+    /// Its worker.
+    pub worker: String,
+}
