@@ -133,8 +133,8 @@ impl Farm {
     }
 
     pub(crate) async fn import_bytes(&self, bundle: &[u8]) -> Result<Paths> {
-        let member = self.caller(Role::Member, &["default"]).await;
-        self.service.import_paths(&member, Uploader::default(), in_pieces(bundle)).await
+        let untrusted = self.caller(Role::Worker, &[]).await;
+        self.service.import_paths(&untrusted, Uploader::default(), in_pieces(bundle)).await
     }
 
     pub(crate) async fn has(&self, object: &Object) -> bool {
