@@ -164,11 +164,13 @@ CREATE TABLE attempts (
 CREATE UNIQUE INDEX attempts_by_job ON attempts (job, number);
 CREATE INDEX attempts_by_worker ON attempts (worker, (id + 0));
 
--- Apart from their attempts, which are updated, and all read at every start.
+-- `pack` is a line of JSON for each attempt from the first to the last, compressed with zstd.
 CREATE TABLE decisions (
-    attempt  BIGINT PRIMARY KEY,
-    decision TEXT   NOT NULL
+    first_attempt BIGINT PRIMARY KEY,
+    last_attempt  BIGINT NOT NULL,
+    pack          BYTEA  NOT NULL
 );
+ALTER TABLE decisions ALTER pack SET STORAGE EXTERNAL;
 
 -- Sums over steps of time, which outlive the attempts. `per` is project, worker or task; `worker`
 -- is 0 and `task` empty in the rows that are not per those. The last columns count outcomes.

@@ -163,10 +163,11 @@ CREATE TABLE attempts (
 CREATE UNIQUE INDEX attempts_by_job ON attempts (job, number);
 CREATE INDEX attempts_by_worker ON attempts (worker);
 
--- Apart from their attempts, which are updated, and all read at every start.
+-- `pack` is a line of JSON for each attempt from the first to the last, compressed with zstd.
 CREATE TABLE decisions (
-    attempt  INTEGER PRIMARY KEY,
-    decision TEXT    NOT NULL
+    first_attempt INTEGER PRIMARY KEY,
+    last_attempt  INTEGER NOT NULL,
+    pack          BLOB    NOT NULL
 ) STRICT;
 
 -- Sums over steps of time, which outlive the attempts. `per` is project, worker or task; `worker`

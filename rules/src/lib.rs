@@ -15,7 +15,7 @@ pub mod weights;
 
 pub use estimate::Estimate;
 pub use points::Points;
-pub use policy::{Entry, Policy, Total};
+pub use policy::{Entry, Policy, Settled, Total};
 pub use rule::{Bound, Reads, Reason, Rule, Score};
 pub use snapshot::{Answer, JobAnswer, Snapshot};
 pub use views::{Instance, Job, Kept, Kind, Reservations, SubstitutionFit, Worker};

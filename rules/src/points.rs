@@ -19,6 +19,7 @@ impl Points {
 
     /// These points times a weight, to the nearest thousandth.
     #[must_use]
+    #[inline]
     pub fn weighted(self, weight: f64) -> Self {
         if weight == 1.0 { self } else { Self::new(self.get() * weight) }
     }
@@ -32,12 +33,14 @@ impl Points {
 impl Add for Points {
     type Output = Self;
 
+    #[inline]
     fn add(self, other: Self) -> Self {
         Self(self.0.saturating_add(other.0))
     }
 }
 
 impl AddAssign for Points {
+    #[inline]
     fn add_assign(&mut self, other: Self) {
         *self = *self + other;
     }

@@ -49,6 +49,13 @@ pub struct Total {
     pub vetoed: bool,
 }
 
+/// What [`Policy::settled`] found. The default is that nothing is settled.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Settled {
+    places: u64,
+    points: Points,
+}
+
 impl Total {
     /// Whether the job may start.
     pub fn is_eligible(self) -> bool {
@@ -256,18 +263,42 @@ impl Policy {
         )
     }
 
+    /// The rules that give all jobs of a group the same, given its extremes. [`Policy::ceiling`]
+    /// need not ask them again about a part of the group.
+    pub fn settled(
+        &self,
+        best: &Job,
+        worst: &Job,
+        worker: &Worker,
+        instance: &Instance,
+    ) -> Settled {
+        let mut settled = Settled::default();
+        for (entry, place) in self.in_use(best, worker).iter().zip(0..u64::BITS) {
+            let [most, least] = [best, worst].map(|job| (entry.rule.score)(job, worker, instance));
+            if entry.rule.bound == Bound::Monotone && most == least && !most.veto {
+                settled.places |= 1 << place;
+                settled.points += most.points.weighted(entry.weight);
+            }
+        }
+        settled
+    }
+
     /// A total that no job in a group can beat, given the group's extremes (see [`Bound`]).
     /// It is vetoed only if every job in the group is.
     pub fn ceiling(
         &self,
+        Settled { mut places, points }: Settled,
         best: &Job,
         worst: impl Fn() -> Job,
         worker: &Worker,
         instance: &Instance,
     ) -> Total {
-        let mut total = Total::default();
+        let mut total = Total { points, vetoed: false };
         for &Entry { rule, weight, .. } in self.in_use(best, worker) {
+            let is_settled = places & 1 == 1;
+            places >>= 1;
             let most = match rule.bound {
+                _ if is_settled => continue,
                 Bound::Cap(cap) => cap,
                 Bound::Monotone => {
                     let score = (rule.score)(best, worker, instance);

@@ -58,6 +58,10 @@ pub(crate) async fn json<T: DeserializeOwned>(
 }
 
 pub(crate) fn parse<T: DeserializeOwned>(bytes: &[u8]) -> Result<T, ApiError> {
+    // Keeping track of the place takes time, and only an error needs it.
+    if let Ok(value) = serde_json::from_slice(bytes) {
+        return Ok(value);
+    }
     let invalid = |place: &str, error: &serde_json::Error| {
         let problem = with_suggestion(&error.to_string());
         ApiError::invalid(format!("the request's JSON is wrong{place}: {problem}"))

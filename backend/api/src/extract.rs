@@ -26,7 +26,7 @@ pub(crate) async fn authenticate(
     Ok(next.run(request).await)
 }
 
-fn no_token() -> ApiError {
+pub(crate) fn no_token() -> ApiError {
     let message = "this needs a token; send it in the header `Authorization: Bearer TOKEN`";
     ApiError::new(ErrorCode::Unauthenticated, message)
 }

@@ -21,9 +21,9 @@ use utoipa::ToSchema;
 use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;
 
-/// The routes that need no credential.
+/// The routes that need no credential, or none if the board is public.
 pub(crate) fn open() -> OpenApiRouter<Service> {
-    OpenApiRouter::default().routes(routes!(farm::health))
+    OpenApiRouter::default().routes(routes!(farm::health)).routes(routes!(farm::metrics))
 }
 
 /// The routes under `/cache`, which decide for themselves whether they need one.

@@ -16,7 +16,7 @@ use crate::failure::{Failure, Result};
 use crate::output;
 
 pub(crate) const URL_FILE: &str = "url";
-const ADMIN_TOKEN_FILE: &str = "admin.token";
+pub(crate) const ADMIN_TOKEN_FILE: &str = "admin.token";
 pub(crate) const WORKER_TOKEN_FILE: &str = "worker.token";
 /// How long a command that waits keeps trying while the service is away.
 const PATIENCE: Duration = Duration::from_secs(300);

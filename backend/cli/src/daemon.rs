@@ -2,6 +2,7 @@
 
 use std::io::{self, IsTerminal};
 
+use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 use tokio::signal::unix::{Signal, SignalKind, signal};
 use tracing::level_filters::LevelFilter;
 use tracing_subscriber::filter::Targets;
@@ -32,6 +33,14 @@ pub(crate) fn start_logging(level: LevelFilter) {
         .with_target(false)
         .log_internal_errors(false);
     tracing_subscriber::registry().with(lines).with(filter.with_target("tally", level)).init();
+}
+
+/// Each waiting worker holds a connection, and the usual soft limit is 1,024 files.
+pub(crate) fn allow_many_connections() {
+    let limit = getrlimit(Resource::Nofile);
+    if let Err(error) = setrlimit(Resource::Nofile, Rlimit { current: limit.maximum, ..limit }) {
+        tracing::warn!("cannot raise the limit on open files: {error}");
+    }
 }
 
 /// SIGTERM and SIGINT, which from now on no longer end the process by themselves.

@@ -1,5 +1,6 @@
 //! `tally`, the one binary: the service, the worker, the client commands and the offline tools.
 
+mod bench;
 mod commands;
 mod connection;
 mod daemon;
@@ -29,6 +30,10 @@ use crate::commands::{
     worker, workers,
 };
 use crate::failure::{Failure, Result};
+
+/// A long queue is millions of small allocations, which the system's allocator is slow at.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 /// A job-scoring scheduler for build farms.
 #[derive(Parser)]
@@ -118,6 +123,8 @@ enum Command {
     Simulate(commands::simulate::Args),
     /// Measure how well a history of builds would have been predicted
     Backtest(commands::backtest::Args),
+    /// Measure the scheduler on this machine, against services of its own
+    Bench(bench::Args),
     /// Watch over the processes of one attempt; only a worker runs this
     #[command(hide = true)]
     Supervise,
@@ -132,6 +139,7 @@ fn main() -> ExitCode {
         Command::Config(command) => on_this_thread(config::run(command)),
         Command::Provider(command) => on_this_thread(commands::provider::run(command)),
         Command::Export(args) => on_this_thread(export::run(args)),
+        Command::Bench(args) => on_this_thread(bench::run(args)),
         Command::Demo(args) => on_all_cores(demo::run(args)),
         Command::Serve(args) => on_all_cores(serve::run(args)),
         Command::Worker(args) => on_all_cores(worker::run(args)),

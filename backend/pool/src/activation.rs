@@ -4,7 +4,6 @@
 //! when a job is about to start. That job's worker waits a round for the answer, and then goes on.
 
 use std::collections::BTreeSet;
-use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use tally_protocol::explain::Hold;
@@ -71,9 +70,9 @@ impl Activation {
 
 impl Pool {
     /// What to tell the activation filter of a job, if it is still queued: its first run, and itself.
-    pub fn to_activate(&self, id: JobId) -> Option<(RunRecord, Arc<JobDefinition>)> {
+    pub fn to_activate(&self, id: JobId) -> Option<(RunRecord, JobDefinition)> {
         let job = self.graph.live(id).filter(|job| job.status.state == JobState::Queued)?;
-        Some((self.graph.run(job.runs[0])?.record.clone(), Arc::clone(&job.definition)))
+        Some((self.graph.run(job.runs[0])?.record.clone(), job.definition.whole()))
     }
 
     /// Takes the activation filter's answer about a job: yes, or why not. Either holds for the

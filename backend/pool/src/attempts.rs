@@ -157,7 +157,7 @@ impl Pool {
         let id = attempt.record.job;
         let retries = self.graph[id].definition.retries;
         let substituting = attempt.record.context.kind == JobKind::Substitution;
-        let progress = &mut self.graph.status_mut(id).progress;
+        let progress = &mut *self.graph.status_mut(id).progress;
         if result.outcome == Outcome::OutOfMemory {
             let not_enough = attempt.reserved_bytes().max(result.measured.peak_bytes.unwrap_or(0));
             progress.raised_peak_bytes = not_enough.saturating_add(not_enough / 2);

@@ -1,6 +1,6 @@
 //! What people do to work that is under way: cancel, prioritize and retry.
 
-use tally_protocol::record::{JobDefinition, JobRecord, RunRecord, Work};
+use tally_protocol::record::{JobRecord, RunRecord, Work};
 use tally_protocol::{JobId, JobState, RunId, Timestamp, WorkerId};
 
 use crate::graph::{Job, Run, is_dead};
@@ -93,7 +93,7 @@ impl Pool {
         if let Some((mut run, jobs)) =
             ended.filter(|(run, _)| !held && self.graph.run(run.id).is_none())
         {
-            let jobs_of_run = jobs.iter().filter(|job| can_run(&job.definition));
+            let jobs_of_run = jobs.iter().filter(|job| can_run(&job.definition.work));
             let state = |job: &JobRecord| {
                 self.graph.get(job.id).map_or(job.status.state, |held| held.status.state)
             };
@@ -107,7 +107,7 @@ impl Pool {
             }
             Target::Run(id) => self.live_run(id)?,
         };
-        let jobs = run.jobs.iter().filter(|id| can_run(&self.graph[**id].definition));
+        let jobs = run.jobs.iter().filter(|id| can_run(&self.graph[**id].definition.work));
         let jobs = retriable(target, jobs.map(|id| (*id, self.graph[*id].status.state)))?;
         Ok(self.graph.revive(run.record.id, jobs, now))
     }
@@ -164,8 +164,8 @@ impl Pool {
     }
 }
 
-fn can_run(job: &JobDefinition) -> bool {
-    !matches!(job.work, Work::Invalid { .. })
+fn can_run(work: &Work) -> bool {
+    !matches!(work, Work::Invalid { .. })
 }
 
 /// Those of a run's jobs that a retry starts from.

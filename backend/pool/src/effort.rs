@@ -2,6 +2,7 @@
 //!
 //! Results, reads and commits go on during a rest. Only assignments wait.
 
+use std::cell::Cell;
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::time::Duration;
@@ -31,6 +32,7 @@ pub(crate) struct Effort {
     skipped: Vec<Class>,
     figures: api::Effort,
     measured_at: Timestamp,
+    evaluations: Cell<u64>,
 }
 
 impl Effort {
@@ -46,6 +48,11 @@ impl Effort {
     /// Whether a bucket has had its assignments for this pass.
     pub(crate) fn skips(&self, class: &Class) -> bool {
         self.skipped.contains(class)
+    }
+
+    /// Counts a use of the policy, on a job or on a group.
+    pub(crate) fn count_evaluation(&self) {
+        self.evaluations.update(|count| count + 1);
     }
 
     fn busy_part(&self, now: Timestamp) -> f64 {
@@ -88,6 +95,7 @@ impl Pool {
         });
         api::Effort {
             busy_part: self.effort.busy_part(now),
+            evaluations: self.effort.evaluations.get(),
             resting_until: Some(self.effort.rest_until).filter(|until| *until > now),
             threshold_secs: self.settings.effort.threshold.as_secs_f64(),
             budget: self.settings.effort.budget,

@@ -46,12 +46,12 @@ impl Pool {
                 };
                 let summary = self.why_blocked(id, root, &holds, now);
                 let (name, state) =
-                    (self.graph[root].definition.name.clone(), self.graph[root].status.state);
+                    (self.graph[root].definition.name().to_owned(), self.graph[root].status.state);
                 ((root != id).then_some(Root { job: root, name, state }), holds, summary)
             }
             _ => return None,
         };
-        let (name, state) = (job.definition.name.clone(), job.status.state);
+        let (name, state) = (job.definition.name().to_owned(), job.status.state);
         let subject = root.as_ref().map_or(id, |root| root.job);
         let holds = holds.into_iter().map(|held| self.verdict(subject, held, now)).collect();
         Some(Explanation { job: id, name, state, summary, decision: None, root, holds })
@@ -115,12 +115,11 @@ impl Pool {
             pending.pop().filter(|_| worst.is_none() || seen.len() < MAX_DEPENDENCIES)
         {
             let job = &self.graph[id];
-            let (definition, state) = (&job.definition, job.status.state);
-            let needs = (&definition.requirements, definition.memory_bytes);
+            let (needs, state) = (job.definition.needs(), job.status.state);
             let stuck = state != JobState::Running
                 && *shortages
                     .entry(needs)
-                    .or_insert_with(|| self.fleet.shortage(definition, now).is_some());
+                    .or_insert_with(|| self.fleet.shortage(needs, now).is_some());
             if stuck || job.unmet == 0 {
                 let age = std::cmp::Reverse((job.status.ready_at, id));
                 worst = worst.max(Some((stuck, state == JobState::Queued, age)));

@@ -28,7 +28,9 @@ impl Pool {
     pub fn expected_finish(&self, run: RunId, now: Timestamp) -> Option<Timestamp> {
         const JOBS_CHECKED: usize = 256;
         let mut ready = self.outlook.ready(run).rev().take(JOBS_CHECKED);
-        if ready.any(|(_, id)| self.fleet.shortage(&self.graph[id].definition, now).is_some()) {
+        if ready
+            .any(|(_, id)| self.fleet.shortage(self.graph[id].definition.needs(), now).is_some())
+        {
             return None;
         }
         let fastest = self.fleet.best_cpu_score();
@@ -109,8 +111,11 @@ impl Pool {
                 .filter(|id| in_run(*id) && self.graph[*id].status.state == JobState::Blocked);
             waiting.max_by_key(|id| self.outlook.chain(*id)).map(|id| (id, own_secs(id)))
         });
-        let step =
-            |(job, secs)| StepAhead { job, name: self.graph[job].definition.name.clone(), secs };
+        let step = |(job, secs)| StepAhead {
+            job,
+            name: self.graph[job].definition.name().to_owned(),
+            secs,
+        };
         chain.take(limit).map(step).collect()
     }
 

@@ -3,6 +3,7 @@
 //! Runs share the job of a derivation. A run that has a job also has every unfinished job that it
 //! needs, so a job is wanted for exactly as long as some run has it.
 
+mod definition;
 mod membership;
 mod transitions;
 mod urgency;
@@ -10,7 +11,6 @@ mod urgency;
 use std::collections::{BTreeMap, BTreeSet};
 use std::mem::take;
 use std::ops::Index;
-use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
@@ -20,6 +20,8 @@ use tally_protocol::record::{
 };
 use tally_protocol::{File, JobId, JobState, ProjectId, RunId, RunState, Timestamp, WorkerId};
 
+use crate::job_map::JobMap;
+use definition::{Definition, Packer};
 use membership::Realised;
 pub(crate) use transitions::is_dead;
 use urgency::Inheritance;
@@ -30,7 +32,7 @@ pub(crate) struct Job {
     /// The runs that have it, at least one.
     pub(crate) runs: SmallVec<[RunId; 2]>,
     pub(crate) project: ProjectId,
-    pub(crate) definition: Arc<JobDefinition>,
+    pub(crate) definition: Definition,
     pub(crate) status: JobStatus,
     pub(crate) needs: Vec<JobId>,
     pub(crate) dependents: Vec<JobId>,
@@ -56,7 +58,8 @@ pub(crate) struct Run {
 
 #[derive(Default)]
 pub(crate) struct Graph {
-    jobs: FxHashMap<JobId, Box<Job>>,
+    jobs: JobMap<Job>,
+    packer: Packer,
     runs: BTreeMap<RunId, Run>,
     by_derivation: FxHashMap<StorePath, JobId>,
     realised: Realised,
@@ -77,13 +80,13 @@ impl Index<JobId> for Graph {
     type Output = Job;
 
     fn index(&self, id: JobId) -> &Job {
-        &self.jobs[&id]
+        self.get(id).expect("only held jobs are referred to")
     }
 }
 
 impl Graph {
     pub(crate) fn get(&self, id: JobId) -> Option<&Job> {
-        self.jobs.get(&id).map(Box::as_ref)
+        self.jobs.get(&id)
     }
 
     /// The job, if its run is open.
@@ -149,7 +152,7 @@ impl Graph {
     /// A job's work, completed with what its needs and its own earlier attempts have produced.
     pub(crate) fn work(&self, id: JobId) -> Work {
         let job = &self[id];
-        let mut work = job.definition.work.clone();
+        let mut work = job.definition.whole_work();
         match &mut work {
             Work::Command(command) => command.inputs = self.files(id).cloned().collect(),
             Work::Evaluation(evaluation) if evaluation.source.is_none() => {
@@ -180,7 +183,7 @@ impl Graph {
         changes.shared_jobs.extend(take(&mut self.shared_jobs));
         let replanned = take(&mut self.replanned_jobs).into_iter();
         changes.replanned_jobs.extend(
-            replanned.map(|id| (id, Arc::clone(&self[id].definition), self[id].needs.clone())),
+            replanned.map(|id| (id, self[id].definition.whole().into(), self[id].needs.clone())),
         );
 
         for id in take(&mut self.changed_runs) {
@@ -204,7 +207,7 @@ impl Graph {
 
     /// Gives a job that has not started another definition of the same work.
     pub(crate) fn amend(&mut self, id: JobId, definition: JobDefinition) {
-        self.job_mut(id).definition = Arc::new(definition);
+        self.job_mut(id).definition = self.packer.pack(definition);
         self.replanned_jobs.insert(id);
         self.redefined.push(id);
         self.moved.push(id);

@@ -96,11 +96,11 @@ impl Pool {
 
     /// What an attempt is doing and for which run, if it is current and the worker with this
     /// ledger has it.
-    pub fn work_of(&self, attempt: AttemptId, ledger: &str) -> Option<(RunId, Arc<JobDefinition>)> {
+    pub fn work_of(&self, attempt: AttemptId, ledger: &str) -> Option<(RunId, JobDefinition)> {
         let worker = self.fleet.worker_of(attempt).filter(|worker| worker.info.ledger == ledger)?;
         let attempt = worker.attempts.get(&attempt).filter(|attempt| !attempt.stopping)?;
         let job = &self.graph[attempt.record.job];
-        Some((job.runs[0], Arc::clone(&job.definition)))
+        Some((job.runs[0], job.definition.whole()))
     }
 
     pub(crate) fn unplanned(&self, id: JobId) -> Option<Unplanned> {
@@ -108,10 +108,7 @@ impl Pool {
         Some(Unplanned {
             job: id,
             options: self.graph.run(job.runs[0])?.record.options,
-            definition: JobDefinition {
-                work: self.graph.work(id),
-                ..JobDefinition::clone(&job.definition)
-            },
+            definition: JobDefinition { work: self.graph.work(id), ..job.definition.whole() },
             imports: job
                 .status
                 .progress

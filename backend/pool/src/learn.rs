@@ -21,8 +21,8 @@ const SAMPLED_JOBS: usize = 1024;
 /// The key of a job's history. That of a derivation is the farm's, and any other its project's.
 pub(crate) fn history_key(job: &Job) -> String {
     let package = match job.definition.work.derivation() {
-        Some(_) => format!("nix/{}", job.definition.package),
-        None => format!("{}/{}", job.project, job.definition.package),
+        Some(_) => format!("nix/{}", job.definition.package()),
+        None => format!("{}/{}", job.project, job.definition.package()),
     };
     tally_estimator::history_key(&package, job.definition.requirements.system.as_deref())
 }

@@ -28,6 +28,7 @@ mod foresee;
 mod graph;
 mod grow;
 mod influence;
+mod job_map;
 mod keep;
 mod learn;
 mod lifecycle;

@@ -134,7 +134,7 @@ impl Listing<'_> {
         let definition = &self.pool.graph[id].definition;
         self.has_system(&definition.requirements.system)
             && self.search.as_ref().is_none_or(|(text, number)| {
-                *number == Some(id) || definition.name.to_lowercase().contains(text)
+                *number == Some(id) || definition.name().to_lowercase().contains(text)
             })
     }
 
@@ -145,7 +145,7 @@ impl Listing<'_> {
             id,
             run: run.id,
             project: self.projects[&run.project].clone(),
-            name: job.definition.name.clone(),
+            name: job.definition.name().to_owned(),
             state: job.status.state,
             system: job.definition.requirements.system.clone(),
             prioritized: job.urgency.prioritized,
@@ -169,7 +169,7 @@ impl Listing<'_> {
         } else {
             let mut unmet = job.needs.iter().map(|need| &pool.graph[*need]);
             let first = unmet.find(|need| need.status.state != JobState::Succeeded);
-            row.summary = match (first.map(|need| &need.definition.name), job.unmet) {
+            row.summary = match (first.map(|need| need.definition.name()), job.unmet) {
                 (None, _) => "the service is working out what it needs".into(),
                 (Some(name), ..=1) => format!("needs {name}"),
                 (Some(name), unmet) => format!("needs {name} and {} more", unmet - 1),

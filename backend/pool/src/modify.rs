@@ -1,14 +1,12 @@
 //! Changing a run that is under way, and holding one whose submitter has lost access.
 
-use std::sync::Arc;
-
 use tally_protocol::record::{JobDefinition, RunRecord, Terms};
 use tally_protocol::{JobId, JobState, RunId};
 
 use crate::{Pool, Refusal};
 
 /// Jobs with what they are.
-type Definitions = Vec<(JobId, Arc<JobDefinition>)>;
+type Definitions = Vec<(JobId, JobDefinition)>;
 
 impl Pool {
     /// A run that has not ended, with those of its jobs that can still be modified: the blocked and
@@ -16,7 +14,7 @@ impl Pool {
     pub fn modifiable(&self, run: RunId) -> Result<(RunRecord, Definitions), Refusal> {
         let run = self.unfinished_run(run)?;
         let jobs = run.jobs.iter().filter(|id| self.is_modifiable(**id, run.record.id));
-        let jobs = jobs.map(|id| (*id, Arc::clone(&self.graph[*id].definition)));
+        let jobs = jobs.map(|id| (*id, self.graph[*id].definition.whole()));
         Ok((run.record.clone(), jobs.collect()))
     }
 

@@ -6,11 +6,11 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use tally_protocol::{JobId, JobState, RunId};
 
 use crate::graph::Graph;
+use crate::job_map::JobMap;
 
 /// The queue hears of a run's progress only when the work left has changed by this factor, since
 /// every ready job of the run then has to move.
@@ -19,7 +19,7 @@ const NOTICEABLE: f64 = 1.19;
 #[derive(Default)]
 pub(crate) struct Outlook {
     /// The unfinished jobs of open runs.
-    jobs: FxHashMap<JobId, Node>,
+    jobs: JobMap<Node>,
     by_package: BTreeSet<(u64, JobId)>,
     runs: BTreeMap<RunId, RunOutlook>,
     changed_runs: BTreeSet<RunId>,
@@ -57,6 +57,9 @@ impl Outlook {
     /// Brings a job's part up to date with the graph. `cost` is asked for only if it is new here.
     pub(crate) fn follow(&mut self, graph: &Graph, id: JobId, cost: impl FnOnce() -> Cost) {
         let job = graph.live(id).filter(|job| !job.status.state.is_finished());
+        if job.zip(self.jobs.get(&id)).is_some_and(|(job, node)| job.runs == node.runs) {
+            return self.list(graph, id);
+        }
         let before = self.remove(id);
         if let Some(job) = job {
             let (cost, chain) =
@@ -120,9 +123,9 @@ impl Outlook {
                     dependents.next();
                 }
                 None => {
-                    self.jobs.entry(*job).and_modify(|node| {
-                        node.chain = Some(node.cost.work.saturating_add(*longest))
-                    });
+                    if let Some(node) = self.jobs.get_mut(job) {
+                        node.chain = Some(node.cost.work.saturating_add(*longest));
+                    }
                     path.pop();
                 }
             }

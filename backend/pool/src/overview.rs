@@ -164,7 +164,7 @@ impl Pool {
         ActiveAttempt {
             id: record.id,
             job: record.job,
-            name: (!attempt.stopping).then(|| self.graph[record.job].definition.name.clone()),
+            name: (!attempt.stopping).then(|| self.graph[record.job].definition.name().to_owned()),
             stage: attempt.stage,
             stage_since: attempt.stage_since,
             started_at: record.started_at,

@@ -178,7 +178,7 @@ impl Pool {
             attempt: attempt.record.id,
             job: attempt.record.job,
             run: job.runs[0],
-            name: job.definition.name.clone(),
+            name: job.definition.name().to_owned(),
             cores: job.definition.requirements.cores,
             indices: attempt.record.context.indices.clone(),
             timeout: job.definition.timeout,

@@ -10,10 +10,10 @@ mod tree;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use rustc_hash::FxHashMap;
 use tally_protocol::JobId;
 use tally_protocol::record::Placement;
 
+use crate::job_map::JobMap;
 pub(crate) use best_first::BestFirst;
 pub(crate) use entry::{Class, Details, Entry, Envelope, Grouping, Traits};
 pub(crate) use tree::{Body, Tree};
@@ -27,7 +27,7 @@ pub(crate) struct Ready {
 #[derive(Default)]
 pub(crate) struct Queue {
     buckets: BTreeMap<Arc<Class>, Tree>,
-    places: FxHashMap<JobId, Place>,
+    places: JobMap<Place>,
     /// How many buckets have a placement. On most farms, none.
     placed_buckets: usize,
     /// Grows with each job that enters or leaves.

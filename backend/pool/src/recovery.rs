@@ -7,7 +7,14 @@ use crate::Pool;
 use crate::fleet::Attempt;
 
 impl Pool {
-    /// Fills a new pool. Running attempts are adopted, and their workers get a fresh lease.
+    /// Gives a new pool one of the [`Saved::runs`] with all its jobs. Call it for each, in order.
+    pub fn restore_run(&mut self, run: RunRecord, jobs: Vec<JobRecord>, now: Timestamp) {
+        let id = run.id;
+        self.admit(run, jobs);
+        self.attend(id, now);
+    }
+
+    /// Gives it the rest. Running attempts are adopted, and their workers get a fresh lease.
     pub fn restore(&mut self, saved: Saved, now: Timestamp) {
         self.last_ids = saved.last_ids;
         for worker in saved.workers {
@@ -16,11 +23,6 @@ impl Pool {
             self.follow_speeds(id);
         }
         self.reservations.restore(saved.reservations);
-        for (run, jobs) in saved.runs {
-            let id = run.id;
-            self.admit(run, jobs);
-            self.attend(id, now);
-        }
         for record in saved.attempts {
             let is_current = |job: &&crate::graph::Job| {
                 job.status.state == JobState::Running && job.status.attempts == record.number

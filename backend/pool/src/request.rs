@@ -141,7 +141,7 @@ impl<'a> Request<'a> {
     }
 
     /// A job of the bucket with these traits, about which the worker has said nothing.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn imagine(&self, scope: &Scope, traits: &Traits) -> Job {
         let waited_micros =
             self.now.micros().saturating_sub(traits.ready_at.micros()).max(0).unsigned_abs();
@@ -198,6 +198,7 @@ impl<'a> Request<'a> {
     }
 
     pub(crate) fn total(&self, scope: &Scope, job: &Job) -> Total {
+        self.pool.effort.count_evaluation();
         self.policy.total(job, &self.view, &scope.instance)
     }
 

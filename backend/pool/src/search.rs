@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 
 use tally_protocol::{JobId, Timestamp, WorkerId};
-use tally_rules::{Job, Points, Total};
+use tally_rules::{Job, Points, Settled, Total};
 
 use crate::Pool;
 use crate::queue::{BestFirst, Class, Entry, Envelope, Traits, Tree};
@@ -66,11 +66,15 @@ impl<'a> Request<'a> {
 
         let buckets = self.capable_buckets().filter(|(class, _)| self.passes(among, class, None));
         let mut search = BestFirst::new(
-            buckets.map(|(class, tree)| (self.scope(class), tree)),
-            move |scope: &Scope, envelope: &Envelope| {
-                among.admits(self.ceiling(among, scope, envelope)?)
+            buckets.map(|(class, tree)| {
+                let scope = self.scope(class);
+                let settled = self.settled(&scope, tree);
+                ((scope, settled), tree)
+            }),
+            move |(scope, settled), envelope: &Envelope| {
+                among.admits(self.ceiling(among, scope, *settled, envelope)?)
             },
-            move |scope: &Scope, entry: &Entry| {
+            move |(scope, _), entry: &Entry| {
                 if stands_out(entry.id) { None } else { self.score(among, scope, entry) }
             },
         );
@@ -96,20 +100,44 @@ impl<'a> Request<'a> {
         eligible.into_iter()
     }
 
-    fn ceiling(&self, among: Among, scope: &Scope, envelope: &Envelope) -> Option<Total> {
+    fn settled(&self, scope: &Scope, tree: &Tree) -> Settled {
+        // Finding out costs as much as a few bounds do.
+        const WORTHWHILE_JOBS: u64 = 64;
+        if tree.len < WORTHWHILE_JOBS {
+            return Settled::default();
+        }
+        let Envelope { best, worst, .. } = &tree.envelope;
+        let (best, worst) = (self.imagine_best(scope, best), self.imagine(scope, worst));
+        self.policy.settled(&best, &worst, &self.view, &scope.instance)
+    }
+
+    #[inline(always)]
+    fn imagine_best(&self, scope: &Scope, traits: &Traits) -> Job {
+        let mut best = self.imagine(scope, traits);
+        if self.pool.settings.has_provider {
+            best.proposed_place = self.pool.proposal.place(JobId(0), best.prioritized);
+        }
+        best
+    }
+
+    fn ceiling(
+        &self,
+        among: Among,
+        scope: &Scope,
+        settled: Settled,
+        envelope: &Envelope,
+    ) -> Option<Total> {
         if let Some(allowance) = self.allowance {
             allowance.set(allowance.get().checked_sub(1)?);
         }
         if self.worker.memory_misfit(envelope.best.declared_bytes).is_some() {
             return None;
         }
-        let (mut best, worst) =
-            (self.imagine(scope, &envelope.best), || self.imagine(scope, &envelope.worst));
-        if self.pool.settings.has_provider {
-            best.proposed_place = self.pool.proposal.place(JobId(0), best.prioritized);
-        }
+        self.pool.effort.count_evaluation();
+        let best = self.imagine_best(scope, &envelope.best);
+        let worst = || self.imagine(scope, &envelope.worst);
         self.is_brief_enough(among, scope, &best, &envelope.best, envelope.worst.declared_bytes)
-            .then(|| self.policy.ceiling(&best, worst, &self.view, &scope.instance))
+            .then(|| self.policy.ceiling(settled, &best, worst, &self.view, &scope.instance))
     }
 
     /// All filters and all rules, for one job.

@@ -69,8 +69,7 @@ impl Warnings {
         let mut known = FxHashMap::default();
         for definition in jobs.map(|job| &job.definition) {
             let needs = (&definition.requirements, definition.memory_bytes);
-            let Some(shortage) =
-                known.entry(needs).or_insert_with(|| fleet.shortage(definition, now))
+            let Some(shortage) = known.entry(needs).or_insert_with(|| fleet.shortage(needs, now))
             else {
                 continue;
             };

@@ -1,7 +1,7 @@
 //! Explanations in one sentence.
 
 use tally_protocol::explain::Hold;
-use tally_protocol::record::JobDefinition;
+use tally_protocol::record::Requirements;
 use tally_protocol::units::{Size, Span};
 use tally_protocol::{JobId, JobState, Timestamp};
 
@@ -12,7 +12,7 @@ use crate::fleet::{Fleet, Room, Worker};
 impl Pool {
     /// Why a job waits, as a clause: workers counted by their reason.
     pub(crate) fn why_waiting(&self, id: JobId, holds: &[Held], now: Timestamp) -> String {
-        if let Some(shortage) = self.fleet.shortage(&self.graph[id].definition, now) {
+        if let Some(shortage) = self.fleet.shortage(self.graph[id].definition.needs(), now) {
             return shortage;
         }
         let mut groups: Vec<(String, &Held, usize)> = Vec::new();
@@ -52,7 +52,7 @@ impl Pool {
     ) -> String {
         let job = &self.graph[root];
         if job.status.progress.unplanned {
-            let name = if root == id { "it" } else { &job.definition.name };
+            let name = if root == id { "it" } else { job.definition.name() };
             return format!("Blocked while the service works out what {name} needs.");
         }
         if root == id {
@@ -70,7 +70,7 @@ impl Pool {
             }
             _ => format!("will wait: {}", self.why_waiting(root, holds, now)),
         };
-        format!("Blocked on {} (job {root}), which {standing}.", job.definition.name)
+        format!("Blocked on {} (job {root}), which {standing}.", job.definition.name())
     }
 }
 
@@ -140,8 +140,12 @@ fn plural(hold: &Hold) -> String {
 
 impl Fleet {
     /// Why no worker that is online could ever run a job, if that is so.
-    pub(crate) fn shortage(&self, job: &JobDefinition, now: Timestamp) -> Option<String> {
-        let resources = &job.requirements.resources;
+    pub(crate) fn shortage(
+        &self,
+        (wanted, memory_bytes): (&Requirements, u64),
+        now: Timestamp,
+    ) -> Option<String> {
+        let resources = &wanted.resources;
         for (resource, wanted) in resources {
             if let Some(total) = self.resources.get(resource).filter(|total| *total < wanted) {
                 return Some(format!(
@@ -150,14 +154,14 @@ impl Fleet {
             }
         }
         let is_capable = |worker: &&Worker| {
-            worker.misfit(&job.requirements, job.memory_bytes).is_none()
+            worker.misfit(wanted, memory_bytes).is_none()
                 && self.resource_misfit(worker, resources).is_none()
         };
         let capable = self.iter().filter(is_capable);
         if capable.clone().any(|worker| worker.is_online()) {
             return None;
         }
-        let needs = self.scarce_needs(job);
+        let needs = self.scarce_needs(wanted, memory_bytes);
         Some(match capable.max_by_key(|worker| worker.seen_at) {
             Some(worker) => {
                 let (name, ago) = (&worker.info.name, Span(now.since(worker.seen_at)));
@@ -173,8 +177,7 @@ impl Fleet {
     }
 
     /// What a job needs that some worker lacks, as in " with the feature kvm and 4 slots".
-    fn scarce_needs(&self, job: &JobDefinition) -> String {
-        let wanted = &job.requirements;
+    fn scarce_needs(&self, wanted: &Requirements, memory_bytes: u64) -> String {
         let mut needs = Vec::new();
         let mut consider = |need: String, has: &dyn Fn(&Worker) -> bool| {
             if self.iter().next().is_none() || !self.iter().all(has) {
@@ -209,9 +212,9 @@ impl Fleet {
                 worker.info.slots >= wanted.cores
             });
         }
-        if job.memory_bytes > 0 {
-            let need = format!("{} of memory", Size(job.memory_bytes));
-            consider(need, &|worker| worker.memory_misfit(job.memory_bytes).is_none());
+        if memory_bytes > 0 {
+            let need = format!("{} of memory", Size(memory_bytes));
+            consider(need, &|worker| worker.memory_misfit(memory_bytes).is_none());
         }
         let mut phrase =
             if needs.is_empty() { String::new() } else { format!(" with {}", needs.join(" and ")) };

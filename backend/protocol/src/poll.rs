@@ -5,6 +5,7 @@
 //! the worker obeys each reply whose `sequence` is above that of the last one it obeyed.
 
 use std::collections::BTreeMap;
+use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
@@ -15,6 +16,8 @@ use crate::text::check_name;
 use crate::units::Span;
 use crate::{AttemptId, Blob, File, JobId, Outcome, RunId, Stage};
 
+/// The longest that a call waits for news. It never waits more than a third of the lease.
+pub const LONGEST_WAIT: Duration = Duration::from_secs(20);
 /// The most slots that a worker may offer.
 pub const MAX_SLOTS: u32 = 65_536;
 /// The most questions that the service has open with one worker. A worker that remembers this
@@ -55,7 +58,7 @@ pub struct Poll {
 }
 
 /// What a worker is and offers.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct WorkerInfo {
     /// Unique in the farm.
     pub name: String,
@@ -307,6 +310,20 @@ pub struct Question {
 }
 
 impl Poll {
+    /// The state of a new worker before its first call: it wants work, and has nothing to report.
+    pub fn first(worker: WorkerInfo) -> Self {
+        Self {
+            worker,
+            boot: 1,
+            sequence: 0,
+            intent: Intent::Working,
+            metrics: Metrics::default(),
+            attempts: Vec::new(),
+            answers: Vec::new(),
+            wait_secs: 0.0,
+        }
+    }
+
     /// Accepts a call whose names can be stored and whose figures make sense, or says what is wrong.
     pub fn check(&self) -> Result<(), String> {
         const MAX_LABELS: usize = 1024;

@@ -4,11 +4,13 @@
 mod attempt;
 mod charge;
 mod definition;
+mod progress;
 mod standing;
 
 pub use attempt::{AttemptContext, AttemptEnd, AttemptRecord};
 pub use charge::Charge;
 pub use definition::{Ability, CommandWork, JobDefinition, Placement, Requirements, Work};
+pub use progress::{JobProgress, LazyProgress};
 pub use standing::{Admission, Doubt, ReservationRecord, Standing};
 
 use std::sync::Arc;
@@ -18,10 +20,9 @@ use utoipa::ToSchema;
 
 use crate::api::Identity;
 use crate::explain::Decision;
-use crate::nix::Produced;
 use crate::poll::WorkerInfo;
 use crate::units::Span;
-use crate::{AttemptId, File, JobId, JobState, ProjectId, RunId, RunState, Timestamp, WorkerId};
+use crate::{AttemptId, JobId, JobState, ProjectId, RunId, RunState, Timestamp, WorkerId};
 
 /// One commit. A store applies the fields in this order, and all of them or none.
 ///
@@ -80,8 +81,8 @@ pub struct Saved {
     pub workers: Vec<WorkerRecord>,
     /// Every reservation that has not ended.
     pub reservations: Vec<ReservationRecord>,
-    /// Every running run with all its jobs, those that it shares with other runs included.
-    pub runs: Vec<(RunRecord, Vec<JobRecord>)>,
+    /// Every running run, by id. Their jobs are read one run at a time, as they may be millions.
+    pub runs: Vec<RunRecord>,
     /// Every attempt that has not ended.
     pub attempts: Vec<AttemptRecord>,
     /// The highest ids ever stored, or 0.
@@ -281,7 +282,7 @@ pub struct JobStatus {
     /// The worker of the latest one.
     pub worker: Option<WorkerId>,
     /// What is known of how it went.
-    pub progress: JobProgress,
+    pub progress: LazyProgress,
 }
 
 impl Default for JobStatus {
@@ -293,45 +294,9 @@ impl Default for JobStatus {
             ended_at: None,
             attempts: 0,
             worker: None,
-            progress: JobProgress::default(),
+            progress: LazyProgress::default(),
         }
     }
-}
-
-/// What a job's attempts have come to. A store may keep it as JSON.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
-pub struct JobProgress {
-    /// Attempts that failed or timed out since it was submitted or retried by hand.
-    #[serde(skip_serializing_if = "is_default")]
-    pub failures: u32,
-    /// Likewise, those that were lost, stalled or killed for memory.
-    #[serde(skip_serializing_if = "is_default")]
-    pub mishaps: u32,
-    /// Likewise, those that a worker's own fault ended.
-    #[serde(skip_serializing_if = "is_default")]
-    pub worker_faults: u32,
-    /// The workers where such attempts went wrong, the latest last.
-    #[serde(skip_serializing_if = "<[WorkerId]>::is_empty")]
-    pub failed_on: Box<[WorkerId]>,
-    /// The least memory to predict for it, after a kill.
-    #[serde(skip_serializing_if = "is_default")]
-    pub raised_peak_bytes: u64,
-    /// Why it did not succeed, or why its last attempt did not.
-    #[serde(skip_serializing_if = "is_default")]
-    pub message: Option<Box<str>>,
-    /// What it produced.
-    #[serde(skip_serializing_if = "<[File]>::is_empty")]
-    pub outputs: Box<[File]>,
-    /// The same for Nix work.
-    #[serde(skip_serializing_if = "is_default")]
-    pub produced: Option<Box<Produced>>,
-    /// Whether it is blocked until the service has planned what it needs next.
-    #[serde(skip_serializing_if = "is_default")]
-    pub unplanned: bool,
-    /// The dependency whose end made it ready.
-    #[serde(skip_serializing_if = "is_default")]
-    pub released_by: Option<JobId>,
 }
 
 fn is_default<T: Default + PartialEq>(value: &T) -> bool {

@@ -158,6 +158,10 @@ impl fmt::Display for SpecError {
 impl RunSpec {
     /// Reads a run from JSON, naming the job and field of any mistake.
     pub fn from_json(json: &[u8]) -> Result<Self, SpecError> {
+        // Keeping track of the place takes time, and only an error needs it.
+        if let Ok(spec) = serde_json::from_slice(json) {
+            return Ok(spec);
+        }
         let mut deserializer = serde_json::Deserializer::from_slice(json);
         let spec = serde_path_to_error::deserialize(&mut deserializer)
             .map_err(|error| locate(&error, json))?;

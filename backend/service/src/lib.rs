@@ -25,6 +25,7 @@ mod lists;
 mod live;
 mod login;
 mod logs;
+mod metrics;
 mod modify;
 mod notify;
 mod passwords;
@@ -77,6 +78,7 @@ pub struct Service {
     directory: Arc<directory::Directory>,
     logins: Arc<login::Logins>,
     signals: Arc<signals::Signals>,
+    meters: Arc<metrics::Meters>,
     in_force: Arc<settings::InForce>,
     programs: Arc<programs::Host>,
     config: Arc<Config>,

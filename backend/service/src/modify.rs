@@ -2,7 +2,6 @@
 
 use std::collections::{BTreeSet, HashSet};
 use std::future::ready;
-use std::sync::Arc;
 
 use tally_pool::Refusal;
 use tally_protocol::api::{AuditAction, ErrorCode, Modified, Role};
@@ -86,7 +85,7 @@ impl Service {
 /// What becomes of those of the waiting jobs that a modification changes.
 fn amended(
     change: &Modification,
-    mut waiting: Vec<(JobId, Arc<JobDefinition>)>,
+    mut waiting: Vec<(JobId, JobDefinition)>,
 ) -> Result<Vec<(JobId, JobDefinition)>> {
     const ONLY: &str = "only jobs that wait, and that no other run has, can be modified";
     if !change.changes_jobs() {
@@ -110,7 +109,7 @@ fn amended(
     let mut amended = Vec::new();
     for (id, old) in waiting {
         let new = change.apply(&old)?;
-        amended.extend((new != *old).then_some((id, new)));
+        amended.extend((new != old).then_some((id, new)));
     }
     Ok(amended)
 }

@@ -23,6 +23,7 @@ use tokio_util::sync::CancellationToken;
 
 use crate::builds::Backlog;
 use crate::directory::Directory;
+use crate::metrics::Meters;
 use crate::programs::Host;
 use crate::settings::InForce;
 use crate::signals::Signals;
@@ -40,6 +41,7 @@ pub(crate) struct Surroundings {
     pub(crate) store: Store,
     pub(crate) directory: Arc<Directory>,
     pub(crate) signals: Arc<Signals>,
+    pub(crate) meters: Arc<Meters>,
     pub(crate) backlog: Arc<Backlog>,
     pub(crate) programs: Arc<Host>,
     /// Those on which the end of a run leaves a notice.

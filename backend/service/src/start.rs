@@ -18,6 +18,7 @@ use crate::builds::Backlog;
 use crate::data_dir::{self, PRIVATE_FILE, PUBLIC_FILE};
 use crate::directory::Directory;
 use crate::grant::Grant;
+use crate::metrics::Meters;
 use crate::programs::Host;
 use crate::scheduler::{Scheduler, Surroundings};
 use crate::settings::InForce;
@@ -91,11 +92,13 @@ impl Service {
         let signals = Arc::new(Signals::new(stopping.clone()));
         let backlog = Arc::new(Backlog::default());
         let programs = Arc::new(Host::new(config.programs.clone()));
+        let meters = Arc::new(Meters::new());
         let surroundings = Surroundings {
             in_force: in_force.clone(),
             store: store.clone(),
             directory: directory.clone(),
             signals: signals.clone(),
+            meters: meters.clone(),
             backlog: backlog.clone(),
             programs: programs.clone(),
             channels: notify::channels(&config),
@@ -111,6 +114,7 @@ impl Service {
             directory,
             logins: Arc::default(),
             signals,
+            meters,
             in_force,
             programs,
             config: Arc::new(config),

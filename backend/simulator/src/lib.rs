@@ -12,6 +12,7 @@ mod read;
 mod report;
 mod scenario;
 mod schedule;
+pub mod strain;
 mod workload;
 mod world;
 

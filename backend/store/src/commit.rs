@@ -66,7 +66,6 @@ const ADD_ATTEMPTS: Template = (
         ended_at, outcome, ending) VALUES ",
     "",
 );
-const ADD_DECISIONS: Template = ("INSERT INTO decisions (attempt, decision) VALUES ", "");
 const UPDATE_ATTEMPTS: Template = (
     "UPDATE attempts SET peak_bytes = COALESCE(column2, peak_bytes),
         ended_at = COALESCE(column3, ended_at), outcome = COALESCE(column4, outcome),
@@ -102,9 +101,7 @@ impl Store {
         jobs.await?;
         let new = &changes.new_attempts;
         transaction.rows(ADD_ATTEMPTS, new, |(record, _)| attempt(record)).await?;
-        transaction
-            .rows(ADD_DECISIONS, new, |(record, why)| values![record.id.0, json(why)])
-            .await?;
+        transaction.add_decisions(new).await?;
         let peaks = transaction.rows(UPDATE_ATTEMPTS, &changes.peaks, |(id, bytes)| {
             values![id.0, *bytes].into_iter().chain(ending(None))
         });
@@ -180,7 +177,7 @@ fn job_status(status: &JobStatus) -> [Value; 8] {
         status.attempts,
         status.worker.map(|worker| worker.0),
         status.progress.released_by.map(|job| job.0),
-        json(&status.progress),
+        json(&*status.progress),
     ]
 }
 

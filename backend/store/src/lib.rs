@@ -14,6 +14,7 @@ mod columns;
 mod commit;
 mod credentials;
 mod database;
+mod decisions;
 mod error;
 mod extras;
 mod lanes;

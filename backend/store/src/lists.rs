@@ -5,7 +5,6 @@ use std::sync::Arc;
 
 use serde::Deserialize;
 use tally_protocol::api::{Attempt, Job, JobDetail, Page, Paging, Run};
-use tally_protocol::explain::Decision;
 use tally_protocol::nix::StorePath;
 use tally_protocol::record::{AttemptContext, AttemptEnd, JobProgress, Terms};
 use tally_protocol::{AttemptId, JobId, JobKind, JobState, ProjectId, RunId, RunState};
@@ -222,13 +221,6 @@ impl Store {
         });
         let last = attempts.await?.into_iter().find(|(kind, _)| *kind == JobKind::Substitution);
         Ok(last.and_then(|(_, end)| end))
-    }
-
-    /// The decision behind a job's attempt of this number.
-    pub async fn decision(&self, job: JobId, number: u32) -> Result<Option<Decision>> {
-        let sql = "SELECT decision FROM decisions
-            WHERE attempt = (SELECT id FROM attempts WHERE job = ? AND number = ?)";
-        self.one(Statement::with(sql, values![job.0, number]), Columns::json).await
     }
 
     async fn find_job<T>(

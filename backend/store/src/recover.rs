@@ -4,7 +4,8 @@ use std::sync::Arc;
 
 use futures_util::TryStreamExt;
 use tally_protocol::record::{
-    AttemptRecord, JobRecord, JobStatus, LastIds, RunRecord, RunStatus, Saved, WorkerRecord,
+    AttemptRecord, JobProgress, JobRecord, JobStatus, LastIds, RunRecord, RunStatus, Saved,
+    WorkerRecord,
 };
 use tally_protocol::{AttemptId, JobId, ProjectId, RunId, RunState, WorkerId};
 
@@ -51,9 +52,7 @@ impl Store {
         saved.reservations = self.all(Statement::new(RESERVATIONS), Columns::json).await?;
         let running = Statement::new(RUNS)
             .and(" AND state = ? ORDER BY id", values![RunState::Running.as_str()]);
-        for run in self.all(running, run).await? {
-            saved.runs.push(self.with_jobs(run).await?);
-        }
+        saved.runs = self.all(running, run).await?;
         self.each(Statement::new(ATTEMPTS), attempt, |attempt| {
             learn(&attempt);
             saved.attempts.extend(attempt.end.is_none().then_some(attempt));
@@ -75,7 +74,7 @@ impl Store {
     /// A run with all its jobs by id, shared ones included.
     pub async fn whole_run(&self, id: RunId) -> Result<Option<(RunRecord, Vec<JobRecord>)>> {
         match self.run_record(id).await? {
-            Some(run) => self.with_jobs(run).await.map(Some),
+            Some(run) => Ok(Some((run, self.jobs_of(id).await?))),
             None => Ok(None),
         }
     }
@@ -97,14 +96,15 @@ impl Store {
         Ok(last_ids)
     }
 
-    async fn with_jobs(&self, run: RunRecord) -> Result<(RunRecord, Vec<JobRecord>)> {
+    /// All jobs of a run by id, shared ones included.
+    pub async fn jobs_of(&self, run: RunId) -> Result<Vec<JobRecord>> {
         let mut jobs = Vec::new();
         for which in [OWN, SHARED] {
-            let statement = Statement::new(JOBS).and(which, values![run.id.0]);
+            let statement = Statement::new(JOBS).and(which, values![run.0]);
             self.each(statement, job, |job| jobs.push(job)).await?;
         }
         jobs.sort_unstable_by_key(|job| job.id);
-        Ok((run, jobs))
+        Ok(jobs)
     }
 
     /// Streams rows, for results too large to hold twice.
@@ -166,7 +166,7 @@ fn job(row: &mut Columns) -> Result<JobRecord> {
             ended_at: row.optional_time()?,
             attempts: row.count()?,
             worker: row.next::<Option<i64>>()?.map(WorkerId),
-            progress: row.json()?,
+            progress: row.json::<JobProgress>()?.into(),
         },
     })
 }

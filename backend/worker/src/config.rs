@@ -84,6 +84,8 @@ pub struct Config {
     pub job_user: Option<String>,
     /// Whether to measure and limit attempts through cgroups, where those are writable.
     pub cgroups: bool,
+    /// How long it may be without work before it leaves by itself.
+    pub idle_exit: Option<Duration>,
     /// The program and arguments that call [`supervise`](crate::supervise).
     pub supervisor: Vec<OsString>,
 }

@@ -102,7 +102,8 @@ pub async fn run(
         }
         let meter = Meter::new(config.memory_bytes, info.slots);
         let owner = OwnerWatch::start(config.owner.as_ref(), &executors);
-        PollLoop::new(client, info, ledger, meter, owner, executors.clone()).run(stop).await
+        let polling = PollLoop::new(client, info, ledger, meter, owner, executors.clone());
+        polling.run(stop, config.idle_exit).await
     };
     let ended = ended.await;
     executors.shut_down().await;

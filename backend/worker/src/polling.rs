@@ -13,8 +13,8 @@ use std::time::Duration;
 use tally_protocol::api::ErrorCode;
 use tally_protocol::client::{Client, ClientError, Method};
 use tally_protocol::poll::{
-    Assignment, AttemptReport, AttemptResult, Intent, MAX_OUTPUT_FILES, Metrics, Poll, PollReply,
-    WorkerInfo,
+    Assignment, AttemptReport, AttemptResult, Intent, LONGEST_WAIT, MAX_OUTPUT_FILES, Metrics,
+    Poll, PollReply, WorkerInfo,
 };
 use tally_protocol::text::printable;
 use tally_protocol::{AttemptId, Outcome};
@@ -34,7 +34,6 @@ use lookups::Lookups;
 use pacing::{DEBOUNCE, Pacing};
 use questions::Questions;
 
-const LONG_POLL: Duration = Duration::from_secs(10);
 /// How long past its wait a call may take before its connection is taken to be dead.
 const CALL_SLACK: Duration = Duration::from_secs(20);
 /// How often figures go out while attempts run.
@@ -116,10 +115,14 @@ impl PollLoop {
         }
     }
 
-    pub(crate) async fn run(mut self, stop: watch::Receiver<Stop>) -> Result<(), WorkerError> {
+    pub(crate) async fn run(
+        mut self,
+        stop: watch::Receiver<Stop>,
+        idle_exit: Option<Duration>,
+    ) -> Result<(), WorkerError> {
         let executors = self.executors.clone();
         let worked = tokio::select! {
-            worked = self.work(stop) => worked,
+            worked = self.work(stop, idle_exit) => worked,
             never = executors.disk.tend(&executors.blobs, executors.nix.as_deref()) => match never {},
         };
         self.halt_attempts().await;
@@ -129,16 +132,28 @@ impl PollLoop {
         worked
     }
 
-    async fn work(&mut self, mut stop: watch::Receiver<Stop>) -> Result<(), WorkerError> {
+    async fn work(
+        &mut self,
+        mut stop: watch::Receiver<Stop>,
+        idle_exit: Option<Duration>,
+    ) -> Result<(), WorkerError> {
         let mut wanted = *stop.borrow();
+        let mut idle_since = None;
         loop {
             let now = Instant::now();
+            let idle = self.running.is_empty() && self.ledger.ended().len() == 0;
+            idle_since = idle.then(|| idle_since.unwrap_or(now));
+            let leave_at = idle_since.zip(idle_exit).filter(|_| self.drain.is_none());
+            let leave_at = leave_at.and_then(|(since, patience)| since.checked_add(patience));
             match wanted {
                 Stop::Now => return Ok(()),
                 Stop::Drain if self.drain.is_none() => self.begin_drain(now),
+                _ if leave_at.is_some_and(|time| time <= now) => {
+                    tracing::info!("leaving for want of work");
+                    self.begin_drain(now);
+                }
                 _ => {}
             }
-            let idle = self.running.is_empty() && self.ledger.ended().len() == 0;
             let drained = self.drain.as_ref().filter(|_| idle);
             if drained.is_some_and(|drain| self.obeyed >= drain.first_call || now >= drain.deadline)
             {
@@ -150,8 +165,10 @@ impl PollLoop {
                 self.call(now);
             }
             let look_at = self.lookups.start(&self.questions, now);
-            let wake_at =
-                [self.pacing.next_call(), give_up_at, look_at].into_iter().flatten().min();
+            let wake_at = [self.pacing.next_call(), give_up_at, look_at, leave_at]
+                .into_iter()
+                .flatten()
+                .min();
             tokio::select! {
                 Some(Ok(ended)) = self.attempts.join_next() => self.record(ended),
                 Some(Ok((sequence, reply))) = self.calls.join_next() => match reply {
@@ -187,7 +204,7 @@ impl PollLoop {
             self.poll(if self.drain.is_some() { Intent::Draining } else { Intent::Working });
         let has_results = self.ledger.ended().len() > 0;
         let parting = self.drain.is_some() && self.running.is_empty();
-        let wait = if has_results || parting { Duration::ZERO } else { LONG_POLL };
+        let wait = if has_results || parting { Duration::ZERO } else { LONGEST_WAIT };
         poll.wait_secs = wait.as_secs_f64();
         let refresh = match metrics::is_strained(&poll.metrics) {
             true => Some(STRAINED_REFRESH),

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use axum::extract::State;
+use axum::http::header::CONTENT_TYPE;
 use axum::response::{IntoResponse, Response};
 use axum::{Extension, Json};
 
@@ -17,7 +18,7 @@ use utoipa_axum::routes;
 
 use crate::document::Document;
 use crate::error::{ApiError, Reply};
-use crate::extract::{Call, Query};
+use crate::extract::{Call, Query, Visit, no_token};
 
 pub(super) fn router() -> OpenApiRouter<Service> {
     OpenApiRouter::default()
@@ -105,6 +106,15 @@ async fn get_document(Extension(document): Extension<Arc<Document>>) -> Response
 pub(super) async fn health(State(service): State<Service>) -> Result<&'static str, ApiError> {
     service.health()?;
     Ok("ok\n")
+}
+
+/// Gives the queue, demand, timings, rule shares and estimator error, for Prometheus.
+#[utoipa::path(get, path = "/metrics", tag = "service",
+    responses((status = OK, description = "Prometheus's text format.", body = String)))]
+pub(super) async fn metrics(Visit(service, caller): Visit) -> Result<impl IntoResponse, ApiError> {
+    let caller = caller.or_else(|| service.anonymous()).ok_or_else(no_token)?;
+    let text = service.metrics(&caller).await?;
+    Ok(([(CONTENT_TYPE, "text/plain; version=0.0.4; charset=utf-8")], text))
 }
 
 /// Reads the config again, and switches to the policy that it chooses. After an error the old one stays.

@@ -21,6 +21,7 @@ const UPLOADERS: &[Role] = &[Member, Superuser, Worker];
 const ROUTES: &[(&str, &[Role], u16)] = &[
     ("GET /api/v1/openapi.json", Role::ALL, 200),
     ("GET /api/v1/me", Role::ALL, 200),
+    ("GET /metrics", READERS, 200),
     ("GET /api/v1/policy", READERS, 200),
     ("POST /api/v1/policy/reload", &[Superuser], 200),
     ("GET /api/v1/programs", READERS, 200),

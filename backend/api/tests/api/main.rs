@@ -6,7 +6,7 @@ mod blobs;
 mod document;
 mod errors;
 mod history;
-
+mod metrics;
 mod work;
 
 use reqwest::{Method, RequestBuilder, Response};

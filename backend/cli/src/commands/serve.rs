@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use tally_service::{Config, Overrides};
 use tokio::signal::unix::SignalKind;
 
-use crate::daemon::{Logging, StopSignals, catch};
+use crate::daemon::{Logging, StopSignals, allow_many_connections, catch};
 use crate::failure::{Failure, Result};
 use crate::output;
 use crate::server::Server;
@@ -36,6 +36,7 @@ pub(crate) struct Args {
 pub(crate) async fn run(args: Args) -> Result {
     let Args { data_dir, listen, database_url, config, policy, logging } = args;
     logging.start();
+    allow_many_connections();
     let overrides = Overrides { data_dir, listen, database_url, policy };
     let config = Config::load(config.as_deref(), overrides).map_err(Failure::bad_input)?;
     let data_dir = config.data_dir.clone();

@@ -8,7 +8,7 @@ use std::{env, io, thread};
 
 use tally_protocol::client::Client;
 use tally_protocol::poll::MAX_SLOTS;
-use tally_protocol::units::Size;
+use tally_protocol::units::{Size, Span};
 use tally_worker::{Config, NixChoice, Stop, WorkerError};
 use tokio::sync::watch;
 
@@ -75,6 +75,9 @@ pub(crate) struct Args {
     /// Use no control groups, even where it could
     #[arg(long)]
     no_cgroups: bool,
+    /// Leave, with status 0, once it has had no work for this long
+    #[arg(long, value_name = "TIME", value_parser = some_time)]
+    idle_exit: Option<Span>,
     /// Stop at once when standard input closes, so as never to outlive the parent process
     #[arg(long, hide = true)]
     stop_with_stdin: bool,
@@ -90,6 +93,13 @@ fn memory(text: &str) -> std::result::Result<Size, String> {
     match text.parse()? {
         Size(bytes) if bytes < 1 << 20 => Err("that is under 1 MiB; write it like 8GiB".into()),
         size => Ok(size),
+    }
+}
+
+fn some_time(text: &str) -> std::result::Result<Span, String> {
+    match text.parse()? {
+        Span(time) if time.is_zero() => Err("expected a time above zero, such as 10s".into()),
+        span => Ok(span),
     }
 }
 
@@ -125,6 +135,7 @@ pub(crate) async fn run(args: Args) -> Result {
         cache_bytes: args.cache_size.0,
         job_user: args.job_user,
         cgroups: !args.no_cgroups,
+        idle_exit: args.idle_exit.map(|span| span.0),
         supervisor: vec![own_program()?.into(), "supervise".into()],
     };
     let stop = watch::Sender::new(Stop::No);

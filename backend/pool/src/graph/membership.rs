@@ -2,7 +2,6 @@
 
 use std::collections::VecDeque;
 use std::mem::take;
-use std::sync::Arc;
 use std::time::Duration;
 
 use rustc_hash::FxHashSet;
@@ -72,7 +71,7 @@ impl Graph {
             let job = Job {
                 runs: smallvec![run.record.id],
                 project: record.project,
-                definition: Arc::clone(&record.definition),
+                definition: self.packer.pack(JobDefinition::clone(&record.definition)),
                 status: record.status.clone(),
                 needs: Vec::new(),
                 dependents: Vec::new(),
@@ -80,7 +79,7 @@ impl Graph {
                 urgency: Default::default(),
                 inheritance: Default::default(),
             };
-            self.jobs.insert(record.id, Box::new(job));
+            self.jobs.insert(record.id, job);
         }
         for record in records {
             self.link(record.id, &record.needs);
@@ -206,7 +205,7 @@ impl Graph {
         for need in take(&mut self.job_mut(id).needs) {
             self.job_mut(need).dependents.retain(|dependent| *dependent != id);
         }
-        self.job_mut(id).definition = Arc::new(definition);
+        self.job_mut(id).definition = self.packer.pack(definition);
         self.link(id, needs);
         self.replanned_jobs.insert(id);
         self.redefined.push(id);

@@ -66,7 +66,8 @@ impl Graph {
             JobState::Skipped => "was skipped",
             _ => "was cancelled",
         };
-        let cause = format!("it depends on {} (job {id}), which {verb}", self[id].definition.name);
+        let cause =
+            format!("it depends on {} (job {id}), which {verb}", self[id].definition.name());
         let mut finished = 0;
         let mut pending = self[id].dependents.clone();
         while let Some(dependent) = pending.pop() {
@@ -139,7 +140,7 @@ impl Graph {
     fn reset(&mut self, id: JobId) {
         let status = self.status_mut(id);
         let raised_peak_bytes = status.progress.raised_peak_bytes;
-        status.progress = JobProgress { raised_peak_bytes, ..JobProgress::default() };
+        status.progress = JobProgress { raised_peak_bytes, ..JobProgress::default() }.into();
         (status.ready_at, status.ended_at) = (None, None);
         self.set_state(id, JobState::Blocked);
     }

@@ -71,8 +71,10 @@ where
             let Open { order: (rank, Reverse(id)), subtree } = self.frontier.pop()?;
             let Some((scope, tree)) = subtree else { return Some((rank, id)) };
             match &tree.body {
+                // Near the best, nearly all forks get opened, so every other level is skipped.
                 Body::Fork { children, .. } => {
-                    children.iter().for_each(|child| self.add_subtree(scope, child))
+                    let parts = children.iter().flat_map(Tree::unlike_parts);
+                    parts.for_each(|part| self.add_subtree(scope, part))
                 }
                 Body::Leaf(entries) => {
                     for entry in entries {

@@ -81,6 +81,7 @@ pub(crate) struct Traits {
 
 impl Traits {
     /// Applies `min` or `max` to each field.
+    #[inline]
     fn pick(&self, other: &Self, least: bool) -> Self {
         fn pick<T: PartialOrd>(left: T, right: T, least: bool) -> T {
             if (left < right) == least { left } else { right }
@@ -102,23 +103,35 @@ impl Traits {
 
     /// A number that starts alike for jobs that score alike. It affects speed, never the answer.
     ///
-    /// It takes its bits in turn from the logarithm of each cost, so that each level of a tree
-    /// narrows one of them. Age is left out: an envelope's oldest time is nearly right for some job
-    /// in it whenever the rest is alike.
+    /// It takes its bits from the logarithm of each cost, so that each level of a tree narrows one
+    /// of them. Large peaks go first, since one job that does not fit, and so stays, would keep the
+    /// bound of its neighbours high. Among jobs that are alike in all this, ids give the order of age.
     fn likeness(&self, grouping: Grouping) -> u64 {
-        let risked_secs = self.build_secs * (1.0 + self.kill_rate);
-        let peak = self.learned_peak_bytes.max(self.declared_bytes) as f64;
-        let secs = risked_secs + self.output_bytes as f64 / FALLBACK_WRITE_BPS;
-        let costs = match grouping {
+        const SMALL_PEAK_BYTES: u64 = 4 << 30;
+        // The leading bits of a positive float are its logarithm, and eight of them the whole part.
+        let log = |cost: f64| (cost as f32).to_bits() << 1;
+        let peak = self.learned_peak_bytes.max(self.declared_bytes).max(SMALL_PEAK_BYTES);
+        let [first, second, third] = match grouping {
             Grouping::Order => return self.run.into(),
-            Grouping::Graph => [peak, self.chain.0 as f64, self.run_left as f64, 0.0],
-            Grouping::OwnTime => [peak, secs, self.built_cpu_score, self.build_secs],
+            Grouping::Graph => {
+                // An hour of age is worth about as much as a doubling of the other two.
+                let hours = self.ready_at.micros() / (3_600_000_000 >> 24);
+                [log(self.chain.0 as f64), log(self.run_left as f64), hours as u32]
+            }
+            Grouping::OwnTime => {
+                let build_secs = self.build_secs * (1.0 + self.kill_rate);
+                let upload_secs = self.output_bytes as f64 / FALLBACK_WRITE_BPS;
+                let upload_part = upload_secs / (build_secs + upload_secs) * f64::from(1 << 24);
+                [log(build_secs), log(self.built_cpu_score), upload_part as u32]
+            }
         };
-        // The leading bits of a positive float are its logarithm.
-        let logarithms = costs.map(|cost| (cost as f32).to_bits());
-        let bits =
-            (15..31).rev().flat_map(|bit| logarithms.map(|logarithm| (logarithm >> bit) & 1));
-        bits.fold(0, |likeness, bit| (likeness << 1) | u64::from(bit))
+        let mut likeness = u64::from(log(peak as f64) >> 23);
+        for bit in (14..32).rev() {
+            for cost in [third, first, second] {
+                likeness = (likeness << 1) | u64::from((cost >> bit) & 1);
+            }
+        }
+        likeness
     }
 }
 
@@ -150,10 +163,11 @@ pub(super) fn key(likeness: u64, id: JobId) -> u128 {
 
 /// The extremes of some jobs, field by field.
 #[derive(Clone, Copy, Debug, PartialEq)]
+#[repr(C)] // What a search reads comes first.
 pub(crate) struct Envelope {
+    pub(crate) lowest_id: JobId,
     pub(crate) best: Traits,
     pub(crate) worst: Traits,
-    pub(crate) lowest_id: JobId,
 }
 
 impl Envelope {

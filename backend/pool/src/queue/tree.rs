@@ -11,10 +11,11 @@ use super::{Entry, Envelope};
 const LEAF_CAPACITY: usize = 8;
 
 /// Some jobs, at least one.
+#[repr(C)] // What a search reads comes first.
 pub(crate) struct Tree {
+    pub(crate) body: Body,
     pub(crate) envelope: Envelope,
     pub(crate) len: u64,
-    pub(crate) body: Body,
 }
 
 pub(crate) enum Body {
@@ -37,10 +38,11 @@ fn envelope_of(entries: &[Entry]) -> Option<Envelope> {
 
 impl Tree {
     /// A tree of these entries, which have distinct ids and are at least one.
-    pub(super) fn of(entries: Vec<Entry>) -> Self {
+    pub(super) fn of(mut entries: Vec<Entry>) -> Self {
         let envelope = envelope_of(&entries).expect("a tree is never empty");
         let len = entries.len() as u64;
         if entries.len() <= LEAF_CAPACITY {
+            entries.shrink_to_fit();
             return Self { envelope, len, body: Body::Leaf(entries) };
         }
         let sample = entries[0].key();
@@ -57,6 +59,8 @@ impl Tree {
         let (envelope, len) = (self.envelope.join(entry.envelope()), self.len + 1);
         match &mut self.body {
             Body::Leaf(entries) => {
+                // Room to spare would be a third of the queue's memory.
+                entries.reserve_exact(1);
                 entries.push(entry);
                 if entries.len() > LEAF_CAPACITY {
                     *self = Self::of(take(entries));
@@ -99,6 +103,14 @@ impl Tree {
         match &self.body {
             Body::Leaf(entries) => entries.iter().find(|entry| entry.key() == key),
             Body::Fork { bit, children, .. } => children[side(key, *bit)].get(key),
+        }
+    }
+
+    /// Its halves, if they differ in more than their ids, or else itself.
+    pub(super) fn unlike_parts(&self) -> &[Self] {
+        match &self.body {
+            Body::Fork { bit, children, .. } if *bit >= u64::BITS => &**children,
+            _ => std::slice::from_ref(self),
         }
     }
 

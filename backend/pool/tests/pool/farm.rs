@@ -210,7 +210,11 @@ impl Farm {
         self.store.attempts.values().for_each(|attempt| self.pool.learn(attempt));
         self.unplanned.clear();
         (self.activations, self.wants_proposal) = Default::default();
-        self.pool.restore(self.store.saved(), self.now);
+        let saved = self.store.saved();
+        for (run, jobs) in saved.runs.iter().map(|run| self.store.run_with_jobs(run.id)) {
+            self.pool.restore_run(run, jobs, self.now);
+        }
+        self.pool.restore(saved, self.now);
         self.machines.iter_mut().for_each(|machine| machine.has_news = true);
         self.settle();
     }

@@ -128,6 +128,8 @@ pub struct Effort {
     pub slow_passes: u64,
     /// How many a limit cut short.
     pub cut_passes: u64,
+    /// How often the policy has scored a job, or bounded a group of them.
+    pub evaluations: u64,
     /// The time of the longest.
     pub longest_pass_secs: f64,
     /// The time of the latest.

@@ -26,7 +26,7 @@ pub(super) struct Question {
 }
 
 /// A queued job with its run.
-type Subject = (RunRecord, Arc<JobDefinition>);
+type Subject = (RunRecord, JobDefinition);
 
 /// What the filter said of a job.
 #[must_use]

@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use futures_util::FutureExt;
 use tally_pool::{Pool, Refusal};
-use tally_protocol::poll::{Intent, Poll};
+use tally_protocol::poll::{Intent, LONGEST_WAIT, Poll};
 use tally_protocol::record::Changes;
 use tally_protocol::units::Span;
 use tally_protocol::{RunState, Timestamp, WorkerId};
@@ -23,7 +23,6 @@ use super::{BATCH_COMMANDS, Command, Read, Release, Surroundings, release};
 use crate::signals::Topic;
 use crate::sponsors;
 
-const LONGEST_POLL: Duration = Duration::from_secs(10);
 const FIRST_BACKOFF: Duration = Duration::from_millis(100);
 const LONGEST_BACKOFF: Duration = Duration::from_secs(5);
 
@@ -62,6 +61,9 @@ impl Task {
         directory.reload().await?;
         let mut pool = Pool::new(in_force.load(store, directory).await?);
         let saved = store.recover(|attempt| pool.learn(attempt)).await?;
+        for run in &saved.runs {
+            pool.restore_run(run.clone(), store.jobs_of(run.id).await?, self.clock.now());
+        }
         pool.restore(saved, self.clock.now());
         sponsors::review(&mut pool, directory);
         Ok(pool)
@@ -125,7 +127,9 @@ impl Task {
             }
             let began = Instant::now();
             let effects = pool.settle(now);
-            pool.note_effort(began.elapsed(), self.clock.now());
+            let took = began.elapsed();
+            pool.note_effort(took, self.clock.now());
+            self.surroundings.meters.note_pass(took, effects.changes.new_attempts.len());
             self.commit(&effects.changes, owed.extras).await?;
             self.surroundings.backlog.add(effects.unplanned);
             self.surroundings.programs.ask(effects.activations, effects.wants_proposal, &pool_gone);
@@ -150,15 +154,17 @@ impl Task {
         if changes.is_empty() && extras.is_empty() {
             return Ok(());
         }
-        let Surroundings { store, signals, channels, .. } = &self.surroundings;
+        let Surroundings { store, signals, channels, meters, .. } = &self.surroundings;
         for (run, _) in changes.runs.iter().filter(|(_, status)| status.state != RunState::Running)
         {
             let notices = channels.iter().map(|channel| (*run, *channel, Timestamp::now()));
             extras.new_notices.extend(notices);
         }
+        let began = Instant::now();
         let committed = store.commit(changes, &extras).await;
         // Before the callers are dropped, so that none of them finds the service healthy.
         committed.inspect_err(|_| self.ready.store(false, Ordering::Relaxed))?;
+        meters.note_commit(began.elapsed(), changes);
         signals.publish_commit(changes);
         signals.publish(extras.new_notices.first().map(|_| Topic::Notices));
         Ok(())
@@ -229,6 +235,6 @@ impl Task {
             Intent::Working | Intent::Draining => pool.settings().lease / 3,
             Intent::Leaving => Duration::ZERO,
         };
-        Span::from_secs(poll.wait_secs).0.min(longest).min(LONGEST_POLL)
+        Span::from_secs(poll.wait_secs).0.min(longest).min(LONGEST_WAIT)
     }
 }

@@ -33,7 +33,8 @@ async fn every_field_survives_a_restart(fixture: &Fixture) {
         ended_at: Some(time(4)),
         attempts: 2,
         worker: Some(WorkerId(1)),
-        progress: JobProgress { mishaps: 1, message: Some(AWKWARD.into()), ..Default::default() },
+        progress: JobProgress { mishaps: 1, message: Some(AWKWARD.into()), ..Default::default() }
+            .into(),
     };
     let workers = vec![WorkerRecord { memory_total_bytes: Some(u64::MAX), ..worker(1, AWKWARD) }];
     let update = Changes {
@@ -46,7 +47,8 @@ async fn every_field_survives_a_restart(fixture: &Fixture) {
 
     let saved = saved(&fixture.reopen().await).await;
     assert_eq!(saved.workers, workers);
-    assert_eq!(saved.runs, [(run, jobs)]);
+    assert_eq!(fixture.store.jobs_of(run.id).await.unwrap(), jobs);
+    assert_eq!(saved.runs, [run]);
     assert_eq!(saved.last_ids, LastIds { run: 1, job: 2, attempt: 0, reservation: 0 });
 }
 
@@ -61,7 +63,7 @@ async fn any_number_of_rows_is_stored_exactly(fixture: &Fixture) {
         changes.jobs.push((job.id, job.status.clone()));
     }
     fixture.commit(changes).await;
-    assert_eq!(saved(&fixture.store).await.runs[0].1, jobs);
+    assert_eq!(fixture.store.jobs_of(RunId(1)).await.unwrap(), jobs);
 }
 
 async fn attempts_are_replayed_by_id_and_the_open_ones_saved(fixture: &Fixture) {

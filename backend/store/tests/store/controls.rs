@@ -69,7 +69,7 @@ async fn terms_come_back_as_they_were_last_stored(fixture: &Fixture) {
     for terms in [Terms { priority: -100, cohort: true, sponsor }, Terms::default()] {
         let runs = vec![(RunId(1), RunStatus { terms, ..RunStatus::default() })];
         fixture.commit(Changes { runs, ..Changes::default() }).await;
-        assert_eq!(saved(store).await.runs[0].0.status.terms, terms);
+        assert_eq!(saved(store).await.runs[0].status.terms, terms);
         let shown = store.run(&Scope::All, RunId(1)).await.unwrap().unwrap();
         assert_eq!((shown.priority, shown.cohort), (terms.priority, terms.cohort));
     }

@@ -32,7 +32,7 @@ async fn succeed(fixture: &Fixture, ids: RangeInclusive<i64>) {
     let status = |id| JobStatus {
         state: JobState::Succeeded,
         attempts: 1,
-        progress: JobProgress { released_by: Some(JobId(id - 1)), ..JobProgress::default() },
+        progress: JobProgress { released_by: Some(JobId(id - 1)), ..JobProgress::default() }.into(),
         ..JobStatus::default()
     };
     let end = |id| AttemptEnd { at: time(id + 1), outcome: Outcome::Succeeded, ..failure() };

@@ -98,7 +98,8 @@ async fn a_job_shows_its_latest_attempt_and_all_its_history(fixture: &Fixture) {
         state: JobState::Running,
         attempts: 2,
         worker: Some(WorkerId(1)),
-        progress: JobProgress { message: Some("exited with 2".into()), ..Default::default() },
+        progress: JobProgress { message: Some("exited with 2".into()), ..Default::default() }
+            .into(),
         ..JobStatus::default()
     };
     let changes = Changes {

@@ -37,7 +37,7 @@ async fn fill(fixture: &Fixture) {
 
 async fn a_run_is_loaded_with_its_shared_jobs_once_each(fixture: &Fixture) {
     fill(fixture).await;
-    let (_, jobs) = saved(&fixture.store).await.runs.swap_remove(1);
+    let jobs = fixture.store.jobs_of(saved(&fixture.store).await.runs[1].id).await.unwrap();
     let jobs: Vec<_> = jobs.iter().map(|job| (job.id.0, job.run.0, job.project.0)).collect();
     assert_eq!(jobs, [(1, 1, 1), (3, 1, 1), (4, 2, 2), (5, 2, 2), (6, 2, 2), (8, 3, 3)]);
 }

@@ -68,6 +68,7 @@ async fn work(setup: Setup) -> bool {
         cache_bytes: setup.cache_bytes,
         job_user: setup.job_user,
         cgroups: setup.cgroups,
+        idle_exit: None,
         supervisor: vec![setup.supervisor.into(), "--be-supervisor".into()],
     };
     let client = Client::new(&setup.url, &env::var("TALLY_TOKEN").unwrap()).unwrap();

@@ -27,11 +27,11 @@ pub(super) struct Borrowing {
     busy_command: Option<String>,
     /// The pause between two runs of that command
     #[arg(long, value_name = "TIME", default_value = "10s")]
-    #[arg(requires = "busy_command", value_parser = some_time)]
+    #[arg(requires = "busy_command", value_parser = super::some_time)]
     busy_interval: Span,
     /// How long it may take; if it fails or takes longer, they count as using the machine
     #[arg(long, value_name = "TIME", default_value = "5s")]
-    #[arg(requires = "busy_command", value_parser = some_time)]
+    #[arg(requires = "busy_command", value_parser = super::some_time)]
     busy_timeout: Span,
 }
 
@@ -48,13 +48,6 @@ impl Borrowing {
 
 fn script(text: &str) -> Result<String, &'static str> {
     if text.trim().is_empty() { Err("must not be empty") } else { Ok(text.into()) }
-}
-
-fn some_time(text: &str) -> Result<Span, String> {
-    match text.parse()? {
-        Span(time) if time.is_zero() => Err("expected a time above zero, such as 10s".into()),
-        span => Ok(span),
-    }
 }
 
 /// Reads `gpu=4`.

@@ -75,7 +75,7 @@ impl Store {
         Saved {
             workers: self.workers.values().cloned().collect(),
             reservations: self.reservations.values().filter(|it| !it.ended).cloned().collect(),
-            runs: running.map(|run| self.run_with_jobs(run.id)).collect(),
+            runs: running.cloned().collect(),
             attempts: self.open_attempts().cloned().collect(),
             last_ids: LastIds {
                 run: self.runs.len() as i64,

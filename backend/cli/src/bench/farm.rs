@@ -1,0 +1,129 @@
+//! A service in a process of its own, so that its memory and processor time are its own.
+
+use std::path::{Path, PathBuf};
+use std::process::Stdio;
+use std::time::Duration;
+use std::{env, fs};
+
+use tally_protocol::RunId;
+use tally_protocol::api::Submitted;
+use tally_protocol::client::Client;
+use tally_protocol::spec::{self, JobSpec, RunSpec};
+use tempfile::TempDir;
+use tokio::io::{AsyncBufReadExt, BufReader};
+use tokio::process::{Child, Command};
+
+use super::{Args, cannot};
+use crate::commands::worker::own_program;
+use crate::connection::{ADMIN_TOKEN_FILE, URL_FILE, WORKER_TOKEN_FILE};
+use crate::failure::{Failure, Result};
+
+pub(super) struct Farm {
+    /// Killed when dropped, and so before its directory goes.
+    service: Child,
+    pub(super) admin: Client,
+    /// With the token that workers share.
+    pub(super) workers: Client,
+    database_url: Option<String>,
+    scratch: TempDir,
+}
+
+impl Farm {
+    /// On SQLite, unless it is given a database.
+    pub(super) async fn start(args: &Args, database_url: Option<String>) -> Result<Self> {
+        let scratch = args.scratch()?;
+        let dir = data_dir(&scratch);
+        let service = serve(&dir, database_url.as_deref()).await?;
+        let read = |name| fs::read_to_string(dir.join(name)).map_err(cannot("find the service"));
+        let client = |file| Ok::<_, Failure>(Client::new(read(URL_FILE)?.trim(), &read(file)?)?);
+        let (admin, workers) = (client(ADMIN_TOKEN_FILE)?, client(WORKER_TOKEN_FILE)?);
+        Ok(Self { service, admin, workers, database_url, scratch })
+    }
+
+    /// Kills the service, and starts another on its port and data.
+    pub(super) async fn restart(&mut self) -> Result {
+        self.service.kill().await.map_err(cannot("kill the service"))?;
+        self.service = serve(&data_dir(&self.scratch), self.database_url.as_deref()).await?;
+        Ok(())
+    }
+
+    /// Starts a real worker, which stops when its standard input is dropped.
+    pub(super) fn worker(&self, slots: u32) -> Result<Child> {
+        let mut command = tally("worker", &data_dir(&self.scratch))?;
+        command.args(["--no-nix", "--stop-with-stdin", "--slots", &slots.to_string()]);
+        // With a budget it disregards the host's load, of which the service makes most.
+        command.args(["--memory", "1GiB"]).stdin(Stdio::piped());
+        command.spawn().map_err(cannot("start a worker"))
+    }
+
+    pub(super) async fn submit(&self, jobs: Vec<JobSpec>) -> Result<RunId> {
+        let spec = RunSpec { jobs, ..RunSpec::default() };
+        Ok(self.admin.post::<Submitted>("/runs", &spec).await?.run)
+    }
+
+    /// The most memory that the service has had resident.
+    pub(super) fn peak_mib(&self) -> Result<f64> {
+        let status = self.read_proc("status")?;
+        let line = status.lines().find_map(|line| line.strip_prefix("VmHWM:"));
+        let kib = line.and_then(|line| line.split_whitespace().next()?.parse::<f64>().ok());
+        Ok(kib.ok_or_else(|| Failure::failed("/proc does not tell the service's memory"))? / 1024.0)
+    }
+
+    /// The processor time that the service has used, in all its threads.
+    pub(super) fn cpu_time(&self) -> Result<Duration> {
+        let stat = self.read_proc("stat")?;
+        let after_name = stat.rsplit(')').next().unwrap_or_default().split_whitespace();
+        let ticks: u64 = after_name.skip(11).take(2).filter_map(|it| it.parse::<u64>().ok()).sum();
+        Ok(Duration::from_secs(ticks) / rustix::param::clock_ticks_per_second() as u32)
+    }
+
+    fn read_proc(&self, file: &str) -> Result<String> {
+        let path = format!("/proc/{}/{file}", self.service.id().unwrap_or_default());
+        fs::read_to_string(path).map_err(cannot("look at the service's process"))
+    }
+}
+
+/// A job that does nothing.
+pub(super) fn job(index: u64, package: u64) -> JobSpec {
+    JobSpec {
+        name: name(index),
+        package: Some(format!("package-{package}")),
+        command: spec::Command::Program(vec!["/bin/true".into()]),
+        ..JobSpec::default()
+    }
+}
+
+pub(super) fn name(index: u64) -> String {
+    format!("job-{index}")
+}
+
+fn data_dir(scratch: &TempDir) -> PathBuf {
+    scratch.path().join("farm")
+}
+
+async fn serve(data_dir: &Path, database_url: Option<&str>) -> Result<Child> {
+    let mut command = tally("serve", data_dir)?;
+    command.args(["--listen", "127.0.0.1:0"]).stdout(Stdio::piped()).kill_on_drop(true);
+    command.envs(database_url.map(|url| ("TALLY_DATABASE_URL", url)));
+    let mut service = command.spawn().map_err(cannot("start the service"))?;
+    // It prints one line, once it serves.
+    let mut line = String::new();
+    if let Some(printed) = &mut service.stdout {
+        BufReader::new(printed).read_line(&mut line).await.map_err(cannot("start the service"))?;
+    }
+    if line.is_empty() { Err(Failure::failed("the service did not start")) } else { Ok(service) }
+}
+
+/// This program, without the settings that would lead it to a real farm.
+fn tally(subcommand: &str, data_dir: &Path) -> Result<Command> {
+    let mut command = Command::new(own_program()?);
+    command.args([subcommand, "--log-level", "error", "--data-dir"]).arg(data_dir);
+    for (name, _) in env::vars_os() {
+        if ["TALLY_", "PG"].iter().any(|prefix| name.to_string_lossy().starts_with(prefix)) {
+            command.env_remove(name);
+        }
+    }
+    // Ctrl-C is for the benchmark, which ends its processes in order.
+    command.process_group(0);
+    Ok(command)
+}

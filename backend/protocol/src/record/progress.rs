@@ -1,0 +1,77 @@
+//! What is known of how a job went.
+
+use std::ops::{Deref, DerefMut};
+use std::sync::LazyLock;
+
+use serde::{Deserialize, Serialize};
+
+use super::is_default;
+use crate::nix::Produced;
+use crate::{File, JobId, WorkerId};
+
+/// What a job's attempts have come to. A store may keep it as JSON.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct JobProgress {
+    /// Attempts that failed or timed out since it was submitted or retried by hand.
+    #[serde(skip_serializing_if = "is_default")]
+    pub failures: u32,
+    /// Likewise, those that were lost, stalled or killed for memory.
+    #[serde(skip_serializing_if = "is_default")]
+    pub mishaps: u32,
+    /// Likewise, those that a worker's own fault ended.
+    #[serde(skip_serializing_if = "is_default")]
+    pub worker_faults: u32,
+    /// The workers where such attempts went wrong, the latest last.
+    #[serde(skip_serializing_if = "<[WorkerId]>::is_empty")]
+    pub failed_on: Box<[WorkerId]>,
+    /// The least memory to predict for it, after a kill.
+    #[serde(skip_serializing_if = "is_default")]
+    pub raised_peak_bytes: u64,
+    /// Why it did not succeed, or why its last attempt did not.
+    #[serde(skip_serializing_if = "is_default")]
+    pub message: Option<Box<str>>,
+    /// What it produced.
+    #[serde(skip_serializing_if = "<[File]>::is_empty")]
+    pub outputs: Box<[File]>,
+    /// The same for Nix work.
+    #[serde(skip_serializing_if = "is_default")]
+    pub produced: Option<Box<Produced>>,
+    /// Whether it is blocked until the service has planned what it needs next.
+    #[serde(skip_serializing_if = "is_default")]
+    pub unplanned: bool,
+    /// The dependency whose end made it ready.
+    #[serde(skip_serializing_if = "is_default")]
+    pub released_by: Option<JobId>,
+}
+
+/// A [`JobProgress`] that takes no memory until it is written to. Most waiting jobs have none.
+#[derive(Clone, Debug, Default)]
+pub struct LazyProgress(Option<Box<JobProgress>>);
+
+impl From<JobProgress> for LazyProgress {
+    fn from(progress: JobProgress) -> Self {
+        Self((!is_default(&progress)).then(|| progress.into()))
+    }
+}
+
+impl Deref for LazyProgress {
+    type Target = JobProgress;
+
+    fn deref(&self) -> &JobProgress {
+        static NONE: LazyLock<JobProgress> = LazyLock::new(JobProgress::default);
+        self.0.as_deref().unwrap_or_else(|| &NONE)
+    }
+}
+
+impl DerefMut for LazyProgress {
+    fn deref_mut(&mut self) -> &mut JobProgress {
+        self.0.get_or_insert_default()
+    }
+}
+
+impl PartialEq for LazyProgress {
+    fn eq(&self, other: &Self) -> bool {
+        **self == **other
+    }
+}
