@@ -38,10 +38,13 @@ impl Pool {
             }
             workers.sort_by_cached_key(|id| std::cmp::Reverse(self.fleet[*id].preference()));
             for &id in &workers {
-                self.fleet.edit(id, |worker| {
-                    (worker.awaiting, worker.review_at) = (None, None);
-                    worker.alternatives.clear();
-                });
+                let Worker { awaiting, review_at, alternatives, .. } = &self.fleet[id];
+                if awaiting.is_some() || review_at.is_some() || !alternatives.is_empty() {
+                    self.fleet.edit(id, |worker| {
+                        (worker.awaiting, worker.review_at) = (None, None);
+                        worker.alternatives.clear();
+                    });
+                }
                 self.review_keeping(id, now);
             }
             self.ask_about_inputs(&workers, now);
@@ -53,7 +56,7 @@ impl Pool {
 
     /// Assigns until this worker is full or has nothing to take. Some jobs may go to others.
     fn fill(&mut self, id: WorkerId, now: Timestamp) {
-        while self.fleet[id].is_choosing() && !self.is_pass_over() {
+        while !self.queue.is_empty() && self.fleet[id].is_choosing() && !self.is_pass_over() {
             self.weigh_alternatives(id, now);
             let Some(offer) = self.offer(&self.fleet[id], now) else {
                 self.examine_refusal(id, now);

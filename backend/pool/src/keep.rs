@@ -28,7 +28,8 @@ impl Pool {
                 .fleet
                 .edit(id, |worker| (worker.kept, worker.cramped_since) = (None, None));
         }
-        if !worker.load.available {
+        let is_keeping = worker.kept.is_some() || worker.cramped_since.is_some();
+        if !worker.load.available || (worker.load.used_slots == 0 && !is_keeping) {
             return;
         }
         self.choose_kept(id, now);

@@ -5,6 +5,7 @@
 //! adding jobs costs in proportion to what they need, not to the size of the graph.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::num::NonZeroU64;
 
 use smallvec::SmallVec;
 use tally_protocol::{JobId, JobState, RunId};
@@ -30,11 +31,11 @@ pub(crate) struct Outlook {
 struct Node {
     cost: Cost,
     /// Its work and that of the longest chain behind it. If that is known, so are its dependents'.
-    chain: Option<u64>,
+    chain: Option<NonZeroU64>,
     /// The runs whose work it is counted in.
     runs: SmallVec<[RunId; 2]>,
     /// Its chain as listed in those runs' `ready`.
-    listed: Option<u64>,
+    listed: Option<NonZeroU64>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -119,12 +120,13 @@ impl Outlook {
                     path.push((next, graph[next].dependents.iter(), 0))
                 }
                 Some((_, node)) => {
-                    *longest = node.and_then(|node| node.chain).unwrap_or(0).max(*longest);
+                    *longest = node.and_then(|node| node.chain).map_or(0, u64::from).max(*longest);
                     dependents.next();
                 }
                 None => {
                     if let Some(node) = self.jobs.get_mut(job) {
-                        node.chain = Some(node.cost.work.saturating_add(*longest));
+                        node.chain =
+                            NonZeroU64::new(node.cost.work.saturating_add(*longest).max(1));
                     }
                     path.pop();
                 }
@@ -139,7 +141,7 @@ impl Outlook {
 
     /// A job's chain, or its own work while that is not worked out.
     pub(crate) fn chain(&self, id: JobId) -> u64 {
-        self.jobs.get(&id).map_or(0, |node| node.chain.unwrap_or(node.cost.work))
+        self.jobs.get(&id).map_or(0, |node| node.chain.map_or(node.cost.work, u64::from))
     }
 
     /// The least work left among a job's runs, as announced.
@@ -187,13 +189,13 @@ impl Outlook {
         self.set_listed(id, chain.filter(|_| graph[id].status.state == JobState::Queued));
     }
 
-    fn set_listed(&mut self, id: JobId, chain: Option<u64>) {
+    fn set_listed(&mut self, id: JobId, chain: Option<NonZeroU64>) {
         let Some(node) = self.jobs.get_mut(&id).filter(|node| node.listed != chain) else { return };
         let before = std::mem::replace(&mut node.listed, chain);
         for run in &node.runs {
             let ready = &mut self.runs.entry(*run).or_default().ready;
-            before.map(|chain| ready.remove(&(chain, id)));
-            ready.extend(chain.map(|chain| (chain, id)));
+            before.map(|chain| ready.remove(&(chain.get(), id)));
+            ready.extend(chain.map(|chain| (chain.get(), id)));
         }
     }
 

@@ -26,7 +26,7 @@ use crate::track_record::TrackRecord;
 use crate::{Settings, Unplanned};
 
 /// How many jobs enter the queue in one step, so that a huge run does not hold up polls.
-const ENTRIES_PER_STEP: usize = 8192;
+const ENTRIES_PER_STEP: usize = 2048;
 
 /// The scheduler.
 pub struct Pool {

@@ -36,6 +36,9 @@ impl Pool {
             self.fleet.add_attempt(attempt, now);
             self.fleet.edit(worker, |worker| worker.lease_until = Some(now + self.settings.lease));
         }
+        // Left to the first pass, this would make it a slow one, and earn the farm a long rest.
+        self.refresh_farm(now);
+        self.follow_graph();
     }
 
     /// Takes in a stored run as it is, but for the jobs that are held already for other runs.

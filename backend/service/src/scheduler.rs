@@ -1,10 +1,11 @@
 //! The one task that owns the pool, and the handle through which all others reach it.
 //!
 //! The task applies a batch of commands, settles, commits the effects as a group, and only then
-//! replies. If the commit fails it drops the pool with every pending reply, which each caller sees
-//! as `Unavailable`, and loads a new one from the store.
+//! replies. Meanwhile it takes the next batch. If the commit fails it drops the pool with every
+//! pending reply, which each caller sees as `Unavailable`, and loads a new one from the store.
 
 mod clock;
+mod commit;
 mod incident;
 mod parked;
 mod task;
@@ -52,7 +53,7 @@ pub(crate) struct Surroundings {
 /// A reply that waits for its commit.
 type Release = Box<dyn FnOnce() + Send>;
 type Change = Box<dyn FnOnce(&mut Pool, &mut Extras, Timestamp) -> Release + Send>;
-type Read = Box<dyn FnOnce(&Pool, Timestamp) + Send>;
+type Read = Box<dyn FnOnce(&Pool, Timestamp) -> Release + Send>;
 type PollSender = oneshot::Sender<Result<PollReply>>;
 
 enum Command {
@@ -131,13 +132,13 @@ impl Scheduler {
         answer.await.map_err(|_| Error::unavailable())
     }
 
-    /// Looks at the pool at a moment when all that it holds is committed.
+    /// Looks at the pool between two batches, and answers once all that it saw is committed.
     pub(crate) async fn read<T: Send + 'static>(
         &self,
         read: impl FnOnce(&Pool, Timestamp) -> T + Send + 'static,
     ) -> Result<T> {
         let (sender, answer) = oneshot::channel();
-        self.send(Command::Read(Box::new(|pool, now| drop(sender.send(read(pool, now)))))).await?;
+        self.send(Command::Read(Box::new(|pool, now| release(sender, read(pool, now))))).await?;
         answer.await.map_err(|_| Error::unavailable())
     }
 

@@ -14,7 +14,7 @@ use crate::programs::{Kind, Submission};
 use crate::{Action, Caller, Error, Result, Service, sponsors};
 
 /// The most jobs of one run in a commit, so that polls get their turn beside a large submit.
-const SLICE_JOBS: usize = 2048;
+const SLICE_JOBS: usize = 1024;
 const DEFAULT_PROJECT: &str = "default";
 
 /// A run that has passed every check.

@@ -23,7 +23,7 @@ const SQLITE_WRITER: &str = "
     PRAGMA journal_mode = WAL;
     PRAGMA synchronous = FULL;
     PRAGMA journal_size_limit = 67108864;
-    PRAGMA cache_size = -32768;
+    PRAGMA cache_size = -16384;
     PRAGMA temp_store = MEMORY";
 const SQLITE_READER: &str = "PRAGMA query_only = ON";
 /// The writer finds every row by its key. A plan that it cached while a table was small would go

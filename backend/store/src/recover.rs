@@ -3,16 +3,17 @@
 use std::sync::Arc;
 
 use futures_util::TryStreamExt;
+use serde::Deserialize;
 use tally_protocol::record::{
-    AttemptRecord, JobProgress, JobRecord, JobStatus, LastIds, RunRecord, RunStatus, Saved,
-    WorkerRecord,
+    AttemptRecord, JobDefinition, JobProgress, JobRecord, JobStatus, LastIds, RunRecord, RunStatus,
+    Saved, WorkerRecord,
 };
-use tally_protocol::{AttemptId, JobId, ProjectId, RunId, RunState, WorkerId};
+use tally_protocol::{AttemptId, JobId, JobState, ProjectId, RunId, RunState, Timestamp, WorkerId};
 
-use crate::Store;
 use crate::columns::Columns;
 use crate::error::Result;
 use crate::statement::{Statement, values};
+use crate::{Store, StoreError};
 
 const WORKERS: &str =
     "SELECT id, info, memory_total_bytes, seen_at, standing FROM workers ORDER BY id";
@@ -21,12 +22,16 @@ const RUNS: &str = "
     SELECT id, project, task, submitter, created_at, options,
         state, prioritized, expecting, retried, ended_at, counts, terms
     FROM runs WHERE hidden = 0";
-const JOBS: &str = "
-    SELECT id, run, project, needs, definition,
-        state, prioritized, ready_at, ended_at, attempts, worker, progress
-    FROM jobs";
-const OWN: &str = " WHERE run = ?";
-const SHARED: &str = " WHERE id IN (SELECT job FROM shared_jobs WHERE run = ?)";
+/// Many jobs to a row, as a list of [`JobRow`]s. The driver takes longer over a row than JSON does.
+const JOBS: &str = r#"
+    SELECT '[' || string_agg('[' || id || ',' || run || ',' || project || ',' || needs
+        || ',' || definition || ',"' || state || '",' || prioritized || ',' || attempts
+        || ',' || COALESCE(CAST(ready_at AS TEXT), 'null')
+        || ',' || COALESCE(CAST(ended_at AS TEXT), 'null')
+        || ',' || COALESCE(CAST(worker AS TEXT), 'null') || ',' || progress || ']', ',') || ']'
+    FROM jobs"#;
+const OWN: &str = " WHERE run = ? GROUP BY id / 256";
+const SHARED: &str = " WHERE id IN (SELECT job FROM shared_jobs WHERE run = ?) GROUP BY id / 256";
 const ATTEMPTS: &str = "
     SELECT id, job, worker, number, started_at, context, peak_bytes, ending
     FROM attempts ORDER BY id";
@@ -101,17 +106,18 @@ impl Store {
         let mut jobs = Vec::new();
         for which in [OWN, SHARED] {
             let statement = Statement::new(JOBS).and(which, values![run.0]);
-            self.each(statement, job, |job| jobs.push(job)).await?;
+            let take = |rows: Vec<JobRow>| jobs.extend(rows.into_iter().map(JobRecord::from));
+            self.each(statement, |row| job_rows(row, run), take).await?;
         }
         jobs.sort_unstable_by_key(|job| job.id);
         Ok(jobs)
     }
 
     /// Streams rows, for results too large to hold twice.
-    async fn each<T>(
+    pub(crate) async fn each<T>(
         &self,
         statement: Statement,
-        read: fn(&mut Columns) -> Result<T>,
+        read: impl Fn(&mut Columns) -> Result<T>,
         mut take: impl FnMut(T),
     ) -> Result<()> {
         let mut rows = statement.query(self.dialect).fetch(&self.readers);
@@ -152,23 +158,41 @@ fn run(row: &mut Columns) -> Result<RunRecord> {
     })
 }
 
-fn job(row: &mut Columns) -> Result<JobRecord> {
-    Ok(JobRecord {
-        id: JobId(row.next()?),
-        run: RunId(row.next()?),
-        project: ProjectId(row.next()?),
-        needs: row.json()?,
-        definition: Arc::new(row.json()?),
-        status: JobStatus {
-            state: row.word()?,
-            prioritized: row.flag()?,
-            ready_at: row.optional_time()?,
-            ended_at: row.optional_time()?,
-            attempts: row.count()?,
-            worker: row.next::<Option<i64>>()?.map(WorkerId),
-            progress: row.json::<JobProgress>()?.into(),
-        },
-    })
+#[derive(Deserialize)]
+struct JobRow {
+    id: JobId,
+    run: RunId,
+    project: ProjectId,
+    needs: Vec<JobId>,
+    definition: Arc<JobDefinition>,
+    state: JobState,
+    prioritized: u8,
+    attempts: u32,
+    ready_at: Option<i64>,
+    ended_at: Option<i64>,
+    worker: Option<WorkerId>,
+    progress: JobProgress,
+}
+
+impl From<JobRow> for JobRecord {
+    fn from(row: JobRow) -> Self {
+        let JobRow { id, run, project, needs, definition, state, attempts, worker, .. } = row;
+        let status = JobStatus {
+            state,
+            prioritized: row.prioritized != 0,
+            ready_at: row.ready_at.map(Timestamp::from_micros),
+            ended_at: row.ended_at.map(Timestamp::from_micros),
+            attempts,
+            worker,
+            progress: row.progress.into(),
+        };
+        Self { id, run, project, needs, definition, status }
+    }
+}
+
+fn job_rows(row: &mut Columns, run: RunId) -> Result<Vec<JobRow>> {
+    let damaged = |error| StoreError::Damaged(format!("a job of run {run}: {error}"));
+    serde_json::from_str(&row.next::<String>()?).map_err(damaged)
 }
 
 fn attempt(row: &mut Columns) -> Result<AttemptRecord> {

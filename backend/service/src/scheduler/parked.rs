@@ -46,24 +46,19 @@ impl Parked {
         }
     }
 
-    /// Answers the worker's call, if it has one open and the pool has news for it.
-    pub(super) fn offer_news(&mut self, worker: WorkerId, pool: &Pool) {
-        let reply = self.polls.get(&worker).map(|poll| pool.reply(worker, poll.call.sequence));
-        if let Some(reply) = reply.filter(|reply| !reply.is_empty())
-            && let Some(poll) = self.remove(worker)
-        {
-            // A caller that has gone reports its hang-up by itself.
-            drop(poll.sender.send(Ok(reply)));
-        }
+    /// The answer to the worker's call, if it has one open and the pool has news for it.
+    pub(super) fn news(&mut self, worker: WorkerId, pool: &Pool) -> Option<Release> {
+        let reply = pool.reply(worker, self.polls.get(&worker)?.call.sequence);
+        let poll = if reply.is_empty() { None } else { self.remove(worker) }?;
+        // A caller that has gone reports its hang-up by itself.
+        Some(release(poll.sender, Ok(reply)))
     }
 
-    /// Answers the calls whose wait is over.
-    pub(super) fn expire(&mut self, now: Instant, pool: &Pool) {
-        while let Some(&(_, worker)) = self.deadlines.first().filter(|(due, _)| *due <= now)
-            && let Some(poll) = self.remove(worker)
-        {
-            drop(poll.sender.send(Ok(pool.reply(worker, poll.call.sequence))));
-        }
+    /// The answer to some call whose wait is over.
+    pub(super) fn overdue(&mut self, now: Instant, pool: &Pool) -> Option<Release> {
+        let &(_, worker) = self.deadlines.first().filter(|(due, _)| *due <= now)?;
+        let poll = self.remove(worker)?;
+        Some(release(poll.sender, Ok(pool.reply(worker, poll.call.sequence))))
     }
 
     pub(super) fn dismiss_all(self) {

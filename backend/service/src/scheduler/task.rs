@@ -1,5 +1,6 @@
 //! The loop: apply, settle, commit, reply, sleep.
 
+use std::iter;
 use std::panic::AssertUnwindSafe;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -8,26 +9,26 @@ use std::time::Duration;
 use futures_util::FutureExt;
 use tally_pool::{Pool, Refusal};
 use tally_protocol::poll::{Intent, LONGEST_WAIT, Poll};
-use tally_protocol::record::Changes;
 use tally_protocol::units::Span;
-use tally_protocol::{RunState, Timestamp, WorkerId};
+use tally_protocol::{Timestamp, WorkerId};
 use tally_store::{Extras, StoreError};
 use tokio::sync::mpsc;
 use tokio::time::{Instant, sleep, sleep_until};
 use tokio_util::sync::CancellationToken;
 
 use super::clock::Clock;
+use super::commit::{Committer, Outcome};
 use super::incident::{Incidents, describe_panic};
 use super::parked::{OpenPoll, Parked};
 use super::{BATCH_COMMANDS, Command, Read, Release, Surroundings, release};
-use crate::signals::Topic;
 use crate::sponsors;
 
 const FIRST_BACKOFF: Duration = Duration::from_millis(100);
 const LONGEST_BACKOFF: Duration = Duration::from_secs(5);
 
 pub(super) struct Task {
-    surroundings: Surroundings,
+    surroundings: Arc<Surroundings>,
+    committer: Committer,
     inbox: mpsc::Receiver<Command>,
     ready: Arc<AtomicBool>,
     incidents: Arc<Incidents>,
@@ -50,12 +51,14 @@ impl Task {
         ready: Arc<AtomicBool>,
         incidents: Arc<Incidents>,
     ) -> Self {
-        Self { surroundings, inbox, ready, incidents, clock: Clock::new() }
+        let surroundings = Arc::new(surroundings);
+        let committer = Committer::new(surroundings.clone(), ready.clone());
+        Self { surroundings, committer, inbox, ready, incidents, clock: Clock::new() }
     }
 
     /// A new pool that holds what the store does.
     pub(super) async fn load(&mut self) -> Result<Pool, StoreError> {
-        let Surroundings { in_force, store, directory, .. } = &self.surroundings;
+        let Surroundings { in_force, store, directory, .. } = &*self.surroundings;
         // Until the store has reconnected, a commit that failed may yet take effect.
         store.reconnect().await?;
         directory.reload().await?;
@@ -80,6 +83,8 @@ impl Task {
                 Err(panic) => (true, describe_panic(&*panic)),
             };
             self.ready.store(false, Ordering::Relaxed);
+            // After a panic, a sound commit may be under way, which the reload has to see.
+            drop(self.committer.finish().await);
             tracing::error!("{cause}; reloading from the database");
             self.incidents.begin(is_panic, cause, Timestamp::now());
             self.surroundings.signals.publish_farm();
@@ -130,44 +135,29 @@ impl Task {
             let took = began.elapsed();
             pool.note_effort(took, self.clock.now());
             self.surroundings.meters.note_pass(took, effects.changes.new_attempts.len());
-            self.commit(&effects.changes, owed.extras).await?;
-            self.surroundings.backlog.add(effects.unplanned);
-            self.surroundings.programs.ask(effects.activations, effects.wants_proposal, &pool_gone);
 
-            for worker in owed.polled.into_iter().chain(effects.woken) {
-                parked.offer_news(worker, &pool);
-            }
-            parked.expire(Instant::now(), &pool);
-            owed.releases.into_iter().for_each(|release| release());
-            owed.reads.into_iter().for_each(|read| read(&pool, now));
+            let Owed { extras, mut releases, reads, polled } = owed;
+            let (surroundings, pool_gone) = (self.surroundings.clone(), pool_gone.clone());
+            releases.push(Box::new(move || {
+                surroundings.backlog.add(effects.unplanned);
+                surroundings.programs.ask(effects.activations, effects.wants_proposal, &pool_gone);
+            }));
+            let workers = polled.into_iter().chain(effects.woken);
+            releases.extend(workers.filter_map(|worker| parked.news(worker, &pool)));
+            releases.extend(iter::from_fn(|| parked.overdue(Instant::now(), &pool)));
+            releases.extend(reads.into_iter().map(|read| read(&pool, now)));
+            self.committer.start(Outcome { changes: effects.changes, extras, releases }).await?;
 
             let wake_at = effects.wake_at.and_then(|time| self.clock.instant_of(time));
             let wake_at = wake_at.into_iter().chain(parked.next_deadline()).min();
-            if !self.receive(&mut batch, wake_at).await? {
+            let received = self.receive(&mut batch, wake_at).await;
+            if !matches!(received, Ok(true)) {
+                // If it is the commit that has failed, its error says more.
+                self.committer.finish().await.and(received)?;
                 parked.dismiss_all();
                 return Ok(());
             }
         }
-    }
-
-    async fn commit(&mut self, changes: &Changes, mut extras: Extras) -> Result<(), StoreError> {
-        if changes.is_empty() && extras.is_empty() {
-            return Ok(());
-        }
-        let Surroundings { store, signals, channels, meters, .. } = &self.surroundings;
-        for (run, _) in changes.runs.iter().filter(|(_, status)| status.state != RunState::Running)
-        {
-            let notices = channels.iter().map(|channel| (*run, *channel, Timestamp::now()));
-            extras.new_notices.extend(notices);
-        }
-        let began = Instant::now();
-        let committed = store.commit(changes, &extras).await;
-        // Before the callers are dropped, so that none of them finds the service healthy.
-        committed.inspect_err(|_| self.ready.store(false, Ordering::Relaxed))?;
-        meters.note_commit(began.elapsed(), changes);
-        signals.publish_commit(changes);
-        signals.publish(extras.new_notices.first().map(|_| Topic::Notices));
-        Ok(())
     }
 
     /// Waits for commands or for `wake_at`. False once no more commands will ever come.

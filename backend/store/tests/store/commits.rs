@@ -145,6 +145,9 @@ async fn an_infinite_estimate_does_not_spoil_the_next_start(fixture: &Fixture) {
 async fn a_damaged_row_is_named(fixture: &Fixture) {
     fixture.add_run(1, "p", 7..=7).await;
     testing::execute(&fixture.database, "UPDATE jobs SET needs = '[1,'").await;
-    let error = fixture.store.recover(|_| {}).await.unwrap_err().to_string();
-    assert!(error.contains("the column `needs` of the row with id 7"), "{error}");
+    let error = fixture.store.jobs_of(RunId(1)).await.unwrap_err().to_string();
+    assert!(error.contains("a job of run 1: "), "{error}");
+    testing::execute(&fixture.database, "UPDATE runs SET counts = '[1,'").await;
+    let error = fixture.store.run_record(RunId(1)).await.unwrap_err().to_string();
+    assert!(error.contains("the column `counts` of the row with id 1"), "{error}");
 }

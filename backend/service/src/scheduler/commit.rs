@@ -1,0 +1,79 @@
+//! Commits go on beside the next batch, one at a time and in order, and each releases its replies.
+
+use std::panic::resume_unwind;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use tally_protocol::record::Changes;
+use tally_protocol::{RunState, Timestamp};
+use tally_store::{Extras, StoreError};
+use tokio::task::{JoinHandle, yield_now};
+use tokio::time::Instant;
+
+use super::{Release, Surroundings};
+use crate::signals::Topic;
+
+/// What a batch has come to.
+#[derive(Default)]
+pub(super) struct Outcome {
+    pub(super) changes: Changes,
+    pub(super) extras: Extras,
+    /// Nothing of these may get out until this batch and all before it are committed.
+    pub(super) releases: Vec<Release>,
+}
+
+pub(super) struct Committer {
+    surroundings: Arc<Surroundings>,
+    ready: Arc<AtomicBool>,
+    under_way: Option<JoinHandle<Result<(), StoreError>>>,
+}
+
+impl Committer {
+    pub(super) fn new(surroundings: Arc<Surroundings>, ready: Arc<AtomicBool>) -> Self {
+        Self { surroundings, ready, under_way: None }
+    }
+
+    /// Waits for the commit before, and starts this one.
+    pub(super) async fn start(&mut self, outcome: Outcome) -> Result<(), StoreError> {
+        self.finish().await?;
+        if outcome.changes.is_empty() && outcome.extras.is_empty() {
+            outcome.releases.into_iter().for_each(|release| release());
+            return Ok(());
+        }
+        let (surroundings, ready) = (self.surroundings.clone(), self.ready.clone());
+        self.under_way = Some(tokio::spawn(commit(outcome, surroundings, ready)));
+        // A new task waits for the one that spawned it to pause.
+        yield_now().await;
+        Ok(())
+    }
+
+    /// Waits for the commit that is under way.
+    pub(super) async fn finish(&mut self) -> Result<(), StoreError> {
+        let Some(commit) = self.under_way.take() else { return Ok(()) };
+        commit.await.unwrap_or_else(|error| match error.try_into_panic() {
+            Ok(panic) => resume_unwind(panic),
+            Err(_) => Err(StoreError::Disconnected),
+        })
+    }
+}
+
+async fn commit(
+    Outcome { changes, mut extras, releases }: Outcome,
+    surroundings: Arc<Surroundings>,
+    ready: Arc<AtomicBool>,
+) -> Result<(), StoreError> {
+    let Surroundings { store, signals, channels, meters, .. } = &*surroundings;
+    for (run, _) in changes.runs.iter().filter(|(_, status)| status.state != RunState::Running) {
+        let notices = channels.iter().map(|channel| (*run, *channel, Timestamp::now()));
+        extras.new_notices.extend(notices);
+    }
+    let began = Instant::now();
+    let committed = store.commit(&changes, &extras).await;
+    // Before the callers are dropped, so that none of them finds the service healthy.
+    committed.inspect_err(|_| ready.store(false, Ordering::Relaxed))?;
+    meters.note_commit(began.elapsed(), &changes);
+    signals.publish_commit(&changes);
+    signals.publish(extras.new_notices.first().map(|_| Topic::Notices));
+    releases.into_iter().for_each(|release| release());
+    Ok(())
+}
