@@ -21,7 +21,8 @@ CREATE TABLE tokens (
     role       TEXT   NOT NULL,
     projects   TEXT   NOT NULL,
     trusted    BIGINT NOT NULL,
-    created_at BIGINT NOT NULL
+    created_at BIGINT NOT NULL,
+    expires_at BIGINT
 );
 
 -- `password` is an Argon2id hash in the PHC format.
@@ -90,8 +91,8 @@ CREATE TABLE settings (
     value TEXT NOT NULL
 );
 
--- A run is hidden, with its jobs, until the last slice of them is in. It is triggered if it is a
--- run of a configured task, and does not just bear a task's name.
+-- A run is hidden, with its jobs, until the last slice of them is in, and again once it has expired.
+-- It is triggered if it is a run of a configured task, and does not just bear a task's name.
 CREATE TABLE runs (
     id          BIGINT PRIMARY KEY,
     project     BIGINT NOT NULL,
@@ -168,8 +169,10 @@ CREATE INDEX attempts_by_worker ON attempts (worker, (id + 0));
 CREATE TABLE decisions (
     first_attempt BIGINT PRIMARY KEY,
     last_attempt  BIGINT NOT NULL,
+    made_at       BIGINT NOT NULL,
     pack          BYTEA  NOT NULL
 );
+CREATE INDEX decisions_by_time ON decisions (made_at);
 ALTER TABLE decisions ALTER pack SET STORAGE EXTERNAL;
 
 -- Sums over steps of time, which outlive the attempts. `per` is project, worker or task; `worker`
@@ -232,3 +235,26 @@ CREATE TABLE paths (
     summary    TEXT,
     file       BYTEA
 );
+
+-- What retention knows of each log, blob and store path. A path's `used_at` is below that of all
+-- that it refers to, so deleting in this order never breaks a closure.
+CREATE TABLE holdings (
+    shelf   TEXT   NOT NULL,
+    name    TEXT   NOT NULL,
+    bytes   BIGINT NOT NULL,
+    used_at BIGINT NOT NULL,
+    PRIMARY KEY (shelf, name)
+);
+CREATE INDEX holdings_by_use ON holdings (shelf, used_at, bytes);
+
+-- At most one row: what the pool had learned from attempts at some time, as JSON under zstd.
+CREATE TABLE lessons (
+    pack BYTEA NOT NULL
+);
+
+-- One row. Each service that takes the lock raises the epoch, and each write checks it.
+CREATE TABLE leader (
+    epoch   BIGINT NOT NULL,
+    address TEXT
+);
+INSERT INTO leader VALUES (0, NULL);

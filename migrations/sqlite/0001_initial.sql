@@ -22,7 +22,8 @@ CREATE TABLE tokens (
     role       TEXT    NOT NULL,
     projects   TEXT    NOT NULL,
     trusted    INTEGER NOT NULL,
-    created_at INTEGER NOT NULL
+    created_at INTEGER NOT NULL,
+    expires_at INTEGER
 ) STRICT;
 
 -- `password` is an Argon2id hash in the PHC format.
@@ -91,8 +92,8 @@ CREATE TABLE settings (
     value TEXT NOT NULL
 ) STRICT;
 
--- A run is hidden, with its jobs, until the last slice of them is in. It is triggered if it is a
--- run of a configured task, and does not just bear a task's name.
+-- A run is hidden, with its jobs, until the last slice of them is in, and again once it has expired.
+-- It is triggered if it is a run of a configured task, and does not just bear a task's name.
 CREATE TABLE runs (
     id          INTEGER PRIMARY KEY,
     project     INTEGER NOT NULL,
@@ -167,8 +168,10 @@ CREATE INDEX attempts_by_worker ON attempts (worker);
 CREATE TABLE decisions (
     first_attempt INTEGER PRIMARY KEY,
     last_attempt  INTEGER NOT NULL,
+    made_at       INTEGER NOT NULL,
     pack          BLOB    NOT NULL
 ) STRICT;
+CREATE INDEX decisions_by_time ON decisions (made_at);
 
 -- Sums over steps of time, which outlive the attempts. `per` is project, worker or task; `worker`
 -- is 0 and `task` empty in the rows that are not per those. The last columns count outcomes.
@@ -229,4 +232,20 @@ CREATE TABLE paths (
     file_bytes INTEGER NOT NULL,
     summary    TEXT,
     file       BLOB
+) STRICT;
+
+-- What retention knows of each log, blob and store path. A path's `used_at` is below that of all
+-- that it refers to, so deleting in this order never breaks a closure.
+CREATE TABLE holdings (
+    shelf   TEXT    NOT NULL,
+    name    TEXT    NOT NULL,
+    bytes   INTEGER NOT NULL,
+    used_at INTEGER NOT NULL,
+    PRIMARY KEY (shelf, name)
+) STRICT, WITHOUT ROWID;
+CREATE INDEX holdings_by_use ON holdings (shelf, used_at, bytes);
+
+-- At most one row: what the pool had learned from attempts at some time, as JSON under zstd.
+CREATE TABLE lessons (
+    pack BLOB NOT NULL
 ) STRICT;

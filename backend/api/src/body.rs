@@ -11,6 +11,7 @@ use serde::de::DeserializeOwned;
 use tally_protocol::api::ErrorCode;
 use tally_protocol::text::with_suggestion;
 use tally_protocol::units::Size;
+use tokio::sync::{Semaphore, SemaphorePermit};
 use tokio::time::timeout;
 
 use crate::error::ApiError;
@@ -22,8 +23,43 @@ pub(crate) const MAX_POLL_BYTES: usize = 64 << 20;
 pub(crate) const MAX_LIST_BYTES: usize = 32 << 20;
 pub(crate) const MAX_OTHER_BYTES: usize = 1 << 20;
 
+/// The memory for all bodies that are being read or worked on.
+static ROOM: Semaphore = Semaphore::const_new(1 << 30);
+/// This much of each body needs no room, so that large ones cannot crowd out workers' calls.
+const FREE_BYTES: usize = 64 << 10;
+
 const LONGEST_SILENCE: Duration = Duration::from_secs(300);
 const LINGER: Duration = Duration::from_secs(2);
+
+/// A body that keeps its room until it is dropped.
+#[derive(Default)]
+struct Held {
+    bytes: Vec<u8>,
+    room: Option<SemaphorePermit<'static>>,
+}
+
+impl Held {
+    fn extend(&mut self, piece: &[u8], room: &'static Semaphore) -> Result<(), ApiError> {
+        if self.bytes.len() + piece.len() > FREE_BYTES {
+            let more = room.try_acquire_many(piece.len() as u32).map_err(|_| {
+                let message = "the service is reading too many large requests; try again shortly";
+                ApiError::new(ErrorCode::Unavailable, message)
+            })?;
+            match &mut self.room {
+                Some(taken) => taken.merge(more),
+                None => self.room = Some(more),
+            }
+        }
+        self.bytes.extend_from_slice(piece);
+        Ok(())
+    }
+}
+
+impl AsRef<[u8]> for Held {
+    fn as_ref(&self) -> &[u8] {
+        &self.bytes
+    }
+}
 
 /// A whole body. This is no extractor, so that a handler can refuse a role before it reads one.
 pub(crate) async fn bytes(request: Request, max_bytes: usize) -> Result<Bytes, ApiError> {
@@ -36,17 +72,17 @@ pub(crate) async fn bytes(request: Request, max_bytes: usize) -> Result<Bytes, A
     if declared.and_then(|text| text.to_str().ok()?.parse().ok()) > Some(max_bytes) {
         return Err(too_large());
     }
-    let (mut pieces, mut bytes) = (request.into_body().into_data_stream(), Vec::new());
+    let (mut pieces, mut held) = (request.into_body().into_data_stream(), Held::default());
     while let Some(piece) = pieces.next().await {
         let piece = piece.map_err(|error| {
             ApiError::invalid(format!("the request's body broke off ({error}); send it again"))
         })?;
-        if bytes.len() + piece.len() > max_bytes {
+        if held.bytes.len() + piece.len() > max_bytes {
             return Err(too_large());
         }
-        bytes.extend_from_slice(&piece);
+        held.extend(&piece, &ROOM)?;
     }
-    Ok(bytes.into())
+    Ok(Bytes::from_owner(held))
 }
 
 /// A body read as JSON, whatever its `Content-Type` says.
@@ -76,8 +112,8 @@ pub(crate) fn parse<T: DeserializeOwned>(bytes: &[u8]) -> Result<T, ApiError> {
     Ok(value)
 }
 
-/// Middleware that puts each body under [`watched`].
-pub(crate) async fn watch(request: Request) -> Request {
+/// Middleware that ends a body whose sender falls silent.
+pub async fn watch(request: Request) -> Request {
     request.map(|body| if body.is_end_stream() { body } else { watched(body, LONGEST_SILENCE) })
 }
 
@@ -115,6 +151,17 @@ impl Drop for Unread {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn large_bodies_share_one_room_and_small_ones_need_none() {
+        static ROOM: Semaphore = Semaphore::const_new(3 * FREE_BYTES);
+        let large = vec![0; 2 * FREE_BYTES];
+        let (mut first, mut second) = (Held::default(), Held::default());
+        assert!(first.extend(&large, &ROOM).is_ok() && second.extend(&large, &ROOM).is_err());
+        assert!(Held::default().extend(&large[..FREE_BYTES], &ROOM).is_ok());
+        drop(first);
+        assert!(second.extend(&large, &ROOM).is_ok());
+    }
 
     #[tokio::test]
     async fn a_body_that_falls_silent_ends_with_an_error() {

@@ -23,6 +23,8 @@ use axum::{Extension, Router};
 use tally_service::Service;
 use utoipa_axum::router::OpenApiRouter;
 
+pub use body::watch as watch_body;
+
 /// Every route of the API. It sets no fallback, so it merges with the board's router.
 pub fn router(service: Service) -> Router {
     let authenticate = from_fn_with_state(service.clone(), extract::authenticate);
@@ -38,7 +40,7 @@ pub fn router(service: Service) -> Router {
         .route("/cache/realisations/{*rest}", any(error::unknown_route))
         .route("/api/{*rest}", any(error::unknown_route))
         .route_layer(Extension(Arc::new(document::complete(description))))
-        .route_layer(map_request(body::watch))
+        .route_layer(map_request(watch_body))
         .route_layer(map_response(keep_private))
         .with_state(service)
 }

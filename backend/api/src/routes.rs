@@ -21,7 +21,7 @@ use utoipa::ToSchema;
 use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;
 
-/// The routes that need no credential, or none if the board is public.
+/// The routes outside `/api` and `/cache`.
 pub(crate) fn open() -> OpenApiRouter<Service> {
     OpenApiRouter::default().routes(routes!(farm::health)).routes(routes!(farm::metrics))
 }

@@ -5,8 +5,8 @@ use std::pin::pin;
 use std::{fs, io};
 
 use bytes::Bytes;
-use futures_util::stream::BoxStream;
-use futures_util::{Stream, StreamExt};
+use futures_util::stream::{self, BoxStream};
+use futures_util::{Stream, StreamExt, TryStreamExt};
 use sha2::{Digest as _, Sha256};
 use tally_protocol::{Blob, Digest};
 use tempfile::{NamedTempFile, TempPath};
@@ -16,10 +16,17 @@ use tokio_util::io::ReaderStream;
 use crate::{Cache, CacheError, blocking, if_found, sync_directory};
 
 const CHUNK_BYTES: usize = 256 * 1024;
+/// How many questions about sizes one caller has open at a bucket.
+const OPEN_QUESTIONS: usize = 32;
 
 /// The directory of the blobs whose hash starts with this byte.
 fn shelf(blobs: &Path, first_byte: u8) -> PathBuf {
     blobs.join(format!("{first_byte:02x}"))
+}
+
+/// Its name in a bucket.
+pub(crate) fn key(digest: Digest) -> String {
+    format!("blobs/{:02x}/{digest}", digest.0[0])
 }
 
 /// Creates every shelf up front, so that an upload never depends on one that is not yet synced.
@@ -35,6 +42,16 @@ impl Cache {
         digest: Digest,
         content: impl Stream<Item = io::Result<Bytes>>,
     ) -> Result<Blob, CacheError> {
+        let (draft, blob) = self.receive(digest, content).await?;
+        draft.keep(digest).await.map(|()| blob)
+    }
+
+    /// Likewise, but leaves it to the caller to keep it.
+    pub async fn receive(
+        &self,
+        digest: Digest,
+        content: impl Stream<Item = io::Result<Bytes>>,
+    ) -> Result<(Draft, Blob), CacheError> {
         let mut draft = self.draft().await?;
         let (mut hash, mut bytes) = (Sha256::new(), 0);
         let mut content = pin!(content);
@@ -51,8 +68,7 @@ impl Cache {
         if actual != digest {
             return Err(CacheError::Mismatch { expected: digest, actual });
         }
-        draft.keep(digest).await?;
-        Ok(Blob { digest, bytes })
+        Ok((draft, Blob { digest, bytes }))
     }
 
     /// Begins a blob for a caller that hashes and bounds the content itself.
@@ -68,6 +84,9 @@ impl Cache {
         &self,
         digest: Digest,
     ) -> Result<Option<(u64, BoxStream<'static, io::Result<Bytes>>)>, CacheError> {
+        if let Some(bucket) = &self.bucket {
+            return bucket.get(&key(digest)).await;
+        }
         let Some(file) = if_found(tokio::fs::File::open(self.blob_path(digest)).await)? else {
             return Ok(None);
         };
@@ -77,12 +96,16 @@ impl Cache {
 
     /// The length of each blob that the cache has, in the order asked.
     pub async fn sizes(&self, digests: Vec<Digest>) -> Result<Vec<Option<u64>>, CacheError> {
+        if let Some(bucket) = &self.bucket {
+            let sizes = stream::iter(digests).map(async |digest| bucket.size(&key(digest)).await);
+            return sizes.buffered(OPEN_QUESTIONS).try_collect().await;
+        }
         let cache = self.clone();
         let size = move |digest| if_found(cache.blob_path(digest).metadata().map(|it| it.len()));
         blocking(|| digests.into_iter().map(size).collect()).await
     }
 
-    fn blob_path(&self, digest: Digest) -> PathBuf {
+    pub(crate) fn blob_path(&self, digest: Digest) -> PathBuf {
         shelf(&self.directories.blobs, digest.0[0]).join(digest.to_string())
     }
 }
@@ -104,6 +127,9 @@ impl Draft {
     /// Puts it in the cache for good, given the SHA-256 of all that was written.
     pub async fn keep(mut self, digest: Digest) -> Result<(), CacheError> {
         self.file.flush().await?;
+        if let Some(bucket) = &self.cache.bucket {
+            return bucket.put(&key(digest), tokio::fs::File::open(&self.temporary).await?).await;
+        }
         let path = self.cache.blob_path(digest);
         let shelf = shelf(&self.cache.directories.blobs, digest.0[0]);
         let file = self.file.into_inner().into_std().await;

@@ -1,13 +1,17 @@
-//! Keeps artifacts by the hash of their content, and each attempt's log, in one directory.
+//! Keeps artifacts by the hash of their content, and each attempt's log, in a directory or in S3.
 //!
 //! | Path | Holds |
 //! |---|---|
-//! | `blobs/ab/abcd…` | Content that matched its hash and has reached the disk |
-//! | `incoming/` | Uploads in progress; emptied by [`Cache::open`] |
+//! | `blobs/ab/abcd…` | Content that matched its hash and is stored for good |
 //! | `logs/12/12345.log` | The log of attempt 12345 |
+//! | `incoming/` | Uploads in progress; always on disk, and emptied by [`Cache::open`] |
+//! | `incoming/logs/` | With a bucket, copies of the logs that are growing |
 
 mod blobs;
+mod bucket;
+mod inventory;
 mod logs;
+mod spool;
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -17,6 +21,8 @@ use tally_protocol::Digest;
 use tally_protocol::units::Size;
 
 pub use blobs::Draft;
+pub use bucket::{Bucket, BucketConfig};
+pub use inventory::Item;
 
 /// The most that the cache keeps of one thing.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -55,13 +61,18 @@ pub enum CacheError {
     /// The cache's own disk failed.
     #[error("the cache cannot use its directory: {0}")]
     Io(#[from] io::Error),
+    /// Its bucket cannot be reached, or refuses.
+    #[error("the cache cannot use its bucket: {0}")]
+    Bucket(#[from] object_store::Error),
 }
 
-/// A cache on disk. Clones share it.
+/// A cache. Clones share it.
 #[derive(Clone, Debug)]
 pub struct Cache {
     directories: Arc<Directories>,
     limits: Limits,
+    bucket: Option<Bucket>,
+    spool: Arc<spool::Spool>,
 }
 
 #[derive(Debug)]
@@ -82,7 +93,17 @@ impl Cache {
         fs::create_dir_all(&incoming)?;
         blobs::create_shelves(&blobs)?;
         sync_directory(root)?;
-        Ok(Self { directories: Arc::new(Directories { blobs, incoming, logs }), limits })
+        let directories = Arc::new(Directories { blobs, incoming, logs });
+        Ok(Self { directories, limits, bucket: None, spool: Arc::default() })
+    }
+
+    /// Keeps everything in a bucket, and only what is on its way there in the directory.
+    #[must_use]
+    pub fn in_bucket(self, bucket: Bucket) -> Self {
+        let Directories { blobs, incoming, .. } = &*self.directories;
+        let (blobs, logs, incoming) = (blobs.clone(), incoming.join("logs"), incoming.clone());
+        let directories = Arc::new(Directories { blobs, incoming, logs });
+        Self { directories, bucket: Some(bucket), ..self }
     }
 }
 

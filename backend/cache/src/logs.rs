@@ -12,9 +12,15 @@ use tally_protocol::AttemptId;
 use tally_protocol::api::LogLength;
 use tally_protocol::units::Size;
 
+use crate::spool::Place;
 use crate::{Cache, CacheError, blocking, if_found};
 
 const LOGS_PER_DIRECTORY: i64 = 1000;
+
+/// Its name in a bucket.
+pub(crate) fn key(attempt: AttemptId) -> String {
+    format!("logs/{}/{attempt}.log", attempt.0 / LOGS_PER_DIRECTORY)
+}
 
 impl Cache {
     /// Adds what is new of a piece that starts at `offset`. A piece that would leave a gap is
@@ -25,6 +31,7 @@ impl Cache {
         offset: u64,
         piece: Bytes,
     ) -> Result<LogLength, CacheError> {
+        let _spooled = self.spool_for_writing(attempt).await?;
         let (directory, path) = (self.log_directory(attempt), self.log_path(attempt));
         let max_bytes = self.limits.max_log_bytes;
         blocking(move || {
@@ -44,6 +51,16 @@ impl Cache {
         offset: u64,
         max_bytes: usize,
     ) -> Result<Vec<u8>, CacheError> {
+        let _spooled = match self.place_of_log(attempt).await {
+            Place::Disk(spooled) => spooled,
+            Place::Bucket(bucket) => {
+                let length = bucket.size(&key(attempt)).await?.unwrap_or(0);
+                return match offset..length.min(offset.saturating_add(max_bytes as u64)) {
+                    range if range.is_empty() => Ok(Vec::new()),
+                    range => Ok(bucket.get_range(&key(attempt), range).await?.into()),
+                };
+            }
+        };
         let path = self.log_path(attempt);
         blocking(move || {
             let mut text = Vec::new();
@@ -60,15 +77,31 @@ impl Cache {
 
     /// The length of a log, with the note at its end if it was cut.
     pub async fn log_bytes(&self, attempt: AttemptId) -> Result<u64, CacheError> {
+        let _spooled = match self.place_of_log(attempt).await {
+            Place::Disk(spooled) => spooled,
+            Place::Bucket(bucket) => return Ok(bucket.size(&key(attempt)).await?.unwrap_or(0)),
+        };
         let metadata = if_found(tokio::fs::metadata(self.log_path(attempt)).await)?;
         Ok(metadata.map_or(0, |metadata| metadata.len()))
     }
 
-    fn log_directory(&self, attempt: AttemptId) -> PathBuf {
-        self.directories.logs.join((attempt.0 / LOGS_PER_DIRECTORY).to_string())
+    /// A directory goes with its last log, unless it is the newest.
+    pub(crate) fn remove_log_file(&self, attempt: AttemptId) -> io::Result<()> {
+        if_found(fs::remove_file(self.log_path(attempt)))?;
+        if self.log_directory(AttemptId(attempt.0 + LOGS_PER_DIRECTORY)).exists() {
+            drop(fs::remove_dir(self.log_directory(attempt)));
+        }
+        Ok(())
     }
 
-    fn log_path(&self, attempt: AttemptId) -> PathBuf {
+    pub(crate) fn log_directory(&self, attempt: AttemptId) -> PathBuf {
+        match self.bucket {
+            Some(_) => self.directories.logs.clone(),
+            None => self.directories.logs.join((attempt.0 / LOGS_PER_DIRECTORY).to_string()),
+        }
+    }
+
+    pub(crate) fn log_path(&self, attempt: AttemptId) -> PathBuf {
         self.log_directory(attempt).join(format!("{attempt}.log"))
     }
 }

@@ -12,6 +12,7 @@ pub(crate) mod download;
 pub(crate) mod explain;
 pub(crate) mod export;
 pub(crate) mod logs;
+pub(crate) mod manuals;
 pub(crate) mod modify;
 pub(crate) mod nix_stdio;
 pub(crate) mod provider;

@@ -25,7 +25,8 @@ const PATIENCE: Duration = Duration::from_secs(300);
 #[derive(clap::Args)]
 #[command(next_help_heading = "Finding the service")]
 pub(crate) struct Connection {
-    /// The service's address [default: TALLY_URL, else `url` in the data directory]
+    /// The service's address, or several with commas between [default: TALLY_URL, else `url` in the
+    /// data directory]
     #[arg(long)]
     url: Option<String>,
     /// A file that holds the token [default: TALLY_TOKEN, else the file TALLY_TOKEN_FILE, else the

@@ -10,21 +10,30 @@ use tracing_subscriber::prelude::*;
 
 use crate::failure::{Failure, Result};
 
-/// How much to log.
+/// How much to log, and how.
 #[derive(clap::Args)]
 pub(crate) struct Logging {
     /// How much to log on standard error: off, error, warn, info, debug or trace
     #[arg(long, value_name = "LEVEL", env = "TALLY_LOG_LEVEL", default_value = "info")]
     log_level: LevelFilter,
+    /// How to write the log: as text, or as one JSON object to a line
+    #[arg(long, value_name = "FORMAT", env = "TALLY_LOG_FORMAT", default_value = "text")]
+    log_format: LogFormat,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+pub(crate) enum LogFormat {
+    Text,
+    Json,
 }
 
 impl Logging {
     pub(crate) fn start(&self) {
-        start_logging(self.log_level);
+        start_logging(self.log_level, self.log_format);
     }
 }
 
-pub(crate) fn start_logging(level: LevelFilter) {
+pub(crate) fn start_logging(level: LevelFilter, format: LogFormat) {
     // Libraries get no say below warnings: their detail drowns ours, and may quote a request.
     let filter = Targets::new().with_default(level.min(LevelFilter::WARN));
     let lines = tracing_subscriber::fmt::layer()
@@ -32,6 +41,10 @@ pub(crate) fn start_logging(level: LevelFilter) {
         .with_ansi(io::stderr().is_terminal())
         .with_target(false)
         .log_internal_errors(false);
+    let lines = match format {
+        LogFormat::Text => lines.boxed(),
+        LogFormat::Json => lines.with_ansi(false).json().flatten_event(true).boxed(),
+    };
     tracing_subscriber::registry().with(lines).with(filter.with_target("tally", level)).init();
 }
 

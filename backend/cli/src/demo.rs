@@ -32,7 +32,7 @@ pub(crate) struct Args {
 }
 
 pub(crate) async fn run(args: Args) -> Result {
-    daemon::start_logging(LevelFilter::WARN);
+    daemon::start_logging(LevelFilter::WARN, crate::daemon::LogFormat::Text);
     let mut signals = StopSignals::catch()?;
     let mut hangup = daemon::catch(SignalKind::hangup())?;
     let directory = tempfile::Builder::new().prefix("tally-demo-").tempdir();
@@ -47,10 +47,11 @@ pub(crate) async fn run(args: Args) -> Result {
             .map_err(|problem| Failure::bad_input(problem).at("--database-url"))?,
         ..Config::new(&data_dir)
     };
-    let server = tokio::select! {
-        server = Server::start(config) => server?,
+    let mut server = Server::bind(config)?;
+    tokio::select! {
+        service = server.lead() => drop(service.map_err(Failure::failed)?),
         () = signals.next() => return Ok(()),
-    };
+    }
     let mut fleet = Fleet::default();
     let result = tokio::select! {
         result = show(&server.url, &data_dir, directory.path(), &mut fleet, args.exit) => result,

@@ -13,6 +13,8 @@ mod live_logs;
 mod nix;
 mod output;
 mod password;
+#[cfg(test)]
+mod reference;
 mod server;
 mod setbacks;
 mod table;
@@ -125,6 +127,10 @@ enum Command {
     Backtest(commands::backtest::Args),
     /// Measure the scheduler on this machine, against services of its own
     Bench(bench::Args),
+    /// Print a script that makes a shell complete Tally's commands
+    Completions(commands::manuals::CompletionsArgs),
+    /// Print the manual page, or write all of them
+    Man(commands::manuals::ManArgs),
     /// Watch over the processes of one attempt; only a worker runs this
     #[command(hide = true)]
     Supervise,
@@ -133,6 +139,8 @@ enum Command {
 fn main() -> ExitCode {
     let result = match Cli::parse().command {
         Command::Supervise => return tally_worker::supervise(),
+        Command::Completions(args) => commands::manuals::completions(&args),
+        Command::Man(args) => commands::manuals::man(&args),
         Command::Score(args) => score::run(&args),
         Command::Backtest(args) => commands::backtest::run(&args),
         Command::Simulate(args) => commands::simulate::run(&args),
@@ -185,27 +193,4 @@ fn on_this_thread(command: impl Future<Output = Result>) -> Result {
 fn block_on(mut builder: Builder, command: impl Future<Output = Result>) -> Result {
     let runtime = builder.enable_all().build();
     runtime.map_err(|error| Failure::failed(format!("cannot start: {error}")))?.block_on(command)
-}
-
-#[cfg(test)]
-mod tests {
-    use clap::CommandFactory;
-
-    use super::*;
-
-    #[test]
-    fn the_manual_names_every_command_and_flag() {
-        fn check(command: &clap::Command, name: &str, manual: &str) {
-            assert!(manual.contains(name), "docs/cli.md lacks `{name}`");
-            let flags = command.get_arguments().filter(|flag| !flag.is_hide_set());
-            for flag in flags.filter_map(clap::Arg::get_long) {
-                assert!(manual.contains(&format!("--{flag}")), "docs/cli.md lacks {name} --{flag}");
-            }
-            for inner in command.get_subcommands().filter(|inner| !inner.is_hide_set()) {
-                check(inner, &format!("{name} {}", inner.get_name()), manual);
-            }
-        }
-        Cli::command().debug_assert();
-        check(&Cli::command(), "tally", include_str!("../../../docs/cli.md"));
-    }
 }

@@ -1,70 +1,97 @@
 //! The service behind its listening socket, as `tally serve` and `tally demo` run it.
 
+mod front;
+
 use std::fs;
 use std::io::ErrorKind;
 use std::net::{Ipv4Addr, Ipv6Addr, SocketAddr};
 use std::time::Duration;
 
-use axum::serve::ListenerExt;
-use tally_service::{Config, Service, StartError, data_dir_in_use};
-use tokio::net::TcpListener;
-use tokio::sync::oneshot;
+use axum::middleware::map_request;
+use tally_service::{Config, Leader, Service, StartError, data_dir_in_use};
+use tokio::net::{TcpListener, TcpSocket};
+use tokio::sync::watch;
 use tokio::task::JoinHandle;
 
 use crate::connection::URL_FILE;
 use crate::failure::{Failure, Result};
+use front::Route;
 
 /// How long open requests, such as transfers, may hold up a shutdown. Workers repeat them later.
 const GRACE: Duration = Duration::from_secs(3);
 
 pub(crate) struct Server {
     pub(crate) url: String,
-    pub(crate) service: Service,
-    stop_accepting: oneshot::Sender<()>,
-    connections: JoinHandle<()>,
+    pub(crate) config: Config,
+    service: Option<Service>,
+    route: watch::Sender<Route>,
+    /// Until there is somewhere for connections to go, they wait in its backlog.
+    listener: Option<TcpListener>,
+    accepting: Option<JoinHandle<()>>,
 }
 
 impl Server {
-    pub(crate) async fn start(config: Config) -> Result<Self> {
-        // Binding comes first, so that a port in use leaves the database untouched.
-        let listener = bind(&config).await?;
-        let url = url_of(listener.local_addr().map_err(Failure::failed)?);
-        let url_file = config.data_dir.join(URL_FILE);
-        let service = Service::start(config).await.map_err(Failure::failed)?;
-        service.announce(&url).map_err(|error| Failure::failed(error).at(url_file.display()))?;
-
-        let routes = tally_api::router(service.clone()).merge(tally_web::router(service.clone()));
-        // Logins are throttled by address.
-        let routes = routes.into_make_service_with_connect_info::<SocketAddr>();
-        // Without this a small reply can wait 40 ms, which a chain of jobs would pay at each hop.
-        let listener = listener.tap_io(|connection| drop(connection.set_nodelay(true)));
-        let (stop_accepting, stopped) = oneshot::channel();
-        let serving =
-            axum::serve(listener, routes).with_graceful_shutdown(async { drop(stopped.await) });
-        // It retries failed accepts by itself, and never returns an error.
-        let connections = tokio::spawn(async { drop(serving.await) });
-        Ok(Self { url, service, stop_accepting, connections })
+    /// Binding comes first, so that a port in use leaves the database untouched.
+    pub(crate) fn bind(mut config: Config) -> Result<Self> {
+        let listener = bind(&config)?;
+        let address = listener.local_addr().map_err(Failure::failed)?;
+        if !address.ip().is_unspecified() {
+            config.failover.address.get_or_insert(address.to_string());
+        }
+        let (url, route) = (url_of(address), watch::Sender::new(Route::Nowhere));
+        Ok(Self { url, config, service: None, route, listener: Some(listener), accepting: None })
     }
 
-    pub(crate) async fn stop(self) {
-        drop(self.stop_accepting);
-        self.service.shutdown().await;
-        if tokio::time::timeout(GRACE, self.connections).await.is_err() {
+    /// Starts the service, and gives it the connections.
+    pub(crate) async fn lead(&mut self) -> std::result::Result<Service, StartError> {
+        let service = Service::start(self.config.clone()).await?;
+        let path = self.config.data_dir.join(URL_FILE);
+        service.announce(&self.url).map_err(|cause| StartError::File { path, cause })?;
+        let board = tally_web::router(service.clone()).layer(map_request(tally_api::watch_body));
+        self.direct(Route::Here(tally_api::router(service.clone()).merge(board)));
+        Ok(self.service.insert(service).clone())
+    }
+
+    /// Passes connections on to another service, or with none turns them away.
+    pub(crate) fn follow(&mut self, leader: Option<Leader>) {
+        self.direct(leader.and_then(|it| it.address).map_or(Route::Nowhere, Route::Onward));
+    }
+
+    pub(crate) async fn step_down(&mut self) {
+        self.route.send_replace(Route::Nowhere);
+        if let Some(service) = self.service.take() {
+            service.shutdown().await;
+        }
+    }
+
+    pub(crate) async fn stop(mut self) {
+        self.accepting.take().inspect(JoinHandle::abort);
+        self.step_down().await;
+        // Each connection holds a receiver.
+        if tokio::time::timeout(GRACE, self.route.closed()).await.is_err() {
             tracing::info!("closing the connections that are still open");
+        }
+    }
+
+    fn direct(&mut self, route: Route) {
+        self.route.send_replace(route);
+        if let Some(listener) = self.listener.take() {
+            let (route, most) = (self.route.subscribe(), self.config.max_connections);
+            self.accepting = Some(tokio::spawn(front::accept(listener, route, most)));
         }
     }
 }
 
-async fn bind(config: &Config) -> Result<TcpListener> {
+fn bind(config: &Config) -> Result<TcpListener> {
     let address = config.listen;
     // Port 0 takes the last port again if it can, so that workers find a restarted service.
     if address.port() == 0
         && let Some(port) = last_port(config)
-        && let Ok(listener) = TcpListener::bind((address.ip(), port)).await
+        && let Ok(listener) = listen((address.ip(), port).into())
     {
         return Ok(listener);
     }
-    TcpListener::bind(address).await.map_err(|error| match error.kind() {
+    listen(address).map_err(|error| match error.kind() {
         // Starting it twice is the likelier mistake, and another port would not help with that.
         ErrorKind::AddrInUse if data_dir_in_use(&config.data_dir) => {
             Failure::failed(StartError::DataDirInUse(config.data_dir.clone()))
@@ -74,6 +101,14 @@ async fn bind(config: &Config) -> Result<TcpListener> {
         )),
         _ => Failure::failed(format!("cannot listen on {address}: {error}")),
     })
+}
+
+/// After a restart all workers call at once, and the usual backlog would drop most of them.
+fn listen(address: SocketAddr) -> std::io::Result<TcpListener> {
+    let socket = if address.is_ipv4() { TcpSocket::new_v4() } else { TcpSocket::new_v6() }?;
+    socket.set_reuseaddr(true)?;
+    socket.bind(address)?;
+    socket.listen(4096)
 }
 
 fn last_port(config: &Config) -> Option<u16> {

@@ -1,5 +1,7 @@
 //! The figures that are kept over a window of time.
 
+use serde::{Deserialize, Serialize};
+
 use crate::Transfer;
 use crate::fit::{NormalEquations, non_negative};
 use crate::median::Histogram;
@@ -70,7 +72,7 @@ pub struct TaskTimes {
     pub eval_secs: Option<f64>,
 }
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct TaskHistory {
     pub(crate) fetch_secs: Window<Mean, WEEK>,
     pub(crate) eval_secs: Window<Mean, WEEK>,
@@ -85,7 +87,7 @@ impl TaskHistory {
     }
 }
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct FarmHistory {
     pub(crate) build_secs: Window<Histogram, DAY>,
     pub(crate) peak_bytes: Window<Mean, DAY>,

@@ -1,6 +1,7 @@
 //! Least squares from running sums: the normal equations of any number of samples have one size.
 
 use nalgebra::{SMatrix, SVector};
+use serde::{Deserialize, Serialize};
 
 use crate::window::Summary;
 
@@ -10,10 +11,12 @@ const LEAST_INDEPENDENCE: f64 = 1e-4;
 const ROUNDING: f64 = 1e-9;
 
 /// XᵀX and Xᵀy over samples with `N` features.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct NormalEquations<const N: usize> {
     pub(crate) samples: u64,
+    #[serde(with = "crate::stored::matrix")]
     gram: SMatrix<f64, N, N>,
+    #[serde(with = "crate::stored::matrix")]
     moments: SVector<f64, N>,
 }
 

@@ -37,6 +37,7 @@ mod overlap;
 mod package;
 mod peaks;
 mod recent;
+mod stored;
 mod times;
 mod window;
 
@@ -44,6 +45,7 @@ use std::borrow::Borrow;
 use std::hash::Hash;
 
 use hashlink::LruCache;
+use serde::{Deserialize, Serialize};
 
 pub use farm::{Farm, Fit, SubstitutionFit, TaskTimes};
 pub use observation::{Build, Ending, Transfer};
@@ -59,7 +61,7 @@ const MAX_WORKERS: usize = 10_000;
 const NEWEST_SPEED_WEIGHT: f64 = 0.25;
 
 /// One worker's moving averages.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Speeds {
     /// Over its prefetches and substitutions.
     pub download_bps: Option<f64>,
@@ -70,11 +72,15 @@ pub struct Speeds {
 }
 
 /// All that has been learned about packages, tasks, workers and the farm.
-#[derive(Clone, Debug)]
+///
+/// It is stored as it serialises, so a field that is added anywhere in it needs a default.
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Estimator {
     slowdown_per_neighbour: f64,
     packages: Packages,
+    #[serde(with = "stored::lru")]
     tasks: LruCache<String, TaskHistory>,
+    #[serde(with = "stored::lru")]
     workers: LruCache<i64, Speeds>,
     farm: FarmHistory,
 }

@@ -1,5 +1,7 @@
 //! The median of any number of durations, from a histogram.
 
+use serde::{Deserialize, Serialize};
+
 use crate::window::{Mean, Summary};
 
 const BINS: usize = 256;
@@ -8,10 +10,10 @@ const BINS_PER_DOUBLING: f64 = 8.0;
 const SHORTEST_SECS: f64 = 0.001;
 
 /// Each bin stands for the mean of its samples, so a sample alone in its bin comes back exactly.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Histogram {
     count: u64,
-    bins: Box<[Mean; BINS]>,
+    bins: Box<[Mean]>,
 }
 
 impl Default for Histogram {

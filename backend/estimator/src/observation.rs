@@ -1,5 +1,7 @@
 //! What the estimator is told, and which of it to believe.
 
+use serde::{Deserialize, Serialize};
+
 const MAX_SECS: f64 = 30.0 * 86_400.0;
 pub(crate) const MAX_BYTES: u64 = 64 << 40;
 const MAX_BPS: f64 = 100e9;
@@ -21,7 +23,7 @@ pub(crate) fn plausible_paths(paths: u32) -> Option<u32> {
 }
 
 /// Bytes that were moved, and when.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Transfer {
     /// When it began.
     pub started_at: f64,

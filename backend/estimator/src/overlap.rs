@@ -2,20 +2,22 @@
 
 use std::collections::VecDeque;
 
+use serde::{Deserialize, Serialize};
+
 use crate::Transfer;
 use crate::window::{HOUR, Summary, Window};
 
 /// Transfers are reported as their attempts end, so one is compared with this many before it.
 const REMEMBERED_TRANSFERS: usize = 1024;
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 struct Flow {
     start: f64,
     end: f64,
     bps: f64,
 }
 
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 struct Highest(f64);
 
 impl Summary for Highest {
@@ -25,7 +27,7 @@ impl Summary for Highest {
 }
 
 /// The transfers in one direction.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Traffic {
     recent: VecDeque<Flow>,
     highest_bps: Window<Highest, HOUR>,

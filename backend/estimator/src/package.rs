@@ -1,6 +1,7 @@
 //! What a package's earlier builds, on one system and on all, say about its next one.
 
 use hashlink::LruCache;
+use serde::{Deserialize, Serialize};
 
 use crate::observation::plausible_bytes;
 use crate::peaks::{Need, Peaks};
@@ -49,7 +50,7 @@ pub struct Prediction {
     pub kill_rate: f64,
 }
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 struct History {
     times: Times,
     peaks: Peaks,
@@ -102,7 +103,7 @@ impl History {
 }
 
 /// The keys under which a package was seen.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 enum Keys {
     #[default]
     None,
@@ -112,9 +113,11 @@ enum Keys {
 }
 
 /// The histories of all packages.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Packages {
+    #[serde(with = "crate::stored::lru")]
     on_all_systems: LruCache<String, (History, Keys)>,
+    #[serde(with = "crate::stored::lru")]
     on_one_system: LruCache<String, History>,
 }
 

@@ -1,5 +1,7 @@
 //! How much memory a build will need: a high percentile of recent peaks, and more after a kill.
 
+use serde::{Deserialize, Serialize};
+
 use crate::Ending;
 use crate::observation::MAX_BYTES;
 use crate::recent::Recent;
@@ -14,7 +16,7 @@ const RAISE_AFTER_KILL_PERCENT: u64 = 50;
 const PACKAGE_WEIGHT: f64 = 3.0;
 
 /// What some builds' peaks come to.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Need {
     percentile_bytes: Option<u64>,
     median_bytes: Option<u64>,
@@ -49,7 +51,7 @@ impl Need {
     }
 }
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Peaks {
     readings: Recent<u64, PEAKS>,
     /// Worked out as builds end, because it is read for every queued job.

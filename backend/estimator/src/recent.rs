@@ -2,9 +2,11 @@
 
 use std::ops::Deref;
 
+use serde::{Deserialize, Serialize};
+
 /// The last `N` values, oldest first. It takes memory only for those it has, since most packages
 /// are built a few times only.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Recent<T, const N: usize>(Vec<T>);
 
 impl<T, const N: usize> Recent<T, N> {

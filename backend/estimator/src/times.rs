@@ -1,5 +1,7 @@
 //! How long a build will take: a median in which newer builds weigh more.
 
+use serde::{Deserialize, Serialize};
+
 use crate::recent::Recent;
 
 /// Older builds would have under 3% of the weight.
@@ -13,7 +15,7 @@ const DOUBT: f64 = 0.1;
 /// The rules scale a time by at most this for a worker's speed, so samples are scaled no further.
 const MAX_SPEED_RATIO: f64 = 2.0;
 
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 struct Sample {
     solo_secs: f64,
     /// 0 if it is not known. An `Option` would make a sample half as large again.
@@ -27,7 +29,7 @@ impl Sample {
 }
 
 /// The middle of some builds' times, on a worker of `cpu_score`.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub(crate) struct Typical {
     pub(crate) secs: f64,
     pub(crate) cpu_score: Option<f64>,
@@ -44,7 +46,7 @@ impl Typical {
     }
 }
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Times {
     samples: Recent<Sample, TIMES>,
     /// Worked out as builds end, because it is read for every queued job.

@@ -3,6 +3,8 @@
 use std::collections::BTreeMap;
 use std::ops::RangeInclusive;
 
+use serde::{Deserialize, Serialize};
+
 const BUCKETS: i64 = 48;
 /// Room beyond one window, so that a few samples with wild dates cannot push out true ones.
 const MAX_BUCKETS: usize = 2 * BUCKETS as usize;
@@ -18,7 +20,7 @@ pub(crate) trait Summary: Default {
 }
 
 /// The samples of the last `SPAN_SECS`. They may arrive in any order.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Window<T, const SPAN_SECS: u32> {
     buckets: BTreeMap<i64, T>,
     /// The buckets that `total` sums. It is summed afresh whenever they change, since taking
@@ -75,7 +77,7 @@ impl<T: Summary, const SPAN_SECS: u32> Window<T, SPAN_SECS> {
     }
 }
 
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Mean {
     pub(crate) count: u64,
     sum: f64,

@@ -16,10 +16,12 @@ use tally_rules::Reads;
 use crate::fleet::Worker;
 use crate::{Pool, Projects};
 
+/// Each project's slot time, as much as was left of it at some time.
+pub(crate) type Usage = FxHashMap<ProjectId, (f64, Timestamp)>;
+
 #[derive(Default)]
 pub(crate) struct Fairness {
-    /// Each project's slot time, as much as was left of it at some time.
-    usage: FxHashMap<ProjectId, (f64, Timestamp)>,
+    pub(crate) usage: Usage,
     /// The places of the projects that have jobs queued, the least served first. It is as of the
     /// last assignment, and empty unless the policy wants it.
     places: FxHashMap<ProjectId, usize>,

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use tally_protocol::nix::StorePath;
 use tally_protocol::record::{JobDefinition, JobRecord, JobStatus, RunOptions, Work};
+use tally_protocol::spec::MAX_JOBS;
 use tally_protocol::{AttemptId, JobId, JobState, RunId, Timestamp};
 
 use crate::submit::Warnings;
@@ -51,6 +52,10 @@ impl Pool {
         now: Timestamp,
     ) -> Result<Added, Refusal> {
         self.unfinished_run(run)?;
+        let jobs = self.graph.run(run).map_or(0, |run| run.record.status.counts.total());
+        if jobs.saturating_add(addition.jobs.len() as u64) > MAX_JOBS as u64 {
+            return Err(Refusal::Conflict(format!("a run may have at most {MAX_JOBS} jobs")));
+        }
         self.attend(run, now);
         let added = self.add(&[run], addition, now);
         self.graph.share(run, added.roots.iter().flatten().copied().collect());

@@ -38,14 +38,6 @@ pub(crate) fn secs(time: Timestamp) -> f64 {
 }
 
 impl Pool {
-    /// Teaches a new pool a stored attempt. Call it for each, in order, before [`Pool::restore`].
-    pub fn learn(&mut self, attempt: &AttemptRecord) {
-        self.learn_from_assignment(attempt);
-        if let Some(end) = &attempt.end {
-            self.learn_from_end(attempt, end);
-        }
-    }
-
     pub(crate) fn learn_from_assignment(&mut self, attempt: &AttemptRecord) {
         let context = &attempt.context;
         let at = secs(attempt.started_at);

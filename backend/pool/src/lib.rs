@@ -31,6 +31,7 @@ mod influence;
 mod job_map;
 mod keep;
 mod learn;
+mod lessons;
 mod lifecycle;
 mod listing;
 mod modify;
@@ -54,6 +55,7 @@ mod track_record;
 
 pub use control::Target;
 pub use grow::{Added, Addition, Unplanned};
+pub use lessons::{Lessons, Syllabus};
 pub use listing::Projects;
 pub use pool::{Effects, Pool, Refusal};
 pub use proposal::Candidates;

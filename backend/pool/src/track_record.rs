@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, VecDeque};
 
 use rustc_hash::FxHashMap;
+use serde::{Deserialize, Serialize};
 use tally_protocol::api::{Estimates, Fit, FitPoint, Line, PackageCost, PredictedBuild};
 use tally_protocol::record::{AttemptEnd, AttemptRecord};
 use tally_protocol::{AttemptId, Outcome, ProjectId, Timestamp};
@@ -17,17 +18,17 @@ const BUILDS: usize = 250;
 const MAX_PACKAGES: usize = 4096;
 const PACKAGES_SHOWN: usize = 25;
 
-#[derive(Default)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 pub(crate) struct TrackRecord(BTreeMap<ProjectId, ProjectRecord>);
 
-#[derive(Default)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 struct ProjectRecord {
     builds: VecDeque<(AttemptId, PredictedBuild)>,
     /// By the key of their history.
     packages: FxHashMap<String, Cost>,
 }
 
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Default, Serialize, Deserialize)]
 struct Cost {
     attempts: u64,
     slot_secs: f64,

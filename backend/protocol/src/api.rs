@@ -143,6 +143,9 @@ pub struct LogChunk {
 pub struct LogAppend {
     /// The offset of its first byte. What the service has already is skipped.
     pub offset: u64,
+    /// Whether the log ends with it. The answer then waits until the log would outlast the service.
+    #[serde(default)]
+    pub last: bool,
 }
 
 /// How much of a log the service has.

@@ -1,6 +1,9 @@
 //! The HTTP client that the worker and the CLI share. Paths are relative to `/api/v1`.
 
+mod services;
+
 use std::path::Path;
+use std::sync::Arc;
 use std::time::Duration;
 
 use futures_util::TryStreamExt;
@@ -15,10 +18,13 @@ use tokio_util::io::{ReaderStream, StreamReader};
 use crate::api::{self, Digests, ErrorCode, ErrorReply, LogAppend, LogChunk, LogLength, LogQuery};
 use crate::text::printable;
 use crate::{AttemptId, Blob, Digest, JobId};
+use services::Services;
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 /// Above the longest long poll. Transfers have no limit: only their caller knows what is too slow.
 const CALL_TIMEOUT: Duration = Duration::from_secs(300);
+/// Below the time after which the service closes an idle connection.
+const IDLE_TIMEOUT: Duration = Duration::from_secs(20);
 const CHUNK_BYTES: usize = 256 * 1024;
 
 /// Why a call failed, as one sentence.
@@ -74,33 +80,51 @@ impl ClientError {
     }
 }
 
-/// A connection pool to one service, with one token. Clones share the pool.
+/// A connection pool to one farm, with one token. Clones share the pool.
 #[derive(Clone, Debug)]
 pub struct Client {
     http: reqwest::Client,
-    url: String,
+    services: Arc<Services>,
 }
 
 impl Client {
-    /// Prepares calls to the service at `url`, without making one.
-    pub fn new(url: &str, token: &str) -> Result<Self, ClientError> {
-        let parsed = Url::parse(url).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
-        let parsed = parsed.ok_or_else(|| {
-            ClientError::Setup(format!("{url:?} is not a URL like http://127.0.0.1:7878"))
-        })?;
+    /// Prepares calls to a farm, without making one. If it has several services, `urls` may list
+    /// them with commas between, and calls go to one that is healthy.
+    pub fn new(urls: &str, token: &str) -> Result<Self, ClientError> {
+        let parse = |url: &str| {
+            let parsed =
+                Url::parse(url).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
+            parsed.ok_or_else(|| {
+                ClientError::Setup(format!("{url:?} is not a URL like http://127.0.0.1:7878"))
+            })
+        };
+        let urls = urls.split(',').map(parse).collect::<Result<Vec<_>, _>>()?;
         let mut bearer = HeaderValue::from_str(&format!("Bearer {}", token.trim()))
             .map_err(|_| ClientError::Setup("the token has characters that no token has".into()))?;
         bearer.set_sensitive(true);
-        let builder = http_builder(&parsed)
-            .default_headers(HeaderMap::from_iter([(AUTHORIZATION, bearer)]))
-            .redirect(reqwest::redirect::Policy::none());
+        let builder =
+            http_builder(urls.iter().find(|url| url.scheme() == "https").unwrap_or(&urls[0]))
+                .default_headers(HeaderMap::from_iter([(AUTHORIZATION, bearer)]))
+                .pool_idle_timeout(IDLE_TIMEOUT)
+                .redirect(reqwest::redirect::Policy::none());
         let http = builder.build().map_err(|error| ClientError::Setup(root_cause(&error)))?;
-        Ok(Self { http, url: parsed.as_str().trim_end_matches('/').into() })
+        let urls = urls.iter().map(|url| url.as_str().trim_end_matches('/').into()).collect();
+        Ok(Self { http, services: Arc::new(Services::new(urls)) })
     }
 
-    /// The service's address, without a final slash.
+    /// A client for the same farm with another token.
+    pub fn with_token(&self, token: &str) -> Result<Self, ClientError> {
+        Ok(Self { services: self.services.clone(), ..Self::new(&self.urls().join(","), token)? })
+    }
+
+    /// The address of the service that it calls at present, without a final slash.
     pub fn url(&self) -> &str {
-        &self.url
+        &self.urls()[self.services.chosen()]
+    }
+
+    /// Those of all the services.
+    pub fn urls(&self) -> &[String] {
+        &self.services.urls
     }
 
     /// Gets JSON. The query is a struct, or `&()` for none.
@@ -213,8 +237,18 @@ impl Client {
         offset: u64,
         bytes: Vec<u8>,
     ) -> Result<LogLength, ClientError> {
+        self.send_log(attempt, LogAppend { offset, last: false }, bytes).await
+    }
+
+    /// Likewise, with a say in whether this is the end of it.
+    pub async fn send_log(
+        &self,
+        attempt: AttemptId,
+        at: LogAppend,
+        bytes: Vec<u8>,
+    ) -> Result<LogLength, ClientError> {
         let request = self.request(Method::POST, &format!("/attempts/{attempt}/log"));
-        self.call(request.query(&LogAppend { offset }).body(bytes)).await
+        self.call(request.query(&at).body(bytes)).await
     }
 
     /// Reads part of a job's log.
@@ -233,12 +267,26 @@ impl Client {
         })
     }
 
+    /// It is addressed to the first service, until it is sent.
     fn transfer(&self, method: Method, path: &str) -> RequestBuilder {
-        self.http.request(method, format!("{}/api/v1{path}", self.url))
+        self.http.request(method, format!("{}/api/v1{path}", self.urls()[0]))
     }
 
     async fn send(&self, request: RequestBuilder) -> Result<Response, ClientError> {
-        let response = request.send().await.map_err(|error| self.unreachable(&error))?;
+        let mut request = request.build().map_err(|error| self.unreachable(&error))?;
+        let service = self.services.choose(&self.http).await;
+        let url = &self.urls()[service];
+        if service > 0 {
+            let address = request.url().as_str().replacen(&self.urls()[0], url, 1);
+            *request.url_mut() = address.parse().map_err(|error| self.unexpected(error))?;
+        }
+        let sent = tokio::select! {
+            sent = self.http.execute(request) => sent.map_err(|error| root_cause(&error)),
+            () = self.services.replaced(service, &self.http) => Err("it has gone silent".into()),
+        };
+        self.services.note(service, sent.as_ref().is_ok_and(|it| !it.status().is_server_error()));
+        let response =
+            sent.map_err(|cause| ClientError::Unreachable { url: url.clone(), cause })?;
         let status = response.status();
         if status.is_success() {
             return Ok(response);
@@ -249,7 +297,7 @@ impl Client {
             }
             // A proxy answers like this while the service behind it restarts.
             Err(_) if status.is_server_error() => {
-                ClientError::Unreachable { url: self.url.clone(), cause: status.to_string() }
+                ClientError::Unreachable { url: url.clone(), cause: status.to_string() }
             }
             Err(_) => self.unexpected(status),
         })
@@ -260,11 +308,11 @@ impl Client {
     }
 
     fn unreachable(&self, error: &reqwest::Error) -> ClientError {
-        ClientError::Unreachable { url: self.url.clone(), cause: root_cause(error) }
+        ClientError::Unreachable { url: self.url().into(), cause: root_cause(error) }
     }
 
     fn unexpected(&self, cause: impl ToString) -> ClientError {
-        ClientError::Unexpected { url: self.url.clone(), cause: cause.to_string() }
+        ClientError::Unexpected { url: self.url().into(), cause: cause.to_string() }
     }
 }
 

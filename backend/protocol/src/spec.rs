@@ -1,6 +1,7 @@
 //! A run as it is submitted. A job file has this shape, in JSON or TOML.
 
 mod graph;
+mod limits;
 mod modify;
 mod plan;
 
@@ -10,6 +11,7 @@ use std::fmt;
 use serde::{Deserialize, Deserializer, Serialize, de};
 use utoipa::ToSchema;
 
+pub use limits::MAX_JOBS;
 pub use modify::{Demand, Modification};
 pub use plan::{Plan, PlannedJob, check_priority};
 
@@ -33,6 +35,7 @@ pub struct RunSpec {
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub cohort: bool,
     /// The jobs. On equal scores, the earlier one goes first.
+    #[serde(deserialize_with = "limits::jobs")]
     pub jobs: Vec<JobSpec>,
     /// The uploaded files that the jobs' `inputs` name. `tally submit` fills this in.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
@@ -158,6 +161,11 @@ impl fmt::Display for SpecError {
 impl RunSpec {
     /// Reads a run from JSON, naming the job and field of any mistake.
     pub fn from_json(json: &[u8]) -> Result<Self, SpecError> {
+        limits::check_values(json).map_err(|problem| SpecError {
+            job: None,
+            field: None,
+            problem,
+        })?;
         // Keeping track of the place takes time, and only an error needs it.
         if let Ok(spec) = serde_json::from_slice(json) {
             return Ok(spec);

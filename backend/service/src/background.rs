@@ -8,14 +8,18 @@ use crate::Service;
 use crate::builds::Backlog;
 
 impl Service {
-    /// Starts the loops, which end when the service stops. They write only through the scheduler,
-    /// so they may be dropped at any point.
+    /// Starts the loops, which end when the service stops. Those that are dropped then write only
+    /// through the scheduler.
     pub(crate) fn start_background(&self, backlog: Arc<Backlog>) {
         let service = || Self { _running: None, ..self.clone() };
         let replanning = service();
         self.spawn(async move { replanning.replan_all(&backlog).await });
         self.spawn(service().answer_activations());
         self.spawn_to_its_end(service().run_providers());
+        self.spawn_to_its_end(service().retain());
+        if self.config.storage.url.is_some() {
+            self.spawn(service().save_logs());
+        }
         for channel in Channel::ALL {
             self.spawn(service().notify(channel));
         }

@@ -15,6 +15,7 @@ use tally_protocol::api::ErrorCode;
 use tally_protocol::nix::{CacheInfo, Closure, MAX_PATHS, PathInfo, PathInfos, Paths, StorePath};
 use tally_store::Store;
 
+use crate::retention::Uses;
 use crate::{Action, Caller, Config, Error, Result, Service, StartError};
 pub(crate) use catalog::Catalog;
 use catalog::Entry;
@@ -26,12 +27,17 @@ pub(crate) struct BinaryCache {
 }
 
 impl BinaryCache {
-    pub(crate) fn open(config: &Config, store: Store, identity: &str) -> Result<Self, StartError> {
+    pub(crate) fn open(
+        config: &Config,
+        store: Store,
+        uses: Arc<Uses>,
+        identity: &str,
+    ) -> Result<Self, StartError> {
         let key = key::load(config, identity)?;
         let of_upstreams = config.upstreams.iter().flat_map(|upstream| &upstream.public_keys);
         let trusted_keys = config.nix.trusted_public_keys.iter().chain(of_upstreams);
         Ok(Self {
-            catalog: Catalog::new(store),
+            catalog: Catalog::new(store, uses),
             trusted_keys: trusted_keys.chain([key.public_key()]).cloned().collect(),
             key,
         })
@@ -80,7 +86,12 @@ impl Service {
             entries.extend(found);
         }
         let missing = roots.iter().filter(|root| !entries.contains_key(root)).cloned().collect();
-        Ok(Closure { paths: self.signed(references_first(&roots, entries)).await?, missing })
+        Ok(Closure {
+            paths: self
+                .signed(references_first(&roots, entries, |entry| &entry.stored.info))
+                .await?,
+            missing,
+        })
     }
 
     async fn signed(&self, entries: Vec<Arc<Entry>>) -> Result<Vec<PathInfo>> {
@@ -99,15 +110,16 @@ fn too_many_paths() -> Error {
 }
 
 /// Depth first, on a stack of its own, since a closure may be deeper than the thread's.
-fn references_first(
+pub(crate) fn references_first<T>(
     roots: &[StorePath],
-    mut unvisited: HashMap<StorePath, Arc<Entry>>,
-) -> Vec<Arc<Entry>> {
+    mut unvisited: HashMap<StorePath, T>,
+    info: fn(&T) -> &PathInfo,
+) -> Vec<T> {
     let mut order = Vec::with_capacity(unvisited.len());
     for root in roots {
         let mut stack = Vec::from_iter(unvisited.remove(root).map(|entry| (entry, 0)));
         while let Some((entry, visited)) = stack.pop() {
-            let Some(reference) = entry.stored.info.references.get(visited) else {
+            let Some(reference) = info(&entry).references.get(visited) else {
                 order.push(entry);
                 continue;
             };

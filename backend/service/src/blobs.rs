@@ -4,8 +4,10 @@ use std::io;
 
 use bytes::Bytes;
 use futures_util::Stream;
+use tally_cache::Draft;
 use tally_protocol::api::{Digests, ErrorCode, MAX_DIGESTS};
 use tally_protocol::{Blob, Digest, File};
+use tally_store::Holding;
 
 use crate::{Action, Caller, Content, Error, Result, Service};
 
@@ -17,7 +19,7 @@ impl Service {
             let message = format!("ask about at most {MAX_DIGESTS} digests at a time");
             return Err(Error::new(ErrorCode::TooLarge, message));
         }
-        let sizes = self.cache.sizes(asked.digests.clone()).await?;
+        let sizes = self.blob_sizes(asked.digests.clone()).await?;
         let missing = asked.digests.into_iter().zip(sizes).filter(|(_, size)| size.is_none());
         Ok(Digests { digests: missing.map(|(digest, _)| digest).collect() })
     }
@@ -30,15 +32,34 @@ impl Service {
         content: impl Stream<Item = io::Result<Bytes>> + Send,
     ) -> Result<Blob> {
         self.authorise(caller, Action::Upload)?;
-        Ok(self.cache.put(digest, self.transfers.upload(content)).await?)
+        let (draft, blob) = self.cache.receive(digest, self.transfers.upload(content)).await?;
+        self.keep_blob(draft, blob).await.map(|()| blob)
     }
 
     /// `GET /blobs/{digest}`: the size of some content, and the content.
     pub async fn blob(&self, caller: &Caller, digest: Digest) -> Result<(u64, Content)> {
         self.authorise(caller, Action::Download)?;
+        let _looking = self.uses.looking().await;
         let found = self.cache.get(digest).await?;
         let (bytes, content) = found.ok_or_else(|| Error::not_found("blob", digest))?;
+        self.uses.note([(Holding::Blob(digest), bytes)]);
         Ok((bytes, self.transfers.download(bytes, content)))
+    }
+
+    /// It counts as used first, so that retention does not delete the new copy for an old one.
+    pub(crate) async fn keep_blob(&self, draft: Draft, blob: Blob) -> Result<()> {
+        let looking = self.uses.looking().await;
+        self.uses.note([(Holding::Blob(blob.digest), blob.bytes)]);
+        drop(looking);
+        Ok(draft.keep(blob.digest).await?)
+    }
+
+    async fn blob_sizes(&self, digests: Vec<Digest>) -> Result<Vec<Option<u64>>> {
+        let _looking = self.uses.looking().await;
+        let sizes = self.cache.sizes(digests.clone()).await?;
+        let found = digests.into_iter().zip(&sizes);
+        self.uses.note(found.filter_map(|(digest, size)| Some((Holding::Blob(digest), (*size)?))));
+        Ok(sizes)
     }
 
     /// What is wrong with the first of these files that the cache does not hold at its size.
@@ -46,7 +67,7 @@ impl Service {
         if files.is_empty() {
             return Ok(None);
         }
-        let sizes = self.cache.sizes(files.iter().map(|file| file.digest).collect()).await?;
+        let sizes = self.blob_sizes(files.iter().map(|file| file.digest).collect()).await?;
         let wrong = files.iter().zip(sizes).find(|(file, size)| *size != Some(file.bytes));
         Ok(wrong.map(|(File { path, bytes, .. }, size)| {
             let path = path.as_str();

@@ -25,6 +25,7 @@ pub(crate) struct Account {
     pub(crate) grant: Grant,
     /// Tells a caller from before a change from one after it.
     pub(crate) changed_at: Timestamp,
+    pub(crate) expires_at: Option<Timestamp>,
 }
 
 /// What a role may or may not do.
@@ -114,6 +115,15 @@ impl Caller {
         self.account.grant.trusted
     }
 
+    pub(crate) fn check_unexpired(&self) -> Result<()> {
+        match self.account.expires_at {
+            Some(end) if end <= Timestamp::now() => {
+                Err(Error::unauthenticated("the token has expired; ask a superuser for a new one"))
+            }
+            _ => Ok(()),
+        }
+    }
+
     /// Whether it has a password.
     pub fn is_user(&self) -> bool {
         matches!(self.identity(), Some(Identity::User(_)))
@@ -136,6 +146,7 @@ impl Service {
                 name: "anonymous".into(),
                 grant: Grant::unlimited(Role::Viewer),
                 changed_at: Timestamp::default(),
+                expires_at: None,
             };
             Caller { account: Arc::new(account), scope: Scope::All }
         })

@@ -5,7 +5,9 @@ mod keys;
 mod lists;
 mod live;
 mod nix;
+mod operation;
 mod programs;
+mod values;
 
 use std::collections::BTreeMap;
 use std::ffi::OsString;
@@ -14,6 +16,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 use std::{env, fs};
 
+use tally_cache::BucketConfig;
 use tally_nix::upstream::Upstream;
 use tally_pool::Settings;
 use tally_protocol::api::Source;
@@ -21,11 +24,13 @@ use tally_protocol::text;
 use tally_rules::Policy;
 use tally_store::PostgresUrl;
 
-use keys::{KEYS, Secrets, Value};
+use keys::KEYS;
 pub(crate) use live::LiveKey;
 pub use live::ProjectConfig;
 pub use nix::{NixConfig, Recipients, TaskConfig};
+pub use operation::{Failover, Retention};
 pub use programs::{Program, Programs};
+use values::{Secrets, Value};
 
 pub(crate) const POLICY_KEY: &str = "scheduler.scoring_policy";
 
@@ -36,8 +41,16 @@ pub struct Config {
     pub data_dir: PathBuf,
     /// The address of the API and the board.
     pub listen: SocketAddr,
+    /// The most connections that are open to it at once.
+    pub max_connections: u32,
     /// A PostgreSQL database to use in place of SQLite.
     pub database_url: Option<PostgresUrl>,
+    /// Whether other services share that database.
+    pub failover: Failover,
+    /// A bucket to keep artifacts and logs in, in place of the data directory.
+    pub storage: BucketConfig,
+    /// What expires.
+    pub retention: Retention,
     /// The name of the policy. An unknown one selects the default, with a warning.
     pub policy: Option<String>,
     /// The operator's own policies, which `policy` may name too.
@@ -117,7 +130,11 @@ impl Config {
         Self {
             data_dir: data_dir.into(),
             listen: (Ipv4Addr::LOCALHOST, 7878).into(),
+            max_connections: 16_384,
             database_url: None,
+            failover: Failover::default(),
+            storage: BucketConfig::default(),
+            retention: Retention::default(),
             policy: None,
             policies: Vec::new(),
             scheduler: Settings { download_slots: 32, upload_slots: 16, ..Settings::default() },
@@ -165,6 +182,25 @@ impl Config {
     /// The policies that a file defines. Like [`Config::check`], it opens no file with a secret.
     pub fn defined_policies(file: &Path) -> Result<Vec<Policy>, ConfigError> {
         Ok(Self::layered(Some(file), |_| None, Overrides::default(), Secrets::Skip)?.policies)
+    }
+
+    /// Refuses keys that need others. Those may be secrets, so only a start can tell.
+    pub(crate) fn check_complete(&self) -> Result<(), String> {
+        let BucketConfig { url, endpoint, access_key_id, secret_key, .. } = &self.storage;
+        Err(if url.is_some() && (access_key_id.is_empty() || secret_key.is_none()) {
+            "`storage.url` needs `storage.access_key_id` and `storage.secret_key_file`"
+        } else if url.is_none() && endpoint.is_some() {
+            "`storage.endpoint` needs `storage.url`, which names the bucket"
+        } else if self.failover.enabled && self.database_url.is_none() {
+            "failover needs PostgreSQL; set `database.url_file`"
+        } else if self.failover.enabled && url.is_none() {
+            "failover needs a bucket that all services reach; set `storage.url`"
+        } else if self.failover.enabled && self.failover.address.is_none() {
+            "set `failover.address` to the HOST:PORT at which the other services reach this one"
+        } else {
+            return Ok(());
+        }
+        .into())
     }
 
     /// The error lists the policies that there are.

@@ -9,7 +9,8 @@ use std::time::Duration;
 
 use tally_pool::Refusal;
 use tally_protocol::api::{AuditAction, Deed, Identity, Role, Token, User};
-use tally_protocol::{Digest, ProjectId, TokenId, UserId};
+use tally_protocol::units::Span;
+use tally_protocol::{Digest, ProjectId, Timestamp, TokenId, UserId};
 use tally_store::{Pass, Store, StoreError};
 use tokio::sync::watch;
 
@@ -72,9 +73,10 @@ impl Directory {
         self.read().callers.get(&identity).cloned()
     }
 
-    /// Refuses a caller who has been changed or removed since showing a credential.
+    /// Refuses a caller who has expired, or been changed or removed since showing a credential.
     pub(crate) fn check_current(&self, caller: &Caller) -> Result<()> {
         let Some(identity) = caller.identity() else { return Ok(()) };
+        caller.check_unexpired()?;
         let mirror = self.read();
         let changed_at = mirror.callers.get(&identity).map(|now| now.account.changed_at);
         Err(Error::unauthenticated(match (changed_at, identity) {
@@ -128,6 +130,7 @@ impl Directory {
         hash: Digest,
         name: &str,
         grant: &Grant,
+        lifetime: Option<Span>,
     ) -> Result<Token, StoreError> {
         let _changing = self.changing.lock().await;
         self.add_projects(grant).await?;
@@ -135,8 +138,11 @@ impl Directory {
             let subject = Identity::Token(token.id);
             actor.did(AuditAction::CreateToken, subject).with(format!("{name}: {grant}"))
         };
-        let Grant { role, projects, trusted } = grant;
-        let token = self.store.add_token(hash, name, *role, projects, *trusted, deed).await?;
+        let (Grant { role, projects, trusted }, created_at) = (grant.clone(), Timestamp::now());
+        let expires_at = lifetime.map(|lifetime| created_at + lifetime.0);
+        let (id, name) = (TokenId(0), name.into());
+        let token = Token { id, name, role, projects, trusted, created_at, expires_at };
+        let token = self.store.add_token(hash, token, deed).await?;
         self.write().put_token(hash, token.clone());
         Ok(token)
     }

@@ -1,6 +1,7 @@
 //! Why a call was refused.
 
 use std::fmt::Display;
+use std::io::ErrorKind;
 
 use tally_cache::CacheError;
 use tally_nix::{bundle, derivation};
@@ -75,7 +76,16 @@ impl From<CacheError> for Error {
             CacheError::Mismatch { .. } | CacheError::Interrupted(_) => {
                 Self::invalid(error.to_string())
             }
+            CacheError::Io(cause) if cause.kind() == ErrorKind::StorageFull => {
+                tracing::error!("the cache's disk is full");
+                Self::new(ErrorCode::Unavailable, "the service's disk is full; try again later")
+            }
             CacheError::Io(_) => Self::internal(error),
+            CacheError::Bucket(_) => {
+                tracing::warn!("{error}");
+                let message = "the service cannot use its bucket; try again shortly";
+                Self::new(ErrorCode::Unavailable, message)
+            }
         }
     }
 }

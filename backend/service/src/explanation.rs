@@ -101,6 +101,12 @@ fn summary(detail: &JobDetail, decision: Option<&Decision>, now: Timestamp) -> S
     let cause = job.message.as_deref().map(after_colon).unwrap_or_default();
     let Some(Decision { worker, at, estimate, .. }) = decision else {
         return match job.state {
+            state if job.attempts > 0 && state != JobState::Skipped => {
+                let worker = job.worker.as_deref().unwrap_or("a worker");
+                format!(
+                    "It went to {worker}, and its state is {state}{cause}. The record of why it went there has expired."
+                )
+            }
             JobState::Skipped => format!("Skipped{cause}."),
             JobState::Cancelled => "Cancelled before it started.".into(),
             JobState::Failed => format!("Failed without going to a worker{cause}."),

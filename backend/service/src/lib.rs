@@ -34,12 +34,14 @@ mod polls;
 mod programs;
 mod rescore;
 mod resources;
+mod retention;
 mod scheduler;
 mod secret;
 mod sessions;
 mod settings;
 mod signals;
 mod sponsors;
+mod standby;
 mod start;
 mod submit;
 mod tasks;
@@ -52,8 +54,8 @@ use std::sync::Arc;
 
 pub use caller::{Action, Caller};
 pub use config::{
-    Config, ConfigError, NixConfig, Overrides, Program, Programs, ProjectConfig, Recipients,
-    TaskConfig, default_data_dir,
+    Config, ConfigError, Failover, NixConfig, Overrides, Program, Programs, ProjectConfig,
+    Recipients, Retention, TaskConfig, default_data_dir,
 };
 pub use data_dir::data_dir_in_use;
 pub use error::{Error, Result};
@@ -62,8 +64,10 @@ pub use login::Browser;
 pub use notify::Webhook;
 pub use policy::describe_policy;
 pub use sessions::Session;
+pub use standby::Standby;
 pub use start::StartError;
 pub use tally_pool::Target;
+pub use tally_store::Leader;
 pub use transfers::Content;
 
 /// A handle on the running scheduler. Clones share it.
@@ -72,6 +76,7 @@ pub struct Service {
     store: tally_store::Store,
     cache: tally_cache::Cache,
     paths: Arc<binary_cache::BinaryCache>,
+    uses: Arc<retention::Uses>,
     upstreams: tally_nix::upstream::Upstreams,
     transfers: transfers::Transfers,
     scheduler: scheduler::Scheduler,
@@ -82,7 +87,8 @@ pub struct Service {
     in_force: Arc<settings::InForce>,
     programs: Arc<programs::Host>,
     config: Arc<Config>,
-    /// Held by a retry, so that no other one revives the run that it has read from the store.
+    /// Held by a retry, so that no other one revives the run that it has read from the store,
+    /// and by retention while it decides what no run needs.
     retrying: Arc<tokio::sync::Mutex<()>>,
     /// Held from a look at a run's targets until the new ones are stored, so none is added twice.
     extending: Arc<tokio::sync::Mutex<()>>,

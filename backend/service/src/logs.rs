@@ -1,16 +1,31 @@
 //! Attempts' logs: workers append to them, and clients follow them.
 
+use std::time::Duration;
+
 use bytes::Bytes;
 use tally_protocol::api::{
     Attempt, ErrorCode, LogAppend, LogChunk, LogLength, LogQuery, MAX_LOG_CHUNK_BYTES,
 };
 use tally_protocol::units::Size;
 use tally_protocol::{AttemptId, JobId};
+use tally_store::Holding;
 
 use crate::signals::{Topic, deadline};
 use crate::{Action, Caller, Error, Result, Service};
 
+const SAVE_INTERVAL: Duration = Duration::from_secs(5);
+
 impl Service {
+    /// Copies growing logs to the bucket, for as long as it is polled.
+    pub(crate) async fn save_logs(self) {
+        loop {
+            tokio::time::sleep(SAVE_INTERVAL).await;
+            if let Err(error) = self.cache.tend_logs().await {
+                tracing::warn!("{error}");
+            }
+        }
+    }
+
     /// `POST /attempts/{id}/log`: adds to the log of an attempt that has not ended.
     pub async fn append_log(
         &self,
@@ -30,7 +45,11 @@ impl Service {
             return Err(Error::conflict(message));
         }
         let length = self.cache.append_log(attempt, at.offset, bytes).await?;
+        self.uses.note([(Holding::Log(attempt), length.bytes.min(self.config.max_log_bytes))]);
         self.signals.publish([Topic::Log(attempt)]);
+        if at.last || length.full {
+            self.cache.save_log(attempt).await?;
+        }
         Ok(length)
     }
 

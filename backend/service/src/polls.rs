@@ -5,7 +5,7 @@ use std::pin::pin;
 use tally_protocol::Outcome;
 use tally_protocol::api::Identity;
 use tally_protocol::nix::Produced;
-use tally_protocol::poll::{AttemptResult, Poll, PollReply};
+use tally_protocol::poll::{AttemptReport, AttemptResult, Poll, PollReply};
 
 use crate::{Action, Caller, Error, Result, Service};
 
@@ -24,13 +24,11 @@ impl Service {
             self.directory.check_speaks_for(caller, &name, &ledger)
         };
         check()?;
-        let results = poll.attempts.iter_mut().filter_map(|attempt| attempt.result.as_mut());
-        for result in results {
-            // Accepting it would strand every job that needs these outputs.
-            if let Some(problem) = self.first_unkept_promise(result).await? {
-                (result.outcome, result.message, result.produced) = (Outcome::Lost, problem, None);
-                result.outputs.clear();
-            }
+        let mut can_check = true;
+        for report in &mut poll.attempts {
+            // While the cache is away, results stay with their worker, whose lease must not lapse.
+            can_check = can_check && self.vet(report).await.is_ok();
+            report.result.take_if(|_| !can_check);
         }
         let mut parked = pin!(self.scheduler.poll(poll));
         loop {
@@ -43,6 +41,18 @@ impl Service {
                 self.check_ledger(&name, &ledger).await?;
             }
         }
+    }
+
+    /// Sees to it that all of a result, if there is one, is stored before it is accepted.
+    async fn vet(&self, report: &mut AttemptReport) -> Result<()> {
+        let Some(result) = &mut report.result else { return Ok(()) };
+        self.cache.save_log(report.id).await?;
+        // Accepting it would strand every job that needs these outputs.
+        if let Some(problem) = self.first_unkept_promise(result).await? {
+            (result.outcome, result.message, result.produced) = (Outcome::Lost, problem, None);
+            result.outputs.clear();
+        }
+        Ok(())
     }
 
     /// What a result says is in the cache and is not.

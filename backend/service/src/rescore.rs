@@ -20,6 +20,9 @@ impl Service {
         let decision = self.visible_decision(caller, id, which.attempt.unwrap_or(latest)).await?;
         decision.ok_or_else(|| {
             let message = match which.attempt {
+                number if (1..=latest).contains(&number.unwrap_or(latest)) => {
+                    format!("the record of this decision about job {id} has expired")
+                }
                 Some(number) => format!("job {id} has no attempt {number}"),
                 None => format!("job {id} has not been assigned to a worker"),
             };

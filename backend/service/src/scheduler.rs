@@ -47,6 +47,7 @@ pub(crate) struct Surroundings {
     pub(crate) programs: Arc<Host>,
     /// Those on which the end of a run leaves a notice.
     pub(crate) channels: Vec<Channel>,
+    pub(crate) has_standby: bool,
     pub(crate) stopping: CancellationToken,
 }
 

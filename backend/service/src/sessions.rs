@@ -102,7 +102,8 @@ impl Service {
 
     async fn find_pass(&self, kind: PassKind, secret: &str) -> Result<Option<(Caller, Pass)>> {
         let pass = self.store.pass(kind, secret::hash(secret), Timestamp::now()).await?;
-        Ok(pass.and_then(|pass| Some((self.directory.by_identity(pass.holder)?, pass))))
+        let found = pass.and_then(|pass| Some((self.directory.by_identity(pass.holder)?, pass)));
+        Ok(found.filter(|(holder, _)| holder.check_unexpired().is_ok()))
     }
 
     async fn remove_pass(&self, pass: Pass) -> Result<bool> {

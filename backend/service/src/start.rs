@@ -4,11 +4,9 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::{fs, io};
 
-use tally_cache::{Cache, Limits};
+use tally_cache::{Bucket, Cache, CacheError, Limits};
 use tally_nix::upstream::Upstreams;
-
 use tally_protocol::api::Role;
-
 use tally_store::{Database, Store, StoreError};
 use tokio_util::sync::CancellationToken;
 
@@ -20,6 +18,7 @@ use crate::directory::Directory;
 use crate::grant::Grant;
 use crate::metrics::Meters;
 use crate::programs::Host;
+use crate::retention::Uses;
 use crate::scheduler::{Scheduler, Surroundings};
 use crate::settings::InForce;
 use crate::signals::Signals;
@@ -43,15 +42,29 @@ pub enum StartError {
         /// Why.
         cause: io::Error,
     },
-    /// An upstream cannot be used as it is configured.
+    /// Settings do not fit together, or an upstream cannot be used as it is configured.
     #[error("{0}")]
-    Upstream(String),
+    Config(String),
+    /// The bucket cannot be used.
+    #[error(transparent)]
+    Bucket(#[from] CacheError),
     /// The database cannot be used.
     #[error(transparent)]
     Store(#[from] StoreError),
 }
 
 impl StartError {
+    /// Whether it was only that another service leads.
+    pub fn is_beaten(&self) -> bool {
+        matches!(self, Self::Store(StoreError::InUse(_) | StoreError::Deposed))
+    }
+
+    /// Whether it may be that the database or the bucket is just away.
+    pub fn may_pass(&self) -> bool {
+        let is_final = matches!(self, Self::Store(StoreError::Newer(_) | StoreError::Damaged(_)));
+        matches!(self, Self::Store(_) | Self::Bucket(_)) && !is_final
+    }
+
     pub(crate) fn at(path: &Path) -> impl FnOnce(io::Error) -> Self {
         |cause| Self::File { path: path.into(), cause }
     }
@@ -61,23 +74,29 @@ impl Service {
     /// Locks the data directory, migrates the database, recovers the work in it, and sees to it
     /// that `admin.token` and `worker.token` hold valid tokens.
     pub async fn start(config: Config) -> Result<Self, StartError> {
+        config.check_complete().map_err(StartError::Config)?;
         let dir = &config.data_dir;
         let lock = data_dir::lock(dir)?;
         let database = match &config.database_url {
             Some(url) => Database::Postgres(url.clone()),
             None => Database::Sqlite(data_dir::private_dir(dir.join("database"))?.join("tally.db")),
         };
-        let store = Store::open(database).await?;
+        let address = config.failover.address.clone().filter(|_| config.failover.enabled);
+        let store = Store::lead(database, address).await?;
 
         // Logs are filed by attempt id, and another database counts those from 1 again.
         let identity = store.identity().await?;
         let cache_dir = data_dir::private_dir(dir.join("cache"))?.join(&identity);
         let limits =
             Limits { max_blob_bytes: config.max_blob_bytes, max_log_bytes: config.max_log_bytes };
-        let cache = Cache::open(&cache_dir, limits).map_err(StartError::at(&cache_dir))?;
-        let paths = Arc::new(BinaryCache::open(&config, store.clone(), &identity)?);
+        let mut cache = Cache::open(&cache_dir, limits).map_err(StartError::at(&cache_dir))?;
+        if config.storage.url.is_some() {
+            cache = cache.in_bucket(Bucket::open(&config.storage, &identity).await?);
+        }
+        let uses = Arc::<Uses>::default();
+        let paths = Arc::new(BinaryCache::open(&config, store.clone(), uses.clone(), &identity)?);
         let upstreams = Upstreams::new(config.upstreams.clone(), Default::default());
-        let upstreams = upstreams.map_err(StartError::Upstream)?;
+        let upstreams = upstreams.map_err(StartError::Config)?;
 
         let directory = Arc::new(Directory::new(store.clone()));
         directory.reload().await?;
@@ -102,6 +121,7 @@ impl Service {
             backlog: backlog.clone(),
             programs: programs.clone(),
             channels: notify::channels(&config),
+            has_standby: config.failover.enabled,
             stopping: stopping.clone(),
         };
         let service = Self {
@@ -109,6 +129,7 @@ impl Service {
             store,
             cache,
             paths,
+            uses,
             upstreams,
             transfers: Transfers::new(&config.scheduler),
             directory,
@@ -133,11 +154,17 @@ impl Service {
 
     /// `GET /healthz`: an error while the service reloads, and once it stops.
     pub fn health(&self) -> Result<()> {
-        if self.scheduler.is_ready() { Ok(()) } else { Err(Error::unavailable()) }
+        let is_well = self.scheduler.is_ready() && self.store.leads();
+        if is_well { Ok(()) } else { Err(Error::unavailable()) }
     }
 
-    /// Ends long polls at once, commits what is pending, ends every program, and frees the database and the data
-    /// directory for the next service.
+    /// Waits until another service has taken over. This one has then stopped scheduling.
+    pub async fn deposed(&self) {
+        self.signals.stopping.cancelled().await;
+    }
+
+    /// Ends long polls at once, commits what is pending, ends every program, and frees the database
+    /// and the data directory for the next service.
     pub async fn shutdown(&self) {
         self.scheduler.stop().await;
         self.programs.all_ended().await;
@@ -157,14 +184,14 @@ async fn ensure_token_file(
         content => content.map_err(StartError::at(&path))?,
     };
     let holder = directory.by_hash(secret::hash(&String::from_utf8_lossy(&content)));
-    if holder.is_some_and(|holder| holder.role() == role) {
+    if holder.is_some_and(|holder| holder.role() == role && holder.check_unexpired().is_ok()) {
         return data_dir::set_mode(&path, PRIVATE_FILE).map_err(StartError::at(&path));
     }
     // The file comes first: a crash in between then leaves no valid token that nobody holds.
     let secret = secret::generate().map_err(StartError::at(&path))?;
     data_dir::write_line(dir, &file_name, &secret, PRIVATE_FILE).map_err(StartError::at(&path))?;
     directory
-        .add_token(&Actor::service(), secret::hash(&secret), name, &Grant::unlimited(role))
+        .add_token(&Actor::service(), secret::hash(&secret), name, &Grant::unlimited(role), None)
         .await?;
     tracing::info!("wrote a new {role} token to {}", path.display());
     Ok(())

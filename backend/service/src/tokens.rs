@@ -15,7 +15,8 @@ impl Service {
         let hash = secret::hash(token);
         let caller =
             self.directory.by_hash(hash).map(Ok).or_else(|| self.directory.worker_by_hash(hash));
-        caller.unwrap_or_else(|| Err(Error::unauthenticated(wrong)))
+        let caller = caller.unwrap_or_else(|| Err(Error::unauthenticated(wrong)))?;
+        caller.check_unexpired().map(|()| caller)
     }
 
     /// `GET /me`: the caller's own token.
@@ -33,11 +34,17 @@ impl Service {
         let name = new.name.unwrap_or_else(|| new.role.to_string());
         check_name(&name).map_err(|problem| Error::invalid(format!("a token's name {problem}")))?;
         let grant = Grant::new(new.role, new.projects)?.trusted_if(new.trusted)?;
+        if new.expires_in.is_some_and(|lifetime| lifetime.0.is_zero()) {
+            return Err(Error::invalid(
+                "a token cannot expire at once; without a time it lasts until it is revoked",
+            ));
+        }
         let actor = caller.actor();
         let secret = secret::generate().map_err(Error::internal)?;
         self.uninterrupted(|service| async move {
             let hash = secret::hash(&secret);
-            let token = service.directory.add_token(&actor, hash, &name, &grant).await?;
+            let token =
+                service.directory.add_token(&actor, hash, &name, &grant, new.expires_in).await?;
             Ok(IssuedToken { token, secret })
         })
         .await

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use tally_protocol::api::{Deed, Identity, Role, Token};
+use tally_protocol::api::{Deed, Identity, Token};
 use tally_protocol::{Digest, ProjectId, Timestamp, TokenId};
 
 use crate::Store;
@@ -61,30 +61,24 @@ impl Store {
 
     /// Every token with the hash of its secret, by id.
     pub async fn tokens(&self) -> Result<Vec<(Digest, Token)>> {
-        let sql =
-            "SELECT id, name, role, projects, trusted, created_at, hash FROM tokens ORDER BY id";
+        let sql = "SELECT id, name, role, projects, trusted, created_at, expires_at, hash FROM tokens ORDER BY id";
         self.all(Statement::new(sql), token).await
     }
 
-    /// Stores a token under an id that has never been used, which `deed` gets to see.
+    /// Stores a token under an id that has never been used, in place of the one that it has.
     pub async fn add_token(
         &self,
         hash: Digest,
-        name: &str,
-        role: Role,
-        projects: &[String],
-        trusted: bool,
+        mut token: Token,
         deed: impl FnOnce(&Token) -> Deed,
     ) -> Result<Token> {
-        let sql = "INSERT INTO tokens (hash, name, role, projects, trusted, created_at)
-            VALUES (?, ?, ?, ?, ?, ?) RETURNING id";
-        let created_at = Timestamp::now();
-        let row =
-            values![hash.to_string(), name, role.as_str(), json(&projects), trusted, created_at];
+        let sql = "INSERT INTO tokens (hash, name, role, projects, trusted, created_at, expires_at)
+            VALUES (?, ?, ?, ?, ?, ?, ?) RETURNING id";
+        let Token { name, role, projects, trusted, created_at, expires_at, .. } = token.clone();
+        let (hash, role, projects) = (hash.to_string(), role.as_str(), json(&projects));
+        let row = values![hash, name, role, projects, trusted, created_at, expires_at];
         let mut transaction = self.writer.begin().await?;
-        let id = TokenId(transaction.fetch(Statement::with(sql, row)).await?.next()?);
-        let token =
-            Token { id, name: name.into(), role, projects: projects.into(), trusted, created_at };
+        token.id = TokenId(transaction.fetch(Statement::with(sql, row)).await?.next()?);
         transaction.commit_as(deed(&token)).await?;
         Ok(token)
     }
@@ -122,10 +116,7 @@ impl Store {
     pub async fn remove_pass(&self, hash: Digest) -> Result<bool> {
         let delete =
             Statement::with("DELETE FROM passes WHERE hash = ?", values![hash.to_string()]);
-        let mut transaction = self.writer.begin().await?;
-        let deleted = transaction.execute(delete).await?;
-        transaction.commit().await?;
-        Ok(deleted > 0)
+        Ok(self.write([delete]).await? > 0)
     }
 }
 
@@ -141,6 +132,7 @@ fn token(row: &mut Columns) -> Result<(Digest, Token)> {
         projects: row.json()?,
         trusted: row.flag()?,
         created_at: row.time()?,
+        expires_at: row.optional_time()?,
     };
     Ok((row.word()?, token))
 }

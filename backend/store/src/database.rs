@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use sqlx::any::{AnyConnectOptions, AnyPoolOptions};
 use sqlx::{AnyConnection, AnyPool, ConnectOptions, Executor};
-use tokio::time::{Instant, sleep, timeout};
+use tokio::time::timeout;
 
 use crate::error::{Result, cause};
 use crate::statement::Dialect;
@@ -14,10 +14,6 @@ use crate::{PostgresUrl, StoreError, migrate};
 
 const READERS: u32 = 4;
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
-/// How long the server gets to notice that the last holder of the lock was killed.
-const LOCK_PATIENCE: Duration = Duration::from_secs(5);
-/// Advisory locks are per database. The key is "tally" in ASCII.
-const TAKE_LOCK: &str = "SELECT pg_try_advisory_lock(x'74616c6c79'::bigint)";
 
 const SQLITE_WRITER: &str = "
     PRAGMA journal_mode = WAL;
@@ -27,11 +23,9 @@ const SQLITE_WRITER: &str = "
     PRAGMA temp_store = MEMORY";
 const SQLITE_READER: &str = "PRAGMA query_only = ON";
 /// The writer finds every row by its key. A plan that it cached while a table was small would go
-/// on scanning that table, so it is left no such choice. The keepalives free the lock of a
-/// service whose host has vanished.
+/// on scanning that table, so it is left no such choice.
 const POSTGRES_WRITER: &str = "
     SET enable_seqscan = off; SET enable_hashjoin = off; SET enable_mergejoin = off; SET jit = off;
-    SET tcp_keepalives_idle = 10; SET tcp_keepalives_interval = 5; SET tcp_keepalives_count = 3;
     SELECT set_config('synchronous_commit', 'on', false)
     WHERE current_setting('synchronous_commit') = 'off'";
 /// Which index suits a list depends on how common its state or project is.
@@ -69,15 +63,12 @@ impl Database {
             .connect_lazy_with(self.options()?))
     }
 
-    /// The one connection that may write, to a database that is up to date.
+    /// A connection that may write, to a database that is up to date.
     pub(crate) async fn writer(&self) -> Result<AnyConnection> {
         let mut writer = self.connect().await?;
         let set_up = match self {
             Self::Sqlite(_) => SQLITE_WRITER,
-            Self::Postgres(_) => {
-                self.lock(&mut writer).await?;
-                POSTGRES_WRITER
-            }
+            Self::Postgres(_) => POSTGRES_WRITER,
         };
         migrate::run(self, &mut writer).await?;
         writer.execute(set_up).await.map_err(|error| self.cannot_open(cause(&error)))?;
@@ -89,17 +80,6 @@ impl Database {
             Ok(connected) => connected.map_err(|error| self.cannot_open(cause(&error))),
             Err(_) => Err(self.cannot_open("it does not answer".into())),
         }
-    }
-
-    async fn lock(&self, writer: &mut AnyConnection) -> Result<()> {
-        let deadline = Instant::now() + LOCK_PATIENCE;
-        while !sqlx::query_scalar::<_, bool>(TAKE_LOCK).fetch_one(&mut *writer).await? {
-            if Instant::now() > deadline {
-                return Err(StoreError::InUse(self.to_string()));
-            }
-            sleep(Duration::from_millis(50)).await;
-        }
-        Ok(())
     }
 
     fn options(&self) -> Result<AnyConnectOptions> {

@@ -15,7 +15,8 @@ use crate::{Store, StoreError};
 const PACK: usize = 128;
 const LEVEL: i32 = 1;
 
-const ADD: Template = ("INSERT INTO decisions (first_attempt, last_attempt, pack) VALUES ", "");
+const ADD: Template =
+    ("INSERT INTO decisions (first_attempt, last_attempt, made_at, pack) VALUES ", "");
 const FIND: &str = "
     SELECT first_attempt, id, pack FROM attempts JOIN decisions ON first_attempt = (
         SELECT MAX(first_attempt) FROM decisions WHERE first_attempt <= attempts.id)
@@ -34,7 +35,8 @@ impl Transaction<'_> {
         new.sort_unstable_by_key(|(id, _)| *id);
         let consecutive = new.chunk_by(|(one, _), (next, _)| one + 1 == *next);
         let packs = Vec::from_iter(consecutive.flat_map(|decisions| decisions.chunks(PACK)));
-        self.rows(ADD, &packs, |it| values![it[0].0, it[it.len() - 1].0, &*pack(it)]).await
+        self.rows(ADD, &packs, |it| values![it[0].0, it[it.len() - 1].0, it[0].1.at, &*pack(it)])
+            .await
     }
 }
 

@@ -25,9 +25,18 @@ pub enum StoreError {
     /// The store is closed, or an earlier write failed and it has not been recovered since.
     #[error("the connection to the database is closed")]
     Disconnected,
+    /// Another service has become the leader.
+    #[error("another Tally service has taken the database over")]
+    Deposed,
     /// A row is not as Tally wrote it.
     #[error("the database holds something that Tally cannot read: {0}")]
     Damaged(String),
+}
+
+impl StoreError {
+    pub(crate) fn silent() -> Self {
+        Self::Query("it has stopped answering".into())
+    }
 }
 
 impl From<sqlx::Error> for StoreError {

@@ -3,10 +3,9 @@
 //! Every column is an integer, text or bytes, so each query is written once and runs through sqlx's `Any`
 //! driver. What differs between the two is in `database.rs` and the migrations.
 //!
-//! All writes go through one connection, which on PostgreSQL also holds the lock that keeps other
-//! services out: a service that has lost the lock has thereby lost its means to write. A write
-//! that fails or is dropped halfway closes that connection, and only [`Store::recover`] opens
-//! another, so nobody can go on writing from a memory that the database may not match.
+//! All writes go through one connection, which on PostgreSQL is fenced (see `leadership.rs`). A
+//! write that fails or is dropped halfway closes it, and only [`Store::reconnect`] opens another,
+//! so nobody can go on writing from a memory that the database may not match.
 
 mod access;
 mod audit;
@@ -16,8 +15,12 @@ mod credentials;
 mod database;
 mod decisions;
 mod error;
+mod expiry;
 mod extras;
+mod holdings;
 mod lanes;
+mod leadership;
+mod lessons;
 mod lists;
 mod migrate;
 mod paths;
@@ -40,7 +43,10 @@ pub use access::*;
 pub use credentials::StoredCredential;
 pub use database::Database;
 pub use error::StoreError;
+pub use expiry::EndedRun;
 pub use extras::{Channel, Extras, NewTarget, Notice};
+pub use holdings::{Holding, Shelf};
+pub use leadership::{Leader, Lookout};
 pub use lists::{Scope, page};
 pub use paths::{NewPath, StoredPath};
 pub use url::PostgresUrl;
@@ -60,8 +66,14 @@ pub struct Store {
 impl Store {
     /// Connects, keeps other services out, and applies the migrations that are missing.
     pub async fn open(database: Database) -> Result<Self> {
+        Self::lead(database, None).await
+    }
+
+    /// Likewise. With an address, at which standbys reach this service, one of them gets the
+    /// database if this one falls silent.
+    pub async fn lead(database: Database, address: Option<String>) -> Result<Self> {
         let (dialect, readers) = (database.dialect(), database.readers()?);
-        let writer = Arc::new(writer::Writer::new(database));
+        let writer = Arc::new(writer::Writer::new(database, address));
         writer.connect().await?;
         Ok(Self { dialect, writer, readers })
     }
@@ -72,7 +84,12 @@ impl Store {
         identity.ok_or_else(|| StoreError::Damaged("the table `farm` is empty".into()))
     }
 
-    /// Waits until a write has gone wrong, after which all fail until [`Store::recover`].
+    /// False once another service may have taken over, such as after this one was frozen.
+    pub fn leads(&self) -> bool {
+        self.writer.leads()
+    }
+
+    /// Waits until a write has gone wrong or the lock is lost. Then call [`Store::reconnect`].
     pub async fn disconnected(&self) -> StoreError {
         self.writer.disconnected().await;
         StoreError::Disconnected
@@ -82,6 +99,15 @@ impl Store {
     pub async fn close(&self) {
         self.readers.close().await;
         self.writer.close().await;
+    }
+
+    /// Runs statements in one transaction, and counts the rows that they changed.
+    async fn write(&self, statements: impl IntoIterator<Item = Statement>) -> Result<u64> {
+        let (mut transaction, mut rows) = (self.writer.begin().await?, 0);
+        for statement in statements {
+            rows += transaction.execute(statement).await?;
+        }
+        transaction.commit().await.map(|()| rows)
     }
 
     async fn all<T>(

@@ -34,31 +34,39 @@ const OWN: &str = " WHERE run = ? GROUP BY id / 256";
 const SHARED: &str = " WHERE id IN (SELECT job FROM shared_jobs WHERE run = ?) GROUP BY id / 256";
 const ATTEMPTS: &str = "
     SELECT id, job, worker, number, started_at, context, peak_bytes, ending
-    FROM attempts ORDER BY id";
-const LAST_IDS: &str = "
+    FROM attempts WHERE id >= ? ORDER BY id";
+/// Notes the highest ids, so that those of rows which are then deleted are not used again.
+pub(crate) const LAST_IDS: &str = "
     UPDATE farm SET
         last_run = COALESCE((SELECT MAX(id) FROM runs WHERE id > last_run), last_run),
         last_job = COALESCE((SELECT MAX(id) FROM jobs WHERE id > last_job), last_job),
         last_attempt = COALESCE((SELECT MAX(id) FROM attempts WHERE id > last_attempt), last_attempt)
     RETURNING last_run, last_job, last_attempt, (SELECT COALESCE(MAX(id), 0) FROM reservations)";
-const DELETE_HIDDEN: [&str; 2] = [
-    "DELETE FROM jobs WHERE run IN (SELECT id FROM runs WHERE hidden = 1)",
-    "DELETE FROM runs WHERE hidden = 1",
+/// Hidden runs that have ended are those that have expired, which may be many.
+const DELETE_STAGED: [&str; 2] = [
+    "DELETE FROM jobs WHERE run IN (SELECT id FROM runs WHERE hidden = 1 AND ended_at IS NULL)",
+    "DELETE FROM runs WHERE hidden = 1 AND ended_at IS NULL",
 ];
 
 impl Store {
-    /// Reconnects after a failed write, deletes the runs that never got all their jobs, shows
-    /// `learn` every attempt by id, and returns what is unfinished. Nobody may commit meanwhile.
-    pub async fn recover(&self, mut learn: impl FnMut(&AttemptRecord)) -> Result<Saved> {
+    /// Reconnects after a failed write, deletes the runs that never got all their jobs, and returns
+    /// what is unfinished. Nobody may commit meanwhile.
+    ///
+    /// `learn` sees each attempt from `first` on, by id. All earlier ones must have ended.
+    pub async fn recover(
+        &self,
+        first: AttemptId,
+        mut learn: impl FnMut(&AttemptRecord),
+    ) -> Result<Saved> {
         self.writer.connect().await?;
-        let last_ids = self.delete_hidden().await?;
+        let last_ids = self.delete_staged().await?;
         let mut saved = Saved { last_ids, ..Saved::default() };
         saved.workers = self.all(Statement::new(WORKERS), worker).await?;
         saved.reservations = self.all(Statement::new(RESERVATIONS), Columns::json).await?;
         let running = Statement::new(RUNS)
             .and(" AND state = ? ORDER BY id", values![RunState::Running.as_str()]);
         saved.runs = self.all(running, run).await?;
-        self.each(Statement::new(ATTEMPTS), attempt, |attempt| {
+        self.each(Statement::with(ATTEMPTS, values![first.0]), attempt, |attempt| {
             learn(&attempt);
             saved.attempts.extend(attempt.end.is_none().then_some(attempt));
         })
@@ -84,8 +92,7 @@ impl Store {
         }
     }
 
-    /// Notes the highest ids first, so that those of the deleted rows are not used again.
-    async fn delete_hidden(&self) -> Result<LastIds> {
+    async fn delete_staged(&self) -> Result<LastIds> {
         let mut transaction = self.writer.begin().await?;
         let mut row = transaction.fetch(Statement::new(LAST_IDS)).await?;
         let last_ids = LastIds {
@@ -94,7 +101,7 @@ impl Store {
             attempt: row.next()?,
             reservation: row.next()?,
         };
-        for sql in DELETE_HIDDEN {
+        for sql in DELETE_STAGED {
             transaction.execute(Statement::new(sql)).await?;
         }
         transaction.commit().await?;

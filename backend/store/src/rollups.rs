@@ -49,6 +49,11 @@ pub(crate) fn steps(per: UsageBy) -> &'static [Duration] {
     }
 }
 
+/// Before this, only sums over whole days are kept.
+pub(crate) fn fine_since(now: Timestamp) -> Timestamp {
+    round_down(now - 31 * DAY, DAY)
+}
+
 /// The start of the step that a time lies in.
 pub(crate) fn round_down(time: Timestamp, step: Duration) -> Timestamp {
     time - Duration::from_micros(time.micros().rem_euclid(step.as_micros() as i64).unsigned_abs())

@@ -1,4 +1,4 @@
-//! Real databases for tests. Everything here panics where it fails.
+//! Real databases for tests, and their check on the manual. Everything here panics where it fails.
 
 use std::hash::{BuildHasher, RandomState};
 
@@ -37,4 +37,19 @@ pub async fn cut_connections(database: &Database) {
         WHERE datname = current_database() AND pid <> pg_backend_pid()
             AND backend_type = 'client backend'";
     assert!(execute(database, sql).await > 0, "nobody was connected");
+}
+
+/// Checks the part of a page of the manual that bears this name. With `UPDATE_DOCS` set, writes it.
+pub fn assert_generated(page: &str, name: &str, content: &str) {
+    let path = format!("{}/../../docs/{page}", env!("CARGO_MANIFEST_DIR"));
+    let text = std::fs::read_to_string(&path).expect(page);
+    let start = format!("<!-- {name}: generated from the code -->\n");
+    let (before, rest) = text.split_once(&start).expect(name);
+    let (present, after) = rest.split_at(rest.find("<!-- end -->").expect(name));
+    let content = format!("\n{content}\n");
+    if std::env::var_os("UPDATE_DOCS").is_some() {
+        std::fs::write(path, [before, &start, &content, after].concat()).expect(page);
+    } else {
+        assert!(present == content, "{page} is out of date; run the tests with UPDATE_DOCS=1");
+    }
 }

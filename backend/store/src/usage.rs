@@ -8,7 +8,7 @@ use tally_protocol::{Outcome, Timestamp};
 
 use crate::columns::Columns;
 use crate::error::Result;
-use crate::rollups::{round_down, steps};
+use crate::rollups::{fine_since, round_down, steps};
 use crate::statement::{Statement, values};
 use crate::{Scope, Store};
 
@@ -56,8 +56,12 @@ impl Store {
         by: UsageBy,
         worker: Option<&str>,
     ) -> Result<UsageReport> {
-        let shortest = steps(by)[steps(by).len() - 1];
-        let (from, to) = (round_down(range.start, shortest), round_up(range.end, shortest));
+        let finest = |time| match time < fine_since(Timestamp::now()) {
+            true => steps(by)[0],
+            false => steps(by)[steps(by).len() - 1],
+        };
+        let from = round_down(range.start, finest(range.start));
+        let to = round_up(range.end, finest(range.end));
         let over_range = |columns| {
             let mut statement = Statement::new(columns).and(" FROM (", []);
             for (index, (step, part)) in cover(from..to, steps(by)).into_iter().enumerate() {

@@ -1,45 +1,79 @@
 //! The one connection that writes.
 
+use std::sync::Arc;
 use std::time::Duration;
 
-use sqlx::{AnyConnection, Connection, Executor};
+use sqlx::{AnyConnection, AssertSqlSafe, Connection, Executor};
 use tokio::sync::{Mutex, MutexGuard, watch};
+use tokio::time::Instant;
 
 use crate::columns::Columns;
 use crate::error::Result;
+use crate::leadership::{self, Lock};
 use crate::statement::{Dialect, Statement};
 use crate::{Database, StoreError};
 
 /// A server that takes longer over one statement is taken for gone.
-const STATEMENT_TIMEOUT: Duration = Duration::from_secs(120);
+pub(crate) const STATEMENT_TIMEOUT: Duration = Duration::from_secs(120);
 
 pub(crate) struct Writer {
     database: Database,
-    connection: Mutex<Option<AnyConnection>>,
+    /// Where standbys reach this service, if there are any.
+    address: Option<String>,
+    link: Mutex<Option<Link>>,
     connected: watch::Sender<bool>,
+    /// Up to when the server is sure not to have given the lock to a standby.
+    term_end: watch::Sender<Option<Instant>>,
+}
+
+struct Link {
+    connection: AnyConnection,
+    /// It returns a row unless this service has been deposed.
+    begin: Arc<str>,
+    _lock: Option<Lock>,
 }
 
 /// Dropped before its commit has succeeded, it closes the connection, which rolls it back.
 pub(crate) struct Transaction<'a> {
     writer: &'a Writer,
-    connection: MutexGuard<'a, Option<AnyConnection>>,
+    link: MutexGuard<'a, Option<Link>>,
     committed: bool,
 }
 
 impl Writer {
-    pub(crate) fn new(database: Database) -> Self {
-        Self { database, connection: Mutex::default(), connected: watch::Sender::new(false) }
+    pub(crate) fn new(database: Database, address: Option<String>) -> Self {
+        let (link, connected, term_end) = Default::default();
+        Self { database, address, link, connected, term_end }
     }
 
-    /// Connects unless it is connected. The new connection has to wait for the old one's lock,
-    /// so by then a commit of unknown outcome has either happened or never will.
+    /// Connects unless it is connected. The new connection has to wait for the old one's
+    /// transaction, so by then a commit of unknown outcome has either happened or never will.
     pub(crate) async fn connect(&self) -> Result<()> {
-        let mut connection = self.connection.lock().await;
-        if connection.is_none() {
-            *connection = Some(self.database.writer().await?);
+        let mut link = self.link.lock().await;
+        if link.is_none() || !self.leads() {
+            *link = None;
+            *link = Some(self.new_link().await?);
             self.connected.send_replace(true);
         }
         Ok(())
+    }
+
+    async fn new_link(&self) -> Result<Link> {
+        if self.database.dialect() == Dialect::Sqlite {
+            let (connection, begin) = (self.database.writer().await?, "BEGIN IMMEDIATE; SELECT 1");
+            return Ok(Link { connection, begin: begin.into(), _lock: None });
+        }
+        self.connected.send_replace(false);
+        let address = self.address.as_deref();
+        let term_end = address.map(|_| self.term_end.clone());
+        let lock = Lock::take(&self.database, term_end, self.connected.clone()).await?;
+        let mut connection = self.database.writer().await?;
+        let begin = leadership::fence(&mut connection, address).await?.into();
+        Ok(Link { connection, begin, _lock: Some(lock) })
+    }
+
+    pub(crate) fn leads(&self) -> bool {
+        *self.connected.borrow() && self.term_end.borrow().is_none_or(|end| Instant::now() < end)
     }
 
     pub(crate) async fn disconnected(&self) {
@@ -48,21 +82,20 @@ impl Writer {
     }
 
     pub(crate) async fn close(&self) {
-        if let Some(connection) = self.connection.lock().await.take() {
+        if let Some(link) = self.link.lock().await.take() {
             self.connected.send_replace(false);
             // A connection that cannot say goodbye is closed all the same.
-            drop(connection.close().await);
+            drop(link.connection.close().await);
         }
     }
 
     pub(crate) async fn begin(&self) -> Result<Transaction<'_>> {
-        let connection = self.connection.lock().await;
-        let mut transaction = Transaction { writer: self, connection, committed: false };
-        let begin = match self.database.dialect() {
-            Dialect::Sqlite => "BEGIN IMMEDIATE",
-            Dialect::Postgres => "BEGIN",
-        };
-        in_time(transaction.connection()?.execute(begin)).await?;
+        let link = self.link.lock().await;
+        let begin = link.as_ref().ok_or(StoreError::Disconnected)?.begin.clone();
+        let mut transaction = Transaction { writer: self, link, committed: false };
+        if in_time(transaction.connection()?.fetch_all(AssertSqlSafe(begin))).await?.is_empty() {
+            return Err(StoreError::Deposed);
+        }
         Ok(transaction)
     }
 }
@@ -88,20 +121,21 @@ impl Transaction<'_> {
     }
 
     fn connection(&mut self) -> Result<&mut AnyConnection> {
-        self.connection.as_mut().ok_or(StoreError::Disconnected)
+        self.link.as_mut().map(|link| &mut link.connection).ok_or(StoreError::Disconnected)
     }
 }
 
 impl Drop for Transaction<'_> {
     fn drop(&mut self) {
         if !self.committed {
-            *self.connection = None;
+            *self.link = None;
             self.writer.connected.send_replace(false);
         }
     }
 }
 
 async fn in_time<T>(statement: impl Future<Output = sqlx::Result<T>>) -> Result<T> {
-    let silent = |_| StoreError::Query("it has stopped answering".into());
-    Ok(tokio::time::timeout(STATEMENT_TIMEOUT, statement).await.map_err(silent)??)
+    Ok(tokio::time::timeout(STATEMENT_TIMEOUT, statement)
+        .await
+        .map_err(|_| StoreError::silent())??)
 }

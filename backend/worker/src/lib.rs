@@ -87,7 +87,8 @@ pub async fn run(
         Ok::<_, WorkerError>((config, ledger, info))
     })
     .await?;
-    let client = Client::new(shared.url(), ledger.secret())
+    let client = shared
+        .with_token(ledger.secret())
         .map_err(|error| WorkerError::Config(error.to_string()))?;
     let nix = Installation::find(&config).await?;
     if let Some(nix) = &nix {

@@ -7,7 +7,7 @@ use std::sync::Mutex;
 use std::time::Duration;
 
 use tally_protocol::AttemptId;
-use tally_protocol::api::MAX_LOG_CHUNK_BYTES;
+use tally_protocol::api::{LogAppend, MAX_LOG_CHUNK_BYTES};
 use tally_protocol::client::{Client, ClientError};
 use tokio::sync::Notify;
 
@@ -75,13 +75,21 @@ impl Log {
     async fn stream(&self, client: &Client, attempt: AttemptId) -> Result<(), ClientError> {
         let mut offset = 0;
         let mut rewound_to = None;
-        while let Some(chunk) = self.next_chunk().await? {
-            let length = persistently(|| client.append_log(attempt, offset, chunk.clone())).await?;
-            let lacking = (offset + chunk.len() as u64).saturating_sub(length.bytes);
-            if length.full {
+        loop {
+            // Even an empty last piece is sent: the service may be another by now, and lack the end.
+            let (chunk, last) = self.next_chunk().await?;
+            if last && offset == 0 && chunk.is_empty() {
                 break;
             }
-            if lacking > 0 {
+            let at = LogAppend { offset, last };
+            let length = persistently(|| client.send_log(attempt, at, chunk.clone())).await?;
+            let lacking = (offset + chunk.len() as u64).saturating_sub(length.bytes);
+            if length.full || (last && lacking == 0) {
+                break;
+            }
+            if lacking == 0 {
+                rewound_to = None;
+            } else {
                 // Twice at one place means that the service keeps nothing, however often it is sent.
                 if rewound_to.replace(length.bytes) == Some(length.bytes) {
                     break;
@@ -95,7 +103,8 @@ impl Log {
         Ok(())
     }
 
-    async fn next_chunk(&self) -> std::io::Result<Option<Vec<u8>>> {
+    /// The next piece, and whether it is the last.
+    async fn next_chunk(&self) -> std::io::Result<(Vec<u8>, bool)> {
         loop {
             let (unsent_bytes, closed) = {
                 let state = lock(&self.state);
@@ -103,7 +112,7 @@ impl Log {
             };
             if unsent_bytes == 0 {
                 if closed {
-                    return Ok(None);
+                    return Ok((Vec::new(), true));
                 }
                 self.written.notified().await;
                 continue;
@@ -111,8 +120,10 @@ impl Log {
             if !closed && unsent_bytes < MAX_LOG_CHUNK_BYTES as u64 {
                 let _ = tokio::time::timeout(LINGER, self.closed.notified()).await;
             }
-            let mut state = lock(&self.state);
-            return state.spool.as_mut().map(|spool| spool.take(MAX_LOG_CHUNK_BYTES)).transpose();
+            let State { spool, closed, .. } = &mut *lock(&self.state);
+            let Some(spool) = spool else { return Ok((Vec::new(), true)) };
+            let chunk = spool.take(MAX_LOG_CHUNK_BYTES)?;
+            return Ok((chunk, *closed && spool.unsent_bytes() == 0));
         }
     }
 }

@@ -7,6 +7,7 @@ mod replies;
 
 use std::collections::BTreeMap;
 use std::future;
+use std::mem::take;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -61,6 +62,8 @@ pub(crate) struct PollLoop {
     calls: JoinSet<(u64, Result<PollReply, ClientError>)>,
     pacing: Pacing,
     obeyed: u64,
+    /// Whether the next call is one that no other may overtake, as the last lost its assignments.
+    must_ask_again: bool,
     link: Link,
     drain: Option<Drain>,
 }
@@ -110,6 +113,7 @@ impl PollLoop {
             calls: JoinSet::new(),
             pacing: Pacing::new(Instant::now()),
             obeyed: 0,
+            must_ask_again: false,
             link: Link::Unknown,
             drain: None,
         }
@@ -202,15 +206,15 @@ impl PollLoop {
     fn call(&mut self, now: Instant) {
         let mut poll =
             self.poll(if self.drain.is_some() { Intent::Draining } else { Intent::Working });
-        let has_results = self.ledger.ended().len() > 0;
+        let is_prompt = take(&mut self.must_ask_again) || self.ledger.ended().len() > 0;
         let parting = self.drain.is_some() && self.running.is_empty();
-        let wait = if has_results || parting { Duration::ZERO } else { LONGEST_WAIT };
+        let wait = if is_prompt || parting { Duration::ZERO } else { LONGEST_WAIT };
         poll.wait_secs = wait.as_secs_f64();
         let refresh = match metrics::is_strained(&poll.metrics) {
             true => Some(STRAINED_REFRESH),
             false => (!self.running.is_empty()).then_some(REFRESH),
         };
-        self.pacing.sent(now, has_results, refresh);
+        self.pacing.sent(now, is_prompt, refresh);
         let (sequence, reply) = (poll.sequence, self.send(&poll, wait + CALL_SLACK));
         self.calls.spawn(async move { (sequence, reply.await) });
     }

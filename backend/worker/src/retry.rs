@@ -13,7 +13,7 @@ pub(crate) struct Backoff {
 
 impl Backoff {
     const FIRST: Duration = Duration::from_millis(50);
-    const CAP: Duration = Duration::from_secs(5);
+    const CAP: Duration = Duration::from_secs(2);
 
     pub(crate) fn next_pause(&mut self) -> Duration {
         let longest =

@@ -1,5 +1,6 @@
 //! The board over loopback HTTP, in front of the real service.
 
+mod access;
 mod admin;
 mod decisions;
 mod history;

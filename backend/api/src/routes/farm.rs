@@ -112,7 +112,7 @@ pub(super) async fn health(State(service): State<Service>) -> Result<&'static st
 #[utoipa::path(get, path = "/metrics", tag = "service",
     responses((status = OK, description = "Prometheus's text format.", body = String)))]
 pub(super) async fn metrics(Visit(service, caller): Visit) -> Result<impl IntoResponse, ApiError> {
-    let caller = caller.or_else(|| service.anonymous()).ok_or_else(no_token)?;
+    let caller = caller.ok_or_else(no_token)?;
     let text = service.metrics(&caller).await?;
     Ok(([(CONTENT_TYPE, "text/plain; version=0.0.4; charset=utf-8")], text))
 }

@@ -241,7 +241,8 @@ async fn only_health_answers_without_a_valid_token_even_if_the_board_is_public()
         assert_eq!(scene.call(OPEN_ROUTE, token).await.status(), 200);
         for (route, ..) in ROUTES {
             let response = scene.call(route, token).await;
-            let scheme = if route.contains("/api/") { "Bearer" } else { "Basic realm=\"Tally\"" };
+            let scheme =
+                if route.contains(" /cache/") { "Basic realm=\"Tally\"" } else { "Bearer" };
             assert_eq!(response.headers()["www-authenticate"], scheme, "{route}");
             let (status, code, _) = refusal(response).await;
             assert_eq!((status, code), (401, ErrorCode::Unauthenticated), "{route}");

@@ -2,6 +2,7 @@
 
 mod blobs;
 mod logs;
+mod with_s3;
 
 use tally_cache::{Cache, Limits};
 use tempfile::TempDir;

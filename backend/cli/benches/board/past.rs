@@ -69,7 +69,7 @@ pub(crate) async fn write(database: &Database, args: &Args) -> Past {
 impl Writer {
     async fn new(store: &Store, workers: u32) -> Self {
         let mut attempt = None;
-        store.recover(|first| attempt = Some(first.clone())).await.unwrap();
+        store.recover(AttemptId(1), |first| attempt = Some(first.clone())).await.unwrap();
         let (run, mut jobs) = store.whole_run(RunId(1)).await.unwrap().unwrap();
         let decision = store.decision(JobId(1), 1).await.unwrap().unwrap();
         let (job, attempt, random) =

@@ -41,7 +41,7 @@ pub(crate) async fn run(args: Args) -> Result {
     let mut lines = String::new();
     for (name, user) in &users.users {
         let token_file = dir.join(format!("{name}{TOKEN_ENDING}"));
-        lines.extend(user.authorized_keys(&program, client.url(), &token_file)?);
+        lines.extend(user.authorized_keys(&program, &client.urls().join(","), &token_file)?);
     }
 
     // With any other token, this fails before anything has changed.
@@ -71,7 +71,13 @@ async fn ensure_token(client: &Client, file: &Path, name: &str, user: &User) -> 
         Some(old) => revoke(client, &old).await?,
         None => {}
     }
-    let new = NewToken { name: Some(name.into()), role: Role::Member, projects, trusted };
+    let new = NewToken {
+        name: Some(name.into()),
+        role: Role::Member,
+        projects,
+        trusted,
+        expires_in: None,
+    };
     let IssuedToken { token, secret } = client.post("/tokens", &new).await?;
     replace(file, &format!("{secret}\n"))?;
     output::line(format!("Created token {} for {name}.", token.id))
@@ -96,7 +102,7 @@ async fn token_in(client: &Client, file: &Path) -> Result<Option<Token>> {
         Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(None),
         secret => secret.map_err(at(file))?,
     };
-    match Client::new(client.url(), &secret)?.get("/me", &()).await {
+    match client.with_token(&secret)?.get("/me", &()).await {
         Err(ClientError::Refused { code: ErrorCode::Unauthenticated, .. }) => Ok(None),
         token => Ok(Some(token?)),
     }

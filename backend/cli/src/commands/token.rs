@@ -3,6 +3,7 @@
 use tally_protocol::TokenId;
 use tally_protocol::api::{IssuedToken, NewToken, Role, Token};
 use tally_protocol::client::Method;
+use tally_protocol::units::Span;
 
 use crate::commands::name;
 use crate::connection::{self, Connection};
@@ -27,6 +28,9 @@ pub(crate) enum Command {
         /// Let a member put any store path in the cache on its word alone, as a superuser may
         #[arg(long)]
         trusted: bool,
+        /// How long it lasts, such as 90d [default: until it is revoked]
+        #[arg(long, value_name = "DURATION")]
+        expires_in: Option<Span>,
         #[command(flatten)]
         common: Common,
     },
@@ -51,11 +55,11 @@ pub(crate) struct Common {
 
 pub(crate) async fn run(command: Command) -> Result {
     match command {
-        Command::Create { role, mut projects, name, trusted, common } => {
+        Command::Create { role, mut projects, name, trusted, expires_in, common } => {
             if role == Role::Member && projects.is_empty() {
                 projects.push("default".into());
             }
-            let request = NewToken { name, role, projects, trusted };
+            let request = NewToken { name, role, projects, trusted, expires_in };
             let issued: IssuedToken = common.connection.client()?.post("/tokens", &request).await?;
             common.format.print(&issued, |issued| vec![issued.secret.clone()])
         }
@@ -74,12 +78,14 @@ pub(crate) async fn run(command: Command) -> Result {
 }
 
 fn describe(tokens: &[Token]) -> Vec<String> {
-    let mut table = Table::new(&[">ID", "NAME", "ROLE", "PROJECTS", "TRUSTED", "CREATED"]);
+    let mut table =
+        Table::new(&[">ID", "NAME", "ROLE", "PROJECTS", "TRUSTED", "CREATED", "EXPIRES"]);
     for token in tokens {
         let projects = if token.projects.is_empty() { "all" } else { &token.projects.join(", ") };
         let (id, created) = (token.id.to_string(), output::ago(token.created_at));
         let trusted = if token.trusted { "yes" } else { "no" };
-        table.row([&id, &token.name, token.role.as_str(), projects, trusted, &created]);
+        let expires = token.expires_at.map_or("never".into(), output::time);
+        table.row([&id, &token.name, token.role.as_str(), projects, trusted, &created, &expires]);
     }
     table.lines_or("There are no tokens.")
 }

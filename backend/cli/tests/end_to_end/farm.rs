@@ -23,6 +23,8 @@ pub(crate) fn new_postgres_url() -> String {
 pub(crate) struct Farm {
     service: Option<Process>,
     serve_flags: Vec<String>,
+    /// Variables for every command.
+    pub(crate) variables: Vec<(&'static str, String)>,
     home: TempDir,
 }
 
@@ -33,15 +35,25 @@ impl Farm {
 
     /// With this configuration file, and these flags for `tally serve`.
     pub(crate) fn start_with(config: &str, flags: &[&str]) -> Self {
+        let mut farm = Self::without_service(config, flags);
+        farm.start_service();
+        farm
+    }
+
+    pub(crate) fn without_service(config: &str, flags: &[&str]) -> Self {
         let flags = [&["serve", "--listen", "127.0.0.1:0", "--config", "tally.toml"], flags];
         let serve_flags = flags.concat().into_iter().map(String::from).collect();
-        let mut farm = Self { service: None, serve_flags, home: TempDir::new().unwrap() };
+        let farm = Self {
+            service: None,
+            serve_flags,
+            variables: Vec::new(),
+            home: TempDir::new().unwrap(),
+        };
         farm.write("tally.toml", config);
         // As root, jobs run as another user.
         fs::create_dir(farm.path("shared")).unwrap();
         fs::set_permissions(farm.path(""), Permissions::from_mode(0o755)).unwrap();
         fs::set_permissions(farm.path("shared"), Permissions::from_mode(0o777)).unwrap();
-        farm.start_service();
         farm
     }
 
@@ -113,7 +125,7 @@ impl Farm {
 
     pub(crate) fn command(&self, args: &[&str]) -> Command {
         let mut command = tally(self.home.path(), args);
-        command.env("TALLY_DATA_DIR", self.path("data"));
+        command.env("TALLY_DATA_DIR", self.path("data")).envs(self.variables.clone());
         command
     }
 
@@ -142,7 +154,9 @@ impl Farm {
 
     /// For what no command prints.
     pub(crate) fn api(&self) -> Client {
-        Client::new(self.read("data/url").trim(), &self.read("data/admin.token")).unwrap()
+        let named = self.variables.iter().find(|(name, _)| *name == "TALLY_URL");
+        let urls = named.map_or_else(|| self.read("data/url"), |(_, urls)| urls.clone());
+        Client::new(urls.trim(), &self.read("data/admin.token")).unwrap()
     }
 
     /// One field of each of a run's jobs.

@@ -2,18 +2,25 @@
 
 mod backtest;
 mod bad_input;
+mod cluster;
 mod control;
 mod demo;
+mod disasters;
 mod examples;
+mod failover_with_s3;
 mod farm;
 mod files;
 mod fleet;
+mod limits;
+mod load;
 mod logs;
 mod main_flow;
 mod nix;
 mod nixos;
 mod offline;
+mod packaging;
 mod policies;
+mod postgres;
 mod process;
 mod programs;
 mod roles;

@@ -66,6 +66,10 @@ impl Process {
         String::from_utf8_lossy(&fs::read(&self.stderr).unwrap()).into()
     }
 
+    pub(crate) fn id(&self) -> u32 {
+        self.child.id()
+    }
+
     pub(crate) fn peak_bytes(&self) -> u64 {
         peak_bytes(&self.child.id().to_string()).unwrap()
     }
@@ -117,6 +121,7 @@ impl Drop for Process {
         }
         if !self.has_ended() {
             // Two signals make a worker end its jobs instead of waiting for them.
+            self.signal(Signal::CONT);
             self.signal(Signal::TERM);
             self.signal(Signal::INT);
             let start = Instant::now();

@@ -75,3 +75,12 @@ fn a_worker_with_its_own_data_directory_finds_the_service() {
     assert_has(&environment, &["PATH="]);
     assert!(!environment.contains("TALLY_TOKEN") && !environment.contains("TALLY_DATA_DIR"));
 }
+
+#[test]
+fn a_worker_with_idle_exit_finishes_its_work_and_then_leaves() {
+    let farm = Farm::start();
+    let run = farm.submit(json!([{"name": "longer than its patience", "command": "sleep 3"}]));
+    Process::start(&mut farm.worker_command("brief", &["--idle-exit", "2s"])).end().ok();
+    assert_eq!(farm.each(&run, "state"), ["succeeded"]);
+    assert_eq!(farm.worker_state("brief").unwrap(), "offline");
+}

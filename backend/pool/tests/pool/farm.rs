@@ -4,6 +4,7 @@
 mod builders;
 mod controls;
 mod machine;
+mod network;
 mod planner;
 mod store;
 
@@ -12,6 +13,7 @@ use std::time::Duration;
 
 pub(crate) use builders::{JobBuilder, derivation, evaluation, job, worker};
 pub(crate) use machine::Machine;
+pub(crate) use network::Network;
 use store::Store;
 use tally_pool::{Pool, Projects, Refusal, Settings, Target, Unplanned};
 use tally_protocol::api::{Queue, QueueFilter};
@@ -44,6 +46,8 @@ pub(crate) struct Farm {
     pub(crate) wants_proposal: bool,
     /// Checked whenever the workers have heard from the pool.
     pub(crate) invariant: fn(&Self),
+    /// If set, the next commit fails, and takes effect all the same or does not.
+    pub(crate) doomed_commit: Option<bool>,
     wake_at: Option<Timestamp>,
     steps: usize,
 }
@@ -88,6 +92,7 @@ impl Farm {
             activations: Vec::new(),
             wants_proposal: false,
             invariant: |_| {},
+            doomed_commit: None,
             wake_at: None,
             steps: 0,
         }
@@ -204,10 +209,17 @@ impl Farm {
         result
     }
 
+    pub(crate) fn save_lessons(&mut self) {
+        self.store.lessons = Some(serde_json::to_string(&self.pool.lessons()).unwrap());
+    }
+
     /// Drops the pool, and starts another from the store.
     pub(crate) fn restart_service(&mut self) {
         self.pool = Pool::new(self.settings.clone());
-        self.store.attempts.values().for_each(|attempt| self.pool.learn(attempt));
+        let lessons = self.store.lessons.as_ref().map(|it| serde_json::from_str(it).unwrap());
+        let known = lessons.map(|it| self.pool.take_lessons(it)).unwrap_or_default();
+        let unlearned = self.store.attempts.range(known.first_unlearned()..);
+        unlearned.for_each(|(_, attempt)| self.pool.catch_up(&known, attempt));
         self.unplanned.clear();
         (self.activations, self.wants_proposal) = Default::default();
         let saved = self.store.saved();
@@ -241,6 +253,10 @@ impl Farm {
             self.unplanned.extend(effects.unplanned);
             self.activations.extend(effects.activations);
             self.wants_proposal |= effects.wants_proposal;
+            if let Some(takes_effect) = self.doomed_commit.take() {
+                self.store.commit(if takes_effect { effects.changes } else { Default::default() });
+                return self.restart_service();
+            }
             self.store.commit(effects.changes);
             self.wake_at = effects.wake_at;
             self.audit();

@@ -202,3 +202,20 @@ fn overtaken_calls_and_namesakes_are_refused() {
     assert_eq!(farm.outcomes("a"), [Outcome::Lost]);
     assert_eq!(farm.running(), ["a"]);
 }
+
+#[test]
+fn saved_lessons_and_the_attempts_since_teach_what_all_attempts_would() {
+    let mut farm = Farm::new();
+    farm.add(worker("w", 2));
+    farm.teach(job("early").secs(30.0));
+    let straddling = farm.submit([job("straddling").secs(100.0)]);
+    farm.teach(job("quick").secs(5.0));
+    farm.save_lessons();
+    farm.finish(straddling);
+    farm.teach(job("late").secs(7.0));
+    let estimates = |farm: &Farm| farm.pool.estimates(&crate::farm::projects(&[1]), farm.now);
+    let before = estimates(&farm);
+    assert_eq!(before.packages.len(), 4);
+    farm.restart_service();
+    assert_eq!(estimates(&farm), before);
+}

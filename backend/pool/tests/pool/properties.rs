@@ -3,6 +3,7 @@
 //! `TALLY_SEED`. `TALLY_SEEDS` sets how many are tried.
 
 mod controls;
+mod disasters;
 
 use std::sync::atomic::{AtomicUsize, Ordering};
 
@@ -150,6 +151,7 @@ fn random_command(farm: &mut Farm, rng: &mut Rng) {
         3..=5 => _ = farm.prioritize(target, rng.u32(0..4) > 0),
         6 => _ = farm.retry(target),
         7 if rng.bool() => farm.set_policy(rng.choice(Policy::built_in()).unwrap()),
+        7 if rng.bool() => farm.save_lessons(),
         7 => farm.restart_service(),
         8 | 9 => farm.change(&name, |machine| upset(machine, rng)),
         10 => farm.change(&name, mend),

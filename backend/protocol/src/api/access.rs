@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use crate::state::words;
+use crate::units::Span;
 use crate::{CredentialId, Timestamp, TokenId, UserId};
 pub use audit::*;
 pub use users::*;
@@ -64,7 +65,7 @@ impl FromStr for Identity {
 }
 
 /// A request for a token.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 pub struct NewToken {
     /// Who or what it is for. Defaults to the role.
@@ -77,6 +78,9 @@ pub struct NewToken {
     /// Whether a member may put store paths in the cache on its word alone. A superuser always may.
     #[serde(default)]
     pub trusted: bool,
+    /// How long it lasts. Without this, it does until it is revoked.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub expires_in: Option<Span>,
 }
 
 /// A token, without its secret.
@@ -94,6 +98,8 @@ pub struct Token {
     pub trusted: bool,
     /// When it was made.
     pub created_at: Timestamp,
+    /// From when it is refused.
+    pub expires_at: Option<Timestamp>,
 }
 
 /// A new token. Its secret cannot be read again.

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, HashMap};
 
+use super::limits::{MAX_EDGES, MAX_INPUTS, too_many};
 use super::{Command, JobSpec, RunSpec, SpecError, graph};
 use crate::record::{Ability, CommandWork, JobDefinition, Placement, Requirements, Terms, Work};
 use crate::text::{check_name, closest};
@@ -41,6 +42,11 @@ impl RunSpec {
     pub fn plan(&self) -> Result<Plan, SpecError> {
         let (order, mut needs) = self.resolve()?;
         let files = self.files.iter().map(|file| (file.path.as_str(), file)).collect();
+        let named = self.jobs.iter().flat_map(|job| &job.inputs);
+        if named.flat_map(|input| files_within(&files, input)).nth(MAX_INPUTS).is_some() {
+            let problem = too_many(MAX_INPUTS, "input files, counted for each job");
+            return Err(SpecError { job: None, field: Some("inputs".into()), problem });
+        }
         let jobs = order.into_iter().map(|position| {
             let definition = self.jobs[position].definition(&files)?;
             Ok(PlannedJob { position, needs: std::mem::take(&mut needs[position]), definition })
@@ -60,6 +66,9 @@ impl RunSpec {
         self.priority.map_or(Ok(()), check_priority)?;
         if self.jobs.is_empty() {
             return Err(mistake("jobs", "a run needs at least one job".into()));
+        }
+        if self.jobs.iter().map(|job| job.needs.len()).sum::<usize>() > MAX_EDGES {
+            return Err(mistake("needs", too_many(MAX_EDGES, "dependencies")));
         }
         let mut positions = HashMap::with_capacity(self.jobs.len());
         for (position, job) in self.jobs.iter().enumerate() {

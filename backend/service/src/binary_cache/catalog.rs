@@ -1,4 +1,5 @@
-//! Looking store paths up. A stored path never changes, so what was found once can be remembered.
+//! Looking store paths up. A stored path never changes, so what was found once can be remembered
+//! until retention deletes some. Whatever is found counts as used.
 
 use std::collections::HashMap;
 use std::sync::{Arc, OnceLock};
@@ -10,6 +11,7 @@ use tally_protocol::nix::{PathInfo, StorePath};
 use tally_store::{NewPath, Store, StoreError, StoredPath};
 
 use super::memory::Memory;
+use crate::retention::Uses;
 
 type Result<T> = std::result::Result<T, StoreError>;
 
@@ -18,6 +20,7 @@ const MEMORY_BYTES: usize = 32 << 20;
 
 pub(crate) struct Catalog {
     store: Store,
+    uses: Arc<Uses>,
     entries: Memory<Entry>,
     summaries: Memory<Summary>,
 }
@@ -40,7 +43,7 @@ impl Entry {
 }
 
 impl Catalog {
-    pub(super) fn new(store: Store) -> Self {
+    pub(super) fn new(store: Store, uses: Arc<Uses>) -> Self {
         // The sizes are rough, and include what the allocator and the maps take.
         let entries = Memory::new(MEMORY_BYTES, |Entry { stored, .. }| {
             700 + 110 * stored.info.references.len() + 150 * stored.info.signatures.len()
@@ -48,7 +51,7 @@ impl Catalog {
         let summaries = Memory::new(MEMORY_BYTES, |summary: &Summary| {
             1500 + 450 * summary.inputs.len() + 110 * summary.sources.len()
         });
-        Self { store, entries, summaries }
+        Self { store, uses, entries, summaries }
     }
 
     /// Those of the paths that the cache has.
@@ -56,14 +59,28 @@ impl Catalog {
         &self,
         paths: &[StorePath],
     ) -> Result<HashMap<StorePath, Arc<Entry>>> {
+        let _looking = self.uses.looking().await;
         let (mut found, unknown) = self.entries.recall(paths);
         let hashes: Vec<_> = unknown.iter().map(StorePath::hash_part).collect();
         found.extend(self.load(&hashes).await?);
+        self.uses.note_paths(found.iter().map(|entry| &entry.stored.info.path));
         Ok(found.into_iter().map(|entry| (entry.stored.info.path.clone(), entry)).collect())
     }
 
-    /// The paths with these hash parts.
-    pub(super) async fn load(&self, hashes: &[&str]) -> Result<Vec<Arc<Entry>>> {
+    /// The path with this hash part.
+    pub(super) async fn by_hash(&self, hash: &str) -> Result<Option<Arc<Entry>>> {
+        let _looking = self.uses.looking().await;
+        let found = self.load(&[hash]).await?.pop();
+        self.uses.note_paths(found.iter().map(|entry| &entry.stored.info.path));
+        Ok(found)
+    }
+
+    pub(crate) fn forget_all(&self) {
+        self.entries.clear();
+        self.summaries.clear();
+    }
+
+    async fn load(&self, hashes: &[&str]) -> Result<Vec<Arc<Entry>>> {
         let remembered = |stored| {
             let entry = Arc::new(Entry { stored, signature: OnceLock::new() });
             self.entries.remember(&entry.stored.info.path, &entry);
@@ -81,7 +98,11 @@ impl Catalog {
     /// Entries are left to be read back, since of two copies that arrive at once either may stay.
     /// Those of a derivation have the same summary.
     pub(super) async fn add(&self, paths: &[NewPath<Arc<Summary>>]) -> Result<()> {
-        self.store.add_paths(paths).await?;
+        let _looking = self.uses.looking().await;
+        // After an error they may have been stored all the same.
+        let added = self.store.add_paths(paths).await;
+        self.uses.note_paths(paths.iter().map(|path| &path.info.path));
+        added?;
         for summary in paths.iter().filter_map(|path| path.summary.as_ref()) {
             self.summaries.remember(&summary.path, summary);
         }
@@ -93,11 +114,13 @@ impl plan::Catalog for Catalog {
     type Error = StoreError;
 
     async fn summaries(&self, derivations: &[StorePath]) -> Result<Vec<Arc<Summary>>> {
+        let _looking = self.uses.looking().await;
         let (mut found, unknown) = self.summaries.recall(derivations);
         for summary in self.store.summaries::<Arc<Summary>>(&unknown).await? {
             self.summaries.remember(&summary.path, &summary);
             found.push(summary);
         }
+        self.uses.note_paths(found.iter().map(|summary| &summary.path));
         Ok(found)
     }
 

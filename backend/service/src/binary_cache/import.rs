@@ -150,7 +150,7 @@ impl Import<'_> {
             None => None,
         };
         if let Some(draft) = draft {
-            draft.keep(frame.digest).await?;
+            self.service.keep_blob(draft, frame).await?;
         }
         Ok(NewPath { info, file: frame, content, summary })
     }

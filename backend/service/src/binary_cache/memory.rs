@@ -48,6 +48,10 @@ impl<T> Memory<T> {
         }
     }
 
+    pub(super) fn clear(&self) {
+        *self.held() = Held { items: LruCache::new_unbounded(), bytes: 0 };
+    }
+
     fn held(&self) -> MutexGuard<'_, Held<T>> {
         self.held.lock().unwrap_or_else(PoisonError::into_inner)
     }

@@ -81,7 +81,7 @@ impl Service {
 
     async fn entry_by_hash(&self, hash: &str) -> Result<Arc<Entry>> {
         let found = match hash.bytes().all(|byte| byte.is_ascii_alphanumeric()) {
-            true => self.paths.catalog.load(&[hash]).await?.pop(),
+            true => self.paths.catalog.by_hash(hash).await?,
             false => None,
         };
         found.ok_or_else(|| Error::not_found("store path with the hash", printable(hash)))

@@ -6,7 +6,8 @@ use tally_protocol::api::Source;
 use tally_protocol::text::closest;
 use toml::de::{DeTable, DeValue};
 
-use super::keys::{KEYS, Key, Secrets, Value};
+use super::keys::{KEYS, Key};
+use super::values::{Secrets, Value};
 use super::{Config, ConfigError, lists, read_text};
 
 pub(super) struct File<'a> {

@@ -1,22 +1,15 @@
-//! Every key, once, for the file and the environment alike.
+//! Every key, once, for the file, the environment and the manual alike.
 
-use std::ffi::OsString;
-use std::fmt::Display;
-use std::net::{SocketAddr, ToSocketAddrs};
-use std::ops::RangeInclusive;
-use std::path::{self, Path, PathBuf};
-use std::str::FromStr;
 use std::time::Duration;
 
-use reqwest::Url;
 use tally_nix::flake::Pattern;
 use tally_nix::upstream::Upstream;
 use tally_protocol::record::Terms;
-use tally_protocol::text::check_name;
-use tally_protocol::units::{Size, Span};
+use tally_protocol::units::Span;
 
 use super::live::Show;
-use super::{Config, ProjectConfig, TaskConfig, read_text};
+use super::values::*;
+use super::{Config, ProjectConfig, TaskConfig};
 
 /// A key that sets part of a `T`.
 pub(crate) struct Key<T> {
@@ -26,30 +19,17 @@ pub(crate) struct Key<T> {
     pub(super) set: fn(&mut T, Value) -> Result<(), String>,
     /// Present for the live keys, which are those that can change while the service runs.
     pub(super) show: Option<fn(&T) -> String>,
+    #[cfg(test)]
+    pub(super) manual: Manual<T>,
 }
 
-/// A value as it was written.
-#[derive(Clone, Copy)]
-pub(super) struct Value<'a> {
-    /// The first item, which is the only one unless the key takes a list.
-    text: &'a str,
-    items: &'a [String],
-    /// Where a relative path starts.
-    base: &'a Path,
-    secrets: Secrets,
-}
-
-/// What to do about the files that hold secrets.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Secrets {
-    Read,
-    Skip,
-}
-
-impl<'a> Value<'a> {
-    pub(super) fn new(items: &'a [String], base: &'a Path, secrets: Secrets) -> Self {
-        Self { text: items.first().map_or("", String::as_str), items, base, secrets }
-    }
+/// What the tests write the manual's tables from.
+#[cfg(test)]
+pub(super) struct Manual<T> {
+    pub(super) default: &'static str,
+    pub(super) meaning: &'static str,
+    /// What the key has set, to check the default by.
+    pub(super) state: fn(&T) -> String,
 }
 
 macro_rules! show {
@@ -58,11 +38,17 @@ macro_rules! show {
 }
 
 macro_rules! keys {
-    ($($name:literal $(as $kind:ident)? => $($field:ident).+ = $read:expr,)*) => {
+    ($($(#[doc = $doc:literal])* $name:literal $(as $kind:ident)? $(or $default:literal)? => $($field:ident).+ = $read:expr,)*) => {
         &[$(Key {
             name: $name,
             is_list: matches!(stringify!($($kind)?).as_bytes(), b"list"),
             show: show!($($kind)?; $($field).+),
+            #[cfg(test)]
+            manual: Manual {
+                default: concat!($($default)?),
+                meaning: concat!($($doc),*),
+                state: |settings| format!("{:?}", settings.$($field).+),
+            },
             set: |settings, value| {
                 let read: fn(Value) -> Result<_, String> = $read;
                 settings.$($field).+ = read(value)?;
@@ -73,53 +59,207 @@ macro_rules! keys {
 }
 
 pub(super) const KEYS: &[Key<Config>] = keys! {
-    "data_dir" => data_dir = path,
-    "listen" => listen = address,
-    "database.url_file" => database_url = url_in_file,
-    "database.url" => database_url = |value| value.text.parse().map(Some),
-    "scheduler.scoring_policy" as live => policy = |value| Ok(Some(value.text.into())),
-    "scheduler.round" as live => scheduler.round = |value| span(value, Duration::from_millis(1)),
-    "scheduler.lease" => scheduler.lease = |value| span(value, SECOND),
-    "scheduler.stall_timeout" => scheduler.stall_timeout = |value| span(value, SECOND),
-    "scheduler.grace" => scheduler.grace = |value| span(value, SECOND),
-    "scheduler.max_attempts" as live => scheduler.max_attempts = |value| count(value, 1),
-    "scheduler.max_running" as live => scheduler.max_running = most,
-    "scheduler.usage_half_life" as live => scheduler.usage_half_life = |value| span(value, SECOND),
-    "scheduler.backfill" as live => scheduler.backfill = |value| unless("auto", value, flag),
-    "workers.require_approval" as live => scheduler.requires_approval = flag,
-    "workers.abandon_after" as live => scheduler.abandon_after = |value| unless("never", value, |value| span(value, SECOND)),
-    "workers.short_job" as live => scheduler.short_job = |value| span(value, Duration::ZERO),
-    "effort.threshold" as live => scheduler.effort.threshold = |value| span(value, Duration::from_millis(1)),
-    "effort.budget" as live => scheduler.effort.budget = |value| number(value, 0.01..=1.0),
-    "effort.max_assignments" as live => scheduler.effort.max_assignments = |value| count(value, 1),
-    "effort.max_per_bucket" as live => scheduler.effort.max_per_bucket = |value| count(value, 1),
-    "effort.max_skipped_buckets" as live => scheduler.effort.max_skipped_buckets = |value| count(value, 1),
-    "nar.max_concurrent_downloads" => scheduler.download_slots = |value| count(value, 0),
-    "upload.concurrency" => scheduler.upload_slots = |value| count(value, 0),
-    "cache.max_file_size" => max_blob_bytes = size,
-    "cache.max_log_size" => max_log_bytes = size,
-    "board.session_lifetime" => session_lifetime = |value| span(value, SECOND),
-    "board.public" => public_board = flag,
-    "nix.signing_key_file" => nix.signing_key_file = |value| path(value).map(Some),
-    "nix.public_cache" => nix.public_cache = flag,
-    "nix.trusted_public_keys" as list => nix.trusted_public_keys = |value| each(value, str::parse),
-    "nix.allowed_paths" as list => nix.allowed_paths = |value| each(value, absolute_path),
-    "nix.timeout" => nix.timeout = limit,
-    "nix.max_silence" => nix.max_silence = limit,
-    "nix.evaluation_timeout" => nix.evaluation_timeout = limit,
-    "nix.max_deferrals" => nix.max_deferrals = |value| count(value, 0),
-    "notify.webhook_file" => notify.webhook = url_in_file,
-    "notify.webhook" => notify.webhook = |value| value.text.parse().map(Some),
-    "notify.program" as list => notify.program = program,
-    "notify.timeout" => notify_timeout = |value| span(value, SECOND),
-    "notify.max_attempts" => notify_attempts = |value| count(value, 1),
-    "filters.submission" as list => programs.submission.command = program,
-    "filters.submission_timeout" => programs.submission.timeout = |value| span(value, SECOND / 10),
-    "filters.activation" as list => programs.activation.command = program,
-    "filters.activation_timeout" => programs.activation.timeout = |value| span(value, SECOND / 10),
-    "filters.activation_interval" => programs.activation_interval = |value| span(value, SECOND),
-    "provider.program" as list => programs.provider.command = program,
-    "provider.timeout" => programs.provider.timeout = |value| span(value, SECOND / 10),
+    /// See [The data directory](#the-data-directory)
+    "data_dir" or "`$XDG_DATA_HOME/tally`, else `~/.local/share/tally`" =>
+        data_dir = path,
+    /// The address of the API and the board. Port 0 picks a free one
+    "listen" or "`127.0.0.1:7878`" =>
+        listen = address,
+    /// The most connections that are open at once. Each waiting worker and each open board holds
+    /// one
+    "max_connections" or "`16384`" =>
+        max_connections = |value| count(value, 1),
+    /// A file that holds that URL
+    "database.url_file" =>
+        database_url = url_in_file,
+    /// A PostgreSQL URL
+    "database.url" or "SQLite" =>
+        database_url = |value| value.text.parse().map(Some),
+    /// Whether [other services](operations.md#failover) share the database
+    "failover.enabled" or "`false`" =>
+        failover.enabled = flag,
+    /// The `HOST:PORT` at which those reach this one
+    "failover.address" or "`listen`, unless that is every interface" =>
+        failover.address = host_and_port,
+    /// `s3://BUCKET` or `s3://BUCKET/FOLDER`, to keep [artifacts and logs](operations.md#s3) in
+    "storage.url" or "the data directory" =>
+        storage.url = bucket_url,
+    /// The URL of the S3 server
+    "storage.endpoint" or "Amazon's" =>
+        storage.endpoint = |value| server_url(value).map(Some),
+    /// Its region
+    "storage.region" or "us-east-1" =>
+        storage.region = |value| word(value).map(Some),
+    /// The id of the key that signs requests
+    "storage.access_key_id" =>
+        storage.access_key_id = word,
+    /// A file that holds its secret
+    "storage.secret_key_file" =>
+        storage.secret_key = secret_in_file,
+    /// How long a run [is kept](operations.md#retention) after its end, or `forever`
+    "retention.runs" or "`90d`" =>
+        retention.runs = age,
+    /// The most jobs in all runs that have ended, or `unlimited`
+    "retention.max_jobs" or "`10000000`" =>
+        retention.max_jobs = most,
+    /// How long the record of an assignment is kept
+    "retention.decisions" or "`30d`" =>
+        retention.decisions = age,
+    /// How long a log is kept after its last line
+    "retention.logs" or "`90d`" =>
+        retention.logs = age,
+    /// The most that all logs take together
+    "retention.max_log_size" or "`unlimited`" =>
+        retention.max_log_bytes = |value| unless("unlimited", value, size),
+    /// How long a file or store path is kept after its last use
+    "retention.artifacts" or "`90d`" =>
+        retention.artifacts = age,
+    /// The most that those take together
+    "retention.max_artifact_size" or "`unlimited`" =>
+        retention.max_artifact_bytes = |value| unless("unlimited", value, size),
+    /// How long an entry in the audit log is kept
+    "retention.audit" or "`365d`" =>
+        retention.audit = age,
+    /// Nothing younger than this expires, whatever the other keys say
+    "retention.grace" or "`1h`" =>
+        retention.grace = |value| span(value, SECOND),
+    /// The pause between two sweeps
+    "retention.interval" or "`10m`" =>
+        retention.interval = |value| span(value, SECOND / 10),
+    /// A [built-in policy](scoring.md) or [one of your own](#policies). An unknown name selects the
+    /// default, with a warning in the log and on the board
+    "scheduler.scoring_policy" as live or "`resource-aware`" =>
+        policy = |value| Ok(Some(value.text.into())),
+    /// The length of a round, the unit in which a job waits for workers to report on its inputs
+    "scheduler.round" as live or "`1s`" =>
+        scheduler.round = |value| span(value, Duration::from_millis(1)),
+    /// How long a worker may be silent before its attempts are lost
+    "scheduler.lease" or "`60s`" =>
+        scheduler.lease = |value| span(value, SECOND),
+    /// How long a transfer may make no progress before it is cut and its job is retried
+    "scheduler.stall_timeout" or "`5m`" =>
+        scheduler.stall_timeout = |value| span(value, SECOND),
+    /// How long a run goes on without the client that waits for it, or that is still sending its
+    /// targets
+    "scheduler.grace" or "`60s`" =>
+        scheduler.grace = |value| span(value, SECOND),
+    /// How many of a job's attempts may be lost, stall or be killed for memory before it fails
+    "scheduler.max_attempts" as live or "`5`" =>
+        scheduler.max_attempts = |value| count(value, 1),
+    /// The most attempts at once in the whole farm. At 0 nothing starts
+    "scheduler.max_running" as live or "`unlimited`" =>
+        scheduler.max_running = most,
+    /// The time after which a project's usage counts half towards fair share
+    "scheduler.usage_half_life" as live or "`1d`" =>
+        scheduler.usage_half_life = |value| span(value, SECOND),
+    /// `true` or `false`, whatever the policy. `auto` is on in `priority-fifo` and `critical-path`
+    "scheduler.backfill" as live or "`auto`" =>
+        scheduler.backfill = |value| unless("auto", value, flag),
+    /// Whether a new worker gets no work until a superuser [approves it](workers.md)
+    "workers.require_approval" as live or "`false`" =>
+        scheduler.requires_approval = flag,
+    /// How long an attempt whose fate is unknown counts against limits and resources
+    "workers.abandon_after" as live or "`never`" =>
+        scheduler.abandon_after = |value| unless("never", value, |value| span(value, SECOND)),
+    /// The longest job that a borrowed worker takes while its owner is using it
+    "workers.short_job" as live or "`5m`" =>
+        scheduler.short_job = |value| span(value, Duration::ZERO),
+    /// A scheduling pass that takes longer is followed by a rest
+    "effort.threshold" as live or "`100ms`" =>
+        scheduler.effort.threshold = |value| span(value, Duration::from_millis(1)),
+    /// The part of the time that such passes may take, from 0.01 to 1
+    "effort.budget" as live or "`0.2`" =>
+        scheduler.effort.budget = |value| number(value, 0.01..=1.0),
+    /// The most assignments in one pass
+    "effort.max_assignments" as live or "`1024`" =>
+        scheduler.effort.max_assignments = |value| count(value, 1),
+    /// The most from one bucket, which is then passed over for the rest of the pass
+    "effort.max_per_bucket" as live or "`1024`" =>
+        scheduler.effort.max_per_bucket = |value| count(value, 1),
+    /// A pass ends once this many buckets are being passed over
+    "effort.max_skipped_buckets" as live or "`64`" =>
+        scheduler.effort.max_skipped_buckets = |value| count(value, 1),
+    /// The farm's download slots, or 0 for no limit. See [Transfers](#transfers)
+    "nar.max_concurrent_downloads" or "`32`" =>
+        scheduler.download_slots = |value| count(value, 0),
+    /// Its upload slots, likewise
+    "upload.concurrency" or "`16`" =>
+        scheduler.upload_slots = |value| count(value, 0),
+    /// The largest input or output file, and the largest NAR before compression
+    "cache.max_file_size" or "`16GiB`" =>
+        max_blob_bytes = size,
+    /// The most log that is kept of one attempt
+    "cache.max_log_size" or "`64MiB`" =>
+        max_log_bytes = size,
+    /// How long a browser stays logged in
+    "board.session_lifetime" or "`7d`" =>
+        session_lifetime = |value| span(value, SECOND),
+    /// Whether anyone may [read the board](#a-public-board) without logging in
+    "board.public" or "`false`" =>
+        public_board = flag,
+    /// The key that signs the [binary cache](#the-binary-cache), as `nix-store
+    /// --generate-binary-cache-key` writes it
+    "nix.signing_key_file" or "`cache.secret` in the data directory, made at first start" =>
+        nix.signing_key_file = |value| path(value).map(Some),
+    /// Whether narinfos and NARs can be read without a token
+    "nix.public_cache" or "`false`" =>
+        nix.public_cache = flag,
+    /// Keys whose signature admits a path to the cache
+    "nix.trusted_public_keys" as list or "none" =>
+        nix.trusted_public_keys = |value| each(value, str::parse),
+    /// The directories on workers within which a flake's `path:` and `file:` sources may lie
+    "nix.allowed_paths" as list or "none" =>
+        nix.allowed_paths = |value| each(value, absolute_path),
+    /// How long a build may last, unless its `meta`, its derivation or its run says. 0 for no limit
+    "nix.timeout" or "`10h`" =>
+        nix.timeout = limit,
+    /// How long a build may write nothing to its log, likewise
+    "nix.max_silence" or "`2h`" =>
+        nix.max_silence = limit,
+    /// How long one attempt at a fetch or an evaluation may last. 0 for no limit
+    "nix.evaluation_timeout" or "`1h`" =>
+        nix.evaluation_timeout = limit,
+    /// How often an evaluation may stop to have an import built
+    "nix.max_deferrals" or "`500`" =>
+        nix.max_deferrals = |value| count(value, 0),
+    /// A file that holds that URL
+    "notify.webhook_file" =>
+        notify.webhook = url_in_file,
+    /// A URL that is [told the result](tasks.md#results) of every run
+    "notify.webhook" =>
+        notify.webhook = |value| value.text.parse().map(Some),
+    /// A program that is told the same, or a list of it and its arguments. Without a slash it is
+    /// looked up in `PATH`
+    "notify.program" as list =>
+        notify.program = program,
+    /// How long one try at telling a result may take
+    "notify.timeout" or "`30s`" =>
+        notify_timeout = |value| span(value, SECOND),
+    /// How many tries there are. The default spans about four hours
+    "notify.max_attempts" or "`12`" =>
+        notify_attempts = |value| count(value, 1),
+    /// A [program](programs.md) that sees each run before it is queued or modified. Only the file
+    /// can set it
+    "filters.submission" as list =>
+        programs.submission.command = program,
+    /// How long it may take
+    "filters.submission_timeout" or "`10s`" =>
+        programs.submission.timeout = |value| span(value, SECOND / 10),
+    /// A program that is asked before a job starts. Only the file can set it
+    "filters.activation" as list =>
+        programs.activation.command = program,
+    /// How long it may take
+    "filters.activation_timeout" or "`10s`" =>
+        programs.activation.timeout = |value| span(value, SECOND / 10),
+    /// How long its answer about a job holds
+    "filters.activation_interval" or "`30s`" =>
+        programs.activation_interval = |value| span(value, SECOND),
+    /// A program that proposes the order of waiting jobs. Only the file can set it
+    "provider.program" as list =>
+        programs.provider.command = program,
+    /// How long it may take over each reply
+    "provider.timeout" or "`5s`" =>
+        programs.provider.timeout = |value| span(value, SECOND / 10),
 };
 
 pub(super) const PROJECT_KEYS: &[Key<ProjectConfig>] = keys! {
@@ -129,7 +269,7 @@ pub(super) const PROJECT_KEYS: &[Key<ProjectConfig>] = keys! {
 };
 
 pub(super) const UPSTREAM_KEYS: &[Key<Upstream>] = keys! {
-    "url" => url = upstream_url,
+    "url" => url = server_url,
     "public_keys" as list => public_keys = |value| each(value, str::parse),
 };
 
@@ -144,120 +284,9 @@ pub(super) const TASK_KEYS: &[Key<TaskConfig>] = keys! {
     "program" as list => notify.program = program,
 };
 
-const SECOND: Duration = Duration::from_secs(1);
-
 impl Key<Config> {
     /// The environment variable that sets it.
     pub(super) fn variable(&self) -> String {
         format!("TALLY_{}", self.name.replace('.', "_").to_uppercase())
     }
-}
-
-fn path(value: Value) -> Result<PathBuf, String> {
-    match value.text {
-        "" => Err("a path must not be empty".into()),
-        text => Ok(value.base.join(text)),
-    }
-}
-
-fn address(Value { text, .. }: Value) -> Result<SocketAddr, String> {
-    let first = text.to_socket_addrs().ok().and_then(|mut addresses| addresses.next());
-    first.ok_or_else(|| format!("{text:?} is not an address; write it like 127.0.0.1:7878"))
-}
-
-fn url_in_file<T: FromStr<Err = String>>(value: Value) -> Result<Option<T>, String> {
-    // A URL in the place of a path must not be echoed, as it may hold a password.
-    if value.text.contains("://") {
-        return Err("this takes the path of a file that holds the URL, not the URL".into());
-    }
-    let path = path(value)?;
-    let url = (value.secrets == Secrets::Read).then(|| read_text(&path)?.parse());
-    url.transpose().map_err(|problem| format!("{}: {problem}", path.display()))
-}
-
-/// The full check needs the system's certificates, which `tally config check` may have to do without.
-fn upstream_url(Value { text, .. }: Value) -> Result<String, String> {
-    let is_usable = |url: Url| matches!(url.scheme(), "http" | "https") && url.password().is_none();
-    let problem = "write it like https://cache.example.org, and without a password";
-    if Url::parse(text).is_ok_and(is_usable) { Ok(text.into()) } else { Err(problem.into()) }
-}
-
-fn each<T>(value: Value, read: fn(&str) -> Result<T, String>) -> Result<Vec<T>, String> {
-    value.items.iter().map(|item| read(item)).collect()
-}
-
-/// It is a directory on workers, where the place of the config file means nothing.
-fn absolute_path(text: &str) -> Result<String, String> {
-    let is_absolute = text.starts_with('/');
-    if is_absolute { Ok(text.into()) } else { Err(format!("{text:?} must start with a slash")) }
-}
-
-/// A program without a slash is looked up in the `PATH`, as a shell would.
-fn program(value: Value) -> Result<Vec<OsString>, String> {
-    let mut words: Vec<_> = value.items.iter().map(OsString::from).collect();
-    if let Some(program) = words.first_mut()
-        && (value.text.is_empty() || value.text.contains('/'))
-    {
-        *program = path::absolute(path(value)?).map_err(|error| error.to_string())?.into();
-    }
-    Ok(words)
-}
-
-/// Half of `PROJECT/TASK`, and a part of a URL's path.
-fn name(Value { text, .. }: Value) -> Result<String, String> {
-    check_name(text).map_err(|problem| format!("it {problem}"))?;
-    if text.contains('/') || matches!(text, "." | "..") {
-        return Err("it must not contain a slash, or be `.` or `..`".into());
-    }
-    Ok(text.into())
-}
-
-fn flag(Value { text, .. }: Value) -> Result<bool, String> {
-    text.parse().map_err(|_| format!("{text:?} is neither true nor false"))
-}
-
-fn limit(value: Value) -> Result<Option<Span>, String> {
-    Ok(Some(value.text.parse()?).filter(|span: &Span| !span.0.is_zero()))
-}
-
-fn span(value: Value, least: Duration) -> Result<Duration, String> {
-    let Span(span) = value.text.parse()?;
-    if span < least { Err(format!("it must be at least {}", Span(least))) } else { Ok(span) }
-}
-
-pub(super) fn count(Value { text, .. }: Value, least: u32) -> Result<u32, String> {
-    let count = text.trim().parse().ok().filter(|count| *count >= least);
-    count.ok_or_else(|| format!("{text:?} is not a whole number from {least} to {}", u32::MAX))
-}
-
-fn size(value: Value) -> Result<u64, String> {
-    match value.text.parse()? {
-        Size(0) => Err("it must be above zero".into()),
-        Size(bytes) => Ok(bytes),
-    }
-}
-
-fn number<T>(Value { text, .. }: Value, range: RangeInclusive<T>) -> Result<T, String>
-where
-    T: FromStr + PartialOrd + Display,
-{
-    let number = text.trim().parse().ok().filter(|number| range.contains(number));
-    number.ok_or_else(|| {
-        format!("{text:?} is not a number from {} to {}", range.start(), range.end())
-    })
-}
-
-/// Zero is a limit like any other here, under which nothing starts.
-fn most(value: Value) -> Result<Option<u32>, String> {
-    unless("unlimited", value, |value| count(value, 0))
-}
-
-/// Nothing for one word, and else what `read` makes of the value.
-fn unless<T>(
-    word: &str,
-    value: Value,
-    read: fn(Value) -> Result<T, String>,
-) -> Result<Option<T>, String> {
-    let read = (value.text != word).then(|| read(value)).transpose();
-    read.map_err(|problem| format!("{problem}; it may also be {word:?}"))
 }

@@ -10,7 +10,8 @@ use tally_protocol::units::Span;
 use tally_rules::Policy;
 
 use super::Config;
-use super::keys::{KEYS, Key, PROJECT_KEYS, Secrets, Value, count};
+use super::keys::{KEYS, Key, PROJECT_KEYS};
+use super::values::{Secrets, Value, count};
 
 /// One of the `[projects.NAME]`.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]

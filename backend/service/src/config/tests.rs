@@ -1,6 +1,6 @@
 use tempfile::TempDir;
 
-use super::keys::{PROJECT_KEYS, TASK_KEYS, UPSTREAM_KEYS};
+use super::keys::{Manual, PROJECT_KEYS, TASK_KEYS, UPSTREAM_KEYS};
 use super::*;
 
 /// Loads `source` as a config file, in a directory that also holds a file named `url`.
@@ -241,21 +241,41 @@ fn a_byte_order_mark_and_crlf_change_nothing() {
 }
 
 #[test]
-fn the_manual_lists_every_key() {
+fn the_manual_lists_the_keys_of_lists_and_its_examples_load() {
     let manual = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../docs/configuration.md");
     let manual = fs::read_to_string(manual).unwrap();
     let of_lists =
         TASK_KEYS.iter().map(|key| key.name).chain(UPSTREAM_KEYS.iter().map(|key| key.name));
-    for name in KEYS
-        .iter()
-        .map(|key| key.name)
-        .chain(of_lists)
-        .chain(PROJECT_KEYS.iter().map(|key| key.name))
-    {
+    for name in of_lists.chain(PROJECT_KEYS.iter().map(|key| key.name)) {
         assert!(manual.contains(&format!("| `{name}` |")), "{name}");
     }
     for example in manual.split("```toml").skip(1).filter_map(|rest| rest.split("```").next()) {
         let example = example.replace("/run/secrets/tally-database-url", "url");
         assert_eq!(load(example, &[], Overrides::default()).err(), None);
+    }
+}
+
+#[test]
+fn the_manuals_tables_are_those_of_the_code() {
+    for (name, is_live) in [("keys", false), ("live keys", true)] {
+        let mut table = String::from("| Key | Default | Meaning |\n|---|---|---|\n");
+        for key in KEYS.iter().filter(|key| key.show.is_some() == is_live) {
+            let Manual { default, meaning, .. } = key.manual;
+            table += &format!("| `{}` | {default} |{meaning} |\n", key.name);
+        }
+        tally_store::testing::assert_generated("configuration.md", name, &table);
+    }
+}
+
+#[test]
+fn each_default_that_the_manual_gives_as_a_value_is_the_real_one() {
+    for key in KEYS {
+        let value = key.manual.default.strip_prefix('`').and_then(|it| it.strip_suffix('`'));
+        let Some(value) = value.filter(|value| !value.contains('`')) else { continue };
+        let (mut config, items) = (Config::new(""), [value.into()]);
+        let state = key.show.unwrap_or(key.manual.state);
+        let before = state(&config);
+        (key.set)(&mut config, Value::new(&items, Path::new(""), Secrets::Skip)).unwrap();
+        assert_eq!(state(&config), before, "{}", key.name);
     }
 }

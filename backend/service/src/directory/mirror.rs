@@ -35,13 +35,19 @@ impl Mirror {
     pub(super) fn put_token(&mut self, hash: Digest, token: Token) {
         let grant =
             Grant { role: token.role, projects: token.projects.clone(), trusted: token.trusted };
-        self.put_caller(Identity::Token(token.id), &token.name, grant, token.created_at);
+        self.put_caller(
+            Identity::Token(token.id),
+            &token.name,
+            grant,
+            token.created_at,
+            token.expires_at,
+        );
         self.tokens.insert(hash, token);
     }
 
     pub(super) fn put_user(&mut self, user: User, password_hash: String) {
         let grant = Grant::of_user(&user);
-        self.put_caller(Identity::User(user.id), &user.name, grant, user.changed_at);
+        self.put_caller(Identity::User(user.id), &user.name, grant, user.changed_at, None);
         self.users.insert(folded(&user.name), (user, password_hash));
     }
 
@@ -53,7 +59,7 @@ impl Mirror {
             let (identity, grant) =
                 (Identity::Worker(credential.id), Grant::unlimited(Role::Worker));
             self.take_credential(&credential.name);
-            self.put_caller(identity, &credential.name, grant, Timestamp::default());
+            self.put_caller(identity, &credential.name, grant, Timestamp::default(), None);
             self.enrolled.insert(credential.name.clone(), hash);
             self.credentials.insert(hash, credential);
         }
@@ -85,9 +91,12 @@ impl Mirror {
         self.users.retain(|_, (user, _)| Identity::User(user.id) != identity);
     }
 
-    /// Refuses to do without a superuser if there is no other.
+    /// Refuses to do without a superuser if there is no other, apart from tokens that expire.
     pub(super) fn check_dispensable(&self, identity: Identity) -> Result<()> {
-        let mut superusers = self.callers.iter().filter(|(_, it)| it.role() == Role::Superuser);
+        let mut superusers = self
+            .callers
+            .iter()
+            .filter(|(_, it)| it.role() == Role::Superuser && it.account.expires_at.is_none());
         match (superusers.next(), superusers.next()) {
             (Some((only, caller)), None) if *only == identity => Err(Error::conflict(format!(
                 "the last superuser is {:?}, and without one nobody could manage the farm; \
@@ -98,14 +107,22 @@ impl Mirror {
         }
     }
 
-    fn put_caller(&mut self, identity: Identity, name: &str, grant: Grant, changed_at: Timestamp) {
+    fn put_caller(
+        &mut self,
+        identity: Identity,
+        name: &str,
+        grant: Grant,
+        changed_at: Timestamp,
+        expires_at: Option<Timestamp>,
+    ) {
         let projects = grant.projects.iter().filter_map(|name| self.projects.get(name).copied());
         let scope = match grant.role {
             Role::Superuser => Scope::All,
             Role::Viewer if grant.projects.is_empty() => Scope::All,
             Role::Viewer | Role::Member | Role::Worker => Scope::Only(projects.collect()),
         };
-        let account = Account { identity: Some(identity), name: name.into(), grant, changed_at };
+        let account =
+            Account { identity: Some(identity), name: name.into(), grant, changed_at, expires_at };
         self.callers.insert(identity, Caller { account: Arc::new(account), scope });
     }
 }

@@ -58,3 +58,10 @@ async fn post(url: &Url, json: Vec<u8>) -> reqwest::Result<reqwest::StatusCode> 
     let request = http.post(url.clone()).header(CONTENT_TYPE, "application/json").body(json);
     Ok(request.send().await?.status())
 }
+
+/// The URL may hold a secret.
+impl std::fmt::Debug for Webhook {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        formatter.debug_tuple("Webhook").finish_non_exhaustive()
+    }
+}

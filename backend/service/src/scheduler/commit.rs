@@ -36,6 +36,10 @@ impl Committer {
     /// Waits for the commit before, and starts this one.
     pub(super) async fn start(&mut self, outcome: Outcome) -> Result<(), StoreError> {
         self.finish().await?;
+        // A reply that needs no commit passes no fence, yet a stale one could cancel an attempt.
+        if !self.surroundings.store.leads() {
+            return Err(StoreError::Disconnected);
+        }
         if outcome.changes.is_empty() && outcome.extras.is_empty() {
             outcome.releases.into_iter().for_each(|release| release());
             return Ok(());

@@ -63,7 +63,9 @@ impl Task {
         store.reconnect().await?;
         directory.reload().await?;
         let mut pool = Pool::new(in_force.load(store, directory).await?);
-        let saved = store.recover(|attempt| pool.learn(attempt)).await?;
+        let known = store.lessons().await?.map(|it| pool.take_lessons(it)).unwrap_or_default();
+        let learn = |attempt: &_| pool.catch_up(&known, attempt);
+        let saved = store.recover(known.first_unlearned(), learn).await?;
         for run in &saved.runs {
             pool.restore_run(run.clone(), store.jobs_of(run.id).await?, self.clock.now());
         }
@@ -113,6 +115,10 @@ impl Task {
             *backoff = (*backoff * 2).min(LONGEST_BACKOFF);
             match self.load().await {
                 Ok(pool) => return Some(pool),
+                Err(StoreError::InUse(_)) if self.surroundings.has_standby => {
+                    self.surroundings.stopping.cancel();
+                    return None;
+                }
                 Err(error) => tracing::error!("{error}; trying again in {}", Span(*backoff)),
             }
         }

@@ -20,9 +20,16 @@ async fn call_everything(farm: &Farm, who: &Caller) -> Vec<(Option<ErrorCode>, &
     let (submitters, uploaders) = (&readers[1..], &[Member, Superuser, Role::Worker][..]);
     let (service, paging, job) = (&farm.service, Paging::default(), JobId(99));
     let (target, digest) = (Target::Job(job), file("f", "").digest);
-    let token = NewToken { name: None, role: Member, projects: Vec::new(), trusted: false };
+    let token = NewToken {
+        name: None,
+        role: Member,
+        projects: Vec::new(),
+        trusted: false,
+        expires_in: None,
+    };
     let mut worker = Worker { caller: who.clone(), ..Worker::new(farm, "w") };
-    let log = service.append_log(who, AttemptId(99), LogAppend { offset: 0 }, "".into());
+    let log =
+        service.append_log(who, AttemptId(99), LogAppend { offset: 0, last: false }, "".into());
     vec![
         (code(service.runs(who, &RunFilter::default(), paging).await), readers),
         (code(service.run(who, RunId(99), RunWait::default()).await), readers),

@@ -228,8 +228,12 @@ async fn a_build_log_is_for_those_who_see_the_job() {
     farm.build(BuildSpec { project: Some("a".into()), ..recipes.spec(1) }).await;
     let mut worker = Worker::new(&farm, "w");
     let attempt = worker.take().await;
-    let appended =
-        farm.service.append_log(&worker.caller, attempt, LogAppend { offset: 0 }, "hello".into());
+    let appended = farm.service.append_log(
+        &worker.caller,
+        attempt,
+        LogAppend { offset: 0, last: false },
+        "hello".into(),
+    );
     appended.await.unwrap();
 
     let [own, other] =

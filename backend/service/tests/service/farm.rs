@@ -73,7 +73,10 @@ impl Farm {
     pub(crate) async fn issue(&self, role: Role, projects: &[&str]) -> Result<IssuedToken> {
         let projects = projects.iter().map(ToString::to_string).collect();
         self.service
-            .create_token(&self.admin, NewToken { name: None, role, projects, trusted: false })
+            .create_token(
+                &self.admin,
+                NewToken { name: None, role, projects, trusted: false, expires_in: None },
+            )
             .await
     }
 

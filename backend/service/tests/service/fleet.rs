@@ -88,7 +88,7 @@ async fn only_its_own_credential_speaks_for_a_worker_and_its_attempts() {
     farm.submit(chain(1)).await;
     let attempt = worker.take().await;
     let log = async |caller: &Caller| {
-        let at = LogAppend { offset: 0 };
+        let at = LogAppend { offset: 0, last: false };
         code(farm.service.append_log(caller, attempt, at, Bytes::from("x")).await)
     };
     for caller in [enrolled(&farm, "other", 2).await.caller, shared(&farm)] {

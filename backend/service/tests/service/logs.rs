@@ -11,7 +11,10 @@ use crate::worker::Worker;
 
 async fn append(worker: &Worker, attempt: AttemptId, offset: u64, text: &str) -> Result<LogLength> {
     let bytes = text.to_owned().into();
-    worker.service.append_log(&worker.caller, attempt, LogAppend { offset }, bytes).await
+    worker
+        .service
+        .append_log(&worker.caller, attempt, LogAppend { offset, last: false }, bytes)
+        .await
 }
 
 async fn read(farm: &Farm, query: LogQuery) -> LogChunk {

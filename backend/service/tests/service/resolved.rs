@@ -11,7 +11,7 @@ use crate::worker::Worker;
 
 fn trusted(role: Role, projects: &[&str]) -> NewToken {
     let projects = projects.iter().map(ToString::to_string).collect();
-    NewToken { name: None, role, projects, trusted: true }
+    NewToken { name: None, role, projects, trusted: true, expires_in: None }
 }
 
 #[tokio::test]

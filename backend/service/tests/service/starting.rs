@@ -60,7 +60,7 @@ async fn another_database_inherits_neither_tokens_nor_logs() {
     for text in ["on sqlite", "on postgres"] {
         farm.submit(chain(1)).await;
         let mut worker = Worker::new(&farm, "w");
-        let (attempt, start) = (worker.take().await, LogAppend { offset: 0 });
+        let (attempt, start) = (worker.take().await, LogAppend { offset: 0, last: false });
         farm.service.append_log(&worker.caller, attempt, start, text.into()).await.unwrap();
         let log = farm.service.log(&farm.admin, JobId(1), LogQuery::default()).await.unwrap();
         assert_eq!(log.bytes, text.as_bytes());

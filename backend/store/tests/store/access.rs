@@ -38,15 +38,19 @@ async fn logged(fixture: &Fixture, filter: AuditFilter) -> Vec<Deed> {
 }
 
 async fn add_token(fixture: &Fixture, byte: u8) -> (Digest, Token) {
-    let (hash, projects) = (Digest([byte; 32]), [AWKWARD.to_string()]);
-    (
-        hash,
-        fixture
-            .store
-            .add_token(hash, AWKWARD, Role::Member, &projects, byte == 1, |_| deed(1))
-            .await
-            .unwrap(),
-    )
+    let (hash, token) = (
+        Digest([byte; 32]),
+        Token {
+            id: TokenId(0),
+            name: AWKWARD.into(),
+            role: Role::Member,
+            projects: vec![AWKWARD.into()],
+            trusted: byte == 1,
+            created_at: time(0),
+            expires_at: (byte == 1).then(|| time(5)),
+        },
+    );
+    (hash, fixture.store.add_token(hash, token, |_| deed(1)).await.unwrap())
 }
 
 fn session(byte: u8, token: TokenId, expires_at: i64) -> Pass {

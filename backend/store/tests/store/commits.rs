@@ -45,9 +45,10 @@ async fn every_field_survives_a_restart(fixture: &Fixture) {
     };
     fixture.commit(update).await;
 
-    let saved = saved(&fixture.reopen().await).await;
+    let store = fixture.reopen().await;
+    let saved = saved(&store).await;
     assert_eq!(saved.workers, workers);
-    assert_eq!(fixture.store.jobs_of(run.id).await.unwrap(), jobs);
+    assert_eq!(store.jobs_of(run.id).await.unwrap(), jobs);
     assert_eq!(saved.runs, [run]);
     assert_eq!(saved.last_ids, LastIds { run: 1, job: 2, attempt: 0, reservation: 0 });
 }
@@ -79,7 +80,11 @@ async fn attempts_are_replayed_by_id_and_the_open_ones_saved(fixture: &Fixture) 
     (ended.peak_bytes, ended.end, open.peak_bytes) = (5, Some(failure()), 6 << 32);
 
     let mut replayed = Vec::new();
-    let saved = fixture.store.recover(|attempt| replayed.push(attempt.clone())).await.unwrap();
+    let saved = fixture
+        .store
+        .recover(AttemptId(1), |attempt| replayed.push(attempt.clone()))
+        .await
+        .unwrap();
     assert_eq!(replayed, [ended, open.clone()]);
     assert_eq!((saved.attempts, saved.last_ids.attempt), (vec![open], 2));
 }

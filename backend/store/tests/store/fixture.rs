@@ -55,7 +55,7 @@ impl Fixture {
 }
 
 pub(crate) async fn saved(store: &Store) -> Saved {
-    store.recover(|_| {}).await.unwrap()
+    store.recover(AttemptId(1), |_| {}).await.unwrap()
 }
 
 /// A store path whose hash is this number.

@@ -19,7 +19,9 @@ macro_rules! on_both_databases {
 mod access;
 mod commits;
 mod controls;
+mod expiry;
 mod extras;
+mod fencing;
 mod fixture;
 mod history;
 mod lists;

@@ -1,9 +1,8 @@
 //! Opening a database that is new, newer, taken or out of reach.
 
-use tally_protocol::record::Changes;
 use tally_store::{Database, Store, StoreError, testing};
 
-use crate::fixture::{Fixture, saved, worker};
+use crate::fixture::Fixture;
 
 on_both_databases!(a_database_keeps_an_identity_of_its_own, a_newer_database_is_refused_untouched);
 
@@ -56,21 +55,4 @@ async fn an_unreachable_server_is_named_without_the_password() {
     let shown = format!("{error} {error:?}");
     assert!(shown.starts_with("cannot open the PostgreSQL database \"farm\" at /"), "{shown}");
     assert!(!shown.contains("hunter2"), "{shown}");
-}
-
-#[tokio::test]
-async fn a_store_that_has_lost_its_lock_cannot_write_beside_its_successor() {
-    let fixture = Fixture::postgres().await;
-    testing::cut_connections(&fixture.database).await;
-    let successor = Store::open(fixture.database.clone()).await.unwrap();
-
-    let late = Changes { workers: vec![worker(1, "late")], ..Changes::default() };
-    assert!(fixture.store.commit(&late, &Default::default()).await.is_err());
-    assert!(matches!(fixture.store.recover(|_| {}).await, Err(StoreError::InUse(_))));
-    assert_eq!(saved(&successor).await.workers, []);
-
-    // Whoever waits for the lock gets it as soon as it is free.
-    let (recovered, ()) = tokio::join!(fixture.store.recover(|_| {}), successor.close());
-    recovered.unwrap();
-    fixture.commit(late).await;
 }

@@ -13,7 +13,7 @@ use crate::error::Failure;
 use crate::{WorkerError, enrol};
 
 impl PollLoop {
-    pub(super) fn hear(&mut self, sequence: u64, reply: PollReply) {
+    pub(super) fn hear(&mut self, sequence: u64, mut reply: PollReply) {
         if mem::replace(&mut self.link, Link::Up) != Link::Up {
             let WorkerInfo { name, slots, .. } = &self.info;
             let plural = if *slots == 1 { "" } else { "s" };
@@ -23,6 +23,12 @@ impl PollLoop {
         // An overtaken call gets an empty reply, which says nothing of what the service has or wants.
         if sequence > self.obeyed && (self.pacing.is_latest(sequence) || !reply.is_empty()) {
             self.obeyed = sequence;
+            // A later call has said that they are not running, and the service may have given
+            // their slots to others. If not, it sends them again.
+            if !self.pacing.is_latest(sequence) && !mem::take(&mut reply.assignments).is_empty() {
+                self.must_ask_again = true;
+                self.pacing.call_by(Instant::now());
+            }
             self.obey(reply);
             self.questions.confirm(sequence);
         }

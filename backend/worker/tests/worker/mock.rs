@@ -318,7 +318,7 @@ async fn poll(State(shared): Service, Json(poll): Json<Poll>) -> Json<PollReply>
 async fn append_log(
     State(shared): Service,
     Path(attempt): Path<AttemptId>,
-    Query(LogAppend { offset }): Query<LogAppend>,
+    Query(LogAppend { offset, .. }): Query<LogAppend>,
     bytes: Bytes,
 ) -> Json<LogLength> {
     let mut farm = shared.farm();

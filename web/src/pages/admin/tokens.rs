@@ -6,6 +6,7 @@ use serde::Deserialize;
 use serde::de::IgnoredAny;
 use tally_protocol::TokenId;
 use tally_protocol::api::{Identity, IssuedToken, NewToken, Role, Token};
+use tally_protocol::units::Span;
 
 use super::{Draft, refused};
 use crate::frame::Frame;
@@ -24,6 +25,7 @@ struct TokensPage {
     issued: Option<IssuedToken>,
     draft: Draft,
     trusted: bool,
+    days: u32,
     problem: Option<String>,
 }
 
@@ -39,8 +41,20 @@ impl TokensPage {
             issued: None,
             draft: Draft::default(),
             trusted: false,
+            days: 0,
             problem: None,
         })
+    }
+
+    fn expiry(&self, token: &Token) -> Option<String> {
+        Some(match token.expires_at?.since(self.frame.now) {
+            left if left.is_zero() => "expired".into(),
+            left => format!("expires in {}", Span(left)),
+        })
+    }
+
+    fn lasts(&self, days: &u32) -> bool {
+        self.days == *days
     }
 
     fn is_me(&self, token: &Token) -> bool {
@@ -56,6 +70,9 @@ pub(super) struct Fields {
     projects: String,
     #[serde(default)]
     trusted: bool,
+    /// How long it lasts, or 0 for good.
+    #[serde(default)]
+    days: u32,
 }
 
 pub(super) async fn list(Known(visitor): Known) -> Rendered {
@@ -63,18 +80,21 @@ pub(super) async fn list(Known(visitor): Known) -> Rendered {
 }
 
 pub(super) async fn create(
-    Submission(visitor, Fields { name, role, projects, trusted }): Submission<Fields>,
+    Submission(visitor, Fields { name, role, projects, trusted, days }): Submission<Fields>,
 ) -> Result<Response, Problem> {
     let draft = Draft { name, role, projects };
     // The form hides the box for the other roles.
     let trusted = trusted && role == Role::Member;
     let name = Some(draft.name.trim().into());
-    let new = NewToken { name, role, projects: draft.project_names(), trusted };
+    let expires_in = (days > 0).then(|| Span::from_secs(f64::from(days) * 86_400.0));
+    let new = NewToken { name, role, projects: draft.project_names(), trusted, expires_in };
     let issued = visitor.service.create_token(&visitor.caller, new).await;
     let page = TokensPage::new(&visitor)?;
     match issued {
         Ok(issued) => Ok(render(&TokensPage { issued: Some(issued), ..page })?.into_response()),
-        Err(error) => refused(error, |problem| Ok(TokensPage { draft, trusted, problem, ..page })),
+        Err(error) => {
+            refused(error, |problem| Ok(TokensPage { draft, trusted, days, problem, ..page }))
+        }
     }
 }
 

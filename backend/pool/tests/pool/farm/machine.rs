@@ -135,6 +135,10 @@ impl Machine {
         (self.boot, self.sequence) = (1, 0);
     }
 
+    pub(super) fn knows(&self, attempt: AttemptId) -> bool {
+        self.attempts.contains_key(&attempt)
+    }
+
     fn live(&self) -> impl Iterator<Item = &Running> {
         self.attempts.values().filter(|attempt| attempt.report.result.is_none())
     }

@@ -17,6 +17,7 @@ pub(crate) struct Store {
     shared: BTreeSet<(RunId, JobId)>,
     pub(crate) attempts: BTreeMap<AttemptId, AttemptRecord>,
     pub(crate) decisions: BTreeMap<AttemptId, Decision>,
+    pub(crate) lessons: Option<String>,
 }
 
 impl Store {

@@ -115,11 +115,12 @@ fn a_large_path_goes_both_ways_in_little_memory_though_the_service_is_killed() {
     fastrand::Rng::with_seed(1).fill(&mut noise);
     farm.write("noise", &noise);
     let path = farm.nix(&["store", "add-file", "noise"]).ok();
-    // Its data segment could not hold the path.
-    let (tally, limit_kb) = (env!("CARGO_BIN_EXE_tally"), (BYTES >> 10) * 2 / 3);
-    farm.write("limited", format!("ulimit -d {limit_kb}; exec {tally} nix-stdio"));
+    farm.write(
+        "watched",
+        format!("echo $$ > {}; exec {} nix-stdio", farm.shared("pid"), env!("CARGO_BIN_EXE_tally")),
+    );
     let address =
-        format!("ssh-ng://localhost?remote-program=sh%20{}", farm.path("limited").display());
+        format!("ssh-ng://localhost?remote-program=sh%20{}", farm.path("watched").display());
 
     let other = farm.nix.fresh_store();
     let directions = [
@@ -127,11 +128,17 @@ fn a_large_path_goes_both_ways_in_little_memory_though_the_service_is_killed() {
         ("--from", farm.stock_on(&other, "nix", &[]), other.dir().join("root/nix/store")),
     ];
     for (direction, mut nix, arriving_in) in directions {
-        let copying = Process::start(nix.args(["copy", direction, &address, path.trim()]));
+        let mut copying = Process::start(nix.args(["copy", direction, &address, path.trim()]));
         eventually("the path is on its way", || has_large_file(&arriving_in));
         farm.stop_service(Signal::KILL);
         farm.start_service();
+        let mut peak = 0;
+        eventually("the path has arrived", || {
+            peak = peak.max(crate::process::peak_bytes(&farm.read("shared/pid")).unwrap_or(0));
+            copying.has_ended()
+        });
         copying.end().ok();
+        assert!((1..BYTES as u64).contains(&peak), "it held {peak} bytes");
     }
     assert!(fs::read(other.real_path(&path.trim().parse().unwrap())).unwrap() == noise);
 }

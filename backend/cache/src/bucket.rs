@@ -1,0 +1,134 @@
+//! An S3 bucket, or a folder in one.
+
+use std::io;
+use std::ops::Range;
+use std::sync::Arc;
+use std::time::Duration;
+
+use bytes::Bytes;
+use futures_util::stream::{self, BoxStream};
+use futures_util::{StreamExt, TryStreamExt};
+use object_store::aws::AmazonS3Builder;
+use object_store::buffered::BufWriter;
+use object_store::path::Path;
+use object_store::{ClientOptions, ObjectMeta, ObjectStore, ObjectStoreExt, RetryConfig};
+use tokio::io::{AsyncRead, AsyncWriteExt};
+
+use crate::CacheError;
+
+type Result<T> = std::result::Result<T, CacheError>;
+
+/// An upload holds at most three of these in memory.
+const PART_BYTES: usize = 8 << 20;
+
+/// How to reach a bucket.
+#[derive(Clone, Default)]
+pub struct BucketConfig {
+    /// `s3://BUCKET` or `s3://BUCKET/FOLDER`.
+    pub url: Option<String>,
+    /// The server, unless it is Amazon's.
+    pub endpoint: Option<String>,
+    /// The region, which most other servers ignore.
+    pub region: Option<String>,
+    /// Who signs requests.
+    pub access_key_id: String,
+    /// With what.
+    pub secret_key: Option<String>,
+}
+
+/// A bucket that has answered.
+#[derive(Clone, Debug)]
+pub struct Bucket {
+    store: Arc<dyn ObjectStore>,
+    folder: Path,
+}
+
+impl Bucket {
+    /// Connects, and tries a write. Everything goes below the configured folder and then `farm`.
+    pub async fn open(config: &BucketConfig, farm: &str) -> Result<Self> {
+        // An error means that a provider is installed already.
+        #[allow(deprecated, reason = "the other provider adds minutes to a cold build")]
+        let _ = rustls::crypto::ring::default_provider().install_default();
+        let place = config.url.as_deref().unwrap_or_default().trim_start_matches("s3://");
+        let (name, folder) = place.split_once('/').unwrap_or((place, ""));
+        let is_plain = config.endpoint.as_ref().is_some_and(|url| url.starts_with("http:"));
+        let options = ClientOptions::new()
+            .with_allow_http(is_plain)
+            .with_no_system_certificates(is_plain)
+            .with_timeout_disabled()
+            .with_read_timeout(Duration::from_secs(60));
+        // Callers try again by themselves, and a worker's call must not outlast its lease.
+        let retry_timeout = Duration::from_secs(5);
+        let mut builder = AmazonS3Builder::new()
+            .with_bucket_name(name)
+            .with_region(config.region.as_deref().unwrap_or("us-east-1"))
+            .with_access_key_id(&config.access_key_id)
+            .with_secret_access_key(config.secret_key.as_deref().unwrap_or_default())
+            .with_client_options(options)
+            .with_retry(RetryConfig { max_retries: 2, retry_timeout, ..RetryConfig::default() });
+        if let Some(endpoint) = &config.endpoint {
+            builder = builder.with_endpoint(endpoint);
+        }
+        let folder = Path::from(format!("{folder}/{farm}"));
+        let bucket = Self { store: Arc::new(builder.build()?), folder };
+        bucket.store.put(&bucket.path("farm"), farm.to_owned().into()).await?;
+        Ok(bucket)
+    }
+
+    /// The object appears whole or not at all.
+    pub(crate) async fn put(&self, key: &str, mut content: impl AsyncRead + Unpin) -> Result<()> {
+        let writer = BufWriter::with_capacity(self.store.clone(), self.path(key), PART_BYTES);
+        let mut writer = writer.with_max_concurrency(2);
+        if let Err(error) = tokio::io::copy(&mut content, &mut writer).await {
+            // Parts that stay behind are for the bucket's lifecycle rule.
+            drop(writer.abort().await);
+            return Err(unwrapped(error));
+        }
+        writer.shutdown().await.map_err(unwrapped)
+    }
+
+    pub(crate) async fn get(
+        &self,
+        key: &str,
+    ) -> Result<Option<(u64, BoxStream<'static, io::Result<Bytes>>)>> {
+        let found = if_found(self.store.get(&self.path(key)).await)?;
+        Ok(found.map(|it| (it.meta.size, it.into_stream().map_err(io::Error::other).boxed())))
+    }
+
+    pub(crate) async fn get_range(&self, key: &str, range: Range<u64>) -> Result<Bytes> {
+        Ok(if_found(self.store.get_range(&self.path(key), range).await)?.unwrap_or_default())
+    }
+
+    pub(crate) async fn size(&self, key: &str) -> Result<Option<u64>> {
+        Ok(if_found(self.store.head(&self.path(key)).await)?.map(|meta| meta.size))
+    }
+
+    pub(crate) fn list(&self, folder: &str) -> BoxStream<'static, Result<ObjectMeta>> {
+        self.store.list(Some(&self.path(folder))).map_err(CacheError::from).boxed()
+    }
+
+    pub(crate) async fn delete(&self, keys: Vec<String>) -> Result<()> {
+        let paths = Vec::from_iter(keys.iter().map(|key| Ok(self.path(key))));
+        let mut deleted = self.store.delete_stream(stream::iter(paths).boxed());
+        while let Some(outcome) = deleted.next().await {
+            if_found(outcome)?;
+        }
+        Ok(())
+    }
+
+    fn path(&self, key: &str) -> Path {
+        Path::from_iter(self.folder.parts().chain(Path::from(key).parts()))
+    }
+}
+
+/// The writer reports the bucket's errors as if they were a file's.
+fn unwrapped(error: io::Error) -> CacheError {
+    error.downcast().map_or_else(CacheError::Io, CacheError::Bucket)
+}
+
+fn if_found<T>(result: object_store::Result<T>) -> object_store::Result<Option<T>> {
+    match result {
+        Err(object_store::Error::NotFound { .. }) => Ok(None),
+        other => other.map(Some),
+    }
+}

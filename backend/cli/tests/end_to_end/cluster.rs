@@ -1,0 +1,84 @@
+//! Two services on one PostgreSQL database and one bucket.
+
+use std::time::{Duration, Instant};
+
+use rustix::process::Signal;
+use serde_json::json;
+use tally_protocol::api::Submitted;
+
+use crate::farm::{Farm, block_on, new_postgres_url};
+use crate::process::{Process, eventually};
+
+const DIRECTORIES: [&str; 2] = ["data", "other"];
+const STANDING_BY: &str = "Tally is standing by at ";
+
+pub(crate) struct Cluster {
+    services: Vec<Process>,
+    pub(crate) urls: [String; 2],
+    leader: usize,
+    pub(crate) farm: Farm,
+}
+
+impl Cluster {
+    /// Commands and workers are given both addresses.
+    pub(crate) fn start() -> Self {
+        let (database, s3) = (new_postgres_url(), std::env::var("TALLY_TEST_S3").unwrap());
+        let config = format!(
+            "database.url = '{database}'
+            failover.enabled = true
+            [storage]
+            url = 's3://tally'
+            endpoint = '{s3}'
+            access_key_id = 'tally'
+            secret_key_file = 's3.key'"
+        );
+        let mut farm = Farm::without_service(&config, &[]);
+        farm.write("s3.key", "only-for-tests\n");
+        let mut services = vec![serve(&farm, 0, "Tally is serving")];
+        for token in ["admin.token", "worker.token"] {
+            farm.write(&format!("other/{token}"), farm.read(&format!("data/{token}")));
+        }
+        services.push(serve(&farm, 1, STANDING_BY));
+        let urls = [farm.read("data/url"), services[1].stdout().replace(STANDING_BY, "")];
+        // So that it takes the same port after a restart, even if it has never led.
+        farm.write("other/url", &urls[1]);
+        let urls = urls.map(|url| url.trim().to_owned());
+        farm.variables.push(("TALLY_URL", urls.join(",")));
+        Self { services, urls, leader: 0, farm }
+    }
+
+    /// Returns how long it took until a new job ran, by when the victim is standing by.
+    pub(crate) fn strike_leader(&mut self, signal: Signal) -> Duration {
+        let (victim, began) = (self.leader, Instant::now());
+        self.services[victim].signal(signal);
+        self.leader = 1 - victim;
+        self.run_a_job();
+        let took = began.elapsed();
+        if signal == Signal::STOP {
+            let turns = |service: &Process| service.stdout().matches(STANDING_BY).count();
+            let before = turns(&self.services[victim]);
+            self.services[victim].signal(Signal::CONT);
+            eventually("it stands by", || turns(&self.services[victim]) > before);
+        } else {
+            eventually("it has ended", || self.services[victim].has_ended());
+            self.services[victim] = serve(&self.farm, victim, STANDING_BY);
+        }
+        took
+    }
+
+    fn run_a_job(&self) {
+        let (farm, before) = (&self.farm, self.farm.read("shared/probes").len());
+        let probe = format!("echo >> {}", farm.shared("probes"));
+        let run = json!({"jobs": [{"name": "probe", "command": probe}]});
+        eventually("a run is taken", || {
+            block_on(farm.api().post::<Submitted>("/runs", &run)).is_ok()
+        });
+        eventually("its job runs", || farm.read("shared/probes").len() > before);
+    }
+}
+
+fn serve(farm: &Farm, index: usize, greeting: &str) -> Process {
+    let mut service = Process::start(farm.serve_command().args(["--data-dir", DIRECTORIES[index]]));
+    service.expect(greeting);
+    service
+}

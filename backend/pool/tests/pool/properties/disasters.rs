@@ -1,0 +1,152 @@
+//! Pool, store and workers under every fault at once. Besides what is checked here, the audit after
+//! each step finds any job that waits beside a worker without a named hold.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::time::Duration;
+
+use fastrand::Rng;
+use tally_pool::{Settings, Target};
+use tally_protocol::{JobId, JobState, Outcome, RunId, RunState};
+use tally_rules::Policy;
+
+use super::for_each_seed;
+use crate::farm::{Farm, GIB, JobBuilder, Network, job, worker};
+
+const LICENCES: u32 = 2;
+const GPUS: u32 = 2;
+const MEMORY: u64 = 16 * GIB;
+
+fn farm(rng: &mut Rng) -> Farm {
+    let policy = rng.choice(Policy::built_in()).unwrap();
+    let resources = [("licence".into(), LICENCES)].into();
+    // No job may fail for its bad luck, so each has to succeed in the end.
+    let settings = Settings { policy, resources, max_attempts: u32::MAX, ..Settings::default() };
+    let mut farm = Farm::with(settings);
+    for index in 0..rng.u32(1..4) {
+        farm.add(worker(index, rng.u32(2..5)).memory(MEMORY).with("gpu", GPUS));
+    }
+    farm
+}
+
+fn any_job(rng: &mut Rng, name: usize) -> JobBuilder {
+    let mut job = job(name).secs(rng.f64().powi(2) * 60.0);
+    if name > 0 && rng.bool() {
+        job = job.needs(rng.usize(..name));
+    }
+    match rng.u32(0..8) {
+        0 | 1 => job.takes("licence", rng.u32(1..=LICENCES)),
+        2 => job.takes("gpu", rng.u32(1..=GPUS)),
+        3 | 4 => job.memory(rng.u64(GIB..14 * GIB)),
+        5 => job.cores(2),
+        6 => job.input("file", GIB),
+        _ => job,
+    }
+}
+
+/// What the service has told its clients.
+#[derive(Default)]
+struct Promises {
+    /// With the number of their jobs.
+    runs: BTreeMap<RunId, usize>,
+    cancelled: BTreeSet<RunId>,
+}
+
+fn strike(network: &mut Network, promises: &mut Promises, rng: &mut Rng) {
+    let farm = &mut network.farm;
+    let machine = rng.usize(..farm.machines.len());
+    match rng.u32(0..40) {
+        0..=4 => {
+            let jobs = rng.usize(1..5);
+            let is_acknowledged = farm.doomed_commit.is_none();
+            let run = farm.submit((0..jobs).map(|name| any_job(rng, name)));
+            promises.runs.extend(is_acknowledged.then_some((run, jobs)));
+        }
+        5 => {
+            let run = RunId(rng.i64(1..=farm.store.runs.len() as i64 + 1));
+            promises.cancelled.extend(farm.cancel(Target::Run(run)).ok().map(|_| run));
+        }
+        6 | 7 => farm.machines[machine].reboot(),
+        8 if rng.bool() => farm.machines[machine].reinstall(),
+        9 => farm.save_lessons(),
+        10 | 11 => network.crash_service(),
+        12 => farm.now = farm.now + Duration::from_secs(rng.u64(..3600)),
+        13 => {
+            // A running service's clock never goes back, but that of the next may be behind.
+            farm.now = farm.now - Duration::from_secs(rng.u64(..3600));
+            network.crash_service();
+        }
+        14 => network.trouble = rng.choice([0.0, 0.1, 0.3, 1.0]).unwrap(),
+        _ => {}
+    }
+}
+
+/// It goes by what the workers really run, whatever the service believes.
+fn assert_nothing_is_overcommitted(farm: &Farm) {
+    let definition = |job: JobId| &farm.store.jobs[&job].definition;
+    let guards_memory =
+        farm.pool.settings().policy.enabled().any(|it| it.rule.name == "ResourceSaturationRule");
+    let mut licences = 0;
+    for machine in &farm.machines {
+        let (mut cores, mut bytes, mut gpus) = (0, 0, BTreeSet::new());
+        for assignment in machine.assignments() {
+            let job = definition(assignment.job);
+            (cores, bytes) = (cores + assignment.cores, bytes + job.memory_bytes);
+            licences += job.requirements.resources.get("licence").unwrap_or(&0);
+            let mut given = assignment.indices.get("gpu").into_iter().flatten();
+            assert!(given.all(|index| *index < GPUS && gpus.insert(*index)), "a GPU is shared");
+        }
+        assert!(cores <= machine.info.slots, "{cores} slots are in use");
+        assert!(bytes <= MEMORY || !guards_memory, "{bytes} bytes are in use");
+    }
+    assert!(licences <= LICENCES, "{licences} licences are in use");
+}
+
+fn assert_promises_are_kept(farm: &Farm, promises: &Promises) {
+    for (run, jobs) in &promises.runs {
+        assert_eq!(farm.store.jobs.values().filter(|job| job.run == *run).count(), *jobs);
+    }
+    for job in farm.store.jobs.values() {
+        let attempts = farm.store.attempts.values().filter(|attempt| attempt.job == job.id);
+        let ends = attempts.filter_map(|attempt| attempt.end.as_ref());
+        let accepted = ends.filter(|end| end.outcome == Outcome::Succeeded).count();
+        let has_succeeded = job.status.state == JobState::Succeeded;
+        assert_eq!(accepted, usize::from(has_succeeded), "job {}", job.id);
+        assert!(has_succeeded || promises.cancelled.contains(&job.run), "{job:?}");
+        assert!(!has_succeeded || farm.machines.iter().any(|it| it.started.contains(&job.id)));
+    }
+}
+
+#[test]
+fn whatever_goes_wrong_nothing_is_lost_doubled_or_overcommitted_and_all_work_ends() {
+    for_each_seed(300, |rng| {
+        let (mut network, mut promises) = (Network::around(farm(rng)), Promises::default());
+        network.trouble = rng.f64() * 0.4;
+        for _ in 0..80 {
+            network.farm.doomed_commit = (rng.u32(0..20) == 0).then(|| rng.bool());
+            let was_doomed = network.farm.doomed_commit.is_some();
+            strike(&mut network, &mut promises, rng);
+            if was_doomed && network.farm.doomed_commit.is_none() {
+                network.crash_service();
+            }
+            network.step(Duration::from_secs_f64(rng.f64().powi(3) * 15.0), rng);
+            assert_nothing_is_overcommitted(&network.farm);
+        }
+
+        network.trouble = 0.0;
+        let is_busy = |farm: &Farm| {
+            let mut runs = farm.store.runs.values();
+            runs.any(|run| run.status.state == RunState::Running)
+                || farm.store.open_attempts().next().is_some()
+        };
+        for steps in 0.. {
+            if !is_busy(&network.farm) {
+                break;
+            }
+            let queue = || network.farm.queue(&[1], Default::default()).jobs;
+            assert!(steps < 5000, "the farm is stuck: {:#?}", queue());
+            network.step(Duration::from_secs(8), rng);
+            assert_nothing_is_overcommitted(&network.farm);
+        }
+        assert_promises_are_kept(&network.farm, &promises);
+    });
+}

@@ -1,0 +1,185 @@
+//! How each kind of value is read.
+
+use std::ffi::OsString;
+use std::fmt::Display;
+use std::net::{SocketAddr, ToSocketAddrs};
+use std::ops::RangeInclusive;
+use std::path::{self, Path, PathBuf};
+use std::str::FromStr;
+use std::time::Duration;
+
+use reqwest::Url;
+use tally_protocol::text::check_name;
+use tally_protocol::units::{Size, Span};
+
+use super::read_text;
+
+pub(super) const SECOND: Duration = Duration::from_secs(1);
+
+/// A value as it was written.
+#[derive(Clone, Copy)]
+pub(super) struct Value<'a> {
+    /// The first item, which is the only one unless the key takes a list.
+    pub(super) text: &'a str,
+    items: &'a [String],
+    /// Where a relative path starts.
+    base: &'a Path,
+    secrets: Secrets,
+}
+
+/// What to do about the files that hold secrets.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Secrets {
+    Read,
+    Skip,
+}
+
+impl<'a> Value<'a> {
+    pub(super) fn new(items: &'a [String], base: &'a Path, secrets: Secrets) -> Self {
+        Self { text: items.first().map_or("", String::as_str), items, base, secrets }
+    }
+}
+
+pub(super) fn path(value: Value) -> Result<PathBuf, String> {
+    match value.text {
+        "" => Err("a path must not be empty".into()),
+        text => Ok(value.base.join(text)),
+    }
+}
+
+pub(super) fn address(Value { text, .. }: Value) -> Result<SocketAddr, String> {
+    let first = text.to_socket_addrs().ok().and_then(|mut addresses| addresses.next());
+    first.ok_or_else(|| format!("{text:?} is not an address; write it like 127.0.0.1:7878"))
+}
+
+pub(super) fn url_in_file<T: FromStr<Err = String>>(value: Value) -> Result<Option<T>, String> {
+    // A URL in the place of a path must not be echoed, as it may hold a password.
+    if value.text.contains("://") {
+        return Err("this takes the path of a file that holds the URL, not the URL".into());
+    }
+    let path = path(value)?;
+    let url = (value.secrets == Secrets::Read).then(|| read_text(&path)?.parse());
+    url.transpose().map_err(|problem| format!("{}: {problem}", path.display()))
+}
+
+/// The full check needs the system's certificates, which `tally config check` may have to do without.
+pub(super) fn server_url(Value { text, .. }: Value) -> Result<String, String> {
+    let is_usable = |url: Url| matches!(url.scheme(), "http" | "https") && url.password().is_none();
+    let problem = "write it like https://cache.example.org, and without a password";
+    if Url::parse(text).is_ok_and(is_usable) { Ok(text.into()) } else { Err(problem.into()) }
+}
+
+pub(super) fn host_and_port(Value { text, .. }: Value) -> Result<Option<String>, String> {
+    let parts = text.rsplit_once(':').filter(|(host, _)| !host.is_empty() && !host.contains('/'));
+    match parts.map(|(_, port)| port.parse::<u16>()) {
+        Some(Ok(1..)) => Ok(Some(text.into())),
+        _ => Err(format!("{text:?} is not a host and a port; write it like tally-1:7878")),
+    }
+}
+
+pub(super) fn bucket_url(Value { text, .. }: Value) -> Result<Option<String>, String> {
+    let is_plain = |byte: u8| byte.is_ascii_alphanumeric() || b"-._/".contains(&byte);
+    match text.strip_prefix("s3://") {
+        Some(place) if place.starts_with(char::is_alphanumeric) && place.bytes().all(is_plain) => {
+            Ok(Some(text.into()))
+        }
+        _ => Err("write it like s3://BUCKET or s3://BUCKET/FOLDER".into()),
+    }
+}
+
+/// It goes into a header or a host name.
+pub(super) fn word(Value { text, .. }: Value) -> Result<String, String> {
+    let is_plain = |byte: u8| byte.is_ascii_alphanumeric() || b"-._+=@".contains(&byte);
+    let is_word = !text.is_empty() && text.bytes().all(is_plain);
+    if is_word { Ok(text.into()) } else { Err("it must be one word of letters and digits".into()) }
+}
+
+pub(super) fn secret_in_file(value: Value) -> Result<Option<String>, String> {
+    let path = path(value)?;
+    let text = (value.secrets == Secrets::Read).then(|| read_text(&path)).transpose();
+    Ok(text.map_err(|problem| format!("{}: {problem}", path.display()))?.map(|it| it.trim().into()))
+}
+
+pub(super) fn age(value: Value) -> Result<Option<Duration>, String> {
+    unless("forever", value, |value| span(value, SECOND))
+}
+
+pub(super) fn each<T>(value: Value, read: fn(&str) -> Result<T, String>) -> Result<Vec<T>, String> {
+    value.items.iter().map(|item| read(item)).collect()
+}
+
+/// It is a directory on workers, where the place of the config file means nothing.
+pub(super) fn absolute_path(text: &str) -> Result<String, String> {
+    let is_absolute = text.starts_with('/');
+    if is_absolute { Ok(text.into()) } else { Err(format!("{text:?} must start with a slash")) }
+}
+
+/// A program without a slash is looked up in the `PATH`, as a shell would.
+pub(super) fn program(value: Value) -> Result<Vec<OsString>, String> {
+    let mut words: Vec<_> = value.items.iter().map(OsString::from).collect();
+    if let Some(program) = words.first_mut()
+        && (value.text.is_empty() || value.text.contains('/'))
+    {
+        *program = path::absolute(path(value)?).map_err(|error| error.to_string())?.into();
+    }
+    Ok(words)
+}
+
+/// Half of `PROJECT/TASK`, and a part of a URL's path.
+pub(super) fn name(Value { text, .. }: Value) -> Result<String, String> {
+    check_name(text).map_err(|problem| format!("it {problem}"))?;
+    if text.contains('/') || matches!(text, "." | "..") {
+        return Err("it must not contain a slash, or be `.` or `..`".into());
+    }
+    Ok(text.into())
+}
+
+pub(super) fn flag(Value { text, .. }: Value) -> Result<bool, String> {
+    text.parse().map_err(|_| format!("{text:?} is neither true nor false"))
+}
+
+pub(super) fn limit(value: Value) -> Result<Option<Span>, String> {
+    Ok(Some(value.text.parse()?).filter(|span: &Span| !span.0.is_zero()))
+}
+
+pub(super) fn span(value: Value, least: Duration) -> Result<Duration, String> {
+    let Span(span) = value.text.parse()?;
+    if span < least { Err(format!("it must be at least {}", Span(least))) } else { Ok(span) }
+}
+
+pub(super) fn count(Value { text, .. }: Value, least: u32) -> Result<u32, String> {
+    let count = text.trim().parse().ok().filter(|count| *count >= least);
+    count.ok_or_else(|| format!("{text:?} is not a whole number from {least} to {}", u32::MAX))
+}
+
+pub(super) fn size(value: Value) -> Result<u64, String> {
+    match value.text.parse()? {
+        Size(0) => Err("it must be above zero".into()),
+        Size(bytes) => Ok(bytes),
+    }
+}
+
+pub(super) fn number<T>(Value { text, .. }: Value, range: RangeInclusive<T>) -> Result<T, String>
+where
+    T: FromStr + PartialOrd + Display,
+{
+    let number = text.trim().parse().ok().filter(|number| range.contains(number));
+    number.ok_or_else(|| {
+        format!("{text:?} is not a number from {} to {}", range.start(), range.end())
+    })
+}
+
+/// Zero is a limit like any other here, under which nothing starts.
+pub(super) fn most(value: Value) -> Result<Option<u32>, String> {
+    unless("unlimited", value, |value| count(value, 0))
+}
+
+/// Nothing for one word, and else what `read` makes of the value.
+pub(super) fn unless<T>(
+    word: &str,
+    value: Value,
+    read: fn(Value) -> Result<T, String>,
+) -> Result<Option<T>, String> {
+    let read = (value.text != word).then(|| read(value)).transpose();
+    read.map_err(|problem| format!("{problem}; it may also be {word:?}"))
+}
