@@ -52,7 +52,7 @@ const ROUTES: &[(&str, Least)] = &[
     ("GET /admin/users/{id}", Some(Superuser)),
     ("POST /admin/users/{id}", Some(Superuser)),
     ("POST /admin/users/{id}/remove", Some(Superuser)),
-    ("POST /logout", Some(Viewer)),
+    ("POST /logout", None),
     ("POST /login", None),
 ];
 
@@ -75,9 +75,10 @@ async fn is_refused(browser: &Browser, csrf: &str, name: &str, route: &str) -> b
     ];
     let response =
         send(if method == "GET" { browser.get(&path) } else { browser.post(&path, &form) }).await;
-    let must_log_in =
+    let goes_to_login =
         response.status() == 303 && header(&response, "location").starts_with("/login");
-    must_log_in || matches!(response.status().as_u16(), 401 | 403)
+    // To log out is harmless, and leads there too.
+    (goes_to_login && route != "POST /logout") || matches!(response.status().as_u16(), 401 | 403)
 }
 
 #[tokio::test]
