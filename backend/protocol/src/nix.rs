@@ -229,6 +229,7 @@ pub struct FetchWork {
 
 /// A flake that has been fetched.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[schema(as = FlakeSource)]
 pub struct Source {
     /// A reference by which Nix evaluates it without the network, once `paths` are in its store.
     pub locked: String,

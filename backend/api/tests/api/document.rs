@@ -27,6 +27,15 @@ async fn every_reference_resolves() {
 }
 
 #[tokio::test]
+async fn types_of_one_name_have_a_schema_each() {
+    let document = document(&Farm::start().await).await;
+    let schemas = &document["components"]["schemas"];
+    assert!(schemas["Demand"]["enum"].is_array() && schemas["QueueDemand"]["properties"].is_object());
+    assert!(schemas["FlakeSource"]["properties"]["locked"].is_object());
+    assert_ne!(schemas["Source"], schemas["FlakeSource"]);
+}
+
+#[tokio::test]
 async fn every_operation_has_a_name_a_summary_its_errors_and_its_credential() {
     let document = document(&Farm::start().await).await;
     assert_eq!(document["security"], json!([{ "bearer": [] }]));

@@ -115,6 +115,7 @@ pub struct Capacity {
 
 /// The queued jobs that need one kind of worker.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+#[schema(as = QueueDemand)]
 pub struct Demand {
     /// The work that it must do.
     pub ability: Ability,
