@@ -50,7 +50,7 @@ impl Farm {
         Self::start(self.config, self._directory).await
     }
 
-    async fn start(config: Config, _directory: TempDir) -> Self {
+    pub(crate) async fn start(config: Config, _directory: TempDir) -> Self {
         let service = Service::start(config.clone()).await.unwrap();
         let token = fs::read_to_string(config.data_dir.join("admin.token")).unwrap();
         Self { admin: service.authenticate(&token).unwrap(), service, config, _directory }

@@ -9,6 +9,7 @@ mod dispatch;
 mod durability;
 mod farm;
 mod fleet;
+mod formats;
 mod limits;
 mod live;
 mod logs;

@@ -1,0 +1,69 @@
+//! Databases as released versions left them, which every later version must open whole.
+//!
+//! The files in `tests/formats` are dumps of a real farm, and are never edited. It had a failed run
+//! of commands, a Nix build, and a third run with a job running, one blocked and one queued.
+
+use std::fs;
+
+use tally_protocol::api::{AuditFilter, Paging, Role};
+use tally_protocol::nix::Paths;
+use tally_protocol::{JobId, JobState, RunId, RunState};
+use tally_service::Config;
+use tally_store::{Database, testing};
+use tempfile::TempDir;
+
+use crate::farm::{Farm, chain};
+use crate::users::{BROWSER, PASSWORD};
+use crate::worker::Worker;
+
+async fn assert_whole(farm: &Farm) {
+    let (service, admin) = (&farm.service, &farm.admin);
+    for (run, state) in (1..).zip([RunState::Failed, RunState::Succeeded, RunState::Running]) {
+        assert_eq!(farm.run(RunId(run)).await.state, state);
+    }
+    use JobState::{Blocked, Failed, Queued, Running, Skipped, Succeeded};
+    let states = [Succeeded, Failed, Skipped, Succeeded, Succeeded, Running, Blocked, Queued];
+    for (id, state) in (1..).map(JobId).zip(states) {
+        let job = service.job(admin, id).await.unwrap();
+        let decision = service.explanation(admin, id).await.unwrap().decision;
+        assert_eq!((job.job.state, decision.is_some()), (state, !job.history.is_empty()));
+    }
+    let paths = Vec::from_iter(farm.targets(RunId(2)).await.remove(0).outputs.into_values());
+    let (_, nar) = farm.export(Paths { paths }).await.remove(0);
+    assert!(String::from_utf8_lossy(&nar).contains("Hello from the farm"));
+
+    let password = serde_json::from_value(PASSWORD.into()).unwrap();
+    assert_eq!(
+        service.log_in("ann", password, &BROWSER).await.unwrap().caller.projects(),
+        ["site"]
+    );
+    let tokens = service.tokens(admin, Paging::default()).unwrap().items;
+    assert!(tokens[2].role == Role::Viewer && tokens[2].expires_at.is_some());
+    let audit = service.audit_log(admin, &AuditFilter::default(), Paging::default()).await.unwrap();
+    assert!(audit.items.iter().any(|entry| entry.deed.subject == "reservation 1"));
+    assert_eq!(service.estimates(admin).await.unwrap().packages.len(), 4);
+
+    let mut worker = Worker::new(farm, "new");
+    worker.state.worker.features.push("kvm".into());
+    worker.take().await;
+    assert_eq!(worker.assignment().name, "queued");
+    worker.succeed().await;
+    assert_eq!(farm.submit(chain(1)).await, RunId(4));
+}
+
+#[tokio::test]
+async fn format_1_opens_on_sqlite() {
+    let directory = TempDir::new().unwrap();
+    fs::create_dir(directory.path().join("database")).unwrap();
+    let database = Database::Sqlite(directory.path().join("database/tally.db"));
+    testing::execute(&database, include_str!("../formats/1.sqlite.sql")).await;
+    assert_whole(&Farm::start(Config::new(directory.path()), directory).await).await;
+}
+
+#[tokio::test]
+async fn format_1_opens_on_postgres() {
+    let url = testing::postgres_url().await;
+    let database = Database::Postgres(url.parse().unwrap());
+    testing::execute(&database, include_str!("../formats/1.postgres.sql")).await;
+    assert_whole(&Farm::configured(|config| config.database_url = url.parse().ok()).await).await;
+}
