@@ -17,7 +17,7 @@ use crate::{Cache, CacheError, blocking, if_found, sync_directory};
 
 const CHUNK_BYTES: usize = 256 * 1024;
 /// How many questions about sizes one caller has open at a bucket.
-const OPEN_QUESTIONS: usize = 32;
+const OPEN_QUESTIONS: usize = 64;
 
 /// The directory of the blobs whose hash starts with this byte.
 fn shelf(blobs: &Path, first_byte: u8) -> PathBuf {

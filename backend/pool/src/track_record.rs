@@ -46,7 +46,8 @@ impl TrackRecord {
         let cost = record.packages.entry(context.history.clone()).or_default();
         cost.attempts += 1;
         cost.slot_secs += secs * f64::from(context.cores);
-        if end.outcome == Outcome::Succeeded {
+        // The record is saved as JSON, which has only finite numbers.
+        if end.outcome == Outcome::Succeeded && context.predicted_secs.is_finite() {
             if record.builds.len() == BUILDS {
                 record.builds.pop_front();
             }

@@ -1,13 +1,18 @@
 //! The worker's call, up to where the scheduler's task takes over.
 
 use std::pin::pin;
+use std::time::Duration;
 
 use tally_protocol::Outcome;
 use tally_protocol::api::Identity;
 use tally_protocol::nix::Produced;
 use tally_protocol::poll::{AttemptReport, AttemptResult, Poll, PollReply};
+use tokio::time::{Instant, timeout_at};
 
 use crate::{Action, Caller, Error, Result, Service};
+
+/// How long a poll waits for the cache: a third of the default lease.
+const LONGEST_VETTING: Duration = Duration::from_secs(20);
 
 impl Service {
     /// `POST /poll`: takes a worker's actual state, and waits for news of its desired one.
@@ -24,10 +29,10 @@ impl Service {
             self.directory.check_speaks_for(caller, &name, &ledger)
         };
         check()?;
-        let mut can_check = true;
+        let (mut can_check, deadline) = (true, Instant::now() + LONGEST_VETTING);
         for report in &mut poll.attempts {
             // While the cache is away, results stay with their worker, whose lease must not lapse.
-            can_check = can_check && self.vet(report).await.is_ok();
+            can_check = can_check && matches!(timeout_at(deadline, self.vet(report)).await, Ok(Ok(())));
             report.result.take_if(|_| !can_check);
         }
         let mut parked = pin!(self.scheduler.poll(poll));

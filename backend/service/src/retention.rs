@@ -15,6 +15,9 @@ use tokio::time::sleep;
 use crate::{Result, Service};
 pub(crate) use uses::Uses;
 
+/// For how long a sweep keeps retries waiting before it lets them pass.
+const STINT: Duration = Duration::from_secs(10);
+
 /// One service's sweeps.
 struct Sweeper {
     service: Service,
@@ -52,13 +55,13 @@ impl Sweeper {
             self.adopt().await?;
             self.has_adopted = true;
         }
-        let kept_closures = self.expire_runs().await?;
+        self.expire_runs().await?;
         let (store, limits) = (&self.service.store, self.service.config.retention);
         while store.expire_decisions(self.cutoff(limits.decisions)).await? {}
         while store.expire_audit(self.cutoff(limits.audit)).await? {}
         store.coarsen_rollups(self.now).await?;
-        self.expire(Shelf::Logs, &kept_closures).await?;
-        self.expire(Shelf::Artifacts, &kept_closures).await
+        self.expire(Shelf::Logs).await?;
+        self.expire(Shelf::Artifacts).await
     }
 
     /// What dates from before this is past that age.

@@ -92,18 +92,21 @@ async fn beat(mut connection: AnyConnection, term_end: Option<TermEnd>) {
     }
 }
 
-/// Makes this the only connection that can write, and returns the SQL that begins a transaction
-/// on it. That finds no row once another has done the same.
+/// Makes this the only connection that can write, and returns its epoch.
 ///
 /// It waits for the open transaction of the last leader, so whatever that did is settled.
-pub(crate) async fn fence(writer: &mut AnyConnection, address: Option<&str>) -> Result<String> {
+pub(crate) async fn fence(writer: &mut AnyConnection, address: Option<&str>) -> Result<i64> {
     writer.execute(KEEPALIVES).await?;
     if address.is_some() {
         writer.execute(END_IDLE_TRANSACTION).await?;
     }
-    let epoch: i64 = sqlx::query_scalar(RAISE_EPOCH).bind(address).fetch_one(writer).await?;
+    Ok(sqlx::query_scalar(RAISE_EPOCH).bind(address).fetch_one(writer).await?)
+}
+
+/// The SQL that begins a transaction. It finds no row once the epoch is over.
+pub(crate) fn begin_in(epoch: i64) -> String {
     // Neither a plain read nor `FOR KEY SHARE` would make the next leader wait.
-    Ok(format!("BEGIN; SELECT 1 FROM leader WHERE epoch = {epoch} FOR SHARE"))
+    format!("BEGIN; SELECT 1 FROM leader WHERE epoch = {epoch} FOR SHARE")
 }
 
 /// The service that leads.
@@ -135,7 +138,8 @@ impl Lookout {
         };
         let looked = timeout(TERM, look(&mut connection)).await;
         let leader = looked.map_err(|_| StoreError::silent())??;
-        self.connection = Some(connection);
+        // The caller may now lead for months, and the connection would go stale.
+        self.connection = leader.is_some().then_some(connection);
         Ok(leader)
     }
 }

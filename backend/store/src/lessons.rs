@@ -10,9 +10,16 @@ use crate::statement::{Statement, json, values};
 use crate::{Store, StoreError};
 
 impl Store {
-    /// Replaces the lessons that are stored.
-    pub async fn save_lessons(&self, lessons: impl Serialize + Send + 'static) -> Result<()> {
-        let packed = spawn_blocking(move || zstd::bulk::compress(json(&lessons).as_bytes(), 1));
+    /// Replaces the lessons that are stored, unless the new ones could not be read back.
+    pub async fn save_lessons<T>(&self, lessons: T) -> Result<()>
+    where
+        T: Serialize + DeserializeOwned + Send + 'static,
+    {
+        let packed = spawn_blocking(move || {
+            let text = json(&lessons);
+            serde_json::from_str::<T>(&text)?;
+            zstd::bulk::compress(text.as_bytes(), 1)
+        });
         let pack = packed.await.map_err(damaged)?.map_err(damaged)?;
         let insert = Statement::with("INSERT INTO lessons VALUES (?)", values![&*pack]);
         self.write([Statement::new("DELETE FROM lessons"), insert]).await.map(drop)

@@ -181,10 +181,12 @@ impl Store {
         Ok(Some(detail))
     }
 
-    /// The first job that a run submitted.
+    /// The job with which a configured task's run began. Inherited derivations may be older.
     pub async fn first_job(&self, run: RunId) -> Result<Option<JobId>> {
-        let (first, last) = self.id_range(run).await?;
-        Ok((first <= last).then_some(JobId(first)))
+        let sql = "SELECT id FROM jobs WHERE derivation IS NULL
+            AND run BETWEEN ? AND (SELECT id FROM runs WHERE id = ? AND triggered = 1)
+            ORDER BY run, id LIMIT 1";
+        self.one(Statement::with(sql, values![run.0, run.0]), |row| row.next().map(JobId)).await
     }
 
     /// The runs in scope that a job is or was part of, by id.

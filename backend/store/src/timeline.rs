@@ -104,9 +104,9 @@ impl Store {
 
     /// The flake that a run's first job has fetched.
     pub async fn source(&self, run: RunId) -> Result<Option<Source>> {
-        let (first, _) = self.id_range(run).await?;
-        let sql = "SELECT progress FROM jobs WHERE id = ? AND run = ?";
-        let progress = self.one(Statement::with(sql, values![first, run.0]), Columns::json);
+        let Some(first) = self.first_job(run).await? else { return Ok(None) };
+        let sql = "SELECT progress FROM jobs WHERE id = ?";
+        let progress = self.one(Statement::with(sql, values![first.0]), Columns::json);
         Ok(progress.await?.and_then(|progress: JobProgress| progress.produced?.source))
     }
 }

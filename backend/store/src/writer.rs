@@ -1,6 +1,7 @@
 //! The one connection that writes.
 
 use std::sync::Arc;
+use std::sync::atomic::{AtomicI64, Ordering};
 use std::time::Duration;
 
 use sqlx::{AnyConnection, AssertSqlSafe, Connection, Executor};
@@ -22,6 +23,8 @@ pub(crate) struct Writer {
     address: Option<String>,
     link: Mutex<Option<Link>>,
     connected: watch::Sender<bool>,
+    /// That of the latest link, or 0.
+    epoch: AtomicI64,
     /// Up to when the server is sure not to have given the lock to a standby.
     term_end: watch::Sender<Option<Instant>>,
 }
@@ -42,8 +45,8 @@ pub(crate) struct Transaction<'a> {
 
 impl Writer {
     pub(crate) fn new(database: Database, address: Option<String>) -> Self {
-        let (link, connected, term_end) = Default::default();
-        Self { database, address, link, connected, term_end }
+        let (link, connected, epoch, term_end) = Default::default();
+        Self { database, address, link, connected, epoch, term_end }
     }
 
     /// Connects unless it is connected. The new connection has to wait for the old one's
@@ -68,8 +71,14 @@ impl Writer {
         let term_end = address.map(|_| self.term_end.clone());
         let lock = Lock::take(&self.database, term_end, self.connected.clone()).await?;
         let mut connection = self.database.writer().await?;
-        let begin = leadership::fence(&mut connection, address).await?.into();
-        Ok(Link { connection, begin, _lock: Some(lock) })
+        let epoch = leadership::fence(&mut connection, address).await?;
+        // Another has led in between, and what this service has cached may be untrue.
+        let last = self.epoch.load(Ordering::Relaxed);
+        if address.is_some() && last != 0 && epoch != last + 1 {
+            return Err(StoreError::Deposed);
+        }
+        self.epoch.store(epoch, Ordering::Relaxed);
+        Ok(Link { connection, begin: leadership::begin_in(epoch).into(), _lock: Some(lock) })
     }
 
     pub(crate) fn leads(&self) -> bool {

@@ -34,7 +34,9 @@ impl Service {
         let bytes = entries.iter().map(|entry| entry.stored.file.bytes).sum();
 
         let (sink, source) = tokio::io::duplex(PIPE_BYTES);
-        let writing = stream::once(self.clone().write_bundle(entries, sink));
+        // In a task, or a client that stops reading could halt a query and keep its connection.
+        let writing = self.clone().write_bundle(entries, sink);
+        let writing = stream::once(async { tokio::spawn(writing).await? });
         let failure = writing.filter_map(async |written| written.err().map(Err));
         let bundle = stream::select(ReaderStream::with_capacity(source, PIPE_BYTES), failure);
         Ok(self.transfers.download(bytes, bundle.boxed()))

@@ -1,6 +1,5 @@
 //! What running runs and kept closures need, however old it is.
 
-use tally_protocol::RunId;
 use tally_protocol::api::Paging;
 use tally_protocol::record::{JobRecord, Work};
 use tally_store::Holding;
@@ -17,13 +16,15 @@ impl Sweeper {
         Ok(())
     }
 
-    pub(super) async fn note_needs(&self, kept_closures: &[RunId]) -> Result<()> {
+    pub(super) async fn note_needs(&self) -> Result<()> {
         let (store, uses) = (&self.service.store, &self.service.uses);
         let running = store.running_runs().await?;
         for run in &running {
             store.jobs_of(*run).await?.iter().for_each(|job| note_job(job, uses));
         }
-        for run in running.iter().chain(kept_closures) {
+        // Second, so that a run which ends meanwhile is in one list or the other.
+        let kept_closures = self.judge_runs().await?.last_successes;
+        for run in running.iter().chain(&kept_closures) {
             let mut paging = Paging { after: None, limit: Some(Paging::MAX_LIMIT) };
             loop {
                 let page = store.targets(*run, paging).await?;

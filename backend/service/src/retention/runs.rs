@@ -1,36 +1,66 @@
 //! Which runs expire. The pool's lessons are saved first, since they come from those runs.
 
 use std::collections::HashSet;
+use std::time::Instant;
 
 use tally_protocol::{RunId, RunState};
 use tally_store::EndedRun;
 
-use super::Sweeper;
+use super::{STINT, Sweeper};
 use crate::Result;
 
+/// About how many jobs are hidden in one transaction.
+const JOBS_AT_ONCE: u64 = 10_000;
+
+/// What is to become of the runs that have ended.
+#[derive(Default)]
+pub(super) struct Verdicts {
+    /// Oldest last.
+    expired: Vec<EndedRun>,
+    /// The last run of each task that succeeded, whose closure is kept.
+    pub(super) last_successes: Vec<RunId>,
+}
+
 impl Sweeper {
-    /// Returns the last run of each task that succeeded, whose closure is to be kept.
-    pub(super) async fn expire_runs(&mut self) -> Result<Vec<RunId>> {
+    pub(super) async fn expire_runs(&mut self) -> Result<()> {
         let service = self.service.clone();
-        let retrying = service.retrying.lock().await;
-        let (mut expired, last_successes) = self.choose().await?;
+        loop {
+            let (hidden, is_all) = self.hide_runs().await?;
+            while service.store.purge_slice().await? {}
+            if hidden > 0 {
+                tracing::info!("{hidden} runs have expired");
+                service.signals.publish_farm();
+            }
+            if is_all {
+                return Ok(());
+            }
+        }
+    }
+
+    /// Hides expired runs for one stint. Returns how many, and whether none is left.
+    async fn hide_runs(&mut self) -> Result<(usize, bool)> {
+        let service = self.service.clone();
+        let _retrying = service.retrying.lock().await;
+        let mut expired = self.judge_runs().await?.expired;
         // An attempt that is being stopped outlasts its run, and still has something to teach.
         let mut busy = HashSet::new();
         for (_, job) in self.save_lessons().await?.open().filter(|_| !expired.is_empty()) {
             busy.extend(service.store.run_of(job).await?);
         }
-        expired.retain(|run| !busy.contains(run));
-        service.store.hide_runs(&expired).await?;
-        drop(retrying);
-        while service.store.purge_slice().await? {}
-        if !expired.is_empty() {
-            tracing::info!("{} runs have expired", expired.len());
-            service.signals.publish_farm();
+        expired.retain(|run| !busy.contains(&run.id));
+        let (due, began) = (expired.len(), Instant::now());
+        while !expired.is_empty() && began.elapsed() < STINT {
+            let (mut batch, mut jobs) = (Vec::new(), 0);
+            while let Some(run) = expired.pop_if(|_| jobs < JOBS_AT_ONCE) {
+                batch.push(run.id);
+                jobs += run.jobs;
+            }
+            service.store.hide_runs(&batch).await?;
         }
-        Ok(last_successes)
+        Ok((due - expired.len(), expired.is_empty()))
     }
 
-    async fn choose(&self) -> Result<(Vec<RunId>, Vec<RunId>)> {
+    pub(super) async fn judge_runs(&self) -> Result<Verdicts> {
         let (config, directory) = (&self.service.config, &self.service.directory);
         let tasks = config.tasks.iter();
         let tasks = tasks.filter_map(|it| Some((directory.project(&it.project)?, it.name.clone())));
@@ -38,22 +68,22 @@ impl Sweeper {
         let mut without_a_success = without_a_run.clone();
         let (cutoff, grace) = (self.cutoff(config.retention.runs), self.grace());
         let max_jobs = config.retention.max_jobs.map_or(u64::MAX, u64::from);
-        let (mut expired, mut last_successes, mut jobs) = (Vec::new(), Vec::new(), 0);
+        let (mut verdicts, mut jobs) = (Verdicts::default(), 0);
         let look = |run: EndedRun| {
             let is_first_of =
                 |tasks: &mut HashSet<_>| run.task.as_ref().is_some_and(|it| tasks.remove(it));
             let is_latest = is_first_of(&mut without_a_run);
             let is_last_success =
                 run.state == RunState::Succeeded && is_first_of(&mut without_a_success);
-            last_successes.extend(is_last_success.then_some(run.id));
+            verdicts.last_successes.extend(is_last_success.then_some(run.id));
             jobs += run.jobs;
             let is_due = run.ended_at < cutoff || (jobs > max_jobs && run.ended_at < grace);
             if is_due && !(run.is_needed || is_latest || is_last_success) {
-                expired.push(run.id);
+                verdicts.expired.push(run);
             }
         };
         self.service.store.ended_runs(look).await?;
-        Ok((expired, last_successes))
+        Ok(verdicts)
     }
 
     async fn save_lessons(&mut self) -> Result<tally_pool::Syllabus> {

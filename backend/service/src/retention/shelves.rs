@@ -1,36 +1,45 @@
 //! Logs and artifacts go in the order of their last use. What is needed counts as used just now.
 
+use std::time::Instant;
+
 use tally_cache::Item;
-use tally_protocol::RunId;
 use tally_store::{Holding, Shelf};
 
-use super::Sweeper;
+use super::{STINT, Sweeper};
 use crate::{Error, Result};
 
 impl Sweeper {
-    pub(super) async fn expire(&self, shelf: Shelf, kept_closures: &[RunId]) -> Result<()> {
+    pub(super) async fn expire(&self, shelf: Shelf) -> Result<()> {
+        while self.expire_for_a_stint(shelf).await? {}
+        Ok(())
+    }
+
+    /// False if nothing more is due.
+    async fn expire_for_a_stint(&self, shelf: Shelf) -> Result<bool> {
         let service = &self.service;
         let mut bytes = service.store.shelf_bytes(shelf).await?;
         if self.due(shelf, bytes).await?.0.is_empty() {
-            return Ok(());
+            return Ok(false);
         }
         // A new run looks up what it needs, but a run that is revived does not.
         let _retrying = service.retrying.lock().await;
         match shelf {
             Shelf::Logs => self.note_growing_logs().await?,
-            Shelf::Artifacts => self.note_needs(kept_closures).await?,
+            Shelf::Artifacts => self.note_needs().await?,
         }
         self.record_uses().await?;
-        loop {
+        let began = Instant::now();
+        while began.elapsed() < STINT {
             let _deleting = service.uses.deleting.write().await;
             self.record_uses().await?;
             let (due, bytes_left) = self.due(shelf, bytes).await?;
             if due.is_empty() {
-                return Ok(());
+                return Ok(false);
             }
             self.delete(shelf, due).await?;
             bytes = bytes_left;
         }
+        Ok(true)
     }
 
     /// The next slice to delete from a shelf of this size, and what that leaves.

@@ -76,6 +76,21 @@ async fn a_leader_that_stops_within_a_transaction_is_cut_off() {
 }
 
 #[tokio::test]
+async fn a_leader_that_has_missed_a_whole_term_does_not_carry_on() {
+    let mut fixture = Fixture::postgres().await;
+    fixture.store.close().await;
+    fixture.store = Store::lead(fixture.database.clone(), Some("a:1".into())).await.unwrap();
+    cut_lock(&fixture.database).await;
+    fixture.store.disconnected().await;
+    fixture.store.reconnect().await.unwrap();
+
+    cut_lock(&fixture.database).await;
+    Store::open(fixture.database.clone()).await.unwrap().close().await;
+    fixture.store.disconnected().await;
+    assert!(matches!(fixture.store.reconnect().await, Err(StoreError::Deposed)));
+}
+
+#[tokio::test]
 async fn an_idle_leader_notices_that_its_lock_is_gone_and_a_lookout_sees_who_leads() {
     let fixture = Fixture::postgres().await;
     let mut lookout = Lookout::new(fixture.database.clone());
