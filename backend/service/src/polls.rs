@@ -32,7 +32,8 @@ impl Service {
         let (mut can_check, deadline) = (true, Instant::now() + LONGEST_VETTING);
         for report in &mut poll.attempts {
             // While the cache is away, results stay with their worker, whose lease must not lapse.
-            can_check = can_check && matches!(timeout_at(deadline, self.vet(report)).await, Ok(Ok(())));
+            can_check =
+                can_check && matches!(timeout_at(deadline, self.vet(report)).await, Ok(Ok(())));
             report.result.take_if(|_| !can_check);
         }
         let mut parked = pin!(self.scheduler.poll(poll));

@@ -30,7 +30,9 @@ async fn every_reference_resolves() {
 async fn types_of_one_name_have_a_schema_each() {
     let document = document(&Farm::start().await).await;
     let schemas = &document["components"]["schemas"];
-    assert!(schemas["Demand"]["enum"].is_array() && schemas["QueueDemand"]["properties"].is_object());
+    assert!(
+        schemas["Demand"]["enum"].is_array() && schemas["QueueDemand"]["properties"].is_object()
+    );
     assert!(schemas["FlakeSource"]["properties"]["locked"].is_object());
     assert_ne!(schemas["Source"], schemas["FlakeSource"]);
 }

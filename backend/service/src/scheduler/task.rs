@@ -115,7 +115,9 @@ impl Task {
             *backoff = (*backoff * 2).min(LONGEST_BACKOFF);
             match self.load().await {
                 Ok(pool) => return Some(pool),
-                Err(StoreError::InUse(_) | StoreError::Deposed) if self.surroundings.has_standby => {
+                Err(StoreError::InUse(_) | StoreError::Deposed)
+                    if self.surroundings.has_standby =>
+                {
                     self.surroundings.stopping.cancel();
                     return None;
                 }
