@@ -44,7 +44,7 @@ async fn assert_whole(farm: &Farm) {
     assert_eq!(service.estimates(admin).await.unwrap().packages.len(), 4);
 
     let mut worker = Worker::new(farm, "new");
-    worker.state.worker.features.push("kvm".into());
+    worker.state.worker.features.push("gpu".into());
     worker.take().await;
     assert_eq!(worker.assignment().name, "queued");
     worker.succeed().await;
