@@ -120,7 +120,7 @@ impl Derivation {
     }
 
     /// Whether Nix builds it itself, on any system.
-    pub fn is_builtin(&self) -> bool {
+    pub(crate) fn is_builtin(&self) -> bool {
         self.system == "builtin" || self.builder.starts_with(b"builtin:")
     }
 

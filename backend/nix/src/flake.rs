@@ -17,5 +17,5 @@ mod submodules;
 
 pub use evaluate::{Evaluation, Targets};
 pub use pattern::Pattern;
-pub use reference::{at_revision, check_reference, check_revision};
+pub use reference::{at_revision, check_reference};
 pub use session::{Ended, Error, Process, Runner, Session, Stream};

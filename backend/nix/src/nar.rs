@@ -133,7 +133,7 @@ impl Validator {
     }
 
     /// Whether the NAR is one regular file that is not executable.
-    pub fn is_plain_file(&self) -> bool {
+    pub(crate) fn is_plain_file(&self) -> bool {
         self.plain_file
     }
 

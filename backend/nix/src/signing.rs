@@ -14,7 +14,7 @@ use crate::hash::format_sha256;
 const MAX_NAME_BYTES: usize = 128;
 
 /// What a signature covers: the path, its NAR's hash and size, and its references.
-pub fn fingerprint(info: &PathInfo) -> String {
+fn fingerprint(info: &PathInfo) -> String {
     let mut references: Vec<_> = info.references.iter().map(StorePath::as_str).collect();
     references.sort_unstable();
     references.dedup();

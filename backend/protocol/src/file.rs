@@ -96,7 +96,7 @@ impl RelativePath {
     }
 
     /// Whether this is `directory` itself or lies somewhere below it.
-    pub fn is_within(&self, directory: &Self) -> bool {
+    pub(crate) fn is_within(&self, directory: &Self) -> bool {
         Path::new(&self.0).starts_with(directory)
     }
 }

@@ -13,7 +13,7 @@ use crate::narinfo::MAX_SIGNATURES;
 /// The most bytes in a path, hash, signature or other name.
 pub const MAX_NAME_BYTES: u64 = 4096;
 /// The most items in a list that is kept.
-pub const MAX_ITEMS: u64 = 1 << 18;
+pub(crate) const MAX_ITEMS: u64 = 1 << 18;
 const BUFFER_BYTES: usize = 64 * 1024;
 
 /// The error for something that the protocol does not allow.
@@ -115,7 +115,7 @@ impl<R: AsyncRead + Unpin> Reader<R> {
     }
 
     /// Reads a string of any length, and keeps its first `kept_bytes`.
-    pub async fn start_of_string(&mut self, kept_bytes: u64) -> io::Result<Vec<u8>> {
+    pub(crate) async fn start_of_string(&mut self, kept_bytes: u64) -> io::Result<Vec<u8>> {
         let length = self.number().await?;
         self.content(length, kept_bytes).await
     }

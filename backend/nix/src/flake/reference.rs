@@ -80,7 +80,7 @@ pub fn check_reference(reference: &str, allowed_paths: &[String]) -> Result<(), 
 }
 
 /// Accepts the whole hash of a commit.
-pub fn check_revision(revision: &str) -> Result<(), String> {
+fn check_revision(revision: &str) -> Result<(), String> {
     if revision.len() == REVISION_DIGITS && revision.bytes().all(|byte| byte.is_ascii_hexdigit()) {
         return Ok(());
     }
