@@ -108,20 +108,13 @@ impl Pool {
     /// Goes from a job to the worker where it scores highest, and from there to that worker's best
     /// job, until each is the other's first choice. Every step raises the total or wins a tie.
     fn best_pairing(&self, mut offer: Offer, now: Timestamp) -> Offer {
-        while !offer.kept {
-            let rivals = self
-                .fleet
-                .available()
-                .filter(|rival| rival.is_choosing() && rival.id != offer.worker);
-            let bids = rivals.filter_map(|rival| {
-                Some((self.request(rival, now).eligible_total(offer.job)?, rival))
-            });
-            let best = bids.max_by_key(|(total, rival)| (*total, rival.preference()));
-            let better = best.filter(|(total, rival)| self.outbids(rival, *total, &offer));
-            match better.and_then(|(_, rival)| self.offer(rival, now)) {
-                Some(next) => offer = next,
-                None => break,
+        while !offer.kept
+            && let Some(next) = self.best_rival(&offer, now).and_then(|it| self.offer(it, now))
+        {
+            if next.job == offer.job {
+                return next;
             }
+            offer = next;
         }
         offer
     }
@@ -155,7 +148,7 @@ impl Pool {
 }
 
 impl Worker {
-    fn is_choosing(&self) -> bool {
+    pub(crate) fn is_choosing(&self) -> bool {
         self.load.available && self.awaiting.is_none() && self.activating.is_none()
     }
 }

@@ -35,6 +35,10 @@ pub(crate) enum Favoured {
 }
 
 impl Fairness {
+    pub(crate) fn favours_any(&self) -> bool {
+        !self.places.is_empty()
+    }
+
     pub(crate) fn charge(&mut self, attempt: &AttemptRecord, end: Timestamp, half_life: Duration) {
         let project = attempt.context.project;
         let slot_secs =
@@ -79,7 +83,7 @@ impl Pool {
     /// Only a project that has work for a worker can be the least served there. Otherwise the
     /// others would share that worker by their other scores.
     pub(crate) fn favoured_on(&self, worker: &Worker, now: Timestamp) -> Option<Favoured> {
-        if self.fairness.places.is_empty() {
+        if !self.fairness.favours_any() {
             return None;
         }
         let mut best = None;

@@ -14,6 +14,7 @@ mod attendance;
 mod audit;
 mod backfill;
 mod barrier;
+mod bids;
 mod by_hand;
 mod census;
 mod control;

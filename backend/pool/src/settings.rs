@@ -96,7 +96,7 @@ impl Default for EffortLimits {
         Self {
             threshold: Duration::from_millis(100),
             budget: 0.2,
-            max_assignments: 1024,
+            max_assignments: 256,
             max_per_bucket: 1024,
             max_skipped_buckets: 64,
         }

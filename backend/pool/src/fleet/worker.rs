@@ -185,6 +185,11 @@ impl Worker {
         self.reports.answered().chain(held).chain(self.kept.map(|kept| kept.job))
     }
 
+    /// Whether the rules may see a job differently here: by its report, its alternative, or whether it backfills.
+    pub(crate) fn has_own_view_of(&self, job: JobId) -> bool {
+        self.kept.is_some() || self.reports.answer(job).is_some() || self.alternative(job).is_some()
+    }
+
     pub(crate) fn alternative(&self, job: JobId) -> Option<&Alternative> {
         self.alternatives.iter().find(|alternative| alternative.job == job)
     }

@@ -171,7 +171,7 @@ pub(super) const KEYS: &[Key<Config>] = keys! {
     "effort.budget" as live or "`0.2`" =>
         scheduler.effort.budget = |value| number(value, 0.01..=1.0),
     /// The most assignments in one pass
-    "effort.max_assignments" as live or "`1024`" =>
+    "effort.max_assignments" as live or "`256`" =>
         scheduler.effort.max_assignments = |value| count(value, 1),
     /// The most from one bucket, which is then passed over for the rest of the pass
     "effort.max_per_bucket" as live or "`1024`" =>

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
+use std::time::Duration;
 
 use tally_pool::Pool;
 use tally_protocol::WorkerId;
@@ -10,9 +11,13 @@ use tokio::time::Instant;
 
 use super::{Call, PollSender, Release, release};
 
+/// Long waits end on a beat, a little early, since it is waking up that costs an idle service most.
+const BEAT: Duration = Duration::from_millis(500);
+const LONG_WAIT: Duration = Duration::from_secs(5);
+
 /// The latest call of each worker that has one open.
-#[derive(Default)]
 pub(super) struct Parked {
+    first_beat: Instant,
     polls: HashMap<WorkerId, OpenPoll>,
     deadlines: BTreeSet<(Instant, WorkerId)>,
 }
@@ -31,6 +36,17 @@ impl OpenPoll {
 }
 
 impl Parked {
+    pub(super) fn new() -> Self {
+        Self { first_beat: Instant::now(), polls: HashMap::new(), deadlines: BTreeSet::new() }
+    }
+
+    /// When a wait that begins now is over.
+    pub(super) fn deadline(&self, wait: Duration) -> Instant {
+        let end = Instant::now() + wait;
+        let past_beat = (end - self.first_beat).as_nanos() % BEAT.as_nanos();
+        if wait < LONG_WAIT { end } else { end - Duration::from_nanos(past_beat as u64) }
+    }
+
     /// Parks a call, and returns the one that it overtakes.
     pub(super) fn park(&mut self, worker: WorkerId, poll: OpenPoll) -> Option<OpenPoll> {
         let older = self.remove(worker);

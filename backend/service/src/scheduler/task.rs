@@ -128,7 +128,7 @@ impl Task {
     }
 
     async fn serve(&mut self, mut pool: Pool) -> Result<(), StoreError> {
-        let mut parked = Parked::default();
+        let mut parked = Parked::new();
         let mut batch = Vec::new();
         let pool_gone = CancellationToken::new();
         let _while_it_lasts = pool_gone.clone().drop_guard();
@@ -207,7 +207,7 @@ impl Task {
             Command::Read(read) => owed.reads.push(read),
             Command::Poll(poll, call, sender) => {
                 let open =
-                    OpenPoll { call, sender, deadline: Instant::now() + Self::wait(&poll, pool) };
+                    OpenPoll { call, sender, deadline: parked.deadline(Self::wait(&poll, pool)) };
                 match pool.poll(&poll, now) {
                     Ok(worker) => {
                         open.call.worker.get_or_init(|| worker);
