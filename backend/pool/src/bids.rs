@@ -21,6 +21,10 @@ impl Pool {
             if let Some((job, instance)) = &common_view
                 && !rival.has_own_view_of(offer.job)
             {
+                debug_assert_eq!(
+                    self.request(rival, now).look_up(offer.job).map(|(it, job)| (job, it.instance)),
+                    common_view
+                );
                 self.effort.count_evaluation();
                 let total = self.settings.policy.total(job, &rival.load.view, instance);
                 if (total.points, rival.preference()) <= best_claim {

@@ -91,3 +91,16 @@ impl Parked {
         Some(poll)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_long_waits_are_cut_to_the_beat() {
+        let (parked, odd) = (Parked::new(), Duration::from_millis(123));
+        let long = parked.deadline(LONG_WAIT + odd) - parked.first_beat;
+        assert!(long >= LONG_WAIT && long.as_nanos() % BEAT.as_nanos() == 0, "{long:?}");
+        assert!(parked.deadline(odd) >= parked.first_beat + odd);
+    }
+}
