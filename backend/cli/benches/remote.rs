@@ -25,6 +25,8 @@ use crate::process::{Ended, Process, eventually};
 
 /// The builds at once, on either side.
 const JOBS: usize = 2;
+/// What the manual has clients send at once. The farm queues those that it has no slot for.
+const SENT_TO_FARM: usize = 100;
 
 #[derive(Parser)]
 struct Args {
@@ -68,8 +70,8 @@ fn small_builds(nix: Nix, count: usize) -> f64 {
           args = [ "-c" "echo ${{toString n}} > $out" ];
         }}) {count}"#
     ));
-    let secs = |address: &str| {
-        let (client, builders) = (farm.nix.fresh_store(), builder(address, JOBS));
+    let secs = |address: &str, jobs| {
+        let (client, builders) = (farm.nix.fresh_store(), builder(address, jobs));
         let flags = ["--no-out-link", "--max-jobs", "0", "--builders", &builders];
         let start = Instant::now();
         assert_eq!(
@@ -80,8 +82,8 @@ fn small_builds(nix: Nix, count: usize) -> f64 {
     };
     // Nix fails if two daemons set a new store up at once.
     block_on(remote.run("nix-store", &["--init"]));
-    let daemon_secs = secs(&format!("ssh-ng://localhost?remote-store={}", remote.uri()));
-    let farm_secs = secs(ADDRESS);
+    let daemon_secs = secs(&format!("ssh-ng://localhost?remote-store={}", remote.uri()), JOBS);
+    let farm_secs = secs(ADDRESS, SENT_TO_FARM);
     assert_eq!(farm.status(&count.to_string())["state"], "succeeded");
     let ratio = farm_secs / daemon_secs;
     println!(
