@@ -78,6 +78,7 @@ impl Pool {
             self.fill_queue();
         }
         self.fleet.add_attempt(attempt, now);
+        self.note_grants(offer.worker);
         self.learn_from_assignment(&record);
         self.outbox.changes.new_attempts.push((record, decision));
         self.outbox.woken.insert(offer.worker);

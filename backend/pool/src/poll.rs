@@ -57,30 +57,50 @@ impl Pool {
                 self.end_attempt(report.id, result.clone(), now);
             }
         }
-        let never_started = self.fleet[id]
-            .attempts
-            .values()
-            .filter(|attempt| attempt.stopping && !attempt.reported);
-        for attempt in Vec::from_iter(never_started.map(|attempt| attempt.record.id)) {
-            self.end_attempt(attempt, AttemptResult::new(Outcome::Cancelled, ""), now);
+        // A copy of an older call may arrive at any time, and lacks what its own reply started.
+        if (poll.boot, poll.sequence) > self.fleet[id].standing.last_grant {
+            self.let_go_of_absent(id, poll, now);
         }
-        let leaving = poll.intent == Intent::Leaving;
-        let is_running = |attempt| {
-            poll.attempts.iter().any(|report| report.id == attempt && report.result.is_none())
-        };
-        self.release_doubts(id, |doubt| leaving || !is_running(doubt.attempt));
-        if leaving {
+        if poll.intent == Intent::Leaving {
             self.lose_attempts(id, "its worker left", now);
             if self.fleet[id].standing.admission == Admission::Draining {
                 self.change_standing(id, |standing| standing.admission = Admission::Paused);
             }
         }
 
+        self.note_grants(id);
         self.fleet.reconsider(id);
         if !poll.answers.is_empty() {
             self.fleet.reconsider_all();
         }
         Ok(id)
+    }
+
+    /// Ends the cancelled attempts and the doubts that a call shows not to be running.
+    fn let_go_of_absent(&mut self, id: WorkerId, poll: &Poll, now: Timestamp) {
+        let attempts = self.fleet[id].attempts.values();
+        let never_started = attempts.filter(|attempt| attempt.stopping && !attempt.reported);
+        for attempt in Vec::from_iter(never_started.map(|attempt| attempt.record.id)) {
+            self.end_attempt(attempt, AttemptResult::new(Outcome::Cancelled, ""), now);
+        }
+        let is_running = |attempt| {
+            poll.attempts.iter().any(|report| report.id == attempt && report.result.is_none())
+        };
+        self.release_doubts(id, |doubt| {
+            poll.intent == Intent::Leaving || !is_running(doubt.attempt)
+        });
+    }
+
+    /// Has the worker's latest call stored, if its reply will hand out a counted resource.
+    pub(crate) fn note_grants(&mut self, id: WorkerId) {
+        let worker = &self.fleet[id];
+        let mut unsent = worker.attempts.values().filter(|attempt| attempt.is_unsent());
+        if worker.call > worker.standing.last_grant
+            && unsent.any(|attempt| !attempt.record.context.resources.is_empty())
+        {
+            self.fleet.edit(id, |worker| worker.standing.last_grant = worker.call);
+            self.outbox.changed_workers.insert(id);
+        }
     }
 
     /// Notes that a worker closed the connection of a call. Its attempts keep their lease.
@@ -97,7 +117,7 @@ impl Pool {
             return PollReply { sequence, ..PollReply::default() };
         };
         let attempts = worker.attempts.values();
-        let unsent = attempts.clone().filter(|attempt| !attempt.reported && !attempt.stopping);
+        let unsent = attempts.clone().filter(|attempt| attempt.is_unsent());
         let stopping = attempts.filter(|attempt| attempt.stopping).map(|attempt| attempt.record.id);
         let unanswered = worker.reports.unanswered().filter(|job| self.queue.contains(*job));
         PollReply {
@@ -168,7 +188,8 @@ impl Pool {
                 (standing.admission, standing.note) = (first, None)
             });
         }
-        self.fleet.edit(id, |worker| worker.call = (0, 0));
+        self.fleet
+            .edit(id, |worker| (worker.call, worker.standing.last_grant) = Default::default());
         Ok(id)
     }
 
@@ -255,6 +276,10 @@ impl Worker {
 }
 
 impl Attempt {
+    fn is_unsent(&self) -> bool {
+        !self.reported && !self.stopping
+    }
+
     /// Takes in a report. Returns its peak if that has risen, to be stored.
     fn hear(&mut self, report: &AttemptReport, settings: &Settings, now: Timestamp) -> Option<u64> {
         let first = !self.delivered

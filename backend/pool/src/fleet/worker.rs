@@ -117,6 +117,7 @@ impl Worker {
         Self {
             id: record.id,
             info: record.info,
+            call: record.standing.last_grant,
             standing: record.standing,
             intent: Intent::Working,
             metrics: Metrics {
@@ -125,7 +126,6 @@ impl Worker {
             },
             speeds: Speeds::default(),
             idle_free_bytes: None,
-            call: (0, 0),
             seen_at: record.seen_at,
             stored_at: record.seen_at,
             online_until: None,

@@ -21,6 +21,9 @@ pub struct Standing {
     pub resources: BTreeMap<String, u32>,
     /// The attempts that it may still be running although they have been given up on.
     pub doubts: Vec<Doubt>,
+    /// The boot and sequence of the last call whose reply may have handed it a counted resource.
+    /// Only a later call shows that it is not using that.
+    pub last_grant: (u64, u64),
 }
 
 words! {
