@@ -106,6 +106,23 @@ fn an_attempt_of_unknown_fate_counts_until_its_worker_has_stopped_it() {
 }
 
 #[test]
+fn a_late_copy_of_an_old_call_frees_no_licence_even_after_a_restart() {
+    let mut farm = Farm::new();
+    farm.configure(|settings| settings.resources = [("licence".into(), 1)].into());
+    farm.add(worker("silent", 1));
+    let old_call = farm.machines[0].poll(farm.now);
+    farm.pool.poll(&old_call, farm.now).unwrap();
+    farm.submit([job("a").secs(5000.0).takes("licence", 1)]);
+    farm.add(worker("other", 1));
+    farm.change("silent", |worker| worker.connected = false);
+    farm.advance(100.0);
+    farm.restart_service();
+    drop(farm.pool.poll(&old_call, farm.now));
+    farm.settle();
+    assert_eq!(farm.state("a"), JobState::Queued);
+}
+
+#[test]
 fn it_is_abandoned_by_hand_or_after_a_set_time() {
     let mut farm = in_doubt();
     farm.act("silent", Abandon).unwrap();

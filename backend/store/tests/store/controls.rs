@@ -54,6 +54,7 @@ async fn a_standing_comes_back_as_it_was_last_stored(fixture: &Fixture) {
         projects: [(ProjectId(5), AWKWARD.into())].into(),
         resources: [("gpu".into(), 4)].into(),
         doubts: vec![doubt],
+        last_grant: (2, 7),
     };
     for standing in [Standing::default(), paused, Standing::default()] {
         let workers = vec![WorkerRecord { standing, ..worker(1, "w") }];
