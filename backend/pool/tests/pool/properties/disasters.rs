@@ -28,7 +28,11 @@ fn farm(rng: &mut Rng) -> Farm {
     farm
 }
 
-fn any_job(rng: &mut Rng, name: usize) -> JobBuilder {
+fn guards_memory(farm: &Farm) -> bool {
+    farm.pool.settings().policy.enabled().any(|it| it.rule.name == "ResourceSaturationRule")
+}
+
+fn any_job(rng: &mut Rng, name: usize, most_bytes: u64) -> JobBuilder {
     let mut job = job(name).secs(rng.f64().powi(2) * 60.0);
     if name > 0 && rng.bool() {
         job = job.needs(rng.usize(..name));
@@ -36,7 +40,7 @@ fn any_job(rng: &mut Rng, name: usize) -> JobBuilder {
     match rng.u32(0..8) {
         0 | 1 => job.takes("licence", rng.u32(1..=LICENCES)),
         2 => job.takes("gpu", rng.u32(1..=GPUS)),
-        3 | 4 => job.memory(rng.u64(GIB..14 * GIB)),
+        3 | 4 => job.memory(rng.u64(GIB..most_bytes)),
         5 => job.cores(2),
         6 => job.input("file", GIB),
         _ => job,
@@ -58,7 +62,9 @@ fn strike(network: &mut Network, promises: &mut Promises, rng: &mut Rng) {
         0..=4 => {
             let jobs = rng.usize(1..5);
             let is_acknowledged = farm.doomed_commit.is_none();
-            let run = farm.submit((0..jobs).map(|name| any_job(rng, name)));
+            // Without a guard, large jobs may kill each other for as long as they are retried.
+            let most_bytes = if guards_memory(farm) { 14 * GIB } else { 3 * GIB };
+            let run = farm.submit((0..jobs).map(|name| any_job(rng, name, most_bytes)));
             promises.runs.extend(is_acknowledged.then_some((run, jobs)));
         }
         5 => {
@@ -83,8 +89,6 @@ fn strike(network: &mut Network, promises: &mut Promises, rng: &mut Rng) {
 /// It goes by what the workers really run, whatever the service believes.
 fn assert_nothing_is_overcommitted(farm: &Farm) {
     let definition = |job: JobId| &farm.store.jobs[&job].definition;
-    let guards_memory =
-        farm.pool.settings().policy.enabled().any(|it| it.rule.name == "ResourceSaturationRule");
     let mut licences = 0;
     for machine in &farm.machines {
         let (mut cores, mut bytes, mut gpus) = (0, 0, BTreeSet::new());
@@ -96,7 +100,7 @@ fn assert_nothing_is_overcommitted(farm: &Farm) {
             assert!(given.all(|index| *index < GPUS && gpus.insert(*index)), "a GPU is shared");
         }
         assert!(cores <= machine.info.slots, "{cores} slots are in use");
-        assert!(bytes <= MEMORY || !guards_memory, "{bytes} bytes are in use");
+        assert!(bytes <= MEMORY, "{bytes} bytes are in use");
     }
     assert!(licences <= LICENCES, "{licences} licences are in use");
 }
