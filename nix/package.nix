@@ -13,6 +13,8 @@ rustPlatform.buildRustPackage {
     fileset = lib.fileset.unions [
       ../Cargo.lock
       ../Cargo.toml
+      ../LICENSE-APACHE
+      ../LICENSE-MIT
       ../backend
       ../migrations
       ../rules
