@@ -2,6 +2,7 @@
 
 pub mod bundle;
 pub mod ca;
+pub mod compression;
 pub mod copy;
 pub mod daemon;
 pub mod derivation;
