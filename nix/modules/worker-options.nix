@@ -38,7 +38,7 @@ in
     maxFree = optionalOption types.str "100GiB" "It collects garbage until this much is free.";
 
     systems = listOption types.str "The systems that it builds for, in place of those of its Nix.";
-    features = listOption types.str "Its features, besides `nix.settings.system-features`.";
+    features = listOption types.str "Its features, besides `nix.settings.system-features`. Nix gets them too.";
     mandatoryFeatures = listOption types.str "It takes only builds that require all of these.";
 
     resources = mkOption {

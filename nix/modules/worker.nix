@@ -13,6 +13,8 @@ let
   cfg = config.services.tally.worker;
   directory = "/var/lib/tally-worker";
 
+  features = cfg.features ++ cfg.mandatoryFeatures;
+
   isLocal = cfg.url == null;
   localToken = "${common.schedulerDirectory}/worker.token";
 
@@ -131,6 +133,8 @@ in
     nix.settings = {
       # It builds derivations without their closure of `.drv` files, which only the trusted may.
       trusted-users = [ "tally-worker" ];
+      # The worker refuses to start with a feature that the daemon lacks.
+      extra-system-features = lib.mkIf (features != [ ]) features;
       use-cgroups = lib.mkIf cfg.build.cgroup true;
       extra-experimental-features = lib.mkIf cfg.build.cgroup [ "cgroups" ];
     };

@@ -1,4 +1,4 @@
-//! How attempts start and end, and what their end means for the job and the worker.
+//! How attempts start and end, and what their end means for the job.
 
 use std::time::Duration;
 
@@ -9,16 +9,11 @@ use tally_protocol::{AttemptId, JobKind, JobState, Outcome, Stage, Timestamp, Wo
 
 use crate::Pool;
 use crate::dispatch::Offer;
-use crate::fleet::{Attempt, Bench};
+use crate::fleet::Attempt;
 use crate::learn::history_key;
 
-/// A worker's first spell on the bench. Each one in a row is twice as long.
-const FIRST_BENCH: Duration = Duration::from_secs(10);
-const LONGEST_BENCH: Duration = Duration::from_secs(600);
 /// How long a transfer without progress is taken to be waiting for a slot, if those are full.
 const LONGEST_TURN: Duration = Duration::from_secs(3600);
-/// A job on which this many workers' faults fall is probably their cause, say by filling disks.
-const MAX_WORKER_FAULTS: u32 = 20;
 /// How many of the workers where a job has failed it is kept from.
 const REMEMBERED_FAILURES: usize = 8;
 
@@ -112,7 +107,7 @@ impl Pool {
         };
         self.learn_from_end(record, &end);
         self.follow_history(&record.context.history, record.worker);
-        self.judge_worker(record.worker, &result, now);
+        self.judge_worker(record, &result, now);
         if !attempt.stopping {
             self.conclude_job(&attempt, result, now);
         }
@@ -133,26 +128,6 @@ impl Pool {
         });
     }
 
-    fn judge_worker(&mut self, id: WorkerId, result: &AttemptResult, now: Timestamp) {
-        match result.outcome {
-            Outcome::WorkerFault if self.fleet[id].bench.is_none() => {
-                self.fleet.edit(id, |worker| {
-                    let spell =
-                        FIRST_BENCH.saturating_mul(2_u32.saturating_pow(worker.benchings_in_a_row));
-                    worker.bench = Some(Bench {
-                        fault: result.message.clone(),
-                        until: now + spell.min(LONGEST_BENCH),
-                    });
-                    worker.benchings_in_a_row += 1;
-                })
-            }
-            Outcome::Succeeded if self.fleet[id].benchings_in_a_row > 0 => {
-                self.fleet.edit(id, |worker| worker.benchings_in_a_row = 0);
-            }
-            _ => {}
-        }
-    }
-
     /// Finishes the job, or queues it again with the wait that it has earned.
     fn conclude_job(&mut self, attempt: &Attempt, result: AttemptResult, now: Timestamp) {
         let id = attempt.record.job;
@@ -163,12 +138,17 @@ impl Pool {
             let not_enough = attempt.reserved_bytes().max(result.measured.peak_bytes.unwrap_or(0));
             progress.raised_peak_bytes = not_enough.saturating_add(not_enough / 2);
         }
-        // A kill for memory has its own remedy, and a loss says nothing about the pairing.
-        if matches!(
-            result.outcome,
-            Outcome::Failed | Outcome::TimedOut | Outcome::Stalled | Outcome::WorkerFault
-        ) && !substituting
-        {
+        // Each broken worker may turn a job away once for nothing. More would never end.
+        let is_excused = result.blameless
+            && !progress.failed_on.contains(&attempt.record.worker)
+            && progress.failed_on.len() < REMEMBERED_FAILURES;
+        let is_better_elsewhere = match result.outcome {
+            Outcome::WorkerFault => true,
+            Outcome::Failed | Outcome::TimedOut | Outcome::Stalled => !substituting,
+            // A kill for memory has its own remedy, and a loss says nothing about the pairing.
+            _ => false,
+        };
+        if is_better_elsewhere {
             let mut workers = Vec::from_iter(
                 progress.failed_on.iter().copied().filter(|it| *it != attempt.record.worker),
             );
@@ -199,10 +179,15 @@ impl Pool {
             Outcome::Failed | Outcome::TimedOut => {
                 (&mut progress.failures, retries.saturating_add(1))
             }
-            Outcome::WorkerFault => (&mut progress.worker_faults, MAX_WORKER_FAULTS),
-            Outcome::OutOfMemory | Outcome::Lost | Outcome::Stalled | Outcome::Cancelled => {
-                (&mut progress.mishaps, self.settings.max_attempts)
+            Outcome::WorkerFault if is_excused => {
+                progress.message = Some(result.message.into());
+                return self.graph.set_state(id, JobState::Queued);
             }
+            Outcome::WorkerFault
+            | Outcome::OutOfMemory
+            | Outcome::Lost
+            | Outcome::Stalled
+            | Outcome::Cancelled => (&mut progress.mishaps, self.settings.max_attempts),
         };
         *spent += 1;
         if *spent < allowed {

@@ -15,6 +15,7 @@ mod audit;
 mod backfill;
 mod barrier;
 mod bids;
+mod blame;
 mod by_hand;
 mod census;
 mod control;

@@ -42,7 +42,7 @@ impl Pool {
             (standing.admission, standing.note) = (admission, note.filter(|_| admission != Active));
         });
         if action == WorkerAction::Resume {
-            self.fleet.edit(id, |worker| (worker.bench, worker.benchings_in_a_row) = (None, 0));
+            self.fleet.edit(id, |worker| (worker.bench, worker.evidence) = Default::default());
         } else if action == WorkerAction::Remove {
             self.fleet.edit(id, |worker| {
                 (worker.online_until, worker.lease_until) = (None, None);

@@ -150,6 +150,9 @@ pub struct AttemptResult {
     /// In a phrase, such as "exited with status 2". Empty on success.
     #[serde(default, skip_serializing_if = "String::is_empty")]
     pub message: String,
+    /// With `worker_fault`: whether any other job would have met the same fault.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub blameless: bool,
     /// The command's exit status, if it exited.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub exit_code: Option<i32>,
@@ -171,6 +174,7 @@ impl AttemptResult {
         Self {
             outcome,
             message: message.into(),
+            blameless: false,
             exit_code: None,
             outputs: Vec::new(),
             produced: None,

@@ -85,10 +85,10 @@ impl CommandExecutor {
         let workspace = blocking(move || {
             // The job gets copies, so the originals are free to go once those are made.
             let _pins: Vec<Pinned> = pins;
-            let unusable = Failure::cannot("prepare a directory for the job");
-            let workspace = workspaces.create(owner.id).map_err(&unusable)?;
+            let unusable = Failure::cannot_at_all("prepare a directory for the job");
+            let workspace = workspaces.create(owner.id).map_err(unusable)?;
             inputs::lay_out(&files, &blobs, &workspace, &owner)?;
-            workspace.hand_over().map_err(&unusable)?;
+            workspace.hand_over().map_err(Failure::cannot("give the job its directory"))?;
             Ok::<_, Failure>(workspace)
         })
         .await?;

@@ -6,7 +6,6 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
-use tally_protocol::Outcome;
 use tally_protocol::units::Size;
 use tokio::sync::Notify;
 use tokio::time::sleep;
@@ -67,7 +66,7 @@ impl Disk {
         }
         let floor = Size(self.floor_bytes);
         let message = format!("its worker handed it back, having less than {floor} of disk free");
-        Err(Failure::new(Outcome::WorkerFault, message))
+        Err(Failure::of_worker(message))
     }
 
     fn free_bytes(&self) -> Option<u64> {

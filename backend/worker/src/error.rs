@@ -57,13 +57,15 @@ impl WorkerError {
 pub(crate) struct Failure {
     pub(crate) outcome: Outcome,
     pub(crate) message: String,
+    /// Whether it is a fault that any other job would have met too.
+    pub(crate) blameless: bool,
 }
 
 impl Failure {
     pub(crate) fn new(outcome: Outcome, message: impl Into<String>) -> Self {
         let mut message = message.into();
         message.truncate(message.floor_char_boundary(MAX_MESSAGE_BYTES));
-        Self { outcome, message }
+        Self { outcome, message, blameless: false }
     }
 
     /// The job's own failure, which another worker would meet too.
@@ -71,9 +73,19 @@ impl Failure {
         Self::new(Outcome::Failed, message)
     }
 
-    /// Blames the worker for an error that kept it from doing something.
+    /// An error that kept the worker from doing something, and that the job may have caused.
     pub(crate) fn cannot<E: Display>(action: &str) -> impl Fn(E) -> Self {
         move |error| Self::new(Outcome::WorkerFault, format!("the worker cannot {action}: {error}"))
+    }
+
+    /// A fault that is none of the job's doing, for which the worker is benched at once.
+    pub(crate) fn of_worker(message: impl Into<String>) -> Self {
+        Self { blameless: true, ..Self::new(Outcome::WorkerFault, message) }
+    }
+
+    /// As [`Failure::cannot`], for what is the same whatever the job.
+    pub(crate) fn cannot_at_all<E: Display>(action: &str) -> impl Fn(E) -> Self {
+        move |error| Self::of_worker(Self::cannot(action)(error).message)
     }
 
     pub(crate) fn out_of_memory(peak_bytes: u64) -> Self {
@@ -90,7 +102,7 @@ impl Failure {
 
 impl From<Failure> for AttemptResult {
     fn from(failure: Failure) -> Self {
-        Self::new(failure.outcome, failure.message)
+        Self { blameless: failure.blameless, ..Self::new(failure.outcome, failure.message) }
     }
 }
 

@@ -145,7 +145,11 @@ impl Executors {
     async fn execute(&self, assignment: &Assignment, attempt: &Arc<Attempt>) -> AttemptResult {
         let mut result = AttemptResult::new(Outcome::Succeeded, "");
         if let Err(failure) = self.dispatch(assignment, attempt, &mut result).await {
-            (result.outcome, result.message) = (failure.outcome, failure.message);
+            Failure {
+                outcome: result.outcome,
+                message: result.message,
+                blameless: result.blameless,
+            } = failure;
         }
         result
     }
@@ -158,7 +162,7 @@ impl Executors {
         result: &mut AttemptResult,
     ) -> Result<(), Failure> {
         self.disk.check()?;
-        let unable = || Failure::new(Outcome::WorkerFault, "this worker does no work of that kind");
+        let unable = || Failure::of_worker("this worker does no work of that kind");
         let command = self.command.as_ref().ok_or_else(unable);
         let nix = self.nix.as_ref().ok_or_else(unable);
         let flake = self.flake.as_ref().ok_or_else(unable);

@@ -93,6 +93,7 @@ pub async fn run(
     let nix = Installation::find(&config).await?;
     if let Some(nix) = &nix {
         config.add_nix(nix, &mut info)?;
+        nix.confirm(&config, &mut info).await?;
     }
     let executors = Arc::new(Executors::start(&config, &info, nix, &ledger, &client).await?);
     ledger.give_up_unfinished();

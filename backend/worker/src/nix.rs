@@ -1,5 +1,6 @@
 //! What all kinds of Nix work share: the store, connections to it, and a way to run Nix's programs.
 
+mod abilities;
 mod build;
 mod inventory;
 mod peer;
@@ -83,7 +84,7 @@ impl Nix {
     /// A connection for one attempt. What [`Nix::pull`] gets through it, and what is added to its
     /// temporary roots, is safe from the garbage collector until it is dropped.
     pub(crate) async fn session(&self) -> Result<Session, Failure> {
-        self.sessions.take().await.map_err(Failure::cannot("open its Nix store"))
+        self.sessions.take().await.map_err(Failure::cannot_at_all("open its Nix store"))
     }
 
     /// How to run one of [`Nix::tools`]' command lines: as the worker's user, in its environment

@@ -267,7 +267,7 @@ impl PollLoop {
         if let Err(error) = self.ledger.start(id) {
             return self
                 .ledger
-                .end_unmeasured(id, Failure::cannot("write its ledger")(error).into());
+                .end_unmeasured(id, Failure::cannot_at_all("write its ledger")(error).into());
         }
         tracing::debug!(
             "attempt {id} of job {} ({}) starts",

@@ -127,7 +127,8 @@ impl Supervisors {
         attempt: &Attempt,
         listen: impl FnMut(Stream, &[u8]),
     ) -> Result<Exit, Failure> {
-        let mut supervisor = self.take().await.map_err(Failure::cannot("start a supervisor"))?;
+        let mut supervisor =
+            self.take().await.map_err(Failure::cannot_at_all("start a supervisor"))?;
         program.env.insert(MARK.into(), mark(&self.identity, attempt.id));
         let cgroup_name =
             format!("attempt-{}-{}", attempt.id, self.runs.fetch_add(1, Ordering::Relaxed));

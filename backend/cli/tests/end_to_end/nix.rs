@@ -1,6 +1,7 @@
 //! Nix work, with real Nix and a separate store for the client and for each worker.
 
 mod bad_input;
+mod blame;
 mod building;
 mod derivations;
 mod eval_jobs;

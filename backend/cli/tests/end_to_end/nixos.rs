@@ -156,6 +156,7 @@ fn options_reach_the_config_the_worker_and_nix() {
     assert_eq!(config["services"]["postgresql"]["enable"], false);
     assert_eq!(config["networking"]["firewall"]["allowedTCPPorts"], json!([8080]));
     assert_eq!(config["nix"]["settings"]["use-cgroups"], true);
+    assert_eq!(config["nix"]["settings"]["extra-system-features"][0], "gpu");
     let arguments = arguments(&config, "tally-worker").join(" ");
     assert_has(&arguments, &["--system=i686-linux", "--no-fetch", "--job-user=tally-job"]);
     assert!(!arguments.contains("--no-commands"), "{arguments}");

@@ -7,11 +7,19 @@ use tally_protocol::nix::StorePath;
 
 use super::wire::{MAX_ITEMS, Message};
 use super::{Connection, DaemonError, Log, Operation, progress, request};
-use crate::derivation::Derivation;
+use crate::derivation::{Derivation, Output};
+use crate::hash::to_base32;
 
 const VERBOSITY_WARNINGS: u64 = 1;
 const VERBOSITY_DEBUG: u64 = 6;
 pub(super) const NORMAL_BUILD: u64 = 0;
+/// How Nix's versions say that they lack a system or a feature. No status means only that.
+const MISMATCH_PHRASES: [&str; 4] = [
+    "is required to build",
+    "required system or feature not available",
+    "platform mismatch",
+    "missing system features",
+];
 
 /// How a connection builds. The default has no limits, and builds here and nowhere else.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -39,8 +47,8 @@ pub enum BuildStatus {
     AlreadyValid,
     /// The builder failed.
     PermanentFailure,
-    /// Nix will not build it here, as for a system or feature that it lacks.
-    InputRejected,
+    /// Nix lacks its system, or a feature that it requires.
+    Mismatch,
     /// An output is missing, or breaks a rule that the derivation sets.
     OutputRejected,
     /// The builder failed, perhaps because of the network or a full disk.
@@ -51,7 +59,7 @@ pub enum BuildStatus {
     DependencyFailed,
     /// It wrote more to its log than Nix allows.
     LogLimitExceeded,
-    /// Something else went wrong. Versions differ in what they leave to this.
+    /// Any other error: of the machine, or of the derivation, such as a FIFO in its output.
     OtherFailure,
 }
 
@@ -61,18 +69,18 @@ impl BuildStatus {
         matches!(self, Self::Built | Self::Substituted | Self::AlreadyValid)
     }
 
-    fn from_code(code: u64) -> Self {
+    fn of(code: u64, message: &str) -> Self {
         match code {
             0 => Self::Built,
             1 => Self::Substituted,
             2 | 13 => Self::AlreadyValid,
             3 => Self::PermanentFailure,
-            4 => Self::InputRejected,
             5 => Self::OutputRejected,
             6 => Self::TransientFailure,
             8 => Self::TimedOut,
             10 => Self::DependencyFailed,
             11 => Self::LogLimitExceeded,
+            _ if MISMATCH_PHRASES.iter().any(|it| message.contains(it)) => Self::Mismatch,
             _ => Self::OtherFailure,
         }
     }
@@ -153,8 +161,8 @@ impl Connection {
         let build = resolved(request(Operation::BuildDerivation).path(path), derivation, inputs);
         let mut streams = self.ask(&build.number(NORMAL_BUILD), log).await?;
         let reader = &mut streams.reader;
-        let status = BuildStatus::from_code(reader.number().await?);
-        let message = progress::message(reader).await?;
+        let (code, message) = (reader.number().await?, progress::message(reader).await?);
+        let status = BuildStatus::of(code, &message);
         for _times_built_determinism_start_and_stop in 0..4 {
             reader.number().await?;
         }
@@ -162,6 +170,30 @@ impl Connection {
             reader.start_of_string(0).await?;
         }
         self.finish(streams, Ok(BuildResult { status, message }))
+    }
+
+    /// Starts a build whose builder does not exist, so it needs no inputs and leaves nothing.
+    ///
+    /// A daemon that can build for this system and these features gets as far as the builder, and
+    /// reports [`BuildStatus::PermanentFailure`].
+    pub async fn rehearse(
+        &mut self,
+        system: &str,
+        features: &[String],
+    ) -> Result<BuildResult, DaemonError> {
+        // Builds of one path would wait for each other's lock.
+        let hash = to_base32(&std::array::from_fn::<_, 20, _>(|_| fastrand::u8(..)));
+        let [file, out] = ["tally-rehearsal.drv", "tally-rehearsal"].map(|name| {
+            StorePath::from_base_name(&format!("{hash}-{name}")).expect("a hash and a plain name")
+        });
+        let derivation = Derivation {
+            outputs: [("out".into(), Output { path: Some(out), ..Output::default() })].into(),
+            system: system.into(),
+            builder: "/no-such-builder".into(),
+            environment: [("requiredSystemFeatures".into(), features.join(" ").into())].into(),
+            ..Derivation::default()
+        };
+        self.build(&file, &derivation, &[], |_| {}).await
     }
 }
 

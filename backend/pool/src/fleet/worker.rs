@@ -12,6 +12,7 @@ use tally_rules::Reservations;
 
 use super::{Attempt, Counts, Holder};
 use crate::alternatives::Alternative;
+use crate::blame::Evidence;
 use crate::questions::Reports;
 
 pub(crate) struct Worker {
@@ -35,7 +36,7 @@ pub(crate) struct Worker {
     /// How long each of its doubts lasts at most.
     pub(crate) abandon_after: Option<Duration>,
     pub(crate) bench: Option<Bench>,
-    pub(crate) benchings_in_a_row: u32,
+    pub(crate) evidence: Evidence,
 
     pub(crate) attempts: BTreeMap<AttemptId, Attempt>,
     /// Attempts that it runs although the pool has given up on them, with their stage and peak.
@@ -132,7 +133,7 @@ impl Worker {
             lease_until: None,
             abandon_after: None,
             bench: None,
-            benchings_in_a_row: 0,
+            evidence: Evidence::default(),
             attempts: BTreeMap::new(),
             strays: Vec::new(),
             acknowledged: Vec::new(),

@@ -107,6 +107,45 @@ fn a_mended_worker_gets_work_again() {
 }
 
 #[test]
+fn a_job_that_causes_faults_ends_within_its_attempts_and_benches_nobody() {
+    under_every_policy(|farm| {
+        farm.add(worker("a", 1));
+        farm.add(worker("b", 1));
+        let run = farm.submit((0..4).map(|index| job(index).package("big").fills_disks()));
+        assert_eq!(farm.finish(run), RunState::Failed);
+        for name in ["0", "1", "2", "3"] {
+            assert_eq!(farm.outcomes(name), [Outcome::WorkerFault; 5]);
+        }
+        assert!(farm.secs() <= 20.0, "twenty attempts of a second each, and no spell on the bench");
+    });
+}
+
+#[test]
+fn faults_of_three_unrelated_jobs_bench_a_worker() {
+    let mut farm = Farm::new();
+    farm.add(worker("broken", 1).that(|worker| worker.is_subtly_broken = true));
+    farm.add(worker("sound", 1));
+    let run = farm.submit((0..10).map(|index| job(index).secs(100.0)));
+    let is_benched = |farm: &Farm| {
+        farm.explain("9").holds.iter().any(|held| held.reason.starts_with("is benched"))
+    };
+    farm.advance(2.5);
+    assert!(!is_benched(&farm));
+    farm.advance(1.0);
+    assert!(is_benched(&farm));
+    assert_eq!(farm.finish(run), RunState::Succeeded);
+}
+
+#[test]
+fn a_job_ends_even_if_its_only_worker_is_never_mended() {
+    let mut farm = Farm::new();
+    farm.add(worker("w", 1).that(|worker| worker.disk_is_full = true));
+    let run = farm.submit([job("a")]);
+    assert_eq!(farm.finish(run), RunState::Failed);
+    assert_eq!(farm.outcomes("a"), [Outcome::WorkerFault; 6], "the first is excused");
+}
+
+#[test]
 fn a_restarted_service_adopts_attempts_as_workers_return() {
     under_every_policy(|farm| {
         (0..5).for_each(|index| farm.add(worker(index, 2)));

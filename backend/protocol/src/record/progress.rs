@@ -16,12 +16,9 @@ pub struct JobProgress {
     /// Attempts that failed or timed out since it was submitted or retried by hand.
     #[serde(skip_serializing_if = "is_default")]
     pub failures: u32,
-    /// Likewise, those that were lost, stalled or killed for memory.
+    /// Likewise, those that were lost, stalled, killed for memory or ended by a worker's fault.
     #[serde(skip_serializing_if = "is_default")]
     pub mishaps: u32,
-    /// Likewise, those that a worker's own fault ended.
-    #[serde(skip_serializing_if = "is_default")]
-    pub worker_faults: u32,
     /// The workers where such attempts went wrong, the latest last.
     #[serde(skip_serializing_if = "<[WorkerId]>::is_empty")]
     pub failed_on: Box<[WorkerId]>,

@@ -120,7 +120,7 @@ impl Workspace {
             remove(&self.scratch);
             if is_full(root) {
                 let message = format!("the disk of {} is full", root.display());
-                return Failure::new(Outcome::WorkerFault, message);
+                return Failure::of_worker(message);
             }
         }
         failure

@@ -15,8 +15,6 @@ use crate::attempt::Attempt;
 use crate::disk;
 use crate::error::Failure;
 
-/// The farm has the whole log, so Nix need neither keep it nor quote it.
-const SETTINGS: [(&str, &str); 2] = [("keep-build-log", "false"), ("log-lines", "0")];
 /// How Nix says that it could not write, or saw a full disk when a builder failed.
 const FULL_DISK_PHRASES: [&str; 2] = ["No space left on device", "lack of free disk space"];
 const BACKSTOP: Duration = Duration::from_secs(5);
@@ -72,7 +70,7 @@ impl Nix {
             // Only Nix sees output that ends no line, such as a row of dots.
             max_silence: work.max_silence.map(|limit| limit.0),
             cores: self.build_cores.max(assignment.cores),
-            overrides: SETTINGS.map(|(name, value)| (name.into(), value.into())).into(),
+            overrides: quiet_settings(),
             ..Options::default()
         };
         session.set_options(&options).await.map_err(store_fault)?;
@@ -96,13 +94,14 @@ impl Nix {
         if peak_bytes > SMALL_PEAK_BYTES {
             session.count(u64::MAX);
         }
-        let failure = match ended? {
+        let built = with_refusal_as_failure(ended?);
+        let status = built.as_ref().ok().map(|built| built.status);
+        let failure = match built {
             Ok(BuildResult { status, .. }) if status.is_success() => return Ok(()),
             Ok(built) => {
                 result.exit_code = exit_code(&built.message);
                 judge(built, work)
             }
-            Err(DaemonError::Refused(message)) => Failure::cannot("build")(message),
             Err(error) => store_fault(error),
         };
         let is_full = || {
@@ -116,8 +115,26 @@ impl Nix {
             _ if is_full() => {
                 Failure::new(Outcome::WorkerFault, format!("the disk is full: {}", failure.message))
             }
+            // Nix says this of a FIFO in the output, and of a sandbox that it cannot set up.
+            _ if status == Some(BuildStatus::OtherFailure) => {
+                let rehearsed = attempt.unless_halted(self.rehearse(derivation, &options)).await;
+                rehearsed.err().unwrap_or(failure)
+            }
             _ => failure,
         })
+    }
+
+    /// Fails if Nix cannot even start a build that asks for nothing but this derivation's system.
+    async fn rehearse(&self, derivation: &Derivation, options: &Options) -> Result<(), Failure> {
+        let mut session = self.session().await?;
+        session.set_options(options).await.map_err(store_fault)?;
+        let rehearsed = with_refusal_as_failure(session.rehearse(&derivation.system, &[]).await);
+        match rehearsed.map_err(store_fault)? {
+            BuildResult { status: BuildStatus::OtherFailure, message } => {
+                Err(Failure::cannot_at_all("build anything")(without_prefix(&message)))
+            }
+            _ => Ok(()),
+        }
     }
 }
 
@@ -128,18 +145,38 @@ struct Job<'a> {
     attempt: &'a Attempt,
 }
 
+/// The farm has the whole log, so Nix need neither keep it nor quote it.
+pub(super) fn quiet_settings() -> Vec<(String, String)> {
+    let settings = [("keep-build-log", "false"), ("log-lines", "0")];
+    settings.map(|(name, value)| (name.into(), value.into())).into()
+}
+
+/// Versions differ in which errors they report as a build's result, and which in its place.
+fn with_refusal_as_failure(
+    answer: Result<BuildResult, DaemonError>,
+) -> Result<BuildResult, DaemonError> {
+    match answer {
+        Err(DaemonError::Refused(message)) => {
+            Ok(BuildResult { status: BuildStatus::OtherFailure, message })
+        }
+        other => other,
+    }
+}
+
+fn without_prefix(message: &str) -> &str {
+    message.strip_prefix("error: ").unwrap_or(message)
+}
+
 /// Whose failure it is, going by what Nix says.
 fn judge(BuildResult { status, message }: BuildResult, work: &DerivationWork) -> Failure {
-    let message = message.strip_prefix("error: ").unwrap_or(&message);
+    let message = without_prefix(&message);
     match (status, work.max_silence) {
         (BuildStatus::TimedOut, Some(limit)) => {
             Failure::new(Outcome::TimedOut, format!("timed out after {limit} of silence"))
         }
-        // Whatever a builder does wrong has a status of its own.
-        (
-            BuildStatus::InputRejected | BuildStatus::DependencyFailed | BuildStatus::OtherFailure,
-            _,
-        ) => Failure::cannot("build")(message),
+        (BuildStatus::Mismatch | BuildStatus::DependencyFailed, _) => {
+            Failure::cannot("build")(message)
+        }
         _ => Failure::of_job(message),
     }
 }

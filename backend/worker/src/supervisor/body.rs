@@ -240,7 +240,7 @@ impl Supervisor {
         self.reports.write_all(&wire::encode(report)?)
     }
 
-    fn refuse(&mut self, Failure { outcome, message }: Failure) -> io::Result<()> {
+    fn refuse(&mut self, Failure { outcome, message, .. }: Failure) -> io::Result<()> {
         self.report(&Report::NotStarted { outcome, message })
     }
 }

@@ -19,6 +19,8 @@ pub(crate) struct JobBuilder {
     pub(crate) outputs: Vec<File>,
     /// How many times it fails on a worker before it succeeds there.
     pub(crate) failures: usize,
+    /// Whether it causes a fault on every worker.
+    pub(crate) fills_disks: bool,
 
     pub(crate) upstream_has_it: bool,
     pub(crate) substitution_fails: bool,
@@ -44,6 +46,7 @@ pub(crate) fn job(name: impl ToString) -> JobBuilder {
         peak_bytes: 0,
         outputs: Vec::new(),
         failures: 0,
+        fills_disks: false,
         upstream_has_it: false,
         substitution_fails: false,
         imports: Vec::new(),
@@ -134,6 +137,10 @@ impl JobBuilder {
 
     pub(crate) fn fails(self, failures: usize) -> Self {
         Self { failures, ..self }
+    }
+
+    pub(crate) fn fills_disks(self) -> Self {
+        Self { fills_disks: true, ..self }
     }
 
     pub(crate) fn needs(mut self, name: impl ToString) -> Self {

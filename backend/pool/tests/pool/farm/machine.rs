@@ -41,6 +41,8 @@ pub(crate) struct Machine {
     pub(crate) ignores_cancellations: bool,
     pub(crate) downloads_hang: bool,
     pub(crate) disk_is_full: bool,
+    /// Whether every job meets a fault, which the worker cannot tell from one that the job caused.
+    pub(crate) is_subtly_broken: bool,
 
     /// Every job that it has started, in order.
     pub(crate) started: Vec<JobId>,
@@ -109,6 +111,7 @@ impl Machine {
             ignores_cancellations: false,
             downloads_hang: false,
             disk_is_full: false,
+            is_subtly_broken: false,
             started: Vec::new(),
             questions_heard: 0,
             attempts: BTreeMap::new(),
@@ -263,6 +266,8 @@ impl Machine {
         let peak_bytes = truth.peak_bytes.min(self.free_bytes().unwrap_or(u64::MAX));
         let (outcome, secs) = if self.disk_is_full {
             (Outcome::WorkerFault, 0.0)
+        } else if self.is_subtly_broken || truth.fills_disks {
+            (Outcome::WorkerFault, 1.0)
         } else if !produced.imports.is_empty() {
             (Outcome::Deferred, secs)
         } else if matches!(assignment.work, Work::Substitution(_)) {
@@ -276,6 +281,7 @@ impl Machine {
             (Outcome::Succeeded, secs)
         };
         let ending = AttemptResult {
+            blameless: self.disk_is_full,
             produced: Some(produced.into()),
             outputs: if outcome == Outcome::Succeeded { truth.outputs.clone() } else { Vec::new() },
             measured: Measured {

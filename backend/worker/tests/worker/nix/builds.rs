@@ -103,6 +103,36 @@ fn a_derivations_own_failure_is_told_in_nixs_words() {
 }
 
 #[test]
+fn a_derivations_mistake_that_nix_has_no_status_for_is_still_its_own() {
+    for bench in each_bench() {
+        let mistakes: [_; 6] = bench.plan(
+            r#"[ (build "fifo" "mkdir $out; mkfifo $out/pipe" { })
+                 (build "unconfined" "echo > $out" { __noChroot = true; })
+                 (build "odd-rule" "echo > $out" { allowedReferences = [ "no-such-output" ]; })
+                 (build "odd-graph" "echo > $out" { exportReferencesGraph = [ "odd" ]; })
+                 (build "odd-check" "" { __structuredAttrs = true; outputChecks.out.maxSize = "a"; })
+                 (build "flat" "mkdir $out" {
+                   outputHash = "sha256-AAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAA=";
+                 }) ]"#,
+        );
+        let _worker = bench.start();
+        for work in &mistakes {
+            assert!(!bench.expect(work, Outcome::Failed).message.is_empty());
+        }
+    }
+}
+
+#[test]
+fn a_sandbox_that_cannot_be_set_up_is_the_workers_fault_whatever_the_job() {
+    for nix in each_nix() {
+        let bench = Bench::new(&nix, "extra-sandbox-paths = /no/such/path");
+        let (work, _worker) = (bench.script("echo > $out"), bench.start());
+        let result = bench.expect(&work, Outcome::WorkerFault);
+        assert!(result.blameless && result.message.contains("/no/such/path"), "{result:?}");
+    }
+}
+
+#[test]
 fn a_build_that_is_cancelled_or_overruns_is_killed() {
     for bench in each_bench() {
         let (script, is_running) = sleeper();
@@ -204,7 +234,8 @@ fn what_this_nix_cannot_build_is_the_workers_fault() {
         );
         let _worker = bench.start();
         for work in [feature, system] {
-            assert!(bench.expect(&work, Outcome::WorkerFault).message.contains("unheard-of"));
+            let result = bench.expect(&work, Outcome::WorkerFault);
+            assert!(result.message.contains("unheard-of") && !result.blameless, "{result:?}");
         }
     }
 }

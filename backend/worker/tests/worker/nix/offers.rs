@@ -40,6 +40,41 @@ fn given_systems_replace_those_of_nix_and_commands_can_be_off() {
 }
 
 #[test]
+fn a_system_or_feature_that_the_daemon_lacks_is_refused_at_the_start() {
+    for nix in each_nix() {
+        let mut bench = Bench::new(&nix, SETTINGS).behind_daemon("*");
+        let gpu = || vec!["kvm".to_owned(), "gpu".into()];
+        let odd = vec!["riscv64-linux".into(), "odd-linux".into()];
+        for (systems, features, mandatory_features, lacking) in [
+            (odd, vec![], vec![], "the system odd-linux; add it to `extra-platforms`"),
+            (vec![], gpu(), vec![], "the feature gpu; add it to `system-features`"),
+            (vec![], vec![], gpu(), "the feature gpu; add it to `system-features`"),
+        ] {
+            let setup = &mut bench.machine.setup;
+            (setup.systems, setup.features) = (systems, features);
+            setup.mandatory_features = mandatory_features;
+            let sentence = bench.machine.refusal();
+            assert!(sentence.starts_with(&format!("Nix's daemon lacks {lacking}")), "{sentence}");
+        }
+        assert_eq!(bench.mock.with(|farm| farm.requests("/")), 0);
+    }
+}
+
+#[test]
+fn what_only_the_workers_own_nix_conf_lists_is_not_offered() {
+    for nix in each_nix() {
+        let mut bench = Bench::new(&nix, SETTINGS).behind_daemon("*");
+        let settings = bench.machine.environment.iter_mut().find(|(name, _)| name == "NIX_CONFIG");
+        settings.unwrap().1.push("extra-system-features = gpu\nextra-extra-platforms = odd-linux");
+        let worker = bench.start();
+        worker.says("Nix's daemon lacks the feature gpu, so this worker does not offer it");
+        let offer = bench.mock.call_where(|_| true).worker;
+        assert_eq!(offer.systems, [&format!("{}-linux", std::env::consts::ARCH), "riscv64-linux"]);
+        assert_eq!(offer.features, ["big-parallel", "kvm"]);
+    }
+}
+
+#[test]
 fn unless_asked_a_worker_uses_only_a_store_that_exists() {
     let mut bench = Bench::new(&newest_nix(), "");
     (bench.machine.setup.nix_store, bench.machine.setup.looks_for_nix) = (None, true);
