@@ -43,7 +43,8 @@ impl FromRequestParts<Service> for Call {
 }
 
 /// The service, and who is calling it if they say. The token may also be a Basic password, which a
-/// browser would remember, so this is only for routes that change nothing.
+/// browser would remember, so this is only for routes that change nothing, or that take `PUT`:
+/// no other site can make a browser send that.
 pub(crate) struct Visit(pub(crate) Service, pub(crate) Option<Caller>);
 
 impl FromRequestParts<Service> for Visit {
@@ -54,6 +55,15 @@ impl FromRequestParts<Service> for Visit {
         let token = header
             .and_then(|header| bearer_token(header).map(Into::into).or_else(|| password(header)));
         Ok(Self(service.clone(), token.map(|token| service.authenticate(&token)).transpose()?))
+    }
+}
+
+impl Visit {
+    /// For a route that always needs a token.
+    pub(crate) fn identified(self) -> Result<Call, ApiError> {
+        let message = "this needs a token; give one as the password in Nix's netrc file";
+        let caller = self.1.ok_or_else(|| ApiError::new(ErrorCode::Unauthenticated, message))?;
+        Ok(Call(self.0, caller))
     }
 }
 

@@ -8,6 +8,7 @@ mod body;
 mod document;
 mod error;
 mod extract;
+mod range;
 mod routes;
 #[cfg(feature = "testing")]
 pub mod testing;
@@ -45,10 +46,11 @@ pub fn router(service: Service) -> Router {
         .with_state(service)
 }
 
-/// Replies hold secrets, logs and uploads, which nothing on the way may keep or take for a page.
+/// Replies hold secrets, logs and uploads, which nothing on the way may take for a page, or keep
+/// unless the route says so.
 async fn keep_private(mut response: Response) -> Response {
     let headers = response.headers_mut();
     headers.insert(X_CONTENT_TYPE_OPTIONS, HeaderValue::from_static("nosniff"));
-    headers.insert(CACHE_CONTROL, HeaderValue::from_static("no-store"));
+    headers.entry(CACHE_CONTROL).or_insert(HeaderValue::from_static("no-store"));
     response
 }

@@ -1,19 +1,20 @@
 //! Content by its hash. A blob appears whole and synced, or not at all.
 
+use std::io::SeekFrom;
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::pin::pin;
 use std::{fs, io};
 
 use bytes::Bytes;
-use futures_util::stream::{self, BoxStream};
-use futures_util::{Stream, StreamExt, TryStreamExt};
+use futures_util::{Stream, StreamExt, TryStreamExt, stream};
 use sha2::{Digest as _, Sha256};
 use tally_protocol::{Blob, Digest};
 use tempfile::{NamedTempFile, TempPath};
-use tokio::io::{AsyncWrite, AsyncWriteExt, BufWriter};
+use tokio::io::{AsyncReadExt, AsyncSeekExt, AsyncWrite, AsyncWriteExt, BufWriter};
 use tokio_util::io::ReaderStream;
 
-use crate::{Cache, CacheError, blocking, if_found, sync_directory};
+use crate::{Cache, CacheError, Pieces, blocking, if_found, sync_directory};
 
 const CHUNK_BYTES: usize = 256 * 1024;
 /// How many questions about sizes one caller has open at a bucket.
@@ -80,18 +81,28 @@ impl Cache {
     }
 
     /// The length and content of a blob, if the cache has it.
-    pub async fn get(
+    pub async fn get(&self, digest: Digest) -> Result<Option<(u64, Pieces)>, CacheError> {
+        self.get_part(digest, None).await
+    }
+
+    /// Likewise, but of the content only this range, which must lie within it and not be empty.
+    pub async fn get_part(
         &self,
         digest: Digest,
-    ) -> Result<Option<(u64, BoxStream<'static, io::Result<Bytes>>)>, CacheError> {
+        range: Option<Range<u64>>,
+    ) -> Result<Option<(u64, Pieces)>, CacheError> {
         if let Some(bucket) = &self.bucket {
-            return bucket.get(&key(digest)).await;
+            return bucket.get(&key(digest), range).await;
         }
-        let Some(file) = if_found(tokio::fs::File::open(self.blob_path(digest)).await)? else {
+        let Some(mut file) = if_found(tokio::fs::File::open(self.blob_path(digest)).await)? else {
             return Ok(None);
         };
         let bytes = file.metadata().await?.len();
-        Ok(Some((bytes, ReaderStream::with_capacity(file, CHUNK_BYTES).boxed())))
+        let Range { start, end } = range.unwrap_or(0..bytes);
+        if start > 0 {
+            file.seek(SeekFrom::Start(start)).await?;
+        }
+        Ok(Some((bytes, ReaderStream::with_capacity(file.take(end - start), CHUNK_BYTES).boxed())))
     }
 
     /// The length of each blob that the cache has, in the order asked.

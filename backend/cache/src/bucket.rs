@@ -11,10 +11,12 @@ use futures_util::{StreamExt, TryStreamExt};
 use object_store::aws::AmazonS3Builder;
 use object_store::buffered::BufWriter;
 use object_store::path::Path;
-use object_store::{ClientOptions, ObjectMeta, ObjectStore, ObjectStoreExt, RetryConfig};
+use object_store::{
+    ClientOptions, GetOptions, ObjectMeta, ObjectStore, ObjectStoreExt, RetryConfig,
+};
 use tokio::io::{AsyncRead, AsyncWriteExt};
 
-use crate::CacheError;
+use crate::{CacheError, Pieces};
 
 type Result<T> = std::result::Result<T, CacheError>;
 
@@ -87,11 +89,14 @@ impl Bucket {
         writer.shutdown().await.map_err(unwrapped)
     }
 
+    /// The object's length, and its content or this part of it.
     pub(crate) async fn get(
         &self,
         key: &str,
-    ) -> Result<Option<(u64, BoxStream<'static, io::Result<Bytes>>)>> {
-        let found = if_found(self.store.get(&self.path(key)).await)?;
+        range: Option<Range<u64>>,
+    ) -> Result<Option<(u64, Pieces)>> {
+        let options = GetOptions { range: range.map(Into::into), ..GetOptions::default() };
+        let found = if_found(self.store.get_opts(&self.path(key), options).await)?;
         Ok(found.map(|it| (it.meta.size, it.into_stream().map_err(io::Error::other).boxed())))
     }
 

@@ -17,12 +17,17 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::{fs, io};
 
+use bytes::Bytes;
+use futures_util::stream::BoxStream;
 use tally_protocol::Digest;
 use tally_protocol::units::Size;
 
 pub use blobs::Draft;
 pub use bucket::{Bucket, BucketConfig};
 pub use inventory::Item;
+
+/// Content as it is read.
+pub type Pieces = BoxStream<'static, io::Result<Bytes>>;
 
 /// The most that the cache keeps of one thing.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

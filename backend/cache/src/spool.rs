@@ -120,7 +120,7 @@ impl Cache {
         if held.is_none() {
             fs::create_dir_all(self.log_directory(attempt)).await?;
             let mut file = File::create(self.log_path(attempt)).await?;
-            if let Some((_, content)) = bucket.get(&key(attempt)).await? {
+            if let Some((_, content)) = bucket.get(&key(attempt), None).await? {
                 tokio::io::copy(&mut StreamReader::new(content), &mut file).await?;
             }
         }

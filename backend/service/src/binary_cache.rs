@@ -5,6 +5,8 @@ mod export;
 mod import;
 mod key;
 mod memory;
+mod nar_name;
+mod nix_copy;
 mod substituter;
 
 use std::collections::{HashMap, HashSet};
@@ -19,6 +21,7 @@ use crate::retention::Uses;
 use crate::{Action, Caller, Config, Error, Result, Service, StartError};
 pub(crate) use catalog::Catalog;
 use catalog::Entry;
+pub use substituter::NarFile;
 
 pub(crate) struct BinaryCache {
     pub(crate) catalog: Catalog,

@@ -54,7 +54,7 @@ impl Service {
         Ok(draft.keep(blob.digest).await?)
     }
 
-    async fn blob_sizes(&self, digests: Vec<Digest>) -> Result<Vec<Option<u64>>> {
+    pub(crate) async fn blob_sizes(&self, digests: Vec<Digest>) -> Result<Vec<Option<u64>>> {
         let _looking = self.uses.looking().await;
         let sizes = self.cache.sizes(digests.clone()).await?;
         let found = digests.into_iter().zip(&sizes);

@@ -52,6 +52,7 @@ mod users;
 
 use std::sync::Arc;
 
+pub use binary_cache::NarFile;
 pub use caller::{Action, Caller};
 pub use config::{
     Config, ConfigError, Failover, NixConfig, Overrides, Program, Programs, ProjectConfig,

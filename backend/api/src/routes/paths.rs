@@ -8,7 +8,7 @@ use axum::extract::Request;
 use axum::http::header::CONTENT_TYPE;
 use axum::response::IntoResponse;
 use futures_util::TryStreamExt;
-use tally_protocol::nix::{CacheInfo, Closure, Forecast, PathInfos, Paths, Uploader};
+use tally_protocol::nix::{CacheInfo, Closure, Forecast, PathInfo, PathInfos, Paths, Uploader};
 use tally_service::Service;
 use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;
@@ -16,13 +16,14 @@ use utoipa_axum::routes;
 use super::Binary;
 use crate::body::{self, MAX_LIST_BYTES};
 use crate::error::{ApiError, Reply};
-use crate::extract::{Call, Query};
+use crate::extract::{Call, Path, Query};
 
 pub(super) fn router() -> OpenApiRouter<Service> {
     OpenApiRouter::default()
         .routes(routes!(describe_cache))
         .routes(routes!(find_missing_paths))
         .routes(routes!(get_path_infos))
+        .routes(routes!(get_path_info_by_hash))
         .routes(routes!(get_closure))
         .routes(routes!(get_forecast))
         .routes(routes!(export_paths))
@@ -55,6 +56,16 @@ async fn get_closure(Call(service, caller): Call, request: Request) -> Reply<Clo
     responses((status = OK, description = "Those that it has.", body = PathInfos)))]
 async fn get_path_infos(Call(service, caller): Call, request: Request) -> Reply<PathInfos> {
     Ok(Json(service.path_infos(&caller, body::json(request, MAX_LIST_BYTES).await?).await?))
+}
+
+/// Describes the store path that has this hash part.
+#[utoipa::path(get, path = "/nix/info/{hash}", tag = "nix", params(("hash" = String, Path)),
+    responses((status = OK, description = "The path, signed.", body = PathInfo)))]
+async fn get_path_info_by_hash(
+    Call(service, caller): Call,
+    Path(hash): Path<String>,
+) -> Reply<PathInfo> {
+    Ok(Json(service.path_info_by_hash(&caller, &hash).await?))
 }
 
 /// Says what a run of these derivations would build and substitute.

@@ -71,6 +71,7 @@ const ROUTES: &[(&str, &[Role], u16)] = &[
     ("GET /api/v1/nix/cache", Role::ALL, 200),
     ("POST /api/v1/nix/missing", Role::ALL, 200),
     ("POST /api/v1/nix/info", Role::ALL, 200),
+    ("GET /api/v1/nix/info/{hash}", Role::ALL, 404),
     ("POST /api/v1/nix/closure", Role::ALL, 200),
     ("POST /api/v1/nix/forecast", READERS, 200),
     ("POST /api/v1/nix/export", Role::ALL, 200),
@@ -79,6 +80,9 @@ const ROUTES: &[(&str, &[Role], u16)] = &[
     ("GET /cache/nix-cache-info", Role::ALL, 200),
     ("GET /cache/{name}", Role::ALL, 404),
     ("GET /cache/nar/{name}", Role::ALL, 404),
+    // The body is no narinfo, and the name is no hash.
+    ("PUT /cache/{name}", UPLOADERS, 400),
+    ("PUT /cache/nar/{name}", UPLOADERS, 400),
     ("GET /cache/log/{name}", Role::ALL, 404),
     // No worker has called.
     ("POST /api/v1/workers/{id}/{action}", &[Superuser], 404),
@@ -141,6 +145,7 @@ impl Scene {
             .replace("{project}/{name}", "default/ci")
             .replace("cache/{name}", &format!("cache/{}.narinfo", "0".repeat(32)))
             .replace("{name}", "absent")
+            .replace("{hash}", "absent")
             .replace("{key}", "effort.budget")
             .replace("{action}", "pause")
             .replace("{id}", "1")
@@ -285,5 +290,7 @@ async fn a_public_cache_opens_its_own_routes_and_no_others() {
     let status = async |line| request(&farm, line).send().await.unwrap().status();
     assert_eq!(status("GET /cache/nix-cache-info").await, 200);
     assert_eq!(status("HEAD /cache/nar/absent").await, 404);
+    assert_eq!(status("PUT /cache/nar/absent").await, 401);
+    assert_eq!(status("PUT /cache/absent.narinfo").await, 401);
     assert_eq!(status("GET /api/v1/nix/cache").await, 401);
 }

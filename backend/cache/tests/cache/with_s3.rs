@@ -48,6 +48,11 @@ async fn what_one_service_stores_the_other_reads_lists_and_deletes() {
         assert_eq!(other.sizes(vec![Digest([0; 32]), digest]).await.unwrap(), [None, Some(bytes)]);
         let (_, pieces) = other.get(digest).await.unwrap().unwrap();
         assert!(pieces.map_ok(Vec::from).try_concat().await.unwrap() == content);
+        if bytes > 0 {
+            let (_, part) = other.get_part(digest, Some(1..bytes - 1)).await.unwrap().unwrap();
+            let part = part.map_ok(Vec::from).try_concat().await.unwrap();
+            assert!(part == content[1..content.len() - 1]);
+        }
         assert_eq!(listed(&other).await, [(Item::Blob(digest), bytes)]);
         other.delete(vec![Item::Blob(digest), Item::Log(ATTEMPT)]).await.unwrap();
         assert!(one.get(digest).await.unwrap().is_none());

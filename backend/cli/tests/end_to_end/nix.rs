@@ -3,6 +3,7 @@
 mod bad_input;
 mod blame;
 mod building;
+mod cache;
 mod derivations;
 mod eval_jobs;
 mod farm;

@@ -1,20 +1,33 @@
 //! Nix's binary cache protocol. Without a caller, only a public cache answers.
 
 use std::io;
+use std::ops::Range;
 use std::sync::Arc;
 
+use bytes::Bytes;
 use futures_util::{StreamExt, stream};
 use tally_nix::narinfo::NarInfo;
+use tally_protocol::Blob;
 use tally_protocol::api::{ErrorCode, MAX_LOG_CHUNK_BYTES};
-use tally_protocol::nix::{STORE_DIR, StorePath};
+use tally_protocol::nix::{PathInfo, STORE_DIR, StorePath};
 use tally_protocol::text::printable;
 
 use super::Entry;
+use super::nar_name::NarName;
 use crate::{Action, Caller, Content, Error, Result, Service};
 
-const NAR_ENDING: &str = ".nar.zst";
 /// Lower goes first. The farm is likely to be nearer than cache.nixos.org, which has 40.
 const PRIORITY: u32 = 30;
+
+/// A compressed NAR that has been found, for [`Service::read_nar`].
+#[derive(Debug)]
+pub struct NarFile {
+    /// Its hash and size.
+    pub file: Blob,
+    /// Whether a proxy may keep it for good, and give it to anyone.
+    pub is_shareable: bool,
+    inline: Option<Bytes>,
+}
 
 impl Service {
     /// `GET /cache/nix-cache-info`.
@@ -29,7 +42,7 @@ impl Service {
         let entry = self.entry_by_hash(hash).await?;
         let narinfo = NarInfo {
             info: entry.signed(&self.paths.key),
-            url: format!("nar/{hash}{NAR_ENDING}"),
+            url: NarName::url_of(&entry.stored.info),
             compression: "zstd".into(),
             file_hash: Some(entry.stored.file.digest),
             file_bytes: Some(entry.stored.file.bytes),
@@ -37,15 +50,43 @@ impl Service {
         Ok(narinfo.to_string())
     }
 
-    /// `GET /cache/nar/{name}`: the size and content of the file that a narinfo names.
-    pub async fn nar(&self, caller: Option<&Caller>, name: &str) -> Result<(u64, Content)> {
+    /// `GET /cache/nar/{name}`: the file that a narinfo names.
+    pub async fn nar(&self, caller: Option<&Caller>, name: &str) -> Result<NarFile> {
         self.authorise_substituter(caller)?;
-        let hash = name.strip_suffix(NAR_ENDING);
-        let hash = hash.ok_or_else(|| Error::not_found("NAR", printable(name)))?;
-        let entry = self.entry_by_hash(hash).await?;
-        let inline = self.inline_files(std::slice::from_ref(&entry)).await?;
-        let (bytes, file) = (entry.stored.file.bytes, self.file(&entry.stored, &inline).await?);
-        Ok((bytes, self.transfers.download(bytes, file)))
+        let absent = || Error::not_found("NAR", printable(name));
+        match NarName::parse(name).ok_or_else(absent)? {
+            NarName::OfPath { hash_part, nar_hash } => {
+                let entry = self.entry_by_hash(hash_part).await?;
+                if nar_hash.is_some_and(|hash| hash != entry.stored.info.nar_hash) {
+                    return Err(absent());
+                }
+                self.file_of(entry, self.config.nix.public_cache && nar_hash.is_some()).await
+            }
+            // A Nix that has uploaded a path goes on using the narinfo that it wrote itself.
+            // The name could be any blob's, so a public cache does not open it to all.
+            NarName::Uploaded(digest) if caller.is_some() => {
+                let bytes = self.blob_sizes(vec![digest]).await?[0].ok_or_else(absent)?;
+                Ok(NarFile { file: Blob { digest, bytes }, is_shareable: false, inline: None })
+            }
+            NarName::Uploaded(_) => Err(absent()),
+        }
+    }
+
+    async fn file_of(&self, entry: Arc<Entry>, is_shareable: bool) -> Result<NarFile> {
+        let inline = self.inline_files(std::slice::from_ref(&entry)).await?.into_values().next();
+        Ok(NarFile { file: entry.stored.file, is_shareable, inline })
+    }
+
+    /// A file's content, or a range of it that is not empty.
+    pub async fn read_nar(&self, nar: NarFile, range: Option<Range<u64>>) -> Result<Content> {
+        let Blob { digest, bytes } = nar.file;
+        let Range { start, end } = range.clone().unwrap_or(0..bytes);
+        if let Some(content) = nar.inline {
+            return Ok(stream::iter([Ok(content.slice(start as usize..end as usize))]).boxed());
+        }
+        let lost = || Error::internal(format!("the blob {digest}, which is a NAR, is gone"));
+        let (_, content) = self.cache.get_part(digest, range).await?.ok_or_else(lost)?;
+        Ok(self.transfers.download(end - start, content))
     }
 
     /// `GET /cache/log/{name}`: the log of the latest build that the caller may see of the
@@ -66,6 +107,12 @@ impl Service {
                 Ok((next > offset).then(|| (piece.into(), (cache, next))))
             });
         Ok(pieces.boxed())
+    }
+
+    /// `GET /nix/info/{hash}`: the path with this hash part, signed.
+    pub async fn path_info_by_hash(&self, caller: &Caller, hash: &str) -> Result<PathInfo> {
+        self.authorise(caller, Action::Download)?;
+        Ok(self.entry_by_hash(hash).await?.signed(&self.paths.key))
     }
 
     fn authorise_substituter(&self, caller: Option<&Caller>) -> Result<()> {

@@ -69,7 +69,8 @@ async fn a_narinfo_leads_to_its_file_and_needs_a_token_unless_the_cache_is_publi
             let NarInfo { info, url, file_hash, file_bytes, .. } = narinfo.unwrap();
             assert!(farm.read("cache.pub").parse::<PublicKey>().unwrap().has_signed(&info));
             let name = url.strip_prefix("nar/").unwrap();
-            let (bytes, file) = service.nar(admin, name).await.unwrap();
+            let nar = service.nar(admin, name).await.unwrap();
+            let (bytes, file) = (nar.file.bytes, service.read_nar(nar, None).await.unwrap());
             assert_eq!(file_hash, Some(hash::sha256(&whole(file).await.unwrap())));
             assert_eq!(file_bytes, Some(bytes));
 

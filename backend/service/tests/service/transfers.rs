@@ -32,7 +32,8 @@ async fn a_large_download_waits_for_the_slot_and_a_small_one_does_not() {
     soon(first.next()).await.unwrap().unwrap();
 
     let name = format!("{}.nar.zst", large.0.path.hash_part());
-    let (bytes, second) = farm.service.nar(Some(&farm.admin), &name).await.unwrap();
+    let nar = farm.service.nar(Some(&farm.admin), &name).await.unwrap();
+    let (bytes, second) = (nar.file.bytes, farm.service.read_nar(nar, None).await.unwrap());
     let second = waiting(whole(second)).await;
     soon(farm.export(paths(&[&small]))).await;
     drop(first);

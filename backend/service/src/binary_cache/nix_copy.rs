@@ -1,0 +1,97 @@
+//! `nix copy --to http://…/cache`, which puts each path's NAR and then its narinfo.
+//!
+//! The NAR is only a blob until the narinfo comes. Then the two enter as a bundle, like any upload.
+
+use std::io::{self, Cursor};
+
+use bytes::Bytes;
+use futures_util::Stream;
+use tally_nix::bundle::{self, Writer};
+use tally_nix::compression::decoder;
+use tally_nix::narinfo::{MAX_NARINFO_BYTES, NarInfo};
+use tally_protocol::Digest;
+use tally_protocol::nix::{PathInfo, Uploader};
+use tally_protocol::text::printable;
+use tokio::io::{AsyncRead, AsyncReadExt};
+use tokio_util::io::{ReaderStream, StreamReader};
+
+use super::nar_name::NarName;
+use crate::{Action, Caller, Error, Result, Service};
+
+const PIPE_BYTES: usize = 256 << 10;
+
+impl Service {
+    /// `PUT /cache/nar/{name}`: keeps a compressed NAR, if it has the hash that is in its name.
+    pub async fn put_nar(
+        &self,
+        caller: &Caller,
+        name: &str,
+        content: impl Stream<Item = io::Result<Bytes>> + Send,
+    ) -> Result<()> {
+        self.authorise(caller, Action::Upload)?;
+        self.put_blob(caller, file_hash(name)?, content).await.map(drop)
+    }
+
+    /// `PUT /cache/{hash}.narinfo`: stores the path that it describes, from the NAR that it names.
+    /// `encoding` is how the narinfo itself is compressed.
+    pub async fn put_narinfo(
+        &self,
+        caller: &Caller,
+        hash: &str,
+        encoding: &str,
+        body: Bytes,
+    ) -> Result<()> {
+        self.authorise(caller, Action::Upload)?;
+        let NarInfo { info, url, compression, .. } = read_narinfo(encoding, body).await?;
+        let refusal = |why: String| bundle::Error::Refused { path: info.path.clone(), why };
+        if info.path.hash_part() != hash {
+            return Err(refusal(format!("its narinfo came as {}.narinfo", printable(hash))).into());
+        }
+        let file = self.cache.get(file_hash(url.trim_start_matches("nar/"))?).await?;
+        let (_, file) = file.ok_or_else(|| refusal(format!("put its NAR, {url}, first")))?;
+        let nar = decoder(&compression, StreamReader::new(file)).map_err(refusal)?;
+        self.import_nar(caller, &info, nar).await
+    }
+
+    async fn import_nar(
+        &self,
+        caller: &Caller,
+        info: &PathInfo,
+        nar: impl AsyncRead + Unpin + Send,
+    ) -> Result<()> {
+        let (sink, source) = tokio::io::duplex(PIPE_BYTES);
+        let writing = async {
+            let mut writer = Writer::new(sink);
+            writer.add_nar(info, nar).await?;
+            writer.finish().await.map(drop)
+        };
+        let bundle = ReaderStream::with_capacity(source, PIPE_BYTES);
+        match tokio::join!(writing, self.import_paths(caller, Uploader::default(), bundle)) {
+            // The import has only seen its bundle break off.
+            (Err(bundle::Error::Read { cause, .. }), _) => {
+                let why = format!("its NAR cannot be decompressed ({cause})");
+                Err(bundle::Error::Refused { path: info.path.clone(), why }.into())
+            }
+            (_, imported) => imported.map(drop),
+        }
+    }
+}
+
+async fn read_narinfo(encoding: &str, body: Bytes) -> Result<NarInfo> {
+    let decoded = decoder(encoding, Cursor::new(body)).map_err(Error::invalid)?;
+    let mut text = Vec::new();
+    decoded.take(MAX_NARINFO_BYTES as u64 + 1).read_to_end(&mut text).await.map_err(|error| {
+        Error::invalid(format!("the narinfo cannot be decompressed as {encoding} ({error})"))
+    })?;
+    NarInfo::parse(&text).map_err(Error::invalid)
+}
+
+fn file_hash(name: &str) -> Result<Digest> {
+    match NarName::parse(name) {
+        Some(NarName::Uploaded(digest)) => Ok(digest),
+        _ => Err(Error::invalid(format!(
+            "{} is no name for a NAR; use the file's SHA-256 in Nix's base 32, and then `.nar`",
+            printable(name)
+        ))),
+    }
+}
