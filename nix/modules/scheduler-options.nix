@@ -76,6 +76,9 @@ let
       default = [ "checks.*.*" ];
       description = "Patterns for the attributes to build.";
     };
+    systems = optionalOption (types.listOf types.str) [ "x86_64-linux" ] ''
+      The systems to build for. By default they are those of the registered workers.
+    '';
     interval = optionalOption types.str "1h" "How often the task starts by itself.";
   };
 in

@@ -63,6 +63,7 @@
       nightly = {
         flake = "git+https://example.org/website?ref=main";
         attributes = [ "packages.*.*" ];
+        systems = [ "x86_64-linux" ];
         interval = "1d";
         webhookFile = "/secrets/nightly-webhook";
         program = "/bin/sh";

@@ -9,7 +9,7 @@ use tally_protocol::api::{IssuedToken, Role, Submitted, User};
 use tally_protocol::client::Client;
 use tally_protocol::poll::{Assignment, AttemptReport, AttemptResult, Poll, PollReply};
 use tally_protocol::{AttemptId, RunId, Stage};
-use tally_service::{Config, Recipients, Service, TaskConfig};
+use tally_service::{Config, Service, TaskConfig};
 use tempfile::TempDir;
 use tokio::net::TcpListener;
 
@@ -94,8 +94,7 @@ pub fn add_task(config: &mut Config) {
         name: "ci".into(),
         flake: "git+https://example.invalid/repo".into(),
         patterns: vec!["checks.*.*".into()],
-        interval: None,
-        notify: Recipients::default(),
+        ..TaskConfig::default()
     });
 }
 

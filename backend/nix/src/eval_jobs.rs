@@ -55,7 +55,7 @@ pub fn parse_line(line: &str) -> Result<Option<TargetSpec>, String> {
         error: outcome.err(),
         timeout: seconds("timeout"),
         max_silence: seconds("maxSilent"),
-        resolved: None,
+        ..TargetSpec::default()
     }))
 }
 

@@ -108,6 +108,11 @@ impl Pool {
         ensure!(unmet == job.unmet as usize, "job {id} miscounts its needs");
         let doomed = job.needs.iter().any(|need| self.graph.is_dead(*need));
         let fits = match state {
+            _ if job.is_importing() => {
+                state != JobState::Blocked
+                    || job.status.progress.unplanned
+                    || !self.graph.has_enough(job)
+            }
             JobState::Blocked => (unmet > 0) != job.status.progress.unplanned && !doomed,
             // Another run may since have retried what a derivation was skipped for.
             JobState::Skipped => doomed || !matches!(job.definition.work, Work::Command(_)),

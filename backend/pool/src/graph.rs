@@ -4,6 +4,7 @@
 //! needs, so a job is wanted for exactly as long as some run has it.
 
 mod definition;
+mod imports;
 mod membership;
 mod transitions;
 mod urgency;
@@ -155,10 +156,14 @@ impl Graph {
         let mut work = job.definition.whole_work();
         match &mut work {
             Work::Command(command) => command.inputs = self.files(id).cloned().collect(),
-            Work::Evaluation(evaluation) if evaluation.source.is_none() => {
+            Work::Evaluation(evaluation) => {
                 let mut fetchers = job.needs.iter().map(|need| &self[*need]).chain([job]);
-                evaluation.source =
-                    fetchers.find_map(|job| job.status.progress.produced.as_ref()?.source.clone());
+                evaluation.source = evaluation.source.take().or_else(|| {
+                    fetchers.find_map(|job| job.status.progress.produced.as_ref()?.source.clone())
+                });
+                if let Some(deferred) = &job.status.progress.produced {
+                    evaluation.remainder = Some(deferred.remainder.clone());
+                }
             }
             _ => {}
         }

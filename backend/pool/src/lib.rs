@@ -53,6 +53,7 @@ mod search;
 mod settings;
 mod submit;
 mod summary;
+mod tasks;
 mod track_record;
 
 pub use control::Target;

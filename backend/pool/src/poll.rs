@@ -203,7 +203,7 @@ impl Pool {
             cores: job.definition.requirements.cores,
             indices: attempt.record.context.indices.clone(),
             timeout: job.definition.timeout,
-            work: self.graph.work(attempt.record.job),
+            work: self.assigned_work(attempt.record.job),
         }
     }
 

@@ -46,6 +46,8 @@ pub struct Pool {
     pub(crate) held_since: FxHashMap<JobId, Timestamp>,
     pub(crate) warnings: BTreeMap<RunId, Warnings>,
     pub(crate) attendance: Attendance,
+    /// When to look next for tasks' jobs that no worker could run.
+    pub(crate) support_review: Option<Timestamp>,
     pub(crate) reservations: Reservations,
     pub(crate) fairness: Fairness,
     pub(crate) activation: Activation,
@@ -121,6 +123,7 @@ impl Pool {
             outlook: Outlook::default(),
             warnings: BTreeMap::new(),
             attendance: Attendance::default(),
+            support_review: None,
             reservations: Reservations::default(),
             fairness: Fairness::default(),
             activation: Activation::default(),
@@ -139,6 +142,7 @@ impl Pool {
         self.lapse_runs(now);
         self.expire_reservations(now);
         self.expire_gates(now);
+        self.fail_unsupported(now);
         for run in self.graph.failing_fast() {
             self.stop_run(run, false, "another job of its run failed", now);
         }
@@ -156,6 +160,7 @@ impl Pool {
             more_to_enter,
             self.fleet.next_deadline(),
             self.attendance.next_deadline(),
+            self.support_review,
             self.reservations.next_deadline(),
             self.activation.next_deadline(),
             self.effort.next_pass(now),
@@ -232,6 +237,7 @@ impl Pool {
                 let ready = self.describe(id);
                 self.ask_about_programs(&ready.class);
                 self.queue.insert(ready);
+                self.expect_support(id);
                 self.fleet.reconsider_all();
             }
         }

@@ -33,6 +33,8 @@ pub struct Settings {
     pub requires_approval: bool,
     /// How long an attempt whose fate is unknown counts against limits, if not until it is settled.
     pub abandon_after: Option<Duration>,
+    /// How long a task's job waits while no registered worker could run it, if not for ever.
+    pub unsupported_timeout: Option<Duration>,
     /// The most attempts at once in the whole farm.
     pub max_running: Option<u32>,
     /// The projects that differ from the default.
@@ -118,6 +120,7 @@ impl Default for Settings {
             examines_rules: true,
             requires_approval: false,
             abandon_after: None,
+            unsupported_timeout: Some(Duration::from_hours(1)),
             max_running: None,
             projects: BTreeMap::new(),
             usage_half_life: Duration::from_secs(86_400),

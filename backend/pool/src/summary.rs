@@ -153,10 +153,7 @@ impl Fleet {
                 ));
             }
         }
-        let is_capable = |worker: &&Worker| {
-            worker.misfit(wanted, memory_bytes).is_none()
-                && self.resource_misfit(worker, resources).is_none()
-        };
+        let is_capable = |worker: &&Worker| self.is_capable(worker, (wanted, memory_bytes));
         let capable = self.iter().filter(is_capable);
         if capable.clone().any(|worker| worker.is_online()) {
             return None;
@@ -174,6 +171,16 @@ impl Fleet {
                 None => format!("no worker{needs} has ever been seen"),
             },
         })
+    }
+
+    /// Whether a worker could run a job if it were online and idle.
+    pub(crate) fn is_capable(
+        &self,
+        worker: &Worker,
+        (wanted, memory_bytes): (&Requirements, u64),
+    ) -> bool {
+        worker.misfit(wanted, memory_bytes).is_none()
+            && self.resource_misfit(worker, &wanted.resources).is_none()
     }
 
     /// What a job needs that some worker lacks, as in " with the feature kvm and 4 slots".

@@ -1,5 +1,6 @@
 //! Nix work and store paths, as far as they cross the wire. The formats behind them are `tally-nix`'s.
 
+mod flake;
 mod store_path;
 
 use std::collections::BTreeMap;
@@ -8,7 +9,8 @@ use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 
 use crate::units::Span;
-use crate::{AttemptId, Digest, JobId, JobState, RunId};
+use crate::{AttemptId, Digest, JobId, JobState};
+pub use flake::{EvaluationWork, FetchWork, Remainder, Source, Task, Trigger};
 pub use store_path::{STORE_DIR, StorePath};
 
 /// The most store paths in one request about them.
@@ -128,47 +130,6 @@ pub struct SubstitutionWork {
     pub build_max_silence: Option<Span>,
 }
 
-/// A flake to get, and where it and its inputs may come from.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
-pub struct FetchWork {
-    /// Its reference, such as `git+https://example.org/repo?ref=main`.
-    pub flake: String,
-    /// The revision to get, in place of the one that the reference leads to.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub revision: Option<String>,
-    /// The directories within which `path:` and `file:` sources may lie.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub allowed_paths: Vec<String>,
-}
-
-/// A flake that has been fetched.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
-#[schema(as = FlakeSource)]
-pub struct Source {
-    /// A reference by which Nix evaluates it without the network, once `paths` are in its store.
-    pub locked: String,
-    /// Its revision, if it has one.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub revision: Option<String>,
-    /// Its source and those of all its inputs, which are in the cache.
-    pub paths: Vec<StorePath>,
-}
-
-/// Finding the derivations of a flake.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
-pub struct EvaluationWork {
-    /// The flake. The evaluation fetches it if there is no `source`.
-    pub fetch: FetchWork,
-    /// The flake as fetched, by a job that this one needs or by an earlier attempt.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub source: Option<Source>,
-    /// The attributes to find, such as `checks.*.*`.
-    pub patterns: Vec<String>,
-    /// The outputs of the derivations that earlier attempts found it to import from.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub imports: Vec<StorePath>,
-}
-
 /// What a successful or deferred attempt at Nix work leaves behind.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 #[serde(default)]
@@ -182,15 +143,18 @@ pub struct Produced {
     /// The `.drv` files, all in the cache, that an evaluation cannot go on without having built.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub imports: Vec<StorePath>,
+    /// What that evaluation has left to do.
+    #[serde(skip_serializing_if = "Remainder::is_everything")]
+    pub remainder: Remainder,
 }
 
-/// Something that a run is to build, or that could not be evaluated.
+/// Something that a run is to build, that could not be evaluated, or that is left out.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 pub struct TargetSpec {
     /// Its attribute path, unique in the run. Sending a target again changes nothing.
     pub attribute: String,
-    /// Its `.drv` file, which is in the cache. There is either this or an `error`.
+    /// Its `.drv` file, which is in the cache. There is one of this, `error` and `left_out`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub derivation: Option<StorePath>,
     /// A text file in the cache that stands in for the `.drv` file if the cache lacks that: the same
@@ -201,6 +165,9 @@ pub struct TargetSpec {
     /// Nix's message about why it could not be evaluated.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub error: Option<String>,
+    /// Why it is only listed, such as that it is for a system which its task lacks.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub left_out: Option<String>,
     /// How long the build of this very derivation may last, from its `meta.timeout`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub timeout: Option<Span>,
@@ -248,39 +215,13 @@ pub struct Target {
     pub derivation: Option<StorePath>,
     /// Its outputs by name.
     pub outputs: BTreeMap<String, StorePath>,
-    /// Its job, unless its outputs were in the cache already.
+    /// Its job, unless its outputs were in the cache already or it is left out.
     pub job: Option<JobId>,
-    /// That job's state, or `succeeded` if it has none.
+    /// That job's state. Without one it is `succeeded`, or `skipped` if it is left out.
     pub state: JobState,
-}
-
-/// A flake that a project evaluates and builds again and again.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
-pub struct Task {
-    /// Its owner.
-    pub project: String,
-    /// Its name.
-    pub name: String,
-    /// The flake's reference.
-    pub flake: String,
-    /// The attributes to build.
-    pub patterns: Vec<String>,
-    /// How often it starts by itself.
-    pub interval: Option<Span>,
-    /// Its latest run.
-    pub last_run: Option<RunId>,
-}
-
-/// Starts a task.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
-#[serde(default, deny_unknown_fields)]
-pub struct Trigger {
-    /// The commit to build, in place of the one that the task's flake leads to.
-    pub revision: Option<String>,
-    /// From -100 to 100. Under `priority-fifo`, higher goes first. Defaults to 0.
-    pub priority: Option<i32>,
-    /// Whether its jobs go on together, regardless of fair share. Only superusers may say so.
-    pub cohort: bool,
+    /// Why it is left out, which does not keep its run from succeeding.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub left_out: Option<String>,
 }
 
 /// How to use the farm as a binary cache.

@@ -69,7 +69,7 @@ impl Service {
         if let Some(problem) = self.first_missing(&result.outputs).await? {
             return Ok(Some(format!("its output {problem}")));
         }
-        let Some(Produced { outputs, source, imports }) = result.produced.as_deref() else {
+        let Some(Produced { outputs, source, imports, .. }) = result.produced.as_deref() else {
             return Ok(None);
         };
         let sources = source.iter().flat_map(|source| &source.paths);

@@ -53,6 +53,7 @@ impl Service {
                 name: task.name.clone(),
                 flake: task.flake.clone(),
                 patterns: task.patterns.clone(),
+                systems: task.systems.clone(),
                 interval: task.interval,
                 last_run: self.store.last_triggered(project, &task.name).await?.map(|run| run.id),
             });
@@ -151,11 +152,19 @@ impl Service {
         let directory = self.directory.clone();
         let at = revision.as_deref().map(|revision| format!(" at {}", printable(revision)));
         let detail = format!("{}/{}{}", task.project, task.name, at.unwrap_or_default());
-        let allowed_paths = self.config.nix.allowed_paths.clone();
-        let fetch = FetchWork { flake: task.flake.clone(), revision, allowed_paths };
-        let (task, timeout) = (task.clone(), self.config.nix.evaluation_timeout);
+        let nix = &self.config.nix;
+        let allowed_paths = nix.allowed_paths.clone();
+        let evaluation = EvaluationWork {
+            fetch: FetchWork { flake: task.flake.clone(), revision, allowed_paths },
+            patterns: task.patterns.clone(),
+            systems: task.systems.clone(),
+            attribute_timeout: nix.attribute_timeout,
+            evaluator_bytes: Some(nix.evaluator_bytes),
+            ..EvaluationWork::default()
+        };
+        let (task, timeout) = (task.clone(), nix.evaluation_timeout);
         let started = self.scheduler.change_with_extras(move |pool, extras, now| {
-            let work = first_work(fetch, task.patterns, &pool.workers(|_| false, now));
+            let work = first_work(evaluation, &pool.workers(|_| false, now));
             let (run, first) = (pool.allot_run(), pool.allot_jobs(work.len()));
             let job = |((name, ability, work), id)| JobRecord {
                 id: JobId(id),
@@ -201,12 +210,8 @@ impl Service {
 
 /// The jobs that a run of a task starts with, each of which needs those before it. A fetch of its
 /// own only pays where it opens the evaluation to more workers.
-fn first_work(
-    fetch: FetchWork,
-    patterns: Vec<String>,
-    workers: &[api::Worker],
-) -> Vec<(&'static str, Ability, Work)> {
-    let work = EvaluationWork { fetch: fetch.clone(), source: None, patterns, imports: Vec::new() };
+fn first_work(work: EvaluationWork, workers: &[api::Worker]) -> Vec<(&'static str, Ability, Work)> {
+    let fetch = work.fetch.clone();
     let evaluation = Work::Evaluation(Box::new(work));
     let online = workers.iter().filter(|worker| worker.state != WorkerState::Offline);
     let mut evaluators = online.filter(|worker| worker.info.nix.is_some()).peekable();

@@ -16,7 +16,7 @@ use crate::writer::Transaction;
 use crate::{Store, page};
 
 const ADD_TARGETS: Template = (
-    "INSERT INTO targets (run, attribute, derivation, outputs, job) VALUES ",
+    "INSERT INTO targets (run, attribute, derivation, outputs, job, left_out) VALUES ",
     " ON CONFLICT DO NOTHING",
 );
 const MARK_TRIGGERED: Template =
@@ -81,6 +81,8 @@ pub struct NewTarget {
     pub outputs: BTreeMap<String, StorePath>,
     /// Its job, unless it needs none.
     pub job: Option<JobId>,
+    /// Why it is only listed.
+    pub left_out: Option<String>,
 }
 
 /// A way in which results are told.
@@ -161,7 +163,7 @@ impl Store {
     /// A run's targets, in the order in which they came.
     pub async fn targets(&self, run: RunId, paging: Paging) -> Result<Page<Target>> {
         let sql = "SELECT id, attribute, derivation, outputs, job,
-                COALESCE((SELECT state FROM jobs WHERE jobs.id = job), ?)
+                COALESCE((SELECT state FROM jobs WHERE jobs.id = job), ?), left_out
             FROM targets WHERE run = ? AND id > ? ORDER BY id LIMIT ?";
         let (jobless, after) = (JobState::Succeeded.as_str(), paging.after.unwrap_or(0));
         let statement = Statement::with(sql, values![jobless, run.0, after, paging.limit() + 1]);
@@ -184,20 +186,25 @@ impl Store {
     }
 }
 
-fn new_target(target: &NewTarget) -> [Value; 5] {
-    let NewTarget { run, attribute, derivation, outputs, job } = target;
-    values![run.0, &**attribute, json(derivation), json(outputs), job.map(|job| job.0)]
+fn new_target(target: &NewTarget) -> [Value; 6] {
+    let NewTarget { run, attribute, derivation, outputs, job, left_out } = target;
+    let job = job.map(|job| job.0);
+    values![run.0, &**attribute, json(derivation), json(outputs), job, left_out.as_deref()]
 }
 
 fn target(row: &mut Columns) -> Result<(i64, Target)> {
     let id = row.next()?;
-    let target = Target {
+    let mut target = Target {
         attribute: row.next()?,
         derivation: row.json()?,
         outputs: row.json()?,
         job: row.next::<Option<i64>>()?.map(JobId),
         state: row.word()?,
+        left_out: row.next()?,
     };
+    if target.left_out.is_some() {
+        target.state = JobState::Skipped;
+    }
     Ok((id, target))
 }
 

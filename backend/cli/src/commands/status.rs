@@ -140,10 +140,14 @@ fn describe_targets(targets: &[Target]) -> Vec<String> {
         return Vec::new();
     }
     let mut table = Table::new(&["TARGET", "STATE", ">JOB", "OUTPUTS"]);
-    for Target { attribute, outputs, job, state, .. } in targets {
+    for Target { attribute, outputs, job, state, left_out, .. } in targets {
         let outputs: Vec<_> = outputs.values().map(|path| path.as_str()).collect();
-        let state = if job.is_some() { state.as_str() } else { "cached" };
-        table.row([attribute.as_str(), state, &or_dash(*job), &outputs.join(" ")]);
+        let (state, detail) = match (left_out, job) {
+            (Some(why), _) => ("left out", why.clone()),
+            (None, Some(_)) => (state.as_str(), outputs.join(" ")),
+            (None, None) => ("cached", outputs.join(" ")),
+        };
+        table.row([attribute.as_str(), state, &or_dash(*job), &detail]);
     }
     [vec![String::new()], table.lines("")].concat()
 }

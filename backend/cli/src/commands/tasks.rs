@@ -47,11 +47,12 @@ pub(crate) async fn list(args: Args) -> Result {
         connection::list(&args.connection.client()?, "/tasks", &(), None).await?;
     args.format.print(&tasks, |tasks| {
         let mut table = Table::new(&["TASK", "FLAKE", "ATTRIBUTES", ">INTERVAL", ">LAST RUN"]);
-        for Task { project, name, flake, patterns, interval, last_run } in tasks {
+        for Task { project, name, flake, patterns, systems, interval, last_run } in tasks {
+            let only = (!systems.is_empty()).then(|| format!(" for {}", systems.join(", ")));
             table.row([
                 format!("{project}/{name}"),
                 flake.clone(),
-                patterns.join(" "),
+                patterns.join(" ") + &only.unwrap_or_default(),
                 or_dash(*interval),
                 or_dash(*last_run),
             ]);

@@ -123,7 +123,7 @@ impl Pass {
             error: None,
             timeout,
             max_silence,
-            resolved: None,
+            ..TargetSpec::default()
         })
     }
 }

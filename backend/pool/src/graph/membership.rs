@@ -204,6 +204,7 @@ impl Graph {
         self.withhold_urgency(id);
         for need in take(&mut self.job_mut(id).needs) {
             self.job_mut(need).dependents.retain(|dependent| *dependent != id);
+            self.spread_urgency(need);
         }
         self.job_mut(id).definition = self.packer.pack(definition);
         self.link(id, needs);

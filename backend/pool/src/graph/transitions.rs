@@ -71,7 +71,9 @@ impl Graph {
         let mut finished = 0;
         let mut pending = self[id].dependents.clone();
         while let Some(dependent) = pending.pop() {
-            if self[dependent].status.state == JobState::Blocked {
+            if self[dependent].is_importing() {
+                self.queue_if_ready(dependent, now);
+            } else if self[dependent].status.state == JobState::Blocked {
                 self.finish(dependent, JobState::Skipped, Some(&cause), now);
                 pending.extend(&self[dependent].dependents);
                 finished += 1;
@@ -147,7 +149,8 @@ impl Graph {
 
     fn queue_if_ready(&mut self, id: JobId, now: Timestamp) -> bool {
         let job = &self[id];
-        if job.unmet > 0 || job.status.state != JobState::Blocked {
+        let is_waiting = job.status.state == JobState::Blocked && !job.status.progress.unplanned;
+        if !is_waiting || !self.has_enough(job) {
             return false;
         }
         if let Work::Invalid { error } = &job.definition.work {

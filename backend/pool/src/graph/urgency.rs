@@ -2,10 +2,9 @@
 
 use std::mem::replace;
 
-use tally_protocol::record::Work;
 use tally_protocol::{JobId, RunId};
 
-use super::{Graph, Job, Run};
+use super::{Graph, Run};
 
 /// The grounds on which an unfinished job goes ahead of others, or may not start at all.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -30,13 +29,6 @@ pub(super) struct Inheritance {
     passed: Urgency,
 }
 
-impl Job {
-    /// Whether it is an evaluation whose needs are derivations that it imports from.
-    pub(crate) fn is_importing(&self) -> bool {
-        matches!(&self.definition.work, Work::Evaluation(evaluation) if !evaluation.imports.is_empty())
-    }
-}
-
 impl Graph {
     /// Sets or clears a superuser's mark on a job. Returns how many jobs change urgency.
     pub(crate) fn prioritize_job(&mut self, id: JobId, on: bool) -> u64 {
@@ -56,8 +48,9 @@ impl Graph {
         run.jobs.clone().into_iter().map(|job| self.spread_urgency(job)).sum()
     }
 
-    /// Notes that a job's runs have begun. Returns whether a cohort has only now.
+    /// Notes that a job has begun, and so its runs. Returns whether a cohort has only now.
     pub(crate) fn note_start(&mut self, job: JobId) -> bool {
+        self.hand_over_imports(job);
         let mut is_cohort = false;
         for id in self[job].runs.clone() {
             let run = self.run_mut(id);
@@ -92,7 +85,7 @@ impl Graph {
         changed
     }
 
-    /// Takes back what a job has passed on, before its needs change. They must all have finished.
+    /// Takes back what a job has passed on, before its needs change.
     pub(super) fn withhold_urgency(&mut self, id: JobId) {
         self.pass_on(id, Urgency::default());
     }

@@ -19,3 +19,4 @@ mod placement;
 mod programs;
 mod properties;
 mod resources;
+mod tasks;

@@ -7,7 +7,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use futures_util::{StreamExt, stream};
-use tally_nix::plan::{Limits, Plan, Rebuild, Root};
+use tally_nix::plan::{Limits, Plan, Planned, Rebuild, Root};
 use tally_pool::{Addition, Unplanned};
 use tally_protocol::nix::{EvaluationWork, SubstitutionWork};
 use tally_protocol::record::{JobDefinition, Work};
@@ -101,20 +101,26 @@ impl Service {
         let asked: Vec<_> = job.imports.iter().cloned().map(Root::from).collect();
         let Plan { jobs, roots: planned } = self.planner(job.options).plan(&asked).await?;
         let mut imports = BTreeSet::from_iter(deferred.imports.iter().cloned());
-        let (before, mut roots) = (imports.len(), Vec::new());
-        for planned in planned {
-            let planned = match planned {
-                Ok(planned) => planned,
-                Err(why) => return Ok(Err(format!("what it imports from cannot be built: {why}"))),
-            };
-            imports.extend(planned.outputs.into_values());
-            roots.extend(planned.job);
+        let mut failed_imports = deferred.failed_imports.clone();
+        let (before, mut roots) = (imports.len() + failed_imports.len(), Vec::new());
+        for (derivation, planned) in job.imports.iter().zip(planned) {
+            match planned {
+                _ if failed_imports.contains_key(derivation) => {}
+                Ok(planned) if planned.outputs.values().all(|path| imports.contains(path)) => {}
+                Ok(Planned { job: Some(job), .. }) => roots.push(job),
+                Ok(cached) => imports.extend(cached.outputs.into_values()),
+                Err(why) => _ = failed_imports.insert(derivation.clone(), why.to_string()),
+            }
         }
-        if imports.len() == before {
+        if imports.len() + failed_imports.len() > before {
+            // Some attributes can go on at once, and must not wait for the imports of others.
+            roots.clear();
+        } else if roots.is_empty() {
             let again = job.imports.first().map_or("a derivation", |path| path.as_str());
-            return Ok(Err(format!("it asked again for {again}, whose outputs it had been given")));
+            return Ok(Err(format!("it asked again for {again}, whose result it had been given")));
         }
-        let work = EvaluationWork { imports: imports.into_iter().collect(), ..deferred.clone() };
+        let imports = imports.into_iter().collect();
+        let work = EvaluationWork { imports, failed_imports, ..deferred.clone() };
         let work = Work::Evaluation(Box::new(work));
         Ok(Ok((JobDefinition { work, ..job.definition.clone() }, Addition { jobs, roots })))
     }

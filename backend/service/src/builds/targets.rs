@@ -37,6 +37,7 @@ struct PlannedTarget {
     attribute: String,
     derivation: Option<StorePath>,
     planned: Planned,
+    left_out: Option<String>,
 }
 
 impl Batch {
@@ -55,7 +56,7 @@ impl Batch {
         let roots: Vec<_> = specs.iter().filter_map(root).collect();
         let Plan { mut jobs, roots } = planner.plan(&roots).await?;
         let (mut roots, mut targets) = (roots.into_iter(), Vec::new());
-        for TargetSpec { attribute, derivation, error, .. } in specs {
+        for TargetSpec { attribute, derivation, error, left_out, .. } in specs {
             let mut fail = |error: &str| {
                 jobs.push((invalid(&attribute, error), Vec::new()));
                 Planned { job: Some(jobs.len() - 1), outputs: BTreeMap::new() }
@@ -66,9 +67,11 @@ impl Batch {
                     return Err(refused(&attribute, why));
                 }
                 Some(Err(why)) => fail(&why.to_string()),
+                None if left_out.is_some() => Planned { job: None, outputs: BTreeMap::new() },
                 None => fail(&error.unwrap_or_default()),
             };
-            targets.push(PlannedTarget { attribute, derivation, planned });
+            let left_out = left_out.as_deref().map(cleaned);
+            targets.push(PlannedTarget { attribute, derivation, planned, left_out });
         }
         Ok(Self { jobs, targets })
     }
@@ -98,7 +101,7 @@ impl Batch {
         let roots = self.targets.iter().filter_map(|target| target.planned.job).collect();
         let added = pool.extend(run, Addition { jobs: self.jobs, roots }, now)?;
         let mut ids = added.roots.into_iter();
-        for PlannedTarget { attribute, derivation, planned } in self.targets {
+        for PlannedTarget { attribute, derivation, planned, left_out } in self.targets {
             let job = planned.job.and_then(|_| ids.next()).flatten();
             extras.targets.push(NewTarget {
                 run,
@@ -106,6 +109,7 @@ impl Batch {
                 derivation,
                 outputs: planned.outputs,
                 job,
+                left_out,
             });
         }
         Ok(added.warnings)
@@ -125,8 +129,10 @@ fn checked(specs: Vec<TargetSpec>, strictness: Strictness) -> Result<Vec<TargetS
             let why = format!("an attribute may have at most {MAX_ATTRIBUTE_BYTES} bytes");
             return Err(refused(&attribute, why));
         }
-        if spec.derivation.is_some() == spec.error.is_some() {
-            return Err(refused(&attribute, "give either a derivation or an error"));
+        let given = [spec.derivation.is_some(), spec.error.is_some(), spec.left_out.is_some()];
+        if given.into_iter().filter(|given| *given).count() != 1 {
+            let why = "give either a derivation or an error, or else say why it is left out";
+            return Err(refused(&attribute, why));
         }
         match seen.entry(attribute.clone()) {
             Entry::Vacant(entry) => {

@@ -143,7 +143,8 @@ pub(super) const KEYS: &[Key<Config>] = keys! {
     /// targets
     "scheduler.grace" or "`60s`" =>
         scheduler.grace = |value| span(value, SECOND),
-    /// How many of a job's attempts may be lost, stall or be killed for memory before it fails
+    /// How many of a job's attempts may be lost, stall, be killed for memory or meet a [worker's
+    /// fault](workers.md#faults) before it fails
     "scheduler.max_attempts" as live or "`5`" =>
         scheduler.max_attempts = |value| count(value, 1),
     /// The most attempts at once in the whole farm. At 0 nothing starts
@@ -219,6 +220,15 @@ pub(super) const KEYS: &[Key<Config>] = keys! {
     /// How long one attempt at a fetch or an evaluation may last. 0 for no limit
     "nix.evaluation_timeout" or "`1h`" =>
         nix.evaluation_timeout = limit,
+    /// How long one attribute of a task's flake may take to evaluate. 0 for no limit
+    "nix.attribute_timeout" or "`10m`" =>
+        nix.attribute_timeout = limit,
+    /// The size beyond which an [evaluator](tasks.md#evaluators) is replaced by a new one
+    "nix.evaluator_memory" or "`4GiB`" =>
+        nix.evaluator_bytes = size,
+    /// How long a task's job waits while [no registered worker could run it](tasks.md#systems)
+    "nix.unsupported_timeout" or "`1h`" =>
+        scheduler.unsupported_timeout = |value| unless("never", value, |value| span(value, SECOND)),
     /// How often an evaluation may stop to have an import built
     "nix.max_deferrals" or "`500`" =>
         nix.max_deferrals = |value| count(value, 0),
@@ -278,6 +288,7 @@ pub(super) const TASK_KEYS: &[Key<TaskConfig>] = keys! {
     "name" => name = name,
     "flake" => flake = |value| Ok(value.text.into()),
     "attributes" as list => patterns = |value| each(value, |text| text.parse().map(|_: Pattern| text.into())),
+    "systems" as list => systems = |value| each(value, system),
     "interval" => interval = |value| span(value, SECOND).map(|interval| Some(Span(interval))),
     "webhook_file" => notify.webhook = url_in_file,
     "webhook" => notify.webhook = |value| value.text.parse().map(Some),

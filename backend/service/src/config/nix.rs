@@ -26,6 +26,10 @@ pub struct NixConfig {
     pub max_silence: Option<Span>,
     /// How long an attempt at a fetch or an evaluation may last.
     pub evaluation_timeout: Option<Span>,
+    /// How long one attribute of a flake may take.
+    pub attribute_timeout: Option<Span>,
+    /// The size beyond which an evaluator is replaced.
+    pub evaluator_bytes: u64,
     /// How often an evaluation may stop to have imports built.
     pub max_deferrals: u32,
 }
@@ -41,6 +45,8 @@ impl Default for NixConfig {
             timeout: hours(10),
             max_silence: hours(2),
             evaluation_timeout: hours(1),
+            attribute_timeout: Some(Span(Duration::from_mins(10))),
+            evaluator_bytes: 4 << 30,
             max_deferrals: 500,
         }
     }
@@ -57,6 +63,8 @@ pub struct TaskConfig {
     pub flake: String,
     /// The attributes to build, such as `checks.*.*`.
     pub patterns: Vec<String>,
+    /// The systems to build them for, in place of those of the farm's workers.
+    pub systems: Vec<String>,
     /// How often it starts by itself.
     pub interval: Option<Span>,
     /// Who is told the results of its runs.

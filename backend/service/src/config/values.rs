@@ -114,6 +114,17 @@ pub(super) fn absolute_path(text: &str) -> Result<String, String> {
     if is_absolute { Ok(text.into()) } else { Err(format!("{text:?} must start with a slash")) }
 }
 
+/// A misspelt system would leave everything out, so at least its shape is checked.
+pub(super) fn system(text: &str) -> Result<String, String> {
+    let is_system =
+        text.contains('-') && !text.contains([' ', ',', '*']) && check_name(text).is_ok();
+    if is_system {
+        Ok(text.into())
+    } else {
+        Err(format!("{text:?} is not a system such as x86_64-linux"))
+    }
+}
+
 /// A program without a slash is looked up in the `PATH`, as a shell would.
 pub(super) fn program(value: Value) -> Result<Vec<OsString>, String> {
     let mut words: Vec<_> = value.items.iter().map(OsString::from).collect();

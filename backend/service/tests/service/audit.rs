@@ -5,7 +5,7 @@ use tally_protocol::api::Role::{Member, Viewer};
 use tally_protocol::api::{AuditFilter, Deed, ErrorCode, Identity, Paging, UserChange};
 use tally_protocol::nix::Trigger;
 use tally_protocol::{JobId, RunState};
-use tally_service::{Recipients, Target, TaskConfig};
+use tally_service::{Target, TaskConfig};
 
 use crate::farm::{Farm, body, chain, code, eventually};
 use crate::users::{BROWSER, PASSWORD, password};
@@ -85,8 +85,7 @@ async fn starting_a_task_or_a_build_is_recorded() {
         name: "ci".into(),
         flake: "git+https://example.invalid/repo".into(),
         patterns: vec!["checks.*.*".into()],
-        interval: None,
-        notify: Recipients::default(),
+        ..TaskConfig::default()
     };
     let farm = Farm::configured(|config| config.tasks.push(task)).await;
     farm.service.trigger(&farm.admin, "a", "ci", Trigger::default()).await.unwrap();

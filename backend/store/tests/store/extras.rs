@@ -25,6 +25,7 @@ fn target(run: i64, attribute: &str, job: Option<i64>) -> NewTarget {
         derivation: job.is_none().then(|| path(1, "a.drv")),
         outputs: [("out".into(), path(2, "a"))].into(),
         job: job.map(JobId),
+        left_out: None,
     }
 }
 

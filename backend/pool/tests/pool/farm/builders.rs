@@ -74,8 +74,8 @@ pub(crate) fn derivation(name: impl ToString) -> JobBuilder {
 
 /// An evaluation that fetches its own source.
 pub(crate) fn evaluation(name: &str) -> JobBuilder {
-    let fetch = FetchWork { flake: name.into(), revision: None, allowed_paths: Vec::new() };
-    let work = EvaluationWork { fetch, source: None, patterns: Vec::new(), imports: Vec::new() };
+    let fetch = FetchWork { flake: name.into(), ..FetchWork::default() };
+    let work = EvaluationWork { fetch, ..EvaluationWork::default() };
     job(name).doing(Ability::Fetches, Work::Evaluation(work.into()))
 }
 

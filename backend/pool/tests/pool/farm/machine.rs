@@ -250,7 +250,7 @@ impl Machine {
             outputs: outputs.map(|path| (path.clone(), 1)).collect(),
             ..Produced::default()
         };
-        if matches!(&assignment.work, Work::Evaluation(evaluation) if evaluation.imports.is_empty())
+        if matches!(&assignment.work, Work::Evaluation(evaluation) if evaluation.remainder.is_none())
         {
             produced.imports = truth.imports.iter().map(|name| store_path(name)).collect();
         }

@@ -34,7 +34,7 @@ fn a_flake_is_fetched_and_then_evaluated_from_the_farms_cache() {
         fs::remove_dir_all(directory).unwrap();
 
         let (source, patterns) = (Some(source), vec!["jobs.*".into()]);
-        let work = EvaluationWork { fetch, source, patterns, imports: Vec::new() };
+        let work = EvaluationWork { fetch, source, patterns, ..EvaluationWork::default() };
         let measured = run(Work::Evaluation(Box::new(work))).measured;
         assert!(measured.prefetch.unwrap().paths > 0 && measured.peak_bytes > Some(0));
         let [target] = bench.mock.with(|farm| farm.cache.targets.clone()).try_into().unwrap();

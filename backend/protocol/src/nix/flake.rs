@@ -1,0 +1,116 @@
+//! Tasks, and the fetches and evaluations of their flakes.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+
+use super::StorePath;
+use crate::RunId;
+use crate::units::Span;
+
+/// A flake that a project evaluates and builds again and again.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct Task {
+    /// Its owner.
+    pub project: String,
+    /// Its name.
+    pub name: String,
+    /// The flake's reference.
+    pub flake: String,
+    /// The attributes to build.
+    pub patterns: Vec<String>,
+    /// The systems to build them for. If it names none, those of the farm's workers.
+    #[serde(default)]
+    pub systems: Vec<String>,
+    /// How often it starts by itself.
+    pub interval: Option<Span>,
+    /// Its latest run.
+    pub last_run: Option<RunId>,
+}
+
+/// Starts a task.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct Trigger {
+    /// The commit to build, in place of the one that the task's flake leads to.
+    pub revision: Option<String>,
+    /// From -100 to 100. Under `priority-fifo`, higher goes first. Defaults to 0.
+    pub priority: Option<i32>,
+    /// Whether its jobs go on together, regardless of fair share. Only superusers may say so.
+    pub cohort: bool,
+}
+
+/// A flake to get, and where it and its inputs may come from.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+pub struct FetchWork {
+    /// Its reference, such as `git+https://example.org/repo?ref=main`.
+    pub flake: String,
+    /// The revision to get, in place of the one that the reference leads to.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub revision: Option<String>,
+    /// The directories within which `path:` and `file:` sources may lie.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub allowed_paths: Vec<String>,
+}
+
+/// A flake that has been fetched.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[schema(as = FlakeSource)]
+pub struct Source {
+    /// A reference by which Nix evaluates it without the network, once `paths` are in its store.
+    pub locked: String,
+    /// Its revision, if it has one.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub revision: Option<String>,
+    /// Its source and those of all its inputs, which are in the cache.
+    pub paths: Vec<StorePath>,
+}
+
+/// Finding the derivations of a flake.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct EvaluationWork {
+    /// The flake. The evaluation fetches it if there is no `source`.
+    pub fetch: FetchWork,
+    /// The flake as fetched, by a job that this one needs or by an earlier attempt.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub source: Option<Source>,
+    /// The attributes to find, such as `checks.*.*`.
+    pub patterns: Vec<String>,
+    /// The systems whose derivations a wildcard finds. If the task names none, an assignment has
+    /// those of the farm's workers.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub systems: Vec<String>,
+    /// How long one attribute may take.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub attribute_timeout: Option<Span>,
+    /// The size beyond which an evaluator is replaced before its next attribute.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub evaluator_bytes: Option<u64>,
+    /// The outputs of the derivations that earlier attempts found it to import from.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub imports: Vec<StorePath>,
+    /// Those derivations that could not be built, each with the reason.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub failed_imports: BTreeMap<StorePath, String>,
+    /// What an attempt that stopped for imports has left to do.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub remainder: Option<Remainder>,
+}
+
+/// The part of an evaluation that waits for imports.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[serde(default)]
+pub struct Remainder {
+    /// The paths of the attributes at or below which it goes on. None stands for the whole flake.
+    pub attributes: BTreeSet<Vec<String>>,
+    /// The positions of the patterns that have been dealt with, or have matched something.
+    pub matched: BTreeSet<usize>,
+}
+
+impl Remainder {
+    /// Whether the evaluation has to start again from the beginning.
+    pub fn is_everything(&self) -> bool {
+        *self == Self::default()
+    }
+}
