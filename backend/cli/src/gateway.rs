@@ -16,6 +16,7 @@ use serde::de::DeserializeOwned;
 use tally_nix::copy::{self, CopyError};
 use tally_nix::daemon::server::{self, Frames, Greeting, Request, answer};
 use tally_nix::daemon::wire::{Message, Reader};
+use tally_nix::unvouched::Unvouched;
 use tally_protocol::client::{Client, ClientError};
 use tally_protocol::nix::{CacheInfo, StorePath};
 use tokio::fs::File;
@@ -74,6 +75,7 @@ pub(crate) async fn serve(
         Err(failure) => return peer.part(&greeting.refusal(failure.message()), failure).await,
     };
     send(&mut peer.writer, &greeting.welcome(farm.cache.trusted)).await.map_err(Failure::failed)?;
+    let mut unvouched = Unvouched::default();
     loop {
         let request = match Request::read(&mut peer.reader).await {
             Ok(Some(request)) => request,
@@ -84,7 +86,7 @@ pub(crate) async fn serve(
                     .await;
             }
         };
-        let served = match farm.serve(request, &mut peer).await {
+        let served = match farm.serve(request, &mut peer, &mut unvouched).await {
             Ok(()) => Ok(()),
             Err(Fault::Refused(why)) => send(&mut peer.writer, &server::error(&why)).await,
             Err(Fault::Broken(error)) => Err(error),
@@ -102,7 +104,12 @@ impl Farm {
         Ok(Self { client, cache, terms })
     }
 
-    async fn serve(&self, request: Request, peer: &mut Peer) -> Served<()> {
+    async fn serve(
+        &self,
+        request: Request,
+        peer: &mut Peer,
+        unvouched: &mut Unvouched,
+    ) -> Served<()> {
         let done = || answer().number(1_u64);
         let reply = match request {
             Request::SetOptions => answer(),
@@ -113,6 +120,10 @@ impl Farm {
                 Some(info) => answer().number(true).path_info(&info),
                 None => answer().number(false),
             },
+            Request::QueryPathFromHashPart(hash) => self.path_by_hash(&hash).await?,
+            Request::QueryValidDerivers(path) => self.derivers(&path).await?,
+            // Empty lists. The farm builds nothing content-addressed, and substitutes only in a run.
+            Request::QueryRealisation | Request::QuerySubstitutable => answer().number(0_u64),
             Request::QueryDerivationOutputMap(path) => self.output_map(&path).await?,
             Request::QueryMissing(wanted) => self.forecast(&wanted).await?,
             Request::NarFromPath(path) => return self.send_nar(&path, &mut peer.writer).await,
@@ -125,13 +136,18 @@ impl Farm {
             Request::AddToStoreNar(info) => {
                 return peer.receive(async |frames| self.add_one(info, frames).await).await;
             }
-            Request::AddMultipleToStore => {
-                return peer.receive(async |frames| self.add_several(frames).await).await;
+            Request::AddMultipleToStore { unchecked } => {
+                let aside = (unchecked && !self.cache.trusted).then_some(unvouched);
+                return peer.receive(async |frames| self.add_several(frames, aside).await).await;
             }
             Request::BuildPaths(wanted) => self.build_all(&wanted, peer).await.map(|()| done())?,
             Request::BuildPathsWithResults(wanted) => self.build_each(&wanted, peer).await?,
             Request::BuildDerivation(path, derivation) => {
-                self.build_resolved(path, &derivation, peer).await?
+                self.build_resolved(path, &derivation, unvouched, peer).await?
+            }
+            Request::Unsupported { why, has_frames: false } => return Err(refused(why)),
+            Request::Unsupported { why, has_frames: true } => {
+                return peer.receive(async |_| Err(refused(why))).await;
             }
         };
         send(&mut peer.writer, &reply).await.map_err(Fault::Broken)

@@ -129,6 +129,11 @@ pub enum Proof {
     Lacking(String),
 }
 
+/// Whether somebody must vouch for a path, whatever its NAR holds.
+pub fn needs_vouching(info: &PathInfo) -> bool {
+    matches!(Check::new(info), Ok(Check::Settled(Proof::Lacking(_))))
+}
+
 /// Checks a path against its content address while its NAR goes by.
 pub(crate) enum Check {
     Settled(Proof),

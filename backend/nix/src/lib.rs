@@ -14,8 +14,10 @@ mod message;
 pub mod nar;
 pub mod narinfo;
 pub mod plan;
+mod scratch;
 pub mod signing;
 #[cfg(feature = "testing")]
 pub mod testing;
 pub mod tools;
+pub mod unvouched;
 pub mod upstream;

@@ -21,6 +21,7 @@ use crate::extract::{Call, Path, Query};
 pub(super) fn router() -> OpenApiRouter<Service> {
     OpenApiRouter::default()
         .routes(routes!(describe_cache))
+        .routes(routes!(list_trusted_keys))
         .routes(routes!(find_missing_paths))
         .routes(routes!(get_path_infos))
         .routes(routes!(get_path_info_by_hash))
@@ -35,6 +36,13 @@ pub(super) fn router() -> OpenApiRouter<Service> {
     responses((status = OK, description = "Its key.", body = CacheInfo)))]
 async fn describe_cache(Call(service, caller): Call) -> Reply<CacheInfo> {
     Ok(Json(service.cache_info(&caller)?))
+}
+
+/// Lists the keys on whose signature the cache takes a path from any member.
+#[utoipa::path(get, path = "/nix/trusted-keys", tag = "nix",
+    responses((status = OK, description = "The public keys.", body = Vec<String>)))]
+async fn list_trusted_keys(Call(service, caller): Call) -> Reply<Vec<String>> {
+    Ok(Json(service.trusted_keys(&caller)?))
 }
 
 /// Says which of up to 50,000 store paths the cache lacks.

@@ -69,6 +69,7 @@ const ROUTES: &[(&str, &[Role], u16)] = &[
     ("GET /api/v1/tasks", READERS, 200),
     ("POST /api/v1/tasks/{project}/{name}/runs", SUBMITTERS, 201),
     ("GET /api/v1/nix/cache", Role::ALL, 200),
+    ("GET /api/v1/nix/trusted-keys", UPLOADERS, 200),
     ("POST /api/v1/nix/missing", Role::ALL, 200),
     ("POST /api/v1/nix/info", Role::ALL, 200),
     ("GET /api/v1/nix/info/{hash}", Role::ALL, 404),

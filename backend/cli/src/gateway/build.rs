@@ -2,10 +2,12 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use tally_nix::copy::Spool;
 use tally_nix::daemon::server::{self, Outcome, Outputs, Wanted, answer};
 use tally_nix::daemon::wire::Message;
 use tally_nix::derivation::{Derivation, Unsupported};
 use tally_nix::nar;
+use tally_nix::unvouched::Unvouched;
 use tally_protocol::api::{Run, Submitted};
 use tally_protocol::client::ClientError;
 use tally_protocol::nix::{BuildSpec, StorePath, Target, TargetSpec};
@@ -35,9 +37,10 @@ impl Farm {
         &self,
         path: StorePath,
         derivation: &Derivation,
+        unvouched: &Unvouched,
         peer: &mut Peer,
     ) -> Served<Message> {
-        let target = self.target_for(path, derivation).await?;
+        let target = self.target_for(path, derivation, unvouched).await?;
         let mut ending = self.run(vec![target], peer).await?;
         Ok(answer().outcome(&match ending.targets.pop_first() {
             Some((_, target)) if target.state == JobState::Succeeded => Ok(target.outputs),
@@ -83,7 +86,12 @@ impl Farm {
         Ok((wanted.iter().map(outcome).collect(), ending.account))
     }
 
-    async fn target_for(&self, path: StorePath, derivation: &Derivation) -> Served<TargetSpec> {
+    async fn target_for(
+        &self,
+        path: StorePath,
+        derivation: &Derivation,
+        unvouched: &Unvouched,
+    ) -> Served<TargetSpec> {
         if self.has(&path).await? {
             return Ok(target(path));
         }
@@ -94,8 +102,9 @@ impl Farm {
             let resolved = Some(self.add_derivation(RESOLVED_NAME, derivation).await?);
             Ok(TargetSpec { resolved, ..target(path) })
         } else if derivation.is_fixed() {
+            let derivation = self.with_checkable_inputs(&path, derivation, unvouched).await?;
             // Its output follows from its hash alone, so as it is it makes a sound `.drv` file.
-            Ok(target(self.add_derivation(path.name(), derivation).await?))
+            Ok(target(self.add_derivation(path.name(), &derivation).await?))
         } else {
             Err(refused(format!(
                 "the farm does not take {path} without its .drv closure, since it could claim any \
@@ -104,6 +113,26 @@ impl Farm {
                  `tally token create --role member --trusted`"
             )))
         }
+    }
+
+    async fn with_checkable_inputs(
+        &self,
+        path: &StorePath,
+        derivation: &Derivation,
+        unvouched: &Unvouched,
+    ) -> Served<Derivation> {
+        if !derivation.sources.iter().any(|source| unvouched.contains(source)) {
+            return Ok(derivation.clone());
+        }
+        let mut spool = Spool::new().map_err(refused)?;
+        let derivation = unvouched.copy_for(derivation, &mut spool).await.map_err(|error| {
+            refused(format!(
+                "Nix sends {path} without its .drv closure, and the farm cannot use the inputs \
+                 that were built here: {error}. First run `nix copy --derivation --to ssh-ng://… \
+                 {path}`, and the farm builds them itself"
+            ))
+        })?;
+        self.upload(spool).await.map(|()| derivation)
     }
 
     async fn add_derivation(&self, name: &str, derivation: &Derivation) -> Served<StorePath> {

@@ -6,6 +6,8 @@ use tally_nix::copy;
 use tally_nix::daemon::server::{Outputs, Wanted, answer};
 use tally_nix::daemon::wire::Message;
 use tally_nix::derivation::Derivation;
+use tally_protocol::api::ErrorCode;
+use tally_protocol::client::ClientError;
 use tally_protocol::nix::{Forecast, MAX_PATHS, PathInfo, PathInfos, Paths, StorePath};
 
 use super::{Farm, Served, refused};
@@ -38,6 +40,24 @@ impl Farm {
     pub(super) async fn path_info(&self, path: &StorePath) -> Served<Option<PathInfo>> {
         let asked = Paths { paths: vec![path.clone()] };
         Ok(self.post::<PathInfos>("/nix/info", &asked).await?.paths.pop())
+    }
+
+    /// An empty string says that there is none.
+    pub(super) async fn path_by_hash(&self, hash: &str) -> Served<Message> {
+        if hash.is_empty() || !hash.bytes().all(|byte| byte.is_ascii_alphanumeric()) {
+            return Ok(answer().string(""));
+        }
+        let route = format!("/nix/info/{hash}");
+        match patiently(async || self.client.get::<PathInfo>(&route, &()).await).await {
+            Err(ClientError::Refused { code: ErrorCode::NotFound, .. }) => Ok(answer().string("")),
+            found => Ok(answer().path(&found?.path)),
+        }
+    }
+
+    /// The cache knows only the derivation that made a path, not others that would.
+    pub(super) async fn derivers(&self, path: &StorePath) -> Served<Message> {
+        let deriver = self.path_info(path).await?.and_then(|info| info.deriver);
+        self.valid_paths(Vec::from_iter(deriver)).await
     }
 
     pub(super) async fn output_map(&self, path: &StorePath) -> Served<Message> {

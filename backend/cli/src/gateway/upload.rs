@@ -1,9 +1,11 @@
 //! Taking paths from the client to the farm's cache.
 
-use tally_nix::ca::Method;
+use tally_nix::ca::{self, Method};
 use tally_nix::copy::{self, Spool};
-use tally_nix::daemon::server::{Incoming, answer};
+use tally_nix::daemon::server::{Incoming, answer, note};
 use tally_nix::daemon::wire::Message;
+use tally_nix::signing::{PublicKey, is_signed};
+use tally_nix::unvouched::Unvouched;
 use tally_protocol::nix::{PathInfo, StorePath};
 use tally_protocol::units::Size;
 use tokio::io::AsyncRead;
@@ -17,11 +19,17 @@ impl Farm {
         info: PathInfo,
         frames: impl AsyncRead + Unpin,
     ) -> Served<Message> {
-        self.add_incoming(Incoming::one(frames, info)).await
+        self.add_incoming(Incoming::one(frames, info), None).await
     }
 
-    pub(super) async fn add_several(&self, frames: impl AsyncRead + Unpin) -> Served<Message> {
-        self.add_incoming(Incoming::several(frames).await.map_err(refused)?).await
+    /// With `aside`, what the service would refuse for want of a signature goes there instead.
+    /// Nix's build hook uploads a build's inputs before its derivations, and stops at a refusal.
+    pub(super) async fn add_several(
+        &self,
+        frames: impl AsyncRead + Unpin,
+        aside: Option<&mut Unvouched>,
+    ) -> Served<Message> {
+        self.add_incoming(Incoming::several(frames).await.map_err(refused)?, aside).await
     }
 
     pub(super) async fn add_content(
@@ -50,18 +58,30 @@ impl Farm {
     async fn add_incoming(
         &self,
         mut incoming: Incoming<impl AsyncRead + Unpin>,
+        mut aside: Option<&mut Unvouched>,
     ) -> Served<Message> {
+        let keys: Vec<PublicKey> = match aside {
+            Some(_) => patiently(async || self.client.get("/nix/trusted-keys", &()).await).await?,
+            None => Vec::new(),
+        };
+        let mut left_out = Vec::new();
         let mut next = incoming.next().await.map_err(refused)?;
         while next.is_some() {
             let mut spool = Spool::new().map_err(refused)?;
             while let Some(info) = next.take_if(|_| !spool.is_full()) {
-                self.check_size(&info)?;
-                spool.add(&info, &mut incoming).await.map_err(refused)?;
+                if let Some(aside) = aside.as_mut().filter(|aside| goes_aside(&info, aside, &keys))
+                {
+                    left_out.push(info.path.clone());
+                    aside.add(info, &mut incoming).await.map_err(refused)?;
+                } else {
+                    self.check_size(&info)?;
+                    spool.add(&info, &mut incoming).await.map_err(refused)?;
+                }
                 next = incoming.next().await.map_err(refused)?;
             }
             self.upload(spool).await?;
         }
-        Ok(answer())
+        Ok(warning(&left_out).and(&answer()))
     }
 
     /// The service would refuse it too, but only after it had filled this machine's disk.
@@ -75,8 +95,31 @@ impl Farm {
         )))
     }
 
-    async fn upload(&self, spool: Spool) -> Served<()> {
+    pub(super) async fn upload(&self, spool: Spool) -> Served<()> {
         let sealed = spool.seal().await.map_err(refused)?;
         Ok(patiently(async || sealed.upload(&self.client).await).await?)
     }
+}
+
+fn goes_aside(info: &PathInfo, aside: &Unvouched, trusted_keys: &[PublicKey]) -> bool {
+    // A path that comes again is in a `.drv` closure, as a source: nothing there can build it.
+    if info.path.is_derivation() || aside.contains(&info.path) {
+        return false;
+    }
+    let was_built = info.deriver.is_some();
+    info.references.iter().any(|reference| aside.contains(reference))
+        || (was_built && ca::needs_vouching(info) && !is_signed(info, trusted_keys))
+}
+
+/// `nix copy --no-check-sigs` looks just like the build hook, and must not seem to have stored these.
+fn warning(left_out: &[StorePath]) -> Message {
+    let what = match left_out {
+        [] => return Message::default(),
+        [path] => path.to_string(),
+        [path, others @ ..] => format!("{path} and {} more", others.len()),
+    };
+    note(&format!(
+        "warning: the farm has not stored {what}, which had no good signature by a trusted key; \
+         it builds such inputs itself"
+    ))
 }

@@ -59,8 +59,8 @@ async fn listen(client: Pieces<'_>, heard: &mut Heard) -> io::Result<()> {
         let mut frames = Frames::new(&mut reader);
         let incoming = match request {
             Request::AddToStoreNar(info) => Ok(Incoming::one(&mut frames, info)),
-            Request::AddMultipleToStore => Incoming::several(&mut frames).await,
-            Request::AddToStore { .. } => {
+            Request::AddMultipleToStore { .. } => Incoming::several(&mut frames).await,
+            Request::AddToStore { .. } | Request::Unsupported { has_frames: true, .. } => {
                 frames.skip().await?;
                 continue;
             }

@@ -84,7 +84,11 @@ fn request(random: &mut Rng, nars: &mut Vec<Vec<u8>>) -> (Message, Request, Opti
             let paths = [described.as_bytes(), &archive].concat().repeat(count);
             nars.extend(vec![archive; count]);
             let content = [numbers(&[count as u64]).as_bytes(), &paths].concat();
-            return (numbers(&[44, 0, 1]), Request::AddMultipleToStore, Some(content));
+            return (
+                numbers(&[44, 0, 1]),
+                Request::AddMultipleToStore { unchecked: true },
+                Some(content),
+            );
         }
     };
     (message, request, None)

@@ -1,10 +1,9 @@
 //! Paths from a stream that cannot be read again. They wait in nameless files, so that an upload
 //! can be repeated, and so that the farm never sees what a stream that breaks off had begun.
 
+use std::io;
 use std::os::unix::fs::FileExt;
-use std::path::PathBuf;
 use std::sync::Arc;
-use std::{env, io};
 
 use bytes::Bytes;
 use futures_util::stream;
@@ -21,6 +20,7 @@ use tokio_util::io::StreamReader;
 use super::{Amount, BUNDLE, PIPE_BYTES};
 use crate::ca::{ContentAddress, Method};
 use crate::hash::Sha256;
+use crate::scratch::scratch_file;
 use crate::{bundle, nar};
 
 /// A bundle on its way to the farm.
@@ -120,14 +120,4 @@ async fn copy_hashed(
     }
     sink.flush().await?;
     Ok((hasher.finish(), bytes))
-}
-
-/// Not in `/tmp` if that can be helped, since it is often memory.
-fn scratch_file() -> io::Result<File> {
-    let named = env::var_os("TMPDIR").filter(|dir| !dir.is_empty());
-    let dir = named.map_or_else(|| PathBuf::from("/var/tmp"), PathBuf::from);
-    let file = tempfile::tempfile_in(&dir).or_else(|error| tempfile::tempfile().map_err(|_| error));
-    file.map(File::from_std).map_err(|error| {
-        io::Error::other(format!("cannot make a file in {}: {error}; set TMPDIR", dir.display()))
-    })
 }

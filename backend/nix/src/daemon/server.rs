@@ -4,6 +4,8 @@
 
 mod reply;
 mod request;
+mod resolved;
+mod skip;
 mod upload;
 
 use std::io;

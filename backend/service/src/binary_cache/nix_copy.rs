@@ -1,6 +1,7 @@
-//! `nix copy --to http://…/cache`, which puts each path's NAR and then its narinfo.
+//! Uploads by stock Nix.
 //!
-//! The NAR is only a blob until the narinfo comes. Then the two enter as a bundle, like any upload.
+//! `nix copy --to http://…/cache` puts each path's NAR and then its narinfo. The NAR is only a blob
+//! until the narinfo comes. Then the two enter as a bundle, like any upload.
 
 use std::io::{self, Cursor};
 
@@ -21,6 +22,12 @@ use crate::{Action, Caller, Error, Result, Service};
 const PIPE_BYTES: usize = 256 << 10;
 
 impl Service {
+    /// `GET /nix/trusted-keys`: the keys on whose signature the cache takes a path from any member.
+    pub fn trusted_keys(&self, caller: &Caller) -> Result<Vec<String>> {
+        self.authorise(caller, Action::Upload)?;
+        Ok(self.paths.trusted_keys.iter().map(ToString::to_string).collect())
+    }
+
     /// `PUT /cache/nar/{name}`: keeps a compressed NAR, if it has the hash that is in its name.
     pub async fn put_nar(
         &self,

@@ -107,7 +107,7 @@ fn nix_copies_to_the_cache_in_each_compression_and_back() {
         let (member, url, other) =
             (farm.member_token(&[]), farm.cache_url(), farm.nix.fresh_store());
         let compressions =
-            ["xz", "zstd", "bzip2", "gzip", "br", "none", "xz&narinfo-compression=br"];
+            ["xz", "zstd", "bzip2", "gzip", "br", "lz4", "none", "xz&narinfo-compression=br"];
         for (index, compression) in compressions.into_iter().enumerate() {
             let path = farm.add_noise(100_000 * (index + 1));
             let to = format!("{url}?compression={compression}");

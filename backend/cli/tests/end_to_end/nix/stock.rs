@@ -1,6 +1,7 @@
 //! Nix's own commands, with the farm behind an `ssh-ng://` address.
 
 mod building;
+mod local_inputs;
 mod ssh;
 mod store;
 mod trust;

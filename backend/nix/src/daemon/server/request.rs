@@ -1,22 +1,23 @@
 //! Reading a request.
 
 use std::collections::BTreeSet;
+use std::fmt::Display;
 use std::io::{self, ErrorKind};
 
 use tally_protocol::nix::{MAX_TARGETS, PathInfo, StorePath};
 use tokio::io::{AsyncBufReadExt, AsyncRead};
 
+use super::resolved::resolved;
+use super::skip::{skip_arguments, skip_pairs};
 use crate::ca::Method;
 use crate::daemon::Operation;
 use crate::daemon::build::NORMAL_BUILD;
-use crate::daemon::wire::{MAX_ITEMS, Reader, invalid};
-use crate::derivation::{Derivation, MAX_DERIVATION_BYTES, Output};
+use crate::daemon::wire::{Reader, invalid};
+use crate::derivation::Derivation;
 use crate::message::quoted;
 
 /// The numbers that come before the named settings.
 const FIXED_OPTIONS: usize = 12;
-/// What a string costs in memory besides its bytes.
-const STRING_OVERHEAD_BYTES: u64 = 32;
 
 /// What a client asks. Those that add paths are followed by [`Frames`](super::Frames).
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -31,6 +32,14 @@ pub enum Request {
     QueryValidPaths(Vec<StorePath>),
     /// What does it know of this one?
     QueryPathInfo(StorePath),
+    /// Which path has this hash part?
+    QueryPathFromHashPart(String),
+    /// Which of its derivations make this path?
+    QueryValidDerivers(StorePath),
+    /// What did a content-addressed derivation's output turn out to be?
+    QueryRealisation,
+    /// Which of some paths could it substitute, or how large would they be?
+    QuerySubstitutable,
     /// What are this derivation's outputs?
     QueryDerivationOutputMap(StorePath),
     /// What would it take to have these?
@@ -49,13 +58,23 @@ pub enum Request {
     /// Add one path.
     AddToStoreNar(PathInfo),
     /// Add several.
-    AddMultipleToStore,
+    AddMultipleToStore {
+        /// Whether the client asks that signatures go unchecked, as Nix's build hook does.
+        unchecked: bool,
+    },
     /// Realise these.
     BuildPaths(Vec<Wanted>),
     /// The same, with a result for each.
     BuildPathsWithResults(Vec<Wanted>),
     /// Build the derivation of this `.drv` file, which is given with all its inputs as sources.
     BuildDerivation(StorePath, Derivation),
+    /// Something that Tally does not do. It has been read whole, so the client can go on.
+    Unsupported {
+        /// What to tell the client.
+        why: String,
+        /// Whether frames follow it.
+        has_frames: bool,
+    },
 }
 
 /// A path, or some outputs of the derivation that it is.
@@ -105,9 +124,7 @@ impl Request {
                 for _ in 0..FIXED_OPTIONS {
                     reader.number().await?;
                 }
-                for _name_or_value in 0..2 * reader.length(MAX_ITEMS).await? {
-                    reader.start_of_string(0).await?;
-                }
+                skip_pairs(reader).await?;
                 Self::SetOptions
             }
             Operation::AddTempRoot => reader.path().await.map(|_| Self::AddTempRoot)?,
@@ -117,46 +134,82 @@ impl Request {
                 Self::QueryValidPaths(paths)
             }
             Operation::QueryPathInfo => Self::QueryPathInfo(reader.path().await?),
+            Operation::QueryPathFromHashPart => Self::QueryPathFromHashPart(reader.name().await?),
+            Operation::QueryValidDerivers => Self::QueryValidDerivers(reader.path().await?),
+            Operation::QueryRealisation => reader.name().await.map(|_| Self::QueryRealisation)?,
+            Operation::QuerySubstitutablePaths => {
+                reader.paths().await.map(|_| Self::QuerySubstitutable)?
+            }
+            Operation::QuerySubstitutablePathInfos => {
+                skip_pairs(reader).await.map(|()| Self::QuerySubstitutable)?
+            }
             Operation::QueryDerivationOutputMap => {
                 Self::QueryDerivationOutputMap(reader.path().await?)
             }
             Operation::QueryMissing => Self::QueryMissing(wanted(reader).await?),
             Operation::NarFromPath => Self::NarFromPath(reader.path().await?),
             Operation::AddToStore => {
-                let (name, method) = (reader.name().await?, method(&reader.name().await?)?);
-                let references = reader.paths().await?;
-                no_repair(reader).await?;
-                Self::AddToStore { name, method, references }
+                let (name, method) = (reader.name().await?, reader.name().await?);
+                let (references, repair) = (reader.paths().await?, reader.number().await?);
+                match parse_method(&method) {
+                    Some(method) => {
+                        Self::AddToStore { name, method, references }.unless_repairing(repair)
+                    }
+                    None => Self::unsupported_upload(format!(
+                        "adding content as {}; add it to your own store, and `nix copy` it",
+                        quoted(&method)
+                    )),
+                }
             }
             Operation::AddToStoreNar => {
                 let path = reader.path().await?;
                 let info = reader.path_info(path).await?;
-                let ((), _skip_signatures) = (no_repair(reader).await?, reader.number().await?);
-                Self::AddToStoreNar(info)
+                let (repair, _unchecked) = (reader.number().await?, reader.number().await?);
+                Self::AddToStoreNar(info).unless_repairing(repair)
             }
             Operation::AddMultipleToStore => {
-                let ((), _skip_signatures) = (no_repair(reader).await?, reader.number().await?);
-                Self::AddMultipleToStore
+                let (repair, unchecked) = (reader.number().await?, reader.number().await? != 0);
+                Self::AddMultipleToStore { unchecked }.unless_repairing(repair)
             }
             Operation::EnsurePath => Self::BuildPaths(vec![Wanted {
                 path: reader.path().await?,
                 outputs: Outputs::None,
             }]),
-            Operation::BuildPaths | Operation::BuildPathsWithResults => {
-                let wanted = wanted(reader).await?;
-                normal_build(reader).await?;
-                match operation {
-                    Operation::BuildPaths => Self::BuildPaths(wanted),
-                    _ => Self::BuildPathsWithResults(wanted),
-                }
+            Operation::BuildPaths => {
+                Self::BuildPaths(wanted(reader).await?).in_mode(reader.number().await?)
+            }
+            Operation::BuildPathsWithResults => {
+                Self::BuildPathsWithResults(wanted(reader).await?).in_mode(reader.number().await?)
             }
             Operation::BuildDerivation => {
                 let (path, derivation) = (reader.path().await?, resolved(reader).await?);
-                normal_build(reader).await?;
-                Self::BuildDerivation(path, derivation)
+                Self::BuildDerivation(path, derivation).in_mode(reader.number().await?)
             }
-            _ => return Err(unsupported(operation)),
+            _ => {
+                skip_arguments(operation, reader).await?;
+                let has_frames = operation == Operation::AddBuildLog;
+                Self::Unsupported { why: unsupported(operation).to_string(), has_frames }
+            }
         })
+    }
+
+    fn unsupported_upload(what: impl Display) -> Self {
+        Self::Unsupported { why: unsupported(what).to_string(), has_frames: true }
+    }
+
+    fn unless_repairing(self, repair: u64) -> Self {
+        match repair {
+            0 => self,
+            _ => Self::unsupported_upload("--repair, since a path in its cache never changes"),
+        }
+    }
+
+    fn in_mode(self, build_mode: u64) -> Self {
+        if build_mode == NORMAL_BUILD {
+            return self;
+        }
+        let what = "--repair, --check or --rebuild, since it builds each path once";
+        Self::Unsupported { why: unsupported(what).to_string(), has_frames: false }
     }
 }
 
@@ -195,7 +248,7 @@ impl Wanted {
     }
 }
 
-fn unsupported(what: impl std::fmt::Display) -> io::Error {
+pub(super) fn unsupported(what: impl Display) -> io::Error {
     io::Error::new(ErrorKind::Unsupported, format!("Tally does not support {what}"))
 }
 
@@ -207,75 +260,11 @@ async fn wanted(reader: &mut Reader<impl AsyncRead + Unpin>) -> io::Result<Vec<W
     Ok(wanted)
 }
 
-fn method(name: &str) -> io::Result<Method> {
+fn parse_method(name: &str) -> Option<Method> {
     match name {
-        "text:sha256" => Ok(Method::Text),
-        "fixed:sha256" => Ok(Method::Flat),
-        "fixed:r:sha256" => Ok(Method::Recursive),
-        _ => Err(unsupported(format!(
-            "adding content as {}; add it to your own store, and `nix copy` it",
-            quoted(name)
-        ))),
-    }
-}
-
-async fn no_repair(reader: &mut Reader<impl AsyncRead + Unpin>) -> io::Result<()> {
-    match reader.number().await? {
-        0 => Ok(()),
-        _ => Err(unsupported("--repair, since a path in its cache never changes")),
-    }
-}
-
-async fn normal_build(reader: &mut Reader<impl AsyncRead + Unpin>) -> io::Result<()> {
-    match reader.number().await? {
-        NORMAL_BUILD => Ok(()),
-        _ => Err(unsupported("--repair, --check or --rebuild, since it builds each path once")),
-    }
-}
-
-async fn resolved(reader: &mut Reader<impl AsyncRead + Unpin>) -> io::Result<Derivation> {
-    let mut fields = Budgeted { reader, left_bytes: MAX_DERIVATION_BYTES };
-    let mut derivation = Derivation::default();
-    for _ in 0..fields.count().await? {
-        let (name, path) = (fields.text().await?, fields.text().await?);
-        let path = (!path.is_empty()).then(|| path.parse()).transpose().map_err(invalid)?;
-        let (hash_algorithm, hash) = (fields.text().await?, fields.text().await?);
-        derivation.outputs.insert(name, Output { path, hash_algorithm, hash });
-    }
-    for _ in 0..fields.count().await? {
-        derivation.sources.insert(fields.text().await?.parse().map_err(invalid)?);
-    }
-    (derivation.system, derivation.builder) = (fields.text().await?, fields.bytes().await?);
-    for _ in 0..fields.count().await? {
-        derivation.arguments.push(fields.bytes().await?);
-    }
-    for _ in 0..fields.count().await? {
-        derivation.environment.insert(fields.bytes().await?, fields.bytes().await?);
-    }
-    Ok(derivation)
-}
-
-/// Reads strings that share one limit.
-struct Budgeted<'a, R> {
-    reader: &'a mut Reader<R>,
-    left_bytes: u64,
-}
-
-impl<R: AsyncRead + Unpin> Budgeted<'_, R> {
-    async fn count(&mut self) -> io::Result<u64> {
-        self.reader.length(self.left_bytes / STRING_OVERHEAD_BYTES).await
-    }
-
-    async fn bytes(&mut self) -> io::Result<Vec<u8>> {
-        let bytes = self.reader.string(self.left_bytes).await?;
-        let cost = bytes.len() as u64 + STRING_OVERHEAD_BYTES;
-        let too_long =
-            || invalid(format!("a derivation may have {} MiB", MAX_DERIVATION_BYTES >> 20));
-        self.left_bytes = self.left_bytes.checked_sub(cost).ok_or_else(too_long)?;
-        Ok(bytes)
-    }
-
-    async fn text(&mut self) -> io::Result<String> {
-        String::from_utf8(self.bytes().await?).map_err(|_| invalid("a name that is not UTF-8"))
+        "text:sha256" => Some(Method::Text),
+        "fixed:sha256" => Some(Method::Flat),
+        "fixed:r:sha256" => Some(Method::Recursive),
+        _ => None,
     }
 }

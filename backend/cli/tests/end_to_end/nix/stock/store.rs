@@ -38,6 +38,11 @@ fn ping_copy_path_info_and_log_work() {
         let absent = outer.as_str().replace("-outer", "-other");
         farm.nix(&["path-info", "--store", ADDRESS, &absent]).fails(1, &[&absent]);
 
+        let derivation = farm.instantiate("outer");
+        // This asks for the derivations that make a path.
+        let shown = farm.nix(&["path-info", "--store", ADDRESS, "--derivation", outer.as_str()]);
+        assert_eq!(shown.ok().trim(), derivation.as_str());
+
         let copy = ["copy", "--from", ADDRESS, outer.as_str()];
         farm.nix(&copy).fails(1, &["signature"]);
         let key = farm.read("data/cache.pub");
@@ -54,7 +59,6 @@ fn ping_copy_path_info_and_log_work() {
         assert_eq!(closure.lines().count(), 3);
 
         // The protocol has no operation for reading a log, so Nix must ask the binary cache.
-        let derivation = farm.instantiate("outer");
         farm.nix(&["log", "--store", ADDRESS, derivation.as_str()]).fails(1, &["not supported"]);
         farm.write(
             "netrc",
@@ -66,6 +70,19 @@ fn ping_copy_path_info_and_log_work() {
         let log = farm.nix(&[&["log", "--file", "default.nix", "outer"], &settings[..]].concat());
         assert_eq!(log.ok(), "building outer\n");
     }
+}
+
+#[test]
+fn a_current_nix_finds_a_path_by_its_hash_part_and_by_its_derivation() {
+    let farm = NixFarm::start(newest_nix());
+    let _worker = farm.nix_worker("one", &[]);
+    define_pair(&farm);
+    let inner = outputs(farm.start_nix_build(Mode::Store, &["inner"]).end()).remove(0);
+    let found = farm.nix(&["store", "path-from-hash-part", "--store", ADDRESS, inner.hash_part()]);
+    assert_eq!(found.ok().trim(), inner.as_str());
+    let query = ["--store", ADDRESS, "--query", "--valid-derivers", inner.as_str()];
+    let derivers = Ended::of(&mut farm.stock("nix-store", &query)).ok();
+    assert_eq!(derivers.trim(), farm.instantiate("inner").as_str());
 }
 
 #[test]

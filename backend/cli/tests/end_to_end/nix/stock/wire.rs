@@ -1,5 +1,6 @@
 //! What no real Nix sends.
 
+use tally_nix::daemon::server::answer;
 use tally_nix::daemon::wire::Message;
 use tally_nix::nar;
 use tally_nix::testing::newest_nix;
@@ -47,7 +48,8 @@ fn a_wrong_version_operation_or_length_is_named_in_a_nix_error() {
         (greeting(33), "not 1.33"),
         (greeting(0x200), "not 3.0"),
         (greeting(35).number(999_u64), "does not support the operation 999"),
-        (greeting(35).number(20_u64), "CollectGarbage (20)"),
+        (greeting(35).number(20_u64), "CollectGarbage (20) is truncated"),
+        (greeting(35).number(18_u64), "does not support the operation QueryDeriver (18)"),
         (
             greeting(35).number(PATH_INFO).number(u64::MAX),
             "QueryPathInfo (26) is refused: a length of",
@@ -59,6 +61,54 @@ fn a_wrong_version_operation_or_length_is_named_in_a_nix_error() {
     }
     talk(&farm, b"nix-store --serve").refuses(2, &["must start with ssh-ng://"]);
     talk(&farm, b"").refuses(2, &["ended before"]);
+}
+
+#[test]
+fn the_connection_outlives_every_request_that_a_current_nix_has() {
+    let farm = NixFarm::start(newest_nix());
+    let held = text("held");
+    talk(&farm, upload(&payload(&[&held])).as_bytes()).ok();
+    let path = &held.0.path;
+    let ask = |code: u64| Message::default().number(code);
+    let zeros = |request: Message, count| (0..count).fold(request, |it, _| it.number(0_u64));
+    let answered = [
+        (ask(29).string("0".repeat(32)), answer().string("")),
+        (ask(29).string("../../me"), answer().string("")),
+        (ask(33).path(path), answer().number(0_u64)),
+        (ask(43).string(format!("sha256:{:064}!out", 0)), answer().number(0_u64)),
+        (ask(30).number(1_u64).path(path).string(""), answer().number(0_u64)),
+        (ask(32).number(1_u64).path(path), answer().number(0_u64)),
+    ];
+    let refused = [
+        ask(6).path(path),
+        ask(12).string("/root"),
+        ask(14),
+        zeros(ask(20), 7),
+        ask(23),
+        ask(34),
+        zeros(ask(35), 2),
+        ask(37).path(path).number(1_u64).string("key:signature"),
+        ask(42).string("{}"),
+        zeros(ask(45).string(path.base_name()).string("8 bytes."), 1),
+        ask(47).path(path).string("/root"),
+        // To repair, in an upload and in a build.
+        ask(ADD_SEVERAL).number(true).number(false).number(0_u64),
+        ask(9).number(1_u64).path(path).number(1_u64),
+    ];
+    let as_text = |message: Message| String::from_utf8_lossy(message.as_bytes()).into_owned();
+    let then_find = |request: &Message| {
+        let said = talk(
+            &farm,
+            greeting(35).and(request).number(29_u64).string(path.hash_part()).as_bytes(),
+        );
+        said.ok().strip_suffix(&as_text(answer().path(path))).expect("the path").to_owned()
+    };
+    for (request, reply) in answered {
+        assert!(then_find(&request).ends_with(&as_text(answer().and(&reply))));
+    }
+    for request in refused {
+        assert_has(&then_find(&request), &["Tally does not support"]);
+    }
 }
 
 #[test]

@@ -1,0 +1,16 @@
+//! Nameless files, for what is too large for memory.
+
+use std::path::PathBuf;
+use std::{env, io};
+
+use tokio::fs::File;
+
+/// Not in `/tmp` if that can be helped, since it is often memory.
+pub(crate) fn scratch_file() -> io::Result<File> {
+    let named = env::var_os("TMPDIR").filter(|dir| !dir.is_empty());
+    let dir = named.map_or_else(|| PathBuf::from("/var/tmp"), PathBuf::from);
+    let file = tempfile::tempfile_in(&dir).or_else(|error| tempfile::tempfile().map_err(|_| error));
+    file.map(File::from_std).map_err(|error| {
+        io::Error::other(format!("cannot make a file in {}: {error}; set TMPDIR", dir.display()))
+    })
+}
