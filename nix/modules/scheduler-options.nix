@@ -52,8 +52,12 @@ let
     };
     publicKeys = mkOption {
       type = types.listOf types.str;
-      description = "The keys of which one must have signed each path.";
+      description = "The keys that it signs with.";
     };
+    netrcFile = secretOption "/run/secrets/cachix-netrc" "A netrc file with an entry for its host.";
+    accessKeyId = optionalOption types.str "AKIA…" "Who signs the requests to a private bucket.";
+    secretKeyFile = secretOption "/run/secrets/bucket-key" "A file that holds that access key's secret.";
+    maxOutage = durationOption "forever" "How long it may fail before the farm builds instead.";
   };
 
   notification = {

@@ -42,6 +42,11 @@ let
   );
   # A task's name may hold characters that a credential's may not.
   webhookOf = task: "webhook-${builtins.hashString "sha256" "${task.project}/${task.name}"}";
+  secretOf = kind: upstream: "${kind}-${builtins.hashString "sha256" upstream.url}";
+  upstreamSecrets = upstream: [
+    (lib.nameValuePair (secretOf "netrc" upstream) upstream.netrcFile)
+    (lib.nameValuePair (secretOf "secret-key" upstream) upstream.secretKeyFile)
+  ];
 
   credentials = common.credentials "tally-scheduler" (
     {
@@ -50,6 +55,7 @@ let
       webhook = cfg.notify.webhookFile;
     }
     // builtins.listToAttrs (map (task: lib.nameValuePair (webhookOf task) task.webhookFile) tasks)
+    // builtins.listToAttrs (builtins.concatMap upstreamSecrets cfg.upstreams)
   );
 
   postgresPort = toString config.services.postgresql.settings.port;
@@ -114,10 +120,17 @@ in
         public_cache = cfg.publicCache;
         signing_key_file = credentials.paths.signing-key;
       };
-      upstreams = map (upstream: {
-        inherit (upstream) url;
-        public_keys = upstream.publicKeys;
-      }) cfg.upstreams;
+      upstreams = map (
+        upstream:
+        present {
+          inherit (upstream) url;
+          public_keys = upstream.publicKeys;
+          netrc_file = credentials.paths.${secretOf "netrc" upstream};
+          access_key_id = upstream.accessKeyId;
+          secret_key_file = credentials.paths.${secretOf "secret-key" upstream};
+          max_outage = upstream.maxOutage;
+        }
+      ) cfg.upstreams;
       tasks = map (
         task:
         present (removeAttrs task [ "webhookFile" ])

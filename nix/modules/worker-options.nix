@@ -63,7 +63,7 @@ in
     fetch = mkOption {
       type = types.bool;
       default = true;
-      description = "Whether it fetches flakes.";
+      description = "Whether it fetches flakes, and downloads from upstreams itself.";
     };
     nixConfigFile = secretOption "/run/secrets/tally-nix.conf" ''
       Lines of `nix.conf` for the worker alone, such as the `access-tokens` of private flakes.

@@ -56,6 +56,8 @@
       {
         url = "https://cache.example.org";
         publicKeys = [ "example-1:6NCHdD59X431o0gWypbMrAURkbJ16ZPMQFGspcDShjY=" ];
+        netrcFile = "/secrets/netrc";
+        maxOutage = "1h";
       }
     ];
     tasks.website = {

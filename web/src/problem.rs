@@ -51,7 +51,7 @@ impl Problem {
             ErrorCode::Forbidden | ErrorCode::Removed => "Not allowed",
             ErrorCode::NotFound => "Not found",
             ErrorCode::Conflict => "Not possible now",
-            ErrorCode::Internal => "Something went wrong",
+            ErrorCode::Internal | ErrorCode::Upstream => "Something went wrong",
             ErrorCode::Throttled => "Too many tries",
             ErrorCode::Unavailable => "Back in a moment",
         }

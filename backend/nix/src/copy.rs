@@ -3,7 +3,9 @@
 //! A copy adds temporary roots to its connection for the paths that it moves. A failure
 //! of the farm or the network leaves that connection open, so the call can simply be repeated.
 
+mod direct;
 mod pull;
+mod puller;
 mod push;
 mod spool;
 mod walk;
@@ -16,7 +18,8 @@ use tally_protocol::client::ClientError;
 use tally_protocol::nix::{PathInfo, StorePath};
 use tokio::io::{AsyncRead, ReadBuf};
 
-pub use self::pull::{derivation_text, missing, pull, pull_signed, resume_nar};
+pub use self::pull::{derivation_text, pull, pull_signed, resume_nar};
+pub use self::puller::Puller;
 pub use self::push::push;
 pub use self::spool::{Sealed, Spool, addressed};
 use crate::daemon::DaemonError;
@@ -71,8 +74,8 @@ pub struct Amount {
 }
 
 impl Amount {
-    fn of(infos: &[PathInfo]) -> Self {
-        infos.iter().fold(Self::default(), Self::and)
+    fn of<'a>(infos: impl IntoIterator<Item = &'a PathInfo>) -> Self {
+        infos.into_iter().fold(Self::default(), Self::and)
     }
 
     fn and(self, info: &PathInfo) -> Self {
@@ -110,7 +113,7 @@ struct Meter<F> {
 }
 
 impl<F: FnMut(Progress)> Meter<F> {
-    fn start(infos: &[PathInfo], mut report: F) -> Self {
+    fn start<'a>(infos: impl IntoIterator<Item = &'a PathInfo>, mut report: F) -> Self {
         let progress = Progress { done: Amount::default(), total: Amount::of(infos) };
         report(progress);
         Self { progress, report }

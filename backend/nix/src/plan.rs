@@ -1,22 +1,23 @@
 //! From the derivations that someone wants to the jobs that realise them.
 //!
-//! A derivation gets a job if an output that is wanted of it is not in the cache. The job realises
-//! all its outputs: by substitution if an upstream has them all, and otherwise by a build, which
-//! wants the outputs that it uses in turn.
+//! It goes by store paths, as Nix does. An output that the cache and the upstreams can supply with
+//! its whole closure needs no job, unless a root wants it in the cache: that is a substitution.
+//! A derivation of which another output is wanted is built, and wants those that it uses in turn.
 
 mod jobs;
+mod supply;
 mod walk;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use tally_protocol::nix::StorePath;
+use tally_protocol::nix::{Outage, StorePath};
 use tally_protocol::record::JobDefinition;
 
 use self::walk::Graph;
 use crate::derivation::{Summary, Unsupported};
 pub use crate::limits::Limits;
-use crate::upstream::Upstreams;
+use crate::upstream::{Offer, Upstreams};
 
 /// What the farm's cache knows. Either question may be about very many paths.
 pub trait Catalog: Sync {
@@ -30,27 +31,47 @@ pub trait Catalog: Sync {
         derivations: &[StorePath],
     ) -> impl Future<Output = Result<Vec<Arc<Summary>>, Self::Error>> + Send;
 
-    /// Those of these paths that it has, in any order.
-    fn present(
+    /// Those of these paths that it knows, in any order.
+    fn known(
         &self,
         paths: &[StorePath],
-    ) -> impl Future<Output = Result<Vec<StorePath>, Self::Error>> + Send;
+    ) -> impl Future<Output = Result<Vec<Known>, Self::Error>> + Send;
 }
 
-/// A derivation of which all outputs are wanted.
+/// A path of which there is a description.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Known {
+    /// The path.
+    pub path: StorePath,
+    /// What it refers to.
+    pub references: Vec<StorePath>,
+    /// The length of its NAR.
+    pub nar_bytes: u64,
+    /// The upstream that has that NAR, unless the cache holds it.
+    pub upstream: Option<String>,
+    /// Why the NAR cannot be had at present.
+    pub outage: Option<Arc<Outage>>,
+}
+
+/// A derivation that is wanted for its own sake.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Root {
     /// Its `.drv` file.
     pub derivation: StorePath,
+    /// The names of the outputs that are wanted. With none, all are.
+    pub outputs: BTreeSet<String>,
     /// The limits of this very build, which come before the derivation's own.
     pub limits: Limits,
     /// What to build if the catalog lacks that file.
     pub stand_in: Option<Arc<Summary>>,
+    /// Whether to build it whatever the cache and the upstreams have of it.
+    pub must_build: bool,
 }
 
 impl From<StorePath> for Root {
     fn from(derivation: StorePath) -> Self {
-        Self { derivation, limits: Limits::default(), stand_in: None }
+        let (outputs, limits) = Default::default();
+        Self { derivation, outputs, limits, stand_in: None, must_build: false }
     }
 }
 
@@ -64,26 +85,17 @@ pub struct Plan {
     pub jobs: Jobs,
     /// What becomes of each root, in the order given. One's refusal does not affect the others.
     pub roots: Vec<Result<Planned, Refusal>>,
+    /// The paths found at upstreams, which the catalog must know before any job starts.
+    pub offers: Vec<Arc<Offer>>,
 }
 
 /// A root that can be realised.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Planned {
-    /// The position of its job, unless its outputs are in the cache.
+    /// The position of its job, unless the outputs are in the cache.
     pub job: Option<usize>,
-    /// Its outputs by name.
+    /// The outputs that are wanted, by name.
     pub outputs: BTreeMap<String, StorePath>,
-}
-
-/// How to build a derivation whose substitution failed.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Rebuild {
-    /// The build.
-    pub definition: JobDefinition,
-    /// All that must come before it.
-    pub jobs: Jobs,
-    /// The positions of the jobs that it needs itself.
-    pub needs: Vec<usize>,
 }
 
 /// Why a root cannot be realised. It names the derivation at fault, which may lie far below.
@@ -92,13 +104,15 @@ pub enum Refusal {
     /// The cache has no such derivation.
     #[error("{0} is not a derivation in the farm's cache; upload it with its closure first")]
     Missing(StorePath),
+    /// The root asks for an output that the derivation does not have.
+    #[error("{0} has no output {1:.200?}")]
+    NoSuchOutput(StorePath, String),
     /// It would have to be built, and cannot be.
     #[error(transparent)]
     Unsupported(Unsupported),
 }
 
 /// Makes plans.
-#[derive(Debug)]
 pub struct Planner<'a, C> {
     /// The farm's cache.
     pub catalog: &'a C,
@@ -109,20 +123,10 @@ pub struct Planner<'a, C> {
 }
 
 impl<C: Catalog> Planner<'_, C> {
-    /// Plans the roots, asking the catalog at most twice for each level of the graph.
+    /// Plans the roots. It asks the catalog at most twice for each level of the graph, and once
+    /// for each level of the closures that exist.
     pub async fn plan(&self, roots: &[Root]) -> Result<Plan, C::Error> {
-        let graph = Graph::walk(self, roots, None).await?;
-        Ok(jobs::plan(&graph, roots, self.limits))
-    }
-
-    /// Plans a build of this derivation, whatever the cache and the upstreams have of it.
-    pub async fn rebuild(&self, root: Root) -> Result<Result<Rebuild, Refusal>, C::Error> {
-        let roots = [root];
-        let graph = Graph::walk(self, &roots, Some(&roots[0].derivation)).await?;
-        let Plan { mut jobs, mut roots } = jobs::plan(&graph, &roots, self.limits);
-        Ok(roots.remove(0).map(|_| {
-            let (definition, needs) = jobs.pop().expect("the only root's job comes last");
-            Rebuild { definition, jobs, needs }
-        }))
+        let graph = Graph::walk(self, roots).await?;
+        Ok(jobs::plan(&graph, roots, self.upstreams, self.limits))
     }
 }

@@ -1,44 +1,68 @@
-//! Looking paths up in other people's binary caches.
+//! Other people's binary caches, asked as one.
 //!
-//! All upstreams are asked at once, each within a limit of its own, and the first to show that it
-//! has something is taken. One that fails is left alone until a probe, for which nobody waits,
-//! finds it well again.
+//! Each path comes from the first upstream, by priority, that has it. An upstream that fails has
+//! not said that it lacks the path, so the answer is then an [`Outage`] and the caller asks again.
+//! Asking often is cheap: each upstream backs off by itself.
 
 mod cache;
-mod fetch;
+mod health;
+mod http;
+mod location;
+mod netrc;
 
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
-use futures_util::stream::{self, StreamExt};
-use serde::{Deserialize, Serialize};
-use tally_protocol::nix::StorePath;
+use futures_util::future::join_all;
+use tally_protocol::nix::{Origin, Outage, PathInfo, StorePath};
+use tokio::io::AsyncWrite;
 
 use self::cache::Cache;
+pub(crate) use self::http::{Fault, client_for, download_nar};
+pub use self::location::check_url;
 use crate::signing::PublicKey;
 
 /// A binary cache that substitutes may come from.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
+#[derive(Clone)]
 pub struct Upstream {
-    /// Its `http` or `https` URL, perhaps with Nix's parameters such as `?priority=40`.
+    /// Its `http`, `https` or `s3` URL, perhaps with Nix's parameters such as `?priority=40`.
     pub url: String,
-    /// The keys, of which one must have signed each path.
+    /// The keys that it signs with.
     pub public_keys: Vec<PublicKey>,
+    /// A file with its login and password, which is read for each request.
+    pub netrc_file: Option<PathBuf>,
+    /// Who signs requests to a bucket that is not public.
+    pub access_key_id: Option<String>,
+    /// The secret of that access key.
+    pub secret_key: Option<String>,
+    /// How long it may fail before the farm builds instead, unless that is for ever.
+    pub max_outage: Option<Duration>,
+}
+
+impl Default for Upstream {
+    fn default() -> Self {
+        Self {
+            url: String::new(),
+            public_keys: Vec::new(),
+            netrc_file: None,
+            access_key_id: None,
+            secret_key: None,
+            max_outage: Some(Duration::from_mins(10)),
+        }
+    }
 }
 
 /// How patient and how forgetful look-ups are. All of it holds for each upstream on its own.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Settings {
-    /// The most paths being looked up at once.
+    /// The most narinfos being asked for at once, and the most NARs.
     pub concurrency: usize,
-    /// How long a path's look-up may take. After a third of this, a second request races the first.
-    pub timeout: Duration,
-    /// How long after a failure the next probe may go out.
-    pub rest: Duration,
+    /// How long a look-up is waited for while no answer at all comes. Its request goes on.
+    pub patience: Duration,
     /// How long a path is remembered to be there.
     pub hit_lifetime: Duration,
-    /// How long a path is remembered not to be there.
+    /// How long a path is remembered not to be there, or its NAR to be bad.
     pub miss_lifetime: Duration,
     /// The most paths remembered.
     pub remembered_paths: usize,
@@ -47,59 +71,138 @@ pub struct Settings {
 impl Default for Settings {
     fn default() -> Self {
         Self {
-            concurrency: 32,
-            timeout: Duration::from_secs(3),
-            rest: Duration::from_secs(15),
-            hit_lifetime: Duration::from_secs(3600),
-            miss_lifetime: Duration::from_secs(600),
+            concurrency: 64,
+            patience: Duration::from_secs(3),
+            hit_lifetime: Duration::from_hours(1),
+            miss_lifetime: Duration::from_hours(1),
             remembered_paths: 100_000,
         }
     }
 }
 
-/// An upstream that has all of some paths, signed.
+/// A path that an upstream has, signed by a trusted key or content-addressed.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Offer {
-    /// The upstream.
-    pub upstream: Arc<Upstream>,
-    /// The sum of the sizes of their NARs.
-    pub nar_bytes: u64,
+    /// What its narinfo says of it.
+    pub info: PathInfo,
+    /// Where its NAR is.
+    pub origin: Origin,
+}
+
+/// What is known of a path at some upstreams.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Answer {
+    /// One has it.
+    Has(Arc<Offer>),
+    /// Each has said that it does not.
+    Lacks,
+    /// None has it of those that answered, and this one did not answer.
+    Unknown(Arc<Outage>),
+}
+
+/// Why an upstream's NAR did not arrive whole.
+#[derive(Debug)]
+pub enum Undelivered {
+    /// It is missing, or is not what its narinfo says. The upstream no longer offers it.
+    Bad(String),
+    /// It may yet come.
+    Outage(Arc<Outage>),
+    /// What it was written to failed.
+    Sink(std::io::Error),
 }
 
 /// The configured upstreams, by default none. Clones share connections and what they remember.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Default)]
 pub struct Upstreams {
-    caches: Vec<Arc<Cache>>,
+    caches: Arc<[Arc<Cache>]>,
 }
 
 impl Upstreams {
-    /// Checks the URLs and that each has a key, without making a request.
-    pub fn new(upstreams: Vec<Upstream>, settings: Settings) -> Result<Self, String> {
-        let caches =
-            upstreams.into_iter().map(|upstream| Cache::new(upstream, settings).map(Arc::new));
-        Ok(Self { caches: caches.collect::<Result<_, _>>()? })
+    /// Checks the configuration, without making a request. As in Nix, a path from any upstream may
+    /// be signed by the key of any, or by one of the `other_keys`.
+    pub fn new(
+        upstreams: Vec<Upstream>,
+        other_keys: &[PublicKey],
+        settings: Settings,
+    ) -> Result<Self, String> {
+        let keys = upstreams.iter().flat_map(|upstream| &upstream.public_keys);
+        let keys: Arc<[_]> = keys.chain(other_keys).cloned().collect();
+        let cache = |upstream| Cache::new(upstream, keys.clone(), settings).map(Arc::new);
+        Ok(Self { caches: upstreams.into_iter().map(cache).collect::<Result<_, _>>()? })
     }
 
-    /// For each set of paths, an upstream that has every one. An empty set gets no offer.
-    pub async fn find(&self, wanted: &[Vec<StorePath>]) -> Vec<Option<Offer>> {
-        let mut offers = vec![None; wanted.len()];
-        let open: Vec<_> = (0..wanted.len()).filter(|index| !wanted[*index].is_empty()).collect();
-        let mut lanes = Vec::new();
-        for cache in &self.caches {
-            let ask = move |index: usize| async move { (index, cache.offer(&wanted[index]).await) };
-            let lane = stream::iter(open.clone()).map(ask).buffer_unordered(cache.concurrency());
-            lanes.push(lane.boxed());
-        }
-        let (mut answers, mut unanswered) = (stream::select_all(lanes), open.len());
-        while unanswered > 0
-            && let Some((index, offer)) = answers.next().await
-        {
-            if offer.is_some() && offers[index].is_none() {
-                offers[index] = offer;
-                unanswered -= 1;
+    /// Whether there are none.
+    pub fn is_empty(&self) -> bool {
+        self.caches.is_empty()
+    }
+
+    /// The upstream that an [`Origin`] or an [`Outage`] names, if it is still configured.
+    pub fn named(&self, name: &str) -> Option<&Upstream> {
+        self.cache(name).map(|cache| &cache.upstream)
+    }
+
+    /// Asks one upstream after the other for a path, until one has it.
+    pub async fn find(&self, path: &StorePath) -> Answer {
+        self.find_besides(path, &[]).await
+    }
+
+    /// Like [`Upstreams::find`], without the upstreams of these names.
+    pub async fn find_besides(&self, path: &StorePath, names: &[String]) -> Answer {
+        let mut outages = Vec::new();
+        for cache in self.by_priority().await {
+            if names.iter().any(|name| name == cache.name()) {
+                continue;
             }
-            tokio::task::coop::consume_budget().await;
+            match cache.look_up(path).await {
+                Answer::Lacks => {}
+                Answer::Unknown(outage) => outages.push(outage),
+                found => return found,
+            }
         }
-        offers
+        // The path is worth waiting for while any of them is.
+        outages.into_iter().min_by_key(|it| it.given_up).map_or(Answer::Lacks, Answer::Unknown)
+    }
+
+    /// Writes a path's plain NAR to a sink. After an error, discard what was written.
+    pub async fn download(
+        &self,
+        offer: &Offer,
+        sink: &mut (impl AsyncWrite + Unpin),
+    ) -> Result<(), Undelivered> {
+        match self.cache(&offer.origin.upstream) {
+            Some(cache) => cache.download(offer, sink).await,
+            None => Err(Undelivered::Bad("its upstream is no longer configured".into())),
+        }
+    }
+
+    /// Stops offering a NAR that arrived whole and was found bad afterwards.
+    pub fn reject(&self, offer: &Offer) {
+        self.cache(&offer.origin.upstream).inspect(|cache| cache.reject(offer));
+    }
+
+    /// Where a NAR can be had for the next hour without credentials, if anywhere.
+    pub async fn open_url(&self, origin: &Origin) -> Option<String> {
+        self.cache(&origin.upstream)?.location.open_url(&origin.file).await.map(String::from)
+    }
+
+    /// Each upstream's name, and whether its latest requests were answered.
+    pub fn health(&self) -> impl Iterator<Item = (&str, bool)> {
+        self.caches.iter().map(|cache| (cache.name(), cache.is_well()))
+    }
+
+    fn cache(&self, name: &str) -> Option<&Arc<Cache>> {
+        self.caches.iter().find(|cache| cache.name() == name)
+    }
+
+    /// The lowest number first, and equals in the order of the configuration.
+    async fn by_priority(&self) -> Vec<&Arc<Cache>> {
+        let mut caches = Vec::from_iter(self.caches.iter());
+        if caches.len() > 1 {
+            let priorities = join_all(caches.iter().map(|cache| cache.priority())).await;
+            let mut ranked = Vec::from_iter(priorities.into_iter().zip(caches));
+            ranked.sort_by_key(|(priority, _)| priority.unwrap_or(i64::MAX));
+            caches = ranked.into_iter().map(|(_, cache)| cache).collect();
+        }
+        caches
     }
 }

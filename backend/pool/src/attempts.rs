@@ -14,6 +14,8 @@ use crate::learn::history_key;
 
 /// How long a transfer without progress is taken to be waiting for a slot, if those are full.
 const LONGEST_TURN: Duration = Duration::from_secs(3600);
+/// How often a job may be planned again for a path that it could not get. Each time finds all of them.
+const MAX_DEFERRALS: u32 = 10;
 /// How many of the workers where a job has failed it is kept from.
 const REMEMBERED_FAILURES: usize = 8;
 
@@ -133,6 +135,7 @@ impl Pool {
         let id = attempt.record.job;
         let retries = self.graph[id].definition.retries;
         let substituting = attempt.record.context.kind == JobKind::Substitution;
+        let lacks_a_path = self.graph[id].definition.work.derivation().is_some();
         let progress = &mut *self.graph.status_mut(id).progress;
         if result.outcome == Outcome::OutOfMemory {
             let not_enough = attempt.reserved_bytes().max(result.measured.peak_bytes.unwrap_or(0));
@@ -168,14 +171,16 @@ impl Pool {
                     .edit(attempt.record.worker, |worker| worker.reports.suggest(ready));
             }
             _ if !attempt.delivered => return self.graph.set_state(id, JobState::Queued),
+            Outcome::Deferred if lacks_a_path && progress.deferrals >= MAX_DEFERRALS => {
+                (&mut progress.deferrals, 0)
+            }
             Outcome::Deferred => {
+                progress.deferrals += u32::from(lacks_a_path);
                 (progress.message, progress.produced) = (None, result.produced);
                 return self.graph.defer(id);
             }
-            // An upstream that fails or hangs gets no second chance.
-            Outcome::Failed | Outcome::TimedOut | Outcome::Stalled if substituting => {
-                (&mut progress.mishaps, 0)
-            }
+            // An upstream's trouble only defers it, so this would happen again.
+            Outcome::Failed | Outcome::TimedOut if substituting => (&mut progress.mishaps, 0),
             Outcome::Failed | Outcome::TimedOut => {
                 (&mut progress.failures, retries.saturating_add(1))
             }
@@ -195,6 +200,7 @@ impl Pool {
             return self.graph.set_state(id, JobState::Queued);
         }
         if substituting {
+            (progress.must_build, progress.deferrals) = (true, 0);
             progress.message = Some(format!("its substitution failed: {}", result.message).into());
             return self.graph.defer(id);
         }
@@ -301,6 +307,6 @@ fn is_complete(result: &AttemptResult, work: &Work) -> bool {
         (Outcome::Deferred, Work::Evaluation(_), _) => {
             produced.is_some_and(|produced| !produced.imports.is_empty())
         }
-        (outcome, ..) => outcome != Outcome::Deferred,
+        (outcome, _, derivation) => outcome != Outcome::Deferred || derivation.is_some(),
     }
 }

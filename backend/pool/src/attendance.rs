@@ -79,7 +79,15 @@ impl Pool {
                 },
             };
             if self
-                .extend(id, Addition { jobs: vec![(broken_off, Vec::new())], roots: vec![0] }, now)
+                .extend(
+                    id,
+                    Addition {
+                        jobs: vec![(broken_off, Vec::new())],
+                        roots: vec![0],
+                        planned_at: now,
+                    },
+                    now,
+                )
                 .is_ok()
             {
                 self.graph.set_expecting(id, false);

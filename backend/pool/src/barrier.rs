@@ -24,6 +24,7 @@ impl Pool {
         self.exclusion(worker, class, now)
             .or_else(|| self.proposal.fault_hold())
             .or_else(|| class.urgency.barred.then_some(Hold::SubmitterBarred))
+            .or_else(|| class.awaits_upstream.then(|| self.upstream_hold(job, now)))
             .or_else(|| class.gated.then(|| self.activation.hold(job, now)))
             .or_else(|| self.limit_hold(class))
             .or_else(|| self.resource_hold(worker, class, now))

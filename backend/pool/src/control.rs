@@ -1,6 +1,6 @@
 //! What people do to work that is under way: cancel, prioritize and retry.
 
-use tally_protocol::record::{JobRecord, RunRecord, Work};
+use tally_protocol::record::{JobRecord, JobStatus, RunRecord, Work};
 use tally_protocol::{JobId, JobState, RunId, Timestamp, WorkerId};
 
 use crate::graph::{Job, Run, is_dead};
@@ -93,7 +93,7 @@ impl Pool {
         if let Some((mut run, jobs)) =
             ended.filter(|(run, _)| !held && self.graph.run(run.id).is_none())
         {
-            let jobs_of_run = jobs.iter().filter(|job| can_run(&job.definition.work));
+            let jobs_of_run = jobs.iter().filter(|job| can_run(&job.definition.work, &job.status));
             let state = |job: &JobRecord| {
                 self.graph.get(job.id).map_or(job.status.state, |held| held.status.state)
             };
@@ -107,7 +107,10 @@ impl Pool {
             }
             Target::Run(id) => self.live_run(id)?,
         };
-        let jobs = run.jobs.iter().filter(|id| can_run(&self.graph[**id].definition.work));
+        let jobs = run.jobs.iter().filter(|id| {
+            let job = &self.graph[**id];
+            can_run(&job.definition.work, &job.status)
+        });
         let jobs = retriable(target, jobs.map(|id| (*id, self.graph[*id].status.state)))?;
         Ok(self.graph.revive(run.record.id, jobs, now))
     }
@@ -164,8 +167,8 @@ impl Pool {
     }
 }
 
-fn can_run(work: &Work) -> bool {
-    !matches!(work, Work::Invalid { .. })
+fn can_run(work: &Work, status: &JobStatus) -> bool {
+    !matches!(work, Work::Invalid { .. }) && !status.progress.spared
 }
 
 /// Those of a run's jobs that a retry starts from.
@@ -177,7 +180,7 @@ fn retriable(
     match target {
         Target::Job(id) => match jobs.find(|(job, _)| *job == id) {
             None => Err(Refusal::Conflict(format!(
-                "job {id} could not be evaluated, which a retry cannot mend; start a new run"
+                "job {id} could not be evaluated or is not needed, which a retry cannot mend; start a new run"
             ))),
             Some((_, state)) if is_dead(state) => Ok(vec![id]),
             Some((_, state)) => {

@@ -6,6 +6,7 @@
 mod definition;
 mod imports;
 mod membership;
+mod sharing;
 mod transitions;
 mod urgency;
 
@@ -23,7 +24,7 @@ use tally_protocol::{File, JobId, JobState, ProjectId, RunId, RunState, Timestam
 
 use crate::job_map::JobMap;
 use definition::{Definition, Packer};
-use membership::Realised;
+use sharing::Realised;
 pub(crate) use transitions::is_dead;
 use urgency::Inheritance;
 pub(crate) use urgency::Urgency;
@@ -62,7 +63,7 @@ pub(crate) struct Graph {
     jobs: JobMap<Job>,
     packer: Packer,
     runs: BTreeMap<RunId, Run>,
-    by_derivation: FxHashMap<StorePath, JobId>,
+    by_derivation: FxHashMap<StorePath, SmallVec<[JobId; 1]>>,
     realised: Realised,
     /// The held jobs by the project that submitted them, each once however many runs have it.
     counts: BTreeMap<ProjectId, JobCounts>,
@@ -195,7 +196,7 @@ impl Graph {
             let run = &self.runs[&id];
             let mut status = run.record.status;
             if run.is_over() {
-                status.state = run.ending();
+                status.state = run.ending(|job| self[job].status.progress.spared);
                 status.ended_at = Some(now);
                 status.prioritized &= status.state == RunState::Succeeded;
                 self.forget(id, now);
@@ -234,6 +235,16 @@ impl Graph {
 }
 
 impl Job {
+    /// Whether it is blocked for want of a plan, or has not started on one that rests on an outage.
+    pub(crate) fn wants_plan(&self) -> bool {
+        self.status.progress.unplanned
+            || (self.is_waiting() && self.definition.work.outage().is_some())
+    }
+
+    fn is_waiting(&self) -> bool {
+        matches!(self.status.state, JobState::Blocked | JobState::Queued)
+    }
+
     pub(crate) fn running_on(&self) -> Option<WorkerId> {
         self.status.worker.filter(|_| self.status.state == JobState::Running)
     }
@@ -254,11 +265,14 @@ impl Run {
         self.record.status.counts.unfinished() == 0 && !self.record.status.expecting
     }
 
-    fn ending(&self) -> RunState {
+    fn ending(&self, is_spared: impl Fn(JobId) -> bool) -> RunState {
         let counts = self.record.status.counts;
+        let spared = || self.jobs.iter().filter(|job| is_spared(**job)).count() as u64;
         if self.cancelled {
             RunState::Cancelled
-        } else if counts.succeeded == counts.total() {
+        } else if counts.succeeded == counts.total()
+            || counts.succeeded + spared() == counts.total()
+        {
             RunState::Succeeded
         } else if counts.failed > 0 {
             RunState::Failed

@@ -1,12 +1,10 @@
-//! Runs that grow: derivations arrive as they are evaluated, an evaluation finds that it needs
-//! one, or a substitution fails and is to be built after all.
+//! Runs that grow, as derivations arrive from a client or an evaluation.
 
 use std::sync::Arc;
 
-use tally_protocol::nix::StorePath;
-use tally_protocol::record::{JobDefinition, JobRecord, JobStatus, RunOptions, Work};
+use tally_protocol::record::{JobDefinition, JobProgress, JobRecord, JobStatus, Work};
 use tally_protocol::spec::MAX_JOBS;
-use tally_protocol::{AttemptId, JobId, JobState, RunId, Timestamp};
+use tally_protocol::{AttemptId, JobId, RunId, Timestamp};
 
 use crate::submit::Warnings;
 use crate::{Pool, Refusal};
@@ -18,6 +16,8 @@ pub struct Addition {
     pub jobs: Vec<(JobDefinition, Vec<usize>)>,
     /// The positions of the jobs that are wanted for their own sake.
     pub roots: Vec<usize>,
+    /// When the planning began. If it lists a job that had succeeded by then, the outputs are lost.
+    pub planned_at: Timestamp,
 }
 
 /// What came of an [`Addition`].
@@ -27,19 +27,6 @@ pub struct Added {
     pub roots: Vec<Option<JobId>>,
     /// About new jobs that no worker can take at present.
     pub warnings: Vec<String>,
-}
-
-/// A job that is blocked until [`Pool::replan`] says how it goes on.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Unplanned {
-    /// The job.
-    pub job: JobId,
-    /// The options of one of its runs.
-    pub options: RunOptions,
-    /// A substitution that failed, or an evaluation with its source that was deferred.
-    pub definition: JobDefinition,
-    /// The derivations that the evaluation asked for.
-    pub imports: Vec<StorePath>,
 }
 
 impl Pool {
@@ -57,45 +44,18 @@ impl Pool {
             return Err(Refusal::Conflict(format!("a run may have at most {MAX_JOBS} jobs")));
         }
         self.attend(run, now);
-        let added = self.add(&[run], addition, now);
-        self.graph.share(run, added.roots.iter().flatten().copied().collect());
-        Ok(added)
+        let (positions, mut ids) = (addition.roots.clone(), vec![None; addition.jobs.len()]);
+        let warnings = self.add(&[run], addition, &mut ids, now);
+        let roots = Vec::from_iter(positions.into_iter().map(|root| ids[root]));
+        roots.iter().flatten().for_each(|root| self.graph.want_for_itself(*root));
+        self.graph.share(run, roots.iter().flatten().copied().collect());
+        Ok(Added { roots, warnings })
     }
 
     /// Says that a run which was expecting more jobs has them all.
     pub fn seal(&mut self, run: RunId) -> Result<(), Refusal> {
         self.unfinished_run(run)?;
         self.graph.set_expecting(run, false);
-        Ok(())
-    }
-
-    /// Gives an [`Unplanned`] job its new definition and, as the roots, its new needs. With an
-    /// error in their place the job fails.
-    pub fn replan(
-        &mut self,
-        id: JobId,
-        plan: Result<(JobDefinition, Addition), String>,
-        now: Timestamp,
-    ) -> Result<(), Refusal> {
-        let job = self
-            .graph
-            .live(id)
-            .filter(|job| job.status.progress.unplanned)
-            .ok_or(Refusal::NotLive)?;
-        let runs = job.runs.clone();
-        let progress = &mut self.graph.status_mut(id).progress;
-        (progress.unplanned, progress.produced, progress.mishaps) = (false, None, 0);
-        match plan {
-            Ok((definition, addition)) => {
-                let mut needs =
-                    Vec::from_iter(self.add(&runs, addition, now).roots.into_iter().flatten());
-                needs.sort_unstable();
-                needs.dedup();
-                self.graph.redefine(id, definition, &needs);
-                self.graph.start(id, now);
-            }
-            Err(why) => _ = self.graph.abandon(id, JobState::Failed, &why, now),
-        }
         Ok(())
     }
 
@@ -108,34 +68,26 @@ impl Pool {
         Some((job.runs[0], job.definition.whole()))
     }
 
-    pub(crate) fn unplanned(&self, id: JobId) -> Option<Unplanned> {
-        let job = self.graph.get(id).filter(|job| job.status.progress.unplanned)?;
-        Some(Unplanned {
-            job: id,
-            options: self.graph.run(job.runs[0])?.record.options,
-            definition: JobDefinition { work: self.graph.work(id), ..job.definition.whole() },
-            imports: job
-                .status
-                .progress
-                .produced
-                .iter()
-                .flat_map(|produced| produced.imports.clone())
-                .collect(),
-        })
-    }
-
-    /// Makes the jobs that are wanted and do not exist, in the first of the runs that want them.
-    fn add(&mut self, runs: &[RunId], Addition { jobs, roots }: Addition, now: Timestamp) -> Added {
+    /// Makes the jobs that the roots lead to and that do not exist, in the first of the runs that
+    /// want them. `ids` has the job of each position where that is known, and gets the others.
+    /// The new jobs count as indirect until the caller says otherwise. Returns warnings.
+    pub(crate) fn add(
+        &mut self,
+        runs: &[RunId],
+        Addition { jobs, roots, planned_at }: Addition,
+        ids: &mut [Option<JobId>],
+        now: Timestamp,
+    ) -> Vec<String> {
         // From the top down: what only an existing job would have needed is not wanted.
         let mut is_new = vec![false; jobs.len()];
-        let mut ids = vec![None; jobs.len()];
         roots.iter().for_each(|root| is_new[*root] = true);
-        for (position, (definition, needs)) in jobs.iter().enumerate().rev() {
-            if let Some((derivation, _)) = definition.work.derivation().filter(|_| is_new[position])
-            {
-                ids[position] = self.graph.job_for(derivation, runs);
+        for (position, (JobDefinition { work, .. }, needs)) in jobs.iter().enumerate().rev() {
+            if is_new[position] && work.derivation().is_some() {
+                ids[position] =
+                    ids[position].or_else(|| self.graph.job_for(work, runs, planned_at));
+                ids[position].inspect(|shared| self.graph.want_outputs(*shared, work));
                 is_new[position] =
-                    ids[position].is_none() && !self.graph.was_just_realised(derivation, now);
+                    ids[position].is_none() && !self.graph.was_realised(work, planned_at, now);
             }
             if is_new[position] {
                 needs.iter().for_each(|need| is_new[*need] = true);
@@ -151,14 +103,10 @@ impl Pool {
             let id = self.allot_jobs(1);
             ids[position] = Some(id);
             let needs = needs.into_iter().filter_map(|need| ids[need]).collect();
-            records.push(JobRecord {
-                id,
-                run,
-                project,
-                needs,
-                definition: Arc::new(definition),
-                status: JobStatus::default(),
-            });
+            let progress = JobProgress { indirect: true, ..JobProgress::default() };
+            let status = JobStatus { progress: progress.into(), ..JobStatus::default() };
+            let definition = Arc::new(definition);
+            records.push(JobRecord { id, run, project, needs, definition, status });
         }
         let mut warnings = Warnings::default();
         let valid =
@@ -171,10 +119,9 @@ impl Pool {
             self.graph.spread_urgency(record.id);
             self.graph.start(record.id, now);
         }
+        let given_up = records.iter().find_map(|job| job.definition.work.outage_given_up());
+        let given_up = given_up.map(|outage| format!("{outage}, so what it may have is built"));
         self.outbox.changes.new_jobs.append(&mut records);
-        Added {
-            roots: roots.into_iter().map(|root| ids[root]).collect(),
-            warnings: warnings.sentences(),
-        }
+        warnings.sentences().into_iter().chain(given_up).collect()
     }
 }

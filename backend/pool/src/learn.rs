@@ -163,6 +163,7 @@ impl Pool {
             known_peak: predicted.peak_bytes.is_some() || declared_bytes > 0 || raised_bytes > 0,
             gated: self.activation.is_gated(id),
             refused: self.activation.is_refused(id),
+            awaits_upstream: work.outage().is_some_and(|outage| !outage.given_up),
             failed_on: job.status.progress.failed_on.clone(),
             requirements: job.definition.requirements.clone(),
         };

@@ -10,6 +10,7 @@ use tally_protocol::{AttemptId, JobId, JobState, RunId, Timestamp, WorkerId};
 use tally_rules::Policy;
 use tally_rules::weights::SLOWDOWN_PER_BUILD;
 
+use crate::Settings;
 use crate::activation::Activation;
 use crate::attendance::Attendance;
 use crate::effort::Effort;
@@ -23,7 +24,6 @@ use crate::queue::Queue;
 use crate::reservations::Reservations;
 use crate::submit::Warnings;
 use crate::track_record::TrackRecord;
-use crate::{Settings, Unplanned};
 
 /// How many jobs enter the queue in one step, so that a huge run does not hold up polls.
 const ENTRIES_PER_STEP: usize = 2048;
@@ -76,8 +76,8 @@ pub struct Effects {
     pub changes: Changes,
     /// Then send these workers their [`Pool::reply`].
     pub woken: Vec<WorkerId>,
-    /// Then plan how these jobs go on. A job may be listed more than once before that is done.
-    pub unplanned: Vec<Unplanned>,
+    /// Then plan these jobs again, if they are still [`Pool::unplanned`].
+    pub unplanned: Vec<JobId>,
     /// Then ask the activation filter about these, and give each answer to [`Pool::activate`].
     pub activations: Vec<JobId>,
     /// Then give the ordering provider the [`Pool::candidates`], and its answer to [`Pool::propose`].
@@ -168,7 +168,7 @@ impl Pool {
         Effects {
             changes,
             woken: woken.into_iter().collect(),
-            unplanned: unplanned.into_iter().filter_map(|job| self.unplanned(job)).collect(),
+            unplanned: unplanned.into_iter().collect(),
             activations,
             wants_proposal: self.proposal.take_want(),
             wake_at: deadlines.into_iter().flatten().min(),
@@ -215,15 +215,13 @@ impl Pool {
     pub(crate) fn follow_graph(&mut self) {
         for id in self.graph.take_moved() {
             self.queue.remove(id);
+            self.outbox.unplanned.extend(self.graph[id].wants_plan().then_some(id));
             if self.graph[id].status.state == JobState::Queued {
                 self.entering.push(id);
             } else {
                 self.stop_keeping_for(id);
                 self.held_since.remove(&id);
                 self.activation.forget(id);
-                self.outbox
-                    .unplanned
-                    .extend(self.graph[id].status.progress.unplanned.then_some(id));
             }
         }
         self.follow_outlook();

@@ -12,6 +12,11 @@ use crate::fleet::{Fleet, Room, Worker};
 impl Pool {
     /// Why a job waits, as a clause: workers counted by their reason.
     pub(crate) fn why_waiting(&self, id: JobId, holds: &[Held], now: Timestamp) -> String {
+        if let Some(outage) = self.graph[id].definition.work.outage().filter(|it| !it.given_up) {
+            let end =
+                outage.remaining(now).map(|it| format!("; it is built instead in {}", Span(it)));
+            return format!("{outage}{}", end.unwrap_or_default());
+        }
         if let Some(shortage) = self.fleet.shortage(self.graph[id].definition.needs(), now) {
             return shortage;
         }
@@ -102,6 +107,7 @@ fn plural(hold: &Hold) -> String {
         Hold::ProjectLimit { .. }
         | Hold::FarmLimit { .. }
         | Hold::SubmitterBarred
+        | Hold::AwaitingUpstream { .. }
         | Hold::NotActivated { .. } => hold.to_string(),
         Hold::FailedHere { .. } => "have failed it before".into(),
         Hold::OwnerBusy { .. } => "are in use by their owners".into(),

@@ -73,7 +73,7 @@ impl ClientError {
         match self {
             Self::Unreachable { .. } | Self::Corrupt(_) => true,
             Self::Refused { code, .. } => {
-                matches!(code, ErrorCode::Unavailable | ErrorCode::Internal)
+                matches!(code, ErrorCode::Unavailable | ErrorCode::Upstream | ErrorCode::Internal)
             }
             Self::Setup(_) | Self::Unexpected { .. } | Self::Io(_) => false,
         }

@@ -2,8 +2,10 @@
 
 mod flake;
 mod store_path;
+mod upstream;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
@@ -12,6 +14,7 @@ use crate::units::Span;
 use crate::{AttemptId, Digest, JobId, JobState};
 pub use flake::{EvaluationWork, FetchWork, Remainder, Source, Task, Trigger};
 pub use store_path::{STORE_DIR, StorePath};
+pub use upstream::{Origin, Outage, UpstreamNar};
 
 /// The most store paths in one request about them.
 pub const MAX_PATHS: usize = 50_000;
@@ -51,11 +54,14 @@ pub struct Paths {
 /// Some store paths with all that they refer to.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 pub struct Closure {
-    /// Those in the cache, each after all that it refers to.
+    /// Those that the cache knows, each after all that it refers to.
     pub paths: Vec<PathInfo>,
-    /// Those asked for that the cache lacks.
+    /// Those that it does not know.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub missing: Vec<StorePath>,
+    /// Those of the known ones whose NAR is still at an upstream.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub upstream: BTreeMap<StorePath, UpstreamNar>,
 }
 
 /// What the cache knows of some store paths.
@@ -88,7 +94,7 @@ pub struct Uploader {
     pub ledger: Option<String>,
 }
 
-/// Building one derivation. Its inputs are in the cache by the time that it is ready.
+/// Building one derivation. The cache knows its inputs by the time that it is ready.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct DerivationWork {
     /// The `.drv` file, which is in the cache unless it is `resolved`.
@@ -107,20 +113,26 @@ pub struct DerivationWork {
     /// How long it may go without writing to its log.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub max_silence: Option<Span>,
+    /// The outage, if it is built only because the farm has given up on an upstream.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub outage: Option<Arc<Outage>>,
+    /// The names of the outputs that that upstream would have to supply. With none, all.
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    pub wanted: BTreeSet<String>,
 }
 
-/// Copying a derivation's outputs, and all that they refer to, from an upstream cache to the farm's.
+/// Copying a derivation's outputs, and all that they refer to, from upstreams to the farm's cache.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct SubstitutionWork {
     /// The `.drv` file, which is built if this fails.
     pub derivation: StorePath,
-    /// All its outputs, by name.
+    /// Those of its outputs that are wanted, by name.
     pub outputs: BTreeMap<String, StorePath>,
     /// The size of their NARs, as the upstream gives it.
     pub output_bytes: u64,
-    /// The upstream's URL.
+    /// The URL of the upstream that has the first of them.
     pub upstream: String,
-    /// The keys, of which one must have signed each path.
+    /// That upstream's keys.
     pub public_keys: Vec<String>,
     /// The time limit that its target set, for the build if it comes to that.
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -128,6 +140,13 @@ pub struct SubstitutionWork {
     /// The same for silence.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub build_max_silence: Option<Span>,
+    /// What keeps the farm from knowing whether they can be had.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub outage: Option<Arc<Outage>>,
+    /// Whether it is planned again once its needs have succeeded, since they supply paths that
+    /// the outputs refer to and that no upstream has.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub after_needs: bool,
 }
 
 /// What a successful or deferred attempt at Nix work leaves behind.
@@ -157,6 +176,9 @@ pub struct TargetSpec {
     /// Its `.drv` file, which is in the cache. There is one of this, `error` and `left_out`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub derivation: Option<StorePath>,
+    /// The names of the outputs that are wanted. With none, all are.
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    pub outputs: BTreeSet<String>,
     /// A text file in the cache that stands in for the `.drv` file if the cache lacks that: the same
     /// derivation, with all its inputs as sources. Nothing proves its outputs to be its own, so
     /// this takes a trusted token.
@@ -213,7 +235,7 @@ pub struct Target {
     pub attribute: String,
     /// Its `.drv` file, if it could be evaluated.
     pub derivation: Option<StorePath>,
-    /// Its outputs by name.
+    /// The outputs that are wanted, by name.
     pub outputs: BTreeMap<String, StorePath>,
     /// Its job, unless its outputs were in the cache already or it is left out.
     pub job: Option<JobId>,

@@ -129,7 +129,7 @@ words! {
         WorkerFault = "worker_fault",
         /// It was stopped on request.
         Cancelled = "cancelled",
-        /// An evaluation gave up its slot until the derivations that it imports from are built.
+        /// It gave up its slot until something is supplied: an evaluation's imports, or an input.
         Deferred = "deferred",
     }
 }

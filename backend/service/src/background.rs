@@ -14,6 +14,7 @@ impl Service {
         let service = || Self { _running: None, ..self.clone() };
         let replanning = service();
         self.spawn(async move { replanning.replan_all(&backlog).await });
+        self.spawn(service().mirror_wanted());
         self.spawn(service().answer_activations());
         self.spawn_to_its_end(service().run_providers());
         self.spawn_to_its_end(service().retain());

@@ -1,30 +1,36 @@
-//! The farm's store paths. Every one has all its references in the cache too.
+//! The farm's store paths. The cache holds the NAR of each, or knows it to be at an upstream, and
+//! takes a path only after all that it refers to.
 
 mod catalog;
 mod export;
 mod import;
 mod key;
 mod memory;
+mod mirror;
 mod nar_name;
 mod nix_copy;
 mod substituter;
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::sync::Arc;
 
 use tally_nix::signing::{PublicKey, SecretKey};
 use tally_protocol::api::ErrorCode;
-use tally_protocol::nix::{CacheInfo, Closure, MAX_PATHS, PathInfo, PathInfos, Paths, StorePath};
+use tally_protocol::nix::{
+    CacheInfo, Closure, MAX_PATHS, PathInfo, PathInfos, Paths, StorePath, UpstreamNar,
+};
 use tally_store::Store;
 
 use crate::retention::Uses;
 use crate::{Action, Caller, Config, Error, Result, Service, StartError};
 pub(crate) use catalog::Catalog;
 use catalog::Entry;
+use mirror::Mirror;
 pub use substituter::NarFile;
 
 pub(crate) struct BinaryCache {
     pub(crate) catalog: Catalog,
+    mirror: Mirror,
     key: SecretKey,
     trusted_keys: Vec<PublicKey>,
 }
@@ -41,6 +47,7 @@ impl BinaryCache {
         let trusted_keys = config.nix.trusted_public_keys.iter().chain(of_upstreams);
         Ok(Self {
             catalog: Catalog::new(store, uses),
+            mirror: Mirror::default(),
             trusted_keys: trusted_keys.chain([key.public_key()]).cloned().collect(),
             key,
         })
@@ -59,13 +66,16 @@ impl Service {
         })
     }
 
-    /// `POST /nix/missing`: those of the paths that the cache lacks.
+    /// `POST /nix/missing`: those of the paths whose NAR the cache does not hold.
     pub async fn missing_paths(&self, caller: &Caller, asked: Paths) -> Result<Paths> {
         self.authorise(caller, Action::Download)?;
-        Ok(Paths { paths: self.paths.catalog.missing(&bounded(asked)?).await? })
+        let mut paths = bounded(asked)?;
+        let found = self.paths.catalog.entries(&paths).await?;
+        paths.retain(|path| found.get(path).is_none_or(|entry| entry.origin().is_some()));
+        Ok(Paths { paths })
     }
 
-    /// `POST /nix/info`: those of the paths that the cache has, signed.
+    /// `POST /nix/info`: those of the paths that the cache knows, signed.
     pub async fn path_infos(&self, caller: &Caller, asked: Paths) -> Result<PathInfos> {
         self.authorise(caller, Action::Download)?;
         let paths = bounded(asked)?;
@@ -88,13 +98,18 @@ impl Service {
             level = references.filter(|path| reached.insert((*path).clone())).cloned().collect();
             entries.extend(found);
         }
-        let missing = roots.iter().filter(|root| !entries.contains_key(root)).cloned().collect();
-        Ok(Closure {
-            paths: self
-                .signed(references_first(&roots, entries, |entry| &entry.stored.info))
-                .await?,
-            missing,
-        })
+        let missing = reached.into_iter().filter(|path| !entries.contains_key(path)).collect();
+        // A signed URL is a key to a private bucket's file, which only a worker needs.
+        let (is_worker, mut upstream) =
+            (self.authorise(caller, Action::Work).is_ok(), BTreeMap::new());
+        for (path, entry) in &entries {
+            let Some(origin) = entry.origin() else { continue };
+            let url = if is_worker { self.upstreams.open_url(origin).await } else { None };
+            upstream
+                .insert(path.clone(), UpstreamNar { url, compression: origin.compression.clone() });
+        }
+        let entries = references_first(&roots, entries, |entry| &entry.stored.info);
+        Ok(Closure { paths: self.signed(entries).await?, missing, upstream })
     }
 
     async fn signed(&self, entries: Vec<Arc<Entry>>) -> Result<Vec<PathInfo>> {

@@ -5,7 +5,7 @@ mod replan;
 mod resolved;
 mod targets;
 
-use tally_nix::plan::{Limits, Planner};
+use tally_nix::plan::{Limits, Plan, Planner, Root};
 use tally_pool::{Pool, Refusal};
 use tally_protocol::api::{Page, Paging, Submitted};
 use tally_protocol::nix::{BuildSpec, MoreTargets, Target, TargetSpec};
@@ -162,7 +162,7 @@ impl Service {
         strictness: Strictness,
     ) -> Result<Batch> {
         let stand_ins = self.stand_ins(caller, &targets).await?;
-        Batch::plan(&self.planner(options), targets, &stand_ins, strictness).await
+        Batch::plan(self, options, targets, &stand_ins, strictness).await
     }
 
     async fn extend(
@@ -196,6 +196,18 @@ impl Service {
             Ok(Submitted { run, warnings })
         })
         .await
+    }
+
+    /// Plans some roots, and makes the paths that the plan found at upstreams known to the cache.
+    async fn plan(&self, options: RunOptions, roots: &[Root]) -> Result<Plan> {
+        let mut plan = self.planner(options).plan(roots).await?;
+        let offers = std::mem::take(&mut plan.offers);
+        if !offers.is_empty() {
+            let add =
+                |service: Self| async move { Ok(service.paths.catalog.add_offers(&offers).await?) };
+            self.uninterrupted(add).await?;
+        }
+        Ok(plan)
     }
 
     fn planner(&self, options: RunOptions) -> Planner<'_, Catalog> {

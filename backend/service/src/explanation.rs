@@ -39,6 +39,11 @@ impl Service {
                         " It became a build when its substitution failed{cause}."
                     ));
                 }
+                if let Some(outage) =
+                    detail.definition.work.outage_given_up().filter(|_| job.attempts > 0)
+                {
+                    summary.push_str(&format!(" It was not substituted, as {outage}."));
+                }
                 return Ok(Explanation {
                     job: id,
                     summary,
@@ -134,7 +139,7 @@ fn summary(detail: &JobDetail, decision: Option<&Decision>, now: Timestamp) -> S
         (JobState::Succeeded, _) => {
             format!("Succeeded {place} in {took}, {against}.")
         }
-        (JobState::Failed, _) if last.is_some_and(was_deferred) => {
+        (JobState::Failed, Work::Evaluation(_)) if last.is_some_and(was_deferred) => {
             return format!("Failed after it had stopped {place} for an import{cause}.");
         }
         (JobState::Failed, _) => format!("Failed {place} after {took}{cause}."),
@@ -147,6 +152,9 @@ fn summary(detail: &JobDetail, decision: Option<&Decision>, now: Timestamp) -> S
     let ends = history.iter().filter_map(|attempt| attempt.end.as_ref());
     match ends.filter(|end| was_deferred(end)).count() {
         0 => sentence,
+        _ if definition.work.derivation().is_some() => {
+            format!("{sentence} It had given up its slot for a path that no upstream delivered.")
+        }
         1 => format!("{sentence} It gave up its slot once to have an import built."),
         times => format!("{sentence} It gave up its slot {times} times to have imports built."),
     }

@@ -35,6 +35,9 @@ impl Service {
         let mut page = Page(self.meters.collect());
         page.queue(&overview);
         page.demand(&overview.demand, Timestamp::now());
+        let upstreams = self.upstreams.health().map(|(name, is_well)| ([name], is_well.into()));
+        let help = "Whether an upstream answered its latest requests.";
+        page.gauges("tally_upstream_up", help, ["upstream"], upstreams);
         page.effort(&effort);
         page.rules(&influence);
         page.estimator(&estimates);

@@ -95,7 +95,11 @@ impl Service {
         }
         let uses = Arc::<Uses>::default();
         let paths = Arc::new(BinaryCache::open(&config, store.clone(), uses.clone(), &identity)?);
-        let upstreams = Upstreams::new(config.upstreams.clone(), Default::default());
+        let upstreams = Upstreams::new(
+            config.upstreams.clone(),
+            &config.nix.trusted_public_keys,
+            Default::default(),
+        );
         let upstreams = upstreams.map_err(StartError::Config)?;
 
         let directory = Arc::new(Directory::new(store.clone()));

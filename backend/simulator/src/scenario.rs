@@ -137,6 +137,8 @@ impl Scenario {
             // As a derivation, it shares its package's history with the jobs of other projects.
             definition.requirements.ability = Ability::Builds;
             definition.work = Work::Derivation(DerivationWork {
+                outage: None,
+                wanted: Default::default(),
                 derivation: made_up_path(position, "job.drv"),
                 resolved: None,
                 outputs: [("out".into(), output_path(position))].into(),

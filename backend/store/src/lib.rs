@@ -48,7 +48,7 @@ pub use extras::{Channel, Extras, NewTarget, Notice};
 pub use holdings::{Holding, Shelf};
 pub use leadership::{Leader, Lookout};
 pub use lists::{Scope, page};
-pub use paths::{NewPath, StoredPath};
+pub use paths::{Nar, NewPath, StoredPath};
 pub use url::PostgresUrl;
 
 use columns::Columns;

@@ -17,8 +17,11 @@ macro_rules! migration {
     };
 }
 
-const MIGRATIONS: &[(&str, &str, &str)] =
-    &[migration!("0001_initial"), migration!("0002_targets_left_out")];
+const MIGRATIONS: &[(&str, &str, &str)] = &[
+    migration!("0001_initial"),
+    migration!("0002_targets_left_out"),
+    migration!("0003_upstream_paths"),
+];
 
 /// Applies each missing migration in a transaction of its own, unless the database is newer.
 pub(crate) async fn run(database: &Database, writer: &mut AnyConnection) -> Result<()> {

@@ -1,9 +1,11 @@
 //! The binary cache's store paths. Small NARs lie here too, so that many share one sync.
 
+use std::collections::HashSet;
+
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use tally_protocol::Blob;
-use tally_protocol::nix::{PathInfo, StorePath};
+use tally_protocol::nix::{Origin, PathInfo, StorePath};
 
 use crate::Store;
 use crate::columns::Columns;
@@ -11,20 +13,49 @@ use crate::commit::Template;
 use crate::error::Result;
 use crate::statement::{Statement, Value, json, values};
 
+/// A NAR takes the place of an upstream's offer, and never that of another NAR.
 const ADD_PATHS: Template = (
     "INSERT INTO paths (hash, info, file_hash, file_bytes, summary, file) VALUES ",
+    " ON CONFLICT (hash) DO UPDATE SET info = excluded.info, file_hash = excluded.file_hash,
+        file_bytes = excluded.file_bytes, summary = excluded.summary, file = excluded.file,
+        origin = NULL, wanted = 0
+    WHERE paths.origin IS NOT NULL",
+);
+const ADD_OFFERS: Template = (
+    "INSERT INTO paths (hash, info, file_hash, file_bytes, origin) VALUES ",
     " ON CONFLICT DO NOTHING",
 );
+const WANT: Template =
+    ("UPDATE paths SET wanted = 1 WHERE origin IS NOT NULL AND hash IN (VALUES ", ")");
 
-/// A path in the cache.
+/// A path that the cache knows.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct StoredPath {
     /// What is known of it.
     pub info: PathInfo,
-    /// Its compressed NAR.
-    pub file: Blob,
-    /// Whether that is in the database, and not among the blobs.
-    pub inline: bool,
+    /// Where its NAR is.
+    pub nar: Nar,
+}
+
+/// Where a compressed NAR is.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Nar {
+    /// In the database.
+    Inline(Blob),
+    /// Among the blobs.
+    Blob(Blob),
+    /// Only at an upstream.
+    Upstream(Origin),
+}
+
+impl Nar {
+    /// Its hash and size, if the cache holds it.
+    pub fn file(&self) -> Option<Blob> {
+        match self {
+            Self::Inline(file) | Self::Blob(file) => Some(*file),
+            Self::Upstream(_) => None,
+        }
+    }
 }
 
 /// A path to add. `Summary` is what the caller keeps about a derivation.
@@ -40,24 +71,52 @@ pub struct NewPath<Summary> {
     pub summary: Option<Summary>,
 }
 
-impl<Summary> NewPath<Summary> {
-    /// The path as it will be found.
-    pub fn stored(&self) -> StoredPath {
-        StoredPath { info: self.info.clone(), file: self.file, inline: self.content.is_some() }
-    }
-}
-
 impl Store {
-    /// Stores paths durably, in one commit. Where there is one already, it stays as it is.
-    pub async fn add_paths<S: Serialize + Sync>(&self, paths: &[NewPath<S>]) -> Result<()> {
+    /// Stores paths durably, in one commit. One whose NAR is stored already stays as it is. Those
+    /// of the `wanted` paths that are still at an upstream are marked to be mirrored.
+    pub async fn add_paths<S: Serialize + Sync>(
+        &self,
+        paths: &[NewPath<S>],
+        wanted: &[StorePath],
+    ) -> Result<()> {
         let mut transaction = self.writer.begin().await?;
-        transaction.rows(ADD_PATHS, paths, new_path).await?;
+        // PostgreSQL refuses a statement that would write one row twice.
+        let mut hashes = HashSet::new();
+        let paths =
+            Vec::from_iter(paths.iter().filter(|it| hashes.insert(it.info.path.hash_part())));
+        transaction.rows(ADD_PATHS, &paths, |path| new_path(path)).await?;
+        transaction.rows(WANT, wanted, |path| values![path.hash_part()]).await?;
         transaction.commit().await
+    }
+
+    /// Stores where upstreams have these paths, unless they are known.
+    pub async fn add_offers(&self, offers: &[(&PathInfo, &Origin)]) -> Result<()> {
+        let mut transaction = self.writer.begin().await?;
+        let added = transaction.rows(ADD_OFFERS, offers, |(info, origin)| {
+            values![info.path.hash_part(), json(info), "", 0_u64, json(origin)]
+        });
+        added.await?;
+        transaction.commit().await
+    }
+
+    /// Forgets a path, unless its NAR is stored.
+    pub async fn delete_offer(&self, path: &StorePath) -> Result<()> {
+        let sql = "DELETE FROM paths WHERE origin IS NOT NULL AND hash = ?";
+        let mut transaction = self.writer.begin().await?;
+        transaction.execute(Statement::with(sql, values![path.hash_part()])).await?;
+        transaction.commit().await
+    }
+
+    /// The hash parts of the paths that are to be mirrored, in order, from after this one on.
+    pub async fn wanted_paths(&self, after: &str, limit: u32) -> Result<Vec<String>> {
+        let sql = "SELECT hash FROM paths WHERE wanted = 1 AND hash > ? ORDER BY hash LIMIT ?";
+        self.all(Statement::with(sql, values![after, limit]), Columns::next).await
     }
 
     /// The paths with these hash parts, in any order.
     pub async fn paths(&self, hashes: &[&str]) -> Result<Vec<StoredPath>> {
-        let sql = "SELECT info, file_hash, file_bytes, CASE WHEN file IS NULL THEN 0 ELSE 1 END
+        let sql = "SELECT info, origin, file_hash, file_bytes,
+                CASE WHEN file IS NULL THEN 0 ELSE 1 END
             FROM paths WHERE hash IN ";
         self.all_in(|| Statement::new(sql), hashes, |hash| hash, stored_path).await
     }
@@ -86,9 +145,10 @@ fn new_path<S: Serialize>(path: &NewPath<S>) -> [Value; 6] {
 }
 
 fn stored_path(row: &mut Columns) -> Result<StoredPath> {
-    Ok(StoredPath {
-        info: row.json()?,
-        file: Blob { digest: row.word()?, bytes: row.next::<i64>()?.cast_unsigned() },
-        inline: row.flag()?,
-    })
+    let info = row.json()?;
+    if let Some(origin) = row.json()? {
+        return Ok(StoredPath { info, nar: Nar::Upstream(origin) });
+    }
+    let file = Blob { digest: row.word()?, bytes: row.next::<i64>()?.cast_unsigned() };
+    Ok(StoredPath { info, nar: if row.flag()? { Nar::Inline(file) } else { Nar::Blob(file) } })
 }

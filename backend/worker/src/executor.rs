@@ -169,7 +169,7 @@ impl Executors {
         match &assignment.work {
             Work::Command(work) => command?.execute(assignment, work, attempt, result).await,
             Work::Derivation(work) => nix?.build(assignment, work, attempt, result).await,
-            Work::Substitution(work) => nix?.substitute(assignment, work, attempt, result).await,
+            Work::Substitution(work) => nix?.substitute(work, attempt, result).await,
             Work::Fetch(work) => flake?.fetch(assignment, work, attempt, result).await,
             Work::Evaluation(work) => flake?.evaluate(assignment, work, attempt, result).await,
             Work::Invalid { .. } => Err(unable()),

@@ -17,6 +17,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
+use tally_nix::copy::Puller;
 use tally_nix::tools::Tools;
 use tally_protocol::client::Client;
 use tally_protocol::nix::Uploader;
@@ -32,7 +33,6 @@ use crate::supervisor::{Exit, Program, Stream, Supervisors};
 use crate::{Config, host};
 use inventory::Inventory;
 use session::Sessions;
-use transfer::Downloads;
 use watch::Budget;
 
 /// The worker's Nix.
@@ -48,7 +48,7 @@ pub(crate) struct Nix {
     supervisors: Arc<Supervisors>,
     sessions: Arc<Sessions>,
     inventory: Inventory,
-    downloads: Downloads,
+    puller: Puller,
     budget: Budget,
     build_cores: u32,
     generation: AtomicU64,
@@ -66,6 +66,7 @@ impl Nix {
         let sessions = Arc::new(Sessions::new(&installation, info, cgroup, config.cgroups));
         let Installation { tools, store_dir, state_dir, .. } = installation;
         Self {
+            puller: Puller::new(client.clone(), state_dir.join("downloads"), info.can_fetch),
             tools,
             client,
             store_dir,
@@ -74,7 +75,6 @@ impl Nix {
             supervisors,
             sessions,
             inventory: Inventory::default(),
-            downloads: Downloads::default(),
             budget: Budget::new(config.memory_bytes),
             build_cores: build_cores(info.slots, host::cores()),
             generation: AtomicU64::new(0),

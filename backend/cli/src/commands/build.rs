@@ -1,6 +1,6 @@
 //! `tally build`.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::path::PathBuf;
 use std::time::Duration;
 
@@ -99,7 +99,7 @@ async fn build(args: &Args, client: &Client, attached: &mut Option<RunId>) -> Re
 
     let roots: Vec<_> = wanted.iter().map(|wanted| wanted.derivation.clone()).collect();
     LocalStore::report("Uploaded", store.upload(&roots).await?);
-    let spec = args.spec(&wanted);
+    let spec = args.spec(&wanted, &built);
     // If the first try did arrive, the second shares its jobs.
     let submitted: Submitted = patiently(async || client.post("/builds", &spec).await).await?;
     let targets = output::count(spec.targets.len() as u64, "target");
@@ -124,7 +124,7 @@ async fn build(args: &Args, client: &Client, attached: &mut Option<RunId>) -> Re
 }
 
 impl Args {
-    fn spec(&self, wanted: &[Wanted]) -> BuildSpec {
+    fn spec(&self, wanted: &[Wanted], built: &[Built]) -> BuildSpec {
         let options = RunOptions {
             build_request: true,
             attached: !self.detach,
@@ -132,15 +132,19 @@ impl Args {
             timeout: self.timeout,
             max_silence: self.max_silent_time,
         };
-        let (project, targets) = (self.project.clone(), targets(wanted));
+        let (project, targets) = (self.project.clone(), targets(wanted, built));
         let Terms { priority, cohort } = self.terms;
         BuildSpec { project, task: None, priority, cohort, targets, more: false, options }
     }
 }
 
 /// One for each derivation, under the first of its names that no other has.
-fn targets(wanted: &[Wanted]) -> Vec<TargetSpec> {
+fn targets(wanted: &[Wanted], built: &[Built]) -> Vec<TargetSpec> {
     let (mut derivations, mut names) = (HashSet::new(), HashSet::new());
+    let mut outputs = HashMap::<_, BTreeSet<_>>::new();
+    for Built { derivation, outputs: chosen } in built {
+        outputs.entry(derivation).or_default().extend(chosen.keys().cloned());
+    }
     let distinct = wanted.iter().filter(|wanted| derivations.insert(&wanted.derivation));
     let targets = distinct.map(|Wanted { attribute, derivation, .. }| {
         let name = [attribute.as_deref(), derivation.name().strip_suffix(".drv")]
@@ -150,6 +154,7 @@ fn targets(wanted: &[Wanted]) -> Vec<TargetSpec> {
         TargetSpec {
             attribute: name.unwrap_or(derivation.base_name()).into(),
             derivation: Some(derivation.clone()),
+            outputs: outputs.remove(derivation).unwrap_or_default(),
             ..TargetSpec::default()
         }
     });

@@ -54,7 +54,7 @@ pub(crate) struct Args {
     /// Run no commands, only Nix work
     #[arg(long)]
     no_commands: bool,
-    /// Fetch no flakes
+    /// Fetch no flakes, and take what upstreams have through the farm's cache
     #[arg(long)]
     no_fetch: bool,
     /// With less free disk space than this, take no work and collect garbage [default: 1GiB]

@@ -12,4 +12,5 @@ mod runs;
 mod server;
 mod stock;
 mod tasks;
+mod upstream;
 mod upstreams;

@@ -198,7 +198,7 @@ fn each_secret_is_read_as_a_credential_and_in_no_other_way() {
     let worker =
         json!([arguments(&config, "tally-worker"), unit(&config, "tally-worker")["environment"]]);
     for (name, readers, secrets) in
-        [("tally-scheduler", settings(&config), 4), ("tally-worker", &worker, 2)]
+        [("tally-scheduler", settings(&config), 5), ("tally-worker", &worker, 2)]
     {
         let credentials = strings(&unit(&config, name)["serviceConfig"]["LoadCredential"]);
         assert_eq!(credentials.len(), secrets);

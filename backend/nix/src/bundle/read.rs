@@ -168,6 +168,14 @@ impl<R: AsyncRead + Unpin> Record<'_, R> {
         &self.info
     }
 
+    /// Adds signatures that are known from elsewhere, ahead of the sender's.
+    pub fn add_signatures(&mut self, mut known: Vec<String>) {
+        self.info.signatures.retain(|signature| !known.contains(signature));
+        known.append(&mut self.info.signatures);
+        known.truncate(MAX_SIGNATURES);
+        self.info.signatures = known;
+    }
+
     /// The next bytes of the plain NAR, or none at its end. The last ones come only if size and
     /// hash are right, so that nobody is handed the whole of a corrupt NAR.
     pub async fn chunk(&mut self) -> Result<Option<&[u8]>, Error> {

@@ -41,20 +41,32 @@ async fn pull_checked(
     keys: Option<&[PublicKey]>,
     progress: impl FnMut(Progress),
 ) -> Result<Amount, CopyError> {
-    // Rooted before the store is asked, or a collection could make its answer untrue.
-    store.add_temp_roots(roots).await?;
-    let closure = closure_of_absent(store, farm, roots).await?;
-    store.add_temp_roots(&paths_of(&closure)).await?;
-    let wanted = absent(store, closure).await?;
+    let closure = rooted_closure(store, farm, roots).await?;
+    let wanted = absent(store, closure.paths).await?;
     let mut meter = Meter::start(&wanted, progress);
-    for infos in bundles(&wanted) {
+    add_from_farm(store, farm, &wanted, keys, &mut meter).await?;
+    Ok(meter.progress.done)
+}
+
+/// Downloads these paths into the store, in this order.
+pub(super) async fn add_from_farm(
+    store: &mut Connection,
+    farm: &Client,
+    wanted: &[PathInfo],
+    keys: Option<&[PublicKey]>,
+    meter: &mut Meter<impl FnMut(Progress)>,
+) -> Result<(), CopyError> {
+    for infos in bundles(wanted) {
         let mut reader = export(farm, paths_of(infos)).await?;
-        for PathInfo { path, .. } in infos {
+        for PathInfo { path, references, .. } in infos {
             let record = record_of(&mut reader, path).await?;
             let info = record.info().clone();
             if keys.is_some_and(|keys| !is_signed(&info, keys)) {
                 let cause = format!("it sent {path} without a good signature");
                 return Err(ClientError::Unexpected { url: farm.url().into(), cause }.into());
+            }
+            if info.references != *references {
+                return Err(failed_download(path, "the farm has taken another upstream's copy"));
             }
             let (mut sink, nar) = tokio::io::duplex(PIPE_BYTES);
             let download = async move { record.copy_nar(&mut sink).await };
@@ -66,17 +78,7 @@ async fn pull_checked(
         }
         finish(reader).await;
     }
-    Ok(meter.progress.done)
-}
-
-/// What a [`pull`] of the same paths would move. It adds no roots.
-pub async fn missing(
-    store: &mut Connection,
-    farm: &Client,
-    roots: &[StorePath],
-) -> Result<Amount, CopyError> {
-    let closure = closure_of_absent(store, farm, roots).await?;
-    Ok(Amount::of(&absent(store, closure).await?))
+    Ok(())
 }
 
 /// The text of a `.drv` file in the farm's cache, without anything that it refers to.
@@ -109,26 +111,31 @@ pub async fn resume_nar(
     Ok(())
 }
 
-/// The closure of those roots that the store lacks, each path after its references.
-async fn closure_of_absent(
+/// The closure of those roots that the store lacks. It stays in the store, with the other roots,
+/// until the connection ends.
+pub(super) async fn rooted_closure(
     store: &mut Connection,
     farm: &Client,
     roots: &[StorePath],
-) -> Result<Vec<PathInfo>, CopyError> {
+) -> Result<Closure, CopyError> {
+    // Rooted before the store is asked, or a collection could make its answer untrue.
+    store.add_temp_roots(roots).await?;
     let valid = store.valid_paths(roots).await?;
     let absent: Vec<_> = roots.iter().filter(|root| !valid.contains(root)).cloned().collect();
-    let (mut infos, mut seen) = (Vec::new(), BTreeSet::new());
+    let (mut all, mut seen) = (Closure::default(), BTreeSet::new());
     for chunk in absent.chunks(MAX_PATHS) {
         let closure: Closure = farm.post("/nix/closure", &Paths { paths: chunk.into() }).await?;
         if let Some(path) = closure.missing.into_iter().next() {
             return Err(CopyError::NotInCache(path));
         }
-        infos.extend(closure.paths.into_iter().filter(|info| seen.insert(info.path.clone())));
+        all.paths.extend(closure.paths.into_iter().filter(|info| seen.insert(info.path.clone())));
+        all.upstream.extend(closure.upstream);
     }
-    Ok(infos)
+    store.add_temp_roots(&paths_of(&all.paths)).await?;
+    Ok(all)
 }
 
-async fn absent(
+pub(super) async fn absent(
     store: &mut Connection,
     mut infos: Vec<PathInfo>,
 ) -> Result<Vec<PathInfo>, CopyError> {
@@ -141,14 +148,14 @@ fn paths_of(infos: &[PathInfo]) -> Vec<StorePath> {
     infos.iter().map(|info| info.path.clone()).collect()
 }
 
-async fn export(
+pub(super) async fn export(
     farm: &Client,
     paths: Vec<StorePath>,
 ) -> Result<bundle::Reader<impl AsyncRead + Unpin + use<>>, CopyError> {
     Ok(bundle::Reader::new(farm.post_for_stream("/nix/export", &Paths { paths }).await?))
 }
 
-async fn record_of<'a, R: AsyncRead + Unpin>(
+pub(super) async fn record_of<'a, R: AsyncRead + Unpin>(
     reader: &'a mut bundle::Reader<R>,
     path: &StorePath,
 ) -> Result<Record<'a, R>, CopyError> {
@@ -160,10 +167,10 @@ async fn record_of<'a, R: AsyncRead + Unpin>(
 
 /// Reads up to the end mark, so that the HTTP connection can be used again. All that was wanted
 /// has arrived and been checked by now, so an error does not matter.
-async fn finish(mut reader: bundle::Reader<impl AsyncRead + Unpin>) {
+pub(super) async fn finish(mut reader: bundle::Reader<impl AsyncRead + Unpin>) {
     let _ = reader.next().await;
 }
 
-fn failed_download(path: &StorePath, cause: impl ToString) -> CopyError {
+pub(super) fn failed_download(path: &StorePath, cause: impl ToString) -> CopyError {
     CopyError::Download { path: path.clone(), cause: cause.to_string() }
 }

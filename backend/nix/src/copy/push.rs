@@ -15,8 +15,9 @@ const UNASKED_BYTES: u64 = 1 << 20;
 
 /// Uploads what the farm lacks of the closure of `roots`, and says how much that was.
 ///
-/// With an `uploader`, small outputs that were built here are sent without asking, since the farm
-/// has a build's inputs and awaits its outputs. That makes most uploads a single request.
+/// With an `uploader` the roots are taken for a build's outputs, whose references the farm knows,
+/// and small ones are sent without asking. That makes most uploads a single request, and leaves
+/// what they refer to at its upstream.
 pub async fn push(
     store: &mut Connection,
     farm: &Client,
@@ -26,7 +27,7 @@ pub async fn push(
 ) -> Result<Amount, CopyError> {
     store.add_temp_roots(roots).await?;
     if uploader.is_some()
-        && let Some(outputs) = small_outputs(store, roots).await?
+        && let Some(outputs) = outputs(store, farm, roots).await?
     {
         match send(store, farm, outputs, uploader, &mut progress).await {
             // Perhaps it lacks something that they refer to, after all.
@@ -38,17 +39,23 @@ pub async fn push(
     send(store, farm, lacking, uploader, progress).await
 }
 
-async fn small_outputs(
+/// Those of the roots that are worth sending by themselves, unless they are no outputs.
+async fn outputs(
     store: &mut Connection,
+    farm: &Client,
     roots: &[StorePath],
-) -> Result<Option<Vec<PathInfo>>, DaemonError> {
+) -> Result<Option<Vec<PathInfo>>, CopyError> {
     if roots.iter().any(StorePath::is_derivation) {
         return Ok(None);
     }
-    let built_here = |info: &PathInfo| info.signatures.is_empty();
-    let infos = store.path_infos(roots).await?.into_iter();
-    let infos: Option<Vec<_>> = infos.map(|info| info.filter(built_here)).collect();
-    Ok(infos.filter(|infos| Amount::of(infos).bytes <= UNASKED_BYTES))
+    let infos: Option<Vec<_>> = store.path_infos(roots).await?.into_iter().collect();
+    let Some(mut infos) = infos else { return Ok(None) };
+    let built_here = infos.iter().all(|info| info.signatures.is_empty());
+    if !built_here || Amount::of(&infos).bytes > UNASKED_BYTES {
+        let lacking: Paths = farm.post("/nix/missing", &Paths { paths: roots.into() }).await?;
+        infos.retain(|info| lacking.paths.contains(&info.path));
+    }
+    Ok(Some(infos))
 }
 
 async fn send(

@@ -13,7 +13,7 @@ const ENOUGH_PATHS: usize = 1000;
 
 /// What the farm lacks of the closure of `roots`.
 ///
-/// The farm has the closure of every path that it has, so the walk ends at those. Each question
+/// The farm sees to the closure of every path that it holds, so the walk ends at those. Each question
 /// looks twice as many levels ahead as the one before, so that a deep graph takes only a few.
 pub(super) async fn lacking(
     store: &mut Connection,

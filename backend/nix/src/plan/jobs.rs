@@ -1,22 +1,24 @@
 //! Turning the steps of a walk into jobs, each after those that it needs.
 
 use std::collections::{HashMap, HashSet};
+use std::sync::Arc;
 
-use tally_protocol::nix::{DerivationWork, StorePath, SubstitutionWork};
+use tally_protocol::nix::{DerivationWork, Outage, StorePath, SubstitutionWork};
 use tally_protocol::record::{Ability, JobDefinition, Requirements, Work};
 
 use super::walk::{Graph, Step};
 use super::{Limits, Plan, Planned, Refusal, Root};
 use crate::derivation::Summary;
-use crate::upstream::Offer;
+use crate::upstream::Upstreams;
 
-pub(super) fn plan(graph: &Graph, roots: &[Root], fallback: Limits) -> Plan {
+pub(super) fn plan(graph: &Graph, roots: &[Root], upstreams: &Upstreams, fallback: Limits) -> Plan {
     let mut own_limits = HashMap::<_, Limits>::new();
     for root in roots {
         let limits = own_limits.entry(&root.derivation).or_default();
         *limits = limits.or(root.limits);
     }
-    let paths = || roots.iter().map(|root| &root.derivation);
+    let needs_job = |root: &Root| graph.outputs_of(root).is_ok_and(|it| !graph.holds(root, &it));
+    let paths = || roots.iter().filter(|root| needs_job(root)).map(|root| root.derivation.clone());
     let mut order = in_dependency_order(graph, paths());
     let refusals = spread_refusals(&order);
     if !refusals.is_empty() {
@@ -25,70 +27,85 @@ pub(super) fn plan(graph: &Graph, roots: &[Root], fallback: Limits) -> Plan {
 
     let mut positions = HashMap::with_capacity(order.len());
     let mut jobs = Vec::with_capacity(order.len());
-    for (path, step) in order {
+    for (path, step) in &order {
         let summary = &graph.summaries[path];
         let of_root = own_limits.get(path).copied().unwrap_or_default();
         let definition = match step {
-            Step::Substitute(offer) => substitution(summary, offer, of_root, fallback),
-            _ => {
+            Step::Build(_, outage) => {
                 let its_own = Limits { timeout: summary.timeout, max_silence: summary.max_silence };
-                build(graph, summary, of_root.or(its_own).or(fallback))
+                build(graph, summary, outage, of_root.or(its_own).or(fallback))
+            }
+            _ => {
+                let work = substitution(graph, summary, step, upstreams, of_root);
+                // A derivation's own limits are about building it, and say nothing of a download.
+                definition(summary, Requirements::of(Ability::Nix), fallback, work)
             }
         };
         let needs = step.needs().iter().filter_map(|need| positions.get(need).copied()).collect();
         positions.insert(path, jobs.len());
         jobs.push((definition, needs));
     }
-    let outcome = |path| match refusals.get(path) {
-        Some(refusal) => Err(Refusal::clone(refusal)),
-        None => Ok(Planned {
-            job: positions.get(path).copied(),
-            outputs: graph.summaries[path].outputs.clone(),
-        }),
+    let outcome = |root: &Root| {
+        let outputs = graph.outputs_of(root)?;
+        if graph.holds(root, &outputs) {
+            return Ok(Planned { job: None, outputs });
+        }
+        match refusals.get(&root.derivation) {
+            Some(refusal) => Err(refusal.clone()),
+            None => Ok(Planned { job: positions.get(&root.derivation).copied(), outputs }),
+        }
     };
-    Plan { roots: paths().map(outcome).collect(), jobs }
+    Plan { roots: roots.iter().map(outcome).collect(), jobs, offers: graph.supply.offers() }
 }
 
 impl Step {
     fn needs(&self) -> &[StorePath] {
-        if let Self::Build(needs) = self { needs } else { &[] }
+        match self {
+            Self::Build(needs, _) | Self::SubstituteAfter(needs, _) => needs,
+            Self::Substitute(_) | Self::Refuse(_) => &[],
+        }
     }
 }
 
 /// Depth first, on a stack of its own, since a graph may be deeper than the thread's.
-fn in_dependency_order<'a>(
-    graph: &'a Graph,
-    roots: impl DoubleEndedIterator<Item = &'a StorePath>,
-) -> Vec<(&'a StorePath, &'a Step)> {
+fn in_dependency_order(
+    graph: &Graph,
+    roots: impl DoubleEndedIterator<Item = StorePath>,
+) -> Vec<(StorePath, Step)> {
     let (mut order, mut entered) = (Vec::new(), HashSet::new());
     let mut stack: Vec<_> = roots.rev().map(|root| (root, None)).collect();
     while let Some((path, finished)) = stack.pop() {
         if let Some(step) = finished {
             order.push((path, step));
-        } else if entered.insert(path)
-            && let Some(step) = graph.steps.get(path)
-        {
+        } else if entered.insert(path.clone()) {
+            let step = graph.step(&path);
+            let needs = step.needs().to_vec();
             stack.push((path, Some(step)));
-            stack.extend(step.needs().iter().rev().map(|need| (need, None)));
+            stack.extend(needs.into_iter().rev().map(|need| (need, None)));
         }
     }
     order
 }
 
 /// What is refused, itself or because something that it needs is.
-fn spread_refusals<'a>(order: &[(&'a StorePath, &'a Step)]) -> HashMap<&'a StorePath, &'a Refusal> {
+fn spread_refusals(order: &[(StorePath, Step)]) -> HashMap<StorePath, Refusal> {
     let mut refusals = HashMap::new();
     for (path, step) in order {
         let refusal = match step {
             Step::Refuse(refusal) => Some(refusal),
-            _ => step.needs().iter().find_map(|need| refusals.get(need).copied()),
+            _ => step.needs().iter().find_map(|need| refusals.get(need)),
         };
-        refusals.extend(refusal.map(|refusal| (*path, refusal)));
+        refusals.extend(refusal.cloned().map(|refusal| (path.clone(), refusal)));
     }
     refusals
 }
 
-fn build(graph: &Graph, summary: &Summary, limits: Limits) -> JobDefinition {
+fn build(
+    graph: &Graph,
+    summary: &Summary,
+    outage: &Option<Arc<Outage>>,
+    limits: Limits,
+) -> JobDefinition {
     let used = summary.inputs.iter().flat_map(|(input, wanted)| {
         let outputs = &graph.summaries[input].outputs;
         wanted.iter().filter_map(|name| outputs.get(name))
@@ -108,27 +125,41 @@ fn build(graph: &Graph, summary: &Summary, limits: Limits) -> JobDefinition {
         inputs,
         builtin: summary.builtin,
         max_silence: limits.max_silence,
+        wanted: outage.iter().flat_map(|_| graph.wanted[&summary.path].clone()).collect(),
+        outage: outage.clone(),
     });
     definition(summary, requirements, limits, work)
 }
 
-/// A derivation's own limits are about building it, and say nothing of a download.
 fn substitution(
+    graph: &Graph,
     summary: &Summary,
-    offer: &Offer,
+    step: &Step,
+    upstreams: &Upstreams,
     of_root: Limits,
-    limits: Limits,
-) -> JobDefinition {
-    let work = Work::Substitution(SubstitutionWork {
+) -> Work {
+    let outage = match step {
+        Step::Substitute(outage) | Step::SubstituteAfter(_, outage) => outage.clone(),
+        Step::Build(..) | Step::Refuse(_) => None,
+    };
+    let mut outputs = summary.outputs.clone();
+    outputs.retain(|name, _| graph.wanted[&summary.path].contains(name));
+    let known = || outputs.values().filter_map(|path| graph.supply.known(path));
+    let name = known().find_map(|known| known.upstream.as_ref());
+    let name = name.or(outage.as_ref().map(|outage| &outage.upstream));
+    let upstream = name.and_then(|name| upstreams.named(name));
+    let keys = upstream.iter().flat_map(|upstream| &upstream.public_keys);
+    Work::Substitution(SubstitutionWork {
         derivation: summary.path.clone(),
-        outputs: summary.outputs.clone(),
-        output_bytes: offer.nar_bytes,
+        output_bytes: known().map(|known| known.nar_bytes).fold(0, u64::saturating_add),
+        upstream: upstream.map(|upstream| upstream.url.clone()).unwrap_or_default(),
+        public_keys: keys.map(ToString::to_string).collect(),
         build_timeout: of_root.timeout,
         build_max_silence: of_root.max_silence,
-        upstream: offer.upstream.url.clone(),
-        public_keys: offer.upstream.public_keys.iter().map(ToString::to_string).collect(),
-    });
-    definition(summary, Requirements::of(Ability::Nix), limits, work)
+        after_needs: matches!(step, Step::SubstituteAfter(..)),
+        outputs,
+        outage,
+    })
 }
 
 fn definition(

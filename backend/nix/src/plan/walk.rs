@@ -1,160 +1,189 @@
 //! Walking down from the roots, a level at a time, to decide what becomes of each derivation.
 
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::sync::Arc;
 
-use tally_protocol::nix::StorePath;
+use tally_protocol::nix::{Outage, StorePath};
 
+use super::supply::{Lack, Supply};
 use super::{Catalog, Planner, Refusal, Root};
 use crate::derivation::Summary;
-use crate::upstream::Offer;
 
 /// How many derivations are handled before other tasks get their turn.
 const STEP_DERIVATIONS: usize = 512;
 
-/// What becomes of a derivation of which something is wanted that the cache lacks.
+/// A derivation, with the names of some of its outputs.
+type Want = (StorePath, BTreeSet<String>);
+
+/// What a derivation's job is to do.
 pub(super) enum Step {
-    Substitute(Offer),
-    /// With the inputs that have a step too.
-    Build(Vec<StorePath>),
     Refuse(Refusal),
+    /// Bring its wanted outputs into the cache, or wait for an upstream to say if that can be done.
+    Substitute(Option<Arc<Outage>>),
+    /// Be planned again after these derivations, which supply what its outputs refer to. So an
+    /// upstream with a hole in a closure costs the build of the hole, and not of all above it.
+    SubstituteAfter(Vec<StorePath>, Option<Arc<Outage>>),
+    /// Build it after these derivations.
+    Build(Vec<StorePath>, Option<Arc<Outage>>),
 }
 
 #[derive(Default)]
 pub(super) struct Graph {
     pub(super) summaries: HashMap<StorePath, Arc<Summary>>,
-    pub(super) steps: HashMap<StorePath, Step>,
-    /// The outputs of all `summaries` that are in the cache.
-    present: HashSet<StorePath>,
-    /// The derivations that have or will have a step.
-    reached: HashSet<StorePath>,
+    pub(super) supply: Supply,
+    /// The names of the outputs that are wanted of each derivation that was reached.
+    pub(super) wanted: HashMap<StorePath, BTreeSet<String>>,
+    must_build: HashSet<StorePath>,
+    /// The derivations whose inputs are wanted.
+    opened: HashSet<StorePath>,
 }
 
 impl Graph {
     pub(super) async fn walk<C: Catalog>(
         planner: &Planner<'_, C>,
         roots: &[Root],
-        must_build: Option<&StorePath>,
     ) -> Result<Self, C::Error> {
         let mut graph = Self::default();
+        let forced = roots.iter().filter(|root| root.must_build);
+        graph.must_build.extend(forced.map(|root| root.derivation.clone()));
+        graph.learn(planner.catalog, roots.iter().map(|root| &root.derivation)).await?;
         let stand_ins = roots.iter().filter_map(|root| root.stand_in.clone()).collect();
-        let roots: Vec<_> = roots.iter().map(|root| &root.derivation).collect();
-        graph.learn(planner.catalog, &roots).await?;
         graph.add_summaries(planner.catalog, stand_ins).await?;
-        let mut level = Vec::new();
-        for root in roots {
-            if must_build.is_some() || graph.lacks(root, None) {
-                graph.reach(root, &mut level);
-            }
-        }
+
+        let want = |root: &Root| Some((root.derivation.clone(), graph.outputs_of(root).ok()?));
+        let wants = roots.iter().filter_map(want);
+        let mut level: Vec<Want> = wants
+            .map(|(derivation, outputs)| (derivation, outputs.into_keys().collect()))
+            .collect();
         while !level.is_empty() {
-            let builds = graph.decide(planner, level, must_build).await;
-            let inputs: Vec<_> = builds.iter().flat_map(|build| build.inputs.keys()).collect();
-            graph.learn(planner.catalog, &inputs).await?;
-            level = Vec::new();
-            for build in &builds {
-                graph.add_build(build, &mut level);
-                if graph.steps.len().is_multiple_of(STEP_DERIVATIONS) {
+            graph.learn(planner.catalog, level.iter().map(|(derivation, _)| derivation)).await?;
+            let paths = level.iter().flat_map(|(derivation, names)| {
+                graph.paths(derivation, names).filter(|path| graph.may_take(derivation, path))
+            });
+            let paths = paths.cloned().collect();
+            graph.supply.settle(planner, paths).await?;
+            let mut next = Vec::new();
+            for (count, want) in level.into_iter().enumerate() {
+                graph.want(want, &mut next);
+                if (count + 1).is_multiple_of(STEP_DERIVATIONS) {
                     tokio::task::yield_now().await;
                 }
             }
+            level = next;
         }
         Ok(graph)
     }
 
     /// Gets the summaries that are not known yet.
-    async fn learn<C: Catalog>(
+    async fn learn<'a, C: Catalog>(
         &mut self,
         catalog: &C,
-        derivations: &[&StorePath],
+        derivations: impl Iterator<Item = &'a StorePath>,
     ) -> Result<(), C::Error> {
-        let unknown = derivations.iter().filter(|path| !self.summaries.contains_key(**path));
-        let unknown = distinct(unknown.copied());
+        let unknown = derivations.filter(|path| !self.summaries.contains_key(*path));
+        let unknown = Vec::from_iter(unknown.cloned().collect::<HashSet<_>>());
         if unknown.is_empty() {
             return Ok(());
         }
         self.add_summaries(catalog, catalog.summaries(&unknown).await?).await
     }
 
-    /// Keeps those that are new, and finds out which of their outputs exist.
+    /// Keeps those that are new, and finds out which of their outputs the cache knows.
     async fn add_summaries<C: Catalog>(
         &mut self,
         catalog: &C,
         mut summaries: Vec<Arc<Summary>>,
     ) -> Result<(), C::Error> {
         summaries.retain(|summary| !self.summaries.contains_key(&summary.path));
-        let outputs = distinct(summaries.iter().flat_map(|summary| summary.outputs.values()));
+        let outputs = Vec::from_iter(summaries.iter().flat_map(|it| it.outputs.values()));
+        self.supply.consult(catalog, outputs).await?;
         self.summaries.extend(summaries.into_iter().map(|summary| (summary.path.clone(), summary)));
-        if !outputs.is_empty() {
-            self.present.extend(catalog.present(&outputs).await?);
-        }
         Ok(())
     }
 
-    /// Whether the cache lacks any of these outputs, or of all if none are named.
-    fn lacks(&self, derivation: &StorePath, wanted: Option<&BTreeSet<String>>) -> bool {
-        self.summaries.get(derivation).is_none_or(|summary| {
-            let is_lacking = |(name, path)| {
-                wanted.is_none_or(|wanted| wanted.contains::<String>(name))
-                    && !self.present.contains::<StorePath>(path)
-            };
-            summary.outputs.is_empty() || summary.outputs.iter().any(is_lacking)
-        })
-    }
-
-    fn reach(&mut self, derivation: &StorePath, level: &mut Vec<Arc<Summary>>) {
-        if !self.reached.insert(derivation.clone()) {
-            return;
-        }
-        match self.summaries.get(derivation) {
-            Some(summary) => level.push(Arc::clone(summary)),
-            None => {
-                let refusal = Refusal::Missing(derivation.clone());
-                self.steps.insert(derivation.clone(), Step::Refuse(refusal));
-            }
-        }
-    }
-
-    /// Settles the substitutions and refusals of a level, and returns the rest, to be built.
-    async fn decide<C>(
-        &mut self,
-        planner: &Planner<'_, C>,
-        level: Vec<Arc<Summary>>,
-        must_build: Option<&StorePath>,
-    ) -> Vec<Arc<Summary>> {
-        let substitutable = |summary: &Arc<Summary>| match summary.allows_substitutes
-            && must_build != Some(&summary.path)
+    /// Notes that outputs are wanted. If they cannot be had as they are, so are the inputs.
+    fn want(&mut self, (derivation, names): Want, next_level: &mut Vec<Want>) {
+        let needs_inputs =
+            matches!(self.lack(&derivation, &names), Some(Lack::Itself(_) | Lack::Reference(_)));
+        if needs_inputs
+            && let Some(summary) = self.summaries.get(&derivation)
+            && summary.unsupported.is_none()
+            && self.opened.insert(derivation.clone())
         {
-            true => summary.outputs.values().cloned().collect(),
-            false => Vec::new(),
-        };
-        let wanted: Vec<_> = level.iter().map(substitutable).collect();
-        let offers = planner.upstreams.find(&wanted).await;
-        let mut builds = Vec::new();
-        for (summary, offer) in level.into_iter().zip(offers) {
-            let step = match (offer, &summary.unsupported) {
-                (Some(offer), _) => Step::Substitute(offer),
-                (None, Some(why)) => Step::Refuse(Refusal::Unsupported(why.clone())),
-                (None, None) => {
-                    builds.push(summary);
-                    continue;
-                }
-            };
-            self.steps.insert(summary.path.clone(), step);
+            next_level.extend(summary.inputs.clone());
         }
-        builds
+        self.wanted.entry(derivation).or_default().extend(names);
     }
 
-    /// An input is needed only by those of its dependents that use an output which is lacking.
-    fn add_build(&mut self, build: &Summary, next_level: &mut Vec<Arc<Summary>>) {
-        let lacking = build.inputs.iter().filter(|(input, wanted)| self.lacks(input, Some(wanted)));
-        let needs: Vec<_> = lacking.map(|(input, _)| input.clone()).collect();
-        needs.iter().for_each(|input| self.reach(input, next_level));
-        self.steps.insert(build.path.clone(), Step::Build(needs));
+    /// The outputs that a root wants, by name.
+    pub(super) fn outputs_of(&self, root: &Root) -> Result<BTreeMap<String, StorePath>, Refusal> {
+        let Root { derivation, outputs: names, .. } = root;
+        let missing = || Refusal::Missing(derivation.clone());
+        let mut outputs = self.summaries.get(derivation).ok_or_else(missing)?.outputs.clone();
+        match names.iter().find(|name| !outputs.contains_key(*name)) {
+            Some(name) if !outputs.is_empty() => {
+                return Err(Refusal::NoSuchOutput(derivation.clone(), name.clone()));
+            }
+            _ => outputs.retain(|name, _| names.is_empty() || names.contains(name)),
+        }
+        Ok(outputs)
     }
-}
 
-fn distinct<'a>(paths: impl Iterator<Item = &'a StorePath>) -> Vec<StorePath> {
-    let mut seen = HashSet::new();
-    paths.filter(|path| seen.insert(*path)).cloned().collect()
+    /// Whether a root's outputs are in the cache, and their closures can be had.
+    pub(super) fn holds(&self, root: &Root, outputs: &BTreeMap<String, StorePath>) -> bool {
+        let is_held = |path| self.supply.known(path).is_some_and(|it| it.upstream.is_none());
+        let names = outputs.keys().cloned().collect();
+        self.lack(&root.derivation, &names).is_none() && outputs.values().all(is_held)
+    }
+
+    /// What the job of a derivation that was reached would do.
+    pub(super) fn step(&self, derivation: &StorePath) -> Step {
+        let Some(summary) = self.summaries.get(derivation) else {
+            return Step::Refuse(Refusal::Missing(derivation.clone()));
+        };
+        let (is_offered, outage) = match self.lack(derivation, &self.wanted[derivation]) {
+            None => return Step::Substitute(None),
+            Some(Lack::Answer(outage)) => return Step::Substitute(Some(outage)),
+            Some(Lack::Reference(outage)) => (true, outage),
+            Some(Lack::Itself(outage)) => (false, outage),
+        };
+        if let Some(why) = &summary.unsupported {
+            return Step::Refuse(Refusal::Unsupported(why.clone()));
+        }
+        // An input is needed only by those of its dependents that use an output which is lacking.
+        let needs = summary.inputs.iter().filter(|(input, used)| self.lack(input, used).is_some());
+        let needs: Vec<_> = needs.map(|(input, _)| input.clone()).collect();
+        match is_offered && !needs.is_empty() {
+            true => Step::SubstituteAfter(needs, outage),
+            false => Step::Build(needs, outage),
+        }
+    }
+
+    /// Why these outputs of a derivation cannot all be had without a job.
+    fn lack(&self, derivation: &StorePath, names: &BTreeSet<String>) -> Option<Lack> {
+        if self.summaries.get(derivation).is_none_or(|summary| summary.outputs.is_empty()) {
+            return Some(Lack::Itself(None));
+        }
+        Lack::gravest(self.paths(derivation, names).filter_map(|path| {
+            match self.may_take(derivation, path) {
+                true => self.supply.lack(path),
+                false => Some(Lack::Itself(None)),
+            }
+        }))
+    }
+
+    /// Whether an output may be taken from anywhere but a new build.
+    fn may_take(&self, derivation: &StorePath, output: &StorePath) -> bool {
+        !self.must_build.contains(derivation)
+            && (self.summaries[derivation].allows_substitutes || self.supply.is_cached(output))
+    }
+
+    fn paths<'a>(
+        &'a self,
+        derivation: &StorePath,
+        names: &'a BTreeSet<String>,
+    ) -> impl Iterator<Item = &'a StorePath> + use<'a> {
+        let outputs = self.summaries.get(derivation).map(|summary| &summary.outputs);
+        names.iter().filter_map(move |name| outputs?.get(name))
+    }
 }

@@ -1,190 +1,244 @@
-//! One upstream: what is remembered of it, and whether it is worth asking.
+//! One upstream: asking it for each narinfo once, and remembering what it said.
 
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
-use futures_util::future::select_ok;
 use hashlink::LruCache;
-use tally_protocol::nix::StorePath;
+use tally_protocol::nix::{Origin, Outage, PathInfo, StorePath};
+use tokio::io::AsyncWrite;
 use tokio::sync::{Semaphore, watch};
-use tokio::time::{self, Instant};
+use tokio::time::{Instant, timeout_at};
 
-use super::fetch::Fetcher;
-use super::{Offer, Settings, Upstream};
+use super::health::Health;
+use super::http::{Fault, download_nar, small_file};
+use super::location::Location;
+use super::{Answer, Offer, Settings, Undelivered, Upstream};
+use crate::ca::{self, Proof};
+use crate::compression::decoder;
+use crate::narinfo::NarInfo;
+use crate::signing::{PublicKey, is_signed};
 
-#[derive(Debug)]
+const CACHE_INFO: &str = "nix-cache-info";
+
+/// The content of a small file, nothing if the upstream lacks it, or why it did not say.
+type Fetched = Result<Option<Vec<u8>>, Arc<Outage>>;
+
 pub(super) struct Cache {
-    upstream: Arc<Upstream>,
+    pub(super) upstream: Upstream,
+    pub(super) location: Location,
+    keys: Arc<[PublicKey]>,
     settings: Settings,
-    fetcher: Fetcher,
-    requests: Arc<Semaphore>,
-    answers: Mutex<LruCache<StorePath, Answer>>,
-    /// How many answers have come, which shows that it is alive.
-    answered: AtomicU64,
-    health: watch::Sender<Health>,
+    priority: OnceLock<i64>,
+    /// Many caches serve these two from different systems, so one may fail without the other.
+    narinfos: Lane,
+    nars: Lane,
+    state: Mutex<State>,
 }
 
-struct Failure {
-    why: String,
-    /// Whether nothing else was answered meanwhile either.
-    is_outage: bool,
+struct Lane {
+    health: Health,
+    turns: Semaphore,
 }
 
-#[derive(Clone, Copy, Debug)]
-struct Answer {
-    nar_bytes: Option<u64>,
-    expires_at: Instant,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-enum Health {
-    Up,
-    Down { probe_at: Instant },
-    Probing,
+struct State {
+    /// With the time at which each expires.
+    answers: LruCache<StorePath, (Option<Arc<Offer>>, Instant)>,
+    /// The NARs that were missing or bad, each with the time at which it may be tried again.
+    rejected: LruCache<String, Instant>,
+    /// The small files that are being asked for. Each channel gets the outage, if there is one.
+    pending: HashMap<String, watch::Receiver<Option<Arc<Outage>>>>,
+    /// Since when requests have been under way without any answer.
+    silent_since: Instant,
 }
 
 impl Cache {
-    pub(super) fn new(upstream: Upstream, mut settings: Settings) -> Result<Self, String> {
-        settings.concurrency = settings.concurrency.max(1);
+    pub(super) fn new(
+        upstream: Upstream,
+        keys: Arc<[PublicKey]>,
+        settings: Settings,
+    ) -> Result<Self, String> {
+        let location = Location::new(&upstream)?;
+        let lane = || Lane {
+            health: Health::new(&location.name, upstream.max_outage),
+            turns: Semaphore::new(settings.concurrency),
+        };
+        let state = State {
+            answers: LruCache::new(settings.remembered_paths),
+            rejected: LruCache::new(settings.remembered_paths),
+            pending: HashMap::new(),
+            silent_since: Instant::now(),
+        };
         Ok(Self {
-            fetcher: Fetcher::new(&upstream)?,
-            upstream: Arc::new(upstream),
-            requests: Arc::new(Semaphore::new(settings.concurrency)),
-            answers: Mutex::new(LruCache::new(settings.remembered_paths)),
-            answered: AtomicU64::new(0),
-            health: watch::Sender::new(Health::Up),
+            priority: location.priority.map(OnceLock::from).unwrap_or_default(),
+            narinfos: lane(),
+            nars: lane(),
+            state: state.into(),
+            upstream,
+            location,
+            keys,
             settings,
         })
     }
 
-    pub(super) fn concurrency(&self) -> usize {
-        self.settings.concurrency
+    pub(super) fn name(&self) -> &str {
+        &self.location.name
     }
 
-    /// Asks for one path after the other, since most sets lack the first.
-    pub(super) async fn offer(self: &Arc<Self>, paths: &[StorePath]) -> Option<Offer> {
-        let mut nar_bytes = 0_u64;
-        for path in paths {
-            nar_bytes = nar_bytes.saturating_add(self.nar_bytes(path).await?);
-        }
-        Some(Offer { upstream: Arc::clone(&self.upstream), nar_bytes })
+    pub(super) fn is_well(&self) -> bool {
+        self.narinfos.health.is_well() && self.nars.health.is_well()
     }
 
-    fn remember(&self, path: &StorePath, nar_bytes: Option<u64>) -> Option<u64> {
-        let Settings { hit_lifetime, miss_lifetime, .. } = self.settings;
-        let expires_at = Instant::now() + nar_bytes.map_or(miss_lifetime, |_| hit_lifetime);
-        self.answers().insert(path.clone(), Answer { nar_bytes, expires_at });
-        self.answered.fetch_add(1, Relaxed);
-        nar_bytes
+    /// Its `Priority`, once it has answered. As in Nix, one that names none has 0.
+    pub(super) async fn priority(self: &Arc<Self>) -> Option<i64> {
+        let learn = |cache: &Self, content: Option<Vec<u8>>| {
+            let text = String::from_utf8_lossy(content.as_deref().unwrap_or_default());
+            let number = text.lines().find_map(|line| line.strip_prefix("Priority:"));
+            _ = cache.priority.set(number.and_then(|it| it.trim().parse().ok()).unwrap_or(0));
+        };
+        let recall = |_: &mut State| self.priority.get().copied();
+        self.recall_or_ask(CACHE_INFO.into(), recall, learn).await.ok()
     }
 
-    fn answers(&self) -> MutexGuard<'_, LruCache<StorePath, Answer>> {
-        self.answers.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
-    fn recall(&self, path: &StorePath) -> Option<Answer> {
-        self.answers().get(path).copied().filter(|answer| answer.expires_at > Instant::now())
-    }
-
-    /// An upstream that is down offers nothing, not even what it had: the copy would only fail.
-    async fn nar_bytes(self: &Arc<Self>, path: &StorePath) -> Option<u64> {
-        if *self.health.borrow() != Health::Up {
-            self.probe_if_due(path);
-            return None;
-        }
-        if let Some(answer) = self.recall(path) {
-            return answer.nar_bytes;
-        }
-        let mut health = self.health.subscribe();
-        tokio::select! {
-            biased;
-            _ = health.wait_for(|health| *health != Health::Up) => None,
-            nar_bytes = self.ask_in_turn(path) => nar_bytes,
+    pub(super) async fn look_up(self: &Arc<Self>, path: &StorePath) -> Answer {
+        let asked = path.clone();
+        let learn = move |cache: &Self, content: Option<Vec<u8>>| {
+            let offer = content.and_then(|content| cache.offer(&asked, &content));
+            let Settings { hit_lifetime, miss_lifetime, .. } = cache.settings;
+            let lifetime = if offer.is_some() { hit_lifetime } else { miss_lifetime };
+            cache.state().answers.insert(asked, (offer, Instant::now() + lifetime));
+        };
+        let asked_at = Instant::now();
+        let recall = |state: &mut State| {
+            let (offer, _) = state.answers.get(path).filter(|(_, until)| asked_at <= *until)?;
+            Some(offer.clone())
+        };
+        match self.recall_or_ask(format!("{}.narinfo", path.hash_part()), recall, learn).await {
+            Ok(offer) => offer.map_or(Answer::Lacks, Answer::Has),
+            Err(outage) => Answer::Unknown(outage),
         }
     }
 
-    async fn ask_in_turn(self: &Arc<Self>, path: &StorePath) -> Option<u64> {
-        let permit = Arc::clone(&self.requests).acquire_owned().await.ok()?;
-        if let Some(answer) = self.recall(path) {
-            return answer.nar_bytes;
+    pub(super) async fn download(
+        &self,
+        offer: &Offer,
+        sink: &mut (impl AsyncWrite + Unpin),
+    ) -> Result<(), Undelivered> {
+        let Origin { file, compression, .. } = &offer.origin;
+        let _turn = self.nars.turns.acquire().await;
+        let download = async {
+            let request = self.location.get(file).await.map_err(Fault::failed)?;
+            download_nar(request, compression, &offer.info, sink, |_| {}).await
+        };
+        match self.nars.health.send(file, download).await.map_err(Undelivered::Outage)? {
+            Ok(()) => Ok(()),
+            Err(Fault::Sink(error)) => Err(Undelivered::Sink(error)),
+            Err(Fault::Bad(why) | Fault::Failed { why, .. }) => {
+                self.reject(offer);
+                Err(Undelivered::Bad(why))
+            }
         }
-        // In a task of its own the request outlives a caller who was served elsewhere, and so a
-        // hang is still noticed.
-        let (cache, path) = (Arc::clone(self), path.clone());
-        let request = tokio::spawn(async move {
-            let _permit = permit;
-            match cache.ask(&path).await {
-                Ok(nar_bytes) => return nar_bytes,
-                Err(Failure { why, is_outage: true }) => cache.fail(Health::Up, &why),
-                Err(Failure { why, .. }) => {
-                    tracing::warn!("cannot look {path} up in {}: {why}", cache.fetcher.name());
+    }
+
+    /// The narinfo is asked for again, since the upstream may have stored the path anew.
+    pub(super) fn reject(&self, Offer { info, origin }: &Offer) {
+        let mut state = self.state();
+        state.answers.remove(&info.path);
+        state.rejected.insert(origin.file.clone(), Instant::now() + self.settings.miss_lifetime);
+    }
+
+    /// What `recall` finds, if need be after `learn` has been given a small file. All who want that
+    /// file share one request, which goes on in a task of its own when they stop waiting.
+    async fn recall_or_ask<T>(
+        self: &Arc<Self>,
+        file: String,
+        recall: impl Fn(&mut State) -> Option<T>,
+        learn: impl FnOnce(&Self, Option<Vec<u8>>) + Clone + Send + 'static,
+    ) -> Result<T, Arc<Outage>> {
+        loop {
+            let mut outage = {
+                let mut state = self.state();
+                if let Some(known) = recall(&mut state) {
+                    return Ok(known);
+                }
+                if state.pending.is_empty() {
+                    state.silent_since = Instant::now();
+                }
+                let request = || self.ask(file.clone(), learn.clone());
+                state.pending.entry(file.clone()).or_insert_with(request).clone()
+            };
+            loop {
+                let silent_since = self.state().silent_since;
+                match timeout_at(silent_since + self.settings.patience, outage.changed()).await {
+                    Ok(_) => break,
+                    Err(_) if self.state().silent_since > silent_since => {}
+                    Err(_) => return Err(self.narinfos.health.silence(&file, silent_since)),
                 }
             }
-            None
+            if let Some(outage) = outage.borrow().clone() {
+                return Err(outage);
+            }
+        }
+    }
+
+    fn ask(
+        self: &Arc<Self>,
+        file: String,
+        learn: impl FnOnce(&Self, Option<Vec<u8>>) + Send + 'static,
+    ) -> watch::Receiver<Option<Arc<Outage>>> {
+        let (cache, (sender, receiver)) = (Arc::clone(self), watch::channel(None));
+        tokio::spawn(async move {
+            let outage = cache.fetch(&file).await.map(|content| learn(&cache, content)).err();
+            let mut state = cache.state();
+            state.pending.remove(&file);
+            if outage.is_none() {
+                state.silent_since = Instant::now();
+            }
+            sender.send_replace(outage);
         });
-        request.await.ok()?
+        receiver
     }
 
-    fn probe_if_due(self: &Arc<Self>, path: &StorePath) {
-        let health = *self.health.borrow();
-        let is_due = matches!(health, Health::Down { probe_at } if probe_at <= Instant::now());
-        if !is_due || !self.change(health, Health::Probing) {
-            return;
-        }
-        let (cache, path) = (Arc::clone(self), path.clone());
-        tokio::spawn(async move { cache.probe(&path).await });
+    async fn fetch(&self, file: &str) -> Fetched {
+        let _turn = self.narinfos.turns.acquire().await;
+        let request =
+            async { small_file(self.location.get(file).await.map_err(Fault::failed)?).await };
+        Ok(self.narinfos.health.send(file, request).await?.unwrap_or_else(|fault| {
+            tracing::warn!("{file} of the upstream {} is unreadable: {fault:?}", self.name());
+            None
+        }))
     }
 
-    async fn probe(&self, path: &StorePath) {
-        match self.ask(path).await {
-            Ok(_) => {
-                self.change(Health::Probing, Health::Up);
-                tracing::info!("the upstream {} answers again", self.fetcher.name());
-            }
-            Err(failure) => self.fail(Health::Probing, &failure.why),
-        }
+    /// What a narinfo offers, if that can be trusted and used.
+    fn offer(&self, path: &StorePath, narinfo: &[u8]) -> Option<Arc<Offer>> {
+        let checked =
+            NarInfo::parse(narinfo).and_then(|NarInfo { info, url, compression, .. }| {
+                if info.path != *path {
+                    return Err(format!("its narinfo is that of {}", info.path));
+                }
+                decoder(&compression, tokio::io::empty())?;
+                if self.state().rejected.get(&url).is_some_and(|until| Instant::now() < *until) {
+                    return Err("its NAR is missing or bad".into());
+                }
+                let origin = Origin { upstream: self.name().into(), file: url, compression };
+                Ok(Offer { info: self.vouched_for(info)?, origin })
+            });
+        let warn = |why: &_| tracing::warn!("{path} is not taken from {}: {why}", self.name());
+        checked.inspect_err(warn).ok().map(Arc::new)
     }
 
-    /// Large caches drop or delay a request now and then, and to take that for an outage would mean
-    /// building everything from source. So a second request follows one that fails or is slow.
-    async fn ask(&self, path: &StorePath) -> Result<Option<u64>, Failure> {
-        let request = || Box::pin(self.fetcher.nar_bytes(path, &self.upstream.public_keys));
-        let (timeout, patience) = (self.settings.timeout, self.settings.timeout / 3);
-        let mut first = request();
-        let slow = match time::timeout(patience, &mut first).await {
-            Ok(Ok(nar_bytes)) => return Ok(self.remember(path, nar_bytes)),
-            Ok(Err(_)) => {
-                time::sleep(patience / 10).await;
-                None
-            }
-            Err(_) => Some(first),
-        };
-        let answered = self.answered.load(Relaxed);
-        let race = select_ok(slow.into_iter().chain([request()]));
-        let why = match time::timeout(timeout - patience, race).await {
-            Ok(Ok((nar_bytes, _))) => return Ok(self.remember(path, nar_bytes)),
-            Ok(Err(why)) => why,
-            Err(_) => format!("no answer came within {timeout:?}"),
-        };
-        Err(Failure { why, is_outage: self.answered.load(Relaxed) == answered })
-    }
-
-    fn fail(&self, from: Health, why: &str) {
-        let down = Health::Down { probe_at: Instant::now() + self.settings.rest };
-        if self.change(from, down) && from == Health::Up {
-            let name = self.fetcher.name();
-            tracing::warn!("the upstream {name} is not used until it answers again: {why}");
+    /// A content address is no proof until the NAR has come, but Nix checks it on every import.
+    fn vouched_for(&self, mut info: PathInfo) -> Result<PathInfo, String> {
+        let address = ca::Check::new(&info);
+        let is_addressed = !matches!(address, Err(_) | Ok(ca::Check::Settled(Proof::Lacking(_))));
+        // No signature covers the address, and Nix refuses a path whose address it finds wrong.
+        info.ca.take_if(|_| !is_addressed);
+        match is_addressed || is_signed(&info, &self.keys) {
+            true => Ok(info),
+            false => Err("no trusted key has signed it".into()),
         }
     }
 
-    /// Says whether the health was as expected, and so has changed.
-    fn change(&self, from: Health, to: Health) -> bool {
-        self.health.send_if_modified(|health| {
-            let expected = *health == from;
-            if expected {
-                *health = to;
-            }
-            expected
-        })
+    fn state(&self) -> MutexGuard<'_, State> {
+        self.state.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }

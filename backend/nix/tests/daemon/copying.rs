@@ -2,9 +2,7 @@
 
 use std::slice::from_ref;
 
-use tally_nix::copy::{
-    Amount, CopyError, Progress, derivation_text, missing, pull, pull_signed, push,
-};
+use tally_nix::copy::{Amount, CopyError, Progress, derivation_text, pull, pull_signed, push};
 use tally_nix::signing::SecretKey;
 use tally_nix::testing::{Store, each_nix, newest_nix};
 use tally_protocol::AttemptId;
@@ -45,10 +43,9 @@ async fn only_what_the_other_side_lacks_is_moved() {
         let mut store = connect(&to).await;
         for (root, amount) in [(&middle, lower), (&top, upper), (&top, Amount::default())] {
             farm.requests();
-            assert_eq!(missing(&mut store, &farm.client, from_ref(root)).await.unwrap(), amount);
             let moved = pull(&mut store, &farm.client, from_ref(root), |_| {}).await.unwrap();
             assert_eq!(moved, amount);
-            assert_eq!(farm.requests().len(), if amount.paths == 0 { 0 } else { 3 });
+            assert_eq!(farm.requests().len(), if amount.paths == 0 { 0 } else { 2 });
         }
         to.run("nix-store", &["--verify", "--check-contents"]).await;
         assert_eq!(connect(&to).await.collect_garbage(u64::MAX).await.unwrap().paths, 0);

@@ -109,7 +109,7 @@ async fn closure(State(cache): State<Shared>, Json(asked): Json<Paths>) -> Json<
             paths.insert(0, info.clone());
         }
     }
-    Json(Closure { paths, missing })
+    Json(Closure { paths, missing, ..Closure::default() })
 }
 
 async fn export(State(cache): State<Shared>, Json(asked): Json<Paths>) -> Body {

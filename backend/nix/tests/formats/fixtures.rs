@@ -1,6 +1,6 @@
 //! What the tests are made of.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::fs;
 use std::sync::{Arc, Mutex};
 
@@ -121,7 +121,8 @@ impl Server {
     }
 
     pub(crate) fn upstream(&self) -> Upstream {
-        Upstream { url: self.url.clone(), public_keys: vec![self.key.public_key().clone()] }
+        let public_keys = vec![self.key.public_key().clone()];
+        Upstream { url: self.url.clone(), public_keys, ..Upstream::default() }
     }
 
     pub(crate) fn signed(&self, name: &str, nar_bytes: u64) -> PathInfo {
@@ -133,8 +134,20 @@ impl Server {
         self.serve(name, narinfo(self.signed(name, nar_bytes)).to_string());
     }
 
+    /// Adds a path that refers to others, whose names spaces separate.
+    pub(crate) fn add_referring(&self, name: &str, references: &str) {
+        let references = references.split_whitespace().map(path).collect::<BTreeSet<_>>();
+        let info = PathInfo { references: Vec::from_iter(references), ..self.signed(name, 100) };
+        let info = PathInfo { signatures: vec![self.key.sign(&info)], ..info };
+        self.serve(name, narinfo(info).to_string());
+    }
+
     pub(crate) fn serve(&self, name: &str, text: String) {
-        self.narinfos.lock().unwrap().insert(format!("{}.narinfo", path(name).hash_part()), text);
+        self.serve_at(&path(name), text);
+    }
+
+    pub(crate) fn serve_at(&self, path: &StorePath, text: String) {
+        self.narinfos.lock().unwrap().insert(format!("{}.narinfo", path.hash_part()), text);
     }
 
     pub(crate) fn requests(&self) -> usize {

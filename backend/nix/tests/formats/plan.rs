@@ -6,7 +6,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use tally_nix::derivation::{Feature, Summary, Unsupported};
-use tally_nix::plan::{Catalog, Jobs, Limits, Plan, Planner, Refusal, Root};
+use tally_nix::plan::{Catalog, Jobs, Known, Limits, Plan, Planner, Refusal, Root};
 use tally_nix::upstream::Upstreams;
 use tally_protocol::nix::{DerivationWork, StorePath, SubstitutionWork};
 use tally_protocol::record::{Ability, JobDefinition, Requirements, Work};
@@ -20,6 +20,7 @@ use crate::upstream::patient;
 struct Farm {
     summaries: HashMap<StorePath, Arc<Summary>>,
     present: HashSet<StorePath>,
+    references: HashMap<StorePath, StorePath>,
     upstreams: Upstreams,
     limits: Limits,
     /// Whether it answers with every summary that it has.
@@ -40,9 +41,16 @@ impl Catalog for Farm {
         })
     }
 
-    async fn present(&self, paths: &[StorePath]) -> Result<Vec<StorePath>, Infallible> {
+    async fn known(&self, paths: &[StorePath]) -> Result<Vec<Known>, Infallible> {
         self.calls.fetch_add(1, Relaxed);
-        Ok(paths.iter().filter(|path| self.present.contains(path)).cloned().collect())
+        let known = |path: &StorePath| Known {
+            path: path.clone(),
+            references: self.references.get(path).cloned().into_iter().collect(),
+            nar_bytes: 1,
+            upstream: None,
+            outage: None,
+        };
+        Ok(paths.iter().filter(|path| self.present.contains(path)).map(known).collect())
     }
 }
 
@@ -85,7 +93,7 @@ impl Farm {
     async fn upstream(&mut self, outputs: &str) -> Server {
         let server = Server::start().await;
         outputs.split_whitespace().for_each(|output| server.add(output, 100));
-        self.upstreams = Upstreams::new(vec![server.upstream()], patient()).unwrap();
+        self.upstreams = Upstreams::new(vec![server.upstream()], &[], patient()).unwrap();
         server
     }
 
@@ -192,6 +200,8 @@ async fn a_build_says_what_it_needs_of_its_worker() {
             inputs: BTreeSet::from([path("source"), path("download.dev")]).into_iter().collect(),
             builtin: false,
             max_silence: None,
+            outage: None,
+            wanted: BTreeSet::new(),
         }),
     };
     assert_eq!(jobs[1].0, expected);
@@ -216,14 +226,18 @@ async fn the_most_particular_limit_counts() {
 }
 
 #[tokio::test]
-async fn what_an_upstream_has_whole_is_substituted_in_place_of_all_below_it() {
+async fn upstreams_supply_inputs_without_jobs_and_a_root_by_a_substitution() {
     let mut farm = Farm::default();
     farm.define("whole", "unknown.out").features.insert("kvm".into());
     farm.define("part", "whole.out");
     farm.define("local", "part.out").allows_substitutes = false;
+    farm.define("compiles", "part.dev");
     let server = farm.upstream("whole.out whole.dev part.out local.out local.dev").await;
-    let Plan { jobs, .. } = farm.plan("local").await;
-    assert_eq!(outline(&jobs), ["local: part", "part: whole", "whole: substitute"]);
+    let Plan { jobs, offers, .. } = farm.plan("local").await;
+    assert_eq!((outline(&jobs), &offers[0].info.path), (vec!["local:".into()], &path("part.out")));
+    assert_eq!(outline(&farm.plan("compiles").await.jobs), ["compiles: part", "part:"]);
+
+    let Plan { jobs, .. } = farm.plan("whole").await;
     assert_eq!(jobs[0].0.requirements, Requirements::of(Ability::Nix));
     let expected = SubstitutionWork {
         derivation: drv("whole"),
@@ -233,8 +247,41 @@ async fn what_an_upstream_has_whole_is_substituted_in_place_of_all_below_it() {
         build_max_silence: None,
         upstream: server.upstream().url,
         public_keys: vec![server.key.public_key().to_string()],
+        outage: None,
+        after_needs: false,
     };
     assert_eq!(jobs[0].0.work, Work::Substitution(expected));
+}
+
+#[tokio::test]
+async fn a_root_may_want_only_some_outputs() {
+    let mut farm = Farm::default();
+    farm.define("part", "");
+    let _server = farm.upstream("part.out").await;
+    let root = |name: &str| Root { outputs: [name.into()].into(), ..drv("part").into() };
+    let Ok(plan) = farm.planner().plan(&[root("out"), root("doc")]).await;
+    assert_eq!(outline(&plan.jobs), ["part: substitute"]);
+    assert_eq!(plan.roots[1], Err(Refusal::NoSuchOutput(drv("part"), "doc".into())));
+    assert_eq!(outline(&farm.plan("part").await.jobs), ["part:"]);
+}
+
+#[tokio::test]
+async fn a_hole_in_a_closure_is_filled_before_what_refers_to_it_is_planned_again() {
+    let mut farm = Farm::default();
+    farm.define("hole", "");
+    farm.define("middle", "hole.out");
+    farm.define("top", "middle.out");
+    let server = farm.upstream("").await;
+    server.add_referring("middle.out", "hole.out");
+    let expected = ["hole:", "middle: hole substitute", "top: middle"];
+    let plan = farm.plan("top").await;
+    assert_eq!((outline(&plan.jobs), plan.offers.len()), (expected.map(String::from).into(), 0));
+
+    // One that the cache itself has lost is no different.
+    farm.upstreams = Upstreams::default();
+    farm.cache("middle.out");
+    farm.references.insert(path("middle.out"), path("hole.out"));
+    assert_eq!(outline(&farm.plan("top").await.jobs), expected);
 }
 
 #[tokio::test]
@@ -256,20 +303,9 @@ async fn after_a_failed_substitution_only_that_derivation_must_be_built() {
     farm.define("deep", "");
     farm.define("built", "deep.out");
     farm.define("failed", "offered.out built.out");
-    farm.upstream("failed.out failed.dev offered.out offered.dev").await;
-    let Ok(rebuild) = farm.planner().rebuild(drv("failed").into()).await;
-    let rebuild = rebuild.unwrap();
-    let jobs = [rebuild.jobs, vec![(rebuild.definition, rebuild.needs)]].concat();
-    assert_eq!(
-        outline(&jobs),
-        ["built: deep", "deep:", "failed: built offered", "offered: substitute"]
-    );
-
-    farm.cache("deep.out deep.dev");
-    let Ok(cached) = farm.planner().rebuild(drv("deep").into()).await;
-    assert_eq!(cached.unwrap().definition.name, "deep");
-    let Ok(unknown) = farm.planner().rebuild(drv("unknown").into()).await;
-    assert_eq!(unknown, Err(Refusal::Missing(drv("unknown"))));
+    let _server = farm.upstream("failed.out failed.dev offered.out offered.dev").await;
+    let Ok(plan) = farm.planner().plan(&[Root { must_build: true, ..drv("failed").into() }]).await;
+    assert_eq!(outline(&plan.jobs), ["built: deep", "deep:", "failed: built"]);
 }
 
 #[tokio::test]
@@ -329,7 +365,7 @@ async fn in_any_graph_every_input_is_there_in_time_and_no_job_is_spare() {
             outputs.extend([format!("{name}.out"), format!("{name}.dev")]);
         }
         outputs.iter().filter(|_| random.u8(..3) == 0).for_each(|output| farm.cache(output));
-        let Plan { jobs, roots } = farm.plan("19 18 7").await;
+        let Plan { jobs, roots, .. } = farm.plan("19 18 7").await;
         let mut wanted: HashSet<_> =
             roots.iter().filter_map(|root| root.as_ref().unwrap().job).collect();
         let work = |position: usize| match &jobs[position].0.work {

@@ -2,36 +2,41 @@
 
 use std::time::Duration;
 
+use futures_util::future::join_all;
+use tally_nix::ca::{ContentAddress, Method};
 use tally_nix::narinfo::MAX_NARINFO_BYTES;
-use tally_nix::upstream::{Settings, Upstream, Upstreams};
+use tally_nix::upstream::{Answer, Settings, Upstream, Upstreams};
 use tally_protocol::nix::PathInfo;
 use tokio::net::TcpSocket;
 use tokio::time::{sleep, timeout};
 
-use crate::fixtures::{Server, assert_says, narinfo, path};
+use crate::fixtures::{Server, assert_says, info, narinfo, path};
 
 const HOUR: Duration = Duration::from_secs(3600);
 const DEADLINE: Duration = Duration::from_secs(60);
 
 /// Settings under which nothing happens because of the clock.
 pub(crate) fn patient() -> Settings {
-    Settings { timeout: HOUR, rest: HOUR, ..Settings::default() }
+    Settings { patience: HOUR, ..Settings::default() }
 }
 
 fn brisk() -> Settings {
-    Settings { timeout: Duration::from_millis(900), ..patient() }
+    Settings { patience: Duration::from_millis(300), ..patient() }
 }
 
 fn only(server: &Server, settings: Settings) -> Upstreams {
-    Upstreams::new(vec![server.upstream()], settings).unwrap()
+    Upstreams::new(vec![server.upstream()], &[], settings).unwrap()
 }
 
-/// The size offered for each set of names, which spaces separate.
-async fn sizes(upstreams: &Upstreams, sets: &[impl AsRef<str>]) -> Vec<Option<u64>> {
-    let paths = |set: &str| set.split_whitespace().map(path).collect();
-    let wanted: Vec<_> = sets.iter().map(|set| paths(set.as_ref())).collect();
-    let offers = timeout(DEADLINE, upstreams.find(&wanted)).await.expect("the look-up hangs");
-    offers.into_iter().map(|offer| Some(offer?.nar_bytes)).collect()
+/// What becomes of each name: the size that is offered, "lacks" or "unknown".
+async fn answers(upstreams: &Upstreams, names: &[impl AsRef<str>]) -> Vec<String> {
+    let answer = async |name: &str| match upstreams.find(&path(name)).await {
+        Answer::Has(offer) => offer.info.nar_bytes.to_string(),
+        Answer::Lacks => "lacks".into(),
+        Answer::Unknown(_) => "unknown".into(),
+    };
+    let answers = join_all(names.iter().map(|name| answer(name.as_ref())));
+    timeout(DEADLINE, answers).await.expect("the look-up hangs")
 }
 
 fn names(count: usize) -> Vec<String> {
@@ -39,16 +44,30 @@ fn names(count: usize) -> Vec<String> {
 }
 
 #[tokio::test]
-async fn a_set_is_offered_by_an_upstream_that_has_all_of_it() {
+async fn a_later_upstream_is_asked_only_for_what_the_earlier_lack() {
     let (first, second) = (Server::start().await, Server::start().await);
     first.add("a", 1);
-    first.add("b", 2);
-    second.add("c", 4);
-    let upstreams = Upstreams::new(vec![first.upstream(), second.upstream()], patient()).unwrap();
-    let offered = sizes(&upstreams, &["a b", "c", "a c", "d", ""]).await;
-    assert_eq!(offered, [Some(3), Some(4), None, None, None]);
-    let offer = upstreams.find(&[vec![path("c")]]).await.remove(0).unwrap();
-    assert_eq!(*offer.upstream, second.upstream());
+    second.add("a", 2);
+    second.add("b", 4);
+    // A mirror keeps the signatures of what it has copied.
+    second.serve("c", narinfo(first.signed("c", 8)).to_string());
+    let both = Upstreams::new(vec![first.upstream(), second.upstream()], &[], patient()).unwrap();
+    assert_eq!(answers(&both, &["a", "b", "c", "d"]).await, ["1", "4", "8", "lacks"]);
+    assert_eq!((first.requests(), second.requests()), (4, 3));
+}
+
+#[tokio::test]
+async fn a_content_addressed_path_needs_no_signature() {
+    let server = Server::start().await;
+    let mut source = info("source", b"nar");
+    let address = ContentAddress::sha256(Method::Recursive, source.nar_hash);
+    source.ca = Some(address.to_string());
+    server.serve("source", narinfo(source.clone()).to_string());
+    source.path = address.path("source", []).unwrap();
+    server.serve_at(&source.path, narinfo(source.clone()).to_string());
+    let upstreams = only(&server, patient());
+    assert!(matches!(upstreams.find(&source.path).await, Answer::Has(_)));
+    assert_eq!(answers(&upstreams, &["source"]).await, ["lacks"]);
 }
 
 #[tokio::test]
@@ -64,8 +83,8 @@ async fn a_narinfo_that_cannot_be_trusted_is_a_miss_and_no_outage() {
     server.add("good", 1);
     let upstreams = only(&server, patient());
     let bad = ["unsigned", "foreign", "changed", "another", "garbled", "long"];
-    assert_eq!(sizes(&upstreams, &bad).await, [None; 6]);
-    assert_eq!(sizes(&upstreams, &["good"]).await, [Some(1)]);
+    assert_eq!(answers(&upstreams, &bad).await, ["lacks"; 6]);
+    assert_eq!(answers(&upstreams, &["good"]).await, ["1"]);
 }
 
 #[tokio::test]
@@ -80,15 +99,15 @@ async fn hits_and_misses_are_remembered_within_bounds() {
         let server = Server::start().await;
         server.add("hit", 1);
         let upstreams = only(&server, settings);
-        for (name, size) in [("hit", Some(1)), ("miss", None)].repeat(2) {
-            assert_eq!(sizes(&upstreams, &[name]).await, [size]);
+        for (name, answer) in [("hit", "1"), ("miss", "lacks")].repeat(2) {
+            assert_eq!(answers(&upstreams, &[name]).await, [answer]);
         }
         assert_eq!(server.requests(), requests, "{settings:?}");
     }
 }
 
 #[tokio::test]
-async fn all_plans_share_one_limit_on_requests() {
+async fn all_plans_share_one_limit_on_requests_and_one_request_for_a_path() {
     let server = Server::start().await;
     server.state.send_modify(|state| state.hangs_up_to = usize::MAX);
     let (upstreams, names) = (only(&server, Settings { concurrency: 3, ..patient() }), names(20));
@@ -99,64 +118,50 @@ async fn all_plans_share_one_limit_on_requests() {
         assert_eq!(server.requests(), 3);
         server.state.send_modify(|state| state.hangs_up_to = 0);
     };
-    tokio::join!(sizes(&upstreams, &names[..10]), sizes(&upstreams, &names[10..]), release);
+    tokio::join!(answers(&upstreams, &names[..15]), answers(&upstreams, &names[5..]), release);
     assert_eq!(server.requests(), 20);
 }
 
 #[tokio::test]
-async fn an_upstream_that_hangs_does_not_hold_up_one_that_answers() {
-    let (hanging, well) = (Server::start().await, Server::start().await);
-    hanging.state.send_modify(|state| state.hangs_up_to = usize::MAX);
-    let names = names(40);
-    names.iter().for_each(|name| well.add(name, 1));
-    let upstreams = Upstreams::new(vec![hanging.upstream(), well.upstream()], patient()).unwrap();
-    assert_eq!(sizes(&upstreams, &names).await, [Some(1); 40]);
-}
-
-#[tokio::test]
-async fn an_upstream_that_hangs_is_waited_for_once() {
+async fn a_slow_upstream_s_answers_are_unknown_until_they_come() {
     let server = Server::start().await;
+    server.add("path-0", 1);
     server.state.send_modify(|state| state.hangs_up_to = usize::MAX);
     let upstreams = only(&server, Settings { concurrency: 2, ..brisk() });
     for _ in 0..3 {
-        assert_eq!(sizes(&upstreams, &names(1000)).await, [None; 1000]);
+        assert_eq!(answers(&upstreams, &names(100)).await, ["unknown"; 100]);
     }
-    assert!(server.requests() <= 4, "{}", server.requests());
+    assert_eq!(server.requests(), 2);
+    server.state.send_modify(|state| state.hangs_up_to = 0);
+    until_offered(&upstreams, "path-0").await;
 }
 
 #[tokio::test]
-async fn an_upstream_that_refuses_connections_offers_nothing() {
+async fn an_upstream_that_refuses_connections_has_not_said_no() {
     // Bound, so that the port stays this test's, but not listening.
     let socket = TcpSocket::new_v4().unwrap();
     socket.bind(([127, 0, 0, 1], 0).into()).unwrap();
-    let url = format!("http://{}", socket.local_addr().unwrap());
-    let upstream = Upstream { url, ..Server::start().await.upstream() };
-    let upstreams = Upstreams::new(vec![upstream], brisk()).unwrap();
-    assert_eq!(sizes(&upstreams, &names(1000)).await, [None; 1000]);
-}
-
-#[tokio::test]
-async fn one_lost_or_failed_request_loses_no_substitute() {
-    for (hangs_up_to, fails_up_to) in [(1, 0), (0, 1)] {
-        let server = Server::start().await;
-        server.add("a", 1);
-        server.state.send_modify(|state| {
-            (state.hangs_up_to, state.fails_up_to) = (hangs_up_to, fails_up_to)
-        });
-        let upstreams = only(&server, Settings { timeout: Duration::from_secs(6), ..patient() });
-        assert_eq!(sizes(&upstreams, &["a"]).await, [Some(1)]);
-    }
+    let (url, well) = (format!("http://{}", socket.local_addr().unwrap()), Server::start().await);
+    well.add("a", 1);
+    let both = vec![Upstream { url, ..well.upstream() }, well.upstream()];
+    let upstreams = Upstreams::new(both, &[], patient()).unwrap();
+    assert_eq!(answers(&upstreams, &["a", "b"]).await, ["1", "unknown"]);
 }
 
 #[tokio::test]
 async fn an_upstream_that_recovers_is_used_again() {
     let server = Server::start().await;
     server.add("a", 1);
-    server.state.send_modify(|state| state.fails_up_to = 4);
-    let upstreams = only(&server, Settings { rest: Duration::ZERO, ..brisk() });
-    assert_eq!(sizes(&upstreams, &["a"]).await, [None]);
+    server.state.send_modify(|state| state.fails_up_to = 2);
+    let upstreams = only(&server, patient());
+    assert_eq!(answers(&upstreams, &["a"]).await, ["unknown"]);
+    until_offered(&upstreams, "a").await;
+    assert_eq!(server.requests(), 3);
+}
+
+async fn until_offered(upstreams: &Upstreams, name: &str) {
     let recovery = async {
-        while sizes(&upstreams, &["a"]).await != [Some(1)] {
+        while answers(upstreams, &[name]).await != ["1"] {
             sleep(Duration::from_millis(10)).await;
         }
     };
@@ -166,12 +171,16 @@ async fn an_upstream_that_recovers_is_used_again() {
 #[tokio::test]
 async fn an_upstream_that_cannot_work_is_refused_at_once() {
     let good = Server::start().await.upstream();
+    let at = |url: &str| Upstream { url: url.into(), ..good.clone() };
     let cases = [
-        (Upstream { url: "s3://bucket".into(), ..good.clone() }, "is not a URL like"),
-        (Upstream { url: good.url.replace("//", "//me:word@"), ..good.clone() }, "a password"),
-        (Upstream { public_keys: Vec::new(), ..good }, "needs a public key"),
+        (at("ftp://cache"), "write it like"),
+        (at(&good.url.replace("//", "//me:word@")), "its password"),
+        (at("https://cache?priority=high"), "not a number"),
+        (Upstream { access_key_id: Some("id".into()), ..at("s3://bucket") }, "or neither"),
+        (Upstream { netrc_file: Some("/dev/null".into()), ..good.clone() }, "machine 127.0.0.1"),
+        (Upstream { public_keys: Vec::new(), ..good.clone() }, "needs a public key"),
     ];
     for (upstream, why) in cases {
-        assert_says(Upstreams::new(vec![upstream], patient()).unwrap_err(), &[why]);
+        assert_says(Upstreams::new(vec![upstream], &[], patient()).err().unwrap(), &[why]);
     }
 }

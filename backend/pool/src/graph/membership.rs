@@ -1,45 +1,12 @@
 //! How jobs come into runs and leave them.
 
-use std::collections::VecDeque;
 use std::mem::take;
-use std::time::Duration;
 
-use rustc_hash::FxHashSet;
 use smallvec::smallvec;
-use tally_protocol::nix::StorePath;
 use tally_protocol::record::{JobDefinition, JobRecord, RunRecord, Work};
 use tally_protocol::{JobId, JobState, RunId, Timestamp};
 
 use super::{Graph, Job, Run};
-
-/// The derivations whose jobs succeeded and were let go of lately. A plan that was made just
-/// before that still lists them, and must not have them built again.
-#[derive(Default)]
-pub(super) struct Realised {
-    paths: FxHashSet<StorePath>,
-    oldest_first: VecDeque<(Timestamp, StorePath)>,
-}
-
-impl Realised {
-    const FOR: Duration = Duration::from_secs(300);
-    const MOST: usize = 100_000;
-
-    fn add(&mut self, path: StorePath, now: Timestamp) {
-        if self.paths.insert(path.clone()) {
-            self.oldest_first.push_back((now, path));
-        }
-        self.trim(now);
-    }
-
-    fn trim(&mut self, now: Timestamp) {
-        while let Some((_, path)) = self
-            .oldest_first
-            .pop_front_if(|(at, _)| *at + Self::FOR < now || self.paths.len() > Self::MOST)
-        {
-            self.paths.remove(&path);
-        }
-    }
-}
 
 impl Graph {
     pub(crate) fn add_run(&mut self, mut record: RunRecord) {
@@ -83,11 +50,7 @@ impl Graph {
         }
         for record in records {
             self.link(record.id, &record.needs);
-            if let Some((path, _)) = record.definition.work.derivation()
-                && self.by_derivation.get(path).is_none_or(|other| self.is_dead(*other))
-            {
-                self.by_derivation.insert(path.clone(), record.id);
-            }
+            self.index(record.id);
         }
     }
 
@@ -117,25 +80,13 @@ impl Graph {
             self.touched.push(id);
             let job = &self[id];
             let stands_out = job.status.prioritized || job.is_importing();
-            if job.status.state == JobState::Queued || job.status.progress.unplanned {
+            if job.status.state == JobState::Queued || job.wants_plan() {
                 self.moved.push(id);
             }
             if urgent || stands_out {
                 self.spread_urgency(id);
             }
         }
-    }
-
-    /// The job that already stands for a derivation in the eyes of these runs. Another run's
-    /// failure or cancellation does not.
-    pub(crate) fn job_for(&self, derivation: &StorePath, runs: &[RunId]) -> Option<JobId> {
-        let id = *self.by_derivation.get(derivation)?;
-        (!self.is_dead(id) || runs.iter().all(|run| self[id].runs.contains(run))).then_some(id)
-    }
-
-    pub(crate) fn was_just_realised(&mut self, derivation: &StorePath, now: Timestamp) -> bool {
-        self.realised.trim(now);
-        self.realised.paths.contains(derivation)
     }
 
     /// Makes held jobs part of a run, with every unfinished job that they need.
@@ -199,12 +150,19 @@ impl Graph {
         }
     }
 
-    /// Gives a blocked job whose needs are all met another definition, and other needs.
+    /// Gives a job that has not started another definition and other needs, and blocks it.
     pub(crate) fn redefine(&mut self, id: JobId, definition: JobDefinition, needs: &[JobId]) {
+        let status = self.status_mut(id);
+        let progress = &mut *status.progress;
+        (progress.unplanned, progress.must_build, progress.mishaps) = (false, false, 0);
+        (progress.produced, status.ready_at) = (None, None);
+        self.set_state(id, JobState::Blocked);
         self.withhold_urgency(id);
         for need in take(&mut self.job_mut(id).needs) {
             self.job_mut(need).dependents.retain(|dependent| *dependent != id);
             self.spread_urgency(need);
+            // The chain behind it has changed.
+            self.redefined.push(need);
         }
         self.job_mut(id).definition = self.packer.pack(definition);
         self.link(id, needs);
@@ -224,14 +182,7 @@ impl Graph {
                 continue;
             };
             *self.counts.entry(job.project).or_default().get_mut(job.status.state) -= 1;
-            if let Some((path, _)) = job.definition.work.derivation() {
-                if self.by_derivation.get(path) == Some(&id) {
-                    self.by_derivation.remove(path);
-                }
-                if job.status.state == JobState::Succeeded {
-                    self.realised.add(path.clone(), now);
-                }
-            }
+            self.unindex(id, &job, now);
             // Commands are never shared, so all their neighbours go with them.
             if !matches!(job.definition.work, Work::Command(_)) {
                 neighbours.extend(job.needs.into_iter().chain(job.dependents));

@@ -34,6 +34,27 @@ impl Graph {
         dependents
     }
 
+    /// Finishes a job whose work turns out to need no attempt.
+    pub(crate) fn succeed_unattempted(&mut self, id: JobId, why: &str, now: Timestamp) {
+        self.succeed(id, now);
+        self.status_mut(id).progress.message = Some(why.into());
+    }
+
+    /// Skips those of these jobs that have not started and that nothing needs any more, and so on
+    /// with their own needs.
+    pub(crate) fn spare(&mut self, mut pending: Vec<JobId>, now: Timestamp) {
+        while let Some(id) = pending.pop() {
+            let job = &self[id];
+            let is_needed = job.dependents.iter().any(|it| !self[*it].status.state.is_finished());
+            if job.status.progress.indirect && job.is_waiting() && !is_needed {
+                pending.extend(&job.needs);
+                let why = "what needed it comes from an upstream after all";
+                self.finish(id, JobState::Skipped, Some(why), now);
+                self.status_mut(id).progress.spared = true;
+            }
+        }
+    }
+
     /// Finishes a job as failed or cancelled, and skips all that depends on it. Returns how many
     /// jobs that makes.
     pub(crate) fn abandon(&mut self, id: JobId, state: JobState, why: &str, now: Timestamp) -> u64 {
@@ -44,6 +65,7 @@ impl Graph {
     /// Moves a job that has just got its needs on from being blocked, if they allow or forbid it.
     pub(crate) fn start(&mut self, id: JobId, now: Timestamp) {
         self.touched.push(id);
+        self.moved.extend(self[id].wants_plan().then_some(id));
         if self[id].status.state != JobState::Blocked {
             return;
         }
@@ -125,7 +147,7 @@ impl Graph {
             self.queue_if_ready(id, now);
             for dependent in self[id].dependents.clone() {
                 let job = &self[dependent];
-                let skipped = job.status.state == JobState::Skipped;
+                let skipped = job.status.state == JobState::Skipped && !job.status.progress.spared;
                 if skipped && !job.needs.iter().any(|need| self.is_dead(*need)) {
                     self.reset(dependent);
                     revived.push(dependent);
@@ -155,6 +177,10 @@ impl Graph {
         }
         if let Work::Invalid { error } = &job.definition.work {
             self.abandon(id, JobState::Failed, &error.clone(), now);
+            return false;
+        }
+        if matches!(&job.definition.work, Work::Substitution(it) if it.after_needs) {
+            self.defer(id);
             return false;
         }
         self.status_mut(id).ready_at = Some(now);

@@ -26,6 +26,7 @@ pub(crate) struct Class {
     pub(crate) gated: bool,
     /// Whether it is the latter.
     pub(crate) refused: bool,
+    pub(crate) awaits_upstream: bool,
     pub(crate) failed_on: Box<[WorkerId]>,
     pub(crate) requirements: Requirements,
 }

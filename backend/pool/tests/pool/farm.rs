@@ -14,8 +14,9 @@ use std::time::Duration;
 pub(crate) use builders::{JobBuilder, derivation, evaluation, job, worker};
 pub(crate) use machine::Machine;
 pub(crate) use network::Network;
+pub(crate) use planner::Upstream;
 use store::Store;
-use tally_pool::{Pool, Projects, Refusal, Settings, Target, Unplanned};
+use tally_pool::{Pool, Projects, Refusal, Settings, Target};
 use tally_protocol::api::{Queue, QueueFilter};
 use tally_protocol::explain::{Decision, Explanation, Hold};
 use tally_protocol::record::{
@@ -40,7 +41,8 @@ pub(crate) struct Farm {
     recipes: BTreeMap<String, JobBuilder>,
     /// Whether the service gets round to planning.
     pub(crate) planning: bool,
-    unplanned: Vec<Unplanned>,
+    unplanned: Vec<JobId>,
+    upstream: Upstream,
     /// The jobs that the activation filter has yet to answer about.
     pub(crate) activations: Vec<JobId>,
     pub(crate) wants_proposal: bool,
@@ -89,6 +91,7 @@ impl Farm {
             recipes: BTreeMap::new(),
             planning: true,
             unplanned: Vec::new(),
+            upstream: Upstream::Well,
             activations: Vec::new(),
             wants_proposal: false,
             invariant: |_| {},

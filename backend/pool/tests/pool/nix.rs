@@ -7,7 +7,7 @@ use tally_protocol::record::{Ability, RunOptions, Work};
 use tally_protocol::{JobKind, Outcome, RunState};
 
 use crate::farm::{
-    Farm, derivation, evaluation, job, under_every_policy, under_policies_with, worker,
+    Farm, Upstream, derivation, evaluation, job, under_every_policy, under_policies_with, worker,
 };
 
 fn request() -> RunOptions {
@@ -137,7 +137,14 @@ fn a_run_builds_while_its_targets_still_arrive_and_an_error_fails_alone() {
 
     let invalid =
         job("typo").doing(Ability::Nix, Work::Invalid { error: "undefined variable".into() });
-    farm.extend(run, Addition { jobs: vec![(invalid.definition, Vec::new())], roots: vec![0] });
+    farm.extend(
+        run,
+        Addition {
+            jobs: vec![(invalid.definition, Vec::new())],
+            roots: vec![0],
+            planned_at: farm.now,
+        },
+    );
     farm.extend(run, farm.plan(&["b"]));
     farm.pool.seal(run).unwrap();
     assert_eq!(
@@ -201,6 +208,58 @@ fn a_failed_substitution_is_built_for_all_its_runs_even_across_a_restart() {
     assert_eq!(farm.finish(runs[1]), RunState::Succeeded);
     let kinds: Vec<_> = farm.attempts("app").iter().map(|attempt| attempt.context.kind).collect();
     assert_eq!(kinds, [JobKind::Substitution, JobKind::Build]);
+}
+
+/// `test` needs `app`, which the upstream has, and only a build of that needs `lib`.
+fn with_failing_upstream(health: Upstream) -> Farm {
+    let mut farm = Farm::new();
+    let app = derivation("app").needs("lib").upstream(true);
+    farm.define([derivation("lib"), app, derivation("test").needs("app")]);
+    farm.upstream_is(health);
+    farm
+}
+
+#[test]
+fn an_input_waits_for_its_upstream_without_a_slot_and_then_needs_no_attempt() {
+    let mut farm = with_failing_upstream(Upstream::Failing);
+    farm.add(worker("w", 1));
+    let run = farm.build(&["test"]);
+    farm.advance(60.0);
+    let why = "the upstream upstream is failing (it answered 503); it is built instead in 9 min";
+    assert_eq!(farm.explain("app").summary, format!("Waiting: {why}."));
+    farm.upstream_is(Upstream::Well);
+    assert_eq!((farm.finish(run), farm.attempts("app").len()), (RunState::Succeeded, 0));
+}
+
+#[test]
+fn when_an_upstream_is_back_only_what_nobody_else_wants_is_spared() {
+    for (is_a_target, state) in [(false, Skipped), (true, Succeeded)] {
+        let mut farm = with_failing_upstream(Upstream::GivenUp);
+        let run = farm.build(&["test"]);
+        if is_a_target {
+            farm.build(&["lib"]);
+        }
+        farm.restart_service();
+        farm.upstream_is(Upstream::Well);
+        farm.add(worker("w", 1));
+        assert_eq!((farm.finish(run), farm.state("lib")), (RunState::Succeeded, state));
+        assert!(farm.attempts("app").is_empty());
+    }
+}
+
+#[test]
+fn a_success_counts_for_a_plan_only_if_it_came_after_the_plan_began() {
+    let mut farm = Farm::new();
+    farm.add(worker("w", 1));
+    farm.define([derivation("lib")]);
+    let early = farm.plan(&["lib"]);
+    let first = farm.build(&["lib"]);
+    farm.finish(first);
+    farm.advance(1.0);
+    let (run, late) =
+        (farm.begin(RunOptions::default()), Addition { planned_at: farm.now, ..early.clone() });
+    assert_eq!(farm.extend(run, early).roots, [None]);
+    assert!(farm.extend(run, late).roots[0].is_some());
 }
 
 #[test]

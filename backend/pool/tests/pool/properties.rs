@@ -14,7 +14,7 @@ use tally_protocol::record::RunOptions;
 use tally_protocol::{JobId, JobState, Outcome, ProjectId, RunId};
 use tally_rules::{Bound, Points, Policy, Reads, Reason, Rule, Score, rules};
 
-use crate::farm::{Farm, GIB, JobBuilder, Machine, derivation, evaluation, job, worker};
+use crate::farm::{Farm, GIB, JobBuilder, Machine, Upstream, derivation, evaluation, job, worker};
 
 pub(crate) fn for_each_seed(default_count: u64, property: impl Fn(&mut Rng)) {
     let setting = |name| std::env::var(name).ok().map(|number| number.parse::<u64>().unwrap());
@@ -107,6 +107,11 @@ fn build_random(farm: &mut Farm, rng: &mut Rng) {
         fail_fast: rng.bool(),
         ..RunOptions::default()
     };
+    if rng.u32(0..3) == 0 {
+        farm.upstream_is(
+            rng.choice([Upstream::Well, Upstream::Failing, Upstream::GivenUp]).unwrap(),
+        );
+    }
     match rng.u32(0..5) {
         0 => _ = farm.submit([evaluation("evaluation").imports(&names[0])]),
         1 => farm.planning = !farm.planning,
@@ -177,6 +182,7 @@ fn invariants_hold_under_random_commands_and_all_work_ends() {
         }
 
         farm.planning = true;
+        farm.upstream_is(Upstream::Well);
         farm.machines.iter_mut().for_each(mend);
         for run in Vec::from_iter(farm.store.runs.keys().copied()) {
             farm.finish(run);
@@ -187,7 +193,10 @@ fn invariants_hold_under_random_commands_and_all_work_ends() {
                 attempt.end.as_ref().is_some_and(|end| end.outcome == Outcome::Succeeded)
             });
             assert!(job.status.state.is_finished());
-            assert_eq!(accepted.count(), usize::from(job.status.state == JobState::Succeeded));
+            let is_supplied =
+                job.status.progress.message.as_deref() == Some("workers take it from its upstream");
+            let needs_result = job.status.state == JobState::Succeeded && !is_supplied;
+            assert_eq!(accepted.count(), usize::from(needs_result));
         }
     });
 }

@@ -42,6 +42,8 @@ words! {
         Throttled = "throttled",
         /// The service failed (500).
         Internal = "internal",
+        /// An upstream cache does not deliver a store path (502).
+        Upstream = "upstream",
         /// The service cannot answer now; try again (503).
         Unavailable = "unavailable",
     }
@@ -59,6 +61,7 @@ impl ErrorCode {
             Self::TooLarge => 413,
             Self::Throttled => 429,
             Self::Internal => 500,
+            Self::Upstream => 502,
             Self::Unavailable => 503,
         }
     }

@@ -80,6 +80,8 @@ pub enum Hold {
     AwaitingProvider,
     /// The ordering provider has failed, so nothing is dispatched.
     ProviderFault { fault: String },
+    /// An upstream may have the job's outputs, and does not answer.
+    AwaitingUpstream { outage: String, remaining_secs: Option<f64> },
     /// The scheduler is between two passes.
     Resting { remaining_secs: f64 },
     /// Too little of the worker's memory is free now.
@@ -180,6 +182,11 @@ impl fmt::Display for Hold {
             Self::AwaitingProvider => write!(out, "is waiting for the ordering provider"),
             Self::ProviderFault { fault } => {
                 write!(out, "gets no work while the ordering provider fails: {fault}")
+            }
+            Self::AwaitingUpstream { outage, remaining_secs } => {
+                write!(out, "may not start it, as {outage}")?;
+                let remaining = remaining_secs.map(Span::from_secs);
+                remaining.map_or(Ok(()), |span| write!(out, "; it is built instead in {span}"))
             }
             Self::Resting { remaining_secs } => write!(
                 out,

@@ -49,6 +49,7 @@ kinds! {
     NegativeTotal = "negative_total", "Held back by a rule's penalty";
     ShortOfMemory = "short_of_memory", "Too little memory is free";
     ProviderFault = "provider_fault", "The ordering provider is failing";
+    AwaitingUpstream = "awaiting_upstream", "An upstream cache is failing";
     SubmitterBarred = "submitter_barred", "The submitter has lost access";
     NotActivated = "not_activated", "Refused by the activation filter";
     ProjectLimit = "project_limit", "The project is at its limit";

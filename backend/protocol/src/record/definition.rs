@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use crate::nix::{DerivationWork, EvaluationWork, FetchWork, StorePath, SubstitutionWork};
+use crate::nix::{DerivationWork, EvaluationWork, FetchWork, Outage, StorePath, SubstitutionWork};
 use crate::state::words;
 use crate::units::Span;
 use crate::{File, JobKind, RelativePath};
@@ -131,7 +131,7 @@ pub enum Work {
     Command(CommandWork),
     /// Builds a derivation.
     Derivation(DerivationWork),
-    /// Copies a derivation's outputs from an upstream cache.
+    /// Copies a derivation's outputs from upstream caches.
     Substitution(SubstitutionWork),
     /// Gets a flake's source.
     Fetch(FetchWork),
@@ -164,6 +164,29 @@ impl Work {
             }
             _ => None,
         }
+    }
+
+    /// The names of the outputs that it is sure to realise, however it is planned again.
+    pub fn wanted(&self) -> impl Iterator<Item = &String> {
+        let names = self.derivation().into_iter().flat_map(|(_, outputs)| outputs.keys());
+        names.filter(move |name| match self {
+            Self::Derivation(build) => build.wanted.is_empty() || build.wanted.contains(*name),
+            _ => true,
+        })
+    }
+
+    /// The outage that its plan rests on: it waits for that upstream, or has given up on it.
+    pub fn outage(&self) -> Option<&Outage> {
+        match self {
+            Self::Derivation(DerivationWork { outage, .. })
+            | Self::Substitution(SubstitutionWork { outage, .. }) => outage.as_deref(),
+            _ => None,
+        }
+    }
+
+    /// The outage, if it has been given up on.
+    pub fn outage_given_up(&self) -> Option<&Outage> {
+        self.outage().filter(|outage| outage.given_up)
     }
 }
 

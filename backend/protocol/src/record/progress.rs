@@ -37,6 +37,18 @@ pub struct JobProgress {
     /// Whether it is blocked until the service has planned what it needs next.
     #[serde(skip_serializing_if = "is_default")]
     pub unplanned: bool,
+    /// How often it has given up its slot for want of a store path.
+    #[serde(skip_serializing_if = "is_default")]
+    pub deferrals: u32,
+    /// Whether its next plan must be a build, since workers have failed to substitute it.
+    #[serde(skip_serializing_if = "is_default")]
+    pub must_build: bool,
+    /// Whether it is wanted only by the jobs that need it, and is no run's target.
+    #[serde(skip_serializing_if = "is_default")]
+    pub indirect: bool,
+    /// Whether it was skipped because those jobs came to do without it, which is no failure.
+    #[serde(skip_serializing_if = "is_default")]
+    pub spared: bool,
     /// The dependency whose end made it ready.
     #[serde(skip_serializing_if = "is_default")]
     pub released_by: Option<JobId>,

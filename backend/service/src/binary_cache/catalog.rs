@@ -1,14 +1,15 @@
-//! Looking store paths up. A stored path never changes, so what was found once can be remembered
-//! until retention deletes some. Whatever is found counts as used.
+//! Looking store paths up. A path whose NAR is stored never changes, so it can be remembered until
+//! retention deletes some. Whatever is found counts as used.
 
 use std::collections::HashMap;
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
 use tally_nix::derivation::Summary;
-use tally_nix::plan;
+use tally_nix::plan::{self, Known};
 use tally_nix::signing::SecretKey;
-use tally_protocol::nix::{PathInfo, StorePath};
-use tally_store::{NewPath, Store, StoreError, StoredPath};
+use tally_nix::upstream::Offer;
+use tally_protocol::nix::{Origin, Outage, PathInfo, StorePath};
+use tally_store::{Nar, NewPath, Store, StoreError, StoredPath};
 
 use super::memory::Memory;
 use crate::retention::Uses;
@@ -23,6 +24,8 @@ pub(crate) struct Catalog {
     uses: Arc<Uses>,
     entries: Memory<Entry>,
     summaries: Memory<Summary>,
+    /// The paths whose upstreams failed to deliver them when they were last asked to.
+    outages: Mutex<HashMap<StorePath, Arc<Outage>>>,
 }
 
 pub(super) struct Entry {
@@ -34,11 +37,24 @@ impl Entry {
     /// Signing on the way out spares the many paths that nobody asks for, and lets the key change.
     pub(super) fn signed(&self, key: &SecretKey) -> PathInfo {
         let mut info = self.stored.info.clone();
+        // An upstream may offer such a path unsigned, and until its NAR has come nothing is checked.
+        if self.origin().is_some() && info.ca.is_some() {
+            return info;
+        }
         let signature = self.signature.get_or_init(|| key.sign(&info));
         if !info.signatures.contains(signature) {
             info.signatures.push(signature.clone());
         }
         info
+    }
+
+    /// Where an upstream has its NAR, unless the cache holds that.
+    pub(super) fn origin(&self) -> Option<&Origin> {
+        if let Nar::Upstream(origin) = &self.stored.nar { Some(origin) } else { None }
+    }
+
+    pub(super) fn offer(&self) -> Option<Offer> {
+        Some(Offer { origin: self.origin()?.clone(), info: self.stored.info.clone() })
     }
 }
 
@@ -51,10 +67,10 @@ impl Catalog {
         let summaries = Memory::new(MEMORY_BYTES, |summary: &Summary| {
             1500 + 450 * summary.inputs.len() + 110 * summary.sources.len()
         });
-        Self { store, uses, entries, summaries }
+        Self { store, uses, entries, summaries, outages: Mutex::default() }
     }
 
-    /// Those of the paths that the cache has.
+    /// Those of the paths that the cache knows.
     pub(super) async fn entries(
         &self,
         paths: &[StorePath],
@@ -78,35 +94,75 @@ impl Catalog {
     pub(crate) fn forget_all(&self) {
         self.entries.clear();
         self.summaries.clear();
+        self.outages().clear();
     }
 
-    async fn load(&self, hashes: &[&str]) -> Result<Vec<Arc<Entry>>> {
+    /// The paths with these hash parts, which do not count as used.
+    pub(super) async fn load(&self, hashes: &[&str]) -> Result<Vec<Arc<Entry>>> {
         let remembered = |stored| {
             let entry = Arc::new(Entry { stored, signature: OnceLock::new() });
-            self.entries.remember(&entry.stored.info.path, &entry);
+            if entry.origin().is_none() {
+                self.entries.remember(&entry.stored.info.path, &entry);
+            }
             entry
         };
         Ok(self.store.paths(hashes).await?.into_iter().map(remembered).collect())
     }
 
-    /// Those of the paths that the cache lacks, in their order.
+    /// Those of the paths that the cache does not know, in their order.
     pub(crate) async fn missing(&self, paths: &[StorePath]) -> Result<Vec<StorePath>> {
         let found = self.entries(paths).await?;
         Ok(paths.iter().filter(|path| !found.contains_key(path)).cloned().collect())
     }
 
     /// Entries are left to be read back, since of two copies that arrive at once either may stay.
-    /// Those of a derivation have the same summary.
-    pub(super) async fn add(&self, paths: &[NewPath<Arc<Summary>>]) -> Result<()> {
+    /// Those of a derivation have the same summary. The `wanted` paths are marked to be mirrored.
+    pub(super) async fn add(
+        &self,
+        paths: &[NewPath<Arc<Summary>>],
+        wanted: &[StorePath],
+    ) -> Result<()> {
         let _looking = self.uses.looking().await;
         // After an error they may have been stored all the same.
-        let added = self.store.add_paths(paths).await;
+        let added = self.store.add_paths(paths, wanted).await;
         self.uses.note_paths(paths.iter().map(|path| &path.info.path));
         added?;
         for summary in paths.iter().filter_map(|path| path.summary.as_ref()) {
             self.summaries.remember(&summary.path, summary);
         }
+        let mut outages = self.outages();
+        paths.iter().for_each(|path| _ = outages.remove(&path.info.path));
         Ok(())
+    }
+
+    /// Makes paths known that upstreams have, each with its closure.
+    pub(crate) async fn add_offers(&self, offers: &[Arc<Offer>]) -> Result<()> {
+        let _looking = self.uses.looking().await;
+        self.uses.note_paths(offers.iter().map(|offer| &offer.info.path));
+        self.store.add_offers(&Vec::from_iter(offers.iter().map(|it| (&it.info, &it.origin)))).await
+    }
+
+    /// Forgets a path that no upstream has after all.
+    pub(super) async fn forget_offer(&self, path: &StorePath) -> Result<()> {
+        self.store.delete_offer(path).await.inspect(|()| _ = self.outages().remove(path))
+    }
+
+    /// Notes that a path cannot be had for now, and marks it to be mirrored. Says if that is news.
+    pub(super) async fn note_outage(&self, path: &StorePath, outage: Arc<Outage>) -> Result<bool> {
+        let is_news = self.outage(path).is_none();
+        if is_news {
+            self.add(&[], std::slice::from_ref(path)).await?;
+        }
+        self.outages().insert(path.clone(), outage);
+        Ok(is_news)
+    }
+
+    pub(super) fn outage(&self, path: &StorePath) -> Option<Arc<Outage>> {
+        self.outages().get(path).cloned()
+    }
+
+    fn outages(&self) -> MutexGuard<'_, HashMap<StorePath, Arc<Outage>>> {
+        self.outages.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 
@@ -124,7 +180,14 @@ impl plan::Catalog for Catalog {
         Ok(found)
     }
 
-    async fn present(&self, paths: &[StorePath]) -> Result<Vec<StorePath>> {
-        Ok(self.entries(paths).await?.into_keys().collect())
+    async fn known(&self, paths: &[StorePath]) -> Result<Vec<Known>> {
+        let known = |(path, entry): (StorePath, Arc<Entry>)| Known {
+            references: entry.stored.info.references.clone(),
+            nar_bytes: entry.stored.info.nar_bytes,
+            upstream: entry.origin().map(|origin| origin.upstream.clone()),
+            outage: entry.origin().and_then(|_| self.outage(&path)),
+            path,
+        };
+        Ok(self.entries(paths).await?.into_iter().map(known).collect())
     }
 }

@@ -9,7 +9,7 @@ use futures_util::{StreamExt, stream};
 use tally_nix::bundle::Writer;
 use tally_protocol::api::ErrorCode;
 use tally_protocol::nix::Paths;
-use tally_store::StoredPath;
+use tally_store::{Nar, StoredPath};
 use tokio::io::DuplexStream;
 use tokio_util::io::{ReaderStream, StreamReader};
 
@@ -31,7 +31,9 @@ impl Service {
             found.get(path).cloned().ok_or_else(absent)
         };
         let entries = paths.iter().map(entry).collect::<Result<Vec<_>>>()?;
-        let bytes = entries.iter().map(|entry| entry.stored.file.bytes).sum();
+        let entries = self.held(entries).await?;
+        let bytes =
+            entries.iter().filter_map(|entry| entry.stored.nar.file()).map(|it| it.bytes).sum();
 
         let (sink, source) = tokio::io::duplex(PIPE_BYTES);
         // In a task, or a client that stops reading could halt a query and keep its connection.
@@ -60,7 +62,7 @@ impl Service {
         &self,
         entries: &[Arc<Entry>],
     ) -> Result<HashMap<String, Bytes>> {
-        let inline = entries.iter().filter(|entry| entry.stored.inline);
+        let inline = entries.iter().filter(|entry| matches!(entry.stored.nar, Nar::Inline(_)));
         let paths: Vec<_> = inline.map(|entry| entry.stored.info.path.clone()).collect();
         let files = self.store.inline_files(&paths).await?;
         Ok(files.into_iter().map(|(hash, file)| (hash, file.into())).collect())
@@ -69,14 +71,14 @@ impl Service {
     /// A path's compressed NAR, from among these or else from the blobs.
     pub(super) async fn file(
         &self,
-        StoredPath { info, file, .. }: &StoredPath,
+        StoredPath { info, nar }: &StoredPath,
         inline: &HashMap<String, Bytes>,
     ) -> Result<Content> {
         if let Some(content) = inline.get(info.path.hash_part()) {
             return Ok(stream::iter([Ok(content.clone())]).boxed());
         }
-        let (path, digest) = (&info.path, file.digest);
-        let lost = || Error::internal(format!("the blob {digest}, the NAR of {path}, is gone"));
+        let lost = || Error::internal(format!("the blob with the NAR of {} is gone", info.path));
+        let digest = nar.file().ok_or_else(lost)?.digest;
         Ok(self.cache.get(digest).await?.ok_or_else(lost)?.1)
     }
 }

@@ -48,6 +48,8 @@ enum Voucher {
     Anything(String),
     Outputs(Vec<StorePath>),
     Stale(AttemptId),
+    /// It is the service itself, with a NAR from an upstream.
+    Upstream,
 }
 
 #[derive(Default)]
@@ -55,6 +57,8 @@ struct Batch {
     paths: Vec<NewPath<Arc<Summary>>>,
     summaries: HashMap<StorePath, Arc<Summary>>,
     bytes: u64,
+    /// The paths to mirror, which are still at an upstream.
+    wanted: Vec<StorePath>,
 }
 
 impl Service {
@@ -68,13 +72,7 @@ impl Service {
         bundle: impl Stream<Item = io::Result<Bytes>> + Send,
     ) -> Result<Paths> {
         self.authorise(caller, Action::Upload)?;
-        let mut import = Import {
-            service: self,
-            voucher: self.voucher(caller, uploader).await?,
-            order: Vec::new(),
-            accepted: HashSet::new(),
-            batch: Batch::default(),
-        };
+        let mut import = Import::new(self, self.voucher(caller, uploader).await?);
         let mut bundle = self.transfers.upload(bundle).fuse();
         let read = import.read(Reader::new(StreamReader::new(&mut bundle))).await;
         import.commit().await?;
@@ -82,6 +80,13 @@ impl Service {
             drop(tokio::time::timeout(LINGER, bundle.count()).await);
         }
         read.map(|()| Paths { paths: import.order })
+    }
+
+    /// Stores a bundle that the service has made of an upstream's NAR.
+    pub(super) async fn import_offered(&self, bundle: impl AsyncRead + Unpin) -> Result<()> {
+        let mut import = Import::new(self, Voucher::Upstream);
+        import.read(Reader::new(bundle)).await?;
+        import.commit().await
     }
 
     async fn voucher(&self, caller: &Caller, uploader: Uploader) -> Result<Voucher> {
@@ -101,15 +106,20 @@ impl Service {
     }
 }
 
-impl Import<'_> {
+impl<'a> Import<'a> {
+    fn new(service: &'a Service, voucher: Voucher) -> Self {
+        let (order, accepted, batch) = Default::default();
+        Self { service, voucher, order, accepted, batch }
+    }
+
     async fn read(&mut self, mut reader: Reader<impl AsyncRead + Unpin>) -> Result<()> {
         while let Some(record) = reader.next().await? {
             if self.order.len() == MAX_PATHS {
                 return Err(too_many_paths());
             }
             let path = record.info().path.clone();
-            if !self.can_skip(record.info()).await? {
-                let new = self.check(record).await?;
+            if let Some(signatures) = self.admit(record.info()).await? {
+                let new = self.check(record, signatures).await?;
                 self.batch.add(new);
             }
             self.accepted.insert(path.clone());
@@ -121,19 +131,42 @@ impl Import<'_> {
         Ok(())
     }
 
-    /// Whether the cache is known to have the path. For a small one that is likely to pass,
-    /// asking would cost more than storing it in vain.
-    async fn can_skip(&self, info: &PathInfo) -> Result<bool> {
-        if info.nar_bytes <= INLINE_BYTES && (info.ca.is_some() || self.is_own(info)) {
-            return Ok(self.accepted.contains(&info.path));
+    /// Nothing if the cache keeps what it has of a path. Otherwise, the signatures that it knows of
+    /// this very content.
+    async fn admit(&mut self, info: &PathInfo) -> Result<Option<Vec<String>>> {
+        let (catalog, path) = (&self.service.paths.catalog, &info.path);
+        if self.accepted.contains(path) {
+            return Ok(None);
         }
-        Ok(self.first_absent([&info.path]).await?.is_none())
+        // For a small path that is likely to pass, asking would cost more than storing it in vain.
+        let is_plain =
+            info.ca.is_some() || (self.is_own(info) && self.service.upstreams.is_empty());
+        if info.nar_bytes <= INLINE_BYTES && is_plain {
+            return Ok(Some(Vec::new()));
+        }
+        let Some(entry) = catalog.entries(std::slice::from_ref(path)).await?.remove(path) else {
+            return Ok(Some(Vec::new()));
+        };
+        let known = &entry.stored.info;
+        Ok(if entry.origin().is_none() {
+            None
+        } else if (known.nar_hash, &known.references) == (info.nar_hash, &info.references) {
+            Some(known.signatures.clone())
+        } else if matches!(self.voucher, Voucher::Upstream) || catalog.outage(path).is_some() {
+            Some(Vec::new())
+        } else {
+            // Builds and clients may have the upstream's copy already, so that one stays.
+            self.batch.wanted.push(path.clone());
+            None
+        })
     }
 
     async fn check(
-        &self,
-        record: Record<'_, impl AsyncRead + Unpin>,
+        &mut self,
+        mut record: Record<'_, impl AsyncRead + Unpin>,
+        signatures: Vec<String>,
     ) -> Result<NewPath<Arc<Summary>>> {
+        record.add_signatures(signatures);
         self.check_claims(record.info()).await?;
         let (mut content, mut draft) = (None, None);
         let verified = if record.info().nar_bytes <= INLINE_BYTES {
@@ -156,7 +189,7 @@ impl Import<'_> {
     }
 
     /// What can be checked before the NAR is read.
-    async fn check_claims(&self, info: &PathInfo) -> Result<()> {
+    async fn check_claims(&mut self, info: &PathInfo) -> Result<()> {
         let path = &info.path;
         let max_bytes = self.service.config.max_blob_bytes;
         if info.nar_bytes > max_bytes {
@@ -167,11 +200,22 @@ impl Import<'_> {
         if info.ca.is_none() && !matches!(self.voucher, Voucher::Anything(_)) {
             self.check_vouched_for(info, "it is not content-addressed")?;
         }
-        let others = info.references.iter().filter(|reference| *reference != path);
-        self.first_absent(others).await?.map_or(Ok(()), |absent| {
-            let why = format!("it refers to {absent}, which the cache lacks; upload that first");
-            Err(refusal(ErrorCode::Invalid, path, &why))
-        })
+        let is_unknown = |other: &&StorePath| *other != path && !self.accepted.contains(other);
+        let others = Vec::from_iter(info.references.iter().filter(is_unknown).cloned());
+        let found = self.service.paths.catalog.entries(&others).await?;
+        for other in others {
+            match found.get(&other) {
+                Some(entry) => self.batch.wanted.extend(entry.origin().map(|_| other)),
+                // Planning finds the hole, and has it filled.
+                None if matches!(self.voucher, Voucher::Upstream) => {}
+                None => {
+                    let why =
+                        format!("it refers to {other}, which the cache lacks; upload that first");
+                    return Err(refusal(ErrorCode::Invalid, path, &why));
+                }
+            }
+        }
+        Ok(())
     }
 
     fn check_vouched_for(&self, info: &PathInfo, doubt: &str) -> Result<()> {
@@ -187,7 +231,7 @@ impl Import<'_> {
                 let why = format!("attempt {attempt} has ended or is not this worker's");
                 refusal(ErrorCode::Conflict, &info.path, &why)
             }
-            Voucher::Outputs(_) => {
+            Voucher::Outputs(_) | Voucher::Upstream => {
                 let why = format!(
                     "{doubt}, and has no good signature by a trusted key; let the farm build it, \
                      have it signed by a key in the service's upstreams or nix.trusted_public_keys, \
@@ -200,15 +244,6 @@ impl Import<'_> {
 
     fn is_own(&self, info: &PathInfo) -> bool {
         matches!(&self.voucher, Voucher::Outputs(outputs) if outputs.contains(&info.path))
-    }
-
-    async fn first_absent(
-        &self,
-        paths: impl IntoIterator<Item = &StorePath>,
-    ) -> Result<Option<StorePath>> {
-        let unknown: Vec<_> =
-            paths.into_iter().filter(|path| !self.accepted.contains(path)).cloned().collect();
-        Ok(self.service.paths.catalog.missing(&unknown).await?.into_iter().next())
     }
 
     async fn summarise(&self, path: &StorePath, text: &[u8]) -> Result<Summary> {
@@ -227,12 +262,18 @@ impl Import<'_> {
     }
 
     async fn commit(&mut self) -> Result<()> {
-        let paths = take(&mut self.batch).paths;
-        if paths.is_empty() {
+        let Batch { paths, wanted, .. } = take(&mut self.batch);
+        if paths.is_empty() && wanted.is_empty() {
             return Ok(());
         }
         // A write that is dropped halfway would cost the service its connection.
-        let add = |service: Service| async move { Ok(service.paths.catalog.add(&paths).await?) };
+        let add = |service: Service| async move {
+            service.paths.catalog.add(&paths, &wanted).await?;
+            if !wanted.is_empty() {
+                service.paths.mirror.wanted.notify_one();
+            }
+            Ok(())
+        };
         self.service.uninterrupted(add).await
     }
 }

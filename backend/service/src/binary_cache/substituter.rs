@@ -40,12 +40,13 @@ impl Service {
     pub async fn narinfo(&self, caller: Option<&Caller>, hash: &str) -> Result<String> {
         self.authorise_substituter(caller)?;
         let entry = self.entry_by_hash(hash).await?;
+        let file = entry.stored.nar.file();
         let narinfo = NarInfo {
             info: entry.signed(&self.paths.key),
             url: NarName::url_of(&entry.stored.info),
             compression: "zstd".into(),
-            file_hash: Some(entry.stored.file.digest),
-            file_bytes: Some(entry.stored.file.bytes),
+            file_hash: file.map(|file| file.digest),
+            file_bytes: file.map(|file| file.bytes),
         };
         Ok(narinfo.to_string())
     }
@@ -57,10 +58,12 @@ impl Service {
         match NarName::parse(name).ok_or_else(absent)? {
             NarName::OfPath { hash_part, nar_hash } => {
                 let entry = self.entry_by_hash(hash_part).await?;
-                if nar_hash.is_some_and(|hash| hash != entry.stored.info.nar_hash) {
-                    return Err(absent());
-                }
-                self.file_of(entry, self.config.nix.public_cache && nar_hash.is_some()).await
+                let entry = self.held(vec![entry]).await?.remove(0);
+                let is_named = nar_hash.is_none_or(|hash| hash == entry.stored.info.nar_hash);
+                let file = entry.stored.nar.file().filter(|_| is_named).ok_or_else(absent)?;
+                let inline = self.inline_files(&[entry]).await?.into_values().next();
+                let is_shareable = self.config.nix.public_cache && nar_hash.is_some();
+                Ok(NarFile { file, is_shareable, inline })
             }
             // A Nix that has uploaded a path goes on using the narinfo that it wrote itself.
             // The name could be any blob's, so a public cache does not open it to all.
@@ -70,11 +73,6 @@ impl Service {
             }
             NarName::Uploaded(_) => Err(absent()),
         }
-    }
-
-    async fn file_of(&self, entry: Arc<Entry>, is_shareable: bool) -> Result<NarFile> {
-        let inline = self.inline_files(std::slice::from_ref(&entry)).await?.into_values().next();
-        Ok(NarFile { file: entry.stored.file, is_shareable, inline })
     }
 
     /// A file's content, or a range of it that is not empty.

@@ -1,6 +1,10 @@
 //! What a run of derivations would do, without starting it.
 
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
 use tally_nix::plan::{Plan, Root};
+use tally_nix::upstream::Offer;
 use tally_protocol::nix::{Forecast, Paths};
 use tally_protocol::record::{RunOptions, Work};
 
@@ -12,22 +16,30 @@ impl Service {
     pub async fn forecast(&self, caller: &Caller, asked: Paths) -> Result<Forecast> {
         self.authorise(caller, Action::Read)?;
         let roots: Vec<_> = bounded(asked)?.into_iter().map(Root::from).collect();
-        let Plan { jobs, roots: planned } =
+        let Plan { jobs, roots: planned, offers } =
             self.planner(RunOptions::default()).plan(&roots).await?;
         let refused = roots.into_iter().zip(planned).filter(|(_, planned)| planned.is_err());
         let refused = refused.map(|(root, _)| root.derivation).collect();
         let mut forecast = Forecast { refused, ..Forecast::default() };
+        let mut substitutes = BTreeSet::new();
+        for Offer { info, .. } in offers.iter().map(Arc::as_ref) {
+            substitutes.insert(info.path.clone());
+            forecast.substitute_bytes = forecast.substitute_bytes.saturating_add(info.nar_bytes);
+        }
         for (definition, _) in jobs {
             match definition.work {
                 Work::Derivation(build) => forecast.builds.push(build.derivation),
-                Work::Substitution(substitution) => {
+                // An earlier run has found them, or an upstream has yet to answer.
+                Work::Substitution(it)
+                    if !it.outputs.values().any(|it| substitutes.contains(it)) =>
+                {
                     let bytes = &mut forecast.substitute_bytes;
-                    *bytes = bytes.saturating_add(substitution.output_bytes);
-                    forecast.substitutes.extend(substitution.outputs.into_values());
+                    *bytes = bytes.saturating_add(it.output_bytes);
+                    substitutes.extend(it.outputs.into_values());
                 }
                 _ => {}
             }
         }
-        Ok(forecast)
+        Ok(Forecast { substitutes: substitutes.into_iter().collect(), ..forecast })
     }
 }

@@ -1,53 +1,67 @@
-//! Planning how failed substitutions and deferred evaluations go on.
+//! Planning again the jobs that the pool asks for: deferred evaluations, jobs that lack a path,
+//! and those whose plan rests on an upstream's outage, for as long as it does.
 //!
-//! Nothing here needs to be stored: a pool that is loaded lists its unplanned jobs again.
+//! Nothing here needs to be stored: a pool that is loaded lists such jobs again.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use futures_util::{StreamExt, stream};
-use tally_nix::plan::{Limits, Plan, Planned, Rebuild, Root};
-use tally_pool::{Addition, Unplanned};
-use tally_protocol::nix::{EvaluationWork, SubstitutionWork};
+use tally_nix::plan::{Limits, Plan, Planned, Refusal, Root};
+use tally_pool::{Replan, Unplanned};
+use tally_protocol::nix::EvaluationWork;
 use tally_protocol::record::{JobDefinition, Work};
-use tally_protocol::{JobId, Outcome};
+use tally_protocol::{JobId, Outcome, Timestamp};
 use tally_store::Scope;
 use tokio::sync::Notify;
+use tokio::time::{Instant, timeout_at};
 
 use crate::{Result, Service};
 
-const PLANS_AT_ONCE: usize = 16;
+const BATCHES_AT_ONCE: usize = 16;
 const PAUSE_AFTER_ERROR: Duration = Duration::from_secs(1);
+/// The pauses between two plans during an outage, which grow with its age.
+const SHORTEST_PAUSE: Duration = Duration::from_millis(250);
+const LONGEST_PAUSE: Duration = Duration::from_secs(5);
 
-/// A job's next definition and needs, or why it fails.
-type NextPlan = std::result::Result<(JobDefinition, Addition), String>;
-
-/// The jobs that wait for a plan, each once.
+/// The jobs that wait for a plan, each once, with the time from which it is due.
 #[derive(Default)]
 pub(crate) struct Backlog {
-    jobs: Mutex<BTreeMap<JobId, Unplanned>>,
+    jobs: Mutex<BTreeMap<JobId, Instant>>,
     added: Notify,
 }
 
 impl Backlog {
-    pub(crate) fn add(&self, jobs: impl IntoIterator<Item = Unplanned>) {
-        for unplanned in jobs {
-            self.jobs().insert(unplanned.job, unplanned);
+    pub(crate) fn add(&self, jobs: impl IntoIterator<Item = JobId>) {
+        self.add_after(Duration::ZERO, jobs);
+    }
+
+    fn add_after(&self, pause: Duration, jobs: impl IntoIterator<Item = JobId>) {
+        let due_at = Instant::now() + pause;
+        for job in jobs {
+            self.jobs().entry(job).and_modify(|at| *at = due_at.min(*at)).or_insert(due_at);
             self.added.notify_one();
         }
     }
 
-    async fn next(&self) -> Unplanned {
+    /// Waits until a job is due, and takes those along that nearly are.
+    async fn next(&self) -> Vec<JobId> {
         loop {
-            if let Some((_, unplanned)) = self.jobs().pop_first() {
-                return unplanned;
+            let (first, now) = (self.jobs().values().min().copied(), Instant::now());
+            match first {
+                Some(first) if first <= now => {
+                    let mut jobs = self.jobs();
+                    let due = jobs.extract_if(.., |_, at| *at <= now + SHORTEST_PAUSE / 2);
+                    return due.map(|(job, _)| job).collect();
+                }
+                Some(first) => _ = timeout_at(first, self.added.notified()).await,
+                None => self.added.notified().await,
             }
-            self.added.notified().await;
         }
     }
 
-    fn jobs(&self) -> MutexGuard<'_, BTreeMap<JobId, Unplanned>> {
+    fn jobs(&self) -> MutexGuard<'_, BTreeMap<JobId, Instant>> {
         self.jobs.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
@@ -55,73 +69,122 @@ impl Backlog {
 impl Service {
     /// Works through the backlog for ever.
     pub(crate) async fn replan_all(self, backlog: &Backlog) {
-        let jobs = stream::repeat(()).then(|()| backlog.next());
-        jobs.for_each_concurrent(PLANS_AT_ONCE, async |unplanned| {
-            if self.replan(&unplanned).await.is_err() {
-                tokio::time::sleep(PAUSE_AFTER_ERROR).await;
-                backlog.add([unplanned]);
+        let batches = stream::repeat(()).then(|()| backlog.next());
+        let replan = async |jobs: Vec<JobId>| {
+            if self.replan(jobs.clone(), backlog).await.is_err() {
+                backlog.add_after(PAUSE_AFTER_ERROR, jobs);
             }
-        })
-        .await;
-    }
-
-    async fn replan(&self, unplanned: &Unplanned) -> Result<()> {
-        let plan = match &unplanned.definition.work {
-            Work::Substitution(failed) => self.build_instead(unplanned, failed).await?,
-            Work::Evaluation(deferred) => self.build_imports(unplanned, deferred).await?,
-            _ => Err("only a substitution or an evaluation can be planned again".into()),
         };
-        let job = unplanned.job;
-        // The pool refuses if the job has been cancelled or planned meanwhile, which is as good.
-        self.scheduler.change(move |pool, now| drop(pool.replan(job, plan, now))).await
+        batches.for_each_concurrent(BATCHES_AT_ONCE, replan).await;
     }
 
-    async fn build_instead(&self, job: &Unplanned, failed: &SubstitutionWork) -> Result<NextPlan> {
-        let limits =
-            Limits { timeout: failed.build_timeout, max_silence: failed.build_max_silence };
-        let root = Root { limits, ..failed.derivation.clone().into() };
-        Ok(match self.planner(job.options).rebuild(root).await? {
-            Ok(Rebuild { definition, jobs, needs }) => {
-                Ok((definition, Addition { jobs, roots: needs }))
+    /// A run's derivations share one plan, since they mostly share what they need.
+    async fn replan(&self, ids: Vec<JobId>, backlog: &Backlog) -> Result<()> {
+        let asked = self.scheduler.read(move |pool, _| {
+            Vec::from_iter(ids.into_iter().filter_map(|id| pool.unplanned(id)))
+        });
+        let mut by_run = BTreeMap::<_, Vec<_>>::new();
+        for job in asked.await? {
+            match job.definition.work.clone() {
+                Work::Evaluation(work) => self.apply(self.plan_imports(job, &work).await?).await?,
+                _ => by_run.entry(job.run).or_default().push(job),
             }
-            Err(why) => Err(format!("its substitution failed, and it cannot be built: {why}")),
-        })
+        }
+        for jobs in by_run.into_values() {
+            let replan = self.plan_derivations(jobs).await?;
+            // The pool says so itself if a plan changes, but not if it stays as it is.
+            let outages = replan.jobs.iter().filter_map(|(job, _)| job.work.outage());
+            let latest = outages.map(|outage| outage.since).max().unwrap_or(replan.planned_at);
+            let pause = (replan.planned_at.since(latest) / 10).clamp(SHORTEST_PAUSE, LONGEST_PAUSE);
+            let ids = Vec::from_iter(replan.outcomes.iter().map(|(asked, _)| asked.job));
+            self.apply(replan).await?;
+            backlog.add_after(pause, ids);
+        }
+        Ok(())
     }
 
-    async fn build_imports(&self, job: &Unplanned, deferred: &EvaluationWork) -> Result<NextPlan> {
+    async fn apply(&self, replan: Replan) -> Result<()> {
+        self.scheduler.change(move |pool, now| pool.replan(replan, now)).await
+    }
+
+    /// `asked` is not empty, and holds only builds and substitutions.
+    async fn plan_derivations(&self, asked: Vec<Unplanned>) -> Result<Replan> {
+        let (planned_at, roots) = (Timestamp::now(), Vec::from_iter(asked.iter().filter_map(root)));
+        let Plan { jobs, roots, .. } = self.plan(asked[0].options, &roots).await?;
+        let outcome = |planned: Result<Planned, Refusal>| {
+            let why = |why| format!("the upstreams do not supply it or its inputs, and {why}");
+            planned.map(|planned| planned.job).map_err(why)
+        };
+        let outcomes = asked.into_iter().zip(roots.into_iter().map(outcome)).collect();
+        Ok(Replan { jobs, outcomes, planned_at })
+    }
+
+    async fn plan_imports(&self, job: Unplanned, deferred: &EvaluationWork) -> Result<Replan> {
+        let mut replan = Replan { planned_at: Timestamp::now(), ..Replan::default() };
         let history = self.store.job_detail(&Scope::All, job.job).await?.into_iter();
         let ends = history.flat_map(|detail| detail.history).filter_map(|attempt| attempt.end);
         let most = self.config.nix.max_deferrals;
-        if ends.filter(|end| end.outcome == Outcome::Deferred).count() > most as usize {
-            return Ok(Err(format!(
+        let outcome = if ends.filter(|end| end.outcome == Outcome::Deferred).count() > most as usize
+        {
+            Err(format!(
                 "it stopped more than {most} times to import from a derivation; \
                  if that is as it should be, raise nix.max_deferrals"
-            )));
-        }
-        let asked: Vec<_> = job.imports.iter().cloned().map(Root::from).collect();
-        let Plan { jobs, roots: planned } = self.planner(job.options).plan(&asked).await?;
-        let mut imports = BTreeSet::from_iter(deferred.imports.iter().cloned());
-        let mut failed_imports = deferred.failed_imports.clone();
-        let (before, mut roots) = (imports.len() + failed_imports.len(), Vec::new());
-        for (derivation, planned) in job.imports.iter().zip(planned) {
-            match planned {
-                _ if failed_imports.contains_key(derivation) => {}
-                Ok(planned) if planned.outputs.values().all(|path| imports.contains(path)) => {}
-                Ok(Planned { job: Some(job), .. }) => roots.push(job),
-                Ok(cached) => imports.extend(cached.outputs.into_values()),
-                Err(why) => _ = failed_imports.insert(derivation.clone(), why.to_string()),
-            }
-        }
-        if imports.len() + failed_imports.len() > before {
-            // Some attributes can go on at once, and must not wait for the imports of others.
-            roots.clear();
-        } else if roots.is_empty() {
-            let again = job.imports.first().map_or("a derivation", |path| path.as_str());
-            return Ok(Err(format!("it asked again for {again}, whose result it had been given")));
-        }
-        let imports = imports.into_iter().collect();
-        let work = EvaluationWork { imports, failed_imports, ..deferred.clone() };
-        let work = Work::Evaluation(Box::new(work));
-        Ok(Ok((JobDefinition { work, ..job.definition.clone() }, Addition { jobs, roots })))
+            ))
+        } else {
+            let asked: Vec<_> = job.imports.iter().cloned().map(Root::from).collect();
+            let Plan { jobs, roots, .. } = self.plan(job.options, &asked).await?;
+            replan.jobs = jobs;
+            with_imports(&job, deferred, roots).map(|evaluation| {
+                replan.jobs.push(evaluation);
+                Some(replan.jobs.len() - 1)
+            })
+        };
+        replan.outcomes.push((job, outcome));
+        Ok(replan)
     }
+}
+
+/// What a build or a substitution stands for.
+fn root(job: &Unplanned) -> Option<Root> {
+    let JobDefinition { work, timeout, .. } = &job.definition;
+    let limits = match work {
+        Work::Substitution(it) => {
+            Limits { timeout: it.build_timeout, max_silence: it.build_max_silence }
+        }
+        Work::Derivation(it) => Limits { timeout: *timeout, max_silence: it.max_silence },
+        _ => return None,
+    };
+    let (derivation, outputs) = (work.derivation()?.0.clone(), work.wanted().cloned().collect());
+    Some(Root { derivation, outputs, limits, stand_in: None, must_build: job.must_build })
+}
+
+/// An evaluation that has these imports too, with the positions of their jobs.
+fn with_imports(
+    job: &Unplanned,
+    deferred: &EvaluationWork,
+    planned: Vec<Result<Planned, Refusal>>,
+) -> Result<(JobDefinition, Vec<usize>), String> {
+    let mut imports = BTreeSet::from_iter(deferred.imports.iter().cloned());
+    let mut failed_imports = deferred.failed_imports.clone();
+    let (before, mut needs) = (imports.len() + failed_imports.len(), BTreeSet::new());
+    for (derivation, planned) in job.imports.iter().zip(planned) {
+        match planned {
+            _ if failed_imports.contains_key(derivation) => {}
+            Ok(planned) if planned.outputs.values().all(|path| imports.contains(path)) => {}
+            Ok(Planned { job: Some(job), .. }) => _ = needs.insert(job),
+            Ok(cached) => imports.extend(cached.outputs.into_values()),
+            Err(why) => _ = failed_imports.insert(derivation.clone(), why.to_string()),
+        }
+    }
+    if imports.len() + failed_imports.len() > before {
+        // Some attributes can go on at once, and must not wait for the imports of others.
+        needs.clear();
+    } else if needs.is_empty() {
+        let again = job.imports.first().map_or("a derivation", |path| path.as_str());
+        return Err(format!("it asked again for {again}, whose result it had been given"));
+    }
+    let imports = imports.into_iter().collect();
+    let work = EvaluationWork { imports, failed_imports, ..deferred.clone() };
+    let work = Work::Evaluation(Box::new(work));
+    Ok((JobDefinition { work, ..job.definition.clone() }, needs.into_iter().collect()))
 }

@@ -3,19 +3,18 @@
 use std::collections::hash_map::Entry;
 use std::collections::{BTreeMap, HashMap, HashSet};
 
-use tally_nix::plan::{Jobs, Plan, Planned, Planner, Root};
+use tally_nix::plan::{Jobs, Plan, Planned, Root};
 use tally_pool::{Addition, Pool, Refusal};
 use tally_protocol::api::ErrorCode;
 use tally_protocol::nix::{MAX_TARGETS, StorePath, TargetSpec};
-use tally_protocol::record::{Ability, JobDefinition, Work};
+use tally_protocol::record::{Ability, JobDefinition, RunOptions, Work};
 use tally_protocol::text::{MAX_NAME_BYTES, printable};
 use tally_protocol::{RunId, Timestamp};
 use tally_store::{Extras, NewTarget};
 
 use super::resolved::StandIns;
 use super::{limits, one_slot_job};
-use crate::binary_cache::Catalog;
-use crate::{Error, Result};
+use crate::{Error, Result, Service};
 
 const MAX_ATTRIBUTE_BYTES: usize = 1024;
 const MAX_ERROR_BYTES: usize = 8192;
@@ -31,6 +30,7 @@ pub(super) enum Strictness {
 pub(super) struct Batch {
     jobs: Jobs,
     targets: Vec<PlannedTarget>,
+    planned_at: Timestamp,
 }
 
 struct PlannedTarget {
@@ -42,7 +42,8 @@ struct PlannedTarget {
 
 impl Batch {
     pub(super) async fn plan(
-        planner: &Planner<'_, Catalog>,
+        service: &Service,
+        options: RunOptions,
         specs: Vec<TargetSpec>,
         stand_ins: &StandIns,
         strictness: Strictness,
@@ -51,10 +52,12 @@ impl Batch {
         let root = |spec: &TargetSpec| {
             let limits = limits(spec.timeout, spec.max_silence);
             let derivation = spec.derivation.clone()?;
-            Some(Root { stand_in: stand_ins.get(&derivation).cloned(), derivation, limits })
+            let (stand_in, outputs) = (stand_ins.get(&derivation).cloned(), spec.outputs.clone());
+            Some(Root { derivation, outputs, limits, stand_in, must_build: false })
         };
         let roots: Vec<_> = specs.iter().filter_map(root).collect();
-        let Plan { mut jobs, roots } = planner.plan(&roots).await?;
+        let planned_at = Timestamp::now();
+        let Plan { mut jobs, roots, .. } = service.plan(options, &roots).await?;
         let (mut roots, mut targets) = (roots.into_iter(), Vec::new());
         for TargetSpec { attribute, derivation, error, left_out, .. } in specs {
             let mut fail = |error: &str| {
@@ -73,7 +76,7 @@ impl Batch {
             let left_out = left_out.as_deref().map(cleaned);
             targets.push(PlannedTarget { attribute, derivation, planned, left_out });
         }
-        Ok(Self { jobs, targets })
+        Ok(Self { jobs, targets, planned_at })
     }
 
     pub(super) fn is_empty(&self) -> bool {
@@ -99,7 +102,8 @@ impl Batch {
         now: Timestamp,
     ) -> Result<Vec<String>, Refusal> {
         let roots = self.targets.iter().filter_map(|target| target.planned.job).collect();
-        let added = pool.extend(run, Addition { jobs: self.jobs, roots }, now)?;
+        let addition = Addition { jobs: self.jobs, roots, planned_at: self.planned_at };
+        let added = pool.extend(run, addition, now)?;
         let mut ids = added.roots.into_iter();
         for PlannedTarget { attribute, derivation, planned, left_out } in self.targets {
             let job = planned.job.and_then(|_| ids.next()).flatten();

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use tally_nix::flake::Pattern;
-use tally_nix::upstream::Upstream;
+use tally_nix::upstream::{Upstream, check_url};
 use tally_protocol::record::Terms;
 use tally_protocol::units::Span;
 
@@ -279,8 +279,12 @@ pub(super) const PROJECT_KEYS: &[Key<ProjectConfig>] = keys! {
 };
 
 pub(super) const UPSTREAM_KEYS: &[Key<Upstream>] = keys! {
-    "url" => url = server_url,
+    "url" => url = |value| check_url(value.text).map(|_| value.text.into()),
     "public_keys" as list => public_keys = |value| each(value, str::parse),
+    "netrc_file" => netrc_file = |value| path(value).map(Some),
+    "access_key_id" => access_key_id = |value| word(value).map(Some),
+    "secret_key_file" => secret_key = secret_in_file,
+    "max_outage" => max_outage = age,
 };
 
 pub(super) const TASK_KEYS: &[Key<TaskConfig>] = keys! {

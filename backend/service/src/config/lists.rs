@@ -57,7 +57,7 @@ impl File<'_> {
             }
             _ => {
                 for (offset, table) in self.entries(setting)? {
-                    let mut upstream = Upstream { url: String::new(), public_keys: Vec::new() };
+                    let mut upstream = Upstream::default();
                     let required = ["url", "public_keys"];
                     self.set_entry(UPSTREAM_KEYS, &required, offset, table, &mut upstream)?;
                     config.upstreams.push(upstream);

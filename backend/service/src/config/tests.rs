@@ -105,7 +105,7 @@ fn policies_upstreams_and_tasks_reach_their_settings() {
     let policy = config.chosen_policy().unwrap();
     let weights: Vec<_> = policy.enabled().map(|entry| (entry.rule.name, entry.weight)).collect();
     assert_eq!(weights[..2], [("WaitTimeRule", 0.5), ("QosRule", 2.0)]);
-    let Upstream { url, public_keys } = &config.upstreams[0];
+    let Upstream { url, public_keys, .. } = &config.upstreams[0];
     assert_eq!((url.as_str(), public_keys[0].name()), ("https://cache.example.org", "a"));
     let task = &config.tasks[0];
     assert!(
@@ -130,7 +130,7 @@ fn a_mistake_in_a_list_gets_its_place_too() {
         ("[tasks]".into(), "line 1: write this as `[[tasks]]`"),
         ("[[task]]".into(), "did you mean `[[tasks]]`?"),
         ("[[upstreams]]\nurl = 'https://a'".into(), "line 1: `public_keys` is missing or empty"),
-        ("[[upstreams]]\nurl = 's3://a'".into(), "line 2: `url`: write it like https://"),
+        ("[[upstreams]]\nurl = 'ftp://a'".into(), "line 2: `url`: write it like https://"),
         ("nix.allowed_paths = ['srv']".into(), "\"srv\" must start with a slash"),
         ("nix.public_cache = 'yes'".into(), "neither true nor false"),
         ("[policies.a]\nrules = { Qos = 1 }".into(), "line 1: the policy `a`: there is no rule"),

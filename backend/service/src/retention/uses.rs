@@ -8,7 +8,7 @@ use futures_util::{StreamExt, TryStreamExt};
 use tally_cache::Item;
 use tally_protocol::Timestamp;
 use tally_protocol::nix::StorePath;
-use tally_store::{Holding, StoredPath};
+use tally_store::{Holding, Nar, StoredPath};
 use tokio::sync::{RwLock, RwLockReadGuard};
 
 use super::Sweeper;
@@ -68,12 +68,15 @@ impl Sweeper {
         }
         // Paths with the same content share a blob.
         let mut blobs = HashSet::new();
-        for StoredPath { info, file, inline } in self.closure(hashes).await? {
-            let blob = Holding::Blob(file.digest);
-            if !inline && !noted.contains_key(&blob) && blobs.insert(file.digest) {
+        for StoredPath { info, nar } in self.closure(hashes).await? {
+            if let Nar::Blob(file) = nar
+                && let blob = Holding::Blob(file.digest)
+                && !noted.contains_key(&blob)
+                && blobs.insert(file.digest)
+            {
                 used.push((blob, file.bytes));
             }
-            let bytes = if inline { file.bytes } else { 0 };
+            let bytes = if let Nar::Inline(file) = nar { file.bytes } else { 0 };
             used.push((Holding::Path(info.path.hash_part().into()), bytes));
         }
         Ok(self.service.store.stamp(&used, Timestamp::now()).await?)

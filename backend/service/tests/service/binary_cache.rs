@@ -147,7 +147,8 @@ async fn a_trusted_signature_admits_a_path_once_and_without_its_unproven_address
         config.nix.signing_key_file = Some(key_file.path().into());
         config.nix.trusted_public_keys = vec![listed.public_key().clone()];
         let public_keys = vec![upstreams.public_key().clone()];
-        config.upstreams = vec![Upstream { url: "http://127.0.0.1:0".into(), public_keys }];
+        config.upstreams =
+            vec![Upstream { url: "http://127.0.0.1:0".into(), public_keys, ..Upstream::default() }];
     });
     let farm = farm.await;
     assert_eq!(farm.read("cache.pub").trim(), ours.public_key().to_string());

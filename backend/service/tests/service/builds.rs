@@ -32,7 +32,7 @@ async fn upstream_with(path: &StorePath) -> Upstream {
     let narinfo = NarInfo { info, url, compression, file_hash: None, file_bytes: None }.to_string();
     let route = format!("/{}.narinfo", path.hash_part());
     let url = serve(Router::new().route(&route, get(async || narinfo))).await;
-    Upstream { url, public_keys: vec![key.public_key().clone()] }
+    Upstream { url, public_keys: vec![key.public_key().clone()], ..Upstream::default() }
 }
 
 #[tokio::test]

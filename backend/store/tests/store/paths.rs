@@ -3,16 +3,17 @@
 use std::sync::Arc;
 
 use serde_json::{from_value, json};
-use tally_protocol::nix::PathInfo;
+use tally_protocol::nix::{Origin, PathInfo};
 use tally_protocol::record::{Changes, JobDefinition, JobStatus};
 use tally_protocol::{AttemptId, Blob, Digest, JobId, ProjectId, RunId};
-use tally_store::{NewPath, Scope};
+use tally_store::{Nar, NewPath, Scope, StoredPath};
 
 use crate::fixture::{Fixture, attempt, path};
 
 on_both_databases!(
     any_number_of_paths_is_found_again,
     the_first_copy_of_a_path_stays,
+    an_offer_gives_way_to_a_nar_and_never_replaces_one,
     the_last_build_of_a_derivation_depends_on_the_scope,
 );
 
@@ -35,16 +36,21 @@ fn new_path(number: u32) -> NewPath<u32> {
     }
 }
 
+fn stored(new: &NewPath<u32>) -> StoredPath {
+    let nar = if new.content.is_some() { Nar::Inline(new.file) } else { Nar::Blob(new.file) };
+    StoredPath { info: new.info.clone(), nar }
+}
+
 async fn any_number_of_paths_is_found_again(fixture: &Fixture) {
     let new: Vec<_> = (0..700).map(new_path).collect();
-    fixture.store.add_paths(&new).await.unwrap();
+    fixture.store.add_paths(&new, &[]).await.unwrap();
     let store = fixture.reopen().await;
     let asked: Vec<_> = (0..703).map(|number| path(number, "a")).collect();
 
     let hashes: Vec<_> = asked.iter().map(|path| path.hash_part()).collect();
     let mut found = store.paths(&hashes).await.unwrap();
     found.sort_by_key(|found| found.info.path.clone());
-    assert_eq!(found, new.iter().map(NewPath::stored).collect::<Vec<_>>());
+    assert_eq!(found, new.iter().map(stored).collect::<Vec<_>>());
     assert_eq!(store.summaries::<u32>(&asked[1..5]).await.unwrap(), [3]);
     let files = store.inline_files(&asked[..3]).await.unwrap();
     assert_eq!(files, [(hashes[1].into(), vec![0, 0xFF, 1])]);
@@ -52,10 +58,32 @@ async fn any_number_of_paths_is_found_again(fixture: &Fixture) {
 
 async fn the_first_copy_of_a_path_stays(fixture: &Fixture) {
     let (first, second) = (new_path(1), NewPath { content: None, ..new_path(1) });
-    fixture.store.add_paths(&[first.clone(), second.clone()]).await.unwrap();
-    fixture.store.add_paths(&[second]).await.unwrap();
+    fixture.store.add_paths(&[first.clone(), second.clone()], &[]).await.unwrap();
+    fixture.store.add_paths(&[second], &[]).await.unwrap();
     let found = fixture.store.paths(&[first.info.path.hash_part()]).await.unwrap();
-    assert_eq!(found, [first.stored()]);
+    assert_eq!(found, [stored(&first)]);
+}
+
+async fn an_offer_gives_way_to_a_nar_and_never_replaces_one(fixture: &Fixture) {
+    let (store, new) = (&fixture.store, [1, 2, 3].map(new_path));
+    let [held, mirrored, lost] = new.each_ref().map(|new| new.info.path.clone());
+    let hashes = [&held, &mirrored, &lost].map(|path| path.hash_part());
+    let origin = Origin { upstream: "up".into(), file: "nar/a".into(), compression: "xz".into() };
+    store.add_paths(&new[..1], &[]).await.unwrap();
+    store.add_offers(&new.each_ref().map(|new| (&new.info, &origin))).await.unwrap();
+    assert_eq!(store.paths(&hashes[1..2]).await.unwrap()[0].nar, Nar::Upstream(origin));
+
+    store.add_paths::<u32>(&[], &[held.clone(), mirrored.clone(), lost.clone()]).await.unwrap();
+    assert_eq!(store.wanted_paths("", 9).await.unwrap(), hashes[1..]);
+    assert_eq!(store.wanted_paths(hashes[1], 9).await.unwrap(), hashes[2..]);
+    store.add_paths(&new[1..2], &[]).await.unwrap();
+    for path in [&held, &mirrored, &lost] {
+        store.delete_offer(path).await.unwrap();
+    }
+    let mut found = store.paths(&hashes).await.unwrap();
+    found.sort_by_key(|found| found.info.path.clone());
+    assert_eq!(found, [stored(&new[0]), stored(&new[1])]);
+    assert!(store.wanted_paths("", 9).await.unwrap().is_empty());
 }
 
 async fn the_last_build_of_a_derivation_depends_on_the_scope(fixture: &Fixture) {

@@ -9,6 +9,7 @@ use tally_protocol::poll::{Assignment, AttemptResult};
 use tally_protocol::{Outcome, Stage};
 
 use super::session::store_fault;
+use super::transfer::Upload;
 use super::watch::Watch;
 use super::{Nix, Session};
 use crate::attempt::Attempt;
@@ -29,6 +30,9 @@ impl Nix {
         attempt: &Attempt,
         result: &mut AttemptResult,
     ) -> Result<(), Failure> {
+        if let Some(outage) = &work.outage {
+            attempt.log.write(format!("tally: this is built, as {outage}\n").as_bytes());
+        }
         let began = Instant::now();
         let outputs: Vec<_> = work.outputs.values().cloned().collect();
         let mut session = attempt.unless_halted(self.session()).await?;
@@ -53,7 +57,7 @@ impl Nix {
                 return Err(failure);
             }
         }
-        self.upload(&mut session, &outputs, attempt, result).await
+        self.upload(&mut session, &outputs, Upload::Built, attempt, result).await
     }
 
     /// After an error, the builder may still be running until the session is closed.

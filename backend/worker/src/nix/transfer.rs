@@ -1,13 +1,15 @@
 //! Moving closures between the worker's store and the farm's cache.
 
-use std::collections::{BTreeMap, HashSet};
-use std::sync::Mutex;
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::collections::BTreeMap;
+use std::convert::Infallible;
+use std::mem::replace;
 use std::time::{Duration, Instant};
 
 use tally_nix::copy::{self, Amount, CopyError, Progress};
 use tally_nix::derivation::Derivation;
-use tally_protocol::nix::{Produced, StorePath};
+use tally_protocol::api::ErrorCode;
+use tally_protocol::client::ClientError;
+use tally_protocol::nix::{Produced, StorePath, Uploader};
 use tally_protocol::poll::{AttemptResult, Transfer};
 use tally_protocol::{Outcome, Stage};
 
@@ -16,55 +18,17 @@ use super::{Nix, Session};
 use crate::attempt::Attempt;
 use crate::error::Failure;
 use crate::retry::Retries;
-use crate::{lock, transfer};
+use crate::transfer;
 
-/// How often an attempt looks whether another has downloaded what both need.
-const WAITING_INTERVAL: Duration = Duration::from_millis(50);
+/// How often an attempt looks whether the downloads that it waits for are getting on.
+const WAITING_INTERVAL: Duration = Duration::from_millis(250);
 
-/// Keeps builds that start together from each downloading the inputs that they share.
-#[derive(Default)]
-pub(super) struct Downloads {
-    claimed: Mutex<HashSet<StorePath>>,
-    /// By all attempts together.
-    bytes: AtomicU64,
-}
-
-struct Claim<'a> {
-    downloads: &'a Downloads,
-    paths: Vec<StorePath>,
-}
-
-impl Downloads {
-    /// Waits until no other attempt is downloading any of these that the store lacks.
-    async fn claim(
-        &self,
-        session: &mut Session,
-        roots: &[StorePath],
-        attempt: &Attempt,
-    ) -> Result<Claim<'_>, Failure> {
-        let mut paths = roots.to_vec();
-        loop {
-            let valid = session.valid_paths(&paths).await.map_err(store_fault)?;
-            paths.retain(|path| !valid.contains(path));
-            {
-                let mut claimed = lock(&self.claimed);
-                if !paths.iter().any(|path| claimed.contains(path)) {
-                    claimed.extend(paths.iter().cloned());
-                    return Ok(Claim { downloads: self, paths });
-                }
-            }
-            let before = self.bytes.load(Relaxed);
-            tokio::time::sleep(WAITING_INTERVAL).await;
-            attempt.advance(self.bytes.load(Relaxed) - before);
-        }
-    }
-}
-
-impl Drop for Claim<'_> {
-    fn drop(&mut self) {
-        let mut claimed = lock(&self.downloads.claimed);
-        self.paths.iter().for_each(|path| _ = claimed.remove(path));
-    }
+/// Where an attempt's outputs came from.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Upload {
+    Built,
+    /// The upstreams vouch for them, and their whole closure is to enter the cache.
+    Substituted,
 }
 
 impl Nix {
@@ -78,21 +42,32 @@ impl Nix {
     ) -> Result<Transfer, Failure> {
         let mut course = Course::new("download an input", attempt);
         let pulling = async {
-            let _claim = self.downloads.claim(session, roots, attempt).await?;
             loop {
-                let report = |now| _ = self.downloads.bytes.fetch_add(course.note(now), Relaxed);
-                match copy::pull(session, &self.client, roots, report).await {
+                match self.puller.pull(session, roots, |now| course.note(now)).await {
                     Ok(_) => return Ok(()),
                     Err(error) => course.suffer(error).await?,
                 }
             }
         };
-        let pulled = attempt.unless_halted(pulling).await;
+        let pulled = tokio::select! {
+            pulled = attempt.unless_halted(pulling) => pulled,
+            never = self.share_progress(attempt) => match never {},
+        };
         if course.total.paths > 0 {
             self.note_change();
         }
         session.count(course.total.bytes);
         pulled.map(|()| course.transfer())
+    }
+
+    /// A pull also gets on while it waits for a download that runs ahead, or for another pull's.
+    async fn share_progress(&self, attempt: &Attempt) -> Infallible {
+        let mut seen_bytes = self.puller.received_bytes();
+        loop {
+            tokio::time::sleep(WAITING_INTERVAL).await;
+            let before = replace(&mut seen_bytes, self.puller.received_bytes());
+            attempt.advance(seen_bytes - before);
+        }
     }
 
     /// Uploads what the farm lacks of these paths' closure, as [`Nix::pull`] downloads.
@@ -102,12 +77,21 @@ impl Nix {
         roots: &[StorePath],
         attempt: &Attempt,
     ) -> Result<Transfer, Failure> {
-        let (mut course, uploader) =
-            (Course::new("upload a path", attempt), self.uploader(attempt));
+        self.push_as(Some(self.uploader(attempt)), session, roots, attempt).await
+    }
+
+    async fn push_as(
+        &self,
+        uploader: Option<Uploader>,
+        session: &mut Session,
+        roots: &[StorePath],
+        attempt: &Attempt,
+    ) -> Result<Transfer, Failure> {
+        let mut course = Course::new("upload a path", attempt);
         let pushing = async {
             loop {
-                let report = |now| _ = course.note(now);
-                match copy::push(session, &self.client, roots, Some(&uploader), report).await {
+                let report = |now| course.note(now);
+                match copy::push(session, &self.client, roots, uploader.as_ref(), report).await {
                     Ok(_) => return Ok(()),
                     Err(error) => course.suffer(error).await?,
                 }
@@ -123,11 +107,13 @@ impl Nix {
         &self,
         session: &mut Session,
         outputs: &[StorePath],
+        upload: Upload,
         attempt: &Attempt,
         result: &mut AttemptResult,
     ) -> Result<(), Failure> {
         attempt.enter(Stage::Upload);
-        result.measured.upload = Some(self.push(session, outputs, attempt).await?);
+        let uploader = (upload == Upload::Built).then(|| self.uploader(attempt));
+        result.measured.upload = Some(self.push_as(uploader, session, outputs, attempt).await?);
         let infos = session.path_infos(outputs).await.map_err(store_fault)?.into_iter().flatten();
         let outputs: BTreeMap<_, _> = infos.map(|info| (info.path, info.nar_bytes)).collect();
         result.produced = Some(Box::new(Produced { outputs, ..Produced::default() }));
@@ -167,8 +153,8 @@ impl<'a> Course<'a> {
         Self { action, attempt, began: Instant::now(), retries, total, furthest: 0 }
     }
 
-    /// Counts as progress only what goes beyond every earlier try, and says how much that is.
-    fn note(&mut self, Progress { done, total }: Progress) -> u64 {
+    /// Counts as progress only what goes beyond every earlier try.
+    fn note(&mut self, Progress { done, total }: Progress) {
         if total.bytes > self.total.bytes {
             self.total = total;
         }
@@ -176,11 +162,19 @@ impl<'a> Course<'a> {
         let gained = position.saturating_sub(self.furthest);
         self.furthest += gained;
         self.attempt.advance(gained);
-        gained
     }
 
     /// Pauses if another try is worth it.
     async fn suffer(&mut self, error: CopyError) -> Result<(), Failure> {
+        // The service plans the job again, so that it waits without a slot or has the path built.
+        if let CopyError::NotInCache(_)
+        | CopyError::Farm(ClientError::Refused { code: ErrorCode::Upstream, .. }) = &error
+        {
+            return Err(Failure::new(
+                Outcome::Deferred,
+                format!("cannot {}: {error}", self.action),
+            ));
+        }
         let is_away = matches!(&error, CopyError::Farm(error) if Retries::is_away(error));
         if self.retries.pause(is_away, error.is_transient()).await {
             return Ok(());
@@ -190,8 +184,7 @@ impl<'a> Course<'a> {
             CopyError::Store(_) | CopyError::NotInStore(_) => {
                 return Err(Failure::cannot(self.action)(error));
             }
-            CopyError::NotInCache(_) => Outcome::Failed,
-            CopyError::Download { .. } => Outcome::Lost,
+            CopyError::NotInCache(_) | CopyError::Download { .. } => Outcome::Lost,
         };
         Err(Failure::new(outcome, format!("cannot {}: {error}", self.action)))
     }

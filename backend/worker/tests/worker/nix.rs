@@ -128,6 +128,8 @@ impl Bench {
             resolved: None,
             builtin: false,
             max_silence: None,
+            outage: None,
+            wanted: Default::default(),
         }
     }
 

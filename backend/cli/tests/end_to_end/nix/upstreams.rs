@@ -1,126 +1,98 @@
-//! Substitution from other binary caches, which may be sound, damaged or dead.
+//! Substitution from other binary caches.
 
-use std::fs;
-use std::path::PathBuf;
+mod like_nix;
+mod outages;
+mod private;
+mod supply;
 
-use serde_json::json;
 use tally_nix::testing::{Nix, Store, newest_nix};
 use tally_protocol::nix::StorePath;
 
-use super::farm::{NixFarm, oldest_nix};
-use super::server::Server;
+use super::farm::NixFarm;
+use super::upstream::Upstream;
 use crate::farm::{Farm, block_on};
-use crate::process::{assert_has, eventually};
 
+/// `library` refers to `runtime`, and only its build needs `compiler`.
 const PACKAGES: &str = r#"rec {
   compiler = build "compiler" "echo compiled > $out" { };
   runtime = build "runtime" "echo runtime > $out" { };
-  library = build "library" "cat ${compiler} > $out; echo ${runtime} >> $out" { };
+  library = build "library" ''
+    cat ${compiler} > $out; echo ${runtime} >> $out; echo symbols > $debug
+  '' { outputs = [ "out" "debug" ]; };
   program = build "program" "head -1 ${library} > $out; cat $(tail -1 ${library}) >> $out" { };
+  wrapper = build "wrapper" "echo ${library} > $out" { };
+  other = build "other" "tail -1 ${library} > $out" { };
 }"#;
+const PROGRAM: &str = "compiled\nruntime\n";
 
-/// A cache that real Nix filled with `library` and the `runtime` that it refers to.
-struct Upstream {
-    server: Server,
-    directory: PathBuf,
-    public_key: String,
+/// A store in which real Nix has built `library`.
+struct Origin {
+    nix: Nix,
+    store: Store,
     library: StorePath,
-    _store: Store,
+    runtime: StorePath,
 }
 
-impl Upstream {
-    fn start(nix: &Nix) -> Self {
+impl Origin {
+    fn new() -> Self {
+        Self::of(newest_nix())
+    }
+
+    fn of(nix: Nix) -> Self {
         let store = nix.fresh_store();
-        let (directory, secret, public) =
-            ["cache", "secret", "public"].map(|name| store.dir().join(name)).into();
-        let library = block_on(async {
-            let files = [secret.to_str().unwrap(), public.to_str().unwrap()];
-            store
-                .run("nix-store", &["--generate-binary-cache-key", "up-1", files[0], files[1]])
-                .await;
-            let derivation = store.instantiate(&format!("({PACKAGES}).library")).await;
-            let library = store.realise(&derivation).await.remove(0);
-            let to = format!("file://{}?secret-key={}", directory.display(), files[0]);
-            store.run("nix", &["copy", "--to", &to, library.as_str()]).await;
-            library
+        let [library, runtime] = ["library", "runtime"].map(|name| {
+            let derivation = block_on(store.instantiate(&format!("({PACKAGES}).{name}")));
+            let outputs = block_on(store.realise(&derivation));
+            outputs.into_iter().find(|path| path.name() == name).unwrap()
         });
-        let (server, public_key) =
-            (Server::of_files(directory.clone()), fs::read_to_string(public).unwrap());
-        Self { server, directory, public_key, library, _store: store }
+        Self { nix, store, library, runtime }
     }
 
-    fn edit_narinfo(&self, edit: impl Fn(&str) -> String) {
-        let file = self.directory.join(format!("{}.narinfo", self.library.hash_part()));
-        fs::write(&file, edit(&fs::read_to_string(&file).unwrap())).unwrap();
+    /// An upstream with the output `out` of `library`, and `runtime`.
+    fn upstream(&self, name: &str) -> Upstream {
+        Upstream::start(name, &self.store, std::slice::from_ref(&self.library))
     }
 
-    fn config(&self, url: &str) -> String {
-        format!("[[upstreams]]\nurl = '{url}'\npublic_keys = ['{}']\n", self.public_key)
+    /// A farm without workers, whose client is a member.
+    fn farm(&self, config: &str) -> NixFarm {
+        let farm = NixFarm::new(self.nix.clone(), Farm::start_with(config, &[]));
+        farm.define(PACKAGES);
+        farm.write("member.token", farm.member_token(&["--project", "p"]));
+        farm
     }
-}
 
-/// Builds `program`, and says what each job was, as "name kind attempts".
-fn build_program(nix: Nix, upstream: &Upstream) -> Vec<String> {
-    let farm = NixFarm::new(nix, Farm::start_with(&upstream.config(&upstream.server.url), &[]));
-    let _worker = farm.nix_worker("one", &[]);
-    farm.define(PACKAGES);
-    assert_eq!(farm.content(&farm.build(&["program"]).ok()), "compiled\nruntime\n");
-    assert!(farm.is_cached(&upstream.library));
-    let status = farm.status("1");
-    let jobs = status["jobs"].as_array().unwrap().iter();
-    let jobs = jobs.map(|job| format!("{} {} {}", job["name"], job["kind"], job["attempts"]));
-    let mut jobs: Vec<_> = jobs.map(|job| job.replace('"', "")).collect();
-    jobs.sort();
-    jobs
-}
-
-#[test]
-fn a_substitution_takes_the_place_of_a_build_and_of_its_dependencies() {
-    let upstream = Upstream::start(&oldest_nix());
-    assert_eq!(
-        build_program(oldest_nix(), &upstream),
-        ["library substitution 1", "program build 1"]
-    );
-}
-
-#[test]
-fn a_substitution_whose_nar_is_truncated_becomes_a_build() {
-    let upstream = Upstream::start(&newest_nix());
-    upstream.edit_narinfo(|narinfo| {
-        let nar = narinfo.lines().find_map(|line| line.strip_prefix("URL: ")).unwrap();
-        let nar = fs::File::options().write(true).open(upstream.directory.join(nar)).unwrap();
-        nar.set_len(nar.metadata().unwrap().len() / 2).unwrap();
-        narinfo.into()
-    });
-    let expected =
-        ["compiler build 1", "library build 2", "program build 1", "runtime substitution 1"];
-    assert_eq!(build_program(newest_nix(), &upstream), expected);
-}
-
-#[test]
-fn a_narinfo_that_is_malformed_or_not_what_was_signed_is_passed_over() {
-    let upstream = Upstream::start(&newest_nix());
-    for wrong in ["NarSize: 1", "NarSize? "] {
-        upstream.edit_narinfo(|narinfo| narinfo.replace("NarSize: ", wrong));
-        assert_has(&build_program(newest_nix(), &upstream).join("\n"), &["library build 1"]);
+    /// Builds `program` on a new farm, and says what each job was.
+    fn build_program(&self, config: &str) -> Vec<String> {
+        let farm = self.farm(config);
+        let _worker = farm.nix_worker("one", &[]);
+        assert_eq!(farm.content(&farm.start_as_member("program").end().ok()), PROGRAM);
+        farm.outline("1")
     }
 }
 
-#[test]
-fn an_upstream_that_never_answers_holds_up_nothing_else() {
-    let (sound, dead) = (Upstream::start(&oldest_nix()), Server::start(|_, _| None));
-    let config = sound.config(&dead.url) + &sound.config(&sound.server.url);
-    let farm = NixFarm::new(oldest_nix(), Farm::start_with(&config, &[]));
-    let _worker = farm.nix_worker("one", &[]);
-    farm.define(PACKAGES);
-    let building = farm.start_build(&["program"]);
-    eventually("the dead one is asked", || !dead.requests().is_empty());
-    let command = farm.submit(json!([{"name": "meanwhile", "command": "true"}]));
-    farm.run(&["wait", &command]).ok();
-    building.end().ok();
+impl NixFarm {
+    fn start_as_member(&self, attribute: &str) -> crate::process::Process {
+        let mut command = self.client(&["build", "--file", "default.nix", attribute]);
+        command.env("TALLY_URL", self.read("data/url").trim());
+        crate::process::Process::start(command.env("TALLY_TOKEN", self.read("member.token").trim()))
+    }
 
-    // It is left alone from then on.
-    let asked = dead.requests().len();
-    farm.build(&["compiler"]).ok();
-    assert_eq!(dead.requests().len(), asked);
+    /// Each job of a run as "name kind attempts", sorted.
+    fn outline(&self, run: &str) -> Vec<String> {
+        let status = self.status(run);
+        let jobs = status["jobs"].as_array().unwrap().iter();
+        let jobs = jobs.map(|job| format!("{} {} {}", job["name"], job["kind"], job["attempts"]));
+        let mut jobs: Vec<_> = jobs.map(|job| job.replace('"', "")).collect();
+        jobs.sort();
+        jobs
+    }
+
+    /// The names of the derivations that workers have built for a run, sorted.
+    fn built(&self, run: &str) -> Vec<String> {
+        let built = |job: String| {
+            let (name, attempts) = job.split_once(" build ")?;
+            (attempts != "0").then(|| name.to_owned())
+        };
+        self.outline(run).into_iter().filter_map(built).collect()
+    }
 }

@@ -68,6 +68,8 @@ pub(crate) fn derivation(name: impl ToString) -> JobBuilder {
             resolved: None,
             builtin: false,
             max_silence: None,
+            outage: None,
+            wanted: Default::default(),
         }),
     )
 }
@@ -112,6 +114,8 @@ impl JobBuilder {
             build_max_silence: None,
             upstream: "upstream".into(),
             public_keys: Vec::new(),
+            outage: None,
+            after_needs: false,
         };
         job(&self.definition.name).doing(Ability::Nix, Work::Substitution(work)).definition
     }

@@ -4,11 +4,20 @@
 use std::collections::BTreeMap;
 use std::mem::take;
 
-use tally_pool::{Added, Addition};
+use tally_pool::{Added, Addition, Replan};
+use tally_protocol::nix::Outage;
 use tally_protocol::record::{JobDefinition, RunOptions, RunStatus, Work};
+use tally_protocol::units::Span;
 use tally_protocol::{JobState, ProjectId, RunId};
 
 use super::{Farm, JobBuilder};
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Upstream {
+    Well,
+    Failing,
+    GivenUp,
+}
 
 impl Farm {
     pub(crate) fn define(&mut self, derivations: impl IntoIterator<Item = JobBuilder>) {
@@ -72,38 +81,73 @@ impl Farm {
             return None;
         }
         if !positions.contains_key(name) {
-            let recipe = &self.recipes[name];
-            let needs = recipe.needs.iter().filter(|_| !recipe.upstream_has_it);
-            let needs = needs.filter_map(|need| self.visit(need, addition, positions)).collect();
-            let definition = if recipe.upstream_has_it {
-                recipe.substitution()
-            } else {
-                recipe.definition.clone()
-            };
+            let (definition, needs) = self.step(&self.recipes[name]);
+            let needs =
+                needs.iter().filter_map(|need| self.visit(need, addition, positions)).collect();
             positions.insert(name.into(), addition.jobs.len());
             addition.jobs.push((definition, needs));
         }
         Some(positions[name])
     }
 
+    /// A derivation's job, and the names of what that needs.
+    fn step<'a>(&self, recipe: &'a JobBuilder) -> (JobDefinition, &'a [String]) {
+        let outage = match self.upstream {
+            _ if !recipe.upstream_has_it => return (recipe.definition.clone(), &recipe.needs),
+            Upstream::Well => return (recipe.substitution(), &[]),
+            health => Outage {
+                upstream: "upstream".into(),
+                why: "it answered 503".into(),
+                since: self.now,
+                limit: Some(Span::from_secs(600.0)),
+                given_up: health == Upstream::GivenUp,
+            },
+        };
+        let (mut definition, needs) = match outage.given_up {
+            true => (recipe.definition.clone(), recipe.needs.as_slice()),
+            false => (recipe.substitution(), [].as_slice()),
+        };
+        match &mut definition.work {
+            Work::Derivation(work) => work.outage = Some(outage.into()),
+            Work::Substitution(work) => work.outage = Some(outage.into()),
+            _ => {}
+        }
+        (definition, needs)
+    }
+
+    /// The service finds out by planning again whatever rests on an outage.
+    pub(crate) fn upstream_is(&mut self, health: Upstream) {
+        self.upstream = health;
+        self.unplanned.extend(self.store.jobs.keys());
+        self.settle();
+    }
+
     /// Returns whether there was anything to plan.
     pub(super) fn plan_what_waits(&mut self) -> bool {
         let waiting = if self.planning { take(&mut self.unplanned) } else { Vec::new() };
-        for unplanned in &waiting {
-            let truth = &self.truths[&unplanned.job];
-            let plan = match unplanned.definition.work.clone() {
+        // A job may have been cancelled meanwhile.
+        let asked = Vec::from_iter(waiting.iter().filter_map(|id| self.pool.unplanned(*id)));
+        for job in asked {
+            let truth = &self.truths[&job.job];
+            let (definition, Addition { mut jobs, roots, planned_at }) = match job
+                .definition
+                .work
+                .clone()
+            {
                 Work::Evaluation(mut evaluation) => {
-                    evaluation.imports.clone_from(&unplanned.imports);
+                    evaluation.imports.clone_from(&job.imports);
                     let work = Work::Evaluation(evaluation);
-                    (
-                        JobDefinition { work, ..unplanned.definition.clone() },
-                        self.plan(&truth.imports),
-                    )
+                    (JobDefinition { work, ..job.definition.clone() }, self.plan(&truth.imports))
                 }
-                _ => (truth.definition.clone(), self.plan(&truth.needs)),
+                _ if job.must_build => (truth.definition.clone(), self.plan(&truth.needs)),
+                _ => {
+                    let (definition, needs) = self.step(truth);
+                    (definition, self.plan(needs))
+                }
             };
-            // The job may have been cancelled meanwhile.
-            let _ = self.pool.replan(unplanned.job, Ok(plan), self.now);
+            jobs.push((definition, roots));
+            let outcomes = vec![(job, Ok(Some(jobs.len() - 1)))];
+            self.pool.replan(Replan { jobs, outcomes, planned_at }, self.now);
         }
         !waiting.is_empty()
     }

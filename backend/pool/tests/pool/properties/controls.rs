@@ -10,7 +10,7 @@ use tally_protocol::record::Terms;
 use tally_protocol::{JobId, ProjectId, RunId, RunState};
 
 use super::{for_each_seed, mend, random_command, random_farm, random_job, submit_random};
-use crate::farm::{Farm, JobBuilder, projects};
+use crate::farm::{Farm, JobBuilder, Upstream, projects};
 
 const LICENCES: u32 = 3;
 const GPUS: u32 = 2;
@@ -141,6 +141,7 @@ fn no_counted_resource_or_limit_is_ever_exceeded_and_all_work_ends() {
         }
 
         farm.planning = true;
+        farm.upstream_is(Upstream::Well);
         for name in Vec::from_iter(farm.machines.iter().map(|machine| machine.info.name.clone())) {
             farm.change(&name, |machine| {
                 mend(machine);

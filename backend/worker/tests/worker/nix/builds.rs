@@ -222,7 +222,7 @@ fn builds_that_start_together_share_a_download() {
 fn an_input_that_the_farm_lacks_is_named() {
     let bench = Bench::new(&newest_nix(), "");
     let ([bottom, middle, _], _worker) = (bench.plan(CHAIN), bench.start());
-    assert!(bench.expect(&middle, Outcome::Failed).message.contains(out(&bottom).as_str()));
+    assert!(bench.expect(&middle, Outcome::Deferred).message.contains(out(&bottom).as_str()));
 }
 
 #[test]

@@ -12,7 +12,9 @@ use axum::routing::{get, post};
 use axum::{Json, Router};
 use tally_nix::bundle;
 use tally_protocol::api::{ErrorCode, Submitted};
-use tally_protocol::nix::{Closure, MoreTargets, PathInfo, Paths, StorePath, TargetSpec, Uploader};
+use tally_protocol::nix::{
+    Closure, MoreTargets, PathInfo, Paths, StorePath, TargetSpec, Uploader, UpstreamNar,
+};
 use tally_protocol::{AttemptId, RunId};
 
 use crate::mock::{Service, Shared, refuse};
@@ -27,6 +29,8 @@ pub(crate) struct Cache {
     pub(crate) exported: Vec<StorePath>,
     /// What evaluations have found.
     pub(crate) targets: Vec<TargetSpec>,
+    /// The paths that are at the upstream, each after all that it refers to.
+    pub(crate) offers: Vec<(PathInfo, UpstreamNar)>,
     /// What is served at `/upstream`.
     pub(crate) upstream_dir: PathBuf,
 }
@@ -61,19 +65,25 @@ async fn lacking(State(shared): Service, Json(Paths { paths }): Json<Paths>) -> 
 async fn closure(State(shared): Service, Json(Paths { paths }): Json<Paths>) -> Json<Closure> {
     let (cache, mut unfound) = (&shared.farm().cache, BTreeSet::from_iter(paths));
     let mut closure = Closure::default();
-    for info in cache.held.iter().rev().map(|held| &held.0) {
+    let upstream =
+        cache.offers.iter().map(|(info, nar)| (info.path.clone(), nar.clone())).collect();
+    let offered = cache.offers.iter().map(|offer| &offer.0);
+    for info in cache.held.iter().map(|held| &held.0).chain(offered).rev() {
         if unfound.remove(&info.path) {
             unfound.extend(info.references.iter().filter(|path| **path != info.path).cloned());
             closure.paths.push(info.clone());
         }
     }
     closure.paths.reverse();
-    Json(Closure { missing: Vec::from_iter(unfound), ..closure })
+    Json(Closure { missing: Vec::from_iter(unfound), upstream, ..closure })
 }
 
 async fn send(State(shared): Service, Json(Paths { paths }): Json<Paths>) -> Response {
     let mut bundle = bundle::Writer::new(Vec::new());
     for path in paths {
+        if shared.farm().cache.offers.iter().any(|offer| offer.0.path == path) {
+            return refuse(ErrorCode::Upstream);
+        }
         let Some((info, nar)) = shared.farm().cache.find(&path).cloned() else {
             return refuse(ErrorCode::NotFound);
         };

@@ -1,0 +1,172 @@
+//! Getting one NAR that is still at an upstream: from there if that works, and else from the farm.
+//!
+//! Only the farm retries, tries other upstreams and decides that a path is lost. So one failure
+//! is enough for a worker to leave a path to it.
+
+use std::collections::HashMap;
+use std::io::{self, Cursor};
+use std::path::PathBuf;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::time::{Duration, Instant};
+
+use reqwest::Url;
+use tally_protocol::client::Client;
+use tally_protocol::nix::{PathInfo, UpstreamNar};
+use tempfile::{NamedTempFile, TempPath};
+use tokio::fs::File;
+use tokio::io::{AsyncRead, AsyncWrite, AsyncWriteExt};
+use tokio::sync::Semaphore;
+use tokio_util::either::Either;
+
+use super::CopyError;
+use super::pull::{export, failed_download, finish, record_of};
+use crate::daemon::DaemonError;
+use crate::upstream::{Fault, client_for, download_nar};
+
+const DOWNLOADS_AT_ONCE: usize = 64;
+/// A NAR up to this size waits in memory.
+const SMALL_BYTES: u64 = 256 << 10;
+/// For how long an upstream that has failed is left to the farm, unless it asks for longer.
+const REST: Duration = Duration::from_mins(5);
+const LONGEST_REST: Duration = Duration::from_hours(1);
+
+pub(super) struct Direct {
+    pub(super) farm: Client,
+    scratch: PathBuf,
+    is_allowed: bool,
+    turns: Semaphore,
+    /// By scheme, host and port.
+    hosts: Mutex<HashMap<String, Host>>,
+    received_bytes: AtomicU64,
+}
+
+enum Host {
+    Used(reqwest::Client),
+    Resting { until: Instant },
+}
+
+/// A plain NAR whose hash has been checked.
+pub(super) enum Spooled {
+    Memory(Vec<u8>),
+    /// It is closed, since a worker may have more of them than it may have files open.
+    File(TempPath),
+}
+
+impl Direct {
+    pub(super) fn new(farm: Client, scratch: PathBuf, is_allowed: bool) -> Self {
+        _ = std::fs::remove_dir_all(&scratch);
+        let (turns, (hosts, received_bytes)) =
+            (Semaphore::new(DOWNLOADS_AT_ONCE), Default::default());
+        Self { farm, scratch, is_allowed, turns, hosts, received_bytes }
+    }
+
+    pub(super) fn received_bytes(&self) -> u64 {
+        self.received_bytes.load(Relaxed)
+    }
+
+    pub(super) fn count(&self, bytes: u64) {
+        self.received_bytes.fetch_add(bytes, Relaxed);
+    }
+
+    pub(super) async fn download(
+        &self,
+        info: &PathInfo,
+        nar: &UpstreamNar,
+    ) -> Result<Spooled, CopyError> {
+        let _turn = self.turns.acquire().await;
+        let mut spooled = self.spool(info).map_err(DaemonError::Stream)?;
+        if !self.ask_upstream(info, nar, &mut spooled).await.map_err(DaemonError::Stream)? {
+            self.ask_farm(info, &mut spooled).await?;
+        }
+        Ok(spooled)
+    }
+
+    /// Says whether the NAR came. An error is the spool's.
+    async fn ask_upstream(
+        &self,
+        info: &PathInfo,
+        nar: &UpstreamNar,
+        spooled: &mut Spooled,
+    ) -> io::Result<bool> {
+        let url = nar.url.as_ref().filter(|_| self.is_allowed).and_then(|it| Url::parse(it).ok());
+        let Some((http, url)) = url.and_then(|url| Some((self.client(&url)?, url))) else {
+            return Ok(false);
+        };
+        let (host, mut sink) = (url.origin().ascii_serialization(), spooled.rewrite().await?);
+        let progress = |bytes| self.count(bytes);
+        match download_nar(http.get(url), &nar.compression, info, &mut sink, progress).await {
+            Ok(()) => return Ok(true),
+            Err(Fault::Sink(error)) => return Err(error),
+            Err(Fault::Bad(why)) => tracing::debug!("{} from {host}: {why}", info.path),
+            Err(Fault::Failed { why, retry_after }) => {
+                let until = Instant::now() + retry_after.unwrap_or(REST).clamp(REST, LONGEST_REST);
+                if let Some(Host::Used(_)) =
+                    self.hosts().insert(host.clone(), Host::Resting { until })
+                {
+                    tracing::warn!("what {host} has comes through the farm for now: {why}");
+                }
+            }
+        }
+        Ok(false)
+    }
+
+    async fn ask_farm(&self, info: &PathInfo, spooled: &mut Spooled) -> Result<(), CopyError> {
+        let path = &info.path;
+        let mut reader = export(&self.farm, vec![path.clone()]).await?;
+        let mut record = record_of(&mut reader, path).await?;
+        if record.info().nar_hash != info.nar_hash {
+            return Err(failed_download(path, "the farm has taken another upstream's copy"));
+        }
+        let mut sink = spooled.rewrite().await.map_err(DaemonError::Stream)?;
+        while let Some(piece) = record.chunk().await.map_err(|it| failed_download(path, it))? {
+            sink.write_all(piece).await.map_err(DaemonError::Stream)?;
+            self.count(piece.len() as u64);
+        }
+        sink.flush().await.map_err(DaemonError::Stream)?;
+        finish(reader).await;
+        Ok(())
+    }
+
+    /// A client for a URL's host, unless that is resting.
+    fn client(&self, url: &Url) -> Option<reqwest::Client> {
+        let (host, mut hosts) = (url.origin().ascii_serialization(), self.hosts());
+        match hosts.get(&host) {
+            Some(Host::Used(http)) => Some(http.clone()),
+            Some(Host::Resting { until }) if Instant::now() < *until => None,
+            _ => client_for(url).inspect(|it| _ = hosts.insert(host, Host::Used(it.clone()))).ok(),
+        }
+    }
+
+    fn spool(&self, info: &PathInfo) -> io::Result<Spooled> {
+        if info.nar_bytes <= SMALL_BYTES {
+            return Ok(Spooled::Memory(Vec::with_capacity(info.nar_bytes as usize)));
+        }
+        std::fs::create_dir_all(&self.scratch)?;
+        Ok(Spooled::File(NamedTempFile::new_in(&self.scratch)?.into_temp_path()))
+    }
+
+    fn hosts(&self) -> MutexGuard<'_, HashMap<String, Host>> {
+        self.hosts.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+impl Spooled {
+    /// Empties it, to be written.
+    async fn rewrite(&mut self) -> io::Result<impl AsyncWrite + Unpin + use<'_>> {
+        Ok(match self {
+            Self::Memory(content) => {
+                content.clear();
+                Either::Left(content)
+            }
+            Self::File(path) => Either::Right(File::create(path).await?),
+        })
+    }
+
+    pub(super) async fn read(self) -> io::Result<impl AsyncRead + Unpin> {
+        Ok(match self {
+            Self::Memory(content) => Either::Left(Cursor::new(content)),
+            Self::File(path) => Either::Right(File::open(&path).await?),
+        })
+    }
+}

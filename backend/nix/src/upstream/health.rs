@@ -1,0 +1,286 @@
+//! Backing off from an upstream that fails, and knowing for how long it has.
+//!
+//! A file whose request fails is not asked for again until a pause has passed, which grows with
+//! the age of the trouble. Once several files have failed in a row, the upstream counts as down:
+//! it gets one request at a time, and the other files share its trouble without being asked for.
+
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
+
+use hashlink::LruCache;
+use tally_protocol::Timestamp;
+use tally_protocol::nix::Outage;
+use tally_protocol::units::Span;
+use tokio::time::Instant;
+
+use super::Fault;
+
+const SHORTEST_PAUSE: Duration = Duration::from_millis(250);
+const LONGEST_PAUSE: Duration = Duration::from_secs(30);
+const LONGEST_RETRY_AFTER: Duration = Duration::from_hours(1);
+/// Trouble that nobody has looked into for this long after its pause says nothing of the present.
+const STALE_AFTER: Duration = Duration::from_mins(5);
+/// So many failing files mean that the upstream is down, and not that it has a few bad ones.
+const FILES_TO_BE_DOWN: usize = 3;
+/// No more than this many get a time of their own, or a long outage would draw ever more requests.
+const FILES_TO_RETRY_WHILE_DOWN: usize = 8;
+const REMEMBERED_FILES: usize = 4096;
+
+pub(super) struct Health {
+    name: String,
+    max_outage: Option<Duration>,
+    state: Mutex<State>,
+    /// Held by the one request that goes out while the upstream is down.
+    probe: tokio::sync::Mutex<()>,
+}
+
+struct State {
+    /// Since the last answer.
+    upstream: Option<Trouble>,
+    /// How many files have begun to fail in that time.
+    failed_files: usize,
+    files: LruCache<String, Trouble>,
+    /// A `Retry-After`, which the answers to other requests do not lift.
+    asked_to_wait: Option<Trouble>,
+}
+
+#[derive(Clone)]
+struct Trouble {
+    began: Instant,
+    /// That moment by the calendar.
+    since: Timestamp,
+    why: String,
+    retry_at: Instant,
+    /// When it is forgotten, unless another request fails.
+    lasts_until: Instant,
+}
+
+impl Health {
+    pub(super) fn new(name: &str, max_outage: Option<Duration>) -> Self {
+        Self {
+            name: name.into(),
+            max_outage,
+            state: State::new().into(),
+            probe: Default::default(),
+        }
+    }
+
+    /// Sends a request for a file unless it is time to back off. The outer error is for a request
+    /// that failed or was not sent, and the inner one for any other fault.
+    pub(super) async fn send<T>(
+        &self,
+        file: &str,
+        request: impl Future<Output = Result<T, Fault>>,
+    ) -> Result<Result<T, Fault>, Arc<Outage>> {
+        let mut probe = None;
+        if self.state().is_down() {
+            probe = Some(self.probe.lock().await).filter(|_| self.state().is_down());
+        }
+        let began = Instant::now();
+        if let Some(trouble) = self.state().objection(file, began) {
+            return Err(self.outage(trouble));
+        }
+        match request.await {
+            Err(Fault::Failed { why, retry_after }) => {
+                if self.is_well() {
+                    tracing::warn!("the upstream {} is failing: {why}", self.name);
+                }
+                let failure = Trouble::new(began, why);
+                Err(self.outage(self.state().fail(file, failure, retry_after, Instant::now())))
+            }
+            answer => {
+                if probe.is_some() {
+                    tracing::info!("the upstream {} answers again", self.name);
+                }
+                self.state().succeed(file);
+                Ok(answer)
+            }
+        }
+    }
+
+    /// The outage of a file whose request has been under way for long.
+    pub(super) fn silence(&self, file: &str, began: Instant) -> Arc<Outage> {
+        let known = self.state().trouble(file, Instant::now());
+        self.outage(known.unwrap_or_else(|| Trouble::new(began, "it has not answered yet".into())))
+    }
+
+    /// Whether its latest request was answered.
+    pub(super) fn is_well(&self) -> bool {
+        self.state().upstream.is_none()
+    }
+
+    fn outage(&self, Trouble { began, since, why, .. }: Trouble) -> Arc<Outage> {
+        let given_up = self.max_outage.is_some_and(|limit| began.elapsed() >= limit);
+        let (upstream, limit) = (self.name.clone(), self.max_outage.map(Span));
+        Arc::new(Outage { upstream, why, since, limit, given_up })
+    }
+
+    fn state(&self) -> MutexGuard<'_, State> {
+        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+impl State {
+    fn new() -> Self {
+        let files = LruCache::new(REMEMBERED_FILES);
+        Self { upstream: None, failed_files: 0, files, asked_to_wait: None }
+    }
+
+    fn is_down(&self) -> bool {
+        self.failed_files >= FILES_TO_BE_DOWN
+    }
+
+    /// Why a file is not to be asked for now.
+    fn objection(&mut self, file: &str, now: Instant) -> Option<Trouble> {
+        let (trouble, is_down) = (self.trouble(file, now), self.is_down());
+        if let Some(asked) = self.asked_to_wait.clone().filter(|it| now < it.retry_at) {
+            return trouble.or(Some(asked));
+        }
+        match (self.files.get(file), &mut self.upstream) {
+            // Files that have failed keep their own time, or a few bad ones could take every turn.
+            (Some(own), _) => trouble.filter(|_| now < own.retry_at),
+            (None, Some(upstream)) if is_down && now < upstream.retry_at => trouble,
+            (None, Some(upstream)) if is_down => {
+                upstream.pause(now);
+                None
+            }
+            (None, _) => None,
+        }
+    }
+
+    fn succeed(&mut self, file: &str) {
+        (self.upstream, self.failed_files) = (None, 0);
+        self.files.remove(file);
+    }
+
+    fn fail(
+        &mut self,
+        file: &str,
+        failure: Trouble,
+        retry_after: Option<Duration>,
+        now: Instant,
+    ) -> Trouble {
+        let earlier = self.files.remove(file);
+        let is_known = earlier.is_some();
+        self.failed_files += usize::from(!is_known);
+        let mut own = Trouble { why: failure.why.clone(), ..earlier.unwrap_or(failure.clone()) };
+        own.pause(now);
+        let upstream = self.upstream.get_or_insert(failure);
+        upstream.why.clone_from(&own.why);
+        if let Some(pause) = retry_after {
+            own.retry_at = own.retry_at.max(now + pause.min(LONGEST_RETRY_AFTER));
+            self.asked_to_wait = Some(own.clone());
+        }
+        upstream.lasts_until = upstream.lasts_until.max(own.retry_at + STALE_AFTER);
+        own.lasts_until = own.retry_at + STALE_AFTER;
+        if is_known || self.failed_files <= FILES_TO_RETRY_WHILE_DOWN {
+            self.files.insert(file.into(), own.clone());
+        }
+        self.trouble(file, now).unwrap_or(own)
+    }
+
+    /// The older of a file's own trouble and the upstream's. It forgets what is stale.
+    fn trouble(&mut self, file: &str, now: Instant) -> Option<Trouble> {
+        if self.upstream.take_if(|trouble| trouble.lasts_until < now).is_some() {
+            self.failed_files = 0;
+        }
+        if self.files.get(file).is_some_and(|own| own.lasts_until < now) {
+            self.files.remove(file);
+        }
+        self.files.get(file).into_iter().chain(&self.upstream).min_by_key(|it| it.began).cloned()
+    }
+}
+
+impl Trouble {
+    fn new(began: Instant, why: String) -> Self {
+        let since = Timestamp::now() - began.elapsed();
+        Self { began, since, why, retry_at: began + SHORTEST_PAUSE, lasts_until: began }
+    }
+
+    fn pause(&mut self, now: Instant) {
+        self.retry_at = now + ((now - self.began) / 2).clamp(SHORTEST_PAUSE, LONGEST_PAUSE);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    enum Reply {
+        File,
+        Error,
+        RetryAfter(u64),
+    }
+
+    /// An upstream on a clock of its own, and a count of the requests that it got.
+    struct Tried {
+        state: State,
+        start: Instant,
+        requests: u32,
+    }
+
+    impl Tried {
+        fn new() -> Self {
+            Self { state: State::new(), start: Instant::now(), requests: 0 }
+        }
+
+        /// For how many seconds the file has been in trouble, unless it came.
+        fn ask(&mut self, at_secs: u64, file: &str, reply: Reply) -> Option<u64> {
+            let now = self.start + Duration::from_secs(at_secs);
+            let trouble = self.state.objection(file, now).or_else(|| {
+                self.requests += 1;
+                let retry_after = match reply {
+                    Reply::File => {
+                        self.state.succeed(file);
+                        return None;
+                    }
+                    Reply::Error => None,
+                    Reply::RetryAfter(secs) => Some(Duration::from_secs(secs)),
+                };
+                Some(self.state.fail(file, Trouble::new(now, "503".into()), retry_after, now))
+            });
+            trouble.map(|trouble| (now - trouble.began).as_secs())
+        }
+    }
+
+    #[test]
+    fn an_outage_costs_few_requests_and_is_as_old_for_every_file() {
+        let mut upstream = Tried::new();
+        for second in 0..=600 {
+            for file in 0..100 {
+                assert_eq!(upstream.ask(second, &file.to_string(), Reply::Error), Some(second));
+            }
+        }
+        assert!(upstream.requests < 600, "{}", upstream.requests);
+        assert_eq!(upstream.ask(600, "never asked for", Reply::Error), Some(600));
+        assert_eq!(upstream.ask(630, "0", Reply::File), None);
+        assert_eq!(upstream.ask(630, "a new one", Reply::Error), Some(0));
+    }
+
+    #[test]
+    fn files_that_always_fail_keep_no_other_back() {
+        let mut upstream = Tried::new();
+        for second in 0..=600 {
+            for file in ["a", "b", "c", "d"] {
+                assert!(upstream.ask(second, file, Reply::Error).is_some());
+            }
+            assert_eq!(upstream.ask(second + 1, &second.to_string(), Reply::File), None);
+        }
+        assert_eq!(upstream.ask(601, "a", Reply::Error), Some(601));
+    }
+
+    #[test]
+    fn nothing_is_sent_during_a_pause_that_was_asked_for() {
+        let mut upstream = Tried::new();
+        upstream.ask(0, "a", Reply::RetryAfter(400));
+        assert_eq!((upstream.ask(399, "b", Reply::File), upstream.requests), (Some(399), 1));
+        assert_eq!(upstream.ask(400, "a", Reply::File), None);
+    }
+
+    #[test]
+    fn a_failure_long_ago_does_not_make_a_new_one_old() {
+        let mut upstream = Tried::new();
+        upstream.ask(0, "a", Reply::Error);
+        assert_eq!(upstream.ask(3600, "a", Reply::Error), Some(0));
+    }
+}
