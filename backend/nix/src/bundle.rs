@@ -19,7 +19,7 @@ pub use read::{Reader, Record};
 use tally_protocol::nix::{PathInfo, StorePath};
 use tally_protocol::{Digest, text::printable};
 pub use verify::Verified;
-pub use write::Writer;
+pub use write::{Writer, of_nar};
 
 use crate::hash::format_sha256;
 

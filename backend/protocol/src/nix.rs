@@ -71,6 +71,16 @@ pub struct PathInfos {
     pub paths: Vec<PathInfo>,
 }
 
+/// Some derivations to make a [`Forecast`] for.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+pub struct ForecastQuery {
+    /// Their `.drv` files.
+    pub paths: Vec<StorePath>,
+    /// The names of the outputs that are wanted of each. With none, all are.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub outputs: BTreeMap<StorePath, BTreeSet<String>>,
+}
+
 /// What a run of some derivations would do.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 pub struct Forecast {

@@ -8,7 +8,9 @@ use axum::extract::Request;
 use axum::http::header::CONTENT_TYPE;
 use axum::response::IntoResponse;
 use futures_util::TryStreamExt;
-use tally_protocol::nix::{CacheInfo, Closure, Forecast, PathInfo, PathInfos, Paths, Uploader};
+use tally_protocol::nix::{
+    CacheInfo, Closure, Forecast, ForecastQuery, PathInfo, PathInfos, Paths, Uploader,
+};
 use tally_service::Service;
 use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;
@@ -77,7 +79,7 @@ async fn get_path_info_by_hash(
 }
 
 /// Says what a run of these derivations would build and substitute.
-#[utoipa::path(post, path = "/nix/forecast", tag = "nix", request_body = Paths,
+#[utoipa::path(post, path = "/nix/forecast", tag = "nix", request_body = ForecastQuery,
     responses((status = OK, description = "What it would do.", body = Forecast)))]
 async fn get_forecast(Call(service, caller): Call, request: Request) -> Reply<Forecast> {
     Ok(Json(service.forecast(&caller, body::json(request, MAX_LIST_BYTES).await?).await?))

@@ -1,6 +1,6 @@
 //! Builds: each request becomes one run, and how that ends becomes Nix's results.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 use tally_nix::copy::Spool;
 use tally_nix::daemon::server::{self, Outcome, Outputs, Wanted, answer};
@@ -14,7 +14,7 @@ use tally_protocol::nix::{BuildSpec, StorePath, Target, TargetSpec};
 use tally_protocol::record::RunOptions;
 use tally_protocol::{JobState, RunState};
 
-use super::query::not_cached;
+use super::query::{not_cached, outputs_by_derivation};
 use super::{Farm, Fault, Peer, Served, follow, refused, send};
 use crate::connection::{self, patiently};
 use crate::output::harmless;
@@ -69,13 +69,10 @@ impl Farm {
     }
 
     async fn build(&self, wanted: &[Wanted], peer: &mut Peer) -> Served<(Vec<Outcome>, String)> {
-        let paths_where = |is_plain: bool| {
-            let chosen = wanted.iter().filter(move |it| (it.outputs == Outputs::None) == is_plain);
-            chosen.map(|wanted| wanted.path.clone())
-        };
-        let missing = self.missing(&Vec::from_iter(paths_where(true))).await?;
-        let targets: Vec<_> =
-            BTreeSet::from_iter(paths_where(false)).into_iter().map(target).collect();
+        let missing = self.unknown(wanted).await?;
+        let targets = outputs_by_derivation(wanted).into_iter();
+        let targets =
+            Vec::from_iter(targets.map(|(path, outputs)| TargetSpec { outputs, ..target(path) }));
         let ending =
             if targets.is_empty() { Ending::default() } else { self.run(targets, peer).await? };
         let outcome = |wanted: &Wanted| match wanted.outputs {

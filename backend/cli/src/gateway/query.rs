@@ -1,6 +1,6 @@
 //! Questions about the farm's cache.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use tally_nix::copy;
 use tally_nix::daemon::server::{Outputs, Wanted, answer};
@@ -8,12 +8,15 @@ use tally_nix::daemon::wire::Message;
 use tally_nix::derivation::Derivation;
 use tally_protocol::api::ErrorCode;
 use tally_protocol::client::ClientError;
-use tally_protocol::nix::{Forecast, MAX_PATHS, PathInfo, PathInfos, Paths, StorePath};
+use tally_protocol::nix::{
+    Forecast, ForecastQuery, MAX_PATHS, PathInfo, PathInfos, Paths, StorePath,
+};
 
 use super::{Farm, Served, refused};
 use crate::connection::patiently;
 
 impl Farm {
+    /// The paths that are worth uploading, though an upstream may have some of them.
     pub(super) async fn missing(&self, paths: &[StorePath]) -> Served<BTreeSet<StorePath>> {
         let mut missing = BTreeSet::new();
         for paths in paths.chunks(MAX_PATHS) {
@@ -23,8 +26,20 @@ impl Farm {
         Ok(missing)
     }
 
+    /// The paths that are wanted as they are, and that the cache does not know.
+    pub(super) async fn unknown(&self, wanted: &[Wanted]) -> Served<BTreeSet<StorePath>> {
+        let plain = wanted.iter().filter(|it| it.outputs == Outputs::None);
+        let paths = Vec::from_iter(plain.map(|wanted| wanted.path.clone()));
+        let mut unknown = BTreeSet::from_iter(paths.iter().cloned());
+        for paths in paths.chunks(MAX_PATHS) {
+            let known: PathInfos = self.post("/nix/info", &Paths { paths: paths.into() }).await?;
+            known.paths.iter().for_each(|info| _ = unknown.remove(&info.path));
+        }
+        Ok(unknown)
+    }
+
     pub(super) async fn has(&self, path: &StorePath) -> Served<bool> {
-        Ok(self.missing(std::slice::from_ref(path)).await?.is_empty())
+        Ok(self.path_info(path).await?.is_some())
     }
 
     pub(super) async fn require(&self, path: &StorePath) -> Served<()> {
@@ -72,28 +87,39 @@ impl Farm {
     pub(super) async fn forecast(&self, wanted: &[Wanted]) -> Served<Message> {
         let paths: Vec<_> = wanted.iter().map(|wanted| wanted.path.clone()).collect();
         let missing = self.missing(&paths).await?;
-        let (mut known, mut to_upload, mut unknown) = (Vec::new(), Vec::new(), Vec::new());
-        for Wanted { path, outputs } in wanted.iter().cloned() {
-            match (outputs, missing.contains(&path)) {
-                (Outputs::None, false) => {}
-                (Outputs::None, true) => unknown.push(path),
-                (_, false) => known.push(path),
-                // Nix asks before it uploads, and would say that it does not know how to build it.
-                (_, true) => to_upload.push(path),
-            }
-        }
-        let mut forecast = match known.is_empty() {
+        let mut outputs = outputs_by_derivation(wanted);
+        // Nix asks before it uploads, and would say that it does not know how to build these.
+        let to_upload = Vec::from_iter(outputs.extract_if(.., |path, _| missing.contains(path)));
+        let mut forecast = match outputs.is_empty() {
             true => Forecast::default(),
-            false => self.post("/nix/forecast", &Paths { paths: known }).await?,
+            false => {
+                let paths = outputs.keys().cloned().collect();
+                self.post("/nix/forecast", &ForecastQuery { paths, outputs }).await?
+            }
         };
-        forecast.builds.append(&mut to_upload);
-        forecast.refused.append(&mut unknown);
+        forecast.builds.extend(to_upload.into_iter().map(|(path, _)| path));
+        forecast.refused.extend(self.unknown(wanted).await?);
         let Forecast { builds, substitutes, substitute_bytes, refused } = forecast;
         let lists = [builds, substitutes, refused];
         let lists = lists.iter().fold(answer(), |reply, paths| reply.list(paths, Message::path));
         // The size of the download is not known, and that of the NARs is the most it can be.
         Ok(lists.number(substitute_bytes).number(substitute_bytes))
     }
+}
+
+/// The names of the outputs that are wanted of each derivation. None stand for all.
+pub(super) fn outputs_by_derivation(wanted: &[Wanted]) -> BTreeMap<StorePath, BTreeSet<String>> {
+    let mut outputs = BTreeMap::<_, BTreeSet<_>>::new();
+    for wanted in wanted.iter().filter(|it| it.outputs != Outputs::None) {
+        outputs
+            .entry(wanted.path.clone())
+            .or_default()
+            .extend(wanted.names().into_iter().map(String::from));
+    }
+    for wanted in wanted.iter().filter(|it| it.outputs == Outputs::All) {
+        outputs.insert(wanted.path.clone(), BTreeSet::new());
+    }
+    outputs
 }
 
 /// Nix knows the first part by its words, and the rest is for people.

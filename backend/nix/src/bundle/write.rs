@@ -3,7 +3,7 @@
 use std::io;
 
 use tally_protocol::nix::PathInfo;
-use tokio::io::{AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt, BufWriter};
+use tokio::io::{AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt, BufWriter, DuplexStream};
 use zstd::stream::raw::{Encoder, InBuffer, Operation, OutBuffer};
 
 use super::{Error, MAGIC, MAX_INFO_BYTES, Pace, STEP_BYTES};
@@ -135,6 +135,20 @@ impl<W: AsyncWrite + Unpin> Writer<W> {
         }
         Ok(())
     }
+}
+
+/// The bundle of one path, from its plain NAR. It can be read while the future runs.
+pub fn of_nar(
+    info: &PathInfo,
+    nar: impl AsyncRead + Unpin,
+) -> (impl Future<Output = Result<(), Error>>, DuplexStream) {
+    let (sink, bundle) = tokio::io::duplex(2 * STEP_BYTES);
+    let writing = async move {
+        let mut writer = Writer::new(sink);
+        writer.add_nar(info, nar).await?;
+        writer.finish().await.map(drop)
+    };
+    (writing, bundle)
 }
 
 async fn write_piece(sink: &mut (impl AsyncWrite + Unpin), piece: &[u8]) -> io::Result<()> {

@@ -4,12 +4,11 @@
 //! refers to, so that a build's output stays whole whatever becomes of the upstream.
 
 use std::collections::HashMap;
-use std::io;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use futures_util::{StreamExt, stream};
-use tally_nix::bundle::Writer;
+use tally_nix::bundle;
 use tally_nix::upstream::{Answer, Offer, Undelivered};
 use tally_protocol::api::ErrorCode;
 use tally_protocol::nix::{Outage, StorePath};
@@ -162,14 +161,9 @@ impl Service {
                 format!("{path} has {}; raise the service's cache.max_file_size", Size(bytes));
             return Err(Error::new(ErrorCode::TooLarge, why));
         }
-        let (mut nar_sink, mut nar) = tokio::io::duplex(PIPE_BYTES);
-        let (bundle_sink, bundle) = tokio::io::duplex(PIPE_BYTES);
-        let download = async move { self.upstreams.download(offer, &mut nar_sink).await };
-        let compress = async move {
-            let mut writer = Writer::new(bundle_sink);
-            writer.add_nar(&offer.info, &mut nar).await.map_err(io::Error::other)?;
-            writer.finish().await.map(drop).map_err(io::Error::other)
-        };
+        let (mut sink, nar) = tokio::io::duplex(PIPE_BYTES);
+        let download = async move { self.upstreams.download(offer, &mut sink).await };
+        let (compress, bundle) = bundle::of_nar(&offer.info, nar);
         match tokio::join!(download, compress, self.import_offered(bundle)) {
             (_, _, Ok(())) => Ok(Ok(())),
             (Err(fault @ (Undelivered::Bad(_) | Undelivered::Outage(_))), ..) => Ok(Err(fault)),

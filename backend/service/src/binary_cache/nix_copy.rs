@@ -7,7 +7,7 @@ use std::io::{self, Cursor};
 
 use bytes::Bytes;
 use futures_util::Stream;
-use tally_nix::bundle::{self, Writer};
+use tally_nix::bundle;
 use tally_nix::compression::decoder;
 use tally_nix::narinfo::{MAX_NARINFO_BYTES, NarInfo};
 use tally_protocol::Digest;
@@ -66,12 +66,7 @@ impl Service {
         info: &PathInfo,
         nar: impl AsyncRead + Unpin + Send,
     ) -> Result<()> {
-        let (sink, source) = tokio::io::duplex(PIPE_BYTES);
-        let writing = async {
-            let mut writer = Writer::new(sink);
-            writer.add_nar(info, nar).await?;
-            writer.finish().await.map(drop)
-        };
+        let (writing, source) = bundle::of_nar(info, nar);
         let bundle = ReaderStream::with_capacity(source, PIPE_BYTES);
         match tokio::join!(writing, self.import_paths(caller, Uploader::default(), bundle)) {
             // The import has only seen its bundle break off.

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use tally_nix::plan::{Plan, Root};
 use tally_nix::upstream::Offer;
-use tally_protocol::nix::{Forecast, Paths};
+use tally_protocol::nix::{Forecast, ForecastQuery, Paths};
 use tally_protocol::record::{RunOptions, Work};
 
 use crate::binary_cache::bounded;
@@ -13,9 +13,12 @@ use crate::{Action, Caller, Result, Service};
 
 impl Service {
     /// `POST /nix/forecast`: what it would take to realise these derivations.
-    pub async fn forecast(&self, caller: &Caller, asked: Paths) -> Result<Forecast> {
+    pub async fn forecast(&self, caller: &Caller, asked: ForecastQuery) -> Result<Forecast> {
         self.authorise(caller, Action::Read)?;
-        let roots: Vec<_> = bounded(asked)?.into_iter().map(Root::from).collect();
+        let ForecastQuery { paths, mut outputs } = asked;
+        let root =
+            |path| Root { outputs: outputs.remove(&path).unwrap_or_default(), ..path.into() };
+        let roots: Vec<_> = bounded(Paths { paths })?.into_iter().map(root).collect();
         let Plan { jobs, roots: planned, offers } =
             self.planner(RunOptions::default()).plan(&roots).await?;
         let refused = roots.into_iter().zip(planned).filter(|(_, planned)| planned.is_err());

@@ -9,6 +9,7 @@ use axum::response::IntoResponse;
 use rustix::process::Signal;
 use tally_nix::testing::each_nix;
 
+use super::super::farm::ADDRESS;
 use super::{Origin, PROGRAM, Upstream};
 use crate::farm::block_on;
 use crate::process::{Ended, assert_has, eventually};
@@ -36,6 +37,21 @@ fn a_target_that_is_upstream_is_substituted_into_the_cache() {
     // Its other output is nowhere, and the finished substitution does not stand for that.
     assert_eq!(farm.content(&farm.start_as_member("library^debug").end().ok()), "symbols\n");
     assert_eq!(farm.built("2"), ["compiler", "library"]);
+}
+
+#[test]
+fn stock_nix_wants_only_some_outputs_too_and_copies_what_is_still_upstream() {
+    let origin = Origin::new();
+    let upstream = origin.upstream("up");
+    let farm = origin.farm(&upstream.config());
+    let _worker = farm.nix_worker("one", &[]);
+    let nix = |arguments: &[&str]| Ended::of(&mut farm.stock("nix", arguments));
+    let build = ["build", "--no-link", "--store", ADDRESS, "--eval-store", "auto", "-f", "."];
+    farm.build(&["--detach", "other"]).ok();
+    farm.run(&["wait", "1"]).ok();
+    nix(&["copy", "--no-check-sigs", "--from", ADDRESS, origin.library.as_str()]).ok();
+    nix(&[&build[..], &["library^out"]].concat()).ok();
+    assert!(farm.outline("2").is_empty());
 }
 
 #[test]
