@@ -4,18 +4,26 @@
 //! needs nothing but trees in the store. An evaluation walks that one with Nix's own support for
 //! flakes switched off, since parts of it read any local path whatever the restrictions.
 
+mod command;
 mod confinement;
 mod evaluate;
+mod evaluator;
 mod fetch;
+mod findings;
 mod imports;
+mod literal;
 mod lock;
 mod messages;
+mod ownership;
 mod pattern;
 mod reference;
+mod requests;
 mod session;
 mod submodules;
+mod systems;
+mod walk;
 
-pub use evaluate::{Evaluation, Targets};
+pub use evaluate::{Evaluation, Targets, Unfinished};
 pub use pattern::Pattern;
 pub use reference::{at_revision, check_reference};
-pub use session::{Ended, Error, Process, Runner, Session, Stream};
+pub use session::{Ended, Error, Leash, Process, Runner, Session, Stream};

@@ -128,7 +128,7 @@ impl Tools {
         })
     }
 
-    fn path_in(&self, variable: &str) -> Option<PathBuf> {
+    pub(crate) fn path_in(&self, variable: &str) -> Option<PathBuf> {
         let own = self.environment.iter().find(|(name, _)| name == variable);
         let value = own.map(|(_, value)| value.clone()).or_else(|| std::env::var_os(variable));
         value.filter(|value| !value.is_empty()).map(PathBuf::from)

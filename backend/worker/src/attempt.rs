@@ -13,6 +13,7 @@ use tokio::sync::{Notify, watch};
 use crate::error::Failure;
 use crate::lock;
 use crate::log::Log;
+use crate::room::Slots;
 
 /// What an attempt's processes have taken so far.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -38,6 +39,7 @@ pub(crate) struct Load {
 pub(crate) struct Attempt {
     pub(crate) id: AttemptId,
     pub(crate) log: Log,
+    pub(crate) slots: Slots,
     started: Instant,
     stage: Mutex<Stage>,
     load: Mutex<Option<Load>>,
@@ -51,6 +53,7 @@ impl Attempt {
         Self {
             id,
             log,
+            slots: Slots::default(),
             started: Instant::now(),
             stage: Mutex::new(Stage::Prefetch),
             load: Mutex::new(None),

@@ -5,9 +5,9 @@ mod runner;
 use std::fs;
 use std::path::PathBuf;
 use std::sync::Arc;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
-use tally_nix::flake::{Error, Evaluation, Session, Targets};
+use tally_nix::flake::{Error, Evaluation, Session, Targets, Unfinished};
 use tally_protocol::api::{ErrorCode, Submitted};
 use tally_protocol::client::{ClientError, Method};
 use tally_protocol::nix::{
@@ -27,6 +27,10 @@ use runner::Supervised;
 
 /// Keeps a request of long error messages small.
 const MAX_BATCH_TARGETS: usize = 250;
+/// Each request costs a walk of the store and a commit, so targets gather for this long.
+const BATCH_INTERVAL: Duration = Duration::from_millis(250);
+/// A further evaluator spends some seconds on what Nixpkgs' attributes have in common.
+const WORTH_SHARING: Duration = Duration::from_secs(20);
 
 pub(crate) struct FlakeExecutor {
     nix: Arc<Nix>,
@@ -51,7 +55,7 @@ impl FlakeExecutor {
     ) -> Result<(), Failure> {
         let (scratch, keeper) = (self.new_scratch()?, self.nix.session().await?);
         attempt.enter(Stage::Build);
-        let runner = Supervised::new(&self.nix, attempt, assignment.timeout, keeper);
+        let runner = Supervised::new(&self.nix, attempt, assignment.timeout, keeper, None);
         let session = Session { tools: &self.nix.tools, runner: &runner, scratch: scratch.path() };
         let source = get(&session, work, &mut result.measured).await?;
         attempt.enter(Stage::Upload);
@@ -71,7 +75,11 @@ impl FlakeExecutor {
             result.measured.prefetch = Some(self.nix.pull(&mut keeper, &inputs, attempt).await?);
         }
         attempt.enter(Stage::Build);
-        let runner = Supervised::new(&self.nix, attempt, assignment.timeout, keeper);
+        // An evaluator must leave room for its last attribute.
+        let half = attempt.slots.room.memory_bytes / 2;
+        let evaluator_bytes = Some(work.evaluator_bytes.unwrap_or(half).min(half));
+        let runner =
+            Supervised::new(&self.nix, attempt, assignment.timeout, keeper, evaluator_bytes);
         let session = Session { tools: &self.nix.tools, runner: &runner, scratch: scratch.path() };
         let source = match &work.source {
             Some(source) => source.clone(),
@@ -82,23 +90,28 @@ impl FlakeExecutor {
             }
         };
 
-        let evaluation =
-            Evaluation { source: &source, patterns: &work.patterns, may_download: self.can_fetch };
+        let evaluation = Evaluation {
+            source: &source,
+            work: &EvaluationWork { evaluator_bytes, ..work.clone() },
+            may_download: self.can_fetch,
+            deadline: runner.deadline(),
+            worth_sharing: WORTH_SHARING,
+        };
         let (targets, found) = Targets::channel();
         let evaluating = async {
             let began = Instant::now();
-            let imports = session.evaluate(evaluation, targets).await;
+            let unfinished = session.evaluate(evaluation, targets).await;
             result.measured.build_secs = Some(began.elapsed().as_secs_f64());
             runner.measure(&mut result.measured);
             attempt.enter(Stage::Upload);
-            imports.map_err(failure)
+            unfinished.map_err(failure)
         };
         let announcing = async {
             // A halt ends Nix and waits for it, which dropping the evaluation would not.
             self.announce(found, attempt).await.inspect_err(|failure| attempt.halt(failure.clone()))
         };
-        let (imports, announced) = tokio::join!(evaluating, announcing);
-        let imports = announced.and(imports)?;
+        let (unfinished, announced) = tokio::join!(evaluating, announcing);
+        let Unfinished { imports, remainder } = announced.and(unfinished)?;
         if imports.is_empty() {
             return Ok(());
         }
@@ -108,8 +121,12 @@ impl FlakeExecutor {
             [only] => format!("it imports from {}, which is built first", only.name()),
             _ => format!("it imports from {} derivations, which are built first", imports.len()),
         };
-        result.produced =
-            Some(Box::new(Produced { source: Some(source), imports, ..Produced::default() }));
+        result.produced = Some(Box::new(Produced {
+            source: Some(source),
+            imports,
+            remainder,
+            ..Produced::default()
+        }));
         (result.outcome, result.message) = (Outcome::Deferred, message);
         Ok(())
     }
@@ -132,7 +149,7 @@ impl FlakeExecutor {
         Ok(())
     }
 
-    /// Adds targets to the run until no more come. Those found during a request go in the next.
+    /// Adds targets to the run until no more come. The first goes at once.
     async fn announce(
         &self,
         mut found: mpsc::Receiver<TargetSpec>,
@@ -142,7 +159,10 @@ impl FlakeExecutor {
         let path = format!("/attempts/{}/targets", attempt.id);
         let query = Uploader { attempt: None, ..self.nix.uploader(attempt) };
         let mut batch = MoreTargets::default();
-        while found.recv_many(&mut batch.targets, MAX_BATCH_TARGETS).await > 0 {
+        while !batch.targets.is_empty()
+            || found.recv_many(&mut batch.targets, MAX_BATCH_TARGETS).await > 0
+        {
+            let next_turn = tokio::time::Instant::now() + BATCH_INTERVAL;
             let derivations = batch.targets.iter().filter_map(|target| target.derivation.clone());
             self.nix.push(&mut store, &derivations.collect::<Vec<_>>(), attempt).await?;
             let post = || {
@@ -153,6 +173,12 @@ impl FlakeExecutor {
             attempt.unless_halted(async { persistently(post).await.map_err(refusal) }).await?;
             attempt.advance(batch.targets.len() as u64);
             batch.targets.clear();
+            let gathering = async {
+                while let room @ 1.. = MAX_BATCH_TARGETS - batch.targets.len()
+                    && found.recv_many(&mut batch.targets, room).await > 0
+                {}
+            };
+            let _ = tokio::time::timeout_at(next_turn, gathering).await;
         }
         Ok(())
     }

@@ -35,6 +35,7 @@ mod polling;
 mod processes;
 mod programs;
 mod retry;
+mod room;
 mod supervisor;
 mod sys;
 mod transfer;
@@ -104,7 +105,8 @@ pub async fn run(
         }
         let meter = Meter::new(config.memory_bytes, info.slots);
         let owner = OwnerWatch::start(config.owner.as_ref(), &executors);
-        let polling = PollLoop::new(client, info, ledger, meter, owner, executors.clone());
+        let room = room::Room::new(info.slots, config.memory_bytes);
+        let polling = PollLoop::new(client, info, ledger, meter, room, owner, executors.clone());
         polling.run(stop, config.idle_exit).await
     };
     let ended = ended.await;

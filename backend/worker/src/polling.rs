@@ -30,6 +30,7 @@ use crate::ledger::Ledger;
 use crate::metrics::{self, Meter};
 use crate::owner::OwnerWatch;
 use crate::programs::Programs;
+use crate::room::Room;
 use crate::{Stop, WorkerError};
 use lookups::Lookups;
 use pacing::{DEBOUNCE, Pacing};
@@ -51,6 +52,7 @@ pub(crate) struct PollLoop {
     info: WorkerInfo,
     ledger: Ledger,
     meter: Meter,
+    room: Arc<Room>,
     owner: OwnerWatch,
     programs: Programs,
     executors: Arc<Executors>,
@@ -94,6 +96,7 @@ impl PollLoop {
         info: WorkerInfo,
         ledger: Ledger,
         meter: Meter,
+        room: Arc<Room>,
         owner: OwnerWatch,
         executors: Arc<Executors>,
     ) -> Self {
@@ -103,6 +106,7 @@ impl PollLoop {
             info,
             ledger,
             meter,
+            room,
             owner,
             lookups: Lookups::new(executors.nix.clone()),
             executors,
@@ -274,8 +278,9 @@ impl PollLoop {
             assignment.job,
             printable(&assignment.name)
         );
-        let attempt =
-            Arc::new(Attempt::new(id, self.executors.new_log(), self.stage_changed.clone()));
+        let mut attempt = Attempt::new(id, self.executors.new_log(), self.stage_changed.clone());
+        attempt.slots = self.room.take(assignment.cores);
+        let attempt = Arc::new(attempt);
         self.running.insert(id, Running { attempt: attempt.clone(), cores: assignment.cores });
         let executors = self.executors.clone();
         self.attempts.spawn(async move { (id, executors.run(&assignment, &attempt).await) });

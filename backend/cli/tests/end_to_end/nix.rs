@@ -6,6 +6,7 @@ mod building;
 mod cache;
 mod derivations;
 mod eval_jobs;
+mod evaluation;
 mod farm;
 mod main_flow;
 mod runs;

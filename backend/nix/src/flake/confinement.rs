@@ -1,10 +1,13 @@
 //! Evaluating where nothing of the worker's can be read, and nothing is built or substituted.
 
+use std::ffi::OsString;
+
 use serde::Serialize;
 use serde::de::{DeserializeOwned, IgnoredAny};
 
+use super::literal::literal;
 use super::messages::Remark;
-use super::session::{Answer, Error, Runner, Session};
+use super::session::{Answer, Error, Leash, Runner, Session, parsed};
 
 /// What our expressions give as the URL of a tree that is in the store already. Nix looks there
 /// for its hash first, and could not download from this.
@@ -12,18 +15,13 @@ pub(super) const STORED: &str = "stored://source";
 
 /// Before 2.20, pure evaluation lets `builtins.path` list and copy anything if it is given a hash.
 const PROBE: &str = r#"hash: builtins.path { path = /dev/null/probe; sha256 = hash; }"#;
-/// Restricted evaluation has no such gap. Nix applies this once it has set up a pure evaluator,
-/// so the flake still finds no `currentSystem` or `currentTime`.
-const RESTRICTING_FLAKE: &str = r#"{
-  nixConfig = { pure-eval = false; experimental-features = "nix-command"; };
-  outputs = _: { nothing = null; };
-}"#;
 
 /// What an expression may do, and how Nix is held to that.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Confinement {
     /// The schemes of the URLs from which it may download.
     schemes: &'static [&'static str],
+    /// Restricted evaluation has no such gap as [`PROBE`] looks for, unless it is pure too.
     purity_leaks: bool,
 }
 
@@ -34,29 +32,42 @@ impl<R: Runner> Session<'_, R> {
         schemes: &'static [&'static str],
     ) -> Result<Confinement, Error<R::Stop>> {
         let any_hash = "0".repeat(64);
-        let probed =
-            self.confined::<IgnoredAny>(PROBE, &any_hash, Confinement::default(), |_| {}).await?;
+        let probed = self.apply::<IgnoredAny>(PROBE, &any_hash).await?;
         let purity_leaks = !probed.is_err_and(|complaint| complaint.contains("is forbidden"));
-        if purity_leaks {
-            self.write_flake("restricting", [("flake.nix", RESTRICTING_FLAKE.into())]).await?;
-        }
         Ok(Confinement { schemes, purity_leaks })
     }
 
     /// Applies a function of ours to an argument.
-    pub(super) async fn confined<T: DeserializeOwned>(
+    pub(super) async fn apply<T: DeserializeOwned>(
         &self,
         function: &str,
         argument: &(impl Serialize + Sync),
-        Confinement { schemes, purity_leaks }: Confinement,
-        mut listener: impl FnMut(Remark<'_>) + Send,
     ) -> Result<Answer<T>, Error<R::Stop>> {
+        let expression = format!("({function}) ({})", literal(argument));
+        let command = self.nix_argv(&["eval", "--json", "--expr", &expression]);
+        Ok(parsed(self.confined(command, Confinement::default(), None, |_| {}).await?))
+    }
+
+    /// Runs a command line that ends in a subcommand of `nix` which evaluates.
+    pub(super) async fn confined(
+        &self,
+        mut argv: Vec<OsString>,
+        Confinement { schemes, purity_leaks }: Confinement,
+        leash: Option<&Leash>,
+        mut listener: impl FnMut(Remark<'_>) + Send,
+    ) -> Result<Answer<Vec<u8>>, Error<R::Stop>> {
         let prefixes =
             schemes.iter().map(|scheme| format!("{scheme}:// git+{scheme}:// hg+{scheme}://"));
         let allowed_uris = prefixes.chain([STORED.into()]).collect::<Vec<_>>().join(" ");
         let options = [
-            ("pure-eval", "true"),
+            // Flakes are off: `getFlake` ignores `allowed-uris`, as `fetchTree` once did.
+            ("experimental-features", "nix-command"),
+            ("pure-eval", if purity_leaks { "false" } else { "true" }),
             ("restrict-eval", "true"),
+            // Restricted evaluation may read whatever is on the search path.
+            ("nix-path", ""),
+            // A full trace takes longer to print than most attributes take to fail.
+            ("show-trace", "false"),
             // No `file:` prefix is among them, since Nix would let `..` and links lead out of it.
             ("allowed-uris", &allowed_uris),
             ("allow-unsafe-native-code-during-evaluation", "false"),
@@ -66,26 +77,30 @@ impl<R: Runner> Session<'_, R> {
             ("builders", ""),
             ("substitute", "false"),
         ];
-        let mut arguments = vec!["eval", "--json"];
-        arguments.extend(options.iter().flat_map(|(name, value)| ["--option", name, value]));
-        // Both ways switch flakes off: `getFlake` ignores `allowed-uris`, as `fetchTree` once did.
-        let expression = format!("({function}) ({})", literal(argument));
-        let applied = format!("_: {expression}");
-        arguments.extend(match purity_leaks {
-            false => ["--experimental-features", "nix-command", "--expr", &expression],
-            true => ["--accept-flake-config", "path:./restricting#nothing", "--apply", &applied],
-        });
+        argv.extend(
+            options.iter().flat_map(|(name, value)| ["--option", name, value]).map(Into::into),
+        );
         // Nix checks no submodule's URL. This has it leave local ones to Git, which refuses them.
         let protocols = schemes.join(":");
-        let variables = [("_NIX_FORCE_HTTP", "1"), ("GIT_ALLOW_PROTOCOL", &protocols)];
+        let history = self.scratch.to_string_lossy();
+        let variables = [
+            ("_NIX_FORCE_HTTP", "1"),
+            ("GIT_ALLOW_PROTOCOL", &protocols),
+            ("NIX_PATH", ""),
+            // Where an evaluator keeps its history, which is not for the worker's home.
+            ("XDG_DATA_HOME", &history),
+            ("NIX_DATA_HOME", &history),
+        ];
         let mut escaped = false;
         let guard = |remark: Remark<'_>| {
             escaped |= matches!(remark, Remark::Text(text) if is_unchecked_download(text));
-            if !escaped {
-                listener(remark);
+            match leash {
+                _ if !escaped => listener(remark),
+                Some(leash) => leash.pull(),
+                None => {}
             }
         };
-        let answer = self.nix(&arguments, &variables, guard).await?;
+        let answer = self.run(argv, &variables, leash, guard).await?;
         if escaped {
             let refusal =
                 "the flake gives builtins.findFile a URL, which is forbidden; make it an input";
@@ -100,11 +115,4 @@ impl<R: Runner> Session<'_, R> {
 fn is_unchecked_download(text: &str) -> bool {
     let element = text.strip_prefix("resolved search path element '");
     element.is_some_and(|element| !element.starts_with('/') && element.contains(':'))
-}
-
-/// A Nix expression for a value, in which text stays text.
-fn literal(value: &impl Serialize) -> String {
-    let json = serde_json::json!(value).to_string();
-    let escaped = json.replace('\\', r"\\").replace('"', r#"\""#).replace('$', r"\$");
-    format!(r#"builtins.fromJSON "{escaped}""#)
 }

@@ -1,41 +1,50 @@
-//! Finding the derivations that patterns match, with as few processes as errors allow.
+//! Finding the derivations that patterns match, so that each attribute fails or waits alone.
 
-use std::collections::{BTreeSet, HashSet};
-use std::time::Duration;
+use std::collections::BTreeMap;
+use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::time::{Duration, Instant};
 
-use serde::Deserialize;
-use serde_json::json;
-use tally_protocol::nix::{Source, StorePath, TargetSpec};
-use tally_protocol::units::Span;
+use futures_util::StreamExt;
+use futures_util::stream::FuturesUnordered;
+use tally_protocol::nix::{EvaluationWork, Remainder, Source, StorePath, TargetSpec};
 use tokio::sync::mpsc;
 
-use super::confinement::{Confinement, STORED};
-use super::imports::Goals;
-use super::messages::Remark;
-use super::pattern::{MAX_DEPTH, Pattern, attribute};
+use super::evaluator::{Evaluator, Failure, Reply, Setup};
+use super::findings::Findings;
+use super::imports::Imports;
 use super::reference::REMOTE_TRANSPORTS;
-use super::session::{Answer, Error, Runner, Session};
+use super::session::{Error, Runner, Session};
+use super::walk::{Place, Walk};
 
-/// Nix frees nothing that it has evaluated, so a process ends after this many targets.
-const TARGETS_PER_PROCESS: usize = 500;
-const MAX_ATTRIBUTES: usize = 1_000_000;
-/// After this many attributes in a row that wait for imports which are known already, the rest of
-/// their set is left for the next pass, since each costs a process.
-const MAX_FRUITLESS: usize = 8;
-/// Ten years. A longer limit is none.
-const MAX_LIMIT_SECS: u64 = 10 * 365 * 24 * 3600;
-/// The beginnings of the messages that a flake's author wrote or should read.
-const FOR_USERS: [&str; 3] = ["trace:", "warning:", "evaluation warning:"];
+const MAX_ATTRIBUTES: u32 = 1_000_000;
+/// How many targets may be waiting for their receiver.
+const MAX_UNSENT: usize = 2000;
+/// However little time an attempt has left, an attribute gets this much.
+const LEAST_TIME: Duration = Duration::from_secs(1);
 
 /// What to evaluate.
 #[derive(Clone, Copy, Debug)]
 pub struct Evaluation<'a> {
     /// The flake, whose paths are in the store.
     pub source: &'a Source,
-    /// The attributes to find.
-    pub patterns: &'a [String],
+    /// The attributes to find, the limits, and what is known of imports.
+    pub work: &'a EvaluationWork,
     /// Whether `builtins.fetchTarball` and its like may use the network.
     pub may_download: bool,
+    /// When the runner will stop it.
+    pub deadline: Option<Instant>,
+    /// How much work each evaluator must seem to have ahead before another is started, since that
+    /// one evaluates anew all that the attributes have in common.
+    pub worth_sharing: Duration,
+}
+
+/// What an evaluation could not do yet.
+#[derive(Debug, Default)]
+pub struct Unfinished {
+    /// The derivations that must be built first. If there are none, the evaluation is complete.
+    pub imports: Vec<StorePath>,
+    /// Where to go on then.
+    pub remainder: Remainder,
 }
 
 /// Where an evaluation puts its targets. It pauses while the other end is far behind.
@@ -45,230 +54,205 @@ pub struct Targets(mpsc::Sender<TargetSpec>);
 impl Targets {
     /// Both ends. The receiver's closes when the evaluation has ended.
     pub fn channel() -> (Self, mpsc::Receiver<TargetSpec>) {
-        let (sender, receiver) = mpsc::channel(4 * TARGETS_PER_PROCESS);
+        let (sender, receiver) = mpsc::channel(MAX_UNSENT);
         (Self(sender), receiver)
     }
 }
 
-/// What `walk.nix` reports.
-#[derive(Deserialize)]
-#[serde(rename_all = "snake_case")]
-enum Event {
-    Entered(Place),
-    /// At the place that was last entered.
-    Found {
-        derivation: serde_json::Value,
-        timeout: Option<u64>,
-        max_silence: Option<u64>,
-    },
+/// One attempt's pass over a flake, as its evaluators share it.
+struct Pass<'a, R> {
+    session: &'a Session<'a, R>,
+    evaluation: Evaluation<'a>,
+    setup: Setup<'a>,
+    targets: mpsc::Sender<TargetSpec>,
+    imports: tokio::sync::Mutex<Imports>,
+    state: Mutex<State>,
 }
 
-#[derive(Clone, Deserialize)]
-struct Place {
-    pattern: usize,
-    path: Vec<String>,
-}
-
-#[derive(Deserialize)]
-struct Walked {
-    finished: bool,
-}
-
-/// One pass over the patterns, which goes on from process to process.
-struct Pass {
-    patterns: Vec<Pattern>,
-    nar_hash: String,
-    confinement: Confinement,
-    /// The attribute that was last begun. All before it are dealt with.
-    place: Option<Place>,
-    /// The patterns that have led to a target, or may yet once their imports are built.
-    matched: BTreeSet<usize>,
-    sent: HashSet<String>,
-    imports: BTreeSet<StorePath>,
-    fruitless: usize,
-}
-
-impl Pass {
-    /// Whether the run does not have this attribute yet, as patterns may overlap.
-    fn is_new(&mut self, place: &Place) -> bool {
-        self.matched.insert(place.pattern);
-        self.sent.insert(attribute(&place.path))
-    }
-
-    fn note(&mut self, event: Event) -> Option<TargetSpec> {
-        let (derivation, timeout, max_silence) = match event {
-            Event::Entered(place) => {
-                self.place = Some(place);
-                return None;
-            }
-            Event::Found { derivation, timeout, max_silence } => (derivation, timeout, max_silence),
-        };
-        self.fruitless = 0;
-        let place = self.place.clone().filter(|place| self.is_new(place))?;
-        let attribute = attribute(&place.path);
-        let path = derivation.as_str().and_then(|path| path.parse().ok());
-        let Some(derivation) = path.filter(StorePath::is_derivation) else {
-            return Some(failed(
-                attribute,
-                "error: its drvPath is not a .drv file in the store".into(),
-            ));
-        };
-        let span = |secs: Option<u64>| {
-            secs.filter(|secs| *secs <= MAX_LIMIT_SECS).map(|secs| Span(Duration::from_secs(secs)))
-        };
-        let (timeout, max_silence) = (span(timeout), span(max_silence));
-        Some(TargetSpec {
-            attribute,
-            derivation: Some(derivation),
-            error: None,
-            timeout,
-            max_silence,
-            ..TargetSpec::default()
-        })
-    }
+struct State {
+    walk: Walk,
+    /// The attributes that wait for `fetchTree` or `getFlake`, by what they have asked for.
+    requests: BTreeMap<String, Vec<Place>>,
+    visited: u32,
+    evaluators: usize,
+    is_stopped: bool,
 }
 
 impl<R: Runner> Session<'_, R> {
-    /// Sends each target as soon as it is found, and returns the derivations that must be built
-    /// before the other attributes can be evaluated.
+    /// Sends each target as soon as it is found.
     ///
     /// If the receiver is dropped, this ends early.
     pub async fn evaluate(
         &self,
         evaluation: Evaluation<'_>,
         Targets(targets): Targets,
-    ) -> Result<Vec<StorePath>, Error<R::Stop>> {
-        let schemes: &[_] = if evaluation.may_download { &REMOTE_TRANSPORTS } else { &[] };
-        let mut pass = Pass {
-            patterns: evaluation
-                .patterns
-                .iter()
-                .map(|text| text.parse())
-                .collect::<Result<_, String>>()?,
-            nar_hash: super::fetch::nar_hash(evaluation.source)?,
-            confinement: self.confinement(schemes).await?,
-            place: None,
-            matched: BTreeSet::new(),
-            sent: HashSet::new(),
-            imports: BTreeSet::new(),
-            fruitless: 0,
+    ) -> Result<Unfinished, Error<R::Stop>> {
+        let Evaluation { source, work, may_download, .. } = evaluation;
+        let patterns = work.patterns.iter().map(|text| text.parse());
+        let patterns = patterns.collect::<Result<_, String>>()?;
+        let walk = Walk::new(patterns, work.remainder.clone().unwrap_or_default());
+        let setup = Setup {
+            nar_hash: &super::fetch::nar_hash(source)?,
+            systems: &work.systems,
+            confinement: self
+                .confinement(if may_download { &REMOTE_TRANSPORTS } else { &[] })
+                .await?,
+            fetched: BTreeMap::new(),
         };
-        while let Ok(mut permits) = targets.reserve_many(TARGETS_PER_PROCESS + 1).await {
-            let mut send = |target| {
-                if let Some(permit) = permits.next() {
-                    permit.send(target);
-                }
-            };
-            let (answer, goals) = self.walk(&mut pass, &mut send).await?;
-            if pass.sent.len() > MAX_ATTRIBUTES {
-                return Err(
-                    format!("the patterns match more than {MAX_ATTRIBUTES} attributes").into()
-                );
+        let (requests, imports) = Default::default();
+        let state = State { walk, requests, visited: 0, evaluators: 0, is_stopped: false }.into();
+        let mut pass = Pass { session: self, evaluation, setup, targets, imports, state };
+        loop {
+            pass.run().await?;
+            let requests = std::mem::take(&mut pass.state().requests);
+            if requests.is_empty() {
+                break;
             }
-            let complaint = match answer {
-                Ok(Walked { finished: true }) => break,
-                Ok(_) => continue,
-                Err(complaint) => complaint,
-            };
-            let Some(place) = pass.place.clone() else { return Err(complaint.into()) };
-            let waits = self.waits(&mut pass, &place, goals).await?;
-            match (waits, place.path.is_empty()) {
-                (true, true) => return Ok(pass.imports.into_iter().collect()),
-                (false, true) => return Err(complaint.into()),
-                (false, false) if pass.is_new(&place) => {
-                    let attribute = attribute(&place.path);
-                    self.runner.log(&format!("{attribute}: {complaint}"));
-                    send(failed(attribute, complaint));
-                }
-                _ => {}
+            for (request, places) in requests.into_iter().rev() {
+                let answer = self.fetch_requested(&request, may_download).await?;
+                pass.setup.fetched.insert(request, answer);
+                places.into_iter().rev().for_each(|place| pass.state().walk.put_back(place));
             }
         }
-        let unmatched =
-            pass.patterns.iter().enumerate().filter(|(index, _)| !pass.matched.contains(index));
-        for (_, pattern) in unmatched {
+
+        let state = pass.state.into_inner().unwrap_or_else(PoisonError::into_inner);
+        let (unmatched, remainder) = state.walk.finish();
+        for pattern in unmatched {
             let error = format!("the pattern {pattern} matches no derivation of the flake");
             self.runner.log(&error);
-            let _ = targets.send(failed(pattern.to_string(), error)).await;
+            let (attribute, error) = (pattern.to_string(), Some(error));
+            let _ =
+                pass.targets.send(TargetSpec { attribute, error, ..TargetSpec::default() }).await;
         }
-        Ok(pass.imports.into_iter().collect())
-    }
-
-    /// Runs one process, which goes on until an error, its limit or the end. Also gives the
-    /// derivations that its last attribute last imported from.
-    async fn walk(
-        &self,
-        pass: &mut Pass,
-        send: &mut (impl FnMut(TargetSpec) + Send),
-    ) -> Result<(Answer<Walked>, BTreeSet<StorePath>), Error<R::Stop>> {
-        // Random, so that no trace of the flake's own is taken for a report.
-        let marker = format!("{:032x}", fastrand::u128(..));
-        let resume = pass.place.take().map(|place| (place.pattern, place.path));
-        let (pattern, path) = resume.unzip();
-        let argument = json!({
-            "source": {"url": STORED, "sha256": pass.nar_hash},
-            "patterns": pass.patterns,
-            "resume": {"pattern": pattern.unwrap_or(0), "path": path},
-            "limit": TARGETS_PER_PROCESS,
-            "maxDepth": MAX_DEPTH,
-            "marker": marker,
-        });
-        let (marker, confinement) = (format!("trace: {marker}"), pass.confinement);
-        let (mut goals, mut derivations) = (Goals::default(), Vec::new());
-        let listener = |remark: Remark<'_>| {
-            goals.hear(&remark);
-            let Remark::Text(text) = remark else { return };
-            if let Some(Ok(event)) = text.strip_prefix(&marker).map(serde_json::from_str) {
-                goals = Goals::default();
-                if let Some(target) = pass.note(event) {
-                    derivations.extend(target.derivation.clone());
-                    send(target);
-                }
-            } else if FOR_USERS.iter().any(|prefix| text.starts_with(prefix))
-                && !text.contains("Internet access")
-            {
-                self.runner.log(text);
-            }
-        };
-        let answer =
-            self.confined(include_str!("walk.nix"), &argument, confinement, listener).await?;
-        let goals = goals.into_latest();
-        derivations.extend(goals.iter().cloned());
-        self.keep(&derivations).await?;
-        Ok((answer, goals))
-    }
-
-    /// Whether an attribute failed for want of imports, which are then noted.
-    async fn waits(
-        &self,
-        pass: &mut Pass,
-        place: &Place,
-        goals: BTreeSet<StorePath>,
-    ) -> Result<bool, Error<R::Stop>> {
-        let (known, mut waits) = (pass.imports.len(), false);
-        for derivation in goals {
-            if pass.imports.contains(&derivation) {
-                waits = true;
-            } else if self.is_unbuilt(&derivation).await? {
-                let who =
-                    if place.path.is_empty() { "the flake".into() } else { attribute(&place.path) };
-                self.runner
-                    .log(&format!("{who} imports from {derivation}, which is yet to be built"));
-                pass.imports.insert(derivation);
-                waits = true;
-            }
-        }
-        pass.fruitless = if waits && pass.imports.len() == known { pass.fruitless + 1 } else { 0 };
-        if waits {
-            pass.matched.insert(place.pattern);
-        }
-        if pass.fruitless == MAX_FRUITLESS {
-            pass.fruitless = 0;
-            pass.place.as_mut().and_then(|place| place.path.pop());
-        }
-        Ok(waits)
+        Ok(Unfinished { imports: pass.imports.into_inner().into_awaited(), remainder })
     }
 }
 
-fn failed(attribute: String, error: String) -> TargetSpec {
-    TargetSpec { attribute, error: Some(error), ..TargetSpec::default() }
+impl<R: Runner> Pass<'_, R> {
+    fn state(&self) -> MutexGuard<'_, State> {
+        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// Visits all that lies ahead, with more evaluators while that pays and the worker has room.
+    async fn run(&self) -> Result<(), Error<R::Stop>> {
+        let worth_sharing = self.evaluation.worth_sharing;
+        let (began, visited_before) = (Instant::now(), self.state().visited);
+        let mut reviews = tokio::time::interval(worth_sharing / 4);
+        let (mut lanes, mut result) = (FuturesUnordered::new(), Ok(()));
+        loop {
+            tokio::select! {
+                _ = reviews.tick() => {
+                    let mut state = self.state();
+                    let each = began.elapsed() / (state.visited - visited_before).max(1);
+                    let is_long = each.mul_f64(state.walk.places_ahead() as f64) > worth_sharing;
+                    if lanes.is_empty() || (is_long && state.evaluators <= self.session.runner.spare_slots()) {
+                        state.evaluators += 1;
+                        lanes.push(self.lane());
+                    }
+                }
+                Some(ended) = lanes.next() => {
+                    self.state().is_stopped |= ended.is_err();
+                    result = result.and(ended);
+                    if lanes.is_empty() {
+                        return result;
+                    }
+                }
+            }
+        }
+    }
+
+    /// Keeps one evaluator at a time busy.
+    async fn lane(&self) -> Result<(), Error<R::Stop>> {
+        let mut next = self.next_place();
+        while next.is_some() {
+            let (mut evaluator, mut derivations) =
+                (self.session.evaluator(&self.setup)?, Vec::new());
+            let used = self.use_up(&mut evaluator, &mut next, &mut derivations).await;
+            let kept = self.session.keep(&derivations).await;
+            evaluator.close().await.and(used).and(kept)?;
+        }
+        Ok(())
+    }
+
+    /// Visits places until there are no more, or the evaluator has to be replaced.
+    async fn use_up(
+        &self,
+        evaluator: &mut Evaluator<'_, R::Stop>,
+        next: &mut Option<Place>,
+        derivations: &mut Vec<StorePath>,
+    ) -> Result<(), Error<R::Stop>> {
+        let most_bytes = self.evaluation.work.evaluator_bytes.unwrap_or(u64::MAX);
+        let mut is_usable = true;
+        while is_usable && let Some(place) = next.clone() {
+            let (question, was_fresh) =
+                (self.state().walk.question(&place).text(), evaluator.is_fresh());
+            let reply = evaluator.ask(&question, self.time_for(&place)).await?;
+            is_usable = !matches!(reply, Reply::Died(_) | Reply::Late(_))
+                && evaluator.used_bytes() <= most_bytes;
+            // What earlier attributes have left in memory may be to blame.
+            if matches!(reply, Reply::Died(_)) && !was_fresh {
+                break;
+            }
+            if let Some(target) = self.conclude(place, reply).await? {
+                derivations.extend(target.derivation.clone());
+                let is_heard = self.targets.send(target).await.is_ok();
+                self.state().is_stopped |= !is_heard;
+            }
+            *next = self.next_place();
+        }
+        Ok(())
+    }
+
+    /// With none, the lane that has asked is over.
+    fn next_place(&self) -> Option<Place> {
+        let mut state = self.state();
+        let is_surplus =
+            state.evaluators > 1 && state.evaluators > 1 + self.session.runner.spare_slots();
+        let place = if state.is_stopped || is_surplus { None } else { state.walk.next() };
+        state.evaluators -= usize::from(place.is_none());
+        state.visited += u32::from(place.is_some());
+        place
+    }
+
+    /// An attribute never gets all of the attempt's time, so that the others still have some.
+    fn time_for(&self, place: &Place) -> Option<Duration> {
+        let left = self.evaluation.deadline.map(|at| at.saturating_duration_since(Instant::now()));
+        let half = left.map(|left| (left / 2).max(LEAST_TIME));
+        let limit = self.evaluation.work.attribute_timeout.map(|limit| limit.0);
+        half.into_iter().chain(limit).min().filter(|_| !place.path.is_empty())
+    }
+
+    /// Acts on a reply, and gives the target that comes of it.
+    async fn conclude(
+        &self,
+        place: Place,
+        reply: Reply,
+    ) -> Result<Option<TargetSpec>, Error<R::Stop>> {
+        if self.state().visited > MAX_ATTRIBUTES {
+            return Err(format!("the patterns reach more than {MAX_ATTRIBUTES} attributes").into());
+        }
+        let (work, runner) = (self.evaluation.work, self.session.runner);
+        let failure = |complaint| Failure { complaint, ..Failure::default() };
+        let failure = match reply {
+            Reply::Found(found) => {
+                let walk = &mut self.state().walk;
+                return Ok(Findings { walk, work, runner }.found(&place, found));
+            }
+            Reply::Request(request) if !self.setup.fetched.contains_key(&request) => {
+                self.state().requests.entry(request).or_default().push(place);
+                return Ok(None);
+            }
+            Reply::Request(request) => failure(format!("error: cannot fetch {request}")),
+            Reply::Failed(failure) => failure,
+            Reply::Died(complaint) => failure(complaint),
+            Reply::Late(limit) => failure(format!(
+                "error: its evaluation took more than {limit}; if that is as it should be, raise \
+                 nix.attribute_timeout and nix.evaluation_timeout"
+            )),
+        };
+        let mut imports = self.imports.lock().await;
+        let unbuilt = imports.unbuilt(self.session, &failure.goals).await?;
+        let walk = &mut self.state().walk;
+        Ok(Findings { walk, work, runner }.failed(place, failure, &unbuilt, &mut imports)?)
+    }
 }

@@ -4,16 +4,13 @@ use std::collections::BTreeMap;
 
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use serde::Deserialize;
-use serde::de::DeserializeOwned;
 use tally_protocol::nix::{FetchWork, Source, StorePath};
 
+use super::command::check_mention;
 use super::lock::Metadata;
-use super::messages::Remark;
-use super::reference::{Location, at_revision, check_reference, decoded, lies_within, refusal};
+use super::reference::{Location, at_revision, check_reference, decoded};
 use super::session::{Error, Runner, Session};
 
-/// How Nix warns that it could not reach a source and goes on with what it got last time.
-const STALE: [&str; 2] = ["continuing with the most recent version", "using cached version"];
 const HASH_PARAMETER: &str = "?narHash=";
 
 #[derive(Deserialize)]
@@ -48,22 +45,11 @@ impl<R: Runner> Session<'_, R> {
             None => work.flake.clone(),
         };
 
-        let lock = ["metadata", "--no-write-lock-file", "--refresh", "--", &reference];
-        let metadata: Metadata = self.flake_command(&lock, allowed).await?;
-        metadata.check(allowed)?;
-
-        self.write_flake("trees", metadata.archive_flake()).await?;
-        let archive = ["archive", "--no-update-lock-file", "path:./trees"];
-        let archived: Archived = self.flake_command(&archive, &["/".into()]).await?;
-        let mut paths: Vec<_> = archived.inputs.into_values().map(|input| input.path).collect();
-        self.keep(&paths).await?;
-        for (_, tree) in metadata.trees().filter(|(_, tree)| tree.has_submodules()) {
-            self.check_submodules(tree, allowed).await?;
-        }
-
+        let mut metadata = self.lock(&reference, allowed).await?;
+        let mut paths = self.store_trees(&mut metadata, allowed).await?;
         self.write_flake("offline", metadata.offline_flake()?).await?;
         let Prefetched { store_path, hash } =
-            self.flake_command(&["prefetch", "path:./offline"], &["/".into()]).await?;
+            self.flake_command(&["prefetch", "path:./offline"], allowed).await?;
         let hash = utf8_percent_encode(&hash, NON_ALPHANUMERIC).to_string().replace("%2D", "-");
         let locked = format!("path:{store_path}{HASH_PARAMETER}{hash}");
         self.keep(std::slice::from_ref(&store_path)).await?;
@@ -76,59 +62,62 @@ impl<R: Runner> Session<'_, R> {
         Ok(Source { locked, revision, paths })
     }
 
-    /// Nix reads an input that is not locked before anyone can check it, and what it then says
-    /// may quote it. So its messages are not passed on, and its complaint only with care.
-    async fn flake_command<T: DeserializeOwned>(
+    /// The flake's inputs as its lock file has them, and the others as they are now.
+    pub(super) async fn lock(
         &self,
-        arguments: &[&str],
-        allowed_paths: &[String],
-    ) -> Result<T, Error<R::Stop>> {
-        let (subcommand, rest) = arguments.split_at(1);
-        let options = ["--json", "--option", "accept-flake-config", "false"];
-        let arguments = [&["flake"], subcommand, &options, rest].concat();
-        let (mut refused, mut stale, mut incomplete) = (None, None, false);
-        let listener = |remark: Remark<'_>| {
-            let text = match remark {
-                Remark::Text(text) => text,
-                // Some versions overlook that `git fetch` has failed.
-                Remark::Stray(text) if text.starts_with("fatal:") => {
-                    return stale = Some(without_hashes(text));
+        reference: &str,
+        allowed: &[String],
+    ) -> Result<Metadata, Error<R::Stop>> {
+        let lock = ["metadata", "--no-write-lock-file", "--refresh", "--", reference];
+        self.flake_command(&lock, allowed).await
+    }
+
+    /// Checks the trees of a graph, and gets them into the store.
+    pub(super) async fn store_trees(
+        &self,
+        metadata: &mut Metadata,
+        allowed: &[String],
+    ) -> Result<Vec<StorePath>, Error<R::Stop>> {
+        metadata.check(allowed)?;
+        for (key, reference) in metadata.unpinned() {
+            let Prefetched { store_path, hash } =
+                self.flake_command(&["prefetch", "--", &reference], allowed).await?;
+            self.keep(&[store_path]).await?;
+            metadata.set_hash(&key, hash);
+        }
+        // Nix itself fetches only the inputs that are used, so flakes with dead ones are about.
+        // Halving finds those in few tries.
+        let all: Vec<String> = metadata.trees().map(|(key, _)| key.into()).collect();
+        let (mut groups, mut paths) = (vec![all.as_slice()], Vec::new());
+        while let Some(keys) = groups.pop() {
+            match (self.archive(metadata, keys, allowed).await, keys) {
+                (Err(Error::Flake(complaint)), [key]) => {
+                    self.runner.log(&format!("warning: {}", metadata.give_up(key, complaint)?));
                 }
-                _ => return,
-            };
-            if let Some((_, source)) =
-                text.strip_prefix("got tree '").and_then(|rest| rest.split_once("' from '"))
-            {
-                let source = source.strip_suffix('\'').unwrap_or(source);
-                refused =
-                    refused.take().or(check_mention(source, allowed_paths, "the input").err());
-            } else if text.starts_with("warning:") {
-                incomplete |= text.contains("not writing modified lock file");
-                if STALE.iter().any(|phrase| text.contains(phrase)) {
-                    stale = Some(without_hashes(text));
+                (Err(Error::Flake(_)), [_, _, ..]) => {
+                    groups.extend(keys.chunks(keys.len().div_ceil(2)))
                 }
+                (archived, _) => paths.extend(archived?),
             }
-        };
-        let answer = self.nix(&arguments, &[("GIT_TERMINAL_PROMPT", "0")], listener).await?;
-        let answer = answer.map_err(|complaint| {
-            let quoted = complaint.split('\'').filter(|piece| !piece.starts_with('/'));
-            let mut checks = quoted.map(|source| check_mention(source, allowed_paths, "the input"));
-            refused
-                .or_else(|| checks.find_map(Result::err))
-                .unwrap_or_else(|| without_hashes(&complaint))
-        })?;
-        if let Some(warning) = stale {
-            return Err(format!(
-                "a source cannot be reached, and no older copy will do ({warning})"
-            )
-            .into());
         }
-        if incomplete {
-            self.runner.log(
-                "flake.lock does not cover every input, so the others are taken as they are now",
-            );
+        for (_, tree) in metadata.trees().filter(|(_, tree)| tree.has_submodules()) {
+            self.check_submodules(tree, allowed).await?;
         }
-        Ok(answer)
+        Ok(paths)
+    }
+
+    async fn archive(
+        &self,
+        metadata: &Metadata,
+        keys: &[String],
+        allowed: &[String],
+    ) -> Result<Vec<StorePath>, Error<R::Stop>> {
+        self.write_flake("trees", metadata.archive_flake(keys)).await?;
+        let archive = ["archive", "--no-update-lock-file", "path:./trees"];
+        let archived: Archived = self.flake_command(&archive, allowed).await?;
+        let paths: Vec<_> = archived.inputs.into_values().map(|input| input.path).collect();
+        self.keep(&paths).await?;
+        Ok(paths)
     }
 }
 
@@ -136,25 +125,4 @@ impl<R: Runner> Session<'_, R> {
 pub(super) fn nar_hash(source: &Source) -> Result<String, String> {
     let hash = source.locked.split_once(HASH_PARAMETER).map(|(_, hash)| decoded(hash));
     hash.ok_or_else(|| format!("{:?} is not a source that a worker has fetched", source.locked))
-}
-
-fn check_mention(reference: &str, allowed_paths: &[String], what: &str) -> Result<(), String> {
-    match Location::of(reference) {
-        Location::Local(path) if !lies_within(path, allowed_paths) => Err(refusal(what, reference)),
-        _ => Ok(()),
-    }
-}
-
-/// Whoever knows the hash or store path of a tree can read it from the store, refused or not.
-pub(super) fn without_hashes(text: &str) -> String {
-    let in_hash = |character: char| character.is_ascii_alphanumeric() || "+/=%".contains(character);
-    let text = hide_after(text, "sha256-", in_hash);
-    hide_after(&text, "/nix/store/", |character| character.is_ascii_alphanumeric())
-}
-
-fn hide_after(text: &str, prefix: &str, hidden: impl Fn(char) -> bool) -> String {
-    let mut pieces = text.split(prefix);
-    let first = pieces.next().unwrap_or_default().to_owned();
-    pieces
-        .fold(first, |text, piece| format!("{text}{prefix}…{}", piece.trim_start_matches(&hidden)))
 }

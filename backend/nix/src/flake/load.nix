@@ -1,17 +1,20 @@
-# The outputs of the flake that graph.json describes, from trees that are in the store already.
+# The flake that a graph describes, from trees that are in the store already.
 #
 # Nix's own loader would lock the flake again, and forget its revision if the lock file has a gap.
+import: graph:
 let
-  graph = builtins.fromJSON (builtins.readFile ./graph.json);
-
   load =
     _: node:
     let
       sourceInfo = node.info // {
-        outPath = builtins.fetchTarball {
-          url = graph.url;
-          sha256 = node.info.narHash;
-        };
+        outPath =
+          if node.unavailable or null != null then
+            abort node.unavailable
+          else
+            builtins.fetchTarball {
+              url = graph.url;
+              sha256 = node.info.narHash;
+            };
       };
       tree = sourceInfo // {
         inherit sourceInfo;
@@ -28,4 +31,9 @@ let
 
   loaded = builtins.mapAttrs load graph.nodes;
 in
-loaded.${graph.root}.outputs
+{
+  root = loaded.${graph.root};
+  trees = builtins.attrValues (
+    builtins.mapAttrs (key: node: (load key (node // { flake = false; })).sourceInfo) graph.nodes
+  );
+}

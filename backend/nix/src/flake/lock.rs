@@ -11,8 +11,8 @@ use super::confinement::STORED;
 use super::reference::{FORGES, Location, lies_within, refusal};
 use super::session::File;
 
-/// The name under which the loader goes into the store, by which it is known in traces.
-pub(super) const LOADER_FILE: &str = "tally-load.nix";
+/// The path of a tree that Nix is to find in the store by its hash.
+pub(super) const NOWHERE: &str = "/dev/null/tree";
 /// How many `follows` or relative inputs may lead to one another, which bounds a cycle of them.
 const MAX_HOPS: usize = 100;
 
@@ -21,6 +21,9 @@ const MAX_HOPS: usize = 100;
 pub(super) struct Metadata {
     locked: Locked,
     locks: Locks,
+    /// The reference that leads to the flake as it was locked.
+    #[serde(default)]
+    url: String,
 }
 
 #[derive(Deserialize)]
@@ -29,7 +32,7 @@ struct Locks {
     nodes: BTreeMap<String, Node>,
 }
 
-#[derive(Deserialize)]
+#[derive(Default, Deserialize)]
 struct Node {
     #[serde(default)]
     inputs: BTreeMap<String, Edge>,
@@ -38,6 +41,9 @@ struct Node {
     flake: Option<bool>,
     /// The input to whose directory a relative path is relative. Older versions leave it out.
     parent: Option<Vec<String>>,
+    /// Why its tree could not be fetched.
+    #[serde(skip)]
+    unavailable: Option<String>,
 }
 
 #[derive(Deserialize)]
@@ -49,7 +55,7 @@ enum Edge {
 
 /// The attributes that say where a tree is from, and what is in it.
 #[derive(Deserialize)]
-pub(super) struct Locked(Map<String, Value>);
+pub(super) struct Locked(pub(super) Map<String, Value>);
 
 impl Locked {
     pub(super) fn text(&self, name: &str) -> Option<&str> {
@@ -96,11 +102,20 @@ impl Locked {
         info
     }
 
+    /// The reference of a work tree that has uncommitted changes.
+    fn work_tree(&self) -> Option<String> {
+        let kind = self.text("type").filter(|kind| matches!(*kind, "git" | "hg"))?;
+        let options = if self.has_submodules() { "?submodules=1" } else { "" };
+        self.text("rev").is_none().then(|| {
+            format!("{kind}+{}{options}", self.address().split('?').next().unwrap_or_default())
+        })
+    }
+
     /// The same as an entry of a lock file.
     fn pinned(&self) -> Value {
-        if matches!(self.text("type"), Some("git" | "hg")) && self.text("rev").is_none() {
-            // No lock file may name uncommitted changes, but locking has put them in the store.
-            return json!({"type": "path", "path": "/dev/null/tree", "narHash": self.text("narHash")});
+        if self.work_tree().is_some() {
+            // No lock file may name uncommitted changes, but they have been put in the store.
+            return json!({"type": "path", "path": NOWHERE, "narHash": self.text("narHash")});
         }
         let mut pinned = self.0.clone();
         pinned.retain(|name, _| name != "dir" && name != "__final");
@@ -113,9 +128,43 @@ impl Metadata {
         self.locked.text("rev")
     }
 
-    /// The flake and its inputs by name, but for those within another's tree.
+    /// The graph of nothing but one input's tree.
+    pub(super) fn into_input(mut self, key: &str) -> Option<Self> {
+        let locked = self.locks.nodes.remove(key)?.locked?;
+        let root = Node { flake: Some(false), ..Node::default() };
+        self.locks.nodes = [(self.locks.root.clone(), root)].into();
+        Some(Self { locked, ..self })
+    }
+
+    /// The names and references of the trees that cannot be got by their hash. A Nix that reads trees
+    /// lazily has not put uncommitted changes in the store, and may not have hashed the flake at all.
+    pub(super) fn unpinned(&self) -> Vec<(String, String)> {
+        let trees = self.trees().filter_map(|(key, locked)| {
+            let unhashed = locked.text("narHash").is_none().then(|| self.url.clone());
+            Some((key.into(), locked.work_tree().or(unhashed)?))
+        });
+        trees.collect()
+    }
+
+    pub(super) fn set_hash(&mut self, key: &str, nar_hash: String) {
+        let own = self.locks.nodes.get_mut(key).and_then(|node| node.locked.as_mut());
+        own.unwrap_or(&mut self.locked).0.insert("narHash".into(), nar_hash.into());
+    }
+
+    /// Makes an input an error for whatever uses it. Nothing can do without the flake itself.
+    pub(super) fn give_up(&mut self, key: &str, complaint: String) -> Result<String, String> {
+        let node = self.locks.nodes.get_mut(key).filter(|_| key != self.locks.root);
+        let Some(node) = node else { return Err(complaint) };
+        Ok(node
+            .unavailable
+            .insert(format!("the input {key:?} cannot be fetched: {complaint}"))
+            .clone())
+    }
+
+    /// The flake and its inputs by name, but for those within another's tree and those given up.
     pub(super) fn trees(&self) -> impl Iterator<Item = (&str, &Locked)> {
-        let all = self.locks.nodes.keys().map(|key| (key.as_str(), self.locked(key)));
+        let all = self.locks.nodes.iter().filter(|(_, node)| node.unavailable.is_none());
+        let all = all.map(|(key, _)| (key.as_str(), self.locked(key)));
         all.filter(|(_, locked)| !matches!(locked.location(), Location::Relative(_)))
     }
 
@@ -131,7 +180,10 @@ impl Metadata {
                 Location::Local(path) if lies_within(path, allowed_paths) => {}
                 _ => return Err(refusal(&what, locked.address())),
             }
-            if locked.text("narHash").is_none() {
+            if locked.text("narHash").is_none()
+                && key != self.locks.root
+                && locked.work_tree().is_none()
+            {
                 return Err(format!(
                     "the input {key:?} has no narHash in flake.lock; lock it again"
                 ));
@@ -140,11 +192,11 @@ impl Metadata {
         self.locks.nodes.keys().try_for_each(|key| self.place(key, MAX_HOPS).map(drop))
     }
 
-    /// A flake whose inputs are all the trees, for `nix flake archive` to get. Given the flake
+    /// A flake whose inputs are some of the trees, for `nix flake archive` to get. Given the flake
     /// itself, that would lock it again, and might get something other than what was checked.
-    pub(super) fn archive_flake(&self) -> [File; 2] {
+    pub(super) fn archive_flake(&self, keys: &[String]) -> [File; 2] {
         let (mut declarations, mut inputs, mut nodes) = (String::new(), Map::new(), Map::new());
-        for (index, (_, locked)) in self.trees().enumerate() {
+        for (index, locked) in keys.iter().map(|key| self.locked(key)).enumerate() {
             let id = format!("tree{index}");
             declarations +=
                 &format!(r#"{id} = {{ type = "indirect"; id = "{id}"; flake = false; }}; "#);
@@ -162,37 +214,43 @@ impl Metadata {
 
     /// A flake without inputs that has this one's outputs, wherever all the trees are in the store.
     pub(super) fn offline_flake(&self) -> Result<[File; 3], String> {
+        let outputs = "(import ./load.nix import (builtins.fromJSON (builtins.readFile ./graph.json))).root.outputs";
+        Ok([
+            ("flake.nix", format!("{{ outputs = _: {outputs}; }}\n")),
+            ("load.nix", include_str!("load.nix").into()),
+            ("graph.json", self.graph()?.to_string()),
+        ])
+    }
+
+    /// What `load.nix` takes.
+    pub(super) fn graph(&self) -> Result<Value, String> {
         let mut nodes = Map::new();
         for (key, node) in &self.locks.nodes {
             let (tree, directory) = self.place(key, MAX_HOPS)?;
             let inputs =
                 node.inputs.iter().map(|(name, edge)| Ok((name, self.follow(edge, MAX_HOPS)?)));
             let node = json!({
-                "info": tree.source_info(),
+                "info": self.locked(tree).source_info(),
+                "unavailable": self.locks.nodes.get(tree).and_then(|node| node.unavailable.as_ref()),
                 "directory": directory.iter().flat_map(|name| ["/", name]).collect::<String>(),
                 "flake": node.flake.unwrap_or(true),
                 "inputs": inputs.collect::<Result<BTreeMap<_, _>, String>>()?,
             });
             nodes.insert(key.clone(), node);
         }
-        let graph = json!({"url": STORED, "root": self.locks.root, "nodes": nodes});
-        Ok([
-            ("flake.nix", format!("{{ outputs = _: import ./{LOADER_FILE}; }}\n")),
-            (LOADER_FILE, include_str!("load.nix").into()),
-            ("graph.json", graph.to_string()),
-        ])
+        Ok(json!({"url": STORED, "root": self.locks.root, "nodes": nodes}))
     }
 
     fn locked(&self, key: &str) -> &Locked {
         self.locks.nodes.get(key).and_then(|node| node.locked.as_ref()).unwrap_or(&self.locked)
     }
 
-    /// The tree that holds a node, and the names that lead to its directory there.
-    fn place(&self, key: &str, hops: usize) -> Result<(&Locked, Vec<&str>), String> {
+    /// The name of the tree that holds a node, and the names that lead to its directory there.
+    fn place<'a>(&'a self, key: &'a str, hops: usize) -> Result<(&'a str, Vec<&'a str>), String> {
         let locked = self.locked(key);
         let ((tree, mut directory), relative) = match locked.location() {
             Location::Relative(path) => (self.place(self.parent(key)?, spend(hops)?)?, path),
-            _ => ((locked, Vec::new()), ""),
+            _ => ((key, Vec::new()), ""),
         };
         for name in relative.split('/').chain(locked.text("dir").unwrap_or_default().split('/')) {
             match name {

@@ -5,7 +5,6 @@ use std::collections::VecDeque;
 use serde::Deserialize;
 use tally_protocol::poll::MAX_MESSAGE_BYTES;
 
-use super::lock::LOADER_FILE;
 use crate::tools::without_colours;
 
 const MESSAGE_START: &str = "@nix {";
@@ -50,13 +49,8 @@ impl Message {
         Some(format!("{}{place}", file.strip_suffix(&place).unwrap_or(file)))
     }
 
-    /// Whether it is about an expression of ours, which means nothing to the flake's author.
     fn is_internal(&self) -> bool {
-        self.file.as_ref().is_some_and(|file| !file.starts_with('/')) || self.is_in_loader()
-    }
-
-    fn is_in_loader(&self) -> bool {
-        self.file.iter().chain(&self.raw_msg).any(|text| text.contains(LOADER_FILE))
+        self.file.as_deref().is_some_and(is_internal)
     }
 
     fn describe(&self) -> String {
@@ -119,17 +113,50 @@ impl Transcript {
         let mut lines = Vec::new();
         if let Some(error) = &self.error {
             lines.push(format!("error: {}", error.describe()));
-            let frames = error
-                .trace
-                .iter()
-                .take_while(|frame| !frame.is_in_loader())
-                .filter(|frame| !frame.is_internal())
-                .take(MAX_FRAMES);
+            let frames = error.trace.iter().filter(|frame| !frame.is_internal()).take(MAX_FRAMES);
             lines.extend(frames.map(|frame| format!("… {}", frame.describe())));
         }
         lines.extend(self.stray_lines.iter().cloned());
         (!lines.is_empty()).then(|| shortened(lines.join("\n")))
     }
+}
+
+/// Whether a position is in an expression of ours, which means nothing to the flake's author.
+fn is_internal(position: &str) -> bool {
+    !position.starts_with('/')
+}
+
+/// The same as a complaint, from an error that `nix repl` has laid out for a terminal.
+pub(super) fn cause_first(error: &str) -> String {
+    /// The width of `error: `.
+    const INDENT: &str = "       ";
+    let mut parts: Vec<(String, Option<&str>)> = Vec::new();
+    let mut has_cause = false;
+    for line in error.lines().map(|line| line.strip_prefix(INDENT).unwrap_or(line)) {
+        let position = line.trim().strip_prefix("at ").and_then(|it| it.strip_suffix(':'));
+        let is_cause = !has_cause && line.starts_with("error: ");
+        has_cause |= is_cause;
+        match parts.last_mut() {
+            _ if is_cause || line.starts_with("… ") => parts.push((line.into(), None)),
+            // Lines of code follow a position.
+            Some((_, known @ None)) if position.is_some() => *known = position,
+            Some((text, None)) if !line.starts_with("(stack trace") => text.extend(["\n", line]),
+            _ => {}
+        }
+    }
+    // Newer versions have the outermost frame first and the cause last.
+    if parts.first().is_some_and(|(text, _)| text.starts_with('…')) {
+        parts.reverse();
+    }
+    let lines = parts.iter().enumerate().filter_map(|(index, (text, position))| match position {
+        Some(position) if !is_internal(position) => {
+            Some(format!("{}, at {position}", text.trim_end()))
+        }
+        Some(_) if index > 0 => None,
+        _ => Some(text.trim_end().into()),
+    });
+    let lines: Vec<_> = lines.take(1 + MAX_FRAMES).collect();
+    shortened(if has_cause { lines.join("\n") } else { error.into() })
 }
 
 pub(super) fn shortened(mut text: String) -> String {

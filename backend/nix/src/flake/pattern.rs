@@ -3,14 +3,28 @@
 use std::fmt;
 use std::str::FromStr;
 
-use serde::Serialize;
-
 /// The longest attribute path that an evaluation follows.
 pub(super) const MAX_DEPTH: usize = 32;
 
-/// A dotted attribute path in which `*` stands for any one name.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
-pub struct Pattern(Vec<Option<String>>);
+/// A dotted attribute path in which `*` stands for any one name, and `**` for any number of them.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Pattern(pub(super) Vec<Step>);
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(super) enum Step {
+    Name(String),
+    Any,
+    AnyDepth,
+}
+
+impl Pattern {
+    /// Whether it spells out this very path.
+    pub(super) fn names(&self, path: &[String]) -> bool {
+        let is_same =
+            |(step, name): (&Step, &String)| matches!(step, Step::Name(own) if own == name);
+        self.0.len() == path.len() && self.0.iter().zip(path).all(is_same)
+    }
+}
 
 impl FromStr for Pattern {
     type Err = String;
@@ -36,19 +50,20 @@ impl FromStr for Pattern {
     }
 }
 
-fn first_step(text: &str) -> Result<(Option<String>, &str), &'static str> {
+fn first_step(text: &str) -> Result<(Step, &str), &'static str> {
     let Some(quoted) = text.strip_prefix('"') else {
         return match text.split_at(text.find(['.', '"']).unwrap_or(text.len())) {
             ("", _) => Err("has an empty name; write one such as checks.*.*"),
-            ("*", after) => Ok((None, after)),
+            ("*", after) => Ok((Step::Any, after)),
+            ("**", after) => Ok((Step::AnyDepth, after)),
             (name, _) if name.contains('*') => Err("has a * within a name; it matches whole names"),
-            (name, after) => Ok((Some(name.into()), after)),
+            (name, after) => Ok((Step::Name(name.into()), after)),
         };
     };
     let (mut name, mut characters) = (String::new(), quoted.chars());
     loop {
         match characters.next().ok_or("has a quote that is not closed")? {
-            '"' => return Ok((Some(name), characters.as_str())),
+            '"' => return Ok((Step::Name(name), characters.as_str())),
             '\\' => name.extend(characters.next()),
             character => name.push(character),
         }
@@ -57,7 +72,11 @@ fn first_step(text: &str) -> Result<(Option<String>, &str), &'static str> {
 
 impl fmt::Display for Pattern {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let steps = self.0.iter().map(|step| step.as_deref().map_or_else(|| "*".into(), shown));
+        let steps = self.0.iter().map(|step| match step {
+            Step::Name(name) => shown(name),
+            Step::Any => "*".into(),
+            Step::AnyDepth => "**".into(),
+        });
         formatter.pad(&steps.collect::<Vec<_>>().join("."))
     }
 }

@@ -79,6 +79,14 @@ pub fn check_reference(reference: &str, allowed_paths: &[String]) -> Result<(), 
     }
 }
 
+/// Whether a reference says exactly which tree it means.
+pub(super) fn is_locked(reference: &str) -> bool {
+    let (scheme, rest) = reference.split_once(':').unwrap_or_default();
+    let third_part = rest.split(['/', '?']).nth(2).filter(|_| FORGES.contains(&scheme));
+    third_part.is_some_and(|part| check_revision(part).is_ok())
+        || parameters(reference).any(|it| it.starts_with("rev=") || it.starts_with("narHash="))
+}
+
 /// Accepts the whole hash of a commit.
 fn check_revision(revision: &str) -> Result<(), String> {
     if revision.len() == REVISION_DIGITS && revision.bytes().all(|byte| byte.is_ascii_hexdigit()) {

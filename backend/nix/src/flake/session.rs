@@ -2,10 +2,13 @@
 
 use std::ffi::OsString;
 use std::path::Path;
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::{fmt, io};
 
 use serde::de::DeserializeOwned;
 use tally_protocol::nix::StorePath;
+use tally_protocol::units::Size;
+use tokio::sync::Notify;
 
 use super::messages::{Remark, Transcript, shortened};
 use crate::tools::Tools;
@@ -25,8 +28,11 @@ pub trait Runner: Sync {
         listen: &mut (dyn FnMut(Stream, &[u8]) + Send),
     ) -> impl Future<Output = Result<Ended, Self::Stop>> + Send;
 
-    /// Keeps from garbage collection what a process that has just ended had kept until then.
+    /// Keeps paths from garbage collection, in place of a process that is about to end or just has.
     fn keep(&self, paths: &[StorePath]) -> impl Future<Output = Result<(), Self::Stop>> + Send;
+
+    /// How many evaluators there is room for at present, besides the first.
+    fn spare_slots(&self) -> usize;
 
     /// Adds lines to the log that users read.
     fn log(&self, text: &str);
@@ -41,6 +47,36 @@ pub struct Process<'a> {
     pub variables: &'a [(&'a str, &'a str)],
     /// Where to run it.
     pub directory: &'a Path,
+    /// Present for an evaluator, which runs until it is told to end.
+    pub leash: Option<&'a Leash>,
+}
+
+/// The hold on an evaluator that a session and its runner share.
+#[derive(Debug, Default)]
+pub struct Leash {
+    used_bytes: AtomicU64,
+    pulled: Notify,
+}
+
+impl Leash {
+    /// Tells the session how much memory it has now.
+    pub fn observe(&self, used_bytes: u64) {
+        self.used_bytes.store(used_bytes, Ordering::Relaxed);
+    }
+
+    pub(super) fn used_bytes(&self) -> u64 {
+        self.used_bytes.load(Ordering::Relaxed)
+    }
+
+    /// Has it killed.
+    pub fn pull(&self) {
+        self.pulled.notify_one();
+    }
+
+    /// Waits until the runner is to kill it.
+    pub async fn pulled(&self) {
+        self.pulled.notified().await;
+    }
 }
 
 /// Where a process wrote something.
@@ -52,13 +88,15 @@ pub enum Stream {
     Log,
 }
 
-/// How a process ended by itself.
+/// How a process ended, where that does not end all the work.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Ended {
     /// With this status.
     Exited(i32),
     /// By this signal.
     Signalled(i32),
+    /// It is an evaluator, and there was no more memory for it beyond these bytes.
+    OutOfMemory(u64),
 }
 
 impl fmt::Display for Ended {
@@ -66,6 +104,9 @@ impl fmt::Display for Ended {
         match self {
             Self::Exited(code) => write!(formatter, "exited with status {code}"),
             Self::Signalled(signal) => write!(formatter, "was killed by signal {signal}"),
+            Self::OutOfMemory(bytes) => {
+                write!(formatter, "ran out of memory at {}", Size(*bytes))
+            }
         }
     }
 }
@@ -106,34 +147,33 @@ pub(super) type File = (&'static str, String);
 /// A process's output, or its complaint.
 pub(super) type Answer<T> = Result<T, String>;
 
+pub(super) fn parsed<T: DeserializeOwned>(answer: Answer<Vec<u8>>) -> Answer<T> {
+    serde_json::from_slice(&answer?)
+        .map_err(|error| format!("Nix's answer cannot be read ({error})"))
+}
+
 impl<R: Runner> Session<'_, R> {
-    /// Runs a subcommand of `nix` that prints JSON.
-    pub(super) async fn nix<T: DeserializeOwned>(
-        &self,
-        arguments: &[&str],
-        variables: &[(&str, &str)],
-        listener: impl FnMut(Remark<'_>) + Send,
-    ) -> Result<Answer<T>, Error<R::Stop>> {
+    pub(super) fn nix_argv(&self, arguments: &[&str]) -> Vec<OsString> {
         let mut argv = self.tools.argv("nix");
         // Only at this level does Nix tell what it fetches, and what it wants to have built.
-        let logging = ["--log-format", "internal-json", "--debug", "--show-trace"];
+        let logging = ["--log-format", "internal-json", "--debug"];
         argv.extend(logging.iter().chain(arguments).map(OsString::from));
-        Ok(self.run(argv, variables, listener).await?.and_then(|output| {
-            serde_json::from_slice(&output)
-                .map_err(|error| format!("Nix's answer cannot be read ({error})"))
-        }))
+        argv
     }
 
     pub(super) async fn run(
         &self,
         argv: Vec<OsString>,
         variables: &[(&str, &str)],
+        leash: Option<&Leash>,
         mut listener: impl FnMut(Remark<'_>) + Send,
     ) -> Result<Answer<Vec<u8>>, Error<R::Stop>> {
-        let process = Process { argv, variables, directory: self.scratch };
+        let process = Process { argv, variables, directory: self.scratch, leash };
         let (mut output, mut transcript) = (Vec::new(), Transcript::default());
         let mut listen = |stream, bytes: &[u8]| match stream {
-            Stream::Output if output.len() < MAX_OUTPUT_BYTES => output.extend_from_slice(bytes),
+            Stream::Output if leash.is_none() && output.len() < MAX_OUTPUT_BYTES => {
+                output.extend_from_slice(bytes)
+            }
             Stream::Output => {}
             Stream::Log => transcript.write(bytes, &mut listener),
         };
@@ -141,6 +181,7 @@ impl<R: Runner> Session<'_, R> {
         transcript.end_line(&mut listener);
         Ok(match ended {
             Ended::Exited(0) => Ok(output),
+            Ended::OutOfMemory(_) => Err(format!("error: Nix {ended}")),
             _ => Err(transcript.complaint().unwrap_or_else(|| format!("Nix {ended}"))),
         })
     }

@@ -3,7 +3,7 @@
 use serde::Deserialize;
 use serde_json::json;
 
-use super::confinement::{Confinement, STORED};
+use super::confinement::STORED;
 use super::lock::Locked;
 use super::reference::{Location, lies_within, refusal};
 use super::session::{Error, Runner, Session};
@@ -40,9 +40,8 @@ impl<R: Runner> Session<'_, R> {
             let directories: Vec<_> = level.iter().map(|parent| &parent.directory).collect();
             let stored = json!({"url": STORED, "sha256": tree.text("narHash")});
             let argument = json!({"tree": stored, "directories": directories});
-            let read =
-                self.confined::<Read>(READ, &argument, Confinement::default(), |_| {}).await?;
-            let read = read.map_err(|complaint| super::fetch::without_hashes(&complaint))?;
+            let read = self.apply::<Read>(READ, &argument).await?;
+            let read = read.map_err(|complaint| super::command::without_hashes(&complaint))?;
             for (parent, file) in std::mem::take(&mut level).iter().zip(read.files) {
                 for (path, url) in declared(&file)? {
                     let local_path = origin(url, parent.local_path.as_deref())?;

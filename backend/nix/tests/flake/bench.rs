@@ -7,12 +7,13 @@ use std::path::{Path, PathBuf};
 use std::process::Stdio;
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicUsize, Ordering};
+use std::time::{Duration, Instant};
 
 use axum::http::{StatusCode, Uri};
-use tally_nix::flake::{Ended, Evaluation, Process, Runner, Session, Stream, Targets};
+use tally_nix::flake::{Ended, Evaluation, Process, Runner, Session, Stream, Targets, Unfinished};
 use tally_nix::testing::{Nix, Store, build_function, each_nix};
 use tally_nix::tools::Tools;
-use tally_protocol::nix::{FetchWork, Source, StorePath, TargetSpec};
+use tally_protocol::nix::{EvaluationWork, FetchWork, Remainder, Source, StorePath, TargetSpec};
 use tempfile::TempDir;
 use tokio::io::AsyncReadExt;
 use tokio::net::TcpListener;
@@ -22,6 +23,15 @@ pub(crate) struct Bench {
     pub(crate) store: Store,
     pub(crate) tools: Tools,
     pub(crate) may_download: bool,
+    /// All of an evaluation but its patterns.
+    pub(crate) work: EvaluationWork,
+    pub(crate) deadline: Option<Instant>,
+    pub(crate) spare_slots: usize,
+    /// What each evaluator is said to use.
+    pub(crate) used_bytes: u64,
+    /// Stands in for a Nix that reads trees lazily: locking leaves nothing in the store, and gives
+    /// no hash for the flake itself.
+    pub(crate) is_lazy: bool,
     pub(crate) log: Mutex<String>,
     pub(crate) processes: AtomicUsize,
     pub(crate) kept: Mutex<Vec<StorePath>>,
@@ -32,6 +42,7 @@ pub(crate) struct Bench {
 pub(crate) struct Pass {
     pub(crate) targets: Vec<TargetSpec>,
     pub(crate) imports: Vec<StorePath>,
+    pub(crate) remainder: Remainder,
 }
 
 pub(crate) fn each_bench() -> impl Iterator<Item = Bench> {
@@ -41,8 +52,21 @@ pub(crate) fn each_bench() -> impl Iterator<Item = Bench> {
 impl Bench {
     pub(crate) fn new(nix: &Nix) -> Self {
         let store = nix.fresh_store().with_settings("download-attempts = 1");
-        let (log, processes, kept) = Default::default();
-        let bench = Self { tools: store.tools(), store, may_download: true, log, processes, kept };
+        let (work, deadline, spare_slots, used_bytes, is_lazy, log, processes, kept) =
+            Default::default();
+        let bench = Self {
+            tools: store.tools(),
+            store,
+            may_download: true,
+            work,
+            deadline,
+            spare_slots,
+            used_bytes,
+            is_lazy,
+            log,
+            processes,
+            kept,
+        };
         fs::create_dir(bench.path("allowed")).unwrap();
         bench
     }
@@ -133,15 +157,22 @@ impl Bench {
         patterns: &[&str],
     ) -> Result<Pass, String> {
         let patterns: Vec<_> = patterns.iter().map(|pattern| pattern.to_string()).collect();
-        let session = Session { tools: &self.tools, runner: self, scratch: self.store.dir() };
-        let evaluation =
-            Evaluation { source, patterns: &patterns, may_download: self.may_download };
+        let scratch = TempDir::new_in(self.store.dir()).unwrap();
+        let session = Session { tools: &self.tools, runner: self, scratch: scratch.path() };
+        let evaluation = Evaluation {
+            source,
+            work: &EvaluationWork { patterns, ..self.work.clone() },
+            may_download: self.may_download,
+            deadline: self.deadline,
+            worth_sharing: Duration::from_millis(40),
+        };
         let (sender, mut receiver) = Targets::channel();
         let mut targets = Vec::new();
         let receiving = async { while receiver.recv_many(&mut targets, 100).await > 0 {} };
         self.processes.store(0, Ordering::Relaxed);
-        let (imports, ()) = tokio::join!(session.evaluate(evaluation, sender), receiving);
-        Ok(Pass { targets, imports: imports.map_err(|error| error.to_string())? })
+        let (unfinished, ()) = tokio::join!(session.evaluate(evaluation, sender), receiving);
+        let Unfinished { imports, remainder } = unfinished.map_err(|error| error.to_string())?;
+        Ok(Pass { targets, imports, remainder })
     }
 
     /// Fetches a flake without inputs that has these outputs.
@@ -157,12 +188,18 @@ impl Bench {
 }
 
 impl Pass {
-    /// The attributes in the order found, each with a `!` if it failed.
+    /// The attributes in the order found, each with a `!` if it failed or a `?` if it is left out.
     pub(crate) fn summary(&self) -> String {
         let shown = self.targets.iter().map(|target| {
-            format!("{}{}", target.attribute, if target.error.is_some() { "!" } else { "" })
+            let mark = target.error.as_ref().map(|_| "!").or(target.left_out.as_ref().map(|_| "?"));
+            format!("{}{}", target.attribute, mark.unwrap_or_default())
         });
         shown.collect::<Vec<_>>().join(" ")
+    }
+
+    pub(crate) fn left_out(&self, attribute: &str) -> &str {
+        let target = self.targets.iter().find(|target| target.attribute == attribute);
+        target.and_then(|target| target.left_out.as_deref()).unwrap()
     }
 
     pub(crate) fn error(&self, attribute: &str) -> &str {
@@ -188,25 +225,49 @@ impl Runner for Bench {
         self.processes.fetch_add(1, Ordering::Relaxed);
         let mut command = Command::new(&process.argv[0]);
         command.args(&process.argv[1..]).envs(self.store.environment());
+        command.envs(
+            self.tools.environment().iter().filter(|(name, _)| name != "NIX_CONFIG").cloned(),
+        );
         command.envs(process.variables.iter().copied()).current_dir(process.directory);
         command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
         let mut child = command.kill_on_drop(true).spawn().unwrap();
-        let mut log = child.stderr.take().unwrap();
+        let (mut log, mut out) = (child.stderr.take().unwrap(), child.stdout.take().unwrap());
+        let mut output = Vec::new();
         let listening = async {
             let mut buffer = vec![0; 4096];
             while let bytes @ 1.. = log.read(&mut buffer).await.unwrap() {
                 listen(Stream::Log, &buffer[..bytes]);
             }
         };
-        let output = tokio::join!(child.wait_with_output(), listening).0.unwrap();
-        listen(Stream::Output, &output.stdout);
-        let signalled = || Ended::Signalled(output.status.signal().unwrap());
-        Ok(output.status.code().map_or_else(signalled, Ended::Exited))
+        let waiting = async {
+            if let Some(leash) = process.leash {
+                leash.observe(self.used_bytes);
+                tokio::select! {
+                    () = leash.pulled() => child.start_kill().unwrap(),
+                    _ = child.wait() => {}
+                }
+            }
+            child.wait().await.unwrap()
+        };
+        let (status, (), _) = tokio::join!(waiting, listening, out.read_to_end(&mut output));
+        if self.is_lazy && process.argv.iter().any(|word| word == "metadata") {
+            let mut metadata: serde_json::Value = serde_json::from_slice(&output).unwrap();
+            metadata["locked"].as_object_mut().unwrap().remove("narHash");
+            output = metadata.to_string().into();
+            self.store.run("nix-store", &["--gc"]).await;
+        }
+        listen(Stream::Output, &output);
+        let signalled = || Ended::Signalled(status.signal().unwrap());
+        Ok(status.code().map_or_else(signalled, Ended::Exited))
     }
 
     async fn keep(&self, paths: &[StorePath]) -> Result<(), Infallible> {
         self.kept.lock().unwrap().extend_from_slice(paths);
         Ok(())
+    }
+
+    fn spare_slots(&self) -> usize {
+        self.spare_slots
     }
 
     fn log(&self, text: &str) {

@@ -120,6 +120,84 @@ async fn a_flake_may_be_in_a_subdirectory_or_have_uncommitted_changes() {
 }
 
 #[tokio::test]
+async fn a_nix_that_reads_trees_lazily_fetches_clean_and_dirty_ones() {
+    for mut bench in each_bench() {
+        bench.is_lazy = true;
+        bench.write("allowed/top/text", "clean");
+        let top = bench.flake("allowed/top", "", "{ it = throw (builtins.readFile ./text); }");
+        for word in ["clean", "dirty"] {
+            bench.write("allowed/top/text", word);
+            let source = bench.fetch(&top).await.unwrap();
+            assert_says(bench.evaluate(&source, &["it"]).await.unwrap().error("it"), word);
+        }
+    }
+}
+
+#[tokio::test]
+async fn a_dead_input_fails_only_what_uses_it() {
+    for bench in each_bench() {
+        let url = bench.serve().await;
+        let inputs = ["dead", "live", "more"].map(|name| {
+            bench.flake(&format!("served/{name}"), "", &format!(r#"{{ word = "{name}"; }}"#));
+            format!(r#"{name}.url = "git+{url}/{name}/.git?ref=main";"#)
+        });
+        let outputs = r#"builtins.mapAttrs (_: input: build input.word "" { }) (removeAttrs inputs [ "self" ])"#;
+        let top = bench.flake("allowed/top", &inputs.concat(), outputs);
+        bench.store.run("nix", &["flake", "lock", &top]).await;
+        bench.commit("allowed/top");
+        bench.store.run("nix-store", &["--gc"]).await;
+        for gone in ["served/dead", "home/.cache"] {
+            fs::remove_dir_all(bench.path(gone)).unwrap();
+        }
+        let pass = bench.evaluate(&bench.fetch(&top).await.unwrap(), &["*"]).await.unwrap();
+        assert_eq!(pass.summary(), "dead! live more");
+        assert_says(pass.error("dead"), r#"the input "dead" cannot be fetched"#);
+    }
+}
+
+#[tokio::test]
+async fn the_global_registry_is_never_loaded() {
+    for mut bench in each_bench() {
+        let registry = format!("flake-registry = {}/absent.json", bench.serve().await);
+        bench.store = bench.store.with_settings(&registry);
+        let source = bench.fetch(&tangle(&bench)).await.unwrap();
+        assert_eq!(bench.evaluate(&source, &["it"]).await.unwrap().summary(), "it");
+        let by_name = bench.flake("allowed/named", r#"x.url = "nixpkgs";"#, "{ }");
+        assert_says(&bench.fetch(&by_name).await.unwrap_err(), "cannot find flake");
+    }
+}
+
+#[tokio::test]
+async fn an_allowed_repository_may_be_another_users() {
+    if !rustix::process::geteuid().is_root() {
+        return eprintln!("only root can give a repository away");
+    }
+    for bench in each_bench() {
+        let top = tangle(&bench);
+        let private = bench.flake("private", "", "{ }");
+        let nosy = bench.flake("allowed/nosy", &format!(r#"x.url = "{private}";"#), "{ }");
+        let (head, trace) = (bench.head("allowed/top"), bench.path("trace"));
+        for repository in ["allowed/top", "private"] {
+            bench.git(
+                repository,
+                &["config", "core.fsmonitor", &format!("touch {}", trace.display())],
+            );
+        }
+        let mut chown = std::process::Command::new("chown");
+        chown.args(["-R", "65534", "allowed", "private"]).current_dir(bench.store.dir());
+        assert!(chown.status().unwrap().success());
+
+        for flake in [top, bench.path("allowed/top").display().to_string()] {
+            let source = bench.fetch(&flake).await.unwrap();
+            assert_eq!(source.revision.as_ref(), Some(&head));
+            assert_eq!(bench.evaluate(&source, &["it"]).await.unwrap().summary(), "it");
+        }
+        assert!(bench.fetch(&nosy).await.is_err());
+        assert!(!trace.exists(), "a program that a repository names has run");
+    }
+}
+
+#[tokio::test]
 async fn a_flake_that_cannot_be_read_fails_with_nixs_message() {
     for bench in each_bench() {
         let top = bench.flake("allowed/top", "", "{ a = ; }");

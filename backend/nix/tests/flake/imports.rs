@@ -50,12 +50,12 @@ async fn evaluate_in_rounds(bench: &Bench, source: &Source) {
     assert_eq!(build_imports(bench, &pass).await, "first left right tree");
 
     let pass = bench.evaluate(source, &patterns).await.unwrap();
-    assert_eq!(pass.summary(), "again broken! pair plain within set.inner");
+    assert_eq!(pass.summary(), "again broken! pair plain set.inner within");
     assert_says(pass.error("broken"), "error: first");
     assert_eq!(build_imports(bench, &pass).await, "first-second");
 
     let pass = bench.evaluate(source, &patterns).await.unwrap();
-    assert_eq!(pass.summary(), "again broken! nested pair plain within set.inner");
+    assert_eq!(pass.summary(), "again broken! nested pair plain set.inner within");
     assert_eq!(pass.imports, []);
 }
 
@@ -63,6 +63,35 @@ async fn evaluate_in_rounds(bench: &Bench, source: &Source) {
 async fn each_pass_names_the_imports_that_it_waits_for_and_builds_none() {
     for bench in each_bench() {
         evaluate_in_rounds(&bench, &bench.source(IMPORTING).await).await;
+    }
+}
+
+#[tokio::test]
+async fn a_later_pass_takes_up_only_what_waited_and_a_failed_import_fails_its_users() {
+    for mut bench in each_bench() {
+        let outputs = r#"let
+          word = name: import (build name "echo '\"${name}\"' > $out" { });
+          named = name: build name "" { };
+          bad = word "bad";
+        in { a = { one = named bad; two = named bad; }; b.done = named (word "done");
+             c.plain = named "plain"; d.slow = named (word "slow"); }"#;
+        let (source, patterns) =
+            (bench.source(outputs).await, ["a.*", "b.*", "c.*", "d.*", "none"]);
+        let pass = bench.evaluate(&source, &patterns).await.unwrap();
+        assert_eq!(pass.summary(), "c.plain none!");
+        let import = |name| pass.imports.iter().find(|it| it.name() == name).unwrap().clone();
+        bench.store.realise(&import("done.drv")).await;
+        bench.work.failed_imports = [(import("bad.drv"), "exited with status 1".into())].into();
+        bench.work.remainder = Some(pass.remainder.clone());
+
+        let second = bench.evaluate(&source, &patterns).await.unwrap();
+        assert_eq!(second.summary(), "a.one! a.two! b.done");
+        assert_says(
+            second.error("a.two"),
+            "bad.drv, which could not be built: exited with status 1",
+        );
+        assert_eq!(second.imports, [import("slow.drv")]);
+        assert_eq!(Vec::from_iter(second.remainder.attributes), [["d", "slow"]]);
     }
 }
 

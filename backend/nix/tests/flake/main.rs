@@ -2,7 +2,9 @@
 
 mod bench;
 mod evaluation;
+mod evaluators;
 mod fetching;
 mod imports;
 mod references;
+mod requests;
 mod restrictions;

@@ -128,8 +128,10 @@ async fn a_submodule_must_be_allowed_too() {
 
 #[tokio::test]
 async fn an_evaluation_reads_nothing_of_the_worker_even_with_the_right_hash() {
-    for bench in each_bench() {
+    for mut bench in each_bench() {
         let (private, allowed) = (private(&bench), bench.path("allowed").display().to_string());
+        bench.store = bench.store.with_settings(&format!("nix-path = {private}"));
+        bench.tools = bench.tools.with_variable("NIX_PATH", &private);
         let rev = bench.head("private/repo");
         let file = bench.hash("file", &bench.path("private/repo/text")).await;
         bench.write("private/plain/flake.nix", "{ outputs = _: { }; }");

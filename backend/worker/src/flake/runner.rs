@@ -1,28 +1,61 @@
 //! The Nix processes of one attempt, which share its time limit and add up to its usage.
 
-use std::sync::Mutex;
-use std::time::Instant;
+use std::collections::BTreeMap;
+use std::convert::Infallible;
+use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
+use std::sync::{Arc, Mutex};
+use std::time::{Duration, Instant};
 
-use tally_nix::flake::{self, Ended, Process, Runner};
-use tally_protocol::Outcome;
+use tally_nix::flake::{self, Ended, Leash, Process, Runner};
 use tally_protocol::nix::StorePath;
 use tally_protocol::poll::Measured;
 use tally_protocol::units::Span;
+use tally_protocol::{Outcome, Stage};
 
 use crate::attempt::{Attempt, Usage};
 use crate::error::Failure;
 use crate::lock;
+use crate::log::Log;
 use crate::nix::{Nix, Session};
-use crate::supervisor::{Ending, Stream};
+use crate::room::Slots;
+use crate::supervisor::{Ending, Exit, Stream};
+
+/// How often a process's latest reading is passed on.
+const READING_INTERVAL: Duration = Duration::from_millis(250);
 
 pub(super) struct Supervised<'a> {
     nix: &'a Nix,
     attempt: &'a Attempt,
     timeout: Option<Span>,
     began: Instant,
+    evaluator_bytes: Option<u64>,
     /// Holds the roots. It moves no paths, so that no root has to wait for an upload.
     keeper: tokio::sync::Mutex<Session>,
-    usage: Mutex<Usage>,
+    started: AtomicU32,
+    totals: Mutex<Totals>,
+}
+
+/// What the processes take together.
+#[derive(Default)]
+struct Totals {
+    running: BTreeMap<u32, Usage>,
+    ended_cpu_secs: f64,
+    peak_bytes: u64,
+    /// One for each running process but the first.
+    borrowed: Vec<Slots>,
+}
+
+impl Totals {
+    fn total(&mut self) -> Usage {
+        let used_bytes = self.running.values().map(|usage| usage.used_bytes).sum();
+        let running_secs: f64 = self.running.values().map(|usage| usage.cpu_secs).sum();
+        self.peak_bytes = self.peak_bytes.max(used_bytes);
+        Usage {
+            cpu_secs: self.ended_cpu_secs + running_secs,
+            used_bytes,
+            peak_bytes: self.peak_bytes,
+        }
+    }
 }
 
 impl<'a> Supervised<'a> {
@@ -32,16 +65,81 @@ impl<'a> Supervised<'a> {
         attempt: &'a Attempt,
         timeout: Option<Span>,
         keeper: Session,
+        evaluator_bytes: Option<u64>,
     ) -> Self {
-        let (began, usage) = (Instant::now(), Mutex::default());
-        Self { nix, attempt, timeout, began, keeper: keeper.into(), usage }
+        let (began, keeper, (started, totals)) =
+            (Instant::now(), keeper.into(), Default::default());
+        Self { nix, attempt, timeout, began, evaluator_bytes, keeper, started, totals }
+    }
+
+    pub(super) fn deadline(&self) -> Option<Instant> {
+        self.began.checked_add(self.timeout?.0)
     }
 
     /// Notes what all processes so far have taken.
     pub(super) fn measure(&self, measured: &mut Measured) {
-        let usage = *lock(&self.usage);
+        let usage = lock(&self.totals).total();
         self.attempt.end_build(Some(usage));
         (measured.cpu_secs, measured.peak_bytes) = (Some(usage.cpu_secs), Some(usage.peak_bytes));
+    }
+
+    /// Passes on a process's readings, and halts it when it or its whole attempt has to end.
+    async fn mind(&self, number: u32, own: &Attempt, leash: Option<&Leash>) -> Infallible {
+        let pulled = async {
+            match leash {
+                Some(leash) => leash.pulled().await,
+                None => std::future::pending().await,
+            }
+        };
+        let reading = async {
+            loop {
+                tokio::time::sleep(READING_INTERVAL).await;
+                let usage = own.load().map(|load| load.usage).unwrap_or_default();
+                let mut totals = lock(&self.totals);
+                if totals.running.insert(number, usage) != Some(usage) {
+                    self.attempt.observe(totals.total());
+                }
+                leash.inspect(|leash| leash.observe(usage.used_bytes));
+                // Without cgroups, nothing else would stop it.
+                if leash.is_some() && usage.used_bytes > self.attempt.slots.room.memory_bytes {
+                    return Failure::out_of_memory(usage.used_bytes);
+                }
+            }
+        };
+        own.halt(tokio::select! {
+            reason = self.attempt.halted() => reason,
+            () = pulled => Failure::cancelled(),
+            reason = reading => reason,
+        });
+        std::future::pending().await
+    }
+
+    fn judge(&self, exit: Exit, is_evaluator: bool) -> Result<Ended, Failure> {
+        self.attempt.check_halt()?;
+        // An evaluator that was smaller when it was killed was crowded out by other work.
+        let peak_bytes = exit.usage.peak_bytes;
+        let was_greedy = is_evaluator && peak_bytes >= self.attempt.slots.room.memory_bytes / 2;
+        match (exit.ending, self.timeout) {
+            (Ending::Stopped(Failure { outcome: Outcome::TimedOut, .. }), Some(limit)) => {
+                Err(Failure::new(Outcome::TimedOut, format!("timed out after {limit}")))
+            }
+            (Ending::Stopped(Failure { outcome: Outcome::OutOfMemory, .. }), _) => {
+                Ok(Ended::OutOfMemory(peak_bytes))
+            }
+            (Ending::Stopped(_), _) => Ok(Ended::Signalled(libc::SIGKILL)),
+            (Ending::Signalled(libc::SIGKILL), _) if was_greedy => {
+                Ok(Ended::OutOfMemory(peak_bytes))
+            }
+            _ if exit.killed_for_memory => {
+                Err(Failure::out_of_memory(lock(&self.totals).peak_bytes))
+            }
+            (Ending::Exited(code), _) => Ok(Ended::Exited(code)),
+            // Without cgroups, this is all that shows of a kill for memory. No attribute is at fault.
+            (Ending::Signalled(libc::SIGKILL), _) => {
+                Err(Failure::new(Outcome::Lost, "Nix was killed"))
+            }
+            (Ending::Signalled(signal), _) => Ok(Ended::Signalled(signal)),
+        }
     }
 }
 
@@ -53,7 +151,9 @@ impl Runner for Supervised<'_> {
         process: Process<'_>,
         listen: &mut (dyn FnMut(flake::Stream, &[u8]) + Send),
     ) -> Result<Ended, Failure> {
-        let mut program = self.nix.program(process.argv);
+        self.attempt.check_halt()?;
+        let (nix, room) = (self.nix, &self.attempt.slots.room);
+        let mut program = nix.program(process.argv);
         program.directory = process.directory.into();
         program
             .env
@@ -63,27 +163,40 @@ impl Runner for Supervised<'_> {
             Stream::Output => listen(flake::Stream::Output, bytes),
             Stream::Log => listen(flake::Stream::Log, bytes),
         };
-        let exit = self.nix.run(program, left, self.attempt, forward).await?;
-        let mut usage = lock(&self.usage);
-        usage.cpu_secs += exit.usage.cpu_secs;
-        usage.peak_bytes = usage.peak_bytes.max(exit.usage.peak_bytes);
-        match (exit.ending, self.timeout) {
-            (Ending::Stopped(Failure { outcome: Outcome::TimedOut, .. }), Some(limit)) => {
-                Err(Failure::new(Outcome::TimedOut, format!("timed out after {limit}")))
-            }
-            (Ending::Stopped(reason), _) => Err(reason),
-            _ if exit.killed_for_memory => Err(Failure::out_of_memory(usage.peak_bytes)),
-            (Ending::Exited(code), _) => Ok(Ended::Exited(code)),
-            // Without cgroups, this is all that shows of a kill for memory. No attribute is at fault.
-            (Ending::Signalled(libc::SIGKILL), _) => {
-                Err(Failure::new(Outcome::Lost, "Nix was killed"))
-            }
-            (Ending::Signalled(signal), _) => Ok(Ended::Signalled(signal)),
+        // Several may run at once, and each is measured and halted by itself.
+        let own = Attempt::new(self.attempt.id, Log::new(process.directory.into()), Arc::default());
+        own.enter(Stage::Build);
+        let number = self.started.fetch_add(1, Relaxed);
+        {
+            let mut totals = lock(&self.totals);
+            let slot = (!totals.running.is_empty()).then(|| room.take(1));
+            totals.borrowed.extend(slot);
+            totals.running.insert(number, Usage::default());
         }
+        let exit = tokio::select! {
+            exit = nix.run(program, left, &own, forward) => exit,
+            never = self.mind(number, &own, process.leash) => match never {},
+        };
+        {
+            let usage = exit.as_ref().map(|exit| exit.usage).unwrap_or_default();
+            let mut totals = lock(&self.totals);
+            totals.running.remove(&number);
+            totals.borrowed.pop();
+            totals.ended_cpu_secs += usage.cpu_secs;
+            totals.peak_bytes = totals.peak_bytes.max(usage.peak_bytes);
+        }
+        self.judge(exit?, process.leash.is_some())
     }
 
     async fn keep(&self, paths: &[StorePath]) -> Result<(), Failure> {
         self.attempt.unless_halted(self.keeper.lock().await.keep(paths)).await
+    }
+
+    fn spare_slots(&self) -> usize {
+        let room = &self.attempt.slots.room;
+        let by_slots = room.free_slots(lock(&self.totals).borrowed.len() as u32);
+        let by_memory = self.evaluator_bytes.and_then(|bytes| room.memory_bytes.checked_div(bytes));
+        by_memory.unwrap_or(0).saturating_sub(1).min(by_slots.into()) as usize
     }
 
     fn log(&self, text: &str) {

@@ -1,0 +1,274 @@
+//! One Nix process that answers questions about a flake's attributes, one after another.
+//!
+//! It is `nix repl`, the only program of Nix's that outlives any kind of error with all that it
+//! has evaluated so far.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::io;
+use std::mem::take;
+use std::sync::Arc;
+use std::time::Duration;
+
+use futures_util::FutureExt;
+use futures_util::future::BoxFuture;
+use rustix::fs::{CWD, Mode, mkfifoat};
+use serde::Deserialize;
+use serde_json::{Value, json};
+use tally_protocol::nix::StorePath;
+use tally_protocol::units::Span;
+use tokio::io::AsyncWriteExt;
+use tokio::net::unix::pipe;
+use tokio::sync::mpsc;
+
+use super::confinement::{Confinement, STORED};
+use super::imports::Goals;
+use super::literal::literal;
+use super::messages::{Remark, cause_first, shortened};
+use super::session::{Answer, Error, Leash, Runner, Session};
+use super::walk::{CONFIGURATIONS, Question};
+
+/// Follows each question. Older versions take a file that ends too early for a question that does,
+/// and wait for more. This line then makes a syntax error of it.
+const END: &str = "assert true; v null";
+/// The beginnings of the messages that a flake's author wrote or should read.
+const FOR_USERS: [&str; 3] = ["trace:", "warning:", "evaluation warning:"];
+
+/// What each evaluator of an evaluation starts from.
+pub(super) struct Setup<'a> {
+    pub(super) nar_hash: &'a str,
+    pub(super) systems: &'a [String],
+    pub(super) confinement: Confinement,
+    /// The answers to `fetchTree` and `getFlake`: a graph, or why there is none.
+    pub(super) fetched: BTreeMap<String, Value>,
+}
+
+/// What `visit.nix` finds at an attribute.
+#[derive(Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(super) enum Found {
+    Absent,
+    Set {
+        names: Vec<String>,
+        recurse: bool,
+    },
+    Derivation {
+        path: Value,
+        timeout: Option<u64>,
+        max_silence: Option<u64>,
+    },
+    /// A derivation for this system, which is none of the task's.
+    Foreign(String),
+    /// A derivation at which no pattern ends.
+    Unwanted,
+    /// A value of this type.
+    Other(String),
+}
+
+pub(super) enum Reply {
+    Found(Found),
+    Failed(Failure),
+    /// It needs this of `fetchTree` or `getFlake`.
+    Request(String),
+    /// The process is gone, for this reason.
+    Died(String),
+    /// The time is up, and the process is of no more use.
+    Late(Span),
+}
+
+#[derive(Default)]
+pub(super) struct Failure {
+    pub(super) complaint: String,
+    /// Whether it had turned out to be a derivation that the task wants.
+    pub(super) is_wanted: bool,
+    /// The derivations that it last imported from.
+    pub(super) goals: BTreeSet<StorePath>,
+}
+
+type Process<'a, Stop> = BoxFuture<'a, Result<Answer<Vec<u8>>, Error<Stop>>>;
+
+pub(super) struct Evaluator<'a, Stop> {
+    /// Absent once it has ended.
+    process: Option<Process<'a, Stop>>,
+    leash: Arc<Leash>,
+    input: pipe::Sender,
+    replies: mpsc::UnboundedReceiver<Reply>,
+    /// What has to be sent before the first question.
+    prelude: String,
+}
+
+impl<R: Runner> Session<'_, R> {
+    pub(super) fn evaluator(&self, setup: &Setup<'_>) -> io::Result<Evaluator<'_, R::Stop>> {
+        // Random, so that nothing of the flake's own is taken for a report.
+        let marker = format!("{:032x}", fastrand::u128(..));
+        let questions = self.scratch.join(&marker);
+        mkfifoat(CWD, &questions, Mode::RUSR | Mode::WUSR)?;
+        let input = pipe::OpenOptions::new().read_write(true).open_sender(&questions)?;
+        let redirection =
+            ["/bin/sh".into(), "-c".into(), r#"exec "$@" < "$0""#.into(), questions.into()];
+        let argv = [redirection.into(), self.nix_argv(&["repl"])].concat();
+        let leash = Arc::<Leash>::default();
+        let (sender, replies) = mpsc::unbounded_channel();
+        let prelude = prelude(setup, &marker);
+        let mut ear = Ear { marker, ..Ear::default() };
+        let listener = move |remark: Remark<'_>| {
+            if let Some(reply) = ear.hear(&remark, self.runner) {
+                let _ = sender.send(reply);
+            }
+        };
+        let (confinement, own_leash) = (setup.confinement, Arc::clone(&leash));
+        let process =
+            async move { self.confined(argv, confinement, Some(&own_leash), listener).await };
+        Ok(Evaluator { process: Some(process.boxed()), leash, input, replies, prelude })
+    }
+}
+
+impl<Stop> Evaluator<'_, Stop> {
+    /// Whether it has yet to be asked anything.
+    pub(super) fn is_fresh(&self) -> bool {
+        !self.prelude.is_empty()
+    }
+
+    pub(super) fn used_bytes(&self) -> u64 {
+        self.leash.used_bytes()
+    }
+
+    pub(super) async fn ask(
+        &mut self,
+        question: &str,
+        limit: Option<Duration>,
+    ) -> Result<Reply, Error<Stop>> {
+        let process = self.process.as_mut().expect("an evaluator that has died is replaced");
+        let lines = format!("{}v ({question})\n{END}\n", take(&mut self.prelude));
+        let conversation = async {
+            self.input.write_all(lines.as_bytes()).await?;
+            match self.replies.recv().await {
+                Some(reply) => io::Result::Ok(reply),
+                None => std::future::pending().await,
+            }
+        };
+        let limit = limit.unwrap_or(Duration::MAX);
+        tokio::select! {
+            reply = tokio::time::timeout(limit, conversation) => {
+                Ok(reply.unwrap_or(Ok(Reply::Late(Span(limit))))?)
+            }
+            ended = process => {
+                self.process = None;
+                Ok(Reply::Died(ended?.err().unwrap_or_else(|| "Nix ended without an answer".into())))
+            }
+        }
+    }
+
+    /// Ends the process, and with it the protection of its derivations from garbage collection.
+    pub(super) async fn close(self) -> Result<(), Error<Stop>> {
+        self.leash.pull();
+        match self.process {
+            Some(process) => process.await.map(drop),
+            None => Ok(()),
+        }
+    }
+}
+
+impl Question<'_> {
+    pub(super) fn text(&self) -> String {
+        literal(self)
+    }
+}
+
+/// Defines `v` as the function of `visit.nix`.
+fn prelude(setup: &Setup<'_>, marker: &str) -> String {
+    let source = json!({"url": STORED, "sha256": setup.nar_hash});
+    let configurations = BTreeMap::from(CONFIGURATIONS);
+    let Setup { systems, fetched, .. } = setup;
+    let definitions = [
+        ("load", include_str!("load.nix")),
+        ("scope", include_str!("scope.nix")),
+        ("visit", include_str!("visit.nix")),
+        (
+            "given",
+            &literal(
+                &json!({"source": source, "fetched": fetched, "systems": systems, "configurations": configurations, "marker": marker}),
+            ),
+        ),
+        ("v", "visit (given // { outputs = scope (given // { inherit load; }); })"),
+    ];
+    let definitions = definitions.map(|(name, code)| format!("{name} = {code};\n"));
+    format!(":add rec {{ {} }}\n", definitions.concat())
+}
+
+/// Makes replies of what an evaluator says.
+#[derive(Default)]
+struct Ear {
+    marker: String,
+    found: Option<Found>,
+    is_wanted: bool,
+    error: Option<String>,
+    /// What has bypassed Nix's logger, and says why Git has failed.
+    stray_text: String,
+    goals: Goals,
+    last_file: String,
+    /// Newer versions remember that a value has failed, and repeat the error without its goals.
+    goals_by_cause: HashMap<String, BTreeSet<StorePath>>,
+}
+
+impl Ear {
+    fn hear(&mut self, remark: &Remark<'_>, runner: &impl Runner) -> Option<Reply> {
+        self.goals.hear(remark);
+        let text = match *remark {
+            Remark::Text(text) => text,
+            Remark::Stray(line) => {
+                self.stray_text = shortened(format!("{}\n{line}", self.stray_text));
+                return None;
+            }
+            Remark::Realising => return None,
+        };
+        if let Some(report) =
+            text.strip_prefix("trace: ").and_then(|it| it.strip_prefix(&self.marker))
+        {
+            match report {
+                r#""end""# => return Some(self.reply()),
+                r#""wanted""# => self.is_wanted = true,
+                _ => self.found = serde_json::from_str(report).ok(),
+            }
+        } else if text.starts_with("error:") && text.contains(END) {
+            let file = &self.last_file;
+            self.error
+                .get_or_insert(format!("error: syntax error, unexpected end of file, at {file}"));
+            return Some(self.reply());
+        } else if text.starts_with("error:") {
+            self.error = Some(text.into());
+        } else if let Some(file) = text.strip_prefix("evaluating file ") {
+            self.last_file = file.trim_matches('\'').into();
+        } else if FOR_USERS.iter().any(|prefix| text.starts_with(prefix))
+            && !text.contains("Internet access")
+        {
+            runner.log(text);
+        }
+        None
+    }
+
+    fn reply(&mut self) -> Reply {
+        let (is_wanted, error) = (take(&mut self.is_wanted), self.error.take());
+        let stray_text = take(&mut self.stray_text);
+        let mut goals = take(&mut self.goals).into_latest();
+        if let Some(found) = self.found.take() {
+            return Reply::Found(found);
+        }
+        let error = error.unwrap_or_else(|| "error: Nix's answer cannot be read".into());
+        if let Some(request) = error.rsplit(&self.marker).nth(1).filter(|it| it.starts_with('{')) {
+            return Reply::Request(request.into());
+        }
+        let complaint = cause_first(&error);
+        let cause = complaint.split("\n… ").next().unwrap_or_default();
+        if goals.is_empty() {
+            goals = self.goals_by_cause.get(cause).cloned().unwrap_or_default();
+        } else {
+            let earlier = self.goals_by_cause.entry(cause.into()).or_default();
+            // A cause that names none of them, such as a lack of build slots, is new each time.
+            if goals.iter().any(|goal| cause.contains(goal.as_str())) {
+                earlier.clone_from(&goals);
+            }
+            goals.extend(earlier.iter().cloned());
+        }
+        Reply::Failed(Failure { complaint: complaint + &stray_text, is_wanted, goals })
+    }
+}

@@ -1,0 +1,22 @@
+//! Writing values as Nix expressions in which text stays text.
+
+use std::fmt::Write;
+
+use serde::Serialize;
+
+/// An expression for any value. It is one line of printable ASCII, which a line editor leaves alone.
+pub(super) fn literal(value: &impl Serialize) -> String {
+    let mut json = String::new();
+    for unit in serde_json::json!(value).to_string().encode_utf16() {
+        match u8::try_from(unit) {
+            Ok(byte @ b' '..=b'~') => json.push(byte.into()),
+            _ => _ = write!(json, "\\u{unit:04x}"),
+        }
+    }
+    format!("builtins.fromJSON {}", quoted(&json))
+}
+
+/// A string as such, for where Nix allows no function call.
+pub(super) fn quoted(text: &str) -> String {
+    format!(r#""{}""#, text.replace('\\', r"\\").replace('"', r#"\""#).replace('$', r"\$"))
+}

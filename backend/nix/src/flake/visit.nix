@@ -1,0 +1,80 @@
+# Answers a question about one attribute of a flake, in traces. `null` marks the end of an answer.
+{ outputs, systems, configurations, marker, ... }:
+let
+  inherit (builtins) elemAt foldl' head isAttrs;
+
+  report = event: builtins.trace (marker + builtins.toJSON event);
+
+  isDerivation = value: (value.type or null) == "derivation";
+
+  # Hydra calls a job that is a function of a set, with no arguments.
+  asJob =
+    value:
+    if builtins.isFunction value && builtins.match ".*<attrspat.*" (builtins.toXML value) != null then
+      value { }
+    else
+      value;
+
+  # A list of the value at a path, or an empty one.
+  select =
+    prepare: value: path:
+    foldl' (found: name: if found != [ ] && head found ? ${name} then [ (prepare (head found).${name}) ] else [ ]) [
+      value
+    ] path;
+
+  # The top-level build, if this is a configuration.
+  asBuild =
+    path: value:
+    let
+      places = if builtins.length path == 2 then configurations.${head path} or [ ] else [ ];
+    in
+    foldl' (value: place: if isDerivation value then value else head (select (it: it) value place ++ [ value ])) value places;
+
+  seconds =
+    value: name:
+    let
+      given = value.meta.${name} or null;
+    in
+    if builtins.isInt given && given > 0 then given else null;
+
+  instantiate =
+    build: value:
+    let
+      system = if builtins.isString (value.system or null) then value.system else "builtin";
+      native = system == "builtin" || systems == [ ] || builtins.elem system systems;
+    in
+    if !native && build == "native" then
+      report { foreign = system; }
+    else
+      report "wanted" report {
+        derivation = {
+          # A path that was only typed has no context, and need not be in the store.
+          path = if builtins.hasContext value.drvPath then value.drvPath else null;
+          timeout = seconds value "timeout";
+          max_silence = seconds value "maxSilent";
+        };
+      };
+
+  visit =
+    path: list: build:
+    let
+      found = select (if head path == "hydraJobs" then asJob else it: it) outputs path;
+      value = if build == "never" then head found else asBuild path (head found);
+    in
+    if found == [ ] then
+      report "absent"
+    else if path != [ ] && isDerivation value then
+      if build == "never" then report "unwanted" else instantiate build value
+    else if isAttrs value then
+      report {
+        set.names = if list then builtins.attrNames value else [ ];
+        set.recurse = build != "never" && (value.recurseForDerivations or false) == true;
+      }
+    else
+      report { other = builtins.typeOf value; };
+in
+question:
+if question == null then
+  report "end" null
+else
+  visit (elemAt question 0) (elemAt question 1) (elemAt question 2) null
