@@ -15,6 +15,7 @@ mod literal;
 mod lock;
 mod messages;
 mod ownership;
+mod pace;
 mod pattern;
 mod reference;
 mod requests;

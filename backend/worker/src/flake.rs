@@ -26,11 +26,13 @@ use crate::transfer;
 use runner::Supervised;
 
 /// Keeps a request of long error messages small.
-const MAX_BATCH_TARGETS: usize = 250;
-/// Each request costs a walk of the store and a commit, so targets gather for this long.
-const BATCH_INTERVAL: Duration = Duration::from_millis(250);
+const MAX_BATCH_TARGETS: usize = 1000;
+/// The service plans all that a batch's derivations depend on, however much of it the run has
+/// already. So targets gather for a third of the time so far, within these bounds.
+const SHORTEST_PAUSE: Duration = Duration::from_millis(100);
+const LONGEST_PAUSE: Duration = Duration::from_secs(10);
 /// A further evaluator spends some seconds on what Nixpkgs' attributes have in common.
-const WORTH_SHARING: Duration = Duration::from_secs(20);
+const WORTH_SHARING: Duration = Duration::from_secs(5);
 
 pub(crate) struct FlakeExecutor {
     nix: Arc<Nix>,
@@ -158,11 +160,10 @@ impl FlakeExecutor {
         let (client, mut store) = (&self.nix.client, self.nix.session().await?);
         let path = format!("/attempts/{}/targets", attempt.id);
         let query = Uploader { attempt: None, ..self.nix.uploader(attempt) };
-        let mut batch = MoreTargets::default();
+        let (mut batch, began) = (MoreTargets::default(), Instant::now());
         while !batch.targets.is_empty()
             || found.recv_many(&mut batch.targets, MAX_BATCH_TARGETS).await > 0
         {
-            let next_turn = tokio::time::Instant::now() + BATCH_INTERVAL;
             let derivations = batch.targets.iter().filter_map(|target| target.derivation.clone());
             self.nix.push(&mut store, &derivations.collect::<Vec<_>>(), attempt).await?;
             let post = || {
@@ -178,7 +179,8 @@ impl FlakeExecutor {
                     && found.recv_many(&mut batch.targets, room).await > 0
                 {}
             };
-            let _ = tokio::time::timeout_at(next_turn, gathering).await;
+            let pause = (began.elapsed() / 3).clamp(SHORTEST_PAUSE, LONGEST_PAUSE);
+            let _ = tokio::time::timeout(pause, gathering).await;
         }
         Ok(())
     }

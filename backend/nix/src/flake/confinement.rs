@@ -1,9 +1,11 @@
 //! Evaluating where nothing of the worker's can be read, and nothing is built or substituted.
 
 use std::ffi::OsString;
+use std::path::Path;
 
 use serde::Serialize;
 use serde::de::{DeserializeOwned, IgnoredAny};
+use tally_protocol::nix::STORE_DIR;
 
 use super::literal::literal;
 use super::messages::Remark;
@@ -82,15 +84,14 @@ impl<R: Runner> Session<'_, R> {
         );
         // Nix checks no submodule's URL. This has it leave local ones to Git, which refuses them.
         let protocols = schemes.join(":");
-        let history = self.scratch.to_string_lossy();
-        let variables = [
-            ("_NIX_FORCE_HTTP", "1"),
-            ("GIT_ALLOW_PROTOCOL", &protocols),
-            ("NIX_PATH", ""),
-            // Where an evaluator keeps its history, which is not for the worker's home.
-            ("XDG_DATA_HOME", &history),
-            ("NIX_DATA_HOME", &history),
-        ];
+        let mut variables =
+            vec![("_NIX_FORCE_HTTP", "1"), ("GIT_ALLOW_PROTOCOL", &protocols), ("NIX_PATH", "")];
+        // An evaluator makes a directory for its history there, and the worker's home may be
+        // read-only. But where there is no /nix, that is also where Nix has its store.
+        let data_home = self.scratch.to_string_lossy();
+        if self.tools.store().is_some() || Path::new(STORE_DIR).exists() {
+            variables.push(("XDG_DATA_HOME", &data_home));
+        }
         let mut escaped = false;
         let guard = |remark: Remark<'_>| {
             escaped |= matches!(remark, Remark::Text(text) if is_unchecked_download(text));

@@ -9,9 +9,10 @@ use futures_util::stream::FuturesUnordered;
 use tally_protocol::nix::{EvaluationWork, Remainder, Source, StorePath, TargetSpec};
 use tokio::sync::mpsc;
 
-use super::evaluator::{Evaluator, Failure, Reply, Setup};
+use super::evaluator::{Evaluator, Failure, Found, Reply, Setup, question};
 use super::findings::Findings;
 use super::imports::Imports;
+use super::pace::Pace;
 use super::reference::REMOTE_TRANSPORTS;
 use super::session::{Error, Runner, Session};
 use super::walk::{Place, Walk};
@@ -33,8 +34,7 @@ pub struct Evaluation<'a> {
     pub may_download: bool,
     /// When the runner will stop it.
     pub deadline: Option<Instant>,
-    /// How much work each evaluator must seem to have ahead before another is started, since that
-    /// one evaluates anew all that the attributes have in common.
+    /// How much work must seem to lie ahead before another evaluator is started.
     pub worth_sharing: Duration,
 }
 
@@ -74,6 +74,7 @@ struct State {
     /// The attributes that wait for `fetchTree` or `getFlake`, by what they have asked for.
     requests: BTreeMap<String, Vec<Place>>,
     visited: u32,
+    pace: Pace,
     evaluators: usize,
     is_stopped: bool,
 }
@@ -97,10 +98,12 @@ impl<R: Runner> Session<'_, R> {
             confinement: self
                 .confinement(if may_download { &REMOTE_TRANSPORTS } else { &[] })
                 .await?,
+            most_bytes: work.evaluator_bytes,
             fetched: BTreeMap::new(),
         };
-        let (requests, imports) = Default::default();
-        let state = State { walk, requests, visited: 0, evaluators: 0, is_stopped: false }.into();
+        let (requests, pace, imports) = Default::default();
+        let state =
+            State { walk, requests, visited: 0, pace, evaluators: 0, is_stopped: false }.into();
         let mut pass = Pass { session: self, evaluation, setup, targets, imports, state };
         loop {
             pass.run().await?;
@@ -136,15 +139,13 @@ impl<R: Runner> Pass<'_, R> {
     /// Visits all that lies ahead, with more evaluators while that pays and the worker has room.
     async fn run(&self) -> Result<(), Error<R::Stop>> {
         let worth_sharing = self.evaluation.worth_sharing;
-        let (began, visited_before) = (Instant::now(), self.state().visited);
         let mut reviews = tokio::time::interval(worth_sharing / 4);
         let (mut lanes, mut result) = (FuturesUnordered::new(), Ok(()));
         loop {
             tokio::select! {
                 _ = reviews.tick() => {
                     let mut state = self.state();
-                    let each = began.elapsed() / (state.visited - visited_before).max(1);
-                    let is_long = each.mul_f64(state.walk.places_ahead() as f64) > worth_sharing;
+                    let is_long = state.pace.is_worth_sharing(state.walk.places_ahead(), worth_sharing);
                     if lanes.is_empty() || (is_long && state.evaluators <= self.session.runner.spare_slots()) {
                         state.evaluators += 1;
                         lanes.push(self.lane());
@@ -181,12 +182,15 @@ impl<R: Runner> Pass<'_, R> {
         next: &mut Option<Place>,
         derivations: &mut Vec<StorePath>,
     ) -> Result<(), Error<R::Stop>> {
-        let most_bytes = self.evaluation.work.evaluator_bytes.unwrap_or(u64::MAX);
+        let most_bytes = self.setup.most_bytes.unwrap_or(u64::MAX);
         let mut is_usable = true;
         while is_usable && let Some(place) = next.clone() {
-            let (question, was_fresh) =
-                (self.state().walk.question(&place).text(), evaluator.is_fresh());
+            let question = question(&self.state().walk, &place);
+            let (was_fresh, began) = (evaluator.is_fresh(), Instant::now());
             let reply = evaluator.ask(&question, self.time_for(&place)).await?;
+            if !matches!(reply, Reply::Found(Found::Set { .. })) {
+                self.state().pace.note(began.elapsed());
+            }
             is_usable = !matches!(reply, Reply::Died(_) | Reply::Late(_))
                 && evaluator.used_bytes() <= most_bytes;
             // What earlier attributes have left in memory may be to blame.
@@ -194,6 +198,9 @@ impl<R: Runner> Pass<'_, R> {
                 break;
             }
             if let Some(target) = self.conclude(place, reply).await? {
+                if let Some(why) = &target.left_out {
+                    self.session.runner.log(&format!("{} is left out: {why}", target.attribute));
+                }
                 derivations.extend(target.derivation.clone());
                 let is_heard = self.targets.send(target).await.is_ok();
                 self.state().is_stopped |= !is_heard;

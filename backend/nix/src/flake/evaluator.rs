@@ -22,14 +22,15 @@ use tokio::sync::mpsc;
 
 use super::confinement::{Confinement, STORED};
 use super::imports::Goals;
-use super::literal::literal;
+use super::literal::{literal, string};
 use super::messages::{Remark, cause_first, shortened};
 use super::session::{Answer, Error, Leash, Runner, Session};
-use super::walk::{CONFIGURATIONS, Question};
+use super::walk::{CONFIGURATIONS, Place, Walk};
 
 /// Follows each question. Older versions take a file that ends too early for a question that does,
 /// and wait for more. This line then makes a syntax error of it.
-const END: &str = "assert true; v null";
+const END: &str = "with v; v null";
+const LEAST_HEAP_BYTES: u64 = 16 << 20;
 /// The beginnings of the messages that a flake's author wrote or should read.
 const FOR_USERS: [&str; 3] = ["trace:", "warning:", "evaluation warning:"];
 
@@ -38,6 +39,8 @@ pub(super) struct Setup<'a> {
     pub(super) nar_hash: &'a str,
     pub(super) systems: &'a [String],
     pub(super) confinement: Confinement,
+    /// The size at which it is replaced.
+    pub(super) most_bytes: Option<u64>,
     /// The answers to `fetchTree` and `getFlake`: a graph, or why there is none.
     pub(super) fetched: BTreeMap<String, Value>,
 }
@@ -103,9 +106,13 @@ impl<R: Runner> Session<'_, R> {
         let questions = self.scratch.join(&marker);
         mkfifoat(CWD, &questions, Mode::RUSR | Mode::WUSR)?;
         let input = pipe::OpenOptions::new().read_write(true).open_sender(&questions)?;
-        let redirection =
-            ["/bin/sh".into(), "-c".into(), r#"exec "$@" < "$0""#.into(), questions.into()];
-        let argv = [redirection.into(), self.nix_argv(&["repl"])].concat();
+        // With a heap of this size it spends little time collecting garbage, yet does so in time.
+        let heap = setup.most_bytes.map(|bytes| {
+            format!("export GC_INITIAL_HEAP_SIZE={}; ", LEAST_HEAP_BYTES.max(bytes / 4))
+        });
+        let script = format!(r#"{}exec "$@" < "$0" > /dev/null"#, heap.unwrap_or_default());
+        let shell = vec!["/bin/sh".into(), "-c".into(), script.into(), questions.into()];
+        let argv = [shell, self.nix_argv(&["repl"])].concat();
         let leash = Arc::<Leash>::default();
         let (sender, replies) = mpsc::unbounded_channel();
         let prelude = prelude(setup, &marker);
@@ -138,7 +145,7 @@ impl<Stop> Evaluator<'_, Stop> {
         limit: Option<Duration>,
     ) -> Result<Reply, Error<Stop>> {
         let process = self.process.as_mut().expect("an evaluator that has died is replaced");
-        let lines = format!("{}v ({question})\n{END}\n", take(&mut self.prelude));
+        let lines = format!("{}v {question}\n{END}\n", take(&mut self.prelude));
         let conversation = async {
             self.input.write_all(lines.as_bytes()).await?;
             match self.replies.recv().await {
@@ -168,10 +175,10 @@ impl<Stop> Evaluator<'_, Stop> {
     }
 }
 
-impl Question<'_> {
-    pub(super) fn text(&self) -> String {
-        literal(self)
-    }
+/// The arguments of `visit.nix`. They are short, since a line editor reads them a byte at a time.
+pub(super) fn question(walk: &Walk, place: &Place) -> String {
+    let path: Vec<_> = place.path.iter().map(|name| string(name)).collect();
+    format!(r#"[{}] {} "{:?}""#, path.join(" "), walk.needs_names(place), walk.build(place))
 }
 
 /// Defines `v` as the function of `visit.nix`.

@@ -1,4 +1,7 @@
-# Answers a question about one attribute of a flake, in traces. `null` marks the end of an answer.
+# Answers a question about one attribute of a flake, in traces.
+#
+# It takes the attribute's path, whether to list a set's names, and when to instantiate a derivation.
+# Given `null`, it marks the end of an answer.
 { outputs, systems, configurations, marker, ... }:
 let
   inherit (builtins) elemAt foldl' head isAttrs;
@@ -43,7 +46,7 @@ let
       system = if builtins.isString (value.system or null) then value.system else "builtin";
       native = system == "builtin" || systems == [ ] || builtins.elem system systems;
     in
-    if !native && build == "native" then
+    if !native && build == "Native" then
       report { foreign = system; }
     else
       report "wanted" report {
@@ -59,22 +62,18 @@ let
     path: list: build:
     let
       found = select (if head path == "hydraJobs" then asJob else it: it) outputs path;
-      value = if build == "never" then head found else asBuild path (head found);
+      value = if build == "Never" then head found else asBuild path (head found);
     in
     if found == [ ] then
       report "absent"
     else if path != [ ] && isDerivation value then
-      if build == "never" then report "unwanted" else instantiate build value
+      if build == "Never" then report "unwanted" else instantiate build value
     else if isAttrs value then
       report {
         set.names = if list then builtins.attrNames value else [ ];
-        set.recurse = build != "never" && (value.recurseForDerivations or false) == true;
+        set.recurse = build != "Never" && (value.recurseForDerivations or false) == true;
       }
     else
       report { other = builtins.typeOf value; };
 in
-question:
-if question == null then
-  report "end" null
-else
-  visit (elemAt question 0) (elemAt question 1) (elemAt question 2) null
+path: if path == null then report "end" null else list: build: visit path list build null

@@ -2,7 +2,6 @@
 
 use std::collections::BTreeSet;
 
-use serde::Serialize;
 use tally_protocol::nix::Remainder;
 
 use super::pattern::{Pattern, Step};
@@ -26,13 +25,8 @@ pub(super) struct Place {
     progress: BTreeSet<(usize, usize)>,
 }
 
-/// What to find out about an attribute: its path, whether to list it if it is a set, and whether
-/// to instantiate it if it is a derivation.
-#[derive(Serialize)]
-pub(super) struct Question<'a>(&'a [String], bool, Build);
-
-#[derive(Clone, Copy, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "snake_case")]
+/// Whether to instantiate an attribute that is a derivation.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Build {
     /// No pattern ends here.
     Never,
@@ -77,9 +71,9 @@ impl Walk {
         self.ahead.push(place);
     }
 
-    pub(super) fn question<'a>(&self, place: &'a Place) -> Question<'a> {
-        let lists = self.steps(place).any(|step| !matches!(step, Some(Step::Name(_))));
-        Question(&place.path, lists, self.build(place))
+    /// Whether a pattern may go on to every member of a place.
+    pub(super) fn needs_names(&self, place: &Place) -> bool {
+        self.steps(place).any(|step| !matches!(step, Some(Step::Name(_))))
     }
 
     pub(super) fn build(&self, place: &Place) -> Build {

@@ -35,6 +35,7 @@ async fn targets_keep_their_order_and_their_first_meaning(fixture: &Fixture) {
     for targets in [
         vec![target(1, "z", Some(1)), target(1, AWKWARD, None), target(2, "other", None)],
         vec![target(1, "z", None), target(1, "a", None)],
+        vec![NewTarget { left_out: Some("why".into()), ..target(1, "mac", None) }],
     ] {
         commit(fixture, Extras { targets, ..Extras::default() }).await;
     }
@@ -43,7 +44,11 @@ async fn targets_keep_their_order_and_their_first_meaning(fixture: &Fixture) {
     let all: Vec<_> = first.items.iter().chain(&rest.items).collect();
     let found: Vec<_> = all.iter().map(|it| (it.attribute.as_str(), it.state)).collect();
     let done = JobState::Succeeded;
-    assert_eq!(found, [("z", JobState::Blocked), (AWKWARD, done), ("a", done)]);
+    assert_eq!(
+        found,
+        [("z", JobState::Blocked), (AWKWARD, done), ("a", done), ("mac", JobState::Skipped)]
+    );
+    assert_eq!((all[2].left_out.as_deref(), all[3].left_out.as_deref()), (None, Some("why")));
     assert_eq!((&all[0].derivation, &all[1].derivation), (&None, &Some(path(1, "a.drv"))));
     assert_eq!((&all[1].outputs["out"], rest.next), (&path(2, "a"), None));
     let known = store.known_targets(RunId(1), &["other", AWKWARD, "b"]).await.unwrap();
