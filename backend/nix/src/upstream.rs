@@ -19,7 +19,7 @@ use tally_protocol::nix::{Origin, Outage, PathInfo, StorePath};
 use tokio::io::AsyncWrite;
 
 use self::cache::Cache;
-pub(crate) use self::http::{Fault, client_for, download_nar};
+pub(crate) use self::http::{Fault, client_for, download_nar, turns_for};
 pub use self::location::check_url;
 use crate::signing::PublicKey;
 
@@ -56,7 +56,7 @@ impl Default for Upstream {
 /// How patient and how forgetful look-ups are. All of it holds for each upstream on its own.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Settings {
-    /// The most narinfos being asked for at once, and the most NARs.
+    /// The most narinfos being asked for at once, and the most small NARs.
     pub concurrency: usize,
     /// How long a look-up is waited for while no answer at all comes. Its request goes on.
     pub patience: Duration,

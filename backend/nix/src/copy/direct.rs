@@ -15,14 +15,14 @@ use tally_protocol::client::Client;
 use tally_protocol::nix::{PathInfo, UpstreamNar};
 use tempfile::{NamedTempFile, TempPath};
 use tokio::fs::File;
-use tokio::io::{AsyncRead, AsyncWrite, AsyncWriteExt};
+use tokio::io::{AsyncRead, AsyncWriteExt};
 use tokio::sync::Semaphore;
 use tokio_util::either::Either;
 
 use super::CopyError;
 use super::pull::{export, failed_download, finish, record_of};
 use crate::daemon::DaemonError;
-use crate::upstream::{Fault, client_for, download_nar};
+use crate::upstream::{Fault, client_for, download_nar, turns_for};
 
 const DOWNLOADS_AT_ONCE: usize = 64;
 /// A NAR up to this size waits in memory.
@@ -44,6 +44,12 @@ pub(super) struct Direct {
 enum Host {
     Used(reqwest::Client),
     Resting { until: Instant },
+}
+
+/// A plain NAR that is being written, to memory or to a file.
+struct Spool {
+    sink: Either<Vec<u8>, File>,
+    file: Option<TempPath>,
 }
 
 /// A plain NAR whose hash has been checked.
@@ -74,58 +80,55 @@ impl Direct {
         info: &PathInfo,
         nar: &UpstreamNar,
     ) -> Result<Spooled, CopyError> {
-        let _turn = self.turns.acquire().await;
-        let mut spooled = self.spool(info).map_err(DaemonError::Stream)?;
-        if !self.ask_upstream(info, nar, &mut spooled).await.map_err(DaemonError::Stream)? {
-            self.ask_farm(info, &mut spooled).await?;
+        let _turns = self.turns.acquire_many(turns_for(info)).await;
+        match self.ask_upstream(info, nar).await.map_err(DaemonError::Stream)? {
+            Some(spooled) => Ok(spooled),
+            None => self.ask_farm(info).await,
         }
-        Ok(spooled)
     }
 
-    /// Says whether the NAR came. An error is the spool's.
+    /// The NAR, if it came. An error is the spool's.
     async fn ask_upstream(
         &self,
         info: &PathInfo,
         nar: &UpstreamNar,
-        spooled: &mut Spooled,
-    ) -> io::Result<bool> {
+    ) -> io::Result<Option<Spooled>> {
         let url = nar.url.as_ref().filter(|_| self.is_allowed).and_then(|it| Url::parse(it).ok());
         let Some((http, url)) = url.and_then(|url| Some((self.client(&url)?, url))) else {
-            return Ok(false);
+            return Ok(None);
         };
-        let (host, mut sink) = (url.origin().ascii_serialization(), spooled.rewrite().await?);
+        let (host, mut spool) = (url.origin().ascii_serialization(), self.spool(info)?);
         let progress = |bytes| self.count(bytes);
-        match download_nar(http.get(url), &nar.compression, info, &mut sink, progress).await {
-            Ok(()) => return Ok(true),
+        match download_nar(http.get(url), &nar.compression, info, &mut spool.sink, progress).await {
+            Ok(()) => return Ok(Some(spool.close())),
             Err(Fault::Sink(error)) => return Err(error),
             Err(Fault::Bad(why)) => tracing::debug!("{} from {host}: {why}", info.path),
             Err(Fault::Failed { why, retry_after }) => {
                 let until = Instant::now() + retry_after.unwrap_or(REST).clamp(REST, LONGEST_REST);
-                if let Some(Host::Used(_)) =
-                    self.hosts().insert(host.clone(), Host::Resting { until })
-                {
+                let before = self.hosts().insert(host.clone(), Host::Resting { until });
+                if let Some(Host::Used(_)) = before {
                     tracing::warn!("what {host} has comes through the farm for now: {why}");
                 }
             }
         }
-        Ok(false)
+        Ok(None)
     }
 
-    async fn ask_farm(&self, info: &PathInfo, spooled: &mut Spooled) -> Result<(), CopyError> {
+    async fn ask_farm(&self, info: &PathInfo) -> Result<Spooled, CopyError> {
         let path = &info.path;
         let mut reader = export(&self.farm, vec![path.clone()]).await?;
         let mut record = record_of(&mut reader, path).await?;
         if record.info().nar_hash != info.nar_hash {
             return Err(failed_download(path, "the farm has taken another upstream's copy"));
         }
-        let mut sink = spooled.rewrite().await.map_err(DaemonError::Stream)?;
+        let mut spool = self.spool(info).map_err(DaemonError::Stream)?;
         while let Some(piece) = record.chunk().await.map_err(|it| failed_download(path, it))? {
-            sink.write_all(piece).await.map_err(DaemonError::Stream)?;
+            spool.sink.write_all(piece).await.map_err(DaemonError::Stream)?;
             self.count(piece.len() as u64);
         }
-        sink.flush().await.map_err(DaemonError::Stream)?;
+        spool.sink.flush().await.map_err(DaemonError::Stream)?;
         finish(reader).await;
-        Ok(())
+        Ok(spool.close())
     }
 
     /// A client for a URL's host, unless that is resting.
@@ -138,12 +141,14 @@ impl Direct {
         }
     }
 
-    fn spool(&self, info: &PathInfo) -> io::Result<Spooled> {
+    fn spool(&self, info: &PathInfo) -> io::Result<Spool> {
         if info.nar_bytes <= SMALL_BYTES {
-            return Ok(Spooled::Memory(Vec::with_capacity(info.nar_bytes as usize)));
+            let content = Vec::with_capacity(info.nar_bytes as usize);
+            return Ok(Spool { sink: Either::Left(content), file: None });
         }
         std::fs::create_dir_all(&self.scratch)?;
-        Ok(Spooled::File(NamedTempFile::new_in(&self.scratch)?.into_temp_path()))
+        let (file, path) = NamedTempFile::new_in(&self.scratch)?.into_parts();
+        Ok(Spool { sink: Either::Right(File::from_std(file)), file: Some(path) })
     }
 
     fn hosts(&self) -> MutexGuard<'_, HashMap<String, Host>> {
@@ -151,18 +156,14 @@ impl Direct {
     }
 }
 
-impl Spooled {
-    /// Empties it, to be written.
-    async fn rewrite(&mut self) -> io::Result<impl AsyncWrite + Unpin + use<'_>> {
-        Ok(match self {
-            Self::Memory(content) => {
-                content.clear();
-                Either::Left(content)
-            }
-            Self::File(path) => Either::Right(File::create(path).await?),
-        })
+impl Spool {
+    fn close(self) -> Spooled {
+        let content = if let Either::Left(content) = self.sink { content } else { Vec::new() };
+        self.file.map_or(Spooled::Memory(content), Spooled::File)
     }
+}
 
+impl Spooled {
     pub(super) async fn read(self) -> io::Result<impl AsyncRead + Unpin> {
         Ok(match self {
             Self::Memory(content) => Either::Left(Cursor::new(content)),

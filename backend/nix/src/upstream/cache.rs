@@ -10,7 +10,7 @@ use tokio::sync::{Semaphore, watch};
 use tokio::time::{Instant, timeout_at};
 
 use super::health::Health;
-use super::http::{Fault, download_nar, small_file};
+use super::http::{Fault, download_nar, small_file, turns_for};
 use super::location::Location;
 use super::{Answer, Offer, Settings, Undelivered, Upstream};
 use crate::ca::{self, Proof};
@@ -124,7 +124,8 @@ impl Cache {
         sink: &mut (impl AsyncWrite + Unpin),
     ) -> Result<(), Undelivered> {
         let Origin { file, compression, .. } = &offer.origin;
-        let _turn = self.nars.turns.acquire().await;
+        let turns = turns_for(&offer.info).min(self.settings.concurrency as u32);
+        let _turns = self.nars.turns.acquire_many(turns).await;
         let download = async {
             let request = self.location.get(file).await.map_err(Fault::failed)?;
             download_nar(request, compression, &offer.info, sink, |_| {}).await

@@ -22,7 +22,7 @@ const USER_AGENT: &str = concat!("Tally/", env!("CARGO_PKG_VERSION"));
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(5);
 /// How long an answer may stand still.
 const READ_TIMEOUT: Duration = Duration::from_secs(30);
-const PIECE_BYTES: usize = 64 << 10;
+const PIECE_BYTES: usize = 256 << 10;
 const MAX_REFUSAL_BYTES: usize = 16 << 10;
 /// How S3 says that it refuses the credentials. Its other 403s are for files that are not there.
 const BAD_CREDENTIALS: [&str; 4] =
@@ -72,6 +72,12 @@ pub(crate) fn client_for(url: &Url) -> Result<Client, String> {
     build(&secure).or_else(|_| build(url)).map_err(|error| root_cause(&error))
 }
 
+/// How many of the turns at downloading a NAR takes. Small ones wait for the network, and gain from
+/// being many. Large ones would only share the cores, each with megabytes for its decoder.
+pub(crate) fn turns_for(info: &PathInfo) -> u32 {
+    (info.nar_bytes >> 20).clamp(1, 8) as u32
+}
+
 /// A narinfo or the like if it is there, or as much of it as shows that it is too long.
 pub(super) async fn small_file(request: RequestBuilder) -> Result<Option<Vec<u8>>, Fault> {
     let Some(body) = open(request).await? else { return Ok(None) };
@@ -91,9 +97,10 @@ pub(crate) async fn download_nar(
     progress: impl Fn(u64),
 ) -> Result<(), Fault> {
     let body = open(request).await?.ok_or_else(|| Fault::Bad("it is missing".into()))?;
-    let nar = decoder(compression, BufReader::with_capacity(PIECE_BYTES, body));
+    let nar = decoder(compression, BufReader::with_capacity(PIECE_BYTES / 4, body));
     let mut nar = nar.map_err(Fault::Bad)?.take(info.nar_bytes.saturating_add(1));
-    let (mut hasher, mut bytes, mut piece) = (Sha256::default(), 0, vec![0; PIECE_BYTES]);
+    let piece_bytes = info.nar_bytes.min(PIECE_BYTES as u64) as usize;
+    let (mut hasher, mut bytes, mut piece) = (Sha256::default(), 0, vec![0; piece_bytes]);
     while let length @ 1.. = nar.read(&mut piece).await.map_err(Fault::of_body)? {
         bytes += length as u64;
         if bytes > info.nar_bytes {
