@@ -18,8 +18,9 @@ use super::Fault;
 const SHORTEST_PAUSE: Duration = Duration::from_millis(250);
 const LONGEST_PAUSE: Duration = Duration::from_secs(30);
 const LONGEST_RETRY_AFTER: Duration = Duration::from_hours(1);
-/// Trouble that nobody has looked into for this long after its pause says nothing of the present.
-const STALE_AFTER: Duration = Duration::from_mins(5);
+/// Work that waits asks again within a pause. Trouble that nobody has looked into for twice that
+/// and this long says nothing of the present, so two short failures never add up to an outage.
+const STALE_AFTER: Duration = Duration::from_secs(10);
 /// So many failing files mean that the upstream is down, and not that it has a few bad ones.
 const FILES_TO_BE_DOWN: usize = 3;
 /// No more than this many get a time of their own, or a long outage would draw ever more requests.
@@ -104,9 +105,9 @@ impl Health {
         self.outage(known.unwrap_or_else(|| Trouble::new(began, "it has not answered yet".into())))
     }
 
-    /// Whether its latest request was answered.
+    /// Whether its latest request was answered, or failed long ago.
     pub(super) fn is_well(&self) -> bool {
-        self.state().upstream.is_none()
+        self.state().upstream.as_ref().is_none_or(|it| it.lasts_until < Instant::now())
     }
 
     fn outage(&self, Trouble { began, since, why, .. }: Trouble) -> Arc<Outage> {
@@ -171,8 +172,8 @@ impl State {
             own.retry_at = own.retry_at.max(now + pause.min(LONGEST_RETRY_AFTER));
             self.asked_to_wait = Some(own.clone());
         }
-        upstream.lasts_until = upstream.lasts_until.max(own.retry_at + STALE_AFTER);
-        own.lasts_until = own.retry_at + STALE_AFTER;
+        upstream.remember_past(own.retry_at, now);
+        own.remember_past(own.retry_at, now);
         if is_known || self.failed_files <= FILES_TO_RETRY_WHILE_DOWN {
             self.files.insert(file.into(), own.clone());
         }
@@ -198,7 +199,16 @@ impl Trouble {
     }
 
     fn pause(&mut self, now: Instant) {
-        self.retry_at = now + ((now - self.began) / 2).clamp(SHORTEST_PAUSE, LONGEST_PAUSE);
+        self.retry_at = now + self.next_pause(now);
+        self.remember_past(self.retry_at, now);
+    }
+
+    fn remember_past(&mut self, retry_at: Instant, now: Instant) {
+        self.lasts_until = self.lasts_until.max(retry_at + 2 * self.next_pause(now) + STALE_AFTER);
+    }
+
+    fn next_pause(&self, now: Instant) -> Duration {
+        ((now - self.began) / 2).clamp(SHORTEST_PAUSE, LONGEST_PAUSE)
     }
 }
 
@@ -280,7 +290,8 @@ mod tests {
     #[test]
     fn a_failure_long_ago_does_not_make_a_new_one_old() {
         let mut upstream = Tried::new();
-        upstream.ask(0, "a", Reply::Error);
-        assert_eq!(upstream.ask(3600, "a", Reply::Error), Some(0));
+        for (second, file) in [(0, "a"), (20, "a"), (40, "b"), (200, "c"), (3600, "a")] {
+            assert_eq!(upstream.ask(second, file, Reply::Error), Some(0));
+        }
     }
 }

@@ -5,7 +5,6 @@ use std::iter::from_fn;
 use std::path::Path;
 
 use reqwest::Url;
-use tally_protocol::text;
 
 #[derive(Default)]
 pub(super) struct Login {
@@ -16,16 +15,21 @@ pub(super) struct Login {
 /// The login for a URL's host. An error never quotes the file.
 pub(super) fn read(path: &Path, url: &Url) -> Result<Login, String> {
     let host = url.host_str().unwrap_or_default().trim_matches(['[', ']']);
-    let content = fs::read(path).map_err(|error| error.to_string());
-    let found = content.and_then(|bytes| text::decode(&bytes)).and_then(|text| {
-        find(&text, host).ok_or_else(|| format!("it has no `machine {host}` with a password"))
+    let found = fs::read(path).map_err(|error| error.to_string()).and_then(|bytes| {
+        find(&String::from_utf8_lossy(&bytes), host)
+            .ok_or_else(|| format!("it has no `machine {host}` with a password"))
     });
     found.map_err(|why| format!("cannot use {}: {why}", path.display()))
 }
 
 /// The first entry for this host, or else the `default` one.
 fn find(text: &str, host: &str) -> Option<Login> {
-    let lines = text.lines().filter(|line| !line.trim_start().starts_with('#'));
+    let mut is_macro = false;
+    let lines = text.trim_start_matches('\u{feff}').lines().map(str::trim).filter(|line| {
+        // A macro goes on to the next empty line.
+        is_macro = !line.is_empty() && (is_macro || line.starts_with("macdef "));
+        !is_macro && !line.starts_with('#')
+    });
     let mut words = lines.flat_map(words);
     let mut entries = Vec::new();
     while let Some(keyword) = words.next() {
@@ -80,10 +84,19 @@ mod tests {
                 Some(("guest", "any")),
             ),
             ("machine cache login ann", None),
+            ("\u{feff}machine cache password word", Some(("", "word"))),
+            ("macdef init\nmachine cache password old\n\ndefault password new", Some(("", "new"))),
         ] {
             let found = find(text, "cache");
             let found = found.as_ref().map(|login| (login.name.as_str(), login.password.as_str()));
             assert_eq!(found, expected, "{text}");
         }
+    }
+
+    #[test]
+    fn a_comment_may_be_in_another_encoding() {
+        let file = tempfile::NamedTempFile::new().unwrap();
+        fs::write(&file, b"# f\xfcr den Cache\nmachine cache password word\n").unwrap();
+        assert_eq!(read(file.path(), &"https://cache".parse().unwrap()).unwrap().password, "word");
     }
 }
