@@ -131,7 +131,7 @@ impl Pool {
         }
     }
 
-    fn stop_attempt(&mut self, id: JobId, worker: Option<WorkerId>) {
+    pub(crate) fn stop_attempt(&mut self, id: JobId, worker: Option<WorkerId>) {
         if let Some(worker) = worker {
             self.fleet.edit(worker, |worker| {
                 let attempts = worker.attempts.values_mut();

@@ -1,7 +1,9 @@
 //! Jobs that are planned again: an evaluation needs an import, a path could not be had, or an
 //! upstream that was failing may answer by now. The service makes the plan.
 
+use std::collections::BTreeSet;
 use tally_protocol::explain::Hold;
+
 use tally_protocol::nix::{StorePath, SubstitutionWork};
 use tally_protocol::record::{JobDefinition, RunOptions, Work};
 use tally_protocol::{JobId, JobState, RunId, Timestamp};
@@ -19,8 +21,9 @@ pub struct Unplanned {
     pub options: RunOptions,
     /// What it is at present. An evaluation has its source.
     pub definition: JobDefinition,
-    /// The derivations that an evaluation asked for.
-    pub imports: Vec<StorePath>,
+    /// The derivations that an evaluation asked for, each with the outputs that it reads, or none
+    /// for all.
+    pub imports: Vec<(StorePath, BTreeSet<String>)>,
     /// Whether workers have failed to substitute it, so that it is to be built.
     pub must_build: bool,
 }
@@ -48,7 +51,7 @@ impl Pool {
             run: job.runs[0],
             options: self.graph.run(job.runs[0])?.record.options,
             definition: JobDefinition { work: self.graph.work(id), ..job.definition.whole() },
-            imports: progress.produced.iter().flat_map(|it| it.imports.clone()).collect(),
+            imports: progress.produced.iter().flat_map(|it| it.wanted_imports()).collect(),
             must_build: progress.must_build,
         })
     }
@@ -107,7 +110,9 @@ impl Pool {
                 }
             }
         }
-        self.graph.spare(former_needs, now);
+        for (job, worker) in self.graph.spare(former_needs, now) {
+            self.stop_attempt(job, worker);
+        }
     }
 
     /// The unfinished job that builds the derivation of this work.

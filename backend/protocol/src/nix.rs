@@ -172,9 +172,20 @@ pub struct Produced {
     /// The `.drv` files, all in the cache, that an evaluation cannot go on without having built.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub imports: Vec<StorePath>,
+    /// The names of the outputs that it reads. Of an import that is not here, it reads all.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub imported_outputs: BTreeMap<StorePath, BTreeSet<String>>,
     /// What that evaluation has left to do.
     #[serde(skip_serializing_if = "Remainder::is_everything")]
     pub remainder: Remainder,
+}
+
+impl Produced {
+    /// Each import with the names of the outputs that are read, or with none for all.
+    pub fn wanted_imports(&self) -> impl Iterator<Item = (StorePath, BTreeSet<String>)> {
+        let outputs = |import| self.imported_outputs.get(import).cloned().unwrap_or_default();
+        self.imports.iter().map(move |import| (import.clone(), outputs(import)))
+    }
 }
 
 /// Something that a run is to build, that could not be evaluated, or that is left out.

@@ -113,7 +113,8 @@ impl FlakeExecutor {
             self.announce(found, attempt).await.inspect_err(|failure| attempt.halt(failure.clone()))
         };
         let (unfinished, announced) = tokio::join!(evaluating, announcing);
-        let Unfinished { imports, remainder } = announced.and(unfinished)?;
+        let Unfinished { imports: imported_outputs, remainder } = announced.and(unfinished)?;
+        let imports = Vec::from_iter(imported_outputs.keys().cloned());
         if imports.is_empty() {
             return Ok(());
         }
@@ -126,6 +127,7 @@ impl FlakeExecutor {
         result.produced = Some(Box::new(Produced {
             source: Some(source),
             imports,
+            imported_outputs,
             remainder,
             ..Produced::default()
         }));

@@ -1,6 +1,6 @@
 //! Finding the derivations that patterns match, so that each attribute fails or waits alone.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
@@ -41,8 +41,9 @@ pub struct Evaluation<'a> {
 /// What an evaluation could not do yet.
 #[derive(Debug, Default)]
 pub struct Unfinished {
-    /// The derivations that must be built first. If there are none, the evaluation is complete.
-    pub imports: Vec<StorePath>,
+    /// The derivations that must be built first, with the names of the outputs that are read. If
+    /// there are none, the evaluation is complete.
+    pub imports: BTreeMap<StorePath, BTreeSet<String>>,
     /// Where to go on then.
     pub remainder: Remainder,
 }

@@ -14,14 +14,13 @@ use futures_util::future::BoxFuture;
 use rustix::fs::{CWD, Mode, mkfifoat};
 use serde::Deserialize;
 use serde_json::{Value, json};
-use tally_protocol::nix::StorePath;
 use tally_protocol::units::Span;
 use tokio::io::AsyncWriteExt;
 use tokio::net::unix::pipe;
 use tokio::sync::mpsc;
 
 use super::confinement::{Confinement, STORED};
-use super::imports::Goals;
+use super::imports::{Goal, Goals};
 use super::literal::{literal, string};
 use super::messages::{Remark, cause_first, shortened};
 use super::session::{Answer, Error, Leash, Runner, Session};
@@ -84,7 +83,7 @@ pub(super) struct Failure {
     /// Whether it had turned out to be a derivation that the task wants.
     pub(super) is_wanted: bool,
     /// The derivations that it last imported from.
-    pub(super) goals: BTreeSet<StorePath>,
+    pub(super) goals: BTreeSet<Goal>,
 }
 
 type Process<'a, Stop> = BoxFuture<'a, Result<Answer<Vec<u8>>, Error<Stop>>>;
@@ -214,7 +213,7 @@ struct Ear {
     goals: Goals,
     last_file: String,
     /// Newer versions remember that a value has failed, and repeat the error without its goals.
-    goals_by_cause: HashMap<String, BTreeSet<StorePath>>,
+    goals_by_cause: HashMap<String, BTreeSet<Goal>>,
 }
 
 impl Ear {
@@ -271,7 +270,7 @@ impl Ear {
         } else {
             let earlier = self.goals_by_cause.entry(cause.into()).or_default();
             // A cause that names none of them, such as a lack of build slots, is new each time.
-            if goals.iter().any(|goal| cause.contains(goal.as_str())) {
+            if goals.iter().any(|goal| cause.contains(goal.derivation.as_str())) {
                 earlier.clone_from(&goals);
             }
             goals.extend(earlier.iter().cloned());

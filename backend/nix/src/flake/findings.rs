@@ -32,7 +32,14 @@ impl<R: Runner> Findings<'_, R> {
                 Some(self.fail(place, "error: sets are nested too deeply here".into()))
             }
             Found::Set { names, recurse } => {
-                let is_closed = self.walk.enter(place, &names, recurse) && !names.is_empty();
+                let is_closed = self.walk.enter(place, &names, recurse);
+                if let Some(build) = place.top_level_build().filter(|_| is_closed) {
+                    let error = format!("error: this configuration has no {build}");
+                    return Some(self.fail(place, error));
+                }
+                if names.is_empty() && self.walk.build(place) == Build::Native {
+                    return Some(left_out(place, "it is an empty set".into()));
+                }
                 let why = "it is a set without recurseForDerivations; end the pattern in ** to look inside";
                 is_closed.then(|| left_out(place, why.into()))
             }

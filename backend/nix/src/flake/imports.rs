@@ -10,10 +10,17 @@ use tally_protocol::nix::StorePath;
 use super::messages::Remark;
 use super::session::{Error, Runner, Session};
 
+/// An output that an evaluation reads.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct Goal {
+    pub(super) derivation: StorePath,
+    output: String,
+}
+
 /// Follows the log for the derivations that Nix last set out to realise.
 #[derive(Default)]
 pub(super) struct Goals {
-    latest: BTreeSet<StorePath>,
+    latest: BTreeSet<Goal>,
     /// Later goals are for dependencies, which the farm works out for itself.
     gathering: bool,
 }
@@ -24,22 +31,31 @@ impl Goals {
             Remark::Realising => *self = Self { latest: BTreeSet::new(), gathering: true },
             Remark::Text(text) if text.contains("entered goal loop") => self.gathering = false,
             Remark::Text(text) if self.gathering => {
-                let paths = text.split(['\'', '!', '^']).filter_map(|piece| piece.parse().ok());
-                self.latest.extend(paths.filter(StorePath::is_derivation));
+                // Nix 2.8 says `'x.drv!dev,out'` and 2.26 has `^` there. Later versions quote the
+                // derivation, and then each output or all of them together.
+                let mut quoted =
+                    text.split('\'').skip(1).step_by(2).flat_map(|it| it.split(['!', '^', ',']));
+                let path = quoted.next().and_then(|path| path.parse().ok());
+                if let Some(derivation) = path.filter(StorePath::is_derivation) {
+                    let goal =
+                        |name: &str| Goal { derivation: derivation.clone(), output: name.into() };
+                    self.latest.extend(quoted.map(goal));
+                }
             }
             Remark::Text(_) | Remark::Stray(_) => {}
         }
     }
 
-    pub(super) fn into_latest(self) -> BTreeSet<StorePath> {
+    pub(super) fn into_latest(self) -> BTreeSet<Goal> {
         self.latest
     }
 }
 
-/// A derivation of which the store lacks an output.
+/// An output that the store lacks.
 #[derive(Clone)]
 pub(super) struct Import {
     pub(super) derivation: StorePath,
+    output: String,
     pub(super) system: String,
 }
 
@@ -47,8 +63,8 @@ pub(super) struct Import {
 #[derive(Default)]
 pub(super) struct Imports {
     /// Absent for those that are built.
-    known: BTreeMap<StorePath, Option<Import>>,
-    awaited: BTreeSet<StorePath>,
+    known: BTreeMap<Goal, Option<Import>>,
+    awaited: BTreeMap<StorePath, BTreeSet<String>>,
 }
 
 impl Imports {
@@ -56,7 +72,7 @@ impl Imports {
     pub(super) async fn unbuilt<R: Runner>(
         &mut self,
         session: &Session<'_, R>,
-        goals: &BTreeSet<StorePath>,
+        goals: &BTreeSet<Goal>,
     ) -> Result<Vec<Import>, Error<R::Stop>> {
         for goal in goals {
             if !self.known.contains_key(goal) {
@@ -68,19 +84,25 @@ impl Imports {
 
     /// Returns whether nothing was waiting for it yet.
     pub(super) fn wait_for(&mut self, import: &Import) -> bool {
-        self.awaited.insert(import.derivation.clone())
+        self.awaited.entry(import.derivation.clone()).or_default().insert(import.output.clone())
     }
 
-    pub(super) fn into_awaited(self) -> Vec<StorePath> {
-        self.awaited.into_iter().collect()
+    pub(super) fn into_awaited(self) -> BTreeMap<StorePath, BTreeSet<String>> {
+        self.awaited
     }
 }
 
 impl<R: Runner> Session<'_, R> {
-    async fn unbuilt(&self, derivation: &StorePath) -> Result<Option<Import>, Error<R::Stop>> {
+    async fn unbuilt(&self, goal: &Goal) -> Result<Option<Import>, Error<R::Stop>> {
+        let Goal { derivation, output } = goal;
         self.keep(std::slice::from_ref(derivation)).await?;
         let outputs = self.query(&["--query", "--outputs"], derivation.as_str()).await?;
-        if self.query(&["--check-validity", "--print-invalid"], &outputs).await?.is_empty() {
+        let stem = derivation.name().trim_end_matches(".drv");
+        let name = if output == "out" { stem.into() } else { format!("{stem}-{output}") };
+        let path =
+            outputs.lines().find(|it| it.parse().is_ok_and(|it: StorePath| it.name() == name));
+        let paths = path.unwrap_or(&outputs);
+        if self.query(&["--check-validity", "--print-invalid"], paths).await?.is_empty() {
             return Ok(None);
         }
         // A derivation with structured attributes has no such variable.
@@ -89,7 +111,7 @@ impl<R: Runner> Session<'_, R> {
                 Err(Error::Flake(_)) => "builtin".into(),
                 system => system?,
             };
-        Ok(Some(Import { derivation: derivation.clone(), system }))
+        Ok(Some(Import { derivation: derivation.clone(), output: output.clone(), system }))
     }
 
     /// Runs `nix-store` on some paths, one on each line.

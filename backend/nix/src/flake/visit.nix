@@ -10,10 +10,12 @@ let
 
   isDerivation = value: (value.type or null) == "derivation";
 
-  # Hydra calls a job that is a function of a set, with no arguments.
+  # Hydra calls a job that is a function of a set, with no arguments. A functor may stand for one.
   asJob =
     value:
-    if builtins.isFunction value && builtins.match ".*<attrspat.*" (builtins.toXML value) != null then
+    if value ? __functor && !isDerivation value then
+      asJob (value.__functor value)
+    else if builtins.isFunction value && builtins.match ".*<attrspat.*" (builtins.toXML value) != null then
       value { }
     else
       value;

@@ -215,6 +215,12 @@ impl Walk {
 }
 
 impl Place {
+    /// Where its top-level build is as a rule, if it is a configuration.
+    pub(super) fn top_level_build(&self) -> Option<String> {
+        let [output, _] = self.path.as_slice() else { return None };
+        CONFIGURATIONS.iter().find(|(it, _)| it == output).map(|(_, places)| places[0].join("."))
+    }
+
     fn patterns(&self) -> impl Iterator<Item = usize> {
         self.progress.iter().map(|(pattern, _)| *pattern)
     }

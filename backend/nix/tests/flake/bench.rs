@@ -172,7 +172,7 @@ impl Bench {
         self.processes.store(0, Ordering::Relaxed);
         let (unfinished, ()) = tokio::join!(session.evaluate(evaluation, sender), receiving);
         let Unfinished { imports, remainder } = unfinished.map_err(|error| error.to_string())?;
-        Ok(Pass { targets, imports, remainder })
+        Ok(Pass { targets, imports: imports.into_keys().collect(), remainder })
     }
 
     /// Fetches a flake without inputs that has these outputs.

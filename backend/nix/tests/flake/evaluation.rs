@@ -40,12 +40,14 @@ async fn every_set_is_searched_below_hydra_jobs_and_by_two_stars() {
             tests.x86_64-linux = it;
             deep = { recurseForDerivations = false; a.b."c\té" = it; nothing = null; };
             called = { word ? "it" }: { ${word} = it; };
+            empty = { };
+            functor.__functor = self: { }: { inherit it; };
           };
           other = { a.b = it // { test = it; }; c.test = it; test = it; text = "no"; };
           loop = let set = { left = set; right = set; }; in set;
         }"#;
         let source = bench.source(outputs).await;
-        let jobs = r#"hydraJobs.called.it hydraJobs.deep.a.b."c\té" hydraJobs.deep.nothing? hydraJobs.tarball hydraJobs.tests.x86_64-linux"#;
+        let jobs = r#"hydraJobs.called.it hydraJobs.deep.a.b."c\té" hydraJobs.deep.nothing? hydraJobs.empty? hydraJobs.functor.it hydraJobs.tarball hydraJobs.tests.x86_64-linux"#;
         for (pattern, expected) in [
             ("hydraJobs", jobs),
             ("hydraJobs.*", jobs),
@@ -84,6 +86,10 @@ async fn a_configuration_stands_for_its_top_level_build() {
         }
         let pass = bench.evaluate(&source, &["nixosConfigurations.*.config.system.build.vm"]).await;
         assert_eq!(pass.unwrap().summary(), "nixosConfigurations.web.config.system.build.vm");
+
+        let source = bench.source("{ nixosConfigurations.web.config = { }; }").await;
+        let pass = bench.evaluate(&source, &["nixosConfigurations.*"]).await.unwrap();
+        assert_says(pass.error("nixosConfigurations.web"), "no config.system.build.toplevel");
     }
 }
 

@@ -40,19 +40,26 @@ impl Graph {
         self.status_mut(id).progress.message = Some(why.into());
     }
 
-    /// Skips those of these jobs that have not started and that nothing needs any more, and so on
-    /// with their own needs.
-    pub(crate) fn spare(&mut self, mut pending: Vec<JobId>, now: Timestamp) {
+    /// Skips those of these jobs that nothing needs any more, and so on with their own needs.
+    /// Returns them, each with the worker that was running it.
+    pub(crate) fn spare(
+        &mut self,
+        mut pending: Vec<JobId>,
+        now: Timestamp,
+    ) -> Vec<(JobId, Option<WorkerId>)> {
+        let mut spared = Vec::new();
         while let Some(id) = pending.pop() {
             let job = &self[id];
             let is_needed = job.dependents.iter().any(|it| !self[*it].status.state.is_finished());
-            if job.status.progress.indirect && job.is_waiting() && !is_needed {
+            if job.status.progress.indirect && !job.status.state.is_finished() && !is_needed {
+                spared.push((id, job.running_on()));
                 pending.extend(&job.needs);
                 let why = "what needed it comes from an upstream after all";
                 self.finish(id, JobState::Skipped, Some(why), now);
                 self.status_mut(id).progress.spared = true;
             }
         }
+        spared
     }
 
     /// Finishes a job as failed or cancelled, and skips all that depends on it. Returns how many
@@ -144,6 +151,10 @@ impl Graph {
         while let Some(&id) = revived.get(next) {
             next += 1;
             self.share_needs(id);
+            if self[id].unmet == 0 && self[id].definition.work.outage().is_some() {
+                // The upstream may be back by now.
+                self.defer(id);
+            }
             self.queue_if_ready(id, now);
             for dependent in self[id].dependents.clone() {
                 let job = &self[dependent];

@@ -248,6 +248,17 @@ fn when_an_upstream_is_back_only_what_nobody_else_wants_is_spared() {
 }
 
 #[test]
+fn a_running_build_that_nothing_needs_any_more_is_stopped() {
+    let mut farm = with_failing_upstream(Upstream::GivenUp);
+    farm.add(worker("w", 1));
+    let run = farm.build(&["test"]);
+    farm.advance(0.1);
+    assert_eq!(farm.state("lib"), Running);
+    farm.upstream_is(Upstream::Well);
+    assert_eq!((farm.finish(run), farm.state("lib")), (RunState::Succeeded, Skipped));
+}
+
+#[test]
 fn a_success_counts_for_a_plan_only_if_it_came_after_the_plan_began() {
     let mut farm = Farm::new();
     farm.add(worker("w", 1));

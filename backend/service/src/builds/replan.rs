@@ -131,7 +131,8 @@ impl Service {
                  if that is as it should be, raise nix.max_deferrals"
             ))
         } else {
-            let asked: Vec<_> = job.imports.iter().cloned().map(Root::from).collect();
+            let root = |(derivation, outputs)| Root { outputs, ..Root::from(derivation) };
+            let asked: Vec<_> = job.imports.iter().cloned().map(root).collect();
             let Plan { jobs, roots, .. } = self.plan(job.options, &asked).await?;
             replan.jobs = jobs;
             with_imports(&job, deferred, roots).map(|evaluation| {
@@ -167,7 +168,7 @@ fn with_imports(
     let mut imports = BTreeSet::from_iter(deferred.imports.iter().cloned());
     let mut failed_imports = deferred.failed_imports.clone();
     let (before, mut needs) = (imports.len() + failed_imports.len(), BTreeSet::new());
-    for (derivation, planned) in job.imports.iter().zip(planned) {
+    for ((derivation, _), planned) in job.imports.iter().zip(planned) {
         match planned {
             _ if failed_imports.contains_key(derivation) => {}
             Ok(planned) if planned.outputs.values().all(|path| imports.contains(path)) => {}
@@ -180,7 +181,7 @@ fn with_imports(
         // Some attributes can go on at once, and must not wait for the imports of others.
         needs.clear();
     } else if needs.is_empty() {
-        let again = job.imports.first().map_or("a derivation", |path| path.as_str());
+        let again = job.imports.first().map_or("a derivation", |(path, _)| path.as_str());
         return Err(format!("it asked again for {again}, whose result it had been given"));
     }
     let imports = imports.into_iter().collect();

@@ -135,7 +135,7 @@ impl Farm {
                 .clone()
             {
                 Work::Evaluation(mut evaluation) => {
-                    evaluation.imports.clone_from(&job.imports);
+                    evaluation.imports = job.imports.iter().map(|(path, _)| path.clone()).collect();
                     let work = Work::Evaluation(evaluation);
                     (JobDefinition { work, ..job.definition.clone() }, self.plan(&truth.imports))
                 }

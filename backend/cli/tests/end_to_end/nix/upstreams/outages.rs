@@ -9,7 +9,7 @@ use rustix::process::Signal;
 use serde_json::json;
 
 use super::super::server::Server;
-use super::{NixFarm, Origin, PROGRAM};
+use super::{NixFarm, Origin, PROGRAM, Upstream};
 use crate::farm::block_on;
 use crate::process::{assert_has, eventually};
 
@@ -114,6 +114,32 @@ fn builds_that_have_not_started_are_planned_again_when_the_upstream_is_back() {
     assert_eq!(farm.content(&building.end().ok()), PROGRAM);
     assert_eq!(farm.built("1"), ["program"]);
     farm.run(&["retry", "--run", "1"]).fails(1, &["nothing to retry"]);
+}
+
+#[test]
+fn a_retry_takes_from_an_upstream_that_is_back_what_could_not_be_built() {
+    let (origin, source) = (Origin::new(), source("printf x > $out"));
+    let output =
+        block_on(async { origin.store.realise(&origin.store.instantiate(&source).await).await });
+    let upstream = Upstream::start("up", &origin.store, &output);
+    upstream.refuse("", StatusCode::SERVICE_UNAVAILABLE);
+    let farm = origin.farm(&(upstream.config() + "max_outage = '1s'"));
+    farm.define(&format!("{{ it = {}; }}", self::source("echo dead link; false")));
+    let _worker = farm.nix_worker("one", &[]);
+    farm.start_as_member("it").end().fails(1, &["dead link"]);
+    upstream.recover();
+    eventually("the failure is old", || {
+        farm.page("/metrics").contains(&format!("{}\"}} 1", upstream.url))
+    });
+    farm.run(&["retry", "--run", "1"]).ok();
+    farm.run(&["wait", "1"]).ok();
+}
+
+/// A derivation whose output is the same whatever this script is.
+fn source(script: &str) -> String {
+    format!(
+        r#"build "source" "{script}" {{ outputHashAlgo = "sha256"; outputHash = builtins.hashString "sha256" "x"; }}"#
+    )
 }
 
 #[test]

@@ -9,8 +9,8 @@ use axum::response::IntoResponse;
 use rustix::process::Signal;
 use tally_nix::testing::each_nix;
 
-use super::super::farm::ADDRESS;
-use super::{Origin, PROGRAM, Upstream};
+use super::super::farm::{ADDRESS, with_build};
+use super::{Origin, PACKAGES, PROGRAM, Upstream};
 use crate::farm::block_on;
 use crate::process::{Ended, assert_has, eventually};
 
@@ -205,4 +205,24 @@ fn stock_nix_gets_whole_closures_from_the_farm_and_outputs_outlive_the_upstream(
     eventually("what it refers to is mirrored", || farm.is_cached(&origin.library));
     drop::<Upstream>(upstream);
     copy(wrapper.trim());
+}
+
+#[test]
+fn an_import_wants_only_the_output_that_it_reads() {
+    for origin in each_nix().into_iter().map(Origin::of) {
+        let (upstream, flake) = (origin.upstream("up"), tempfile::TempDir::new().unwrap());
+        let outputs = with_build(&format!(
+            r#"{{ it = build "it-${{toString (builtins.pathExists ({PACKAGES}).library)}}" "touch $out" {{ }}; }}"#
+        ));
+        let path = flake.path().display();
+        fs::write(format!("{path}/flake.nix"), format!("{{ outputs = _: {outputs}; }}")).unwrap();
+        let farm = origin.farm(&format!(
+            "[nix]\nallowed_paths = ['{path}']\n{}\n[[tasks]]\nproject = 'p'\nname = 'ci'\n\
+             flake = 'path:{path}'\nattributes = ['it']",
+            upstream.config()
+        ));
+        let _worker = farm.nix_worker("one", &[]);
+        farm.run(&["run", "p/ci", "--wait"]).ok();
+        assert_eq!(farm.built("1"), ["it-1"]);
+    }
 }
