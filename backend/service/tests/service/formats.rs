@@ -2,6 +2,7 @@
 //!
 //! The files in `tests/formats` are dumps of a real farm, and are never edited. It had a failed run
 //! of commands, a Nix build, and a third run with a job running, one blocked and one queued.
+//! In format 2 a task has run as well, with a target left out and an input from an upstream.
 
 use std::fs;
 
@@ -16,7 +17,7 @@ use crate::farm::{Farm, chain};
 use crate::users::{BROWSER, PASSWORD};
 use crate::worker::Worker;
 
-async fn assert_whole(farm: &Farm) {
+async fn assert_whole(farm: &Farm, packages: usize, next_run: i64) {
     let (service, admin) = (&farm.service, &farm.admin);
     for (run, state) in (1..).zip([RunState::Failed, RunState::Succeeded, RunState::Running]) {
         assert_eq!(farm.run(RunId(run)).await.state, state);
@@ -41,29 +42,54 @@ async fn assert_whole(farm: &Farm) {
     assert!(tokens[2].role == Role::Viewer && tokens[2].expires_at.is_some());
     let audit = service.audit_log(admin, &AuditFilter::default(), Paging::default()).await.unwrap();
     assert!(audit.items.iter().any(|entry| entry.deed.subject == "reservation 1"));
-    assert_eq!(service.estimates(admin).await.unwrap().packages.len(), 4);
+    assert_eq!(service.estimates(admin).await.unwrap().packages.len(), packages);
 
     let mut worker = Worker::new(farm, "new");
     worker.state.worker.features.push("gpu".into());
     worker.take().await;
     assert_eq!(worker.assignment().name, "queued");
     worker.succeed().await;
-    assert_eq!(farm.submit(chain(1)).await, RunId(4));
+    assert_eq!(farm.submit(chain(1)).await, RunId(next_run));
+}
+
+async fn on_sqlite(dump: &str) -> Farm {
+    let directory = TempDir::new().unwrap();
+    fs::create_dir(directory.path().join("database")).unwrap();
+    let database = Database::Sqlite(directory.path().join("database/tally.db"));
+    testing::execute(&database, dump).await;
+    Farm::start(Config::new(directory.path()), directory).await
+}
+
+async fn on_postgres(dump: &str) -> Farm {
+    let url = testing::postgres_url().await;
+    testing::execute(&Database::Postgres(url.parse().unwrap()), dump).await;
+    Farm::configured(|config| config.database_url = url.parse().ok()).await
 }
 
 #[tokio::test]
 async fn format_1_opens_on_sqlite() {
-    let directory = TempDir::new().unwrap();
-    fs::create_dir(directory.path().join("database")).unwrap();
-    let database = Database::Sqlite(directory.path().join("database/tally.db"));
-    testing::execute(&database, include_str!("../formats/1.sqlite.sql")).await;
-    assert_whole(&Farm::start(Config::new(directory.path()), directory).await).await;
+    assert_whole(&on_sqlite(include_str!("../formats/1.sqlite.sql")).await, 4, 4).await;
 }
 
 #[tokio::test]
 async fn format_1_opens_on_postgres() {
-    let url = testing::postgres_url().await;
-    let database = Database::Postgres(url.parse().unwrap());
-    testing::execute(&database, include_str!("../formats/1.postgres.sql")).await;
-    assert_whole(&Farm::configured(|config| config.database_url = url.parse().ok()).await).await;
+    assert_whole(&on_postgres(include_str!("../formats/1.postgres.sql")).await, 4, 4).await;
+}
+
+async fn assert_format_2_whole(farm: &Farm) {
+    assert_whole(farm, 5, 5).await;
+    let targets = farm.targets(RunId(4)).await;
+    assert!(targets[0].left_out.as_ref().unwrap().contains("it is for aarch64-darwin"));
+    assert_eq!(targets[1].state, JobState::Succeeded);
+    assert_eq!(farm.sql("SELECT hash FROM paths WHERE origin LIKE '%.nar.xz%'").await, 1);
+}
+
+#[tokio::test]
+async fn format_2_opens_on_sqlite() {
+    assert_format_2_whole(&on_sqlite(include_str!("../formats/2.sqlite.sql")).await).await;
+}
+
+#[tokio::test]
+async fn format_2_opens_on_postgres() {
+    assert_format_2_whole(&on_postgres(include_str!("../formats/2.postgres.sql")).await).await;
 }
