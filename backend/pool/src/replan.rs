@@ -4,7 +4,7 @@
 use std::collections::BTreeSet;
 use tally_protocol::explain::Hold;
 
-use tally_protocol::nix::{StorePath, SubstitutionWork};
+use tally_protocol::nix::{Outage, StorePath, SubstitutionWork};
 use tally_protocol::record::{JobDefinition, RunOptions, Work};
 use tally_protocol::{JobId, JobState, RunId, Timestamp};
 
@@ -137,9 +137,14 @@ impl Pool {
         }
     }
 
+    /// The upstream's outage on which a job's plan rests.
+    pub fn outage(&self, job: JobId) -> Option<&Outage> {
+        self.graph.get(job)?.definition.work.outage()
+    }
+
     /// What holds a job that waits for an upstream. Without the job, it has no details.
     pub(crate) fn upstream_hold(&self, job: Option<JobId>, now: Timestamp) -> Hold {
-        let outage = job.and_then(|id| self.graph.get(id)?.definition.work.outage());
+        let outage = job.and_then(|id| self.outage(id));
         Hold::AwaitingUpstream {
             outage: outage.map_or("an upstream is failing".into(), ToString::to_string),
             remaining_secs: outage.and_then(|it| it.remaining(now)).map(|it| it.as_secs_f64()),

@@ -83,7 +83,7 @@ impl Service {
         self.authorise(caller, Action::Read)?;
         let scope = self.narrowed(caller, filter.project.as_deref());
         let mut page = self.store.jobs(&scope, filter.run, filter.state, paging).await?;
-        self.mark_prioritized(&mut page.items).await?;
+        self.mark_live(&mut page.items).await?;
         Ok(page)
     }
 
@@ -91,7 +91,7 @@ impl Service {
     pub async fn job(&self, caller: &Caller, id: JobId) -> Result<JobDetail> {
         self.authorise(caller, Action::Read)?;
         let mut detail = self.visible_job_detail(caller, id).await?;
-        self.mark_prioritized(std::slice::from_mut(&mut detail.job)).await?;
+        self.mark_live(std::slice::from_mut(&mut detail.job)).await?;
         Ok(detail)
     }
 
@@ -128,18 +128,21 @@ impl Service {
         Scope::Only(id.into_iter().collect())
     }
 
-    /// Only the pool knows which jobs are prioritized because others need them.
-    async fn mark_prioritized(&self, jobs: &mut [Job]) -> Result<()> {
+    /// Only the pool knows which jobs are prioritized because others need them, and which wait on
+    /// a plan that an upstream's outage has made.
+    async fn mark_live(&self, jobs: &mut [Job]) -> Result<()> {
         let live: Vec<_> = jobs.iter_mut().filter(|job| !job.state.is_finished()).collect();
         if live.is_empty() {
             return Ok(());
         }
         let ids: Vec<_> = live.iter().map(|job| job.id).collect();
         let marks = self.scheduler.read(move |pool, _| {
-            ids.into_iter().map(|id| pool.is_prioritized(id)).collect::<Vec<_>>()
+            let mark = |id| (pool.is_prioritized(id), pool.outage(id).map(ToString::to_string));
+            ids.into_iter().map(mark).collect::<Vec<_>>()
         });
-        for (job, prioritized) in live.into_iter().zip(marks.await?) {
+        for (job, (prioritized, outage)) in live.into_iter().zip(marks.await?) {
             job.prioritized = prioritized;
+            job.message = outage.or(job.message.take());
         }
         Ok(())
     }

@@ -44,6 +44,7 @@ fn work_waits_under_a_named_hold_while_an_upstream_fails() {
         farm.await_hold();
         let why = farm.run(&["explain", &farm.job("1", "program")["id"].to_string()]).ok();
         assert_has(&why, &[&upstream.url, status.as_str(), "it is built instead in"]);
+        assert_has(&farm.run(&["status", "1"]).ok(), &[&format!("{} is failing", upstream.url)]);
         assert_has(&farm.page("/metrics"), &[&format!("upstream=\"{}\"}} 0", upstream.url)]);
         upstream.recover();
         assert_eq!(farm.content(&building.end().ok()), PROGRAM);
