@@ -30,7 +30,7 @@ pub(crate) struct Connection {
     #[arg(long)]
     url: Option<String>,
     /// A file that holds the token [default: TALLY_TOKEN, else the file TALLY_TOKEN_FILE, else the
-    /// token in the data directory]
+    /// token in the data directory, for that directory's service only]
     #[arg(long, value_name = "FILE")]
     token_file: Option<PathBuf>,
     /// The data directory [default: TALLY_DATA_DIR, else ~/.local/share/tally]
@@ -59,9 +59,10 @@ impl Connection {
         self.connect(&self.workers_service_dir(), WORKER_TOKEN_FILE)
     }
 
-    /// Whether a worker has an address to call.
+    /// Whether a worker has an address to call, and a token that may go there.
     pub(crate) fn is_announced(&self) -> bool {
-        self.named_url().is_some() || self.workers_service_dir().join(URL_FILE).exists()
+        let names_both = self.named_url().is_some() && !matches!(self.named_token(), Ok(None));
+        names_both || self.workers_service_dir().join(URL_FILE).exists()
     }
 
     /// A worker's own data directory may or may not be the service's.
@@ -75,26 +76,42 @@ impl Connection {
         self.url.clone().or_else(|| variable("TALLY_URL"))
     }
 
-    fn connect(&self, data_dir: &Path, token_name: &str) -> Result<Client> {
-        let url = match self.named_url() {
-            Some(url) => url,
-            None => read(
-                &data_dir.join(URL_FILE),
-                "start `tally serve`, or set TALLY_URL to a service",
-            )?,
-        };
-        let named_file = |file: &Path| read(file, "it should hold a token");
-        let token = match (&self.token_file, variable("TALLY_TOKEN"), variable("TALLY_TOKEN_FILE"))
-        {
-            (Some(file), ..) => named_file(file)?,
-            (None, Some(token), _) => token,
-            (None, None, Some(file)) => named_file(file.as_ref())?,
-            (None, None, None) => {
-                read(&data_dir.join(token_name), "set TALLY_TOKEN, or pass --token-file")?
-            }
-        };
-        Ok(Client::new(url.trim(), &token)?)
+    fn named_token(&self) -> Result<Option<String>> {
+        let named_file = |file: &Path| read(file, "it should hold a token").map(Some);
+        match (&self.token_file, variable("TALLY_TOKEN"), variable("TALLY_TOKEN_FILE")) {
+            (Some(file), ..) => named_file(file),
+            (None, Some(token), _) => Ok(Some(token)),
+            (None, None, Some(file)) => named_file(file.as_ref()),
+            (None, None, None) => Ok(None),
+        }
     }
+
+    /// A token that nobody named goes only to the address that its own service announced.
+    fn connect(&self, data_dir: &Path, token_name: &str) -> Result<Client> {
+        let (url_file, token_file) = (data_dir.join(URL_FILE), data_dir.join(token_name));
+        let announced = || read(&url_file, "start `tally serve`, or set TALLY_URL to a service");
+        let url = self.named_url().map_or_else(announced, Ok)?;
+        if let Some(token) = self.named_token()? {
+            return Ok(Client::new(url.trim(), &token)?);
+        }
+        let token = read(&token_file, "set TALLY_TOKEN, or pass --token-file")?;
+        let named = Client::new(url.trim(), &token)?;
+        let home = announced().ok().and_then(|url| Client::new(url.trim(), &token).ok());
+        let is_named = |home: &Client| named.urls().iter().all(|url| stands_for(url, home.url()));
+        home.filter(is_named).ok_or_else(|| {
+            Failure::bad_input(format!(
+                "{} goes only to the address in {}; for another, set TALLY_TOKEN or pass --token-file",
+                token_file.display(),
+                url_file.display()
+            ))
+        })
+    }
+}
+
+/// `localhost` is two addresses, and the caller then dials only the one that was announced.
+fn stands_for(named: &str, announced: &str) -> bool {
+    let spelt_out = |address| named.replacen("http://localhost", &format!("http://{address}"), 1);
+    named == announced || ["127.0.0.1", "[::1]"].map(spelt_out).iter().any(|url| url == announced)
 }
 
 fn usual_data_dir() -> PathBuf {

@@ -44,6 +44,8 @@ impl Cluster {
         farm.write("other/url", &urls[1]);
         let urls = urls.map(|url| url.trim().to_owned());
         farm.variables.push(("TALLY_URL", urls.join(",")));
+        let token_file = farm.path("data/admin.token").display().to_string();
+        farm.variables.push(("TALLY_TOKEN_FILE", token_file));
         Self { services, urls, leader: 0, farm }
     }
 

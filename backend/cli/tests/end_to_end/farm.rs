@@ -81,6 +81,9 @@ impl Farm {
     pub(crate) fn worker_command(&self, name: &str, flags: &[&str]) -> Command {
         let mut command = self.command(&["worker", "--name", name]);
         command.arg("--stop-with-stdin").args(flags);
+        if self.variables.iter().any(|(name, _)| *name == "TALLY_TOKEN_FILE") {
+            command.env("TALLY_TOKEN_FILE", self.path("data/worker.token"));
+        }
         let defaults = [["--memory", "2GiB"], ["--cpu-score", "1000"]];
         command.args(defaults.iter().filter(|[flag, _]| !flags.contains(flag)).flatten());
         if !flags.contains(&"--nix-store") {

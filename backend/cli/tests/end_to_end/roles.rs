@@ -1,5 +1,7 @@
 //! What each kind of token may do.
 
+use std::io::ErrorKind;
+use std::net::TcpListener;
 use std::os::unix::fs::PermissionsExt;
 
 use crate::farm::Farm;
@@ -77,6 +79,28 @@ fn the_first_tokens_are_private() {
     for file in ["data/admin.token", "data/worker.token"] {
         assert_eq!(farm.path(file).metadata().unwrap().permissions().mode() & 0o777, 0o600);
     }
+}
+
+#[test]
+fn the_data_directorys_tokens_go_only_to_its_own_service() {
+    let farm = Farm::start();
+    let stranger = TcpListener::bind("127.0.0.1:0").unwrap();
+    stranger.set_nonblocking(true).unwrap();
+    let home = farm.read("data/url").trim().to_owned();
+    let other = format!("http://{}", stranger.local_addr().unwrap());
+    for urls in [other.clone(), format!("{home},{other}"), format!("{other},{home}")] {
+        farm.run(&["status", "--url", &urls])
+            .refuses(2, &["admin.token goes only", "--token-file"]);
+        Ended::of(farm.worker_command("w", &[]).env("TALLY_URL", urls))
+            .refuses(2, &["worker.token goes only"]);
+    }
+    for url in [home.clone(), format!("{home}/"), home.replace("127.0.0.1", "localhost")] {
+        farm.run(&["status", "--url", &url]).ok();
+    }
+    std::fs::remove_file(farm.path("data/url")).unwrap();
+    farm.run(&["status", "--url", &other]).refuses(2, &["admin.token goes only"]);
+    farm.run(&["status", "--url", &home, "--token-file", "data/admin.token"]).ok();
+    assert_eq!(stranger.accept().unwrap_err().kind(), ErrorKind::WouldBlock);
 }
 
 #[test]
