@@ -60,7 +60,7 @@ impl Service {
         self.authorise(caller, Action::Download)?;
         Ok(CacheInfo {
             public_key: self.paths.key.public_key().to_string(),
-            public: self.config.nix.public_cache,
+            public: self.is_cache_public(),
             trusted: caller.is_trusted(),
             max_nar_bytes: self.config.max_blob_bytes,
         })

@@ -140,7 +140,7 @@ impl Service {
     /// Whoever visits the board without logging in, if it is public. They see what a viewer of all
     /// projects sees, and may do nothing else.
     pub fn anonymous(&self) -> Option<Caller> {
-        self.config.public_board.then(|| {
+        self.is_board_public().then(|| {
             let account = Account {
                 identity: None,
                 name: "anonymous".into(),
@@ -152,13 +152,22 @@ impl Service {
         })
     }
 
+    fn is_board_public(&self) -> bool {
+        self.in_force.layers().config.public_board
+    }
+
+    pub(crate) fn is_cache_public(&self) -> bool {
+        self.in_force.layers().config.nix.public_cache
+    }
+
     /// Refuses a caller whose role does not allow this, or who has been changed or removed since
     /// showing a credential.
     ///
     /// Every method does this itself. A handler may do it first, to spare reading a large body.
     pub fn authorise(&self, caller: &Caller, action: Action) -> Result<()> {
         self.directory.check_current(caller)?;
-        if caller.may(action) {
+        // A page that is open must not outlast the board's being public.
+        if caller.may(action) && (caller.identity().is_some() || self.is_board_public()) {
             return Ok(());
         }
         let needed: Vec<_> = action.roles().iter().map(|role| role.as_str()).collect();

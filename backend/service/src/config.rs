@@ -7,6 +7,7 @@ mod live;
 mod nix;
 mod operation;
 mod programs;
+mod restart;
 mod values;
 
 use std::collections::BTreeMap;
@@ -20,7 +21,7 @@ use tally_cache::BucketConfig;
 use tally_nix::upstream::Upstream;
 use tally_pool::Settings;
 use tally_protocol::api::Source;
-use tally_protocol::text;
+use tally_protocol::{Digest, text};
 use tally_rules::Policy;
 use tally_store::PostgresUrl;
 
@@ -85,6 +86,8 @@ pub struct Config {
     pub origin: (Option<PathBuf>, Overrides),
     /// Where each key that is not at its default got its value.
     pub sources: BTreeMap<String, Source>,
+    /// For each key or list that was given, hashes of what was written, to notice a change by.
+    pub fingerprints: BTreeMap<String, Vec<Digest>>,
 }
 
 /// What the command line says. It wins over everything else.
@@ -152,6 +155,7 @@ impl Config {
             programs: Programs::default(),
             origin: Default::default(),
             sources: BTreeMap::new(),
+            fingerprints: BTreeMap::new(),
         }
     }
 
@@ -165,16 +169,20 @@ impl Config {
     /// Whether [`Config::load`] would succeed, and with a policy that exists. It opens no file
     /// that holds a secret, so it can run where those are not.
     pub fn check(file: Option<&Path>) -> Result<(), ConfigError> {
-        Self::without_secrets(file, Overrides::default()).map(drop)
+        Self::without_secrets(file, Overrides::default(), Secrets::Skip).map(drop)
     }
 
     /// What the same file, environment and flags say now, but for the secrets.
     pub(crate) fn reread(&self) -> Result<Self, ConfigError> {
-        Self::without_secrets(self.origin.0.as_deref(), self.origin.1.clone())
+        Self::without_secrets(self.origin.0.as_deref(), self.origin.1.clone(), Secrets::Fingerprint)
     }
 
-    fn without_secrets(file: Option<&Path>, overrides: Overrides) -> Result<Self, ConfigError> {
-        let config = Self::layered(file, |name| env::var_os(name), overrides, Secrets::Skip)?;
+    fn without_secrets(
+        file: Option<&Path>,
+        overrides: Overrides,
+        secrets: Secrets,
+    ) -> Result<Self, ConfigError> {
+        let config = Self::layered(file, |name| env::var_os(name), overrides, secrets)?;
         config.chosen_policy().map_err(ConfigError::at("`scheduler.scoring_policy`"))?;
         Ok(config)
     }
@@ -236,11 +244,10 @@ impl Config {
                 true => text.split_whitespace().map(String::from).collect(),
                 false => vec![text.into()],
             });
-            items
-                .and_then(|items| {
-                    (key.set)(&mut config, Value::new(&items, Path::new(""), secrets))
-                })
-                .map_err(ConfigError::at(name))?;
+            let items = items.map_err(ConfigError::at(&name))?;
+            let value = Value::new(&items, Path::new(""), secrets);
+            (key.set)(&mut config, value).map_err(ConfigError::at(name))?;
+            config.fingerprints.insert(key.name.into(), vec![value.fingerprint(key.name)]);
             config.sources.insert(key.name.into(), Source::Environment);
         }
         lists::check_flakes(&config)?;

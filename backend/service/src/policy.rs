@@ -59,6 +59,7 @@ pub fn describe_policy(policy: &Policy) -> api::Policy {
         name: policy.name().into(),
         fallback_for: None,
         reload_error: None,
+        awaiting_restart: Vec::new(),
         rules: rules.collect(),
         other_rules: Vec::new(),
         choices: Vec::new(),

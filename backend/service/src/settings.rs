@@ -78,8 +78,9 @@ impl Service {
         self.reload_as(caller.actor()).await
     }
 
-    /// Reads the config again, and takes on its policy, live keys and programs. If anything in it
-    /// is wrong, nothing changes, and the log and the board say why.
+    /// Reads the config again, and takes on its policy, live keys, programs and what is public. The
+    /// answer and the log name every other change. If anything in it is wrong, nothing changes, and
+    /// the log and the board say why.
     pub async fn reload_policy(&self) -> Result<api::Policy> {
         self.reload_as(Actor::service()).await
     }
@@ -108,6 +109,7 @@ impl Service {
             self.directory.ensure_project(name).await?;
         }
         let (in_force, directory) = (self.in_force.clone(), self.directory.clone());
+        let awaiting_restart = self.config.awaiting_restart(&config);
         let changed = self.scheduler.change_with_extras(move |pool, extras, _| {
             let layers = Layers::new(config, in_force.layers().set.clone());
             layers.config.chosen_policy().map_err(|problem| {
@@ -120,7 +122,10 @@ impl Service {
             let subject = format!("policy {}", described.name);
             tracing::info!("read the config again; the {subject} is in force");
             extras.audit.push(actor.did(AuditAction::ReloadConfig, subject));
-            Ok(described)
+            if !awaiting_restart.is_empty() {
+                tracing::warn!("these changes wait for a restart: {}", awaiting_restart.join(", "));
+            }
+            Ok(api::Policy { awaiting_restart, ..described })
         });
         changed.await
     }

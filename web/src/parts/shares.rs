@@ -114,6 +114,7 @@ mod tests {
             name: "custom".into(),
             fallback_for: None,
             reload_error: None,
+            awaiting_restart: Vec::new(),
             rules,
             other_rules: Vec::new(),
             choices: Vec::new(),

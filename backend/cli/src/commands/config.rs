@@ -59,7 +59,12 @@ pub(crate) async fn run(command: Command) -> Result {
         Command::Reload(Common { format, connection }) => {
             let policy: Policy = connection.client()?.post("/policy/reload", &()).await?;
             format.print(&policy, |policy| {
-                vec![format!("Read the config again. The policy {} is in force.", policy.name)]
+                let read =
+                    format!("Read the config again. The policy {} is in force.", policy.name);
+                let waiting = policy.awaiting_restart.iter();
+                let waiting =
+                    waiting.map(|key| format!("The change of {key} waits for a restart."));
+                [read].into_iter().chain(waiting).collect()
             })
         }
         Command::Show(Common { format, connection }) => {

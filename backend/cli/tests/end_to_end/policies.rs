@@ -15,8 +15,9 @@ fn a_reload_switches_the_policy_of_queued_jobs_and_a_mistake_keeps_the_old_one()
     let farm = Farm::start_with("", &[]);
     let run = farm.submit(json!([{"name": "a", "command": "true"}]));
     let mine = "[scheduler]\nscoring_policy = 'mine'\n[policies.mine]\nrules = { EstimatedTimeRule = 0.5 }";
-    farm.write("tally.toml", mine);
-    assert_has(&farm.run(&["config", "reload"]).ok(), &["The policy mine is in force"]);
+    farm.write("tally.toml", format!("max_connections = 99\n{mine}"));
+    let said = farm.run(&["config", "reload"]).ok();
+    assert_has(&said, &["The policy mine is in force", "max_connections waits for a restart"]);
 
     farm.write("tally.toml", mine.replace("0.5", "-1"));
     farm.run(&["config", "reload"]).fails(2, &["must be from 0", "the policy mine stays in force"]);

@@ -15,6 +15,9 @@ pub struct Policy {
     pub fallback_for: Option<String>,
     /// Why the latest reload of the config was refused, if it was.
     pub reload_error: Option<String>,
+    /// In the answer to a reload, the keys that have changed and that only a restart applies.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub awaiting_restart: Vec<String>,
     /// Its rules, those switched off included.
     pub rules: Vec<Rule>,
     /// The rules that only other policies list. Earlier decisions may have shares of them.

@@ -62,7 +62,7 @@ impl Service {
                 let is_named = nar_hash.is_none_or(|hash| hash == entry.stored.info.nar_hash);
                 let file = entry.stored.nar.file().filter(|_| is_named).ok_or_else(absent)?;
                 let inline = self.inline_files(&[entry]).await?.into_values().next();
-                let is_shareable = self.config.nix.public_cache && nar_hash.is_some();
+                let is_shareable = self.is_cache_public() && nar_hash.is_some();
                 Ok(NarFile { file, is_shareable, inline })
             }
             // A Nix that has uploaded a path goes on using the narinfo that it wrote itself.
@@ -116,7 +116,7 @@ impl Service {
     fn authorise_substituter(&self, caller: Option<&Caller>) -> Result<()> {
         match caller {
             Some(caller) => self.authorise(caller, Action::Download),
-            None if self.config.nix.public_cache => Ok(()),
+            None if self.is_cache_public() => Ok(()),
             None => Err(Error::new(
                 ErrorCode::Unauthenticated,
                 "this cache is not public; give a token as the password in Nix's netrc file",

@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use tally_protocol::Digest;
 use tally_protocol::api::Source;
 use tally_protocol::text::closest;
 use toml::de::{DeTable, DeValue};
@@ -34,7 +35,8 @@ pub(super) fn apply(path: &Path, secrets: Secrets, config: &mut Config) -> Resul
         if lists::NAMES.contains(&setting.name.as_str()) {
             file.add(&setting, config)?;
         } else {
-            file.set(KEYS, &setting, config)?;
+            let fingerprint = file.set(KEYS, &setting, config)?;
+            config.fingerprints.insert(setting.name.clone(), vec![fingerprint]);
             config.sources.insert(setting.name, Source::File);
         }
     }
@@ -47,7 +49,7 @@ impl File<'_> {
         ConfigError::at(format!("{}, line {line}", self.path.display()))
     }
 
-    /// Fills one entry of an array of tables.
+    /// Fills one entry of an array of tables, and returns the fingerprints of its values.
     pub(super) fn set_entry<T>(
         &self,
         keys: &[Key<T>],
@@ -55,16 +57,18 @@ impl File<'_> {
         offset: usize,
         table: &DeTable,
         entry: &mut T,
-    ) -> Result<(), ConfigError> {
+    ) -> Result<Vec<Digest>, ConfigError> {
         let settings = self.settings(table)?;
-        settings.iter().try_for_each(|setting| self.set(keys, setting, entry))?;
+        let fingerprints = settings.iter().map(|setting| self.set(keys, setting, entry));
+        let mut fingerprints = fingerprints.collect::<Result<Vec<_>, _>>()?;
+        fingerprints.sort_unstable();
         let is_given = |name: &&str| {
             let is_empty = |value: &DeValue| value.as_array().is_some_and(|list| list.is_empty());
             settings.iter().any(|setting| setting.name == **name && !is_empty(setting.value))
         };
         match required.iter().find(|name| !is_given(name)) {
             Some(absent) => Err(self.at(offset)(format!("`{absent}` is missing or empty"))),
-            None => Ok(()),
+            None => Ok(fingerprints),
         }
     }
 
@@ -85,7 +89,12 @@ impl File<'_> {
         Ok(settings)
     }
 
-    fn set<T>(&self, keys: &[Key<T>], setting: &Setting, to: &mut T) -> Result<(), ConfigError> {
+    fn set<T>(
+        &self,
+        keys: &[Key<T>],
+        setting: &Setting,
+        to: &mut T,
+    ) -> Result<Digest, ConfigError> {
         let Setting { name, offset, value } = setting;
         let mut set = || {
             let key = keys.iter().find(|key| key.name == name);
@@ -101,8 +110,9 @@ impl File<'_> {
             };
             let items = values.into_iter().map(item).collect::<Result<Vec<_>, _>>()?;
             let base = self.path.parent().unwrap_or(self.path);
-            (key.set)(to, Value::new(&items, base, self.secrets))
-                .map_err(|problem| format!("`{name}`: {problem}"))
+            let value = Value::new(&items, base, self.secrets);
+            (key.set)(to, value).map_err(|problem| format!("`{name}`: {problem}"))?;
+            Ok(value.fingerprint(name))
         };
         set().map_err(|problem| self.at(*offset)(problem))
     }

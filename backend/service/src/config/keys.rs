@@ -19,17 +19,17 @@ pub(crate) struct Key<T> {
     pub(super) set: fn(&mut T, Value) -> Result<(), String>,
     /// Present for the live keys, which are those that can change while the service runs.
     pub(super) show: Option<fn(&T) -> String>,
+    /// What the key has set, only to compare: it leaves secrets out.
+    pub(super) state: fn(&T) -> String,
     #[cfg(test)]
-    pub(super) manual: Manual<T>,
+    pub(super) manual: Manual,
 }
 
 /// What the tests write the manual's tables from.
 #[cfg(test)]
-pub(super) struct Manual<T> {
+pub(super) struct Manual {
     pub(super) default: &'static str,
     pub(super) meaning: &'static str,
-    /// What the key has set, to check the default by.
-    pub(super) state: fn(&T) -> String,
 }
 
 macro_rules! show {
@@ -43,11 +43,11 @@ macro_rules! keys {
             name: $name,
             is_list: matches!(stringify!($($kind)?).as_bytes(), b"list"),
             show: show!($($kind)?; $($field).+),
+            state: |settings| format!("{:?}", settings.$($field).+),
             #[cfg(test)]
             manual: Manual {
                 default: concat!($($default)?),
                 meaning: concat!($($doc),*),
-                state: |settings| format!("{:?}", settings.$($field).+),
             },
             set: |settings, value| {
                 let read: fn(Value) -> Result<_, String> = $read;

@@ -47,7 +47,8 @@ impl File<'_> {
                 for (offset, table) in self.entries(setting)? {
                     let mut task = TaskConfig::default();
                     let required = ["project", "name", "flake", "attributes"];
-                    self.set_entry(TASK_KEYS, &required, offset, table, &mut task)?;
+                    let given = self.set_entry(TASK_KEYS, &required, offset, table, &mut task)?;
+                    config.fingerprints.entry(setting.name.clone()).or_default().extend(given);
                     if config.tasks.iter().any(|other| other.is(&task.project, &task.name)) {
                         let problem = format!("there are two tasks {}/{}", task.project, task.name);
                         return Err(self.at(offset)(problem));
@@ -59,7 +60,9 @@ impl File<'_> {
                 for (offset, table) in self.entries(setting)? {
                     let mut upstream = Upstream::default();
                     let required = ["url", "public_keys"];
-                    self.set_entry(UPSTREAM_KEYS, &required, offset, table, &mut upstream)?;
+                    let given =
+                        self.set_entry(UPSTREAM_KEYS, &required, offset, table, &mut upstream)?;
+                    config.fingerprints.entry(setting.name.clone()).or_default().extend(given);
                     config.upstreams.push(upstream);
                 }
             }

@@ -260,7 +260,7 @@ fn the_manuals_tables_are_those_of_the_code() {
     for (name, is_live) in [("keys", false), ("live keys", true)] {
         let mut table = String::from("| Key | Default | Meaning |\n|---|---|---|\n");
         for key in KEYS.iter().filter(|key| key.show.is_some() == is_live) {
-            let Manual { default, meaning, .. } = key.manual;
+            let Manual { default, meaning } = key.manual;
             table += &format!("| `{}` | {default} |{meaning} |\n", key.name);
         }
         tally_store::testing::assert_generated("configuration.md", name, &table);
@@ -273,7 +273,7 @@ fn each_default_that_the_manual_gives_as_a_value_is_the_real_one() {
         let value = key.manual.default.strip_prefix('`').and_then(|it| it.strip_suffix('`'));
         let Some(value) = value.filter(|value| !value.contains('`')) else { continue };
         let (mut config, items) = (Config::new(""), [value.into()]);
-        let state = key.show.unwrap_or(key.manual.state);
+        let state = key.show.unwrap_or(key.state);
         let before = state(&config);
         (key.set)(&mut config, Value::new(&items, Path::new(""), Secrets::Skip)).unwrap();
         assert_eq!(state(&config), before, "{}", key.name);

@@ -9,6 +9,8 @@ use std::str::FromStr;
 use std::time::Duration;
 
 use reqwest::Url;
+use sha2::{Digest as _, Sha256};
+use tally_protocol::Digest;
 use tally_protocol::text::check_name;
 use tally_protocol::units::{Size, Span};
 
@@ -31,12 +33,23 @@ pub(super) struct Value<'a> {
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Secrets {
     Read,
+    /// Only notes whether they have changed.
+    Fingerprint,
     Skip,
 }
 
 impl<'a> Value<'a> {
     pub(super) fn new(items: &'a [String], base: &'a Path, secrets: Secrets) -> Self {
         Self { text: items.first().map_or("", String::as_str), items, base, secrets }
+    }
+
+    /// Changes with the value of this key, and with the content of the file if it names one.
+    pub(super) fn fingerprint(self, key: &str) -> Digest {
+        let path = self.base.join(self.text);
+        // A pipe can be read only once.
+        let is_read = key.ends_with("_file") && self.secrets != Secrets::Skip && path.is_file();
+        let content = is_read.then(|| read_text(&path).ok());
+        Digest(Sha256::digest(format!("{:?}", (key, self.items, content))).into())
     }
 }
 

@@ -23,7 +23,7 @@ pub(crate) struct InForce {
 pub(crate) struct Layers {
     pub(super) configured: Config,
     pub(super) set: BTreeMap<String, String>,
-    /// Both together. Only its live keys, policies and programs mean anything.
+    /// Both together. Only what a reload applies means anything.
     pub(crate) config: Config,
     pub(crate) choice: Choice,
     /// Why the config was refused when it was last read.

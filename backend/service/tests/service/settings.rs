@@ -162,3 +162,47 @@ async fn a_stored_setting_that_makes_no_sense_is_ignored_and_can_be_unset() {
     Worker::new(&farm, "w").take().await;
     farm.service.set_config(&farm.admin, "effort.budget", None).await.unwrap();
 }
+
+#[tokio::test]
+async fn a_reload_closes_a_public_board_and_cache_also_to_who_is_there() {
+    const PUBLIC: &str = "board.public = true\nnix.public_cache = true";
+    let farm = Farm::from_file(PUBLIC).await;
+    let (service, visitor) = (&farm.service, farm.service.anonymous().unwrap());
+    for (text, is_open) in [(PUBLIC, true), ("board.public = false", false), (PUBLIC, true)] {
+        farm.reload_from(text).await.unwrap();
+        assert_eq!(service.anonymous().is_some(), is_open);
+        assert_eq!(
+            code(service.policy(&visitor)),
+            (!is_open).then_some(ErrorCode::Unauthenticated)
+        );
+        let refusal = if is_open { ErrorCode::NotFound } else { ErrorCode::Unauthenticated };
+        assert_eq!(code(service.build_log(None, "absent").await), Some(refusal));
+    }
+}
+
+#[tokio::test]
+async fn a_reload_names_each_change_that_waits_for_a_restart() {
+    let secrets = tempfile::TempDir::new().unwrap();
+    let hook = secrets.path().join("hook");
+    std::fs::write(&hook, "http://127.0.0.1:1/old").unwrap();
+    let start = format!("notify.webhook_file = '{}'\nupload.concurrency = 3\n", hook.display());
+    let farm = Farm::from_file(&start).await;
+    let waiting = async |text: &str| {
+        farm.reload_from(text).await.unwrap();
+        farm.service.reload_policy().await.unwrap().awaiting_restart.join(" ")
+    };
+    let task = "[[tasks]]\nproject = 'p'\nname = 't'\nflake = 'github:a/b'\nattributes = ['x']";
+    for (more, expected) in [
+        ("", ""),
+        ("effort.budget = 0.5\nboard.public = true\nfilters.submission_timeout = 3", ""),
+        ("scheduler.lease = '1m'\ndata_dir = 'overridden'", ""),
+        ("scheduler.lease = '2m'\nretention.logs = '1d'", "retention.logs scheduler.lease"),
+        (task, "tasks"),
+        ("", ""),
+    ] {
+        assert_eq!(waiting(&format!("{start}{more}")).await, expected, "{more}");
+    }
+    assert_eq!(waiting("").await, "upload.concurrency notify.webhook_file");
+    std::fs::write(&hook, "http://127.0.0.1:1/new").unwrap();
+    assert_eq!(waiting(&start).await, "notify.webhook_file");
+}
