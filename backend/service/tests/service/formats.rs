@@ -93,3 +93,29 @@ async fn format_2_opens_on_sqlite() {
 async fn format_2_opens_on_postgres() {
     assert_format_2_whole(&on_postgres(include_str!("../formats/2.postgres.sql")).await).await;
 }
+
+#[tokio::test]
+async fn a_damaged_checkpoint_costs_nothing_that_the_attempts_still_teach() {
+    let damage = "UPDATE lessons SET pack = substr(pack, 1, length(pack) - 5);";
+    let [sqlite, postgres] =
+        [include_str!("../formats/1.sqlite.sql"), include_str!("../formats/1.postgres.sql")];
+    assert_whole(&on_sqlite(&format!("{sqlite}\n{damage}")).await, 4, 4).await;
+    let damage = damage.replace("lessons", "public.lessons");
+    assert_whole(&on_postgres(&format!("{postgres}\n{damage}")).await, 4, 4).await;
+}
+
+/// A start survives a checkpoint that it cannot read, so opening whole does not show this.
+#[tokio::test]
+async fn the_checkpoint_of_format_1_is_read() {
+    let directory = TempDir::new().unwrap();
+    let sqlite = Database::Sqlite(directory.path().join("tally.db"));
+    let postgres = Database::Postgres(testing::postgres_url().await.parse().unwrap());
+    for (database, dump) in [
+        (sqlite, include_str!("../formats/1.sqlite.sql")),
+        (postgres, include_str!("../formats/1.postgres.sql")),
+    ] {
+        testing::execute(&database, dump).await;
+        let store = tally_store::Store::lead(database, None).await.unwrap();
+        assert!(store.lessons::<tally_pool::Lessons>().await.unwrap().is_some());
+    }
+}
