@@ -103,6 +103,7 @@ pub struct Connection {
     nix_version: String,
     trusted: bool,
     reaper: Option<JoinHandle<()>>,
+    added: Vec<tally_protocol::nix::StorePath>,
 }
 
 impl Connection {
@@ -182,8 +183,13 @@ impl Connection {
         let trust = if version >= NEWEST_VERSION { streams.reader.number().await? } else { 0 };
         let welcome = progress::follow(&mut streams.reader, progress::trace).await?;
         welcome.map_err(DaemonError::Refused)?;
-        let mut connection =
-            Self { streams: Some(streams), nix_version, trusted: trust == 1, reaper: None };
+        let mut connection = Self {
+            streams: Some(streams),
+            nix_version,
+            trusted: trust == 1,
+            reaper: None,
+            added: Vec::new(),
+        };
         if trust == 0 {
             connection.trusted = connection.probe_trust().await?;
         }

@@ -63,6 +63,10 @@ impl Attempt {
         }
     }
 
+    pub(crate) fn age(&self) -> std::time::Duration {
+        self.started.elapsed()
+    }
+
     pub(crate) fn enter(&self, stage: Stage) {
         *lock(&self.stage) = stage;
         if stage == Stage::Build {

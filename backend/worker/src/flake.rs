@@ -44,7 +44,7 @@ impl FlakeExecutor {
     /// Blocks to remove the files that an earlier boot left behind.
     pub(crate) fn new(nix: Arc<Nix>, can_fetch: bool) -> Self {
         let scratch = nix.state_dir.join("flakes");
-        let _ = fs::remove_dir_all(&scratch);
+        let _ = crate::tree::remove(&scratch);
         Self { nix, can_fetch, scratch }
     }
 

@@ -39,6 +39,7 @@ mod room;
 mod supervisor;
 mod sys;
 mod transfer;
+mod tree;
 mod user;
 
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};

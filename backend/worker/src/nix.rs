@@ -3,6 +3,7 @@
 mod abilities;
 mod build;
 mod inventory;
+mod own_paths;
 mod peer;
 mod session;
 mod setup;
@@ -32,6 +33,7 @@ use crate::error::Failure;
 use crate::supervisor::{Exit, Program, Stream, Supervisors};
 use crate::{Config, host};
 use inventory::Inventory;
+use own_paths::OwnPaths;
 use session::Sessions;
 use watch::Budget;
 
@@ -49,6 +51,7 @@ pub(crate) struct Nix {
     sessions: Arc<Sessions>,
     inventory: Inventory,
     puller: Puller,
+    own_paths: OwnPaths,
     budget: Budget,
     build_cores: u32,
     generation: AtomicU64,
@@ -67,6 +70,7 @@ impl Nix {
         let Installation { tools, store_dir, state_dir, .. } = installation;
         Self {
             puller: Puller::new(client.clone(), state_dir.join("downloads"), info.can_fetch),
+            own_paths: OwnPaths::open(state_dir.join("own-paths")),
             tools,
             client,
             store_dir,
@@ -129,11 +133,11 @@ impl Nix {
         self.generation.fetch_add(1, Ordering::Relaxed);
     }
 
-    /// Removes up to this much of what no attempt, and nothing else, keeps.
+    /// Removes about this much of what the worker has added, and nothing keeps.
     pub(crate) async fn collect_garbage(&self, max_bytes: u64) -> Result<(), String> {
         self.sessions.close_idle().await;
         let mut daemon = self.sessions.open_unmeasured().await?;
-        let collected = daemon.connection.collect_garbage(max_bytes).await;
+        let collected = self.own_paths.collect(&mut daemon.connection, max_bytes).await;
         self.note_change();
         daemon.close().await;
         let collected = collected.map_err(|error| error.to_string())?;

@@ -61,7 +61,14 @@ impl Connection {
             progress::follow(&mut streams.reader, progress::trace),
         )?;
         self.finish(streams, source.map_err(DaemonError::Stream))?;
-        verdict.map_err(DaemonError::Refused)
+        verdict.map_err(DaemonError::Refused)?;
+        self.added.push(info.path.clone());
+        Ok(())
+    }
+
+    /// The paths that [`add_nar`](Self::add_nar) has added since this was last called.
+    pub fn take_added(&mut self) -> Vec<StorePath> {
+        std::mem::take(&mut self.added)
     }
 }
 

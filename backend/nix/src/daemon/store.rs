@@ -12,7 +12,11 @@ use super::{Connection, DaemonError, Operation, Streams, progress, request};
 /// How many requests are sent ahead of their answers. They fit in any pipe, so neither end can be
 /// left waiting for the other to read.
 const PIPELINED: usize = 64;
+const LIST_DEAD: u64 = 1;
 const DELETE_DEAD: u64 = 2;
+const DELETE_THESE: u64 = 3;
+/// No store path is longer.
+const NAME_BYTES: u64 = 1024;
 
 /// What a garbage collection removed.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -49,13 +53,22 @@ impl Connection {
         &mut self,
         paths: &[StorePath],
     ) -> Result<Vec<Option<PathInfo>>, DaemonError> {
+        let dated = self.dated_path_infos(paths).await?.into_iter();
+        Ok(dated.map(|dated| dated.map(|(info, _)| info)).collect())
+    }
+
+    /// Likewise, each with the Unix time at which it entered the store.
+    pub async fn dated_path_infos(
+        &mut self,
+        paths: &[StorePath],
+    ) -> Result<Vec<Option<(PathInfo, u64)>>, DaemonError> {
         let mut infos = Vec::with_capacity(paths.len());
         for chunk in paths.chunks(PIPELINED) {
             let mut streams = self.send_each(Operation::QueryPathInfo, chunk).await?;
             for path in chunk {
                 infos.push(match streams.pipelined_number().await? {
                     0 => None,
-                    _ => Some(streams.reader.path_info(path.clone()).await?),
+                    _ => Some(streams.reader.dated_path_info(path.clone()).await?),
                 });
             }
             self.finish(streams, ());
@@ -89,17 +102,39 @@ impl Connection {
 
     /// Removes paths that nothing keeps, until `max_bytes` are freed or there are no more.
     pub async fn collect_garbage(&mut self, max_bytes: u64) -> Result<Collected, DaemonError> {
-        let (specific_paths, ignore_liveness, obsolete) = (0_u64, false, 0_u64);
-        let collect = request(Operation::CollectGarbage).number(DELETE_DEAD);
-        let collect = collect.number(specific_paths).number(ignore_liveness).number(max_bytes);
+        Ok(self.collect(DELETE_DEAD, &[], max_bytes).await?.0)
+    }
+
+    /// The paths that nothing keeps.
+    pub async fn garbage(&mut self) -> Result<Vec<StorePath>, DaemonError> {
+        Ok(self.collect(LIST_DEAD, &[], u64::MAX).await?.1)
+    }
+
+    /// Removes these paths and no others. Nix refuses at the first that is kept, or that a path
+    /// which is not among them refers to.
+    pub async fn delete(&mut self, paths: &[StorePath]) -> Result<Collected, DaemonError> {
+        Ok(self.collect(DELETE_THESE, paths, u64::MAX).await?.0)
+    }
+
+    async fn collect(
+        &mut self,
+        action: u64,
+        paths: &[StorePath],
+        max_bytes: u64,
+    ) -> Result<(Collected, Vec<StorePath>), DaemonError> {
+        let (ignore_liveness, obsolete) = (false, 0_u64);
+        let collect = request(Operation::CollectGarbage).number(action);
+        let collect = collect.list(paths, Message::path).number(ignore_liveness).number(max_bytes);
         let collect = collect.number(obsolete).number(obsolete).number(obsolete);
         let mut streams = self.ask(&collect, progress::trace).await?;
-        let paths = streams.reader.number().await?;
+        let (paths, mut named) = (streams.reader.number().await?, Vec::new());
         for _ in 0..paths {
-            streams.reader.start_of_string(0).await?;
+            // Nix also lists stray files.
+            let name = streams.reader.start_of_string(NAME_BYTES).await?;
+            named.extend(String::from_utf8_lossy(&name).parse::<StorePath>());
         }
         let (bytes, _obsolete) = (streams.reader.number().await?, streams.reader.number().await?);
-        self.finish(streams, Ok(Collected { paths, bytes }))
+        self.finish(streams, Ok((Collected { paths, bytes }, named)))
     }
 
     async fn send_each(

@@ -157,18 +157,24 @@ impl<R: AsyncRead + Unpin> Reader<R> {
 
     /// Reads what [`Message::path_info`] adds.
     pub async fn path_info(&mut self, path: StorePath) -> io::Result<PathInfo> {
+        Ok(self.dated_path_info(path).await?.0)
+    }
+
+    /// Likewise, with the Unix time at which the path entered its store.
+    pub(super) async fn dated_path_info(&mut self, path: StorePath) -> io::Result<(PathInfo, u64)> {
         let unless_empty = |name: String| Some(name).filter(|name| !name.is_empty());
         let deriver = unless_empty(self.name().await?);
         let deriver = deriver.map(|name| name.parse().map_err(invalid)).transpose()?;
         let nar_hash = self.name().await?.parse().map_err(invalid)?;
         let mut references = self.paths().await?;
         references.sort();
-        let _registration_time = self.number().await?;
+        let registration_time = self.number().await?;
         let nar_bytes = self.number().await?;
         let _built_here = self.number().await?;
         let signatures = self.names(MAX_SIGNATURES as u64).await?;
         let ca = unless_empty(self.name().await?);
-        Ok(PathInfo { path, nar_hash, nar_bytes, references, deriver, ca, signatures })
+        let info = PathInfo { path, nar_hash, nar_bytes, references, deriver, ca, signatures };
+        Ok((info, registration_time))
     }
 
     async fn content(&mut self, length: u64, kept_bytes: u64) -> io::Result<Vec<u8>> {

@@ -1,17 +1,16 @@
 //! The fresh directories in which commands run.
 
 use std::fs::{self, DirBuilder, Metadata, Permissions};
-use std::io::{self, ErrorKind};
 use std::os::unix::fs::{DirBuilderExt, MetadataExt, PermissionsExt, lchown};
 use std::path::{Path, PathBuf};
-use std::{env, mem};
+use std::{env, io, mem};
 
 use tally_protocol::{AttemptId, Outcome};
 
-use crate::WorkerError;
 use crate::disk::is_full;
 use crate::error::Failure;
 use crate::user::JobUser;
+use crate::{WorkerError, tree};
 
 /// The directory above all workspaces. It is the worker's, and jobs can only pass through it.
 pub(super) struct Workspaces {
@@ -137,31 +136,9 @@ impl Drop for Workspace {
 }
 
 fn remove(directory: &Path) {
-    let removed =
-        fs::remove_dir(directory).or_else(|_| fs::remove_dir_all(directory)).or_else(|error| {
-            // Root needs no permission, and must not change any along a path that a job can bend.
-            if error.kind() != ErrorKind::PermissionDenied || rustix::process::geteuid().is_root() {
-                return Err(error);
-            }
-            make_writable(directory);
-            fs::remove_dir_all(directory)
-        });
-    if let Err(error) = removed
+    if let Err(error) = tree::remove(directory)
         && directory.symlink_metadata().is_ok()
     {
         tracing::warn!("cannot remove {}: {error}", directory.display());
-    }
-}
-
-fn make_writable(top: &Path) {
-    let mut pending = vec![top.to_owned()];
-    while let Some(path) = pending.pop() {
-        if path.symlink_metadata().is_ok_and(|metadata| metadata.is_dir()) {
-            // Whatever fails here shows when the directory is removed.
-            let _ = fs::set_permissions(&path, Permissions::from_mode(0o700));
-            pending.extend(
-                fs::read_dir(&path).into_iter().flatten().flatten().map(|entry| entry.path()),
-            );
-        }
     }
 }

@@ -56,6 +56,7 @@ impl Nix {
                 attempt.end_build(None);
                 return Err(failure);
             }
+            self.own_paths.note(outputs.iter().filter(|it| !valid.contains(it)).cloned().collect());
         }
         self.upload(&mut session, &outputs, Upload::Built, attempt, result).await
     }

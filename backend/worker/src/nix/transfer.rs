@@ -53,6 +53,7 @@ impl Nix {
             pulled = attempt.unless_halted(pulling) => pulled,
             never = self.share_progress(attempt) => match never {},
         };
+        self.own_paths.note(session.take_added());
         if course.total.paths > 0 {
             self.note_change();
         }
@@ -70,13 +71,15 @@ impl Nix {
         }
     }
 
-    /// Uploads what the farm lacks of these paths' closure, as [`Nix::pull`] downloads.
+    /// Uploads what the farm lacks of these paths' closure, as [`Nix::pull`] downloads. What of
+    /// it has entered the store during the attempt counts as the worker's own.
     pub(crate) async fn push(
         &self,
         session: &mut Session,
         roots: &[StorePath],
         attempt: &Attempt,
     ) -> Result<Transfer, Failure> {
+        self.own_paths.note_recent(session, roots, attempt.age()).await.map_err(store_fault)?;
         self.push_as(Some(self.uploader(attempt)), session, roots, attempt).await
     }
 
@@ -87,6 +90,7 @@ impl Nix {
         roots: &[StorePath],
         attempt: &Attempt,
     ) -> Result<Transfer, Failure> {
+        self.own_paths.tidy(session).await.map_err(store_fault)?;
         let mut course = Course::new("upload a path", attempt);
         let pushing = async {
             loop {

@@ -6,7 +6,7 @@ use tally_nix::testing::{each_nix, newest_nix};
 use tally_protocol::Outcome;
 
 use crate::mock::{Mock, farm_with, producing, shell};
-use crate::nix::{Bench, out};
+use crate::nix::{Bench, each_bench, out};
 
 const MIB: u64 = 1 << 20;
 
@@ -78,6 +78,35 @@ fn below_the_floor_garbage_goes_and_what_a_build_needs_stays() {
     worker.says("unused paths");
     assert!(!exists(out(&garbage)) && exists(&waiting.inputs[0]));
     after(&bench.mock, || {}, false);
+}
+
+#[test]
+fn of_a_shared_store_only_the_workers_own_paths_go() {
+    for mut bench in each_bench() {
+        let source = |name| format!(r#"${{builtins.toFile "{name}" "x"}}"#);
+        let instantiate = |bench: &Bench, name| {
+            let user = format!("build \"user\" ''echo {}'' {{ }}", source(name));
+            bench.wait(bench.store.instantiate(&user))
+        };
+        let [found, shared, pulled] = ["found", "shared", "pulled"].map(source);
+        let work = bench.script(&format!("echo {found} {shared} {pulled} > $out"));
+        let input = |name| work.inputs.iter().find(|path| path.name() == name).unwrap();
+        bench.wait(bench.store.run(
+            "nix-instantiate",
+            &["--eval", "--read-write-mode", "-E", &format!("\"{found}\"")],
+        ));
+        let worker = bench.start();
+        bench.expect(&work, Outcome::Succeeded);
+        let users = instantiate(&bench, "shared");
+        drop(worker);
+
+        // No disk has this much free. The notes have to outlive the restart.
+        bench.machine.setup.min_free_bytes = Some(u64::MAX / 4);
+        let worker = bench.start();
+        worker.says("unused paths");
+        assert!(!bench.has(out(&work)) && !bench.has(input("pulled")));
+        assert!(bench.has(input("found")) && bench.has(input("shared")) && bench.has(&users));
+    }
 }
 
 #[test]
