@@ -12,9 +12,14 @@ use serde::{Deserialize, Deserializer, Serialize, de};
 use utoipa::ToSchema;
 
 pub use limits::MAX_JOBS;
+use limits::{
+    MAX_ARGUMENTS, MAX_FEATURES, MAX_JOB_INPUTS, MAX_PROGRAMS, MAX_RESOURCES, MAX_VARIABLES,
+    MAX_WORKERS,
+};
 pub use modify::{Demand, Modification};
 pub use plan::{Plan, PlannedJob, check_priority};
 
+use crate::poll::MAX_OUTPUT_FILES;
 use crate::units::{Size, Span};
 use crate::{File, RelativePath, text};
 
@@ -52,12 +57,15 @@ pub struct JobSpec {
     pub command: Command,
     /// The jobs that must succeed first. Their outputs are placed in this job's directory.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    #[serde(deserialize_with = "limits::list::<MAX_JOBS, _, _>")]
     pub needs: Vec<String>,
     /// Files or directories, relative to the job file, that are placed in the job's directory.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    #[serde(deserialize_with = "limits::list::<MAX_JOB_INPUTS, _, _>")]
     pub inputs: Vec<RelativePath>,
     /// Files or directories that the command must leave in its directory.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    #[serde(deserialize_with = "limits::list::<MAX_OUTPUT_FILES, _, _>")]
     pub outputs: Vec<RelativePath>,
     /// The key under which the job's history is kept in its project. Defaults to `name`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -73,24 +81,31 @@ pub struct JobSpec {
     pub system: Option<String>,
     /// The features that its worker must have.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    #[serde(deserialize_with = "limits::list::<MAX_FEATURES, _, _>")]
     pub features: Vec<String>,
     /// How many it takes of each counted resource: the farm's licences, or its worker's GPUs.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    #[serde(deserialize_with = "limits::map::<MAX_RESOURCES, _, _>")]
     pub resources: BTreeMap<String, u32>,
     /// The only workers that it can use.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    #[serde(deserialize_with = "limits::list::<MAX_WORKERS, _, _>")]
     pub workers: Vec<String>,
     /// Workers that it never goes to.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    #[serde(deserialize_with = "limits::list::<MAX_WORKERS, _, _>")]
     pub avoid: Vec<String>,
     /// Workers that it would rather go to.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    #[serde(deserialize_with = "limits::list::<MAX_WORKERS, _, _>")]
     pub prefer: Vec<String>,
     /// The programs that its worker must have on its `PATH`.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    #[serde(deserialize_with = "limits::list::<MAX_PROGRAMS, _, _>")]
     pub programs: Vec<String>,
     /// Environment variables for the command.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    #[serde(deserialize_with = "limits::map::<MAX_VARIABLES, _, _>")]
     pub env: BTreeMap<String, String>,
     /// How long the command may run.
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -128,12 +143,29 @@ impl Default for Command {
 
 impl<'de> Deserialize<'de> for Command {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        match serde_json::Value::deserialize(deserializer)? {
-            serde_json::Value::String(script) => Ok(Self::Shell(script)),
-            other => serde_json::from_value(other)
-                .map(Self::Program)
-                .map_err(|_| de::Error::custom("expected a string or a list of strings")),
+        struct Either;
+
+        impl<'de> de::Visitor<'de> for Either {
+            type Value = Command;
+
+            fn expecting(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+                formatter.write_str("a string or a list of strings")
+            }
+
+            fn visit_str<E>(self, script: &str) -> Result<Command, E> {
+                Ok(Command::Shell(script.into()))
+            }
+
+            fn visit_seq<A: de::SeqAccess<'de>>(self, words: A) -> Result<Command, A::Error> {
+                let words = de::value::SeqAccessDeserializer::new(words);
+                limits::list::<MAX_ARGUMENTS, _, _>(words).map(Command::Program)
+            }
+
+            fn visit_u64<E: de::Error>(self, _: u64) -> Result<Command, E> {
+                Err(E::custom("expected a string or a list of strings"))
+            }
         }
+        deserializer.deserialize_any(Either)
     }
 }
 

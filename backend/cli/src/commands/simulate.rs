@@ -134,7 +134,7 @@ fn read<T>(
     parse: impl FnOnce(Box<dyn Read>) -> std::result::Result<Loaded<T>, Error>,
     notes: &mut Vec<String>,
 ) -> Result<(String, Loaded<T>)> {
-    let Stream { name, reader } = Stream::open(path)?;
+    let Stream { name, reader, .. } = Stream::open(path)?;
     let loaded = parse(reader).map_err(|error| failure(error).at(&name))?;
     for (cause, rows) in &loaded.skipped {
         notes.push(format!("{name}: {} could not be used: {cause}", count(*rows as u64, "row")));

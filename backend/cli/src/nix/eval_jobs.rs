@@ -93,7 +93,7 @@ async fn attend(client: &Client, run: RunId) -> Failure {
 }
 
 /// A malformed line becomes a target with an error, so that the run cannot pass for complete.
-fn read(Stream { name, mut reader }: Stream, targets: &mpsc::Sender<TargetSpec>) -> u64 {
+fn read(Stream { name, mut reader, .. }: Stream, targets: &mpsc::Sender<TargetSpec>) -> u64 {
     let mut seen = HashMap::new();
     let mut malformed_lines = 0;
     for number in 1_u64.. {
@@ -222,7 +222,11 @@ mod tests {
     use super::*;
 
     fn stream(text: &str) -> Stream {
-        Stream { name: "lines".into(), reader: Box::new(std::io::Cursor::new(text.to_owned())) }
+        Stream {
+            name: "lines".into(),
+            reader: Box::new(std::io::Cursor::new(text.to_owned())),
+            is_too_large: false,
+        }
     }
 
     #[test]

@@ -2,15 +2,16 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use super::limits::{MAX_EDGES, MAX_INPUTS, too_many};
+use super::limits::{
+    MAX_EDGES, MAX_FEATURES, MAX_INPUTS, MAX_PROGRAMS, MAX_RESOURCES, MAX_WORKERS, too_long,
+    too_many,
+};
 use super::{Command, JobSpec, RunSpec, SpecError, graph};
 use crate::record::{Ability, CommandWork, JobDefinition, Placement, Requirements, Terms, Work};
 use crate::text::{check_name, closest};
 use crate::{File, RelativePath};
 
 const MAX_RETRIES: u32 = 100;
-const MAX_PROGRAMS: usize = 32;
-const MAX_WORKERS: usize = 1024;
 /// Linux refuses a longer argument or environment variable.
 const MAX_ARGUMENT_BYTES: usize = 128 * 1024 - 1;
 
@@ -148,7 +149,11 @@ impl JobSpec {
         } else if self.timeout.is_some_and(|timeout| timeout.0.is_zero()) {
             Err(self.mistake("timeout", "must be above zero; leave it out for no limit"))
         } else if self.programs.len() > MAX_PROGRAMS {
-            Err(self.mistake("programs", format!("may name at most {MAX_PROGRAMS}")))
+            Err(self.mistake("programs", too_long(MAX_PROGRAMS)))
+        } else if self.features.len() > MAX_FEATURES {
+            Err(self.mistake("features", too_long(MAX_FEATURES)))
+        } else if self.resources.len() > MAX_RESOURCES {
+            Err(self.mistake("resources", too_long(MAX_RESOURCES)))
         } else if self.workers.len() + self.avoid.len() + self.prefer.len() > MAX_WORKERS {
             Err(self.mistake(
                 "workers",

@@ -77,3 +77,48 @@ fn a_deep_graph_needs_no_deep_stack() {
     needs[200_000].push(199_999);
     assert_eq!(graph::order(&needs), Err(vec![199_999, 200_000]));
 }
+
+#[test]
+fn each_list_of_a_job_is_read_up_to_its_limit() {
+    for (field, most) in [
+        ("command", 100_000),
+        ("needs", 1_000_000),
+        ("inputs", 100_000),
+        ("outputs", 10_000),
+        ("features", 256),
+        ("workers", 1024),
+        ("avoid", 1024),
+        ("prefer", 1024),
+        ("programs", 32),
+        ("resources", 256),
+        ("env", 4096),
+    ] {
+        let read = |count: usize| {
+            let names = (0..count).map(|index| format!("n{index}"));
+            let mut job = json!({"name": "a", "command": "true"});
+            job[field] = match field {
+                "resources" => names.map(|name| (name, 1)).collect(),
+                "env" => names.map(|name| (name, "value")).collect(),
+                _ => names.collect(),
+            };
+            RunSpec::from_json(json!({"jobs": [job]}).to_string().as_bytes()).map(drop)
+        };
+        assert_eq!(read(most), Ok(()));
+        let expected = format!(r#"job "a", field "{field}": may list at most {most}"#);
+        assert_eq!(read(most + 1).unwrap_err().to_string(), expected);
+    }
+}
+
+#[test]
+fn many_lists_of_tiny_items_are_refused_together_and_ordinary_ones_are_not() {
+    let read = |field: &str, item: &str| {
+        let list = vec![json!(item).to_string(); 1000].join(",");
+        let command = if field == "command" { "" } else { r#""command":"echo \"[[\"","# };
+        let job = format!(r#"{{"name":"a",{command}"{field}":[{list}]}}"#);
+        RunSpec::from_json(format!(r#"{{"jobs":[{}]}}"#, vec![job; 600].join(",")).as_bytes())
+    };
+    for field in ["command", "needs", "outputs"] {
+        assert!(read(field, "a").unwrap_err().problem.contains("so many short items"), "{field}");
+    }
+    assert!(read("needs", "j123").is_ok() && read("command", "src/main.c").is_ok());
+}
