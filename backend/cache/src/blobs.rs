@@ -14,6 +14,7 @@ use tempfile::{NamedTempFile, TempPath};
 use tokio::io::{AsyncReadExt, AsyncSeekExt, AsyncWrite, AsyncWriteExt, BufWriter};
 use tokio_util::io::ReaderStream;
 
+use crate::room::SparingFile;
 use crate::{Cache, CacheError, Pieces, blocking, if_found, sync_directory};
 
 const CHUNK_BYTES: usize = 256 * 1024;
@@ -76,7 +77,8 @@ impl Cache {
     pub async fn draft(&self) -> Result<Draft, CacheError> {
         let incoming = self.directories.incoming.clone();
         let (file, temporary) = blocking(|| NamedTempFile::new_in(incoming)).await?.into_parts();
-        let file = BufWriter::with_capacity(CHUNK_BYTES, tokio::fs::File::from_std(file));
+        let file = SparingFile { file: tokio::fs::File::from_std(file), cache: self.clone() };
+        let file = BufWriter::with_capacity(CHUNK_BYTES, file);
         Ok(Draft { cache: self.clone(), file, temporary })
     }
 
@@ -125,7 +127,7 @@ impl Cache {
 #[derive(Debug)]
 pub struct Draft {
     cache: Cache,
-    file: BufWriter<tokio::fs::File>,
+    file: BufWriter<SparingFile>,
     temporary: TempPath,
 }
 
@@ -143,7 +145,7 @@ impl Draft {
         }
         let path = self.cache.blob_path(digest);
         let shelf = shelf(&self.cache.directories.blobs, digest.0[0]);
-        let file = self.file.into_inner().into_std().await;
+        let file = self.file.into_inner().file.into_std().await;
         blocking(move || {
             file.sync_all()?;
             // Replacing an existing copy is harmless, and mends one that has been damaged.

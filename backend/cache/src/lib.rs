@@ -11,6 +11,8 @@ mod blobs;
 mod bucket;
 mod inventory;
 mod logs;
+mod overflow;
+mod room;
 mod spool;
 
 use std::path::{Path, PathBuf};
@@ -34,7 +36,7 @@ pub type Pieces = BoxStream<'static, io::Result<Bytes>>;
 pub struct Limits {
     /// A larger upload is refused.
     pub max_blob_bytes: u64,
-    /// A longer log is cut here, and ends with a note that says so.
+    /// A longer log loses its middle, and has a note in that place.
     pub max_log_bytes: u64,
 }
 
@@ -78,6 +80,7 @@ pub struct Cache {
     limits: Limits,
     bucket: Option<Bucket>,
     spool: Arc<spool::Spool>,
+    overflows: Arc<overflow::Overflows>,
 }
 
 #[derive(Debug)]
@@ -99,7 +102,13 @@ impl Cache {
         blobs::create_shelves(&blobs)?;
         sync_directory(root)?;
         let directories = Arc::new(Directories { blobs, incoming, logs });
-        Ok(Self { directories, limits, bucket: None, spool: Arc::default() })
+        Ok(Self {
+            directories,
+            limits,
+            bucket: None,
+            spool: Arc::default(),
+            overflows: Arc::default(),
+        })
     }
 
     /// Keeps everything in a bucket, and only what is on its way there in the directory.

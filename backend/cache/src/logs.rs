@@ -12,10 +12,13 @@ use tally_protocol::AttemptId;
 use tally_protocol::api::LogLength;
 use tally_protocol::units::Size;
 
+use crate::overflow::{Cause, Overflow, beyond, end_bytes};
 use crate::spool::Place;
 use crate::{Cache, CacheError, blocking, if_found};
 
 const LOGS_PER_DIRECTORY: i64 = 1000;
+/// How much of its end a log keeps when even the reserve runs low.
+const LEAST_END_BYTES: usize = 2048;
 
 /// Its name in a bucket.
 pub(crate) fn key(attempt: AttemptId) -> String {
@@ -32,16 +35,71 @@ impl Cache {
         piece: Bytes,
     ) -> Result<LogLength, CacheError> {
         let _spooled = self.spool_for_writing(attempt).await?;
-        let (directory, path) = (self.log_directory(attempt), self.log_path(attempt));
-        let max_bytes = self.limits.max_log_bytes;
+        let cache = self.clone();
+        let bytes = blocking(move || cache.append(attempt, offset, &piece)).await?;
+        // A sender that hears `full` stops, and the end would never come.
+        Ok(LogLength { bytes, full: false })
+    }
+
+    fn append(&self, attempt: AttemptId, offset: u64, piece: &[u8]) -> io::Result<u64> {
+        let mut file = self.lock_log(attempt)?;
+        if let Some(overflow) = self.overflows.lock().get_mut(&attempt) {
+            return Ok(overflow.push(offset, piece));
+        }
+        let (length, max_bytes) = (file.metadata()?.len(), self.limits.max_log_bytes);
+        let (room, cause) = match self.room().has(piece.len()) {
+            true => {
+                let room = (max_bytes - end_bytes(max_bytes)).saturating_sub(length);
+                (room, Cause::Limit(Size(max_bytes)))
+            }
+            false => (0, Cause::Disk),
+        };
+        let new = beyond(length, offset, piece);
+        let fitting = &new[..room.min(new.len() as u64) as usize];
+        file.write_all(fitting)?;
+        let length = length + fitting.len() as u64;
+        if room > fitting.len() as u64 || offset.saturating_add(piece.len() as u64) <= length {
+            return Ok(length);
+        }
+        let mut overflows = self.overflows.lock();
+        let overflow = Overflow::new(cause, length, end_bytes(max_bytes));
+        Ok(overflows.entry(attempt).or_insert(overflow).push(offset, piece))
+    }
+
+    /// A repeated call may overtake the one that it repeats, so each holds the file's lock.
+    fn lock_log(&self, attempt: AttemptId) -> io::Result<File> {
+        fs::create_dir_all(self.log_directory(attempt))?;
+        let file = File::options().create(true).append(true).open(self.log_path(attempt))?;
+        file.lock().map(|()| file)
+    }
+
+    /// Appends the end that a log has held back, if any. Call it when no more is to come.
+    pub async fn close_log(&self, attempt: AttemptId) -> Result<(), CacheError> {
+        if !self.overflows.lock().contains_key(&attempt) {
+            return Ok(());
+        }
+        let _spooled = self.spool_for_writing(attempt).await?;
+        let cache = self.clone();
         blocking(move || {
-            fs::create_dir_all(directory)?;
-            let file = File::options().create(true).append(true).open(path)?;
-            // A repeated call may overtake the one that it repeats.
-            file.lock()?;
-            append(file, offset, &piece, max_bytes)
+            let mut file = cache.lock_log(attempt)?;
+            let has_room = cache.room().has_at_a_pinch(end_bytes(u64::MAX) as usize);
+            let end = cache.overflows.lock().get_mut(&attempt).map(|overflow| {
+                overflow.keep_only(if has_room { usize::MAX } else { LEAST_END_BYTES });
+                overflow.close()
+            });
+            file.write_all(&end.unwrap_or_default())
         })
         .await
+    }
+
+    /// The attempts whose logs are remembered in memory, until [`Cache::forget_overflow`].
+    pub fn overflowing_logs(&self) -> Vec<AttemptId> {
+        self.overflows.lock().keys().copied().collect()
+    }
+
+    /// For a log that is closed, and whose sender can repeat no piece.
+    pub fn forget_overflow(&self, attempt: AttemptId) {
+        self.overflows.lock().retain(|other, overflow| *other != attempt || !overflow.is_closed());
     }
 
     /// Up to `max_bytes` of a log from `offset` on. An attempt without a log has an empty one.
@@ -75,7 +133,7 @@ impl Cache {
         .await
     }
 
-    /// The length of a log, with the note at its end if it was cut.
+    /// The length of a log, as far as it can be read.
     pub async fn log_bytes(&self, attempt: AttemptId) -> Result<u64, CacheError> {
         let _spooled = match self.place_of_log(attempt).await {
             Place::Disk(spooled) => spooled,
@@ -104,22 +162,4 @@ impl Cache {
     pub(crate) fn log_path(&self, attempt: AttemptId) -> PathBuf {
         self.log_directory(attempt).join(format!("{attempt}.log"))
     }
-}
-
-fn append(mut file: File, offset: u64, piece: &[u8], max_bytes: u64) -> io::Result<LogLength> {
-    let length = file.metadata()?.len();
-    let full = LogLength { bytes: offset.saturating_add(piece.len() as u64), full: true };
-    // Only the note takes a log past the limit.
-    let Some(room) = max_bytes.checked_sub(length) else { return Ok(full) };
-    let known = length.checked_sub(offset).and_then(|known| usize::try_from(known).ok());
-    let new = known.and_then(|known| piece.get(known..)).unwrap_or_default();
-    if new.len() as u64 <= room {
-        file.write_all(new)?;
-        return Ok(LogLength { bytes: length + new.len() as u64, full: false });
-    }
-    file.write_all(&new[..room as usize])?;
-    let limit = Size(max_bytes);
-    let note = format!("\n[tally: the log reached its limit of {limit}; the rest was dropped]\n");
-    file.write_all(note.as_bytes())?;
-    Ok(full)
 }

@@ -18,9 +18,7 @@ impl Service {
         self.spawn(service().answer_activations());
         self.spawn_to_its_end(service().run_providers());
         self.spawn_to_its_end(service().retain());
-        if self.config.storage.url.is_some() {
-            self.spawn(service().save_logs());
-        }
+        self.spawn(service().tend_logs());
         for channel in Channel::ALL {
             self.spawn(service().notify(channel));
         }

@@ -13,6 +13,9 @@ use crate::StartError;
 pub(crate) const PRIVATE_FILE: u32 = 0o600;
 pub(crate) const PUBLIC_FILE: u32 = 0o644;
 const LOCK_FILE: &str = "service.lock";
+const SPARE_FILE: &str = "spare";
+/// Enough for a start and the first commits after it.
+const SPARE_BYTES: u64 = 4 << 20;
 const PRIVATE_DIR: u32 = 0o700;
 const PUBLIC_DIR: u32 = 0o755;
 
@@ -37,6 +40,37 @@ pub(crate) fn lock(dir: &Path) -> Result<File, StartError> {
 pub fn data_dir_in_use(dir: &Path) -> bool {
     let lock = File::open(dir.join(LOCK_FILE));
     lock.is_ok_and(|lock| matches!(lock.try_lock_shared(), Err(TryLockError::WouldBlock)))
+}
+
+/// The directory of an SQLite database is the one that may have a disk of its own.
+fn spare_home(dir: &Path) -> PathBuf {
+    Some(dir.join("database")).filter(|database| database.is_dir()).unwrap_or_else(|| dir.into())
+}
+
+fn has_free(dir: &Path, bytes: u64) -> bool {
+    rustix::fs::statvfs(dir).is_ok_and(|disk| disk.f_bavail.saturating_mul(disk.f_frsize) >= bytes)
+}
+
+/// Takes some room for a start after something else has filled the disk, if it can.
+pub(crate) fn set_room_aside(dir: &Path) {
+    let home = spare_home(dir);
+    if has_free(&home, 3 * SPARE_BYTES)
+        && let Ok(file) = OpenOptions::new()
+            .write(true)
+            .create_new(true)
+            .mode(PRIVATE_FILE)
+            .open(home.join(SPARE_FILE))
+    {
+        let _ = rustix::fs::fallocate(file, rustix::fs::FallocateFlags::empty(), 0, SPARE_BYTES);
+    }
+}
+
+/// Gives that room up if the disk is full.
+pub(crate) fn free_room_if_needed(dir: &Path) {
+    let home = spare_home(dir);
+    if !has_free(&home, SPARE_BYTES) && fs::remove_file(home.join(SPARE_FILE)).is_ok() {
+        tracing::warn!("the disk of {} is full; make room soon", home.display());
+    }
 }
 
 /// A directory that no other user can enter, even if a restored backup has left it open.

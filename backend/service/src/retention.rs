@@ -12,7 +12,7 @@ use tally_protocol::Timestamp;
 use tally_store::Shelf;
 use tokio::time::sleep;
 
-use crate::{Result, Service};
+use crate::{Result, Service, data_dir};
 pub(crate) use uses::Uses;
 
 /// For how long a sweep keeps retries waiting before it lets them pass.
@@ -50,6 +50,7 @@ impl Service {
 impl Sweeper {
     async fn sweep(&mut self) -> Result<()> {
         self.now = Timestamp::now();
+        data_dir::set_room_aside(&self.service.config.data_dir);
         self.record_uses().await?;
         if !self.has_adopted {
             self.adopt().await?;

@@ -77,6 +77,7 @@ impl Service {
         config.check_complete().map_err(StartError::Config)?;
         let dir = &config.data_dir;
         let lock = data_dir::lock(dir)?;
+        data_dir::free_room_if_needed(dir);
         let database = match &config.database_url {
             Some(url) => Database::Postgres(url.clone()),
             None => Database::Sqlite(data_dir::private_dir(dir.join("database"))?.join("tally.db")),
@@ -109,6 +110,8 @@ impl Service {
         for name in config.tasks.iter().map(|task| &task.project).chain(config.projects.keys()) {
             directory.ensure_project(name).await?;
         }
+
+        data_dir::set_room_aside(dir);
 
         let in_force = Arc::new(InForce::new(&config));
         let stopping = CancellationToken::new();

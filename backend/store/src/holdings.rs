@@ -111,6 +111,22 @@ impl Store {
         self.all(Statement::with(sql, values![shelf.as_str(), SLICE as u64]), read).await
     }
 
+    /// Notes that logs which were last written up to this time are about to be deleted.
+    pub async fn note_expired_logs(&self, until: Timestamp) -> Result<()> {
+        // The row lies on a shelf of its own, from which nothing expires.
+        let sql = "INSERT INTO holdings (shelf, name, bytes, used_at)
+            VALUES ('expired', 'logs', 0, ?)
+            ON CONFLICT (shelf, name) DO UPDATE SET used_at = excluded.used_at
+            WHERE excluded.used_at > holdings.used_at";
+        self.write([Statement::with(sql, values![until.micros()])]).await.map(drop)
+    }
+
+    /// The latest such time.
+    pub async fn logs_expired_until(&self) -> Result<Option<Timestamp>> {
+        let sql = "SELECT used_at FROM holdings WHERE shelf = 'expired' AND name = 'logs'";
+        self.one(Statement::new(sql), Columns::time).await
+    }
+
     /// Forgets holdings of one shelf, and deletes the store paths among them.
     pub async fn discard(&self, shelf: Shelf, holdings: &[Holding]) -> Result<()> {
         let name = |holding: &Holding| values![holding.name()];

@@ -45,21 +45,38 @@ async fn any_part_of_a_log_can_be_read() {
 }
 
 #[tokio::test]
-async fn a_log_past_its_limit_ends_with_one_note() {
+async fn a_log_past_its_limit_keeps_its_start_and_its_end_around_one_note() {
     let (_directory, cache) = open();
-    assert_eq!(append(&cache, 0, "0123456789abcdefgh").await, (18, true));
-    assert_eq!(append(&cache, 18, "more").await, (22, true));
+    assert_eq!(append(&cache, 0, "0123456789abcdefgh").await, (18, false));
+    assert_eq!(read(&cache, 0, 1000).await, "01234567");
+    for _ in 0..2 {
+        assert_eq!(append(&cache, 18, "more").await, (22, false));
+        cache.close_log(ATTEMPT).await.unwrap();
+    }
     assert_eq!(
         read(&cache, 0, 1000).await,
-        "0123456789abcdef\n[tally: the log reached its limit of 16 B; the rest was dropped]\n"
+        "01234567\n[tally: the log reached its limit of 16 B; 6 B is left out here]\nefghmore"
     );
+    assert_eq!(cache.overflowing_logs(), [ATTEMPT]);
+    cache.forget_overflow(ATTEMPT);
+    assert_eq!(cache.overflowing_logs(), []);
 }
 
 #[tokio::test]
-async fn a_log_that_just_fits_gets_the_note_only_when_more_comes() {
+async fn a_log_that_just_fits_is_whole() {
     let (_directory, cache) = open();
     assert_eq!(append(&cache, 0, "0123456789abcdef").await, (16, false));
-    assert_eq!(read(&cache, 16, 1000).await, "");
-    assert_eq!(append(&cache, 16, "g").await, (17, true));
-    assert!(read(&cache, 16, 1000).await.contains("reached its limit"));
+    cache.close_log(ATTEMPT).await.unwrap();
+    assert_eq!(read(&cache, 0, 1000).await, "0123456789abcdef");
+}
+
+#[tokio::test]
+async fn after_a_restart_the_sender_is_asked_for_the_end_again() {
+    let (directory, cache) = open();
+    append(&cache, 0, "0123456789abcdefghij").await;
+    let cache = Cache::open(directory.path(), crate::LIMITS).unwrap();
+    assert_eq!(append(&cache, 20, "").await, (12, false));
+    assert_eq!(append(&cache, 12, "cdefghij").await, (20, false));
+    cache.close_log(ATTEMPT).await.unwrap();
+    assert!(read(&cache, 0, 1000).await.ends_with("4 B is left out here]\ncdefghij"));
 }

@@ -62,6 +62,59 @@ fn a_full_disk_refuses_work_and_loses_none() {
     load.verify(&farm);
 }
 
+/// The service has 40 MiB for its data directory, and each line of input kills or starts it.
+#[test]
+fn logs_and_files_leave_room_for_the_database_and_a_full_disk_allows_a_start() {
+    let farm = Farm::without_service("retention = { grace = '4s', interval = '200ms' }", &[]);
+    let script = r#"mkdir -p data && mount -t tmpfs -o size=40m none data || exit
+        trap 'kill -9 $!; exit' TERM INT
+        for start in first second; do
+            "$@" & read -r line; kill -9 $!; wait; echo "ended the $start"
+            read -r line || exit
+        done"#;
+    let serve = farm.serve_command();
+    let mut command = Command::new("unshare");
+    command.args(["-rm", "sh", "-c", script, "sh"]).arg(serve.get_program()).args(serve.get_args());
+    command.current_dir(farm.path("")).env("TALLY_DATA_DIR", farm.path("data"));
+    let mut service = Process::start(&mut command);
+    service.expect("Tally is serving");
+    let root = format!("/proc/{}/root{}", service.id(), farm.path("data").display());
+    for name in ["url", "admin.token", "worker.token"] {
+        farm.write(&format!("data/{name}"), fs::read(format!("{root}/{name}")).unwrap());
+    }
+    let free_bytes = || rustix::fs::statvfs(&root).map(|it| it.f_bavail * it.f_frsize).unwrap();
+
+    let _worker = farm.worker("w", &[]);
+    let script = format!("yes | head -c 50000000; echo the end; {}", farm.gate("go"));
+    let run = farm.submit(json!([{"name": "chatty", "command": script}]));
+    eventually("the log fills the disk", || free_bytes() < 12 << 20);
+    farm.write("large", vec![1; 3 << 20]);
+    farm.write(
+        "large.json",
+        r#"{"jobs": [{"name": "a", "command": "true", "inputs": ["large"]}]}"#,
+    );
+    farm.run(&["submit", "large.json"]).fails(1, &["disk is full"]);
+    let following = farm.spawn(&["logs", "-f", "1"]);
+    farm.open("go");
+    let log = following.end().ok();
+    farm.run(&["wait", &run]).ok();
+    assert!(
+        log.contains("[tally: the service's disk is nearly full") && log.ends_with("the end\n")
+    );
+    eventually("the log expires early", || free_bytes() > 20 << 20);
+    assert!(farm.run(&["logs", "1"]).ok().contains("has expired"));
+    farm.run(&["submit", "large.json", "--wait"]).ok();
+
+    service.write("\n");
+    service.expect("ended the first");
+    let mut ballast = File::create(format!("{root}/ballast")).unwrap();
+    io::copy(&mut io::repeat(0), &mut ballast).unwrap_err();
+    service.write("\n");
+    eventually("it serves again", || service.stdout().matches("Tally is serving").count() == 2);
+    farm.run(&["wait", &farm.submit(json!([{"name": "small", "command": "true"}]))]).ok();
+    service.feed(b"");
+}
+
 #[test]
 fn an_upload_that_is_cut_leaves_nothing_and_is_sent_again() {
     static HAS_CUT: AtomicBool = AtomicBool::new(false);
@@ -82,7 +135,7 @@ fn an_upload_that_is_cut_leaves_nothing_and_is_sent_again() {
             });
         }
     });
-    let _worker = farm.start_worker("w", farm.worker_command("w", &[]).env("TALLY_URL", url));
+    let _worker = farm.worker("w", &["--url", &url, "--token-file", "data/worker.token"]);
     let script = format!("head -c 8000000 /dev/urandom | tee {} > out", farm.shared("out"));
     let run = farm.submit(json!([{"name": "large", "command": script, "outputs": ["out"]}]));
     farm.run(&["wait", &run]).ok();

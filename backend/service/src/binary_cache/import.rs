@@ -168,6 +168,8 @@ impl<'a> Import<'a> {
     ) -> Result<NewPath<Arc<Summary>>> {
         record.add_signatures(signatures);
         self.check_claims(record.info()).await?;
+        // A small NAR goes into the database, and must not take the room that is kept for that.
+        self.service.cache.check_room(0).map_err(tally_cache::CacheError::Io)?;
         let (mut content, mut draft) = (None, None);
         let verified = if record.info().nar_bytes <= INLINE_BYTES {
             record.verify(content.insert(Vec::new())).await

@@ -84,3 +84,16 @@ async fn each_attempt_has_its_own_log_which_is_complete_only_when_all_is_read() 
     assert_eq!(read(&farm, far).await, chunk(1, "", u64::MAX, true));
     assert_eq!(read(&farm, LogQuery::default()).await, chunk(2, "again", 5, false));
 }
+
+#[tokio::test]
+async fn a_long_log_keeps_its_end_even_if_its_worker_never_closes_it() {
+    let farm = Farm::configured(|config| config.max_log_bytes = 10).await;
+    farm.submit(chain(1)).await;
+    let mut worker = Worker::new(&farm, "w");
+    let attempt = worker.take().await;
+    assert!(!append(&worker, attempt, 0, "start, middle, error").await.unwrap().full);
+    let follower = waiting(read(&farm, follow(5))).await;
+    worker.fail().await;
+    let rest = "\n[tally: the log reached its limit of 10 B; 10 B is left out here]\nerror";
+    assert_eq!(follower.await, chunk(1, rest, 5 + rest.len() as u64, true));
+}

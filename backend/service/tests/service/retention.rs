@@ -115,6 +115,8 @@ async fn a_job_outlives_its_decision_and_log_and_a_running_one_keeps_both() {
         eventually(async || explain(2).await.decision.is_none() && !farm.has_file("2.log")).await;
         assert!(explain(2).await.summary.contains("has expired"));
         assert!(explain(1).await.decision.is_some());
+        let expired = service.log(admin, JobId(2), LogQuery::default()).await.unwrap();
+        assert!(expired.complete && expired.bytes.starts_with(b"[tally: the log has expired"));
         assert_eq!(
             service.log(admin, JobId(1), LogQuery::default()).await.unwrap().bytes,
             b"line\n"
