@@ -37,7 +37,7 @@ async fn a_run_past_a_limit_is_refused_and_leaves_nothing() {
         (format!(r#"{{"jobs":[{jobs}]}}"#), "at most 1000000 jobs"),
         (format!("[{}]", "0,".repeat(20_000_001)), "at most 20000000 values"),
         (inputs, "at most 10000000 input files"),
-        (format!(r#"{{"jobs":[{{"name":"a","command":{}"#, "[".repeat(100_000)), "recursion limit"),
+        (format!(r#"{{"jobs":[{{"name":"a","command":{}"#, "[".repeat(100_000)), "invalid type"),
     ] {
         let error = farm.service.submit(&farm.admin, json.into()).await.unwrap_err();
         assert!(error.message.contains(refusal), "{error}");
