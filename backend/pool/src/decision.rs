@@ -29,7 +29,9 @@ impl Request<'_> {
         for &id in &offer.runners_up {
             let Some((scope, job)) = self.look_up(id) else { continue };
             let total = self.total(&scope, &job).points.get();
-            runners_up.push(RunnerUp { job: id, total, shares: self.shares(&scope, &job) });
+            let vetoes = self.scores(&scope, &job).filter(|(_, score)| score.veto);
+            let vetoes = vetoes.map(|(rule, _)| rule.name.into()).collect();
+            runners_up.push(RunnerUp { job: id, total, shares: self.shares(&scope, &job), vetoes });
             snapshot.jobs.push(job);
         }
         let estimate = Estimate::new(job, &worker, &instance);

@@ -50,6 +50,7 @@ impl Pool {
             self.ask_about_inputs(&workers, now);
             for id in workers {
                 self.fill(id, now);
+                self.renew_patience(id);
             }
         }
     }
@@ -68,7 +69,10 @@ impl Pool {
                 continue;
             }
             self.ask_those_soon_free(&offer, now);
-            if let Some((from, deadline)) = self.report_worth_awaiting(&offer, now) {
+            let awaited = self.await_better_job(&offer, now).map(|until| (offer.worker, until));
+            if let Some((from, deadline)) =
+                awaited.or_else(|| self.report_worth_awaiting(&offer, now))
+            {
                 self.fleet.edit(offer.worker, |worker| worker.awaiting = Some(from));
                 self.review_by(offer.worker, Some(deadline));
             } else if self.settings.has_provider && !self.proposal.admits(offer.job) {
@@ -90,11 +94,15 @@ impl Pool {
 
     fn offer(&self, worker: &Worker, now: Timestamp) -> Option<Offer> {
         let request = self.request(worker, now);
-        let mut ranking = request.ranking(Among::Eligible);
-        let kept = worker.kept.and_then(|kept| Some((request.eligible_total(kept.job)?, kept.job)));
-        let (total, job) = kept.or_else(|| ranking.next())?;
+        let leaders = Vec::from_iter(request.ranking(Among::Contending).take(RUNNERS_UP + 1));
+        let eligible = |id| Some((request.eligible_total(id)?, id));
+        let kept = worker.kept.and_then(|kept| eligible(kept.job));
+        // Any number of vetoed jobs may lead, and only the search for eligible ones skips them.
+        let (total, job) = kept
+            .or_else(|| leaders.iter().find_map(|(_, id)| eligible(*id)))
+            .or_else(|| request.ranking(Among::Eligible).next())?;
         let runners_up =
-            ranking.map(|(_, id)| id).filter(|id| *id != job).take(RUNNERS_UP).collect();
+            leaders.iter().map(|(_, id)| *id).filter(|id| *id != job).take(RUNNERS_UP).collect();
         Some(Offer {
             worker: worker.id,
             job,

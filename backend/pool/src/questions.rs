@@ -1,5 +1,6 @@
 //! Asking workers what they lack of a job's inputs, without asking every worker about every job.
 
+use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::mem::take;
 
@@ -31,6 +32,8 @@ pub(crate) struct Reports {
     /// stops. Otherwise a queue whose jobs all turn out worse than they look would be gone through.
     debt: usize,
     queue_version: u64,
+    /// Since when its free slots have been waiting for its answers about better jobs.
+    waiting_since: Option<Timestamp>,
 }
 
 struct Report {
@@ -148,6 +151,63 @@ impl Pool {
             self.fleet.edit(id, |worker| worker.reports.ask(&[offer.job], now));
             self.outbox.woken.insert(id);
         }
+    }
+
+    /// Until when an offer's worker should stay free for a better job, which is vetoed only until
+    /// the worker has reported on it. Without this, each job of a chain would lose its slot to a
+    /// lesser one in the moment that it becomes ready.
+    pub(crate) fn await_better_job(&mut self, offer: &Offer, now: Timestamp) -> Option<Timestamp> {
+        if offer.kept {
+            return None;
+        }
+        let reports = &self.fleet[offer.worker].reports;
+        let is_unasked = |job: &JobId| {
+            reports.debt < MAX_QUESTIONS
+                && self.queue.get(*job).is_some_and(|(class, _)| class.has_inputs)
+                && !reports.by_job.contains_key(job)
+                && self.could_beat(*job, offer, now)
+                && !self.fleet.available().any(|worker| worker.reports.by_job.contains_key(job))
+        };
+        let unasked = Vec::from_iter(offer.runners_up.iter().copied().filter(is_unasked));
+        if !unasked.is_empty() {
+            self.fleet.edit(offer.worker, |worker| worker.reports.ask(&unasked, now));
+            self.outbox.woken.insert(offer.worker);
+        }
+
+        let reports = &self.fleet[offer.worker].reports;
+        // New questions do not prolong the wait, or a stream of them would keep the worker idle.
+        let since = reports.waiting_since.unwrap_or(now);
+        let deadlines = reports.unanswered().filter_map(|job| {
+            let parts = if self.queue.get(job)?.0.urgency.prioritized { 1 } else { PATIENCE_PARTS };
+            let deadline = reports.by_job[&job].asked_at.min(since) + self.settings.round / parts;
+            (deadline > now && self.could_beat(job, offer, now)).then_some(deadline)
+        });
+        let deadline = deadlines.min()?;
+        self.fleet.edit(offer.worker, |worker| worker.reports.waiting_since = Some(since));
+        Some(deadline)
+    }
+
+    /// Lets a worker wait again, once it is full or has taken all that it can.
+    pub(crate) fn renew_patience(&mut self, id: WorkerId) {
+        let worker = &self.fleet[id];
+        if worker.reports.waiting_since.is_some() && worker.awaiting.is_none() {
+            self.fleet.edit(id, |worker| worker.reports.waiting_since = None);
+        }
+    }
+
+    /// Whether a vetoed job would go before an offer's, if the worker reported having its inputs.
+    fn could_beat(&self, id: JobId, offer: &Offer, now: Timestamp) -> bool {
+        let request = self.request(&self.fleet[offer.worker], now);
+        let Some(((scope, job), (_, entry))) = request.look_up(id).zip(self.queue.get(id)) else {
+            return false;
+        };
+        let reported = Job { missing_bytes: Some(0), missing_paths: Some(0), ..job };
+        let at_best = request.total(&scope, &reported);
+        at_best.is_eligible()
+            && (at_best.points, Reverse(id)) > (offer.total, Reverse(offer.job))
+            && request.total(&scope, &job).vetoed
+            && request.filter_hold(scope.class, entry.traits.declared_bytes).is_none()
+            && request.control_hold(&scope, &job, &entry.traits).is_none()
     }
 
     /// A worker whose answer could change where an offer's job goes, and until when to wait for it.

@@ -14,6 +14,8 @@ use crate::request::{Request, Scope};
 pub(crate) enum Among {
     /// Those that the worker may start now.
     Eligible,
+    /// Those, and the ones that a rule vetoes.
+    Contending,
     /// Those that would be eligible if it had the slots.
     Startable,
     /// Those with inputs that it could start some time, whatever holds them now.
@@ -22,7 +24,12 @@ pub(crate) enum Among {
 
 impl Among {
     fn admits(self, total: Total) -> Option<Points> {
-        (self == Self::Askable || total.is_eligible()).then_some(total.points)
+        let admitted = match self {
+            Self::Eligible | Self::Startable => total.is_eligible(),
+            Self::Contending => total.is_eligible() || total.vetoed,
+            Self::Askable => true,
+        };
+        admitted.then_some(total.points)
     }
 }
 
@@ -164,7 +171,7 @@ impl<'a> Request<'a> {
     fn passes(&self, among: Among, class: &Class, job: Option<JobId>) -> bool {
         let (cores, backfills) = (class.requirements.cores, self.window_secs.is_some());
         match among {
-            Among::Eligible => {
+            Among::Eligible | Among::Contending => {
                 self.worker.slots_hold(cores, job, backfills, self.now).is_none()
                     && self.barrier(class, None).is_none()
                     && !self.pool.effort.skips(class)
@@ -194,7 +201,7 @@ impl<'a> Request<'a> {
         };
         let owner_allows = || self.owner_hold(scope, job, traits, declared_bytes).is_none();
         match among {
-            Among::Eligible => has_slots() && owner_allows(),
+            Among::Eligible | Among::Contending => has_slots() && owner_allows(),
             Among::Startable => owner_allows(),
             Among::Askable => true,
         }

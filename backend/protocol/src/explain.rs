@@ -75,7 +75,7 @@ pub struct Decision {
     /// The superuser who sent it to this worker, in which case the shares decided nothing.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub by_hand: Option<String>,
-    /// The next best jobs for this worker.
+    /// The next best jobs for this worker, vetoed ones included.
     pub runners_up: Vec<RunnerUp>,
     /// How many more there were, in projects that the caller may not see.
     #[serde(default)]
@@ -122,6 +122,9 @@ pub struct RunnerUp {
     /// The points that each rule gave it.
     #[schema(value_type = HashMap<String, f64>)]
     pub shares: Shares,
+    /// The rules that vetoed it.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub vetoes: Vec<String>,
 }
 
 /// Why one worker is not running a job.

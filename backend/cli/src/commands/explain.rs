@@ -156,7 +156,10 @@ fn runners_up(decision: &Decision, names: &HashMap<JobId, String>) -> Vec<String
             other.job.to_string(),
             or_dash(names.get(&other.job)),
             format!("{:.3}", other.total),
-            largest_difference(&decision.shares, &other.shares),
+            match other.vetoes.is_empty() {
+                true => largest_difference(&decision.shares, &other.shares),
+                false => format!("vetoed by {}", other.vetoes.join(" and ")),
+            },
         ]);
     }
     section("Runners-up:".into(), &table).into_iter().chain(hidden).collect()

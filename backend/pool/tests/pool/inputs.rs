@@ -1,6 +1,6 @@
 //! Reports of missing inputs, and transfer slots.
 
-use tally_pool::Settings;
+use tally_pool::{Settings, Target};
 use tally_protocol::explain::Hold;
 use tally_protocol::{JobState, RunState};
 
@@ -102,4 +102,65 @@ fn a_builder_is_asked_about_the_dependents_of_what_it_built() {
     let run = farm.submit([job("a").feature("special").output("out", GIB), job("b").needs("a")]);
     farm.finish(run);
     assert_eq!(farm.decision("b").worker, "builder");
+}
+
+#[test]
+fn a_prioritized_chain_keeps_its_slot_from_one_job_to_the_next() {
+    under_every_policy(|farm| {
+        farm.submit((0..6).map(job));
+        let run = farm.submit([
+            job("compile").output("object", 1),
+            job("link").needs("compile").output("program", 1),
+            job("pack").needs("link"),
+        ]);
+        farm.prioritize(farm.target("pack"), true).unwrap();
+        farm.add(worker("w", 1));
+        farm.finish(run);
+        assert_eq!(farm.starts()[..3], ["compile", "link", "pack"]);
+        assert_eq!(farm.started_secs("pack"), 20.0);
+    });
+}
+
+#[test]
+fn the_critical_path_keeps_its_slot() {
+    let mut farm = Farm::under("critical-path");
+    let step = |index: u32| job(format!("step{index}")).output(&format!("out{index}"), 1);
+    let chain = (1..4).map(|index| step(index).needs(format!("step{}", index - 1)));
+    let run = farm.submit((0..6).map(job).chain([step(0)]).chain(chain));
+    farm.add(worker("w", 1));
+    farm.finish(run);
+    assert_eq!(farm.starts()[..3], ["step0", "step1", "step2"]);
+}
+
+#[test]
+fn a_better_job_is_asked_about_even_behind_many_that_cannot_start() {
+    let mut farm = Farm::new();
+    farm.configure(|settings| settings.resources = [("licence".into(), 0)].into());
+    let stuck = farm.submit((0..20).map(|index| job(index).input("data", 1).takes("licence", 1)));
+    farm.prioritize(Target::Run(stuck), true).unwrap();
+    farm.submit([job("lesser"), job("urgent").input("data", 1)]);
+    farm.prioritize(farm.target("urgent"), true).unwrap();
+    farm.add(worker("w", 1));
+    assert_eq!(farm.running(), ["urgent"]);
+}
+
+#[test]
+fn a_slot_waits_one_round_at_most_and_the_vetoed_job_is_a_runner_up() {
+    let mut farm = Farm::new();
+    farm.submit([job("lesser")]);
+    let urgently = |farm: &mut Farm, name: u32| {
+        let run = farm.submit([job(name).input("data", 1)]);
+        farm.prioritize(Target::Run(run), true).unwrap();
+    };
+    urgently(&mut farm, 0);
+    farm.add(worker("w", 1).that(|worker| worker.ignores_questions = true));
+    assert_eq!(farm.hold("lesser"), Hold::AwaitingReport { from: "w".into() });
+    for name in 1..8 {
+        farm.advance(0.2);
+        urgently(&mut farm, name);
+    }
+    assert_eq!(farm.started_secs("lesser"), 1.0);
+    let passed_over = &farm.decision("lesser").runners_up[0];
+    assert_eq!(passed_over.job, farm.id("0"));
+    assert_eq!(passed_over.vetoes, ["RescoreWaitRule"]);
 }

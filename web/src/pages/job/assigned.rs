@@ -41,6 +41,8 @@ pub(super) enum Defeat {
         tone: String,
         margin: String,
     },
+    /// The rules that vetoed it.
+    Veto(String),
     Other(&'static str),
 }
 
@@ -118,6 +120,9 @@ async fn name_of(visitor: &Visitor, id: JobId) -> String {
 
 impl Defeat {
     fn new(policy: &Policy, winner: &Decision, rival: &RunnerUp) -> Self {
+        if !rival.vetoes.is_empty() {
+            return Self::Veto(rival.vetoes.join(" and "));
+        }
         let margin = |rule, points| points - rival.shares.get(rule).unwrap_or(&0.0);
         let margins = winner.shares.iter().map(|(rule, points)| (rule, margin(rule, points)));
         match margins.max_by(|a, b| a.1.total_cmp(&b.1)) {
