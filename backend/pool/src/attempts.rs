@@ -62,8 +62,9 @@ impl Pool {
         // It counts as a download at once, so that one pass cannot overfill the transfer slots.
         let stage =
             if is_build && view.missing_bytes == Some(0) { Stage::Build } else { Stage::Prefetch };
+        let timeout = job.definition.timeout.map(|span| span.0);
         let mut attempt =
-            Attempt::new(record.clone(), job.definition.timeout.map(|span| span.0), stage, now);
+            Attempt::new(record.clone(), timeout, job.definition.memory_bytes, stage, now);
         attempt.deadline = Some(now + self.settings.stall_timeout);
 
         let status = self.graph.status_mut(offer.job);

@@ -46,7 +46,7 @@ impl Pool {
             })
     }
 
-    fn limit_hold(&self, class: &Class) -> Option<Hold> {
+    pub(crate) fn limit_hold(&self, class: &Class) -> Option<Hold> {
         let reached =
             |limit: u32, used: Used| (used.all >= limit).then_some((limit, used.in_doubt));
         let holdings = &self.fleet.holdings;
@@ -60,7 +60,12 @@ impl Pool {
             })
     }
 
-    fn failure_hold(&self, worker: &Worker, class: &Class, now: Timestamp) -> Option<Hold> {
+    pub(crate) fn failure_hold(
+        &self,
+        worker: &Worker,
+        class: &Class,
+        now: Timestamp,
+    ) -> Option<Hold> {
         if !class.failed_on.contains(&worker.id) {
             return None;
         }
@@ -89,7 +94,7 @@ impl Request<'_> {
 
     /// Whether the worker would start such a job once it is idle. The rules are asked too, or a job
     /// could be left for ever to a worker that is too small for its history, or overloaded.
-    fn would_take(&self, class: &Class, traits: &Traits) -> bool {
+    pub(crate) fn would_take(&self, class: &Class, traits: &Traits) -> bool {
         let when_idle = self.when_idle();
         let request = if self.worker.load.used_slots == 0 { self } else { &when_idle };
         let scope = request.scope(class);
@@ -130,5 +135,13 @@ impl Request<'_> {
         self.barrier(scope.class, id)
             .or_else(|| self.owner_hold(scope, job, traits, traits.declared_bytes))
             .or_else(|| self.worker.slots_hold(cores, id, job.backfills, self.now))
+            .or_else(|| self.room_hold(scope, job, traits))
+    }
+
+    /// The filters that go by a job's age and declared memory. For a group, pass its best.
+    #[inline]
+    pub(crate) fn room_hold(&self, scope: &Scope, job: &Job, traits: &Traits) -> Option<Hold> {
+        self.claim_hold(scope.class, traits)
+            .or_else(|| self.declared_hold(job, traits.declared_bytes))
     }
 }

@@ -29,8 +29,8 @@ pub(crate) struct Census<'a> {
 
 /// What a worker says of a job, and which of its amounts of memory the job's need exceeds. A veto
 /// for memory lifts again above the worker's total, so the kind alone could hide a change.
-/// With them, whether it backfills. The second part is absent where a filter holds the job.
-type Look = (HoldKind, Option<([bool; 3], bool)>);
+/// With them, whether it backfills and whether what it declares fits. The second part is absent where a filter holds the job.
+type Look = (HoldKind, Option<([bool; 3], [bool; 2])>);
 
 impl<'a> Census<'a> {
     pub(crate) fn new(pool: &'a Pool, now: Timestamp) -> Self {
@@ -152,10 +152,11 @@ impl<'a> Census<'a> {
         };
         let (need, view) = (job.need_bytes(&scope.instance), &worker.load.view);
         let free = view.free_bytes(&job).filter(|_| worker.load.available);
+        let fits = free.is_none() || request.declared_hold(&job, traits.declared_bytes).is_none();
         let amounts = [free, worker.idle_free_bytes, view.memory_total_bytes];
         (
             request.hold(&scope, &job, traits).kind(),
-            Some((amounts.map(|bytes| bytes.is_some_and(|it| need > it)), job.backfills)),
+            Some((amounts.map(|bytes| bytes.is_some_and(|it| need > it)), [job.backfills, fits])),
         )
     }
 }

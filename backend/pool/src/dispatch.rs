@@ -32,6 +32,7 @@ impl Pool {
         while !self.is_pass_over() {
             self.refresh_farm(now);
             self.rank_projects(now);
+            self.review_claims(now);
             let mut workers = self.fleet.take_stale(!self.queue.is_empty());
             if workers.is_empty() {
                 return;
@@ -83,6 +84,9 @@ impl Pool {
                 self.start_attempt(&offer, now);
                 self.follow_graph();
                 self.rank_projects(now);
+                if !self.claims.is_empty() {
+                    self.review_claims(now);
+                }
                 self.review_keeping(offer.worker, now);
             } else if self.activation.is_full() {
                 return;

@@ -67,8 +67,9 @@ impl Pool {
         let Ready { class, entry } = self.placed(id);
         let held = |worker| {
             let mut held = self.request(worker, now).held(&class, &entry);
-            if let Hold::SlotsKept { job, .. } | Hold::ShortOfMemory { kept_for: job, .. } =
-                &mut held.hold
+            if let Hold::SlotsKept { job, .. }
+            | Hold::ResourceKept { job, .. }
+            | Hold::ShortOfMemory { kept_for: job, .. } = &mut held.hold
             {
                 *job = job.filter(|job| self.graph.visible_run(*job, &visible).is_some());
             }
@@ -157,6 +158,8 @@ impl<'a> Request<'a> {
     pub(crate) fn hold(&self, scope: &Scope, job: &Job, traits: &Traits) -> Hold {
         match (self.rules_hold(scope, job), self.control_hold(scope, job, traits)) {
             (Some(hold), _) if hold.is_permanent() => hold,
+            // The rules count learned peaks and measured load as well.
+            (Some(hold @ Hold::ShortOfMemory { .. }), Some(Hold::ShortOfMemory { .. })) => hold,
             (_, Some(hold)) | (Some(hold), _) => hold,
             (None, None) => self.delay().unwrap_or(Hold::Entering),
         }

@@ -1,6 +1,7 @@
 //! Keeping room on a worker for a job that smaller ones would otherwise crowd out for ever.
 
 use std::cmp::Reverse;
+use std::ops::RangeInclusive;
 use std::time::Duration;
 
 use tally_protocol::{JobId, Timestamp, WorkerId};
@@ -8,15 +9,37 @@ use tally_rules::{Job, Reads, Reason};
 
 use crate::Pool;
 use crate::fleet::{Kept, Room, Worker};
-use crate::queue::{BestFirst, Class, Entry, Envelope};
+use crate::queue::{BestFirst, Class, Entry, Envelope, Traits};
 use crate::request::{Request, Scope};
 use crate::search::Among;
 
 /// How long an ordinary job is crowded out before room is kept for it.
-const PATIENCE: Duration = Duration::from_secs(60);
+pub(crate) const PATIENCE: Duration = Duration::from_secs(60);
 
 /// Who has the first claim to kept room: the prioritized, then the longest waiting.
 type Claim = (bool, Reverse<Timestamp>);
+
+/// The amounts of memory with which a job is crowded out on a worker.
+enum Crowded {
+    ByNeed(RangeInclusive<u64>),
+    /// Where the policy has nothing against its need.
+    ByDeclared(RangeInclusive<u64>),
+}
+
+impl Crowded {
+    /// The amounts, and the figure of a job that is compared with them.
+    fn measure(&self, scope: &Scope, job: &Job, traits: &Traits) -> (&RangeInclusive<u64>, u64) {
+        match self {
+            Self::ByNeed(amounts) => (amounts, job.need_bytes(&scope.instance)),
+            Self::ByDeclared(amounts) => (amounts, traits.declared_bytes),
+        }
+    }
+
+    fn includes(&self, scope: &Scope, job: &Job, traits: &Traits) -> bool {
+        let (amounts, bytes) = self.measure(scope, job, traits);
+        amounts.contains(&bytes)
+    }
+}
 
 impl Pool {
     /// Starts, changes or ends a worker's keeping. Only a worker with a free slot crowds a job out:
@@ -99,14 +122,16 @@ impl Request<'_> {
 
     fn room_for(&self, id: JobId) -> Option<Kept> {
         let (scope, job) = self.look_up(id)?;
-        let need =
-            Room { cores: scope.class.requirements.cores, bytes: job.need_bytes(&scope.instance) };
+        let declared_bytes = self.pool.queue.get(id)?.1.traits.declared_bytes;
+        let bytes = job.need_bytes(&scope.instance).max(declared_bytes);
+        let need = Room { cores: scope.class.requirements.cores, bytes };
         let kept = Kept { job: id, need, starts_at: None, withheld: need };
         if !self.pool.settings.backfills() {
             return Some(kept);
         }
-        let free_bytes =
-            self.least_vetoed_bytes(&scope, Job { backfills: true, ..job }).map(|bytes| bytes - 1);
+        let job = Job { backfills: true, ..job };
+        let free_bytes = self.least_vetoed_bytes(&scope, job).map(|bytes| bytes - 1);
+        let free_bytes = free_bytes.or(self.undeclared_bytes(&job).filter(|_| declared_bytes > 0));
         Some(self.plan_start(kept, free_bytes))
     }
 
@@ -129,7 +154,6 @@ impl Request<'_> {
         let buckets = self
             .capable_buckets()
             .filter(|(class, _)| class.urgency.prioritized || worker.kept.is_none());
-        let needs = |scope: &Scope, job: Job| job.need_bytes(&scope.instance);
         let scopes = buckets.filter_map(|(class, tree)| {
             let scope = self.scope(class);
             let crowded_needs = self.crowded_needs(
@@ -141,13 +165,15 @@ impl Request<'_> {
         BestFirst::new(
             scopes,
             |(scope, crowded), Envelope { best, worst, .. }: &Envelope| {
-                let overlaps = needs(scope, self.imagine(scope, best)) <= *crowded.end()
-                    && needs(scope, self.imagine(scope, worst)) >= *crowded.start()
+                let (amounts, least) = crowded.measure(scope, &self.imagine(scope, best), best);
+                let (_, most) = crowded.measure(scope, &self.imagine(scope, worst), worst);
+                let overlaps = least <= *amounts.end()
+                    && most >= *amounts.start()
                     && worker.memory_misfit(best.declared_bytes).is_none();
                 overlaps.then_some((scope.class.urgency.prioritized, Reverse(best.ready_at)))
             },
             |(scope, crowded), entry: &Entry| {
-                let claims = crowded.contains(&needs(scope, self.view(scope, entry)))
+                let claims = crowded.includes(scope, &self.view(scope, entry), &entry.traits)
                     && worker.memory_misfit(entry.traits.declared_bytes).is_none()
                     && self.pool.fleet.keeper(entry.id).is_none();
                 claims.then_some((scope.class.urgency.prioritized, Reverse(entry.traits.ready_at)))
@@ -165,15 +191,15 @@ impl Request<'_> {
         let (scope, job) = self.look_up(id)?;
         // In a strict order, room that is kept for a lesser job gives way.
         let job = Job { backfills: is_strict, ..job };
-        let crowded_out =
-            self.crowded_needs(&scope, job)?.contains(&job.need_bytes(&scope.instance));
+        let traits = &self.pool.queue.get(id)?.1.traits;
+        let crowded_out = self.crowded_needs(&scope, job)?.includes(&scope, &job, traits);
         let ready_at = self.pool.graph[id].status.ready_at?;
         (crowded_out && (is_strict || job.prioritized || self.worker.kept.is_none()))
             .then_some(((job.prioritized, Reverse(ready_at)), id))
     }
 
     /// The needs of memory with which a job like this one is crowded out here.
-    fn crowded_needs(&self, scope: &Scope, job: Job) -> Option<std::ops::RangeInclusive<u64>> {
+    fn crowded_needs(&self, scope: &Scope, job: Job) -> Option<Crowded> {
         if !self.may_wait_for_room(scope.class) {
             return None;
         }
@@ -183,13 +209,16 @@ impl Request<'_> {
             .slots_hold(scope.class.requirements.cores, None, job.backfills, self.now)
             .is_some()
         {
-            return Some(0..=when_idle);
+            return Some(Crowded::ByNeed(0..=when_idle));
         }
-        let too_much = self.least_vetoed_bytes(scope, job)?;
-        (too_much <= when_idle).then_some(too_much..=when_idle)
+        let Some(too_much) = self.least_vetoed_bytes(scope, job) else {
+            let (free, total) = (self.undeclared_bytes(&job)?, self.view.memory_total_bytes?);
+            return (free < total).then(|| Crowded::ByDeclared(free + 1..=total));
+        };
+        (too_much <= when_idle).then_some(Crowded::ByNeed(too_much..=when_idle))
     }
 
-    /// Whether memory holds anything back is up to the policy, so this asks it about one byte too many.
+    /// Whether a job's need holds it back is up to the policy, so this asks it about one byte too many.
     fn least_vetoed_bytes(&self, scope: &Scope, job: Job) -> Option<u64> {
         let too_much = self.worker.load.view.free_bytes(&job)?.saturating_add(1);
         let probe = Job { peak_bytes: Some(too_much), ..job };

@@ -6,7 +6,7 @@ use tally_protocol::api::WorkerAction;
 use tally_protocol::record::{Admission, Doubt, Standing};
 use tally_protocol::{AttemptId, ProjectId, Timestamp, WorkerId};
 
-use crate::fleet::Worker;
+use crate::fleet::{Attempt, Worker};
 use crate::{Pool, Refusal};
 
 impl Pool {
@@ -118,12 +118,13 @@ impl Pool {
 
     /// Has an attempt that is about to be given up on go on counting against limits.
     pub(crate) fn doubt(&mut self, worker: WorkerId, id: AttemptId, now: Timestamp) {
-        let record = &self.fleet[worker].attempts[&id].record;
+        let Attempt { record, declared_bytes, .. } = &self.fleet[worker].attempts[&id];
         let doubt = Doubt {
             attempt: id,
             job: record.job,
             project: record.context.project,
             cores: record.context.cores,
+            declared_bytes: *declared_bytes,
             resources: record.context.resources.clone(),
             indices: record.context.indices.clone(),
             since: now,

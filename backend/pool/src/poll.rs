@@ -91,15 +91,27 @@ impl Pool {
         });
     }
 
-    /// Has the worker's latest call stored, if its reply will hand out a counted resource.
+    /// Notes the worker's latest call, if its reply will hand out an attempt. That is worth a write
+    /// to the store only if the attempt counts against some limit.
     pub(crate) fn note_grants(&mut self, id: WorkerId) {
         let worker = &self.fleet[id];
-        let mut unsent = worker.attempts.values().filter(|attempt| attempt.is_unsent());
-        if worker.call > worker.standing.last_grant
-            && unsent.any(|attempt| !attempt.record.context.resources.is_empty())
-        {
-            self.fleet.edit(id, |worker| worker.standing.last_grant = worker.call);
+        let mut unsent = worker.attempts.values().filter(|attempt| attempt.is_unsent()).peekable();
+        if unsent.peek().is_none() {
+            return;
+        }
+        let is_limited = |attempt: &Attempt| {
+            !attempt.record.context.resources.is_empty()
+                || attempt.declared_bytes > 0
+                || self.settings.max_running.is_some()
+                || self.settings.project(attempt.project()).max_running.is_some()
+        };
+        if worker.call > worker.stored_grant && unsent.any(is_limited) {
+            self.fleet.edit(id, |worker| {
+                (worker.standing.last_grant, worker.stored_grant) = (worker.call, worker.call)
+            });
             self.outbox.changed_workers.insert(id);
+        } else if worker.call > worker.standing.last_grant {
+            self.fleet.edit(id, |worker| worker.standing.last_grant = worker.call);
         }
     }
 
@@ -188,8 +200,9 @@ impl Pool {
                 (standing.admission, standing.note) = (first, None)
             });
         }
-        self.fleet
-            .edit(id, |worker| (worker.call, worker.standing.last_grant) = Default::default());
+        self.fleet.edit(id, |worker| {
+            (worker.call, worker.standing.last_grant, worker.stored_grant) = Default::default()
+        });
         Ok(id)
     }
 

@@ -13,6 +13,7 @@ use tally_rules::weights::SLOWDOWN_PER_BUILD;
 use crate::Settings;
 use crate::activation::Activation;
 use crate::attendance::Attendance;
+use crate::claims::Claim;
 use crate::effort::Effort;
 use crate::fairness::Fairness;
 use crate::fleet::Fleet;
@@ -49,6 +50,7 @@ pub struct Pool {
     /// When to look next for tasks' jobs that no worker could run.
     pub(crate) support_review: Option<Timestamp>,
     pub(crate) reservations: Reservations,
+    pub(crate) claims: Vec<Claim>,
     pub(crate) fairness: Fairness,
     pub(crate) activation: Activation,
     pub(crate) proposal: Proposal,
@@ -125,6 +127,7 @@ impl Pool {
             attendance: Attendance::default(),
             support_review: None,
             reservations: Reservations::default(),
+            claims: Vec::new(),
             fairness: Fairness::default(),
             activation: Activation::default(),
             proposal: Proposal::default(),

@@ -29,9 +29,12 @@ impl Pool {
             };
             let job = self.graph.get(record.job).filter(is_current);
             let timeout = job.and_then(|job| job.definition.timeout).map(|span| span.0);
+            // The job of an attempt that is being stopped may be gone. It reserved at least as much.
+            let declared_bytes =
+                job.map_or(record.context.predicted_bytes, |job| job.definition.memory_bytes);
             let worker = record.worker;
             // Its real stage, and with that its deadline, come with the worker's first call.
-            let mut attempt = Attempt::new(record, timeout, Stage::Build, now);
+            let mut attempt = Attempt::new(record, timeout, declared_bytes, Stage::Build, now);
             (attempt.delivered, attempt.stopping) = (true, job.is_none());
             self.fleet.add_attempt(attempt, now);
             self.fleet.edit(worker, |worker| worker.lease_until = Some(now + self.settings.lease));

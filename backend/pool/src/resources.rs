@@ -20,6 +20,10 @@ pub(crate) struct Stock<'a> {
 }
 
 impl Stock<'_> {
+    pub(crate) fn free(&self) -> u32 {
+        self.total.saturating_sub(self.used(None).all)
+    }
+
     /// What one project has taken, or all.
     pub(crate) fn used(&self, by: Option<ProjectId>) -> Used {
         let counts = |project| by.is_none_or(|by| by == project);

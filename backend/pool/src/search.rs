@@ -145,6 +145,7 @@ impl<'a> Request<'a> {
         let worst = || self.imagine(scope, &envelope.worst);
         self.is_brief_enough(among, scope, &best, &envelope.best, envelope.worst.declared_bytes)
             .then(|| self.policy.ceiling(settled, &best, worst, &self.view, &scope.instance))
+            .filter(|total| self.has_room(among, scope, &best, &envelope.best, *total))
     }
 
     /// All filters and all rules, for one job.
@@ -164,7 +165,25 @@ impl<'a> Request<'a> {
         }
         let (job, traits) = (self.view(scope, entry), &entry.traits);
         let passes = self.is_brief_enough(among, scope, &job, traits, traits.declared_bytes);
-        if passes { among.admits(self.total(scope, &job)) } else { None }
+        let total = passes.then(|| self.total(scope, &job))?;
+        among.admits(total).filter(|_| self.has_room(among, scope, &job, traits, total))
+    }
+
+    /// A job that is vetoed for memory is a runner-up, whether or not it has declared that memory.
+    #[inline]
+    fn has_room(
+        &self,
+        among: Among,
+        scope: &Scope,
+        job: &Job,
+        traits: &Traits,
+        total: Total,
+    ) -> bool {
+        match among {
+            Among::Contending if total.vetoed => true,
+            Among::Eligible | Among::Contending => self.room_hold(scope, job, traits).is_none(),
+            Among::Startable | Among::Askable => true,
+        }
     }
 
     /// The filters that see only a class. Slots are looked at for a job that backfills, if any may.

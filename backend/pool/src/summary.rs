@@ -133,6 +133,9 @@ fn plural(hold: &Hold) -> String {
         Hold::ResourceBusy { resource, .. } => {
             format!("wait for the resource {resource}")
         }
+        Hold::ResourceKept { resource, .. } => {
+            format!("keep the resource {resource} for another job")
+        }
         Hold::ShortOfMemory { .. } => "are short of memory".into(),
         Hold::SoonerElsewhere { worker, .. } => {
             format!("leave it to {worker}, which should finish it sooner")

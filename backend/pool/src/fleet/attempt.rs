@@ -11,6 +11,7 @@ use super::worker::Crowding;
 pub(crate) struct Attempt {
     pub(crate) record: AttemptRecord,
     pub(crate) timeout: Option<Duration>,
+    pub(crate) declared_bytes: u64,
     pub(crate) stage: Stage,
     pub(crate) stage_since: Timestamp,
     pub(crate) progress: u64,
@@ -29,12 +30,14 @@ impl Attempt {
     pub(crate) fn new(
         record: AttemptRecord,
         timeout: Option<Duration>,
+        declared_bytes: u64,
         stage: Stage,
         now: Timestamp,
     ) -> Self {
         Self {
             record,
             timeout,
+            declared_bytes,
             stage,
             stage_since: now,
             progress: 0,

@@ -27,6 +27,8 @@ pub(crate) struct Worker {
 
     /// The boot and sequence of its latest call.
     pub(crate) call: (u64, u64),
+    /// The latest grant that is sure to be stored.
+    pub(crate) stored_grant: (u64, u64),
     pub(crate) seen_at: Timestamp,
     pub(crate) stored_at: Timestamp,
     /// Until when it counts as online without calling again.
@@ -90,6 +92,8 @@ pub(crate) struct Bench {
 pub(crate) struct Load {
     pub(crate) view: tally_rules::Worker,
     pub(crate) used_slots: u32,
+    /// The declared memory of its attempts, and of those that it may still be running.
+    pub(crate) declared_bytes: u64,
     /// Whether it takes work and has a free slot.
     pub(crate) available: bool,
     pub(crate) counts: Counts,
@@ -119,6 +123,7 @@ impl Worker {
             id: record.id,
             info: record.info,
             call: record.standing.last_grant,
+            stored_grant: record.standing.last_grant,
             standing: record.standing,
             intent: Intent::Working,
             metrics: Metrics {
@@ -257,6 +262,8 @@ impl Worker {
             .map(|build| (build.record.context.predicted_bytes, build.record.peak_bytes))
             .chain(strays.map(|(_, _, peak_bytes)| (0, *peak_bytes)))
             .fold(Reservations::default(), |sum, (predicted, peak)| sum.with(predicted, peak));
+        let declared = attempts.clone().map(|attempt| attempt.declared_bytes);
+        let in_doubt = self.standing.doubts.iter().map(|doubt| doubt.declared_bytes);
         let timers = [
             self.online_until,
             self.lease_until,
@@ -288,6 +295,7 @@ impl Worker {
                     .map(|kept| tally_rules::Kept { job: kept.job.0, bytes: kept.withheld.bytes }),
             },
             used_slots,
+            declared_bytes: declared.chain(in_doubt).fold(0, u64::saturating_add),
             available: takes_work && used_slots < self.info.slots,
             counts: Counts {
                 workers: takes_work.into(),

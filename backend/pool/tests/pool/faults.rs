@@ -258,3 +258,26 @@ fn saved_lessons_and_the_attempts_since_teach_what_all_attempts_would() {
     farm.restart_service();
     assert_eq!(estimates(&farm), before);
 }
+
+#[test]
+fn a_late_copy_of_a_call_frees_neither_a_limit_nor_declared_memory() {
+    for (limit, restarts) in [(Some(1), false), (Some(1), true), (None, false), (None, true)] {
+        let mut farm = Farm::with(Settings { max_running: limit, ..Settings::default() });
+        farm.add(worker("w", 2).memory(4 * GIB));
+        let declared = if limit.is_some() { 0 } else { 3 * GIB };
+        // The reply to this call starts the job, and then the worker is cut off.
+        let call = farm.machines[0].poll(farm.now);
+        farm.pool.poll(&call, farm.now).unwrap();
+        farm.machines[0].connected = false;
+        farm.submit([job("a").memory(declared)]);
+        if restarts {
+            farm.restart_service();
+        }
+        farm.advance(61.0);
+        farm.command(|pool, now| pool.poll(&call, now)).unwrap();
+        assert_eq!(farm.outcomes("a"), [Outcome::Lost]);
+        assert_eq!(farm.state("a"), JobState::Queued);
+        farm.change("w", |worker| worker.connected = true);
+        assert_eq!(farm.running(), ["a"]);
+    }
+}

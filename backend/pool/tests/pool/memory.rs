@@ -3,7 +3,7 @@
 use tally_protocol::explain::Hold;
 use tally_protocol::{JobState, Outcome, RunState};
 
-use crate::farm::{Farm, GIB, job, worker};
+use crate::farm::{Farm, GIB, job, under_every_policy, worker};
 
 #[test]
 fn two_large_jobs_never_overlap_even_while_metrics_show_the_worker_idle() {
@@ -160,4 +160,38 @@ fn a_worker_under_outside_load_gets_nothing_until_that_ends() {
     assert_eq!(reason, "has its CPU saturated (ResourceSaturationRule takes the total to -5000)");
     farm.change("w", |worker| worker.outside_cpu_percent = 10.0);
     assert_eq!(farm.running(), ["a"]);
+}
+
+#[test]
+fn declared_memory_is_given_out_once_under_every_policy_by_hand_and_after_a_restart() {
+    under_every_policy(|farm| {
+        farm.add(worker("w", 4).memory(4 * GIB));
+        let run = farm.submit((0..4).map(|index| job(index).memory(3 * GIB)));
+        farm.restart_service();
+        assert_eq!(farm.running(), ["0"]);
+        assert!(matches!(farm.hold("1"), Hold::ShortOfMemory { free_bytes: GIB, .. }));
+        let id = farm.id("1");
+        let by_hand = farm.command(|pool, now| pool.dispatch_by_hand(id, "w", "ann".into(), now));
+        assert!(by_hand.unwrap_err().to_string().contains("short of memory"));
+        assert_eq!(farm.finish(run), RunState::Succeeded);
+        assert_eq!((farm.secs(), farm.store.attempts.len()), (40.0, 4));
+    });
+}
+
+#[test]
+fn room_is_kept_for_declared_memory_under_a_policy_that_ignores_memory() {
+    let mut farm = Farm::under("simple");
+    farm.add(worker("w", 16).memory(64 * GIB));
+    stream(&mut farm, 20);
+    farm.submit([job("large").memory(60 * GIB)]);
+    stream(&mut farm, 86);
+    assert!(farm.decision("large").kept);
+}
+
+#[test]
+fn a_job_that_is_vetoed_for_memory_is_a_runner_up() {
+    let mut farm = Farm::new();
+    farm.add(worker("w", 4).memory(4 * GIB));
+    farm.submit([job("busy").memory(2 * GIB), job("large").memory(3 * GIB), job("small")]);
+    assert_eq!(farm.decision("small").runners_up[0].vetoes, ["ResourceSaturationRule"]);
 }

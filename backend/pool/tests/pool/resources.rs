@@ -129,3 +129,59 @@ fn a_reservation_that_makes_no_sense_is_refused() {
     }
     assert_eq!(farm.pool.reservations(|_| true), []);
 }
+
+/// Submits a job of 25 s every 10 s, so that some of the resource is always in use.
+fn stream(farm: &mut Farm, resource: &str, secs: u32) {
+    for _ in 0..secs / 10 {
+        farm.submit([job("small").takes(resource, 1).secs(25.0)]);
+        farm.advance(10.0);
+    }
+}
+
+#[test]
+fn a_resource_is_kept_for_a_job_that_takes_several() {
+    for resource in ["licence", "gpu"] {
+        under_every_policy(|farm| {
+            farm.configure(|settings| settings.resources = [("licence".into(), 4)].into());
+            farm.add(worker("w", 8).with("gpu", 4));
+            stream(farm, resource, 20);
+            farm.submit([job("large").takes(resource, 4)]);
+            stream(farm, resource, 70);
+            let job_id = Some(farm.id("large"));
+            assert_eq!(
+                farm.hold("small"),
+                Hold::ResourceKept { resource: resource.into(), job: job_id }
+            );
+            farm.submit([job("plain")]);
+            assert_eq!(farm.state("plain"), JobState::Running);
+            stream(farm, resource, 30);
+            assert_eq!(farm.started_secs("large"), 95.0);
+        });
+    }
+}
+
+#[test]
+fn a_prioritized_job_has_its_resources_kept_at_once_and_on_one_worker() {
+    let mut farm = Farm::new();
+    farm.add(worker("a", 8).with("gpu", 2));
+    farm.add(worker("b", 8).with("gpu", 2));
+    farm.submit(["on a", "on b"].map(|name| job(name).takes("gpu", 1).secs(500.0)));
+    farm.submit([job("large").takes("gpu", 2)]);
+    farm.prioritize(farm.target("large"), true).unwrap();
+    farm.submit(["x", "y"].map(|name| job(name).takes("gpu", 1)));
+    assert_eq!(farm.running(), ["on a", "on b", "x"]);
+    farm.cancel(farm.target("large")).unwrap();
+    assert_eq!(farm.state("y"), JobState::Running);
+}
+
+#[test]
+fn nothing_is_kept_for_a_job_that_could_not_start_anyway() {
+    let mut farm = Farm::new();
+    farm.configure(|settings| settings.resources = [("licence".into(), 2)].into());
+    farm.add(worker("w", 8).memory(4 << 30));
+    let large = |name| job(name).takes("licence", 2);
+    farm.submit([large("elsewhere").feature("kvm"), large("huge").memory(8 << 30)]);
+    farm.advance(100.0);
+    farm.submit([job("small").takes("licence", 1)]);
+    assert_eq!(farm.running(), ["small"]);
+}

@@ -56,6 +56,8 @@ pub enum Hold {
     ResourceMissing { resource: String, wanted: u32, total: u32, of_farm: bool },
     /// Too little of a counted resource is free now.
     ResourceBusy { resource: String, wanted: u32, free: u32, of_farm: bool, in_doubt: u32 },
+    /// What is free of a counted resource is kept for another job, which is named if the caller may see it.
+    ResourceKept { resource: String, job: Option<JobId> },
     /// The worker, or what is free of a resource, is set aside for another project.
     Reserved { resource: Option<String>, remaining_secs: f64 },
     /// The job's project has as many attempts as it may.
@@ -219,6 +221,9 @@ impl fmt::Display for Hold {
                     out,
                     "waits for {wanted} of the resource {resource}, of which {holder} has {free} free{in_doubt}"
                 )
+            }
+            Self::ResourceKept { resource, job } => {
+                write!(out, "is keeping the free {resource} for {}", Other(*job))
             }
             Self::SlotsKept { job, starts_in_secs } => {
                 write!(out, "is keeping its free slots for {}", Other(*job))?;

@@ -55,6 +55,7 @@ kinds! {
     ProjectLimit = "project_limit", "The project is at its limit";
     FarmLimit = "farm_limit", "The farm is at its limit";
     ResourceBusy = "resource_busy", "A counted resource is in use";
+    ResourceKept = "resource_kept", "A counted resource is kept for another job";
     SlotsKept = "slots_kept", "Free slots are kept for another job";
     SlotsBusy = "slots_busy", "Too few slots are free";
     FailedHere = "failed_here", "Left to a worker where it has not failed";

@@ -21,8 +21,8 @@ pub struct Standing {
     pub resources: BTreeMap<String, u32>,
     /// The attempts that it may still be running although they have been given up on.
     pub doubts: Vec<Doubt>,
-    /// The boot and sequence of the last call whose reply may have handed it a counted resource.
-    /// Only a later call shows that it is not using that.
+    /// The boot and sequence of the last call whose reply may have handed it an attempt.
+    /// Only a later call shows that it is not running that.
     pub last_grant: (u64, u64),
 }
 
@@ -56,6 +56,9 @@ pub struct Doubt {
     pub project: ProjectId,
     /// The slots that it took.
     pub cores: u32,
+    /// The memory that its job declared.
+    #[serde(default)]
+    pub declared_bytes: u64,
     /// The counted resources.
     pub resources: BTreeMap<String, u32>,
     /// Which ones of its worker's.

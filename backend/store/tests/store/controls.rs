@@ -44,6 +44,7 @@ async fn a_standing_comes_back_as_it_was_last_stored(fixture: &Fixture) {
         job: JobId(4),
         project: ProjectId(5),
         cores: 2,
+        declared_bytes: 9,
         resources: [("gpu".into(), 2)].into(),
         indices: [("gpu".into(), vec![0, 3])].into(),
         since: time(6),

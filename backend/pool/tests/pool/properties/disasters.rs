@@ -21,18 +21,15 @@ fn farm(rng: &mut Rng) -> Farm {
     let resources = [("licence".into(), LICENCES)].into();
     // No job may fail for its bad luck, so each has to succeed in the end.
     let settings = Settings { policy, resources, max_attempts: u32::MAX, ..Settings::default() };
-    let mut farm = Farm::with(settings);
+    let mut farm =
+        Farm::with(Settings { max_running: rng.bool().then(|| rng.u32(1..6)), ..settings });
     for index in 0..rng.u32(1..4) {
         farm.add(worker(index, rng.u32(2..5)).memory(MEMORY).with("gpu", GPUS));
     }
     farm
 }
 
-fn guards_memory(farm: &Farm) -> bool {
-    farm.pool.settings().policy.enabled().any(|it| it.rule.name == "ResourceSaturationRule")
-}
-
-fn any_job(rng: &mut Rng, name: usize, most_bytes: u64) -> JobBuilder {
+fn any_job(rng: &mut Rng, name: usize) -> JobBuilder {
     let mut job = job(name).secs(rng.f64().powi(2) * 60.0);
     if name > 0 && rng.bool() {
         job = job.needs(rng.usize(..name));
@@ -40,7 +37,7 @@ fn any_job(rng: &mut Rng, name: usize, most_bytes: u64) -> JobBuilder {
     match rng.u32(0..8) {
         0 | 1 => job.takes("licence", rng.u32(1..=LICENCES)),
         2 => job.takes("gpu", rng.u32(1..=GPUS)),
-        3 | 4 => job.memory(rng.u64(GIB..most_bytes)),
+        3 | 4 => job.memory(rng.u64(GIB..14 * GIB)),
         5 => job.cores(2),
         6 => job.input("file", GIB),
         _ => job,
@@ -62,9 +59,7 @@ fn strike(network: &mut Network, promises: &mut Promises, rng: &mut Rng) {
         0..=4 => {
             let jobs = rng.usize(1..5);
             let is_acknowledged = farm.doomed_commit.is_none();
-            // Without a guard, large jobs may kill each other for as long as they are retried.
-            let most_bytes = if guards_memory(farm) { 14 * GIB } else { 3 * GIB };
-            let run = farm.submit((0..jobs).map(|name| any_job(rng, name, most_bytes)));
+            let run = farm.submit((0..jobs).map(|name| any_job(rng, name)));
             promises.runs.extend(is_acknowledged.then_some((run, jobs)));
         }
         5 => {
@@ -103,6 +98,9 @@ fn assert_nothing_is_overcommitted(farm: &Farm) {
         assert!(bytes <= MEMORY, "{bytes} bytes are in use");
     }
     assert!(licences <= LICENCES, "{licences} licences are in use");
+    let running = farm.machines.iter().flat_map(|machine| machine.assignments()).count() as u32;
+    let limit = farm.pool.settings().max_running;
+    assert!(limit.is_none_or(|limit| running <= limit), "{running} attempts are running");
 }
 
 fn assert_promises_are_kept(farm: &Farm, promises: &Promises) {
