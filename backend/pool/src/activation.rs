@@ -63,6 +63,16 @@ impl Activation {
         }
     }
 
+    pub(crate) fn step_clock(&mut self, step: impl Fn(&mut Timestamp)) {
+        self.deadlines.clear();
+        for (job, gate) in &mut self.gates {
+            if let Gate::Answered { until, .. } = gate {
+                step(until);
+                self.deadlines.insert((*until, *job));
+            }
+        }
+    }
+
     pub(crate) fn next_deadline(&self) -> Option<Timestamp> {
         self.deadlines.first().map(|(deadline, _)| *deadline)
     }

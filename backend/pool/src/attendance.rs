@@ -21,6 +21,11 @@ impl Attendance {
         self.by_time.first().map(|(deadline, _)| *deadline)
     }
 
+    pub(crate) fn step_clock(&mut self, step: impl Fn(&mut Timestamp)) {
+        self.by_run.values_mut().for_each(step);
+        self.by_time = self.by_run.iter().map(|(run, deadline)| (*deadline, *run)).collect();
+    }
+
     fn set(&mut self, run: RunId, deadline: Timestamp) {
         if let Some(before) = self.by_run.insert(run, deadline) {
             self.by_time.remove(&(before, run));

@@ -45,6 +45,10 @@ impl Effort {
             .map(|next| Hold::Resting { remaining_secs: next.since(now).as_secs_f64() })
     }
 
+    pub(crate) fn step_clock(&mut self, step: impl Fn(&mut Timestamp)) {
+        [&mut self.rest_until, &mut self.measured_at].into_iter().for_each(step);
+    }
+
     /// Whether a bucket has had its assignments for this pass.
     pub(crate) fn skips(&self, class: &Class) -> bool {
         self.skipped.contains(class)

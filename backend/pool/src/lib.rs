@@ -19,6 +19,7 @@ mod blame;
 mod by_hand;
 mod census;
 mod claims;
+mod clock;
 mod control;
 mod decision;
 mod declared;

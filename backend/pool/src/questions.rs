@@ -67,6 +67,11 @@ impl Reports {
         self.leads.extend(jobs.into_iter().take(room));
     }
 
+    pub(crate) fn step_clock(&mut self, step: impl Fn(&mut Timestamp)) {
+        let asked = self.by_job.values_mut().map(|report| &mut report.asked_at);
+        asked.chain(&mut self.waiting_since).for_each(step);
+    }
+
     fn ask(&mut self, jobs: &[JobId], now: Timestamp) {
         for job in jobs {
             self.asked += 1;

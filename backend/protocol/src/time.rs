@@ -1,7 +1,8 @@
 //! Points in time.
 
 use std::ops::{Add, Sub};
-use std::time::{Duration, SystemTime};
+use std::sync::{Mutex, PoisonError};
+use std::time::{Duration, Instant, SystemTime};
 use std::{fmt, str::FromStr};
 
 use chrono::{DateTime, SecondsFormat, Utc};
@@ -24,9 +25,25 @@ impl Timestamp {
         self.0
     }
 
-    /// The system's clock.
+    /// The system's clock, except that a step counts only once it has lasted a minute. So one that
+    /// is taken back expires nothing, and is in no record.
     pub fn now() -> Self {
-        Self(DateTime::<Utc>::from(SystemTime::now()).timestamp_micros())
+        static CLOCK: Mutex<Option<SteadyClock>> = Mutex::new(None);
+        let mut clock = CLOCK.lock().unwrap_or_else(PoisonError::into_inner);
+        let system = Self(DateTime::<Utc>::from(SystemTime::now()).timestamp_micros());
+        let instant = Instant::now();
+        clock.get_or_insert(SteadyClock::new(system, instant)).read(system, instant)
+    }
+
+    /// Whether the two are more than a second apart, which no drift explains.
+    pub fn is_a_step_from(self, other: Self) -> bool {
+        self.since(other).max(other.since(self)) > Duration::from_secs(1)
+    }
+
+    /// What this time is called once the clock has been set from `from` to `to`.
+    #[must_use]
+    pub fn stepped(self, from: Self, to: Self) -> Self {
+        Self(self.0.saturating_add(to.0.saturating_sub(from.0)))
     }
 
     /// The time that has passed since `earlier`; zero if that is in fact later.
@@ -37,6 +54,35 @@ impl Timestamp {
     /// The same instant for calendars and formatting.
     pub fn to_utc(self) -> DateTime<Utc> {
         DateTime::from_timestamp_micros(self.0).unwrap_or_default()
+    }
+}
+
+/// The system's clock, checked against the monotonic one.
+struct SteadyClock {
+    time: Timestamp,
+    read_at: Instant,
+    /// What the system's clock showed when it was first seen to have made its latest step, and when.
+    step: Option<(Timestamp, Instant)>,
+}
+
+impl SteadyClock {
+    const PROBATION: Duration = Duration::from_secs(60);
+
+    fn new(time: Timestamp, read_at: Instant) -> Self {
+        Self { time, read_at, step: None }
+    }
+
+    fn read(&mut self, system: Timestamp, instant: Instant) -> Timestamp {
+        let steady = self.time + (instant - self.read_at);
+        if system.is_a_step_from(steady) {
+            self.step.take_if(|(time, at)| system.is_a_step_from(*time + (instant - *at)));
+            let (_, since) = *self.step.get_or_insert((system, instant));
+            if instant - since < Self::PROBATION {
+                return steady;
+            }
+        }
+        *self = Self::new(system, instant);
+        system
     }
 }
 
@@ -96,6 +142,20 @@ mod tests {
         let json = serde_json::to_string(&time).unwrap();
         assert_eq!(json, "\"2023-11-14T22:13:20.000123Z\"");
         assert_eq!(serde_json::from_str::<Timestamp>(&json).unwrap(), time);
+    }
+
+    #[test]
+    fn a_step_of_the_clock_counts_only_once_it_has_lasted() {
+        let (start, instant) = (Timestamp::from_micros(1 << 50), Instant::now());
+        let mut clock = SteadyClock::new(start, instant);
+        let mut offset_at = |secs, offset_secs: i64| {
+            let elapsed = Duration::from_secs(secs);
+            let system = Timestamp((start + elapsed).0 + offset_secs * 1_000_000);
+            (clock.read(system, instant + elapsed).0 - (start + elapsed).0) / 1_000_000
+        };
+        assert_eq!([offset_at(1, 7200), offset_at(60, 7200), offset_at(61, 0)], [0; 3]);
+        assert_eq!([offset_at(70, 7200), offset_at(100, -900), offset_at(159, -900)], [0; 3]);
+        assert_eq!([offset_at(160, -900), offset_at(161, -900)], [-900; 2]);
     }
 
     #[test]

@@ -232,6 +232,31 @@ impl Worker {
         (self.speed(), free, self.free_slots(), std::cmp::Reverse(self.id))
     }
 
+    /// Applies a step of the clock to every time that it holds.
+    pub(crate) fn step_clock(&mut self, step: impl Fn(&mut Timestamp) + Copy) {
+        let times = [
+            Some(&mut self.seen_at),
+            Some(&mut self.stored_at),
+            Some(&mut self.crowding.at),
+            self.online_until.as_mut(),
+            self.lease_until.as_mut(),
+            self.cramped_since.as_mut(),
+            self.review_at.as_mut(),
+            self.bench.as_mut().map(|bench| &mut bench.until),
+            self.kept.as_mut().and_then(|kept| kept.starts_at.as_mut()),
+            self.activating.as_mut().map(|(_, until)| until),
+        ];
+        times.into_iter().flatten().for_each(step);
+        self.standing.doubts.iter_mut().for_each(|doubt| step(&mut doubt.since));
+        self.alternatives.iter_mut().for_each(|alternative| step(&mut alternative.deadline));
+        self.reports.step_clock(step);
+        for attempt in self.attempts.values_mut() {
+            let Attempt { record, stage_since, deadline, crowding_at_start, .. } = attempt;
+            let times = [&mut record.started_at, stage_since, &mut crowding_at_start.at];
+            times.into_iter().chain(deadline).for_each(step);
+        }
+    }
+
     pub(super) fn advance_crowding(&mut self, now: Timestamp) -> Crowding {
         let secs = now.since(self.crowding.at).as_secs_f64();
         self.crowding.build_secs += f64::from(self.load.view.running_builds) * secs;

@@ -1,5 +1,7 @@
 //! Workers and the service fail, and no job is lost.
 
+use std::time::Duration;
+
 use tally_pool::{Refusal, Settings};
 use tally_protocol::explain::Hold;
 use tally_protocol::poll::Intent;
@@ -279,5 +281,23 @@ fn a_late_copy_of_a_call_frees_neither_a_limit_nor_declared_memory() {
         assert_eq!(farm.state("a"), JobState::Queued);
         farm.change("w", |worker| worker.connected = true);
         assert_eq!(farm.running(), ["a"]);
+    }
+}
+
+#[test]
+fn a_step_of_the_clock_neither_shortens_nor_lengthens_a_lease_or_a_wait() {
+    let hours = Duration::from_hours(2);
+    for forwards in [true, false] {
+        let mut farm = Farm::new();
+        farm.add(worker("w", 1));
+        farm.submit([job("a").exactly(3600.0), job("b")]);
+        farm.change("w", |worker| worker.connected = false);
+        farm.advance(5.0);
+        farm.step_clock(if forwards { farm.now + hours } else { farm.now - hours });
+        assert_eq!(farm.status("b").ready_at, Some(farm.now - Duration::from_secs(5)));
+        farm.advance(54.0);
+        assert_eq!(farm.running(), ["a"]);
+        farm.advance(2.0);
+        assert_eq!(farm.outcomes("a"), [Outcome::Lost]);
     }
 }

@@ -3,27 +3,42 @@
 use tally_protocol::Timestamp;
 use tokio::time::Instant;
 
-/// Follows the system's clock forwards. If that is set back, this one runs on from where it was,
-/// so that deadlines neither repeat nor stall.
+/// Runs with the runtime's timers. It makes a step of the system's clock only in
+/// [`Clock::follow_step`], so that the pool can be told, and otherwise never goes back.
 pub(super) struct Clock {
     time: Timestamp,
     read_at: Instant,
+    /// The system's clock when it was last looked at for a step, and the monotonic one.
+    checked: (Timestamp, std::time::Instant),
 }
 
 impl Clock {
     pub(super) fn new() -> Self {
-        Self { time: Timestamp::now(), read_at: Instant::now() }
+        let time = Timestamp::now();
+        Self { time, read_at: Instant::now(), checked: (time, std::time::Instant::now()) }
     }
 
-    pub(super) fn now(&mut self) -> Timestamp {
-        self.given(Timestamp::now(), Instant::now())
+    pub(super) fn now(&self) -> Timestamp {
+        self.time + self.read_at.elapsed()
     }
 
-    fn given(&mut self, system_time: Timestamp, instant: Instant) -> Timestamp {
-        if system_time > self.time + (instant - self.read_at) {
-            *self = Self { time: system_time, read_at: instant };
-        }
-        self.time + (instant - self.read_at)
+    /// Catches up with the system's clock. If that has made a step, returns from when to when.
+    pub(super) fn follow_step(&mut self) -> Option<(Timestamp, Timestamp)> {
+        self.given(Timestamp::now(), std::time::Instant::now(), Instant::now())
+    }
+
+    fn given(
+        &mut self,
+        system_time: Timestamp,
+        monotonic: std::time::Instant,
+        instant: Instant,
+    ) -> Option<(Timestamp, Timestamp)> {
+        let expected = self.checked.0 + (monotonic - self.checked.1);
+        let from = self.time + (instant - self.read_at);
+        let is_step = system_time.is_a_step_from(expected);
+        let to = if is_step { from.stepped(expected, system_time) } else { from.max(system_time) };
+        *self = Self { time: to, read_at: instant, checked: (system_time, monotonic) };
+        is_step.then_some((from, to))
     }
 
     /// When this clock will show `time`, if that is ever.
@@ -39,11 +54,16 @@ mod tests {
     use super::*;
 
     #[test]
-    fn it_follows_a_step_forwards_and_runs_on_through_a_step_back() {
+    fn it_reports_steps_either_way_and_runs_on_through_a_slight_one_back() {
         let mut clock = Clock::new();
         let (time, instant, secs) = (clock.time, clock.read_at, Duration::from_secs);
-        assert_eq!(clock.given(time + secs(100), instant + secs(1)), time + secs(100));
-        assert_eq!(clock.given(time - secs(3600), instant + secs(3)), time + secs(102));
-        assert_eq!(clock.instant_of(time + secs(110)), Some(instant + secs(11)));
+        let monotonic = clock.checked.1;
+        let mut at = |elapsed, system| {
+            clock.given(system, monotonic + secs(elapsed), instant + secs(elapsed))
+        };
+        assert_eq!(at(1, time + secs(100)), Some((time + secs(1), time + secs(100))));
+        assert_eq!(at(3, time - secs(50)), Some((time + secs(102), time - secs(50))));
+        assert_eq!(at(4, time - secs(50)), None);
+        assert_eq!(clock.instant_of(time), Some(instant + secs(53)));
     }
 }

@@ -133,6 +133,10 @@ impl Task {
         let pool_gone = CancellationToken::new();
         let _while_it_lasts = pool_gone.clone().drop_guard();
         loop {
+            if let Some((from, to)) = self.clock.follow_step() {
+                tracing::warn!("the system's clock has been set from {from} to {to}");
+                pool.step_clock(from, to);
+            }
             let now = self.clock.now();
             let mut owed = Owed::default();
             for command in batch.drain(..) {

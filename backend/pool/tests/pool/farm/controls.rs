@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use tally_pool::{Refusal, Settings};
 use tally_protocol::api::{NewReservation, Reservation, WorkerAction};
-use tally_protocol::{ProjectId, WorkerId};
+use tally_protocol::{ProjectId, Timestamp, WorkerId};
 use tally_rules::Policy;
 
 use super::Farm;
@@ -19,6 +19,13 @@ impl Farm {
         change(&mut self.settings);
         let settings = self.settings.clone();
         self.command(|pool, _| pool.set_settings(settings));
+    }
+
+    /// Sets the service's clock, as opposed to letting time pass.
+    pub(crate) fn step_clock(&mut self, to: Timestamp) {
+        self.pool.step_clock(self.now, to);
+        self.now = to;
+        self.settle();
     }
 
     pub(crate) fn act(&mut self, worker: &str, action: WorkerAction) -> Result<WorkerId, Refusal> {

@@ -72,11 +72,15 @@ fn strike(network: &mut Network, promises: &mut Promises, rng: &mut Rng) {
         10 | 11 => network.crash_service(),
         12 => farm.now = farm.now + Duration::from_secs(rng.u64(..3600)),
         13 => {
-            // A running service's clock never goes back, but that of the next may be behind.
+            // The clock of the next service may be behind.
             farm.now = farm.now - Duration::from_secs(rng.u64(..3600));
             network.crash_service();
         }
         14 => network.trouble = rng.choice([0.0, 0.1, 0.3, 1.0]).unwrap(),
+        15 => {
+            let to = farm.now + Duration::from_secs(rng.u64(..7200)) - Duration::from_secs(3600);
+            farm.step_clock(to);
+        }
         _ => {}
     }
 }
