@@ -21,6 +21,7 @@ mod census;
 mod claims;
 mod clock;
 mod control;
+mod copies;
 mod decision;
 mod declared;
 mod dispatch;

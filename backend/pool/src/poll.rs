@@ -23,6 +23,7 @@ impl Pool {
     /// Takes in a worker's call, which has passed [`Poll::check`]. Repeating one changes nothing.
     pub fn poll(&mut self, poll: &Poll, now: Timestamp) -> Result<WorkerId, Refusal> {
         let id = self.identify(poll, now)?;
+        self.note_process(id, poll);
         let worker = &self.fleet[id];
         // What others leave to it depends on these.
         if worker.info != poll.worker || worker.metrics.owner_busy != poll.metrics.owner_busy {
@@ -179,13 +180,12 @@ impl Pool {
         };
         let (id, admission) = (known.id, known.standing.admission);
         if known.info.ledger == poll.worker.ledger {
-            return if admission == Admission::Removed {
-                Err(Refusal::Removed)
-            } else if (poll.boot, poll.sequence) < known.call {
-                Err(Refusal::Superseded)
-            } else {
-                Ok(id)
-            };
+            if admission == Admission::Removed {
+                return Err(Refusal::Removed);
+            }
+            self.admit_process(id, poll, now)?;
+            let is_overtaken = (poll.boot, poll.sequence) < self.fleet[id].call;
+            return if is_overtaken { Err(Refusal::Superseded) } else { Ok(id) };
         }
         if known.is_online() {
             let name = &poll.worker.name;
@@ -200,9 +200,7 @@ impl Pool {
                 (standing.admission, standing.note) = (first, None)
             });
         }
-        self.fleet.edit(id, |worker| {
-            (worker.call, worker.standing.last_grant, worker.stored_grant) = Default::default()
-        });
+        self.fleet.edit(id, Worker::forget_calls);
         Ok(id)
     }
 

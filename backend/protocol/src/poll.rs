@@ -39,6 +39,9 @@ pub struct Poll {
     pub worker: WorkerInfo,
     /// How many times the worker has started with this ledger.
     pub boot: u64,
+    /// A random number for that start, which tells copies of one ledger apart.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub process: Option<u32>,
     /// Counts the calls since that start. A call that a later one has overtaken is ignored.
     pub sequence: u64,
     /// Whether it takes work.
@@ -319,6 +322,7 @@ impl Poll {
         Self {
             worker,
             boot: 1,
+            process: None,
             sequence: 0,
             intent: Intent::Working,
             metrics: Metrics::default(),

@@ -165,6 +165,7 @@ fn check(worker: WorkerInfo) -> Result<WorkerInfo, WorkerError> {
     let poll = Poll {
         worker,
         boot: 0,
+        process: None,
         sequence: 0,
         intent: Intent::Working,
         metrics: Metrics::default(),

@@ -40,6 +40,8 @@ enum Entry<Report> {
 pub(crate) struct Ledger {
     directory: PathBuf,
     identity: Identity,
+    /// Never on disk, so that no copy of the directory has it.
+    process: u32,
     unfinished: BTreeSet<AttemptId>,
     ended: BTreeMap<AttemptId, AttemptReport>,
     journal: File,
@@ -66,6 +68,8 @@ impl Ledger {
             directory: directory.into(),
             identity: next_boot(directory, &identity_path)
                 .map_err(WorkerError::at(&identity_path))?,
+            process: getrandom::u32()
+                .map_err(|error| unusable(io::Error::other(error.to_string())))?,
             unfinished: BTreeSet::new(),
             ended: BTreeMap::new(),
             journal: open(JOURNAL)?,
@@ -98,6 +102,10 @@ impl Ledger {
 
     pub(crate) fn boot(&self) -> u64 {
         self.identity.boot
+    }
+
+    pub(crate) fn process(&self) -> u32 {
+        self.process
     }
 
     pub(crate) fn knows(&self, attempt: AttemptId) -> bool {
@@ -199,7 +207,7 @@ fn line(entry: &Entry<impl Serialize>) -> io::Result<Vec<u8>> {
     Ok(line)
 }
 
-/// This one is synced: the service ignores a worker whose boot count goes back. Like every temporary
+/// This one is synced: the service takes a worker whose boot count goes back for a copy. Like every temporary
 /// file, it is for its owner alone to read.
 fn next_boot(directory: &Path, path: &Path) -> io::Result<Identity> {
     let mut identity = match fs::read(path) {

@@ -251,6 +251,7 @@ impl PollLoop {
         Poll {
             worker: WorkerInfo { programs: self.programs.report(), ..self.info.clone() },
             boot: self.ledger.boot(),
+            process: Some(self.ledger.process()),
             sequence,
             intent,
             metrics: Metrics {

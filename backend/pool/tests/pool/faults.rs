@@ -7,7 +7,7 @@ use tally_protocol::explain::Hold;
 use tally_protocol::poll::Intent;
 use tally_protocol::{JobState, Outcome, RunState};
 
-use crate::farm::{Farm, GIB, job, under_every_policy, worker};
+use crate::farm::{Farm, GIB, Machine, job, under_every_policy, worker};
 
 #[test]
 fn jobs_wait_out_a_reboot_of_the_only_capable_worker() {
@@ -300,4 +300,48 @@ fn a_step_of_the_clock_neither_shortens_nor_lengthens_a_lease_or_a_wait() {
         farm.advance(2.0);
         assert_eq!(farm.outcomes("a"), [Outcome::Lost]);
     }
+}
+
+fn copy(boot: u64, process: u32) -> Machine {
+    worker("w", 2).that(|worker| (worker.boot, worker.process) = (boot, Some(process)))
+}
+
+#[test]
+fn copies_of_a_worker_run_each_job_once_whatever_their_boot() {
+    for boot in 1..=3 {
+        let mut farm = Farm::new();
+        // Ahead of the original, so that it is the first to call a service that has restarted.
+        farm.add(copy(boot, 7).that(|worker| worker.connected = false));
+        farm.add(copy(2, 8));
+        let run = farm.submit((0..8).map(|index| job(index).secs(25.0)));
+        farm.change("w", |worker| worker.connected = true);
+        farm.advance(37.0);
+        farm.restart_service();
+        assert_eq!(farm.finish(run), RunState::Succeeded);
+        let starts = farm.machines.iter().map(|machine| machine.started.len());
+        assert_eq!((starts.sum::<usize>(), farm.secs()), (8, 100.0), "boot {boot}");
+    }
+}
+
+#[test]
+fn a_copy_is_told_what_to_do_and_takes_over_once_the_original_is_gone() {
+    let mut farm = Farm::new();
+    farm.add(copy(5, 7));
+    let refusal = farm.pool.poll(&copy(2, 8).poll(farm.now), farm.now).unwrap_err();
+    assert!(refusal.to_string().contains("delete identity.json"), "{refusal}");
+    farm.change("w", |worker| worker.connected = false);
+    farm.add(copy(2, 8));
+    farm.advance(60.0);
+    farm.teach(job("a"));
+    assert_eq!(farm.machines[1].started, [farm.id("a")]);
+}
+
+#[test]
+fn a_worker_that_restarts_is_no_copy() {
+    let mut farm = Farm::new();
+    farm.add(copy(1, 7));
+    farm.submit([job("a")]);
+    farm.pool.hang_up(farm.machines[0].id.unwrap(), 1, farm.machines[0].sequence);
+    farm.change("w", Machine::reboot);
+    assert_eq!((farm.outcomes("a"), farm.running()), (vec![Outcome::Lost], vec!["a"]));
 }

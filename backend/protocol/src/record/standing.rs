@@ -24,6 +24,8 @@ pub struct Standing {
     /// The boot and sequence of the last call whose reply may have handed it an attempt.
     /// Only a later call shows that it is not running that.
     pub last_grant: (u64, u64),
+    /// The boot and number of the one process that speaks for it, if that has a number.
+    pub process: Option<(u64, u32)>,
 }
 
 words! {

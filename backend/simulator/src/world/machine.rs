@@ -63,6 +63,7 @@ impl<'a> Machine<'a> {
         let poll = Poll {
             worker: info,
             boot: 1,
+            process: None,
             sequence: 0,
             intent: Intent::Working,
             metrics: Metrics { memory_total_bytes: worker.memory_bytes, ..Metrics::default() },

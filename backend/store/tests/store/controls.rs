@@ -56,6 +56,7 @@ async fn a_standing_comes_back_as_it_was_last_stored(fixture: &Fixture) {
         resources: [("gpu".into(), 4)].into(),
         doubts: vec![doubt],
         last_grant: (2, 7),
+        process: Some((2, u32::MAX)),
     };
     for standing in [Standing::default(), paused, Standing::default()] {
         let workers = vec![WorkerRecord { standing, ..worker(1, "w") }];

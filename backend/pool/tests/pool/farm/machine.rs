@@ -22,6 +22,8 @@ pub(crate) struct Machine {
     pub(crate) info: WorkerInfo,
     pub(crate) id: Option<WorkerId>,
     pub(crate) boot: u64,
+    /// Absent for a worker of a version that does not number its processes.
+    pub(crate) process: Option<u32>,
     pub(crate) sequence: u64,
     pub(crate) intent: Intent,
     pub(crate) connected: bool,
@@ -95,6 +97,7 @@ impl Machine {
             },
             id: None,
             boot: 1,
+            process: None,
             sequence: 0,
             intent: Intent::Working,
             connected: true,
@@ -123,6 +126,7 @@ impl Machine {
     /// Loses what was running, and keeps the ledger.
     pub(crate) fn reboot(&mut self) {
         (self.boot, self.sequence) = (self.boot + 1, 0);
+        self.process = self.process.map(|number| number + 1);
         for attempt in self.attempts.values_mut() {
             attempt
                 .report
@@ -184,6 +188,7 @@ impl Machine {
         Poll {
             worker: self.info.clone(),
             boot: self.boot,
+            process: self.process,
             sequence: self.sequence,
             intent: self.intent,
             metrics,

@@ -24,7 +24,8 @@ fn farm(rng: &mut Rng) -> Farm {
     let mut farm =
         Farm::with(Settings { max_running: rng.bool().then(|| rng.u32(1..6)), ..settings });
     for index in 0..rng.u32(1..4) {
-        farm.add(worker(index, rng.u32(2..5)).memory(MEMORY).with("gpu", GPUS));
+        let machine = worker(index, rng.u32(2..5)).memory(MEMORY).with("gpu", GPUS);
+        farm.add(machine.that(|worker| worker.process = rng.bool().then_some(1)));
     }
     farm
 }
