@@ -4,7 +4,7 @@
 //! so filter a bucket at once. The search, explanations and dispatch by hand all come here.
 
 use tally_protocol::explain::Hold;
-use tally_protocol::{JobId, Timestamp};
+use tally_protocol::{JobId, ProjectId, Timestamp};
 use tally_rules::Job;
 
 use crate::Pool;
@@ -44,6 +44,11 @@ impl Pool {
                 let unreported = programs.find(|name| !worker.info.programs.contains_key(*name));
                 unreported.map(|program| Hold::AwaitingProgram { program: program.clone() })
             })
+    }
+
+    /// Whether a project's attempts count against its own limit or the farm's.
+    pub(crate) fn has_limit(&self, project: ProjectId) -> bool {
+        self.settings.max_running.or(self.settings.project(project).max_running).is_some()
     }
 
     pub(crate) fn limit_hold(&self, class: &Class) -> Option<Hold> {

@@ -103,8 +103,7 @@ impl Pool {
         let is_limited = |attempt: &Attempt| {
             !attempt.record.context.resources.is_empty()
                 || attempt.declared_bytes > 0
-                || self.settings.max_running.is_some()
-                || self.settings.project(attempt.project()).max_running.is_some()
+                || self.has_limit(attempt.project())
         };
         if worker.call > worker.stored_grant && unsent.any(is_limited) {
             self.fleet.edit(id, |worker| {

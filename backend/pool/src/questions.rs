@@ -182,12 +182,14 @@ impl Pool {
         let reports = &self.fleet[offer.worker].reports;
         // New questions do not prolong the wait, or a stream of them would keep the worker idle.
         let since = reports.waiting_since.unwrap_or(now);
-        let deadlines = reports.unanswered().filter_map(|job| {
+        let better = reports.unanswered().filter_map(|job| {
             let parts = if self.queue.get(job)?.0.urgency.prioritized { 1 } else { PATIENCE_PARTS };
             let deadline = reports.by_job[&job].asked_at.min(since) + self.settings.round / parts;
-            (deadline > now && self.could_beat(job, offer, now)).then_some(deadline)
+            (deadline > now && self.could_beat(job, offer, now)).then_some((job, deadline))
         });
-        let deadline = deadlines.min()?;
+        let (better, deadlines): (Vec<_>, Vec<_>) = better.unzip();
+        let deadline =
+            deadlines.into_iter().min().filter(|_| !self.leaves_room(offer, &better, now))?;
         self.fleet.edit(offer.worker, |worker| worker.reports.waiting_since = Some(since));
         Some(deadline)
     }
@@ -198,6 +200,23 @@ impl Pool {
         if worker.reports.waiting_since.is_some() && worker.awaiting.is_none() {
             self.fleet.edit(id, |worker| worker.reports.waiting_since = None);
         }
+    }
+
+    /// Whether these jobs are sure to fit on an offer's worker after its job has started.
+    fn leaves_room(&self, offer: &Offer, others: &[JobId], now: Timestamp) -> bool {
+        let request = self.request(&self.fleet[offer.worker], now);
+        let Some((scope, job)) = request.look_up(offer.job) else { return false };
+        let (mut cores, mut bytes) = (0_u32, 0_u64);
+        for (scope, job) in others.iter().chain([&offer.job]).filter_map(|id| request.look_up(*id))
+        {
+            cores = cores.saturating_add(scope.class.requirements.cores);
+            bytes = bytes.saturating_add(job.need_bytes(&scope.instance));
+        }
+        request.worker.kept.is_none()
+            && cores <= request.worker.free_slots()
+            && request.view.free_bytes(&job).is_none_or(|free| bytes <= free)
+            && scope.class.requirements.resources.is_empty()
+            && !self.has_limit(scope.class.project)
     }
 
     /// Whether a vetoed job would go before an offer's, if the worker reported having its inputs.

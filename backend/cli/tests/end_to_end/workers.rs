@@ -84,3 +84,19 @@ fn a_worker_with_idle_exit_finishes_its_work_and_then_leaves() {
     assert_eq!(farm.each(&run, "state"), ["succeeded"]);
     assert_eq!(farm.worker_state("brief").unwrap(), "offline");
 }
+
+#[test]
+fn a_copy_of_a_running_worker_is_refused_and_its_job_runs_once() {
+    let farm = Farm::start();
+    let _original = farm.worker("a", &["--no-cgroups"]);
+    let run = submit_gated(&farm);
+    farm.write("copy/workers/a/identity.json", farm.read("data/workers/a/identity.json"));
+    let mut command = farm.worker_command("a", &["--no-cgroups"]);
+    command.env("TALLY_DATA_DIR", farm.path("copy")).env("TALLY_URL", farm.api().url());
+    let mut copy =
+        Process::start(command.env("TALLY_TOKEN", farm.read("data/worker.token").trim()));
+    copy.expect("if this is a copy");
+    farm.open("go");
+    farm.run(&["wait", &run]).ok();
+    assert_eq!(farm.traced().len(), 1);
+}

@@ -32,7 +32,8 @@ fn a_rule_changes_the_winner_even_where_all_runners_up_have_its_share() {
 #[test]
 fn a_veto_that_leaves_a_worker_without_a_job_counts_once() {
     let mut farm = Farm::new();
-    farm.add(worker("w", 2).memory(16 * GIB));
+    // Both fit in the total, so it is the rule that holds the second and not the filter.
+    farm.add(worker("w", 2).memory(24 * GIB).outside_load(8 * GIB));
     farm.submit(["a", "b"].map(|name| job(name).memory(10 * GIB).secs(50.0)));
     farm.advance(40.0);
     let saturation = of(&farm, "ResourceSaturationRule");

@@ -68,6 +68,9 @@ fn random_job(rng: &mut Rng, name: usize, edges: usize) -> JobBuilder {
         job = job.needs(need);
     }
     let file = format!("file{}", rng.u32(0..20));
+    if rng.u32(0..8) > 0 {
+        job = job.input(&format!("source{}", rng.u32(0..20)), 1000);
+    }
     match rng.u32(0..16) {
         0 | 1 => job.memory(peak),
         2 => job.cores(rng.u32(2..5)),

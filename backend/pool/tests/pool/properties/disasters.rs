@@ -35,6 +35,9 @@ fn any_job(rng: &mut Rng, name: usize) -> JobBuilder {
     if name > 0 && rng.bool() {
         job = job.needs(rng.usize(..name));
     }
+    if rng.u32(0..8) > 0 {
+        job = job.input("source", 1000);
+    }
     match rng.u32(0..8) {
         0 | 1 => job.takes("licence", rng.u32(1..=LICENCES)),
         2 => job.takes("gpu", rng.u32(1..=GPUS)),
