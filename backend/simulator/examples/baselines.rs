@@ -1,10 +1,11 @@
 //! Runs every row of a directory's `baselines.csv` under some policies, and compares.
 //!
 //! ```sh
-//! cargo run --release -p tally-simulator --example baselines -- DIRECTORY [POLICY]...
+//! cargo run --release -p tally-simulator --example baselines -- DIRECTORY [--bare] [POLICY]...
 //! ```
 //!
 //! The directory holds the workloads that the rows name, and `fleet-NAME.json` for each fleet.
+//! Jobs pass small files and workers take 5 ms to answer, as on a real farm, unless `--bare` is given.
 
 use std::error::Error;
 use std::fs::{self, File};
@@ -15,6 +16,8 @@ use tally_rules::Policy;
 use tally_simulator::{Fleet, Metrics, ReadOptions, Scenario, Workload};
 
 type Result<T> = std::result::Result<T, Box<dyn Error>>;
+
+const BARE: &str = "--bare";
 
 /// A row of `baselines.csv`, with what each policy made of it.
 struct Row {
@@ -27,8 +30,8 @@ struct Row {
 }
 
 fn main() -> Result<()> {
-    let mut arguments = std::env::args().skip(1);
-    let directory = arguments.next().ok_or("usage: baselines DIRECTORY [POLICY]...")?;
+    let mut arguments = std::env::args().skip(1).filter(|argument| argument != BARE);
+    let directory = arguments.next().ok_or("usage: baselines DIRECTORY [--bare] [POLICY]...")?;
     let directory = Path::new(&directory);
     let named = arguments.map(|name| Policy::named(&name).ok_or(format!("no policy {name:?}")));
     let mut policies = named.collect::<std::result::Result<Vec<_>, _>>()?;
@@ -115,8 +118,15 @@ fn print_tight_day(directory: &Path, policies: &[Policy]) -> Result<()> {
 }
 
 fn load(directory: &Path, workload: &str, fleet: &str) -> Result<Scenario> {
-    let workload = Workload::read(File::open(directory.join(workload))?, ReadOptions::default())?;
-    let fleet = Fleet::read(File::open(directory.join(format!("fleet-{fleet}.json")))?)?;
+    let mut workload =
+        Workload::read(File::open(directory.join(workload))?, ReadOptions::default())?;
+    let mut fleet = Fleet::read(File::open(directory.join(format!("fleet-{fleet}.json")))?)?;
+    if !std::env::args().any(|argument| argument == BARE) {
+        for job in workload.content.runs.iter_mut().flat_map(|run| &mut run.jobs) {
+            job.recorded.output_bytes = Some(1000);
+        }
+        (fleet.content.bandwidth_bps, fleet.content.latency_secs) = (Some(125e6), Some(0.005));
+    }
     Ok(Scenario::new(workload.content, Some(fleet.content))?)
 }
 

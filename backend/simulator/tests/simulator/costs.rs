@@ -102,3 +102,20 @@ fn random_crashes_follow_the_seed() {
     let metrics = metrics("simple", &crashing(1));
     assert!(metrics.lost > 0 && metrics.attempts == 20 + metrics.lost, "{metrics:?}");
 }
+
+#[test]
+fn small_inputs_and_a_little_latency_cost_the_critical_path_under_a_hundredth() {
+    let chain = (0..20).map(|step| {
+        let needs = Vec::from_iter((step > 0).then(|| format!("step{}", step - 1)));
+        let recorded = json!({"secs": 10, "output_bytes": 1000});
+        json!({"name": format!("step{step}"), "needs": needs, "recorded": recorded})
+    });
+    let workload =
+        one_run(chain.chain((0..18).map(|index| job(&format!("side{index}"), 10.0, &[]))));
+    let mut real = one_worker(2);
+    real["bandwidth_bps"] = (100 * MB).into();
+    real["latency_secs"] = 0.005.into();
+    let [bare, real] = [one_worker(2), real]
+        .map(|fleet| metrics("critical-path", &scenario(workload.clone(), fleet)).makespan_secs);
+    assert!(real < 1.01 * bare, "{real} s against {bare} s");
+}
