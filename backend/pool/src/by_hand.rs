@@ -1,5 +1,6 @@
-//! Dispatch by hand, which skips the rules and none of the filters.
+//! Dispatch by hand, which skips the rules and the wait for free memory, and no other filter.
 
+use tally_protocol::explain::Hold;
 use tally_protocol::{AttemptId, JobId, JobState, Timestamp};
 
 use crate::dispatch::Offer;
@@ -34,6 +35,7 @@ impl Pool {
         let hold = request
             .filter_hold(class, entry.traits.declared_bytes)
             .or_else(|| request.control_hold(&scope, &job, &entry.traits))
+            .filter(|hold| !matches!(hold, Hold::ShortOfMemory { .. }))
             .or_else(|| self.activation_hold(id));
         if let Some(hold) = hold {
             return Err(Refusal::Conflict(format!("job {id} cannot start there: {worker} {hold}")));

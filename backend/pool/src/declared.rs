@@ -1,4 +1,4 @@
-//! Declared memory is counted like slots, so no policy and no dispatch by hand gives it out twice.
+//! Declared memory is counted like slots, so no policy gives it out twice.
 //! Learned peaks and measured load are left to the rules.
 
 use tally_protocol::explain::Hold;

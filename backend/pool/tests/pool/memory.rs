@@ -163,16 +163,13 @@ fn a_worker_under_outside_load_gets_nothing_until_that_ends() {
 }
 
 #[test]
-fn declared_memory_is_given_out_once_under_every_policy_by_hand_and_after_a_restart() {
+fn declared_memory_is_given_out_once_under_every_policy_even_after_a_restart() {
     under_every_policy(|farm| {
         farm.add(worker("w", 4).memory(4 * GIB));
         let run = farm.submit((0..4).map(|index| job(index).memory(3 * GIB)));
         farm.restart_service();
         assert_eq!(farm.running(), ["0"]);
         assert!(matches!(farm.hold("1"), Hold::ShortOfMemory { free_bytes: GIB, .. }));
-        let id = farm.id("1");
-        let by_hand = farm.command(|pool, now| pool.dispatch_by_hand(id, "w", "ann".into(), now));
-        assert!(by_hand.unwrap_err().to_string().contains("short of memory"));
         assert_eq!(farm.finish(run), RunState::Succeeded);
         assert_eq!((farm.secs(), farm.store.attempts.len()), (40.0, 4));
     });
