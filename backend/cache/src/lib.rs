@@ -119,6 +119,11 @@ impl Cache {
         let directories = Arc::new(Directories { blobs, incoming, logs });
         Self { directories, bucket: Some(bucket), ..self }
     }
+
+    /// Whether each question about a blob is a request.
+    pub fn is_in_bucket(&self) -> bool {
+        self.bucket.is_some()
+    }
 }
 
 /// Makes the names in a directory survive a power cut.

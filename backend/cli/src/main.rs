@@ -97,7 +97,7 @@ enum Command {
     Usage(usage::Args),
     /// List the tasks
     Tasks(tasks::Args),
-    /// Show how to use the farm as a Nix binary cache
+    /// Show how to use the farm as a Nix binary cache, or verify that
     Cache(cache::Args),
     /// Show the rules of the service's policy, or of a built-in one
     Rules(rules::Args),

@@ -51,6 +51,25 @@ pub struct Paths {
     pub paths: Vec<StorePath>,
 }
 
+/// Where a check of the cache's NARs goes on.
+#[derive(Clone, Debug, Default, Serialize, Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+pub struct VerificationQuery {
+    /// The `next` of the reply before. Without it, the check begins.
+    pub after: Option<String>,
+}
+
+/// One stretch of such a check.
+#[derive(Clone, Debug, Default, Serialize, Deserialize, ToSchema)]
+pub struct Verification {
+    /// How many NARs were read.
+    pub checked: u64,
+    /// The paths that were lost or damaged, and the sources and derivations that referred to those.
+    pub dropped: Vec<StorePath>,
+    /// Where to go on, unless the check is over.
+    pub next: Option<String>,
+}
+
 /// Some store paths with all that they refer to.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 pub struct Closure {

@@ -5,6 +5,7 @@ mod catalog;
 mod export;
 mod import;
 mod key;
+mod losses;
 mod memory;
 mod mirror;
 mod nar_name;
@@ -14,6 +15,7 @@ mod substituter;
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::sync::Arc;
 
+use tally_cache::Cache;
 use tally_nix::signing::{PublicKey, SecretKey};
 use tally_protocol::api::ErrorCode;
 use tally_protocol::nix::{
@@ -39,6 +41,7 @@ impl BinaryCache {
     pub(crate) fn open(
         config: &Config,
         store: Store,
+        cache: Cache,
         uses: Arc<Uses>,
         identity: &str,
     ) -> Result<Self, StartError> {
@@ -46,7 +49,7 @@ impl BinaryCache {
         let of_upstreams = config.upstreams.iter().flat_map(|upstream| &upstream.public_keys);
         let trusted_keys = config.nix.trusted_public_keys.iter().chain(of_upstreams);
         Ok(Self {
-            catalog: Catalog::new(store, uses),
+            catalog: Catalog::new(store, cache, uses),
             mirror: Mirror::default(),
             trusted_keys: trusted_keys.chain([key.public_key()]).cloned().collect(),
             key,

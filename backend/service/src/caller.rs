@@ -45,7 +45,7 @@ pub enum Action {
     ReadAudit,
     /// Act on workers, resources and reservations, and dispatch by hand.
     ManageFleet,
-    /// Have the config read again, and change settings.
+    /// Have the config read again, change settings, and have the cache verified.
     Configure,
     /// Poll for work and send logs.
     Work,

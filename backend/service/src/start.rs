@@ -95,7 +95,9 @@ impl Service {
             cache = cache.in_bucket(Bucket::open(&config.storage, &identity).await?);
         }
         let uses = Arc::<Uses>::default();
-        let paths = Arc::new(BinaryCache::open(&config, store.clone(), uses.clone(), &identity)?);
+        let paths =
+            BinaryCache::open(&config, store.clone(), cache.clone(), uses.clone(), &identity);
+        let paths = Arc::new(paths?);
         let upstreams = Upstreams::new(
             config.upstreams.clone(),
             &config.nix.trusted_public_keys,

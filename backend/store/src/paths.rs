@@ -28,6 +28,14 @@ const ADD_OFFERS: Template = (
 const WANT: Template =
     ("UPDATE paths SET wanted = 1 WHERE origin IS NOT NULL AND hash IN (VALUES ", ")");
 
+/// The columns that [`stored_path`] reads.
+macro_rules! select_paths {
+    () => {
+        "SELECT info, origin, file_hash, file_bytes, CASE WHEN file IS NULL THEN 0 ELSE 1 END
+        FROM paths "
+    };
+}
+
 /// A path that the cache knows.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct StoredPath {
@@ -115,10 +123,14 @@ impl Store {
 
     /// The paths with these hash parts, in any order.
     pub async fn paths(&self, hashes: &[&str]) -> Result<Vec<StoredPath>> {
-        let sql = "SELECT info, origin, file_hash, file_bytes,
-                CASE WHEN file IS NULL THEN 0 ELSE 1 END
-            FROM paths WHERE hash IN ";
+        let sql = concat!(select_paths!(), "WHERE hash IN ");
         self.all_in(|| Statement::new(sql), hashes, |hash| hash, stored_path).await
+    }
+
+    /// The paths in the order of their hash parts, from after this one on.
+    pub async fn paths_after(&self, after: &str, limit: u32) -> Result<Vec<StoredPath>> {
+        let sql = concat!(select_paths!(), "WHERE hash > ? ORDER BY hash LIMIT ?");
+        self.all(Statement::with(sql, values![after, limit]), stored_path).await
     }
 
     /// The summaries of these derivations, in any order.

@@ -10,6 +10,7 @@ use axum::response::IntoResponse;
 use futures_util::TryStreamExt;
 use tally_protocol::nix::{
     CacheInfo, Closure, Forecast, ForecastQuery, PathInfo, PathInfos, Paths, Uploader,
+    Verification, VerificationQuery,
 };
 use tally_service::Service;
 use utoipa_axum::router::OpenApiRouter;
@@ -31,6 +32,7 @@ pub(super) fn router() -> OpenApiRouter<Service> {
         .routes(routes!(get_forecast))
         .routes(routes!(export_paths))
         .routes(routes!(import_paths))
+        .routes(routes!(verify_paths))
 }
 
 /// Says how to use the farm as a binary cache.
@@ -107,4 +109,14 @@ async fn import_paths(
 ) -> Reply<Paths> {
     let bundle = bundle.into_data_stream().map_err(io::Error::other);
     Ok(Json(service.import_paths(&caller, uploader, bundle).await?))
+}
+
+/// Reads the next of the cache's NARs, and drops the paths of those that are lost or damaged.
+#[utoipa::path(post, path = "/nix/verify", tag = "nix", params(VerificationQuery),
+    responses((status = OK, description = "What it found, and where to go on.", body = Verification)))]
+async fn verify_paths(
+    Call(service, caller): Call,
+    Query(query): Query<VerificationQuery>,
+) -> Reply<Verification> {
+    Ok(Json(service.verify_paths(&caller, query).await?))
 }

@@ -76,6 +76,7 @@ const ROUTES: &[(&str, &[Role], u16)] = &[
     ("POST /api/v1/nix/closure", Role::ALL, 200),
     ("POST /api/v1/nix/forecast", READERS, 200),
     ("POST /api/v1/nix/export", Role::ALL, 200),
+    ("POST /api/v1/nix/verify", &[Superuser], 200),
     // The body is no bundle.
     ("POST /api/v1/nix/paths", UPLOADERS, 400),
     ("GET /cache/nix-cache-info", Role::ALL, 200),

@@ -1,19 +1,39 @@
 //! `tally cache`.
 
+use std::time::Duration;
+
 use axum::http::Uri;
 use serde::Serialize;
-use tally_protocol::nix::CacheInfo;
+use tally_protocol::client::Method;
+use tally_protocol::nix::{CacheInfo, Verification, VerificationQuery};
 
 use crate::connection::Connection;
 use crate::failure::{Failure, Result};
 use crate::output::Format;
 
+/// The service reads at least one whole NAR before it answers.
+const LONGEST_STRETCH: Duration = Duration::from_hours(1);
+
 #[derive(clap::Args)]
+#[command(args_conflicts_with_subcommands = true)]
 pub(crate) struct Args {
+    #[command(subcommand)]
+    command: Option<Command>,
     #[command(flatten)]
     format: Format,
     #[command(flatten)]
     connection: Connection,
+}
+
+#[derive(clap::Subcommand)]
+enum Command {
+    /// Read every NAR, and drop the paths that are lost or damaged, so that they are made again
+    Verify {
+        #[command(flatten)]
+        format: Format,
+        #[command(flatten)]
+        connection: Connection,
+    },
 }
 
 #[derive(Serialize)]
@@ -24,6 +44,9 @@ struct Substituter {
 }
 
 pub(crate) async fn run(args: Args) -> Result {
+    if let Some(Command::Verify { format, connection }) = args.command {
+        return verify(format, connection).await;
+    }
     let client = args.connection.client()?;
     let info = client.get("/nix/cache", &()).await?;
     let address: Uri = client.url().parse().map_err(Failure::bad_input)?;
@@ -45,4 +68,32 @@ pub(crate) async fn run(args: Args) -> Result {
         }
         lines
     })
+}
+
+async fn verify(format: Format, connection: Connection) -> Result {
+    let (client, mut all) = (connection.client()?, Verification::default());
+    loop {
+        let query = VerificationQuery { after: all.next.take() };
+        let request = client.request(Method::POST, "/nix/verify").query(&query);
+        let stretch: Verification = client.call(request.timeout(LONGEST_STRETCH)).await?;
+        all.checked += stretch.checked;
+        all.dropped.extend(stretch.dropped);
+        all.next = stretch.next;
+        if all.next.is_none() {
+            break;
+        }
+    }
+    all.dropped.sort_unstable();
+    format.print(&all, |Verification { checked, dropped, .. }| match dropped.as_slice() {
+        [] => vec![format!("Of {checked} NARs, none is lost or damaged.")],
+        paths => paths.iter().map(ToString::to_string).collect(),
+    })?;
+    let dropped = match all.dropped.len() {
+        0 => return Ok(()),
+        1 => "1 path".into(),
+        count => format!("{count} paths"),
+    };
+    Err(Failure::failed(format!(
+        "dropped {dropped} from the cache; each is built or uploaded again when it is next wanted"
+    )))
 }

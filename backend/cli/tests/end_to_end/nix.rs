@@ -8,6 +8,7 @@ mod derivations;
 mod eval_jobs;
 mod evaluation;
 mod farm;
+mod losses;
 mod main_flow;
 mod runs;
 mod server;

@@ -1,15 +1,17 @@
 //! Looking store paths up. A path whose NAR is stored never changes, so it can be remembered until
-//! retention deletes some. Whatever is found counts as used.
+//! some are deleted. Whatever is found counts as used.
 
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
+use tally_cache::Cache;
 use tally_nix::derivation::Summary;
 use tally_nix::plan::{self, Known};
 use tally_nix::signing::SecretKey;
 use tally_nix::upstream::Offer;
 use tally_protocol::nix::{Origin, Outage, PathInfo, StorePath};
 use tally_store::{Nar, NewPath, Store, StoreError, StoredPath};
+use tokio::time::Instant;
 
 use super::memory::Memory;
 use crate::retention::Uses;
@@ -19,21 +21,32 @@ type Result<T> = std::result::Result<T, StoreError>;
 /// For entries and for summaries, each.
 const MEMORY_BYTES: usize = 32 << 20;
 
+/// Clones share it.
+#[derive(Clone)]
 pub(crate) struct Catalog {
-    store: Store,
-    uses: Arc<Uses>,
-    entries: Memory<Entry>,
-    summaries: Memory<Summary>,
+    pub(super) store: Store,
+    pub(super) cache: Cache,
+    pub(super) uses: Arc<Uses>,
+    entries: Arc<Memory<Entry>>,
+    summaries: Arc<Memory<Summary>>,
     /// The paths whose upstreams failed to deliver them when they were last asked to.
-    outages: Mutex<HashMap<StorePath, Arc<Outage>>>,
+    outages: Arc<Mutex<HashMap<StorePath, Arc<Outage>>>>,
+    /// Held while a file is checked in the background.
+    pub(super) checking: Arc<tokio::sync::Mutex<()>>,
 }
 
 pub(super) struct Entry {
     pub(super) stored: StoredPath,
     signature: OnceLock<String>,
+    seen_at: Mutex<Option<Instant>>,
 }
 
 impl Entry {
+    /// When its file was last found to be there.
+    pub(super) fn seen_at(&self) -> MutexGuard<'_, Option<Instant>> {
+        self.seen_at.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
     /// Signing on the way out spares the many paths that nobody asks for, and lets the key change.
     pub(super) fn signed(&self, key: &SecretKey) -> PathInfo {
         let mut info = self.stored.info.clone();
@@ -59,7 +72,7 @@ impl Entry {
 }
 
 impl Catalog {
-    pub(super) fn new(store: Store, uses: Arc<Uses>) -> Self {
+    pub(super) fn new(store: Store, cache: Cache, uses: Arc<Uses>) -> Self {
         // The sizes are rough, and include what the allocator and the maps take.
         let entries = Memory::new(MEMORY_BYTES, |Entry { stored, .. }| {
             700 + 110 * stored.info.references.len() + 150 * stored.info.signatures.len()
@@ -67,7 +80,9 @@ impl Catalog {
         let summaries = Memory::new(MEMORY_BYTES, |summary: &Summary| {
             1500 + 450 * summary.inputs.len() + 110 * summary.sources.len()
         });
-        Self { store, uses, entries, summaries, outages: Mutex::default() }
+        let (entries, summaries) = (entries.into(), summaries.into());
+        let (outages, checking) = Default::default();
+        Self { store, cache, uses, entries, summaries, outages, checking }
     }
 
     /// Those of the paths that the cache knows.
@@ -75,20 +90,23 @@ impl Catalog {
         &self,
         paths: &[StorePath],
     ) -> Result<HashMap<StorePath, Arc<Entry>>> {
-        let _looking = self.uses.looking().await;
+        let looking = self.uses.looking().await;
         let (mut found, unknown) = self.entries.recall(paths);
         let hashes: Vec<_> = unknown.iter().map(StorePath::hash_part).collect();
         found.extend(self.load(&hashes).await?);
         self.uses.note_paths(found.iter().map(|entry| &entry.stored.info.path));
+        drop(looking);
+        let found = self.without_lost(found).await?;
         Ok(found.into_iter().map(|entry| (entry.stored.info.path.clone(), entry)).collect())
     }
 
     /// The path with this hash part.
     pub(super) async fn by_hash(&self, hash: &str) -> Result<Option<Arc<Entry>>> {
-        let _looking = self.uses.looking().await;
-        let found = self.load(&[hash]).await?.pop();
+        let looking = self.uses.looking().await;
+        let found = self.load(&[hash]).await?;
         self.uses.note_paths(found.iter().map(|entry| &entry.stored.info.path));
-        Ok(found)
+        drop(looking);
+        Ok(self.without_lost(found).await?.pop())
     }
 
     pub(crate) fn forget_all(&self) {
@@ -100,7 +118,8 @@ impl Catalog {
     /// The paths with these hash parts, which do not count as used.
     pub(super) async fn load(&self, hashes: &[&str]) -> Result<Vec<Arc<Entry>>> {
         let remembered = |stored| {
-            let entry = Arc::new(Entry { stored, signature: OnceLock::new() });
+            let entry =
+                Arc::new(Entry { stored, signature: OnceLock::new(), seen_at: None.into() });
             if entry.origin().is_none() {
                 self.entries.remember(&entry.stored.info.path, &entry);
             }

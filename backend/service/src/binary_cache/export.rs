@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 use std::io;
+use std::ops::Range;
 use std::sync::Arc;
 
 use bytes::Bytes;
@@ -69,16 +70,26 @@ impl Service {
     }
 
     /// A path's compressed NAR, from among these or else from the blobs.
-    pub(super) async fn file(
+    async fn file(&self, stored: &StoredPath, inline: &HashMap<String, Bytes>) -> Result<Content> {
+        let content = match inline.get(stored.info.path.hash_part()) {
+            Some(content) => stream::iter([Ok(content.clone())]).boxed(),
+            None => self.blob_of(stored, None).await?,
+        };
+        Ok(self.paths.catalog.watched(stored, content))
+    }
+
+    /// A path's blob, or a range of it. If that is gone, the path is dropped.
+    pub(super) async fn blob_of(
         &self,
-        StoredPath { info, nar }: &StoredPath,
-        inline: &HashMap<String, Bytes>,
+        stored: &StoredPath,
+        range: Option<Range<u64>>,
     ) -> Result<Content> {
-        if let Some(content) = inline.get(info.path.hash_part()) {
-            return Ok(stream::iter([Ok(content.clone())]).boxed());
+        if let Nar::Blob(file) = stored.nar {
+            if let Some((_, content)) = self.cache.get_part(file.digest, range).await? {
+                return Ok(content);
+            }
+            self.paths.catalog.drop_paths(vec![stored.clone()]).await?;
         }
-        let lost = || Error::internal(format!("the blob with the NAR of {} is gone", info.path));
-        let digest = nar.file().ok_or_else(lost)?.digest;
-        Ok(self.cache.get(digest).await?.ok_or_else(lost)?.1)
+        Err(Error::not_found("NAR of", &stored.info.path))
     }
 }

@@ -11,6 +11,7 @@ use tally_protocol::Blob;
 use tally_protocol::api::{ErrorCode, MAX_LOG_CHUNK_BYTES};
 use tally_protocol::nix::{PathInfo, STORE_DIR, StorePath};
 use tally_protocol::text::printable;
+use tally_store::StoredPath;
 
 use super::Entry;
 use super::nar_name::NarName;
@@ -27,6 +28,8 @@ pub struct NarFile {
     /// Whether a proxy may keep it for good, and give it to anyone.
     pub is_shareable: bool,
     inline: Option<Bytes>,
+    /// The path, unless it is a file that Nix has uploaded.
+    stored: Option<StoredPath>,
 }
 
 impl Service {
@@ -61,15 +64,21 @@ impl Service {
                 let entry = self.held(vec![entry]).await?.remove(0);
                 let is_named = nar_hash.is_none_or(|hash| hash == entry.stored.info.nar_hash);
                 let file = entry.stored.nar.file().filter(|_| is_named).ok_or_else(absent)?;
+                let stored = Some(entry.stored.clone());
                 let inline = self.inline_files(&[entry]).await?.into_values().next();
                 let is_shareable = self.is_cache_public() && nar_hash.is_some();
-                Ok(NarFile { file, is_shareable, inline })
+                Ok(NarFile { file, is_shareable, inline, stored })
             }
             // A Nix that has uploaded a path goes on using the narinfo that it wrote itself.
             // The name could be any blob's, so a public cache does not open it to all.
             NarName::Uploaded(digest) if caller.is_some() => {
                 let bytes = self.blob_sizes(vec![digest]).await?[0].ok_or_else(absent)?;
-                Ok(NarFile { file: Blob { digest, bytes }, is_shareable: false, inline: None })
+                Ok(NarFile {
+                    file: Blob { digest, bytes },
+                    is_shareable: false,
+                    inline: None,
+                    stored: None,
+                })
             }
             NarName::Uploaded(_) => Err(absent()),
         }
@@ -79,12 +88,22 @@ impl Service {
     pub async fn read_nar(&self, nar: NarFile, range: Option<Range<u64>>) -> Result<Content> {
         let Blob { digest, bytes } = nar.file;
         let Range { start, end } = range.clone().unwrap_or(0..bytes);
-        if let Some(content) = nar.inline {
-            return Ok(stream::iter([Ok(content.slice(start as usize..end as usize))]).boxed());
+        let is_blob = nar.inline.is_none();
+        let mut content = match (nar.inline, &nar.stored) {
+            (Some(content), _) => {
+                let [start, end] = [start, end].map(|at| content.len().min(at as usize));
+                stream::iter([Ok(content.slice(start..end))]).boxed()
+            }
+            (None, Some(stored)) => self.blob_of(stored, range).await?,
+            (None, None) => {
+                let upload = self.cache.get_part(digest, range).await?;
+                upload.ok_or_else(|| Error::not_found("NAR", digest))?.1
+            }
+        };
+        if let Some(stored) = nar.stored.filter(|_| end - start == bytes) {
+            content = self.paths.catalog.watched(&stored, content);
         }
-        let lost = || Error::internal(format!("the blob {digest}, which is a NAR, is gone"));
-        let (_, content) = self.cache.get_part(digest, range).await?.ok_or_else(lost)?;
-        Ok(self.transfers.download(end - start, content))
+        Ok(if is_blob { self.transfers.download(end - start, content) } else { content })
     }
 
     /// `GET /cache/log/{name}`: the log of the latest build that the caller may see of the

@@ -21,7 +21,7 @@ const ADOPTED_AT_ONCE: u32 = 10_000;
 pub(crate) struct Uses {
     /// With the sizes of logs and blobs.
     noted: Mutex<HashMap<Holding, u64>>,
-    pub(super) deleting: RwLock<()>,
+    pub(crate) deleting: RwLock<()>,
 }
 
 impl Uses {

@@ -1,0 +1,220 @@
+//! Finding the paths whose NARs are lost or damaged, and dropping them so that they are made again.
+//!
+//! Each look-up sees that a NAR's file is there, and each download that it has its hash.
+
+use std::collections::HashSet;
+use std::io;
+use std::sync::Arc;
+use std::time::Duration;
+
+use futures_util::{StreamExt, TryStreamExt, stream};
+use sha2::{Digest as _, Sha256};
+use tally_cache::Item;
+use tally_protocol::Digest;
+use tally_protocol::nix::{PathInfo, StorePath, Verification, VerificationQuery};
+use tally_store::{Holding, Nar, Shelf, Store, StoreError, StoredPath};
+use tokio::time::Instant;
+
+use super::{Catalog, Entry};
+use crate::{Action, Caller, Content, Error, Result, Service};
+
+/// How long a bucket is not asked again about a file. A disk is asked every time.
+const BUCKET_TRUST: Duration = Duration::from_mins(5);
+const VERIFIED_AT_ONCE: u32 = 256;
+const LONGEST_VERIFICATION: Duration = Duration::from_secs(5);
+const SCANNED_AT_ONCE: u32 = 4096;
+
+impl Service {
+    /// `POST /nix/verify`: reads the next of the NARs, and drops the paths of those that are bad.
+    pub async fn verify_paths(
+        &self,
+        caller: &Caller,
+        VerificationQuery { after }: VerificationQuery,
+    ) -> Result<Verification> {
+        self.authorise(caller, Action::Configure)?;
+        let (catalog, began) = (&self.paths.catalog, Instant::now());
+        let (mut verification, mut bad) = (Verification::default(), Vec::new());
+        // No hash part has other characters, and a database may refuse them.
+        let after = after.unwrap_or_default().replace(|it: char| !it.is_ascii_alphanumeric(), "");
+        for stored in self.store.paths_after(&after, VERIFIED_AT_ONCE).await? {
+            verification.next = Some(stored.info.path.hash_part().into());
+            verification.checked += u64::from(stored.nar.file().is_some());
+            if !catalog.is_sound(&stored).await? {
+                bad.push(stored);
+            }
+            if began.elapsed() > LONGEST_VERIFICATION {
+                break;
+            }
+        }
+        verification.dropped = catalog.drop_paths(bad).await?;
+        Ok(verification)
+    }
+}
+
+impl Catalog {
+    /// Those of the entries whose files are there, at their full length. The rest are dropped.
+    pub(super) async fn without_lost(
+        &self,
+        mut entries: Vec<Arc<Entry>>,
+    ) -> Result<Vec<Arc<Entry>>, StoreError> {
+        let is_trusted = |entry: &Entry| {
+            self.cache.is_in_bucket()
+                && entry.seen_at().is_some_and(|at| at.elapsed() < BUCKET_TRUST)
+        };
+        let doubted = Vec::from_iter(entries.iter().filter_map(|entry| match entry.stored.nar {
+            Nar::Blob(file) if !is_trusted(entry) => Some((entry, file)),
+            _ => None,
+        }));
+        if doubted.is_empty() {
+            return Ok(entries);
+        }
+        // Storage that does not answer has not lost anything.
+        let sizes = self.cache.sizes(doubted.iter().map(|(_, file)| file.digest).collect()).await;
+        let mut lost = Vec::new();
+        for ((entry, file), bytes) in doubted.into_iter().zip(sizes.unwrap_or_default()) {
+            if bytes == Some(file.bytes) {
+                *entry.seen_at() = Some(Instant::now());
+            } else {
+                lost.push(entry.stored.clone());
+            }
+        }
+        let dropped = HashSet::<_>::from_iter(self.drop_paths(lost).await?);
+        entries.retain(|entry| !dropped.contains(&entry.stored.info.path));
+        Ok(entries)
+    }
+
+    /// A path's whole file, which ends in an error in place of its last piece if it is damaged.
+    pub(super) fn watched(&self, stored: &StoredPath, content: Content) -> Content {
+        let (catalog, stored) = (self.clone(), stored.clone());
+        let reading = Reading { catalog, stored, hash: Sha256::new(), bytes: 0, is_judged: false };
+        let pieces = stream::try_unfold((content, reading), async |(mut content, mut reading)| {
+            let piece = content.try_next().await?;
+            reading.note(piece.as_deref()).await?;
+            Ok(piece.map(|piece| (piece, (content, reading))))
+        });
+        pieces.boxed()
+    }
+
+    /// Whether a path's file is as it was stored. One that is only at an upstream has none.
+    async fn is_sound(&self, StoredPath { info, nar }: &StoredPath) -> Result<bool> {
+        let mut hash = Sha256::new();
+        let file = match nar {
+            Nar::Upstream(_) => return Ok(true),
+            Nar::Inline(file) => {
+                let files = self.store.inline_files(std::slice::from_ref(&info.path)).await?;
+                files.iter().for_each(|(_, content)| hash.update(content));
+                file
+            }
+            Nar::Blob(file) => {
+                let Some((_, mut pieces)) = self.cache.get(file.digest).await? else {
+                    return Ok(false);
+                };
+                while let Some(piece) = pieces.try_next().await.map_err(Error::internal)? {
+                    hash.update(&piece);
+                }
+                file
+            }
+        };
+        Ok(Digest(hash.finalize().into()) == file.digest)
+    }
+
+    /// Returns all that it has dropped, which may be more. It goes on if its caller hangs up.
+    pub(super) async fn drop_paths(
+        &self,
+        bad: Vec<StoredPath>,
+    ) -> Result<Vec<StorePath>, StoreError> {
+        if bad.is_empty() {
+            return Ok(Vec::new());
+        }
+        let catalog = self.clone();
+        let dropping = tokio::spawn(async move {
+            let paths = with_dependent_uploads(&catalog.store, &bad).await?;
+            let blobs = Vec::from_iter(bad.iter().filter_map(|StoredPath { info, nar }| {
+                tracing::warn!("dropping {} from the cache: its NAR is lost or damaged", info.path);
+                if let Nar::Blob(file) = nar { Some(file.digest) } else { None }
+            }));
+            let holdings = paths.iter().map(|path| Holding::Path(path.hash_part().into()));
+            let holdings = Vec::from_iter(holdings.chain(blobs.iter().copied().map(Holding::Blob)));
+            let _deleting = catalog.uses.deleting.write().await;
+            let discarded = catalog.store.discard(Shelf::Artifacts, &holdings).await;
+            catalog.forget_all();
+            discarded?;
+            // A file that stays is replaced by the next upload, or expires.
+            _ = catalog.cache.delete(blobs.into_iter().map(Item::Blob).collect()).await;
+            Ok(paths)
+        });
+        dropping.await.unwrap_or(Ok(Vec::new()))
+    }
+}
+
+/// These paths, and the sources and derivations above those that the farm cannot make again. A client
+/// uploads nothing below a path that the cache has, so it would never fill such a hole.
+async fn with_dependent_uploads(
+    store: &Store,
+    bad: &[StoredPath],
+) -> Result<Vec<StorePath>, StoreError> {
+    let is_upload = |info: &PathInfo| info.deriver.is_none();
+    let mut paths = HashSet::<_>::from_iter(bad.iter().map(|it| it.info.path.clone()));
+    let mut has_grown = bad.iter().any(|it| is_upload(&it.info));
+    let mut uploads = Vec::new();
+    let mut after = has_grown.then(String::new);
+    while let Some(hash) = after {
+        let page = store.paths_after(&hash, SCANNED_AT_ONCE).await?;
+        after = page.last().map(|it| it.info.path.hash_part().into());
+        let infos = page.into_iter().map(|it| it.info);
+        let infos = infos.filter(|it| is_upload(it) && !it.references.is_empty());
+        uploads.extend(infos.map(|it| (it.path, it.references)));
+    }
+    while has_grown {
+        let before = paths.len();
+        uploads.retain(|(path, references)| {
+            !(references.iter().any(|it| paths.contains(it)) && paths.insert(path.clone()))
+        });
+        has_grown = paths.len() > before;
+        tokio::task::yield_now().await;
+    }
+    Ok(paths.into_iter().collect())
+}
+
+/// A file on its way out.
+struct Reading {
+    catalog: Catalog,
+    stored: StoredPath,
+    hash: Sha256,
+    bytes: u64,
+    is_judged: bool,
+}
+
+impl Reading {
+    /// Takes the next piece, or the end.
+    async fn note(&mut self, piece: Option<&[u8]>) -> io::Result<()> {
+        let Some(file) = self.stored.nar.file().filter(|_| !self.is_judged) else { return Ok(()) };
+        self.hash.update(piece.unwrap_or_default());
+        self.bytes += piece.unwrap_or_default().len() as u64;
+        self.is_judged = piece.is_none() || self.bytes >= file.bytes;
+        if self.is_judged && Digest(self.hash.finalize_reset().into()) != file.digest {
+            self.catalog.drop_paths(vec![self.stored.clone()]).await.map_err(io::Error::other)?;
+            let path = &self.stored.info.path;
+            return Err(io::Error::other(format!("the NAR of {path} was damaged, and is dropped")));
+        }
+        Ok(())
+    }
+}
+
+impl Drop for Reading {
+    /// A reader that gives up halfway may have met damage. One such file is checked at a time.
+    fn drop(&mut self) {
+        if !self.is_judged
+            && self.bytes > 0
+            && let Ok(turn) = Arc::clone(&self.catalog.checking).try_lock_owned()
+        {
+            let (catalog, stored) = (self.catalog.clone(), self.stored.clone());
+            tokio::spawn(async move {
+                if matches!(catalog.is_sound(&stored).await, Ok(false)) {
+                    _ = catalog.drop_paths(vec![stored]).await;
+                }
+                drop(turn);
+            });
+        }
+    }
+}
