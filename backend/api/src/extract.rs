@@ -8,7 +8,7 @@ use axum::middleware::Next;
 use axum::response::Response;
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde::de::DeserializeOwned;
-use tally_protocol::api::{ErrorCode, bearer_token};
+use tally_protocol::api::{ErrorCode, IDEMPOTENCY_KEY, bearer_token};
 use tally_service::{Caller, Service};
 
 use crate::error::ApiError;
@@ -109,5 +109,24 @@ impl<S: Sync, T: DeserializeOwned> FromRequestParts<S> for Query<T> {
             let cause = std::error::Error::source(&rejection).unwrap_or(&rejection);
             ApiError::invalid(format!("the query is wrong at {cause}"))
         })
+    }
+}
+
+/// The header that makes a request for a run safe to repeat.
+#[derive(utoipa::IntoParams)]
+#[into_params(parameter_in = Header)]
+pub(crate) struct Repeatable {
+    /// Up to 255 bytes. A repeat with the same key gets the run that the first request started.
+    #[param(rename = "Idempotency-Key", value_type = Option<String>)]
+    key: Option<Vec<u8>>,
+}
+
+impl Repeatable {
+    pub(crate) fn of(request: &Request) -> Self {
+        Self { key: request.headers().get(IDEMPOTENCY_KEY).map(|key| key.as_bytes().into()) }
+    }
+
+    pub(crate) fn key(&self) -> Option<&[u8]> {
+        self.key.as_deref()
     }
 }

@@ -7,7 +7,7 @@ use std::{env, fs};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use tally_nix::copy::CopyError;
-use tally_protocol::api::{Page, Paging};
+use tally_protocol::api::{ErrorCode, IDEMPOTENCY_KEY, Page, Paging, Submitted};
 use tally_protocol::client::{Client, ClientError, Method};
 use tally_protocol::text;
 use tally_protocol::units::Span;
@@ -171,6 +171,34 @@ pub(crate) async fn patiently<T, E: MayPass>(
         tokio::time::sleep(pause).await;
         pause = (pause * 2).min(Duration::from_secs(2));
     }
+}
+
+/// Starts one run, however often it has to ask. Unless the service has answered an earlier call,
+/// an address at which nothing listens fails at once.
+pub(crate) async fn start_run(
+    client: &Client,
+    path: &str,
+    request: &impl Serialize,
+    has_answered: bool,
+) -> std::result::Result<Submitted, ClientError> {
+    let mut key = [0; 16];
+    getrandom::fill(&mut key).map_err(|error| std::io::Error::other(error.to_string()))?;
+    let key = format!("{:032x}", u128::from_le_bytes(key));
+    let ask = async || {
+        client
+            .call(client.request(Method::POST, path).header(IDEMPOTENCY_KEY, &key).json(request))
+            .await
+    };
+    if !has_answered {
+        match ask().await {
+            Err(
+                ClientError::Unreachable { was_sent: true, .. }
+                | ClientError::Refused { code: ErrorCode::Unavailable, .. },
+            ) => output::warn("the service has not confirmed the run; trying again"),
+            answer => return answer,
+        }
+    }
+    patiently(ask).await
 }
 
 /// The first `most` items of a list, over as many pages as that takes.

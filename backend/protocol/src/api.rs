@@ -29,6 +29,8 @@ use crate::record::{AttemptEnd, JobCounts, JobDefinition};
 
 use crate::{AttemptId, Digest, File, JobId, JobKind, JobState, RunId, RunState, Timestamp};
 
+/// The header with which a request for a run may be repeated, and still starts only one.
+pub const IDEMPOTENCY_KEY: &str = "Idempotency-Key";
 /// The header of a log reply that names the attempt whose log it is.
 pub const LOG_ATTEMPT_HEADER: &str = "tally-attempt";
 /// The header of a log reply that holds the offset to ask for next.

@@ -42,6 +42,8 @@ pub enum ClientError {
         url: String,
         /// What the system said.
         cause: String,
+        /// Whether the request may have reached it all the same.
+        was_sent: bool,
     },
     /// The service said no.
     #[error("{}", printable(message))]
@@ -281,12 +283,15 @@ impl Client {
             *request.url_mut() = address.parse().map_err(|error| self.unexpected(error))?;
         }
         let sent = tokio::select! {
-            sent = self.http.execute(request) => sent.map_err(|error| root_cause(&error)),
-            () = self.services.replaced(service, &self.http) => Err("it has gone silent".into()),
+            sent = self.http.execute(request) => sent.map_err(|error| (root_cause(&error), !error.is_connect())),
+            () = self.services.replaced(service, &self.http) => Err(("it has gone silent".into(), true)),
         };
         self.services.note(service, sent.as_ref().is_ok_and(|it| !it.status().is_server_error()));
-        let response =
-            sent.map_err(|cause| ClientError::Unreachable { url: url.clone(), cause })?;
+        let response = sent.map_err(|(cause, was_sent)| ClientError::Unreachable {
+            url: url.clone(),
+            cause,
+            was_sent,
+        })?;
         let status = response.status();
         if status.is_success() {
             return Ok(response);
@@ -296,9 +301,11 @@ impl Client {
                 ClientError::Refused { code: error.code, message: error.message }
             }
             // A proxy answers like this while the service behind it restarts.
-            Err(_) if status.is_server_error() => {
-                ClientError::Unreachable { url: url.clone(), cause: status.to_string() }
-            }
+            Err(_) if status.is_server_error() => ClientError::Unreachable {
+                url: url.clone(),
+                cause: status.to_string(),
+                was_sent: true,
+            },
             Err(_) => self.unexpected(status),
         })
     }
@@ -308,7 +315,11 @@ impl Client {
     }
 
     fn unreachable(&self, error: &reqwest::Error) -> ClientError {
-        ClientError::Unreachable { url: self.url().into(), cause: root_cause(error) }
+        ClientError::Unreachable {
+            url: self.url().into(),
+            cause: root_cause(error),
+            was_sent: true,
+        }
     }
 
     fn unexpected(&self, cause: impl ToString) -> ClientError {

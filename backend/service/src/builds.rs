@@ -70,6 +70,7 @@ impl Service {
                 if !more {
                     pool.seal(id)?;
                 }
+                caller.note_request(id, extras);
                 extras.audit.push(submission(&caller, id, &project));
                 Ok(Submitted { run: id, warnings })
             });

@@ -7,6 +7,7 @@ use tally_protocol::api::{ErrorCode, Identity, Role};
 use tally_store::Scope;
 
 use crate::grant::Grant;
+use crate::requests::Keyed;
 use crate::{Error, Result, Service};
 
 /// A user, the holder of a token, an enrolled worker, or an anonymous visitor of a public board.
@@ -14,6 +15,8 @@ use crate::{Error, Result, Service};
 pub struct Caller {
     pub(crate) account: Arc<Account>,
     pub(crate) scope: Scope,
+    /// The request at hand, if that has an idempotency key.
+    pub(crate) keyed: Option<Arc<Keyed>>,
 }
 
 /// What users and tokens have in common.
@@ -148,7 +151,7 @@ impl Service {
                 changed_at: Timestamp::default(),
                 expires_at: None,
             };
-            Caller { account: Arc::new(account), scope: Scope::All }
+            Caller { account: Arc::new(account), scope: Scope::All, keyed: None }
         })
     }
 

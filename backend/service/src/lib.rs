@@ -32,6 +32,7 @@ mod passwords;
 mod policy;
 mod polls;
 mod programs;
+mod requests;
 mod rescore;
 mod resources;
 mod retention;
@@ -88,6 +89,7 @@ pub struct Service {
     in_force: Arc<settings::InForce>,
     programs: Arc<programs::Host>,
     config: Arc<Config>,
+    turns: Arc<requests::Turns>,
     /// Held by a retry, so that no other one revives the run that it has read from the store,
     /// and by retention while it decides what no run needs.
     retrying: Arc<tokio::sync::Mutex<()>>,

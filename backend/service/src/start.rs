@@ -148,6 +148,7 @@ impl Service {
             in_force,
             programs,
             config: Arc::new(config),
+            turns: Arc::default(),
             retrying: Arc::default(),
             extending: Arc::default(),
             _running: Some(Arc::new(stopping.clone().drop_guard())),

@@ -88,6 +88,7 @@ impl Service {
             let run = entry.stage(slice, pool, now)?;
             let warnings = pool.open_run(run, now)?;
             sponsors::review_entered(pool, &directory, entry.terms, entry.project);
+            entry.submitter.note_request(run, extras);
             extras.audit.push(submission(&entry.submitter, run, &project));
             Ok(Submitted { run, warnings })
         });

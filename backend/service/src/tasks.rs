@@ -193,6 +193,7 @@ impl Service {
             let mut warnings = pool.open_run(run, now)?;
             warnings.extend(note);
             sponsors::review_entered(pool, &directory, terms, project);
+            caller.iter().for_each(|caller| caller.note_request(run, extras));
             let deed =
                 caller.map(|caller| caller.did(AuditAction::StartTask, format!("run {run}")));
             extras.audit.extend(deed.map(|deed| deed.with(detail)));

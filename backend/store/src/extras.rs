@@ -19,6 +19,10 @@ const ADD_TARGETS: Template = (
     "INSERT INTO targets (run, attribute, derivation, outputs, job, left_out) VALUES ",
     " ON CONFLICT DO NOTHING",
 );
+const NOTE_REQUESTS: Template = (
+    "UPDATE runs SET request_key = column2, request_hash = column3 FROM (VALUES ",
+    ") AS given WHERE id = column1",
+);
 const MARK_TRIGGERED: Template =
     ("UPDATE runs SET triggered = 1 FROM (VALUES ", ") AS given WHERE id = column1");
 const ADD_NOTICES: Template = ("INSERT INTO notices (run, channel, failures, due_at) VALUES ", "");
@@ -40,6 +44,8 @@ pub struct Extras {
     pub targets: Vec<NewTarget>,
     /// Runs that a configured task has started.
     pub triggered: Vec<RunId>,
+    /// Runs that were asked for with an idempotency key.
+    pub requests: Vec<(RunId, RunRequest)>,
     /// Results to tell, each from this time on.
     pub new_notices: Vec<(RunId, Channel, Timestamp)>,
     /// Notices with more failures and a later time.
@@ -59,6 +65,7 @@ impl Extras {
     pub fn is_empty(&self) -> bool {
         self.targets.is_empty()
             && self.triggered.is_empty()
+            && self.requests.is_empty()
             && self.new_notices.is_empty()
             && self.postponed_notices.is_empty()
             && self.finished_notices.is_empty()
@@ -66,6 +73,15 @@ impl Extras {
             && self.removed_workers.is_empty()
             && self.audit.is_empty()
     }
+}
+
+/// A request with an idempotency key.
+#[derive(Clone, Copy, Debug)]
+pub struct RunRequest {
+    /// The hash of that key, and of whose it is.
+    pub key: tally_protocol::Digest,
+    /// The hash of what it asks for.
+    pub hash: tally_protocol::Digest,
 }
 
 /// Something that a run is to build.
@@ -133,6 +149,10 @@ impl Transaction<'_> {
         self.revoke_credentials(&extras.removed_workers).await?;
         self.rows(ADD_TARGETS, &extras.targets, new_target).await?;
         self.rows(MARK_TRIGGERED, &extras.triggered, |run| values![run.0]).await?;
+        let noted = self.rows(NOTE_REQUESTS, &extras.requests, |(run, request)| {
+            values![run.0, request.key.to_string(), request.hash.to_string()]
+        });
+        noted.await?;
         let new = self.rows(ADD_NOTICES, &extras.new_notices, |(run, channel, due_at)| {
             values![run.0, channel.as_str(), 0_u32, *due_at]
         });

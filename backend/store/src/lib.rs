@@ -44,7 +44,7 @@ pub use credentials::StoredCredential;
 pub use database::Database;
 pub use error::StoreError;
 pub use expiry::EndedRun;
-pub use extras::{Channel, Extras, NewTarget, Notice};
+pub use extras::{Channel, Extras, NewTarget, Notice, RunRequest};
 pub use holdings::{Holding, Shelf};
 pub use leadership::{Leader, Lookout};
 pub use lists::{Scope, page};

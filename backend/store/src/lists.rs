@@ -7,7 +7,7 @@ use serde::Deserialize;
 use tally_protocol::api::{Attempt, Job, JobDetail, Page, Paging, Run};
 use tally_protocol::nix::StorePath;
 use tally_protocol::record::{AttemptContext, AttemptEnd, JobProgress, Terms};
-use tally_protocol::{AttemptId, JobId, JobKind, JobState, ProjectId, RunId, RunState};
+use tally_protocol::{AttemptId, Digest, JobId, JobKind, JobState, ProjectId, RunId, RunState};
 
 use crate::Store;
 use crate::columns::Columns;
@@ -100,6 +100,13 @@ impl Store {
         };
         let statement = statement.and(" ORDER BY id DESC LIMIT ?", values![limit]);
         Ok(page(self.all(statement, run).await?, paging, |run| run.id.0))
+    }
+
+    /// The run that a request with this key started, and the hash of that request.
+    pub async fn run_of_request(&self, key: Digest) -> Result<Option<(RunId, Digest)>> {
+        let sql = "SELECT id, request_hash FROM runs WHERE request_key = ? AND hidden = 0";
+        let read = |row: &mut Columns| Ok((RunId(row.next()?), row.word()?));
+        self.one(Statement::with(sql, values![key.to_string()]), read).await
     }
 
     /// The latest run of a configured task.

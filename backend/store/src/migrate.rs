@@ -21,6 +21,7 @@ const MIGRATIONS: &[(&str, &str, &str)] = &[
     migration!("0001_initial"),
     migration!("0002_targets_left_out"),
     migration!("0003_upstream_paths"),
+    migration!("0004_request_keys"),
 ];
 
 /// Applies each missing migration in a transaction of its own, unless the database is newer.

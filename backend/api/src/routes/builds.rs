@@ -14,7 +14,7 @@ use utoipa_axum::routes;
 
 use crate::body::{self, MAX_LIST_BYTES, MAX_OTHER_BYTES};
 use crate::error::{ApiError, Reply};
-use crate::extract::{Call, Path, Query};
+use crate::extract::{Call, Path, Query, Repeatable};
 
 type Created = Result<(StatusCode, Json<Submitted>), ApiError>;
 
@@ -28,12 +28,15 @@ pub(super) fn router() -> OpenApiRouter<Service> {
 }
 
 /// Submits a run of derivations whose `.drv` files are in the cache.
-#[utoipa::path(post, path = "/builds", tag = "builds", request_body = BuildSpec,
+#[utoipa::path(post, path = "/builds", tag = "builds", params(Repeatable), request_body = BuildSpec,
     responses((status = CREATED, description = "The run is stored.", body = Submitted)))]
 async fn submit_build(Call(service, caller): Call, request: Request) -> Created {
     service.authorise(&caller, Action::Submit)?;
-    let spec = body::json(request, MAX_LIST_BYTES).await?;
-    Ok((StatusCode::CREATED, Json(service.build(&caller, spec).await?)))
+    let (repeat, json) = (Repeatable::of(&request), body::bytes(request, MAX_LIST_BYTES).await?);
+    let spec = body::parse(&json)?;
+    let start = async |caller| service.build(&caller, spec).await;
+    let submitted = service.once(caller, repeat.key(), ("/builds", json), start).await?;
+    Ok((StatusCode::CREATED, Json(submitted)))
 }
 
 /// Adds targets to a run that expects more. It may be repeated.
@@ -94,7 +97,8 @@ async fn list_tasks(
 
 /// Starts a run of a task. The body may be left out.
 #[utoipa::path(post, path = "/tasks/{project}/{name}/runs", tag = "builds",
-    params(("project" = String, Path), ("name" = String, Path)), request_body = Option<Trigger>,
+    params(("project" = String, Path), ("name" = String, Path), Repeatable),
+    request_body = Option<Trigger>,
     responses((status = CREATED, description = "The run is stored.", body = Submitted)))]
 async fn start_task(
     Call(service, caller): Call,
@@ -102,7 +106,12 @@ async fn start_task(
     request: Request,
 ) -> Created {
     service.authorise(&caller, Action::Submit)?;
-    let json = body::bytes(request, MAX_OTHER_BYTES).await?;
+    let (repeat, json) = (Repeatable::of(&request), body::bytes(request, MAX_OTHER_BYTES).await?);
     let trigger = if json.is_empty() { Trigger::default() } else { body::parse(&json)? };
-    Ok((StatusCode::CREATED, Json(service.trigger(&caller, &project, &name, trigger).await?)))
+    let route = format!("/tasks/{project}/{name}/runs");
+    let start = async |caller| service.trigger(&caller, &project, &name, trigger).await;
+    Ok((
+        StatusCode::CREATED,
+        Json(service.once(caller, repeat.key(), (&route, json), start).await?),
+    ))
 }

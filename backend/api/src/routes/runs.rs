@@ -14,7 +14,7 @@ use utoipa_axum::routes;
 
 use crate::body::{self, MAX_OTHER_BYTES, MAX_RUN_BYTES};
 use crate::error::{ApiError, Reply};
-use crate::extract::{Call, Path, Query};
+use crate::extract::{Call, Path, Query, Repeatable};
 
 pub(super) fn router() -> OpenApiRouter<Service> {
     OpenApiRouter::default()
@@ -27,15 +27,17 @@ pub(super) fn router() -> OpenApiRouter<Service> {
 }
 
 /// Submits a run, which is stored whole or not at all.
-#[utoipa::path(post, path = "/runs", tag = "runs", request_body = RunSpec,
+#[utoipa::path(post, path = "/runs", tag = "runs", params(Repeatable), request_body = RunSpec,
     responses((status = CREATED, description = "The run is stored.", body = Submitted)))]
 async fn submit_run(
     Call(service, caller): Call,
     request: Request,
 ) -> Result<(StatusCode, Json<Submitted>), ApiError> {
     service.authorise(&caller, Action::Submit)?;
-    let json = body::bytes(request, MAX_RUN_BYTES).await?;
-    Ok((StatusCode::CREATED, Json(service.submit(&caller, json).await?)))
+    let (repeat, json) = (Repeatable::of(&request), body::bytes(request, MAX_RUN_BYTES).await?);
+    let asked = ("/runs", json.clone());
+    let start = async |caller| service.submit(&caller, json).await;
+    Ok((StatusCode::CREATED, Json(service.once(caller, repeat.key(), asked, start).await?)))
 }
 
 /// Lists runs, newest first.

@@ -4,7 +4,7 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 use std::path::PathBuf;
 use std::time::Duration;
 
-use tally_protocol::api::{Affected, Submitted};
+use tally_protocol::api::Affected;
 use tally_protocol::client::Client;
 use tally_protocol::nix::{BuildSpec, TargetSpec};
 use tally_protocol::record::RunOptions;
@@ -14,7 +14,7 @@ use tally_protocol::{RunId, RunState};
 
 use crate::commands::wait::{self, Watch};
 use crate::commands::{Terms, name, status};
-use crate::connection::{Connection, patiently};
+use crate::connection::{Connection, start_run};
 use crate::daemon::StopSignals;
 use crate::failure::{Failure, Result};
 use crate::nix::{Built, Installables, Links, LocalStore, StoreChoice, Wanted};
@@ -101,7 +101,7 @@ async fn build(args: &Args, client: &Client, attached: &mut Option<RunId>) -> Re
     LocalStore::report("Uploaded", store.upload(&roots).await?);
     let spec = args.spec(&wanted, &built);
     // If the first try did arrive, the second shares its jobs.
-    let submitted: Submitted = patiently(async || client.post("/builds", &spec).await).await?;
+    let submitted = start_run(&client, "/builds", &spec, true).await?;
     let targets = output::count(spec.targets.len() as u64, "target");
     if args.detach {
         return output::submitted(&submitted, &targets, args.format);

@@ -3,11 +3,10 @@
 use std::io::IsTerminal;
 use std::path::{Path, PathBuf};
 
-use tally_protocol::api::Submitted;
 use tally_protocol::nix::BuildSpec;
 
 use crate::commands::{Terms, name, wait};
-use crate::connection::Connection;
+use crate::connection::{Connection, start_run};
 use crate::failure::{Failure, Result};
 use crate::input::{Input, Stream};
 use crate::nix::{StoreChoice, eval_jobs};
@@ -53,7 +52,7 @@ async fn submit_eval_jobs(stream: Stream, args: Args) -> Result {
     let Terms { priority, cohort } = args.terms;
     let spec =
         BuildSpec { project: args.project, priority, cohort, more: true, ..BuildSpec::default() };
-    let submitted: Submitted = client.post("/builds", &spec).await?;
+    let submitted = start_run(&client, "/builds", &spec, false).await?;
     output::submitted(&submitted, &format!("the lines of {}", stream.name), args.format)?;
     let malformed_lines = eval_jobs::send(stream, store, &client, submitted.run).await?;
     if args.wait {
@@ -77,7 +76,7 @@ async fn submit_job_file(input: &Input, args: Args) -> Result {
 
     let client = args.connection.client()?;
     upload::send(&client, &spec.files, base).await?;
-    let submitted: Submitted = client.post("/runs", &spec).await?;
+    let submitted = start_run(&client, "/runs", &spec, false).await?;
     let jobs = output::count(spec.jobs.len() as u64, "job");
     output::submitted(&submitted, &jobs, args.format)?;
     if args.wait { wait::to_the_end(&client, submitted.run, args.format).await } else { Ok(()) }

@@ -1,6 +1,5 @@
 //! `tally tasks` and `tally run`.
 
-use tally_protocol::api::Submitted;
 use tally_protocol::nix::{Task, Trigger};
 
 use crate::commands::{Terms, name, wait};
@@ -67,7 +66,7 @@ pub(crate) async fn start(args: RunArgs) -> Result {
     let path = format!("/tasks/{}/{}/runs", segment(project), segment(task));
     let Terms { priority, cohort } = args.terms;
     let trigger = Trigger { revision: args.revision, priority, cohort };
-    let submitted: Submitted = client.post(&path, &trigger).await?;
+    let submitted = connection::start_run(&client, &path, &trigger, false).await?;
     output::submitted(&submitted, &format!("{project}/{task}"), args.format)?;
     if args.wait { wait::to_the_end(&client, submitted.run, args.format).await } else { Ok(()) }
 }

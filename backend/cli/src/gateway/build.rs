@@ -8,7 +8,7 @@ use tally_nix::daemon::wire::Message;
 use tally_nix::derivation::{Derivation, Unsupported};
 use tally_nix::nar;
 use tally_nix::unvouched::Unvouched;
-use tally_protocol::api::{Run, Submitted};
+use tally_protocol::api::Run;
 use tally_protocol::client::ClientError;
 use tally_protocol::nix::{BuildSpec, StorePath, Target, TargetSpec};
 use tally_protocol::record::RunOptions;
@@ -149,8 +149,7 @@ impl Farm {
         };
         let project = self.terms.project.clone();
         let spec = BuildSpec { project, targets, options, ..BuildSpec::default() };
-        // If an earlier try did arrive, this one shares its jobs, and its run lapses.
-        let submitted: Submitted = self.post("/builds", &spec).await?;
+        let submitted = connection::start_run(&self.client, "/builds", &spec, true).await?;
         let run = follow::until_ended(&self.client, &submitted, peer).await?;
         Ok(patiently(async || self.ending(&run).await).await?)
     }

@@ -14,6 +14,7 @@ mod fleet;
 mod limits;
 mod load;
 mod logs;
+mod lost_reply;
 mod main_flow;
 mod nix;
 mod nixos;

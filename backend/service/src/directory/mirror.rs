@@ -123,6 +123,6 @@ impl Mirror {
         };
         let account =
             Account { identity: Some(identity), name: name.into(), grant, changed_at, expires_at };
-        self.callers.insert(identity, Caller { account: Arc::new(account), scope });
+        self.callers.insert(identity, Caller { account: Arc::new(account), scope, keyed: None });
     }
 }
