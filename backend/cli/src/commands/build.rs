@@ -101,7 +101,7 @@ async fn build(args: &Args, client: &Client, attached: &mut Option<RunId>) -> Re
     LocalStore::report("Uploaded", store.upload(&roots).await?);
     let spec = args.spec(&wanted, &built);
     // If the first try did arrive, the second shares its jobs.
-    let submitted = start_run(&client, "/builds", &spec, true).await?;
+    let submitted = start_run(client, "/builds", &spec, true).await?;
     let targets = output::count(spec.targets.len() as u64, "target");
     if args.detach {
         return output::submitted(&submitted, &targets, args.format);
