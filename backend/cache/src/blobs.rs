@@ -87,7 +87,7 @@ impl Cache {
         self.get_part(digest, None).await
     }
 
-    /// Likewise, but of the content only this range, which must lie within it and not be empty.
+    /// A blob's length, and this range of its content, which must lie within it and not be empty.
     pub async fn get_part(
         &self,
         digest: Digest,

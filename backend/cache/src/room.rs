@@ -24,7 +24,7 @@ impl Room {
         self.free_bytes >= self.reserve_bytes + bytes as u64
     }
 
-    /// Likewise for the ends of logs, which may take half of the reserve.
+    /// Whether this much fits as the end of a log, which may take half of the reserve.
     pub(crate) fn has_at_a_pinch(self, bytes: usize) -> bool {
         self.free_bytes >= self.reserve_bytes / 2 + bytes as u64
     }

@@ -57,7 +57,7 @@ impl Connection {
         Ok(dated.map(|dated| dated.map(|(info, _)| info)).collect())
     }
 
-    /// Likewise, each with the Unix time at which it entered the store.
+    /// What the store knows of each path, with the Unix time at which that entered it.
     pub async fn dated_path_infos(
         &mut self,
         paths: &[StorePath],

@@ -160,7 +160,7 @@ impl<R: AsyncRead + Unpin> Reader<R> {
         Ok(self.dated_path_info(path).await?.0)
     }
 
-    /// Likewise, with the Unix time at which the path entered its store.
+    /// Reads a path's description, with the Unix time at which the path entered its store.
     pub(super) async fn dated_path_info(&mut self, path: StorePath) -> io::Result<(PathInfo, u64)> {
         let unless_empty = |name: String| Some(name).filter(|name| !name.is_empty());
         let deriver = unless_empty(self.name().await?);

@@ -29,7 +29,7 @@ pub(super) fn others_directories(message: &str) -> impl Iterator<Item = String> 
 }
 
 impl<R> Session<'_, R> {
-    /// Lets this session's fetches read a repository. Returns whether they could not before.
+    /// Lets later fetches read a repository. Returns whether they could not before.
     pub(super) fn trust_repository(&self, path: &str) -> io::Result<bool> {
         let home = self.scratch.join(CONFIG_HOME);
         let config = match fs::read_to_string(home.join(GIT_CONFIG)) {
