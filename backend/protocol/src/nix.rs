@@ -78,7 +78,7 @@ pub struct Closure {
     /// Those that it does not know.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub missing: Vec<StorePath>,
-    /// Those of the known ones whose NAR is still at an upstream.
+    /// The paths of the closure whose NARs are still at an upstream.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub upstream: BTreeMap<StorePath, UpstreamNar>,
 }
@@ -155,7 +155,7 @@ pub struct DerivationWork {
 pub struct SubstitutionWork {
     /// The `.drv` file, which is built if this fails.
     pub derivation: StorePath,
-    /// Those of its outputs that are wanted, by name.
+    /// The outputs that are wanted, by name.
     pub outputs: BTreeMap<String, StorePath>,
     /// The size of their NARs, as the upstream gives it.
     pub output_bytes: u64,

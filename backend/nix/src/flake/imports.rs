@@ -68,7 +68,7 @@ pub(super) struct Imports {
 }
 
 impl Imports {
-    /// Those of the goals that are not built. The store is asked once about each.
+    /// The goals that are not built. The store is asked once about each.
     pub(super) async fn unbuilt<R: Runner>(
         &mut self,
         session: &Session<'_, R>,

@@ -126,7 +126,7 @@ fn is_internal(position: &str) -> bool {
     !position.starts_with('/')
 }
 
-/// The same as a complaint, from an error that `nix repl` has laid out for a terminal.
+/// An error that `nix repl` has laid out for a terminal, rewritten so that its cause comes first.
 pub(super) fn cause_first(error: &str) -> String {
     /// The width of `error: `.
     const INDENT: &str = "       ";

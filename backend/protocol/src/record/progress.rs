@@ -16,7 +16,8 @@ pub struct JobProgress {
     /// Attempts that failed or timed out since it was submitted or retried by hand.
     #[serde(skip_serializing_if = "is_default")]
     pub failures: u32,
-    /// Likewise, those that were lost, stalled, killed for memory or ended by a worker's fault.
+    /// Attempts that were lost, stalled, killed for memory or ended by a worker's fault, since it
+    /// was submitted, retried by hand or planned again.
     #[serde(skip_serializing_if = "is_default")]
     pub mishaps: u32,
     /// The workers where such attempts went wrong, the latest last.

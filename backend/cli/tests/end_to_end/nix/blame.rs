@@ -46,7 +46,7 @@ fn a_build_that_fills_every_disk_ends_within_its_attempts() {
     }
 }
 
-/// The same command, to which alone this directory is a disk of 64 MiB.
+/// A copy of a command, to which alone this directory is a disk of 64 MiB.
 fn on_small_disk(original: &Command, directory: &str) -> Command {
     let mut command = Command::new("unshare");
     command.arg(if rustix::process::geteuid().is_root() { "-m" } else { "-rm" });
