@@ -161,6 +161,7 @@ impl Pool {
             priority: runs().map(|run| run.status.terms.priority).max().unwrap_or(0),
             cohort: held_runs().any(|run| run.started && run.record.status.terms.cohort),
             barred: held_runs().all(|run| run.barred),
+            by_superuser: runs().any(|run| run.status.terms.by_superuser),
         };
         let due = if state.is_finished() { Urgency::default() } else { due };
         ensure!(job.urgency == due, "job {id} has {:?}, and should have {due:?}", job.urgency);

@@ -38,6 +38,11 @@ impl Pool {
         let mut programs = class.requirements.placement.iter().flat_map(|it| &it.programs);
         is_for_others
             .then_some(Hold::OtherProjects)
+            .or_else(|| {
+                let ability = class.requirements.ability;
+                (!class.urgency.by_superuser && worker.info.superusers_only.contains(&ability))
+                    .then_some(Hold::SuperusersOnly { ability })
+            })
             .or_else(|| self.fleet.resource_misfit(worker, &class.requirements.resources))
             .or_else(|| self.reservations.worker_hold(worker.id, class.project, now))
             .or_else(|| {

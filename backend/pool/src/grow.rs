@@ -95,7 +95,8 @@ impl Pool {
         }
 
         let run = runs[0];
-        let project = self.graph.run(run).expect("the run is live").record.project;
+        let record = &self.graph.run(run).expect("the run is live").record;
+        let (project, terms) = (record.project, record.status.terms);
         let mut records = Vec::new();
         for (position, (definition, needs)) in
             jobs.into_iter().enumerate().filter(|(position, _)| is_new[*position])
@@ -111,7 +112,7 @@ impl Pool {
         let mut warnings = Warnings::default();
         let valid =
             records.iter().filter(|job| !matches!(job.definition.work, Work::Invalid { .. }));
-        warnings.note(&self.fleet, valid, now);
+        warnings.note(&self.fleet, valid, terms, now);
 
         self.graph.add_jobs(run, &records);
         for record in &records {

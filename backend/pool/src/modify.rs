@@ -41,6 +41,13 @@ impl Pool {
         Ok(self.graph.change_run(run, |run| run.record.status.terms = terms).max(amended))
     }
 
+    /// Notes that a member has had a hand in a run, which is then no superuser's any more.
+    pub fn note_member(&mut self, run: RunId) {
+        if self.unfinished_run(run).is_ok_and(|run| run.record.status.terms.by_superuser) {
+            self.graph.change_run(run, |run| run.record.status.terms.by_superuser = false);
+        }
+    }
+
     /// Holds the jobs of each run that `has_access` refuses, and lets the others go on. Call it
     /// before the first [`Pool::settle`], and whenever anyone's access has changed.
     pub fn review_access(&mut self, has_access: impl Fn(&RunRecord) -> bool) {

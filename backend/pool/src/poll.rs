@@ -209,6 +209,7 @@ impl Pool {
             attempt: attempt.record.id,
             job: attempt.record.job,
             run: job.runs[0],
+            project: Some(attempt.project()),
             name: job.definition.name().to_owned(),
             cores: job.definition.requirements.cores,
             indices: attempt.record.context.indices.clone(),

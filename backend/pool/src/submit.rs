@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use rustc_hash::FxHashMap;
-use tally_protocol::record::{JobRecord, RunRecord};
+use tally_protocol::record::{JobRecord, RunRecord, Terms};
 use tally_protocol::{JobId, JobState, RunId, Timestamp};
 
 use crate::fleet::Fleet;
@@ -34,11 +34,11 @@ impl Pool {
     /// earlier ones. Derivations, which runs share, go through [`Pool::extend`] instead.
     pub fn stage_jobs(&mut self, run: RunId, mut jobs: Vec<JobRecord>) -> Result<(), Refusal> {
         let staged = self.graph.run(run).filter(|run| !run.open).ok_or(Refusal::NotLive)?;
-        let submitted_at = staged.record.created_at;
+        let (submitted_at, terms) = (staged.record.created_at, staged.record.status.terms);
         for job in jobs.iter_mut().filter(|job| job.needs.is_empty()) {
             (job.status.state, job.status.ready_at) = (JobState::Queued, Some(submitted_at));
         }
-        self.warnings.entry(run).or_default().note(&self.fleet, jobs.iter(), submitted_at);
+        self.warnings.entry(run).or_default().note(&self.fleet, jobs.iter(), terms, submitted_at);
         self.graph.add_jobs(run, &jobs);
         self.outbox.changes.new_jobs.append(&mut jobs);
         Ok(())
@@ -64,15 +64,15 @@ impl Warnings {
         &mut self,
         fleet: &Fleet,
         jobs: impl Iterator<Item = &'a JobRecord>,
+        terms: Terms,
         now: Timestamp,
     ) {
         let mut known = FxHashMap::default();
         for definition in jobs.map(|job| &job.definition) {
             let needs = (&definition.requirements, definition.memory_bytes);
-            let Some(shortage) = known.entry(needs).or_insert_with(|| fleet.shortage(needs, now))
-            else {
-                continue;
-            };
+            let distrust = || fleet.distrust(needs).filter(|_| !terms.by_superuser);
+            let find = || fleet.shortage(needs, now).or_else(distrust);
+            let Some(shortage) = known.entry(needs).or_insert_with(find) else { continue };
             if let Some((_, more)) = self.0.get_mut(shortage) {
                 *more += 1;
             } else if self.0.len() < Self::MOST {

@@ -1,7 +1,7 @@
 //! Explanations in one sentence.
 
 use tally_protocol::explain::Hold;
-use tally_protocol::record::Requirements;
+use tally_protocol::record::{Ability, Requirements};
 use tally_protocol::units::{Size, Span};
 use tally_protocol::{JobId, JobState, Timestamp};
 
@@ -98,6 +98,14 @@ fn plural(hold: &Hold) -> String {
             format!("have yet to say whether they have the program {program}")
         }
         Hold::OtherProjects => "work only for other projects".into(),
+        Hold::SuperusersOnly { ability: Ability::Commands } => {
+            "take only superusers' commands, as they run them as their own users \
+             (start one as root, or with --trust-submitters)"
+                .into()
+        }
+        Hold::SuperusersOnly { .. } => "take only superusers' builds, as their Nix has no sandbox \
+             (allow one namespaces, or start it with --trust-submitters)"
+            .into(),
         Hold::Unapproved => "have yet to be approved".into(),
         Hold::Paused { .. } => "are paused".into(),
         Hold::Reserved { resource: None, .. } => "are reserved for other projects".into(),
@@ -180,6 +188,16 @@ impl Fleet {
                 None => format!("no worker{needs} has ever been seen"),
             },
         })
+    }
+
+    /// Why no worker that is online takes a job, if that is for its not being a superuser's.
+    pub(crate) fn distrust(&self, needs: (&Requirements, u64)) -> Option<String> {
+        let ability = needs.0.ability;
+        let mut capable = self.iter().filter(|it| it.is_online() && self.is_capable(it, needs));
+        let name = &capable.clone().next()?.info.name;
+        capable
+            .all(|worker| worker.info.superusers_only.contains(&ability))
+            .then(|| format!("{name} {}", Hold::SuperusersOnly { ability }))
     }
 
     /// Whether a worker could run a job if it were online and idle.

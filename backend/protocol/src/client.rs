@@ -2,13 +2,15 @@
 
 mod services;
 
+use std::fmt;
 use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
 use futures_util::TryStreamExt;
+use futures_util::future::BoxFuture;
 pub use reqwest::Method;
-use reqwest::header::{AUTHORIZATION, CONTENT_LENGTH, HeaderMap, HeaderValue};
+use reqwest::header::{AUTHORIZATION, CONTENT_LENGTH, HeaderValue};
 use reqwest::{Body, RequestBuilder, Response, Url};
 use serde::{Serialize, de::DeserializeOwned};
 use sha2::{Digest as _, Sha256};
@@ -87,6 +89,14 @@ impl ClientError {
 pub struct Client {
     http: reqwest::Client,
     services: Arc<Services>,
+    bearer: HeaderValue,
+    guards: Vec<Arc<dyn Guard>>,
+}
+
+/// Decides before each call whether an address may be sent the token.
+pub trait Guard: fmt::Debug + Send + Sync {
+    /// If it may not, says why. The service then counts as out of reach.
+    fn admit<'a>(&'a self, url: &'a str) -> BoxFuture<'a, Result<(), String>>;
 }
 
 impl Client {
@@ -101,22 +111,30 @@ impl Client {
             })
         };
         let urls = urls.split(',').map(parse).collect::<Result<Vec<_>, _>>()?;
-        let mut bearer = HeaderValue::from_str(&format!("Bearer {}", token.trim()))
-            .map_err(|_| ClientError::Setup("the token has characters that no token has".into()))?;
-        bearer.set_sensitive(true);
         let builder =
             http_builder(urls.iter().find(|url| url.scheme() == "https").unwrap_or(&urls[0]))
-                .default_headers(HeaderMap::from_iter([(AUTHORIZATION, bearer)]))
                 .pool_idle_timeout(IDLE_TIMEOUT)
                 .redirect(reqwest::redirect::Policy::none());
         let http = builder.build().map_err(|error| ClientError::Setup(root_cause(&error)))?;
         let urls = urls.iter().map(|url| url.as_str().trim_end_matches('/').into()).collect();
-        Ok(Self { http, services: Arc::new(Services::new(urls)) })
+        let services = Arc::new(Services::new(urls));
+        Ok(Self { http, services, bearer: bearer(token)?, guards: Vec::new() })
     }
 
     /// A client for the same farm with another token.
     pub fn with_token(&self, token: &str) -> Result<Self, ClientError> {
-        Ok(Self { services: self.services.clone(), ..Self::new(&self.urls().join(","), token)? })
+        Ok(Self { bearer: bearer(token)?, ..self.clone() })
+    }
+
+    /// A client that calls only this one of its services.
+    pub fn only(&self, url: &str) -> Self {
+        Self { services: Arc::new(Services::new(vec![url.into()])), ..self.clone() }
+    }
+
+    /// Adds a guard, which the clients that are made from this one have too.
+    pub fn guarded(mut self, guard: impl Guard + 'static) -> Self {
+        self.guards.push(Arc::new(guard));
+        self
     }
 
     /// The address of the service that it calls at present, without a final slash.
@@ -271,7 +289,8 @@ impl Client {
 
     /// It is addressed to the first service, until it is sent.
     fn transfer(&self, method: Method, path: &str) -> RequestBuilder {
-        self.http.request(method, format!("{}/api/v1{path}", self.urls()[0]))
+        let request = self.http.request(method, format!("{}/api/v1{path}", self.urls()[0]));
+        request.header(AUTHORIZATION, self.bearer.clone())
     }
 
     async fn send(&self, request: RequestBuilder) -> Result<Response, ClientError> {
@@ -282,8 +301,15 @@ impl Client {
             let address = request.url().as_str().replacen(&self.urls()[0], url, 1);
             *request.url_mut() = address.parse().map_err(|error| self.unexpected(error))?;
         }
+        let sending = async {
+            for guard in &self.guards {
+                guard.admit(url).await.map_err(|cause| (cause, false))?;
+            }
+            let sent = self.http.execute(request).await;
+            sent.map_err(|error| (root_cause(&error), !error.is_connect()))
+        };
         let sent = tokio::select! {
-            sent = self.http.execute(request) => sent.map_err(|error| (root_cause(&error), !error.is_connect())),
+            sent = sending => sent,
             () = self.services.replaced(service, &self.http) => Err(("it has gone silent".into(), true)),
         };
         self.services.note(service, sent.as_ref().is_ok_and(|it| !it.status().is_server_error()));
@@ -325,6 +351,13 @@ impl Client {
     fn unexpected(&self, cause: impl ToString) -> ClientError {
         ClientError::Unexpected { url: self.url().into(), cause: cause.to_string() }
     }
+}
+
+fn bearer(token: &str) -> Result<HeaderValue, ClientError> {
+    let mut bearer = HeaderValue::from_str(&format!("Bearer {}", token.trim()))
+        .map_err(|_| ClientError::Setup("the token has characters that no token has".into()))?;
+    bearer.set_sensitive(true);
+    Ok(bearer)
 }
 
 /// An HTTP client for the server at this URL, with TLS if it needs that and no proxy for loopback.

@@ -4,17 +4,17 @@
 //! with news does not abandon its open call. It sends another, the service ends the older one, and
 //! the worker obeys each reply whose `sequence` is above that of the last one it obeyed.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use crate::nix::{Produced, StorePath};
-use crate::record::Work;
+use crate::record::{Ability, Work};
 use crate::text::check_name;
 use crate::units::Span;
-use crate::{AttemptId, Blob, File, JobId, Outcome, RunId, Stage};
+use crate::{AttemptId, Blob, File, JobId, Outcome, ProjectId, RunId, Stage};
 
 /// The longest that a call waits for news. It never waits more than a third of the lease.
 pub const LONGEST_WAIT: Duration = Duration::from_secs(20);
@@ -86,6 +86,9 @@ pub struct WorkerInfo {
     /// Whether it may fetch sources.
     #[serde(default)]
     pub can_fetch: bool,
+    /// Which of `commands` and `builds` it takes only from superusers, as they could read its files.
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    pub superusers_only: BTreeSet<Ability>,
     /// Its speed on one core; twice the score is twice as fast.
     pub cpu_score: Option<f64>,
     /// Whose machine it is, if the farm only borrows it.
@@ -286,6 +289,9 @@ pub struct Assignment {
     pub job: JobId,
     /// The job's run.
     pub run: RunId,
+    /// The job's project. Commands of different projects must be kept from each other.
+    #[serde(default)]
+    pub project: Option<ProjectId>,
     /// The job's name.
     pub name: String,
     /// The slots that it takes.

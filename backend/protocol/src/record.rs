@@ -184,6 +184,10 @@ pub struct Terms {
     /// Whose access its jobs start on. Absent for a run that the service itself began.
     #[serde(skip_serializing_if = "is_default")]
     pub sponsor: Option<Identity>,
+    /// Whether a superuser submitted it, and only superusers have modified, retried or added to it.
+    /// A task's run never is, as its code comes from a repository.
+    #[serde(skip_serializing_if = "is_default")]
+    pub by_superuser: bool,
 }
 
 impl Terms {

@@ -7,7 +7,7 @@ mod targets;
 
 use tally_nix::plan::{Limits, Plan, Planner, Root};
 use tally_pool::{Pool, Refusal};
-use tally_protocol::api::{Page, Paging, Submitted};
+use tally_protocol::api::{Page, Paging, Role, Submitted};
 use tally_protocol::nix::{BuildSpec, MoreTargets, Target, TargetSpec};
 use tally_protocol::record::{
     Ability, JobDefinition, Requirements, RunOptions, RunRecord, RunStatus, Terms, Work,
@@ -35,7 +35,7 @@ struct Checked {
 
 /// Who sends targets to a run that is under way.
 enum Sender {
-    Client { more: bool },
+    Client { more: bool, role: Role },
     Evaluation(AttemptId, String),
 }
 
@@ -110,7 +110,8 @@ impl Service {
             Ok((self.plan_more(caller, run, targets).await?, more))
         };
         let ((planned, more), note) = self.filter_submission(asked, targets, check).await?;
-        let mut submitted = self.extend(run, Sender::Client { more }, planned).await?;
+        let sender = Sender::Client { more, role: caller.role() };
+        let mut submitted = self.extend(run, sender, planned).await?;
         submitted.warnings.extend(note);
         Ok(submitted)
     }
@@ -183,8 +184,11 @@ impl Service {
                     Sender::Client { .. } if is_open => {}
                     Sender::Client { .. } => return Err(closed(run)),
                 }
+                if let Sender::Client { role: Role::Member, .. } = sender {
+                    pool.note_member(run);
+                }
                 let warnings = batch.enter(run, pool, extras, now).map_err(|_| closed(run))?;
-                if let Sender::Client { more: false } = sender {
+                if let Sender::Client { more: false, .. } = sender {
                     pool.seal(run)?;
                 }
                 Ok(warnings)

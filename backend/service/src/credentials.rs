@@ -1,7 +1,7 @@
 //! A worker's own credential: getting one, and what it may be used for.
 
 use tally_protocol::AttemptId;
-use tally_protocol::api::{Credential, Enrolment, Identity};
+use tally_protocol::api::{Challenge, Credential, Enrolment, Identity, Proof};
 use tally_protocol::text::check_name;
 
 use crate::{Action, Caller, Error, Result, Service, secret};
@@ -34,6 +34,15 @@ impl Service {
             service.directory.add_credential(&caller, hash, &name, &ledger).await
         })
         .await
+    }
+
+    /// `POST /enrol/proof`: shows a worker that this is the service with which it enrolled.
+    ///
+    /// It takes a worker's token, or another farm could pass a challenge on and pose as this one.
+    pub fn prove(&self, caller: &Caller, challenge: &Challenge) -> Result<Proof> {
+        self.authorise(caller, Action::Work)?;
+        let hashes = self.directory.secret_hashes(&challenge.ledger);
+        Ok(Proof { answers: hashes.into_iter().map(|hash| challenge.answer(hash)).collect() })
     }
 
     pub(crate) async fn check_ledger(&self, name: &str, ledger: &str) -> Result<()> {

@@ -53,6 +53,7 @@ impl Service {
                 priority: change.priority.unwrap_or(old.priority),
                 cohort: change.cohort.unwrap_or(old.cohort),
                 sponsor: caller.identity(),
+                by_superuser: old.by_superuser && caller.role() == Role::Superuser,
             };
             let jobs = amended(&change, waiting)?;
             check_unshareable(&caller, &jobs)?;

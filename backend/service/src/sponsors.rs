@@ -1,5 +1,7 @@
 //! Every run has a sponsor: whoever last submitted, retried or modified it. Its jobs start only
 //! while that user or token may submit to its project, and on terms that they were allowed to set.
+//!
+//! A run is a superuser's from its submission until a member has a hand in it, and never again.
 
 use tally_pool::Pool;
 use tally_protocol::api::{ErrorCode, Identity, Role};
@@ -33,7 +35,9 @@ impl Service {
         } else if cohort && is_member {
             "field \"cohort\": only a superuser may mark a run as a cohort".into()
         } else {
-            return Ok(Terms { priority, cohort, sponsor: caller.and_then(Caller::identity) });
+            let (sponsor, by_superuser) =
+                (caller.and_then(Caller::identity), caller.is_some() && !is_member);
+            return Ok(Terms { priority, cohort, sponsor, by_superuser });
         };
         Err(Error::new(ErrorCode::Forbidden, refusal))
     }
@@ -71,6 +75,9 @@ pub(crate) fn take_over(pool: &mut Pool, directory: &Directory, run: RunId, call
         && caller.scope.contains(project)
     {
         _ = pool.modify(run, Terms { sponsor: caller.identity(), ..status.terms }, Vec::new());
+        if caller.role() != Role::Superuser {
+            pool.note_member(run);
+        }
     }
     review(pool, directory);
 }

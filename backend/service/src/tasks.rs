@@ -126,7 +126,9 @@ impl Service {
         if let Some(revision) = &run.revision {
             at_revision(&task.flake, revision).map_err(Error::invalid)?;
         }
-        Ok((run.revision, self.terms(caller, &task.project, run.priority, run.cohort)?))
+        let terms = self.terms(caller, &task.project, run.priority, run.cohort)?;
+        // Whoever can push to its repository decides what it builds.
+        Ok((run.revision, Terms { by_superuser: false, ..terms }))
     }
 
     /// Without a caller it is the interval that starts it, which the audit log leaves out.

@@ -131,6 +131,7 @@ impl Config {
             runs_commands: self.runs_commands,
             nix: None,
             can_fetch: false,
+            superusers_only: Default::default(),
             cpu_score: Some(self.cpu_score.unwrap_or_else(host::cpu_score)),
             owner: self.owner.as_ref().map(|owner| owner.name.clone()),
             programs: BTreeMap::new(),

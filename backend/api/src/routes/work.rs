@@ -3,7 +3,9 @@
 use axum::Json;
 use axum::extract::Request;
 use tally_protocol::AttemptId;
-use tally_protocol::api::{Credential, Enrolment, LogAppend, LogLength, MAX_LOG_CHUNK_BYTES};
+use tally_protocol::api::{
+    Challenge, Credential, Enrolment, LogAppend, LogLength, MAX_LOG_CHUNK_BYTES, Proof,
+};
 use tally_protocol::poll::{Poll, PollReply};
 use tally_service::{Action, Service};
 use utoipa_axum::router::OpenApiRouter;
@@ -17,6 +19,7 @@ use crate::extract::{Call, Path, Query};
 pub(super) fn router() -> OpenApiRouter<Service> {
     OpenApiRouter::default()
         .routes(routes!(enrol))
+        .routes(routes!(prove))
         .routes(routes!(poll))
         .routes(routes!(append_log))
 }
@@ -27,6 +30,14 @@ pub(super) fn router() -> OpenApiRouter<Service> {
 async fn enrol(Call(service, caller): Call, request: Request) -> Reply<Credential> {
     service.authorise(&caller, Action::Work)?;
     Ok(Json(service.enrol(&caller, body::json(request, MAX_OTHER_BYTES).await?).await?))
+}
+
+/// Shows that the service knows a worker's secret, without either of them sending it.
+#[utoipa::path(post, path = "/enrol/proof", tag = "work", request_body = Challenge,
+    responses((status = OK, description = "No answers if the ledger is unknown.", body = Proof)))]
+async fn prove(Call(service, caller): Call, request: Request) -> Reply<Proof> {
+    service.authorise(&caller, Action::Work)?;
+    Ok(Json(service.prove(&caller, &body::json(request, MAX_OTHER_BYTES).await?)?))
 }
 
 /// Reports a worker's actual state, and waits for news of its desired one.

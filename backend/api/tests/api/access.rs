@@ -90,6 +90,7 @@ const ROUTES: &[(&str, &[Role], u16)] = &[
     ("POST /api/v1/workers/{id}/{action}", &[Superuser], 404),
     ("PUT /api/v1/workers/{id}/projects", &[Superuser], 404),
     ("POST /api/v1/enrol", &[Worker], 200),
+    ("POST /api/v1/enrol/proof", &[Worker], 200),
     ("POST /api/v1/poll", &[Worker], 200),
     ("POST /api/v1/attempts/{id}/log", &[Worker], 200),
     ("GET /api/v1/config", &[Superuser], 200),
@@ -172,6 +173,9 @@ impl Scene {
             "POST /api/v1/enrol" => request.json(
                 &json!({ "name": "w2", "ledger": "w2", "secret": format!("tally_{:064}", 0) }),
             ),
+            "POST /api/v1/enrol/proof" => {
+                request.json(&json!({ "ledger": "w2", "nonce": format!("{:064}", 0) }))
+            }
             "PUT /api/v1/workers/{id}/projects" => request.json(&json!({ "projects": [] })),
             "POST /api/v1/builds" => request.json(&json!({ "more": true })),
             _ if route.ends_with("/targets") => {

@@ -18,6 +18,8 @@ pub(crate) struct Urgency {
     pub(crate) cohort: bool,
     /// None of its runs has a submitter with access any more.
     pub(crate) barred: bool,
+    /// One of its runs is a superuser's.
+    pub(crate) by_superuser: bool,
 }
 
 /// Each job counts the dependents that make it urgent, so it drops back exactly when the last does.
@@ -105,6 +107,7 @@ impl Graph {
             priority: runs().map(|run| run.record.status.terms.priority).max().unwrap_or(0),
             cohort: runs().any(|run| run.started && run.record.status.terms.cohort),
             barred: runs().all(|run| run.barred),
+            by_superuser: runs().any(|run| run.record.status.terms.by_superuser),
         }
     }
 

@@ -6,11 +6,12 @@ mod users;
 use std::{fmt, str::FromStr};
 
 use serde::{Deserialize, Serialize};
+use sha2::{Digest as _, Sha256};
 use utoipa::ToSchema;
 
 use crate::state::words;
 use crate::units::Span;
-use crate::{CredentialId, Timestamp, TokenId, UserId};
+use crate::{CredentialId, Digest, Timestamp, TokenId, UserId};
 pub use audit::*;
 pub use users::*;
 
@@ -129,6 +130,31 @@ pub struct Enrolment {
     pub ledger: String,
     /// What it will send as `Authorization: Bearer`: `tally_` and 64 random hexadecimal digits.
     pub secret: String,
+}
+
+/// Asks a service to show that it knows a worker's secret, before the worker sends that.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Challenge {
+    /// The identity of the worker's ledger.
+    pub ledger: String,
+    /// Made up for this call.
+    pub nonce: Digest,
+}
+
+impl Challenge {
+    /// The answer of a service that has stored this SHA-256 of the secret.
+    pub fn answer(&self, secret_hash: Digest) -> Digest {
+        Digest(Sha256::digest([secret_hash.0, self.nonce.0].concat()).into())
+    }
+}
+
+/// The reply to a [`Challenge`].
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+pub struct Proof {
+    /// For each credential of that ledger: the SHA-256 of the 32 bytes of the secret's SHA-256
+    /// and the 32 of the nonce.
+    pub answers: Vec<Digest>,
 }
 
 /// A worker's credential, without its secret.

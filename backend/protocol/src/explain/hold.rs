@@ -30,6 +30,8 @@ pub enum Hold {
     MissingProgram { program: String },
     /// The worker is limited to other projects.
     OtherProjects,
+    /// The worker cannot keep this kind of work from its own files, and the job is not a superuser's.
+    SuperusersOnly { ability: Ability },
     /// The job takes more slots than the worker has.
     TooFewSlots { cores: u32, slots: u32 },
     /// The job declares more memory than the worker has.
@@ -140,6 +142,14 @@ impl fmt::Display for Hold {
                 write!(out, "has yet to say whether it has the program {program}")
             }
             Self::OtherProjects => write!(out, "works only for other projects"),
+            Self::SuperusersOnly { ability: Ability::Commands } => write!(
+                out,
+                "takes only superusers' commands, as it runs them as its own user (start it as root, or with --trust-submitters)"
+            ),
+            Self::SuperusersOnly { .. } => write!(
+                out,
+                "takes only superusers' builds, as its Nix has no sandbox (allow it namespaces, or start it with --trust-submitters)"
+            ),
             Self::Reserved { resource, remaining_secs } => {
                 match resource {
                     Some(resource) => write!(out, "has the free {resource} reserved")?,

@@ -73,6 +73,7 @@ kinds! {
     TooFewSlots = "too_few_slots", "No worker has enough slots";
     ResourceMissing = "resource_missing", "There is too little of a counted resource";
     MandatoryFeature = "mandatory_feature", "Workers take only jobs with certain features";
+    SuperusersOnly = "superusers_only", "Workers take only superusers' jobs";
     OtherProjects = "other_projects", "Workers are limited to other projects";
     MissingProgram = "missing_program", "No worker has the required program";
     Avoided = "avoided", "The job avoids the workers that could run it";

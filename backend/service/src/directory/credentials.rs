@@ -47,6 +47,13 @@ impl Directory {
         mirror.credentials.get(&hash).filter(|it| it.name == name && it.ledger == ledger).cloned()
     }
 
+    /// The hashes of a ledger's credentials. That of a removed worker is among them.
+    pub(crate) fn secret_hashes(&self, ledger: &str) -> Vec<Digest> {
+        let mirror = self.read();
+        let all = mirror.credentials.iter().chain(&mirror.removed);
+        all.filter(|(_, it)| it.ledger == ledger).map(|(hash, _)| *hash).collect()
+    }
+
     /// Gives a ledger its first credential, which ends that of an earlier ledger with the name.
     pub(crate) async fn add_credential(
         &self,

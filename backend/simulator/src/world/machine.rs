@@ -55,6 +55,7 @@ impl<'a> Machine<'a> {
             runs_commands: true,
             nix: Some(String::new()),
             can_fetch: false,
+            superusers_only: Default::default(),
             cpu_score: Some(worker.speed * CPU_SCORE_AT_SPEED_1),
             owner: None,
             programs: Default::default(),

@@ -69,7 +69,9 @@ async fn terms_come_back_as_they_were_last_stored(fixture: &Fixture) {
     let store = &fixture.store;
     fixture.commit(staged(1, store.ensure_project("p").await.unwrap(), 1..=1)).await;
     let sponsor = Some(Identity::User(UserId(7)));
-    for terms in [Terms { priority: -100, cohort: true, sponsor }, Terms::default()] {
+    for terms in
+        [Terms { priority: -100, cohort: true, sponsor, by_superuser: true }, Terms::default()]
+    {
         let runs = vec![(RunId(1), RunStatus { terms, ..RunStatus::default() })];
         fixture.commit(Changes { runs, ..Changes::default() }).await;
         assert_eq!(saved(store).await.runs[0].status.terms, terms);

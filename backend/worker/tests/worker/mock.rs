@@ -213,6 +213,7 @@ impl Mock {
                 attempt,
                 job,
                 run,
+                project: Some(tally_protocol::ProjectId(1)),
                 name,
                 cores: 1,
                 timeout,

@@ -3,7 +3,7 @@
 use tally_protocol::Timestamp;
 use tally_protocol::api::{Kept, Worker, WorkerState};
 use tally_protocol::poll::WorkerInfo;
-use tally_protocol::record::Admission;
+use tally_protocol::record::{Ability, Admission};
 use tally_protocol::text::printable;
 use tally_protocol::units::{Size, Span};
 use unicode_width::UnicodeWidthChar;
@@ -125,9 +125,10 @@ fn cpu_score(info: &WorkerInfo) -> String {
 }
 
 fn abilities(info: &WorkerInfo) -> Vec<String> {
+    let whose = |ability| if info.superusers_only.contains(&ability) { "(superusers)" } else { "" };
     let abilities = [
-        info.runs_commands.then(|| "commands".into()),
-        info.nix.as_ref().map(|version| format!("nix-{version}")),
+        info.runs_commands.then(|| format!("commands{}", whose(Ability::Commands))),
+        info.nix.as_ref().map(|version| format!("nix-{version}{}", whose(Ability::Builds))),
         info.can_fetch.then(|| "fetches".into()),
     ];
     abilities.into_iter().flatten().collect()

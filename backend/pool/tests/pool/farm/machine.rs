@@ -90,6 +90,7 @@ impl Machine {
                 runs_commands: true,
                 nix: Some("test".into()),
                 can_fetch: true,
+                superusers_only: Default::default(),
                 cpu_score: Some(1000.0),
                 owner: None,
                 programs: Default::default(),

@@ -57,7 +57,7 @@ fn demanding_job(rng: &mut Rng, name: usize) -> JobBuilder {
 
 fn random_control(farm: &mut Farm, rng: &mut Rng) {
     let name = farm.machines[rng.usize(..farm.machines.len())].info.name.clone();
-    let terms = Terms { priority: rng.i32(-2..=2), cohort: rng.bool(), sponsor: None };
+    let terms = Terms { priority: rng.i32(-2..=2), cohort: rng.bool(), ..Terms::default() };
     let run = RunId(rng.i64(1..=farm.store.runs.len() as i64));
     let job = JobId(rng.i64(1..=farm.store.jobs.len() as i64));
     let (project, secs) = (rng.i64(1..3), rng.u64(1..200));
