@@ -12,10 +12,10 @@ use tally_protocol::client::{Client, ClientError, Method};
 use tally_protocol::text;
 use tally_protocol::units::Span;
 
+use crate::announcement::{URL_FILE, WhileServing};
 use crate::failure::{Failure, Result};
 use crate::output;
 
-pub(crate) const URL_FILE: &str = "url";
 pub(crate) const ADMIN_TOKEN_FILE: &str = "admin.token";
 pub(crate) const WORKER_TOKEN_FILE: &str = "worker.token";
 /// How long a command that waits keeps trying while the service is away.
@@ -86,17 +86,24 @@ impl Connection {
         }
     }
 
-    /// A token that nobody named goes only to the address that its own service announced.
+    /// A token that nobody named goes only to the address that its own service announced. No token
+    /// goes to an announced address unless that service is running.
     fn connect(&self, data_dir: &Path, token_name: &str) -> Result<Client> {
         let (url_file, token_file) = (data_dir.join(URL_FILE), data_dir.join(token_name));
         let announced = || read(&url_file, "start `tally serve`, or set TALLY_URL to a service");
+        let while_serving = |url: &str, token: &str| -> Result<Client> {
+            let guard = WhileServing { data_dir: data_dir.into(), url: url.trim().into() };
+            Ok(Client::new(url.trim(), token)?.guarded(guard))
+        };
         let url = self.named_url().map_or_else(announced, Ok)?;
-        if let Some(token) = self.named_token()? {
-            return Ok(Client::new(url.trim(), &token)?);
+        match self.named_token()? {
+            Some(token) if self.named_url().is_none() => return while_serving(&url, &token),
+            Some(token) => return Ok(Client::new(url.trim(), &token)?),
+            None => {}
         }
         let token = read(&token_file, "set TALLY_TOKEN, or pass --token-file")?;
         let named = Client::new(url.trim(), &token)?;
-        let home = announced().ok().and_then(|url| Client::new(url.trim(), &token).ok());
+        let home = announced().and_then(|url| while_serving(&url, &token)).ok();
         let is_named = |home: &Client| named.urls().iter().all(|url| stands_for(url, home.url()));
         home.filter(is_named).ok_or_else(|| {
             Failure::bad_input(format!(

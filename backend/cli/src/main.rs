@@ -1,5 +1,6 @@
 //! `tally`, the one binary: the service, the worker, the client commands and the offline tools.
 
+mod announcement;
 mod bench;
 mod commands;
 mod connection;

@@ -13,7 +13,7 @@ use tokio::net::{TcpListener, TcpSocket};
 use tokio::sync::watch;
 use tokio::task::JoinHandle;
 
-use crate::connection::URL_FILE;
+use crate::announcement::{Announcement, URL_FILE, live_url};
 use crate::failure::{Failure, Result};
 use front::Route;
 
@@ -24,6 +24,7 @@ pub(crate) struct Server {
     pub(crate) url: String,
     pub(crate) config: Config,
     service: Option<Service>,
+    announcement: Option<Announcement>,
     route: watch::Sender<Route>,
     /// Until there is somewhere for connections to go, they wait in its backlog.
     listener: Option<TcpListener>,
@@ -39,14 +40,23 @@ impl Server {
             config.failover.address.get_or_insert(address.to_string());
         }
         let (url, route) = (url_of(address), watch::Sender::new(Route::Nowhere));
-        Ok(Self { url, config, service: None, route, listener: Some(listener), accepting: None })
+        Ok(Self {
+            url,
+            config,
+            service: None,
+            announcement: None,
+            route,
+            listener: Some(listener),
+            accepting: None,
+        })
     }
 
     /// Starts the service, and gives it the connections.
     pub(crate) async fn lead(&mut self) -> std::result::Result<Service, StartError> {
         let service = Service::start(self.config.clone()).await?;
         let path = self.config.data_dir.join(URL_FILE);
-        service.announce(&self.url).map_err(|cause| StartError::File { path, cause })?;
+        let announced = Announcement::make(&self.config.data_dir, &self.url);
+        self.announcement = Some(announced.map_err(|cause| StartError::File { path, cause })?);
         let board = tally_web::router(service.clone()).layer(map_request(tally_api::watch_body));
         self.direct(Route::Here(tally_api::router(service.clone()).merge(board)));
         Ok(self.service.insert(service).clone())
@@ -54,6 +64,11 @@ impl Server {
 
     /// Passes connections on to another service, or with none turns them away.
     pub(crate) fn follow(&mut self, leader: Option<Leader>) {
+        // A data directory that has served before still has tokens, with which clients call here.
+        let dir = &self.config.data_dir;
+        if self.announcement.is_none() && dir.join(URL_FILE).exists() && live_url(dir).is_none() {
+            self.announcement = Announcement::make(dir, &self.url).ok();
+        }
         self.direct(leader.and_then(|it| it.address).map_or(Route::Nowhere, Route::Onward));
     }
 
@@ -65,6 +80,7 @@ impl Server {
     }
 
     pub(crate) async fn stop(mut self) {
+        self.announcement = None;
         self.accepting.take().inspect(JoinHandle::abort);
         self.step_down().await;
         // Each connection holds a receiver.

@@ -303,7 +303,10 @@ impl Client {
         }
         let sending = async {
             for guard in &self.guards {
-                guard.admit(url).await.map_err(|cause| (cause, false))?;
+                if let Err(cause) = guard.admit(url).await {
+                    self.services.pass_over(service);
+                    return Err((cause, false));
+                }
             }
             let sent = self.http.execute(request).await;
             sent.map_err(|error| (root_cause(&error), !error.is_connect()))

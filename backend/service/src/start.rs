@@ -13,7 +13,7 @@ use tokio_util::sync::CancellationToken;
 use crate::audit::Actor;
 use crate::binary_cache::BinaryCache;
 use crate::builds::Backlog;
-use crate::data_dir::{self, PRIVATE_FILE, PUBLIC_FILE};
+use crate::data_dir::{self, PRIVATE_FILE};
 use crate::directory::Directory;
 use crate::grant::Grant;
 use crate::metrics::Meters;
@@ -155,11 +155,6 @@ impl Service {
         };
         service.start_background(backlog);
         Ok(service)
-    }
-
-    /// Writes the file `url`, from which clients and workers on this host learn the address.
-    pub fn announce(&self, url: &str) -> io::Result<()> {
-        data_dir::write_line(&self.config.data_dir, "url", url, PUBLIC_FILE)
     }
 
     /// `GET /healthz`: an error while the service reloads, and once it stops.

@@ -6,30 +6,26 @@ use tally_protocol::api::{Credential, Enrolment, ErrorCode};
 use tally_protocol::client::{Client, ClientError, Method};
 
 use crate::WorkerError;
+use crate::credentials::Own;
 use crate::ledger::Ledger;
 use crate::retry::Backoff;
 
 const CALL_TIMEOUT: Duration = Duration::from_secs(20);
 
-/// Returns once the service accepts the ledger's secret, which `own` sends.
-pub(crate) async fn enrol(
-    own: &Client,
-    shared: &Client,
-    name: &str,
-    ledger: &Ledger,
-) -> Result<(), WorkerError> {
+/// Returns once the service accepts the secret that `own` sends.
+pub(crate) async fn enrol(own: &Own, name: &str, ledger: &Ledger) -> Result<(), WorkerError> {
     let enrolment = Enrolment {
         name: name.into(),
         ledger: ledger.identity().into(),
-        secret: ledger.secret().into(),
+        secret: own.secret.clone(),
     };
-    let (mut backoff, mut logged) = (Backoff::default(), None);
+    let mut refusals = Refusals::default();
     loop {
         // The shared token is needed only by a database that has not heard of this worker.
-        let error = match ask(own, &enrolment).await {
+        let error = match ask(&own.client, &enrolment).await {
             Ok(()) => return Ok(()),
             Err(ClientError::Refused { code: ErrorCode::Unauthenticated, .. }) => {
-                let Err(error) = ask(shared, &enrolment).await else { return Ok(()) };
+                let Err(error) = ask(&own.enrolling, &enrolment).await else { return Ok(()) };
                 error
             }
             Err(ClientError::Refused { code: ErrorCode::Forbidden, .. }) => {
@@ -40,18 +36,37 @@ pub(crate) async fn enrol(
             }
             Err(error) => error,
         };
-        match code(&error) {
+        refusals.outlast(&error, ledger).await?;
+    }
+}
+
+/// What becomes of the errors of calls that are made with the shared token.
+#[derive(Default)]
+pub(crate) struct Refusals {
+    backoff: Backoff,
+    logged: Option<Option<ErrorCode>>,
+}
+
+impl Refusals {
+    /// Waits until it is time to try again, unless that cannot help.
+    pub(crate) async fn outlast(
+        &mut self,
+        error: &ClientError,
+        ledger: &Ledger,
+    ) -> Result<(), WorkerError> {
+        match code(error) {
             Some(ErrorCode::Removed) => return Err(WorkerError::Removed(ledger.identity_path())),
             Some(ErrorCode::Unauthenticated) => {
                 return Err(WorkerError::Token("is wrong or has been revoked"));
             }
             Some(ErrorCode::Forbidden) => return Err(WorkerError::Token("has another role")),
-            code if logged.replace(code) != Some(code) => {
+            code if self.logged.replace(code) != Some(code) => {
                 tracing::warn!("{error}; this worker keeps trying");
             }
             _ => {}
         }
-        tokio::time::sleep(backoff.next_pause()).await;
+        tokio::time::sleep(self.backoff.next_pause()).await;
+        Ok(())
     }
 }
 

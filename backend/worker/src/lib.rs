@@ -4,7 +4,7 @@
 //! |---|---|
 //! | `polling` | The one call to the service: what goes into it, and when |
 //! | `ledger` | The identity, attempts and results that outlive a restart |
-//! | `enrol` | Getting the credential with which all other calls are made |
+//! | `enrol`, `credentials` | Getting the credential with which all other calls are made; where it may go |
 //! | `owner`, `programs` | Whether a borrowed machine is in use; which programs commands would find |
 //! | `attempt`, `log`, `metrics` | What every kind of work reports |
 //! | `executor` | The seam between those and each kind of work |
@@ -20,6 +20,7 @@ mod blobs;
 mod cgroup;
 mod command;
 mod config;
+mod credentials;
 mod disk;
 mod enrol;
 mod error;
@@ -89,19 +90,21 @@ pub async fn run(
         Ok::<_, WorkerError>((config, ledger, info))
     })
     .await?;
-    let client = shared
-        .with_token(ledger.secret())
-        .map_err(|error| WorkerError::Config(error.to_string()))?;
     let nix = Installation::find(&config).await?;
     if let Some(nix) = &nix {
         config.add_nix(nix, &mut info)?;
         nix.confirm(&config, &mut info).await?;
     }
+    let own = tokio::select! {
+        own = credentials::choose(&shared, &ledger, &config.state_dir) => own?,
+        Ok(_) = stop.wait_for(|stop| *stop != Stop::No) => return Ok(()),
+    };
+    let client = own.client.clone();
     let executors = Arc::new(Executors::start(&config, &info, nix, &ledger, &client).await?);
     ledger.give_up_unfinished();
     let ended = async {
         tokio::select! {
-            enrolled = enrol::enrol(&client, &shared, &info.name, &ledger) => enrolled?,
+            enrolled = enrol::enrol(&own, &info.name, &ledger) => enrolled?,
             Ok(_) = stop.wait_for(|stop| *stop != Stop::No) => return Ok(()),
         }
         let meter = Meter::new(config.memory_bytes, info.slots);

@@ -14,8 +14,9 @@ use tokio::io::{AsyncBufReadExt, BufReader};
 use tokio::process::{Child, Command};
 
 use super::{Args, cannot};
+use crate::announcement::URL_FILE;
 use crate::commands::worker::own_program;
-use crate::connection::{ADMIN_TOKEN_FILE, URL_FILE, WORKER_TOKEN_FILE};
+use crate::connection::{ADMIN_TOKEN_FILE, WORKER_TOKEN_FILE};
 use crate::failure::{Failure, Result};
 
 pub(super) struct Farm {

@@ -79,9 +79,10 @@ fn logs_and_files_leave_room_for_the_database_and_a_full_disk_allows_a_start() {
     let mut service = Process::start(&mut command);
     service.expect("Tally is serving");
     let root = format!("/proc/{}/root{}", service.id(), farm.path("data").display());
-    for name in ["url", "admin.token", "worker.token"] {
+    for name in ["admin.token", "worker.token"] {
         farm.write(&format!("data/{name}"), fs::read(format!("{root}/{name}")).unwrap());
     }
+    std::os::unix::fs::symlink(format!("{root}/url"), farm.path("data/url")).unwrap();
     let free_bytes = || rustix::fs::statvfs(&root).map(|it| it.f_bavail * it.f_frsize).unwrap();
 
     let _worker = farm.worker("w", &[]);

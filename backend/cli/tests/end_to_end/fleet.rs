@@ -1,5 +1,6 @@
 //! Real workers under a superuser's control, and which jobs they are fit for.
 
+mod addresses;
 mod borrowed;
 mod lifecycle;
 mod placement;

@@ -40,6 +40,16 @@ impl Services {
         }
     }
 
+    /// Prefers the next service to one that is not to be called, however healthy that is.
+    pub(super) fn pass_over(&self, service: usize) {
+        self.note(service, false);
+        self.chosen.send_if_modified(|chosen| {
+            let is_chosen = *chosen == service;
+            *chosen = (*chosen + usize::from(is_chosen)) % self.urls.len();
+            is_chosen
+        });
+    }
+
     /// The service to call now. It stays the same unless it fails and another is healthy.
     pub(super) async fn choose(&self, http: &reqwest::Client) -> usize {
         let waited_since = Instant::now();

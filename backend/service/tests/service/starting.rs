@@ -12,9 +12,8 @@ use crate::farm::{Farm, chain, code};
 use crate::worker::Worker;
 
 #[tokio::test]
-async fn other_users_can_read_nothing_but_the_url_and_the_public_key() {
+async fn other_users_can_read_nothing_but_the_public_key() {
     let farm = Farm::on_sqlite().await;
-    farm.service.announce("http://127.0.0.1:1").unwrap();
     for name in ["admin.token", "database", "cache"] {
         let opened = fs::Permissions::from_mode(0o755);
         fs::set_permissions(farm.config.data_dir.join(name), opened).unwrap();
@@ -22,7 +21,6 @@ async fn other_users_can_read_nothing_but_the_url_and_the_public_key() {
     let farm = farm.restarted().await;
     let entries = fs::read_dir(&farm.config.data_dir).unwrap().map(Result::unwrap);
     let mut modes: Vec<_> = entries
-        .filter(|entry| entry.file_name() != "url")
         .map(|entry| {
             let mode = entry.metadata().unwrap().permissions().mode() & 0o777;
             format!("{} {mode:o}", entry.file_name().display())
@@ -32,7 +30,6 @@ async fn other_users_can_read_nothing_but_the_url_and_the_public_key() {
     let expected = "admin.token 600, cache 700, cache.pub 644, cache.secret 600, database 700, \
         service.lock 600, worker.token 600";
     assert_eq!(modes.join(", "), expected);
-    assert_eq!(farm.read("url"), "http://127.0.0.1:1\n");
 }
 
 #[tokio::test]
