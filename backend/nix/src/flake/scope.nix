@@ -28,6 +28,22 @@ let
     in
     if inputs != [ ] then head inputs else (request { inherit tree; }).sourceInfo;
 
+  # Nix's own takes any path in the store, where other projects' are too.
+  appendContext =
+    text: context:
+    let
+      isOwn =
+        path:
+        builtins.getContext text ? ${path}
+        || builtins.pathExists path
+        || builtins.any (tree: tree.outPath == path) flake.trees;
+      others = filter (path: !isOwn path) (builtins.attrNames context);
+    in
+    if others == [ ] then
+      builtins.appendContext text context
+    else
+      throw "builtins.appendContext of '${head others}' is forbidden, as the flake may not read it";
+
   replacements = {
     inherit fetchTree;
     import = cachedImport;
@@ -40,9 +56,11 @@ let
   scope = replacements // {
     __currentSystem = scope.builtins.currentSystem;
     __currentTime = scope.builtins.currentTime;
+    __appendContext = appendContext;
     __getFlake = scope.builtins.getFlake;
     builtins = removeAttrs builtins impure // replacements // {
       inherit (scope) builtins;
+      inherit appendContext;
       getFlake = flake: request { inherit flake; };
     };
   };

@@ -10,6 +10,9 @@ let
 
   isDerivation = value: (value.type or null) == "derivation";
 
+  # A path that was only typed is not in its own context. It may be missing, or another project's.
+  isInstantiated = path: builtins.getContext path ? ${builtins.unsafeDiscardStringContext path};
+
   # Hydra calls a job that is a function of a set, with no arguments. A functor may stand for one.
   asJob =
     value:
@@ -53,8 +56,7 @@ let
     else
       report "wanted" report {
         derivation = {
-          # A path that was only typed has no context, and need not be in the store.
-          path = if builtins.hasContext value.drvPath then value.drvPath else null;
+          path = if isInstantiated value.drvPath then value.drvPath else null;
           timeout = seconds value "timeout";
           max_silence = seconds value "maxSilent";
         };

@@ -193,6 +193,36 @@ async fn an_evaluation_reads_nothing_of_the_worker_even_with_the_right_hash() {
 }
 
 #[tokio::test]
+async fn a_flake_cannot_name_what_another_has_left_in_the_store() {
+    for bench in each_bench() {
+        let file = bench.write("private/text", SECRET);
+        let path = bench.store.run("nix-store", &["--add", file.to_str().unwrap()]).await;
+        let (path, theirs) =
+            (path.trim(), bench.store.instantiate(r#"build "theirs" "" { }"#).await);
+        let outputs = format!(
+            r#"let using = input: derivation {{ name = "a"; system = "builtin"; builder = "b"; inherit input; }};
+                named = path: {{ ${{builtins.unsafeDiscardStringContext path}}.path = true; }};
+                own = inputs.self.outPath;
+            in {{
+                source = using (builtins.appendContext "" (named "{path}"));
+                alias = using (__appendContext "" (named "{path}"));
+                output = using (builtins.appendContext "" {{ "{theirs}".outputs = [ "out" ]; }});
+                store = using (builtins.storePath "{path}");
+                target = {{ type = "derivation"; drvPath = "{theirs}" + builtins.substring 0 0 (using "").drvPath; }};
+                own = using (builtins.appendContext "" (named own));
+            }}"#
+        );
+        let pass = bench.evaluate(&bench.source(&outputs).await, &["*"]).await.unwrap();
+        assert_eq!(pass.summary(), "alias! output! own source! store! target!");
+        for attribute in ["alias", "output", "source"] {
+            assert_says(pass.error(attribute), "is forbidden, as the flake may not read it");
+        }
+        assert_says(pass.error("store"), " mode");
+        assert_says(pass.error("target"), "its drvPath is not");
+    }
+}
+
+#[tokio::test]
 async fn a_search_path_does_not_lead_to_a_local_tarball() {
     for bench in each_bench() {
         let search_path = format!(r#"[ {{ path = "file://{}/repo.tar"; }} ]"#, private(&bench));
