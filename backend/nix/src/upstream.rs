@@ -141,6 +141,15 @@ impl Upstreams {
         self.cache(name).map(|cache| &cache.upstream)
     }
 
+    /// Whether a NAR is at an upstream that the farm reads without credentials.
+    pub fn is_public(&self, origin: &Origin) -> bool {
+        self.named(&origin.upstream).is_some_and(|upstream| {
+            upstream.netrc_file.is_none()
+                && upstream.access_key_id.is_none()
+                && check_url(&upstream.url).is_ok_and(|url| url.username().is_empty())
+        })
+    }
+
     /// Asks one upstream after the other for a path, until one has it.
     pub async fn find(&self, path: &StorePath) -> Answer {
         self.find_besides(path, &[]).await

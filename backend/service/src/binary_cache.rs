@@ -10,6 +10,7 @@ mod memory;
 mod mirror;
 mod nar_name;
 mod nix_copy;
+mod sharing;
 mod substituter;
 
 use std::collections::{BTreeMap, HashMap, HashSet};
@@ -23,11 +24,13 @@ use tally_protocol::nix::{
 };
 use tally_store::Store;
 
+use crate::reach::Reach;
 use crate::retention::Uses;
 use crate::{Action, Caller, Config, Error, Result, Service, StartError};
 pub(crate) use catalog::Catalog;
 use catalog::Entry;
 use mirror::Mirror;
+pub(crate) use sharing::Possessed;
 pub use substituter::NarFile;
 
 pub(crate) struct BinaryCache {
@@ -69,11 +72,11 @@ impl Service {
         })
     }
 
-    /// `POST /nix/missing`: those of the paths whose NAR the cache does not hold.
+    /// `POST /nix/missing`: those of the paths whose NAR the cache does not hold for the caller.
     pub async fn missing_paths(&self, caller: &Caller, asked: Paths) -> Result<Paths> {
         self.authorise(caller, Action::Download)?;
         let mut paths = bounded(asked)?;
-        let found = self.paths.catalog.entries(&paths).await?;
+        let found = self.entries(&self.path_reach(caller), &paths).await?;
         paths.retain(|path| found.get(path).is_none_or(|entry| entry.origin().is_some()));
         Ok(Paths { paths })
     }
@@ -82,7 +85,7 @@ impl Service {
     pub async fn path_infos(&self, caller: &Caller, asked: Paths) -> Result<PathInfos> {
         self.authorise(caller, Action::Download)?;
         let paths = bounded(asked)?;
-        let mut found = self.paths.catalog.entries(&paths).await?;
+        let mut found = self.entries(&self.path_reach(caller), &paths).await?;
         let entries = paths.iter().filter_map(|path| found.remove(path)).collect();
         Ok(PathInfos { paths: self.signed(entries).await? })
     }
@@ -90,13 +93,13 @@ impl Service {
     /// `POST /nix/closure`: the paths with all that they refer to, signed.
     pub async fn closure(&self, caller: &Caller, asked: Paths) -> Result<Closure> {
         self.authorise(caller, Action::Download)?;
-        let roots = bounded(asked)?;
+        let (roots, reach) = (bounded(asked)?, self.path_reach(caller));
         let mut entries = HashMap::new();
         let mut reached = HashSet::new();
         let mut level: Vec<_> =
             roots.iter().filter(|root| reached.insert((*root).clone())).cloned().collect();
         while !level.is_empty() {
-            let found = self.paths.catalog.entries(&level).await?;
+            let found = self.entries(&reach, &level).await?;
             let references = found.values().flat_map(|entry| &entry.stored.info.references);
             level = references.filter(|path| reached.insert((*path).clone())).cloned().collect();
             entries.extend(found);
@@ -113,6 +116,15 @@ impl Service {
         }
         let entries = references_first(&roots, entries, |entry| &entry.stored.info);
         Ok(Closure { paths: self.signed(entries).await?, missing, upstream })
+    }
+
+    /// Those of the paths that the cache knows, and that are within reach.
+    async fn entries(
+        &self,
+        reach: &Reach,
+        paths: &[StorePath],
+    ) -> Result<HashMap<StorePath, Arc<Entry>>> {
+        Ok(self.paths.catalog.entries(&reach.paths(paths).await?).await?)
     }
 
     async fn signed(&self, entries: Vec<Arc<Entry>>) -> Result<Vec<PathInfo>> {

@@ -1,5 +1,6 @@
 //! The files that move between clients, the cache and workers.
 
+use std::collections::HashMap;
 use std::io;
 
 use bytes::Bytes;
@@ -7,19 +8,20 @@ use futures_util::Stream;
 use tally_cache::Draft;
 use tally_protocol::api::{Digests, ErrorCode, MAX_DIGESTS};
 use tally_protocol::{Blob, Digest, File};
-use tally_store::Holding;
+use tally_store::{Holding, Right};
 
+use crate::reach::Reach;
 use crate::{Action, Caller, Content, Error, Result, Service};
 
 impl Service {
-    /// `POST /blobs/missing`: those of the digests that the cache lacks.
+    /// `POST /blobs/missing`: those of the digests that the caller has to upload.
     pub async fn missing_blobs(&self, caller: &Caller, asked: Digests) -> Result<Digests> {
         self.authorise(caller, Action::Upload)?;
         if asked.digests.len() > MAX_DIGESTS {
             let message = format!("ask about at most {MAX_DIGESTS} digests at a time");
             return Err(Error::new(ErrorCode::TooLarge, message));
         }
-        let sizes = self.blob_sizes(asked.digests.clone()).await?;
+        let sizes = self.blob_sizes(&self.blob_reach(caller), &asked.digests).await?;
         let missing = asked.digests.into_iter().zip(sizes).filter(|(_, size)| size.is_none());
         Ok(Digests { digests: missing.map(|(digest, _)| digest).collect() })
     }
@@ -33,15 +35,24 @@ impl Service {
     ) -> Result<Blob> {
         self.authorise(caller, Action::Upload)?;
         let (draft, blob) = self.cache.receive(digest, self.transfers.upload(content)).await?;
-        self.keep_blob(draft, blob).await.map(|()| blob)
+        self.keep_blob(draft, blob).await?;
+        if let Some(owner) = caller.owner_of_uploads() {
+            // A write that is dropped halfway would cost the service its connection.
+            let add = |service: Self| async move {
+                Ok(service.store.add_rights(owner, &[Right::Blob(digest)]).await?)
+            };
+            self.uninterrupted(add).await?;
+        }
+        Ok(blob)
     }
 
     /// `GET /blobs/{digest}`: the size of some content, and the content.
     pub async fn blob(&self, caller: &Caller, digest: Digest) -> Result<(u64, Content)> {
         self.authorise(caller, Action::Download)?;
+        let absent = || Error::not_found("blob", digest);
+        self.blob_reach(caller).blobs(&[digest]).await?.pop().ok_or_else(absent)?;
         let _looking = self.uses.looking().await;
-        let found = self.cache.get(digest).await?;
-        let (bytes, content) = found.ok_or_else(|| Error::not_found("blob", digest))?;
+        let (bytes, content) = self.cache.get(digest).await?.ok_or_else(absent)?;
         self.uses.note([(Holding::Blob(digest), bytes)]);
         Ok((bytes, self.transfers.download(bytes, content)))
     }
@@ -54,20 +65,32 @@ impl Service {
         Ok(draft.keep(blob.digest).await?)
     }
 
-    pub(crate) async fn blob_sizes(&self, digests: Vec<Digest>) -> Result<Vec<Option<u64>>> {
+    /// The size of each blob, unless the cache lacks it or it is out of reach.
+    pub(crate) async fn blob_sizes(
+        &self,
+        reach: &Reach,
+        digests: &[Digest],
+    ) -> Result<Vec<Option<u64>>> {
+        let readable = reach.blobs(digests).await?;
         let _looking = self.uses.looking().await;
-        let sizes = self.cache.sizes(digests.clone()).await?;
-        let found = digests.into_iter().zip(&sizes);
-        self.uses.note(found.filter_map(|(digest, size)| Some((Holding::Blob(digest), (*size)?))));
-        Ok(sizes)
+        let sizes = self.cache.sizes(readable.clone()).await?;
+        let found = readable.into_iter().zip(sizes).filter_map(|(it, size)| Some((it, size?)));
+        let found = HashMap::<_, _>::from_iter(found);
+        self.uses.note(found.iter().map(|(digest, size)| (Holding::Blob(*digest), *size)));
+        Ok(digests.iter().map(|digest| found.get(digest).copied()).collect())
     }
 
     /// What is wrong with the first of these files that the cache does not hold at its size.
-    pub(crate) async fn first_missing(&self, files: &[File]) -> Result<Option<String>> {
+    pub(crate) async fn first_missing(
+        &self,
+        reach: &Reach,
+        files: &[File],
+    ) -> Result<Option<String>> {
         if files.is_empty() {
             return Ok(None);
         }
-        let sizes = self.blob_sizes(files.iter().map(|file| file.digest).collect()).await?;
+        let sizes =
+            self.blob_sizes(reach, &Vec::from_iter(files.iter().map(|it| it.digest))).await?;
         let wrong = files.iter().zip(sizes).find(|(file, size)| *size != Some(file.bytes));
         Ok(wrong.map(|(File { path, bytes, .. }, size)| {
             let path = path.as_str();

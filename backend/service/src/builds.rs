@@ -50,6 +50,7 @@ impl Service {
         let (caller, directory) = (caller.clone(), self.directory.clone());
         self.uninterrupted(|service| async move {
             let project_id = service.directory.ensure_project(&project).await?;
+            service.share_closures(project_id, &batch.possessed).await?;
             let entered = service.scheduler.change_with_extras(move |pool, extras, created_at| {
                 let id = pool.allot_run();
                 // Without jobs, a run that expected none would be over before it got them.
@@ -149,11 +150,13 @@ impl Service {
         caller: &Caller,
         run: RunId,
         targets: Vec<TargetSpec>,
-    ) -> Result<(Batch, RunStatus)> {
+    ) -> Result<(Batch, RunRecord)> {
         let record = self.store.run_record(run).await?;
-        let RunRecord { options, status, .. } =
-            record.ok_or_else(|| Error::not_found("run", run))?;
-        Ok((self.plan_targets(caller, options, targets, Strictness::EachAlone).await?, status))
+        let record = record.ok_or_else(|| Error::not_found("run", run))?;
+        Ok((
+            self.plan_targets(caller, record.options, targets, Strictness::EachAlone).await?,
+            record,
+        ))
     }
 
     async fn plan_targets(
@@ -164,16 +167,17 @@ impl Service {
         strictness: Strictness,
     ) -> Result<Batch> {
         let stand_ins = self.stand_ins(caller, &targets).await?;
-        Batch::plan(self, options, targets, &stand_ins, strictness).await
+        Batch::plan(self, &self.path_reach(caller), options, targets, &stand_ins, strictness).await
     }
 
     async fn extend(
         &self,
         run: RunId,
         sender: Sender,
-        (mut batch, status): (Batch, RunStatus),
+        (mut batch, RunRecord { project, status, .. }): (Batch, RunRecord),
     ) -> Result<Submitted> {
         self.uninterrupted(|service| async move {
+            service.share_closures(project, &batch.possessed).await?;
             let _extending = service.extending.lock().await;
             batch.leave_out(service.store.known_targets(run, &batch.attributes()).await?);
             let is_repeat = batch.is_empty();
@@ -208,8 +212,10 @@ impl Service {
         let mut plan = self.planner(options).plan(roots).await?;
         let offers = std::mem::take(&mut plan.offers);
         if !offers.is_empty() {
-            let add =
-                |service: Self| async move { Ok(service.paths.catalog.add_offers(&offers).await?) };
+            let add = |service: Self| async move {
+                service.paths.catalog.add_offers(&offers).await?;
+                Ok(service.share_public(&offers).await?)
+            };
             self.uninterrupted(add).await?;
         }
         Ok(plan)

@@ -32,6 +32,7 @@ mod passwords;
 mod policy;
 mod polls;
 mod programs;
+mod reach;
 mod requests;
 mod rescore;
 mod resources;

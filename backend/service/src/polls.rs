@@ -9,6 +9,7 @@ use tally_protocol::nix::Produced;
 use tally_protocol::poll::{AttemptReport, AttemptResult, Poll, PollReply};
 use tokio::time::{Instant, timeout_at};
 
+use crate::reach::Reach;
 use crate::{Action, Caller, Error, Result, Service};
 
 /// How long a poll waits for the cache: a third of the default lease.
@@ -66,7 +67,7 @@ impl Service {
         if !matches!(result.outcome, Outcome::Succeeded | Outcome::Deferred) {
             return Ok(None);
         }
-        if let Some(problem) = self.first_missing(&result.outputs).await? {
+        if let Some(problem) = self.first_missing(&Reach::All, &result.outputs).await? {
             return Ok(Some(format!("its output {problem}")));
         }
         let Some(Produced { outputs, source, imports, .. }) = result.produced.as_deref() else {

@@ -7,7 +7,7 @@ use tally_pool::{Pool, Refusal};
 use tally_protocol::api::{AuditAction, Deed, ErrorCode, Role, Submitted};
 use tally_protocol::record::{JobRecord, JobStatus, RunOptions, RunRecord, RunStatus, Terms};
 use tally_protocol::spec::{Plan, PlannedJob, RunSpec};
-use tally_protocol::{JobId, ProjectId, RunId, Timestamp};
+use tally_protocol::{Digest, JobId, ProjectId, RunId, Timestamp};
 use tokio::task::spawn_blocking;
 
 use crate::programs::{Kind, Submission};
@@ -23,6 +23,7 @@ struct Checked {
     task: Option<String>,
     terms: Terms,
     plan: Plan,
+    files: Vec<Digest>,
 }
 
 /// A run on its way into the pool.
@@ -44,11 +45,12 @@ impl Service {
         let spec = spec.await.map_err(Error::internal)??;
         let project = &choose_project(caller, spec.project.clone()).unwrap_or_default();
         let submission = Submission { kind: Kind::Jobs, caller: Some(caller), project, run: None };
-        let (Checked { project, task, terms, plan }, note) =
+        let (Checked { project, task, terms, plan, files }, note) =
             self.filter_submission(submission, spec, |spec| self.check_run(caller, spec)).await?;
         let submitter = caller.clone();
         self.uninterrupted(|service| async move {
             let id = service.directory.ensure_project(&project).await?;
+            service.share_blobs(id, &files).await?;
             let jobs = plan.jobs.len();
             let entry = Entry { project: id, task, submitter, terms, jobs, ids: None };
             let mut submitted = service.enter(entry, project, plan).await?;
@@ -66,10 +68,11 @@ impl Service {
             planning.await.map_err(Error::internal)??;
         let project = choose_project(caller, project)?;
         let terms = self.terms(Some(caller), &project, priority, cohort)?;
-        if let Some(problem) = self.first_missing(&files).await? {
+        if let Some(problem) = self.first_missing(&self.blob_reach(caller), &files).await? {
             return Err(Error::invalid(format!("field \"files\": {problem}; upload it first")));
         }
-        Ok(Checked { project, task, terms, plan })
+        let files = files.iter().map(|file| file.digest).collect();
+        Ok(Checked { project, task, terms, plan, files })
     }
 
     /// A small run takes one commit. If a large one breaks off, the next load deletes its slices.

@@ -99,6 +99,7 @@ impl Store {
             values![id.0].into_iter().chain(job_status(status))
         });
         jobs.await?;
+        transaction.add_rights_to_results(&changes.jobs).await?;
         let new = &changes.new_attempts;
         transaction.rows(ADD_ATTEMPTS, new, |(record, _)| attempt(record)).await?;
         transaction.add_decisions(new).await?;

@@ -127,7 +127,7 @@ impl Store {
         self.one(Statement::new(sql), Columns::time).await
     }
 
-    /// Forgets holdings of one shelf, and deletes the store paths among them.
+    /// Forgets holdings of one shelf, and deletes the store paths among them and the rights to them.
     pub async fn discard(&self, shelf: Shelf, holdings: &[Holding]) -> Result<()> {
         let name = |holding: &Holding| values![holding.name()];
         let mut transaction = self.writer.begin().await?;
@@ -136,6 +136,9 @@ impl Store {
             Shelf::Artifacts => {
                 transaction.rows(FORGET_ARTIFACTS, holdings, name).await?;
                 transaction.rows(DELETE_PATHS, holdings, name).await?;
+                transaction
+                    .forget_rights(&Vec::from_iter(holdings.iter().map(Holding::name)))
+                    .await?;
             }
         }
         transaction.commit().await

@@ -24,6 +24,7 @@ mod lessons;
 mod lists;
 mod migrate;
 mod paths;
+mod readers;
 mod recover;
 mod rollups;
 mod search;
@@ -49,6 +50,7 @@ pub use holdings::{Holding, Shelf};
 pub use leadership::{Leader, Lookout};
 pub use lists::{Scope, page};
 pub use paths::{Nar, NewPath, StoredPath};
+pub use readers::{Reader, Right};
 pub use url::PostgresUrl;
 
 use columns::Columns;

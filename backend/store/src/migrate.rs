@@ -22,6 +22,7 @@ const MIGRATIONS: &[(&str, &str, &str)] = &[
     migration!("0002_targets_left_out"),
     migration!("0003_upstream_paths"),
     migration!("0004_request_keys"),
+    migration!("0005_readers"),
     migration!("0006_superusers_runs"),
 ];
 

@@ -111,7 +111,9 @@ impl Store {
     pub async fn delete_offer(&self, path: &StorePath) -> Result<()> {
         let sql = "DELETE FROM paths WHERE origin IS NOT NULL AND hash = ?";
         let mut transaction = self.writer.begin().await?;
-        transaction.execute(Statement::with(sql, values![path.hash_part()])).await?;
+        if transaction.execute(Statement::with(sql, values![path.hash_part()])).await? > 0 {
+            transaction.forget_rights(&[path.hash_part().into()]).await?;
+        }
         transaction.commit().await
     }
 

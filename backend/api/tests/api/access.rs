@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use reqwest::RequestBuilder;
 use serde_json::{Value, json};
 use sha2::{Digest as _, Sha256};
 use tally_api::testing::{Farm, PASSWORD, add_task};
@@ -18,7 +19,7 @@ const UPLOADERS: &[Role] = &[Member, Superuser, Worker];
 
 /// Each route, the roles that may call it, and the status that they get, in an order in which each
 /// call makes sense after those before.
-const ROUTES: &[(&str, &[Role], u16)] = &[
+pub(crate) const ROUTES: &[(&str, &[Role], u16)] = &[
     ("GET /api/v1/openapi.json", Role::ALL, 200),
     ("GET /api/v1/me", Role::ALL, 200),
     ("GET /metrics", READERS, 200),
@@ -135,7 +136,8 @@ impl Scene {
         let mut worker = farm.worker("w1").await.state;
         worker.sequence = 1;
         let scene = Self { spare: farm.token(Viewer).await.token, poll: json!(worker), farm };
-        scene.call("PUT /api/v1/blobs/{digest}", Some(&scene.farm.admin_token)).await;
+        let member = scene.farm.token(Member).await.secret;
+        scene.call("PUT /api/v1/blobs/{digest}", Some(&member)).await;
         scene
     }
 
@@ -155,34 +157,8 @@ impl Scene {
             .replace("{digest}", &Digest(Sha256::digest("").into()).to_string());
         let request = request(&self.farm, &line);
         let request = match route {
-            "POST /api/v1/runs" => request.json(&one_job()),
-            "POST /api/v1/tokens" => request.json(&json!({ "role": "viewer" })),
-            "POST /api/v1/blobs/missing" => request.json(&json!({ "digests": [] })),
-            "POST /api/v1/users" => {
-                request.json(&json!({ "name": "bob", "role": "viewer", "password": PASSWORD }))
-            }
-            "PATCH /api/v1/users/{id}" => request.json(&json!({ "role": "viewer" })),
-            "PATCH /api/v1/runs/{id}" => request.json(&json!({ "priority": -1 })),
-            "POST /api/v1/jobs/{id}/dispatch" => request.json(&json!({ "worker": "w1" })),
-            "PUT /api/v1/config/{key}" => request.json(&json!({ "value": "0.5" })),
-            "PUT /api/v1/resources/{name}" => request.json(&json!({ "count": 1 })),
-            "POST /api/v1/reservations" => request.json(
-                &json!({ "project": "a", "resource": "absent", "until": "2999-01-01T00:00:00Z" }),
-            ),
             "POST /api/v1/poll" => request.json(&self.poll),
-            "POST /api/v1/enrol" => request.json(
-                &json!({ "name": "w2", "ledger": "w2", "secret": format!("tally_{:064}", 0) }),
-            ),
-            "POST /api/v1/enrol/proof" => {
-                request.json(&json!({ "ledger": "w2", "nonce": format!("{:064}", 0) }))
-            }
-            "PUT /api/v1/workers/{id}/projects" => request.json(&json!({ "projects": [] })),
-            "POST /api/v1/builds" => request.json(&json!({ "more": true })),
-            _ if route.ends_with("/targets") => {
-                request.json(&json!({ "targets": [{ "attribute": "a", "error": "b" }] }))
-            }
-            _ if route.starts_with("POST /api/v1/nix/") => request.json(&json!({ "paths": [] })),
-            _ => request,
+            _ => with_body(route, request),
         };
         token.into_iter().fold(request, |request, it| request.bearer_auth(it)).send().await.unwrap()
     }
@@ -202,6 +178,38 @@ impl Scene {
             lists.push(self.farm.admin.get(list, &()).await.unwrap());
         }
         lists
+    }
+}
+
+/// Adds a sound body, if the route takes one.
+pub(crate) fn with_body(route: &str, request: RequestBuilder) -> RequestBuilder {
+    match route {
+        "POST /api/v1/runs" => request.json(&one_job()),
+        "POST /api/v1/tokens" => request.json(&json!({ "role": "viewer" })),
+        "POST /api/v1/blobs/missing" => request.json(&json!({ "digests": [] })),
+        "POST /api/v1/users" => {
+            request.json(&json!({ "name": "bob", "role": "viewer", "password": PASSWORD }))
+        }
+        "PATCH /api/v1/users/{id}" => request.json(&json!({ "role": "viewer" })),
+        "PATCH /api/v1/runs/{id}" => request.json(&json!({ "priority": -1 })),
+        "POST /api/v1/jobs/{id}/dispatch" => request.json(&json!({ "worker": "w1" })),
+        "PUT /api/v1/config/{key}" => request.json(&json!({ "value": "0.5" })),
+        "PUT /api/v1/resources/{name}" => request.json(&json!({ "count": 1 })),
+        "POST /api/v1/reservations" => request.json(
+            &json!({ "project": "a", "resource": "absent", "until": "2999-01-01T00:00:00Z" }),
+        ),
+        "POST /api/v1/enrol" => request
+            .json(&json!({ "name": "w2", "ledger": "w2", "secret": format!("tally_{:064}", 0) })),
+        "POST /api/v1/enrol/proof" => {
+            request.json(&json!({ "ledger": "w2", "nonce": format!("{:064}", 0) }))
+        }
+        "PUT /api/v1/workers/{id}/projects" => request.json(&json!({ "projects": [] })),
+        "POST /api/v1/builds" => request.json(&json!({ "more": true })),
+        _ if route.ends_with("/targets") => {
+            request.json(&json!({ "targets": [{ "attribute": "a", "error": "b" }] }))
+        }
+        _ if route.starts_with("POST /api/v1/nix/") => request.json(&json!({ "paths": [] })),
+        _ => request,
     }
 }
 

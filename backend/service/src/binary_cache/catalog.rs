@@ -91,13 +91,24 @@ impl Catalog {
         paths: &[StorePath],
     ) -> Result<HashMap<StorePath, Arc<Entry>>> {
         let looking = self.uses.looking().await;
-        let (mut found, unknown) = self.entries.recall(paths);
-        let hashes: Vec<_> = unknown.iter().map(StorePath::hash_part).collect();
-        found.extend(self.load(&hashes).await?);
+        let found = self.peek(paths).await?;
         self.uses.note_paths(found.iter().map(|entry| &entry.stored.info.path));
         drop(looking);
         let found = self.without_lost(found).await?;
         Ok(found.into_iter().map(|entry| (entry.stored.info.path.clone(), entry)).collect())
+    }
+
+    /// The same, but they do not count as used, and their files may be lost.
+    pub(super) async fn peek(&self, paths: &[StorePath]) -> Result<Vec<Arc<Entry>>> {
+        let (mut found, unknown) = self.entries.recall(paths);
+        let hashes: Vec<_> = unknown.iter().map(StorePath::hash_part).collect();
+        found.extend(self.load(&hashes).await?);
+        Ok(found)
+    }
+
+    /// What is known of the path with this hash part.
+    pub(crate) async fn info(&self, hash: &str) -> Result<Option<PathInfo>> {
+        Ok(self.by_hash(hash).await?.map(|entry| entry.stored.info.clone()))
     }
 
     /// The path with this hash part.

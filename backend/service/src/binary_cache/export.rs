@@ -9,12 +9,13 @@ use bytes::Bytes;
 use futures_util::{StreamExt, stream};
 use tally_nix::bundle::Writer;
 use tally_protocol::api::ErrorCode;
-use tally_protocol::nix::Paths;
+use tally_protocol::nix::{Paths, StorePath};
 use tally_store::{Nar, StoredPath};
 use tokio::io::DuplexStream;
 use tokio_util::io::{ReaderStream, StreamReader};
 
 use super::{Entry, bounded};
+use crate::reach::Reach;
 use crate::{Action, Caller, Content, Error, Result, Service};
 
 /// How many paths have their inline NARs read in one query.
@@ -25,8 +26,11 @@ impl Service {
     /// `POST /nix/export`: a bundle of exactly these paths, in this order.
     pub async fn export_paths(&self, caller: &Caller, asked: Paths) -> Result<Content> {
         self.authorise(caller, Action::Download)?;
-        let paths = bounded(asked)?;
-        let found = self.paths.catalog.entries(&paths).await?;
+        self.export(&self.path_reach(caller), &bounded(asked)?).await
+    }
+
+    pub(crate) async fn export(&self, reach: &Reach, paths: &[StorePath]) -> Result<Content> {
+        let found = self.entries(reach, paths).await?;
         let entry = |path| {
             let absent = || Error::new(ErrorCode::NotFound, format!("the cache lacks {path}"));
             found.get(path).cloned().ok_or_else(absent)

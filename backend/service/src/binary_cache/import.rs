@@ -1,4 +1,7 @@
 //! Taking paths into the cache: what is checked, who may vouch for what, and batching.
+//!
+//! A path that is out of the uploader's reach is checked as if the cache lacked it, so that only its
+//! content earns the right to it.
 
 use std::collections::{HashMap, HashSet};
 use std::io;
@@ -13,15 +16,17 @@ use tally_nix::ca::Proof;
 use tally_nix::derivation::{Derivation, Summary};
 use tally_nix::plan::Catalog as _;
 use tally_nix::signing::is_signed;
+use tally_nix::upstream::Answer;
 use tally_protocol::AttemptId;
 use tally_protocol::api::ErrorCode;
 use tally_protocol::nix::{MAX_PATHS, PathInfo, Paths, StorePath, Uploader};
 use tally_protocol::units::Size;
-use tally_store::NewPath;
+use tally_store::{NewPath, Right};
 use tokio::io::AsyncRead;
 use tokio_util::io::StreamReader;
 
 use super::too_many_paths;
+use crate::reach::Reach;
 use crate::{Action, Caller, Error, Result, Service};
 
 /// A NAR up to this size goes into the database, where it needs no sync of its own.
@@ -36,6 +41,11 @@ const LINGER: Duration = Duration::from_secs(2);
 struct Import<'a> {
     service: &'a Service,
     voucher: Voucher,
+    reach: Reach,
+    /// Who gets the rights to the paths.
+    owner: Option<tally_store::Reader>,
+    /// The paths outside the bundle that have been found to be within reach.
+    reached: HashSet<StorePath>,
     /// The paths so far that are in the cache or in the batch, as they came and as a set.
     order: Vec<StorePath>,
     accepted: HashSet<StorePath>,
@@ -59,6 +69,8 @@ struct Batch {
     bytes: u64,
     /// The paths to mirror, which are still at an upstream.
     wanted: Vec<StorePath>,
+    /// The paths whose content the owner has shown, in their order.
+    shown: Vec<PathInfo>,
 }
 
 impl Service {
@@ -72,7 +84,11 @@ impl Service {
         bundle: impl Stream<Item = io::Result<Bytes>> + Send,
     ) -> Result<Paths> {
         self.authorise(caller, Action::Upload)?;
-        let mut import = Import::new(self, self.voucher(caller, uploader).await?);
+        let mut import = Import {
+            reach: self.path_reach(caller),
+            owner: caller.owner_of_uploads(),
+            ..Import::new(self, self.voucher(caller, uploader).await?)
+        };
         let mut bundle = self.transfers.upload(bundle).fuse();
         let read = import.read(Reader::new(StreamReader::new(&mut bundle))).await;
         import.commit().await?;
@@ -108,8 +124,8 @@ impl Service {
 
 impl<'a> Import<'a> {
     fn new(service: &'a Service, voucher: Voucher) -> Self {
-        let (order, accepted, batch) = Default::default();
-        Self { service, voucher, order, accepted, batch }
+        let (owner, reached, order, accepted, batch) = Default::default();
+        Self { service, voucher, reach: Reach::All, owner, reached, order, accepted, batch }
     }
 
     async fn read(&mut self, mut reader: Reader<impl AsyncRead + Unpin>) -> Result<()> {
@@ -119,12 +135,17 @@ impl<'a> Import<'a> {
             }
             let path = record.info().path.clone();
             if let Some(signatures) = self.admit(record.info()).await? {
-                let new = self.check(record, signatures).await?;
+                let new = self.check(record, signatures, true).await?;
+                self.batch.shown.extend(self.owner.map(|_| new.info.clone()));
                 self.batch.add(new);
+            } else if !self.accepted.contains(&path) && !self.reach.has(path.hash_part()).await? {
+                let copy = self.check(record, Vec::new(), false).await?;
+                self.batch.shown.push(copy.info);
             }
             self.accepted.insert(path.clone());
             self.order.push(path);
-            if self.batch.bytes >= BATCH_BYTES || self.batch.paths.len() >= BATCH_PATHS {
+            let Batch { paths, bytes, shown, .. } = &self.batch;
+            if *bytes >= BATCH_BYTES || paths.len().max(shown.len()) >= BATCH_PATHS {
                 self.commit().await?;
             }
         }
@@ -165,13 +186,16 @@ impl<'a> Import<'a> {
         &mut self,
         mut record: Record<'_, impl AsyncRead + Unpin>,
         signatures: Vec<String>,
+        is_kept: bool,
     ) -> Result<NewPath<Arc<Summary>>> {
         record.add_signatures(signatures);
         self.check_claims(record.info()).await?;
         // A small NAR goes into the database, and must not take the room that is kept for that.
         self.service.cache.check_room(0).map_err(tally_cache::CacheError::Io)?;
         let (mut content, mut draft) = (None, None);
-        let verified = if record.info().nar_bytes <= INLINE_BYTES {
+        let verified = if !is_kept {
+            record.verify(&mut tokio::io::sink()).await
+        } else if record.info().nar_bytes <= INLINE_BYTES {
             record.verify(content.insert(Vec::new())).await
         } else {
             record.verify(draft.insert(self.service.cache.draft().await?).sink()).await
@@ -204,20 +228,31 @@ impl<'a> Import<'a> {
         }
         let is_unknown = |other: &&StorePath| *other != path && !self.accepted.contains(other);
         let others = Vec::from_iter(info.references.iter().filter(is_unknown).cloned());
-        let found = self.service.paths.catalog.entries(&others).await?;
+        let reachable = self.within_reach(&others).await?;
+        let found = self.service.paths.catalog.entries(&reachable).await?;
         for other in others {
             match found.get(&other) {
                 Some(entry) => self.batch.wanted.extend(entry.origin().map(|_| other)),
                 // Planning finds the hole, and has it filled.
                 None if matches!(self.voucher, Voucher::Upstream) => {}
-                None => {
-                    let why =
-                        format!("it refers to {other}, which the cache lacks; upload that first");
-                    return Err(refusal(ErrorCode::Invalid, path, &why));
-                }
+                None => return Err(lacks(path, &other)),
             }
         }
         Ok(())
+    }
+
+    /// Those of the paths that the uploader may read, or has sent.
+    async fn within_reach(&mut self, paths: &[StorePath]) -> Result<Vec<StorePath>> {
+        if matches!(self.reach, Reach::All) {
+            return Ok(paths.to_vec());
+        }
+        let is_known =
+            |path: &StorePath| self.accepted.contains(path) || self.reached.contains(path);
+        let (mut known, unasked): (Vec<_>, Vec<_>) = paths.iter().cloned().partition(is_known);
+        let found = self.reach.paths(&unasked).await?;
+        self.reached.extend(found.iter().cloned());
+        known.extend(found);
+        Ok(known)
     }
 
     fn check_vouched_for(&self, info: &PathInfo, doubt: &str) -> Result<()> {
@@ -248,8 +283,14 @@ impl<'a> Import<'a> {
         matches!(&self.voucher, Voucher::Outputs(outputs) if outputs.contains(&info.path))
     }
 
-    async fn summarise(&self, path: &StorePath, text: &[u8]) -> Result<Summary> {
+    async fn summarise(&mut self, path: &StorePath, text: &[u8]) -> Result<Summary> {
         let derivation = Derivation::parse(path, text)?;
+        // A build gets what the text names, whatever references the sender has declared.
+        let named = Vec::from_iter(derivation.references().cloned());
+        let reachable = HashSet::<_>::from_iter(self.within_reach(&named).await?);
+        if let Some(other) = named.iter().find(|other| !reachable.contains(other)) {
+            return Err(lacks(path, other));
+        }
         let pending = &self.batch.summaries;
         let earlier: Vec<_> = derivation
             .inputs
@@ -264,19 +305,58 @@ impl<'a> Import<'a> {
     }
 
     async fn commit(&mut self) -> Result<()> {
-        let Batch { paths, wanted, .. } = take(&mut self.batch);
-        if paths.is_empty() && wanted.is_empty() {
+        let Batch { paths, wanted, shown, .. } = take(&mut self.batch);
+        if paths.is_empty() && wanted.is_empty() && shown.is_empty() {
             return Ok(());
         }
+        let (owner, reach) = (self.owner, self.reach.clone());
         // A write that is dropped halfway would cost the service its connection.
         let add = |service: Service| async move {
             service.paths.catalog.add(&paths, &wanted).await?;
             if !wanted.is_empty() {
                 service.paths.mirror.wanted.notify_one();
             }
-            Ok(())
+            match owner {
+                Some(owner) => service.give_shown(owner, &reach, shown).await,
+                None => Ok(()),
+            }
         };
         self.service.uninterrupted(add).await
+    }
+}
+
+impl Service {
+    /// Gives the rights to paths that are stored by now, up to the first of which the cache has kept
+    /// another project's content. Those after it may refer to it.
+    async fn give_shown(
+        &self,
+        owner: tally_store::Reader,
+        reach: &Reach,
+        shown: Vec<PathInfo>,
+    ) -> Result<()> {
+        let paths = Vec::from_iter(shown.iter().map(|info| info.path.clone()));
+        let kept = self.paths.catalog.entries(&paths).await?;
+        let (mut rights, mut outcome) = (Vec::new(), Ok(()));
+        for PathInfo { path, nar_hash, references, .. } in shown {
+            let kept = kept.get(&path).map(|entry| &entry.stored.info);
+            let is_same =
+                kept.is_some_and(|it| it.nar_hash == nar_hash && it.references == references);
+            if is_same || (kept.is_some() && self.is_at_public_upstream(&path).await) {
+                rights.push(Right::Path(path));
+            } else if !reach.has(path.hash_part()).await? {
+                let why = "the cache cannot take this content under that name; \
+                           submit its derivation, and the farm provides it";
+                outcome = Err(refusal(ErrorCode::Conflict, &path, why));
+                break;
+            }
+        }
+        self.store.add_rights(owner, &rights).await?;
+        outcome
+    }
+
+    async fn is_at_public_upstream(&self, path: &StorePath) -> bool {
+        let answer = self.upstreams.find(path).await;
+        matches!(answer, Answer::Has(offer) if self.upstreams.is_public(&offer.origin))
     }
 }
 
@@ -287,6 +367,11 @@ impl Batch {
         self.summaries.extend(new.summary.clone().map(|summary| (summary.path.clone(), summary)));
         self.paths.push(new);
     }
+}
+
+fn lacks(path: &StorePath, reference: &StorePath) -> Error {
+    let why = format!("it refers to {reference}, which the cache lacks; upload that first");
+    refusal(ErrorCode::Invalid, path, &why)
 }
 
 fn refusal(code: ErrorCode, path: &StorePath, why: &str) -> Error {

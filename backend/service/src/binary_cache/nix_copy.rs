@@ -54,8 +54,10 @@ impl Service {
         if info.path.hash_part() != hash {
             return Err(refusal(format!("its narinfo came as {}.narinfo", printable(hash))).into());
         }
-        let file = self.cache.get(file_hash(url.trim_start_matches("nar/"))?).await?;
-        let (_, file) = file.ok_or_else(|| refusal(format!("put its NAR, {url}, first")))?;
+        let digest = file_hash(url.trim_start_matches("nar/"))?;
+        let absent = || refusal(format!("put its NAR, {url}, first"));
+        self.blob_reach(caller).blobs(&[digest]).await?.pop().ok_or_else(absent)?;
+        let (_, file) = self.cache.get(digest).await?.ok_or_else(absent)?;
         let nar = decoder(&compression, StreamReader::new(file)).map_err(refusal)?;
         self.import_nar(caller, &info, nar).await
     }

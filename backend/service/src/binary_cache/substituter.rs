@@ -15,6 +15,7 @@ use tally_store::StoredPath;
 
 use super::Entry;
 use super::nar_name::NarName;
+use crate::reach::Reach;
 use crate::{Action, Caller, Content, Error, Result, Service};
 
 /// Lower goes first. The farm is likely to be nearer than cache.nixos.org, which has 40.
@@ -41,8 +42,7 @@ impl Service {
 
     /// `GET /cache/{hash}.narinfo`: the signed narinfo of the path with this hash part.
     pub async fn narinfo(&self, caller: Option<&Caller>, hash: &str) -> Result<String> {
-        self.authorise_substituter(caller)?;
-        let entry = self.entry_by_hash(hash).await?;
+        let entry = self.entry_by_hash(&self.authorise_substituter(caller)?, hash).await?;
         let file = entry.stored.nar.file();
         let narinfo = NarInfo {
             info: entry.signed(&self.paths.key),
@@ -56,11 +56,11 @@ impl Service {
 
     /// `GET /cache/nar/{name}`: the file that a narinfo names.
     pub async fn nar(&self, caller: Option<&Caller>, name: &str) -> Result<NarFile> {
-        self.authorise_substituter(caller)?;
+        let reach = self.authorise_substituter(caller)?;
         let absent = || Error::not_found("NAR", printable(name));
         match NarName::parse(name).ok_or_else(absent)? {
             NarName::OfPath { hash_part, nar_hash } => {
-                let entry = self.entry_by_hash(hash_part).await?;
+                let entry = self.entry_by_hash(&reach, hash_part).await?;
                 let entry = self.held(vec![entry]).await?.remove(0);
                 let is_named = nar_hash.is_none_or(|hash| hash == entry.stored.info.nar_hash);
                 let file = entry.stored.nar.file().filter(|_| is_named).ok_or_else(absent)?;
@@ -71,8 +71,9 @@ impl Service {
             }
             // A Nix that has uploaded a path goes on using the narinfo that it wrote itself.
             // The name could be any blob's, so a public cache does not open it to all.
-            NarName::Uploaded(digest) if caller.is_some() => {
-                let bytes = self.blob_sizes(vec![digest]).await?[0].ok_or_else(absent)?;
+            NarName::Uploaded(digest) => {
+                let reach = self.blob_reach(caller.ok_or_else(absent)?);
+                let bytes = self.blob_sizes(&reach, &[digest]).await?[0].ok_or_else(absent)?;
                 Ok(NarFile {
                     file: Blob { digest, bytes },
                     is_shareable: false,
@@ -80,7 +81,6 @@ impl Service {
                     stored: None,
                 })
             }
-            NarName::Uploaded(_) => Err(absent()),
         }
     }
 
@@ -129,13 +129,15 @@ impl Service {
     /// `GET /nix/info/{hash}`: the path with this hash part, signed.
     pub async fn path_info_by_hash(&self, caller: &Caller, hash: &str) -> Result<PathInfo> {
         self.authorise(caller, Action::Download)?;
-        Ok(self.entry_by_hash(hash).await?.signed(&self.paths.key))
+        Ok(self.entry_by_hash(&self.path_reach(caller), hash).await?.signed(&self.paths.key))
     }
 
-    fn authorise_substituter(&self, caller: Option<&Caller>) -> Result<()> {
+    fn authorise_substituter(&self, caller: Option<&Caller>) -> Result<Reach> {
         match caller {
-            Some(caller) => self.authorise(caller, Action::Download),
-            None if self.is_cache_public() => Ok(()),
+            Some(caller) => {
+                self.authorise(caller, Action::Download).map(|()| self.path_reach(caller))
+            }
+            None if self.is_cache_public() => Ok(Reach::All),
             None => Err(Error::new(
                 ErrorCode::Unauthenticated,
                 "this cache is not public; give a token as the password in Nix's netrc file",
@@ -143,8 +145,9 @@ impl Service {
         }
     }
 
-    async fn entry_by_hash(&self, hash: &str) -> Result<Arc<Entry>> {
-        let found = match hash.bytes().all(|byte| byte.is_ascii_alphanumeric()) {
+    async fn entry_by_hash(&self, reach: &Reach, hash: &str) -> Result<Arc<Entry>> {
+        let is_hash = hash.bytes().all(|byte| byte.is_ascii_alphanumeric());
+        let found = match is_hash && reach.has(hash).await? {
             true => self.paths.catalog.by_hash(hash).await?,
             false => None,
         };

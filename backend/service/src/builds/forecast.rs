@@ -3,13 +3,31 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use tally_nix::plan::{Plan, Root};
+use tally_nix::derivation::Summary;
+use tally_nix::plan::{self, Known, Plan, Planner, Root};
 use tally_nix::upstream::Offer;
-use tally_protocol::nix::{Forecast, ForecastQuery, Paths};
+use tally_protocol::nix::{Forecast, ForecastQuery, Paths, StorePath};
 use tally_protocol::record::{RunOptions, Work};
+use tally_store::StoreError;
 
-use crate::binary_cache::bounded;
+use crate::binary_cache::{Catalog, bounded};
+use crate::reach::Reach;
 use crate::{Action, Caller, Result, Service};
+
+/// What one caller may know of the cache. A run may turn out to need less than this foretells.
+struct Seen<'a>(&'a Catalog, Reach);
+
+impl plan::Catalog for Seen<'_> {
+    type Error = StoreError;
+
+    async fn summaries(&self, derivations: &[StorePath]) -> Result<Vec<Arc<Summary>>, StoreError> {
+        self.0.summaries(&self.1.paths(derivations).await?).await
+    }
+
+    async fn known(&self, paths: &[StorePath]) -> Result<Vec<Known>, StoreError> {
+        self.0.known(&self.1.paths(paths).await?).await
+    }
+}
 
 impl Service {
     /// `POST /nix/forecast`: what it would take to realise these derivations.
@@ -19,8 +37,10 @@ impl Service {
         let root =
             |path| Root { outputs: outputs.remove(&path).unwrap_or_default(), ..path.into() };
         let roots: Vec<_> = bounded(Paths { paths })?.into_iter().map(root).collect();
-        let Plan { jobs, roots: planned, offers } =
-            self.planner(RunOptions::default()).plan(&roots).await?;
+        let Planner { catalog, upstreams, limits } = self.planner(RunOptions::default());
+        let planner =
+            Planner { catalog: &Seen(catalog, self.path_reach(caller)), upstreams, limits };
+        let Plan { jobs, roots: planned, offers } = planner.plan(&roots).await?;
         let refused = roots.into_iter().zip(planned).filter(|(_, planned)| planned.is_err());
         let refused = refused.map(|(root, _)| root.derivation).collect();
         let mut forecast = Forecast { refused, ..Forecast::default() };

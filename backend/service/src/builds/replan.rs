@@ -17,6 +17,7 @@ use tally_store::Scope;
 use tokio::sync::Notify;
 use tokio::time::{Instant, timeout_at};
 
+use crate::binary_cache::Possessed;
 use crate::{Result, Service};
 
 const BATCHES_AT_ONCE: usize = 16;
@@ -134,6 +135,14 @@ impl Service {
             let root = |(derivation, outputs)| Root { outputs, ..Root::from(derivation) };
             let asked: Vec<_> = job.imports.iter().cloned().map(root).collect();
             let Plan { jobs, roots, .. } = self.plan(job.options, &asked).await?;
+            if let Some(run) = self.store.run_record(job.run).await? {
+                let files = asked.into_iter().map(|root| root.derivation).collect();
+                let share = |service: Self| async move {
+                    let possessed = Possessed { files, ..Possessed::default() };
+                    Ok(service.share_closures(run.project, &possessed).await?)
+                };
+                self.uninterrupted(share).await?;
+            }
             replan.jobs = jobs;
             with_imports(&job, deferred, roots).map(|evaluation| {
                 replan.jobs.push(evaluation);

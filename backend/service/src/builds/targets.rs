@@ -3,7 +3,7 @@
 use std::collections::hash_map::Entry;
 use std::collections::{BTreeMap, HashMap, HashSet};
 
-use tally_nix::plan::{Jobs, Plan, Planned, Root};
+use tally_nix::plan::{self, Jobs, Plan, Planned, Root};
 use tally_pool::{Addition, Pool, Refusal};
 use tally_protocol::api::ErrorCode;
 use tally_protocol::nix::{MAX_TARGETS, StorePath, TargetSpec};
@@ -14,6 +14,8 @@ use tally_store::{Extras, NewTarget};
 
 use super::resolved::StandIns;
 use super::{limits, one_slot_job};
+use crate::binary_cache::Possessed;
+use crate::reach::Reach;
 use crate::{Error, Result, Service};
 
 const MAX_ATTRIBUTE_BYTES: usize = 1024;
@@ -31,6 +33,8 @@ pub(super) struct Batch {
     jobs: Jobs,
     targets: Vec<PlannedTarget>,
     planned_at: Timestamp,
+    /// What the run's project gets to read.
+    pub(super) possessed: Possessed,
 }
 
 struct PlannedTarget {
@@ -43,15 +47,19 @@ struct PlannedTarget {
 impl Batch {
     pub(super) async fn plan(
         service: &Service,
+        reach: &Reach,
         options: RunOptions,
         specs: Vec<TargetSpec>,
         stand_ins: &StandIns,
         strictness: Strictness,
     ) -> Result<Self> {
         let specs = checked(specs, strictness)?;
+        let named = Vec::from_iter(specs.iter().filter_map(|spec| spec.derivation.clone()));
+        let mut own = HashSet::<_>::from_iter(reach.paths(&named).await?);
+        own.extend(stand_ins.keys().cloned());
         let root = |spec: &TargetSpec| {
             let limits = limits(spec.timeout, spec.max_silence);
-            let derivation = spec.derivation.clone()?;
+            let derivation = spec.derivation.clone().filter(|path| own.contains(path))?;
             let (stand_in, outputs) = (stand_ins.get(&derivation).cloned(), spec.outputs.clone());
             Some(Root { derivation, outputs, limits, stand_in, must_build: false })
         };
@@ -59,12 +67,23 @@ impl Batch {
         let planned_at = Timestamp::now();
         let Plan { mut jobs, roots, .. } = service.plan(options, &roots).await?;
         let (mut roots, mut targets) = (roots.into_iter(), Vec::new());
+        let mut possessed = Possessed::default();
         for TargetSpec { attribute, derivation, error, left_out, .. } in specs {
             let mut fail = |error: &str| {
                 jobs.push((invalid(&attribute, error), Vec::new()));
                 Planned { job: Some(jobs.len() - 1), outputs: BTreeMap::new() }
             };
-            let planned = match derivation.as_ref().and_then(|_| roots.next()) {
+            let outcome = derivation.as_ref().and_then(|path| match own.contains(path) {
+                true => roots.next(),
+                false => Some(Err(plan::Refusal::Missing(path.clone()))),
+            });
+            if let (Some(path), Some(Ok(_))) = (&derivation, &outcome) {
+                match stand_ins.get(path) {
+                    Some(stand_in) => possessed.stand_ins.push(stand_in.clone()),
+                    None => possessed.files.push(path.clone()),
+                }
+            }
+            let planned = match outcome {
                 Some(Ok(planned)) => planned,
                 Some(Err(why)) if strictness == Strictness::AllOrNone => {
                     return Err(refused(&attribute, why));
@@ -76,7 +95,7 @@ impl Batch {
             let left_out = left_out.as_deref().map(cleaned);
             targets.push(PlannedTarget { attribute, derivation, planned, left_out });
         }
-        Ok(Self { jobs, targets, planned_at })
+        Ok(Self { jobs, targets, planned_at, possessed })
     }
 
     pub(super) fn is_empty(&self) -> bool {

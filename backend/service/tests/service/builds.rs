@@ -24,7 +24,7 @@ fn unevaluable(attribute: &str, error: &str) -> TargetSpec {
 }
 
 /// An upstream that offers one path.
-async fn upstream_with(path: &StorePath) -> Upstream {
+pub(crate) async fn upstream_with(path: &StorePath) -> Upstream {
     let key = SecretKey::generate("upstream").unwrap();
     let mut info = plain(path, "built").0;
     info.signatures.push(key.sign(&info));
@@ -149,11 +149,11 @@ async fn targets_may_be_sent_again_until_the_run_has_them_all() {
 #[tokio::test]
 async fn a_shared_job_outlives_the_run_that_submitted_it_and_is_then_not_that_projects_to_cancel() {
     for farm in Farm::on_each_database().await {
-        let recipes = Recipes::app_and_lib().await.uploaded_to(&farm).await;
+        let recipes = Recipes::app_and_lib().await;
         let [ann, bob] =
             [farm.caller(Role::Member, &["a"]).await, farm.caller(Role::Member, &["b"]).await];
-        let first = farm.service.build(&ann, recipes.spec(1)).await.unwrap().run;
-        let second = farm.service.build(&bob, recipes.spec(0)).await.unwrap().run;
+        let first = farm.build_as(&ann, &recipes, 1).await;
+        let second = farm.build_as(&bob, &recipes, 0).await;
         let more = farm.service.add_targets(&bob, first, MoreTargets::default()).await;
         assert_eq!(code(more), Some(ErrorCode::NotFound));
         farm.service.cancel(&ann, Target::Run(first)).await.unwrap();

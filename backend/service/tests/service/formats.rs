@@ -6,6 +6,8 @@
 
 use std::fs;
 
+use tally_nix::derivation::Derivation;
+use tally_nix::nar;
 use tally_protocol::api::{AuditFilter, Paging, Role};
 use tally_protocol::nix::Paths;
 use tally_protocol::{JobId, JobState, RunId, RunState};
@@ -13,7 +15,7 @@ use tally_service::Config;
 use tally_store::{Database, testing};
 use tempfile::TempDir;
 
-use crate::farm::{Farm, chain};
+use crate::farm::{Farm, chain, file};
 use crate::users::{BROWSER, PASSWORD};
 use crate::worker::Worker;
 
@@ -74,6 +76,54 @@ async fn format_1_opens_on_sqlite() {
 #[tokio::test]
 async fn format_1_opens_on_postgres() {
     assert_whole(&on_postgres(include_str!("../formats/1.postgres.sql")).await, 4, 4).await;
+}
+
+/// `site` shares the build of `place`, and the running job has an input file and a NUL in its message.
+const MORE_USES: &str = r#"
+    INSERT INTO shared_jobs VALUES (1, 4, 1);
+    UPDATE jobs SET progress = '{"message":"\u0000"}', definition = replace(definition, '"argv"',
+        '"inputs":[{"path":"in","digest":"DIGEST","bytes":2}],"argv"') WHERE id = 6;"#;
+
+#[tokio::test]
+async fn the_projects_of_format_1_read_what_their_runs_used_and_nothing_else() {
+    let files = [("out", "made\n"), ("in", "in")].map(|(name, text)| (file(name, text), text));
+    let more_uses = MORE_USES.replace("DIGEST", &files[1].0.digest.to_string());
+    // A run that found its target in the cache has no jobs, and only its target leads to the rest.
+    let only_target = "DELETE FROM jobs WHERE run = 2; UPDATE targets SET job = NULL;";
+    for (change, shares) in [("", false), (only_target, false), (&more_uses, true)] {
+        let [sqlite, postgres] =
+            [include_str!("../formats/1.sqlite.sql"), include_str!("../formats/1.postgres.sql")];
+        for farm in [
+            on_sqlite(&format!("{sqlite}\n{change}")).await,
+            on_postgres(&format!("{postgres}\nSET search_path = public; {change}")).await,
+        ] {
+            // A dump has no blobs. A superuser's upload gives no project a right.
+            for (file, text) in &files {
+                farm.upload(file, text).await;
+            }
+            let hello = farm.targets(RunId(2)).await.remove(0);
+            let (derivation, output) = (hello.derivation.unwrap(), hello.outputs["out"].clone());
+            let (info, _) = farm.export(Paths { paths: vec![derivation.clone()] }).await.remove(0);
+            let (_, input) = farm.export(Paths { paths: info.references.clone() }).await.remove(0);
+            let input = Derivation::parse(&info.references[0], nar::to_file(&input).unwrap());
+            let place = input.unwrap().outputs["out"].path.clone().unwrap();
+            let paths = [&info.references[0], &place, &derivation, &output];
+            for (project, expected) in [
+                ("default", [true, true, true, true, false, shares]),
+                ("site", [shares, shares, false, false, true, false]),
+                ("new", [false; 6]),
+            ] {
+                let (member, mut reads) = (farm.caller(Role::Member, &[project]).await, Vec::new());
+                for path in paths {
+                    reads.push(farm.reads(&member, path).await);
+                }
+                for (file, _) in &files {
+                    reads.push(farm.reads_file(&member, file.digest).await);
+                }
+                assert_eq!(reads, expected, "{project} after {change:?}");
+            }
+        }
+    }
 }
 
 async fn assert_format_2_whole(farm: &Farm) {

@@ -18,6 +18,7 @@ mod nix;
 mod notifications;
 mod polls;
 mod programs;
+mod reach;
 mod requests;
 mod resolved;
 mod resources;

@@ -22,12 +22,12 @@ async fn only_a_trusted_token_builds_one_and_the_real_file_wins() {
         let mut forged = Derivation::parse(lib, &recipes.text(lib)).unwrap();
         forged.builder = "/bin/forger".into();
         let file = text(forged.to_text(), &[]);
-        farm.import(&[&file]).await.unwrap();
+        let member = farm.caller(Role::Member, &["default"]).await;
+        farm.send(&member, &[&file]).await.unwrap();
         let targets =
             vec![TargetSpec { resolved: Some(file.0.path.clone()), ..target("lib", lib) }];
         let spec = BuildSpec { targets: targets.clone(), ..BuildSpec::default() };
 
-        let member = farm.caller(Role::Member, &["default"]).await;
         assert_eq!(
             code(farm.service.build(&member, spec.clone()).await),
             Some(ErrorCode::Forbidden)
@@ -49,7 +49,7 @@ async fn only_a_trusted_token_builds_one_and_the_real_file_wins() {
             let Work::Derivation(work) = worker.work() else { panic!("{:?}", worker.work()) };
             assert_eq!((&work.derivation, work.resolved), (lib, expected));
             worker.produce(tally_protocol::Outcome::Failed, Default::default()).await;
-            Recipes::app_and_lib().await.uploaded_to(&farm).await;
+            farm.send(&caller, &Vec::from_iter(&recipes.objects())).await.unwrap();
         }
     }
 }

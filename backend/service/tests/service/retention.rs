@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use tally_protocol::api::{ErrorCode, LogAppend, LogQuery, RunWait};
+use tally_protocol::api::{ErrorCode, LogAppend, LogQuery, Role, RunWait};
 use tally_protocol::poll::AttemptResult;
 use tally_protocol::{File, JobId, Outcome, RunId};
 use tally_service::{Config, Retention};
@@ -162,6 +162,28 @@ async fn a_path_in_use_keeps_its_whole_closure() {
         eventually(async || farm.sql("SELECT 1 FROM holdings").await == 0).await;
         assert_eq!(farm.paths_left().await, 0);
         assert!(!farm.has(&large).await);
+    }
+}
+
+#[tokio::test]
+async fn rights_go_with_what_they_are_to() {
+    let recipes = Recipes::app_and_lib().await;
+    for farm in farms(|config| config.retention.artifacts = Some(Duration::from_secs(2))).await {
+        let (member, lib) = (farm.caller(Role::Member, &["a"]).await, recipes.output(1));
+        let digest = farm.send_file(&member, b"file").await;
+        farm.build_as(&member, &recipes, 0).await;
+        let mut worker = Worker::new(&farm, "w");
+        worker.take().await;
+        worker.realise().await;
+        worker.take().await;
+        worker.fail().await;
+        // An output that is in use outlives its derivation.
+        eventually(async || farm.reads(&member, &lib).await && farm.paths_left().await == 1).await;
+        assert!(farm.reads(&member, &lib).await);
+        eventually(async || farm.sql("SELECT 1 FROM holdings").await == 0).await;
+        assert_eq!(farm.sql("SELECT 1 FROM readers").await, 0);
+        farm.send_file(&farm.caller(Role::Member, &["b"]).await, b"file").await;
+        assert!(!farm.reads_file(&member, digest).await);
     }
 }
 

@@ -2,6 +2,7 @@
 
 mod building;
 mod local_inputs;
+mod projects;
 mod ssh;
 mod store;
 mod trust;

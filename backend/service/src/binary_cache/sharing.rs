@@ -1,0 +1,85 @@
+//! Giving rights to whole closures: to a project whose run uses them, or to all if they are public.
+
+use std::collections::HashSet;
+use std::sync::Arc;
+
+use tally_nix::derivation::Summary;
+use tally_nix::plan::Catalog as _;
+use tally_nix::upstream::Offer;
+use tally_protocol::ProjectId;
+use tally_protocol::nix::StorePath;
+use tally_store::{Reader, Right, StoreError};
+
+use super::references_first;
+use crate::Service;
+use crate::reach::Reach;
+
+/// Derivations that somebody has been found to have, with all that they are made from.
+#[derive(Default)]
+pub(crate) struct Possessed {
+    /// The `.drv` files.
+    pub(crate) files: Vec<StorePath>,
+    /// Those that came resolved.
+    pub(crate) stand_ins: Vec<Arc<Summary>>,
+}
+
+impl Service {
+    /// Lets a project read these derivations, all that they refer to, and the outputs of every
+    /// derivation among those. An output can refer to nothing else, so it needs no further right
+    /// when it is built. The walk ends at what earlier runs of the project have used.
+    pub(crate) async fn share_closures(
+        &self,
+        project: ProjectId,
+        possessed: &Possessed,
+    ) -> Result<(), StoreError> {
+        let (catalog, reader) = (&self.paths.catalog, Reader::Project(project));
+        let (mut rights, mut level) = (Vec::new(), possessed.files.clone());
+        for summary in &possessed.stand_ins {
+            level.extend(summary.resolved.clone());
+            open(summary, &mut rights, &mut level);
+        }
+        let mut reached = HashSet::new();
+        while !level.is_empty() {
+            level.retain(|path| reached.insert(path.clone()));
+            let whole = HashSet::<_>::from_iter(self.store.whole_closures(reader, &level).await?);
+            let new = level.drain(..).filter(|path| !whole.contains(path.hash_part()));
+            let (derivations, others): (Vec<_>, Vec<_>) = new.partition(StorePath::is_derivation);
+            for summary in catalog.summaries(&derivations).await? {
+                rights.push(Right::Closure(summary.path.clone()));
+                open(&summary, &mut rights, &mut level);
+            }
+            for entry in catalog.peek(&others).await? {
+                rights.push(Right::Closure(entry.stored.info.path.clone()));
+                level.extend(entry.stored.info.references.iter().cloned());
+            }
+        }
+        self.store.add_rights(reader, &rights).await
+    }
+
+    /// Lets everyone read those of the offers whose whole closures are at public upstreams.
+    pub(crate) async fn share_public(&self, offers: &[Arc<Offer>]) -> Result<(), StoreError> {
+        let offers = offers.iter().filter(|offer| self.upstreams.is_public(&offer.origin));
+        let paths = Vec::from_iter(offers.clone().map(|offer| offer.info.path.clone()));
+        let below = HashSet::<_>::from_iter(offers.clone().flat_map(|it| &it.info.references));
+        let everyone = Reach::Rights(self.store.clone(), vec![Reader::Everyone]);
+        let public = everyone.paths(&Vec::from_iter(below.into_iter().cloned())).await?;
+        let (mut public, mut rights) = (HashSet::<_>::from_iter(public), Vec::new());
+        let by_path = offers.map(|offer| (offer.info.path.clone(), offer)).collect();
+        for offer in references_first(&paths, by_path, |offer| &offer.info) {
+            let path = &offer.info.path;
+            if offer.info.references.iter().all(|it| it == path || public.contains(it)) {
+                public.insert(path.clone());
+                rights.push(Right::Path(path.clone()));
+            }
+        }
+        self.store.add_rights(Reader::Everyone, &rights).await
+    }
+}
+
+/// Adds the rights to a derivation's outputs, and the paths that it leads to.
+fn open(summary: &Summary, rights: &mut Vec<Right>, next: &mut Vec<StorePath>) {
+    let Summary { path, resolved, outputs, inputs, sources, .. } = summary;
+    let of = resolved.as_ref().unwrap_or(path);
+    rights.extend(outputs.values().map(|it| Right::Output { path: it.clone(), of: of.clone() }));
+    next.extend(inputs.keys().chain(sources).chain(outputs.values()).cloned());
+}

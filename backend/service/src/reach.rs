@@ -1,0 +1,88 @@
+//! Which of the cache's files and store paths a caller may read. To that caller, no others exist.
+//!
+//! A project reads what it has uploaded, what its runs have used or made, and what a public upstream
+//! has. Each of these is stored as a right when it happens, so a look-up is one query.
+
+use std::collections::HashSet;
+
+use tally_protocol::api::Role;
+use tally_protocol::nix::StorePath;
+use tally_protocol::{Digest, ProjectId};
+use tally_store::{Reader, Right, Scope, Store, StoreError};
+
+use crate::{Caller, Service};
+
+type Result<T> = std::result::Result<T, StoreError>;
+
+/// What one caller may read.
+#[derive(Clone)]
+pub(crate) enum Reach {
+    All,
+    /// What any of these has a right to.
+    Rights(Store, Vec<Reader>),
+}
+
+impl Reach {
+    /// Those of the paths that are within reach, in their order. The cache may lack them.
+    pub(crate) async fn paths(&self, paths: &[StorePath]) -> Result<Vec<StorePath>> {
+        self.filter(paths, |path| path.hash_part().into()).await
+    }
+
+    /// The same for blobs.
+    pub(crate) async fn blobs(&self, digests: &[Digest]) -> Result<Vec<Digest>> {
+        self.filter(digests, Digest::to_string).await
+    }
+
+    /// Whether the path with this hash part is within reach.
+    pub(crate) async fn has(&self, hash: &str) -> Result<bool> {
+        Ok(!self.filter(&[hash], |hash| (*hash).into()).await?.is_empty())
+    }
+
+    async fn filter<T: Clone + Sync>(&self, items: &[T], name: fn(&T) -> String) -> Result<Vec<T>> {
+        let Self::Rights(store, readers) = self else { return Ok(items.to_vec()) };
+        let names = Vec::from_iter(items.iter().map(name));
+        let readable = HashSet::<_>::from_iter(store.readable(readers, &names).await?);
+        let within = items.iter().zip(names).filter(|(_, name)| readable.contains(name));
+        Ok(within.map(|(item, _)| item.clone()).collect())
+    }
+}
+
+impl Caller {
+    /// Who gets the right to what it uploads. An upload names no project, so that of a member of
+    /// several stays their own until a run uses it. Superusers and workers need no rights.
+    pub(crate) fn owner_of_uploads(&self) -> Option<Reader> {
+        match &self.scope {
+            _ if self.role() != Role::Member => None,
+            Scope::Only(projects) if projects.len() == 1 => Some(Reader::Project(projects[0])),
+            _ => self.identity().map(Reader::Caller),
+        }
+    }
+}
+
+impl Service {
+    /// The blobs that a caller may read. A worker reads all, since it works for any project.
+    pub(crate) fn blob_reach(&self, caller: &Caller) -> Reach {
+        match &caller.scope {
+            Scope::Only(projects) if caller.role() != Role::Worker => {
+                let projects = projects.iter().copied().map(Reader::Project);
+                let own = projects.chain(caller.identity().map(Reader::Caller));
+                Reach::Rights(self.store.clone(), own.chain([Reader::Everyone]).collect())
+            }
+            _ => Reach::All,
+        }
+    }
+
+    /// The store paths that a caller may read.
+    pub(crate) fn path_reach(&self, caller: &Caller) -> Reach {
+        if self.is_cache_public() { Reach::All } else { self.blob_reach(caller) }
+    }
+
+    /// Lets a project read the files that one of its runs starts with.
+    pub(crate) async fn share_blobs(&self, project: ProjectId, digests: &[Digest]) -> Result<()> {
+        let reader = Reader::Project(project);
+        let had = Reach::Rights(self.store.clone(), vec![reader]).blobs(digests).await?;
+        let had = HashSet::<_>::from_iter(had);
+        let new = digests.iter().filter(|digest| !had.contains(digest)).copied();
+        self.store.add_rights(reader, &Vec::from_iter(new.map(Right::Blob))).await
+    }
+}
