@@ -1,5 +1,7 @@
 //! A real service behind a loopback port, and a worker that a test plays by hand.
 
+pub mod marked;
+
 use std::fs;
 use std::net::SocketAddr;
 

@@ -8,7 +8,7 @@ use std::collections::BTreeSet;
 use rustc_hash::{FxHashMap, FxHashSet};
 use tally_protocol::explain::Hold;
 use tally_protocol::record::{JobDefinition, RunRecord};
-use tally_protocol::{JobId, JobState, Timestamp};
+use tally_protocol::{JobId, JobState, ProjectId, Timestamp};
 
 use crate::Pool;
 use crate::dispatch::Offer;
@@ -27,7 +27,7 @@ pub(crate) struct Activation {
 
 enum Gate {
     Asked,
-    Answered { refusal: Option<String>, until: Timestamp },
+    Answered { refusal: Option<String>, project: ProjectId, until: Timestamp },
 }
 
 impl Activation {
@@ -42,6 +42,14 @@ impl Activation {
         matches!(self.gates.get(&job), Some(Gate::Answered { refusal: Some(_), .. }))
     }
 
+    /// The project whose run the filter was told of, and may have quoted in its answer.
+    pub(crate) fn asked_for(&self, job: JobId) -> Option<ProjectId> {
+        match self.gates.get(&job)? {
+            Gate::Answered { project, .. } => Some(*project),
+            Gate::Asked => None,
+        }
+    }
+
     pub(crate) fn is_full(&self) -> bool {
         self.open.len() >= MAX_OPEN
     }
@@ -49,7 +57,7 @@ impl Activation {
     /// The hold on a gated job.
     pub(crate) fn hold(&self, job: Option<JobId>, now: Timestamp) -> Hold {
         match job.and_then(|job| self.gates.get(&job)) {
-            Some(Gate::Answered { refusal: Some(why), until }) => Hold::NotActivated {
+            Some(Gate::Answered { refusal: Some(why), until, .. }) => Hold::NotActivated {
                 why: why.clone(),
                 remaining_secs: until.since(now).as_secs_f64(),
             },
@@ -90,11 +98,11 @@ impl Pool {
     pub fn activate(&mut self, job: JobId, answer: Result<(), String>, now: Timestamp) {
         self.activation.open.remove(&job);
         self.activation.forget(job);
-        if let Some(interval) =
-            self.settings.activation_interval.filter(|_| self.to_activate(job).is_some())
+        if let Some(interval) = self.settings.activation_interval
+            && let Some((RunRecord { project, .. }, _)) = self.to_activate(job)
         {
-            let until = now + interval;
-            self.activation.gates.insert(job, Gate::Answered { refusal: answer.err(), until });
+            let (refusal, until) = (answer.err(), now + interval);
+            self.activation.gates.insert(job, Gate::Answered { refusal, project, until });
             self.activation.deadlines.insert((until, job));
         }
         self.follow_gate(job);

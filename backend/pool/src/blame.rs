@@ -60,7 +60,8 @@ impl Pool {
                     let package = &attempt.context.history;
                     if result.blameless || (had_no_trouble && worker.evidence.add(package)) {
                         let until = now + worker.evidence.next_spell();
-                        worker.bench = Some(Bench { fault: result.message.clone(), until });
+                        let (fault, project) = (result.message.clone(), attempt.context.project);
+                        worker.bench = Some(Bench { fault, project, until });
                     }
                 });
             }

@@ -58,6 +58,7 @@ impl Pool {
     }
 
     /// What holds a job on each worker, from the nearest to taking it to those that never could.
+    /// It has no job and no words of a project that is not visible.
     pub(crate) fn holds(
         &self,
         id: JobId,
@@ -67,11 +68,20 @@ impl Pool {
         let Ready { class, entry } = self.placed(id);
         let held = |worker| {
             let mut held = self.request(worker, now).held(&class, &entry);
-            if let Hold::SlotsKept { job, .. }
-            | Hold::ResourceKept { job, .. }
-            | Hold::ShortOfMemory { kept_for: job, .. } = &mut held.hold
-            {
-                *job = job.filter(|job| self.graph.visible_run(*job, &visible).is_some());
+            match (&mut held.hold, &held.worker.bench) {
+                (
+                    Hold::SlotsKept { job, .. }
+                    | Hold::ResourceKept { job, .. }
+                    | Hold::ShortOfMemory { kept_for: job, .. },
+                    _,
+                ) => *job = job.filter(|job| self.graph.visible_run(*job, &visible).is_some()),
+                (Hold::Benched { fault, .. }, Some(bench)) => *fault = bench.fault_for(&visible),
+                (Hold::NotActivated { why, .. }, _)
+                    if !self.activation.asked_for(id).is_some_and(&visible) =>
+                {
+                    *why = "no, to another project that needs the job too".into();
+                }
+                _ => {}
             }
             held
         };

@@ -125,7 +125,7 @@ impl Pool {
                 projects: (!standing.projects.is_empty())
                     .then(|| projects.map(|(_, name)| name.clone()).collect()),
                 doubts: doubts.collect(),
-                fault: worker.bench.as_ref().map(|bench| bench.fault.clone()),
+                fault: worker.bench.as_ref().map(|bench| bench.fault_for(&visible)),
                 seen_at: worker.seen_at,
                 used_slots: worker.load.used_slots,
                 metrics: worker.metrics,

@@ -10,7 +10,7 @@ use crate::{Browser, header, run_of, send};
 /// The least role that may use a route. Nothing stands for a visitor who has not logged in.
 type Least = Option<Role>;
 
-const ROUTES: &[(&str, Least)] = &[
+pub(crate) const ROUTES: &[(&str, Least)] = &[
     ("GET /login", None),
     ("GET /assets/{name}", None),
     ("GET /", Some(Viewer)),

@@ -6,6 +6,7 @@ mod decisions;
 mod history;
 mod insight;
 mod job;
+mod leaks;
 mod lists;
 mod live;
 mod login;

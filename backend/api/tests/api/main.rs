@@ -6,6 +6,7 @@ mod blobs;
 mod document;
 mod errors;
 mod history;
+mod leaks;
 mod metrics;
 mod work;
 

@@ -7,7 +7,7 @@ use tally_estimator::Speeds;
 
 use tally_protocol::poll::{Intent, Metrics, WorkerInfo};
 use tally_protocol::record::{Standing, WorkerRecord};
-use tally_protocol::{AttemptId, JobId, Stage, Timestamp, WorkerId};
+use tally_protocol::{AttemptId, JobId, ProjectId, Stage, Timestamp, WorkerId};
 use tally_rules::Reservations;
 
 use super::{Attempt, Counts, Holder};
@@ -84,7 +84,19 @@ pub(crate) struct Room {
 /// A spell without work, after a fault of the worker's own.
 pub(crate) struct Bench {
     pub(crate) fault: String,
+    /// That of the attempt which met the fault.
+    pub(crate) project: ProjectId,
     pub(crate) until: Timestamp,
+}
+
+impl Bench {
+    /// A fault may quote its job's names, paths and output, which are only for its own project.
+    pub(crate) fn fault_for(&self, visible: impl Fn(ProjectId) -> bool) -> String {
+        match visible(self.project) {
+            true => self.fault.clone(),
+            false => "it had a fault during another project's job".into(),
+        }
+    }
 }
 
 /// All that follows from a worker's state, worked out once per change.

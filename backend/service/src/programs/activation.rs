@@ -43,7 +43,9 @@ impl Answer {
     pub(crate) fn give(self, pool: &mut Pool, now: Timestamp) -> bool {
         let is_same_job = match (&self.subject, pool.to_activate(self.job)) {
             (Some((old_run, old)), Some((run, definition))) => {
-                *old == definition && old_run.status.terms == run.status.terms
+                *old == definition
+                    && old_run.project == run.project
+                    && old_run.status.terms == run.status.terms
             }
             (None, Some(_)) => false,
             (_, None) => true,

@@ -1,0 +1,275 @@
+//! A farm on which one project has left a marker in every kind of text, beside another's work.
+
+use axum::Router;
+use serde_json::{Value, json};
+use tally_nix::ca::{ContentAddress, Method};
+use tally_nix::derivation::{Derivation, Output};
+use tally_nix::{bundle, hash, nar};
+use tally_protocol::api::{IssuedToken, Page, Role, Submitted};
+use tally_protocol::client::{self, Client};
+use tally_protocol::nix::{PathInfo, Paths, Produced, StorePath};
+use tally_protocol::poll::{Answer, Assignment, AttemptResult};
+use tally_protocol::{AttemptId, Digest, File, Outcome};
+use tally_service::{Config, Program, Service, TaskConfig};
+
+use super::{Farm, Worker};
+
+/// It is the name of the project that has it everywhere else too.
+pub const MARKER: &str = "zqmark";
+/// The project that must never see it.
+pub const OTHER: &str = "other";
+/// No run, job, attempt or worker has a higher id.
+pub const LAST_ID: u32 = 16;
+/// The workers, each named for what the marked project has done to it.
+pub const WORKERS: [&str; 3] = ["used", "crowded", "benched"];
+
+/// The farm.
+pub struct Marked {
+    /// Itself.
+    pub farm: Farm,
+    /// The token of a member of the marked project.
+    pub owner: String,
+    /// Those of a viewer and a member of the other one.
+    pub others: [String; 2],
+    /// A file of the marked project's, which holds the marker.
+    pub digest: Digest,
+    /// A store path of its, with the marker in its content and signatures, and not in its name.
+    pub path: StorePath,
+    /// A derivation that it has built, and that is named with the marker.
+    pub derivation: StorePath,
+    /// The one that is benched, and the others.
+    workers: (Worker, [Worker; 2]),
+}
+
+impl Marked {
+    /// Serves the API and more routes beside it.
+    pub async fn start(more: fn(Service) -> Router) -> Self {
+        let farm = Farm::start_with(configure, more).await;
+        let owner = token(&farm, Role::Member, MARKER).await;
+        let others =
+            [token(&farm, Role::Viewer, OTHER).await, token(&farm, Role::Member, OTHER).await];
+        let [own, other] = [&owner, &others[1]].map(|it| Client::new(&farm.url, it).unwrap());
+        let mut used = worker(&farm, "used").await;
+        let digest = put_file(&own).await;
+        let (mut info, content) = nar::from_text("private", MARKER.as_bytes(), Vec::new()).unwrap();
+        info.signatures.push(format!("{MARKER}:AAAA"));
+        put_path(&own, "", &info, &content).await;
+
+        let derivation = build_both(&own, &other, &mut used).await;
+        run_commands(&farm, [&own, &other], &mut used, digest).await;
+        let crowded = crowd(&farm, [&own, &other]).await;
+        hold_shared_job(&own, &other, &mut used).await;
+        let stranded = json!({ "features": [MARKER], "system": MARKER, "programs": [MARKER] });
+        submit(&own, [job(MARKER, MARKER, stranded)]).await;
+        own.post::<Submitted>(&format!("/tasks/{MARKER}/{MARKER}/runs"), &json!({})).await.unwrap();
+        let reservation =
+            json!({ "project": MARKER, "worker": "used", "until": "2999-01-01T00:00:00Z" });
+        farm.admin.post::<Value>("/reservations", &reservation).await.unwrap();
+
+        // The other project's job there waits for the resource, once the worker is back.
+        submit(&own, [job(MARKER, "benched", json!({}))]).await;
+        submit(&other, [job("waits", "benched", json!({ "resources": { "licence": 1 } }))]).await;
+        let workers = (worker(&farm, "benched").await, [used, crowded]);
+        let mut marked = Self { farm, owner, others, digest, path: info.path, derivation, workers };
+        marked.keep_up().await;
+        marked
+    }
+
+    /// Keeps the workers online, and benches one again if its spell is over.
+    pub async fn keep_up(&mut self) {
+        let (benched, others) = &mut self.workers;
+        for worker in others {
+            worker.poll(0.0).await;
+        }
+        let workers: Page<Value> = self.farm.admin.get("/workers", &()).await.unwrap();
+        if workers.items.iter().all(|worker| worker["state"] != "benched") {
+            let attempt = take(benched).await.attempt;
+            let message = format!("cannot write {MARKER}.drv: No space left on device");
+            let fault = AttemptResult::new(Outcome::WorkerFault, message);
+            benched.finish(attempt, AttemptResult { blameless: true, ..fault }).await;
+        }
+        benched.poll(0.0).await;
+    }
+}
+
+/// The activation filter refuses one derivation, and quotes all that it was told.
+fn configure(config: &mut Config) {
+    let [project, name, flake] =
+        [MARKER, MARKER, "git+https://example.invalid/zqmark"].map(String::from);
+    let patterns = vec![MARKER.into()];
+    config.tasks.push(TaskConfig { project, name, flake, patterns, ..TaskConfig::default() });
+    config.scheduler.resources.insert("licence".into(), 1);
+    let script = r#"told=$(cat); case $told in *refused.drv*)
+        echo "$told" | grep -o '"\(project\|submitter\|task\)":"[^"]*"' | tr -d '\n'; exit 1; esac"#;
+    let command = ["sh", "-c", script].map(Into::into).into();
+    config.programs.activation = Program { command, ..config.programs.activation.clone() };
+}
+
+async fn token(farm: &Farm, role: Role, project: &str) -> String {
+    let new = json!({ "name": project, "role": role, "projects": [project] });
+    farm.admin.post::<IssuedToken>("/tokens", &new).await.unwrap().secret
+}
+
+async fn worker(farm: &Farm, name: &str) -> Worker {
+    let mut worker = farm.worker(name).await;
+    worker.state.worker.can_fetch = false;
+    worker.state.worker.programs.insert(MARKER.into(), true);
+    // Only the first does Nix work.
+    worker.state.worker.nix.take_if(|_| name != "used");
+    worker
+}
+
+/// One call, after which the worker has an answer ready for each question about inputs.
+async fn call(worker: &mut Worker) -> Option<Assignment> {
+    let mut reply = worker.poll(0.1).await;
+    let answer = |job| Answer { job, missing_bytes: 0, missing_paths: 0, outputs_present: false };
+    worker.state.answers = reply.questions.iter().map(|question| answer(question.job)).collect();
+    reply.assignments.pop()
+}
+
+/// Waits for an assignment, and writes to its log.
+async fn take(worker: &mut Worker) -> Assignment {
+    for _ in 0..600 {
+        if let Some(assignment) = call(worker).await {
+            let line = format!("{} says hello\n", assignment.name);
+            worker.client.append_log(assignment.attempt, 0, line.into()).await.unwrap();
+            return assignment;
+        }
+    }
+    panic!("the worker {} was assigned nothing", worker.state.worker.name);
+}
+
+fn job(name: &str, worker: &str, mut more: Value) -> Value {
+    (more["name"], more["command"]) = (name.into(), format!("echo {name}").into());
+    (more["workers"], more["env"]) = (json!([worker]), json!({ "NAME": name }));
+    more
+}
+
+async fn submit<const N: usize>(client: &Client, jobs: [Value; N]) -> Submitted {
+    let spec = json!({ "task": jobs[0]["name"], "jobs": jobs.as_slice() });
+    client.post("/runs", &spec).await.unwrap()
+}
+
+async fn prioritize(farm: &Farm, Submitted { run, .. }: Submitted) {
+    let request = farm.admin.request(client::Method::PUT, &format!("/runs/{run}/priority"));
+    farm.admin.call::<Value>(request).await.unwrap();
+}
+
+async fn put_file(client: &Client) -> Digest {
+    let digest = hash::sha256(MARKER.as_bytes());
+    let request = client.request(client::Method::PUT, &format!("/blobs/{digest}"));
+    client.call::<Value>(request.body(MARKER)).await.unwrap();
+    digest
+}
+
+async fn put_path(client: &Client, query: &str, info: &PathInfo, nar: &[u8]) {
+    let mut writer = bundle::Writer::new(Vec::new());
+    writer.add_nar(info, nar).await.unwrap();
+    let request = client.request(client::Method::POST, &format!("/nix/paths{query}"));
+    client.call::<Paths>(request.body(writer.finish().await.unwrap())).await.unwrap();
+}
+
+/// Uploads a derivation whose output holds its name, and starts a run of it under a label.
+async fn build(client: &Client, name: &str, label: &str) -> StorePath {
+    let digest = hash::sha256(name.as_bytes());
+    let path = ContentAddress::sha256(Method::Flat, digest).path(name, []).unwrap();
+    let environment = [(b"out".into(), path.as_str().into())].into();
+    let output =
+        Output { path: Some(path), hash_algorithm: "sha256".into(), hash: digest.to_string() };
+    let (outputs, system) = ([("out".into(), output)].into(), "x86_64-linux".into());
+    let text = Derivation { outputs, system, environment, ..Derivation::default() }.to_text();
+    let (info, nar) = nar::from_text(&format!("{name}.drv"), &text, Vec::new()).unwrap();
+    put_path(client, "", &info, &nar).await;
+    let spec =
+        json!({ "task": label, "targets": [{ "attribute": label, "derivation": info.path }] });
+    client.post::<Submitted>("/builds", &spec).await.unwrap();
+    info.path
+}
+
+/// Builds one derivation for the marked project, which it returns, and one for both.
+async fn build_both(own: &Client, other: &Client, worker: &mut Worker) -> StorePath {
+    let derivation = build(own, MARKER, MARKER).await;
+    build(own, "common", MARKER).await;
+    build(other, "common", OTHER).await;
+    for _ in 0..2 {
+        let Assignment { attempt, name, work, .. } = take(worker).await;
+        let path = work.derivation().unwrap().1["out"].clone();
+        let (info, nar) = nar::from_text(&name, name.as_bytes(), Vec::new()).unwrap();
+        let info = PathInfo { path, ca: None, ..info };
+        put_path(&worker.client, &format!("?attempt={attempt}&ledger=used"), &info, &nar).await;
+        let outputs = [(info.path, info.nar_bytes)].into();
+        let produced = Some(Box::new(Produced { outputs, ..Produced::default() }));
+        let success = AttemptResult::new(Outcome::Succeeded, "");
+        finish(worker, attempt, AttemptResult { produced, ..success });
+    }
+    call(worker).await;
+    derivation
+}
+
+/// Has the worker's next call report a result, so that no assignment in the reply is missed.
+fn finish(worker: &mut Worker, attempt: AttemptId, result: AttemptResult) {
+    worker.state.attempts.iter_mut().find(|it| it.id == attempt).unwrap().result = Some(result);
+}
+
+/// The other project's job goes first, with the marked ones as its runners-up. Of those one
+/// succeeds, one fails, and one is skipped.
+async fn run_commands(
+    farm: &Farm,
+    [own, other]: [&Client; 2],
+    worker: &mut Worker,
+    digest: Digest,
+) {
+    let file = File {
+        path: MARKER.parse().unwrap(),
+        digest,
+        bytes: MARKER.len() as u64,
+        executable: false,
+    };
+    let [made, failed, skipped] = ["made", "failed", "skipped"].map(|it| format!("{MARKER}-{it}"));
+    let jobs = [
+        job(&made, "used", json!({ "inputs": [MARKER], "outputs": [MARKER] })),
+        job(&failed, "used", json!({})),
+        job(&skipped, "used", json!({ "needs": [failed] })),
+    ];
+    let spec = json!({ "task": MARKER, "files": [file], "jobs": jobs });
+    own.post::<Submitted>("/runs", &spec).await.unwrap();
+    prioritize(farm, submit(other, [job("first", "used", json!({}))]).await).await;
+    for _ in 0..3 {
+        let Assignment { attempt, name, .. } = take(worker).await;
+        let mut result = AttemptResult::new(Outcome::Succeeded, "");
+        result.measured.build_secs = Some(1.0);
+        if name == made {
+            result.outputs.push(file.clone());
+        } else if name == failed {
+            result = AttemptResult::new(Outcome::Failed, format!("{MARKER} went wrong"));
+        }
+        finish(worker, attempt, result);
+    }
+}
+
+/// A marked job runs with the farm's one licence. The other slot is kept for a wider marked job,
+/// and the other project's job waits for it.
+async fn crowd(farm: &Farm, [own, other]: [&Client; 2]) -> Worker {
+    let mut worker = worker(farm, "crowded").await;
+    worker.state.worker.slots = 2;
+    submit(own, [job(MARKER, "crowded", json!({ "resources": { "licence": 1 } }))]).await;
+    take(&mut worker).await;
+    prioritize(farm, submit(own, [job(MARKER, "crowded", json!({ "cores": 2 }))]).await).await;
+    call(&mut worker).await;
+    submit(other, [job("crowded out", "crowded", json!({}))]).await;
+    worker
+}
+
+/// Both want a derivation, about which the filter is asked in the marked project's name.
+async fn hold_shared_job(own: &Client, other: &Client, worker: &mut Worker) {
+    build(own, "refused", MARKER).await;
+    for _ in 0..600 {
+        call(worker).await;
+        let queue: Value = own.get("/queue", &()).await.unwrap();
+        if queue.to_string().contains("the activation filter said") {
+            build(other, "refused", OTHER).await;
+            return;
+        }
+    }
+    panic!("the filter has not refused the job");
+}
