@@ -115,13 +115,9 @@ impl Worker {
         self.state.wait_secs = wait_secs;
         let reply: PollReply = self.client.post("/poll", &self.state).await.unwrap();
         self.state.attempts.retain(|report| !reply.acknowledged.contains(&report.id));
-        self.state.attempts.extend(reply.assignments.iter().map(|assignment| AttemptReport {
-            id: assignment.attempt,
-            stage: Stage::Build,
-            progress: 0,
-            peak_bytes: None,
-            result: None,
-        }));
+        self.state.attempts.extend(
+            reply.assignments.iter().map(|it| AttemptReport::new(it.attempt, Stage::Build)),
+        );
         reply
     }
 

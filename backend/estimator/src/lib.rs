@@ -18,6 +18,7 @@
 //! A package has a history on each system and one on all (see [`history_key`]). A system's time is
 //! the package's, kept between the 40th and 60th percentile of its own. Its peak is its own, raised
 //! towards the package's while it has few builds. What it lacks, it takes from the package.
+//! Peaks and kills are also kept for each project, so that no other project can lower them.
 //!
 //! What is not known is `None`, and the rules then use their fallback. So is a fit that is
 //! singular, not finite, or has a negative slope.
@@ -32,6 +33,7 @@
 mod farm;
 mod fit;
 mod median;
+mod memory;
 mod observation;
 mod overlap;
 mod package;
@@ -168,7 +170,12 @@ impl Estimator {
 
     /// What the next build of a package will take, by its [`history_key`]. This is two look-ups.
     pub fn package(&self, history: &str) -> Prediction {
-        self.packages.predict(history)
+        self.packages.predict(history, None)
+    }
+
+    /// The prediction for one project, whose memory is never below what that project's builds say.
+    pub fn package_in(&self, project: i64, history: &str) -> Prediction {
+        self.packages.predict(history, Some(project))
     }
 
     /// A task's own means.

@@ -77,6 +77,8 @@ pub enum Ending {
 pub struct Build<'a> {
     /// Its [`history_key`](crate::history_key).
     pub history: &'a str,
+    /// The project that it was for.
+    pub project: i64,
     /// How it ended.
     pub ending: Ending,
     /// Its build stage by the clock.

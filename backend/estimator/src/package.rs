@@ -3,15 +3,15 @@
 use hashlink::LruCache;
 use serde::{Deserialize, Serialize};
 
+use crate::memory::Memory;
 use crate::observation::plausible_bytes;
-use crate::peaks::{Need, Peaks};
+use crate::peaks::Need;
 use crate::times::Times;
 use crate::{Build, Ending, touch};
 
 const MAX_PACKAGES: usize = 200_000;
 /// Pairs of a package and a system. One that is forgotten falls back to its package.
 const MAX_SYSTEM_HISTORIES: usize = 200_000;
-const ENDINGS: u32 = 20;
 /// Names never hold control characters.
 const SEPARATOR: char = '\t';
 
@@ -53,10 +53,8 @@ pub struct Prediction {
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 struct History {
     times: Times,
-    peaks: Peaks,
-    /// A bit for each of the last `endings`, set if it was a kill.
-    kills: u32,
-    endings: u32,
+    #[serde(flatten)]
+    memory: Memory,
     output_bytes: Option<u64>,
 }
 
@@ -65,39 +63,32 @@ impl History {
         self.output_bytes = plausible_bytes(bytes).or(self.output_bytes);
     }
 
-    fn observe_build(&mut self, build: &Build, solo_secs: Option<f64>, expected: Need) {
+    fn observe_build(&mut self, build: &Build, solo_secs: Option<f64>, package: Need) {
         if let Some(solo_secs) = solo_secs {
             self.times.observe(solo_secs, build.plausible_cpu_score());
         }
-        self.peaks.observe(build.ending, build.reading(), expected);
+        self.memory.observe(build, package);
         if build.ending == Ending::Succeeded {
             self.observe_output(build.output_bytes);
         }
-        if build.ending != Ending::Lost {
-            let killed = u32::from(build.ending == Ending::OutOfMemory);
-            self.kills = (self.kills << 1 | killed) % (1 << ENDINGS);
-            self.endings = ENDINGS.min(self.endings + 1);
-        }
-    }
-
-    fn kill_rate(&self) -> Option<f64> {
-        (self.endings > 0).then(|| f64::from(self.kills.count_ones()) / f64::from(self.endings))
     }
 
     /// Each figure falls back on its own, since a failed build leaves only some of them.
-    fn predict(&self, package: &Self) -> Prediction {
+    fn predict(&self, package: &Self, project: Option<i64>) -> Prediction {
         let time = match (self.times.typical(), package.times.typical()) {
             (Some(own), Some(all)) => Some(own.towards(all)),
             (own, all) => own.or(all),
         };
-        let need = self.peaks.need().towards(package.peaks.need());
+        let need = self.memory.need(project).towards(package.memory.need(project));
+        let kill_rate =
+            self.memory.kill_rate(project).or_else(|| package.memory.kill_rate(project));
         Prediction {
             build_secs: time.map(|time| time.secs),
             built_cpu_score: time.and_then(|time| time.cpu_score),
             peak_bytes: need.predicted_bytes(),
             likely_peak_bytes: need.likely_bytes(),
             output_bytes: self.output_bytes.or(package.output_bytes),
-            kill_rate: self.kill_rate().or_else(|| package.kill_rate()).unwrap_or(0.0),
+            kill_rate: kill_rate.unwrap_or(0.0),
         }
     }
 }
@@ -136,18 +127,18 @@ impl Packages {
 
     pub(crate) fn observe_build(&mut self, build: &Build, solo_secs: Option<f64>) {
         let (package, own) = self.touch(build.history);
-        let package_need = package.peaks.need();
-        package.observe_build(build, solo_secs, package_need);
+        let package_need = package.memory.need(Some(build.project));
+        package.observe_build(build, solo_secs, Need::default());
         if let Some(own) = own {
-            own.observe_build(build, solo_secs, own.peaks.need().towards(package_need));
+            own.observe_build(build, solo_secs, package_need);
         }
     }
 
-    pub(crate) fn predict(&self, key: &str) -> Prediction {
+    pub(crate) fn predict(&self, key: &str, project: Option<i64>) -> Prediction {
         let (package, none) = (package_in(key), History::default());
         let own = package.and_then(|_| self.on_one_system.peek(key));
         let package = self.on_all_systems.peek(package.unwrap_or(key)).map(|(history, _)| history);
-        own.unwrap_or(&none).predict(package.unwrap_or(&none))
+        own.unwrap_or(&none).predict(package.unwrap_or(&none), project)
     }
 
     /// The history of a key's package, and that of its system if that is kept.

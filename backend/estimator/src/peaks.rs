@@ -42,6 +42,15 @@ impl Need {
         }
     }
 
+    pub(crate) fn at_least(self, floor: Self) -> Self {
+        Self {
+            percentile_bytes: self.percentile_bytes.max(floor.percentile_bytes),
+            median_bytes: self.median_bytes.max(floor.median_bytes),
+            raised_bytes: self.raised_bytes.max(floor.raised_bytes),
+            ..self
+        }
+    }
+
     pub(crate) fn likely_bytes(self) -> Option<u64> {
         self.median_bytes.map(|bytes| plus(bytes, HEADROOM_PERCENT)).max(self.raised_bytes)
     }

@@ -16,7 +16,6 @@ use tally_protocol::record::JobDefinition;
 
 use self::walk::Graph;
 use crate::derivation::{Summary, Unsupported};
-pub use crate::limits::Limits;
 use crate::upstream::{Offer, Upstreams};
 
 /// What the farm's cache knows. Either question may be about very many paths.
@@ -60,8 +59,6 @@ pub struct Root {
     pub derivation: StorePath,
     /// The names of the outputs that are wanted. With none, all are.
     pub outputs: BTreeSet<String>,
-    /// The limits of this very build, which come before the derivation's own.
-    pub limits: Limits,
     /// What to build if the catalog lacks that file.
     pub stand_in: Option<Arc<Summary>>,
     /// Whether to build it whatever the cache and the upstreams have of it.
@@ -70,12 +67,12 @@ pub struct Root {
 
 impl From<StorePath> for Root {
     fn from(derivation: StorePath) -> Self {
-        let (outputs, limits) = Default::default();
-        Self { derivation, outputs, limits, stand_in: None, must_build: false }
+        Self { derivation, outputs: BTreeSet::new(), stand_in: None, must_build: false }
     }
 }
 
 /// Jobs, each with the positions of those that it needs, which are earlier ones, each once.
+/// They have no time limits yet, since those depend on the runs that come to want them.
 pub type Jobs = Vec<(JobDefinition, Vec<usize>)>;
 
 /// How to realise some roots.
@@ -118,8 +115,6 @@ pub struct Planner<'a, C> {
     pub catalog: &'a C,
     /// Where substitutes may come from.
     pub upstreams: &'a Upstreams,
-    /// The limits where neither root nor derivation has any: the run's, [`Limits::or`] the farm's.
-    pub limits: Limits,
 }
 
 impl<C: Catalog> Planner<'_, C> {
@@ -127,6 +122,6 @@ impl<C: Catalog> Planner<'_, C> {
     /// for each level of the closures that exist.
     pub async fn plan(&self, roots: &[Root]) -> Result<Plan, C::Error> {
         let graph = Graph::walk(self, roots).await?;
-        Ok(jobs::plan(&graph, roots, self.upstreams, self.limits))
+        Ok(jobs::plan(&graph, roots, self.upstreams))
     }
 }

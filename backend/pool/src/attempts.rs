@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use tally_protocol::explain::Decision;
 use tally_protocol::poll::AttemptResult;
 use tally_protocol::record::{AttemptContext, AttemptEnd, AttemptRecord, Charge, Work};
 use tally_protocol::units::Span;
@@ -27,7 +28,19 @@ impl Pool {
 
     pub(crate) fn start_attempt(&mut self, offer: &Offer, now: Timestamp) {
         self.last_ids.attempt += 1;
-        let id = AttemptId(self.last_ids.attempt);
+        let (record, decision, stage) =
+            self.prepare_attempt(AttemptId(self.last_ids.attempt), offer, now);
+        self.begin_attempt(&record, stage, now);
+        self.outbox.changes.new_attempts.push((record, decision));
+    }
+
+    /// The attempt that an offer leads to, the decision behind it, and its first stage.
+    pub(crate) fn prepare_attempt(
+        &self,
+        id: AttemptId,
+        offer: &Offer,
+        now: Timestamp,
+    ) -> (AttemptRecord, Decision, Stage) {
         let request = self.request(&self.fleet[offer.worker], now);
         let (scope, view) = request.look_up(offer.job).expect("an offered job is in the queue");
         let decision = request.decision(id, offer, &scope, &view);
@@ -40,7 +53,7 @@ impl Pool {
             number: job.status.attempts + 1,
             started_at: now,
             context: AttemptContext {
-                project: job.project,
+                project: self.payer(request.worker, scope.class, now),
                 kind: scope.class.kind,
                 history: history_key(job),
                 cores: job.definition.requirements.cores,
@@ -55,6 +68,7 @@ impl Pool {
                 missing_bytes: view.missing_bytes.filter(|_| is_build),
                 missing_paths: view.missing_paths.filter(|_| is_build),
                 cpu_score: request.worker.info.cpu_score,
+                limits: job.definition.limits(),
             },
             peak_bytes: 0,
             end: None,
@@ -62,27 +76,33 @@ impl Pool {
         // It counts as a download at once, so that one pass cannot overfill the transfer slots.
         let stage =
             if is_build && view.missing_bytes == Some(0) { Stage::Build } else { Stage::Prefetch };
-        let timeout = job.definition.timeout.map(|span| span.0);
-        let mut attempt =
-            Attempt::new(record.clone(), timeout, job.definition.memory_bytes, stage, now);
+        (record, decision, stage)
+    }
+
+    pub(crate) fn begin_attempt(&mut self, record: &AttemptRecord, stage: Stage, now: Timestamp) {
+        let AttemptRecord { job, worker, number, .. } = *record;
+        let (limits, declared_bytes) =
+            (record.context.limits, self.graph[job].definition.memory_bytes);
+        let mut attempt = Attempt::new(record.clone(), limits, declared_bytes, stage, now);
         attempt.deadline = Some(now + self.settings.stall_timeout);
 
-        let status = self.graph.status_mut(offer.job);
-        (status.attempts, status.worker) = (record.number, Some(offer.worker));
-        self.graph.set_state(offer.job, JobState::Running);
-        if self.graph.note_start(offer.job) {
+        let status = self.graph.status_mut(job);
+        (status.attempts, status.worker) = (number, Some(worker));
+        self.graph.set_state(job, JobState::Running);
+        if self.graph.note_start(job) {
             // Its other jobs move to another bucket, and must be there for the very next slot.
             self.follow_graph();
             self.fill_queue();
         }
         self.fleet.add_attempt(attempt, now);
-        self.note_grants(offer.worker);
-        self.learn_from_assignment(&record);
-        self.outbox.changes.new_attempts.push((record, decision));
-        self.outbox.woken.insert(offer.worker);
+        self.note_grants(worker);
+        self.learn_from_assignment(record);
+        self.outbox.woken.insert(worker);
     }
 
     pub(crate) fn end_attempt(&mut self, id: AttemptId, mut result: AttemptResult, now: Timestamp) {
+        // A run may have joined or left its job earlier in this very step.
+        self.follow_runs();
         let (attempt, neighbours) = self.fleet.remove_attempt(id, now);
         let record = &attempt.record;
         if attempt.stopping {
@@ -109,7 +129,7 @@ impl Pool {
             neighbours,
         };
         self.learn_from_end(record, &end);
-        self.follow_history(&record.context.history, record.worker);
+        self.follow_history(record);
         self.judge_worker(record, &result, now);
         if !attempt.stopping {
             self.conclude_job(&attempt, result, now);
@@ -121,10 +141,9 @@ impl Pool {
     fn charge(&mut self, attempt: &AttemptRecord, end: &AttemptEnd) {
         // The run of an attempt that was being stopped may be gone.
         let job = self.graph.get(attempt.job);
-        let run = job.and_then(|job| self.graph.run(job.runs[0])).map(|run| &run.record);
-        let own_run = run.filter(|run| run.project == attempt.context.project);
+        let run = self.graph.visible_run(attempt.job, |it| it == attempt.context.project);
         self.outbox.changes.charges.push(Charge {
-            task: own_run.and_then(|run| run.task.clone()),
+            task: run.and_then(|run| run.record.task.clone()),
             failed_job: end.outcome != Outcome::Cancelled
                 && job.is_some_and(|job| job.status.state == JobState::Failed),
             ..Charge::new(attempt, end)
@@ -135,6 +154,14 @@ impl Pool {
     fn conclude_job(&mut self, attempt: &Attempt, result: AttemptResult, now: Timestamp) {
         let id = attempt.record.job;
         let retries = self.graph[id].definition.retries;
+        let limits = self.graph[id].definition.limits();
+        if result.outcome == Outcome::TimedOut
+            && attempt.limits.most_generous(limits) != attempt.limits
+        {
+            let why = format!("{}, but a run that has joined it allows more", result.message);
+            self.graph.status_mut(id).progress.message = Some(why.into());
+            return self.graph.set_state(id, JobState::Queued);
+        }
         let substituting = attempt.record.context.kind == JobKind::Substitution;
         let lacks_a_path = self.graph[id].definition.work.derivation().is_some();
         let progress = &mut *self.graph.status_mut(id).progress;
@@ -273,15 +300,14 @@ impl Pool {
             });
         }
         let stall = Span(self.settings.stall_timeout);
-        let result = match (attempt.stage, attempt.timeout) {
+        let result = match (attempt.stage, attempt.limits.timeout) {
             _ if !attempt.reported => AttemptResult::new(
                 Outcome::Stalled,
                 format!("its worker did not start it within {stall}"),
             ),
-            (Stage::Build, Some(timeout)) => AttemptResult::new(
-                Outcome::TimedOut,
-                format!("ran past its timeout of {}", Span(timeout)),
-            ),
+            (Stage::Build, Some(timeout)) => {
+                AttemptResult::new(Outcome::TimedOut, format!("ran past its timeout of {timeout}"))
+            }
             (stage, _) => AttemptResult::new(
                 Outcome::Stalled,
                 format!("its {stage} made no progress for {stall}"),

@@ -90,6 +90,7 @@ impl Pool {
                         jobs: vec![(broken_off, Vec::new())],
                         roots: vec![0],
                         planned_at: now,
+                        ..Addition::default()
                     },
                     now,
                 )

@@ -13,6 +13,7 @@ use crate::Pool;
 use crate::census::Census;
 use crate::fleet::{Used, Worker};
 use crate::graph::{Run, Urgency};
+use crate::queue::Class;
 use crate::search::Among;
 
 macro_rules! ensure {
@@ -85,6 +86,7 @@ impl Pool {
             *counts.get_mut(self.graph[id].status.state) += 1;
             self.audit_job(id, run)?;
         }
+        run.left.values().for_each(|state| *counts.get_mut(*state) += 1);
         ensure!(counts == run.record.status.counts, "run {} is miscounted", run.record.id);
         let work: u64 = run.jobs.iter().map(|id| self.outlook.work(*id)).sum();
         let counted = self.outlook.work_by_run().find(|(id, _)| *id == run.record.id);
@@ -137,6 +139,15 @@ impl Pool {
             job.runs.contains(&run.record.id) && runs().count() == job.runs.len(),
             "job {id} is in the wrong runs"
         );
+        ensure!(
+            state.is_finished() || runs().any(|run| run.project == job.project),
+            "job {id} is owned by a project that does not want it"
+        );
+        let attempt = job.running_on().and_then(|worker| self.fleet[worker].attempt_of(id));
+        ensure!(
+            attempt.is_none_or(|attempt| runs().any(|run| run.project == attempt.project())),
+            "job {id} counts for a project that does not want it"
+        );
         let unfinished = |id: &&JobId| !self.graph[**id].status.state.is_finished();
         let all_wanted = job
             .needs
@@ -176,8 +187,12 @@ impl Pool {
                 "job {id} is queued by an old chain"
             );
         }
-        let placed = self.queue.get(id).map(|(class, _)| class.urgency);
-        ensure!(placed.is_none_or(|placed| placed == due), "job {id} is in the wrong bucket");
+        let is_right =
+            |class: &Class| class.urgency == due && class.payers == self.graph.payers(id);
+        ensure!(
+            self.queue.get(id).is_none_or(|(class, _)| is_right(class)),
+            "job {id} is in the wrong bucket"
+        );
         Ok(())
     }
 

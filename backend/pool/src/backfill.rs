@@ -17,7 +17,7 @@ impl Attempt {
     /// When it should have ended, by its estimate or else by its time limit.
     fn latest_end(&self, now: Timestamp) -> Option<Timestamp> {
         let by_estimate = self.expected_end(now).filter(|_| !self.record.context.is_guess);
-        let by_limit = self.timeout.map(|limit| (self.record.started_at + limit).max(now));
+        let by_limit = self.limits.timeout.map(|limit| (self.record.started_at + limit.0).max(now));
         by_estimate.into_iter().chain(by_limit).chain(self.stopping.then_some(now)).min()
     }
 }

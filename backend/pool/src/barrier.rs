@@ -21,20 +21,39 @@ impl Pool {
         job: Option<JobId>,
         now: Timestamp,
     ) -> Option<Hold> {
-        self.exclusion(worker, class, now)
+        class.held_for_all(|project| self.barrier_for(project, worker, class, job, now))
+    }
+
+    /// Why no such job may start on a worker as one project's.
+    pub(crate) fn barrier_for(
+        &self,
+        project: ProjectId,
+        worker: &Worker,
+        class: &Class,
+        job: Option<JobId>,
+        now: Timestamp,
+    ) -> Option<Hold> {
+        self.exclusion(project, worker, class, now)
+            .or_else(|| self.restored.as_ref().map(|restored| restored.hold(now)))
             .or_else(|| self.proposal.fault_hold())
             .or_else(|| class.urgency.barred.then_some(Hold::SubmitterBarred))
             .or_else(|| class.awaits_upstream.then(|| self.upstream_hold(job, now)))
             .or_else(|| class.gated.then(|| self.activation.hold(job, now)))
-            .or_else(|| self.limit_hold(class))
-            .or_else(|| self.resource_hold(worker, class, now))
+            .or_else(|| self.limit_hold(project))
+            .or_else(|| self.resource_hold(project, worker, class, now))
             .or_else(|| self.failure_hold(worker, class, now))
     }
 
     /// The part of that which says that the worker is not for such jobs, however little it runs.
-    fn exclusion(&self, worker: &Worker, class: &Class, now: Timestamp) -> Option<Hold> {
+    fn exclusion(
+        &self,
+        project: ProjectId,
+        worker: &Worker,
+        class: &Class,
+        now: Timestamp,
+    ) -> Option<Hold> {
         let projects = &worker.standing.projects;
-        let is_for_others = !projects.is_empty() && !projects.contains_key(&class.project);
+        let is_for_others = !projects.is_empty() && !projects.contains_key(&project);
         let mut programs = class.requirements.placement.iter().flat_map(|it| &it.programs);
         is_for_others
             .then_some(Hold::OtherProjects)
@@ -44,7 +63,7 @@ impl Pool {
                     .then_some(Hold::SuperusersOnly { ability })
             })
             .or_else(|| self.fleet.resource_misfit(worker, &class.requirements.resources))
-            .or_else(|| self.reservations.worker_hold(worker.id, class.project, now))
+            .or_else(|| self.reservations.worker_hold(worker.id, project, now))
             .or_else(|| {
                 let unreported = programs.find(|name| !worker.info.programs.contains_key(*name));
                 unreported.map(|program| Hold::AwaitingProgram { program: program.clone() })
@@ -56,13 +75,13 @@ impl Pool {
         self.settings.max_running.or(self.settings.project(project).max_running).is_some()
     }
 
-    pub(crate) fn limit_hold(&self, class: &Class) -> Option<Hold> {
+    pub(crate) fn limit_hold(&self, project: ProjectId) -> Option<Hold> {
         let reached =
             |limit: u32, used: Used| (used.all >= limit).then_some((limit, used.in_doubt));
         let holdings = &self.fleet.holdings;
-        let of_project = self.settings.project(class.project).max_running;
+        let of_project = self.settings.project(project).max_running;
         of_project
-            .and_then(|limit| reached(limit, holdings.of(class.project).attempts))
+            .and_then(|limit| reached(limit, holdings.of(project).attempts))
             .map(|(limit, in_doubt)| Hold::ProjectLimit { limit, in_doubt })
             .or_else(|| {
                 let (limit, in_doubt) = reached(self.settings.max_running?, holdings.attempts)?;
@@ -92,7 +111,9 @@ impl Pool {
         self.fleet.fastest_first().filter(move |other| {
             other.busy_owner().is_none()
                 && other.misfit(&class.requirements, 0).is_none()
-                && self.exclusion(other, class, now).is_none()
+                && class
+                    .projects()
+                    .any(|project| self.exclusion(project, other, class, now).is_none())
         })
     }
 }

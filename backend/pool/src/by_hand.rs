@@ -22,12 +22,7 @@ impl Pool {
                 "job {id} is {state}, and only a queued job can be dispatched"
             )));
         }
-        self.follow_graph();
-        self.outlook.resolve(&self.graph, id);
-        let ready = self.describe(id);
-        self.ask_about_programs(&ready.class);
-        self.queue.insert(ready);
-
+        self.enqueue_now(id);
         let request = self.request(self.member(worker)?, now);
         let (class, entry) = self.queue.get(id).ok_or(Refusal::NotLive)?;
         let scope = request.scope(class);

@@ -60,7 +60,7 @@ impl Pool {
         let wanted = &class.requirements.resources;
         let is_claimed = |name, worker| earlier.iter().any(|it| self.kept_by(it, name, worker) > 0);
         let is_stopped = class.urgency.barred || class.awaits_upstream || class.refused;
-        if is_stopped || self.limit_hold(class).is_some() {
+        if is_stopped || class.held_for_all(|project| self.limit_hold(project)).is_some() {
             return None;
         }
         let mut workers = Vec::from_iter(self.stand_ins(class, now).filter(|worker| {
@@ -96,7 +96,8 @@ impl Pool {
             let stock = self.fleet.stock(name, Some(worker));
             let spare = stock.total.saturating_sub(stock.used(None).in_doubt).checked_sub(wanted);
             spare.is_some_and(|spare| {
-                self.reservations.resource_hold(stock, spare, class.project, now).is_none()
+                let hold = |project| self.reservations.resource_hold(stock, spare, project, now);
+                class.held_for_all(hold).is_none()
             })
         })
     }

@@ -22,6 +22,8 @@ impl Pool {
             self.entering.push(id);
         }
         self.held_since.values_mut().chain(&mut self.support_review).for_each(step);
+        let restored = self.restored.iter_mut().map(|restored| &mut restored.until);
+        restored.chain(&mut self.loaded_at).for_each(step);
         self.attendance.step_clock(step);
         self.activation.step_clock(step);
         self.effort.step_clock(step);

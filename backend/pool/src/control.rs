@@ -1,9 +1,8 @@
-//! What people do to work that is under way: cancel, prioritize and retry.
+//! What people do to work that is under way: cancel and prioritize.
 
-use tally_protocol::record::{JobRecord, JobStatus, RunRecord, Work};
-use tally_protocol::{JobId, JobState, RunId, Timestamp, WorkerId};
+use tally_protocol::{JobId, JobState, ProjectId, RunId, Timestamp, WorkerId};
 
-use crate::graph::{Job, Run, is_dead};
+use crate::graph::{Job, Run};
 use crate::{Pool, Refusal};
 
 /// What a command is about.
@@ -17,12 +16,21 @@ pub enum Target {
 
 impl Pool {
     /// Cancels a job, skipping its dependents, or a whole run, whose jobs go on if other runs have
-    /// them too. Returns how many jobs finish by it.
-    pub fn cancel(&mut self, target: Target, now: Timestamp) -> Result<u64, Refusal> {
+    /// them too. A job must be wanted by a visible project. Returns how many jobs finish by it.
+    pub fn cancel(
+        &mut self,
+        target: Target,
+        visible: impl Fn(ProjectId) -> bool,
+        now: Timestamp,
+    ) -> Result<u64, Refusal> {
         match target {
             Target::Job(id) => {
                 let job = self.unfinished_job(id)?;
-                if job.runs.len() > 1 {
+                if self.graph.visible_run(id, visible).is_none() {
+                    return Err(Refusal::Conflict(format!(
+                        "job {id} is no longer needed by a run of your projects"
+                    )));
+                } else if job.runs.len() > 1 {
                     let runs = job.runs.len();
                     return Err(Refusal::Conflict(format!(
                         "{runs} runs need job {id}, so cancel those instead; its page on the board lists them"
@@ -76,45 +84,6 @@ impl Pool {
         self.graph.live(job).is_some_and(|job| job.urgency.prioritized)
     }
 
-    /// Gives a job that did not succeed a fresh start, or every such job of a run. What it needs
-    /// and what was skipped for its sake go with it. Returns how many jobs that makes.
-    ///
-    /// The pool lets go of a run that has ended. To retry in one, pass it with all its jobs.
-    pub fn retry(
-        &mut self,
-        target: Target,
-        ended: Option<(RunRecord, Vec<JobRecord>)>,
-        now: Timestamp,
-    ) -> Result<u64, Refusal> {
-        let held = match target {
-            Target::Job(id) => self.graph.get(id).is_some(),
-            Target::Run(id) => self.graph.run(id).is_some(),
-        };
-        if let Some((mut run, jobs)) =
-            ended.filter(|(run, _)| !held && self.graph.run(run.id).is_none())
-        {
-            let jobs_of_run = jobs.iter().filter(|job| can_run(&job.definition.work, &job.status));
-            let state = |job: &JobRecord| {
-                self.graph.get(job.id).map_or(job.status.state, |held| held.status.state)
-            };
-            retriable(target, jobs_of_run.map(|job| (job.id, state(job))))?;
-            run.status.retried = true;
-            self.admit(run, jobs);
-        }
-        let run = match target {
-            Target::Job(id) => {
-                self.live_run(self.graph.live(id).ok_or(Refusal::NotLive)?.runs[0])?
-            }
-            Target::Run(id) => self.live_run(id)?,
-        };
-        let jobs = run.jobs.iter().filter(|id| {
-            let job = &self.graph[**id];
-            can_run(&job.definition.work, &job.status)
-        });
-        let jobs = retriable(target, jobs.map(|id| (*id, self.graph[*id].status.state)))?;
-        Ok(self.graph.revive(run.record.id, jobs, now))
-    }
-
     /// The run or job whose mark makes a job prioritized.
     fn source_of_priority(&self, mut id: JobId) -> String {
         loop {
@@ -164,37 +133,5 @@ impl Pool {
 
     fn live_run(&self, id: RunId) -> Result<&Run, Refusal> {
         self.graph.run(id).filter(|run| run.open).ok_or(Refusal::NotLive)
-    }
-}
-
-fn can_run(work: &Work, status: &JobStatus) -> bool {
-    !matches!(work, Work::Invalid { .. }) && !status.progress.spared
-}
-
-/// Those of a run's jobs that a retry starts from.
-fn retriable(
-    target: Target,
-    mut jobs: impl Iterator<Item = (JobId, JobState)>,
-) -> Result<Vec<JobId>, Refusal> {
-    const ONLY: &str = "only failed, skipped or cancelled jobs can be retried";
-    match target {
-        Target::Job(id) => match jobs.find(|(job, _)| *job == id) {
-            None => Err(Refusal::Conflict(format!(
-                "job {id} could not be evaluated or is not needed, which a retry cannot mend; start a new run"
-            ))),
-            Some((_, state)) if is_dead(state) => Ok(vec![id]),
-            Some((_, state)) => {
-                Err(Refusal::Conflict(format!("job {id} is in the state {state}; {ONLY}")))
-            }
-        },
-        Target::Run(id) => {
-            let dead: Vec<_> =
-                jobs.filter(|(_, state)| is_dead(*state)).map(|(job, _)| job).collect();
-            if dead.is_empty() {
-                Err(Refusal::Conflict(format!("run {id} has nothing to retry; {ONLY}")))
-            } else {
-                Ok(dead)
-            }
-        }
     }
 }

@@ -21,13 +21,14 @@ impl Pool {
         now: Timestamp,
     ) -> Result<(), Refusal> {
         let worker = &self.fleet[id];
-        let (Some((boot, _)), Some(caller)) = (worker.standing.process, process_of(poll)) else {
+        let (Some((boot, number)), Some(caller)) = (worker.standing.process, process_of(poll))
+        else {
             return Ok(());
         };
         if worker.standing.process == Some(caller) {
             return Ok(());
         }
-        if poll.boot > boot {
+        if poll.boot > boot && number_at(poll, boot).is_none_or(|its| its == number) {
             return if worker.could_restart_as(poll, now) { Ok(()) } else { Err(refusal(poll)) };
         }
         if worker.is_online() || worker.holders().next().is_some() {
@@ -65,6 +66,12 @@ impl Worker {
 
 fn process_of(poll: &Poll) -> Option<(u64, u32)> {
     poll.process.map(|number| (poll.boot, number))
+}
+
+/// The number that the caller had at an earlier boot, if it remembers that far back.
+fn number_at(poll: &Poll, boot: u64) -> Option<u32> {
+    let boots_between = usize::try_from(poll.boot - boot - 1).ok()?;
+    poll.earlier_processes.iter().rev().nth(boots_between).copied()
 }
 
 fn refusal(poll: &Poll) -> Refusal {

@@ -39,6 +39,10 @@ impl Fairness {
         !self.places.is_empty()
     }
 
+    pub(crate) fn place(&self, project: ProjectId) -> Option<usize> {
+        self.places.get(&project).copied()
+    }
+
     pub(crate) fn charge(&mut self, attempt: &AttemptRecord, end: Timestamp, half_life: Duration) {
         let project = attempt.context.project;
         let slot_secs =
@@ -72,7 +76,9 @@ impl Pool {
     pub(crate) fn rank_projects(&mut self, now: Timestamp) {
         self.fairness.places.clear();
         if self.settings.policy.reads(Reads::Fairness) {
-            let mut projects = Vec::from_iter(self.queue.buckets().map(|(class, _)| class.project));
+            let mut projects =
+                Vec::from_iter(self.queue.buckets().flat_map(|(class, _)| class.projects()));
+            projects.sort_unstable();
             projects.dedup();
             // The bits of floats that are not negative sort as the floats do.
             projects.sort_by_cached_key(|id| self.share(*id, now).service.to_bits());
@@ -87,16 +93,19 @@ impl Pool {
             return None;
         }
         let mut best = None;
-        for (class, tree) in self.queue.buckets() {
-            let claim = match self.fairness.places.get(&class.project) {
+        let buckets = self.queue.buckets();
+        for (project, (class, tree)) in
+            buckets.flat_map(|it| it.0.projects().map(move |id| (id, it)))
+        {
+            let claim = match self.fairness.place(project) {
                 _ if class.urgency.cohort => Favoured::Cohorts,
-                Some(&place) => Favoured::Project { place, id: class.project },
+                Some(place) => Favoured::Project { place, id: project },
                 None => continue,
             };
             if best.is_none_or(|best| claim < best)
                 && worker.misfit(&class.requirements, tree.envelope.best.declared_bytes).is_none()
                 && (!worker.load.available || class.requirements.cores <= worker.free_slots())
-                && self.barrier(worker, class, None, now).is_none()
+                && self.barrier_for(project, worker, class, None, now).is_none()
             {
                 best = Some(claim);
             }

@@ -10,7 +10,7 @@ use std::ops::Index;
 use std::time::Duration;
 
 use rustc_hash::FxHashMap;
-use tally_protocol::record::{Admission, Doubt, Requirements, WorkerRecord};
+use tally_protocol::record::{Admission, AttemptContext, Doubt, Requirements, WorkerRecord};
 use tally_protocol::{AttemptId, JobId, ProjectId, Timestamp, WorkerId};
 
 pub(crate) use attempt::Attempt;
@@ -186,6 +186,22 @@ impl Fleet {
         self.reconsider_all();
         let neighbours = crowding.mean_builds_since(attempt.crowding_at_start) - 1.0;
         (attempt, neighbours.max(0.0))
+    }
+
+    /// Has an attempt count for another project. Returns its new context.
+    pub(crate) fn rebill(&mut self, id: AttemptId, project: ProjectId) -> AttemptContext {
+        let (former, work, context) = self.edit(self.attempts[&id], |worker| {
+            let attempt = worker.attempts.get_mut(&id).expect("an active attempt is on its worker");
+            let former = attempt.record.context.clone();
+            attempt.record.context.project = project;
+            (former, attempt.work(), attempt.record.context.clone())
+        });
+        self.holdings.release((&former).into());
+        self.holdings.take((&context).into());
+        *self.project_work.entry(former.project).or_default() -= work;
+        *self.project_work.entry(project).or_default() += work;
+        self.reconsider_all();
+        context
     }
 
     pub(crate) fn add_doubt(&mut self, worker: WorkerId, doubt: Doubt) {

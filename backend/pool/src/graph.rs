@@ -6,6 +6,8 @@
 mod definition;
 mod imports;
 mod membership;
+mod owners;
+mod retries;
 mod sharing;
 mod transitions;
 mod urgency;
@@ -33,6 +35,7 @@ pub(crate) use urgency::Urgency;
 pub(crate) struct Job {
     /// The runs that have it, at least one.
     pub(crate) runs: SmallVec<[RunId; 2]>,
+    /// Its owner. While it is unfinished, that is the project of one of those runs.
     pub(crate) project: ProjectId,
     pub(crate) definition: Definition,
     pub(crate) status: JobStatus,
@@ -47,8 +50,10 @@ pub(crate) struct Job {
 pub(crate) struct Run {
     pub(crate) record: RunRecord,
     pub(crate) jobs: Vec<JobId>,
-    /// Those of its jobs that another project submitted.
+    /// Those of its jobs that another project owns, or did when they joined.
     pub(crate) borrowed: Vec<JobId>,
+    /// Jobs that another run has retried without it. It counts each in the state that it ended in.
+    pub(crate) left: BTreeMap<JobId, JobState>,
     /// Whether all its first jobs have arrived. Until then nothing sees it.
     pub(crate) open: bool,
     /// Whether any of its jobs has had an attempt.
@@ -65,16 +70,19 @@ pub(crate) struct Graph {
     runs: BTreeMap<RunId, Run>,
     by_derivation: FxHashMap<StorePath, SmallVec<[JobId; 1]>>,
     realised: Realised,
-    /// The held jobs by the project that submitted them, each once however many runs have it.
+    /// The held jobs by their owner, each once however many runs have it.
     counts: BTreeMap<ProjectId, JobCounts>,
     /// Jobs whose state or urgency has changed since the queue last followed.
     moved: Vec<JobId>,
     /// Jobs that are new, or whose state or runs have changed, since the outlook last followed.
     touched: Vec<JobId>,
     redefined: Vec<JobId>,
+    /// Jobs that runs have joined or left since the pool last followed.
+    regrouped: Vec<JobId>,
     changed_jobs: Vec<JobId>,
     changed_runs: BTreeSet<RunId>,
     shared_jobs: BTreeSet<(RunId, JobId)>,
+    handed_over: BTreeMap<JobId, RunId>,
     replanned_jobs: BTreeSet<JobId>,
 }
 
@@ -134,7 +142,7 @@ impl Graph {
         runs.find(|run| visible(run.record.project))
     }
 
-    /// The jobs that other projects submitted and that runs of the visible ones share.
+    /// The jobs that other projects own and that runs of the visible ones share.
     pub(crate) fn borrowed(&self, visible: impl Fn(ProjectId) -> bool) -> BTreeSet<JobId> {
         let runs = self.open_runs().filter(|run| visible(run.record.project));
         let jobs = runs.flat_map(|run| &run.borrowed).copied();
@@ -187,6 +195,7 @@ impl Graph {
         changed.dedup();
         changes.jobs.extend(changed.into_iter().map(|id| (id, self[id].status.clone())));
         changes.shared_jobs.extend(take(&mut self.shared_jobs));
+        changes.handed_over.extend(take(&mut self.handed_over));
         let replanned = take(&mut self.replanned_jobs).into_iter();
         changes.replanned_jobs.extend(
             replanned.map(|id| (id, self[id].definition.whole().into(), self[id].needs.clone())),
@@ -211,7 +220,7 @@ impl Graph {
         &mut self.job_mut(id).status
     }
 
-    /// Gives a job that has not started another definition of the same work.
+    /// Gives a job another definition of the same work.
     pub(crate) fn amend(&mut self, id: JobId, definition: JobDefinition) {
         self.job_mut(id).definition = self.packer.pack(definition);
         self.replanned_jobs.insert(id);

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use tally_protocol::nix::Limits;
 use tally_protocol::record::{JobDefinition, JobProgress, JobRecord, JobStatus, Work};
 use tally_protocol::spec::MAX_JOBS;
 use tally_protocol::{AttemptId, JobId, RunId, Timestamp};
@@ -16,6 +17,8 @@ pub struct Addition {
     pub jobs: Vec<(JobDefinition, Vec<usize>)>,
     /// The positions of the jobs that are wanted for their own sake.
     pub roots: Vec<usize>,
+    /// The limits that targets give for their very jobs, by position.
+    pub limits: Vec<(usize, Limits)>,
     /// When the planning began. If it lists a job that had succeeded by then, the outputs are lost.
     pub planned_at: Timestamp,
 }
@@ -35,7 +38,7 @@ impl Pool {
     pub fn extend(
         &mut self,
         run: RunId,
-        addition: Addition,
+        mut addition: Addition,
         now: Timestamp,
     ) -> Result<Added, Refusal> {
         self.unfinished_run(run)?;
@@ -45,10 +48,15 @@ impl Pool {
         }
         self.attend(run, now);
         let (positions, mut ids) = (addition.roots.clone(), vec![None; addition.jobs.len()]);
+        let limits = std::mem::take(&mut addition.limits);
         let warnings = self.add(&[run], addition, &mut ids, now);
         let roots = Vec::from_iter(positions.into_iter().map(|root| ids[root]));
         roots.iter().flatten().for_each(|root| self.graph.want_for_itself(*root));
         self.graph.share(run, roots.iter().flatten().copied().collect());
+        for (job, limits) in limits.into_iter().filter_map(|(at, it)| Some((ids[at]?, it))) {
+            let limits = limits.longest_given(self.graph.target_limits(job, run));
+            self.graph.set_target_limits(job, run, limits);
+        }
         Ok(Added { roots, warnings })
     }
 
@@ -74,7 +82,7 @@ impl Pool {
     pub(crate) fn add(
         &mut self,
         runs: &[RunId],
-        Addition { jobs, roots, planned_at }: Addition,
+        Addition { jobs, roots, planned_at, .. }: Addition,
         ids: &mut [Option<JobId>],
         now: Timestamp,
     ) -> Vec<String> {
@@ -98,7 +106,7 @@ impl Pool {
         let record = &self.graph.run(run).expect("the run is live").record;
         let (project, terms) = (record.project, record.status.terms);
         let mut records = Vec::new();
-        for (position, (definition, needs)) in
+        for (position, (mut definition, needs)) in
             jobs.into_iter().enumerate().filter(|(position, _)| is_new[*position])
         {
             let id = self.allot_jobs(1);
@@ -106,6 +114,10 @@ impl Pool {
             let needs = needs.into_iter().filter_map(|need| ids[need]).collect();
             let progress = JobProgress { indirect: true, ..JobProgress::default() };
             let status = JobStatus { progress: progress.into(), ..JobStatus::default() };
+            if definition.work.derivation().is_some() {
+                let of_farm = self.settings.build_limits;
+                definition.set_limits(self.graph.limits(&definition.work, &[run], &[], of_farm));
+            }
             let definition = Arc::new(definition);
             records.push(JobRecord { id, run, project, needs, definition, status });
         }
@@ -114,7 +126,7 @@ impl Pool {
             records.iter().filter(|job| !matches!(job.definition.work, Work::Invalid { .. }));
         warnings.note(&self.fleet, valid, terms, now);
 
-        self.graph.add_jobs(run, &records);
+        self.graph.add_jobs(run, records.iter());
         for record in &records {
             self.graph.share_needs(record.id);
             self.graph.spread_urgency(record.id);

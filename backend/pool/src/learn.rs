@@ -7,7 +7,7 @@ use rustc_hash::FxBuildHasher;
 use tally_estimator::{Build, Ending, Prediction, Transfer};
 use tally_protocol::record::{Ability, AttemptEnd, AttemptRecord, Work};
 use tally_protocol::units::Span;
-use tally_protocol::{JobId, JobKind, Outcome, Timestamp, WorkerId, poll};
+use tally_protocol::{JobId, JobKind, Outcome, ProjectId, Timestamp, WorkerId, poll};
 
 use tally_rules::Reads;
 
@@ -84,6 +84,7 @@ impl Pool {
         self.track_record.note(attempt, end);
         let build = Build {
             history,
+            project: attempt.context.project.0,
             ending: match end.outcome {
                 Outcome::Succeeded => Ending::Succeeded,
                 Outcome::Failed => Ending::Failed,
@@ -112,17 +113,26 @@ impl Pool {
         }
     }
 
-    /// Passes on what was just learned about a package and a worker.
-    pub(crate) fn follow_history(&mut self, history: &str, worker: WorkerId) {
-        self.follow_speeds(worker);
-        let package = FxBuildHasher.hash_one(history);
+    /// Passes on what an attempt has just taught about its package and its worker.
+    pub(crate) fn follow_history(&mut self, attempt: &AttemptRecord) {
+        self.follow_speeds(attempt.worker);
+        let package = FxBuildHasher.hash_one(attempt.context.history.as_str());
         self.revise_costs(package);
         // Only so many are looked at, since the first jobs of a package may all be blocked.
-        let mut jobs = self.outlook.of_package(package).take(SAMPLED_JOBS);
-        let Some((class, entry)) = jobs.find_map(|id| self.queue.get(id)) else { return };
-        let fresh = self.describe(entry.id);
-        let drifted = fresh.class != *class || has_drifted(&entry.traits, &fresh.entry.traits);
-        if drifted && !self.entering.contains(entry.id) {
+        let jobs = self.outlook.of_package(package).take(SAMPLED_JOBS);
+        let mut queued = jobs.filter_map(|id| self.queue.get(id));
+        let Some(first) = queued.next() else { return };
+        // Memory is predicted for each project, and most changes for the one that has built.
+        let is_own = |(class, _): &(&Class, _)| class.project == attempt.context.project;
+        let own = if is_own(&first) { None } else { queued.find(is_own) };
+        let is_outdated = |(class, entry): (&Class, &Entry)| {
+            let fresh = self.describe(entry.id);
+            let drifted = fresh.class != *class || has_drifted(&entry.traits, &fresh.entry.traits);
+            drifted && !self.entering.contains(entry.id)
+        };
+        let is_outdated = own.into_iter().chain([first]).any(is_outdated);
+        drop(queued);
+        if is_outdated {
             let queued = self.outlook.of_package(package).filter(|id| self.queue.contains(*id));
             queued.for_each(|id| self.entering.push(id));
         }
@@ -137,9 +147,13 @@ impl Pool {
     pub(crate) fn describe(&self, id: JobId) -> Ready {
         let job = &self.graph[id];
         let history = history_key(job);
-        let work = &job.definition.work;
+        let (work, payers) = (&job.definition.work, self.graph.payers(id));
         let predicted = match work {
-            Work::Command(_) | Work::Derivation(_) => self.predict(&history),
+            Work::Command(_) | Work::Derivation(_) => {
+                let projects = payers.iter().chain([&job.project]);
+                let each = projects.map(|project| self.predict(*project, &history));
+                each.max_by_key(|predicted| predicted.peak_bytes).unwrap_or_default()
+            }
             Work::Substitution(substitution) => Prediction {
                 output_bytes: Some(substitution.output_bytes),
                 ..Prediction::default()
@@ -151,6 +165,7 @@ impl Pool {
         let learned_peak_bytes = predicted.peak_bytes.unwrap_or(0).max(raised_bytes);
         let class = Class {
             project: job.project,
+            payers,
             kind: work.kind(),
             urgency: job.urgency,
             details: self.details(job, &history),
@@ -184,8 +199,8 @@ impl Pool {
     }
 
     /// A package's prediction, in the form that the policy wants.
-    fn predict(&self, history: &str) -> Prediction {
-        let mut predicted = self.estimator.package(history);
+    fn predict(&self, project: ProjectId, history: &str) -> Prediction {
+        let mut predicted = self.estimator.package_in(project.0, history);
         let policy = &self.settings.policy;
         // Builds seldom all reach their worst at once, and memory that is reserved in vain delays
         // a run more than the odd kill does. A package that has been killed gets no such credit.

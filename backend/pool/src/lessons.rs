@@ -35,7 +35,7 @@ pub struct Syllabus {
 impl Syllabus {
     /// The first attempt that has anything more to teach.
     pub fn first_unlearned(&self) -> AttemptId {
-        self.open.keys().next().copied().unwrap_or(AttemptId(self.last_attempt + 1))
+        self.open.keys().copied().fold(AttemptId(self.last_attempt + 1), AttemptId::min)
     }
 
     /// The attempts that were running, with their jobs.
@@ -50,7 +50,9 @@ impl Pool {
         let workers = self.fleet.iter().chain(self.fleet.removed());
         let attempts = workers.flat_map(|worker| worker.attempts.values());
         let open = attempts.map(|attempt| (attempt.record.id, attempt.record.job)).collect();
-        Syllabus { last_attempt: self.last_ids.attempt, open }
+        // After a restore, attempts below the last id may yet be adopted.
+        let last_attempt = self.restored.as_ref().map_or(self.last_ids.attempt, |it| it.last_known);
+        Syllabus { last_attempt, open }
     }
 
     /// All that it has learned from them.

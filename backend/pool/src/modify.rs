@@ -1,5 +1,6 @@
 //! Changing a run that is under way, and holding one whose submitter has lost access.
 
+use tally_protocol::nix::Limits;
 use tally_protocol::record::{JobDefinition, RunRecord, Terms};
 use tally_protocol::{JobId, JobState, RunId};
 
@@ -34,6 +35,12 @@ impl Pool {
         }
         let amended = jobs.len() as u64;
         for (id, definition) in jobs {
+            let old = &self.graph[id].definition;
+            if old.work.derivation().is_some() && old.timeout != definition.timeout {
+                let timeout = definition.timeout;
+                let limits = Limits { timeout, ..self.graph.target_limits(id, run) };
+                self.graph.set_target_limits(id, run, limits);
+            }
             self.graph.amend(id, definition);
             self.activation.forget(id);
             self.stop_keeping_for(id);

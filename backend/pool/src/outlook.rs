@@ -203,7 +203,8 @@ impl Outlook {
         while let Some(id) = pending.pop() {
             if self.jobs.get_mut(&id).and_then(|node| node.chain.take()).is_some() {
                 pending.extend(&graph[id].needs);
-                self.stale_heads.extend((graph[id].unmet == 0).then_some(id));
+                self.stale_heads
+                    .extend((graph[id].status.state != JobState::Blocked).then_some(id));
             }
         }
     }

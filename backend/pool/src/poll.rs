@@ -5,11 +5,11 @@ use std::time::Duration;
 
 use rustc_hash::FxHashSet;
 use tally_protocol::poll::{
-    Assignment, AttemptReport, AttemptResult, Intent, MAX_PROGRAMS, Metrics, Poll, PollReply,
-    Question,
+    Assignment, AttemptReport, AttemptResult, Intent, MAX_PROGRAMS, Metrics, NewTimeout, Poll,
+    PollReply, Question, Ticket,
 };
 use tally_protocol::record::{Admission, Standing, Work, WorkerRecord};
-use tally_protocol::{File, JobId, Outcome, Stage, Timestamp, WorkerId};
+use tally_protocol::{AttemptId, File, JobId, Outcome, Stage, Timestamp, WorkerId};
 
 use crate::fleet::{Attempt, Worker};
 use crate::questions::Reports;
@@ -24,6 +24,7 @@ impl Pool {
     pub fn poll(&mut self, poll: &Poll, now: Timestamp) -> Result<WorkerId, Refusal> {
         let id = self.identify(poll, now)?;
         self.note_process(id, poll);
+        self.adopt_forgotten(id, poll, now);
         let worker = &self.fleet[id];
         // What others leave to it depends on these.
         if worker.info != poll.worker || worker.metrics.owner_busy != poll.metrics.owner_busy {
@@ -130,18 +131,28 @@ impl Pool {
         };
         let attempts = worker.attempts.values();
         let unsent = attempts.clone().filter(|attempt| attempt.is_unsent());
+        let timeouts = attempts.clone().filter_map(|attempt| self.new_timeout(attempt)).collect();
         let stopping = attempts.filter(|attempt| attempt.stopping).map(|attempt| attempt.record.id);
         let unanswered = worker.reports.unanswered().filter(|job| self.queue.contains(*job));
         PollReply {
             sequence,
             assignments: unsent.map(|attempt| self.assignment(attempt)).collect(),
             cancellations: stopping.chain(worker.strays.iter().map(|(id, ..)| *id)).collect(),
+            timeouts,
             acknowledged: worker.acknowledged.clone(),
             questions: unanswered.map(|job| self.question(job)).collect(),
             programs: self.unreported_programs(worker),
             drain: worker.standing.admission == Admission::Draining
                 && worker.intent == Intent::Working,
+            latest_attempt: Some(AttemptId(self.last_ids.attempt)).filter(|id| id.0 > 0),
         }
+    }
+
+    fn new_timeout(&self, attempt: &Attempt) -> Option<NewTimeout> {
+        let is_open = attempt.takes_timeouts && attempt.reported && !attempt.stopping;
+        let timeout = is_open.then(|| self.graph[attempt.record.job].definition.timeout)?;
+        (timeout != attempt.limits.timeout)
+            .then_some(NewTimeout { attempt: attempt.record.id, timeout })
     }
 
     /// Wakes the workers that have yet to say whether they have the programs of such a job.
@@ -215,6 +226,12 @@ impl Pool {
             indices: attempt.record.context.indices.clone(),
             timeout: job.definition.timeout,
             work: self.assigned_work(attempt.record.job),
+            ticket: job.status.ready_at.map(|ready_at| Ticket {
+                job: attempt.record.job,
+                ready_at,
+                number: attempt.record.number,
+                indices: attempt.record.context.indices.clone(),
+            }),
         }
     }
 
@@ -293,16 +310,21 @@ impl Attempt {
 
     /// Takes in a report. Returns its peak if that has risen, to be stored.
     fn hear(&mut self, report: &AttemptReport, settings: &Settings, now: Timestamp) -> Option<u64> {
-        let first = !self.delivered
+        // A worker that has taken the lifting of its limit reports none.
+        let is_new = (self.takes_timeouts || report.timeout.is_some())
+            && std::mem::replace(&mut self.limits.timeout, report.timeout) != report.timeout;
+        self.takes_timeouts = report.timeout.is_some();
+        let first = is_new
+            || !self.delivered
             || self.stage != report.stage
-            || (self.deadline.is_none() && self.timeout.is_some());
+            || (self.deadline.is_none() && self.limits.timeout.is_some());
         if self.stage != report.stage {
             (self.stage, self.stage_since) = (report.stage, now);
         }
         match self.stage {
             // The worker enforces the timeout. This is for one that fails to.
             Stage::Build if first => {
-                self.deadline = self.timeout.map(|timeout| now + timeout + settings.lease)
+                self.deadline = self.limits.timeout.map(|timeout| now + timeout.0 + settings.lease)
             }
             Stage::Prefetch | Stage::Upload if first || report.progress != self.progress => {
                 self.deadline = Some(now + settings.stall_timeout);

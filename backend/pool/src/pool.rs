@@ -5,7 +5,7 @@ use std::mem::take;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use tally_estimator::{Estimator, Farm};
-use tally_protocol::record::{Changes, LastIds};
+use tally_protocol::record::{AttemptContext, Changes, LastIds};
 use tally_protocol::{AttemptId, JobId, JobState, RunId, Timestamp, WorkerId};
 use tally_rules::Policy;
 use tally_rules::weights::SLOWDOWN_PER_BUILD;
@@ -23,6 +23,7 @@ use crate::outlook::Outlook;
 use crate::proposal::Proposal;
 use crate::queue::Queue;
 use crate::reservations::Reservations;
+use crate::restored::Restored;
 use crate::submit::Warnings;
 use crate::track_record::TrackRecord;
 
@@ -55,6 +56,9 @@ pub struct Pool {
     pub(crate) activation: Activation,
     pub(crate) proposal: Proposal,
     pub(crate) effort: Effort,
+    /// When it was loaded from a store, if it was.
+    pub(crate) loaded_at: Option<Timestamp>,
+    pub(crate) restored: Option<Restored>,
     pub(crate) last_ids: LastIds,
     pub(crate) outbox: Outbox,
 }
@@ -65,6 +69,7 @@ pub(crate) struct Outbox {
     pub(crate) changes: Changes,
     pub(crate) changed_workers: BTreeSet<WorkerId>,
     pub(crate) peaks: BTreeMap<AttemptId, u64>,
+    pub(crate) rebilled: BTreeMap<AttemptId, AttemptContext>,
     pub(crate) woken: BTreeSet<WorkerId>,
     unplanned: BTreeSet<JobId>,
     pub(crate) activations: Vec<JobId>,
@@ -132,6 +137,8 @@ impl Pool {
             activation: Activation::default(),
             proposal: Proposal::default(),
             effort: Effort::default(),
+            loaded_at: None,
+            restored: None,
             last_ids: LastIds::default(),
             outbox: Outbox::default(),
         }
@@ -145,6 +152,7 @@ impl Pool {
         self.lapse_runs(now);
         self.expire_reservations(now);
         self.expire_gates(now);
+        self.review_restored(now);
         self.fail_unsupported(now);
         for run in self.graph.failing_fast() {
             self.stop_run(run, false, "another job of its run failed", now);
@@ -153,17 +161,19 @@ impl Pool {
         self.fill_queue();
         self.make_pass(now);
 
-        let Outbox { mut changes, changed_workers, peaks, woken, unplanned, activations } =
+        let Outbox { mut changes, changed_workers, peaks, rebilled, woken, unplanned, activations } =
             take(&mut self.outbox);
         self.graph.flush(&mut changes, now);
         changes.workers.extend(changed_workers.into_iter().map(|id| self.fleet[id].record()));
         changes.peaks.extend(peaks);
+        changes.rebilled_attempts.extend(rebilled);
         let more_to_enter = (!self.entering.is_empty()).then_some(now);
         let deadlines = [
             more_to_enter,
             self.fleet.next_deadline(),
             self.attendance.next_deadline(),
             self.support_review,
+            self.restored.as_ref().map(|restored| restored.until),
             self.reservations.next_deadline(),
             self.activation.next_deadline(),
             self.effort.next_pass(now),
@@ -216,6 +226,7 @@ impl Pool {
     /// Takes the jobs whose state or urgency has changed out of the queue, and lines up those
     /// that belong in it.
     pub(crate) fn follow_graph(&mut self) {
+        self.follow_runs();
         for id in self.graph.take_moved() {
             self.queue.remove(id);
             self.outbox.unplanned.extend(self.graph[id].wants_plan().then_some(id));
@@ -230,16 +241,26 @@ impl Pool {
         self.follow_outlook();
     }
 
+    /// Puts a queued job in the queue ahead of its turn.
+    pub(crate) fn enqueue_now(&mut self, id: JobId) {
+        self.follow_graph();
+        self.enqueue(id);
+    }
+
+    fn enqueue(&mut self, id: JobId) {
+        self.outlook.resolve(&self.graph, id);
+        let ready = self.describe(id);
+        self.ask_about_programs(&ready.class);
+        self.queue.insert(ready);
+        self.expect_support(id);
+        self.fleet.reconsider_all();
+    }
+
     pub(crate) fn fill_queue(&mut self) {
         for _ in 0..ENTRIES_PER_STEP {
             let Some(id) = self.entering.pop() else { break };
             if self.graph.get(id).is_some_and(|job| job.status.state == JobState::Queued) {
-                self.outlook.resolve(&self.graph, id);
-                let ready = self.describe(id);
-                self.ask_about_programs(&ready.class);
-                self.queue.insert(ready);
-                self.expect_support(id);
-                self.fleet.reconsider_all();
+                self.enqueue(id);
             }
         }
     }

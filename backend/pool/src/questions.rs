@@ -216,7 +216,7 @@ impl Pool {
             && cores <= request.worker.free_slots()
             && request.view.free_bytes(&job).is_none_or(|free| bytes <= free)
             && scope.class.requirements.resources.is_empty()
-            && !self.has_limit(scope.class.project)
+            && !scope.class.projects().all(|project| self.has_limit(project))
     }
 
     /// Whether a vetoed job would go before an offer's, if the worker reported having its inputs.

@@ -1,22 +1,24 @@
 //! Carrying on from what was stored.
 
 use tally_protocol::record::{JobRecord, RunRecord, Saved};
-use tally_protocol::{JobState, Stage, Timestamp};
+use tally_protocol::{JobState, RunId, Stage, Timestamp};
 
 use crate::Pool;
 use crate::fleet::Attempt;
 
 impl Pool {
     /// Gives a new pool one of the [`Saved::runs`] with all its jobs. Call it for each, in order.
-    pub fn restore_run(&mut self, run: RunRecord, jobs: Vec<JobRecord>, now: Timestamp) {
+    pub fn restore_run(&mut self, run: RunRecord, mut jobs: Vec<JobRecord>, now: Timestamp) {
         let id = run.id;
-        self.admit(run, jobs);
+        self.graph.add_run(run);
+        jobs.retain(|job| !self.graph.restore_left_behind(id, job));
+        self.admit(id, &jobs);
         self.attend(id, now);
     }
 
     /// Gives it the rest. Running attempts are adopted, and their workers get a fresh lease.
     pub fn restore(&mut self, saved: Saved, now: Timestamp) {
-        self.last_ids = saved.last_ids;
+        (self.last_ids, self.loaded_at) = (saved.last_ids, Some(now));
         for worker in saved.workers {
             let id = worker.id;
             self.fleet.add(worker, self.settings.abandon_after);
@@ -28,13 +30,14 @@ impl Pool {
                 job.status.state == JobState::Running && job.status.attempts == record.number
             };
             let job = self.graph.get(record.job).filter(is_current);
-            let timeout = job.and_then(|job| job.definition.timeout).map(|span| span.0);
+            let limits =
+                record.context.limits.or(job.map(|it| it.definition.limits()).unwrap_or_default());
             // The job of an attempt that is being stopped may be gone. It reserved at least as much.
             let declared_bytes =
                 job.map_or(record.context.predicted_bytes, |job| job.definition.memory_bytes);
             let worker = record.worker;
             // Its real stage, and with that its deadline, come with the worker's first call.
-            let mut attempt = Attempt::new(record, timeout, declared_bytes, Stage::Build, now);
+            let mut attempt = Attempt::new(record, limits, declared_bytes, Stage::Build, now);
             (attempt.delivered, attempt.stopping) = (true, job.is_none());
             self.fleet.add_attempt(attempt, now);
             self.fleet.edit(worker, |worker| worker.lease_until = Some(now + self.settings.lease));
@@ -44,14 +47,12 @@ impl Pool {
         self.follow_graph();
     }
 
-    /// Takes in a stored run as it is, but for the jobs that are held already for other runs.
-    pub(crate) fn admit(&mut self, run: RunRecord, jobs: Vec<JobRecord>) {
-        let id = run.id;
+    /// Gives a run its stored jobs as they are, but for those that are held already, and opens it.
+    pub(crate) fn admit(&mut self, run: RunId, jobs: &[JobRecord]) {
         let (held, new): (Vec<_>, Vec<_>) =
-            jobs.into_iter().partition(|job| self.graph.get(job.id).is_some());
-        self.graph.add_run(run);
-        self.graph.add_jobs(id, &new);
-        self.graph.rejoin(id, held.iter().map(|job| job.id).collect());
-        self.graph.open(id);
+            jobs.iter().partition(|job| self.graph.get(job.id).is_some());
+        self.graph.add_jobs(run, new.iter().copied());
+        self.graph.rejoin(run, held.iter().map(|job| job.id).collect());
+        self.graph.open(run);
     }
 }

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use tally_protocol::explain::Hold;
 
 use tally_protocol::nix::{Outage, StorePath, SubstitutionWork};
-use tally_protocol::record::{JobDefinition, RunOptions, Work};
+use tally_protocol::record::{JobDefinition, Work};
 use tally_protocol::{JobId, JobState, RunId, Timestamp};
 
 use crate::{Addition, Pool};
@@ -17,8 +17,6 @@ pub struct Unplanned {
     pub job: JobId,
     /// One of its runs.
     pub run: RunId,
-    /// That run's options.
-    pub options: RunOptions,
     /// What it is at present. An evaluation has its source.
     pub definition: JobDefinition,
     /// The derivations that an evaluation asked for, each with the outputs that it reads, or none
@@ -49,7 +47,6 @@ impl Pool {
         Some(Unplanned {
             job: id,
             run: job.runs[0],
-            options: self.graph.run(job.runs[0])?.record.options,
             definition: JobDefinition { work: self.graph.work(id), ..job.definition.whole() },
             imports: progress.produced.iter().flat_map(|it| it.wanted_imports()).collect(),
             must_build: progress.must_build,
@@ -83,7 +80,8 @@ impl Pool {
         if let Some((first, ..)) = changed.first() {
             let runs = self.graph[*first].runs.clone();
             let roots = changed.iter().flat_map(|(.., needs)| needs.iter().copied()).collect();
-            self.add(&runs, Addition { jobs, roots, planned_at }, &mut ids, now);
+            let addition = Addition { jobs, roots, planned_at, ..Addition::default() };
+            self.add(&runs, addition, &mut ids, now);
             for (id, definition, needs) in &changed {
                 let mut needs = Vec::from_iter(needs.iter().filter_map(|need| ids[*need]));
                 needs.sort_unstable();

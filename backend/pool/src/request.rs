@@ -120,8 +120,11 @@ impl<'a> Request<'a> {
             eval_secs: class.details.evaluation.map(|time| time.as_secs_f64()),
             missing_bytes: (!class.has_inputs).then_some(0),
             missing_paths: (!class.has_inputs).then_some(0),
-            project_running_secs: fleet.running_secs(Some(class.project)),
-            least_served: matches!(self.favoured, Some(Favoured::Project { id, .. }) if id == class.project),
+            project_running_secs: class
+                .projects()
+                .map(|project| fleet.running_secs(Some(project)))
+                .fold(f64::INFINITY, f64::min),
+            least_served: matches!(self.favoured, Some(Favoured::Project { id, .. }) if class.projects().any(|project| project == id)),
             cohort: class.urgency.cohort && self.favoured == Some(Favoured::Cohorts),
             priority: class.urgency.priority,
             preferred: class

@@ -85,6 +85,7 @@ impl Pool {
     /// Why too little of some resource is free now.
     pub(crate) fn resource_hold(
         &self,
+        project: ProjectId,
         worker: &Worker,
         class: &Class,
         now: Timestamp,
@@ -101,7 +102,7 @@ impl Pool {
                     of_farm,
                     in_doubt,
                 }),
-                Some(spare) => self.reservations.resource_hold(stock, spare, class.project, now),
+                Some(spare) => self.reservations.resource_hold(stock, spare, project, now),
             }
         })
     }

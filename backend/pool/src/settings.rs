@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 use tally_protocol::ProjectId;
+use tally_protocol::nix::Limits;
 use tally_rules::Policy;
 
 /// How a pool schedules.
@@ -21,6 +22,8 @@ pub struct Settings {
     pub grace: Duration,
     /// How many of a job's attempts may be lost, stall or be killed for memory before it fails.
     pub max_attempts: u32,
+    /// The limits of a derivation for which neither its package nor its run has any.
+    pub build_limits: Limits,
     /// How many attempts should download at once, or 0 for any number.
     pub download_slots: u32,
     /// How many attempts should upload at once, or 0 for any number.
@@ -114,6 +117,7 @@ impl Default for Settings {
             stall_timeout: Duration::from_secs(300),
             grace: Duration::from_secs(60),
             max_attempts: 5,
+            build_limits: Limits::default(),
             download_slots: 0,
             upload_slots: 0,
             resources: BTreeMap::new(),

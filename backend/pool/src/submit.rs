@@ -39,7 +39,7 @@ impl Pool {
             (job.status.state, job.status.ready_at) = (JobState::Queued, Some(submitted_at));
         }
         self.warnings.entry(run).or_default().note(&self.fleet, jobs.iter(), terms, submitted_at);
-        self.graph.add_jobs(run, &jobs);
+        self.graph.add_jobs(run, jobs.iter());
         self.outbox.changes.new_jobs.append(&mut jobs);
         Ok(())
     }

@@ -127,6 +127,7 @@ fn plural(hold: &Hold) -> String {
         Hold::ProviderFault { fault } => {
             format!("get no work while the ordering provider fails: {fault}")
         }
+        Hold::Restored { .. } => "are waiting for each other after a restore from a backup".into(),
         Hold::Resting { .. } => "are waiting for the scheduler's next pass".into(),
         Hold::Offline { .. } => "are offline".into(),
         Hold::Draining => "are draining".into(),

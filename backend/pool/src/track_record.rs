@@ -66,8 +66,9 @@ impl TrackRecord {
 impl Pool {
     /// What the estimator has learned, with the builds and packages of some projects.
     pub fn estimates(&self, projects: &Projects, now: Timestamp) -> Estimates {
-        let records =
-            projects.iter().filter_map(|(id, name)| Some((name, self.track_record.0.get(id)?)));
+        let records = projects
+            .iter()
+            .filter_map(|(id, name)| Some(((id, name), self.track_record.0.get(id)?)));
         let mut builds = Vec::from_iter(records.clone().flat_map(|(_, record)| &record.builds));
         builds.sort_by_key(|(attempt, _)| *attempt);
         let builds = builds[builds.len().saturating_sub(BUILDS)..].iter().map(|(_, build)| *build);
@@ -76,9 +77,9 @@ impl Pool {
             record.packages.iter().map(move |(key, cost)| ((project, key), *cost))
         });
         let packages =
-            costliest(packages, PACKAGES_SHOWN).into_iter().map(|((project, key), cost)| {
+            costliest(packages, PACKAGES_SHOWN).into_iter().map(|(((id, project), key), cost)| {
                 let ((package, system), next) =
-                    (package_and_system(key), self.estimator.package(key));
+                    (package_and_system(key), self.estimator.package_in(id.0, key));
                 PackageCost {
                     project: project.clone(),
                     package: package.into(),

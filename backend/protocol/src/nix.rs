@@ -1,6 +1,7 @@
 //! Nix work and store paths, as far as they cross the wire. The formats behind them are `tally-nix`'s.
 
 mod flake;
+mod limits;
 mod store_path;
 mod upstream;
 
@@ -13,6 +14,7 @@ use utoipa::{IntoParams, ToSchema};
 use crate::units::Span;
 use crate::{AttemptId, Digest, JobId, JobState};
 pub use flake::{EvaluationWork, FetchWork, Remainder, Source, Task, Trigger};
+pub use limits::Limits;
 pub use store_path::{STORE_DIR, StorePath};
 pub use upstream::{Origin, Outage, UpstreamNar};
 
@@ -142,6 +144,9 @@ pub struct DerivationWork {
     /// How long it may go without writing to its log.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub max_silence: Option<Span>,
+    /// The limits that the derivation's own attributes give.
+    #[serde(default, skip_serializing_if = "Limits::is_empty")]
+    pub own_limits: Limits,
     /// The outage, if it is built only because the farm has given up on an upstream.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub outage: Option<Arc<Outage>>,
@@ -163,12 +168,6 @@ pub struct SubstitutionWork {
     pub upstream: String,
     /// That upstream's keys.
     pub public_keys: Vec<String>,
-    /// The time limit that its target set, for the build if it comes to that.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub build_timeout: Option<Span>,
-    /// The same for silence.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub build_max_silence: Option<Span>,
     /// What keeps the farm from knowing whether they can be had.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub outage: Option<Arc<Outage>>,

@@ -14,7 +14,7 @@ use crate::nix::{Produced, StorePath};
 use crate::record::{Ability, Work};
 use crate::text::check_name;
 use crate::units::Span;
-use crate::{AttemptId, Blob, File, JobId, Outcome, ProjectId, RunId, Stage};
+use crate::{AttemptId, Blob, File, JobId, Outcome, ProjectId, RunId, Stage, Timestamp};
 
 /// The longest that a call waits for news. It never waits more than a third of the lease.
 pub const LONGEST_WAIT: Duration = Duration::from_secs(20);
@@ -42,6 +42,9 @@ pub struct Poll {
     /// A random number for that start, which tells copies of one ledger apart.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub process: Option<u32>,
+    /// The numbers of its starts before this one, the latest last. It sends them until it is answered.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub earlier_processes: Vec<u32>,
     /// Counts the calls since that start. A call that a later one has overtaken is ignored.
     pub sequence: u64,
     /// Whether it takes work.
@@ -52,6 +55,9 @@ pub struct Poll {
     /// Every attempt that it has started and whose result has not been acknowledged.
     #[serde(default)]
     pub attempts: Vec<AttemptReport>,
+    /// The `latest_attempt` of the last reply that had one.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub latest_attempt: Option<AttemptId>,
     /// Answers to questions, and corrections to earlier answers.
     #[serde(default)]
     pub answers: Vec<Answer>,
@@ -146,6 +152,34 @@ pub struct AttemptReport {
     pub peak_bytes: Option<u64>,
     /// Present once it has ended, every process of it is gone, and its log and outputs are sent.
     pub result: Option<AttemptResult>,
+    /// The ticket of its assignment.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub ticket: Option<Ticket>,
+    /// The time limit in force, if the worker can change that while the attempt runs.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub timeout: Option<Span>,
+}
+
+impl AttemptReport {
+    /// A report that says only which stage an attempt is in.
+    pub fn new(id: AttemptId, stage: Stage) -> Self {
+        Self { id, stage, progress: 0, peak_bytes: None, result: None, ticket: None, timeout: None }
+    }
+}
+
+/// What a worker repeats of an assignment, so that a service which was restored from an earlier
+/// backup can take the attempt up.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+pub struct Ticket {
+    /// The job.
+    pub job: JobId,
+    /// When the job became ready, which tells it from one that got the same id after a restore.
+    pub ready_at: Timestamp,
+    /// Which of the job's attempts it is, from 1.
+    pub number: u32,
+    /// Which of the worker's own resources it uses.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub indices: BTreeMap<String, Vec<u32>>,
 }
 
 /// How an attempt ended.
@@ -254,6 +288,10 @@ pub struct PollReply {
     /// Attempts to stop. Each stays in the worker's reports until it has a result.
     #[serde(default)]
     pub cancellations: Vec<AttemptId>,
+    /// Other time limits for attempts, counted from the start of their build stage. Each is repeated
+    /// while the worker reports a `timeout` that differs.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub timeouts: Vec<NewTimeout>,
     /// Results that the worker may forget.
     #[serde(default)]
     pub acknowledged: Vec<AttemptId>,
@@ -266,6 +304,18 @@ pub struct PollReply {
     /// Whether to finish what it has, and then leave. It is repeated until the worker is draining.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub drain: bool,
+    /// The farm's latest attempt. A service that hears of a later one has been restored from a backup.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub latest_attempt: Option<AttemptId>,
+}
+
+/// The time limit that an attempt has from now on, as the runs that want its job have changed.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct NewTimeout {
+    /// The attempt.
+    pub attempt: AttemptId,
+    /// Its limit, if it has one.
+    pub timeout: Option<Span>,
 }
 
 impl PollReply {
@@ -273,6 +323,7 @@ impl PollReply {
     pub fn is_empty(&self) -> bool {
         self.assignments.is_empty()
             && self.cancellations.is_empty()
+            && self.timeouts.is_empty()
             && self.acknowledged.is_empty()
             && self.questions.is_empty()
             && self.programs.is_empty()
@@ -304,6 +355,9 @@ pub struct Assignment {
     /// What to do. A command's inputs include the outputs of the jobs that it needs; of two
     /// inputs with one path, the later one counts.
     pub work: Work,
+    /// To be repeated in each report of the attempt.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub ticket: Option<Ticket>,
 }
 
 /// Asks what a worker lacks of a job's inputs.
@@ -329,13 +383,20 @@ impl Poll {
             worker,
             boot: 1,
             process: None,
+            earlier_processes: Vec::new(),
             sequence: 0,
             intent: Intent::Working,
             metrics: Metrics::default(),
             attempts: Vec::new(),
+            latest_attempt: None,
             answers: Vec::new(),
             wait_secs: 0.0,
         }
+    }
+
+    /// The latest attempt of the farm that the worker knows of.
+    pub fn latest_known_attempt(&self) -> Option<AttemptId> {
+        self.attempts.iter().map(|report| report.id).chain(self.latest_attempt).max()
     }
 
     /// Accepts a call whose names can be stored and whose figures make sense, or says what is wrong.
@@ -385,6 +446,9 @@ impl Poll {
         }
         if self.attempts.len() > 2 * MAX_SLOTS as usize {
             return Err(format!("a worker may report at most {} attempts", 2 * MAX_SLOTS));
+        }
+        if self.latest_known_attempt() > Some(AttemptId(1 << 53)) {
+            return Err("an attempt's id is beyond any that a farm gives out".into());
         }
         let mut results = self.attempts.iter().filter_map(|attempt| attempt.result.as_ref());
         if results.any(|result| {

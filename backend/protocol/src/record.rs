@@ -40,6 +40,8 @@ pub struct Changes {
     pub new_jobs: Vec<JobRecord>,
     /// Jobs that join a run other than the one that submitted them. A pair may be stored already.
     pub shared_jobs: Vec<(RunId, JobId)>,
+    /// Jobs that pass to another of their runs. The run that they were of then shares them.
+    pub handed_over: Vec<(JobId, RunId)>,
     /// Jobs that get another definition, and so perhaps another kind, and these needs in place of theirs.
     pub replanned_jobs: Vec<(JobId, Arc<JobDefinition>, Vec<JobId>)>,
     /// Runs to update.
@@ -48,6 +50,10 @@ pub struct Changes {
     pub jobs: Vec<(JobId, JobStatus)>,
     /// Attempts to insert, each with the decision that made it.
     pub new_attempts: Vec<(AttemptRecord, Decision)>,
+    /// Attempts to insert that a worker remembered and the store did not, nor their decisions.
+    pub adopted_attempts: Vec<AttemptRecord>,
+    /// Attempts that count for another project from now on.
+    pub rebilled_attempts: Vec<(AttemptId, AttemptContext)>,
     /// New highest memory readings of attempts that are still running.
     pub peaks: Vec<(AttemptId, u64)>,
     /// Attempts to close.
@@ -64,10 +70,13 @@ impl Changes {
             && self.staged_runs.is_empty()
             && self.new_jobs.is_empty()
             && self.shared_jobs.is_empty()
+            && self.handed_over.is_empty()
             && self.replanned_jobs.is_empty()
             && self.runs.is_empty()
             && self.jobs.is_empty()
             && self.new_attempts.is_empty()
+            && self.adopted_attempts.is_empty()
+            && self.rebilled_attempts.is_empty()
             && self.peaks.is_empty()
             && self.ended_attempts.is_empty()
             && self.charges.is_empty()
@@ -258,7 +267,7 @@ impl JobCounts {
 pub struct JobRecord {
     /// Its id.
     pub id: JobId,
-    /// The run that submitted it.
+    /// The run that submitted it, or to which it has been handed over.
     pub run: RunId,
     /// That run's project.
     pub project: ProjectId,

@@ -5,7 +5,7 @@ mod replan;
 mod resolved;
 mod targets;
 
-use tally_nix::plan::{Limits, Plan, Planner, Root};
+use tally_nix::plan::{Plan, Planner, Root};
 use tally_pool::{Pool, Refusal};
 use tally_protocol::api::{Page, Paging, Role, Submitted};
 use tally_protocol::nix::{BuildSpec, MoreTargets, Target, TargetSpec};
@@ -13,7 +13,6 @@ use tally_protocol::record::{
     Ability, JobDefinition, Requirements, RunOptions, RunRecord, RunStatus, Terms, Work,
 };
 use tally_protocol::text::check_name;
-use tally_protocol::units::Span;
 use tally_protocol::{AttemptId, RunId, RunState};
 
 use crate::binary_cache::Catalog;
@@ -92,7 +91,7 @@ impl Service {
         let project = choose_project(caller, project)?;
         let terms = self.terms(Some(caller), &project, priority, cohort)?;
         let strictness = if more { Strictness::EachAlone } else { Strictness::AllOrNone };
-        let batch = self.plan_targets(caller, options, targets, strictness).await?;
+        let batch = self.plan_targets(caller, targets, strictness).await?;
         Ok(Checked { project, task, terms, options, batch, more })
     }
 
@@ -153,21 +152,17 @@ impl Service {
     ) -> Result<(Batch, RunRecord)> {
         let record = self.store.run_record(run).await?;
         let record = record.ok_or_else(|| Error::not_found("run", run))?;
-        Ok((
-            self.plan_targets(caller, record.options, targets, Strictness::EachAlone).await?,
-            record,
-        ))
+        Ok((self.plan_targets(caller, targets, Strictness::EachAlone).await?, record))
     }
 
     async fn plan_targets(
         &self,
         caller: &Caller,
-        options: RunOptions,
         targets: Vec<TargetSpec>,
         strictness: Strictness,
     ) -> Result<Batch> {
         let stand_ins = self.stand_ins(caller, &targets).await?;
-        Batch::plan(self, &self.path_reach(caller), options, targets, &stand_ins, strictness).await
+        Batch::plan(self, &self.path_reach(caller), targets, &stand_ins, strictness).await
     }
 
     async fn extend(
@@ -208,8 +203,8 @@ impl Service {
     }
 
     /// Plans some roots, and makes the paths that the plan found at upstreams known to the cache.
-    async fn plan(&self, options: RunOptions, roots: &[Root]) -> Result<Plan> {
-        let mut plan = self.planner(options).plan(roots).await?;
+    async fn plan(&self, roots: &[Root]) -> Result<Plan> {
+        let mut plan = self.planner().plan(roots).await?;
         let offers = std::mem::take(&mut plan.offers);
         if !offers.is_empty() {
             let add = |service: Self| async move {
@@ -221,10 +216,8 @@ impl Service {
         Ok(plan)
     }
 
-    fn planner(&self, options: RunOptions) -> Planner<'_, Catalog> {
-        let of_farm = limits(self.config.nix.timeout, self.config.nix.max_silence);
-        let limits = limits(options.timeout, options.max_silence).or(of_farm);
-        Planner { catalog: &self.paths.catalog, upstreams: &self.upstreams, limits }
+    fn planner(&self) -> Planner<'_, Catalog> {
+        Planner { catalog: &self.paths.catalog, upstreams: &self.upstreams }
     }
 }
 
@@ -239,12 +232,6 @@ pub(crate) fn one_slot_job(name: &str, ability: Ability, work: Work) -> JobDefin
         retries: 0,
         work,
     }
-}
-
-/// As in Nix, zero sets no limit.
-fn limits(timeout: Option<Span>, max_silence: Option<Span>) -> Limits {
-    let is_set = |span: &Span| !span.0.is_zero();
-    Limits { timeout: timeout.filter(is_set), max_silence: max_silence.filter(is_set) }
 }
 
 /// The run for which an attempt is evaluating.

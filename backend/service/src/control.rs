@@ -18,16 +18,9 @@ impl Service {
     /// `POST /{runs,jobs}/{id}/cancel`.
     pub async fn cancel(&self, caller: &Caller, target: Target) -> Result<Affected> {
         self.authorise(caller, Action::Submit)?;
-        if let Target::Job(job) = target {
-            // The caller sees a job through a cancelled run too, while it goes on for others.
-            let finished = self.visible_job(caller, job).await?.state.is_finished();
-            let runs = self.store.runs_of(&caller.scope, job).await?;
-            if !finished && runs.iter().all(|run| run.state != RunState::Running) {
-                let message = format!("job {job} is no longer needed by a run of your projects");
-                return Err(Error::conflict(message));
-            }
-        }
-        let change = move |pool: &mut Pool, now| pool.cancel(target, now);
+        let scope = caller.scope.clone();
+        let change =
+            move |pool: &mut Pool, now| pool.cancel(target, |project| scope.contains(project), now);
         self.change_unfinished(caller, AuditAction::Cancel, target, change).await
     }
 
@@ -47,17 +40,21 @@ impl Service {
         let (deed, caller) = (caller.did(AuditAction::Retry, name(target)), caller.clone());
         self.uninterrupted(|service| async move {
             let _retrying = service.retrying.lock().await;
-            let retry = |ended| {
+            let retry = |stored| {
                 let (caller, directory) = (caller.clone(), service.directory.clone());
                 service.change_audited(deed.clone(), move |pool, now| {
-                    let retried = pool.retry(target, ended, now);
+                    let retried =
+                        pool.retry(target, |project| caller.scope.contains(project), stored, now);
                     retried.inspect(|_| sponsors::take_over(pool, &directory, run, &caller))
                 })
             };
-            let jobs = match retry(None).await? {
-                Err(Refusal::NotLive) => retry(service.store.whole_run(run).await?).await?,
-                answer => answer,
-            };
+            let mut jobs = retry(None).await?;
+            // A shared job may finish while the run is read, which then has to be read again.
+            for _ in 0..3 {
+                if jobs == Err(Refusal::NotLive) {
+                    jobs = retry(service.store.whole_run(run).await?).await?;
+                }
+            }
             Ok(Affected { jobs: jobs? })
         })
         .await

@@ -57,10 +57,13 @@ impl Service {
         attempt: AttemptId,
     ) -> Result<bool> {
         self.authorise(caller, Action::Work)?;
-        let holder = self.scheduler.read(move |pool, _| {
-            pool.holder(attempt).map(|worker| (worker.name.clone(), worker.ledger.clone()))
+        let holder = self.scheduler.read(move |pool, now| match pool.holder(attempt) {
+            Some(worker) => Ok(Some((worker.name.clone(), worker.ledger.clone()))),
+            // The worker tries again, and by then its poll has said what the attempt is.
+            None if pool.may_adopt(attempt, now) => Err(Error::unavailable()),
+            None => Ok(None),
         });
-        let Some((name, ledger)) = holder.await? else { return Ok(false) };
+        let Some((name, ledger)) = holder.await?? else { return Ok(false) };
         self.directory.check_speaks_for(caller, &name, &ledger).map(|()| true)
     }
 }

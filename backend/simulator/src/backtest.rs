@@ -125,6 +125,7 @@ fn replay(rows: &[Row]) -> (Vec<Predicted>, Vec<Predicted>) {
         baseline.observe(row);
         let build = Build {
             history,
+            project: 0,
             ending: Ending::Succeeded,
             secs: row.secs,
             cpu_score: None,

@@ -6,7 +6,7 @@ use std::ops::Range;
 use std::sync::Arc;
 use std::time::Duration;
 
-use tally_protocol::nix::{DerivationWork, StorePath};
+use tally_protocol::nix::{DerivationWork, Limits, StorePath};
 use tally_protocol::record::{Ability, JobDefinition, Work};
 use tally_protocol::spec::{Command, JobSpec, RunSpec};
 use tally_protocol::units::{Size, Span};
@@ -145,6 +145,7 @@ impl Scenario {
                 inputs: needs.iter().filter(|_| has_transfers).copied().map(output_path).collect(),
                 builtin: false,
                 max_silence: None,
+                own_limits: Limits::new(definition.timeout, None),
             });
             let definition = definition.into();
             self.jobs.push(Node { run: self.runs.len(), needs, definition, recorded });

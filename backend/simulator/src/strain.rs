@@ -144,7 +144,7 @@ impl Strain {
 
 fn running(reply: &PollReply) -> AttemptReport {
     let id = reply.assignments[0].attempt;
-    AttemptReport { id, stage: Stage::Build, progress: 0, peak_bytes: None, result: None }
+    AttemptReport::new(id, Stage::Build)
 }
 
 fn first_poll() -> Poll {

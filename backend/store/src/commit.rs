@@ -45,6 +45,19 @@ const SHARE_JOBS: Template = (
      SELECT column1, column2, (SELECT project FROM runs WHERE id = column1) FROM (VALUES ",
     ") AS given WHERE column1 <> (SELECT run FROM jobs WHERE id = column2) ON CONFLICT DO NOTHING",
 );
+/// The three steps that pass a job to another of its runs, given as (job, run).
+const HAND_OVER: [Template; 3] = [
+    (
+        "INSERT INTO shared_jobs (run, job, project) SELECT run, id, project FROM (VALUES ",
+        ") AS given CROSS JOIN jobs WHERE id = column1 AND run <> column2 ON CONFLICT DO NOTHING",
+    ),
+    (
+        "UPDATE jobs SET run = column2, project = (SELECT project FROM runs WHERE id = column2)
+         FROM (VALUES ",
+        ") AS given WHERE id = column1",
+    ),
+    ("DELETE FROM shared_jobs WHERE (job, run) IN (SELECT * FROM (VALUES ", ") AS given)"),
+];
 const REPLAN_JOBS: Template = (
     "UPDATE jobs SET name = column2, kind = column3, derivation = column4, system = column5,
         needs = column6, definition = column7 FROM (VALUES ",
@@ -66,6 +79,8 @@ const ADD_ATTEMPTS: Template = (
         ended_at, outcome, ending) VALUES ",
     "",
 );
+const REBILL_ATTEMPTS: Template =
+    ("UPDATE attempts SET context = column2 FROM (VALUES ", ") AS given WHERE id = column1");
 const UPDATE_ATTEMPTS: Template = (
     "UPDATE attempts SET peak_bytes = COALESCE(column2, peak_bytes),
         ended_at = COALESCE(column3, ended_at), outcome = COALESCE(column4, outcome),
@@ -86,6 +101,11 @@ impl Store {
         transaction.rows(ADD_JOBS, &changes.new_jobs, new_job).await?;
         let shared = &changes.shared_jobs;
         transaction.rows(SHARE_JOBS, shared, |(run, job)| values![run.0, job.0]).await?;
+        for step in HAND_OVER {
+            transaction
+                .rows(step, &changes.handed_over, |(job, run)| values![job.0, run.0])
+                .await?;
+        }
         let replanned =
             transaction.rows(REPLAN_JOBS, &changes.replanned_jobs, |(id, new, needs)| {
                 values![id.0].into_iter().chain(job_plan(new, needs))
@@ -103,6 +123,11 @@ impl Store {
         let new = &changes.new_attempts;
         transaction.rows(ADD_ATTEMPTS, new, |(record, _)| attempt(record)).await?;
         transaction.add_decisions(new).await?;
+        transaction.rows(ADD_ATTEMPTS, &changes.adopted_attempts, attempt).await?;
+        let rebilled = &changes.rebilled_attempts;
+        transaction
+            .rows(REBILL_ATTEMPTS, rebilled, |(id, it)| values![id.0, context_json(it)])
+            .await?;
         let peaks = transaction.rows(UPDATE_ATTEMPTS, &changes.peaks, |(id, bytes)| {
             values![id.0, *bytes].into_iter().chain(ending(None))
         });
@@ -184,10 +209,14 @@ fn job_status(status: &JobStatus) -> [Value; 8] {
 
 fn attempt(attempt: &AttemptRecord) -> impl Iterator<Item = Value> + use<> {
     let AttemptRecord { id, job, worker, number, started_at, context, peak_bytes, end } = attempt;
-    let context =
-        AttemptContext { predicted_secs: finite(context.predicted_secs), ..context.clone() };
-    let start = values![id.0, job.0, worker.0, *number, *started_at, json(&context), *peak_bytes];
+    let start =
+        values![id.0, job.0, worker.0, *number, *started_at, context_json(context), *peak_bytes];
     start.into_iter().chain(ending(end.as_ref()))
+}
+
+fn context_json(context: &AttemptContext) -> Value {
+    json(&AttemptContext { predicted_secs: finite(context.predicted_secs), ..context.clone() })
+        .into()
 }
 
 fn ending(end: Option<&AttemptEnd>) -> [Value; 3] {

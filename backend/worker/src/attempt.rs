@@ -2,10 +2,10 @@
 
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex};
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use serde::{Deserialize, Serialize};
-use tally_protocol::poll::{AttemptReport, AttemptResult, Transfer};
+use tally_protocol::poll::{AttemptReport, AttemptResult, Ticket, Transfer};
 use tally_protocol::units::Span;
 use tally_protocol::{AttemptId, Outcome, Stage};
 use tokio::sync::{Notify, watch};
@@ -40,6 +40,9 @@ pub(crate) struct Attempt {
     pub(crate) id: AttemptId,
     pub(crate) log: Log,
     pub(crate) slots: Slots,
+    pub(crate) ticket: Option<Ticket>,
+    /// The time limit of a derivation's build, which the service may change.
+    pub(crate) timeout: watch::Sender<Option<Span>>,
     started: Instant,
     stage: Mutex<Stage>,
     load: Mutex<Option<Load>>,
@@ -54,6 +57,8 @@ impl Attempt {
             id,
             log,
             slots: Slots::default(),
+            ticket: None,
+            timeout: watch::Sender::new(None),
             started: Instant::now(),
             stage: Mutex::new(Stage::Prefetch),
             load: Mutex::new(None),
@@ -63,7 +68,7 @@ impl Attempt {
         }
     }
 
-    pub(crate) fn age(&self) -> std::time::Duration {
+    pub(crate) fn age(&self) -> Duration {
         self.started.elapsed()
     }
 
@@ -123,6 +128,8 @@ impl Attempt {
             progress: self.progress.load(Ordering::Relaxed),
             peak_bytes: self.load().map(|load| load.usage.peak_bytes).filter(|peak| *peak > 0),
             result,
+            ticket: self.ticket.clone(),
+            timeout: *self.timeout.borrow(),
         }
     }
 
@@ -155,8 +162,24 @@ impl Attempt {
     pub(crate) async fn halted_or_overrun(&self, limit: Option<Span>) -> Failure {
         let Some(limit) = limit else { return self.halted().await };
         let halted = tokio::time::timeout(limit.0, self.halted()).await;
-        halted
-            .unwrap_or_else(|_| Failure::new(Outcome::TimedOut, format!("timed out after {limit}")))
+        halted.unwrap_or_else(|_| timed_out(limit))
+    }
+
+    /// Waits for a halt, or for its `timeout` to pass from now on, however that changes meanwhile.
+    pub(crate) async fn halted_or_timed_out(&self) -> Failure {
+        let (began, mut changes) = (Instant::now(), self.timeout.subscribe());
+        loop {
+            let limit = *changes.borrow_and_update();
+            let left = limit.map_or(Duration::MAX, |limit| limit.0.saturating_sub(began.elapsed()));
+            tokio::select! {
+                biased;
+                reason = self.halted() => return reason,
+                _ = changes.changed() => {}
+                () = tokio::time::sleep(left) => if let Some(limit) = limit {
+                    self.halt(timed_out(limit));
+                },
+            }
+        }
     }
 
     /// Drops `work` if the attempt is halted first.
@@ -170,4 +193,8 @@ impl Attempt {
             done = work => done,
         }
     }
+}
+
+fn timed_out(limit: Span) -> Failure {
+    Failure::new(Outcome::TimedOut, format!("timed out after {limit}"))
 }

@@ -5,7 +5,7 @@ use std::ffi::OsString;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use tally_protocol::poll::{Intent, Metrics, Poll, WorkerInfo};
+use tally_protocol::poll::{Poll, WorkerInfo};
 
 use crate::command::resource_variable;
 use crate::nix::Installation;
@@ -163,17 +163,7 @@ fn distinct<'a>(names: impl IntoIterator<Item = &'a String>) -> Vec<String> {
 
 /// The service's own check, so that a mistake shows even while the service is away.
 fn check(worker: WorkerInfo) -> Result<WorkerInfo, WorkerError> {
-    let poll = Poll {
-        worker,
-        boot: 0,
-        process: None,
-        sequence: 0,
-        intent: Intent::Working,
-        metrics: Metrics::default(),
-        attempts: Vec::new(),
-        answers: Vec::new(),
-        wait_secs: 0.0,
-    };
+    let poll = Poll::first(worker);
     poll.check().map_err(WorkerError::Config)?;
     Ok(poll.worker)
 }

@@ -18,6 +18,7 @@ use crate::WorkerError;
 
 const IDENTITY: &str = "identity.json";
 const JOURNAL: &str = "attempts.jsonl";
+const REMEMBERED_BOOTS: usize = 64;
 /// How far the journal may outgrow twice its live entries before it is rewritten.
 const SLACK_BYTES: usize = 1 << 20;
 
@@ -25,6 +26,9 @@ const SLACK_BYTES: usize = 1 << 20;
 struct Identity {
     id: String,
     boot: u64,
+    /// A random number for each of the last boots, this one last. A copy draws others from then on.
+    #[serde(default)]
+    processes: Vec<u32>,
     /// Its credential, which is on disk before the service hears of it.
     secret: String,
 }
@@ -40,8 +44,6 @@ enum Entry<Report> {
 pub(crate) struct Ledger {
     directory: PathBuf,
     identity: Identity,
-    /// Never on disk, so that no copy of the directory has it.
-    process: u32,
     unfinished: BTreeSet<AttemptId>,
     ended: BTreeMap<AttemptId, AttemptReport>,
     journal: File,
@@ -68,8 +70,6 @@ impl Ledger {
             directory: directory.into(),
             identity: next_boot(directory, &identity_path)
                 .map_err(WorkerError::at(&identity_path))?,
-            process: getrandom::u32()
-                .map_err(|error| unusable(io::Error::other(error.to_string())))?,
             unfinished: BTreeSet::new(),
             ended: BTreeMap::new(),
             journal: open(JOURNAL)?,
@@ -104,8 +104,9 @@ impl Ledger {
         self.identity.boot
     }
 
-    pub(crate) fn process(&self) -> u32 {
-        self.process
+    /// The number of this process, and those of the ones before it.
+    pub(crate) fn processes(&self) -> Option<(&u32, &[u32])> {
+        self.identity.processes.split_last()
     }
 
     pub(crate) fn knows(&self, attempt: AttemptId) -> bool {
@@ -135,14 +136,7 @@ impl Ledger {
 
     /// Ends an attempt of which nothing but the result is known.
     pub(crate) fn end_unmeasured(&mut self, id: AttemptId, result: AttemptResult) {
-        let result = Some(result);
-        self.end(AttemptReport {
-            id,
-            stage: Stage::Prefetch,
-            progress: 0,
-            peak_bytes: None,
-            result,
-        });
+        self.end(AttemptReport { result: Some(result), ..AttemptReport::new(id, Stage::Prefetch) });
     }
 
     /// Reports as lost what an earlier boot left unfinished. Its processes must be gone.
@@ -214,12 +208,17 @@ fn next_boot(directory: &Path, path: &Path) -> io::Result<Identity> {
         Ok(json) => serde_json::from_slice(&json).map_err(|_| {
             io::Error::other("it is damaged; delete it to start with a new identity")
         })?,
-        Err(error) if error.kind() == ErrorKind::NotFound => {
-            Identity { id: random_hex(16)?, boot: 0, secret: format!("tally_{}", random_hex(32)?) }
-        }
+        Err(error) if error.kind() == ErrorKind::NotFound => Identity {
+            id: random_hex(16)?,
+            boot: 0,
+            processes: Vec::new(),
+            secret: format!("tally_{}", random_hex(32)?),
+        },
         Err(error) => return Err(error),
     };
     identity.boot = identity.boot.saturating_add(1);
+    identity.processes.drain(..identity.processes.len().saturating_sub(REMEMBERED_BOOTS));
+    identity.processes.push(getrandom::u32().map_err(|error| io::Error::other(error.to_string()))?);
     let mut file = NamedTempFile::new_in(directory)?;
     file.write_all(&serde_json::to_vec(&identity)?)?;
     file.as_file().sync_all()?;

@@ -17,6 +17,7 @@ use tally_protocol::poll::{
     Assignment, AttemptReport, AttemptResult, Intent, LONGEST_WAIT, MAX_OUTPUT_FILES, Metrics,
     Poll, PollReply, WorkerInfo,
 };
+use tally_protocol::record::Work;
 use tally_protocol::text::printable;
 use tally_protocol::{AttemptId, Outcome};
 use tokio::sync::{Notify, watch};
@@ -64,6 +65,8 @@ pub(crate) struct PollLoop {
     calls: JoinSet<(u64, Result<PollReply, ClientError>)>,
     pacing: Pacing,
     obeyed: u64,
+    /// The farm's latest attempt, as the service last said.
+    latest_attempt: Option<AttemptId>,
     /// Whether the next call is one that no other may overtake, as the last lost its assignments.
     must_ask_again: bool,
     link: Link,
@@ -117,6 +120,7 @@ impl PollLoop {
             calls: JoinSet::new(),
             pacing: Pacing::new(Instant::now()),
             obeyed: 0,
+            latest_attempt: None,
             must_ask_again: false,
             link: Link::Unknown,
             drain: None,
@@ -246,12 +250,18 @@ impl PollLoop {
             let outputs = report.result.as_ref().map_or(0, |result| result.outputs.len());
             let left = room.checked_sub(outputs);
             room = left.unwrap_or(room);
-            AttemptReport { result: left.and_then(|_| report.result.clone()), ..*report }
+            AttemptReport {
+                result: left.and_then(|_| report.result.clone()),
+                ticket: report.ticket.clone(),
+                ..*report
+            }
         }));
+        let (process, earlier) = self.ledger.processes().unzip();
         Poll {
             worker: WorkerInfo { programs: self.programs.report(), ..self.info.clone() },
             boot: self.ledger.boot(),
-            process: Some(self.ledger.process()),
+            process: process.copied(),
+            earlier_processes: earlier.filter(|_| self.obeyed == 0).unwrap_or_default().into(),
             sequence,
             intent,
             metrics: Metrics {
@@ -261,6 +271,7 @@ impl PollLoop {
                 ..self.meter.read(&loads(&self.running))
             },
             attempts,
+            latest_attempt: self.latest_attempt,
             answers: self.questions.answers(sequence, &self.executors.blobs),
             wait_secs: 0.0,
         }
@@ -281,6 +292,10 @@ impl PollLoop {
         );
         let mut attempt = Attempt::new(id, self.executors.new_log(), self.stage_changed.clone());
         attempt.slots = self.room.take(assignment.cores);
+        attempt.ticket = assignment.ticket.clone();
+        if let Work::Derivation(_) = assignment.work {
+            attempt.timeout.send_replace(assignment.timeout);
+        }
         let attempt = Arc::new(attempt);
         self.running.insert(id, Running { attempt: attempt.clone(), cores: assignment.cores });
         let executors = self.executors.clone();

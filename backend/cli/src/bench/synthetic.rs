@@ -46,11 +46,8 @@ impl Synthetic {
         let reply: PollReply = self.client.post("/poll", &self.state).await?;
         self.state.attempts.retain(|report| !reply.acknowledged.contains(&report.id));
         self.state.attempts.extend(reply.assignments.iter().map(|assignment| AttemptReport {
-            id: assignment.attempt,
-            stage: Stage::Build,
-            progress: 0,
-            peak_bytes: None,
             result: Some(success()),
+            ..AttemptReport::new(assignment.attempt, Stage::Upload)
         }));
         Ok(reply)
     }

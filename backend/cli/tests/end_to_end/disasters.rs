@@ -8,12 +8,13 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::thread;
 use std::time::Duration;
 
+use rustix::process::Signal;
 use serde_json::json;
 
 use crate::farm::Farm;
 use crate::load::Load;
 use crate::postgres::Postgres;
-use crate::process::{Process, eventually};
+use crate::process::{Ended, Process, eventually};
 
 const PAUSE: Duration = Duration::from_millis(100);
 
@@ -146,4 +147,37 @@ fn an_upload_that_is_cut_leaves_nothing_and_is_sent_again() {
     assert!(fs::read(farm.path("out")).unwrap() == fs::read(farm.path("shared/out")).unwrap());
     let cache = farm.path("data/cache").read_dir().unwrap().next().unwrap().unwrap().path();
     eventually("no part is left", || cache.join("incoming").read_dir().unwrap().count() == 0);
+}
+
+#[test]
+fn a_farm_that_is_restored_from_a_backup_takes_up_what_its_workers_have_started_since() {
+    let mut farm = Farm::start();
+    let _worker = farm.worker("w", &["--slots", "2"]);
+    farm.run(&["workers", "pause", "w"]).ok();
+    let gated =
+        |name| format!("{}; echo before; {}; echo {name}", farm.trace(name), farm.gate("go"));
+    let (known, forgotten) = (gated("known"), gated("forgotten"));
+    let run = farm.submit(json!([{"name": "known", "command": known}]));
+    farm.stop_service(Signal::TERM);
+    let copy = |farm: &Farm, from, to| {
+        _ = fs::remove_dir_all(farm.path(to));
+        Ended::of(Command::new("cp").arg("-a").args([farm.path(from), farm.path(to)])).ok();
+    };
+    copy(&farm, "data", "backup");
+    farm.start_service();
+    farm.run(&["workers", "resume", "w"]).ok();
+    farm.await_traced(1);
+    farm.submit(json!([{"name": "forgotten", "command": forgotten}]));
+    farm.await_traced(2);
+
+    farm.stop_service(Signal::KILL);
+    copy(&farm, "backup", "data");
+    farm.start_service();
+    let new = farm.submit(json!([{"name": "new", "command": "echo new"}]));
+    farm.run(&["workers", "resume", "w"]).ok();
+    farm.run(&["wait", &new]).ok();
+    farm.open("go");
+    farm.run(&["wait", &run]).ok();
+    assert_eq!(farm.traced(), ["known", "forgotten"]);
+    assert_eq!(["1", "2"].map(|job| farm.run(&["logs", job]).ok()), ["before\nknown\n", "new\n"]);
 }

@@ -15,6 +15,7 @@ const MB: u64 = 1_000_000;
 
 /// A build of the package `zlib` that succeeded, and of which nothing is known.
 const BUILD: Build = Build {
+    project: 1,
     history: "zlib",
     ending: Ending::Succeeded,
     secs: None,

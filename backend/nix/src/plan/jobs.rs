@@ -3,20 +3,15 @@
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
-use tally_protocol::nix::{DerivationWork, Outage, StorePath, SubstitutionWork};
+use tally_protocol::nix::{DerivationWork, Limits, Outage, StorePath, SubstitutionWork};
 use tally_protocol::record::{Ability, JobDefinition, Requirements, Work};
 
 use super::walk::{Graph, Step};
-use super::{Limits, Plan, Planned, Refusal, Root};
+use super::{Plan, Planned, Refusal, Root};
 use crate::derivation::Summary;
 use crate::upstream::Upstreams;
 
-pub(super) fn plan(graph: &Graph, roots: &[Root], upstreams: &Upstreams, fallback: Limits) -> Plan {
-    let mut own_limits = HashMap::<_, Limits>::new();
-    for root in roots {
-        let limits = own_limits.entry(&root.derivation).or_default();
-        *limits = limits.or(root.limits);
-    }
+pub(super) fn plan(graph: &Graph, roots: &[Root], upstreams: &Upstreams) -> Plan {
     let needs_job = |root: &Root| graph.outputs_of(root).is_ok_and(|it| !graph.holds(root, &it));
     let paths = || roots.iter().filter(|root| needs_job(root)).map(|root| root.derivation.clone());
     let mut order = in_dependency_order(graph, paths());
@@ -29,16 +24,11 @@ pub(super) fn plan(graph: &Graph, roots: &[Root], upstreams: &Upstreams, fallbac
     let mut jobs = Vec::with_capacity(order.len());
     for (path, step) in &order {
         let summary = &graph.summaries[path];
-        let of_root = own_limits.get(path).copied().unwrap_or_default();
         let definition = match step {
-            Step::Build(_, outage) => {
-                let its_own = Limits { timeout: summary.timeout, max_silence: summary.max_silence };
-                build(graph, summary, outage, of_root.or(its_own).or(fallback))
-            }
+            Step::Build(_, outage) => build(graph, summary, outage),
             _ => {
-                let work = substitution(graph, summary, step, upstreams, of_root);
-                // A derivation's own limits are about building it, and say nothing of a download.
-                definition(summary, Requirements::of(Ability::Nix), fallback, work)
+                let work = substitution(graph, summary, step, upstreams);
+                definition(summary, Requirements::of(Ability::Nix), work)
             }
         };
         let needs = step.needs().iter().filter_map(|need| positions.get(need).copied()).collect();
@@ -100,12 +90,7 @@ fn spread_refusals(order: &[(StorePath, Step)]) -> HashMap<StorePath, Refusal> {
     refusals
 }
 
-fn build(
-    graph: &Graph,
-    summary: &Summary,
-    outage: &Option<Arc<Outage>>,
-    limits: Limits,
-) -> JobDefinition {
+fn build(graph: &Graph, summary: &Summary, outage: &Option<Arc<Outage>>) -> JobDefinition {
     let used = summary.inputs.iter().flat_map(|(input, wanted)| {
         let outputs = &graph.summaries[input].outputs;
         wanted.iter().filter_map(|name| outputs.get(name))
@@ -124,20 +109,15 @@ fn build(
         outputs: summary.outputs.clone(),
         inputs,
         builtin: summary.builtin,
-        max_silence: limits.max_silence,
+        max_silence: None,
+        own_limits: Limits::new(summary.timeout, summary.max_silence),
         wanted: outage.iter().flat_map(|_| graph.wanted[&summary.path].clone()).collect(),
         outage: outage.clone(),
     });
-    definition(summary, requirements, limits, work)
+    definition(summary, requirements, work)
 }
 
-fn substitution(
-    graph: &Graph,
-    summary: &Summary,
-    step: &Step,
-    upstreams: &Upstreams,
-    of_root: Limits,
-) -> Work {
+fn substitution(graph: &Graph, summary: &Summary, step: &Step, upstreams: &Upstreams) -> Work {
     let outage = match step {
         Step::Substitute(outage) | Step::SubstituteAfter(_, outage) => outage.clone(),
         Step::Build(..) | Step::Refuse(_) => None,
@@ -154,26 +134,19 @@ fn substitution(
         output_bytes: known().map(|known| known.nar_bytes).fold(0, u64::saturating_add),
         upstream: upstream.map(|upstream| upstream.url.clone()).unwrap_or_default(),
         public_keys: keys.map(ToString::to_string).collect(),
-        build_timeout: of_root.timeout,
-        build_max_silence: of_root.max_silence,
         after_needs: matches!(step, Step::SubstituteAfter(..)),
         outputs,
         outage,
     })
 }
 
-fn definition(
-    summary: &Summary,
-    requirements: Requirements,
-    limits: Limits,
-    work: Work,
-) -> JobDefinition {
+fn definition(summary: &Summary, requirements: Requirements, work: Work) -> JobDefinition {
     JobDefinition {
         name: summary.name().into(),
         package: summary.package.clone(),
         requirements,
         memory_bytes: 0,
-        timeout: limits.timeout,
+        timeout: None,
         retries: 0,
         work,
     }

@@ -6,9 +6,9 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use tally_nix::derivation::{Feature, Summary, Unsupported};
-use tally_nix::plan::{Catalog, Jobs, Known, Limits, Plan, Planner, Refusal, Root};
+use tally_nix::plan::{Catalog, Jobs, Known, Plan, Planner, Refusal, Root};
 use tally_nix::upstream::Upstreams;
-use tally_protocol::nix::{DerivationWork, StorePath, SubstitutionWork};
+use tally_protocol::nix::{DerivationWork, Limits, StorePath, SubstitutionWork};
 use tally_protocol::record::{Ability, JobDefinition, Requirements, Work};
 use tally_protocol::units::Span;
 
@@ -22,7 +22,6 @@ struct Farm {
     present: HashSet<StorePath>,
     references: HashMap<StorePath, StorePath>,
     upstreams: Upstreams,
-    limits: Limits,
     /// Whether it answers with every summary that it has.
     generous: bool,
     calls: AtomicUsize,
@@ -98,7 +97,7 @@ impl Farm {
     }
 
     fn planner(&self) -> Planner<'_, Self> {
-        Planner { catalog: self, upstreams: &self.upstreams, limits: self.limits }
+        Planner { catalog: self, upstreams: &self.upstreams }
     }
 
     async fn plan(&self, roots: &str) -> Plan {
@@ -127,11 +126,6 @@ fn fates(plan: &Plan) -> Vec<&str> {
     let jobs = plan.roots.iter().map(|root| root.as_ref().map(|planned| planned.job));
     let name = |job: Option<usize>| job.map_or("cached", |job| &plan.jobs[job].0.name);
     jobs.map(|job| job.map_or("refused", name)).collect()
-}
-
-fn limits(timeout: u32, max_silence: u32) -> Limits {
-    let span = |secs| (secs > 0).then(|| Span::from_secs(f64::from(secs)));
-    Limits { timeout: span(timeout), max_silence: span(max_silence) }
 }
 
 #[tokio::test]
@@ -200,6 +194,7 @@ async fn a_build_says_what_it_needs_of_its_worker() {
             inputs: BTreeSet::from([path("source"), path("download.dev")]).into_iter().collect(),
             builtin: false,
             max_silence: None,
+            own_limits: Limits::default(),
             outage: None,
             wanted: BTreeSet::new(),
         }),
@@ -208,21 +203,14 @@ async fn a_build_says_what_it_needs_of_its_worker() {
 }
 
 #[tokio::test]
-async fn the_most_particular_limit_counts() {
-    let mut farm = Farm { limits: limits(30, 0).or(limits(40, 4)), ..Farm::default() };
-    farm.define("plain", "");
-    for (name, uses) in [("own", "plain.out"), ("root", "own.out")] {
-        let summary = farm.define(name, uses);
-        Limits { timeout: summary.timeout, max_silence: summary.max_silence } = limits(20, 2);
-    }
-    let roots = [Root { limits: limits(10, 0), ..drv("root").into() }];
-    let Ok(plan) = farm.planner().plan(&roots).await;
-    let of_job = |(definition, _): &(JobDefinition, _)| {
-        let Work::Derivation(work) = &definition.work else { panic!("{definition:?}") };
-        Limits { timeout: definition.timeout, max_silence: work.max_silence }
-    };
-    let actual: Vec<_> = plan.jobs.iter().map(of_job).collect();
-    assert_eq!(actual, [limits(30, 4), limits(20, 2), limits(10, 2)]);
+async fn a_build_carries_the_limits_of_its_derivation() {
+    let mut farm = Farm::default();
+    let [timeout, max_silence] = [20.0, 2.0].map(|secs| Some(Span::from_secs(secs)));
+    let summary = farm.define("own", "");
+    (summary.timeout, summary.max_silence) = (timeout, max_silence);
+    let Plan { jobs, .. } = farm.plan("own").await;
+    let Work::Derivation(work) = &jobs[0].0.work else { panic!("it is not built") };
+    assert_eq!(work.own_limits, Limits { timeout, max_silence });
 }
 
 #[tokio::test]
@@ -243,8 +231,6 @@ async fn upstreams_supply_inputs_without_jobs_and_a_root_by_a_substitution() {
         derivation: drv("whole"),
         outputs: farm.summaries[&drv("whole")].outputs.clone(),
         output_bytes: 200,
-        build_timeout: None,
-        build_max_silence: None,
         upstream: server.upstream().url,
         public_keys: vec![server.key.public_key().to_string()],
         outage: None,
@@ -282,18 +268,6 @@ async fn a_hole_in_a_closure_is_filled_before_what_refers_to_it_is_planned_again
     farm.cache("middle.out");
     farm.references.insert(path("middle.out"), path("hole.out"));
     assert_eq!(outline(&farm.plan("top").await.jobs), expected);
-}
-
-#[tokio::test]
-async fn a_substitution_carries_its_target_s_limits_for_the_build_that_may_follow() {
-    let mut farm = Farm::default();
-    farm.define("offered", "");
-    let _server = farm.upstream("offered.out offered.dev").await;
-    let timeout = Some(Span::from_secs(10.0));
-    let roots = [Root { limits: Limits { timeout, max_silence: None }, ..drv("offered").into() }];
-    let Ok(Plan { jobs, .. }) = farm.planner().plan(&roots).await;
-    let Work::Substitution(work) = &jobs[0].0.work else { panic!("it is not substituted") };
-    assert_eq!((work.build_timeout, jobs[0].0.timeout), (timeout, None));
 }
 
 #[tokio::test]

@@ -1,7 +1,6 @@
 //! An attempt that has not ended.
 
-use std::time::Duration;
-
+use tally_protocol::nix::Limits;
 use tally_protocol::record::AttemptRecord;
 use tally_protocol::{JobKind, ProjectId, Stage, Timestamp};
 
@@ -10,7 +9,10 @@ use super::worker::Crowding;
 /// It outlives its job if that is cancelled, so it carries all that it needs.
 pub(crate) struct Attempt {
     pub(crate) record: AttemptRecord,
-    pub(crate) timeout: Option<Duration>,
+    /// The limits that its worker enforces.
+    pub(crate) limits: Limits,
+    /// Whether the worker takes another time limit while the attempt runs.
+    pub(crate) takes_timeouts: bool,
     pub(crate) declared_bytes: u64,
     pub(crate) stage: Stage,
     pub(crate) stage_since: Timestamp,
@@ -29,14 +31,15 @@ pub(crate) struct Attempt {
 impl Attempt {
     pub(crate) fn new(
         record: AttemptRecord,
-        timeout: Option<Duration>,
+        limits: Limits,
         declared_bytes: u64,
         stage: Stage,
         now: Timestamp,
     ) -> Self {
         Self {
             record,
-            timeout,
+            limits,
+            takes_timeouts: false,
             declared_bytes,
             stage,
             stage_since: now,

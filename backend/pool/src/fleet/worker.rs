@@ -176,6 +176,11 @@ impl Worker {
         }
     }
 
+    /// Its attempt of a job that is running.
+    pub(crate) fn attempt_of(&self, job: JobId) -> Option<&Attempt> {
+        self.attempts.values().find(|attempt| attempt.record.job == job && !attempt.stopping)
+    }
+
     pub(crate) fn is_online(&self) -> bool {
         self.online_until.is_some()
     }

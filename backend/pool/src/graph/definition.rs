@@ -5,6 +5,7 @@ use std::mem::take;
 use std::ops::Deref;
 use std::sync::Arc;
 
+use tally_protocol::nix::Limits;
 use tally_protocol::record::{JobDefinition, Requirements, Work};
 use tally_protocol::units::Span;
 
@@ -77,6 +78,14 @@ impl Definition {
     /// What it asks of a worker, and the memory that it declares.
     pub(crate) fn needs(&self) -> (&Requirements, u64) {
         (&self.requirements, self.memory_bytes)
+    }
+
+    pub(crate) fn limits(&self) -> Limits {
+        let max_silence = match &self.work {
+            Work::Derivation(build) => build.max_silence,
+            _ => None,
+        };
+        Limits { timeout: self.timeout, max_silence }
     }
 
     pub(crate) fn whole_work(&self) -> Work {

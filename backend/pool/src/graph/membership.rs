@@ -17,6 +17,7 @@ impl Graph {
                 record,
                 jobs: Vec::new(),
                 borrowed: Vec::new(),
+                left: Default::default(),
                 open: false,
                 started: false,
                 barred: false,
@@ -27,12 +28,19 @@ impl Graph {
 
     /// Adds jobs that are not held yet, as they are. A need that is neither among them nor held
     /// has succeeded in a run that has ended.
-    pub(crate) fn add_jobs(&mut self, run: RunId, records: &[JobRecord]) {
+    pub(crate) fn add_jobs<'a>(
+        &mut self,
+        run: RunId,
+        records: impl Iterator<Item = &'a JobRecord> + Clone,
+    ) {
         let run = self.runs.get_mut(&run).expect("a run is added before its jobs");
-        for record in records {
+        for record in records.clone() {
             run.jobs.push(record.id);
             run.started |= record.status.attempts > 0;
-            run.borrowed.extend((record.project != run.record.project).then_some(record.id));
+            if record.project != run.record.project {
+                run.borrowed.push(record.id);
+                self.regrouped.push(record.id);
+            }
             *run.record.status.counts.get_mut(record.status.state) += 1;
             *self.counts.entry(record.project).or_default().get_mut(record.status.state) += 1;
             let job = Job {
@@ -95,6 +103,7 @@ impl Graph {
             if self[id].runs.contains(&run_id) {
                 continue;
             }
+            self.stop_leaving_behind(run_id, id);
             let (state, project) = (self[id].status.state, self[id].project);
             let run = self.run_mut(run_id);
             run.jobs.push(id);
@@ -102,6 +111,7 @@ impl Graph {
             *run.record.status.counts.get_mut(state) += 1;
             self.job_mut(id).runs.push(run_id);
             self.shared_jobs.insert((run_id, id));
+            self.regrouped.push(id);
             self.touched.push(id);
             self.spread_urgency(id);
             pending.extend(self.unmet_needs(id));
@@ -121,7 +131,7 @@ impl Graph {
         }
     }
 
-    fn unmet_needs(&self, id: JobId) -> impl Iterator<Item = JobId> {
+    pub(super) fn unmet_needs(&self, id: JobId) -> impl Iterator<Item = JobId> {
         self[id]
             .needs
             .iter()
@@ -145,6 +155,7 @@ impl Graph {
             *counts.get_mut(state) -= 1;
             counts.cancelled += 1;
             self.job_mut(id).runs.retain(|run| *run != run_id);
+            self.regrouped.push(id);
             self.touched.push(id);
             self.spread_urgency(id);
         }
@@ -168,6 +179,7 @@ impl Graph {
         self.link(id, needs);
         self.replanned_jobs.insert(id);
         self.redefined.push(id);
+        self.regrouped.push(id);
         self.share_needs(id);
         self.spread_urgency(id);
     }

@@ -2,8 +2,8 @@
 
 use std::mem::replace;
 
-use tally_protocol::record::{JobCounts, JobProgress, Work};
-use tally_protocol::{JobId, JobState, RunId, RunState, Timestamp, WorkerId};
+use tally_protocol::record::{JobCounts, Work};
+use tally_protocol::{JobId, JobState, RunId, Timestamp, WorkerId};
 
 use super::Graph;
 
@@ -131,56 +131,11 @@ impl Graph {
         jobs
     }
 
-    /// Gives jobs of one run that did not succeed a fresh start, together with those that they
-    /// need and those that were skipped only for their sake. Returns how many jobs that makes.
-    pub(crate) fn revive(&mut self, run: RunId, mut pending: Vec<JobId>, now: Timestamp) -> u64 {
-        let run = self.run_mut(run);
-        run.cancelled = false;
-        run.record.status.state = RunState::Running;
-        run.record.status.ended_at = None;
-
-        let mut revived = Vec::new();
-        while let Some(id) = pending.pop() {
-            if self.is_dead(id) {
-                self.reset(id);
-                revived.push(id);
-                pending.extend(&self[id].needs);
-            }
-        }
-        let mut next = 0;
-        while let Some(&id) = revived.get(next) {
-            next += 1;
-            self.share_needs(id);
-            if self[id].unmet == 0 && self[id].definition.work.outage().is_some() {
-                // The upstream may be back by now.
-                self.defer(id);
-            }
-            self.queue_if_ready(id, now);
-            for dependent in self[id].dependents.clone() {
-                let job = &self[dependent];
-                let skipped = job.status.state == JobState::Skipped && !job.status.progress.spared;
-                if skipped && !job.needs.iter().any(|need| self.is_dead(*need)) {
-                    self.reset(dependent);
-                    revived.push(dependent);
-                }
-            }
-        }
-        revived.len() as u64
-    }
-
     pub(crate) fn is_dead(&self, id: JobId) -> bool {
         is_dead(self[id].status.state)
     }
 
-    fn reset(&mut self, id: JobId) {
-        let status = self.status_mut(id);
-        let raised_peak_bytes = status.progress.raised_peak_bytes;
-        status.progress = JobProgress { raised_peak_bytes, ..JobProgress::default() }.into();
-        (status.ready_at, status.ended_at) = (None, None);
-        self.set_state(id, JobState::Blocked);
-    }
-
-    fn queue_if_ready(&mut self, id: JobId, now: Timestamp) -> bool {
+    pub(super) fn queue_if_ready(&mut self, id: JobId, now: Timestamp) -> bool {
         let job = &self[id];
         let is_waiting = job.status.state == JobState::Blocked && !job.status.progress.unplanned;
         if !is_waiting || !self.has_enough(job) {

@@ -47,7 +47,9 @@ impl Graph {
     pub(crate) fn change_run(&mut self, id: RunId, change: impl FnOnce(&mut Run)) -> u64 {
         let run = self.run_mut(id);
         change(run);
-        run.jobs.clone().into_iter().map(|job| self.spread_urgency(job)).sum()
+        let jobs = run.jobs.clone();
+        self.regrouped.extend(Vec::from_iter(jobs.iter().filter(|job| self[**job].runs.len() > 1)));
+        jobs.into_iter().map(|job| self.spread_urgency(job)).sum()
     }
 
     /// Notes that a job has begun, and so its runs. Returns whether a cohort has only now.

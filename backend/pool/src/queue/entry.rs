@@ -3,6 +3,7 @@
 use std::cmp::Reverse;
 use std::time::Duration;
 
+use tally_protocol::explain::Hold;
 use tally_protocol::record::Requirements;
 use tally_protocol::{JobId, JobKind, ProjectId, Timestamp, WorkerId};
 use tally_rules::weights::FALLBACK_WRITE_BPS;
@@ -14,6 +15,8 @@ use crate::graph::Urgency;
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct Class {
     pub(crate) project: ProjectId,
+    /// The projects that share the jobs, or none if they are for their owner alone.
+    pub(crate) payers: Box<[ProjectId]>,
     pub(crate) kind: JobKind,
     pub(crate) urgency: Urgency,
     pub(crate) details: Details,
@@ -29,6 +32,21 @@ pub(crate) struct Class {
     pub(crate) awaits_upstream: bool,
     pub(crate) failed_on: Box<[WorkerId]>,
     pub(crate) requirements: Requirements,
+}
+
+impl Class {
+    /// The projects that want its jobs. A job may start whenever it may for one of them.
+    pub(crate) fn projects(&self) -> impl Iterator<Item = ProjectId> + Clone {
+        self.payers.iter().copied().chain(self.payers.is_empty().then_some(self.project))
+    }
+
+    /// Nothing if one of those projects has no hold, and otherwise the hold nearest to a start.
+    pub(crate) fn held_for_all(&self, hold: impl Fn(ProjectId) -> Option<Hold>) -> Option<Hold> {
+        if self.payers.is_empty() {
+            return hold(self.project);
+        }
+        self.projects().map(hold).min_by_key(|hold| hold.as_ref().map(Hold::kind))?
+    }
 }
 
 /// What a policy mostly ranks by, and so which jobs should lie together in a tree.

@@ -185,7 +185,7 @@ impl Farm {
     }
 
     pub(crate) fn cancel(&mut self, target: Target) -> Result<u64, Refusal> {
-        self.command(|pool, now| pool.cancel(target, now))
+        self.command(|pool, now| pool.cancel(target, |_| true, now))
     }
 
     pub(crate) fn prioritize(&mut self, target: Target, on: bool) -> Result<u64, Refusal> {
@@ -198,7 +198,14 @@ impl Farm {
             Target::Run(id) => id,
         };
         let stored = self.store.run_with_jobs(run);
-        self.command(|pool, now| pool.retry(target, Some(stored), now))
+        self.command(|pool, now| pool.retry(target, |_| true, Some(stored), now))
+    }
+
+    /// Retries as a member of this run's project would.
+    pub(crate) fn retry_in(&mut self, run: RunId, target: Target) -> Result<u64, Refusal> {
+        let (record, jobs) = self.store.run_with_jobs(run);
+        let project = record.project;
+        self.command(|pool, now| pool.retry(target, |it| it == project, Some((record, jobs)), now))
     }
 
     pub(crate) fn set_policy(&mut self, policy: Policy) {

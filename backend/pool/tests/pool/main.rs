@@ -19,4 +19,6 @@ mod placement;
 mod programs;
 mod properties;
 mod resources;
+mod restored;
+mod shared;
 mod tasks;

@@ -10,8 +10,9 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use fastrand::Rng;
 use tally_pool::{Settings, Target};
 use tally_protocol::poll::Intent;
-use tally_protocol::record::RunOptions;
-use tally_protocol::{JobId, JobState, Outcome, ProjectId, RunId};
+use tally_protocol::record::{JobCounts, RunOptions, RunRecord};
+use tally_protocol::units::Span;
+use tally_protocol::{JobId, JobKind, JobState, Outcome, ProjectId, RunId};
 use tally_rules::{Bound, Points, Policy, Reads, Reason, Rule, Score, rules};
 
 use crate::farm::{Farm, GIB, JobBuilder, Machine, Upstream, derivation, evaluation, job, worker};
@@ -108,7 +109,8 @@ fn build_random(farm: &mut Farm, rng: &mut Rng) {
         build_request: rng.bool(),
         attached: rng.u32(0..4) == 0,
         fail_fast: rng.bool(),
-        ..RunOptions::default()
+        timeout: rng.choice([None, Some(5.0), Some(200.0)]).unwrap().map(Span::from_secs),
+        max_silence: None,
     };
     if rng.u32(0..3) == 0 {
         farm.upstream_is(
@@ -118,7 +120,7 @@ fn build_random(farm: &mut Farm, rng: &mut Rng) {
     match rng.u32(0..5) {
         0 => _ = farm.submit([evaluation("evaluation").imports(&names[0])]),
         1 => farm.planning = !farm.planning,
-        _ => _ = farm.build_with(options, &[&names[0], &names[1]]),
+        _ => _ = farm.build_in(ProjectId(rng.i64(1..4)), options, &[&names[0], &names[1]]),
     }
     farm.settle();
 }
@@ -157,7 +159,8 @@ fn random_command(farm: &mut Farm, rng: &mut Rng) {
         16..=18 => build_random(farm, rng),
         2 => _ = farm.cancel(target),
         3..=5 => _ = farm.prioritize(target, rng.u32(0..4) > 0),
-        6 => _ = farm.retry(target),
+        6 if rng.bool() => _ = farm.retry(target),
+        6 => retry_one_run(farm, rng),
         7 if rng.bool() => farm.set_policy(rng.choice(Policy::built_in()).unwrap()),
         7 if rng.bool() => farm.save_lessons(),
         7 => farm.restart_service(),
@@ -165,6 +168,27 @@ fn random_command(farm: &mut Farm, rng: &mut Rng) {
         10 => farm.change(&name, mend),
         _ => farm.advance(rng.f64().powi(3) * 100.0),
     }
+}
+
+/// Retries a run that has something to retry, which must change no other run that does not wait for it.
+fn retry_one_run(farm: &mut Farm, rng: &mut Rng) {
+    let has_failed = |run: &&RunRecord| {
+        run.status.counts.total() > run.status.counts.succeeded + run.status.counts.unfinished()
+    };
+    let runs = Vec::from_iter(farm.store.runs.values().filter(has_failed).map(|run| run.id));
+    let Some(run) = rng.choice(runs) else { return };
+    let failures = |farm: &Farm| {
+        let evaluates = |run| {
+            let mut jobs = farm.store.jobs.values();
+            jobs.any(|job| job.run == run && job.definition.work.kind() == JobKind::Evaluation)
+        };
+        let others = farm.store.runs.values().filter(|it| it.id != run && !evaluates(it.id));
+        let dead = |counts: JobCounts| counts.failed + counts.skipped + counts.cancelled;
+        Vec::from_iter(others.map(|other| dead(other.status.counts)))
+    };
+    let before = failures(farm);
+    _ = farm.retry_in(run, Target::Run(run));
+    assert!(before.iter().zip(failures(farm)).all(|(before, after)| *before <= after));
 }
 
 fn assert_no_slot_is_overbooked(farm: &Farm) {

@@ -86,6 +86,8 @@ pub enum Hold {
     ProviderFault { fault: String },
     /// An upstream may have the job's outputs, and does not answer.
     AwaitingUpstream { outage: String, remaining_secs: Option<f64> },
+    /// The farm has been restored from a backup, and some workers have yet to say what they run.
+    Restored { remaining_secs: f64 },
     /// The scheduler is between two passes.
     Resting { remaining_secs: f64 },
     /// Too little of the worker's memory is free now.
@@ -200,6 +202,11 @@ impl fmt::Display for Hold {
                 let remaining = remaining_secs.map(Span::from_secs);
                 remaining.map_or(Ok(()), |span| write!(out, "; it is built instead in {span}"))
             }
+            Self::Restored { remaining_secs } => write!(
+                out,
+                "waits at most {} for all workers to say what they run, as the farm was restored from a backup",
+                Span::from_secs(*remaining_secs)
+            ),
             Self::Resting { remaining_secs } => write!(
                 out,
                 "is waiting for the scheduler's next pass, in {}",

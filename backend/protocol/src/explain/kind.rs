@@ -40,6 +40,7 @@ macro_rules! kinds {
 kinds! {
     Entering = "entering", "Entering the queue";
     Resting = "resting", "Waiting for the scheduler's next pass";
+    Restored = "restored", "Waiting for the workers after a restore";
     AwaitingProvider = "awaiting_provider", "Waiting for the ordering provider";
     AwaitingActivation = "awaiting_activation", "Waiting for the activation filter";
     AwaitingProgram = "awaiting_program", "Waiting for a report of programs";

@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use super::is_default;
+use crate::nix::Limits;
 use crate::poll::Measured;
 use crate::{AttemptId, JobId, JobKind, Outcome, ProjectId, Timestamp, WorkerId};
 
@@ -33,7 +34,7 @@ pub struct AttemptRecord {
 /// What the pool needs to adopt an attempt, and the estimator to learn from it, without its job.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct AttemptContext {
-    /// The job's owner.
+    /// The project that it counts for.
     pub project: ProjectId,
     /// The job's kind.
     pub kind: JobKind,
@@ -62,6 +63,9 @@ pub struct AttemptContext {
     pub missing_paths: Option<u32>,
     /// The worker's CPU score.
     pub cpu_score: Option<f64>,
+    /// The limits with which it was assigned.
+    #[serde(default, skip_serializing_if = "Limits::is_empty")]
+    pub limits: Limits,
 }
 
 /// How an attempt ended.

@@ -6,7 +6,7 @@ use crate::{Outcome, ProjectId, Timestamp, WorkerId};
 /// What one attempt used. [`crate::api::Usage`] defines the figures.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Charge {
-    /// Its job's owner.
+    /// The project that it counts for.
     pub project: ProjectId,
     /// The task of its job's run.
     pub task: Option<String>,

@@ -5,7 +5,9 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use crate::nix::{DerivationWork, EvaluationWork, FetchWork, Outage, StorePath, SubstitutionWork};
+use crate::nix::{
+    DerivationWork, EvaluationWork, FetchWork, Limits, Outage, StorePath, SubstitutionWork,
+};
 use crate::state::words;
 use crate::units::Span;
 use crate::{File, JobKind, RelativePath};
@@ -30,6 +32,16 @@ pub struct JobDefinition {
     pub retries: u32,
     /// What it does.
     pub work: Work,
+}
+
+impl JobDefinition {
+    /// Gives it these limits. Only a derivation's build can be too silent.
+    pub fn set_limits(&mut self, limits: Limits) {
+        self.timeout = limits.timeout;
+        if let Work::Derivation(build) = &mut self.work {
+            build.max_silence = limits.max_silence;
+        }
+    }
 }
 
 /// What a job's worker must offer.

@@ -6,8 +6,8 @@ use std::sync::LazyLock;
 use serde::{Deserialize, Serialize};
 
 use super::is_default;
-use crate::nix::Produced;
-use crate::{File, JobId, WorkerId};
+use crate::nix::{Limits, Produced};
+use crate::{File, JobId, JobState, RunId, WorkerId};
 
 /// What a job's attempts have come to. A store may keep it as JSON.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -53,6 +53,12 @@ pub struct JobProgress {
     /// The dependency whose end made it ready.
     #[serde(skip_serializing_if = "is_default")]
     pub released_by: Option<JobId>,
+    /// The limits that runs have given for this very derivation, as from its package's `meta`.
+    #[serde(skip_serializing_if = "<[_]>::is_empty")]
+    pub target_limits: Box<[(RunId, Limits)]>,
+    /// The runs that took no part in a retry of it, each with the state in which it had ended.
+    #[serde(skip_serializing_if = "<[_]>::is_empty")]
+    pub left_behind: Box<[(RunId, JobState)]>,
 }
 
 /// A [`JobProgress`] that takes no memory until it is written to. Most waiting jobs have none.

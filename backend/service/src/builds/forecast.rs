@@ -7,7 +7,7 @@ use tally_nix::derivation::Summary;
 use tally_nix::plan::{self, Known, Plan, Planner, Root};
 use tally_nix::upstream::Offer;
 use tally_protocol::nix::{Forecast, ForecastQuery, Paths, StorePath};
-use tally_protocol::record::{RunOptions, Work};
+use tally_protocol::record::Work;
 use tally_store::StoreError;
 
 use crate::binary_cache::{Catalog, bounded};
@@ -37,9 +37,8 @@ impl Service {
         let root =
             |path| Root { outputs: outputs.remove(&path).unwrap_or_default(), ..path.into() };
         let roots: Vec<_> = bounded(Paths { paths })?.into_iter().map(root).collect();
-        let Planner { catalog, upstreams, limits } = self.planner(RunOptions::default());
-        let planner =
-            Planner { catalog: &Seen(catalog, self.path_reach(caller)), upstreams, limits };
+        let Planner { catalog, upstreams } = self.planner();
+        let planner = Planner { catalog: &Seen(catalog, self.path_reach(caller)), upstreams };
         let Plan { jobs, roots: planned, offers } = planner.plan(&roots).await?;
         let refused = roots.into_iter().zip(planned).filter(|(_, planned)| planned.is_err());
         let refused = refused.map(|(root, _)| root.derivation).collect();

@@ -8,7 +8,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use futures_util::{StreamExt, stream};
-use tally_nix::plan::{Limits, Plan, Planned, Refusal, Root};
+use tally_nix::plan::{Plan, Planned, Refusal, Root};
 use tally_pool::{Replan, Unplanned};
 use tally_protocol::nix::EvaluationWork;
 use tally_protocol::record::{JobDefinition, Work};
@@ -111,7 +111,7 @@ impl Service {
     /// `asked` is not empty, and holds only builds and substitutions.
     async fn plan_derivations(&self, asked: Vec<Unplanned>) -> Result<Replan> {
         let (planned_at, roots) = (Timestamp::now(), Vec::from_iter(asked.iter().filter_map(root)));
-        let Plan { jobs, roots, .. } = self.plan(asked[0].options, &roots).await?;
+        let Plan { jobs, roots, .. } = self.plan(&roots).await?;
         let outcome = |planned: Result<Planned, Refusal>| {
             let why = |why| format!("the upstreams do not supply it or its inputs, and {why}");
             planned.map(|planned| planned.job).map_err(why)
@@ -134,7 +134,7 @@ impl Service {
         } else {
             let root = |(derivation, outputs)| Root { outputs, ..Root::from(derivation) };
             let asked: Vec<_> = job.imports.iter().cloned().map(root).collect();
-            let Plan { jobs, roots, .. } = self.plan(job.options, &asked).await?;
+            let Plan { jobs, roots, .. } = self.plan(&asked).await?;
             if let Some(run) = self.store.run_record(job.run).await? {
                 let files = asked.into_iter().map(|root| root.derivation).collect();
                 let share = |service: Self| async move {
@@ -156,16 +156,9 @@ impl Service {
 
 /// What a build or a substitution stands for.
 fn root(job: &Unplanned) -> Option<Root> {
-    let JobDefinition { work, timeout, .. } = &job.definition;
-    let limits = match work {
-        Work::Substitution(it) => {
-            Limits { timeout: it.build_timeout, max_silence: it.build_max_silence }
-        }
-        Work::Derivation(it) => Limits { timeout: *timeout, max_silence: it.max_silence },
-        _ => return None,
-    };
+    let work = &job.definition.work;
     let (derivation, outputs) = (work.derivation()?.0.clone(), work.wanted().cloned().collect());
-    Some(Root { derivation, outputs, limits, stand_in: None, must_build: job.must_build })
+    Some(Root { derivation, outputs, stand_in: None, must_build: job.must_build })
 }
 
 /// An evaluation that has these imports too, with the positions of their jobs.

@@ -6,14 +6,14 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use tally_nix::plan::{self, Jobs, Plan, Planned, Root};
 use tally_pool::{Addition, Pool, Refusal};
 use tally_protocol::api::ErrorCode;
-use tally_protocol::nix::{MAX_TARGETS, StorePath, TargetSpec};
-use tally_protocol::record::{Ability, JobDefinition, RunOptions, Work};
+use tally_protocol::nix::{Limits, MAX_TARGETS, StorePath, TargetSpec};
+use tally_protocol::record::{Ability, JobDefinition, Work};
 use tally_protocol::text::{MAX_NAME_BYTES, printable};
 use tally_protocol::{RunId, Timestamp};
 use tally_store::{Extras, NewTarget};
 
+use super::one_slot_job;
 use super::resolved::StandIns;
-use super::{limits, one_slot_job};
 use crate::binary_cache::Possessed;
 use crate::reach::Reach;
 use crate::{Error, Result, Service};
@@ -41,6 +41,7 @@ struct PlannedTarget {
     attribute: String,
     derivation: Option<StorePath>,
     planned: Planned,
+    limits: Limits,
     left_out: Option<String>,
 }
 
@@ -48,7 +49,6 @@ impl Batch {
     pub(super) async fn plan(
         service: &Service,
         reach: &Reach,
-        options: RunOptions,
         specs: Vec<TargetSpec>,
         stand_ins: &StandIns,
         strictness: Strictness,
@@ -58,17 +58,17 @@ impl Batch {
         let mut own = HashSet::<_>::from_iter(reach.paths(&named).await?);
         own.extend(stand_ins.keys().cloned());
         let root = |spec: &TargetSpec| {
-            let limits = limits(spec.timeout, spec.max_silence);
             let derivation = spec.derivation.clone().filter(|path| own.contains(path))?;
             let (stand_in, outputs) = (stand_ins.get(&derivation).cloned(), spec.outputs.clone());
-            Some(Root { derivation, outputs, limits, stand_in, must_build: false })
+            Some(Root { derivation, outputs, stand_in, must_build: false })
         };
         let roots: Vec<_> = specs.iter().filter_map(root).collect();
         let planned_at = Timestamp::now();
-        let Plan { mut jobs, roots, .. } = service.plan(options, &roots).await?;
+        let Plan { mut jobs, roots, .. } = service.plan(&roots).await?;
         let (mut roots, mut targets) = (roots.into_iter(), Vec::new());
         let mut possessed = Possessed::default();
-        for TargetSpec { attribute, derivation, error, left_out, .. } in specs {
+        for TargetSpec { attribute, derivation, error, left_out, timeout, max_silence, .. } in specs
+        {
             let mut fail = |error: &str| {
                 jobs.push((invalid(&attribute, error), Vec::new()));
                 Planned { job: Some(jobs.len() - 1), outputs: BTreeMap::new() }
@@ -93,7 +93,8 @@ impl Batch {
                 None => fail(&error.unwrap_or_default()),
             };
             let left_out = left_out.as_deref().map(cleaned);
-            targets.push(PlannedTarget { attribute, derivation, planned, left_out });
+            let limits = Limits::new(timeout, max_silence);
+            targets.push(PlannedTarget { attribute, derivation, planned, limits, left_out });
         }
         Ok(Self { jobs, targets, planned_at, possessed })
     }
@@ -121,10 +122,12 @@ impl Batch {
         now: Timestamp,
     ) -> Result<Vec<String>, Refusal> {
         let roots = self.targets.iter().filter_map(|target| target.planned.job).collect();
-        let addition = Addition { jobs: self.jobs, roots, planned_at: self.planned_at };
+        let limited = self.targets.iter().filter(|target| !target.limits.is_empty());
+        let limits = limited.filter_map(|it| Some((it.planned.job?, it.limits))).collect();
+        let addition = Addition { jobs: self.jobs, roots, limits, planned_at: self.planned_at };
         let added = pool.extend(run, addition, now)?;
         let mut ids = added.roots.into_iter();
-        for PlannedTarget { attribute, derivation, planned, left_out } in self.targets {
+        for PlannedTarget { attribute, derivation, planned, left_out, .. } in self.targets {
             let job = planned.job.and_then(|_| ids.next()).flatten();
             extras.targets.push(NewTarget {
                 run,

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use tally_pool::{Pool, Settings};
+use tally_protocol::nix::Limits;
 use tally_store::{Store, StoreError};
 
 use crate::Config;
@@ -48,7 +49,10 @@ impl InForce {
     pub(crate) fn new(config: &Config) -> Self {
         Self {
             layers: Mutex::new(Layers::new(config.clone(), BTreeMap::new())),
-            at_start: config.scheduler.clone(),
+            at_start: Settings {
+                build_limits: Limits::new(config.nix.timeout, config.nix.max_silence),
+                ..config.scheduler.clone()
+            },
             reloading: tokio::sync::Mutex::default(),
         }
     }
@@ -78,8 +82,15 @@ impl InForce {
     }
 
     fn for_pool(&self, Layers { config, choice, .. }: &Layers, directory: &Directory) -> Settings {
-        let Settings { lease, stall_timeout, grace, download_slots, upload_slots, .. } =
-            self.at_start;
+        let Settings {
+            lease,
+            stall_timeout,
+            grace,
+            download_slots,
+            upload_slots,
+            build_limits,
+            ..
+        } = self.at_start;
         let projects = config.projects.iter();
         let projects =
             projects.filter_map(|(name, project)| Some((directory.project(name)?, project.share)));
@@ -91,6 +102,7 @@ impl InForce {
             grace,
             download_slots,
             upload_slots,
+            build_limits,
             ..config.scheduler.clone()
         };
         config.programs.apply(&mut settings);

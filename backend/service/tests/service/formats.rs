@@ -9,7 +9,7 @@ use std::fs;
 use tally_nix::derivation::Derivation;
 use tally_nix::nar;
 use tally_protocol::api::{AuditFilter, Paging, Role};
-use tally_protocol::nix::Paths;
+use tally_protocol::nix::{Limits, Paths};
 use tally_protocol::{JobId, JobState, RunId, RunState};
 use tally_service::Config;
 use tally_store::{Database, testing};
@@ -167,5 +167,30 @@ async fn the_checkpoint_of_format_1_is_read() {
         testing::execute(&database, dump).await;
         let store = tally_store::Store::lead(database, None).await.unwrap();
         assert!(store.lessons::<tally_pool::Lessons>().await.unwrap().is_some());
+    }
+}
+
+#[tokio::test]
+async fn an_unfinished_build_of_format_1_keeps_its_limits_as_those_of_its_run() {
+    let directory = TempDir::new().unwrap();
+    let sqlite = Database::Sqlite(directory.path().join("tally.db"));
+    let postgres = Database::Postgres(testing::postgres_url().await.parse().unwrap());
+    for (database, dump, jobs) in [
+        (sqlite, include_str!("../formats/1.sqlite.sql"), "jobs"),
+        (postgres, include_str!("../formats/1.postgres.sql"), "public.jobs"),
+    ] {
+        let unfinished = format!(
+            "UPDATE {jobs} SET state = 'queued' WHERE id = 4;
+             UPDATE {jobs} SET state = 'blocked', progress = '{{}}' WHERE id = 5;"
+        );
+        testing::execute(&database, &format!("{dump}\n{unfinished}")).await;
+        let store = tally_store::Store::lead(database, None).await.unwrap();
+        let jobs = store.jobs_of(RunId(2)).await.unwrap();
+        let [timeout, max_silence] = ["10h", "2h"].map(|limit| limit.parse().ok());
+        for job in &jobs {
+            let limits = Limits { timeout, max_silence };
+            assert_eq!(*job.status.progress.target_limits, [(RunId(2), limits)]);
+        }
+        assert!(jobs[0].status.progress.produced.is_some());
     }
 }

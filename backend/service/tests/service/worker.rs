@@ -62,13 +62,7 @@ impl Worker {
             }
         })
         .await;
-        self.state.attempts = vec![AttemptReport {
-            id,
-            stage: Stage::Build,
-            progress: 0,
-            peak_bytes: None,
-            result: None,
-        }];
+        self.state.attempts = vec![AttemptReport::new(id, Stage::Build)];
         id
     }
 

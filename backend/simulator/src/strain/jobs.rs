@@ -128,6 +128,7 @@ fn past_build(package: u64, system: &str) -> AttemptRecord {
         neighbours: 0.0,
     };
     let context = AttemptContext {
+        limits: Default::default(),
         project: PROJECT,
         kind: JobKind::Build,
         history: tally_estimator::history_key(&format!("{PROJECT}/{package}"), Some(system)),

@@ -26,6 +26,7 @@ pub(super) fn teach(pool: &mut Pool, scenario: &Scenario, now: Timestamp) {
             cpu_score: Some(CPU_SCORE_AT_SPEED_1),
             indices: Default::default(),
             is_guess: false,
+            limits: Default::default(),
         };
         let end = AttemptEnd {
             at: now,

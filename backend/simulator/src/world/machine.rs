@@ -62,6 +62,8 @@ impl<'a> Machine<'a> {
             resources: Default::default(),
         };
         let poll = Poll {
+            latest_attempt: None,
+            earlier_processes: Vec::new(),
             worker: info,
             boot: 1,
             process: None,

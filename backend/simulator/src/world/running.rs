@@ -91,7 +91,7 @@ impl Running {
             Phase::Build => Stage::Build,
             Phase::Upload => Stage::Upload,
         };
-        AttemptReport { id: self.id, stage, progress: 0, peak_bytes: self.held_bytes, result: None }
+        AttemptReport { peak_bytes: self.held_bytes, ..AttemptReport::new(self.id, stage) }
     }
 
     pub(super) fn final_report(&self) -> AttemptReport {

@@ -3,17 +3,19 @@
 use std::sync::Arc;
 
 use tally_protocol::api::Paging;
-use tally_protocol::record::{Changes, JobDefinition, JobStatus, Work};
+use tally_protocol::record::{AttemptContext, Changes, JobDefinition, JobStatus, Work};
 use tally_protocol::{JobId, JobKind, JobState, ProjectId, RunId};
 use tally_store::Scope;
 
-use crate::fixture::{Fixture, saved};
+use crate::fixture::{Fixture, attempt, saved, worker};
 
 on_both_databases!(
     a_run_is_loaded_with_its_shared_jobs_once_each,
     a_run_is_listed_with_its_shared_jobs,
     a_shared_job_is_seen_as_part_of_a_run_in_scope,
     a_replanned_job_has_its_new_definition_and_needs,
+    a_job_that_is_handed_over_stays_in_both_runs,
+    an_adopted_attempt_is_kept_with_the_project_that_it_has_passed_to,
 );
 
 fn only(project: i64) -> Scope {
@@ -88,4 +90,33 @@ async fn a_replanned_job_has_its_new_definition_and_needs(fixture: &Fixture) {
     let after = detail().await;
     assert_eq!(after.job.kind, JobKind::Evaluation);
     assert_eq!((after.definition, after.needs), (definition, vec![JobId(7)]));
+}
+
+async fn a_job_that_is_handed_over_stays_in_both_runs(fixture: &Fixture) {
+    fill(fixture).await;
+    for (run, project) in [(2, "b"), (2, "b"), (1, "a")] {
+        let handed_over = vec![(JobId(1), RunId(run))];
+        fixture.commit(Changes { handed_over, ..Changes::default() }).await;
+        let job = fixture.store.job_detail(&Scope::All, JobId(1)).await.unwrap().unwrap();
+        assert_eq!((job.job.run.0, &*job.job.project), (run, project));
+        assert_eq!(job.runs, [RunId(1), RunId(2)]);
+        for (run, jobs) in [(1, 3), (2, 6)] {
+            assert_eq!(fixture.store.jobs_of(RunId(run)).await.unwrap().len(), jobs);
+        }
+    }
+}
+
+async fn an_adopted_attempt_is_kept_with_the_project_that_it_has_passed_to(fixture: &Fixture) {
+    fill(fixture).await;
+    let (mut record, _) = attempt(7, 1, 1);
+    let context = AttemptContext { project: ProjectId(2), ..record.context.clone() };
+    let changes = Changes {
+        workers: vec![worker(record.worker.0, "w")],
+        adopted_attempts: vec![record.clone()],
+        rebilled_attempts: vec![(record.id, context.clone())],
+        ..Changes::default()
+    };
+    fixture.commit(changes).await;
+    record.context = context;
+    assert_eq!(saved(&fixture.store).await.attempts, [record]);
 }

@@ -18,7 +18,8 @@ use crate::error::Failure;
 
 /// How Nix says that it could not write, or saw a full disk when a builder failed.
 const FULL_DISK_PHRASES: [&str; 2] = ["No space left on device", "lack of free disk space"];
-const BACKSTOP: Duration = Duration::from_secs(5);
+/// How far past its time limit Nix lets a build go, which leaves room for that limit to be raised.
+const BACKSTOP: Duration = Duration::from_hours(24);
 /// A build with a lower peak leaves its connection fit to measure another.
 const SMALL_PEAK_BYTES: u64 = 32 << 20;
 
@@ -85,7 +86,7 @@ impl Nix {
         let ended = tokio::select! {
             // So that a time-out which Nix reports is always one for silence.
             biased;
-            reason = attempt.halted_or_overrun(assignment.timeout) => Err(reason),
+            reason = attempt.halted_or_timed_out() => Err(reason),
             built = session.build(&work.derivation, derivation, &work.inputs, log) => Ok(built),
             reason = watch.follow(attempt, &self.budget) => Err(reason),
         };

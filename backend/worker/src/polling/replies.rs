@@ -4,7 +4,7 @@ use std::mem;
 
 use tally_protocol::api::ErrorCode;
 use tally_protocol::client::ClientError;
-use tally_protocol::poll::{PollReply, WorkerInfo};
+use tally_protocol::poll::{NewTimeout, PollReply, WorkerInfo};
 use tokio::time::Instant;
 
 use super::pacing::DEBOUNCE;
@@ -51,6 +51,15 @@ impl PollLoop {
                 changed = true;
             }
         }
+        for NewTimeout { attempt, timeout } in reply.timeouts {
+            // One that has timed out goes on reporting the limit that it ran into.
+            if let Some(running) = self.running.get(&attempt)
+                && running.attempt.check_halt().is_ok()
+            {
+                running.attempt.timeout.send_replace(timeout);
+            }
+        }
+        self.latest_attempt = reply.latest_attempt.or(self.latest_attempt);
         for attempt in reply.acknowledged {
             changed |= self.ledger.acknowledge(attempt);
         }

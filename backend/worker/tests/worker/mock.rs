@@ -72,6 +72,8 @@ impl Farm {
     fn reply(&self, poll: &Poll) -> PollReply {
         let ended = poll.attempts.iter().filter(|report| report.result.is_some());
         PollReply {
+            latest_attempt: None,
+            timeouts: Vec::new(),
             sequence: poll.sequence,
             assignments: self.assignments.clone(),
             cancellations: self.cancellations.iter().copied().collect(),
@@ -210,6 +212,7 @@ impl Mock {
             let outputs = work.derivation().into_iter().flat_map(|(_, outputs)| outputs.values());
             farm.cache.awaited.extend(outputs.map(|output| (attempt, output.clone())));
             farm.assignments.push(Assignment {
+                ticket: None,
                 attempt,
                 job,
                 run,

@@ -1,5 +1,8 @@
 //! Build requests that share work, are interrupted, lose their client or lose the service.
 
+use std::thread;
+use std::time::{Duration, Instant};
+
 use rustix::process::Signal;
 use tally_nix::testing::newest_nix;
 
@@ -74,4 +77,25 @@ fn a_build_rides_out_a_killed_service() {
     building.end().ok();
     assert_eq!(farm.linked("result-1"), "common\ncommon\n");
     assert_eq!(farm.each("1", "attempts"), [1; 3]);
+}
+
+#[test]
+fn a_shared_build_runs_once_under_the_most_generous_limit_and_passes_to_who_still_wants_it() {
+    let farm = NixFarm::start(newest_nix());
+    let _worker = farm.nix_worker("one", &[]);
+    define_gated(&farm);
+    let hasty = farm.start_build(&["left", "--project", "a", "--timeout", "8s"]);
+    farm.await_traced(1);
+    let began = Instant::now();
+    let mut patient = farm.start_build(&["right", "--project", "b"]);
+    patient.expect("run 2");
+    hasty.signal(Signal::INT);
+    hasty.end().fails(1, &["run 1 is cancelled"]);
+    thread::sleep(Duration::from_secs(9).saturating_sub(began.elapsed()));
+    farm.open("go");
+    patient.end().ok();
+    assert_eq!(farm.traced(), ["started"]);
+    assert_eq!(farm.job("1", "common")["id"], farm.job("2", "common")["id"]);
+    let usage = farm.run(&["usage", "--json"]).ok();
+    assert!(usage.contains("\"b\"") && !usage.contains("\"a\""), "{usage}");
 }

@@ -21,6 +21,8 @@ pub(crate) struct JobBuilder {
     pub(crate) failures: usize,
     /// Whether it causes a fault on every worker.
     pub(crate) fills_disks: bool,
+    /// Whether it leaves a file that is never the same twice.
+    pub(crate) differs_each_time: bool,
 
     pub(crate) upstream_has_it: bool,
     pub(crate) substitution_fails: bool,
@@ -47,6 +49,7 @@ pub(crate) fn job(name: impl ToString) -> JobBuilder {
         outputs: Vec::new(),
         failures: 0,
         fills_disks: false,
+        differs_each_time: false,
         upstream_has_it: false,
         substitution_fails: false,
         imports: Vec::new(),
@@ -68,6 +71,7 @@ pub(crate) fn derivation(name: impl ToString) -> JobBuilder {
             resolved: None,
             builtin: false,
             max_silence: None,
+            own_limits: Default::default(),
             outage: None,
             wanted: Default::default(),
         }),
@@ -86,7 +90,7 @@ pub(crate) fn worker(name: impl ToString, slots: u32) -> Machine {
     Machine::new(name.to_string(), slots)
 }
 
-fn file(name: &str, bytes: u64) -> File {
+pub(super) fn file(name: &str, bytes: u64) -> File {
     let mut hasher = DefaultHasher::new();
     name.hash(&mut hasher);
     let digest = Digest(hasher.finish().to_le_bytes().repeat(4).try_into().unwrap());
@@ -110,8 +114,6 @@ impl JobBuilder {
             derivation: derivation.clone(),
             outputs: outputs.clone(),
             output_bytes: 300_000_000,
-            build_timeout: None,
-            build_max_silence: None,
             upstream: "upstream".into(),
             public_keys: Vec::new(),
             outage: None,
@@ -141,6 +143,10 @@ impl JobBuilder {
 
     pub(crate) fn fails(self, failures: usize) -> Self {
         Self { failures, ..self }
+    }
+
+    pub(crate) fn differs_each_time(self) -> Self {
+        Self { differs_each_time: true, ..self }
     }
 
     pub(crate) fn fills_disks(self) -> Self {

@@ -12,18 +12,20 @@ use tally_protocol::poll::{
 use tally_protocol::record::Work;
 use tally_protocol::{AttemptId, Blob, Digest, File, JobId, Outcome, Stage, Timestamp, WorkerId};
 
-use super::builders::store_path;
+use super::builders::{file, store_path};
 use super::{GIB, JobBuilder};
 
 const HEARTBEAT: Duration = Duration::from_secs(10);
 const DOWNLOAD_BPS: f64 = 100e6;
 
+#[derive(Clone)]
 pub(crate) struct Machine {
     pub(crate) info: WorkerInfo,
     pub(crate) id: Option<WorkerId>,
     pub(crate) boot: u64,
     /// Absent for a worker of a version that does not number its processes.
     pub(crate) process: Option<u32>,
+    earlier_processes: Vec<u32>,
     pub(crate) sequence: u64,
     pub(crate) intent: Intent,
     pub(crate) connected: bool,
@@ -41,6 +43,8 @@ pub(crate) struct Machine {
     pub(crate) looks_idle: bool,
     pub(crate) ignores_questions: bool,
     pub(crate) ignores_cancellations: bool,
+    /// Whether it lets the pool change the time limit of a running attempt.
+    pub(crate) takes_timeouts: bool,
     pub(crate) downloads_hang: bool,
     pub(crate) disk_is_full: bool,
     /// Whether every job meets a fault, which the worker cannot tell from one that the job caused.
@@ -48,12 +52,16 @@ pub(crate) struct Machine {
 
     /// Every job that it has started, in order.
     pub(crate) started: Vec<JobId>,
+    /// Every attempt that it has started, with the files that it leaves if it succeeds.
+    pub(crate) history: Vec<(Assignment, Vec<File>)>,
     pub(crate) questions_heard: usize,
     attempts: BTreeMap<AttemptId, Running>,
     answers: Vec<Answer>,
+    latest_attempt: Option<AttemptId>,
     next_call: Timestamp,
 }
 
+#[derive(Clone)]
 struct Running {
     report: AttemptReport,
     assignment: Assignment,
@@ -99,6 +107,7 @@ impl Machine {
             id: None,
             boot: 1,
             process: None,
+            earlier_processes: Vec::new(),
             sequence: 0,
             intent: Intent::Working,
             connected: true,
@@ -113,13 +122,16 @@ impl Machine {
             looks_idle: false,
             ignores_questions: false,
             ignores_cancellations: false,
+            takes_timeouts: true,
             downloads_hang: false,
             disk_is_full: false,
             is_subtly_broken: false,
             started: Vec::new(),
+            history: Vec::new(),
             questions_heard: 0,
             attempts: BTreeMap::new(),
             answers: Vec::new(),
+            latest_attempt: None,
             next_call: Timestamp::default(),
         }
     }
@@ -127,6 +139,7 @@ impl Machine {
     /// Loses what was running, and keeps the ledger.
     pub(crate) fn reboot(&mut self) {
         (self.boot, self.sequence) = (self.boot + 1, 0);
+        self.earlier_processes.extend(self.process);
         self.process = self.process.map(|number| number + 1);
         for attempt in self.attempts.values_mut() {
             attempt
@@ -140,7 +153,15 @@ impl Machine {
     pub(crate) fn reinstall(&mut self) {
         self.info.ledger.push('+');
         self.attempts.clear();
+        self.earlier_processes.clear();
         (self.boot, self.sequence) = (1, 0);
+    }
+
+    /// Another machine from the image that this one first booted from.
+    pub(crate) fn twin(&self, process: u32) -> Self {
+        let (info, memory_bytes) = (self.info.clone(), self.memory_bytes);
+        let new = Self::new(info.name.clone(), info.slots);
+        Self { info, memory_bytes, process: Some(process), connected: self.connected, ..new }
     }
 
     pub(super) fn knows(&self, attempt: AttemptId) -> bool {
@@ -190,10 +211,12 @@ impl Machine {
             worker: self.info.clone(),
             boot: self.boot,
             process: self.process,
+            earlier_processes: self.earlier_processes.clone(),
             sequence: self.sequence,
             intent: self.intent,
             metrics,
             attempts: self.attempts.values().map(|attempt| attempt.report.clone()).collect(),
+            latest_attempt: self.latest_attempt,
             answers: take(&mut self.answers),
             wait_secs: 10.0,
         }
@@ -208,6 +231,13 @@ impl Machine {
         reply.questions.retain(|_| !self.ignores_questions);
         reply.cancellations.retain(|_| !self.ignores_cancellations);
         self.has_news |= !reply.is_empty();
+        self.latest_attempt = reply.latest_attempt.or(self.latest_attempt);
+        for new in &reply.timeouts {
+            let attempt = self.attempts.get_mut(&new.attempt);
+            if let Some(attempt) = attempt.filter(|it| it.report.result.is_none()) {
+                (attempt.assignment.timeout, attempt.report.timeout) = (new.timeout, new.timeout);
+            }
+        }
         self.attempts.retain(|id, _| !reply.acknowledged.contains(id));
         for (_, attempt) in
             self.attempts.iter_mut().filter(|(id, _)| reply.cancellations.contains(id))
@@ -286,10 +316,16 @@ impl Machine {
         } else {
             (Outcome::Succeeded, secs)
         };
+        let mut outputs = truth.outputs.clone();
+        if truth.differs_each_time {
+            let content = format!("{:?} {}", self.info.ledger, assignment.attempt);
+            outputs.push(File { digest: file(&content, 1).digest, ..file(&assignment.name, 1) });
+        }
+        self.history.push((assignment.clone(), outputs.clone()));
         let ending = AttemptResult {
             blameless: self.disk_is_full,
             produced: Some(produced.into()),
-            outputs: if outcome == Outcome::Succeeded { truth.outputs.clone() } else { Vec::new() },
+            outputs: if outcome == Outcome::Succeeded { outputs } else { Vec::new() },
             measured: Measured {
                 prefetch: Some(prefetch),
                 build_secs: Some(secs),
@@ -303,11 +339,9 @@ impl Machine {
         };
         let running = Running {
             report: AttemptReport {
-                id: assignment.attempt,
-                stage: Stage::Prefetch,
-                progress: 0,
-                peak_bytes: None,
-                result: None,
+                ticket: assignment.ticket.clone(),
+                timeout: assignment.timeout.filter(|_| self.takes_timeouts),
+                ..AttemptReport::new(assignment.attempt, Stage::Prefetch)
             },
             assignment: assignment.clone(),
             peak_bytes,

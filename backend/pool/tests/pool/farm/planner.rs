@@ -29,7 +29,7 @@ impl Farm {
         self.begin_in(ProjectId(1), options)
     }
 
-    fn begin_in(&mut self, project: ProjectId, options: RunOptions) -> RunId {
+    pub(crate) fn begin_in(&mut self, project: ProjectId, options: RunOptions) -> RunId {
         let run =
             self.stage_run(project, options, RunStatus { expecting: true, ..RunStatus::default() });
         self.pool.open_run(run, self.now).unwrap();
@@ -129,7 +129,7 @@ impl Farm {
         let asked = Vec::from_iter(waiting.iter().filter_map(|id| self.pool.unplanned(*id)));
         for job in asked {
             let truth = &self.truths[&job.job];
-            let (definition, Addition { mut jobs, roots, planned_at }) = match job
+            let (definition, Addition { mut jobs, roots, planned_at, .. }) = match job
                 .definition
                 .work
                 .clone()

@@ -4,11 +4,12 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use tally_protocol::explain::Decision;
 use tally_protocol::record::{
-    AttemptRecord, Changes, JobRecord, LastIds, ReservationRecord, RunRecord, Saved, WorkerRecord,
+    AttemptRecord, Changes, Charge, JobRecord, LastIds, ReservationRecord, RunRecord, Saved,
+    WorkerRecord,
 };
-use tally_protocol::{AttemptId, JobId, ReservationId, RunId, RunState, WorkerId};
+use tally_protocol::{AttemptId, JobId, ProjectId, ReservationId, RunId, RunState, WorkerId};
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Store {
     pub(crate) workers: BTreeMap<WorkerId, WorkerRecord>,
     pub(crate) runs: BTreeMap<RunId, RunRecord>,
@@ -17,6 +18,9 @@ pub(crate) struct Store {
     shared: BTreeSet<(RunId, JobId)>,
     pub(crate) attempts: BTreeMap<AttemptId, AttemptRecord>,
     pub(crate) decisions: BTreeMap<AttemptId, Decision>,
+    /// The project that each attempt has counted for all along, unless it has passed to another.
+    pub(crate) started_for: BTreeMap<AttemptId, Option<ProjectId>>,
+    pub(crate) charges: Vec<Charge>,
     pub(crate) lessons: Option<String>,
 }
 
@@ -27,6 +31,11 @@ impl Store {
         self.jobs.extend(changes.new_jobs.into_iter().map(|job| (job.id, job)));
         self.reservations.extend(changes.reservations.into_iter().map(|it| (it.id, it)));
         self.shared.extend(changes.shared_jobs);
+        for (id, run) in changes.handed_over {
+            let job = self.jobs.get_mut(&id).unwrap();
+            self.shared.insert((std::mem::replace(&mut job.run, run), id));
+            job.project = self.runs[&run].project;
+        }
         for (id, definition, needs) in changes.replanned_jobs {
             let job = self.jobs.get_mut(&id).unwrap();
             (job.definition, job.needs) = (definition, needs);
@@ -37,14 +46,21 @@ impl Store {
         for (id, status) in changes.jobs {
             self.jobs.get_mut(&id).unwrap().status = status;
         }
-        for (attempt, decision) in changes.new_attempts {
+        let (new, decisions): (Vec<_>, Vec<_>) = changes.new_attempts.into_iter().unzip();
+        self.decisions.extend(new.iter().map(|attempt| attempt.id).zip(decisions));
+        for attempt in new.into_iter().chain(changes.adopted_attempts) {
             assert!(self.workers.contains_key(&attempt.worker));
-            self.decisions.insert(attempt.id, decision);
+            self.started_for.insert(attempt.id, Some(attempt.context.project));
             assert!(
                 self.attempts.insert(attempt.id, attempt).is_none(),
                 "an attempt's id was used twice"
             );
         }
+        for (id, context) in changes.rebilled_attempts {
+            self.attempts.get_mut(&id).unwrap().context = context;
+            self.started_for.insert(id, None);
+        }
+        self.charges.extend(changes.charges);
         for (id, peak_bytes) in changes.peaks {
             self.attempts.get_mut(&id).unwrap().peak_bytes = peak_bytes;
         }
@@ -81,7 +97,7 @@ impl Store {
             last_ids: LastIds {
                 run: self.runs.len() as i64,
                 job: self.jobs.len() as i64,
-                attempt: self.attempts.len() as i64,
+                attempt: self.attempts.keys().next_back().map_or(0, |id| id.0),
                 reservation: self.reservations.len() as i64,
             },
         }

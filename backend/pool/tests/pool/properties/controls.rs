@@ -105,9 +105,10 @@ fn assert_within_limits(farm: &Farm) {
     let running = farm.machines.iter().flat_map(|machine| machine.assignments());
     let jobs = Vec::from_iter(running.map(|assignment| &farm.store.jobs[&assignment.job]));
     assert!(jobs.len() <= FARM_LIMIT as usize);
-    assert!(
-        jobs.iter().filter(|job| job.project == ProjectId(1)).count() <= PROJECT_LIMIT as usize
-    );
+    // An attempt that passes from one project to another goes on, whatever the limits.
+    let running = farm.machines.iter().flat_map(|machine| machine.assignments());
+    let projects = running.map(|assignment| farm.store.started_for[&assignment.attempt]);
+    assert!(projects.filter(|it| *it == Some(ProjectId(1))).count() <= PROJECT_LIMIT as usize);
     let licences =
         jobs.iter().filter_map(|job| job.definition.requirements.resources.get("licence"));
     assert!(licences.sum::<u32>() <= LICENCES);

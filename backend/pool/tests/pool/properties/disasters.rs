@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use fastrand::Rng;
 use tally_pool::{Settings, Target};
+use tally_protocol::record::Work;
 use tally_protocol::{JobId, JobState, Outcome, RunId, RunState};
 use tally_rules::Policy;
 
@@ -31,7 +32,7 @@ fn farm(rng: &mut Rng) -> Farm {
 }
 
 fn any_job(rng: &mut Rng, name: usize) -> JobBuilder {
-    let mut job = job(name).secs(rng.f64().powi(2) * 60.0);
+    let mut job = job(name).secs(rng.f64().powi(2) * 60.0).differs_each_time();
     if name > 0 && rng.bool() {
         job = job.needs(rng.usize(..name));
     }
@@ -59,6 +60,8 @@ struct Promises {
 fn strike(network: &mut Network, promises: &mut Promises, rng: &mut Rng) {
     let farm = &mut network.farm;
     let machine = rng.usize(..farm.machines.len());
+    let name = &farm.machines[machine].info.name;
+    let has_twin = farm.machines.iter().filter(|other| other.info.name == *name).count() > 1;
     match rng.u32(0..40) {
         0..=4 => {
             let jobs = rng.usize(1..5);
@@ -71,7 +74,8 @@ fn strike(network: &mut Network, promises: &mut Promises, rng: &mut Rng) {
             promises.cancelled.extend(farm.cancel(Target::Run(run)).ok().map(|_| run));
         }
         6 | 7 => farm.machines[machine].reboot(),
-        8 if rng.bool() => farm.machines[machine].reinstall(),
+        // A new ledger would end the credential of the twin, which then stops.
+        8 if rng.bool() && !has_twin => farm.machines[machine].reinstall(),
         9 => farm.save_lessons(),
         10 | 11 => network.crash_service(),
         12 => farm.now = farm.now + Duration::from_secs(rng.u64(..3600)),
@@ -84,6 +88,9 @@ fn strike(network: &mut Network, promises: &mut Promises, rng: &mut Rng) {
         15 => {
             let to = farm.now + Duration::from_secs(rng.u64(..7200)) - Duration::from_secs(3600);
             farm.step_clock(to);
+        }
+        16 if !has_twin && farm.machines[machine].process.is_some() => {
+            farm.machines.push(farm.machines[machine].twin(1_000_000));
         }
         _ => {}
     }
@@ -122,7 +129,28 @@ fn assert_promises_are_kept(farm: &Farm, promises: &Promises) {
         let has_succeeded = job.status.state == JobState::Succeeded;
         assert_eq!(accepted, usize::from(has_succeeded), "job {}", job.id);
         assert!(has_succeeded || promises.cancelled.contains(&job.run), "{job:?}");
-        assert!(!has_succeeded || farm.machines.iter().any(|it| it.started.contains(&job.id)));
+    }
+    assert_each_result_is_of_one_attempt(farm);
+}
+
+/// No attempt ran twice. A job's outputs are those of the attempt that was accepted, and whatever
+/// needed the job got those, and none of an attempt that lost.
+fn assert_each_result_is_of_one_attempt(farm: &Farm) {
+    let mut started = BTreeMap::new();
+    for (assignment, outputs) in farm.machines.iter().flat_map(|machine| &machine.history) {
+        let id = assignment.attempt;
+        assert!(started.insert(id, outputs).is_none(), "attempt {id} was started twice");
+        let Work::Command(command) = &assignment.work else { continue };
+        for need in &farm.store.jobs[&assignment.job].needs {
+            let accepted = &farm.store.jobs[need].status.progress.outputs;
+            assert!(!accepted.is_empty() && command.inputs.ends_with(accepted), "attempt {id}");
+        }
+    }
+    for attempt in farm.store.attempts.values() {
+        if attempt.end.as_ref().is_some_and(|end| end.outcome == Outcome::Succeeded) {
+            let accepted = &farm.store.jobs[&attempt.job].status.progress.outputs;
+            assert_eq!(**accepted, **started[&attempt.id]);
+        }
     }
 }
 

@@ -51,8 +51,6 @@ fn substitution(DerivationWork { derivation, outputs, .. }: DerivationWork) -> W
         output_bytes: 0,
         upstream: String::new(),
         public_keys: Vec::new(),
-        build_timeout: None,
-        build_max_silence: None,
         outage: None,
         after_needs: false,
     })

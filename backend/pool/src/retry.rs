@@ -1,0 +1,111 @@
+//! Retrying by hand.
+
+use tally_protocol::record::{JobRecord, JobStatus, RunRecord, Work};
+use tally_protocol::{JobId, JobState, ProjectId, Timestamp};
+
+use crate::graph::is_dead;
+use crate::{Pool, Refusal, Target};
+
+impl Pool {
+    /// Gives a job that did not succeed a fresh start in the visible runs that have it, or every such
+    /// job of a run. What it needs and what was skipped for its sake go with it. Nothing starts in
+    /// any other run. Returns how many jobs that makes.
+    ///
+    /// The pool lets go of a run that has ended, and of jobs that a run no longer wants. After
+    /// [`Refusal::NotLive`], call again with the run and all its jobs as they are stored.
+    pub fn retry(
+        &mut self,
+        target: Target,
+        visible: impl Fn(ProjectId) -> bool,
+        stored: Option<(RunRecord, Vec<JobRecord>)>,
+        now: Timestamp,
+    ) -> Result<u64, Refusal> {
+        let runs = match target {
+            Target::Job(id) => self.graph.live(id).map_or(&[][..], |job| &job.runs),
+            Target::Run(ref id) => std::slice::from_ref(id),
+        };
+        let whole = runs.iter().filter_map(|id| self.graph.run(*id));
+        let whole =
+            whole.filter(|run| run.open && run.left.is_empty() && visible(run.record.project));
+        let whole = Vec::from_iter(whole);
+        let Some(first) = whole.first() else {
+            let (run, jobs) = stored.ok_or(Refusal::NotLive)?;
+            return self.retry_stored(target, run, jobs, now);
+        };
+        let jobs = first.jobs.iter().map(|id| (*id, &self.graph[*id]));
+        let jobs = jobs.filter(|(_, job)| can_run(&job.definition.work, &job.status));
+        let jobs = retriable(target, jobs.map(|(id, job)| (id, job.status.state)))?;
+        let runs = Vec::from_iter(whole.iter().map(|run| run.record.id));
+        Ok(self.graph.revive(&runs, jobs, now))
+    }
+
+    fn retry_stored(
+        &mut self,
+        target: Target,
+        mut run: RunRecord,
+        jobs: Vec<JobRecord>,
+        now: Timestamp,
+    ) -> Result<u64, Refusal> {
+        let id = run.id;
+        let status = |job: &'_ JobRecord| {
+            self.graph.get(job.id).map_or(&job.status, |held| &held.status).clone()
+        };
+        // The pool holds every unfinished job, so such a record is out of date.
+        if jobs
+            .iter()
+            .any(|job| !job.status.state.is_finished() && self.graph.get(job.id).is_none())
+        {
+            return Err(Refusal::NotLive);
+        }
+        let as_it_counts = jobs.iter().filter_map(|job| {
+            let status = status(job);
+            let left = status.progress.left_behind.iter().find(|(other, _)| *other == id);
+            let state = left.map_or(status.state, |(_, state)| *state);
+            can_run(&job.definition.work, &status).then_some((job.id, state))
+        });
+        let retried = retriable(target, as_it_counts)?;
+
+        if self.graph.run(id).is_none() {
+            run.status.retried = true;
+            self.graph.add_run(run);
+        }
+        self.admit(id, &jobs);
+        for job in &jobs {
+            self.graph.stop_leaving_behind(id, job.id);
+            self.graph.relink(job);
+        }
+        Ok(self.graph.revive(&[id], retried, now))
+    }
+}
+
+fn can_run(work: &Work, status: &JobStatus) -> bool {
+    !matches!(work, Work::Invalid { .. }) && !status.progress.spared
+}
+
+/// Those of a run's jobs that a retry starts from.
+fn retriable(
+    target: Target,
+    mut jobs: impl Iterator<Item = (JobId, JobState)>,
+) -> Result<Vec<JobId>, Refusal> {
+    const ONLY: &str = "only failed, skipped or cancelled jobs can be retried";
+    match target {
+        Target::Job(id) => match jobs.find(|(job, _)| *job == id) {
+            None => Err(Refusal::Conflict(format!(
+                "job {id} could not be evaluated or is not needed, which a retry cannot mend; start a new run"
+            ))),
+            Some((_, state)) if is_dead(state) => Ok(vec![id]),
+            Some((_, state)) => {
+                Err(Refusal::Conflict(format!("job {id} is in the state {state}; {ONLY}")))
+            }
+        },
+        Target::Run(id) => {
+            let dead: Vec<_> =
+                jobs.filter(|(_, state)| is_dead(*state)).map(|(job, _)| job).collect();
+            if dead.is_empty() {
+                Err(Refusal::Conflict(format!("run {id} has nothing to retry; {ONLY}")))
+            } else {
+                Ok(dead)
+            }
+        }
+    }
+}
