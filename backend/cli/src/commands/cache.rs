@@ -63,7 +63,7 @@ pub(crate) async fn run(args: Args) -> Result {
                 String::new(),
                 "The cache is private. Add to /etc/nix/netrc, which only root should read:".into(),
                 format!("  machine {host} login tally password TOKEN"),
-                "`tally token create --role viewer` makes a TOKEN.".into(),
+                "`tally token create --role viewer --project NAME` makes a TOKEN for a project's paths.".into(),
             ]);
         }
         lines
