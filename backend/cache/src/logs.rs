@@ -12,7 +12,7 @@ use tally_protocol::AttemptId;
 use tally_protocol::api::LogLength;
 use tally_protocol::units::Size;
 
-use crate::overflow::{Cause, Overflow, beyond, end_bytes};
+use crate::overflow::{Cause, LOST_END, Overflow, beyond, end_bytes};
 use crate::spool::Place;
 use crate::{Cache, CacheError, blocking, if_found};
 
@@ -90,6 +90,18 @@ impl Cache {
             file.write_all(&end.unwrap_or_default())
         })
         .await
+    }
+
+    /// Whether a log's end is held back in memory, where a restart would lose it.
+    pub fn holds_log_end(&self, attempt: AttemptId) -> bool {
+        self.overflows.lock().get(&attempt).is_some_and(|overflow| !overflow.is_closed())
+    }
+
+    /// Closes a log whose end an earlier service held back, with a note that says so.
+    pub async fn mark_lost_log_end(&self, attempt: AttemptId) -> Result<(), CacheError> {
+        let _spooled = self.spool_for_writing(attempt).await?;
+        let cache = self.clone();
+        blocking(move || cache.lock_log(attempt)?.write_all(LOST_END.as_bytes())).await
     }
 
     /// The attempts whose logs are remembered in memory, until [`Cache::forget_overflow`].

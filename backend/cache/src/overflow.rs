@@ -11,6 +11,8 @@ use tally_protocol::units::Size;
 
 /// Or half of a smaller limit.
 const END_BYTES: u64 = 256 << 10;
+pub(crate) const LOST_END: &str =
+    "\n[tally: the log was cut here, and its end was lost when the service restarted]\n";
 
 #[derive(Debug, Default)]
 pub(crate) struct Overflows(Mutex<HashMap<AttemptId, Overflow>>);
@@ -35,6 +37,8 @@ pub(crate) struct Overflow {
     start: u64,
     /// Where `end` stops.
     next: u64,
+    /// How far the sender has got. After a restart that is beyond `next`, until it has caught up.
+    sent: u64,
     end: VecDeque<u8>,
     most_bytes: u64,
     is_closed: bool,
@@ -53,7 +57,15 @@ pub(crate) fn beyond(length: u64, offset: u64, piece: &[u8]) -> &[u8] {
 
 impl Overflow {
     pub(crate) fn new(cause: Cause, start: u64, most_bytes: u64) -> Self {
-        Self { cause, start, next: start, end: VecDeque::new(), most_bytes, is_closed: false }
+        Self {
+            cause,
+            start,
+            next: start,
+            sent: start,
+            end: VecDeque::new(),
+            most_bytes,
+            is_closed: false,
+        }
     }
 
     pub(crate) fn is_closed(&self) -> bool {
@@ -63,7 +75,8 @@ impl Overflow {
     /// Takes a piece, and says which offset to send next.
     pub(crate) fn push(&mut self, offset: u64, piece: &[u8]) -> u64 {
         // After a restart, the sender has to repeat only what would be kept.
-        let kept_from = offset.saturating_add(piece.len() as u64).saturating_sub(self.most_bytes);
+        self.sent = self.sent.max(offset.saturating_add(piece.len() as u64));
+        let kept_from = self.sent.saturating_sub(self.most_bytes);
         if self.next < kept_from {
             self.next = kept_from;
             self.end.clear();
@@ -94,6 +107,7 @@ impl Overflow {
             0 => String::new(),
             bytes => format!("\n[tally: {why}; {} is left out here]\n", Size(bytes)),
         };
-        note.bytes().chain(std::mem::take(&mut self.end)).collect()
+        let last_note = if self.sent > self.next { LOST_END } else { "" };
+        note.bytes().chain(std::mem::take(&mut self.end)).chain(last_note.bytes()).collect()
     }
 }

@@ -4,10 +4,12 @@
 //! of the farm or the network leaves that connection open, so the call can simply be repeated.
 
 mod direct;
+mod fingerprint;
 mod pull;
 mod puller;
 mod push;
 mod spool;
+mod verified;
 mod walk;
 
 use std::io;
@@ -18,6 +20,7 @@ use tally_protocol::client::ClientError;
 use tally_protocol::nix::{PathInfo, StorePath};
 use tokio::io::{AsyncRead, ReadBuf};
 
+pub use self::fingerprint::Fingerprints;
 pub use self::pull::{derivation_text, pull, pull_signed, resume_nar};
 pub use self::puller::Puller;
 pub use self::push::push;
@@ -43,6 +46,9 @@ pub enum CopyError {
     /// A path to pull is in neither place.
     #[error("{0} is not in the farm's cache")]
     NotInCache(StorePath),
+    /// The store has other content than the farm under these paths. There is at least one.
+    #[error("the local copy of {} is not the one that the farm serves", .0[0].path)]
+    Differs(Vec<PathInfo>),
     /// A download was cut short or is not what was asked for.
     #[error("the download of {path} failed: {cause}")]
     Download {
@@ -59,7 +65,7 @@ impl CopyError {
         match self {
             Self::Farm(error) => error.is_transient(),
             Self::Download { .. } => true,
-            Self::Store(_) | Self::NotInStore(_) | Self::NotInCache(_) => false,
+            Self::Store(_) | Self::NotInStore(_) | Self::NotInCache(_) | Self::Differs(_) => false,
         }
     }
 }

@@ -26,7 +26,7 @@ pub use self::build::{BuildResult, BuildStatus, Options};
 pub use self::nars::Nar;
 use self::operation::Operation;
 pub use self::progress::Log;
-pub use self::store::Collected;
+pub use self::store::{Collected, Registration};
 use self::wire::{Message, Reader, invalid};
 use crate::tools::{ToolError, Tools, without_colours};
 

@@ -48,6 +48,8 @@ pub struct Known {
     pub nar_bytes: u64,
     /// The upstream that has that NAR, unless the cache holds it.
     pub upstream: Option<String>,
+    /// Whether it comes from a build that no upstream is known to have.
+    pub is_own_build: bool,
     /// Why the NAR cannot be had at present.
     pub outage: Option<Arc<Outage>>,
 }

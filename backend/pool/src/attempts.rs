@@ -130,9 +130,11 @@ impl Pool {
         };
         self.learn_from_end(record, &end);
         self.follow_history(record);
-        self.judge_worker(record, &result, now);
-        if !attempt.stopping {
-            self.conclude_job(&attempt, result, now);
+        if !self.hold_for_kept_copy(record, &result) {
+            self.judge_worker(record, &result, now);
+            if !attempt.stopping {
+                self.conclude_job(&attempt, result, now);
+            }
         }
         self.charge(record, &end);
         self.outbox.changes.ended_attempts.push((id, end));

@@ -63,6 +63,7 @@ impl Pool {
                     .then_some(Hold::SuperusersOnly { ability })
             })
             .or_else(|| self.fleet.resource_misfit(worker, &class.requirements.resources))
+            .or_else(|| worker.copy_hold(class))
             .or_else(|| self.reservations.worker_hold(worker.id, project, now))
             .or_else(|| {
                 let unreported = programs.find(|name| !worker.info.programs.contains_key(*name));

@@ -179,6 +179,7 @@ impl Pool {
             gated: self.activation.is_gated(id),
             refused: self.activation.is_refused(id),
             awaits_upstream: work.outage().is_some_and(|outage| !outage.given_up),
+            kept_copies: job.status.progress.kept_copies.clone(),
             failed_on: job.status.progress.failed_on.clone(),
             requirements: job.definition.requirements.clone(),
         };

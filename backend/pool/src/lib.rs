@@ -36,6 +36,7 @@ mod grow;
 mod influence;
 mod job_map;
 mod keep;
+mod kept_copies;
 mod learn;
 mod lessons;
 mod lifecycle;

@@ -27,7 +27,10 @@ impl Pool {
         self.adopt_forgotten(id, poll, now);
         let worker = &self.fleet[id];
         // What others leave to it depends on these.
-        if worker.info != poll.worker || worker.metrics.owner_busy != poll.metrics.owner_busy {
+        if worker.info != poll.worker
+            || worker.kept_copies != poll.kept_copies
+            || worker.metrics.owner_busy != poll.metrics.owner_busy
+        {
             self.fleet.reconsider_all();
         }
         let (settings, peaks) = (&self.settings, &mut self.outbox.peaks);
@@ -225,6 +228,7 @@ impl Pool {
             cores: job.definition.requirements.cores,
             indices: attempt.record.context.indices.clone(),
             timeout: job.definition.timeout,
+            cache_epoch: None,
             work: self.assigned_work(attempt.record.job),
             ticket: job.status.ready_at.map(|ready_at| Ticket {
                 job: attempt.record.job,
@@ -268,6 +272,7 @@ impl Worker {
         }
         self.info = info;
         self.intent = poll.intent;
+        self.kept_copies.clone_from(&poll.kept_copies);
         self.call = (poll.boot, poll.sequence);
         self.seen_at = now;
         // A call waits a third of the lease at most, so after two thirds the next one is overdue.

@@ -118,6 +118,7 @@ fn plural(hold: &Hold) -> String {
         | Hold::AwaitingUpstream { .. }
         | Hold::NotActivated { .. } => hold.to_string(),
         Hold::FailedHere { .. } => "have failed it before".into(),
+        Hold::OtherCopy { path } => format!("have another copy of {path}"),
         Hold::OwnerBusy { .. } => "are in use by their owners".into(),
         Hold::ShortJobsOnly { .. } => {
             "are in use by their owners, and run only short jobs, one at a time".into()

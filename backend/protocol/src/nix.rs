@@ -123,6 +123,12 @@ pub struct Uploader {
     pub attempt: Option<AttemptId>,
     /// The identity of its worker's ledger.
     pub ledger: Option<String>,
+    /// The fingerprint of the inputs' closure that a build ran on. Its outputs are refused if the
+    /// farm has come to serve other copies.
+    #[param(value_type = Option<String>)]
+    pub inputs: Option<Digest>,
+    /// The `cache_epoch` of its assignment. While that lasts, the inputs need no check.
+    pub cache_epoch: Option<u64>,
 }
 
 /// Building one derivation. The cache knows its inputs by the time that it is ready.

@@ -25,6 +25,8 @@ pub const MAX_SLOTS: u32 = 65_536;
 pub const MAX_QUESTIONS: usize = 128;
 /// The most programs that a worker reports on. It forgets those that it was asked about first.
 pub const MAX_PROGRAMS: usize = 256;
+/// The most copies of store paths that a worker reports as kept.
+pub const MAX_KEPT_COPIES: usize = 256;
 /// The most that a worker may have of one resource.
 pub const MAX_RESOURCE_COUNT: u32 = 65_536;
 /// The most output files of one attempt.
@@ -61,6 +63,9 @@ pub struct Poll {
     /// Answers to questions, and corrections to earlier answers.
     #[serde(default)]
     pub answers: Vec<Answer>,
+    /// The store paths of which it has a copy that it must not use and cannot replace.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub kept_copies: Vec<StorePath>,
     /// How long the service may wait for news before it replies. It may wait less.
     #[serde(default)]
     pub wait_secs: f64,
@@ -193,6 +198,9 @@ pub struct AttemptResult {
     /// With `worker_fault`: whether any other job would have met the same fault.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub blameless: bool,
+    /// With `worker_fault`: the one of its worker's `kept_copies` that was in the way.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub kept_copy: Option<StorePath>,
     /// The command's exit status, if it exited.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub exit_code: Option<i32>,
@@ -215,6 +223,7 @@ impl AttemptResult {
             outcome,
             message: message.into(),
             blameless: false,
+            kept_copy: None,
             exit_code: None,
             outputs: Vec::new(),
             produced: None,
@@ -352,6 +361,9 @@ pub struct Assignment {
     pub indices: BTreeMap<String, Vec<u32>>,
     /// How long its build stage may last.
     pub timeout: Option<Span>,
+    /// While this stays the same, so does the content of every store path that the farm knows.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub cache_epoch: Option<u64>,
     /// What to do. A command's inputs include the outputs of the jobs that it needs; of two
     /// inputs with one path, the later one counts.
     pub work: Work,
@@ -390,6 +402,7 @@ impl Poll {
             attempts: Vec::new(),
             latest_attempt: None,
             answers: Vec::new(),
+            kept_copies: Vec::new(),
             wait_secs: 0.0,
         }
     }
@@ -443,6 +456,9 @@ impl Poll {
         }
         if programs.len() > MAX_PROGRAMS {
             return Err(format!("a worker may report on at most {MAX_PROGRAMS} programs"));
+        }
+        if self.kept_copies.len() > MAX_KEPT_COPIES {
+            return Err(format!("a worker may report at most {MAX_KEPT_COPIES} kept copies"));
         }
         if self.attempts.len() > 2 * MAX_SLOTS as usize {
             return Err(format!("a worker may report at most {} attempts", 2 * MAX_SLOTS));

@@ -2,6 +2,7 @@
 //! takes a path only after all that it refers to.
 
 mod catalog;
+mod copies;
 mod export;
 mod import;
 mod key;
@@ -29,6 +30,7 @@ use crate::retention::Uses;
 use crate::{Action, Caller, Config, Error, Result, Service, StartError};
 pub(crate) use catalog::Catalog;
 use catalog::Entry;
+use copies::Copies;
 use mirror::Mirror;
 pub(crate) use sharing::Possessed;
 pub use substituter::NarFile;
@@ -52,7 +54,7 @@ impl BinaryCache {
         let of_upstreams = config.upstreams.iter().flat_map(|upstream| &upstream.public_keys);
         let trusted_keys = config.nix.trusted_public_keys.iter().chain(of_upstreams);
         Ok(Self {
-            catalog: Catalog::new(store, cache, uses),
+            catalog: Catalog::new(store, cache, uses, Copies::new(trusted_keys.clone())),
             mirror: Mirror::default(),
             trusted_keys: trusted_keys.chain([key.public_key()]).cloned().collect(),
             key,

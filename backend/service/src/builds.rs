@@ -203,17 +203,23 @@ impl Service {
     }
 
     /// Plans some roots, and makes the paths that the plan found at upstreams known to the cache.
+    /// It plans again if the cache had to drop paths on the way.
     async fn plan(&self, roots: &[Root]) -> Result<Plan> {
-        let mut plan = self.planner().plan(roots).await?;
-        let offers = std::mem::take(&mut plan.offers);
-        if !offers.is_empty() {
+        loop {
+            let mut plan = self.planner().plan(roots).await?;
+            let offers = std::mem::take(&mut plan.offers);
+            if offers.is_empty() {
+                return Ok(plan);
+            }
             let add = |service: Self| async move {
-                service.paths.catalog.add_offers(&offers).await?;
-                Ok(service.share_public(&offers).await?)
+                let has_kept_all = service.paths.catalog.add_offers(&offers).await?;
+                service.share_public(&offers).await?;
+                Ok(has_kept_all)
             };
-            self.uninterrupted(add).await?;
+            if self.uninterrupted(add).await? {
+                return Ok(plan);
+            }
         }
-        Ok(plan)
     }
 
     fn planner(&self) -> Planner<'_, Catalog> {

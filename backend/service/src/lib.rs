@@ -79,6 +79,7 @@ pub struct Service {
     store: tally_store::Store,
     cache: tally_cache::Cache,
     paths: Arc<binary_cache::BinaryCache>,
+    cut_logs: Arc<logs::CutLogs>,
     uses: Arc<retention::Uses>,
     upstreams: tally_nix::upstream::Upstreams,
     transfers: transfers::Transfers,

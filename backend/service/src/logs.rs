@@ -1,20 +1,43 @@
 //! Attempts' logs: workers append to them, and clients follow them.
 
+use std::collections::HashMap;
+use std::io;
 use std::time::Duration;
 
 use bytes::Bytes;
+use futures_util::{StreamExt, stream};
 use tally_protocol::api::{
     Attempt, ErrorCode, LogAppend, LogChunk, LogLength, LogQuery, MAX_LOG_CHUNK_BYTES,
 };
 use tally_protocol::units::Size;
 use tally_protocol::{AttemptId, JobId};
-use tally_store::Holding;
+use tally_store::{Holding, Store, StoreError};
+use tokio::sync::Mutex;
 
 use crate::signals::{Topic, deadline};
-use crate::{Action, Caller, Error, Result, Service};
+use crate::{Action, Caller, Content, Error, Result, Service};
 
 const SAVE_INTERVAL: Duration = Duration::from_secs(5);
 const EXPIRED: &str = "[tally: the log has expired, if there was one]\n";
+
+/// The logs whose files have stopped growing before their ends, as the database lists them too.
+pub(crate) struct CutLogs(Mutex<HashMap<AttemptId, End>>);
+
+/// What has become of such a log's end.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum End {
+    /// The cache has heard from its sender, and closes it.
+    Held,
+    /// It went with an earlier service, unless its sender comes back.
+    Lost,
+}
+
+impl CutLogs {
+    pub(crate) async fn load(store: &Store) -> Result<Self, StoreError> {
+        let logs = store.cut_logs().await?.into_iter().map(|attempt| (attempt, End::Lost));
+        Ok(Self(Mutex::new(logs.collect())))
+    }
+}
 
 impl Service {
     /// Closes the logs that their workers left open, and copies growing ones to the bucket if there
@@ -22,7 +45,9 @@ impl Service {
     pub(crate) async fn tend_logs(self) {
         loop {
             tokio::time::sleep(SAVE_INTERVAL).await;
-            for attempt in self.cache.overflowing_logs() {
+            let mut attempts = self.cache.overflowing_logs();
+            attempts.extend(self.cut_logs.0.lock().await.keys());
+            for attempt in attempts {
                 let has_ended = self.scheduler.read(move |pool, _| pool.holder(attempt).is_none());
                 if has_ended.await.unwrap_or(false) {
                     self.close_log(attempt).await;
@@ -37,9 +62,61 @@ impl Service {
 
     /// If this fails, what there is of the log can still be read.
     async fn close_log(&self, attempt: AttemptId) {
-        if let Err(error) = self.cache.close_log(attempt).await {
+        let closing = async {
+            self.cache.close_log(attempt).await?;
+            {
+                let mut logs = self.cut_logs.0.lock().await;
+                match logs.get(&attempt) {
+                    None => return Ok(()),
+                    Some(End::Lost) => self.cache.mark_lost_log_end(attempt).await?,
+                    Some(End::Held) => {}
+                }
+                logs.insert(attempt, End::Held);
+            }
+            self.uninterrupted(|service| async move {
+                service.cache.save_log(attempt).await?;
+                service.store.forget_cut_log(attempt).await?;
+                service.cut_logs.0.lock().await.remove(&attempt);
+                Ok(())
+            })
+            .await
+        };
+        if let Err(error) = closing.await {
             tracing::warn!("cannot keep the end of the log of attempt {attempt}: {error}");
         }
+    }
+
+    /// Call it after each piece of a log, before the sender hears that it has arrived.
+    async fn note_cut(&self, attempt: AttemptId) -> Result<()> {
+        let is_noted = self.cut_logs.0.lock().await.get_mut(&attempt).map(|end| *end = End::Held);
+        if is_noted.is_some() || !self.cache.holds_log_end(attempt) {
+            return Ok(());
+        }
+        self.uninterrupted(|service| async move {
+            service.store.note_cut_log(attempt).await?;
+            service.cut_logs.0.lock().await.insert(attempt, End::Held);
+            Ok(())
+        })
+        .await
+    }
+
+    /// All that there is of an attempt's log.
+    pub(crate) async fn whole_log(&self, attempt: &Attempt) -> Result<Content> {
+        let id = attempt.id;
+        if attempt.end.is_some() {
+            self.close_log(id).await;
+            if self.has_log_expired(attempt).await? {
+                return Ok(stream::iter([Ok(EXPIRED.into())]).boxed());
+            }
+        }
+        let pieces =
+            stream::try_unfold((self.cache.clone(), 0), move |(cache, offset)| async move {
+                let piece = cache.read_log(id, offset, MAX_LOG_CHUNK_BYTES).await;
+                let piece = piece.map_err(io::Error::other)?;
+                let next = offset + piece.len() as u64;
+                Ok((next > offset).then(|| (piece.into(), (cache, next))))
+            });
+        Ok(pieces.boxed())
     }
 
     /// Whether an attempt that has ended is without a log, and logs as old as it have expired.
@@ -69,6 +146,7 @@ impl Service {
         let end = at.offset.saturating_add(bytes.len() as u64);
         let length = self.cache.append_log(attempt, at.offset, bytes).await?;
         self.uses.note([(Holding::Log(attempt), length.bytes.min(self.config.max_log_bytes))]);
+        self.note_cut(attempt).await?;
         if at.last && length.bytes >= end {
             self.close_log(attempt).await;
         }

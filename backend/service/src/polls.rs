@@ -40,7 +40,7 @@ impl Service {
         let mut parked = pin!(self.scheduler.poll(poll));
         loop {
             tokio::select! {
-                reply = &mut parked => return check().and(reply),
+                reply = &mut parked => return check().and(reply).map(|reply| self.with_epoch(reply)),
                 Ok(()) = revocations.changed() => check()?,
             }
             // Removing a worker that never enrolled revokes nothing, so only the pool knows.
@@ -48,6 +48,12 @@ impl Service {
                 self.check_ledger(&name, &ledger).await?;
             }
         }
+    }
+
+    fn with_epoch(&self, mut reply: PollReply) -> PollReply {
+        let epoch = Some(self.paths.catalog.epoch());
+        reply.assignments.iter_mut().for_each(|assignment| assignment.cache_epoch = epoch);
+        reply
     }
 
     /// Sees to it that all of a result, if there is one, is stored before it is accepted.

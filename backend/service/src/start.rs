@@ -16,6 +16,7 @@ use crate::builds::Backlog;
 use crate::data_dir::{self, PRIVATE_FILE};
 use crate::directory::Directory;
 use crate::grant::Grant;
+use crate::logs::CutLogs;
 use crate::metrics::Meters;
 use crate::programs::Host;
 use crate::retention::Uses;
@@ -134,6 +135,7 @@ impl Service {
             stopping: stopping.clone(),
         };
         let service = Self {
+            cut_logs: Arc::new(CutLogs::load(&store).await?),
             scheduler: Scheduler::start(surroundings, lock).await?,
             store,
             cache,

@@ -209,9 +209,9 @@ impl Store {
         self.one(statement.and(" AND number = ?", values![number]), attempt).await
     }
 
-    /// The last attempt of the latest job in scope that was started as a build of a derivation.
-    pub async fn last_build(&self, scope: &Scope, of: &StorePath) -> Result<Option<AttemptId>> {
-        let sql = "SELECT (SELECT id FROM attempts WHERE job = jobs.id AND number = jobs.attempts)
+    /// The latest job in scope that was started as a build of a derivation, and its last attempt's number.
+    pub async fn last_build(&self, scope: &Scope, of: &StorePath) -> Result<Option<(JobId, u32)>> {
+        let sql = "SELECT id, attempts
             FROM jobs WHERE derivation = ? AND kind = ? AND attempts > 0 AND EXISTS (
                 SELECT 1 FROM (SELECT jobs.project AS project
                     UNION ALL SELECT project FROM shared_jobs WHERE job = jobs.id) AS owners
@@ -219,7 +219,7 @@ impl Store {
         let statement = scope
             .limit(Statement::with(sql, values![of.base_name(), JobKind::Build.as_str()]))
             .and(") ORDER BY id DESC LIMIT 1", []);
-        self.one(statement, |row| row.next().map(AttemptId)).await
+        self.one(statement, |row| Ok((JobId(row.next()?), row.next::<i64>()? as u32))).await
     }
 
     /// How a job's last attempt as a substitution ended.

@@ -24,6 +24,7 @@ const MIGRATIONS: &[(&str, &str, &str)] = &[
     migration!("0004_request_keys"),
     migration!("0005_readers"),
     migration!("0006_superusers_runs"),
+    migration!("0007_losses"),
     migration!("0008_target_limits"),
 ];
 

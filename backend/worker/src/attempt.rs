@@ -40,6 +40,8 @@ pub(crate) struct Attempt {
     pub(crate) id: AttemptId,
     pub(crate) log: Log,
     pub(crate) slots: Slots,
+    /// As its assignment gives it.
+    pub(crate) cache_epoch: Option<u64>,
     pub(crate) ticket: Option<Ticket>,
     /// The time limit of a derivation's build, which the service may change.
     pub(crate) timeout: watch::Sender<Option<Span>>,
@@ -57,6 +59,7 @@ impl Attempt {
             id,
             log,
             slots: Slots::default(),
+            cache_epoch: None,
             ticket: None,
             timeout: watch::Sender::new(None),
             started: Instant::now(),

@@ -5,6 +5,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use tally_protocol::Outcome;
+use tally_protocol::nix::StorePath;
 use tally_protocol::poll::{AttemptResult, MAX_MESSAGE_BYTES};
 use tally_protocol::units::Size;
 
@@ -59,13 +60,15 @@ pub(crate) struct Failure {
     pub(crate) message: String,
     /// Whether it is a fault that any other job would have met too.
     pub(crate) blameless: bool,
+    /// The path, if the fault is a copy of it that the worker may not replace.
+    pub(crate) kept_copy: Option<StorePath>,
 }
 
 impl Failure {
     pub(crate) fn new(outcome: Outcome, message: impl Into<String>) -> Self {
         let mut message = message.into();
         message.truncate(message.floor_char_boundary(MAX_MESSAGE_BYTES));
-        Self { outcome, message, blameless: false }
+        Self { outcome, message, blameless: false, kept_copy: None }
     }
 
     /// The job's own failure, which another worker would meet too.
@@ -102,7 +105,8 @@ impl Failure {
 
 impl From<Failure> for AttemptResult {
     fn from(failure: Failure) -> Self {
-        Self { blameless: failure.blameless, ..Self::new(failure.outcome, failure.message) }
+        let Failure { outcome, message, blameless, kept_copy } = failure;
+        Self { blameless, kept_copy, ..Self::new(outcome, message) }
     }
 }
 

@@ -149,6 +149,7 @@ impl Executors {
                 outcome: result.outcome,
                 message: result.message,
                 blameless: result.blameless,
+                kept_copy: result.kept_copy,
             } = failure;
         }
         result

@@ -74,7 +74,7 @@ impl FlakeExecutor {
         let (scratch, mut keeper) = (self.new_scratch()?, self.nix.session().await?);
         if let Some(source) = &work.source {
             let inputs = [source.paths.as_slice(), &work.imports].concat();
-            result.measured.prefetch = Some(self.nix.pull(&mut keeper, &inputs, attempt).await?);
+            result.measured.prefetch = Some(self.nix.pull(&mut keeper, &inputs, attempt).await?.0);
         }
         attempt.enter(Stage::Build);
         // An evaluator must leave room for its last attribute.

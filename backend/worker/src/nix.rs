@@ -2,6 +2,8 @@
 
 mod abilities;
 mod build;
+mod copies;
+mod earlier_outputs;
 mod inventory;
 mod own_paths;
 mod peer;
@@ -32,6 +34,7 @@ use crate::attempt::Attempt;
 use crate::error::Failure;
 use crate::supervisor::{Exit, Program, Stream, Supervisors};
 use crate::{Config, host};
+use copies::KeptCopies;
 use inventory::Inventory;
 use own_paths::OwnPaths;
 use session::Sessions;
@@ -46,6 +49,10 @@ pub(crate) struct Nix {
     pub(crate) store_dir: PathBuf,
     /// A directory of the worker's own, in which Nix keeps its caches.
     pub(crate) state_dir: PathBuf,
+    /// The copies that it would replace and may not.
+    pub(crate) kept_copies: KeptCopies,
+    /// Whether nobody but the worker uses the store.
+    is_private: bool,
     ledger: String,
     supervisors: Arc<Supervisors>,
     sessions: Arc<Sessions>,
@@ -67,7 +74,7 @@ impl Nix {
     ) -> Self {
         let cgroup = supervisors.cgroup().cloned();
         let sessions = Arc::new(Sessions::new(&installation, info, cgroup, config.cgroups));
-        let Installation { tools, store_dir, state_dir, .. } = installation;
+        let Installation { tools, store_dir, state_dir, is_private, .. } = installation;
         Self {
             puller: Puller::new(client.clone(), state_dir.join("downloads"), info.can_fetch),
             own_paths: OwnPaths::open(state_dir.join("own-paths")),
@@ -75,6 +82,8 @@ impl Nix {
             client,
             store_dir,
             state_dir,
+            kept_copies: KeptCopies::default(),
+            is_private,
             ledger: info.ledger.clone(),
             supervisors,
             sessions,
@@ -121,7 +130,11 @@ impl Nix {
 
     /// Names the attempt to the service, which lets it add what only that attempt may.
     pub(crate) fn uploader(&self, attempt: &Attempt) -> Uploader {
-        Uploader { attempt: Some(attempt.id), ledger: Some(self.ledger.clone()) }
+        Uploader {
+            attempt: Some(attempt.id),
+            ledger: Some(self.ledger.clone()),
+            ..Uploader::default()
+        }
     }
 
     /// Changes whenever the worker may have changed the store.

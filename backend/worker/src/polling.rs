@@ -11,6 +11,7 @@ use std::mem::take;
 use std::sync::Arc;
 use std::time::Duration;
 
+use futures_util::future::OptionFuture;
 use tally_protocol::api::ErrorCode;
 use tally_protocol::client::{Client, ClientError, Method};
 use tally_protocol::poll::{
@@ -29,6 +30,7 @@ use crate::error::Failure;
 use crate::executor::Executors;
 use crate::ledger::Ledger;
 use crate::metrics::{self, Meter};
+use crate::nix::Nix;
 use crate::owner::OwnerWatch;
 use crate::programs::Programs;
 use crate::room::Room;
@@ -136,6 +138,7 @@ impl PollLoop {
         let worked = tokio::select! {
             worked = self.work(stop, idle_exit) => worked,
             never = executors.disk.tend(&executors.blobs, executors.nix.as_deref()) => match never {},
+            Some(never) = OptionFuture::from(executors.nix.as_deref().map(Nix::tend_kept_copies)) => match never {},
         };
         self.halt_attempts().await;
         if worked.is_ok() {
@@ -194,6 +197,9 @@ impl PollLoop {
                 },
                 () = self.executors.disk.news.notified() => self.pacing.call_by(Instant::now()),
                 () = self.owner.changed(|| loads(&self.running)) => self.pacing.call_by(Instant::now()),
+                Some(()) = OptionFuture::from(self.executors.nix.as_ref().map(|nix| nix.kept_copies.news.notified())) => {
+                    self.pacing.call_by(Instant::now());
+                }
                 () = self.programs.changed() => self.pacing.call_by(Instant::now()),
                 () = self.stage_changed.notified() => self.pacing.call_by(Instant::now() + DEBOUNCE),
                 Ok(()) = stop.changed() => wanted = *stop.borrow(),
@@ -273,6 +279,12 @@ impl PollLoop {
             attempts,
             latest_attempt: self.latest_attempt,
             answers: self.questions.answers(sequence, &self.executors.blobs),
+            kept_copies: self
+                .executors
+                .nix
+                .iter()
+                .flat_map(|nix| nix.kept_copies.report())
+                .collect(),
             wait_secs: 0.0,
         }
     }
@@ -296,6 +308,7 @@ impl PollLoop {
         if let Work::Derivation(_) = assignment.work {
             attempt.timeout.send_replace(assignment.timeout);
         }
+        attempt.cache_epoch = assignment.cache_epoch;
         let attempt = Arc::new(attempt);
         self.running.insert(id, Running { attempt: attempt.clone(), cores: assignment.cores });
         let executors = self.executors.clone();

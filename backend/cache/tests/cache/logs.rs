@@ -80,3 +80,13 @@ async fn after_a_restart_the_sender_is_asked_for_the_end_again() {
     cache.close_log(ATTEMPT).await.unwrap();
     assert!(read(&cache, 0, 1000).await.ends_with("4 B is left out here]\ncdefghij"));
 }
+
+#[tokio::test]
+async fn an_end_that_its_sender_does_not_get_to_repeat_is_marked() {
+    let (directory, cache) = open();
+    append(&cache, 0, "0123456789ab").await;
+    let cache = Cache::open(directory.path(), crate::LIMITS).unwrap();
+    assert_eq!(append(&cache, 12, "c").await, (8, false));
+    cache.close_log(ATTEMPT).await.unwrap();
+    assert!(read(&cache, 0, 1000).await.starts_with("01234567\n[tally: the log was cut here"));
+}

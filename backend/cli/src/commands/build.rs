@@ -4,6 +4,7 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 use std::path::PathBuf;
 use std::time::Duration;
 
+use tally_nix::copy::CopyError;
 use tally_protocol::api::Affected;
 use tally_protocol::client::Client;
 use tally_protocol::nix::{BuildSpec, TargetSpec};
@@ -22,6 +23,8 @@ use crate::output::{self, Format};
 
 /// Someone who has pressed Ctrl-C will not wait longer, and the run lapses anyway.
 const CANCEL_TIMEOUT: Duration = Duration::from_secs(5);
+/// How many runs it starts at most, while the farm turns out to have lost what they have built.
+const MAX_RUNS: u32 = 5;
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
@@ -98,28 +101,39 @@ async fn build(args: &Args, client: &Client, attached: &mut Option<RunId>) -> Re
     };
 
     let roots: Vec<_> = wanted.iter().map(|wanted| wanted.derivation.clone()).collect();
-    LocalStore::report("Uploaded", store.upload(&roots).await?);
-    let spec = args.spec(&wanted, &built);
-    // If the first try did arrive, the second shares its jobs.
-    let submitted = start_run(client, "/builds", &spec, true).await?;
-    let targets = output::count(spec.targets.len() as u64, "target");
-    if args.detach {
-        return output::submitted(&submitted, &targets, args.format);
-    }
-    *attached = Some(submitted.run);
-    output::note(format!("Submitted run {}: {targets}.", submitted.run));
-    submitted.warnings.iter().for_each(output::warn);
+    for runs in 1.. {
+        LocalStore::report("Uploaded", store.upload(&roots).await?);
+        let spec = args.spec(&wanted, &built);
+        // If the first try did arrive, the second shares its jobs.
+        let submitted = start_run(client, "/builds", &spec, true).await?;
+        let targets = output::count(spec.targets.len() as u64, "target");
+        if args.detach {
+            return output::submitted(&submitted, &targets, args.format);
+        }
+        *attached = Some(submitted.run);
+        output::note(format!("Submitted run {}: {targets}.", submitted.run));
+        submitted.warnings.iter().for_each(output::warn);
 
-    let watch = Watch { attend: true, logs: args.print_build_logs };
-    let run = wait::until_ended(client, submitted.run, watch).await?;
-    *attached = None;
-    if run.state != RunState::Succeeded {
-        return wait::conclude(client, &run, args.format).await;
+        let watch = Watch { attend: true, logs: args.print_build_logs };
+        let run = wait::until_ended(client, submitted.run, watch).await?;
+        *attached = None;
+        if run.state != RunState::Succeeded {
+            return wait::conclude(client, &run, args.format).await;
+        }
+        output::note(format!("Run {}.", status::outcome(&run)));
+        let lost = match store.first_missing(&built).await? {
+            None if !args.no_download => store.download(&built).await?,
+            missing => missing,
+        };
+        match lost {
+            None => break,
+            Some(path) if runs < MAX_RUNS => {
+                output::warn(format!("the farm has lost {path}, and is asked for it again"));
+            }
+            Some(path) => return Err(CopyError::NotInCache(path).into()),
+        }
     }
-    output::note(format!("Run {}.", status::outcome(&run)));
-    if !args.no_download {
-        store.fetch(&built, &links).await?;
-    }
+    store.link(&links).await?;
     args.format.print(&built, |built| Built::paths(built))
 }
 

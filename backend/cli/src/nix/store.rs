@@ -10,7 +10,7 @@ use tally_nix::nar;
 use tally_nix::signing::PublicKey;
 use tally_nix::tools::Tools;
 use tally_protocol::client::Client;
-use tally_protocol::nix::{CacheInfo, StorePath};
+use tally_protocol::nix::{CacheInfo, MAX_PATHS, Paths, StorePath};
 use tally_protocol::units::Size;
 use tokio::io::AsyncReadExt;
 
@@ -92,10 +92,31 @@ impl LocalStore {
         .await
     }
 
-    /// Copies outputs from the farm, which must have signed each path, and links them.
+    /// An output that the farm's cache does not hold.
+    pub(crate) async fn first_missing(&self, built: &[Built]) -> Result<Option<StorePath>> {
+        for paths in outputs(built).chunks(MAX_PATHS) {
+            let asked = Paths { paths: paths.into() };
+            let missing: Paths =
+                patiently(async || self.client.post("/nix/missing", &asked).await).await?;
+            if let Some(path) = missing.paths.into_iter().next() {
+                return Ok(Some(path));
+            }
+        }
+        Ok(None)
+    }
+
+    /// Copies outputs from the farm, and links them.
     pub(crate) async fn fetch(mut self, built: &[Built], links: &Links) -> Result {
-        let roots: Vec<_> =
-            built.iter().flat_map(|built| built.outputs.values().cloned()).collect();
+        match self.download(built).await? {
+            Some(lost) => Err(CopyError::NotInCache(lost).into()),
+            None => self.link(links).await,
+        }
+    }
+
+    /// Copies outputs from the farm, which must have signed each path. Stops at a path that the
+    /// farm has lost, and gives that.
+    pub(crate) async fn download(&mut self, built: &[Built]) -> Result<Option<StorePath>> {
+        let roots = outputs(built);
         // The daemon may have been restarted during a long build.
         if self.connection.add_temp_roots(&roots).await.is_err() {
             self.connection = Connection::open(&self.tools).await.map_err(Failure::failed)?;
@@ -106,9 +127,16 @@ impl LocalStore {
             copy::pull_signed(&mut self.connection, &self.client, &roots, &keys, shown_on(&bar))
                 .await
         });
-        let pulled = pulled.await.map_err(|error| self.with_advice(error))?;
+        let pulled = match pulled.await {
+            Err(CopyError::NotInCache(path)) => return Ok(Some(path)),
+            pulled => pulled.map_err(|error| self.with_advice(error))?,
+        };
         drop(bar);
         Self::report("Downloaded", pulled);
+        Ok(None)
+    }
+
+    pub(crate) async fn link(mut self, links: &Links) -> Result {
         links.make(&mut self.connection).await?;
         self.connection.close().await;
         Ok(())
@@ -135,6 +163,10 @@ impl LocalStore {
             output::note(format!("{verb} {} ({}).", output::count(paths, "path"), Size(bytes)));
         }
     }
+}
+
+fn outputs(built: &[Built]) -> Vec<StorePath> {
+    built.iter().flat_map(|built| built.outputs.values().cloned()).collect()
 }
 
 fn shown_on(bar: &ProgressBar) -> impl FnMut(Progress) {

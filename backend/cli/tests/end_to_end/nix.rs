@@ -4,6 +4,7 @@ mod bad_input;
 mod blame;
 mod building;
 mod cache;
+mod copies;
 mod derivations;
 mod eval_jobs;
 mod evaluation;

@@ -41,8 +41,14 @@ async fn pull_checked(
     keys: Option<&[PublicKey]>,
     progress: impl FnMut(Progress),
 ) -> Result<Amount, CopyError> {
-    let closure = rooted_closure(store, farm, roots).await?;
-    let wanted = absent(store, closure.paths).await?;
+    // Rooted before the store is asked, or a collection could make its answer untrue.
+    store.add_temp_roots(roots).await?;
+    let valid = store.valid_paths(roots).await?;
+    let absent = Vec::from_iter(roots.iter().filter(|root| !valid.contains(root)).cloned());
+    let mut wanted = closure(farm, &absent).await?.paths;
+    store.add_temp_roots(&paths_of(&wanted)).await?;
+    let valid = store.valid_paths(&paths_of(&wanted)).await?;
+    wanted.retain(|info| !valid.contains(&info.path));
     let mut meter = Meter::start(&wanted, progress);
     add_from_farm(store, farm, &wanted, keys, &mut meter).await?;
     Ok(meter.progress.done)
@@ -111,19 +117,10 @@ pub async fn resume_nar(
     Ok(())
 }
 
-/// The closure of those roots that the store lacks. It stays in the store, with the other roots,
-/// until the connection ends.
-pub(super) async fn rooted_closure(
-    store: &mut Connection,
-    farm: &Client,
-    roots: &[StorePath],
-) -> Result<Closure, CopyError> {
-    // Rooted before the store is asked, or a collection could make its answer untrue.
-    store.add_temp_roots(roots).await?;
-    let valid = store.valid_paths(roots).await?;
-    let absent: Vec<_> = roots.iter().filter(|root| !valid.contains(root)).cloned().collect();
+/// The farm's closure of these roots, which has no hole.
+pub(super) async fn closure(farm: &Client, roots: &[StorePath]) -> Result<Closure, CopyError> {
     let (mut all, mut seen) = (Closure::default(), BTreeSet::new());
-    for chunk in absent.chunks(MAX_PATHS) {
+    for chunk in roots.chunks(MAX_PATHS) {
         let closure: Closure = farm.post("/nix/closure", &Paths { paths: chunk.into() }).await?;
         if let Some(path) = closure.missing.into_iter().next() {
             return Err(CopyError::NotInCache(path));
@@ -131,20 +128,10 @@ pub(super) async fn rooted_closure(
         all.paths.extend(closure.paths.into_iter().filter(|info| seen.insert(info.path.clone())));
         all.upstream.extend(closure.upstream);
     }
-    store.add_temp_roots(&paths_of(&all.paths)).await?;
     Ok(all)
 }
 
-pub(super) async fn absent(
-    store: &mut Connection,
-    mut infos: Vec<PathInfo>,
-) -> Result<Vec<PathInfo>, CopyError> {
-    let valid = store.valid_paths(&paths_of(&infos)).await?;
-    infos.retain(|info| !valid.contains(&info.path));
-    Ok(infos)
-}
-
-fn paths_of(infos: &[PathInfo]) -> Vec<StorePath> {
+pub(super) fn paths_of(infos: &[PathInfo]) -> Vec<StorePath> {
     infos.iter().map(|info| info.path.clone()).collect()
 }
 

@@ -3,20 +3,22 @@
 //! What the farm's cache holds comes from there, in bundles. What is still at an upstream comes
 //! from that, many paths at a time, and waits in a spool until its references are in the store.
 
-use std::collections::{HashMap, HashSet, VecDeque};
+use std::collections::{BTreeMap, HashMap, HashSet, VecDeque};
 use std::io;
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex, PoisonError};
 
+use tally_protocol::Digest;
 use tally_protocol::client::Client;
-use tally_protocol::nix::{PathInfo, StorePath, UpstreamNar};
+use tally_protocol::nix::{Closure, PathInfo, StorePath, UpstreamNar};
 use tokio::sync::{oneshot, watch};
 use tokio::task::JoinSet;
 
 use super::direct::{Direct, Spooled};
-use super::pull::{absent, add_from_farm, rooted_closure};
+use super::pull::{add_from_farm, closure, paths_of};
+use super::verified::{Verified, rooted};
 use super::{Amount, CopyError, Meter, Progress};
-use crate::daemon::{Connection, DaemonError};
+use crate::daemon::{Connection, DaemonError, Registration};
 
 /// How far downloads may run ahead of the store. A larger path goes alone.
 const AHEAD: Amount = Amount { paths: 256, bytes: 1 << 30 };
@@ -28,6 +30,7 @@ type Claimed = Arc<Mutex<HashMap<StorePath, watch::Receiver<()>>>>;
 pub struct Puller {
     direct: Arc<Direct>,
     claimed: Claimed,
+    verified: Verified,
 }
 
 /// The sole right to download a path.
@@ -48,7 +51,8 @@ impl Puller {
     /// Large NARs wait in `scratch`, which is emptied now. Unless it `may_go_direct`, it asks the
     /// farm for everything.
     pub fn new(farm: Client, scratch: PathBuf, may_go_direct: bool) -> Self {
-        Self { direct: Direct::new(farm, scratch, may_go_direct).into(), claimed: Arc::default() }
+        let (claimed, verified) = Default::default();
+        Self { direct: Direct::new(farm, scratch, may_go_direct).into(), claimed, verified }
     }
 
     /// Grows while any of its downloads gets on.
@@ -56,58 +60,79 @@ impl Puller {
         self.direct.received_bytes()
     }
 
-    /// Does what [`pull`](super::pull) does. If a path cannot be had, all that does not refer to
-    /// it still arrives, so one try finds every such path and the next repeats no download.
+    /// Sees to it that the store has the farm's copy of each path in the closure of `roots`, until
+    /// the connection ends, and gives the fingerprint of that closure. Other copies are an error.
+    /// The farm is not asked about a root that was verified in this `epoch` of its cache.
+    ///
+    /// If a path cannot be had, all that does not refer to it still arrives, so one try finds every
+    /// such path and the next repeats no download.
     pub async fn pull(
         &self,
         store: &mut Connection,
         roots: &[StorePath],
+        epoch: Option<u64>,
         mut progress: impl FnMut(Progress),
-    ) -> Result<Amount, CopyError> {
+    ) -> Result<Digest, CopyError> {
         loop {
-            let steps = self.plan(store, roots).await?;
-            if let Some(moved) = self.follow(store, steps, &mut progress).await? {
-                return Ok(moved);
+            let (asked, mut fingerprints) = self.verified.recall(store, roots, epoch).await?;
+            let Closure { paths, upstream, .. } = closure(&self.direct.farm, &asked).await?;
+            fingerprints.add(&paths);
+            let served =
+                self.verified.leave_out(store, &asked, paths, &fingerprints, epoch).await?;
+            // Claimed before the store is asked, or another pull could finish a path in between.
+            let sources = self.claim(&served, upstream);
+            let mut local = rooted(store, &paths_of(&served)).await?;
+            compare(&served, &local)?;
+            let steps = sources.into_iter().zip(&served).zip(&local);
+            let steps = steps.filter(|(_, local)| local.is_none());
+            let steps =
+                in_phases(steps.map(|((source, info), _)| (source, info.clone())).collect());
+            let lacking = Vec::from_iter(steps.iter().map(|(info, _)| info.path.clone()));
+            if !self.follow(store, steps, &mut progress).await? {
+                continue;
             }
+            // Nix keeps a copy that a build has made meanwhile, and reports no error.
+            let arrived = store.registrations(&lacking).await?;
+            let mut arrived = HashMap::<_, _>::from_iter(lacking.iter().zip(arrived));
+            for (info, local) in served.iter().zip(&mut local).filter(|(_, it)| it.is_none()) {
+                *local = arrived.remove(&info.path).flatten();
+            }
+            compare(&served, &local)?;
+            for local in local.iter().flatten() {
+                self.verified.note(local, fingerprints.of(&local.info.path), epoch);
+            }
+            return Ok(fingerprints.of_all(roots));
         }
     }
 
-    /// What the store lacks, each path after its references.
-    async fn plan(
+    /// Where each of these paths would come from.
+    fn claim(
         &self,
-        store: &mut Connection,
-        roots: &[StorePath],
-    ) -> Result<Vec<(PathInfo, Source)>, CopyError> {
-        let mut closure = rooted_closure(store, &self.direct.farm, roots).await?;
-        // Claimed before the store is asked, or another pull could finish a path in between.
-        let mut sources = HashMap::new();
-        {
-            let mut claimed = self.claimed.lock().unwrap_or_else(PoisonError::into_inner);
-            for PathInfo { path, .. } in &closure.paths {
-                let source = claimed.get(path).cloned().map(Source::AnotherPull);
-                let source = source.unwrap_or_else(|| {
-                    let (_ends, ended) = watch::channel(());
-                    claimed.insert(path.clone(), ended);
-                    let claim = Claim { path: path.clone(), claimed: self.claimed.clone(), _ends };
-                    match closure.upstream.remove(path) {
-                        Some(nar) => Source::Upstream(claim, nar),
-                        None => Source::Farm(claim),
-                    }
-                });
-                sources.insert(path.clone(), source);
-            }
-        }
-        let lacking = absent(store, closure.paths).await?.into_iter();
-        Ok(in_phases(lacking.filter_map(|it| Some((sources.remove(&it.path)?, it))).collect()))
+        infos: &[PathInfo],
+        mut upstream: BTreeMap<StorePath, UpstreamNar>,
+    ) -> Vec<Source> {
+        let mut claimed = self.claimed.lock().unwrap_or_else(PoisonError::into_inner);
+        let source = |PathInfo { path, .. }: &PathInfo| {
+            claimed.get(path).cloned().map(Source::AnotherPull).unwrap_or_else(|| {
+                let (_ends, ended) = watch::channel(());
+                claimed.insert(path.clone(), ended);
+                let claim = Claim { path: path.clone(), claimed: self.claimed.clone(), _ends };
+                match upstream.remove(path) {
+                    Some(nar) => Source::Upstream(claim, nar),
+                    None => Source::Farm(claim),
+                }
+            })
+        };
+        infos.iter().map(source).collect()
     }
 
-    /// Says how much it moved, unless it left a path to another pull that then gave up.
+    /// False if it left a path to another pull that then gave up.
     async fn follow(
         &self,
         store: &mut Connection,
         steps: Vec<(PathInfo, Source)>,
         mut progress: impl FnMut(Progress),
-    ) -> Result<Option<Amount>, CopyError> {
+    ) -> Result<bool, CopyError> {
         let own = steps.iter().filter(|(_, source)| !matches!(source, Source::AnotherPull(_)));
         let mut counted = 0;
         let mut meter = Meter::start(own.map(|(info, _)| info), |now: Progress| {
@@ -150,7 +175,7 @@ impl Puller {
             }
             lacking.extend((!can_add).then_some(info.path));
         }
-        failure.map_or(Ok(lacking.is_empty().then_some(meter.progress.done)), Err)
+        failure.map_or(Ok(lacking.is_empty()), Err)
     }
 }
 
@@ -158,6 +183,15 @@ impl Drop for Claim {
     fn drop(&mut self) {
         self.claimed.lock().unwrap_or_else(PoisonError::into_inner).remove(&self.path);
     }
+}
+
+/// Fails if the store has other content than the farm serves. Both lists are of the same paths.
+fn compare(served: &[PathInfo], local: &[Option<Registration>]) -> Result<(), CopyError> {
+    let pairs =
+        served.iter().zip(local).filter_map(|(served, it)| Some((served, &it.as_ref()?.info)));
+    let differing = pairs.filter(|(served, local)| served.nar_hash != local.nar_hash);
+    let differing = Vec::from_iter(differing.map(|(_, local)| local.clone()));
+    if differing.is_empty() { Ok(()) } else { Err(CopyError::Differs(differing)) }
 }
 
 /// Keeps each path after its references, and brings those of the farm together, since each run of

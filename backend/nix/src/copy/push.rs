@@ -17,7 +17,8 @@ const UNASKED_BYTES: u64 = 1 << 20;
 ///
 /// With an `uploader` the roots are taken for a build's outputs, whose references the farm knows,
 /// and small ones are sent without asking. That makes most uploads a single request, and leaves
-/// what they refer to at its upstream.
+/// what they refer to at its upstream. If the farm lacks one output it gets all, in one request,
+/// since it must not mix those of two builds.
 pub async fn push(
     store: &mut Connection,
     farm: &Client,
@@ -29,14 +30,14 @@ pub async fn push(
     if uploader.is_some()
         && let Some(outputs) = outputs(store, farm, roots).await?
     {
-        match send(store, farm, outputs, uploader, &mut progress).await {
+        match send(store, farm, outputs, roots, uploader, &mut progress).await {
             // Perhaps it lacks something that they refer to, after all.
             Err(CopyError::Farm(error @ ClientError::Refused { .. })) if !error.is_transient() => {}
             result => return result,
         }
     }
     let lacking = walk::lacking(store, farm, roots).await?;
-    send(store, farm, lacking, uploader, progress).await
+    send(store, farm, lacking, roots, uploader, progress).await
 }
 
 /// Those of the roots that are worth sending by themselves, unless they are no outputs.
@@ -61,14 +62,23 @@ async fn outputs(
 async fn send(
     store: &mut Connection,
     farm: &Client,
-    infos: Vec<PathInfo>,
+    mut infos: Vec<PathInfo>,
+    roots: &[StorePath],
     uploader: Option<&Uploader>,
     progress: impl FnMut(Progress),
 ) -> Result<Amount, CopyError> {
+    let is_output = |info: &PathInfo| info.ca.is_none() && roots.contains(&info.path);
+    let has_outputs = uploader.is_some() && infos.iter().any(is_output);
+    if has_outputs {
+        let others = roots.iter().filter(|root| infos.iter().all(|info| info.path != **root));
+        let others = Vec::from_iter(others.cloned());
+        infos.extend(walk::infos(store, &others).await?);
+    }
     let infos = walk::references_first(infos);
     let uploader = uploader.cloned().unwrap_or_default();
     let mut meter = Meter::start(&infos, progress);
-    for bundle in bundles(&infos) {
+    let requests = if has_outputs { vec![&infos[..]] } else { bundles(&infos).collect() };
+    for bundle in requests {
         send_bundle(store, farm, bundle, &uploader, &mut meter).await?;
     }
     Ok(meter.progress.done)

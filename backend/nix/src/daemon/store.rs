@@ -27,6 +27,17 @@ pub struct Collected {
     pub bytes: u64,
 }
 
+/// A store's copy of a path.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Registration {
+    /// What it is.
+    pub info: PathInfo,
+    /// The Unix time at which it entered the store.
+    pub entered_secs: u64,
+    /// Whether a build in this store made it.
+    pub is_built_here: bool,
+}
+
 impl Connection {
     /// Those of the paths that the store has. Nothing is substituted.
     pub async fn valid_paths(
@@ -62,18 +73,35 @@ impl Connection {
         &mut self,
         paths: &[StorePath],
     ) -> Result<Vec<Option<(PathInfo, u64)>>, DaemonError> {
+        let found = self.registrations(paths).await?.into_iter();
+        Ok(found.map(|found| found.map(|it| (it.info, it.entered_secs))).collect())
+    }
+
+    /// The store's copy of each path, if it has one.
+    pub async fn registrations(
+        &mut self,
+        paths: &[StorePath],
+    ) -> Result<Vec<Option<Registration>>, DaemonError> {
         let mut infos = Vec::with_capacity(paths.len());
         for chunk in paths.chunks(PIPELINED) {
             let mut streams = self.send_each(Operation::QueryPathInfo, chunk).await?;
             for path in chunk {
                 infos.push(match streams.pipelined_number().await? {
                     0 => None,
-                    _ => Some(streams.reader.dated_path_info(path.clone()).await?),
+                    _ => Some(streams.reader.registration(path.clone()).await?),
                 });
             }
             self.finish(streams, ());
         }
         Ok(infos)
+    }
+
+    /// The paths that refer to this one.
+    pub async fn referrers(&mut self, path: &StorePath) -> Result<Vec<StorePath>, DaemonError> {
+        let query = request(Operation::QueryReferrers).path(path);
+        let mut streams = self.ask(&query, progress::trace).await?;
+        let referrers = streams.reader.paths().await?;
+        self.finish(streams, Ok(referrers))
     }
 
     /// Keeps the paths, whether or not they exist yet, and their closures from the garbage

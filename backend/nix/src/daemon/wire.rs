@@ -8,6 +8,7 @@ use std::io::{self, ErrorKind};
 use tally_protocol::nix::{PathInfo, StorePath};
 use tokio::io::{AsyncRead, AsyncReadExt, BufReader};
 
+use super::Registration;
 use crate::narinfo::MAX_SIGNATURES;
 
 /// The most bytes in a path, hash, signature or other name.
@@ -157,24 +158,24 @@ impl<R: AsyncRead + Unpin> Reader<R> {
 
     /// Reads what [`Message::path_info`] adds.
     pub async fn path_info(&mut self, path: StorePath) -> io::Result<PathInfo> {
-        Ok(self.dated_path_info(path).await?.0)
+        Ok(self.registration(path).await?.info)
     }
 
-    /// Reads a path's description, with the Unix time at which the path entered its store.
-    pub(super) async fn dated_path_info(&mut self, path: StorePath) -> io::Result<(PathInfo, u64)> {
+    /// Reads a path's description, with how the path entered its store.
+    pub(super) async fn registration(&mut self, path: StorePath) -> io::Result<Registration> {
         let unless_empty = |name: String| Some(name).filter(|name| !name.is_empty());
         let deriver = unless_empty(self.name().await?);
         let deriver = deriver.map(|name| name.parse().map_err(invalid)).transpose()?;
         let nar_hash = self.name().await?.parse().map_err(invalid)?;
         let mut references = self.paths().await?;
         references.sort();
-        let registration_time = self.number().await?;
+        let entered_secs = self.number().await?;
         let nar_bytes = self.number().await?;
-        let _built_here = self.number().await?;
+        let is_built_here = self.number().await? != 0;
         let signatures = self.names(MAX_SIGNATURES as u64).await?;
         let ca = unless_empty(self.name().await?);
         let info = PathInfo { path, nar_hash, nar_bytes, references, deriver, ca, signatures };
-        Ok((info, registration_time))
+        Ok(Registration { info, entered_secs, is_built_here })
     }
 
     async fn content(&mut self, length: u64, kept_bytes: u64) -> io::Result<Vec<u8>> {

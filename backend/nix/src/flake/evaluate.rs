@@ -11,7 +11,7 @@ use tokio::sync::mpsc;
 
 use super::evaluator::{Evaluator, Failure, Found, Reply, Setup, question};
 use super::findings::Findings;
-use super::imports::Imports;
+use super::imports::{Goal, Imports};
 use super::pace::Pace;
 use super::reference::REMOTE_TRANSPORTS;
 use super::session::{Error, Runner, Session};
@@ -188,12 +188,22 @@ impl<R: Runner> Pass<'_, R> {
         while is_usable && let Some(place) = next.clone() {
             let question = question(&self.state().walk, &place);
             let (was_fresh, began) = (evaluator.is_fresh(), Instant::now());
-            let reply = evaluator.ask(&question, self.time_for(&place)).await?;
+            let (mut reply, goals) = evaluator.ask(&question, self.time_for(&place)).await?;
             if !matches!(reply, Reply::Found(Found::Set { .. })) {
                 self.state().pace.note(began.elapsed());
             }
             is_usable = !matches!(reply, Reply::Died(_) | Reply::Late(_))
                 && evaluator.used_bytes() <= most_bytes;
+            // The evaluator remembers what it has read, so a wrong copy would reach other attributes.
+            if self.has_read_wrong_copy(&reply, &goals).await? {
+                let is_wanted = matches!(
+                    reply,
+                    Reply::Found(Found::Derivation { .. })
+                        | Reply::Failed(Failure { is_wanted: true, .. })
+                );
+                reply = Reply::Failed(Failure { goals, is_wanted, ..Failure::default() });
+                is_usable = false;
+            }
             // What earlier attributes have left in memory may be to blame.
             if matches!(reply, Reply::Died(_)) && !was_fresh {
                 break;
@@ -209,6 +219,20 @@ impl<R: Runner> Pass<'_, R> {
             *next = self.next_place();
         }
         Ok(())
+    }
+
+    /// Whether a reply rests on an import that is not known to be the farm's copy. Nix gets past
+    /// one that was absent only if a copy has entered the store since.
+    async fn has_read_wrong_copy(
+        &self,
+        reply: &Reply,
+        goals: &BTreeSet<Goal>,
+    ) -> Result<bool, Error<R::Stop>> {
+        if goals.is_empty() {
+            return Ok(false);
+        }
+        let unbuilt = self.imports.lock().await.unbuilt(self.session, goals).await?;
+        Ok(unbuilt.iter().any(|import| import.is_present || !matches!(reply, Reply::Failed(_))))
     }
 
     /// With none, the lane that has asked is over.

@@ -93,7 +93,7 @@ pub(super) struct Evaluator<'a, Stop> {
     process: Option<Process<'a, Stop>>,
     leash: Arc<Leash>,
     input: pipe::Sender,
-    replies: mpsc::UnboundedReceiver<Reply>,
+    replies: mpsc::UnboundedReceiver<(Reply, BTreeSet<Goal>)>,
     /// What has to be sent before the first question.
     prelude: String,
 }
@@ -138,11 +138,12 @@ impl<Stop> Evaluator<'_, Stop> {
         self.leash.used_bytes()
     }
 
+    /// The reply, and all that Nix has set out to import on the way to it.
     pub(super) async fn ask(
         &mut self,
         question: &str,
         limit: Option<Duration>,
-    ) -> Result<Reply, Error<Stop>> {
+    ) -> Result<(Reply, BTreeSet<Goal>), Error<Stop>> {
         let process = self.process.as_mut().expect("an evaluator that has died is replaced");
         let lines = format!("{}v {question}\n{END}\n", take(&mut self.prelude));
         let conversation = async {
@@ -155,11 +156,12 @@ impl<Stop> Evaluator<'_, Stop> {
         let limit = limit.unwrap_or(Duration::MAX);
         tokio::select! {
             reply = tokio::time::timeout(limit, conversation) => {
-                Ok(reply.unwrap_or(Ok(Reply::Late(Span(limit))))?)
+                Ok(reply.unwrap_or(Ok((Reply::Late(Span(limit)), BTreeSet::new())))?)
             }
             ended = process => {
                 self.process = None;
-                Ok(Reply::Died(ended?.err().unwrap_or_else(|| "Nix ended without an answer".into())))
+                let why = ended?.err().unwrap_or_else(|| "Nix ended without an answer".into());
+                Ok((Reply::Died(why), BTreeSet::new()))
             }
         }
     }
@@ -217,7 +219,11 @@ struct Ear {
 }
 
 impl Ear {
-    fn hear(&mut self, remark: &Remark<'_>, runner: &impl Runner) -> Option<Reply> {
+    fn hear(
+        &mut self,
+        remark: &Remark<'_>,
+        runner: &impl Runner,
+    ) -> Option<(Reply, BTreeSet<Goal>)> {
         self.goals.hear(remark);
         let text = match *remark {
             Remark::Text(text) => text,
@@ -252,7 +258,12 @@ impl Ear {
         None
     }
 
-    fn reply(&mut self) -> Reply {
+    fn reply(&mut self) -> (Reply, BTreeSet<Goal>) {
+        let goals = self.goals.all();
+        (self.take_reply(), goals)
+    }
+
+    fn take_reply(&mut self) -> Reply {
         let (is_wanted, error) = (take(&mut self.is_wanted), self.error.take());
         let stray_text = take(&mut self.stray_text);
         let mut goals = take(&mut self.goals).into_latest();

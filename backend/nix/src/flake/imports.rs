@@ -17,10 +17,11 @@ pub(super) struct Goal {
     output: String,
 }
 
-/// Follows the log for the derivations that Nix last set out to realise.
+/// Follows the log for the derivations that Nix has set out to realise.
 #[derive(Default)]
 pub(super) struct Goals {
     latest: BTreeSet<Goal>,
+    earlier: BTreeSet<Goal>,
     /// Later goals are for dependencies, which the farm works out for itself.
     gathering: bool,
 }
@@ -28,7 +29,10 @@ pub(super) struct Goals {
 impl Goals {
     pub(super) fn hear(&mut self, remark: &Remark<'_>) {
         match remark {
-            Remark::Realising => *self = Self { latest: BTreeSet::new(), gathering: true },
+            Remark::Realising => {
+                self.earlier.append(&mut self.latest);
+                self.gathering = true;
+            }
             Remark::Text(text) if text.contains("entered goal loop") => self.gathering = false,
             Remark::Text(text) if self.gathering => {
                 // Nix 2.8 says `'x.drv!dev,out'` and 2.26 has `^` there. Later versions quote the
@@ -46,17 +50,23 @@ impl Goals {
         }
     }
 
+    pub(super) fn all(&self) -> BTreeSet<Goal> {
+        &self.earlier | &self.latest
+    }
+
     pub(super) fn into_latest(self) -> BTreeSet<Goal> {
         self.latest
     }
 }
 
-/// An output that the store lacks.
+/// An output of which the store lacks the farm's copy.
 #[derive(Clone)]
 pub(super) struct Import {
     pub(super) derivation: StorePath,
     output: String,
     pub(super) system: String,
+    /// Whether the store has another copy, which Nix reads without complaint.
+    pub(super) is_present: bool,
 }
 
 /// What one pass has learnt about the derivations that its flake imports from.
@@ -68,7 +78,7 @@ pub(super) struct Imports {
 }
 
 impl Imports {
-    /// The goals that are not built. The store is asked once about each.
+    /// The goals of which the store lacks the farm's copy. It is asked once about each.
     pub(super) async fn unbuilt<R: Runner>(
         &mut self,
         session: &Session<'_, R>,
@@ -102,7 +112,10 @@ impl<R: Runner> Session<'_, R> {
         let path =
             outputs.lines().find(|it| it.parse().is_ok_and(|it: StorePath| it.name() == name));
         let paths = path.unwrap_or(&outputs);
-        if self.query(&["--check-validity", "--print-invalid"], paths).await?.is_empty() {
+        let is_present =
+            self.query(&["--check-validity", "--print-invalid"], paths).await?.is_empty();
+        let paths = Vec::from_iter(paths.lines().filter_map(|path| path.parse().ok()));
+        if is_present && self.runner.is_served(&paths).await.map_err(Error::Stopped)? {
             return Ok(None);
         }
         // A derivation with structured attributes has no such variable.
@@ -111,7 +124,12 @@ impl<R: Runner> Session<'_, R> {
                 Err(Error::Flake(_)) => "builtin".into(),
                 system => system?,
             };
-        Ok(Some(Import { derivation: derivation.clone(), output: output.clone(), system }))
+        Ok(Some(Import {
+            derivation: derivation.clone(),
+            output: output.clone(),
+            system,
+            is_present,
+        }))
     }
 
     /// Runs `nix-store` on some paths, one on each line.

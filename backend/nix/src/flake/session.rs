@@ -31,6 +31,12 @@ pub trait Runner: Sync {
     /// Keeps paths from garbage collection, in place of a process that is about to end or just has.
     fn keep(&self, paths: &[StorePath]) -> impl Future<Output = Result<(), Self::Stop>> + Send;
 
+    /// Whether the store's copies of these paths and all that they refer to are the farm's.
+    fn is_served(
+        &self,
+        paths: &[StorePath],
+    ) -> impl Future<Output = Result<bool, Self::Stop>> + Send;
+
     /// How many evaluators there is room for at present, besides the first.
     fn spare_slots(&self) -> usize;
 

@@ -104,6 +104,7 @@ impl Supply {
                     references: offer.info.references.clone(),
                     nar_bytes: offer.info.nar_bytes,
                     upstream: Some(offer.origin.upstream.clone()),
+                    is_own_build: false,
                     outage: None,
                 };
                 self.offered.insert(path, (known, offer));

@@ -150,13 +150,24 @@ impl Graph {
         if let Some(why) = &summary.unsupported {
             return Step::Refuse(Refusal::Unsupported(why.clone()));
         }
-        // An input is needed only by those of its dependents that use an output which is lacking.
-        let needs = summary.inputs.iter().filter(|(input, used)| self.lack(input, used).is_some());
+        // An input is needed by the dependents that use an output which is lacking. If it is built
+        // it is needed by all, since the build replaces the outputs that are not.
+        let needs = summary
+            .inputs
+            .iter()
+            .filter(|(input, used)| self.lack(input, used).is_some() || self.is_built(input));
         let needs: Vec<_> = needs.map(|(input, _)| input.clone()).collect();
         match is_offered && !needs.is_empty() {
             true => Step::SubstituteAfter(needs, outage),
             false => Step::Build(needs, outage),
         }
+    }
+
+    /// Whether an output is wanted that only a build can supply.
+    fn is_built(&self, derivation: &StorePath) -> bool {
+        let lack = self.wanted.get(derivation).and_then(|names| self.lack(derivation, names));
+        matches!(lack, Some(Lack::Itself(_)))
+            && self.summaries.get(derivation).is_some_and(|it| it.unsupported.is_none())
     }
 
     /// Why these outputs of a derivation cannot all be had without a job.
@@ -172,10 +183,14 @@ impl Graph {
         }))
     }
 
-    /// Whether an output may be taken from anywhere but a new build.
+    /// Whether an output may be taken from anywhere but a new build. An upstream's would not match
+    /// another output that the farm has built.
     fn may_take(&self, derivation: &StorePath, output: &StorePath) -> bool {
+        let Summary { allows_substitutes, outputs, .. } = &*self.summaries[derivation];
+        let is_own_build = |path| self.supply.known(path).is_some_and(|it| it.is_own_build);
         !self.must_build.contains(derivation)
-            && (self.summaries[derivation].allows_substitutes || self.supply.is_cached(output))
+            && (self.supply.is_cached(output)
+                || (*allows_substitutes && !outputs.values().any(is_own_build)))
     }
 
     fn paths<'a>(

@@ -81,7 +81,8 @@ async fn a_deep_graph_takes_few_questions_and_each_drv_can_be_read_alone() {
 #[tokio::test]
 async fn an_attempts_small_outputs_cost_one_request_if_the_farm_has_the_rest() {
     let (store, farm) = (newest_nix().fresh_store(), Farm::start().await);
-    let uploader = Uploader { attempt: Some(AttemptId(7)), ledger: Some("l".into()) };
+    let uploader =
+        Uploader { attempt: Some(AttemptId(7)), ledger: Some("l".into()), ..Uploader::default() };
     let mut connection = connect(&store).await;
     let upload = "paths?attempt=7&ledger=l";
     for (length, requests) in [(2, &[upload, "missing", "missing", upload][..]), (3, &[upload])] {

@@ -266,6 +266,10 @@ impl Runner for Bench {
         Ok(())
     }
 
+    async fn is_served(&self, _: &[StorePath]) -> Result<bool, Infallible> {
+        Ok(true)
+    }
+
     fn spare_slots(&self) -> usize {
         self.spare_slots
     }

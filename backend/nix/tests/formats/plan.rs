@@ -47,6 +47,7 @@ impl Catalog for Farm {
             references: self.references.get(path).cloned().into_iter().collect(),
             nar_bytes: 1,
             upstream: None,
+            is_own_build: true,
             outage: None,
         };
         Ok(paths.iter().filter(|path| self.present.contains(path)).map(known).collect())
@@ -152,7 +153,7 @@ async fn cached_outputs_prune_all_below_them() {
 }
 
 #[tokio::test]
-async fn only_those_wait_for_a_derivation_who_lack_an_output_of_it() {
+async fn a_cached_output_is_waited_for_only_if_a_build_will_replace_it() {
     let mut farm = Farm::default();
     farm.define("library", "");
     farm.define("runs", "library.out");
@@ -161,7 +162,7 @@ async fn only_those_wait_for_a_derivation_who_lack_an_output_of_it() {
     farm.cache("library.out");
     assert_eq!(outline(&farm.plan("runs").await.jobs), ["runs:"]);
     assert_eq!(outline(&farm.plan("library").await.jobs), ["library:"]);
-    let expected = ["above: compiles", "compiles: library", "library:", "runs:"];
+    let expected = ["above: compiles", "compiles: library", "library:", "runs: library"];
     assert_eq!(outline(&farm.plan("runs above").await.jobs), expected);
 }
 
@@ -237,6 +238,17 @@ async fn upstreams_supply_inputs_without_jobs_and_a_root_by_a_substitution() {
         after_needs: false,
     };
     assert_eq!(jobs[0].0.work, Work::Substitution(expected));
+}
+
+#[tokio::test]
+async fn an_upstream_does_not_supply_the_sibling_of_an_output_that_the_farm_has_built() {
+    let mut farm = Farm::default();
+    farm.define("library", "");
+    farm.define("compiles", "library.dev");
+    let _upstream = farm.upstream("library.out library.dev").await;
+    assert_eq!(outline(&farm.plan("compiles").await.jobs), ["compiles:"]);
+    farm.cache("library.out");
+    assert_eq!(outline(&farm.plan("compiles").await.jobs), ["compiles: library", "library:"]);
 }
 
 #[tokio::test]
@@ -350,10 +362,9 @@ async fn in_any_graph_every_input_is_there_in_time_and_no_job_is_spare() {
             let maker = |input| {
                 (0..position).find(|job| work(*job).outputs.values().any(|output| output == input))
             };
-            let lacking =
-                work(position).inputs.iter().filter(|input| !farm.present.contains(input));
-            let makers: BTreeSet<_> =
-                lacking.map(|input| maker(input).expect("a job makes it")).collect();
+            let inputs = &work(position).inputs;
+            assert!(inputs.iter().all(|it| farm.present.contains(it) || maker(it).is_some()));
+            let makers = BTreeSet::from_iter(inputs.iter().filter_map(maker));
             assert_eq!(
                 (makers.len(), makers),
                 (needs.len(), needs.iter().copied().collect()),

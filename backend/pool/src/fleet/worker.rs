@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use tally_estimator::Speeds;
 
+use tally_protocol::nix::StorePath;
 use tally_protocol::poll::{Intent, Metrics, WorkerInfo};
 use tally_protocol::record::{Standing, WorkerRecord};
 use tally_protocol::{AttemptId, JobId, ProjectId, Stage, Timestamp, WorkerId};
@@ -46,6 +47,8 @@ pub(crate) struct Worker {
     /// The results in its latest call.
     pub(crate) acknowledged: Vec<AttemptId>,
     pub(crate) reports: Reports,
+    /// The paths of which its store has a copy that it must not use and cannot replace.
+    pub(crate) kept_copies: Vec<StorePath>,
 
     pub(crate) kept: Option<Kept>,
     /// Since when some job has been waiting for room here.
@@ -155,6 +158,7 @@ impl Worker {
             strays: Vec::new(),
             acknowledged: Vec::new(),
             reports: Reports::default(),
+            kept_copies: Vec::new(),
             kept: None,
             cramped_since: None,
             awaiting: None,

@@ -4,6 +4,7 @@ use std::cmp::Reverse;
 use std::time::Duration;
 
 use tally_protocol::explain::Hold;
+use tally_protocol::nix::StorePath;
 use tally_protocol::record::Requirements;
 use tally_protocol::{JobId, JobKind, ProjectId, Timestamp, WorkerId};
 use tally_rules::weights::FALLBACK_WRITE_BPS;
@@ -30,6 +31,7 @@ pub(crate) struct Class {
     /// Whether it is the latter.
     pub(crate) refused: bool,
     pub(crate) awaits_upstream: bool,
+    pub(crate) kept_copies: Box<[StorePath]>,
     pub(crate) failed_on: Box<[WorkerId]>,
     pub(crate) requirements: Requirements,
 }

@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use crate::JobId;
+use crate::nix::StorePath;
 use crate::record::Ability;
 use crate::units::{Size, Span};
 
@@ -70,6 +71,8 @@ pub enum Hold {
     SubmitterBarred,
     /// The job has failed on the worker, and another could take it.
     FailedHere { other: String },
+    /// The worker has another copy of a store path than the job needs, and cannot replace it.
+    OtherCopy { path: StorePath },
     /// The worker's owner is using it, and another could run the job.
     OwnerBusy { owner: String },
     /// The worker's owner is using it, so it runs only one job at a time, and only short ones.
@@ -179,6 +182,12 @@ impl fmt::Display for Hold {
             Self::FailedHere { other } => {
                 write!(out, "has failed it before, and leaves it to {other}")
             }
+            Self::OtherCopy { path } => write!(
+                out,
+                "has another copy of a path than the job needs, which is in use or not its own; \
+                 unless a build is using it, remove its roots there and run \
+                 `nix-store --delete {path}`, or give the worker a store of its own"
+            ),
             Self::OwnerBusy { owner } => {
                 write!(out, "is in use by {owner}, and leaves it to another worker")
             }

@@ -60,6 +60,7 @@ kinds! {
     SlotsKept = "slots_kept", "Free slots are kept for another job";
     SlotsBusy = "slots_busy", "Too few slots are free";
     FailedHere = "failed_here", "Left to a worker where it has not failed";
+    OtherCopy = "other_copy", "Workers have another copy of a store path";
     ShortJobsOnly = "short_jobs_only", "Borrowed workers take only short jobs for now";
     OwnerBusy = "owner_busy", "Borrowed workers are in use";
     Reserved = "reserved", "Reserved for another project";

@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 use serde::{Deserialize, Serialize};
 
 use super::is_default;
-use crate::nix::{Limits, Produced};
+use crate::nix::{Limits, Produced, StorePath};
 use crate::{File, JobId, JobState, RunId, WorkerId};
 
 /// What a job's attempts have come to. A store may keep it as JSON.
@@ -23,6 +23,9 @@ pub struct JobProgress {
     /// The workers where such attempts went wrong, the latest last.
     #[serde(skip_serializing_if = "<[WorkerId]>::is_empty")]
     pub failed_on: Box<[WorkerId]>,
+    /// The store paths of which workers had copies that kept it from running.
+    #[serde(skip_serializing_if = "<[StorePath]>::is_empty")]
+    pub kept_copies: Box<[StorePath]>,
     /// The least memory to predict for it, after a kill.
     #[serde(skip_serializing_if = "is_default")]
     pub raised_peak_bytes: u64,

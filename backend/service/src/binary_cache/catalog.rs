@@ -13,6 +13,7 @@ use tally_protocol::nix::{Origin, Outage, PathInfo, StorePath};
 use tally_store::{Nar, NewPath, Store, StoreError, StoredPath};
 use tokio::time::Instant;
 
+use super::copies::Copies;
 use super::memory::Memory;
 use crate::retention::Uses;
 
@@ -27,6 +28,7 @@ pub(crate) struct Catalog {
     pub(super) store: Store,
     pub(super) cache: Cache,
     pub(super) uses: Arc<Uses>,
+    pub(super) copies: Arc<Copies>,
     entries: Arc<Memory<Entry>>,
     summaries: Arc<Memory<Summary>>,
     /// The paths whose upstreams failed to deliver them when they were last asked to.
@@ -72,7 +74,7 @@ impl Entry {
 }
 
 impl Catalog {
-    pub(super) fn new(store: Store, cache: Cache, uses: Arc<Uses>) -> Self {
+    pub(super) fn new(store: Store, cache: Cache, uses: Arc<Uses>, copies: Copies) -> Self {
         // The sizes are rough, and include what the allocator and the maps take.
         let entries = Memory::new(MEMORY_BYTES, |Entry { stored, .. }| {
             700 + 110 * stored.info.references.len() + 150 * stored.info.signatures.len()
@@ -82,7 +84,7 @@ impl Catalog {
         });
         let (entries, summaries) = (entries.into(), summaries.into());
         let (outages, checking) = Default::default();
-        Self { store, cache, uses, entries, summaries, outages, checking }
+        Self { store, cache, uses, copies: copies.into(), entries, summaries, outages, checking }
     }
 
     /// Those of the paths that the cache knows.
@@ -124,6 +126,7 @@ impl Catalog {
         self.entries.clear();
         self.summaries.clear();
         self.outages().clear();
+        self.copies.end_epoch();
     }
 
     /// The paths with these hash parts, which do not count as used.
@@ -165,16 +168,23 @@ impl Catalog {
         Ok(())
     }
 
-    /// Makes paths known that upstreams have, each with its closure.
-    pub(crate) async fn add_offers(&self, offers: &[Arc<Offer>]) -> Result<()> {
+    /// Makes paths known that upstreams have, each with its closure. False if others had to be
+    /// dropped for that.
+    pub(crate) async fn add_offers(&self, offers: &[Arc<Offer>]) -> Result<bool> {
+        let _choosing = self.choosing().await;
+        let has_dropped = self.make_way(&Vec::from_iter(offers.iter().map(|it| &it.info))).await?;
         let _looking = self.uses.looking().await;
         self.uses.note_paths(offers.iter().map(|offer| &offer.info.path));
-        self.store.add_offers(&Vec::from_iter(offers.iter().map(|it| (&it.info, &it.origin)))).await
+        let offers = Vec::from_iter(offers.iter().map(|it| (&it.info, &it.origin)));
+        self.store.add_offers(&offers).await.map(|()| !has_dropped)
     }
 
     /// Forgets a path that no upstream has after all.
     pub(super) async fn forget_offer(&self, path: &StorePath) -> Result<()> {
-        self.store.delete_offer(path).await.inspect(|()| _ = self.outages().remove(path))
+        self.store.remember_paths(std::slice::from_ref(path)).await?;
+        let deleted = self.store.delete_offer(path).await;
+        self.copies.end_epoch();
+        deleted.inspect(|()| _ = self.outages().remove(path))
     }
 
     /// Notes that a path cannot be had for now, and marks it to be mirrored. Says if that is news.
@@ -215,6 +225,7 @@ impl plan::Catalog for Catalog {
             references: entry.stored.info.references.clone(),
             nar_bytes: entry.stored.info.nar_bytes,
             upstream: entry.origin().map(|origin| origin.upstream.clone()),
+            is_own_build: self.copies.is_own_build(&entry.stored),
             outage: entry.origin().and_then(|_| self.outage(&path)),
             path,
         };

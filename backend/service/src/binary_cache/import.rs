@@ -20,11 +20,13 @@ use tally_nix::upstream::Answer;
 use tally_protocol::AttemptId;
 use tally_protocol::api::ErrorCode;
 use tally_protocol::nix::{MAX_PATHS, PathInfo, Paths, StorePath, Uploader};
+use tally_protocol::record::Work;
 use tally_protocol::units::Size;
 use tally_store::{NewPath, Right};
 use tokio::io::AsyncRead;
 use tokio_util::io::StreamReader;
 
+use super::copies::Build;
 use super::too_many_paths;
 use crate::reach::Reach;
 use crate::{Action, Caller, Error, Result, Service};
@@ -50,13 +52,15 @@ struct Import<'a> {
     order: Vec<StorePath>,
     accepted: HashSet<StorePath>,
     batch: Batch,
+    /// The outputs of the uploader's build, which enter together once the bundle has ended.
+    outputs: Vec<NewPath<Arc<Summary>>>,
 }
 
 /// What an uploader vouches for, besides paths that are content-addressed or signed.
 enum Voucher {
     /// It has a trusted token, of this name.
     Anything(String),
-    Outputs(Vec<StorePath>),
+    Outputs(Build),
     Stale(AttemptId),
     /// It is the service itself, with a NAR from an upstream.
     Upstream,
@@ -76,7 +80,7 @@ struct Batch {
 impl Service {
     /// `POST /nix/paths`: stores the paths of a bundle, and lists them once they are durable.
     ///
-    /// It stops at the first path that is refused. Those before it stay.
+    /// It stops at the first path that is refused. Those before it stay, except a build's outputs.
     pub async fn import_paths(
         &self,
         caller: &Caller,
@@ -92,7 +96,9 @@ impl Service {
         let mut bundle = self.transfers.upload(bundle).fuse();
         let read = import.read(Reader::new(StreamReader::new(&mut bundle))).await;
         import.commit().await?;
-        if read.is_err() {
+        if read.is_ok() {
+            import.commit_outputs().await?;
+        } else {
             drop(tokio::time::timeout(LINGER, bundle.count()).await);
         }
         read.map(|()| Paths { paths: import.order })
@@ -109,7 +115,7 @@ impl Service {
         let Some(attempt) = uploader.attempt else {
             return Ok(match caller.is_trusted() {
                 true => Voucher::Anything(caller.name().into()),
-                false => Voucher::Outputs(Vec::new()),
+                false => Voucher::Outputs(Build::default()),
             });
         };
         self.authorise_attempt(caller, attempt).await?;
@@ -117,15 +123,31 @@ impl Service {
         let work = self.scheduler.read(move |pool, _| pool.work_of(attempt, &ledger)).await?;
         Ok(work.map_or(Voucher::Stale(attempt), |(_, definition)| {
             let outputs = definition.work.derivation().into_iter();
-            Voucher::Outputs(outputs.flat_map(|(_, outputs)| outputs.values().cloned()).collect())
+            let outputs = outputs.flat_map(|(_, outputs)| outputs.values().cloned()).collect();
+            let inputs = match &definition.work {
+                Work::Derivation(build) => build.inputs.clone(),
+                _ => Vec::new(),
+            };
+            let (fingerprint, epoch) = (uploader.inputs, uploader.cache_epoch);
+            Voucher::Outputs(Build { outputs, inputs, fingerprint, epoch })
         }))
     }
 }
 
 impl<'a> Import<'a> {
     fn new(service: &'a Service, voucher: Voucher) -> Self {
-        let (owner, reached, order, accepted, batch) = Default::default();
-        Self { service, voucher, reach: Reach::All, owner, reached, order, accepted, batch }
+        let (owner, reached, order, accepted, batch, outputs) = Default::default();
+        Self {
+            service,
+            voucher,
+            reach: Reach::All,
+            owner,
+            reached,
+            order,
+            accepted,
+            batch,
+            outputs,
+        }
     }
 
     async fn read(&mut self, mut reader: Reader<impl AsyncRead + Unpin>) -> Result<()> {
@@ -134,7 +156,10 @@ impl<'a> Import<'a> {
                 return Err(too_many_paths());
             }
             let path = record.info().path.clone();
-            if let Some(signatures) = self.admit(record.info()).await? {
+            if self.is_own(record.info()) && !self.accepted.contains(&path) {
+                let output = self.check(record, Vec::new(), true).await?;
+                self.outputs.push(output);
+            } else if let Some(signatures) = self.admit(record.info()).await? {
                 let new = self.check(record, signatures, true).await?;
                 self.batch.shown.extend(self.owner.map(|_| new.info.clone()));
                 self.batch.add(new);
@@ -160,9 +185,7 @@ impl<'a> Import<'a> {
             return Ok(None);
         }
         // For a small path that is likely to pass, asking would cost more than storing it in vain.
-        let is_plain =
-            info.ca.is_some() || (self.is_own(info) && self.service.upstreams.is_empty());
-        if info.nar_bytes <= INLINE_BYTES && is_plain {
+        if info.nar_bytes <= INLINE_BYTES && info.ca.is_some() {
             return Ok(Some(Vec::new()));
         }
         let Some(entry) = catalog.entries(std::slice::from_ref(path)).await?.remove(path) else {
@@ -280,7 +303,7 @@ impl<'a> Import<'a> {
     }
 
     fn is_own(&self, info: &PathInfo) -> bool {
-        matches!(&self.voucher, Voucher::Outputs(outputs) if outputs.contains(&info.path))
+        matches!(&self.voucher, Voucher::Outputs(build) if build.outputs.contains(&info.path))
     }
 
     async fn summarise(&mut self, path: &StorePath, text: &[u8]) -> Result<Summary> {
@@ -304,6 +327,22 @@ impl<'a> Import<'a> {
         Ok(Summary::new(path, &derivation, |input| summary_of(input).map(Arc::as_ref))?)
     }
 
+    async fn commit_outputs(&mut self) -> Result<()> {
+        let outputs = take(&mut self.outputs);
+        let Voucher::Outputs(build) = &self.voucher else { return Ok(()) };
+        if outputs.is_empty() {
+            return Ok(());
+        }
+        let build = build.clone();
+        let add = |service: Service| async move {
+            let (catalog, mut wanted) = (&service.paths.catalog, Vec::new());
+            let _choosing = catalog.choosing().await;
+            let outputs = catalog.choose(&build, outputs, &mut wanted).await?;
+            service.add_paths(&outputs, &wanted).await
+        };
+        self.service.uninterrupted(add).await
+    }
+
     async fn commit(&mut self) -> Result<()> {
         let Batch { paths, wanted, shown, .. } = take(&mut self.batch);
         if paths.is_empty() && wanted.is_empty() && shown.is_empty() {
@@ -312,10 +351,9 @@ impl<'a> Import<'a> {
         let (owner, reach) = (self.owner, self.reach.clone());
         // A write that is dropped halfway would cost the service its connection.
         let add = |service: Service| async move {
-            service.paths.catalog.add(&paths, &wanted).await?;
-            if !wanted.is_empty() {
-                service.paths.mirror.wanted.notify_one();
-            }
+            let choosing = service.paths.catalog.choosing().await;
+            service.add_paths(&paths, &wanted).await?;
+            drop(choosing);
             match owner {
                 Some(owner) => service.give_shown(owner, &reach, shown).await,
                 None => Ok(()),
@@ -326,6 +364,17 @@ impl<'a> Import<'a> {
 }
 
 impl Service {
+    /// The caller holds [`Catalog::choosing`](super::Catalog::choosing).
+    async fn add_paths(&self, paths: &[NewPath<Arc<Summary>>], wanted: &[StorePath]) -> Result<()> {
+        let catalog = &self.paths.catalog;
+        catalog.make_way(&Vec::from_iter(paths.iter().map(|path| &path.info))).await?;
+        catalog.add(paths, wanted).await?;
+        if !wanted.is_empty() {
+            self.paths.mirror.wanted.notify_one();
+        }
+        Ok(())
+    }
+
     /// Gives the rights to paths that are stored by now, up to the first of which the cache has kept
     /// another project's content. Those after it may refer to it.
     async fn give_shown(

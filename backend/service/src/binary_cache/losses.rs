@@ -2,7 +2,7 @@
 //!
 //! Each look-up sees that a NAR's file is there, and each download that it has its hash.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::io;
 use std::sync::Arc;
 use std::time::Duration;
@@ -11,9 +11,9 @@ use futures_util::{StreamExt, TryStreamExt, stream};
 use sha2::{Digest as _, Sha256};
 use tally_cache::Item;
 use tally_protocol::Digest;
-use tally_protocol::nix::{PathInfo, StorePath, Verification, VerificationQuery};
-use tally_store::{Holding, Nar, Shelf, Store, StoreError, StoredPath};
-use tokio::time::Instant;
+use tally_protocol::nix::{StorePath, Verification, VerificationQuery};
+use tally_store::{Holding, Nar, Shelf, StoreError, StoredPath};
+use tokio::time::{Instant, timeout};
 
 use super::{Catalog, Entry};
 use crate::{Action, Caller, Content, Error, Result, Service};
@@ -23,6 +23,8 @@ const BUCKET_TRUST: Duration = Duration::from_mins(5);
 const VERIFIED_AT_ONCE: u32 = 256;
 const LONGEST_VERIFICATION: Duration = Duration::from_secs(5);
 const SCANNED_AT_ONCE: u32 = 4096;
+/// How long a request waits for NARs to be read. A longer check goes on without it.
+const LONGEST_CHECK: Duration = Duration::from_secs(20);
 
 impl Service {
     /// `POST /nix/verify`: reads the next of the NARs, and drops the paths of those that are bad.
@@ -95,6 +97,22 @@ impl Catalog {
         pieces.boxed()
     }
 
+    /// Reads the NARs of these paths, and drops those that are damaged. Says whether any was.
+    pub(crate) async fn drop_damaged(&self, paths: Vec<StorePath>) -> Result<bool> {
+        let catalog = self.clone();
+        let checking = tokio::spawn(async move {
+            let mut bad = Vec::new();
+            for entry in catalog.entries(&paths).await?.into_values() {
+                // Storage that does not answer has not lost anything.
+                if matches!(catalog.is_sound(&entry.stored).await, Ok(false)) {
+                    bad.push(entry.stored.clone());
+                }
+            }
+            Ok(!catalog.drop_paths(bad).await?.is_empty())
+        });
+        timeout(LONGEST_CHECK, checking).await.unwrap_or(Ok(Ok(false))).map_err(Error::internal)?
+    }
+
     /// Whether a path's file is as it was stored. One that is only at an upstream has none.
     async fn is_sound(&self, StoredPath { info, nar }: &StoredPath) -> Result<bool> {
         let mut hash = Sha256::new();
@@ -121,59 +139,100 @@ impl Catalog {
     /// Returns all that it has dropped, which may be more. It goes on if its caller hangs up.
     pub(super) async fn drop_paths(
         &self,
-        bad: Vec<StoredPath>,
+        mut bad: Vec<StoredPath>,
     ) -> Result<Vec<StorePath>, StoreError> {
         if bad.is_empty() {
             return Ok(Vec::new());
         }
         let catalog = self.clone();
         let dropping = tokio::spawn(async move {
-            let paths = with_dependent_uploads(&catalog.store, &bad).await?;
+            // One that has been made again since it was found is not at fault.
+            let hashes = Vec::from_iter(bad.iter().map(|it| it.info.path.hash_part()));
+            let current = catalog.store.paths(&hashes).await?.into_iter();
+            let current = HashMap::<_, _>::from_iter(current.map(|it| (it.info.path, it.nar)));
+            bad.retain(|it| current.get(&it.info.path).is_none_or(|nar| *nar == it.nar));
+
+            // A client uploads nothing below a path that the cache has, so it would never fill a
+            // hole below a source or a derivation, and the farm cannot make those again.
+            let is_upload = |stored: &StoredPath| stored.info.deriver.is_none();
+            let mut paths = Vec::from_iter(bad.iter().map(|it| it.info.path.clone()));
+            if bad.iter().any(is_upload) {
+                let above = catalog.above(&paths, is_upload).await?;
+                paths.extend(above.into_iter().map(|it| it.info.path));
+            }
             let blobs = Vec::from_iter(bad.iter().filter_map(|StoredPath { info, nar }| {
                 tracing::warn!("dropping {} from the cache: its NAR is lost or damaged", info.path);
                 if let Nar::Blob(file) = nar { Some(file.digest) } else { None }
             }));
-            let holdings = paths.iter().map(|path| Holding::Path(path.hash_part().into()));
-            let holdings = Vec::from_iter(holdings.chain(blobs.iter().copied().map(Holding::Blob)));
-            let _deleting = catalog.uses.deleting.write().await;
-            let discarded = catalog.store.discard(Shelf::Artifacts, &holdings).await;
-            catalog.forget_all();
-            discarded?;
-            // A file that stays is replaced by the next upload, or expires.
-            _ = catalog.cache.delete(blobs.into_iter().map(Item::Blob).collect()).await;
-            Ok(paths)
+            catalog.withdraw(&paths, &blobs).await.map(|()| paths)
         });
         dropping.await.unwrap_or(Ok(Vec::new()))
     }
-}
 
-/// These paths, and the sources and derivations above those that the farm cannot make again. A client
-/// uploads nothing below a path that the cache has, so it would never fill such a hole.
-async fn with_dependent_uploads(
-    store: &Store,
-    bad: &[StoredPath],
-) -> Result<Vec<StorePath>, StoreError> {
-    let is_upload = |info: &PathInfo| info.deriver.is_none();
-    let mut paths = HashSet::<_>::from_iter(bad.iter().map(|it| it.info.path.clone()));
-    let mut has_grown = bad.iter().any(|it| is_upload(&it.info));
-    let mut uploads = Vec::new();
-    let mut after = has_grown.then(String::new);
-    while let Some(hash) = after {
-        let page = store.paths_after(&hash, SCANNED_AT_ONCE).await?;
-        after = page.last().map(|it| it.info.path.hash_part().into());
-        let infos = page.into_iter().map(|it| it.info);
-        let infos = infos.filter(|it| is_upload(it) && !it.references.is_empty());
-        uploads.extend(infos.map(|it| (it.path, it.references)));
+    /// Deletes paths and blobs. Others may refer to those paths, so their content is remembered.
+    pub(super) async fn withdraw(
+        &self,
+        paths: &[StorePath],
+        blobs: &[Digest],
+    ) -> Result<(), StoreError> {
+        if paths.is_empty() {
+            return Ok(());
+        }
+        self.store.remember_paths(paths).await?;
+        self.delete(paths, blobs).await
     }
-    while has_grown {
-        let before = paths.len();
-        uploads.retain(|(path, references)| {
-            !(references.iter().any(|it| paths.contains(it)) && paths.insert(path.clone()))
-        });
-        has_grown = paths.len() > before;
-        tokio::task::yield_now().await;
+
+    pub(super) async fn delete(
+        &self,
+        paths: &[StorePath],
+        blobs: &[Digest],
+    ) -> Result<(), StoreError> {
+        let holdings = paths.iter().map(|path| Holding::Path(path.hash_part().into()));
+        let holdings = Vec::from_iter(holdings.chain(blobs.iter().copied().map(Holding::Blob)));
+        let _deleting = self.uses.deleting.write().await;
+        let discarded = self.store.discard(Shelf::Artifacts, &holdings).await;
+        self.forget_all();
+        discarded?;
+        // A file that stays is replaced by the next upload, or expires.
+        _ = self.cache.delete(blobs.iter().copied().map(Item::Blob).collect()).await;
+        Ok(())
     }
-    Ok(paths.into_iter().collect())
+
+    /// The other paths that refer to these, directly or not, by way of those that `counts` accepts.
+    /// It reads the whole table.
+    pub(super) async fn above(
+        &self,
+        paths: &[StorePath],
+        counts: impl Fn(&StoredPath) -> bool,
+    ) -> Result<Vec<StoredPath>, StoreError> {
+        // Only hash parts and positions are kept, since a cache may have millions of references.
+        let key = |path: &StorePath| path.hash_part().to_owned();
+        let (mut referrers, mut hashes) = (HashMap::<_, Vec<_>>::new(), Vec::new());
+        loop {
+            let after = hashes.last().map_or("", String::as_str);
+            let page = self.store.paths_after(after, SCANNED_AT_ONCE).await?;
+            if page.is_empty() {
+                break;
+            }
+            for stored in page {
+                for reference in stored.info.references.iter().filter(|_| counts(&stored)) {
+                    referrers.entry(key(reference)).or_default().push(hashes.len() as u32);
+                }
+                hashes.push(stored.info.path.hash_part().to_owned());
+            }
+        }
+        let mut seen = HashSet::<_>::from_iter(paths.iter().map(StorePath::hash_part));
+        let (mut level, mut above) = (Vec::from_iter(paths.iter().map(key)), Vec::new());
+        while !level.is_empty() {
+            let places = level.iter().filter_map(|key| referrers.get(key)).flatten();
+            let next = places.map(|place| hashes[*place as usize].as_str());
+            let next = Vec::from_iter(next.filter(|hash| seen.insert(hash)));
+            let found = self.store.paths(&next).await?;
+            level = found.iter().map(|stored| key(&stored.info.path)).collect();
+            above.extend(found);
+        }
+        Ok(above)
+    }
 }
 
 /// A file on its way out.

@@ -1,6 +1,5 @@
 //! Nix's binary cache protocol. Without a caller, only a public cache answers.
 
-use std::io;
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -8,7 +7,7 @@ use bytes::Bytes;
 use futures_util::{StreamExt, stream};
 use tally_nix::narinfo::NarInfo;
 use tally_protocol::Blob;
-use tally_protocol::api::{ErrorCode, MAX_LOG_CHUNK_BYTES};
+use tally_protocol::api::ErrorCode;
 use tally_protocol::nix::{PathInfo, STORE_DIR, StorePath};
 use tally_protocol::text::printable;
 use tally_store::StoredPath;
@@ -114,16 +113,9 @@ impl Service {
         let (Some(caller), Ok(derivation)) = (caller, StorePath::from_base_name(name)) else {
             return Err(absent());
         };
-        let attempt =
-            self.store.last_build(&caller.scope, &derivation).await?.ok_or_else(absent)?;
-        let pieces =
-            stream::try_unfold((self.cache.clone(), 0), move |(cache, offset)| async move {
-                let piece = cache.read_log(attempt, offset, MAX_LOG_CHUNK_BYTES).await;
-                let piece = piece.map_err(io::Error::other)?;
-                let next = offset + piece.len() as u64;
-                Ok((next > offset).then(|| (piece.into(), (cache, next))))
-            });
-        Ok(pieces.boxed())
+        let last = self.store.last_build(&caller.scope, &derivation).await?;
+        let (job, number) = last.ok_or_else(absent)?;
+        self.whole_log(&self.store.attempt(job, number).await?.ok_or_else(absent)?).await
     }
 
     /// `GET /nix/info/{hash}`: the path with this hash part, signed.

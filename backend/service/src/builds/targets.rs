@@ -64,7 +64,15 @@ impl Batch {
         };
         let roots: Vec<_> = specs.iter().filter_map(root).collect();
         let planned_at = Timestamp::now();
-        let Plan { mut jobs, roots, .. } = service.plan(&roots).await?;
+        let mut plan = service.plan(&roots).await?;
+        // The client is told that these are built, and may never download them.
+        if strictness == Strictness::AllOrNone {
+            let outputs = plan.roots.iter().flatten().flat_map(|root| root.outputs.values());
+            if service.paths.catalog.drop_damaged(outputs.cloned().collect()).await? {
+                plan = service.plan(&roots).await?;
+            }
+        }
+        let Plan { mut jobs, roots, .. } = plan;
         let (mut roots, mut targets) = (roots.into_iter(), Vec::new());
         let mut possessed = Possessed::default();
         for TargetSpec { attribute, derivation, error, left_out, timeout, max_silence, .. } in specs

@@ -192,7 +192,7 @@ async fn an_attempt_vouches_for_its_own_outputs_while_it_lasts() {
     for (caller, ledger, refusal) in
         [(&farm.admin, "w", ErrorCode::Forbidden), (&worker.caller, "other", ErrorCode::Conflict)]
     {
-        let uploader = Uploader { attempt, ledger: Some(ledger.into()) };
+        let uploader = Uploader { attempt, ledger: Some(ledger.into()), ..Uploader::default() };
         let bundle = in_pieces(&bundle_of(&[&lib]).await);
         assert_eq!(code(farm.service.import_paths(caller, uploader, bundle).await), Some(refusal));
     }

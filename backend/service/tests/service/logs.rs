@@ -97,3 +97,36 @@ async fn a_long_log_keeps_its_end_even_if_its_worker_never_closes_it() {
     let rest = "\n[tally: the log reached its limit of 10 B; 10 B is left out here]\nerror";
     assert_eq!(follower.await, chunk(1, rest, 5 + rest.len() as u64, true));
 }
+
+#[tokio::test]
+async fn an_end_that_is_lost_in_a_restart_is_marked_once() {
+    let farm = Farm::configured(|config| config.max_log_bytes = 10).await;
+    farm.submit(chain(1)).await;
+    let mut worker = Worker::new(&farm, "w");
+    let attempt = worker.take().await;
+    append(&worker, attempt, 0, "start, middle, error").await.unwrap();
+    let mut farm = farm.restarted().await;
+    worker.service = farm.service.clone();
+    worker.fail().await;
+    let text =
+        "start\n[tally: the log was cut here, and its end was lost when the service restarted]\n";
+    for _ in 0..2 {
+        assert_eq!(read(&farm, follow(0)).await, chunk(1, text, text.len() as u64, true));
+        farm = farm.restarted().await;
+    }
+}
+
+#[tokio::test]
+async fn an_end_that_is_sent_again_after_a_restart_is_kept() {
+    let farm = Farm::configured(|config| config.max_log_bytes = 10).await;
+    farm.submit(chain(1)).await;
+    let mut worker = Worker::new(&farm, "w");
+    let attempt = worker.take().await;
+    append(&worker, attempt, 0, "start, middle, error").await.unwrap();
+    let farm = farm.restarted().await;
+    worker.service = farm.service.clone();
+    assert_eq!(append(&worker, attempt, 20, "").await.unwrap().bytes, 15);
+    append(&worker, attempt, 15, "error").await.unwrap();
+    worker.fail().await;
+    assert!(read(&farm, follow(0)).await.bytes.ends_with(b"10 B is left out here]\nerror"));
+}

@@ -16,6 +16,7 @@ mod logs;
 mod modify;
 mod nix;
 mod notifications;
+mod outputs;
 mod polls;
 mod programs;
 mod reach;

@@ -168,7 +168,8 @@ impl Worker {
     /// Uploads on behalf of its latest attempt.
     pub(crate) async fn import(&self, objects: &[&Object]) -> Result<Paths> {
         let (attempt, ledger) = (self.assignment().attempt, self.state.worker.ledger.clone());
-        let uploader = Uploader { attempt: Some(attempt), ledger: Some(ledger) };
+        let uploader =
+            Uploader { attempt: Some(attempt), ledger: Some(ledger), ..Uploader::default() };
         self.service
             .import_paths(&self.caller, uploader, in_pieces(&bundle_of(objects).await))
             .await

@@ -9,7 +9,7 @@ use tally_service::{Config, Retention};
 use tally_store::testing;
 
 use crate::farm::{Farm, chain, code, eventually, file};
-use crate::nix::{Recipes, noise, plain, text};
+use crate::nix::{Recipes, noise, plain, text, whole};
 use crate::tasks::{fetched, nightly};
 use crate::worker::Worker;
 
@@ -219,5 +219,20 @@ async fn a_tasks_last_success_stays_with_its_outputs() {
             farm.has_run(failures[1]).await,
         ];
         assert_eq!(left, [true, false, true]);
+    }
+}
+
+#[tokio::test]
+async fn nix_is_told_that_a_build_log_has_expired() {
+    for farm in farms(|config| config.retention.logs = SOON).await {
+        let recipes = Recipes::app_and_lib().await.uploaded_to(&farm).await;
+        farm.build(recipes.spec(1)).await;
+        let mut worker = Worker::new(&farm, "w");
+        let (attempt, at) = (worker.take().await, LogAppend { offset: 0, last: true });
+        farm.service.append_log(&worker.caller, attempt, at, "line\n".into()).await.unwrap();
+        worker.realise().await;
+        eventually(async || !farm.has_file("1.log")).await;
+        let log = farm.service.build_log(Some(&farm.admin), recipes.roots[1].base_name()).await;
+        assert!(whole(log.unwrap()).await.unwrap().starts_with(b"[tally: the log has expired"));
     }
 }

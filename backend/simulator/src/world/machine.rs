@@ -72,6 +72,7 @@ impl<'a> Machine<'a> {
             metrics: Metrics { memory_total_bytes: worker.memory_bytes, ..Metrics::default() },
             attempts: Vec::new(),
             answers: Vec::new(),
+            kept_copies: Vec::new(),
             wait_secs: 0.0,
         };
         let outages = Outages::new(&scenario.fleet, position, scenario.runs[0].at);

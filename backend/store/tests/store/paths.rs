@@ -5,7 +5,7 @@ use std::sync::Arc;
 use serde_json::{from_value, json};
 use tally_protocol::nix::{Origin, PathInfo};
 use tally_protocol::record::{Changes, JobDefinition, JobStatus};
-use tally_protocol::{AttemptId, Blob, Digest, JobId, ProjectId, RunId};
+use tally_protocol::{Blob, Digest, JobId, ProjectId, RunId};
 use tally_store::{Nar, NewPath, Scope, StoredPath};
 
 use crate::fixture::{Fixture, attempt, path};
@@ -107,9 +107,9 @@ async fn the_last_build_of_a_derivation_depends_on_the_scope(fixture: &Fixture) 
     fixture.commit(changes).await;
     let only = |project| Scope::Only([ProjectId(project)].into());
     for (scope, last) in
-        [(Scope::All, Some(8)), (only(1), Some(7)), (only(3), Some(7)), (only(4), None)]
+        [(Scope::All, Some(2)), (only(1), Some(1)), (only(3), Some(1)), (only(4), None)]
     {
         let found = fixture.store.last_build(&scope, &derivation).await.unwrap();
-        assert_eq!(found, last.map(AttemptId), "{scope:?}");
+        assert_eq!(found, last.map(|job| (JobId(job), 1)), "{scope:?}");
     }
 }

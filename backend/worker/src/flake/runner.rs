@@ -192,6 +192,11 @@ impl Runner for Supervised<'_> {
         self.attempt.unless_halted(self.keeper.lock().await.keep(paths)).await
     }
 
+    async fn is_served(&self, paths: &[StorePath]) -> Result<bool, Failure> {
+        let keeper = &mut *self.keeper.lock().await;
+        self.attempt.unless_halted(self.nix.is_served(keeper, paths, self.attempt)).await
+    }
+
     fn spare_slots(&self) -> usize {
         let room = &self.attempt.slots.room;
         let by_slots = room.free_slots(lock(&self.totals).borrowed.len() as u32);

@@ -37,29 +37,34 @@ impl Nix {
         let began = Instant::now();
         let outputs: Vec<_> = work.outputs.values().cloned().collect();
         let mut session = attempt.unless_halted(self.session()).await?;
-        let looking = async {
-            session.keep(&outputs).await?;
-            session.valid_paths(&outputs).await.map_err(store_fault)
-        };
-        let valid = attempt.unless_halted(looking).await?;
-        if !outputs.iter().all(|output| valid.contains(output)) {
-            let file = work.resolved.as_ref().unwrap_or(&work.derivation);
-            let (derivation, pulled) = tokio::try_join!(
-                attempt.unless_halted(self.derivation(file, attempt)),
-                self.pull(&mut session, &work.inputs, attempt),
-            )?;
-            let mut prefetch = attempt.transfer(began, []);
-            (prefetch.bytes, prefetch.paths) = (pulled.bytes, pulled.paths);
-            result.measured.prefetch = Some(prefetch);
-            let job = Job { assignment, work, derivation: &derivation, attempt };
-            if let Err(failure) = self.run_builder(&job, &mut session, result).await {
-                session.close().await;
-                attempt.end_build(None);
-                return Err(failure);
-            }
-            self.own_paths.note(outputs.iter().filter(|it| !valid.contains(it)).cloned().collect());
+        if let Some(upload) = self.reuse_outputs(&mut session, work, attempt).await? {
+            return self.upload(&mut session, &outputs, upload, attempt, result).await;
         }
-        self.upload(&mut session, &outputs, Upload::Built, attempt, result).await
+        let file = work.resolved.as_ref().unwrap_or(&work.derivation);
+        let (derivation, (pulled, inputs)) = tokio::try_join!(
+            attempt.unless_halted(self.derivation(file, attempt)),
+            self.pull(&mut session, &work.inputs, attempt),
+        )?;
+        let mut prefetch = attempt.transfer(began, []);
+        (prefetch.bytes, prefetch.paths) = (pulled.bytes, pulled.paths);
+        result.measured.prefetch = Some(prefetch);
+        let job = Job { assignment, work, derivation: &derivation, attempt };
+        if let Err(failure) = self.run_builder(&job, &mut session, result).await {
+            session.close().await;
+            attempt.end_build(None);
+            // A build that is stopped may have ended all the same.
+            self.own_paths.note(outputs);
+            return Err(failure);
+        }
+        self.own_paths.note(outputs.clone());
+        let built = session.registrations(&outputs).await.map_err(store_fault)?;
+        if built.iter().flatten().any(|it| !it.is_built_here && it.info.ca.is_none()) {
+            let why = "another copy of an output entered the store as its build began";
+            return Err(Failure::new(Outcome::Lost, why));
+        }
+        let is_fixed = built.iter().flatten().all(|it| it.info.ca.is_some());
+        let upload = Upload::Built((!is_fixed).then_some(inputs));
+        self.upload(&mut session, &outputs, upload, attempt, result).await
     }
 
     /// After an error, the builder may still be running until the session is closed.

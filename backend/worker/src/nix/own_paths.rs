@@ -56,6 +56,11 @@ impl OwnPaths {
         notes.times.extend(paths.into_iter().map(|path| (path, now)));
     }
 
+    /// Whether the worker added the copy that entered the store at this time.
+    pub(super) fn contains(&self, path: &StorePath, entered_secs: u64) -> bool {
+        lock(&self.notes).times.get(path) >= Some(&entered_secs)
+    }
+
     /// Notes what is no older than `age` in these closures, for paths that Nix's programs added.
     pub(super) async fn note_recent(
         &self,

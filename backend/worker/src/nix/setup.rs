@@ -17,6 +17,8 @@ pub(crate) struct Installation {
     pub(super) socket: Option<PathBuf>,
     pub(super) store_dir: PathBuf,
     pub(super) state_dir: PathBuf,
+    /// Whether it is neither the system's store nor a daemon's.
+    pub(super) is_private: bool,
 }
 
 enum Unusable {
@@ -89,8 +91,9 @@ impl Installation {
                     .into(),
             ));
         }
+        let is_private = socket.is_none() && store_dir != Path::new(STORE_DIR);
         let store_dir = store_dir.ancestors().find(|dir| dir.exists()).unwrap_or(&state_dir).into();
-        Ok(Self { version, settings, tools, socket, store_dir, state_dir })
+        Ok(Self { version, settings, tools, socket, store_dir, state_dir, is_private })
     }
 }
 

@@ -18,7 +18,7 @@ impl Nix {
         let outputs: Vec<_> = work.outputs.values().cloned().collect();
         let mut session = attempt.unless_halted(self.session()).await?;
         outputs.iter().for_each(|path| attempt.log.write(format!("copying {path}\n").as_bytes()));
-        result.measured.prefetch = Some(self.pull(&mut session, &outputs, attempt).await?);
+        result.measured.prefetch = Some(self.pull(&mut session, &outputs, attempt).await?.0);
         self.upload(&mut session, &outputs, Upload::Substituted, attempt, result).await
     }
 }

@@ -11,7 +11,7 @@ use tally_protocol::api::ErrorCode;
 use tally_protocol::client::ClientError;
 use tally_protocol::nix::{Produced, StorePath, Uploader};
 use tally_protocol::poll::{AttemptResult, Transfer};
-use tally_protocol::{Outcome, Stage};
+use tally_protocol::{Digest, Outcome, Stage};
 
 use super::session::store_fault;
 use super::{Nix, Session};
@@ -24,27 +24,34 @@ use crate::transfer;
 const WAITING_INTERVAL: Duration = Duration::from_millis(250);
 
 /// Where an attempt's outputs came from.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy)]
 pub(super) enum Upload {
-    Built,
+    /// On the inputs with this fingerprint, unless their content follows from their paths.
+    Built(Option<Digest>),
     /// The upstreams vouch for them, and their whole closure is to enter the cache.
     Substituted,
 }
 
 impl Nix {
-    /// Downloads what the store lacks of these paths' closure, which the session then keeps.
-    /// This outlasts a service that is away or busy, and obeys a halt.
+    /// Sees to it that the store has the farm's copies of these paths' closure, which the session
+    /// then keeps, and gives their fingerprint. This outlasts a service that is away or busy, and
+    /// obeys a halt. If it has to replace a copy, the session lets go of all that it kept before.
     pub(crate) async fn pull(
         &self,
         session: &mut Session,
         roots: &[StorePath],
         attempt: &Attempt,
-    ) -> Result<Transfer, Failure> {
+    ) -> Result<(Transfer, Digest), Failure> {
         let mut course = Course::new("download an input", attempt);
         let pulling = async {
             loop {
-                match self.puller.pull(session, roots, |now| course.note(now)).await {
-                    Ok(_) => return Ok(()),
+                let report = |now| course.note(now);
+                match self.puller.pull(session, roots, attempt.cache_epoch, report).await {
+                    Ok(fingerprint) => return Ok(fingerprint),
+                    Err(CopyError::Differs(copies)) => {
+                        let why = "the farm serves other content under that path";
+                        self.discard(session, &copies, why, attempt).await?;
+                    }
                     Err(error) => course.suffer(error).await?,
                 }
             }
@@ -58,7 +65,24 @@ impl Nix {
             self.note_change();
         }
         session.count(course.total.bytes);
-        pulled.map(|()| course.transfer())
+        pulled.map(|fingerprint| (course.transfer(), fingerprint))
+    }
+
+    /// Whether the store's copies of these paths' closure, which it has, are the farm's.
+    pub(crate) async fn is_served(
+        &self,
+        session: &mut Session,
+        roots: &[StorePath],
+        attempt: &Attempt,
+    ) -> Result<bool, Failure> {
+        let mut course = Course::new("check an import", attempt);
+        loop {
+            match self.puller.pull(session, roots, attempt.cache_epoch, |_| {}).await {
+                Ok(_) => return Ok(true),
+                Err(CopyError::Differs(_) | CopyError::NotInCache(_)) => return Ok(false),
+                Err(error) => course.suffer(error).await?,
+            }
+        }
     }
 
     /// A pull also gets on while it waits for a download that runs ahead, or for another pull's.
@@ -116,7 +140,14 @@ impl Nix {
         result: &mut AttemptResult,
     ) -> Result<(), Failure> {
         attempt.enter(Stage::Upload);
-        let uploader = (upload == Upload::Built).then(|| self.uploader(attempt));
+        let uploader = match upload {
+            Upload::Built(inputs) => Some(Uploader {
+                inputs,
+                cache_epoch: attempt.cache_epoch,
+                ..self.uploader(attempt)
+            }),
+            Upload::Substituted => None,
+        };
         result.measured.upload = Some(self.push_as(uploader, session, outputs, attempt).await?);
         let infos = session.path_infos(outputs).await.map_err(store_fault)?.into_iter().flatten();
         let outputs: BTreeMap<_, _> = infos.map(|info| (info.path, info.nar_bytes)).collect();
@@ -185,7 +216,7 @@ impl<'a> Course<'a> {
         }
         let outcome = match error {
             CopyError::Farm(error) => return Err(transfer::failure(self.action, error)),
-            CopyError::Store(_) | CopyError::NotInStore(_) => {
+            CopyError::Store(_) | CopyError::NotInStore(_) | CopyError::Differs(_) => {
                 return Err(Failure::cannot(self.action)(error));
             }
             CopyError::NotInCache(_) | CopyError::Download { .. } => Outcome::Lost,

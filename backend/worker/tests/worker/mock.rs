@@ -222,6 +222,7 @@ impl Mock {
                 timeout,
                 work,
                 indices: Default::default(),
+                cache_epoch: Some(farm.cache.epoch),
             });
             attempt
         })

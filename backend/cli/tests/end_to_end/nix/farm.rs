@@ -33,7 +33,7 @@ pub(super) struct NixFarm {
 
 pub(super) struct NixWorker {
     pub(super) process: Process,
-    _store: Store,
+    pub(super) store: Store,
 }
 
 impl Deref for NixFarm {
@@ -66,7 +66,7 @@ impl NixFarm {
         let mut command =
             self.worker_command(name, &[&["--nix-store", &store.uri()], flags].concat());
         let process = self.start_worker(name, command.envs(store.environment()));
-        NixWorker { process, _store: store }
+        NixWorker { process, store }
     }
 
     /// Writes `default.nix`, in which `build` makes a derivation.

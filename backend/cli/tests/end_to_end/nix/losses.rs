@@ -35,7 +35,7 @@ fn farm() -> NixFarm {
     farm
 }
 
-fn only_blob(farm: &NixFarm) -> PathBuf {
+pub(super) fn only_blob(farm: &NixFarm) -> PathBuf {
     let below = |dir: PathBuf| fs::read_dir(dir).unwrap().map(|entry| entry.unwrap().path());
     let shelves = below(farm.path("data/cache")).flat_map(|cache| below(cache.join("blobs")));
     let [blob] = Vec::from_iter(shelves.flat_map(below)).try_into().unwrap();
@@ -65,6 +65,20 @@ fn a_build_whose_input_turns_out_to_be_damaged_has_it_made_again() {
     let _second = farm.nix_worker("two", &[]);
     assert_eq!(farm.content(&farm.build(&["counted"]).ok()), "600000\n");
     assert_eq!(farm.job("2", "library")["state"], "succeeded");
+}
+
+#[test]
+fn damage_of_the_same_length_is_made_good_before_a_build_ends() {
+    let farm = farm();
+    let _worker = farm.nix_worker("one", &[]);
+    farm.build(&["--no-download", "wrapper"]).ok();
+    // Only a download shows the damage of what is not itself wanted.
+    for args in [&["--no-download", "library"][..], &["wrapper"], &["library"]] {
+        HARMS[2](&only_blob(&farm));
+        farm.build(args).ok();
+        assert_has(&farm.run(&["cache", "verify"]).ok(), &["none is lost or damaged"]);
+    }
+    assert_eq!(farm.linked("result").lines().count(), 600_000);
 }
 
 #[test]

@@ -6,12 +6,12 @@ use std::process::Command;
 
 use axum::http::StatusCode;
 use serde_json::Value;
-use tally_nix::testing::{Nix, newest_nix};
+use tally_nix::testing::{Nix, each_nix, newest_nix};
 use tempfile::TempDir;
 
 use super::farm::{NixFarm, oldest_nix, with_build};
 use super::server::Server;
-use crate::farm::Farm;
+use crate::farm::{Farm, block_on};
 use crate::process::{Ended, assert_has, eventually};
 
 /// Commits a flake with these checks, and returns the revision.
@@ -90,4 +90,35 @@ fn an_import_from_a_derivation_is_built_first_even_on_a_farm_of_one_slot() {
         farm.run(&["explain", &id(name), "--json"]).json()["decision"]["shares"]["QosRule"].clone()
     };
     assert_eq!(["word", "expression", "uses"].map(bonus), [1000.0, 1000.0, 0.0]);
+}
+
+#[test]
+fn an_evaluation_imports_the_farms_copy_whatever_its_worker_has() {
+    for nix in each_nix() {
+        let repository = TempDir::new().unwrap();
+        let word = format!(
+            r#"build "word" "head -c8 /proc/sys/kernel/random/uuid > $out # {}" {{ }}"#,
+            repository.path().display()
+        );
+        let checks = format!(
+            r#"let word = builtins.readFile ({word}); in {{
+              one = build "one" "echo ${{word}}; touch $out" {{ }};
+              two = build "two" "echo ${{word}}; touch $out" {{ }};
+            }}"#
+        );
+        commit(repository.path(), &checks);
+        let farm = farm_with_task(nix, repository.path(), "");
+        farm.define(&format!("{{ word = {word}; }}"));
+        let _first = farm.nix_worker("first", &[]);
+        let served = farm.content(&farm.build(&["word"]).ok());
+        farm.run(&["workers", "pause", "first"]).ok();
+        let second = farm.nix_worker("second", &[]);
+        block_on(second.store.realise(&block_on(second.store.instantiate(&word))));
+
+        farm.run(&["run", "app/ci", "--wait"]).ok();
+        for name in ["one", "two"] {
+            let id = farm.job("2", name)["id"].to_string();
+            assert_eq!(farm.run(&["logs", &id]).ok().trim(), served);
+        }
+    }
 }

@@ -218,6 +218,7 @@ impl Machine {
             attempts: self.attempts.values().map(|attempt| attempt.report.clone()).collect(),
             latest_attempt: self.latest_attempt,
             answers: take(&mut self.answers),
+            kept_copies: Vec::new(),
             wait_secs: 10.0,
         }
     }

@@ -72,6 +72,51 @@ fn a_small_build_takes_two_requests_and_present_outputs_are_only_uploaded() {
 }
 
 #[test]
+fn the_farm_is_asked_about_inputs_once_in_each_epoch() {
+    let bench = Bench::new(&newest_nix(), "");
+    let works: [_; 3] = bench
+        .plan(r#"map (name: build name "cp ${builtins.toFile "s" "x"} $out" { }) [ "a" "b" "c" ]"#);
+    let _worker = bench.start();
+    for (work, (epoch, requests)) in works.iter().zip([(0, 1), (0, 1), (1, 2)]) {
+        bench.mock.with(|farm| farm.cache.epoch = epoch);
+        bench.expect(work, Outcome::Succeeded);
+        assert_eq!(bench.mock.with(|farm| farm.requests("/nix/closure")), requests);
+    }
+}
+
+#[test]
+fn a_shared_store_keeps_a_copy_that_somebody_else_made() {
+    for nix in each_nix() {
+        let bench = Bench::new(&nix, "").behind_daemon("*");
+        let list = format!(
+            r#"let lib = build "lib" "cat /proc/sys/kernel/random/uuid > $out # {}" {{ }};
+            in [ lib (build "app" "cp ${{lib}} $out" {{ }}) ]"#,
+            bench.mock.url
+        );
+        let ([lib, app], mut worker) = (bench.plan(&list), bench.start());
+        bench.expect(&lib, Outcome::Succeeded);
+        worker.drain();
+        bench.remove(out(&lib));
+        // The store dates its paths in whole seconds.
+        let second = || std::time::UNIX_EPOCH.elapsed().unwrap().as_secs();
+        let removed_at = second();
+        eventually("the next second", || (second() > removed_at).then_some(()));
+        bench.wait(async {
+            bench.store.realise(&bench.store.instantiate_all(&list).await[0]).await
+        });
+
+        let _worker = bench.start();
+        assert_eq!(bench.expect(&app, Outcome::WorkerFault).kept_copy.as_ref(), Some(out(&lib)));
+        let reported = || bench.mock.with(|farm| farm.polls.last().unwrap().kept_copies.clone());
+        assert!(reported() == [out(&lib).clone()] && bench.has(out(&lib)));
+        bench.remove(out(&lib));
+        eventually("it is no longer reported", || reported().is_empty().then_some(()));
+        bench.expect(&app, Outcome::Succeeded);
+        assert_eq!(bench.text(out(&app)), bench.text(out(&lib)));
+    }
+}
+
+#[test]
 fn a_derivations_own_failure_is_told_in_nixs_words() {
     for bench in each_bench() {
         let [exits, lazy, mismatch, absent] = bench.plan(

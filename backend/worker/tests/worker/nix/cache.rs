@@ -27,6 +27,8 @@ pub(crate) struct Cache {
     pub(crate) awaited: BTreeSet<(AttemptId, StorePath)>,
     /// Every path that was downloaded, as often as it was.
     pub(crate) exported: Vec<StorePath>,
+    /// What assignments say of it.
+    pub(crate) epoch: u64,
     /// What evaluations have found.
     pub(crate) targets: Vec<TargetSpec>,
     /// The paths that are at the upstream, each after all that it refers to.
