@@ -43,8 +43,14 @@ impl Service {
             level.retain(|path| reached.insert(path.clone()));
             let whole = HashSet::<_>::from_iter(self.store.whole_closures(reader, &level).await?);
             let new = level.drain(..).filter(|path| !whole.contains(path.hash_part()));
-            let (derivations, others): (Vec<_>, Vec<_>) = new.partition(StorePath::is_derivation);
+            let (derivations, mut others): (Vec<_>, Vec<_>) =
+                new.partition(StorePath::is_derivation);
             for summary in catalog.summaries(&derivations).await? {
+                // Nothing ties the text of some unsupported derivations to their references.
+                if summary.outputs.is_empty() {
+                    others.push(summary.path.clone());
+                    continue;
+                }
                 rights.push(Right::Closure(summary.path.clone()));
                 open(&summary, &mut rights, &mut level);
             }

@@ -300,6 +300,25 @@ async fn an_upload_cannot_refer_to_another_projects_path_or_pass_for_it() {
 }
 
 #[tokio::test]
+async fn a_source_that_looks_like_a_derivation_leads_only_to_its_references() {
+    let farm = Farm::on_sqlite().await;
+    let ([a, b], private) = (farm.members().await, text("private", &[]));
+    farm.send(&a, &[&private]).await.unwrap();
+    // A worker uploads a flake's sources unseen, and may refer to anything.
+    let dynamic = format!(
+        r#"DrvWithVersion("xp-dyn-drv",[("out","","","")],[],["{}"],"builtin","b",[],[])"#,
+        private.0.path
+    );
+    let source = nar::from_text("source.drv", dynamic.as_bytes(), Vec::new()).unwrap();
+    let sources = [source.0.path.clone()].into();
+    let root = file_of("root.drv", &Derivation { sources, ..fixed("root", "") });
+    farm.import(&[&source, &root]).await.unwrap();
+    farm.build(BuildSpec { project: Some("b".into()), ..spec_of(target("it", &root.0.path)) })
+        .await;
+    assert!(farm.reads(&b, &source.0.path).await && !farm.reads(&b, &private.0.path).await);
+}
+
+#[tokio::test]
 async fn a_narinfo_cannot_name_a_file_that_another_project_has_put() {
     let farm = Farm::on_sqlite().await;
     let ([a, b], (info, nar)) = (farm.members().await, text("private", &[]));
@@ -430,5 +449,57 @@ async fn a_task_s_project_reads_its_flake_its_imports_and_its_targets() {
     eventually(async || farm.run(run).await.state == RunState::Succeeded).await;
     for path in [flake.0.path, recipes.output(0), recipes.output(1)].iter().chain(&recipes.roots) {
         assert_eq!([farm.reads(&site, path).await, farm.reads(&other, path).await], [true, false]);
+    }
+}
+
+/// The frozen databases have no Nix work under way, so the migration is given a farm that has.
+#[tokio::test]
+async fn the_migration_gives_runs_that_are_under_way_what_they_go_on_to_build() {
+    let recipes =
+        Recipes::of(r#"[ (job "whole" [ (job "input" []) ]) (job "resolved" []) ]"#).await;
+    for url in [None, Some(tally_store::testing::postgres_url().await)] {
+        let farm = Farm::configured(|config| {
+            (config.tasks, config.database_url) =
+                (vec![nightly()], url.map(|it| it.parse().unwrap()));
+        });
+        let (farm, flake) = (farm.await, text("flake", &[]));
+        let mut worker = Worker::fetcher(&farm).await;
+        farm.trigger().await;
+        worker.take().await;
+        farm.import(&[&flake]).await.unwrap();
+        let source =
+            Source { locked: "locked".into(), revision: None, paths: vec![flake.0.path.clone()] };
+        worker
+            .produce(Outcome::Succeeded, Produced { source: Some(source), ..Produced::default() })
+            .await;
+        let (a, b) = (farm.caller(Role::Member, &["a"]).await, farm.trusted("b").await);
+        farm.send(&a, &Vec::from_iter(&recipes.objects()[..2])).await.unwrap();
+        farm.service.build(&a, recipes.spec(0)).await.unwrap();
+        let stand_in = text(recipes.text(&recipes.roots[1]), &[]);
+        farm.send(&b, &[&stand_in]).await.unwrap();
+        let resolved = Some(stand_in.0.path.clone());
+        let spec = spec_of(TargetSpec { resolved, ..target("it", &recipes.roots[1]) });
+        farm.service.build(&b, spec).await.unwrap();
+
+        farm.sql("DROP TABLE readers; DELETE FROM _sqlx_migrations WHERE version = 5").await;
+        let farm = farm.restarted().await;
+        let mut worker = Worker { state: worker.state, ..Worker::new(&farm, "fetcher") };
+        for _ in 0..3 {
+            worker.take().await;
+            worker.realise().await;
+        }
+        let owners = [
+            (recipes.objects()[0].0.path.clone(), "a"),
+            (recipes.output(0), "a"),
+            (stand_in.0.path, "b"),
+            (recipes.output(1), "b"),
+            (flake.0.path, "site"),
+        ];
+        for project in ["a", "b", "site"] {
+            let viewer = farm.caller(Role::Viewer, &[project]).await;
+            for (path, owner) in &owners {
+                assert_eq!(farm.reads(&viewer, path).await, *owner == project, "{project}: {path}");
+            }
+        }
     }
 }
