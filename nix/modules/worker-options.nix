@@ -36,6 +36,7 @@ in
       With less free disk space than this, it takes no work and collects garbage.
     '';
     maxFree = optionalOption types.str "100GiB" "It collects garbage until this much is free.";
+    ownStore = mkEnableOption "collecting all garbage in this host's Nix store, not only the worker's";
 
     systems = listOption types.str "The systems that it builds for, in place of those of its Nix.";
     features = listOption types.str "Its features, besides `nix.settings.system-features`. Nix gets them too.";
@@ -77,10 +78,22 @@ in
     commands = {
       enable = mkEnableOption ''
         jobs that are plain commands, outside Nix's sandbox. The worker then runs as root, in order
-        to run them as a user who has neither its token nor Nix's trust
+        to run each project's as a user who has neither its token nor Nix's trust
       '';
       packages = listOption types.package "What commands find on their `PATH`.";
+      user = optionalOption types.str "tally-job" ''
+        One user who runs the commands of all projects, in place of a user for each. The module
+        creates `tally-job` if that is named.
+      '';
+      uidBase = optionalOption types.ints.positive 3000000 ''
+        The number that a project's id is added to, for the id of its user.
+      '';
     };
+
+    trustSubmitters = mkEnableOption ''
+      members' builds even where this host's Nix does not sandbox them, and their commands even
+      as the worker's own user
+    '';
 
     drainTimeout = mkOption {
       type = types.str;

@@ -56,7 +56,10 @@ let
     busy-timeout = cfg.busy.timeout;
     no-fetch = !cfg.fetch;
     no-commands = !cfg.commands.enable;
-    job-user = if cfg.commands.enable then "tally-job" else null;
+    job-user = cfg.commands.user;
+    job-uid-base = cfg.commands.uidBase;
+    trust-submitters = cfg.trustSubmitters;
+    own-store = cfg.ownStore;
   };
 
   # Ordering also keeps these up while the worker drains at shutdown.
@@ -76,7 +79,7 @@ let
   };
 
   # Nix's trust is as good as root, so commands must not run as the worker does, and it takes root
-  # to run them as another. With an explicit `User`, systemd would drop CAP_SETUID.
+  # to run them as others. With an explicit `User`, systemd would drop CAP_SETUID.
   commandsConfig = {
     CapabilityBoundingSet = [
       "CAP_CHOWN"
@@ -87,6 +90,8 @@ let
       "CAP_SETUID"
       "CAP_SYS_PTRACE"
     ];
+    # Commands then see no other user's processes. The worker, as root, still sees all.
+    ProtectProc = "invisible";
     StateDirectoryMode = "0711";
     UMask = "0022";
     # Commands inherit these, and may be run by a JIT compiler or look up interfaces.
@@ -109,6 +114,10 @@ in
         message = "services.tally.worker.url needs a tokenFile, such as a copy of the scheduler's ${localToken}.";
       }
       {
+        assertion = cfg.commands.user == null || cfg.commands.uidBase == null;
+        message = "services.tally.worker.commands takes a user or a uidBase, not both.";
+      }
+      {
         assertion = cfg.owner == null -> cfg.busy.cores == null && cfg.busy.command == null;
         message = "services.tally.worker.busy needs an owner.";
       }
@@ -124,8 +133,8 @@ in
       group = "tally-worker";
       home = directory;
     };
-    users.groups.tally-job = lib.mkIf cfg.commands.enable { };
-    users.users.tally-job = lib.mkIf cfg.commands.enable {
+    users.groups.tally-job = lib.mkIf (cfg.commands.user == "tally-job") { };
+    users.users.tally-job = lib.mkIf (cfg.commands.user == "tally-job") {
       isSystemUser = true;
       group = "tally-job";
     };

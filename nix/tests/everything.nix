@@ -119,6 +119,9 @@
     nixConfigFile = "/secrets/nix.conf";
     build.cgroup = true;
     commands.enable = true;
+    commands.uidBase = 3000000;
+    trustSubmitters = true;
+    ownStore = true;
     drainTimeout = "2h";
     extraArguments = [ "--log-level=debug" ];
   };

@@ -30,7 +30,7 @@ let
         {
           name = "unprivileged";
           command = ''
-            [ "$(id -un)" = tally-job ] && ! cat /run/credentials/tally-worker.service/token
+            [ "$(id -u)" -gt 2100000000 ] && ! cat /run/credentials/tally-worker.service/token
           '';
         }
       ];

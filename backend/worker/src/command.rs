@@ -13,7 +13,7 @@ use std::time::Instant;
 
 use tally_protocol::poll::{Assignment, AttemptResult, WorkerInfo};
 use tally_protocol::record::CommandWork;
-use tally_protocol::{File, Stage};
+use tally_protocol::{File, ProjectId, Stage};
 
 use crate::attempt::Attempt;
 use crate::blobs::Pinned;
@@ -21,7 +21,7 @@ use crate::error::Failure;
 use crate::programs::SearchPath;
 use crate::supervisor::{Ending, Program, Supervisors};
 use crate::transfer::Transfers;
-
+use crate::user::JobUsers;
 use crate::{WorkerError, blocking};
 pub(crate) use resources::resource_variable;
 use workspace::{Workspace, Workspaces};
@@ -39,11 +39,12 @@ impl CommandExecutor {
     pub(crate) fn new(
         state_dir: &Path,
         info: &WorkerInfo,
+        users: JobUsers,
         search_path: SearchPath,
         transfers: Transfers,
         supervisors: Arc<Supervisors>,
     ) -> Result<Self, WorkerError> {
-        let workspaces = Arc::new(Workspaces::open(state_dir, &info.ledger, search_path.user)?);
+        let workspaces = Arc::new(Workspaces::open(state_dir, &info.ledger, users)?);
         let resources = info.resources.keys().cloned().collect();
         Ok(Self { workspaces, transfers, supervisors, search_path, resources })
     }
@@ -60,7 +61,7 @@ impl CommandExecutor {
         attempt: &Arc<Attempt>,
         result: &mut AttemptResult,
     ) -> Result<(), Failure> {
-        let workspace = self.prefetch(work, attempt, result).await?;
+        let workspace = self.prefetch(assignment.project, work, attempt, result).await?;
         if let Err(failure) = self.build(assignment, work, &workspace, attempt, result).await {
             return Err(blocking(move || workspace.blame(failure)).await);
         }
@@ -72,6 +73,7 @@ impl CommandExecutor {
 
     async fn prefetch(
         &self,
+        project: Option<ProjectId>,
         work: &CommandWork,
         attempt: &Arc<Attempt>,
         result: &mut AttemptResult,
@@ -85,8 +87,7 @@ impl CommandExecutor {
         let workspace = blocking(move || {
             // The job gets copies, so the originals are free to go once those are made.
             let _pins: Vec<Pinned> = pins;
-            let unusable = Failure::cannot_at_all("prepare a directory for the job");
-            let workspace = workspaces.create(owner.id).map_err(unusable)?;
+            let workspace = workspaces.create(owner.id, project)?;
             inputs::lay_out(&files, &blobs, &workspace, &owner)?;
             workspace.hand_over().map_err(Failure::cannot("give the job its directory"))?;
             Ok::<_, Failure>(workspace)
@@ -108,7 +109,8 @@ impl CommandExecutor {
             argv: work.argv.clone(),
             env: self.environment(assignment, work, workspace),
             directory: workspace.directory.clone(),
-            user: self.search_path.user,
+            user: workspace.user,
+            separation: workspace.separation.clone(),
             splits_output: false,
         };
         attempt.enter(Stage::Build);

@@ -6,9 +6,11 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use tally_protocol::poll::{Poll, WorkerInfo};
+use tally_protocol::record::Ability;
 
 use crate::command::resource_variable;
 use crate::nix::Installation;
+use crate::user::JobUsers;
 use crate::{WorkerError, host};
 
 /// Whether a worker does Nix work, and in which store.
@@ -80,8 +82,15 @@ pub struct Config {
     pub cpu_score: Option<f64>,
     /// The size above which it evicts files from its cache.
     pub cache_bytes: u64,
-    /// The name or number of the user who runs commands. Defaults to `nobody` under root.
+    /// The name or number of one user who runs all commands. Under root, the default is one for
+    /// each project.
     pub job_user: Option<String>,
+    /// The number that a project's id is added to, for the id of its user.
+    pub job_uid_base: Option<u32>,
+    /// Whether it runs members' commands and builds even where they could read its own files.
+    pub trusts_submitters: bool,
+    /// Whether nobody else uses its Nix store, where it cannot tell by itself.
+    pub owns_store: bool,
     /// Whether to measure and limit attempts through cgroups, where those are writable.
     pub cgroups: bool,
     /// How long it may be without work before it leaves by itself.
@@ -137,6 +146,22 @@ impl Config {
             programs: BTreeMap::new(),
             resources: self.resources.clone(),
         })
+    }
+
+    /// Who runs its commands. If that is its own user, it offers them only to superusers.
+    pub(crate) fn job_users(&self, offer: &mut WorkerInfo) -> Result<JobUsers, WorkerError> {
+        if !self.runs_commands {
+            return Ok(JobUsers::Own);
+        }
+        let users = JobUsers::choose(self)?;
+        if users == JobUsers::Own && !self.trusts_submitters {
+            tracing::info!(
+                "commands run as this worker's own user, so it takes only superusers'; for \
+                 members', start it as root, or with --trust-submitters"
+            );
+            offer.superusers_only.insert(Ability::Commands);
+        }
+        Ok(users)
     }
 
     /// Adds to the offer what the worker can do with this Nix.

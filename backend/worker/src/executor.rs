@@ -28,7 +28,7 @@ use crate::nix::{Installation, Nix};
 use crate::programs::SearchPath;
 use crate::supervisor::Supervisors;
 use crate::transfer::Transfers;
-use crate::user::JobUser;
+use crate::user::JobUsers;
 use crate::{Config, WorkerError, blocking};
 
 /// How long a halted attempt's log may hold up its result.
@@ -54,6 +54,7 @@ impl Executors {
     pub(crate) async fn start(
         config: &Config,
         info: &WorkerInfo,
+        users: JobUsers,
         nix: Option<Installation>,
         ledger: &Ledger,
         client: &Client,
@@ -64,9 +65,7 @@ impl Executors {
         let executors = blocking(move || {
             let state_dir =
                 config.state_dir.canonicalize().map_err(WorkerError::at(&config.state_dir))?;
-            let choose_user = || JobUser::choose(config.job_user.as_deref(), &state_dir);
-            let user = config.runs_commands.then(choose_user).transpose()?;
-            let search_path = SearchPath::new(user.flatten());
+            let search_path = SearchPath::new(users.common());
             let cache = state_dir.join("cache");
             let blobs = Blobs::open(&cache, config.cache_bytes).map_err(WorkerError::at(&cache))?;
             let supervisors = Arc::new(Supervisors::new(&config, &identity, boot, &unfinished));
@@ -75,7 +74,14 @@ impl Executors {
                 .runs_commands
                 .then(|| {
                     let path = search_path.clone();
-                    CommandExecutor::new(&state_dir, &info, path, transfers, supervisors.clone())
+                    CommandExecutor::new(
+                        &state_dir,
+                        &info,
+                        users,
+                        path,
+                        transfers,
+                        supervisors.clone(),
+                    )
                 })
                 .transpose()?;
             let nix = nix.map(|nix| {

@@ -9,6 +9,7 @@
 //! | `attempt`, `log`, `metrics` | What every kind of work reports |
 //! | `executor` | The seam between those and each kind of work |
 //! | `command` | The executor of commands: prefetch, build, upload |
+//! | `user` | Who runs commands: a user for each project, where the worker is root |
 //! | `nix` | The store and what Nix work shares; the executors of builds and substitutions |
 //! | `flake` | The executor of fetches and evaluations |
 //! | `disk` | The floor of free space, and collecting garbage below it |
@@ -83,24 +84,28 @@ pub async fn run(
     shared: Client,
     mut stop: watch::Receiver<Stop>,
 ) -> Result<(), WorkerError> {
-    let (config, mut ledger, mut info) = blocking(move || {
+    let (config, mut ledger, mut info, users) = blocking(move || {
         let mut info = config.offer()?;
         let ledger = Ledger::open(&config.state_dir)?;
         info.ledger = ledger.identity().into();
-        Ok::<_, WorkerError>((config, ledger, info))
+        let users = config.job_users(&mut info)?;
+        Ok::<_, WorkerError>((config, ledger, info, users))
     })
     .await?;
-    let nix = Installation::find(&config).await?;
-    if let Some(nix) = &nix {
+    let mut nix = Installation::find(&config).await?;
+    if let Some(nix) = &mut nix {
         config.add_nix(nix, &mut info)?;
         nix.confirm(&config, &mut info).await?;
+        if !config.trusts_submitters {
+            nix.require_sandbox(&mut info).await;
+        }
     }
     let own = tokio::select! {
         own = credentials::choose(&shared, &ledger, &config.state_dir) => own?,
         Ok(_) = stop.wait_for(|stop| *stop != Stop::No) => return Ok(()),
     };
     let client = own.client.clone();
-    let executors = Arc::new(Executors::start(&config, &info, nix, &ledger, &client).await?);
+    let executors = Arc::new(Executors::start(&config, &info, users, nix, &ledger, &client).await?);
     ledger.give_up_unfinished();
     let ended = async {
         tokio::select! {

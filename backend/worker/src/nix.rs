@@ -6,7 +6,9 @@ mod copies;
 mod earlier_outputs;
 mod inventory;
 mod own_paths;
+mod own_store;
 mod peer;
+mod sandbox;
 mod session;
 mod setup;
 mod substitute;
@@ -51,7 +53,7 @@ pub(crate) struct Nix {
     pub(crate) state_dir: PathBuf,
     /// The copies that it would replace and may not.
     pub(crate) kept_copies: KeptCopies,
-    /// Whether nobody but the worker uses the store.
+    /// Whether it may replace a copy that it did not put in the store.
     is_private: bool,
     ledger: String,
     supervisors: Arc<Supervisors>,
@@ -59,6 +61,8 @@ pub(crate) struct Nix {
     inventory: Inventory,
     puller: Puller,
     own_paths: OwnPaths,
+    /// Whether nobody else uses the store.
+    owns_store: bool,
     budget: Budget,
     build_cores: u32,
     generation: AtomicU64,
@@ -74,13 +78,14 @@ impl Nix {
     ) -> Self {
         let cgroup = supervisors.cgroup().cloned();
         let sessions = Arc::new(Sessions::new(&installation, info, cgroup, config.cgroups));
-        let Installation { tools, store_dir, state_dir, is_private, .. } = installation;
+        let Installation { tools, store_dir, state_dir, owns_store, is_private, .. } = installation;
         Self {
             puller: Puller::new(client.clone(), state_dir.join("downloads"), info.can_fetch),
             own_paths: OwnPaths::open(state_dir.join("own-paths")),
             tools,
             client,
             store_dir,
+            owns_store,
             state_dir,
             kept_copies: KeptCopies::default(),
             is_private,
@@ -108,6 +113,7 @@ impl Nix {
             env: environment(&self.tools),
             directory: self.state_dir.clone(),
             user: None,
+            separation: None,
             splits_output: true,
         }
     }
@@ -146,11 +152,15 @@ impl Nix {
         self.generation.fetch_add(1, Ordering::Relaxed);
     }
 
-    /// Removes about this much of what the worker has added, and nothing keeps.
+    /// Removes about this much of what nothing keeps. In a shared store, that is only what the
+    /// worker has added.
     pub(crate) async fn collect_garbage(&self, max_bytes: u64) -> Result<(), String> {
         self.sessions.close_idle().await;
         let mut daemon = self.sessions.open_unmeasured().await?;
-        let collected = self.own_paths.collect(&mut daemon.connection, max_bytes).await;
+        let collected = match self.owns_store {
+            true => daemon.connection.collect_garbage(max_bytes).await,
+            false => self.own_paths.collect(&mut daemon.connection, max_bytes).await,
+        };
         self.note_change();
         daemon.close().await;
         let collected = collected.map_err(|error| error.to_string())?;

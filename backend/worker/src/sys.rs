@@ -1,7 +1,9 @@
 //! The system calls that have no safe wrapper. All of the worker's `unsafe` is here.
 #![allow(unsafe_code)]
 
-use std::ffi::CString;
+mod separation;
+
+use std::ffi::{CStr, CString};
 use std::fs::File;
 use std::os::fd::{AsRawFd, BorrowedFd, FromRawFd};
 use std::os::unix::process::{CommandExt, ExitStatusExt};
@@ -10,10 +12,12 @@ use std::{fs, io, mem, ptr};
 
 use rustix::process::{Gid, Pid, Uid};
 
+pub(crate) use separation::{Mounts, Separation};
+
 use crate::user::JobUser;
 
-/// Looks a user up by name, or by number.
-pub(crate) fn find_user(name: &str) -> Option<JobUser> {
+/// Looks a user up by name, or by number. The account's name comes first.
+pub(crate) fn find_user(name: &str) -> Option<(String, JobUser)> {
     let text = CString::new(name).ok()?;
     let mut strings = vec![0; 64 * 1024];
     let (buffer, length) = (strings.as_mut_ptr(), strings.len());
@@ -27,7 +31,9 @@ pub(crate) fn find_user(name: &str) -> Option<JobUser> {
         };
         entry
     };
-    (!found.is_null()).then_some(JobUser { uid: entry.pw_uid, gid: entry.pw_gid })
+    // SAFETY: the name of an entry that was found is a terminated string in the buffer.
+    let name = (!found.is_null()).then(|| unsafe { CStr::from_ptr(entry.pw_name) })?;
+    Some((name.to_string_lossy().into(), JobUser { uid: entry.pw_uid, gid: entry.pw_gid }))
 }
 
 /// Closes every descriptor but the standard three. Call it before this process opens any.

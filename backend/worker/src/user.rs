@@ -1,12 +1,34 @@
-//! The user who runs commands.
+//! The users who run commands.
 
 use std::fs;
 use std::os::unix::fs::{MetadataExt, fchown};
 use std::path::Path;
 
 use serde::{Deserialize, Serialize};
+use tally_protocol::ProjectId;
 
-use crate::{WorkerError, sys};
+use crate::sys::{self, Separation};
+use crate::{Config, WorkerError};
+
+/// Above the ids that `useradd`, SSSD and systemd give out, and below 2³¹.
+const USUAL_BASE: u32 = 2_100_000_000;
+/// For a container that has only the first 65,536 ids.
+const LOW_BASE: u32 = 40_000;
+/// For a container that lists no users.
+const NOBODY: u32 = 65_534;
+/// An account that has a project's id is meant for it only if its name starts like this.
+const NAME_PREFIX: &str = "tally-job";
+
+/// Who runs a worker's commands.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum JobUsers {
+    /// The worker's own user.
+    Own,
+    /// The one that the operator has named. Trusted commands may signal all of its processes.
+    Named { user: JobUser, are_trusted: bool },
+    /// One for each project, whose id is this plus the project's. It is the same on every worker.
+    PerProject { base: u32 },
+}
 
 /// A user other than the worker's own.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -15,42 +37,97 @@ pub(crate) struct JobUser {
     pub(crate) gid: u32,
 }
 
-impl JobUser {
-    /// For a container that lists no users.
-    const NOBODY: Self = Self { uid: 65_534, gid: 65_534 };
-
-    /// Who runs commands. `None`, with a warning, means the worker's own user.
-    pub(crate) fn choose(
-        name: Option<&str>,
-        state_dir: &Path,
-    ) -> Result<Option<Self>, WorkerError> {
-        let own = rustix::process::geteuid();
+impl JobUsers {
+    /// The state directory must exist.
+    pub(crate) fn choose(config: &Config) -> Result<Self, WorkerError> {
+        let (own, state_dir) = (rustix::process::geteuid(), &config.state_dir);
         let probe = tempfile::tempfile_in(state_dir).map_err(WorkerError::at(state_dir))?;
         // The root of a user namespace may have no other user to become.
         let usable =
-            |user: &Self| own.is_root() && fchown(&probe, Some(user.uid), Some(user.gid)).is_ok();
-        let chosen = match name.map(|name| (name, sys::find_user(name))) {
-            None => Some(sys::find_user("nobody").unwrap_or(Self::NOBODY)).filter(usable),
-            Some((_, Some(user))) if user.uid == own.as_raw() => None,
-            Some((_, Some(user))) if usable(&user) => Some(user),
-            Some((name, Some(_))) => {
-                return Err(WorkerError::Config(format!(
+            |user: JobUser| own.is_root() && fchown(&probe, Some(user.uid), Some(user.gid)).is_ok();
+        let refuse = |problem| Err(WorkerError::Config(problem));
+        if let Some(name) = &config.job_user {
+            return match sys::find_user(name) {
+                Some((_, user)) if user.uid == own.as_raw() => Ok(Self::Own),
+                Some((_, user)) if usable(user) => {
+                    Ok(Self::Named { user, are_trusted: config.trusts_submitters })
+                }
+                Some(_) => refuse(format!(
                     "only root can run commands as {name:?}; start the worker as root, or name no job user"
-                )));
-            }
-            Some((name, None)) => {
-                return Err(WorkerError::Config(format!(
+                )),
+                None => refuse(format!(
                     "there is no user {name:?} to run commands as; create it, or name another"
-                )));
-            }
-        };
-        if chosen.is_none() {
-            tracing::warn!(
-                "commands run as this worker's own user, so whoever submits jobs gains its privileges \
-                 and can read its token; a worker started as root runs them as `nobody`"
-            );
+                )),
+            };
         }
-        Ok(chosen)
+        let is_usable = |base: &u32| usable(JobUser::numbered(*base));
+        match config.job_uid_base {
+            Some(base) if is_usable(&base) => Ok(Self::PerProject { base }),
+            Some(base) => refuse(format!(
+                "this worker cannot run commands with user ids from {base}; start it as root, or choose ids that its container has"
+            )),
+            None => {
+                let base = [USUAL_BASE, LOW_BASE].into_iter().find(is_usable);
+                Ok(base.map_or(Self::Own, |base| Self::PerProject { base }))
+            }
+        }
+    }
+
+    /// Who runs the operator's own scripts, and stands for all commands where access is checked.
+    pub(crate) fn common(self) -> Option<JobUser> {
+        match self {
+            Self::Own => None,
+            Self::Named { user, .. } => Some(user),
+            Self::PerProject { .. } => {
+                Some(sys::find_user("nobody").map_or(JobUser::numbered(NOBODY), |(_, user)| user))
+            }
+        }
+    }
+
+    /// Who runs a project's command, and what else keeps that from others. It blocks.
+    pub(crate) fn for_command(
+        self,
+        project: Option<ProjectId>,
+        home: &Path,
+        accounts_dir: &Path,
+    ) -> Result<(Option<JobUser>, Option<Separation>), String> {
+        let base = match self {
+            Self::Own => return Ok((None, None)),
+            Self::Named { user, are_trusted } => {
+                return Ok((Some(user), (!are_trusted).then_some(Separation::ByDescent)));
+            }
+            Self::PerProject { base } => base,
+        };
+        let project = project.map_or(0, |project| project.0);
+        let id = u32::try_from(project).ok().and_then(|offset| base.checked_add(offset));
+        let id = id.filter(|id| *id < u32::MAX).ok_or("the user ids have run out")?;
+        if let Some((name, _)) = sys::find_user(&id.to_string())
+            && !name.starts_with(NAME_PREFIX)
+        {
+            return Err(format!("{name} has the id {id}; give another --job-uid-base"));
+        }
+        // Programs such as `ssh` refuse to run for a user without a name. The host's entries win.
+        let (name, home) = (format!("{NAME_PREFIX}-{project}"), home.display());
+        let entries = [
+            ("/etc/passwd", format!("{name}:x:{id}:{id}::{home}:/bin/sh")),
+            ("/etc/group", format!("{name}:x:{id}:")),
+        ];
+        let files = entries.into_iter().filter_map(|(path, entry)| {
+            let hosts = fs::read(path).ok()?;
+            Some((
+                path.into(),
+                format!("{}\n{entry}\n", String::from_utf8_lossy(&hosts).trim_end()),
+            ))
+        });
+        let separation =
+            Separation::ByUser { files: files.collect(), kept_in: accounts_dir.into() };
+        Ok((Some(JobUser::numbered(id)), Some(separation)))
+    }
+}
+
+impl JobUser {
+    fn numbered(id: u32) -> Self {
+        Self { uid: id, gid: id }
     }
 
     /// Whether the permission bits let this user into the directory, and all those above it. Of a

@@ -6,6 +6,7 @@ use serde_json::{Value, json};
 use tally_api::testing::Farm;
 use tally_protocol::api::{Page, Role};
 use tally_protocol::client::Method;
+use tally_protocol::record::Ability;
 
 use crate::{Browser, farm, header, run_of, send};
 
@@ -53,6 +54,20 @@ async fn a_superuser_takes_a_worker_from_approval_to_removal() {
     assert!(browser.page(page).await.0.contains("id=\"remove\" popover"));
     assert_eq!(act("remove", &[]).await, "/workers");
     assert_eq!(workers(&farm).await.len(), 1);
+}
+
+#[tokio::test]
+async fn a_members_job_says_what_to_do_about_a_worker_that_takes_only_superusers() {
+    let farm = farm().await;
+    let mut worker = farm.worker("w").await;
+    worker.state.worker.superusers_only = [Ability::Commands].into();
+    let spec = json!({"jobs": [{"name": "a", "command": "true"}]});
+    farm.client(Role::Member).await.post::<Value>("/runs", &spec).await.unwrap();
+    assert_eq!(worker.poll(0.0).await.assignments, []);
+    let browser = Browser::admin(&farm).await;
+    browser.page("/jobs/1").await.says(&["start it as root, or with --trust-submitters"]);
+    browser.page("/").await.says(&["Workers take only superusers"]);
+    browser.page("/workers/w").await.section("terms").says(&["commands from superusers only"]);
 }
 
 #[tokio::test]

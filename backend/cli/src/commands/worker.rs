@@ -48,6 +48,10 @@ pub(crate) struct Args {
     /// Do Nix work in this store; `auto` is the system's [default: the system's, if it is usable]
     #[arg(long, value_name = "URI", value_parser = nix::store_uri)]
     nix_store: Option<String>,
+    /// Nobody else uses its Nix store, so it may remove all garbage there [default: if it created
+    /// the store]
+    #[arg(long, conflicts_with = "no_nix")]
+    own_store: bool,
     /// Do no Nix work
     #[arg(long, conflicts_with_all = ["nix_store", "no_commands"])]
     no_nix: bool,
@@ -69,9 +73,17 @@ pub(crate) struct Args {
     /// How much of its jobs' inputs and outputs it keeps on disk
     #[arg(long, value_name = "SIZE", default_value = "10GiB")]
     cache_size: Size,
-    /// Run jobs as this user, which needs root [default: nobody when root, else its own user]
+    /// Run the commands of all projects as this one user, which needs root [default: a user for
+    /// each project when root, else its own user]
     #[arg(long, value_name = "USER")]
     job_user: Option<String>,
+    /// Add a project's id to this number for the id of its user [default: 2100000000]
+    #[arg(long, value_name = "UID", conflicts_with = "job_user")]
+    #[arg(value_parser = clap::value_parser!(u32).range(1000..i64::from(u32::MAX)))]
+    job_uid_base: Option<u32>,
+    /// Run members' commands even as its own user, and their builds even without Nix's sandbox
+    #[arg(long)]
+    trust_submitters: bool,
     /// Use no control groups, even where it could
     #[arg(long)]
     no_cgroups: bool,
@@ -134,6 +146,9 @@ pub(crate) async fn run(args: Args) -> Result {
         cpu_score: args.cpu_score,
         cache_bytes: args.cache_size.0,
         job_user: args.job_user,
+        job_uid_base: args.job_uid_base,
+        trusts_submitters: args.trust_submitters,
+        owns_store: args.own_store,
         cgroups: !args.no_cgroups,
         idle_exit: args.idle_exit.map(|span| span.0),
         supervisor: vec![own_program()?.into(), "supervise".into()],

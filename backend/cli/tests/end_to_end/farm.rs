@@ -50,10 +50,12 @@ impl Farm {
             home: TempDir::new().unwrap(),
         };
         farm.write("tally.toml", config);
-        // As root, jobs run as another user.
+        // As root, the jobs of each project run as another user.
         fs::create_dir(farm.path("shared")).unwrap();
         fs::set_permissions(farm.path(""), Permissions::from_mode(0o755)).unwrap();
         fs::set_permissions(farm.path("shared"), Permissions::from_mode(0o777)).unwrap();
+        farm.write("shared/trace", "");
+        fs::set_permissions(farm.path("shared/trace"), Permissions::from_mode(0o666)).unwrap();
         farm
     }
 
@@ -77,8 +79,15 @@ impl Farm {
         service.end()
     }
 
-    /// It does no Nix work unless the flags name a store.
+    /// It takes members' commands, whoever runs the tests.
     pub(crate) fn worker_command(&self, name: &str, flags: &[&str]) -> Command {
+        let mut command = self.wary_worker_command(name, flags);
+        command.args((!rustix::process::geteuid().is_root()).then_some("--trust-submitters"));
+        command
+    }
+
+    /// It does no Nix work unless the flags name a store.
+    pub(crate) fn wary_worker_command(&self, name: &str, flags: &[&str]) -> Command {
         let mut command = self.command(&["worker", "--name", name]);
         command.arg("--stop-with-stdin").args(flags);
         if self.variables.iter().any(|(name, _)| *name == "TALLY_TOKEN_FILE") {

@@ -4,6 +4,7 @@ mod addresses;
 mod borrowed;
 mod lifecycle;
 mod placement;
+mod separation;
 
 use serde_json::{Value, json};
 

@@ -158,8 +158,10 @@ fn options_reach_the_config_the_worker_and_nix() {
     assert_eq!(config["nix"]["settings"]["use-cgroups"], true);
     assert_eq!(config["nix"]["settings"]["extra-system-features"][0], "gpu");
     let arguments = arguments(&config, "tally-worker").join(" ");
-    assert_has(&arguments, &["--system=i686-linux", "--no-fetch", "--job-user=tally-job"]);
-    assert!(!arguments.contains("--no-commands"), "{arguments}");
+    assert_has(&arguments, &["--system=i686-linux", "--no-fetch", "--job-uid-base=3000000"]);
+    assert_has(&arguments, &["--trust-submitters", "--own-store"]);
+    assert!(!arguments.contains("--no-commands") && !arguments.contains("--job-user"));
+    assert_eq!(unit(&config, "tally-worker")["serviceConfig"]["ProtectProc"], "invisible");
     assert_has(
         &arguments,
         &["--resource=gpu=4", "--owner=ann", "--busy-command=test -e /run/in-use"],

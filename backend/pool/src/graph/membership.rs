@@ -83,7 +83,8 @@ impl Graph {
         let urgent = status.prioritized
             || options.build_request
             || status.terms.priority != 0
-            || status.terms.cohort;
+            || status.terms.cohort
+            || status.terms.by_superuser;
         for id in run.jobs.clone() {
             self.touched.push(id);
             let job = &self[id];

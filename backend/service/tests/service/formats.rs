@@ -16,6 +16,7 @@ use tally_store::{Database, testing};
 use tempfile::TempDir;
 
 use crate::farm::{Farm, chain, file};
+use crate::superusers::COMMAND_IS_HELD;
 use crate::users::{BROWSER, PASSWORD};
 use crate::worker::Worker;
 
@@ -46,7 +47,7 @@ async fn assert_whole(farm: &Farm, packages: usize, next_run: i64) {
     assert!(audit.items.iter().any(|entry| entry.deed.subject == "reservation 1"));
     assert_eq!(service.estimates(admin).await.unwrap().packages.len(), packages);
 
-    let mut worker = Worker::new(farm, "new");
+    let mut worker = Worker::for_superusers(farm);
     worker.state.worker.features.push("gpu".into());
     worker.take().await;
     assert_eq!(worker.assignment().name, "queued");
@@ -142,6 +143,15 @@ async fn format_2_opens_on_sqlite() {
 #[tokio::test]
 async fn format_2_opens_on_postgres() {
     assert_format_2_whole(&on_postgres(include_str!("../formats/2.postgres.sql")).await).await;
+}
+
+#[tokio::test]
+async fn a_members_run_of_format_1_is_no_superusers_for_having_been_modified_by_one() {
+    let dump = include_str!("../formats/1.sqlite.sql");
+    let farm = on_sqlite(&format!("{dump}\nUPDATE runs SET submitter = 'ann';")).await;
+    let mut worker = Worker::for_superusers(&farm);
+    worker.state.worker.features.push("gpu".into());
+    assert_eq!(farm.hold_on(&mut worker, 8).await, COMMAND_IS_HELD);
 }
 
 #[tokio::test]

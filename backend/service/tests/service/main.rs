@@ -30,6 +30,7 @@ mod sponsors;
 mod starting;
 mod starts;
 mod submitting;
+mod superusers;
 mod tasks;
 mod transfers;
 mod users;

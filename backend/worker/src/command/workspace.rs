@@ -5,17 +5,20 @@ use std::os::unix::fs::{DirBuilderExt, MetadataExt, PermissionsExt, lchown};
 use std::path::{Path, PathBuf};
 use std::{env, io, mem};
 
-use tally_protocol::{AttemptId, Outcome};
+use tally_protocol::{AttemptId, Outcome, ProjectId};
 
 use crate::disk::is_full;
 use crate::error::Failure;
-use crate::user::JobUser;
+use crate::sys::Separation;
+use crate::user::{JobUser, JobUsers};
 use crate::{WorkerError, tree};
 
 /// The directory above all workspaces. It is the worker's, and jobs can only pass through it.
 pub(super) struct Workspaces {
     pub(super) root: PathBuf,
-    user: Option<JobUser>,
+    users: JobUsers,
+    /// Holds the lists of users and groups that commands see.
+    accounts_dir: PathBuf,
 }
 
 impl Workspaces {
@@ -23,8 +26,12 @@ impl Workspaces {
     pub(super) fn open(
         state_dir: &Path,
         identity: &str,
-        user: Option<JobUser>,
+        users: JobUsers,
     ) -> Result<Self, WorkerError> {
+        let (user, accounts_dir) = (users.common(), state_dir.join("accounts"));
+        remove(&accounts_dir);
+        let made = DirBuilder::new().mode(0o700).create(&accounts_dir);
+        made.map_err(WorkerError::at(&accounts_dir))?;
         let shared = [
             env::var_os("TMPDIR").map(PathBuf::from),
             Some("/var/tmp".into()),
@@ -42,7 +49,7 @@ impl Workspaces {
             state_dir.display()
         ));
         for root in places.into_iter().filter(reachable) {
-            let workspaces = Self { root, user };
+            let workspaces = Self { root, users, accounts_dir: accounts_dir.clone() };
             match workspaces.ensure_root() {
                 Ok(()) => {
                     tracing::debug!("commands run below {}", workspaces.root.display());
@@ -71,15 +78,25 @@ impl Workspaces {
     }
 
     /// The workspace stays closed to jobs until it is handed over, so none can plant a link in it.
-    pub(super) fn create(&self, attempt: AttemptId) -> io::Result<Workspace> {
-        self.ensure_root()?;
-        let workspace = Workspace {
-            directory: self.root.join(attempt.to_string()),
-            scratch: self.root.join(format!("{attempt}.tmp")),
-            user: self.user,
-        };
-        for directory in [&workspace.directory, &workspace.scratch] {
-            DirBuilder::new().mode(0o700).create(directory)?;
+    pub(super) fn create(
+        &self,
+        attempt: AttemptId,
+        project: Option<ProjectId>,
+    ) -> Result<Workspace, Failure> {
+        let unusable = Failure::cannot_at_all("prepare a directory for the job");
+        self.ensure_root().map_err(&unusable)?;
+        // Commands that share a user must not be able to guess it.
+        let secret =
+            getrandom::u64().map_err(|error| unusable(io::Error::other(error.to_string())))?;
+        let top = self.root.join(format!("{attempt}-{secret:x}"));
+        let (directory, scratch) = (top.join("work"), top.join("tmp"));
+        let (user, separation) = self
+            .users
+            .for_command(project, &scratch, &self.accounts_dir)
+            .map_err(Failure::cannot("run it as a user of its project's own"))?;
+        let workspace = Workspace { top, directory, scratch, user, separation };
+        for directory in [&workspace.top, &workspace.directory, &workspace.scratch] {
+            DirBuilder::new().mode(0o700).create(directory).map_err(&unusable)?;
         }
         Ok(workspace)
     }
@@ -91,11 +108,14 @@ impl Workspaces {
 
 /// One attempt's directories, which are removed in the background when this is dropped.
 pub(super) struct Workspace {
+    /// Holds the other two. It stays the worker's, so that the job cannot open them to others.
+    top: PathBuf,
     /// Holds the inputs and outputs.
     pub(super) directory: PathBuf,
     /// The job's home and temporary directory.
     pub(super) scratch: PathBuf,
-    user: Option<JobUser>,
+    pub(super) user: Option<JobUser>,
+    pub(super) separation: Option<Separation>,
 }
 
 impl Workspace {
@@ -104,7 +124,11 @@ impl Workspace {
     }
 
     pub(super) fn hand_over(&self) -> io::Result<()> {
-        self.give(&self.directory).and_then(|()| self.give(&self.scratch))
+        let Some(user) = self.user else { return Ok(()) };
+        self.give(&self.directory)?;
+        self.give(&self.scratch)?;
+        lchown(&self.top, None, Some(user.gid))?;
+        fs::set_permissions(&self.top, Permissions::from_mode(0o710))
     }
 
     pub(super) fn belongs_to_job(&self, file: &Metadata) -> bool {
@@ -113,10 +137,9 @@ impl Workspace {
 
     /// A command's failure is the worker's fault if the disk is full even without the job's files.
     pub(super) fn blame(self, failure: Failure) -> Failure {
-        let root = self.directory.parent().unwrap_or(&self.directory);
+        let root = self.top.parent().unwrap_or(&self.top);
         if failure.outcome == Outcome::Failed && is_full(root) {
-            remove(&self.directory);
-            remove(&self.scratch);
+            remove(&self.top);
             if is_full(root) {
                 let message = format!("the disk of {} is full", root.display());
                 return Failure::of_worker(message);
@@ -128,10 +151,8 @@ impl Workspace {
 
 impl Drop for Workspace {
     fn drop(&mut self) {
-        let directories = [mem::take(&mut self.directory), mem::take(&mut self.scratch)];
-        tokio::task::spawn_blocking(move || {
-            directories.iter().for_each(|directory| remove(directory))
-        });
+        let top = mem::take(&mut self.top);
+        tokio::task::spawn_blocking(move || remove(&top));
     }
 }
 

@@ -1,4 +1,4 @@
-//! The paths that the worker has put in its store, which are all that it removes.
+//! The paths that the worker has put in its store, which are all that it removes from a shared one.
 //!
 //! Each is noted with a time. If the store dates its copy later, somebody else has added it anew.
 //! A note that is lost leaves a path in the store, and never removes one.

@@ -21,7 +21,7 @@ use tokio::process::{Child, Command};
 use tokio::time::{Instant, sleep, sleep_until, timeout};
 
 use super::watch::Builders;
-use super::{Installation, environment, peer};
+use super::{Installation, environment, peer, sandbox};
 use crate::cgroup::Cgroup;
 use crate::error::Failure;
 use crate::{blocking, lock, processes, sys};
@@ -40,6 +40,7 @@ pub(super) struct Sessions {
     settings: Vec<OsString>,
     cgroup: Option<Cgroup>,
     reads_cgroups: bool,
+    requires_sandbox: bool,
     opened: AtomicU64,
     idle: Mutex<Vec<Daemon>>,
 }
@@ -81,6 +82,7 @@ impl Sessions {
             settings: settings.into_iter().flat_map(option).collect(),
             cgroup,
             reads_cgroups,
+            requires_sandbox: nix.requires_sandbox,
             opened: AtomicU64::new(0),
             idle: Mutex::default(),
         }
@@ -91,7 +93,13 @@ impl Sessions {
         let daemon = match idle {
             Some(daemon) => daemon,
             None => {
-                let daemon = self.open(self.cgroup.as_ref()).await?;
+                let mut daemon = self.open(self.cgroup.as_ref()).await?;
+                if self.requires_sandbox
+                    && let Err(error) = daemon.connection.set_options(&sandbox::required()).await
+                {
+                    daemon.close().await;
+                    return Err(error.to_string());
+                }
                 tokio::spawn(self.clone().close_expired_at(daemon.expires));
                 daemon
             }

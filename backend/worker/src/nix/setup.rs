@@ -1,11 +1,14 @@
 //! Finding the worker's Nix at its start, and making sure that it can be used.
 
+use std::fs::{self, Permissions};
+use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
 use tally_nix::daemon::Connection;
 use tally_nix::tools::{self, ToolError, Tools};
 use tally_protocol::nix::STORE_DIR;
 
+use super::own_store;
 use crate::{Config, NixChoice, WorkerError};
 
 /// A Nix whose store opens, and trusts the worker.
@@ -17,7 +20,11 @@ pub(crate) struct Installation {
     pub(super) socket: Option<PathBuf>,
     pub(super) store_dir: PathBuf,
     pub(super) state_dir: PathBuf,
-    /// Whether it is neither the system's store nor a daemon's.
+    /// Whether nobody else uses the store.
+    pub(super) owns_store: bool,
+    /// Whether builds have to be sandboxed, whatever Nix's settings say.
+    pub(super) requires_sandbox: bool,
+    /// Whether it is the worker's own, or else neither the system's store nor a daemon's.
     pub(super) is_private: bool,
 }
 
@@ -45,8 +52,11 @@ impl Installation {
             NixChoice::Store(uri) => Some(uri.as_str()),
         };
         let state_dir = config.state_dir.join("nix");
-        let made = std::fs::create_dir_all(&state_dir).and_then(|()| state_dir.canonicalize());
-        match Self::open(uri, made.map_err(WorkerError::at(&state_dir))?).await {
+        // Nix keeps the repositories of all projects there, which no command may read.
+        let made = fs::create_dir_all(&state_dir)
+            .and_then(|()| fs::set_permissions(&state_dir, Permissions::from_mode(0o700)))
+            .and_then(|()| state_dir.canonicalize());
+        match Self::open(uri, config.owns_store, made.map_err(WorkerError::at(&state_dir))?).await {
             Ok(installation) => return Ok(Some(installation)),
             Err(Unusable::Absent(why) | Unusable::Broken(why))
                 if uri.is_some() || !config.runs_commands =>
@@ -61,7 +71,7 @@ impl Installation {
         Ok(None)
     }
 
-    async fn open(uri: Option<&str>, state_dir: PathBuf) -> Result<Self, Unusable> {
+    async fn open(uri: Option<&str>, is_given: bool, state_dir: PathBuf) -> Result<Self, Unusable> {
         // The worker's user may have no home, and two workers do better not to share a cache.
         let mut tools = Tools::default().with_variable("XDG_CACHE_HOME", state_dir.join("cache"));
         if let Some(uri) = uri {
@@ -75,6 +85,12 @@ impl Installation {
             let advice = "create it, or name one with --nix-store";
             return Err(Unusable::Absent(format!("Nix's default store does not exist; {advice}")));
         }
+        let owns_store = match socket {
+            Some(_) => is_given,
+            None => {
+                own_store::claim(&store_dir, state_dir.parent().unwrap_or(&state_dir), is_given)
+            }
+        };
         let connection = match &socket {
             Some(socket) => Connection::connect(socket).await,
             None => Connection::spawn(&tools).await,
@@ -91,9 +107,19 @@ impl Installation {
                     .into(),
             ));
         }
-        let is_private = socket.is_none() && store_dir != Path::new(STORE_DIR);
+        let is_private = owns_store || (socket.is_none() && store_dir != Path::new(STORE_DIR));
         let store_dir = store_dir.ancestors().find(|dir| dir.exists()).unwrap_or(&state_dir).into();
-        Ok(Self { version, settings, tools, socket, store_dir, state_dir, is_private })
+        Ok(Self {
+            version,
+            settings,
+            tools,
+            socket,
+            store_dir,
+            state_dir,
+            owns_store,
+            requires_sandbox: false,
+            is_private,
+        })
     }
 }
 

@@ -49,6 +49,7 @@ async fn ask(command: &BusyCommand, executors: &Executors) -> Result<bool, Strin
         env: [("PATH".into(), path.to_string())].into(),
         directory: "/".into(),
         user: path.user,
+        separation: None,
         splits_output: false,
     };
     let attempt = Attempt::new(NO_ATTEMPT, executors.new_log(), Arc::default());

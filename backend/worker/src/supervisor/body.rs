@@ -19,7 +19,7 @@ use crate::attempt::Usage;
 use crate::cgroup::{Cgroup, Gauge};
 use crate::error::Failure;
 use crate::processes;
-use crate::sys::{self, Reaped};
+use crate::sys::{self, Mounts, Reaped};
 
 const READING_INTERVAL: Duration = Duration::from_millis(500);
 /// A killed process's children move up without a signal, so the supervisor looks again this often.
@@ -47,6 +47,7 @@ struct Supervisor {
     reports: File,
     child_signals: File,
     cgroup: Option<Cgroup>,
+    mounts: Mounts,
     buffer: Vec<u8>,
 }
 
@@ -77,6 +78,7 @@ impl Supervisor {
             reports: io::stdout().as_fd().try_clone_to_owned()?.into(),
             child_signals: sys::take_over_signals()?,
             cgroup: None,
+            mounts: Mounts::default(),
             buffer: vec![0; PIPE_BYTES],
         })
     }
@@ -117,7 +119,7 @@ impl Supervisor {
 
     fn run(&mut self, program: &Program, cgroup: Option<&Cgroup>) -> io::Result<()> {
         let began = Instant::now();
-        let mut family = match Family::start(program, cgroup) {
+        let mut family = match Family::start(program, cgroup, &mut self.mounts) {
             Ok(family) => family,
             Err(failure) => return self.refuse(failure),
         };
@@ -246,12 +248,19 @@ impl Supervisor {
 }
 
 impl Family {
-    fn start(program: &Program, cgroup: Option<&Cgroup>) -> Result<Self, Failure> {
+    fn start(
+        program: &Program,
+        cgroup: Option<&Cgroup>,
+        mounts: &mut Mounts,
+    ) -> Result<Self, Failure> {
         let (name, arguments) =
             program.argv.split_first().ok_or_else(|| Failure::of_job("the command is empty"))?;
         let mut command = Command::new(name);
         command.args(arguments).env_clear().envs(&program.env).stdin(Stdio::null());
         let fault = Failure::cannot("start a process");
+        if let Some(separation) = &program.separation {
+            mounts.separate(&mut command, separation).map_err(&fault)?;
+        }
         let (log, output) = connect(&mut command, program, cgroup).map_err(&fault)?;
         let child = command.spawn().map_err(|error| {
             let exhausted = [Errno::AGAIN, Errno::NOMEM, Errno::MFILE, Errno::NFILE];

@@ -9,6 +9,7 @@ use tally_protocol::Outcome;
 
 use crate::attempt::Usage;
 use crate::cgroup::Cgroup;
+use crate::sys::Separation;
 use crate::user::JobUser;
 
 const MESSAGE: u8 = 1;
@@ -25,6 +26,7 @@ pub(crate) struct Program {
     pub(crate) env: BTreeMap<String, String>,
     pub(crate) directory: PathBuf,
     pub(crate) user: Option<JobUser>,
+    pub(crate) separation: Option<Separation>,
     /// Whether its standard output comes as [`Stream::Output`], apart from its log.
     pub(crate) splits_output: bool,
 }

@@ -3,8 +3,9 @@
 use std::fs::{self, Permissions};
 use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
+use std::process::Command;
 
-use tally_protocol::record::CommandWork;
+use tally_protocol::record::{Ability, CommandWork};
 use tally_protocol::units::Span;
 use tally_protocol::{AttemptId, Outcome};
 
@@ -105,20 +106,34 @@ fn a_command_inherits_nothing_but_the_path() {
 }
 
 #[test]
-fn commands_run_as_nobody_or_the_worker_warns() {
-    let (mock, machine, worker) = farm();
-    let warned = worker.messages().contains("gains its privileges");
-    assert_eq!(warned, !is_root());
+fn commands_run_as_their_projects_user_or_are_for_superusers_only() {
+    let (mock, machine, _worker) = farm();
+    let offer = mock.call_where(|_| true).worker;
+    assert_eq!(offer.superusers_only.contains(&Ability::Commands), !is_root());
     if is_root() {
         let state = machine.setup.state_dir.display();
-        let script = format!(
-            "id -un; id -G | wc -w; cat {state}/identity.json || ls {state}/cache || echo shut"
-        );
+        let script =
+            format!("id -u; id -G; cat {state}/identity.json || ls {state}/cache || echo shut");
         let log = mock.output_of(shell(&script));
-        assert!(log.starts_with("nobody\n1\n") && log.ends_with("shut\n"), "{log}");
+        assert!(log.starts_with("2100000001\n2100000001\n") && log.ends_with("shut\n"), "{log}");
     } else {
-        announce("not root, so this checks the warning");
+        announce("not root, so this checks the offer");
     }
+}
+
+#[test]
+fn a_projects_user_has_a_name_and_is_never_somebody_elses_account() {
+    if !(is_root() && Command::new("unshare").args(["-m", "true"]).status().unwrap().success()) {
+        return announce("no mounts can be made here, so this checks nothing");
+    }
+    let (mock, _machine, _worker) = farm();
+    let script = "id -un; id -gn; id -un 0; test ~tally-job-1 = $HOME";
+    assert_eq!(mock.output_of(shell(script)), "tally-job-1\ntally-job-1\nroot\n");
+    assert!(!fs::read_to_string("/etc/passwd").unwrap().contains("tally-job-1:"));
+
+    let (mock, _machine, _worker) = farm_with(|machine| machine.setup.job_uid_base = Some(65_533));
+    let message = mock.message_of(shell("true"), Outcome::WorkerFault);
+    assert!(message.ends_with("nobody has the id 65534; give another --job-uid-base"), "{message}");
 }
 
 #[test]
@@ -130,7 +145,7 @@ fn a_private_state_directory_does_not_keep_commands_from_running() {
     let directory = Path::new(log.trim());
     assert_eq!(directory.starts_with(machine.path()), !is_root());
     worker.drain();
-    assert!(!directory.parent().unwrap().exists());
+    assert!(!directory.ancestors().nth(2).unwrap().exists());
 }
 
 #[test]
@@ -145,7 +160,7 @@ fn a_directory_left_read_only_is_removed() {
 fn an_unusable_directory_is_the_workers_fault() {
     let (mock, _machine, _worker) = farm();
     let log = mock.output_of(shell("pwd"));
-    let attempts = Path::new(log.trim()).parent().unwrap();
+    let attempts = Path::new(log.trim()).ancestors().nth(2).unwrap();
     eventually("it is empty", || fs::remove_dir(attempts).ok());
     fs::write(attempts, "").unwrap();
     let message = mock.message_of(shell("true"), Outcome::WorkerFault);

@@ -1,12 +1,14 @@
 //! The floor of free space, on small disks that only the worker sees.
 
-use std::fs;
+use std::fs::{self, Permissions};
+use std::os::unix::fs::PermissionsExt;
 
 use tally_nix::testing::{each_nix, newest_nix};
 use tally_protocol::Outcome;
 
 use crate::mock::{Mock, farm_with, producing, shell};
 use crate::nix::{Bench, each_bench, out};
+use crate::process::is_root;
 
 const MIB: u64 = 1 << 20;
 
@@ -106,6 +108,37 @@ fn of_a_shared_store_only_the_workers_own_paths_go() {
         worker.says("unused paths");
         assert!(!bench.has(out(&work)) && !bench.has(input("pulled")));
         assert!(bench.has(input("found")) && bench.has(input("shared")) && bench.has(&users));
+    }
+}
+
+#[test]
+fn of_a_store_that_it_created_or_was_given_all_garbage_goes() {
+    for (nix, is_given) in each_nix().iter().flat_map(|nix| [(nix, false), (nix, true)]) {
+        let mut bench = Bench::new(nix, "");
+        let leave =
+            |name| bench.wait(bench.store.instantiate(&format!(r#"build "{name}" "" {{ }}"#)));
+        let earlier = is_given.then(|| leave("earlier"));
+        bench.start().drain();
+        let later = leave("later");
+
+        (bench.machine.setup.min_free_bytes, bench.machine.setup.owns_store) =
+            (Some(u64::MAX / 4), is_given);
+        let worker = bench.start();
+        worker.says("unused paths");
+        assert!(!earlier.iter().chain([&later]).any(|path| bench.has(path)));
+    }
+}
+
+#[test]
+fn commands_cannot_read_the_workers_own_store_or_what_nix_has_fetched() {
+    let bench = Bench::new(&newest_nix(), "");
+    fs::set_permissions(bench.store.dir(), Permissions::from_mode(0o755)).unwrap();
+    let (work, _worker) = (bench.script("echo > $out"), bench.start());
+    bench.expect(&work, Outcome::Succeeded);
+    for path in [bench.store.real_path(out(&work)), bench.machine.setup.state_dir.join("nix")] {
+        assert!(path.exists());
+        let outcome = if is_root() { Outcome::Failed } else { Outcome::Succeeded };
+        bench.mock.message_of(shell(&format!("test -r {path:?}")), outcome);
     }
 }
 

@@ -67,6 +67,9 @@ async fn work(setup: Setup) -> bool {
         cpu_score: None,
         cache_bytes: setup.cache_bytes,
         job_user: setup.job_user,
+        job_uid_base: setup.job_uid_base,
+        trusts_submitters: setup.trusts_submitters,
+        owns_store: setup.owns_store,
         cgroups: setup.cgroups,
         idle_exit: None,
         supervisor: vec![setup.supervisor.into(), "--be-supervisor".into()],
@@ -83,6 +86,9 @@ pub(crate) struct Setup {
     pub(crate) memory_bytes: Option<u64>,
     pub(crate) cache_bytes: u64,
     pub(crate) job_user: Option<String>,
+    pub(crate) job_uid_base: Option<u32>,
+    pub(crate) trusts_submitters: bool,
+    pub(crate) owns_store: bool,
     pub(crate) cgroups: bool,
     pub(crate) supervisor: PathBuf,
     pub(crate) systems: Vec<String>,
@@ -100,6 +106,8 @@ pub(crate) struct Machine {
     pub(crate) environment: Vec<(OsString, OsString)>,
     /// A directory that is a disk of this many bytes to the worker, and to it alone.
     pub(crate) small_disk: Option<(PathBuf, u64)>,
+    /// Whether the worker is in a container that lets it make no namespaces.
+    pub(crate) lacks_namespaces: bool,
     directory: TempDir,
 }
 
@@ -117,7 +125,13 @@ impl Machine {
             runs_commands: true,
             ..Setup::default()
         };
-        Self { setup, environment: Vec::new(), small_disk: None, directory }
+        Self {
+            setup,
+            environment: Vec::new(),
+            small_disk: None,
+            lacks_namespaces: false,
+            directory,
+        }
     }
 
     pub(crate) fn path(&self) -> &Path {
@@ -142,6 +156,12 @@ impl Machine {
             command = Command::new("unshare");
             command.args(if is_root() { ["-m", "sh"] } else { ["-rm", "sh"] });
             script = format!("mount -t tmpfs -o size={bytes},mode=755 disk {directory:?} && ");
+        } else if self.lacks_namespaces {
+            command = Command::new("unshare");
+            command.args(["-r", "sh"]);
+            // These limits belong to the new user namespace, not to the host.
+            let limits = "/proc/sys/user/max_user_namespaces /proc/sys/user/max_mnt_namespaces";
+            script = format!("echo 0 | tee {limits} >/dev/null && ");
         }
         // The shell leaves a descriptor open, as a careless parent might.
         let process = command

@@ -6,7 +6,7 @@ use std::time::Duration;
 use fastrand::Rng;
 use tally_pool::{EffortLimits, ProjectSettings};
 use tally_protocol::api::WorkerAction::{Pause, Resume};
-use tally_protocol::record::Terms;
+use tally_protocol::record::{Ability, Terms};
 use tally_protocol::{JobId, ProjectId, RunId, RunState};
 
 use super::{for_each_seed, mend, random_command, random_farm, random_job, submit_random};
@@ -36,6 +36,8 @@ fn controlled_farm(rng: &mut Rng) -> Farm {
         machine.info.resources.insert("gpu".into(), GPUS);
         machine.programs.extend((index % 2 == 0).then_some("gcc"));
         machine.info.owner = (index > 0 && rng.bool()).then(|| "owner".into());
+        let is_wary = index > 0 && rng.u32(0..3) == 0;
+        machine.info.superusers_only.extend(is_wary.then_some(Ability::Commands));
         machine.has_news = true;
     }
     farm
@@ -57,7 +59,8 @@ fn demanding_job(rng: &mut Rng, name: usize) -> JobBuilder {
 
 fn random_control(farm: &mut Farm, rng: &mut Rng) {
     let name = farm.machines[rng.usize(..farm.machines.len())].info.name.clone();
-    let terms = Terms { priority: rng.i32(-2..=2), cohort: rng.bool(), ..Terms::default() };
+    let (priority, cohort, by_superuser) = (rng.i32(-2..=2), rng.bool(), rng.bool());
+    let terms = Terms { priority, cohort, sponsor: None, by_superuser };
     let run = RunId(rng.i64(1..=farm.store.runs.len() as i64));
     let job = JobId(rng.i64(1..=farm.store.jobs.len() as i64));
     let (project, secs) = (rng.i64(1..3), rng.u64(1..200));
@@ -147,6 +150,7 @@ fn no_counted_resource_or_limit_is_ever_exceeded_and_all_work_ends() {
             farm.change(&name, |machine| {
                 mend(machine);
                 machine.owner_busy = false;
+                machine.info.superusers_only.clear();
             });
             farm.act(&name, Resume).unwrap();
             farm.command(|pool, _| pool.limit_worker(&name, projects(&[]))).unwrap();

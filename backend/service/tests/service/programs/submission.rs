@@ -8,6 +8,7 @@ use tally_service::{Caller, Program, Result};
 
 use super::{BRIEF, Desk, HANG, jobs, work};
 use crate::farm::{Farm, body, chain, code, file, soon, waiting};
+use crate::superusers::COMMAND_IS_HELD;
 use crate::worker::Worker;
 
 /// Notes the request, and runs the file `reply`.
@@ -74,6 +75,15 @@ async fn a_large_run_is_queued_as_it_is_rewritten() {
     .await;
     farm.submit(chain(3000)).await;
     assert_eq!([farm.job(1).await.name, farm.job(3000).await.name], ["renamed", "j2999"]);
+}
+
+#[tokio::test]
+async fn a_members_command_is_no_superusers_for_being_rewritten() {
+    let desk = Desk::new();
+    reply(&desk, json!({"verdict": "rewrite", "run": jobs(&["b"])}));
+    let farm = farm_with(desk.sh(SCRIPTED)).await;
+    submit(&farm, &farm.caller(Role::Member, &["apps"]).await).await.unwrap();
+    assert_eq!(farm.hold_on(&mut Worker::for_superusers(&farm), 1).await, COMMAND_IS_HELD);
 }
 
 #[tokio::test]

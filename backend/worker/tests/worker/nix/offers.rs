@@ -2,6 +2,7 @@
 
 use tally_nix::testing::{each_nix, newest_nix};
 use tally_protocol::Outcome;
+use tally_protocol::record::Ability;
 
 use super::Bench;
 use crate::mock::shell;
@@ -71,6 +72,36 @@ fn what_only_the_workers_own_nix_conf_lists_is_not_offered() {
         let offer = bench.mock.call_where(|_| true).worker;
         assert_eq!(offer.systems, [&format!("{}-linux", std::env::consts::ARCH), "riscv64-linux"]);
         assert_eq!(offer.features, ["big-parallel", "kvm"]);
+    }
+}
+
+#[test]
+fn a_build_cannot_leave_the_sandbox_unless_submitters_are_trusted() {
+    for (nix, has_daemon) in each_nix().iter().flat_map(|nix| [(nix, false), (nix, true)]) {
+        let bench = Bench::new(nix, "sandbox = relaxed");
+        let mut bench = if has_daemon { bench.behind_daemon("*") } else { bench };
+        let [work] = bench.plan(r#"build "a" "echo > $out" { __noChroot = true; }"#);
+        let mut worker = bench.start();
+        assert!(!bench.mock.call_where(|_| true).worker.superusers_only.contains(&Ability::Builds));
+        let message = bench.expect(&work, Outcome::Failed).message;
+        assert!(message.contains("__noChroot"), "{message}");
+        worker.drain();
+
+        bench.machine.setup.trusts_submitters = true;
+        let _worker = bench.start();
+        bench.expect(&work, Outcome::Succeeded);
+    }
+}
+
+#[test]
+fn a_nix_that_cannot_sandbox_gets_only_superusers_builds_unless_submitters_are_trusted() {
+    for trusts in [false, true] {
+        let mut bench = Bench::new(&newest_nix(), "");
+        (bench.machine.lacks_namespaces, bench.machine.setup.trusts_submitters) = (true, trusts);
+        let _worker = bench.start();
+        let offer = bench.mock.call_where(|_| true).worker;
+        let withheld = [Ability::Commands, Ability::Builds].into_iter().filter(|_| !trusts);
+        assert_eq!(offer.superusers_only, withheld.collect());
     }
 }
 
