@@ -18,7 +18,7 @@
 //! A package has a history on each system and one on all (see [`history_key`]). A system's time is
 //! the package's, kept between the 40th and 60th percentile of its own. Its peak is its own, raised
 //! towards the package's while it has few builds. What it lacks, it takes from the package.
-//! Peaks and kills are also kept for each project, so that no other project can lower them.
+//! Peaks are also kept for each project, so that no other project can lower its prediction.
 //!
 //! What is not known is `None`, and the rules then use their fallback. So is a fit that is
 //! singular, not finite, or has a negative slope.

@@ -30,8 +30,10 @@ impl Record {
         }
     }
 
-    fn kill_rate(&self) -> Option<f64> {
-        (self.endings > 0).then(|| f64::from(self.kills.count_ones()) / f64::from(self.endings))
+    /// After a kill the usual peak is no guide, however well other projects' builds go.
+    fn floor(&self) -> Need {
+        let need = self.peaks.need();
+        if self.kills == 0 { need } else { need.at_its_worst() }
     }
 
     fn is_empty(&self) -> bool {
@@ -70,12 +72,12 @@ impl Memory {
     }
 
     pub(crate) fn need(&self, project: Option<i64>) -> Need {
-        let floors = self.floors(project).map(|record| record.peaks.need());
-        floors.fold(self.all.peaks.need(), Need::at_least)
+        self.floors(project).map(Record::floor).fold(self.all.peaks.need(), Need::at_least)
     }
 
-    pub(crate) fn kill_rate(&self, project: Option<i64>) -> Option<f64> {
-        self.floors(project).chain([&self.all]).filter_map(Record::kill_rate).reduce(f64::max)
+    pub(crate) fn kill_rate(&self) -> Option<f64> {
+        let Record { kills, endings, .. } = self.all;
+        (endings > 0).then(|| f64::from(kills.count_ones()) / f64::from(endings))
     }
 
     /// A project's own record, or for want of one, every project's.

@@ -80,8 +80,7 @@ impl History {
             (own, all) => own.or(all),
         };
         let need = self.memory.need(project).towards(package.memory.need(project));
-        let kill_rate =
-            self.memory.kill_rate(project).or_else(|| package.memory.kill_rate(project));
+        let kill_rate = self.memory.kill_rate().or_else(|| package.memory.kill_rate());
         Prediction {
             build_secs: time.map(|time| time.secs),
             built_cpu_score: time.and_then(|time| time.cpu_score),

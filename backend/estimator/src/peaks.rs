@@ -42,6 +42,10 @@ impl Need {
         }
     }
 
+    pub(crate) fn at_its_worst(self) -> Self {
+        Self { median_bytes: self.percentile_bytes, ..self }
+    }
+
     pub(crate) fn at_least(self, floor: Self) -> Self {
         Self {
             percentile_bytes: self.percentile_bytes.max(floor.percentile_bytes),

@@ -18,6 +18,7 @@ use tally_simulator::{Fleet, Metrics, ReadOptions, Scenario, Workload};
 type Result<T> = std::result::Result<T, Box<dyn Error>>;
 
 const BARE: &str = "--bare";
+const DAY: &str = "farm-day.json.gz";
 
 /// A row of `baselines.csv`, with what each policy made of it.
 struct Row {
@@ -59,6 +60,7 @@ fn main() -> Result<()> {
     };
     print_means("nix-* on mixed, against FIFO", &rows, policies.len(), mixed("nix-"));
     print_means("farm-day on mixed, against FIFO", &rows, policies.len(), mixed("farm-day"));
+    print_shifted_days(directory, &rows, &policies)?;
     print_means("single runs, against HEFT", &rows, policies.len(), |row| row.heft_secs);
     println!();
     print_tight_day(directory, &policies)
@@ -90,8 +92,28 @@ fn print_means(label: &str, rows: &[Row], policies: usize, baseline: impl Fn(&Ro
     print_line(label, (0..policies).map(mean));
 }
 
+/// The slightest change moves one day's figure by up to 2%, so this is the mean of many days whose
+/// runs each arrive up to a minute later.
+fn print_shifted_days(directory: &Path, rows: &[Row], policies: &[Policy]) -> Result<()> {
+    const DAYS: u64 = 32;
+    let day = rows.iter().find(|row| row.workload == DAY && row.fleet == "mixed");
+    let fifo_secs = day.ok_or("no row has the farm day on the mixed fleet")?.fifo_secs;
+    let mut sums = vec![0.0; policies.len()];
+    for seed in 0..DAYS {
+        let (mut workload, fleet) = read(directory, DAY, "mixed")?;
+        let mut rng = fastrand::Rng::with_seed(seed);
+        workload.runs.iter_mut().for_each(|run| run.at_secs += 60.0 * rng.f64());
+        let scenario = Scenario::new(workload, Some(fleet))?;
+        for (sum, policy) in sums.iter_mut().zip(policies) {
+            *sum += measure(&scenario, policy)?.mean_run_secs;
+        }
+    }
+    let means = sums.iter().map(|sum| format!("{:.3}", sum / DAYS as f64 / fifo_secs));
+    print_line(&format!("  mean of {DAYS} days with shifted arrivals"), means);
+    Ok(())
+}
+
 fn print_tight_day(directory: &Path, policies: &[Policy]) -> Result<()> {
-    const DAY: &str = "farm-day.json.gz";
     let scenario = load(directory, DAY, "tight")?;
     let simple = measure(&scenario, &Policy::named("simple").ok_or("no policy \"simple\"")?)?;
     let results = policies.iter().map(|policy| measure(&scenario, policy));
@@ -118,6 +140,11 @@ fn print_tight_day(directory: &Path, policies: &[Policy]) -> Result<()> {
 }
 
 fn load(directory: &Path, workload: &str, fleet: &str) -> Result<Scenario> {
+    let (workload, fleet) = read(directory, workload, fleet)?;
+    Ok(Scenario::new(workload, Some(fleet))?)
+}
+
+fn read(directory: &Path, workload: &str, fleet: &str) -> Result<(Workload, Fleet)> {
     let mut workload =
         Workload::read(File::open(directory.join(workload))?, ReadOptions::default())?;
     let mut fleet = Fleet::read(File::open(directory.join(format!("fleet-{fleet}.json")))?)?;
@@ -127,7 +154,7 @@ fn load(directory: &Path, workload: &str, fleet: &str) -> Result<Scenario> {
         }
         (fleet.content.bandwidth_bps, fleet.content.latency_secs) = (Some(125e6), Some(0.005));
     }
-    Ok(Scenario::new(workload.content, Some(fleet.content))?)
+    Ok((workload.content, fleet.content))
 }
 
 fn measure(scenario: &Scenario, policy: &Policy) -> Result<Metrics> {

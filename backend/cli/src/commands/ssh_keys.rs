@@ -13,7 +13,7 @@ use tally_protocol::api::{ErrorCode, IssuedToken, NewToken, Role, Token};
 use tally_protocol::client::{Client, ClientError, Method};
 use tempfile::NamedTempFile;
 
-use self::users::{User, Users};
+use self::users::{User, Users, is_written_here};
 use crate::connection::Connection;
 use crate::failure::{Failure, Result};
 use crate::input::Input;
@@ -44,13 +44,23 @@ pub(crate) async fn run(args: Args) -> Result {
         lines.extend(user.authorized_keys(&program, &client.urls().join(","), &token_file)?);
     }
 
+    let keys = output::count(lines.lines().count() as u64, "key");
+    let keys_file = dir.join(KEYS_FILE);
+    let before = match fs::read_to_string(&keys_file) {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => String::new(),
+        before => before.map_err(at(&keys_file))?,
+    };
+    // Ours come first, as sshd goes by the first line that has a key.
+    lines
+        .extend(before.lines().filter(|line| !is_written_here(line)).flat_map(|line| [line, "\n"]));
+
     // With any other token, this fails before anything has changed.
     client.get::<serde_json::Value>("/tokens", &[("limit", 1)]).await?;
     DirBuilder::new().recursive(true).mode(0o700).create(&dir).map_err(at(&dir))?;
     for (name, user) in &users.users {
         ensure_token(&client, &dir.join(format!("{name}{TOKEN_ENDING}")), name, user).await?;
     }
-    replace(&dir.join(KEYS_FILE), &lines)?;
+    replace(&keys_file, &lines)?;
     for entry in fs::read_dir(&dir).map_err(at(&dir))? {
         let file = entry.map_err(at(&dir))?.path();
         let name = file.file_name().and_then(|name| name.to_str()?.strip_suffix(TOKEN_ENDING));
@@ -58,8 +68,7 @@ pub(crate) async fn run(args: Args) -> Result {
             retire_token(&client, &file, name).await?;
         }
     }
-    let keys = output::count(lines.lines().count() as u64, "key");
-    output::line(format!("Wrote {keys} to {}.", dir.join(KEYS_FILE).display()))
+    output::line(format!("Wrote {keys} to {}.", keys_file.display()))
 }
 
 async fn ensure_token(client: &Client, file: &Path, name: &str, user: &User) -> Result {

@@ -171,6 +171,18 @@ impl Farm {
         Client::new(urls.trim(), &self.read("data/admin.token")).unwrap()
     }
 
+    /// A page outside the API, as a superuser sees it.
+    pub(crate) fn page(&self, path: &str) -> String {
+        self.page_for(&self.read("data/admin.token"), path)
+    }
+
+    pub(crate) fn page_for(&self, token: &str, path: &str) -> String {
+        let url = format!("{}{path}", self.read("data/url").trim()).parse().unwrap();
+        let client = tally_protocol::client::http_builder(&url).build().unwrap();
+        let request = client.get(url).bearer_auth(token.trim());
+        block_on(async { request.send().await?.error_for_status()?.text().await }).unwrap()
+    }
+
     /// One field of each of a run's jobs.
     pub(crate) fn each(&self, run: &str, field: &str) -> Vec<Value> {
         self.status(run)["jobs"].as_array().unwrap().iter().map(|job| job[field].clone()).collect()

@@ -3,7 +3,7 @@
 use rustix::process::Signal;
 use serde_json::{Value, json};
 
-use crate::farm::Farm;
+use crate::farm::{Farm, block_on};
 use crate::process::{assert_has, eventually};
 
 fn policy(farm: &Farm) -> Value {
@@ -81,4 +81,24 @@ fn a_counted_resource_from_the_config_makes_jobs_take_turns() {
     assert_has(&farm.run(&["explain", &second]).ok(), &["waits for 1 of the resource simulator"]);
     farm.open("go");
     farm.run(&["wait", &run]).ok();
+}
+
+#[test]
+fn a_job_that_was_passed_over_for_a_veto_is_shown_among_the_runners_up() {
+    let farm = Farm::start_with("scheduler.round = '3s'", &[]);
+    farm.write("data.txt", "data");
+    farm.submit(json!([
+        {"name": "lesser", "command": "true"},
+        {"name": "urgent", "command": "true", "inputs": ["data.txt"]},
+    ]));
+    farm.run(&["prioritize", "2"]).ok();
+    // This worker never says which inputs it has.
+    let worker = json!({"name": "w", "ledger": "l", "version": "0", "slots": 1,
+        "systems": ["x86_64-linux"], "runs_commands": true});
+    let api = farm.api().with_token(&farm.read("data/worker.token")).unwrap();
+    let poll = json!({"worker": worker, "boot": 1, "sequence": 1, "intent": "working"});
+    block_on(api.post::<Value>("/poll", &poll)).unwrap();
+    eventually("the slot has waited", || farm.each("1", "state") == ["running", "queued"]);
+    assert_has(&farm.run(&["explain", "1"]).ok(), &["urgent", "vetoed by RescoreWaitRule"]);
+    assert_has(&farm.page("/jobs/1"), &["Vetoed by RescoreWaitRule"]);
 }

@@ -4,7 +4,6 @@ mod ficc;
 
 use rustix::process::Signal;
 use serde_json::{Value, json};
-use tally_protocol::client::http_builder;
 use tally_protocol::units::Span;
 
 use crate::farm::{Farm, block_on};
@@ -33,15 +32,6 @@ fn reload(farm: &Farm, config: &str) -> Ended {
 
 fn token(farm: &Farm, role: &str) -> String {
     farm.run(&["token", "create", "--role", role, "--project", "default"]).ok().trim().into()
-}
-
-fn page(farm: &Farm, token: &str, path: &str) -> String {
-    let url: reqwest::Url = format!("{}{path}", farm.read("data/url").trim()).parse().unwrap();
-    block_on(async {
-        let http = http_builder(&url).build().unwrap();
-        let reply = http.get(url).bearer_auth(token.trim()).send().await.unwrap();
-        reply.error_for_status().unwrap().text().await.unwrap()
-    })
 }
 
 /// The order in which one slot runs three jobs of the project `a`, and two later ones of `b`.
@@ -83,7 +73,7 @@ fn a_reload_takes_a_provider_only_if_it_passes_its_trial() {
     ] {
         reload(&farm, &provider(command)).fails(2, &["failed its trial", problem]);
     }
-    assert!(!page(&farm, &token(&farm, "viewer"), "/").contains("not among the pending"));
+    assert!(!farm.page_for(&token(&farm, "viewer"), "/").contains("not among the pending"));
     assert_eq!(order_of_two_projects(&farm), ["b2", "b1", "a3", "a2", "a1"]);
 
     reload(&farm, &provider(&["sh", "-c", noting])).ok();
@@ -105,16 +95,16 @@ fn a_failing_provider_shows_everywhere_until_it_is_taken_out() {
 
     let (admin, member) = (farm.read("data/admin.token"), token(&farm, "member"));
     for path in ["/", &format!("/jobs/{job}"), "/api/v1/programs"] {
-        let (for_admin, for_member) = (page(&farm, &admin, path), page(&farm, &member, path));
+        let (for_admin, for_member) = (farm.page_for(&admin, path), farm.page_for(&member, path));
         assert_has(&for_admin, &["exit status: 7", "private"]);
         assert!(for_member.contains("exit status: 7") && !for_member.contains("private"), "{path}");
     }
-    let board = page(&farm, &admin, "/");
+    let board = farm.page_for(&admin, "/");
     assert!(board.contains("The ordering provider is failing") && !board.contains("<b>private"));
 
     reload(&farm, "").ok();
     farm.run(&["wait", &run]).ok();
-    assert!(!page(&farm, &admin, "/").contains("exit status: 7"));
+    assert!(!farm.page_for(&admin, "/").contains("exit status: 7"));
 }
 
 #[test]
@@ -151,7 +141,7 @@ fn the_manual_s_activation_filter_holds_jobs_until_a_reload_replaces_it() {
     let [job] = farm.job_ids(&run);
     let words = "the <i>NFS</i> server is down";
     eventually("the refusal", || farm.run(&["explain", &job]).ok().contains(words));
-    let board = page(&farm, &token(&farm, "member"), &format!("/jobs/{job}"));
+    let board = farm.page_for(&token(&farm, "member"), &format!("/jobs/{job}"));
     assert!(board.contains("server is down") && !board.contains(words));
 
     reload(&farm, &gate("absent")).ok();

@@ -85,6 +85,11 @@ impl User {
     }
 }
 
+/// Whether a line of `authorized_keys` is one of those that [`User::authorized_keys`] makes.
+pub(super) fn is_written_here(line: &str) -> bool {
+    line.starts_with("restrict,command=\"") && line.contains(" nix-stdio --url ")
+}
+
 /// A key's type and content, if that is all there is before its comment.
 fn without_comment(key: &str) -> Option<String> {
     let mut words = key.split_whitespace();

@@ -125,7 +125,10 @@ fn tokens_follow_the_list_of_users() {
         (before.map(String::from).into(), 2)
     );
 
+    let own = "# the operator's\nssh-ed25519 CCCCCCCC root@laptop\n";
+    farm.write(KEYS, format!("{own}{}", farm.read(KEYS)));
     sync(&farm, json!({ "ann": { "keys": key("A") }, "cy": { "keys": [], "trusted": true } })).ok();
+    assert!(farm.read(KEYS).ends_with(&format!("AAAAAAAA\n{own}")));
     assert_eq!(tokens(&farm), ["3 ann default false", "6 cy default true"]);
     assert!(!farm.read(KEYS).contains("BBBB") && !farm.path(SYNC[3]).join("bob.token").exists());
 }

@@ -14,14 +14,6 @@ use crate::farm::block_on;
 use crate::process::{assert_has, eventually};
 
 impl NixFarm {
-    /// A page outside the API, as a superuser.
-    fn page(&self, path: &str) -> String {
-        let url = format!("{}{path}", self.read("data/url").trim()).parse().unwrap();
-        let client = tally_protocol::client::http_builder(&url).build().unwrap();
-        let request = client.get(url).bearer_auth(self.read("data/admin.token").trim());
-        block_on(async { request.send().await?.error_for_status()?.text().await }).unwrap()
-    }
-
     fn await_hold(&self) {
         let held = "tally_held_jobs{hold=\"awaiting_upstream\"} 1";
         eventually("a job waits for the upstream", || self.page("/metrics").contains(held));
