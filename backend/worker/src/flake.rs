@@ -13,7 +13,7 @@ use tally_protocol::client::{ClientError, Method};
 use tally_protocol::nix::{
     EvaluationWork, FetchWork, MoreTargets, Produced, Source, TargetSpec, Uploader,
 };
-use tally_protocol::poll::{Assignment, AttemptResult, Measured};
+use tally_protocol::poll::{Assignment, AttemptResult, Measured, Transfer};
 use tally_protocol::{Outcome, Stage};
 use tempfile::TempDir;
 use tokio::sync::mpsc;
@@ -73,8 +73,7 @@ impl FlakeExecutor {
     ) -> Result<(), Failure> {
         let (scratch, mut keeper) = (self.new_scratch()?, self.nix.session().await?);
         if let Some(source) = &work.source {
-            let inputs = [source.paths.as_slice(), &work.imports].concat();
-            result.measured.prefetch = Some(self.nix.pull(&mut keeper, &inputs, attempt).await?.0);
+            result.measured.prefetch = Some(self.pull(&mut keeper, source, work, attempt).await?);
         }
         attempt.enter(Stage::Build);
         // An evaluator must leave room for its last attribute.
@@ -133,6 +132,29 @@ impl FlakeExecutor {
         }));
         (result.outcome, result.message) = (Outcome::Deferred, message);
         Ok(())
+    }
+
+    /// Gets the source and the imports. One that the farm has lost is left for Nix to ask for again.
+    async fn pull(
+        &self,
+        keeper: &mut crate::nix::Session,
+        source: &Source,
+        work: &EvaluationWork,
+        attempt: &Attempt,
+    ) -> Result<Transfer, Failure> {
+        let mut inputs = [source.paths.as_slice(), &work.imports].concat();
+        match self.nix.pull(keeper, &inputs, attempt).await {
+            Err(Failure { outcome: Outcome::Deferred, .. }) => inputs.truncate(source.paths.len()),
+            pulled => return Ok(pulled?.0),
+        }
+        for import in &work.imports {
+            match self.nix.pull(keeper, std::slice::from_ref(import), attempt).await {
+                Ok(_) => inputs.push(import.clone()),
+                Err(Failure { outcome: Outcome::Deferred, .. }) => {}
+                Err(failure) => return Err(failure),
+            }
+        }
+        Ok(self.nix.pull(keeper, &inputs, attempt).await?.0)
     }
 
     fn new_scratch(&self) -> Result<TempDir, Failure> {

@@ -173,7 +173,6 @@ fn with_imports(
     for ((derivation, _), planned) in job.imports.iter().zip(planned) {
         match planned {
             _ if failed_imports.contains_key(derivation) => {}
-            Ok(planned) if planned.outputs.values().all(|path| imports.contains(path)) => {}
             Ok(Planned { job: Some(job), .. }) => _ = needs.insert(job),
             Ok(cached) => imports.extend(cached.outputs.into_values()),
             Err(why) => _ = failed_imports.insert(derivation.clone(), why.to_string()),

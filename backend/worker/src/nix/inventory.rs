@@ -30,7 +30,8 @@ struct State {
     graph: Graph,
 }
 
-/// Paths of the farm's cache, each with all that it refers to. They never change there.
+/// Paths of the farm's cache, each with all that it refers to. A path that is made again may
+/// differ, which only makes an estimate less exact.
 #[derive(Default)]
 struct Graph {
     nodes: HashMap<StorePath, Node>,

@@ -58,6 +58,17 @@ impl NixFarm {
         block_on(store.realise(&block_on(store.instantiate(&expression))))
     }
 
+    /// Asks for a build, and gives its explanation once its first attempt has led to a hold.
+    fn await_other_copy(&self, name: &str) -> String {
+        let run = self.start_build_in(&self.store, &["--detach", "--json", name]).end().json();
+        let job = || self.job(&run["run"].to_string(), name);
+        let id = job()["id"].to_string();
+        let explain = |flags: &[&str]| self.run(&[&["explain", &id], flags].concat()).ok();
+        eventually("it is held", || explain(&["--json"]).contains("other_copy"));
+        assert_eq!(job()["attempts"], 1);
+        explain(&[])
+    }
+
     /// A new worker, which takes over from this one.
     fn worker_after(&self, former: &str, name: &str) -> NixWorker {
         self.run(&["workers", "pause", former]).ok();
@@ -105,14 +116,8 @@ fn a_copy_that_is_in_use_holds_the_job_until_it_is_free_or_another_worker_comes(
         let rooting = ["--realise", library.as_str(), "--add-root", root.to_str().unwrap()];
         block_on(shared.store.run("nix-store", &rooting));
 
-        let held = |name: &str| {
-            let run = farm.start_build_in(&farm.store, &["--detach", "--json", name]).end().json();
-            let run = run["run"].to_string();
-            let id = farm.job(&run, name)["id"].to_string();
-            let explain = |flags: &[&str]| farm.run(&[&["explain", &id], flags].concat()).ok();
-            eventually("it is held", || explain(&["--json"]).contains("other_copy"));
-            assert_has(&explain(&[]), &[&format!("nix-store --delete {library}")]);
-            assert_eq!(farm.job(&run, name)["attempts"], 1);
+        let held = |name| {
+            assert_has(&farm.await_other_copy(name), &[&format!("nix-store --delete {library}")]);
         };
         held("app");
         farm.run(&["workers", "resume", "first"]).ok();
@@ -145,18 +150,22 @@ fn outputs_that_were_built_on_another_copy_are_not_uploaded() {
 }
 
 #[test]
-fn a_build_whose_input_is_remade_meanwhile_runs_again() {
+fn a_build_whose_input_is_remade_meanwhile_keeps_its_copy_and_runs_again() {
     let farm = farm(newest_nix());
-    let _first = farm.nix_worker("first", &[]);
+    let _first = farm.nix_worker("first", &["--slots", "2"]);
     let original = farm.served("library");
     farm.start_build_in(&farm.store, &["--detach", "slow"]).end().ok();
     farm.await_traced(1);
     let _second = farm.worker_after("first", "second");
     fs::remove_file(only_blob(&farm)).unwrap();
     let remade = farm.served("library");
-    farm.open("go");
     assert_ne!(remade, original);
-    assert_eq!(farm.served("slow"), remade);
+    farm.run(&["workers", "pause", "second"]).ok();
+    farm.run(&["workers", "resume", "first"]).ok();
+    farm.await_other_copy("linked");
+    farm.open("go");
+    assert_eq!(["slow", "linked"].map(|name| farm.served(name)), [remade.as_str(); 2]);
+    assert_eq!(farm.traced().len(), 2);
 }
 
 #[test]

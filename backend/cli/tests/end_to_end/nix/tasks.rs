@@ -10,6 +10,7 @@ use tally_nix::testing::{Nix, each_nix, newest_nix};
 use tempfile::TempDir;
 
 use super::farm::{NixFarm, oldest_nix, with_build};
+use super::losses::only_blob;
 use super::server::Server;
 use crate::farm::{Farm, block_on};
 use crate::process::{Ended, assert_has, eventually};
@@ -121,4 +122,31 @@ fn an_evaluation_imports_the_farms_copy_whatever_its_worker_has() {
             assert_eq!(farm.run(&["logs", &id]).ok().trim(), served);
         }
     }
+}
+
+#[test]
+fn an_import_that_is_lost_between_two_attempts_is_built_again() {
+    let repository = TempDir::new().unwrap();
+    let farm = farm_with_task(newest_nix(), repository.path(), "");
+    let large = r#"build "large" "seq 600000 > $out" { }"#;
+    let (trace, gate) = (farm.trace("started"), farm.gate("go"));
+    let checks = format!(
+        r#"let length = toString (builtins.stringLength (builtins.readFile ({large})));
+          later = build "later" "{trace}; {gate}; echo ${{length}} > $out" {{ }};
+        in {{ uses = build "uses" "echo ${{toString (import later)}}; touch $out" {{ }}; }}"#
+    );
+    commit(repository.path(), &checks);
+    farm.define(&format!("{{ large = {large}; }}"));
+    let _first = farm.nix_worker("first", &[]);
+    farm.build(&["--no-download", "large"]).ok();
+    farm.run(&["workers", "pause", "first"]).ok();
+    let _second = farm.nix_worker("second", &[]);
+
+    let run = farm.spawn(&["run", "app/ci", "--wait"]);
+    farm.await_traced(1);
+    fs::remove_file(only_blob(&farm)).unwrap();
+    Ended::of(&mut farm.command(&["cache", "verify"])).fails(1, &["1 path"]);
+    farm.open("go");
+    run.end().ok();
+    assert_eq!(farm.job("2", "large")["state"], "succeeded");
 }
