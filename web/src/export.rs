@@ -5,9 +5,9 @@ use std::fmt::Display;
 use axum::http::header::{CONTENT_DISPOSITION, CONTENT_TYPE};
 use axum::response::{IntoResponse, Response};
 use csv::{QuoteStyle, Terminator, Writer, WriterBuilder};
-use tally_protocol::Timestamp;
+use tally_model::Timestamp;
+use tally_model::text::printable;
 use tally_protocol::api::ErrorCode;
-use tally_protocol::text::printable;
 
 use crate::problem::Problem;
 

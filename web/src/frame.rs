@@ -2,8 +2,8 @@
 
 mod banners;
 
+use tally_model::{JobId, Timestamp};
 use tally_protocol::api::{Policy, Role};
-use tally_protocol::{JobId, Timestamp};
 
 use crate::parts::Place;
 use crate::problem::Problem;

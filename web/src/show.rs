@@ -2,10 +2,10 @@
 
 use std::fmt::Display;
 
+use tally_model::record::JobCounts;
+use tally_model::units::{Size, Span};
+use tally_model::{JobState, Timestamp};
 use tally_protocol::api::Job;
-use tally_protocol::record::JobCounts;
-use tally_protocol::units::{Size, Span};
-use tally_protocol::{JobState, Timestamp};
 
 pub(crate) fn or_dash(value: Option<impl Display>) -> String {
     value.map_or_else(|| "–".into(), |value| value.to_string())

@@ -8,9 +8,9 @@ use axum::extract::Request;
 use axum::http::header::CONTENT_LENGTH;
 use futures_util::{StreamExt, stream};
 use serde::de::DeserializeOwned;
+use tally_model::text::with_suggestion;
+use tally_model::units::Size;
 use tally_protocol::api::ErrorCode;
-use tally_protocol::text::with_suggestion;
-use tally_protocol::units::Size;
 use tokio::sync::{Semaphore, SemaphorePermit};
 use tokio::time::timeout;
 

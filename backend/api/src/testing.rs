@@ -7,10 +7,10 @@ use std::net::SocketAddr;
 
 use axum::Router;
 use serde_json::{Value, json};
+use tally_client::Client;
+use tally_model::{AttemptId, RunId, Stage};
 use tally_protocol::api::{IssuedToken, Role, Submitted, User};
-use tally_protocol::client::Client;
 use tally_protocol::poll::{Assignment, AttemptReport, AttemptResult, Poll, PollReply};
-use tally_protocol::{AttemptId, RunId, Stage};
 use tally_service::{Config, Service, TaskConfig};
 use tempfile::TempDir;
 use tokio::net::TcpListener;

@@ -9,7 +9,7 @@ use std::{fs, io};
 use bytes::Bytes;
 use futures_util::{Stream, StreamExt, TryStreamExt, stream};
 use sha2::{Digest as _, Sha256};
-use tally_protocol::{Blob, Digest};
+use tally_model::{Blob, Digest};
 use tempfile::{NamedTempFile, TempPath};
 use tokio::io::{AsyncReadExt, AsyncSeekExt, AsyncWrite, AsyncWriteExt, BufWriter};
 use tokio_util::io::ReaderStream;

@@ -6,7 +6,7 @@ use std::time::UNIX_EPOCH;
 
 use futures_util::stream::{self, BoxStream};
 use futures_util::{StreamExt, TryStreamExt};
-use tally_protocol::{AttemptId, Digest, Timestamp};
+use tally_model::{AttemptId, Digest, Timestamp};
 
 use crate::{Cache, CacheError, blobs, blocking, if_found, logs};
 

@@ -21,8 +21,8 @@ use std::{fs, io};
 
 use bytes::Bytes;
 use futures_util::stream::BoxStream;
-use tally_protocol::Digest;
-use tally_protocol::units::Size;
+use tally_model::Digest;
+use tally_model::units::Size;
 
 pub use blobs::Draft;
 pub use bucket::{Bucket, BucketConfig};

@@ -8,9 +8,9 @@ use std::io::{self, Read, Seek, SeekFrom, Write};
 use std::path::PathBuf;
 
 use bytes::Bytes;
-use tally_protocol::AttemptId;
+use tally_model::AttemptId;
+use tally_model::units::Size;
 use tally_protocol::api::LogLength;
-use tally_protocol::units::Size;
 
 use crate::overflow::{Cause, LOST_END, Overflow, beyond, end_bytes};
 use crate::spool::Place;

@@ -6,8 +6,8 @@
 use std::collections::{HashMap, VecDeque};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use tally_protocol::AttemptId;
-use tally_protocol::units::Size;
+use tally_model::AttemptId;
+use tally_model::units::Size;
 
 /// Or half of a smaller limit.
 const END_BYTES: u64 = 256 << 10;

@@ -7,7 +7,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use futures_util::{StreamExt, TryStreamExt, stream};
-use tally_protocol::AttemptId;
+use tally_model::AttemptId;
 use tokio::fs::{self, File};
 use tokio::sync::OwnedMutexGuard;
 use tokio::time::Instant;

@@ -15,8 +15,8 @@ use std::process::Command;
 use std::time::Instant;
 
 use clap::Parser;
+use tally_model::units::Size;
 use tally_nix::testing::{Nix, each_nix};
-use tally_protocol::units::Size;
 
 use crate::farm::block_on;
 use crate::nix_farm::NixFarm;

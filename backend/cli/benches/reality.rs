@@ -18,7 +18,7 @@ use std::{env, thread};
 use clap::Parser;
 use fastrand::Rng;
 use serde_json::json;
-use tally_protocol::Timestamp;
+use tally_model::Timestamp;
 use tally_rules::Policy;
 use tally_simulator::{
     CPU_SCORE_AT_SPEED_1, Fleet, Job, PastBuild, Recorded, Run, Scenario, Worker, Workload,

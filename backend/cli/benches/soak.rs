@@ -17,7 +17,7 @@ use std::process::Command;
 use std::thread::sleep;
 use std::time::Duration;
 
-use tally_protocol::units::Size;
+use tally_model::units::Size;
 
 use crate::farm::{Farm, new_postgres_url};
 use crate::load::Load;

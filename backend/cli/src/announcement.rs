@@ -11,7 +11,7 @@ use std::path::{Path, PathBuf};
 use futures_util::future::{BoxFuture, ready};
 use rustix::fs::{FlockOperation, fcntl_lock};
 use rustix::process::{FlockType, fcntl_getlk};
-use tally_protocol::client::Guard;
+use tally_client::Guard;
 use tempfile::NamedTempFile;
 
 pub(crate) const URL_FILE: &str = "url";

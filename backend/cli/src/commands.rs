@@ -47,7 +47,7 @@ struct Terms {
 
 fn priority(text: &str) -> Result<i32, String> {
     let priority = text.parse().map_err(|_| "must be a whole number")?;
-    tally_protocol::spec::check_priority(priority).map_err(|mistake| mistake.problem)?;
+    tally_model::spec::check_priority(priority).map_err(|mistake| mistake.problem)?;
     Ok(priority)
 }
 
@@ -59,7 +59,7 @@ fn name_and_count(text: &str) -> Result<(String, Option<u32>), String> {
 }
 
 /// Reads a time in RFC 3339, or one in UTC without its seconds or all of its time of day.
-fn time(text: &str) -> Result<tally_protocol::Timestamp, String> {
+fn time(text: &str) -> Result<tally_model::Timestamp, String> {
     let completed = ["", "Z", ":00Z", "T00:00:00Z"].map(|rest| format!("{text}{rest}"));
     let time = completed.iter().find_map(|text| text.parse().ok());
     time.ok_or_else(|| {
@@ -69,5 +69,5 @@ fn time(text: &str) -> Result<tally_protocol::Timestamp, String> {
 
 /// Reads the value of a flag that names something.
 fn name(text: &str) -> Result<String, String> {
-    tally_protocol::text::check_name(text).map(|()| text.into())
+    tally_model::text::check_name(text).map(|()| text.into())
 }

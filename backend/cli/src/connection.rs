@@ -6,11 +6,11 @@ use std::{env, fs};
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;
+use tally_client::{Client, ClientError, Method};
+use tally_model::text;
+use tally_model::units::Span;
 use tally_nix::copy::CopyError;
 use tally_protocol::api::{ErrorCode, IDEMPOTENCY_KEY, Page, Paging, Submitted};
-use tally_protocol::client::{Client, ClientError, Method};
-use tally_protocol::text;
-use tally_protocol::units::Span;
 
 use crate::announcement::{URL_FILE, WhileServing};
 use crate::failure::{Failure, Result};

@@ -7,7 +7,7 @@ mod traffic;
 use std::net::Ipv4Addr;
 use std::path::Path;
 
-use tally_protocol::spec::RunSpec;
+use tally_model::spec::RunSpec;
 use tally_service::Config;
 use tokio::signal::unix::SignalKind;
 use tracing::level_filters::LevelFilter;

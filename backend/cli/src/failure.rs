@@ -3,9 +3,9 @@
 use std::fmt::Display;
 use std::process::ExitCode;
 
+use tally_client::ClientError;
 use tally_nix::copy::CopyError;
 use tally_protocol::api::ErrorCode;
-use tally_protocol::client::ClientError;
 
 use crate::output;
 

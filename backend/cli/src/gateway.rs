@@ -13,12 +13,13 @@ use std::time::Duration;
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;
+use tally_client::{Client, ClientError};
+use tally_model::nix::StorePath;
 use tally_nix::copy::{self, CopyError};
 use tally_nix::daemon::server::{self, Frames, Greeting, Request, answer};
 use tally_nix::daemon::wire::{Message, Reader};
 use tally_nix::unvouched::Unvouched;
-use tally_protocol::client::{Client, ClientError};
-use tally_protocol::nix::{CacheInfo, StorePath};
+use tally_protocol::nix::CacheInfo;
 use tokio::fs::File;
 use tokio::io::AsyncWriteExt;
 

@@ -6,8 +6,8 @@ use std::mem;
 use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 
-use tally_protocol::text;
-use tally_protocol::units::Size;
+use tally_model::text;
+use tally_model::units::Size;
 
 use crate::failure::{Failure, Result};
 

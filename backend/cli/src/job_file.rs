@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use serde::de::IgnoredAny;
-use tally_protocol::spec::RunSpec;
+use tally_model::spec::RunSpec;
 
 use crate::failure::{Failure, Result};
 use crate::input::{Input, in_plain_words, line_at};

@@ -4,9 +4,9 @@ use std::pin::pin;
 
 use futures_util::future::{self, FutureExt};
 use futures_util::{TryStreamExt, stream};
-use tally_protocol::RunId;
+use tally_client::{Client, ClientError};
+use tally_model::RunId;
 use tally_protocol::api::{LogQuery, MAX_LOG_CHUNK_BYTES, Start, Starts, StartsQuery};
-use tally_protocol::client::{Client, ClientError};
 use tokio::sync::watch;
 
 use crate::connection::patiently;

@@ -8,7 +8,7 @@ mod store;
 use std::collections::BTreeMap;
 
 use serde::Serialize;
-use tally_protocol::nix::StorePath;
+use tally_model::nix::StorePath;
 
 pub(crate) use self::evaluate::{Installables, Wanted};
 pub(crate) use self::links::Links;

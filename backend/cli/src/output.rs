@@ -6,11 +6,11 @@ use std::io::{self, ErrorKind, IsTerminal, Write};
 
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use serde::Serialize;
+use tally_model::record::JobCounts;
+use tally_model::text::printable;
+use tally_model::units::Span;
+use tally_model::{JobState, Timestamp};
 use tally_protocol::api::Submitted;
-use tally_protocol::record::JobCounts;
-use tally_protocol::text::printable;
-use tally_protocol::units::Span;
-use tally_protocol::{JobState, Timestamp};
 
 use crate::failure::{Failure, Result};
 

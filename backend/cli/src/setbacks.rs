@@ -1,9 +1,9 @@
 //! Why a run waits and what has failed in it, for those who follow it.
 
+use tally_client::{Client, ClientError};
+use tally_model::explain::Explanation;
+use tally_model::{JobState, RunId};
 use tally_protocol::api::{Job, JobFilter, LogQuery};
-use tally_protocol::client::{Client, ClientError};
-use tally_protocol::explain::Explanation;
-use tally_protocol::{JobState, RunId};
 
 use crate::connection;
 use crate::output::or_dash;

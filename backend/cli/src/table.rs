@@ -1,6 +1,6 @@
 //! Columns of text.
 
-use tally_protocol::text::printable;
+use tally_model::text::printable;
 use unicode_width::UnicodeWidthStr;
 
 /// Rows under headings. A heading that starts with `>` aligns its column to the right.

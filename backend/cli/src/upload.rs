@@ -7,10 +7,10 @@ use std::{fs, io};
 
 use futures_util::{TryStreamExt, stream};
 use sha2::{Digest as _, Sha256};
-use tally_protocol::client::Client;
-use tally_protocol::spec::{RunSpec, SpecError};
-use tally_protocol::units::Size;
-use tally_protocol::{Digest, File, RelativePath};
+use tally_client::Client;
+use tally_model::spec::{RunSpec, SpecError};
+use tally_model::units::Size;
+use tally_model::{Digest, File, RelativePath};
 
 use crate::failure::{Failure, Result};
 use crate::output;

@@ -9,11 +9,11 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::{env, fs};
 
+use tally_model::nix::StorePath;
 use tally_nix::derivation::{Derivation, Summary, Unsupported};
 use tally_nix::narinfo::NarInfo;
 use tally_nix::signing::{PublicKey, is_signed};
 use tally_nix::{eval_jobs, hash};
-use tally_protocol::nix::StorePath;
 
 type Outcome<T = ()> = Result<T, Box<dyn Error>>;
 

@@ -16,8 +16,9 @@ mod write;
 use std::io;
 
 pub use read::{Reader, Record};
-use tally_protocol::nix::{PathInfo, StorePath};
-use tally_protocol::{Digest, text::printable};
+use tally_model::Digest;
+use tally_model::nix::{PathInfo, StorePath};
+use tally_model::text::printable;
 pub use verify::Verified;
 pub use write::{Writer, of_nar};
 

@@ -4,8 +4,8 @@ use std::collections::BTreeSet;
 use std::{fmt, str::FromStr};
 
 use ring::digest::{self, Context};
-use tally_protocol::Digest;
-use tally_protocol::nix::{PathInfo, StorePath};
+use tally_model::Digest;
+use tally_model::nix::{PathInfo, StorePath};
 
 use crate::hash;
 use crate::message::quoted;

@@ -16,8 +16,8 @@ use std::io;
 use std::pin::Pin;
 use std::task::{Context, Poll, ready};
 
-use tally_protocol::client::ClientError;
-use tally_protocol::nix::{PathInfo, StorePath};
+use tally_client::ClientError;
+use tally_model::nix::{PathInfo, StorePath};
 use tokio::io::{AsyncRead, ReadBuf};
 
 pub use self::fingerprint::Fingerprints;
@@ -157,7 +157,7 @@ impl<R: AsyncRead + Unpin, F: FnMut(Progress)> AsyncRead for Metered<'_, R, F> {
 
 #[cfg(test)]
 mod tests {
-    use tally_protocol::Digest;
+    use tally_model::Digest;
 
     use super::*;
 

@@ -103,7 +103,7 @@ pub struct Connection {
     nix_version: String,
     trusted: bool,
     reaper: Option<JoinHandle<()>>,
-    added: Vec<tally_protocol::nix::StorePath>,
+    added: Vec<tally_model::nix::StorePath>,
 }
 
 impl Connection {

@@ -10,7 +10,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 pub use summary::Summary;
-use tally_protocol::nix::StorePath;
+use tally_model::nix::StorePath;
 
 /// The longest `.drv` file. Those of nixpkgs reach a few megabytes.
 pub const MAX_DERIVATION_BYTES: u64 = 16 << 20;

@@ -2,8 +2,9 @@
 
 use serde::Deserialize;
 use serde_json::Value;
-use tally_protocol::nix::{StorePath, TargetSpec};
-use tally_protocol::text::{check_name, printable};
+use tally_model::nix::StorePath;
+use tally_model::text::{check_name, printable};
+use tally_protocol::nix::TargetSpec;
 
 use crate::limits::parse_seconds;
 use crate::message::quoted;

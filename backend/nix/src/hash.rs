@@ -2,8 +2,8 @@
 
 use base64::prelude::{BASE64_STANDARD, Engine as _};
 use ring::digest::{Context, SHA256};
-use tally_protocol::Digest;
-use tally_protocol::nix::{STORE_DIR, StorePath};
+use tally_model::Digest;
+use tally_model::nix::{STORE_DIR, StorePath};
 
 const BASE32_DIGITS: &[u8; 32] = b"0123456789abcdfghijklmnpqrsvwxyz";
 

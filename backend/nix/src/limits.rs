@@ -1,6 +1,6 @@
 //! Time limits as Nix expressions give them.
 
-use tally_protocol::units::Span;
+use tally_model::units::Span;
 
 /// A limit from an attribute: a positive number of seconds, perhaps as a JSON string.
 pub(crate) fn parse_seconds(text: &str) -> Option<Span> {

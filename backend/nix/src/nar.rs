@@ -2,7 +2,7 @@
 
 use std::mem::take;
 
-use tally_protocol::nix::{PathInfo, StorePath};
+use tally_model::nix::{PathInfo, StorePath};
 
 use crate::ca::{ContentAddress, Method};
 use crate::daemon::wire::Message;

@@ -3,8 +3,8 @@
 use std::collections::BTreeSet;
 use std::fmt;
 
-use tally_protocol::Digest;
-use tally_protocol::nix::{PathInfo, StorePath};
+use tally_model::Digest;
+use tally_model::nix::{PathInfo, StorePath};
 
 use crate::hash::{format_sha256, parse_sha256};
 use crate::message::quoted;

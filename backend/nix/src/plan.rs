@@ -11,8 +11,8 @@ mod walk;
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use tally_protocol::nix::{Outage, StorePath};
-use tally_protocol::record::JobDefinition;
+use tally_model::nix::{Outage, StorePath};
+use tally_model::record::JobDefinition;
 
 use self::walk::Graph;
 use crate::derivation::{Summary, Unsupported};

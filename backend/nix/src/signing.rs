@@ -7,7 +7,7 @@ use base64::prelude::{BASE64_STANDARD, Engine as _};
 use ring::rand::{SystemRandom, generate};
 use ring::signature::{ED25519, Ed25519KeyPair, KeyPair, UnparsedPublicKey};
 use serde::{Deserialize, Serialize};
-use tally_protocol::nix::{PathInfo, StorePath};
+use tally_model::nix::{PathInfo, StorePath};
 
 use crate::hash::format_sha256;
 

@@ -16,7 +16,7 @@ use std::fs;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
-use tally_protocol::nix::StorePath;
+use tally_model::nix::StorePath;
 use tempfile::TempDir;
 
 use crate::tools::Tools;

@@ -8,8 +8,8 @@ use std::collections::HashMap;
 use std::io::{self, BufWriter, Read, Seek, SeekFrom};
 
 use aho_corasick::AhoCorasick;
-use tally_protocol::nix::{PathInfo, StorePath};
-use tally_protocol::units::Size;
+use tally_model::nix::{PathInfo, StorePath};
+use tally_model::units::Size;
 use tokio::fs::File;
 use tokio::io::{AsyncRead, AsyncSeekExt, AsyncWriteExt};
 

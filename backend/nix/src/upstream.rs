@@ -15,7 +15,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use futures_util::future::join_all;
-use tally_protocol::nix::{Origin, Outage, PathInfo, StorePath};
+use tally_model::nix::{Origin, Outage, PathInfo, StorePath};
 use tokio::io::AsyncWrite;
 
 use self::cache::Cache;

@@ -6,9 +6,9 @@
 use std::collections::BTreeSet;
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use tally_protocol::explain::Hold;
-use tally_protocol::record::{JobDefinition, RunRecord};
-use tally_protocol::{JobId, JobState, ProjectId, Timestamp};
+use tally_model::explain::Hold;
+use tally_model::record::{JobDefinition, RunRecord};
+use tally_model::{JobId, JobState, ProjectId, Timestamp};
 
 use crate::Pool;
 use crate::dispatch::Offer;

@@ -6,8 +6,8 @@
 
 use std::time::Duration;
 
-use tally_protocol::units::Span;
-use tally_protocol::{JobId, Timestamp, WorkerId};
+use tally_model::units::Span;
+use tally_model::{JobId, Timestamp, WorkerId};
 use tally_rules::{Estimate, Job, Reads};
 
 use crate::Pool;

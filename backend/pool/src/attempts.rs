@@ -2,11 +2,11 @@
 
 use std::time::Duration;
 
-use tally_protocol::explain::Decision;
+use tally_model::explain::Decision;
+use tally_model::record::{AttemptContext, AttemptEnd, AttemptRecord, Charge, Work};
+use tally_model::units::Span;
+use tally_model::{AttemptId, JobKind, JobState, Outcome, Stage, Timestamp, WorkerId};
 use tally_protocol::poll::AttemptResult;
-use tally_protocol::record::{AttemptContext, AttemptEnd, AttemptRecord, Charge, Work};
-use tally_protocol::units::Span;
-use tally_protocol::{AttemptId, JobKind, JobState, Outcome, Stage, Timestamp, WorkerId};
 
 use crate::Pool;
 use crate::dispatch::Offer;

@@ -2,9 +2,9 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use tally_protocol::record::{Ability, JobDefinition, Requirements, Work};
-use tally_protocol::units::Span;
-use tally_protocol::{RunId, Timestamp};
+use tally_model::record::{Ability, JobDefinition, Requirements, Work};
+use tally_model::units::Span;
+use tally_model::{RunId, Timestamp};
 
 use crate::graph::Run;
 use crate::{Addition, Pool};

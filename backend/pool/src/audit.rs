@@ -3,9 +3,9 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
-use tally_protocol::explain::Hold;
-use tally_protocol::record::{JobCounts, Work};
-use tally_protocol::{JobId, JobState, Timestamp};
+use tally_model::explain::Hold;
+use tally_model::record::{JobCounts, Work};
+use tally_model::{JobId, JobState, Timestamp};
 
 use tally_rules::Reads;
 

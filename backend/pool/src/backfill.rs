@@ -6,7 +6,7 @@
 
 use std::time::Duration;
 
-use tally_protocol::Timestamp;
+use tally_model::Timestamp;
 use tally_rules::{Estimate, Job};
 
 use crate::fleet::{Attempt, Kept, Room};

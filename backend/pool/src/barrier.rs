@@ -3,8 +3,8 @@
 //! Each control is one function that gives its hold, or nothing. Most see only a job's class, and
 //! so filter a bucket at once. The search, explanations and dispatch by hand all come here.
 
-use tally_protocol::explain::Hold;
-use tally_protocol::{JobId, ProjectId, Timestamp};
+use tally_model::explain::Hold;
+use tally_model::{JobId, ProjectId, Timestamp};
 use tally_rules::Job;
 
 use crate::Pool;

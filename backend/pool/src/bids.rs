@@ -1,6 +1,6 @@
 //! Where else an offered job would score higher.
 
-use tally_protocol::Timestamp;
+use tally_model::Timestamp;
 use tally_rules::{Instance, Job};
 
 use crate::Pool;

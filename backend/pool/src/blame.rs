@@ -5,9 +5,9 @@
 
 use std::time::Duration;
 
+use tally_model::record::AttemptRecord;
+use tally_model::{Outcome, Timestamp};
 use tally_protocol::poll::AttemptResult;
-use tally_protocol::record::AttemptRecord;
-use tally_protocol::{Outcome, Timestamp};
 
 use crate::Pool;
 use crate::fleet::Bench;

@@ -1,7 +1,7 @@
 //! Dispatch by hand, which skips the rules and the wait for free memory, and no other filter.
 
-use tally_protocol::explain::Hold;
-use tally_protocol::{AttemptId, JobId, JobState, Timestamp};
+use tally_model::explain::Hold;
+use tally_model::{AttemptId, JobId, JobState, Timestamp};
 
 use crate::dispatch::Offer;
 use crate::{Pool, Refusal};

@@ -6,8 +6,8 @@
 use std::cell::Cell;
 use std::collections::{BTreeMap, BTreeSet};
 
-use tally_protocol::explain::HoldKind;
-use tally_protocol::{JobId, ProjectId, Timestamp};
+use tally_model::explain::HoldKind;
+use tally_model::{JobId, ProjectId, Timestamp};
 use tally_rules::{Bound, Job};
 
 use crate::Pool;

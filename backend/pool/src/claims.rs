@@ -6,8 +6,8 @@
 
 use std::cmp::Reverse;
 
-use tally_protocol::explain::Hold;
-use tally_protocol::{JobId, Timestamp, WorkerId};
+use tally_model::explain::Hold;
+use tally_model::{JobId, Timestamp, WorkerId};
 use tally_rules::Reads;
 
 use crate::Pool;

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use tally_protocol::{JobState, Timestamp};
+use tally_model::{JobState, Timestamp};
 
 use crate::Pool;
 

@@ -1,6 +1,6 @@
 //! What people do to work that is under way: cancel and prioritize.
 
-use tally_protocol::{JobId, JobState, ProjectId, RunId, Timestamp, WorkerId};
+use tally_model::{JobId, JobState, ProjectId, RunId, Timestamp, WorkerId};
 
 use crate::graph::{Job, Run};
 use crate::{Pool, Refusal};

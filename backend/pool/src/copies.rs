@@ -3,8 +3,8 @@
 
 use std::time::Duration;
 
+use tally_model::{Timestamp, WorkerId};
 use tally_protocol::poll::Poll;
-use tally_protocol::{Timestamp, WorkerId};
 
 use crate::fleet::Worker;
 use crate::{Pool, Refusal};

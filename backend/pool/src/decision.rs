@@ -1,8 +1,8 @@
 //! The record of an assignment, made from the very views that decided it.
 
 use serde_json::value::{RawValue, to_raw_value};
-use tally_protocol::AttemptId;
-use tally_protocol::explain::{self, Decision, RunnerUp, Shares};
+use tally_model::AttemptId;
+use tally_model::explain::{self, Decision, RunnerUp, Shares};
 use tally_rules::{Estimate, Job, Snapshot};
 
 use crate::dispatch::Offer;

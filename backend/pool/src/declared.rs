@@ -1,7 +1,7 @@
 //! Declared memory is counted like slots, so no policy gives it out twice.
 //! Learned peaks and measured load are left to the rules.
 
-use tally_protocol::explain::Hold;
+use tally_model::explain::Hold;
 use tally_rules::Job;
 
 use crate::request::Request;

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use tally_protocol::{JobId, Timestamp, WorkerId};
+use tally_model::{JobId, Timestamp, WorkerId};
 use tally_rules::Points;
 
 use crate::Pool;

@@ -7,10 +7,10 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::time::Duration;
 
+use tally_model::explain::Hold;
+use tally_model::units::Span;
+use tally_model::{JobId, Timestamp};
 use tally_protocol::api::{self, Bucket};
-use tally_protocol::explain::Hold;
-use tally_protocol::units::Span;
-use tally_protocol::{JobId, Timestamp};
 
 use crate::queue::Class;
 use crate::{Pool, Projects};

@@ -1,8 +1,8 @@
 //! Why a job waits, from the same filters and rules that decide.
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use tally_protocol::explain::{Explanation, Hold, Root, Verdict};
-use tally_protocol::{JobId, JobState, ProjectId, Timestamp};
+use tally_model::explain::{Explanation, Hold, Root, Verdict};
+use tally_model::{JobId, JobState, ProjectId, Timestamp};
 use tally_rules::{Job, Points, Reason};
 
 use crate::Pool;

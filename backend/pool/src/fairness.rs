@@ -8,9 +8,9 @@ use std::f64::consts::LN_2;
 use std::time::Duration;
 
 use rustc_hash::FxHashMap;
+use tally_model::record::AttemptRecord;
+use tally_model::{ProjectId, Timestamp};
 use tally_protocol::api::ProjectShare;
-use tally_protocol::record::AttemptRecord;
-use tally_protocol::{ProjectId, Timestamp};
 use tally_rules::Reads;
 
 use crate::fleet::Worker;

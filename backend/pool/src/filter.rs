@@ -1,9 +1,9 @@
 //! What a worker lacks for a job, and why it takes none. Decisions and explanations both come here.
 
-use tally_protocol::explain::Hold;
+use tally_model::explain::Hold;
+use tally_model::record::{Ability, Admission, Placement, Requirements};
+use tally_model::{JobId, Timestamp};
 use tally_protocol::poll::Intent;
-use tally_protocol::record::{Ability, Admission, Placement, Requirements};
-use tally_protocol::{JobId, Timestamp};
 
 use crate::fleet::{Bench, Worker};
 

@@ -10,8 +10,8 @@ use std::ops::Index;
 use std::time::Duration;
 
 use rustc_hash::FxHashMap;
-use tally_protocol::record::{Admission, AttemptContext, Doubt, Requirements, WorkerRecord};
-use tally_protocol::{AttemptId, JobId, ProjectId, Timestamp, WorkerId};
+use tally_model::record::{Admission, AttemptContext, Doubt, Requirements, WorkerRecord};
+use tally_model::{AttemptId, JobId, ProjectId, Timestamp, WorkerId};
 
 pub(crate) use attempt::Attempt;
 pub(crate) use holdings::{Counts as ResourceCounts, Holder, Holdings, Used};

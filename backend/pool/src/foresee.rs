@@ -3,11 +3,11 @@
 use std::hash::BuildHasher;
 
 use rustc_hash::FxBuildHasher;
+use tally_model::explain::HoldKind;
+use tally_model::record::Work;
+use tally_model::units::Span;
+use tally_model::{JobId, JobState, RunId, Timestamp};
 use tally_protocol::api::StepAhead;
-use tally_protocol::explain::HoldKind;
-use tally_protocol::record::Work;
-use tally_protocol::units::Span;
-use tally_protocol::{JobId, JobState, RunId, Timestamp};
 use tally_rules::Reads;
 use tally_rules::weights::FALLBACK_READ_BPS;
 

@@ -18,11 +18,11 @@ use std::ops::Index;
 
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
-use tally_protocol::nix::StorePath;
-use tally_protocol::record::{
+use tally_model::nix::StorePath;
+use tally_model::record::{
     Changes, JobCounts, JobDefinition, JobStatus, RunOptions, RunRecord, Work,
 };
-use tally_protocol::{File, JobId, JobState, ProjectId, RunId, RunState, Timestamp, WorkerId};
+use tally_model::{File, JobId, JobState, ProjectId, RunId, RunState, Timestamp, WorkerId};
 
 use crate::job_map::JobMap;
 use definition::{Definition, Packer};

@@ -2,10 +2,10 @@
 
 use std::sync::Arc;
 
-use tally_protocol::nix::Limits;
-use tally_protocol::record::{JobDefinition, JobProgress, JobRecord, JobStatus, Work};
-use tally_protocol::spec::MAX_JOBS;
-use tally_protocol::{AttemptId, JobId, RunId, Timestamp};
+use tally_model::nix::Limits;
+use tally_model::record::{JobDefinition, JobProgress, JobRecord, JobStatus, Work};
+use tally_model::spec::MAX_JOBS;
+use tally_model::{AttemptId, JobId, RunId, Timestamp};
 
 use crate::submit::Warnings;
 use crate::{Pool, Refusal};

@@ -6,8 +6,8 @@
 use std::cell::Cell;
 
 use rustc_hash::FxHashMap;
+use tally_model::{JobId, Timestamp, WorkerId};
 use tally_protocol::api::{self, RuleInfluence};
-use tally_protocol::{JobId, Timestamp, WorkerId};
 use tally_rules::Policy;
 
 use crate::Pool;

@@ -1,7 +1,7 @@
 //! A map by job id that costs little more than its values, since ids come in runs.
 
 use rustc_hash::FxHashMap;
-use tally_protocol::JobId;
+use tally_model::JobId;
 
 const PAGE: i64 = 16;
 

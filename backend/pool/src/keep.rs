@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::ops::RangeInclusive;
 use std::time::Duration;
 
-use tally_protocol::{JobId, Timestamp, WorkerId};
+use tally_model::{JobId, Timestamp, WorkerId};
 use tally_rules::{Job, Reads, Reason};
 
 use crate::Pool;

@@ -3,10 +3,10 @@
 //! An attempt finds that out. From then on its job is held on any worker that reports such a copy
 //! of that path, for as long as it does.
 
-use tally_protocol::explain::Hold;
+use tally_model::explain::Hold;
+use tally_model::record::AttemptRecord;
+use tally_model::{JobState, Outcome};
 use tally_protocol::poll::AttemptResult;
-use tally_protocol::record::AttemptRecord;
-use tally_protocol::{JobState, Outcome};
 
 use crate::Pool;
 use crate::fleet::Worker;

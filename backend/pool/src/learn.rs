@@ -5,9 +5,9 @@ use std::hash::BuildHasher;
 
 use rustc_hash::FxBuildHasher;
 use tally_estimator::{Build, Ending, Prediction, Transfer};
-use tally_protocol::record::{Ability, AttemptEnd, AttemptRecord, Work};
-use tally_protocol::units::Span;
-use tally_protocol::{JobId, JobKind, Outcome, ProjectId, Timestamp, WorkerId, poll};
+use tally_model::record::{Ability, AttemptEnd, AttemptRecord, Work};
+use tally_model::units::Span;
+use tally_model::{JobId, JobKind, Outcome, ProjectId, Timestamp, WorkerId};
 
 use tally_rules::Reads;
 
@@ -52,7 +52,7 @@ impl Pool {
     pub(crate) fn learn_from_end(&mut self, attempt: &AttemptRecord, end: &AttemptEnd) {
         self.fairness.charge(attempt, end.at, self.settings.usage_half_life);
         let (estimator, worker, measured) = (&mut self.estimator, attempt.worker.0, &end.measured);
-        let dated = |transfer: poll::Transfer| Transfer {
+        let dated = |transfer: tally_model::worker::Transfer| Transfer {
             started_at: (secs(attempt.started_at) + transfer.offset_secs).min(secs(end.at)),
             secs: transfer.secs,
             bytes: transfer.bytes,

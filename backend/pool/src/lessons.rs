@@ -6,8 +6,8 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 use tally_estimator::Estimator;
-use tally_protocol::record::AttemptRecord;
-use tally_protocol::{AttemptId, JobId};
+use tally_model::record::AttemptRecord;
+use tally_model::{AttemptId, JobId};
 
 use crate::Pool;
 use crate::fairness::Usage;

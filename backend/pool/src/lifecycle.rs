@@ -2,9 +2,9 @@
 
 use std::collections::BTreeMap;
 
+use tally_model::record::{Admission, Doubt, Standing};
+use tally_model::{AttemptId, ProjectId, Timestamp, WorkerId};
 use tally_protocol::api::WorkerAction;
-use tally_protocol::record::{Admission, Doubt, Standing};
-use tally_protocol::{AttemptId, ProjectId, Timestamp, WorkerId};
 
 use crate::fleet::{Attempt, Worker};
 use crate::{Pool, Refusal};

@@ -4,9 +4,9 @@ use std::cell::Cell;
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
+use tally_model::explain::Shares;
+use tally_model::{JobId, JobState, ProjectId, Timestamp};
 use tally_protocol::api::{self, Paging, QueueFilter, QueuedJob};
-use tally_protocol::explain::Shares;
-use tally_protocol::{JobId, JobState, ProjectId, Timestamp};
 
 use crate::Pool;
 use crate::census::Census;

@@ -1,8 +1,8 @@
 //! Changing a run that is under way, and holding one whose submitter has lost access.
 
-use tally_protocol::nix::Limits;
-use tally_protocol::record::{JobDefinition, RunRecord, Terms};
-use tally_protocol::{JobId, JobState, RunId};
+use tally_model::nix::Limits;
+use tally_model::record::{JobDefinition, RunRecord, Terms};
+use tally_model::{JobId, JobState, RunId};
 
 use crate::{Pool, Refusal};
 

@@ -8,7 +8,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::num::NonZeroU64;
 
 use smallvec::SmallVec;
-use tally_protocol::{JobId, JobState, RunId};
+use tally_model::{JobId, JobState, RunId};
 
 use crate::graph::Graph;
 use crate::job_map::JobMap;

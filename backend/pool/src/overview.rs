@@ -3,12 +3,12 @@
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
+use tally_model::explain::HoldKind;
+use tally_model::record::{JobCounts, Requirements};
+use tally_model::{JobId, JobState, ProjectId, Timestamp};
 use tally_protocol::api::{
     self, ActiveAttempt, AttemptInDoubt, Capacity, Demand, HoldCount, Overview, WorkerState,
 };
-use tally_protocol::explain::HoldKind;
-use tally_protocol::record::{JobCounts, Requirements};
-use tally_protocol::{JobId, JobState, ProjectId, Timestamp};
 
 use crate::Pool;
 use crate::census::Census;

@@ -4,12 +4,12 @@ use std::collections::BTreeSet;
 use std::time::Duration;
 
 use rustc_hash::FxHashSet;
+use tally_model::record::{Admission, Standing, Work, WorkerRecord};
+use tally_model::{AttemptId, File, JobId, Outcome, Stage, Timestamp, WorkerId};
 use tally_protocol::poll::{
     Assignment, AttemptReport, AttemptResult, Intent, MAX_PROGRAMS, Metrics, NewTimeout, Poll,
     PollReply, Question, Ticket,
 };
-use tally_protocol::record::{Admission, Standing, Work, WorkerRecord};
-use tally_protocol::{AttemptId, File, JobId, Outcome, Stage, Timestamp, WorkerId};
 
 use crate::fleet::{Attempt, Worker};
 use crate::questions::Reports;

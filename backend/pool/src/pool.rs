@@ -5,8 +5,8 @@ use std::mem::take;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use tally_estimator::{Estimator, Farm};
-use tally_protocol::record::{AttemptContext, Changes, LastIds};
-use tally_protocol::{AttemptId, JobId, JobState, RunId, Timestamp, WorkerId};
+use tally_model::record::{AttemptContext, Changes, LastIds};
+use tally_model::{AttemptId, JobId, JobState, RunId, Timestamp, WorkerId};
 use tally_rules::Policy;
 use tally_rules::weights::SLOWDOWN_PER_BUILD;
 

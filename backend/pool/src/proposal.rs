@@ -6,8 +6,8 @@
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
-use tally_protocol::explain::Hold;
-use tally_protocol::{AttemptId, JobId, ProjectId, Timestamp};
+use tally_model::explain::Hold;
+use tally_model::{AttemptId, JobId, ProjectId, Timestamp};
 use tally_rules::weights::PROPOSED_PLACES;
 
 use crate::Pool;

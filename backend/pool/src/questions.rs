@@ -5,8 +5,8 @@ use std::collections::BTreeMap;
 use std::mem::take;
 
 use rustc_hash::FxHashMap;
+use tally_model::{JobId, Timestamp, WorkerId};
 use tally_protocol::poll::{Answer, MAX_QUESTIONS};
-use tally_protocol::{JobId, Timestamp, WorkerId};
 use tally_rules::Job;
 
 use crate::Pool;

@@ -10,8 +10,8 @@ mod tree;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use tally_protocol::JobId;
-use tally_protocol::record::Placement;
+use tally_model::JobId;
+use tally_model::record::Placement;
 
 use crate::job_map::JobMap;
 pub(crate) use best_first::BestFirst;

@@ -1,7 +1,7 @@
 //! Carrying on from what was stored.
 
-use tally_protocol::record::{JobRecord, RunRecord, Saved};
-use tally_protocol::{JobState, RunId, Stage, Timestamp};
+use tally_model::record::{JobRecord, RunRecord, Saved};
+use tally_model::{JobState, RunId, Stage, Timestamp};
 
 use crate::Pool;
 use crate::fleet::Attempt;

@@ -2,11 +2,11 @@
 //! upstream that was failing may answer by now. The service makes the plan.
 
 use std::collections::BTreeSet;
-use tally_protocol::explain::Hold;
+use tally_model::explain::Hold;
 
-use tally_protocol::nix::{Outage, StorePath, SubstitutionWork};
-use tally_protocol::record::{JobDefinition, Work};
-use tally_protocol::{JobId, JobState, RunId, Timestamp};
+use tally_model::nix::{Outage, StorePath, SubstitutionWork};
+use tally_model::record::{JobDefinition, Work};
+use tally_model::{JobId, JobState, RunId, Timestamp};
 
 use crate::{Addition, Pool};
 

@@ -2,7 +2,7 @@
 
 use std::cell::Cell;
 
-use tally_protocol::{JobId, JobKind, Timestamp};
+use tally_model::{JobId, JobKind, Timestamp};
 use tally_rules::{Instance, Job, Kind, Policy, Rule, Score, SubstitutionFit, Total};
 
 use crate::Pool;

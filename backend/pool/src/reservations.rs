@@ -2,10 +2,10 @@
 
 use std::collections::BTreeMap;
 
+use tally_model::explain::Hold;
+use tally_model::record::ReservationRecord;
+use tally_model::{ProjectId, ReservationId, Timestamp, WorkerId};
 use tally_protocol::api::{NewReservation, Reservation};
-use tally_protocol::explain::Hold;
-use tally_protocol::record::ReservationRecord;
-use tally_protocol::{ProjectId, ReservationId, Timestamp, WorkerId};
 
 use crate::resources::Stock;
 use crate::{Pool, Refusal};

@@ -3,8 +3,9 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use tally_protocol::explain::Hold;
-use tally_protocol::{ProjectId, Timestamp, api};
+use tally_model::explain::Hold;
+use tally_model::{ProjectId, Timestamp};
+use tally_protocol::api;
 
 use crate::Pool;
 use crate::fleet::{Fleet, ResourceCounts, Used, Worker};

@@ -7,9 +7,9 @@
 use std::collections::BTreeSet;
 use std::time::Duration;
 
-use tally_protocol::explain::Hold;
+use tally_model::explain::Hold;
+use tally_model::{AttemptId, JobState, Outcome, Timestamp, WorkerId};
 use tally_protocol::poll::{AttemptReport, AttemptResult, Poll, Ticket};
-use tally_protocol::{AttemptId, JobState, Outcome, Timestamp, WorkerId};
 use tally_rules::Points;
 
 use crate::Pool;

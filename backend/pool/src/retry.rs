@@ -1,7 +1,7 @@
 //! Retrying by hand.
 
-use tally_protocol::record::{JobRecord, JobStatus, RunRecord, Work};
-use tally_protocol::{JobId, JobState, ProjectId, Timestamp};
+use tally_model::record::{JobRecord, JobStatus, RunRecord, Work};
+use tally_model::{JobId, JobState, ProjectId, Timestamp};
 
 use crate::graph::is_dead;
 use crate::{Pool, Refusal, Target};

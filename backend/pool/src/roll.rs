@@ -1,8 +1,8 @@
 //! Who the workers are, for a service that decides which credential speaks for which.
 
-use tally_protocol::poll::WorkerInfo;
-use tally_protocol::record::Admission;
-use tally_protocol::{AttemptId, WorkerId};
+use tally_model::record::Admission;
+use tally_model::worker::WorkerInfo;
+use tally_model::{AttemptId, WorkerId};
 
 use crate::{Pool, Refusal};
 

@@ -2,7 +2,7 @@
 
 use std::cmp::Reverse;
 
-use tally_protocol::{JobId, Timestamp, WorkerId};
+use tally_model::{JobId, Timestamp, WorkerId};
 use tally_rules::{Job, Points, Settled, Total};
 
 use crate::Pool;

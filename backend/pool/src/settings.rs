@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-use tally_protocol::ProjectId;
-use tally_protocol::nix::Limits;
+use tally_model::ProjectId;
+use tally_model::nix::Limits;
 use tally_rules::Policy;
 
 /// How a pool schedules.

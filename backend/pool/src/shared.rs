@@ -1,6 +1,6 @@
 //! What follows for a derivation's job when runs join or leave it.
 
-use tally_protocol::{JobId, ProjectId, Timestamp};
+use tally_model::{JobId, ProjectId, Timestamp};
 
 use crate::Pool;
 use crate::fleet::Worker;

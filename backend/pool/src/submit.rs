@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 
 use rustc_hash::FxHashMap;
-use tally_protocol::record::{JobRecord, RunRecord, Terms};
-use tally_protocol::{JobId, JobState, RunId, Timestamp};
+use tally_model::record::{JobRecord, RunRecord, Terms};
+use tally_model::{JobId, JobState, RunId, Timestamp};
 
 use crate::fleet::Fleet;
 use crate::{Pool, Refusal};

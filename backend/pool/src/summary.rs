@@ -1,9 +1,9 @@
 //! Explanations in one sentence.
 
-use tally_protocol::explain::Hold;
-use tally_protocol::record::{Ability, Requirements};
-use tally_protocol::units::{Size, Span};
-use tally_protocol::{JobId, JobState, Timestamp};
+use tally_model::explain::Hold;
+use tally_model::record::{Ability, Requirements};
+use tally_model::units::{Size, Span};
+use tally_model::{JobId, JobState, Timestamp};
 
 use crate::Pool;
 use crate::explain::Held;

@@ -3,9 +3,9 @@
 
 use std::collections::BTreeSet;
 
-use tally_protocol::record::Work;
-use tally_protocol::units::Span;
-use tally_protocol::{JobId, JobState, RunId, Timestamp};
+use tally_model::record::Work;
+use tally_model::units::Span;
+use tally_model::{JobId, JobState, RunId, Timestamp};
 
 use crate::Pool;
 use crate::fleet::Fleet;

@@ -4,9 +4,9 @@ use std::collections::{BTreeMap, VecDeque};
 
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
+use tally_model::record::{AttemptEnd, AttemptRecord};
+use tally_model::{AttemptId, Outcome, ProjectId, Timestamp};
 use tally_protocol::api::{Estimates, Fit, FitPoint, Line, PackageCost, PredictedBuild};
-use tally_protocol::record::{AttemptEnd, AttemptRecord};
-use tally_protocol::{AttemptId, Outcome, ProjectId, Timestamp};
 use tally_rules::weights::FALLBACK_PATH_SECS;
 
 use crate::learn::{package_and_system, secs};

@@ -23,11 +23,9 @@ pub use settings::*;
 pub use worker::*;
 
 use serde::{Deserialize, Serialize};
+use tally_model::record::{AttemptEnd, JobCounts, JobDefinition};
+use tally_model::{AttemptId, Digest, File, JobId, JobKind, JobState, RunId, RunState, Timestamp};
 use utoipa::{IntoParams, ToSchema};
-
-use crate::record::{AttemptEnd, JobCounts, JobDefinition};
-
-use crate::{AttemptId, Digest, File, JobId, JobKind, JobState, RunId, RunState, Timestamp};
 
 /// The header with which a request for a run may be repeated, and still starts only one.
 pub const IDEMPOTENCY_KEY: &str = "Idempotency-Key";
@@ -268,7 +266,7 @@ pub struct JobDetail {
     /// What it produced, if it is a command.
     pub outputs: Vec<File>,
     /// The same for Nix work.
-    pub produced: Option<Box<crate::nix::Produced>>,
+    pub produced: Option<Box<tally_model::nix::Produced>>,
     /// Its attempts, the first one first.
     pub history: Vec<Attempt>,
 }

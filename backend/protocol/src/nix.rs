@@ -1,50 +1,17 @@
-//! Nix work and store paths, as far as they cross the wire. The formats behind them are `tally-nix`'s.
-
-mod flake;
-mod limits;
-mod store_path;
-mod upstream;
+//! The requests and replies about store paths, builds and tasks.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
+use tally_model::nix::{PathInfo, StorePath};
+use tally_model::units::Span;
+use tally_model::{AttemptId, Digest, JobId, JobState, RunId};
 use utoipa::{IntoParams, ToSchema};
-
-use crate::units::Span;
-use crate::{AttemptId, Digest, JobId, JobState};
-pub use flake::{EvaluationWork, FetchWork, Remainder, Source, Task, Trigger};
-pub use limits::Limits;
-pub use store_path::{STORE_DIR, StorePath};
-pub use upstream::{Origin, Outage, UpstreamNar};
 
 /// The most store paths in one request about them.
 pub const MAX_PATHS: usize = 50_000;
 /// The most targets in one request.
 pub const MAX_TARGETS: usize = 50_000;
-
-/// What a store or a binary cache knows of a path.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
-pub struct PathInfo {
-    /// The path.
-    pub path: StorePath,
-    /// The SHA-256 of its NAR.
-    pub nar_hash: Digest,
-    /// The length of its NAR.
-    pub nar_bytes: u64,
-    /// The paths that it refers to, perhaps itself among them, in sorted order.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub references: Vec<StorePath>,
-    /// The derivation that built it.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub deriver: Option<StorePath>,
-    /// Its content address as Nix writes it, such as `fixed:r:sha256:…`.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub ca: Option<String>,
-    /// Its signatures, each as `name:base64`.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub signatures: Vec<String>,
-}
 
 /// Some store paths.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
@@ -131,87 +98,6 @@ pub struct Uploader {
     pub cache_epoch: Option<u64>,
 }
 
-/// Building one derivation. The cache knows its inputs by the time that it is ready.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
-pub struct DerivationWork {
-    /// The `.drv` file, which is in the cache unless it is `resolved`.
-    pub derivation: StorePath,
-    /// The file in the cache that stands in for it, as [`TargetSpec::resolved`] describes.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub resolved: Option<StorePath>,
-    /// All its outputs, by name.
-    pub outputs: BTreeMap<String, StorePath>,
-    /// Its sources, and the outputs that it uses of other derivations.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub inputs: Vec<StorePath>,
-    /// Whether Nix builds it itself, as with a download.
-    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
-    pub builtin: bool,
-    /// How long it may go without writing to its log.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub max_silence: Option<Span>,
-    /// The limits that the derivation's own attributes give.
-    #[serde(default, skip_serializing_if = "Limits::is_empty")]
-    pub own_limits: Limits,
-    /// The outage, if it is built only because the farm has given up on an upstream.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub outage: Option<Arc<Outage>>,
-    /// The names of the outputs that that upstream would have to supply. With none, all.
-    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
-    pub wanted: BTreeSet<String>,
-}
-
-/// Copying a derivation's outputs, and all that they refer to, from upstreams to the farm's cache.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
-pub struct SubstitutionWork {
-    /// The `.drv` file, which is built if this fails.
-    pub derivation: StorePath,
-    /// The outputs that are wanted, by name.
-    pub outputs: BTreeMap<String, StorePath>,
-    /// The size of their NARs, as the upstream gives it.
-    pub output_bytes: u64,
-    /// The URL of the upstream that has the first of them.
-    pub upstream: String,
-    /// That upstream's keys.
-    pub public_keys: Vec<String>,
-    /// What keeps the farm from knowing whether they can be had.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub outage: Option<Arc<Outage>>,
-    /// Whether it is planned again once its needs have succeeded, since they supply paths that
-    /// the outputs refer to and that no upstream has.
-    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
-    pub after_needs: bool,
-}
-
-/// What a successful or deferred attempt at Nix work leaves behind.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
-#[serde(default)]
-pub struct Produced {
-    /// The outputs of a build or substitution, all in the cache, with the lengths of their NARs.
-    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
-    pub outputs: BTreeMap<StorePath, u64>,
-    /// The flake, if it fetched one.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub source: Option<Source>,
-    /// The `.drv` files, all in the cache, that an evaluation cannot go on without having built.
-    #[serde(skip_serializing_if = "Vec::is_empty")]
-    pub imports: Vec<StorePath>,
-    /// The names of the outputs that it reads. Of an import that is not here, it reads all.
-    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
-    pub imported_outputs: BTreeMap<StorePath, BTreeSet<String>>,
-    /// What that evaluation has left to do.
-    #[serde(skip_serializing_if = "Remainder::is_everything")]
-    pub remainder: Remainder,
-}
-
-impl Produced {
-    /// Each import with the names of the outputs that are read, or with none for all.
-    pub fn wanted_imports(&self) -> impl Iterator<Item = (StorePath, BTreeSet<String>)> {
-        let outputs = |import| self.imported_outputs.get(import).cloned().unwrap_or_default();
-        self.imports.iter().map(move |import| (import.clone(), outputs(import)))
-    }
-}
-
 /// Something that a run is to build, that could not be evaluated, or that is left out.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
@@ -270,7 +156,7 @@ pub struct BuildSpec {
     /// Whether more targets will follow. Until the last, the run must be attended.
     pub more: bool,
     /// How the run behaves.
-    pub options: crate::record::RunOptions,
+    pub options: tally_model::record::RunOptions,
 }
 
 /// A target of a run, and how it stands.
@@ -302,4 +188,46 @@ pub struct CacheInfo {
     pub trusted: bool,
     /// The longest NAR that it takes.
     pub max_nar_bytes: u64,
+}
+
+/// How to get a NAR that the farm's cache knows of and does not hold.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+pub struct UpstreamNar {
+    /// Where a worker can download it without credentials. The farm's cache gets it for all others.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub url: Option<String>,
+    /// How it is compressed there, such as `xz`.
+    pub compression: String,
+}
+
+/// A flake that a project evaluates and builds again and again.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct Task {
+    /// Its owner.
+    pub project: String,
+    /// Its name.
+    pub name: String,
+    /// The flake's reference.
+    pub flake: String,
+    /// The attributes to build.
+    pub patterns: Vec<String>,
+    /// The systems to build them for. If it names none, those of the farm's workers.
+    #[serde(default)]
+    pub systems: Vec<String>,
+    /// How often it starts by itself.
+    pub interval: Option<Span>,
+    /// Its latest run.
+    pub last_run: Option<RunId>,
+}
+
+/// Starts a task.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct Trigger {
+    /// The commit to build, in place of the one that the task's flake leads to.
+    pub revision: Option<String>,
+    /// From -100 to 100. Under `priority-fifo`, higher goes first. Defaults to 0.
+    pub priority: Option<i32>,
+    /// Whether its jobs go on together, regardless of fair share. Only superusers may say so.
+    pub cohort: bool,
 }

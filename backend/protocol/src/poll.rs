@@ -4,17 +4,17 @@
 //! with news does not abandon its open call. It sends another, the service ends the older one, and
 //! the worker obeys each reply whose `sequence` is above that of the last one it obeyed.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
+use tally_model::nix::{Produced, StorePath};
+use tally_model::record::Work;
+use tally_model::text::check_name;
+use tally_model::units::Span;
+use tally_model::worker::{MAX_OUTPUT_FILES, Measured, WorkerInfo};
+use tally_model::{AttemptId, Blob, File, JobId, Outcome, ProjectId, RunId, Stage, Timestamp};
 use utoipa::ToSchema;
-
-use crate::nix::{Produced, StorePath};
-use crate::record::{Ability, Work};
-use crate::text::check_name;
-use crate::units::Span;
-use crate::{AttemptId, Blob, File, JobId, Outcome, ProjectId, RunId, Stage, Timestamp};
 
 /// The longest that a call waits for news. It never waits more than a third of the lease.
 pub const LONGEST_WAIT: Duration = Duration::from_secs(20);
@@ -29,8 +29,6 @@ pub const MAX_PROGRAMS: usize = 256;
 pub const MAX_KEPT_COPIES: usize = 256;
 /// The most that a worker may have of one resource.
 pub const MAX_RESOURCE_COUNT: u32 = 65_536;
-/// The most output files of one attempt.
-pub const MAX_OUTPUT_FILES: usize = 10_000;
 /// The most bytes in a result's message.
 pub const MAX_MESSAGE_BYTES: usize = 4096;
 
@@ -69,48 +67,6 @@ pub struct Poll {
     /// How long the service may wait for news before it replies. It may wait less.
     #[serde(default)]
     pub wait_secs: f64,
-}
-
-/// What a worker is and offers.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, ToSchema)]
-pub struct WorkerInfo {
-    /// Unique in the farm.
-    pub name: String,
-    /// The random identity of its ledger. A new one inherits no attempts.
-    pub ledger: String,
-    /// Its version of Tally.
-    pub version: String,
-    /// How many cores' worth of jobs it runs at once.
-    pub slots: u32,
-    /// The systems that it builds for.
-    pub systems: Vec<String>,
-    /// The features that it has.
-    #[serde(default)]
-    pub features: Vec<String>,
-    /// The features that a build must require to come here.
-    #[serde(default)]
-    pub mandatory_features: Vec<String>,
-    /// Whether it runs commands.
-    pub runs_commands: bool,
-    /// Its version of Nix, if it does Nix work.
-    pub nix: Option<String>,
-    /// Whether it may fetch sources.
-    #[serde(default)]
-    pub can_fetch: bool,
-    /// Which of `commands` and `builds` it takes only from superusers, as they could read its files.
-    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
-    pub superusers_only: BTreeSet<Ability>,
-    /// Its speed on one core; twice the score is twice as fast.
-    pub cpu_score: Option<f64>,
-    /// Whose machine it is, if the farm only borrows it.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub owner: Option<String>,
-    /// How many it has of each counted resource of its own, such as GPUs.
-    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
-    pub resources: BTreeMap<String, u32>,
-    /// Whether it has each program that it has been asked about.
-    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
-    pub programs: BTreeMap<String, bool>,
 }
 
 /// Whether a worker takes work.
@@ -230,46 +186,6 @@ impl AttemptResult {
             measured,
         }
     }
-}
-
-/// What an attempt took. A stage that it did not complete is absent.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, ToSchema)]
-pub struct Measured {
-    /// The whole prefetch stage, with the bytes and paths that had to be downloaded. For a
-    /// substitution, its download from the upstream.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub prefetch: Option<Transfer>,
-    /// Getting a flake's source.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub fetch_secs: Option<f64>,
-    /// The build or evaluation by the clock, however it ended. Absent if the outputs were present.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub build_secs: Option<f64>,
-    /// The processor time of all its processes.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub cpu_secs: Option<f64>,
-    /// Its peak memory.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub peak_bytes: Option<u64>,
-    /// Copying the outputs into the worker's own cache, which shows the speed of its disk.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub disk: Option<Transfer>,
-    /// Sending the outputs that the service lacked.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub upload: Option<Transfer>,
-}
-
-/// Bytes that were moved, and when.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, ToSchema)]
-pub struct Transfer {
-    /// How many bytes.
-    pub bytes: u64,
-    /// In how many files or store paths.
-    pub paths: u32,
-    /// When it began, counted from the start of the attempt.
-    pub offset_secs: f64,
-    /// How long it took.
-    pub secs: f64,
 }
 
 /// What a worker lacks of a job's inputs.

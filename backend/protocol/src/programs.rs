@@ -3,9 +3,8 @@
 use std::collections::HashSet;
 
 use serde::{Deserialize, Serialize};
+use tally_model::{AttemptId, JobId, ProjectId, Timestamp};
 use utoipa::ToSchema;
-
-use crate::{AttemptId, JobId, ProjectId, Timestamp};
 
 /// The version of what filters and providers are sent.
 pub const VERSION: u32 = 1;

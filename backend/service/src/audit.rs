@@ -5,9 +5,9 @@
 
 use std::fmt::Display;
 
+use tally_model::{Identity, Timestamp};
 use tally_pool::Pool;
-use tally_protocol::Timestamp;
-use tally_protocol::api::{AuditAction, AuditEntry, AuditFilter, Deed, Identity, Page, Paging};
+use tally_protocol::api::{AuditAction, AuditEntry, AuditFilter, Deed, Page, Paging};
 
 use crate::{Action, Caller, Error, Result, Service};
 

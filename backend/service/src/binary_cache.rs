@@ -18,11 +18,10 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use std::sync::Arc;
 
 use tally_cache::Cache;
+use tally_model::nix::{PathInfo, StorePath};
 use tally_nix::signing::{PublicKey, SecretKey};
 use tally_protocol::api::ErrorCode;
-use tally_protocol::nix::{
-    CacheInfo, Closure, MAX_PATHS, PathInfo, PathInfos, Paths, StorePath, UpstreamNar,
-};
+use tally_protocol::nix::{CacheInfo, Closure, MAX_PATHS, PathInfos, Paths, UpstreamNar};
 use tally_store::Store;
 
 use crate::reach::Reach;

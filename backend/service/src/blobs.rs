@@ -6,8 +6,8 @@ use std::io;
 use bytes::Bytes;
 use futures_util::Stream;
 use tally_cache::Draft;
+use tally_model::{Blob, Digest, File};
 use tally_protocol::api::{Digests, ErrorCode, MAX_DIGESTS};
-use tally_protocol::{Blob, Digest, File};
 use tally_store::{Holding, Right};
 
 use crate::reach::Reach;

@@ -5,15 +5,15 @@ mod replan;
 mod resolved;
 mod targets;
 
+use tally_model::record::{
+    Ability, JobDefinition, Requirements, RunOptions, RunRecord, RunStatus, Terms, Work,
+};
+use tally_model::text::check_name;
+use tally_model::{AttemptId, RunId, RunState};
 use tally_nix::plan::{Plan, Planner, Root};
 use tally_pool::{Pool, Refusal};
 use tally_protocol::api::{Page, Paging, Role, Submitted};
 use tally_protocol::nix::{BuildSpec, MoreTargets, Target, TargetSpec};
-use tally_protocol::record::{
-    Ability, JobDefinition, Requirements, RunOptions, RunRecord, RunStatus, Terms, Work,
-};
-use tally_protocol::text::check_name;
-use tally_protocol::{AttemptId, RunId, RunState};
 
 use crate::binary_cache::Catalog;
 use crate::programs::{Kind, Submission};

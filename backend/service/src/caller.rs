@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
-use tally_protocol::Timestamp;
-use tally_protocol::api::{ErrorCode, Identity, Role};
+use tally_model::{Identity, Timestamp};
+use tally_protocol::api::{ErrorCode, Role};
 use tally_store::Scope;
 
 use crate::grant::Grant;

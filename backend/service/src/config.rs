@@ -18,10 +18,10 @@ use std::time::Duration;
 use std::{env, fs};
 
 use tally_cache::BucketConfig;
+use tally_model::{Digest, text};
 use tally_nix::upstream::Upstream;
 use tally_pool::Settings;
 use tally_protocol::api::Source;
-use tally_protocol::{Digest, text};
 use tally_rules::Policy;
 use tally_store::PostgresUrl;
 

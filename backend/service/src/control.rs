@@ -1,9 +1,9 @@
 //! Cancelling, prioritizing, retrying and dispatching by hand.
 
+use tally_model::text::check_name;
+use tally_model::{JobId, JobState, RunId, RunState, Timestamp};
 use tally_pool::{Pool, Refusal, Target};
 use tally_protocol::api::{Affected, AuditAction, Dispatch, Dispatched};
-use tally_protocol::text::check_name;
-use tally_protocol::{JobId, JobState, RunId, RunState, Timestamp};
 
 use crate::{Action, Caller, Error, Result, Service, sponsors};
 

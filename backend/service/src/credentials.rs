@@ -1,8 +1,8 @@
 //! A worker's own credential: getting one, and what it may be used for.
 
-use tally_protocol::AttemptId;
-use tally_protocol::api::{Challenge, Credential, Enrolment, Identity, Proof};
-use tally_protocol::text::check_name;
+use tally_model::text::check_name;
+use tally_model::{AttemptId, Identity};
+use tally_protocol::api::{Challenge, Credential, Enrolment, Proof};
 
 use crate::{Action, Caller, Error, Result, Service, secret};
 

@@ -7,10 +7,10 @@ mod mirror;
 use std::sync::{PoisonError, RwLock, RwLockReadGuard, RwLockWriteGuard};
 use std::time::Duration;
 
+use tally_model::units::Span;
+use tally_model::{Digest, Identity, ProjectId, Timestamp, TokenId, UserId};
 use tally_pool::Refusal;
-use tally_protocol::api::{AuditAction, Deed, Identity, Role, Token, User};
-use tally_protocol::units::Span;
-use tally_protocol::{Digest, ProjectId, Timestamp, TokenId, UserId};
+use tally_protocol::api::{AuditAction, Deed, Role, Token, User};
 use tally_store::{Pass, Store, StoreError};
 use tokio::sync::watch;
 

@@ -4,10 +4,10 @@ use std::fmt::Display;
 use std::io::ErrorKind;
 
 use tally_cache::CacheError;
+use tally_model::spec::SpecError;
 use tally_nix::{bundle, derivation};
 use tally_pool::Refusal;
 use tally_protocol::api::ErrorCode;
-use tally_protocol::spec::SpecError;
 use tally_store::StoreError;
 
 /// What a call to the service comes to.

@@ -1,11 +1,11 @@
 //! Explaining a job: by the pool while it waits, and from its stored decision afterwards.
 
+use tally_model::explain::{Decision, Explanation};
+use tally_model::nix::SubstitutionWork;
+use tally_model::record::{AttemptEnd, Work};
+use tally_model::units::Span;
+use tally_model::{JobId, JobState, Outcome, Timestamp};
 use tally_protocol::api::JobDetail;
-use tally_protocol::explain::{Decision, Explanation};
-use tally_protocol::nix::SubstitutionWork;
-use tally_protocol::record::{AttemptEnd, Work};
-use tally_protocol::units::Span;
-use tally_protocol::{JobId, JobState, Outcome, Timestamp};
 use tally_rules::Snapshot;
 use tally_store::Scope;
 

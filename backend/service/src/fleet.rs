@@ -2,11 +2,11 @@
 
 use std::collections::BTreeMap;
 
+use tally_model::WorkerId;
+use tally_model::record::Admission;
+use tally_model::text::check_name;
 use tally_pool::Pool;
-use tally_protocol::WorkerId;
 use tally_protocol::api::{AuditAction, WorkerAction, WorkerChanged, WorkerNote, WorkerProjects};
-use tally_protocol::record::Admission;
-use tally_protocol::text::check_name;
 
 use crate::grant::project_names;
 use crate::{Action, Caller, Error, Result, Service};

@@ -2,8 +2,8 @@
 
 use std::fmt;
 
+use tally_model::text::check_name;
 use tally_protocol::api::{Role, User};
-use tally_protocol::text::check_name;
 
 use crate::{Error, Result};
 

@@ -3,13 +3,13 @@
 use std::cmp::Reverse;
 use std::time::Duration;
 
+use tally_model::text::check_name;
+use tally_model::{JobId, RunId, RunState, Timestamp, WorkerId};
 use tally_protocol::api::{
     ActivityPoint, ActivitySpan, Job, JobSearch, Page, Paging, PathStep, Run, Timeline, UsageBy,
     UsageQuery, UsageReport, WorkerHistory,
 };
 use tally_protocol::nix::Task;
-use tally_protocol::text::check_name;
-use tally_protocol::{JobId, RunId, RunState, Timestamp, WorkerId};
 
 use crate::{Action, Caller, Error, Result, Service};
 

@@ -1,9 +1,9 @@
 //! Looking at runs, jobs, the queue and the workers.
 
+use tally_model::{JobId, RunId, RunState};
 use tally_protocol::api::{
     Job, JobDetail, JobFilter, Page, Paging, Run, RunFilter, RunWait, Starts, StartsQuery, Worker,
 };
-use tally_protocol::{JobId, RunId, RunState};
 use tally_store::Scope;
 use tokio::time::Instant;
 

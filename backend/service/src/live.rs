@@ -6,8 +6,8 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use tally_model::{AttemptId, JobId};
 use tally_protocol::api::ErrorCode;
-use tally_protocol::{AttemptId, JobId};
 use tokio::sync::{Mutex, OwnedSemaphorePermit, Semaphore};
 use tokio::time::{Instant, sleep_until};
 

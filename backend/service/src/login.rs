@@ -5,8 +5,9 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
-use tally_protocol::api::{AuditAction, ErrorCode, Identity, Password};
-use tally_protocol::units::Span;
+use tally_model::Identity;
+use tally_model::units::Span;
+use tally_protocol::api::{AuditAction, ErrorCode, Password};
 
 use crate::audit::Actor;
 use crate::directory::{folded, subject};

@@ -6,11 +6,11 @@ use std::time::Duration;
 
 use bytes::Bytes;
 use futures_util::{StreamExt, stream};
+use tally_model::units::Size;
+use tally_model::{AttemptId, JobId};
 use tally_protocol::api::{
     Attempt, ErrorCode, LogAppend, LogChunk, LogLength, LogQuery, MAX_LOG_CHUNK_BYTES,
 };
-use tally_protocol::units::Size;
-use tally_protocol::{AttemptId, JobId};
 use tally_store::{Holding, Store, StoreError};
 use tokio::sync::Mutex;
 

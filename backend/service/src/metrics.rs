@@ -7,11 +7,11 @@ use std::collections::BTreeMap;
 use prometheus::core::Collector;
 use prometheus::proto::MetricFamily;
 use prometheus::{GaugeVec, IntCounterVec, Opts, TextEncoder};
+use tally_model::explain::HoldKind;
+use tally_model::{JobState, Timestamp};
 use tally_protocol::api::{
     Demand, Effort, Estimates, Influence, Overview, PredictedBuild, RuleInfluence,
 };
-use tally_protocol::explain::HoldKind;
-use tally_protocol::{JobState, Timestamp};
 
 use crate::{Caller, Error, Result, Service};
 pub(crate) use meters::Meters;

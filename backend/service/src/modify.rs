@@ -3,12 +3,12 @@
 use std::collections::{BTreeSet, HashSet};
 use std::future::ready;
 
+use tally_model::record::{JobDefinition, Terms};
+use tally_model::spec::Modification;
+use tally_model::text::{check_name, closest};
+use tally_model::{JobId, RunId, RunState};
 use tally_pool::Refusal;
 use tally_protocol::api::{AuditAction, ErrorCode, Modified, Role};
-use tally_protocol::record::{JobDefinition, Terms};
-use tally_protocol::spec::Modification;
-use tally_protocol::text::{check_name, closest};
-use tally_protocol::{JobId, RunId, RunState};
 
 use crate::programs::{Kind, Submission};
 use crate::{Action, Caller, Error, Result, Service, sponsors};

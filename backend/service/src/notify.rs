@@ -9,8 +9,8 @@ mod report;
 use std::time::Duration;
 
 use futures_util::future::try_join_all;
-use tally_protocol::units::Span;
-use tally_protocol::{RunState, Timestamp};
+use tally_model::units::Span;
+use tally_model::{RunState, Timestamp};
 use tally_store::{Channel, Notice, Scope};
 use tokio::time::Instant;
 

@@ -3,9 +3,8 @@
 use std::pin::pin;
 use std::time::Duration;
 
-use tally_protocol::Outcome;
-use tally_protocol::api::Identity;
-use tally_protocol::nix::Produced;
+use tally_model::nix::Produced;
+use tally_model::{Identity, Outcome};
 use tally_protocol::poll::{AttemptReport, AttemptResult, Poll, PollReply};
 use tokio::time::{Instant, timeout_at};
 

@@ -11,8 +11,8 @@ mod submission;
 
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
+use tally_model::JobId;
 use tally_pool::{Pool, Settings};
-use tally_protocol::JobId;
 use tally_protocol::programs::{ProgramStatus, ProgramsStatus, ProviderFault};
 use tokio::sync::{Semaphore, watch};
 use tokio_util::sync::CancellationToken;

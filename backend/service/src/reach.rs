@@ -5,9 +5,9 @@
 
 use std::collections::HashSet;
 
+use tally_model::nix::StorePath;
+use tally_model::{Digest, ProjectId};
 use tally_protocol::api::Role;
-use tally_protocol::nix::StorePath;
-use tally_protocol::{Digest, ProjectId};
 use tally_store::{Reader, Right, Scope, Store, StoreError};
 
 use crate::{Caller, Service};

@@ -7,8 +7,8 @@ use std::sync::{Arc, Mutex, PoisonError, Weak};
 
 use bytes::Bytes;
 use sha2::{Digest as _, Sha256};
+use tally_model::{Digest, RunId};
 use tally_protocol::api::{ErrorCode, Submitted};
-use tally_protocol::{Digest, RunId};
 use tally_store::{Extras, RunRequest};
 use tokio::sync::OwnedMutexGuard;
 use tokio::task::spawn_blocking;

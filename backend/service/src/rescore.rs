@@ -1,8 +1,8 @@
 //! Going back to a decision: reading it, and scoring it again under another policy.
 
-use tally_protocol::JobId;
+use tally_model::JobId;
+use tally_model::explain::Decision;
 use tally_protocol::api::{DecisionQuery, ErrorCode, RescoreQuery, Rescored, RescoredJob};
-use tally_protocol::explain::Decision;
 use tally_rules::{JobAnswer, Policy, Reads, Snapshot};
 
 use crate::{Action, Caller, Error, Result, Service, describe_policy};

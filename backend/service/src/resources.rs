@@ -1,9 +1,9 @@
 //! Counted resources, and setting them or workers aside for a project.
 
-use tally_protocol::ReservationId;
+use tally_model::ReservationId;
+use tally_model::text::check_name;
 use tally_protocol::api::{AuditAction, NewReservation, Reservation, Resource};
 use tally_protocol::poll::MAX_RESOURCE_COUNT;
-use tally_protocol::text::check_name;
 
 use crate::{Action, Caller, Error, Result, Service};
 

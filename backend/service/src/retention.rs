@@ -7,8 +7,8 @@ mod uses;
 
 use std::time::Duration;
 
+use tally_model::Timestamp;
 use tally_pool::Syllabus;
-use tally_protocol::Timestamp;
 use tally_store::Shelf;
 use tokio::time::sleep;
 

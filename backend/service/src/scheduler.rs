@@ -14,9 +14,9 @@ use std::fs::File;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, OnceLock};
 
+use tally_model::{Timestamp, WorkerId};
 use tally_pool::Pool;
 use tally_protocol::poll::{Poll, PollReply};
-use tally_protocol::{Timestamp, WorkerId};
 use tally_store::{Channel, Extras, Store, StoreError};
 use tokio::sync::mpsc::error::TrySendError;
 use tokio::sync::{mpsc, oneshot};

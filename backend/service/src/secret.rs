@@ -3,7 +3,7 @@
 use std::io;
 
 use sha2::{Digest as _, Sha256};
-use tally_protocol::Digest;
+use tally_model::Digest;
 
 /// 256 random bits. The prefix lets people and secret scanners recognise one that has leaked.
 pub(crate) fn generate() -> io::Result<String> {

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use tally_protocol::Timestamp;
+use tally_model::Timestamp;
 use tally_protocol::api::{AuditAction, Deed, ErrorCode, LoginLink};
 use tally_store::{Pass, PassKind};
 

@@ -5,9 +5,9 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
-use tally_protocol::record::Changes;
-use tally_protocol::units::Span;
-use tally_protocol::{AttemptId, JobId, RunId, RunState};
+use tally_model::record::Changes;
+use tally_model::units::Span;
+use tally_model::{AttemptId, JobId, RunId, RunState};
 use tokio::sync::watch;
 use tokio::time::Instant;
 use tokio_util::sync::CancellationToken;

@@ -3,11 +3,11 @@
 //!
 //! A run is a superuser's from its submission until a member has a hand in it, and never again.
 
+use tally_model::record::{RunRecord, Terms};
+use tally_model::spec::check_priority;
+use tally_model::{Identity, ProjectId, RunId};
 use tally_pool::Pool;
-use tally_protocol::api::{ErrorCode, Identity, Role};
-use tally_protocol::record::{RunRecord, Terms};
-use tally_protocol::spec::check_priority;
-use tally_protocol::{ProjectId, RunId};
+use tally_protocol::api::{ErrorCode, Role};
 
 use crate::directory::Directory;
 use crate::{Action, Caller, Error, Result, Service};

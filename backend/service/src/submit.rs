@@ -3,11 +3,11 @@
 use std::sync::Arc;
 
 use bytes::Bytes;
+use tally_model::record::{JobRecord, JobStatus, RunOptions, RunRecord, RunStatus, Terms};
+use tally_model::spec::{Plan, PlannedJob, RunSpec};
+use tally_model::{Digest, JobId, ProjectId, RunId, Timestamp};
 use tally_pool::{Pool, Refusal};
 use tally_protocol::api::{AuditAction, Deed, ErrorCode, Role, Submitted};
-use tally_protocol::record::{JobRecord, JobStatus, RunOptions, RunRecord, RunStatus, Terms};
-use tally_protocol::spec::{Plan, PlannedJob, RunSpec};
-use tally_protocol::{Digest, JobId, ProjectId, RunId, Timestamp};
 use tokio::task::spawn_blocking;
 
 use crate::programs::{Kind, Submission};

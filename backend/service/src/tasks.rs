@@ -5,16 +5,17 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
+use tally_model::nix::{EvaluationWork, FetchWork};
+use tally_model::record::{
+    Ability, JobDefinition, JobRecord, JobStatus, RunOptions, RunRecord, RunStatus, Terms, Work,
+};
+use tally_model::text::printable;
+use tally_model::{JobId, ProjectId, RunState, Timestamp};
 use tally_nix::flake::at_revision;
 use tally_protocol::api::{
     self, AuditAction, ErrorCode, Page, Paging, Run, Submitted, WorkerState,
 };
-use tally_protocol::nix::{EvaluationWork, FetchWork, Task, Trigger};
-use tally_protocol::record::{
-    Ability, JobDefinition, JobRecord, JobStatus, RunOptions, RunRecord, RunStatus, Terms, Work,
-};
-use tally_protocol::text::printable;
-use tally_protocol::{JobId, ProjectId, RunState, Timestamp};
+use tally_protocol::nix::{Task, Trigger};
 
 use crate::builds::one_slot_job;
 use crate::lists::page_of;

@@ -9,7 +9,7 @@ use std::collections::HashMap;
 use std::net::{IpAddr, Ipv6Addr};
 use std::time::{Duration, Instant};
 
-use tally_protocol::Digest;
+use tally_model::Digest;
 
 /// Names are hashed, so that a key is small whatever was typed.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]

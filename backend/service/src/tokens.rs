@@ -1,8 +1,8 @@
 //! Issuing, checking and revoking tokens.
 
-use tally_protocol::TokenId;
-use tally_protocol::api::{Identity, IssuedToken, NewToken, Page, Paging, Token};
-use tally_protocol::text::check_name;
+use tally_model::text::check_name;
+use tally_model::{Identity, TokenId};
+use tally_protocol::api::{IssuedToken, NewToken, Page, Paging, Token};
 
 use crate::grant::Grant;
 use crate::lists::page_of;

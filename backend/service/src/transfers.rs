@@ -7,8 +7,8 @@ use std::time::Duration;
 use bytes::Bytes;
 use futures_util::stream::{self, BoxStream};
 use futures_util::{Stream, StreamExt};
+use tally_model::units::Span;
 use tally_pool::Settings;
-use tally_protocol::units::Span;
 use tokio::sync::{Semaphore, mpsc};
 use tokio::time::timeout;
 

@@ -1,8 +1,8 @@
 //! Adding, changing and removing users.
 
-use tally_protocol::UserId;
+use tally_model::UserId;
+use tally_model::text::check_name;
 use tally_protocol::api::{NewUser, Page, Paging, Role, User, UserChange};
-use tally_protocol::text::check_name;
 
 use crate::grant::Grant;
 use crate::lists::page_of;

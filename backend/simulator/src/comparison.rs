@@ -1,6 +1,6 @@
 //! Several policies' figures side by side, worded once for the terminal and the report.
 
-use tally_protocol::units::{Size, Span};
+use tally_model::units::{Size, Span};
 
 use crate::Metrics;
 

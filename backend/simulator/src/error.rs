@@ -3,7 +3,7 @@
 use std::fmt::Display;
 use std::ops::RangeInclusive;
 
-use tally_protocol::text::printable;
+use tally_model::text::printable;
 
 /// The longest time in any input: about 300 years, so that times since 1970 are in range.
 pub(crate) const MAX_SECS: f64 = 1e10;

@@ -3,8 +3,8 @@
 use std::collections::BTreeSet;
 
 use serde::{Deserialize, Serialize};
+use tally_model::text::check_name;
 use tally_protocol::poll::MAX_SLOTS;
-use tally_protocol::text::check_name;
 
 use crate::Error;
 use crate::error::{MAX_SECS, check_range};

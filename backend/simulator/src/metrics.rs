@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::time::Duration;
 
 use serde::Serialize;
-use tally_protocol::Outcome;
+use tally_model::Outcome;
 
 use crate::schedule::secs;
 use crate::{Scenario, Schedule};

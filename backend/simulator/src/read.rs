@@ -10,8 +10,8 @@ use std::io::Read;
 use flate2::read::MultiGzDecoder;
 use serde::Deserialize;
 use serde::de::{DeserializeOwned, IgnoredAny};
-use tally_protocol::text::decode;
-use tally_protocol::units::Size;
+use tally_model::text::decode;
+use tally_model::units::Size;
 
 use crate::{Error, Fleet, Workload};
 

@@ -7,8 +7,8 @@ mod load;
 use askama::Template;
 use axis::{Axis, Tick, WIDTH};
 use load::Load;
-use tally_protocol::Outcome;
-use tally_protocol::units::{Size, Span};
+use tally_model::Outcome;
+use tally_model::units::{Size, Span};
 
 use crate::schedule::{Attempt, secs};
 use crate::{Metrics, Row, Scenario, Schedule, Worker, compare};

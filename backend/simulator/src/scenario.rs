@@ -6,11 +6,11 @@ use std::ops::Range;
 use std::sync::Arc;
 use std::time::Duration;
 
-use tally_protocol::nix::{DerivationWork, Limits, StorePath};
-use tally_protocol::record::{Ability, JobDefinition, Work};
-use tally_protocol::spec::{Command, JobSpec, RunSpec};
-use tally_protocol::units::{Size, Span};
-use tally_protocol::{JobId, ProjectId};
+use tally_model::nix::{DerivationWork, Limits, StorePath};
+use tally_model::record::{Ability, JobDefinition, Work};
+use tally_model::spec::{Command, JobSpec, RunSpec};
+use tally_model::units::{Size, Span};
+use tally_model::{JobId, ProjectId};
 
 use crate::error::{MAX_SECS, check_range};
 use crate::{Error, Fleet, Job, PastBuild, Recorded, Run, Worker, Workload};

@@ -4,7 +4,7 @@ use std::io::{self, Write};
 use std::time::Duration;
 
 use serde::Serialize;
-use tally_protocol::Outcome;
+use tally_model::Outcome;
 
 use crate::Scenario;
 

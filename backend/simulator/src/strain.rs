@@ -4,12 +4,11 @@ mod jobs;
 
 use std::time::Duration;
 
+use tally_model::record::{JobDefinition, JobRecord, RunRecord};
+use tally_model::worker::WorkerInfo;
+use tally_model::{JobId, Outcome, ProjectId, Stage, Timestamp, WorkerId};
 use tally_pool::{Pool, Projects, Settings};
-use tally_protocol::poll::{
-    AttemptReport, AttemptResult, Intent, Metrics, Poll, PollReply, WorkerInfo,
-};
-use tally_protocol::record::{JobDefinition, JobRecord, RunRecord};
-use tally_protocol::{JobId, Outcome, ProjectId, Stage, Timestamp, WorkerId};
+use tally_protocol::poll::{AttemptReport, AttemptResult, Intent, Metrics, Poll, PollReply};
 use tally_rules::Policy;
 
 pub use jobs::Shape;

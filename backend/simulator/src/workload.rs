@@ -1,7 +1,7 @@
 //! The native workload format, which every other format is turned into.
 
 use serde::{Deserialize, Serialize};
-use tally_protocol::units::{Size, Span};
+use tally_model::units::{Size, Span};
 
 use crate::Fleet;
 use crate::read::whole;

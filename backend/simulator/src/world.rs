@@ -11,10 +11,10 @@ use std::collections::BTreeSet;
 use std::time::Duration;
 
 use machine::Machine;
+use tally_model::record::{JobRecord, JobStatus, RunOptions, RunRecord, RunStatus};
+use tally_model::units::Span;
+use tally_model::{JobState, Outcome, Timestamp};
 use tally_pool::{Pool, Settings, Target};
-use tally_protocol::record::{JobRecord, JobStatus, RunOptions, RunRecord, RunStatus};
-use tally_protocol::units::Span;
-use tally_protocol::{JobState, Outcome, Timestamp};
 use tally_rules::Policy;
 
 use crate::scenario::{Arrival, job_id, job_position};

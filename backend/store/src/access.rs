@@ -2,8 +2,8 @@
 
 use std::collections::HashMap;
 
-use tally_protocol::api::{Deed, Identity, Token};
-use tally_protocol::{Digest, ProjectId, Timestamp, TokenId};
+use tally_model::{Digest, Identity, ProjectId, Timestamp, TokenId};
+use tally_protocol::api::{Deed, Token};
 
 use crate::Store;
 use crate::columns::Columns;

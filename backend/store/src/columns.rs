@@ -6,7 +6,7 @@ use std::str::FromStr;
 use serde::de::DeserializeOwned;
 use sqlx::any::AnyRow;
 use sqlx::{Any, Column, Decode, Row, Type};
-use tally_protocol::Timestamp;
+use tally_model::Timestamp;
 
 use crate::StoreError;
 use crate::error::Result;

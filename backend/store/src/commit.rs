@@ -2,8 +2,8 @@
 //!
 //! Both dialects name the columns of a `VALUES` list `column1`, `column2` and so on.
 
-use tally_protocol::JobId;
-use tally_protocol::record::{
+use tally_model::JobId;
+use tally_model::record::{
     AttemptContext, AttemptEnd, AttemptRecord, Changes, JobDefinition, JobRecord, JobStatus,
     RunRecord, RunStatus, WorkerRecord,
 };

@@ -1,7 +1,7 @@
 //! The credentials of single workers. Only hashes of secrets get here.
 
+use tally_model::{CredentialId, Digest};
 use tally_protocol::api::{Credential, Deed};
-use tally_protocol::{CredentialId, Digest};
 
 use crate::Store;
 use crate::error::Result;

@@ -1,6 +1,6 @@
 //! The logs whose ends the service holds in memory, so that the next one knows what was lost.
 
-use tally_protocol::AttemptId;
+use tally_model::AttemptId;
 
 use crate::Store;
 use crate::error::Result;

@@ -1,8 +1,8 @@
 //! Decisions, compressed together. Those of one commit are much alike, and few are ever read.
 
-use tally_protocol::JobId;
-use tally_protocol::explain::Decision;
-use tally_protocol::record::AttemptRecord;
+use tally_model::JobId;
+use tally_model::explain::Decision;
+use tally_model::record::AttemptRecord;
 
 use crate::columns::Columns;
 use crate::commit::Template;

@@ -2,9 +2,9 @@
 //!
 //! A run goes in two stages. It is hidden at once and whole, and then purged a slice at a time.
 
+use tally_model::record::JobCounts;
+use tally_model::{JobId, ProjectId, RunId, RunState, Timestamp};
 use tally_protocol::api::ActivitySpan;
-use tally_protocol::record::JobCounts;
-use tally_protocol::{JobId, ProjectId, RunId, RunState, Timestamp};
 
 use crate::Store;
 use crate::columns::Columns;

@@ -4,9 +4,10 @@
 
 use std::collections::BTreeMap;
 
+use tally_model::nix::StorePath;
+use tally_model::{JobId, JobState, RunId, Timestamp};
 use tally_protocol::api::{Deed, Page, Paging};
-use tally_protocol::nix::{StorePath, Target};
-use tally_protocol::{JobId, JobState, RunId, Timestamp};
+use tally_protocol::nix::Target;
 
 use crate::columns::Columns;
 use crate::commit::Template;
@@ -79,9 +80,9 @@ impl Extras {
 #[derive(Clone, Copy, Debug)]
 pub struct RunRequest {
     /// The hash of that key, and of whose it is.
-    pub key: tally_protocol::Digest,
+    pub key: tally_model::Digest,
     /// The hash of what it asks for.
-    pub hash: tally_protocol::Digest,
+    pub hash: tally_model::Digest,
 }
 
 /// Something that a run is to build.

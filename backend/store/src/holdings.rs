@@ -1,6 +1,6 @@
 //! When each log, blob and store path was last used, and how large it is.
 
-use tally_protocol::{AttemptId, Digest, Timestamp};
+use tally_model::{AttemptId, Digest, Timestamp};
 
 use crate::columns::Columns;
 use crate::commit::Template;

@@ -4,10 +4,10 @@ use std::slice;
 use std::sync::Arc;
 
 use serde::Deserialize;
+use tally_model::nix::StorePath;
+use tally_model::record::{AttemptContext, AttemptEnd, JobProgress, Terms};
+use tally_model::{AttemptId, Digest, JobId, JobKind, JobState, ProjectId, RunId, RunState};
 use tally_protocol::api::{Attempt, Job, JobDetail, Page, Paging, Run};
-use tally_protocol::nix::StorePath;
-use tally_protocol::record::{AttemptContext, AttemptEnd, JobProgress, Terms};
-use tally_protocol::{AttemptId, Digest, JobId, JobKind, JobState, ProjectId, RunId, RunState};
 
 use crate::Store;
 use crate::columns::Columns;

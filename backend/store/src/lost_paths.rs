@@ -1,6 +1,6 @@
 //! What the cache knew of the paths that have left it while others may still refer to them.
 
-use tally_protocol::nix::{PathInfo, StorePath};
+use tally_model::nix::{PathInfo, StorePath};
 
 use crate::Store;
 use crate::columns::Columns;

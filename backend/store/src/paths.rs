@@ -4,8 +4,8 @@ use std::collections::HashSet;
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;
-use tally_protocol::Blob;
-use tally_protocol::nix::{Origin, PathInfo, StorePath};
+use tally_model::Blob;
+use tally_model::nix::{Origin, PathInfo, StorePath};
 
 use crate::Store;
 use crate::columns::Columns;

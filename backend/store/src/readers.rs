@@ -2,10 +2,9 @@
 
 use std::fmt;
 
-use tally_protocol::api::Identity;
-use tally_protocol::nix::StorePath;
-use tally_protocol::record::{JobDefinition, JobStatus, Work};
-use tally_protocol::{Digest, JobId, JobState, ProjectId};
+use tally_model::nix::StorePath;
+use tally_model::record::{JobDefinition, JobStatus, Work};
+use tally_model::{Digest, Identity, JobId, JobState, ProjectId};
 
 use crate::Store;
 use crate::columns::Columns;

@@ -4,11 +4,11 @@ use std::sync::Arc;
 
 use futures_util::TryStreamExt;
 use serde::Deserialize;
-use tally_protocol::record::{
+use tally_model::record::{
     AttemptRecord, JobDefinition, JobProgress, JobRecord, JobStatus, LastIds, RunRecord, RunStatus,
     Saved, WorkerRecord,
 };
-use tally_protocol::{AttemptId, JobId, JobState, ProjectId, RunId, RunState, Timestamp, WorkerId};
+use tally_model::{AttemptId, JobId, JobState, ProjectId, RunId, RunState, Timestamp, WorkerId};
 
 use crate::columns::Columns;
 use crate::error::Result;

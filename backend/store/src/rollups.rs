@@ -3,9 +3,9 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
+use tally_model::record::{Changes, Charge};
+use tally_model::{Outcome, Timestamp};
 use tally_protocol::api::{ActivitySpan, UsageBy};
-use tally_protocol::record::{Changes, Charge};
-use tally_protocol::{Outcome, Timestamp};
 
 use crate::commit::Template;
 use crate::error::Result;

@@ -1,7 +1,7 @@
 //! Looks back through finished jobs, and through a worker's attempts, a bounded stretch at a time.
 
+use tally_model::{JobId, JobState, WorkerId};
 use tally_protocol::api::{Job, JobSearch, Page, Paging, PastAttempt, WorkerHistory};
-use tally_protocol::{JobId, JobState, WorkerId};
 
 use crate::error::Result;
 use crate::lanes::{Listed, Order, before};

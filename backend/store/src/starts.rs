@@ -1,8 +1,8 @@
 //! A run's attempts in the order in which they started, for a client that follows it.
 
+use tally_model::nix::StorePath;
+use tally_model::{AttemptId, JobId, RunId};
 use tally_protocol::api::{Paging, Start};
-use tally_protocol::nix::StorePath;
-use tally_protocol::{AttemptId, JobId, RunId};
 
 use crate::Store;
 use crate::columns::Columns;

@@ -4,10 +4,10 @@
 
 use std::collections::BTreeMap;
 
+use tally_model::nix::Source;
+use tally_model::record::JobProgress;
+use tally_model::{JobId, JobState, Outcome, RunId, Timestamp, WorkerId};
 use tally_protocol::api::{PathStep, Run, Timeline, TimelineAttempt};
-use tally_protocol::nix::Source;
-use tally_protocol::record::JobProgress;
-use tally_protocol::{JobId, JobState, Outcome, RunId, Timestamp, WorkerId};
 
 use crate::columns::Columns;
 use crate::error::Result;

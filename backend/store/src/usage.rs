@@ -3,8 +3,8 @@
 use std::ops::Range;
 use std::time::Duration;
 
+use tally_model::{Outcome, Timestamp};
 use tally_protocol::api::{ActivityPoint, ActivitySpan, Usage, UsageBy, UsageReport, UsageRow};
-use tally_protocol::{Outcome, Timestamp};
 
 use crate::columns::Columns;
 use crate::error::Result;

@@ -1,7 +1,7 @@
 //! Users. Only hashes of their passwords get here.
 
-use tally_protocol::UserId;
-use tally_protocol::api::{Deed, Identity, Role, User};
+use tally_model::{Identity, UserId};
+use tally_protocol::api::{Deed, Role, User};
 
 use crate::Store;
 use crate::access::remove_passes;

@@ -5,9 +5,10 @@ use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
 use serde::{Deserialize, Serialize};
-use tally_protocol::poll::{AttemptReport, AttemptResult, Ticket, Transfer};
-use tally_protocol::units::Span;
-use tally_protocol::{AttemptId, Outcome, Stage};
+use tally_model::units::Span;
+use tally_model::worker::Transfer;
+use tally_model::{AttemptId, Outcome, Stage};
+use tally_protocol::poll::{AttemptReport, AttemptResult, Ticket};
 use tokio::sync::{Notify, watch};
 
 use crate::error::Failure;

@@ -11,7 +11,7 @@ use std::sync::atomic::AtomicU64;
 use std::sync::{Arc, Mutex};
 use std::time::SystemTime;
 
-use tally_protocol::Blob;
+use tally_model::Blob;
 use tempfile::{NamedTempFile, TempPath};
 
 use crate::lock;
@@ -236,7 +236,7 @@ impl Drop for Pinned {
 mod tests {
     use std::time::Duration;
 
-    use tally_protocol::Digest;
+    use tally_model::Digest;
 
     use super::*;
 

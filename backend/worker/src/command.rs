@@ -11,9 +11,10 @@ use std::path::Path;
 use std::sync::Arc;
 use std::time::Instant;
 
-use tally_protocol::poll::{Assignment, AttemptResult, WorkerInfo};
-use tally_protocol::record::CommandWork;
-use tally_protocol::{File, ProjectId, Stage};
+use tally_model::record::CommandWork;
+use tally_model::worker::WorkerInfo;
+use tally_model::{File, ProjectId, Stage};
+use tally_protocol::poll::{Assignment, AttemptResult};
 
 use crate::attempt::Attempt;
 use crate::blobs::Pinned;

@@ -5,8 +5,9 @@ use std::ffi::OsString;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use tally_protocol::poll::{Poll, WorkerInfo};
-use tally_protocol::record::Ability;
+use tally_model::record::Ability;
+use tally_model::worker::WorkerInfo;
+use tally_protocol::poll::Poll;
 
 use crate::command::resource_variable;
 use crate::nix::Installation;

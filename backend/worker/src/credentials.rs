@@ -12,9 +12,9 @@ use std::{fmt, fs};
 use futures_util::future::BoxFuture;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest as _, Sha256};
-use tally_protocol::Digest;
+use tally_client::{Client, ClientError, Guard, Method};
+use tally_model::Digest;
 use tally_protocol::api::{Challenge, Proof};
-use tally_protocol::client::{Client, ClientError, Guard, Method};
 use tempfile::NamedTempFile;
 
 use crate::enrol::Refusals;

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
-use tally_protocol::units::Size;
+use tally_model::units::Size;
 use tokio::sync::Notify;
 use tokio::time::sleep;
 

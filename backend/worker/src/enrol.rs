@@ -2,8 +2,8 @@
 
 use std::time::Duration;
 
+use tally_client::{Client, ClientError, Method};
 use tally_protocol::api::{Credential, Enrolment, ErrorCode};
-use tally_protocol::client::{Client, ClientError, Method};
 
 use crate::WorkerError;
 use crate::credentials::Own;

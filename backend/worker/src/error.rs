@@ -4,10 +4,10 @@ use std::fmt::Display;
 use std::io;
 use std::path::{Path, PathBuf};
 
-use tally_protocol::Outcome;
-use tally_protocol::nix::StorePath;
+use tally_model::Outcome;
+use tally_model::nix::StorePath;
+use tally_model::units::Size;
 use tally_protocol::poll::{AttemptResult, MAX_MESSAGE_BYTES};
-use tally_protocol::units::Size;
 
 /// Why a worker cannot go on, as one sentence.
 #[derive(Debug, thiserror::Error)]

@@ -10,10 +10,11 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use futures_util::FutureExt;
-use tally_protocol::client::Client;
-use tally_protocol::poll::{Assignment, AttemptResult, WorkerInfo};
-use tally_protocol::record::Work;
-use tally_protocol::{Outcome, Stage};
+use tally_client::Client;
+use tally_model::record::Work;
+use tally_model::worker::WorkerInfo;
+use tally_model::{Outcome, Stage};
+use tally_protocol::poll::{Assignment, AttemptResult};
 use tokio::time::{sleep, timeout};
 
 use crate::attempt::Attempt;

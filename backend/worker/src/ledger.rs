@@ -10,8 +10,8 @@ use std::os::unix::fs::OpenOptionsExt;
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
+use tally_model::{AttemptId, Outcome, Stage};
 use tally_protocol::poll::{AttemptReport, AttemptResult};
-use tally_protocol::{AttemptId, Outcome, Stage};
 use tempfile::NamedTempFile;
 
 use crate::WorkerError;

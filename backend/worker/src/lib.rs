@@ -46,7 +46,7 @@ mod user;
 
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use tally_protocol::client::Client;
+use tally_client::Client;
 use tokio::sync::watch;
 
 pub use config::{BusyCommand, Config, NixChoice, Owner};

@@ -6,9 +6,9 @@ use std::path::PathBuf;
 use std::sync::Mutex;
 use std::time::Duration;
 
-use tally_protocol::AttemptId;
+use tally_client::{Client, ClientError};
+use tally_model::AttemptId;
 use tally_protocol::api::{LogAppend, MAX_LOG_CHUNK_BYTES};
-use tally_protocol::client::{Client, ClientError};
 use tokio::sync::Notify;
 
 use crate::lock;

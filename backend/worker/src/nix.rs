@@ -22,12 +22,12 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
+use tally_client::Client;
+use tally_model::units::{Size, Span};
+use tally_model::worker::WorkerInfo;
 use tally_nix::copy::Puller;
 use tally_nix::tools::Tools;
-use tally_protocol::client::Client;
 use tally_protocol::nix::Uploader;
-use tally_protocol::poll::WorkerInfo;
-use tally_protocol::units::{Size, Span};
 
 pub(crate) use session::Session;
 pub(crate) use setup::Installation;

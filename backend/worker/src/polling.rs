@@ -12,15 +12,15 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use futures_util::future::OptionFuture;
+use tally_client::{Client, ClientError, Method};
+use tally_model::record::Work;
+use tally_model::text::printable;
+use tally_model::worker::{MAX_OUTPUT_FILES, WorkerInfo};
+use tally_model::{AttemptId, Outcome};
 use tally_protocol::api::ErrorCode;
-use tally_protocol::client::{Client, ClientError, Method};
 use tally_protocol::poll::{
-    Assignment, AttemptReport, AttemptResult, Intent, LONGEST_WAIT, MAX_OUTPUT_FILES, Metrics,
-    Poll, PollReply, WorkerInfo,
+    Assignment, AttemptReport, AttemptResult, Intent, LONGEST_WAIT, Metrics, Poll, PollReply,
 };
-use tally_protocol::record::Work;
-use tally_protocol::text::printable;
-use tally_protocol::{AttemptId, Outcome};
 use tokio::sync::{Notify, watch};
 use tokio::task::JoinSet;
 use tokio::time::{Instant, sleep_until, timeout_at};

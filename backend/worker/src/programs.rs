@@ -6,8 +6,8 @@ use std::time::Duration;
 use std::{env, fmt};
 
 use rustix::fs::{Access, access};
+use tally_model::text::check_name;
 use tally_protocol::poll::MAX_PROGRAMS;
-use tally_protocol::text::check_name;
 use tokio::time::{Instant, sleep_until};
 
 use crate::user::JobUser;

@@ -2,8 +2,8 @@
 
 use std::time::Duration;
 
+use tally_client::ClientError;
 use tally_protocol::api::ErrorCode;
-use tally_protocol::client::ClientError;
 
 /// Pauses that double up to a cap, with jitter so that a farm does not return all at once.
 #[derive(Debug, Default)]

@@ -15,8 +15,8 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Duration;
 use std::{fs, future, io, mem};
 
-use tally_protocol::units::Span;
-use tally_protocol::{AttemptId, Outcome};
+use tally_model::units::Span;
+use tally_model::{AttemptId, Outcome};
 use tokio::io::{AsyncReadExt, AsyncWriteExt, BufReader};
 use tokio::process::{Child, ChildStdin, ChildStdout, Command};
 use tokio::time::timeout;

@@ -10,9 +10,9 @@ use std::time::Duration;
 
 use futures_util::{StreamExt, TryStreamExt, stream};
 use sha2::{Digest as _, Sha256};
+use tally_client::{Client, ClientError};
+use tally_model::{Blob, Digest, Outcome};
 use tally_protocol::api::ErrorCode;
-use tally_protocol::client::{Client, ClientError};
-use tally_protocol::{Blob, Digest, Outcome};
 use tokio::io::BufWriter;
 
 use crate::attempt::Attempt;

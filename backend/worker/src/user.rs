@@ -5,7 +5,7 @@ use std::os::unix::fs::{MetadataExt, fchown};
 use std::path::Path;
 
 use serde::{Deserialize, Serialize};
-use tally_protocol::ProjectId;
+use tally_model::ProjectId;
 
 use crate::sys::{self, Separation};
 use crate::{Config, WorkerError};

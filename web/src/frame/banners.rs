@@ -1,6 +1,6 @@
 //! What every page says first, while something is amiss with the farm as a whole.
 
-use tally_protocol::Timestamp;
+use tally_model::Timestamp;
 use tally_protocol::api::Policy;
 use tally_protocol::programs::ProviderFault;
 use tally_service::Incident;

@@ -2,7 +2,7 @@
 
 use askama::Template;
 use axum::routing::get;
-use tally_protocol::JobId;
+use tally_model::JobId;
 use tally_protocol::api::{Estimates, Fit, FitPoint, Line, PackageCost};
 
 use super::{Rendered, Routes, render};

@@ -7,7 +7,7 @@ use axum::response::sse::{Event, Sse};
 use axum::routing::get;
 use futures_util::stream;
 use serde::Deserialize;
-use tally_protocol::JobId;
+use tally_model::JobId;
 use tally_protocol::api::ErrorCode;
 use tally_service::Feed;
 

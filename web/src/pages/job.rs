@@ -9,9 +9,9 @@ use askama::Template;
 use axum::http::header::{CONTENT_DISPOSITION, CONTENT_TYPE};
 use axum::response::IntoResponse;
 use axum::routing::get;
+use tally_model::explain::{Explanation, Root};
+use tally_model::{JobId, JobState, RunId};
 use tally_protocol::api::{DecisionQuery, Job, JobDetail};
-use tally_protocol::explain::{Explanation, Root};
-use tally_protocol::{JobId, JobState, RunId};
 
 use super::{Rendered, Routes, render};
 use crate::frame::Frame;

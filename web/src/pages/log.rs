@@ -3,7 +3,7 @@
 use super::Routes;
 use askama::Template;
 use axum::routing::get;
-use tally_protocol::JobId;
+use tally_model::JobId;
 use tally_protocol::api::{Job, LogQuery};
 
 use super::{Rendered, render};

@@ -4,11 +4,11 @@ mod activity;
 
 use askama::Template;
 use axum::routing::get;
-use tally_protocol::JobState;
+use tally_model::JobState;
+use tally_model::record::Ability;
 use tally_protocol::api::{
     ActivityQuery, ActivitySpan, Capacity, Demand, HoldCount, Overview, Paging, RunFilter,
 };
-use tally_protocol::record::Ability;
 
 use self::activity::Activity;
 use super::{Rendered, Routes, render};

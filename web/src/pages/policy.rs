@@ -2,7 +2,7 @@
 
 use askama::Template;
 use axum::routing::get;
-use tally_protocol::Timestamp;
+use tally_model::Timestamp;
 use tally_protocol::api::{Influence, Rule, RuleInfluence};
 
 use super::{Rendered, Routes, render};

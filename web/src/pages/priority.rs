@@ -3,7 +3,7 @@
 use axum::response::Redirect;
 use axum::routing::post;
 use serde::Deserialize;
-use tally_protocol::{JobId, RunId};
+use tally_model::{JobId, RunId};
 use tally_service::Target;
 
 use super::Routes;

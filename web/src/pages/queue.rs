@@ -4,7 +4,7 @@ mod form;
 
 use askama::Template;
 use axum::routing::get;
-use tally_protocol::JobState;
+use tally_model::JobState;
 use tally_protocol::api::{Job, JobSearch, Paging, QueueFilter, QueuedJob, Rule};
 
 use self::form::Choice;

@@ -7,10 +7,10 @@ mod timeline;
 use askama::Template;
 use axum::routing::get;
 use serde::Deserialize;
+use tally_model::explain::Explanation;
+use tally_model::{JobState, RunId, RunState};
 use tally_protocol::api::{Job, JobFilter, Page, Paging, Run, RunWait};
-use tally_protocol::explain::Explanation;
 use tally_protocol::nix::Target;
-use tally_protocol::{JobState, RunId, RunState};
 
 use super::{Rendered, Routes, render, worker};
 use crate::export::Csv;

@@ -2,7 +2,7 @@
 
 use askama::Template;
 use axum::routing::get;
-use tally_protocol::RunState;
+use tally_model::RunState;
 use tally_protocol::api::RunFilter;
 
 use super::{Rendered, Routes, render};

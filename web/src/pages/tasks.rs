@@ -4,7 +4,7 @@ use askama::Template;
 use axum::response::Redirect;
 use axum::routing::get;
 use serde::Deserialize;
-use tally_protocol::RunState;
+use tally_model::RunState;
 use tally_protocol::api::{Run, UsageBy, UsageRow};
 use tally_protocol::nix::{Task, Trigger};
 use tally_service::Action;

@@ -3,9 +3,9 @@
 use askama::Template;
 use axum::routing::get;
 use serde::Deserialize;
-use tally_protocol::Timestamp;
+use tally_model::Timestamp;
+use tally_model::record::Admission;
 use tally_protocol::api::{Worker, WorkerState};
-use tally_protocol::record::Admission;
 
 use super::worker::{self, Controls, Load, Standing};
 use super::{Rendered, Routes, render};

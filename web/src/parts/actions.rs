@@ -1,8 +1,8 @@
 //! What a visitor can do with a job or run.
 
 use askama::Template;
+use tally_model::{JobId, JobState, RunState};
 use tally_protocol::api::Run;
-use tally_protocol::{JobId, JobState, RunState};
 use tally_service::Action;
 
 use crate::visitor::Visitor;

@@ -1,7 +1,7 @@
 //! An attempt that is under way.
 
+use tally_model::{JobId, Timestamp};
 use tally_protocol::api::ActiveAttempt;
-use tally_protocol::{JobId, Timestamp};
 
 use super::Bar;
 use crate::show;

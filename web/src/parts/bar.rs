@@ -1,7 +1,7 @@
 //! A bar of coloured segments. Their sizes are SVG attributes, since inline styles are forbidden.
 
 use askama::Template;
-use tally_protocol::record::JobCounts;
+use tally_model::record::JobCounts;
 
 use crate::show;
 

@@ -1,8 +1,8 @@
 //! What a job is, whatever its kind.
 
 use askama::Template;
-use tally_protocol::nix::FetchWork;
-use tally_protocol::record::{CommandWork, JobDefinition, Placement, Requirements, Work};
+use tally_model::nix::FetchWork;
+use tally_model::record::{CommandWork, JobDefinition, Placement, Requirements, Work};
 
 use crate::show;
 

@@ -1,10 +1,10 @@
 //! What a decision expected, beside what happened.
 
 use askama::Template;
-use tally_protocol::Stage;
+use tally_model::Stage;
+use tally_model::explain::Decision;
+use tally_model::worker::Measured;
 use tally_protocol::api::Attempt;
-use tally_protocol::explain::Decision;
-use tally_protocol::poll::Measured;
 
 use super::Bar;
 use crate::show;

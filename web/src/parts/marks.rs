@@ -1,7 +1,7 @@
 //! Small things that stand in a line of text.
 
 use askama::Template;
-use tally_protocol::Timestamp;
+use tally_model::Timestamp;
 
 use crate::show;
 

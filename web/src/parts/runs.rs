@@ -1,7 +1,7 @@
 //! A list of runs, and the links that narrow a list to one state.
 
 use askama::Template;
-use tally_protocol::Timestamp;
+use tally_model::Timestamp;
 use tally_protocol::api::Run;
 
 use super::{Actions, Ago, Badge, Bar, Place};

@@ -1,8 +1,8 @@
 //! A job's shares, small enough for a row of a table.
 
 use askama::Template;
+use tally_model::explain::Shares;
 use tally_protocol::api::Policy;
-use tally_protocol::explain::Shares;
 
 use super::shares::{known, rule_tone};
 use crate::show;

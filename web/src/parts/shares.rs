@@ -1,8 +1,8 @@
 //! What each rule gave. Names, descriptions and colours all come from the policy.
 
 use askama::Template;
+use tally_model::explain::Shares;
 use tally_protocol::api::{Policy, Rule};
-use tally_protocol::explain::Shares;
 
 use crate::show;
 

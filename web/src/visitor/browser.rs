@@ -8,7 +8,7 @@ use axum::http::header::{COOKIE, SET_COOKIE};
 use axum::http::request::Parts;
 use axum::http::{HeaderMap, HeaderName};
 use axum::response::AppendHeaders;
-use tally_protocol::Timestamp;
+use tally_model::Timestamp;
 use tally_service::{Browser, Session};
 
 const SESSION_COOKIE: &str = "tally_session";

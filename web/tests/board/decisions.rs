@@ -2,11 +2,11 @@
 
 use serde_json::json;
 use tally_api::testing::Farm;
+use tally_client::Method;
+use tally_model::explain::Decision;
+use tally_model::{JobId, Outcome};
 use tally_protocol::api::{Rescored, Role};
-use tally_protocol::client::Method;
-use tally_protocol::explain::Decision;
 use tally_protocol::poll::AttemptResult;
-use tally_protocol::{JobId, Outcome};
 use tally_rules::{Policy, Snapshot};
 
 use crate::{Browser, Html, farm, header, run_of, send};

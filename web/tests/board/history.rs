@@ -2,7 +2,7 @@
 
 use serde_json::json;
 use tally_api::testing::{Farm, Worker};
-use tally_protocol::Outcome;
+use tally_model::Outcome;
 use tally_protocol::api::Role;
 use tally_protocol::poll::AttemptResult;
 

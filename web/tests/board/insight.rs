@@ -2,9 +2,10 @@
 
 use serde_json::{Value, json};
 use tally_api::testing::Farm;
-use tally_protocol::Outcome;
+use tally_model::Outcome;
+use tally_model::worker::{Measured, Transfer};
 use tally_protocol::api::Role;
-use tally_protocol::poll::{AttemptResult, Measured, Transfer};
+use tally_protocol::poll::AttemptResult;
 
 use crate::{Browser, farm, run_of, send};
 

@@ -1,8 +1,9 @@
 use serde_json::json;
-use tally_protocol::Outcome;
+use tally_model::Outcome;
+use tally_model::explain::Explanation;
+use tally_model::worker::Measured;
 use tally_protocol::api::Policy;
-use tally_protocol::explain::Explanation;
-use tally_protocol::poll::{AttemptResult, Measured};
+use tally_protocol::poll::AttemptResult;
 
 use crate::{Browser, farm, run_of};
 

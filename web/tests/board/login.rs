@@ -1,7 +1,7 @@
 use reqwest::Response;
 use tally_api::testing::{Farm, PASSWORD};
+use tally_client::Method;
 use tally_protocol::api::{LoginLink, Role};
-use tally_protocol::client::Method;
 
 use crate::{Browser, Html, farm, header, run_of, send};
 

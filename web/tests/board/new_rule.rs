@@ -1,8 +1,8 @@
 //! A rule that the board has never heard of.
 
 use tally_api::testing::Farm;
+use tally_model::explain::Decision;
 use tally_protocol::api;
-use tally_protocol::explain::Decision;
 use tally_rules::{Bound, Policy, Reads, Rule, Score};
 
 use crate::{Browser, run_of};

@@ -1,5 +1,5 @@
 use serde_json::json;
-use tally_protocol::Outcome;
+use tally_model::Outcome;
 use tally_protocol::api::Role;
 use tally_protocol::poll::AttemptResult;
 

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 use tally_api::testing::Farm;
-use tally_protocol::Timestamp;
+use tally_model::Timestamp;
 use tally_protocol::api::Role;
 
 use crate::{Browser, farm};

@@ -4,9 +4,9 @@ use std::time::Duration;
 
 use serde_json::{Value, json};
 use tally_api::testing::Farm;
+use tally_client::Method;
+use tally_model::record::Ability;
 use tally_protocol::api::{Page, Role};
-use tally_protocol::client::Method;
-use tally_protocol::record::Ability;
 
 use crate::{Browser, farm, header, run_of, send};
 

@@ -1,8 +1,8 @@
 //! Updates that arrive by themselves.
 
 use serde_json::json;
+use tally_client::Method;
 use tally_protocol::api::Role;
-use tally_protocol::client::Method;
 
 use crate::tab::Tab;
 use crate::{farm, run_of, success};

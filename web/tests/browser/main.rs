@@ -8,7 +8,7 @@ mod tab;
 
 use serde_json::{Value, json};
 use tally_api::testing::{Farm, add_task};
-use tally_protocol::Outcome;
+use tally_model::Outcome;
 use tally_protocol::poll::AttemptResult;
 
 async fn farm() -> Farm {

@@ -5,12 +5,12 @@ use axum::extract::Request;
 use axum::http::header::CONTENT_TYPE;
 use axum::response::IntoResponse;
 use serde_json::value::RawValue;
-use tally_protocol::JobId;
+use tally_model::JobId;
+use tally_model::explain::{Decision, Explanation};
 use tally_protocol::api::{
     self, Affected, DecisionQuery, Dispatch, Dispatched, Job, JobDetail, JobFilter, LogQuery, Page,
     Paging, RescoreQuery, Rescored,
 };
-use tally_protocol::explain::{Decision, Explanation};
 use tally_service::{Action, Service, Target};
 use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;

@@ -8,9 +8,10 @@ use axum::extract::Request;
 use axum::http::header::CONTENT_TYPE;
 use axum::response::IntoResponse;
 use futures_util::TryStreamExt;
+use tally_model::nix::PathInfo;
 use tally_protocol::nix::{
-    CacheInfo, Closure, Forecast, ForecastQuery, PathInfo, PathInfos, Paths, Uploader,
-    Verification, VerificationQuery,
+    CacheInfo, Closure, Forecast, ForecastQuery, PathInfos, Paths, Uploader, Verification,
+    VerificationQuery,
 };
 use tally_service::Service;
 use utoipa_axum::router::OpenApiRouter;

@@ -3,7 +3,7 @@
 use axum::Json;
 use axum::extract::Request;
 use axum::http::StatusCode;
-use tally_protocol::ReservationId;
+use tally_model::ReservationId;
 use tally_protocol::api::{NewCount, NewReservation, Reservation, Resource, ResourceHolder};
 use tally_service::{Action, Service};
 use utoipa_axum::router::OpenApiRouter;

@@ -3,11 +3,11 @@
 use axum::Json;
 use axum::extract::Request;
 use axum::http::StatusCode;
-use tally_protocol::RunId;
+use tally_model::RunId;
+use tally_model::spec::{Modification, RunSpec};
 use tally_protocol::api::{
     Affected, Modified, Page, Paging, Run, RunFilter, RunWait, Starts, StartsQuery, Submitted,
 };
-use tally_protocol::spec::{Modification, RunSpec};
 use tally_service::{Action, Service, Target};
 use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;

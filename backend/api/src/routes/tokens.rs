@@ -2,7 +2,7 @@
 
 use axum::Json;
 use axum::extract::Request;
-use tally_protocol::TokenId;
+use tally_model::TokenId;
 use tally_protocol::api::{IssuedToken, LoginLink, NewToken, Page, Paging, Token};
 use tally_service::{Action, Service};
 use utoipa_axum::router::OpenApiRouter;

@@ -2,7 +2,7 @@
 
 use axum::Json;
 use axum::extract::Request;
-use tally_protocol::UserId;
+use tally_model::UserId;
 use tally_protocol::api::{AuditEntry, AuditFilter, NewUser, Page, Paging, User, UserChange};
 use tally_service::{Action, Service};
 use utoipa_axum::router::OpenApiRouter;

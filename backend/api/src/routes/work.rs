@@ -2,7 +2,7 @@
 
 use axum::Json;
 use axum::extract::Request;
-use tally_protocol::AttemptId;
+use tally_model::AttemptId;
 use tally_protocol::api::{
     Challenge, Credential, Enrolment, LogAppend, LogLength, MAX_LOG_CHUNK_BYTES, Proof,
 };

@@ -2,7 +2,7 @@
 
 use axum::Json;
 use axum::extract::Request;
-use tally_protocol::WorkerId;
+use tally_model::WorkerId;
 use tally_protocol::api::{WorkerAction, WorkerChanged, WorkerNote, WorkerProjects};
 use tally_service::{Action, Service};
 use utoipa_axum::router::OpenApiRouter;

@@ -2,14 +2,15 @@
 
 use axum::Router;
 use serde_json::{Value, json};
+use tally_client::Client;
+use tally_model::nix::{PathInfo, Produced, StorePath};
+use tally_model::{AttemptId, Digest, File, Outcome};
 use tally_nix::ca::{ContentAddress, Method};
 use tally_nix::derivation::{Derivation, Output};
 use tally_nix::{bundle, hash, nar};
 use tally_protocol::api::{IssuedToken, Page, Role, Submitted};
-use tally_protocol::client::{self, Client};
-use tally_protocol::nix::{PathInfo, Paths, Produced, StorePath};
+use tally_protocol::nix::Paths;
 use tally_protocol::poll::{Answer, Assignment, AttemptResult};
-use tally_protocol::{AttemptId, Digest, File, Outcome};
 use tally_service::{Config, Program, Service, TaskConfig};
 
 use super::{Farm, Worker};
@@ -151,13 +152,13 @@ async fn submit<const N: usize>(client: &Client, jobs: [Value; N]) -> Submitted 
 }
 
 async fn prioritize(farm: &Farm, Submitted { run, .. }: Submitted) {
-    let request = farm.admin.request(client::Method::PUT, &format!("/runs/{run}/priority"));
+    let request = farm.admin.request(tally_client::Method::PUT, &format!("/runs/{run}/priority"));
     farm.admin.call::<Value>(request).await.unwrap();
 }
 
 async fn put_file(client: &Client) -> Digest {
     let digest = hash::sha256(MARKER.as_bytes());
-    let request = client.request(client::Method::PUT, &format!("/blobs/{digest}"));
+    let request = client.request(tally_client::Method::PUT, &format!("/blobs/{digest}"));
     client.call::<Value>(request.body(MARKER)).await.unwrap();
     digest
 }
@@ -165,7 +166,7 @@ async fn put_file(client: &Client) -> Digest {
 async fn put_path(client: &Client, query: &str, info: &PathInfo, nar: &[u8]) {
     let mut writer = bundle::Writer::new(Vec::new());
     writer.add_nar(info, nar).await.unwrap();
-    let request = client.request(client::Method::POST, &format!("/nix/paths{query}"));
+    let request = client.request(tally_client::Method::POST, &format!("/nix/paths{query}"));
     client.call::<Paths>(request.body(writer.finish().await.unwrap())).await.unwrap();
 }
 

@@ -6,9 +6,9 @@ use reqwest::RequestBuilder;
 use serde_json::{Value, json};
 use sha2::{Digest as _, Sha256};
 use tally_api::testing::{Farm, PASSWORD, add_task};
+use tally_model::{Digest, RunId};
 use tally_protocol::api::Role::{self, Member, Superuser, Viewer, Worker};
 use tally_protocol::api::{ErrorCode, Page, Token};
-use tally_protocol::{Digest, RunId};
 use tally_service::Config;
 
 use crate::{document, one_job, operations, refusal, request};

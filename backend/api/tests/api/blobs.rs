@@ -1,7 +1,7 @@
 use axum::Router;
 use sha2::{Digest as _, Sha256};
 use tally_api::testing::Farm;
-use tally_protocol::{Blob, Digest};
+use tally_model::{Blob, Digest};
 
 use crate::{as_admin, refusal};
 

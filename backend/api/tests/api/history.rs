@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 use tally_api::testing::Farm;
-use tally_protocol::Outcome;
+use tally_model::Outcome;
 use tally_protocol::api::{ActivityPoint, ErrorCode, Job, Page, Role, UsageReport};
 use tally_protocol::poll::AttemptResult;
 

@@ -2,11 +2,11 @@
 
 use serde_json::json;
 use tally_api::testing::Farm;
+use tally_client::Method;
+use tally_model::explain::Explanation;
+use tally_model::{JobId, Outcome, RunState};
 use tally_protocol::api::{Job, LogChunk, LogQuery, Page, Paging, Run, RunWait};
-use tally_protocol::client::Method;
-use tally_protocol::explain::Explanation;
 use tally_protocol::poll::AttemptResult;
-use tally_protocol::{JobId, Outcome, RunState};
 
 use crate::{as_admin, one_job};
 

@@ -5,7 +5,7 @@ use bytes::Bytes;
 use futures_util::{Stream, StreamExt, TryStreamExt, future, stream};
 use sha2::{Digest as _, Sha256};
 use tally_cache::{Cache, CacheError};
-use tally_protocol::{Blob, Digest};
+use tally_model::{Blob, Digest};
 use tokio::sync::oneshot;
 
 use crate::{LIMITS, open};

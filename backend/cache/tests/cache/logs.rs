@@ -1,6 +1,6 @@
 use futures_util::future;
 use tally_cache::Cache;
-use tally_protocol::AttemptId;
+use tally_model::AttemptId;
 
 use crate::open;
 

@@ -6,7 +6,7 @@ use bytes::Bytes;
 use futures_util::{TryStreamExt, stream};
 use sha2::{Digest as _, Sha256};
 use tally_cache::{Bucket, BucketConfig, Cache, CacheError, Item, Limits};
-use tally_protocol::{AttemptId, Digest};
+use tally_model::{AttemptId, Digest};
 use tempfile::TempDir;
 
 const ATTEMPT: AttemptId = AttemptId(1234);

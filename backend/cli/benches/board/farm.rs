@@ -5,10 +5,11 @@ use std::fs;
 use axum::serve::ListenerExt;
 use serde_json::{Value, json};
 use tally_api::testing::Worker;
+use tally_client::Client;
+use tally_model::worker::Measured;
+use tally_model::{JobId, Outcome, RunId};
 use tally_protocol::api::{IssuedToken, Job, Page, Submitted};
-use tally_protocol::client::Client;
-use tally_protocol::poll::{AttemptResult, Measured};
-use tally_protocol::{JobId, Outcome, RunId};
+use tally_protocol::poll::AttemptResult;
 use tally_service::{Config, Service};
 use tokio::net::TcpListener;
 

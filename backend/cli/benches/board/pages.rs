@@ -21,7 +21,7 @@ pub(crate) fn addresses(past: &Past, present: &Present) -> Vec<String> {
         /projects /projects?period=month /tasks /sharing /policy /estimator /admin";
     let mut addresses = Vec::from_iter(fixed.split(' ').map(String::from));
     addresses.push(format!("/queue?system={SYSTEM}"));
-    let holds = tally_protocol::explain::HoldKind::ALL.iter();
+    let holds = tally_model::explain::HoldKind::ALL.iter();
     addresses.extend(holds.map(|hold| format!("/queue?hold={hold}")));
     for run in [small, layered, largest, &present.layered, &present.largest] {
         addresses.extend(["", "?state=failed"].map(|query| format!("/runs/{run}{query}")));

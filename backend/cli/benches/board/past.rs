@@ -3,9 +3,9 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use tally_protocol::explain::Decision;
-use tally_protocol::record::{AttemptRecord, Changes, Charge, JobDefinition, JobRecord, RunRecord};
-use tally_protocol::{
+use tally_model::explain::Decision;
+use tally_model::record::{AttemptRecord, Changes, Charge, JobDefinition, JobRecord, RunRecord};
+use tally_model::{
     AttemptId, JobId, JobState, Outcome, ProjectId, RunId, RunState, Timestamp, WorkerId,
 };
 use tally_store::{Database, Extras, Store, testing};

@@ -3,7 +3,7 @@
 use std::cell::Cell;
 use std::time::Duration;
 
-use tally_protocol::spec::JobSpec;
+use tally_model::spec::JobSpec;
 use tokio::time::{Instant, sleep};
 
 use super::Args;

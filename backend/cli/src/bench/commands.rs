@@ -4,9 +4,9 @@ use std::path::Path;
 use std::time::Duration;
 
 use serde::Deserialize;
-use tally_protocol::RunState;
+use tally_model::RunState;
+use tally_model::spec::JobSpec;
 use tally_protocol::api::Run;
-use tally_protocol::spec::JobSpec;
 use tokio::process::Command;
 use tokio::time::{Instant, sleep};
 

@@ -5,10 +5,10 @@ use std::process::Stdio;
 use std::time::Duration;
 use std::{env, fs};
 
-use tally_protocol::RunId;
+use tally_client::Client;
+use tally_model::RunId;
+use tally_model::spec::{self, JobSpec, RunSpec};
 use tally_protocol::api::Submitted;
-use tally_protocol::client::Client;
-use tally_protocol::spec::{self, JobSpec, RunSpec};
 use tempfile::TempDir;
 use tokio::io::{AsyncBufReadExt, BufReader};
 use tokio::process::{Child, Command};

@@ -2,11 +2,10 @@
 
 use std::time::Duration;
 
-use tally_protocol::client::Client;
-use tally_protocol::poll::{
-    AttemptReport, AttemptResult, Measured, Metrics, Poll, PollReply, WorkerInfo,
-};
-use tally_protocol::{Outcome, Stage};
+use tally_client::Client;
+use tally_model::worker::{Measured, WorkerInfo};
+use tally_model::{Outcome, Stage};
+use tally_protocol::poll::{AttemptReport, AttemptResult, Metrics, Poll, PollReply};
 
 use crate::failure::Result;
 

@@ -1,8 +1,8 @@
 //! `tally board`.
 
 use serde::Serialize;
+use tally_client::{Client, Method};
 use tally_protocol::api::LoginLink;
-use tally_protocol::client::{Client, Method};
 
 use crate::connection::Connection;
 use crate::failure::Result;

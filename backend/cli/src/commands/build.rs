@@ -4,14 +4,14 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 use std::path::PathBuf;
 use std::time::Duration;
 
+use tally_client::Client;
+use tally_model::record::RunOptions;
+use tally_model::text::check_name;
+use tally_model::units::Span;
+use tally_model::{RunId, RunState};
 use tally_nix::copy::CopyError;
 use tally_protocol::api::Affected;
-use tally_protocol::client::Client;
 use tally_protocol::nix::{BuildSpec, TargetSpec};
-use tally_protocol::record::RunOptions;
-use tally_protocol::text::check_name;
-use tally_protocol::units::Span;
-use tally_protocol::{RunId, RunState};
 
 use crate::commands::wait::{self, Watch};
 use crate::commands::{Terms, name, status};

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use axum::http::Uri;
 use serde::Serialize;
-use tally_protocol::client::Method;
+use tally_client::Method;
 use tally_protocol::nix::{CacheInfo, Verification, VerificationQuery};
 
 use crate::connection::Connection;

@@ -2,8 +2,8 @@
 
 use std::path::PathBuf;
 
+use tally_client::Method;
 use tally_protocol::api::{NewValue, Policy, Setting};
-use tally_protocol::client::Method;
 use tally_service::Config;
 
 use crate::commands::name;

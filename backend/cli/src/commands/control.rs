@@ -1,8 +1,8 @@
 //! `tally cancel`, `tally retry` and `tally prioritize`.
 
+use tally_client::Method;
+use tally_model::{JobId, RunId};
 use tally_protocol::api::Affected;
-use tally_protocol::client::Method;
-use tally_protocol::{JobId, RunId};
 
 use crate::connection::Connection;
 use crate::failure::{Failure, Result};

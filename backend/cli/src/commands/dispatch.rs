@@ -1,6 +1,6 @@
 //! `tally dispatch`.
 
-use tally_protocol::JobId;
+use tally_model::JobId;
 use tally_protocol::api::{Dispatch, Dispatched};
 
 use crate::commands::name;

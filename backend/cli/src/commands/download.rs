@@ -4,9 +4,9 @@ use std::fs::{self, Permissions};
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
+use tally_client::{Client, ClientError};
+use tally_model::{File, JobId, JobState};
 use tally_protocol::api::JobDetail;
-use tally_protocol::client::{Client, ClientError};
-use tally_protocol::{File, JobId, JobState};
 
 use crate::connection::Connection;
 use crate::failure::{Failure, Result};

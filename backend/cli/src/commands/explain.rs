@@ -2,12 +2,12 @@
 
 use std::collections::HashMap;
 
+use tally_client::Client;
+use tally_model::explain::{Decision, Explanation, RunnerUp, Shares};
+use tally_model::record::Work;
+use tally_model::units::{Size, Span};
+use tally_model::{JobId, RunId};
 use tally_protocol::api::{Attempt, JobDetail};
-use tally_protocol::client::Client;
-use tally_protocol::explain::{Decision, Explanation, RunnerUp, Shares};
-use tally_protocol::record::Work;
-use tally_protocol::units::{Size, Span};
-use tally_protocol::{JobId, RunId};
 
 use crate::connection::Connection;
 use crate::failure::{Failure, Result};

@@ -3,10 +3,10 @@
 use std::collections::{HashMap, HashSet};
 
 use futures_util::{StreamExt, TryStreamExt, stream};
+use tally_client::Client;
+use tally_model::units::Size;
+use tally_model::{JobId, JobState, RunId, RunState};
 use tally_protocol::api::{self, JobDetail, JobFilter, RunFilter, WorkerState};
-use tally_protocol::client::Client;
-use tally_protocol::units::Size;
-use tally_protocol::{JobId, JobState, RunId, RunState};
 use tally_rules::weights::SLOWDOWN_PER_BUILD;
 use tally_simulator::{
     CPU_SCORE_AT_SPEED_1, Fleet, Job, PastBuild, Recorded, Run, Worker, Workload,

@@ -1,8 +1,8 @@
 //! `tally logs`.
 
-use tally_protocol::JobId;
+use tally_client::Client;
+use tally_model::JobId;
 use tally_protocol::api::{JobDetail, LogQuery};
-use tally_protocol::client::Client;
 
 use crate::connection::{Connection, patiently};
 use crate::failure::{Failure, Result};

@@ -1,10 +1,10 @@
 //! `tally modify`.
 
-use tally_protocol::RunId;
+use tally_client::Method;
+use tally_model::RunId;
+use tally_model::spec::{Demand, Modification};
+use tally_model::units::{Size, Span};
 use tally_protocol::api::Modified;
-use tally_protocol::client::Method;
-use tally_protocol::spec::{Demand, Modification};
-use tally_protocol::units::{Size, Span};
 
 use crate::commands::{Terms, name, name_and_count};
 use crate::connection::Connection;

@@ -6,8 +6,8 @@ use std::os::unix::process::CommandExt;
 use std::path::PathBuf;
 use std::process;
 
+use tally_model::text::printable;
 use tally_protocol::programs::{ProgramStatus, ProgramsStatus};
-use tally_protocol::text::printable;
 
 use crate::connection::Connection;
 use crate::failure::{Failure, Result};

@@ -1,7 +1,7 @@
 //! `tally queue`.
 
+use tally_model::explain::HoldKind;
 use tally_protocol::api::{Paging, Queue, QueueFilter};
-use tally_protocol::explain::HoldKind;
 
 use crate::connection::Connection;
 use crate::failure::Result;

@@ -1,9 +1,9 @@
 //! `tally reserve`.
 
+use tally_client::Method;
+use tally_model::units::Span;
+use tally_model::{ReservationId, Timestamp};
 use tally_protocol::api::{NewReservation, Reservation};
-use tally_protocol::client::Method;
-use tally_protocol::units::Span;
-use tally_protocol::{ReservationId, Timestamp};
 
 use crate::commands::{name, name_and_count, time};
 use crate::connection::Connection;

@@ -1,7 +1,7 @@
 //! `tally resources`.
 
+use tally_client::Method;
 use tally_protocol::api::{NewCount, Resource, ResourceHolder};
-use tally_protocol::client::Method;
 
 use crate::commands::name;
 use crate::connection::{Connection, segment};

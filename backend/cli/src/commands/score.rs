@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use serde_json::Value;
 use serde_json::value::RawValue;
-use tally_protocol::text::with_suggestion;
+use tally_model::text::with_suggestion;
 use tally_rules::{Answer, Snapshot};
 
 use crate::commands::rules::no_such_policy;

@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use serde::Serialize;
-use tally_protocol::text::printable;
+use tally_model::text::printable;
 use tally_rules::Policy;
 use tally_service::Config;
 use tally_simulator::{

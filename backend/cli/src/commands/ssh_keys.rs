@@ -9,8 +9,8 @@ use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
 use std::{env, path};
 
+use tally_client::{Client, ClientError, Method};
 use tally_protocol::api::{ErrorCode, IssuedToken, NewToken, Role, Token};
-use tally_protocol::client::{Client, ClientError, Method};
 use tempfile::NamedTempFile;
 
 use self::users::{User, Users, is_written_here};

@@ -1,11 +1,11 @@
 //! `tally status`.
 
 use serde::Serialize;
+use tally_client::{Client, ClientError};
+use tally_model::units::Span;
+use tally_model::{JobState, RunId, Timestamp};
 use tally_protocol::api::{Job, JobFilter, Run, RunFilter};
-use tally_protocol::client::{Client, ClientError};
 use tally_protocol::nix::Target;
-use tally_protocol::units::Span;
-use tally_protocol::{JobState, RunId, Timestamp};
 
 use crate::connection::{self, Connection};
 use crate::failure::Result;

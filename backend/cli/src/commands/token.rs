@@ -1,9 +1,9 @@
 //! `tally token`.
 
-use tally_protocol::TokenId;
+use tally_client::Method;
+use tally_model::TokenId;
+use tally_model::units::Span;
 use tally_protocol::api::{IssuedToken, NewToken, Role, Token};
-use tally_protocol::client::Method;
-use tally_protocol::units::Span;
 
 use crate::commands::name;
 use crate::connection::{self, Connection};

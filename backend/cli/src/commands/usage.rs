@@ -2,9 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use tally_protocol::Timestamp;
+use tally_model::Timestamp;
+use tally_model::units::{Size, Span};
 use tally_protocol::api::{Usage, UsageBy, UsageQuery, UsageReport, UsageRow};
-use tally_protocol::units::{Size, Span};
 
 use crate::commands::{name, time};
 use crate::connection::Connection;

@@ -2,9 +2,9 @@
 
 use std::path::PathBuf;
 
+use tally_client::{Client, Method};
+use tally_model::text::closest;
 use tally_protocol::api::{NewUser, Role, User, UserChange};
-use tally_protocol::client::{Client, Method};
-use tally_protocol::text::closest;
 
 use crate::commands::name;
 use crate::commands::token::Common;

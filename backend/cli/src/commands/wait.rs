@@ -1,11 +1,11 @@
 //! `tally wait`, and the waiting of the commands that start a run.
 
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+use tally_client::{Client, ClientError};
 use tally_protocol::api::{Run, RunWait, Start};
-use tally_protocol::client::{Client, ClientError};
 
-use tally_protocol::text::printable;
-use tally_protocol::{RunId, RunState};
+use tally_model::text::printable;
+use tally_model::{RunId, RunState};
 
 use crate::commands::status;
 use crate::connection::{Connection, patiently};

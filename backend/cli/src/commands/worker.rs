@@ -6,9 +6,9 @@ use std::path::PathBuf;
 use std::time::{Duration, Instant};
 use std::{env, io, thread};
 
-use tally_protocol::client::Client;
+use tally_client::Client;
+use tally_model::units::{Size, Span};
 use tally_protocol::poll::MAX_SLOTS;
-use tally_protocol::units::{Size, Span};
 use tally_worker::{Config, NixChoice, Stop, WorkerError};
 use tokio::sync::watch;
 

@@ -2,9 +2,9 @@
 
 mod describe;
 
+use tally_client::{Client, Method};
+use tally_model::text::closest;
 use tally_protocol::api::{Worker, WorkerAction, WorkerChanged, WorkerNote, WorkerProjects};
-use tally_protocol::client::{Client, Method};
-use tally_protocol::text::closest;
 
 pub(crate) use describe::describe;
 

@@ -4,8 +4,8 @@ use std::path::Path;
 use std::process::Stdio;
 use std::time::Duration;
 
+use tally_client::Client;
 use tally_protocol::api::{Worker, WorkerState};
-use tally_protocol::client::Client;
 use tokio::process::{Child, Command};
 
 use crate::commands::worker::own_program;

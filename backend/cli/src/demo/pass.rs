@@ -2,12 +2,12 @@
 
 use std::collections::HashSet;
 
+use tally_client::Client;
+use tally_model::explain::{Decision, Explanation};
+use tally_model::spec::RunSpec;
+use tally_model::units::{Size, Span};
+use tally_model::{JobState, RunState};
 use tally_protocol::api::{Job, JobDetail, JobFilter, Run, RunWait, Submitted};
-use tally_protocol::client::Client;
-use tally_protocol::explain::{Decision, Explanation};
-use tally_protocol::spec::RunSpec;
-use tally_protocol::units::{Size, Span};
-use tally_protocol::{JobState, RunState};
 
 use crate::commands::wait;
 use crate::connection;

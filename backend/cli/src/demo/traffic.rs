@@ -3,9 +3,9 @@
 use std::time::Duration;
 
 use serde_json::json;
+use tally_client::Client;
+use tally_model::spec::RunSpec;
 use tally_protocol::api::Submitted;
-use tally_protocol::client::Client;
-use tally_protocol::spec::RunSpec;
 
 use crate::failure::Result;
 

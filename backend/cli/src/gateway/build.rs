@@ -2,6 +2,10 @@
 
 use std::collections::BTreeMap;
 
+use tally_client::ClientError;
+use tally_model::nix::StorePath;
+use tally_model::record::RunOptions;
+use tally_model::{JobState, RunState};
 use tally_nix::copy::Spool;
 use tally_nix::daemon::server::{self, Outcome, Outputs, Wanted, answer};
 use tally_nix::daemon::wire::Message;
@@ -9,10 +13,7 @@ use tally_nix::derivation::{Derivation, Unsupported};
 use tally_nix::nar;
 use tally_nix::unvouched::Unvouched;
 use tally_protocol::api::Run;
-use tally_protocol::client::ClientError;
-use tally_protocol::nix::{BuildSpec, StorePath, Target, TargetSpec};
-use tally_protocol::record::RunOptions;
-use tally_protocol::{JobState, RunState};
+use tally_protocol::nix::{BuildSpec, Target, TargetSpec};
 
 use super::query::{not_cached, outputs_by_derivation};
 use super::{Farm, Fault, Peer, Served, follow, refused, send};

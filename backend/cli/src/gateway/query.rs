@@ -2,15 +2,14 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use tally_client::ClientError;
+use tally_model::nix::{PathInfo, StorePath};
 use tally_nix::copy;
 use tally_nix::daemon::server::{Outputs, Wanted, answer};
 use tally_nix::daemon::wire::Message;
 use tally_nix::derivation::Derivation;
 use tally_protocol::api::ErrorCode;
-use tally_protocol::client::ClientError;
-use tally_protocol::nix::{
-    Forecast, ForecastQuery, MAX_PATHS, PathInfo, PathInfos, Paths, StorePath,
-};
+use tally_protocol::nix::{Forecast, ForecastQuery, MAX_PATHS, PathInfos, Paths};
 
 use super::{Farm, Served, refused};
 use crate::connection::patiently;

@@ -1,13 +1,13 @@
 //! Taking paths from the client to the farm's cache.
 
+use tally_model::nix::{PathInfo, StorePath};
+use tally_model::units::Size;
 use tally_nix::ca::{self, Method};
 use tally_nix::copy::{self, Spool};
 use tally_nix::daemon::server::{Incoming, answer, note};
 use tally_nix::daemon::wire::Message;
 use tally_nix::signing::{PublicKey, is_signed};
 use tally_nix::unvouched::Unvouched;
-use tally_protocol::nix::{PathInfo, StorePath};
-use tally_protocol::units::Size;
 use tokio::io::AsyncRead;
 
 use super::{Farm, Served, refused};

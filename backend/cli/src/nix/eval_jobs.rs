@@ -6,14 +6,15 @@ use std::thread;
 
 use serde::Deserialize;
 use serde::de::IgnoredAny;
+use tally_client::{Client, ClientError};
+use tally_model::nix::StorePath;
+use tally_model::text::MAX_NAME_BYTES;
+use tally_model::units::Size;
+use tally_model::{RunId, RunState};
 use tally_nix::copy::{Amount, CopyError};
 use tally_nix::eval_jobs::parse_line;
 use tally_protocol::api::{ErrorCode, Run, RunWait, Submitted};
-use tally_protocol::client::{Client, ClientError};
-use tally_protocol::nix::{MoreTargets, StorePath, TargetSpec};
-use tally_protocol::text::MAX_NAME_BYTES;
-use tally_protocol::units::Size;
-use tally_protocol::{RunId, RunState};
+use tally_protocol::nix::{MoreTargets, TargetSpec};
 use tokio::sync::mpsc;
 
 use super::LocalStore;

@@ -11,8 +11,8 @@ use std::time::Duration;
 use indicatif::{ProgressBar, ProgressFinish};
 use serde::Deserialize;
 use serde::de::IgnoredAny;
+use tally_model::nix::{STORE_DIR, StorePath};
 use tally_nix::tools::{ToolError, Tools};
-use tally_protocol::nix::{STORE_DIR, StorePath};
 use tokio::io::{AsyncBufReadExt, AsyncRead, BufReader};
 
 use crate::failure::{Failure, Result};

@@ -4,8 +4,8 @@ use std::os::unix::fs::symlink;
 use std::path::{self, Path, PathBuf};
 use std::{fs, io};
 
+use tally_model::nix::{STORE_DIR, StorePath};
 use tally_nix::daemon::Connection;
-use tally_protocol::nix::{STORE_DIR, StorePath};
 
 use super::Built;
 use crate::failure::{Failure, Result};

@@ -3,15 +3,16 @@
 use std::collections::BTreeMap;
 
 use indicatif::ProgressBar;
+use tally_client::Client;
+use tally_model::nix::StorePath;
+use tally_model::units::Size;
 use tally_nix::copy::{self, Amount, CopyError, Progress};
 use tally_nix::daemon::{Connection, DaemonError};
 use tally_nix::derivation::{Derivation, MAX_DERIVATION_BYTES};
 use tally_nix::nar;
 use tally_nix::signing::PublicKey;
 use tally_nix::tools::Tools;
-use tally_protocol::client::Client;
-use tally_protocol::nix::{CacheInfo, MAX_PATHS, Paths, StorePath};
-use tally_protocol::units::Size;
+use tally_protocol::nix::{CacheInfo, MAX_PATHS, Paths};
 use tokio::io::AsyncReadExt;
 
 use super::evaluate::Outputs;

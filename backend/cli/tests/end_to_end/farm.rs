@@ -7,7 +7,7 @@ use std::process::Command;
 
 use rustix::process::Signal;
 use serde_json::{Value, json};
-use tally_protocol::client::Client;
+use tally_client::Client;
 use tempfile::TempDir;
 
 use crate::process::{Ended, Process, eventually, tally};
@@ -178,7 +178,7 @@ impl Farm {
 
     pub(crate) fn page_for(&self, token: &str, path: &str) -> String {
         let url = format!("{}{path}", self.read("data/url").trim()).parse().unwrap();
-        let client = tally_protocol::client::http_builder(&url).build().unwrap();
+        let client = tally_client::http_builder(&url).build().unwrap();
         let request = client.get(url).bearer_auth(token.trim());
         block_on(async { request.send().await?.error_for_status()?.text().await }).unwrap()
     }

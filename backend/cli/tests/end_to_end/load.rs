@@ -6,9 +6,9 @@ use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};
+use tally_client::Client;
+use tally_model::{RunId, RunState};
 use tally_protocol::api::{Run, Submitted};
-use tally_protocol::client::Client;
-use tally_protocol::{RunId, RunState};
 
 use crate::farm::{Farm, block_on};
 use crate::process::eventually;

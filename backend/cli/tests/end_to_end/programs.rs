@@ -4,7 +4,7 @@ mod ficc;
 
 use rustix::process::Signal;
 use serde_json::{Value, json};
-use tally_protocol::units::Span;
+use tally_model::units::Span;
 
 use crate::farm::{Farm, block_on};
 use crate::process::{Ended, Process, assert_has, eventually, is_alive};

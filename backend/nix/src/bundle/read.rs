@@ -3,8 +3,8 @@
 use std::io;
 use std::mem::take;
 
-use tally_protocol::nix::{PathInfo, StorePath};
-use tally_protocol::text::check_name;
+use tally_model::nix::{PathInfo, StorePath};
+use tally_model::text::check_name;
 use tokio::io::{AsyncBufReadExt, AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt, BufReader};
 use zstd::stream::raw::{DParameter, Decoder, InBuffer, Operation, OutBuffer};
 

@@ -1,7 +1,7 @@
 //! The one pass in which the service checks a path and stores it.
 
-use tally_protocol::Blob;
-use tally_protocol::nix::PathInfo;
+use tally_model::Blob;
+use tally_model::nix::PathInfo;
 use tokio::io::{AsyncRead, AsyncWrite, AsyncWriteExt};
 
 use super::{Error, Record};

@@ -2,7 +2,7 @@
 
 use std::io;
 
-use tally_protocol::nix::PathInfo;
+use tally_model::nix::PathInfo;
 use tokio::io::{AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt, BufWriter, DuplexStream};
 use zstd::stream::raw::{Encoder, InBuffer, Operation, OutBuffer};
 

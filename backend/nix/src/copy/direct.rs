@@ -11,8 +11,9 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
 use reqwest::Url;
-use tally_protocol::client::Client;
-use tally_protocol::nix::{PathInfo, UpstreamNar};
+use tally_client::Client;
+use tally_model::nix::PathInfo;
+use tally_protocol::nix::UpstreamNar;
 use tempfile::{NamedTempFile, TempPath};
 use tokio::fs::File;
 use tokio::io::{AsyncRead, AsyncWriteExt};

@@ -3,8 +3,8 @@
 
 use std::collections::{BTreeSet, HashMap};
 
-use tally_protocol::Digest;
-use tally_protocol::nix::{PathInfo, StorePath};
+use tally_model::Digest;
+use tally_model::nix::{PathInfo, StorePath};
 
 use crate::hash::Sha256;
 

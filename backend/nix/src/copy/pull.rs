@@ -2,8 +2,9 @@
 
 use std::collections::BTreeSet;
 
-use tally_protocol::client::{Client, ClientError};
-use tally_protocol::nix::{Closure, MAX_PATHS, PathInfo, Paths, StorePath};
+use tally_client::{Client, ClientError};
+use tally_model::nix::{PathInfo, StorePath};
+use tally_protocol::nix::{Closure, MAX_PATHS, Paths};
 use tokio::io::{AsyncRead, AsyncWrite, AsyncWriteExt};
 
 use super::{Amount, CopyError, Meter, PIPE_BYTES, Progress, bundles};

@@ -8,9 +8,10 @@ use std::io;
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex, PoisonError};
 
-use tally_protocol::Digest;
-use tally_protocol::client::Client;
-use tally_protocol::nix::{Closure, PathInfo, StorePath, UpstreamNar};
+use tally_client::Client;
+use tally_model::Digest;
+use tally_model::nix::{PathInfo, StorePath};
+use tally_protocol::nix::{Closure, UpstreamNar};
 use tokio::sync::{oneshot, watch};
 use tokio::task::JoinSet;
 

@@ -3,8 +3,9 @@
 use std::io;
 use std::pin::pin;
 
-use tally_protocol::client::{Client, ClientError};
-use tally_protocol::nix::{PathInfo, Paths, StorePath, Uploader};
+use tally_client::{Client, ClientError};
+use tally_model::nix::{PathInfo, StorePath};
+use tally_protocol::nix::{Paths, Uploader};
 
 use super::{Amount, CopyError, Meter, PIPE_BYTES, Progress, bundles, walk};
 use crate::bundle;

@@ -8,10 +8,11 @@ use std::sync::Arc;
 use bytes::Bytes;
 use futures_util::stream;
 
-use tally_protocol::Digest;
-use tally_protocol::client::{Client, ClientError};
-use tally_protocol::nix::{PathInfo, Paths, StorePath, Uploader};
-use tally_protocol::units::Size;
+use tally_client::{Client, ClientError};
+use tally_model::Digest;
+use tally_model::nix::{PathInfo, StorePath};
+use tally_model::units::Size;
+use tally_protocol::nix::{Paths, Uploader};
 use tokio::fs::File;
 use tokio::io::{AsyncRead, AsyncReadExt, AsyncSeekExt, AsyncWrite, AsyncWriteExt};
 

@@ -6,8 +6,8 @@
 use std::collections::{HashMap, HashSet};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use tally_protocol::Digest;
-use tally_protocol::nix::{PathInfo, StorePath};
+use tally_model::Digest;
+use tally_model::nix::{PathInfo, StorePath};
 
 use super::Fingerprints;
 use crate::daemon::{Connection, DaemonError, Registration};

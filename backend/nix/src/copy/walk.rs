@@ -2,8 +2,9 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use tally_protocol::client::Client;
-use tally_protocol::nix::{MAX_PATHS, PathInfo, Paths, StorePath};
+use tally_client::Client;
+use tally_model::nix::{PathInfo, StorePath};
+use tally_protocol::nix::{MAX_PATHS, Paths};
 
 use super::CopyError;
 use crate::daemon::Connection;

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::time::Duration;
 
-use tally_protocol::nix::StorePath;
+use tally_model::nix::StorePath;
 
 use super::wire::{MAX_ITEMS, Message};
 use super::{Connection, DaemonError, Log, Operation, progress, request};

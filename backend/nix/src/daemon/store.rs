@@ -4,7 +4,8 @@ use std::collections::BTreeSet;
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 
-use tally_protocol::nix::{MAX_PATHS, PathInfo, StorePath};
+use tally_model::nix::{PathInfo, StorePath};
+use tally_protocol::nix::MAX_PATHS;
 
 use super::wire::Message;
 use super::{Connection, DaemonError, Operation, Streams, progress, request};

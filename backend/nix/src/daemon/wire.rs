@@ -5,7 +5,7 @@
 
 use std::io::{self, ErrorKind};
 
-use tally_protocol::nix::{PathInfo, StorePath};
+use tally_model::nix::{PathInfo, StorePath};
 use tokio::io::{AsyncRead, AsyncReadExt, BufReader};
 
 use super::Registration;

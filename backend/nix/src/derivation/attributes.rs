@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::de::DeserializeOwned;
 use serde_json::value::RawValue;
-use tally_protocol::units::Span;
+use tally_model::units::Span;
 
 use super::Derivation;
 use crate::limits::parse_seconds;

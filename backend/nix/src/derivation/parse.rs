@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use tally_protocol::nix::StorePath;
+use tally_model::nix::StorePath;
 
 use super::{Derivation, Output};
 use crate::message::quoted;

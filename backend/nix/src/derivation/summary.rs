@@ -3,10 +3,10 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
-use tally_protocol::Digest;
-use tally_protocol::nix::StorePath;
-use tally_protocol::text::check_name;
-use tally_protocol::units::Span;
+use tally_model::Digest;
+use tally_model::nix::StorePath;
+use tally_model::text::check_name;
+use tally_model::units::Span;
 
 use super::attributes::Attributes;
 use super::write::{Outputs, write};

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use serde::Serialize;
 use serde::de::{DeserializeOwned, IgnoredAny};
-use tally_protocol::nix::STORE_DIR;
+use tally_model::nix::STORE_DIR;
 
 use super::literal::literal;
 use super::messages::Remark;

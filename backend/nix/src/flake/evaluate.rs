@@ -6,7 +6,8 @@ use std::time::{Duration, Instant};
 
 use futures_util::StreamExt;
 use futures_util::stream::FuturesUnordered;
-use tally_protocol::nix::{EvaluationWork, Remainder, Source, StorePath, TargetSpec};
+use tally_model::nix::{EvaluationWork, Remainder, Source, StorePath};
+use tally_protocol::nix::TargetSpec;
 use tokio::sync::mpsc;
 
 use super::evaluator::{Evaluator, Failure, Found, Reply, Setup, question};

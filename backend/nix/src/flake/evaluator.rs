@@ -14,7 +14,7 @@ use futures_util::future::BoxFuture;
 use rustix::fs::{CWD, Mode, mkfifoat};
 use serde::Deserialize;
 use serde_json::{Value, json};
-use tally_protocol::units::Span;
+use tally_model::units::Span;
 use tokio::io::AsyncWriteExt;
 use tokio::net::unix::pipe;
 use tokio::sync::mpsc;

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use serde::Deserialize;
-use tally_protocol::nix::{FetchWork, Source, StorePath};
+use tally_model::nix::{FetchWork, Source, StorePath};
 
 use super::command::check_mention;
 use super::lock::Metadata;

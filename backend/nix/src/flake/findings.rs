@@ -3,8 +3,9 @@
 
 use std::time::Duration;
 
-use tally_protocol::nix::{EvaluationWork, StorePath, TargetSpec};
-use tally_protocol::units::Span;
+use tally_model::nix::{EvaluationWork, StorePath};
+use tally_model::units::Span;
+use tally_protocol::nix::TargetSpec;
 
 use super::evaluator::{Failure, Found};
 use super::imports::{Import, Imports};

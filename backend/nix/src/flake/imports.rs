@@ -5,7 +5,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use tally_protocol::nix::StorePath;
+use tally_model::nix::StorePath;
 
 use super::messages::Remark;
 use super::session::{Error, Runner, Session};

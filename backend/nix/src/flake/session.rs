@@ -6,8 +6,8 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::{fmt, io};
 
 use serde::de::DeserializeOwned;
-use tally_protocol::nix::StorePath;
-use tally_protocol::units::Size;
+use tally_model::nix::StorePath;
+use tally_model::units::Size;
 use tokio::sync::Notify;
 
 use super::messages::{Remark, Transcript, shortened};

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use tally_protocol::nix::Remainder;
+use tally_model::nix::Remainder;
 
 use super::pattern::{Pattern, Step};
 

@@ -3,8 +3,8 @@
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
-use tally_protocol::nix::{DerivationWork, Limits, Outage, StorePath, SubstitutionWork};
-use tally_protocol::record::{Ability, JobDefinition, Requirements, Work};
+use tally_model::nix::{DerivationWork, Limits, Outage, StorePath, SubstitutionWork};
+use tally_model::record::{Ability, JobDefinition, Requirements, Work};
 
 use super::walk::{Graph, Step};
 use super::{Plan, Planned, Refusal, Root};

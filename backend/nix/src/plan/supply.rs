@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use futures_util::{StreamExt, stream};
-use tally_protocol::nix::{Outage, StorePath};
+use tally_model::nix::{Outage, StorePath};
 
 use super::{Catalog, Known, Planner};
 use crate::upstream::{Answer, Offer};

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::sync::Arc;
 
-use tally_protocol::nix::{Outage, StorePath};
+use tally_model::nix::{Outage, StorePath};
 
 use super::supply::{Lack, Supply};
 use super::{Catalog, Planner, Refusal, Root};

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
 use hashlink::LruCache;
-use tally_protocol::nix::{Origin, Outage, PathInfo, StorePath};
+use tally_model::nix::{Origin, Outage, PathInfo, StorePath};
 use tokio::io::AsyncWrite;
 use tokio::sync::{Semaphore, watch};
 use tokio::time::{Instant, timeout_at};

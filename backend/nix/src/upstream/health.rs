@@ -8,9 +8,9 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use hashlink::LruCache;
-use tally_protocol::Timestamp;
-use tally_protocol::nix::Outage;
-use tally_protocol::units::Span;
+use tally_model::Timestamp;
+use tally_model::nix::Outage;
+use tally_model::units::Span;
 use tokio::time::Instant;
 
 use super::Fault;

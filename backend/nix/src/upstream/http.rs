@@ -8,9 +8,9 @@ use chrono::DateTime;
 use futures_util::TryStreamExt;
 use reqwest::header::{CONTENT_ENCODING, HeaderMap, RETRY_AFTER};
 use reqwest::{Client, RequestBuilder, StatusCode, Url};
-use tally_protocol::Timestamp;
-use tally_protocol::client::{http_builder, root_cause};
-use tally_protocol::nix::PathInfo;
+use tally_client::{http_builder, root_cause};
+use tally_model::Timestamp;
+use tally_model::nix::PathInfo;
 use tokio::io::{AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt, BufReader};
 use tokio_util::io::StreamReader;
 

@@ -2,10 +2,10 @@
 
 use std::time::Duration;
 
+use tally_model::nix::StorePath;
 use tally_nix::daemon::{BuildResult, BuildStatus, Connection, DaemonError, Log, Options};
 use tally_nix::derivation::Derivation;
 use tally_nix::testing::{Store, each_nix};
-use tally_protocol::nix::StorePath;
 
 use crate::{built, connect};
 

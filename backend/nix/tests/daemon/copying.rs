@@ -2,11 +2,12 @@
 
 use std::slice::from_ref;
 
+use tally_model::AttemptId;
+use tally_model::nix::StorePath;
 use tally_nix::copy::{Amount, CopyError, Progress, derivation_text, pull, pull_signed, push};
 use tally_nix::signing::SecretKey;
 use tally_nix::testing::{Store, each_nix, newest_nix};
-use tally_protocol::AttemptId;
-use tally_protocol::nix::{StorePath, Uploader};
+use tally_protocol::nix::Uploader;
 
 use crate::farm::{Farm, Fault};
 use crate::{built, connect, unknown_path};

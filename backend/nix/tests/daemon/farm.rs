@@ -10,10 +10,11 @@ use axum::response::{IntoResponse, Response};
 use axum::routing::post;
 use axum::{Json, Router};
 use serde_json::json;
+use tally_client::Client;
+use tally_model::nix::{PathInfo, StorePath};
 use tally_nix::bundle::{Reader, Writer};
 use tally_protocol::api::ErrorCode;
-use tally_protocol::client::Client;
-use tally_protocol::nix::{Closure, PathInfo, Paths, StorePath};
+use tally_protocol::nix::{Closure, Paths};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Fault {

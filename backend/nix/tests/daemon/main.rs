@@ -8,9 +8,9 @@ mod stores;
 
 use std::time::{Duration, Instant};
 
+use tally_model::nix::StorePath;
 use tally_nix::daemon::Connection;
 use tally_nix::testing::Store;
-use tally_protocol::nix::StorePath;
 
 async fn connect(store: &Store) -> Connection {
     Connection::open(&store.tools()).await.unwrap()

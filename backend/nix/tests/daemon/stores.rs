@@ -1,8 +1,8 @@
 //! Paths: asking about them, moving their NARs, keeping and collecting them.
 
+use tally_model::nix::{PathInfo, StorePath};
 use tally_nix::daemon::{Collected, Connection, DaemonError, Options};
 use tally_nix::testing::{Store, each_nix};
-use tally_protocol::nix::{PathInfo, StorePath};
 use tokio::io::AsyncReadExt;
 
 use crate::{built, connect, unknown_path};

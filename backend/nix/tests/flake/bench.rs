@@ -10,10 +10,11 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::{Duration, Instant};
 
 use axum::http::{StatusCode, Uri};
+use tally_model::nix::{EvaluationWork, FetchWork, Remainder, Source, StorePath};
 use tally_nix::flake::{Ended, Evaluation, Process, Runner, Session, Stream, Targets, Unfinished};
 use tally_nix::testing::{Nix, Store, build_function, each_nix};
 use tally_nix::tools::Tools;
-use tally_protocol::nix::{EvaluationWork, FetchWork, Remainder, Source, StorePath, TargetSpec};
+use tally_protocol::nix::TargetSpec;
 use tempfile::TempDir;
 use tokio::io::AsyncReadExt;
 use tokio::net::TcpListener;

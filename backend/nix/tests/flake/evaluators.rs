@@ -3,7 +3,7 @@
 use std::sync::atomic::Ordering;
 use std::time::{Duration, Instant};
 
-use tally_protocol::units::Span;
+use tally_model::units::Span;
 
 use crate::bench::{Bench, assert_says, each_bench};
 use crate::evaluation::PROBES;

@@ -2,7 +2,7 @@ use std::process::Stdio;
 use std::sync::atomic::Ordering;
 use std::time::Duration;
 
-use tally_protocol::nix::Source;
+use tally_model::nix::Source;
 
 use crate::bench::{Bench, Pass, assert_says, each_bench};
 

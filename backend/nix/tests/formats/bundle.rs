@@ -4,12 +4,12 @@ use std::fs;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
+use tally_model::nix::{PathInfo, StorePath};
 use tally_nix::bundle::{Error, MAGIC, Reader, Verified, Writer};
 use tally_nix::ca::{ContentAddress, Method, Proof};
 use tally_nix::hash::sha256;
 use tally_nix::nar;
 use tally_nix::testing::each_nix;
-use tally_protocol::nix::{PathInfo, StorePath};
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 
 use crate::fixtures::{assert_says, export, info, mangle, path};

@@ -3,11 +3,11 @@
 use std::collections::{BTreeSet, HashMap};
 use std::fs;
 
+use tally_model::nix::StorePath;
+use tally_model::units::Span;
 use tally_nix::derivation::{Derivation, Feature, Invalid, Summary, Unsupported};
 use tally_nix::nar;
 use tally_nix::testing::{Store, each_nix, newest_nix};
-use tally_protocol::nix::StorePath;
-use tally_protocol::units::Span;
 
 use crate::fixtures::{assert_says, mangle, path};
 

@@ -1,10 +1,10 @@
 //! Lines from nix-eval-jobs.
 
 use serde_json::{Value, json};
+use tally_model::text::check_name;
+use tally_model::units::Span;
 use tally_nix::eval_jobs::parse_line;
 use tally_protocol::nix::TargetSpec;
-use tally_protocol::text::check_name;
-use tally_protocol::units::Span;
 
 use crate::fixtures::{assert_says, mangle, path};
 

@@ -4,15 +4,16 @@ use std::collections::{BTreeSet, HashMap};
 use std::fs;
 use std::sync::{Arc, Mutex};
 
+use axum::Router;
 use axum::extract::{Path, State};
 use axum::http::StatusCode;
-use axum::{Router, routing::get};
+use axum::routing::get;
+use tally_model::nix::{PathInfo, StorePath};
 use tally_nix::hash::{sha256, to_base32};
 use tally_nix::narinfo::NarInfo;
 use tally_nix::signing::SecretKey;
 use tally_nix::testing::Store;
 use tally_nix::upstream::Upstream;
-use tally_protocol::nix::{PathInfo, StorePath};
 use tokio::net::TcpListener;
 use tokio::sync::watch;
 

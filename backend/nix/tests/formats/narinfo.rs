@@ -2,11 +2,11 @@
 
 use std::fs;
 
+use tally_model::nix::PathInfo;
 use tally_nix::hash::{format_sha256, from_base32, parse_sha256, sha256, to_base32};
 use tally_nix::narinfo::{MAX_NARINFO_BYTES, NarInfo};
 use tally_nix::signing::{PublicKey, SecretKey, is_signed};
 use tally_nix::testing::{each_nix, newest_nix};
-use tally_protocol::nix::PathInfo;
 
 use crate::fixtures::{assert_says, export, info, mangle, narinfo, path};
 

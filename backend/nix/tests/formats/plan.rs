@@ -5,12 +5,12 @@ use std::convert::Infallible;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
+use tally_model::nix::{DerivationWork, Limits, StorePath, SubstitutionWork};
+use tally_model::record::{Ability, JobDefinition, Requirements, Work};
+use tally_model::units::Span;
 use tally_nix::derivation::{Feature, Summary, Unsupported};
 use tally_nix::plan::{Catalog, Jobs, Known, Plan, Planner, Refusal, Root};
 use tally_nix::upstream::Upstreams;
-use tally_protocol::nix::{DerivationWork, Limits, StorePath, SubstitutionWork};
-use tally_protocol::record::{Ability, JobDefinition, Requirements, Work};
-use tally_protocol::units::Span;
 
 use crate::fixtures::{Server, assert_says, path};
 use crate::upstream::patient;

@@ -3,10 +3,10 @@
 use std::time::Duration;
 
 use futures_util::future::join_all;
+use tally_model::nix::PathInfo;
 use tally_nix::ca::{ContentAddress, Method};
 use tally_nix::narinfo::MAX_NARINFO_BYTES;
 use tally_nix::upstream::{Answer, Settings, Upstream, Upstreams};
-use tally_protocol::nix::PathInfo;
 use tokio::net::TcpSocket;
 use tokio::time::{sleep, timeout};
 

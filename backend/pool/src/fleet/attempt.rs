@@ -1,8 +1,8 @@
 //! An attempt that has not ended.
 
-use tally_protocol::nix::Limits;
-use tally_protocol::record::AttemptRecord;
-use tally_protocol::{JobKind, ProjectId, Stage, Timestamp};
+use tally_model::nix::Limits;
+use tally_model::record::AttemptRecord;
+use tally_model::{JobKind, ProjectId, Stage, Timestamp};
 
 use super::worker::Crowding;
 

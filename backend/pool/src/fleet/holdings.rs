@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 use std::iter::Sum;
 
-use tally_protocol::ProjectId;
-use tally_protocol::record::{AttemptContext, Doubt};
+use tally_model::ProjectId;
+use tally_model::record::{AttemptContext, Doubt};
 
 pub(crate) type Counts = BTreeMap<String, u32>;
 

@@ -5,10 +5,11 @@ use std::time::Duration;
 
 use tally_estimator::Speeds;
 
-use tally_protocol::nix::StorePath;
-use tally_protocol::poll::{Intent, Metrics, WorkerInfo};
-use tally_protocol::record::{Standing, WorkerRecord};
-use tally_protocol::{AttemptId, JobId, ProjectId, Stage, Timestamp, WorkerId};
+use tally_model::nix::StorePath;
+use tally_model::record::{Standing, WorkerRecord};
+use tally_model::worker::WorkerInfo;
+use tally_model::{AttemptId, JobId, ProjectId, Stage, Timestamp, WorkerId};
+use tally_protocol::poll::{Intent, Metrics};
 use tally_rules::Reservations;
 
 use super::{Attempt, Counts, Holder};

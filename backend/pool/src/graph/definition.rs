@@ -5,9 +5,9 @@ use std::mem::take;
 use std::ops::Deref;
 use std::sync::Arc;
 
-use tally_protocol::nix::Limits;
-use tally_protocol::record::{JobDefinition, Requirements, Work};
-use tally_protocol::units::Span;
+use tally_model::nix::Limits;
+use tally_model::record::{JobDefinition, Requirements, Work};
+use tally_model::units::Span;
 
 /// How many outlines a new one is compared with.
 const RECENT: usize = 8;

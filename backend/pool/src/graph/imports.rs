@@ -5,8 +5,8 @@
 
 use std::collections::BTreeSet;
 
-use tally_protocol::record::Work;
-use tally_protocol::{JobId, JobState};
+use tally_model::record::Work;
+use tally_model::{JobId, JobState};
 
 use super::{Graph, Job, is_dead};
 

@@ -3,8 +3,8 @@
 use std::mem::take;
 
 use smallvec::smallvec;
-use tally_protocol::record::{JobDefinition, JobRecord, RunRecord, Work};
-use tally_protocol::{JobId, JobState, RunId, Timestamp};
+use tally_model::record::{JobDefinition, JobRecord, RunRecord, Work};
+use tally_model::{JobId, JobState, RunId, Timestamp};
 
 use super::{Graph, Job, Run};
 

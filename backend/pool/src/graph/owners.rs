@@ -2,9 +2,9 @@
 
 use std::mem::{replace, take};
 
-use tally_protocol::nix::Limits;
-use tally_protocol::record::{RunRecord, Work};
-use tally_protocol::{JobId, ProjectId, RunId};
+use tally_model::nix::Limits;
+use tally_model::record::{RunRecord, Work};
+use tally_model::{JobId, ProjectId, RunId};
 
 use super::Graph;
 

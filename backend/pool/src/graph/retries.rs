@@ -5,8 +5,8 @@
 
 use std::collections::BTreeSet;
 
-use tally_protocol::record::{JobProgress, JobRecord};
-use tally_protocol::{JobId, JobState, RunId, RunState, Timestamp};
+use tally_model::record::{JobProgress, JobRecord};
+use tally_model::{JobId, JobState, RunId, RunState, Timestamp};
 
 use super::Graph;
 

@@ -6,9 +6,9 @@ use std::collections::VecDeque;
 use std::time::Duration;
 
 use rustc_hash::FxHashMap;
-use tally_protocol::nix::StorePath;
-use tally_protocol::record::Work;
-use tally_protocol::{JobId, JobState, RunId, Timestamp};
+use tally_model::nix::StorePath;
+use tally_model::record::Work;
+use tally_model::{JobId, JobState, RunId, Timestamp};
 
 use super::{Graph, Job};
 

@@ -2,8 +2,8 @@
 
 use std::mem::replace;
 
-use tally_protocol::record::{JobCounts, Work};
-use tally_protocol::{JobId, JobState, RunId, Timestamp, WorkerId};
+use tally_model::record::{JobCounts, Work};
+use tally_model::{JobId, JobState, RunId, Timestamp, WorkerId};
 
 use super::Graph;
 

@@ -2,7 +2,7 @@
 
 use std::mem::replace;
 
-use tally_protocol::{JobId, RunId};
+use tally_model::{JobId, RunId};
 
 use super::{Graph, Run};
 

@@ -3,7 +3,7 @@
 use std::cmp::{Ordering, Reverse};
 use std::collections::BinaryHeap;
 
-use tally_protocol::JobId;
+use tally_model::JobId;
 
 use super::tree::Body;
 use super::{Entry, Envelope, Tree};

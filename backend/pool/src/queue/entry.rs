@@ -3,10 +3,10 @@
 use std::cmp::Reverse;
 use std::time::Duration;
 
-use tally_protocol::explain::Hold;
-use tally_protocol::nix::StorePath;
-use tally_protocol::record::Requirements;
-use tally_protocol::{JobId, JobKind, ProjectId, Timestamp, WorkerId};
+use tally_model::explain::Hold;
+use tally_model::nix::StorePath;
+use tally_model::record::Requirements;
+use tally_model::{JobId, JobKind, ProjectId, Timestamp, WorkerId};
 use tally_rules::weights::FALLBACK_WRITE_BPS;
 use tally_rules::{Policy, Reads};
 

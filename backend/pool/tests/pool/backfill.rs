@@ -1,8 +1,8 @@
 //! Jobs that go ahead of the leading one.
 
-use tally_protocol::ProjectId;
-use tally_protocol::explain::Hold;
-use tally_protocol::record::Terms;
+use tally_model::ProjectId;
+use tally_model::explain::Hold;
+use tally_model::record::Terms;
 
 use crate::farm::{Farm, GIB, job, worker};
 use crate::properties::for_each_seed;
@@ -114,7 +114,7 @@ fn with_true_estimates_backfill_never_delays_the_leading_job() {
                 attempts.iter().filter(|it| it.id <= previous.id && it.id != leader.id),
             );
             let end =
-                |attempt: &tally_protocol::record::AttemptRecord| attempt.end.as_ref().unwrap().at;
+                |attempt: &tally_model::record::AttemptRecord| attempt.end.as_ref().unwrap().at;
             let fits_at = |time: &_| {
                 let there = begun
                     .iter()

@@ -1,9 +1,9 @@
 //! Cancelling, prioritizing and retrying.
 
+use tally_model::JobState::{Blocked, Cancelled, Failed, Queued, Skipped, Succeeded};
+use tally_model::explain::Hold;
+use tally_model::{JobId, Outcome, RunState};
 use tally_pool::{Refusal, Target};
-use tally_protocol::JobState::{Blocked, Cancelled, Failed, Queued, Skipped, Succeeded};
-use tally_protocol::explain::Hold;
-use tally_protocol::{JobId, Outcome, RunState};
 
 use crate::farm::{Farm, GIB, job, under_every_policy, worker};
 

@@ -1,9 +1,9 @@
 //! The policy `critical-path`, and the outlook that it ranks by.
 
+use tally_model::explain::Hold;
+use tally_model::record::RunOptions;
+use tally_model::{JobState, RunState};
 use tally_pool::Settings;
-use tally_protocol::explain::Hold;
-use tally_protocol::record::RunOptions;
-use tally_protocol::{JobState, RunState};
 use tally_rules::Policy;
 
 use crate::farm::{Farm, GIB, JobBuilder, derivation, job, worker};

@@ -2,9 +2,9 @@
 
 use std::time::Duration;
 
+use tally_model::explain::Hold;
+use tally_model::{JobState, ProjectId};
 use tally_pool::EffortLimits;
-use tally_protocol::explain::Hold;
-use tally_protocol::{JobState, ProjectId};
 
 use crate::farm::{Farm, job, projects, worker};
 

@@ -2,10 +2,10 @@
 
 use std::time::Duration;
 
+use tally_model::ProjectId;
+use tally_model::explain::Hold;
+use tally_model::record::Terms;
 use tally_pool::ProjectSettings;
-use tally_protocol::ProjectId;
-use tally_protocol::explain::Hold;
-use tally_protocol::record::Terms;
 
 use crate::farm::{Farm, JobBuilder, job, projects, under_every_policy, worker};
 

@@ -16,13 +16,13 @@ pub(crate) use machine::Machine;
 pub(crate) use network::Network;
 pub(crate) use planner::Upstream;
 use store::Store;
-use tally_pool::{Pool, Projects, Refusal, Settings, Target};
-use tally_protocol::api::{Queue, QueueFilter};
-use tally_protocol::explain::{Decision, Explanation, Hold};
-use tally_protocol::record::{
+use tally_model::explain::{Decision, Explanation, Hold};
+use tally_model::record::{
     AttemptRecord, JobRecord, JobStatus, RunOptions, RunRecord, RunStatus, Terms,
 };
-use tally_protocol::{JobId, JobState, Outcome, ProjectId, RunId, RunState, Timestamp};
+use tally_model::{JobId, JobState, Outcome, ProjectId, RunId, RunState, Timestamp};
+use tally_pool::{Pool, Projects, Refusal, Settings, Target};
+use tally_protocol::api::{Queue, QueueFilter};
 use tally_rules::Policy;
 
 pub(crate) const GIB: u64 = 1 << 30;

@@ -2,10 +2,10 @@
 
 use std::time::Duration;
 
+use tally_model::explain::Hold;
+use tally_model::{JobState, Outcome, RunState};
 use tally_pool::{Refusal, Settings};
-use tally_protocol::explain::Hold;
 use tally_protocol::poll::Intent;
-use tally_protocol::{JobState, Outcome, RunState};
 
 use crate::farm::{Farm, GIB, Machine, job, under_every_policy, worker};
 

@@ -1,8 +1,8 @@
 //! Reports of missing inputs, and transfer slots.
 
+use tally_model::explain::Hold;
+use tally_model::{JobState, RunState};
 use tally_pool::{Settings, Target};
-use tally_protocol::explain::Hold;
-use tally_protocol::{JobState, RunState};
 
 use crate::farm::{Farm, GIB, job, under_every_policy, under_policies_with, worker};
 

@@ -1,6 +1,6 @@
 //! The figures on what the rules do, and on how the estimates come out.
 
-use tally_protocol::ProjectId;
+use tally_model::ProjectId;
 use tally_protocol::api::RuleInfluence;
 use tally_rules::Policy;
 

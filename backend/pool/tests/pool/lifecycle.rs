@@ -2,11 +2,11 @@
 
 use std::time::Duration;
 
+use tally_model::explain::Hold;
+use tally_model::{JobState, Outcome, ProjectId, RunState};
 use tally_pool::{ProjectSettings, Refusal};
 use tally_protocol::api::WorkerAction::{Abandon, Approve, Drain, Pause, Remove, Resume};
-use tally_protocol::explain::Hold;
 use tally_protocol::poll::Intent;
-use tally_protocol::{JobState, Outcome, ProjectId, RunState};
 
 use crate::farm::{Farm, job, projects, under_every_policy, worker};
 

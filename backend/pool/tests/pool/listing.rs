@@ -1,9 +1,9 @@
 //! The queue as people list and count it, and what they may not see of it.
 
+use tally_model::explain::HoldKind;
+use tally_model::record::RunOptions;
+use tally_model::{JobState, ProjectId};
 use tally_protocol::api::{Capacity, QueueFilter};
-use tally_protocol::explain::HoldKind;
-use tally_protocol::record::RunOptions;
-use tally_protocol::{JobState, ProjectId};
 
 use crate::farm::{Farm, GIB, derivation, job, worker};
 

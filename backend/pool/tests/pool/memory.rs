@@ -1,7 +1,7 @@
 //! Memory and load, under the policy that scores them.
 
-use tally_protocol::explain::Hold;
-use tally_protocol::{JobState, Outcome, RunState};
+use tally_model::explain::Hold;
+use tally_model::{JobState, Outcome, RunState};
 
 use crate::farm::{Farm, GIB, job, under_every_policy, worker};
 

@@ -1,10 +1,10 @@
 //! Derivations that runs share, runs that grow, and runs that depend on their client.
 
+use tally_model::JobState::{Blocked, Cancelled, Failed, Running, Skipped, Succeeded};
+use tally_model::explain::Hold;
+use tally_model::record::{Ability, RunOptions, Work};
+use tally_model::{JobKind, Outcome, RunState};
 use tally_pool::{Addition, Refusal, Target};
-use tally_protocol::JobState::{Blocked, Cancelled, Failed, Running, Skipped, Succeeded};
-use tally_protocol::explain::Hold;
-use tally_protocol::record::{Ability, RunOptions, Work};
-use tally_protocol::{JobKind, Outcome, RunState};
 
 use crate::farm::{
     Farm, Upstream, derivation, evaluation, job, under_every_policy, under_policies_with, worker,

@@ -1,9 +1,9 @@
 //! Which job goes first, and where.
 
+use tally_model::explain::{Hold, HoldKind};
+use tally_model::{JobState, ProjectId, RunState};
 use tally_pool::Settings;
 use tally_protocol::api::HoldCount;
-use tally_protocol::explain::{Hold, HoldKind};
-use tally_protocol::{JobState, ProjectId, RunState};
 use tally_rules::{Policy, Snapshot, rules};
 
 use crate::farm::{Farm, GIB, job, under_every_policy, under_policies_with, worker};

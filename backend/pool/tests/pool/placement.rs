@@ -1,9 +1,9 @@
 //! Jobs that say where they go, dispatch by hand, modifying, and borrowed machines.
 
+use tally_model::explain::Hold;
+use tally_model::record::Terms;
+use tally_model::{JobState, RunState};
 use tally_pool::{Refusal, Settings};
-use tally_protocol::explain::Hold;
-use tally_protocol::record::Terms;
-use tally_protocol::{JobState, RunState};
 use tally_rules::{Policy, Snapshot};
 
 use crate::farm::{Farm, GIB, job, under_every_policy, worker};

@@ -2,8 +2,8 @@
 
 use std::time::Duration;
 
-use tally_protocol::ProjectId;
-use tally_protocol::explain::Hold;
+use tally_model::ProjectId;
+use tally_model::explain::Hold;
 
 use crate::farm::{Farm, GIB, job, under_every_policy, worker};
 

@@ -8,11 +8,11 @@ mod disasters;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use fastrand::Rng;
+use tally_model::record::{JobCounts, RunOptions, RunRecord};
+use tally_model::units::Span;
+use tally_model::{JobId, JobKind, JobState, Outcome, ProjectId, RunId};
 use tally_pool::{Settings, Target};
 use tally_protocol::poll::Intent;
-use tally_protocol::record::{JobCounts, RunOptions, RunRecord};
-use tally_protocol::units::Span;
-use tally_protocol::{JobId, JobKind, JobState, Outcome, ProjectId, RunId};
 use tally_rules::{Bound, Points, Policy, Reads, Reason, Rule, Score, rules};
 
 use crate::farm::{Farm, GIB, JobBuilder, Machine, Upstream, derivation, evaluation, job, worker};

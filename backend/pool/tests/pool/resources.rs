@@ -1,8 +1,8 @@
 //! Counted resources and reservations.
 
+use tally_model::explain::Hold;
+use tally_model::{JobState, ProjectId};
 use tally_pool::Refusal;
-use tally_protocol::explain::Hold;
-use tally_protocol::{JobState, ProjectId};
 
 use crate::farm::{Farm, job, under_every_policy, worker};
 

@@ -1,8 +1,8 @@
 //! A farm that is restored from a backup, while its workers go on.
 
-use tally_protocol::JobState::{Queued, Running};
-use tally_protocol::explain::HoldKind;
-use tally_protocol::{Outcome, RunState};
+use tally_model::JobState::{Queued, Running};
+use tally_model::explain::HoldKind;
+use tally_model::{Outcome, RunState};
 
 use crate::farm::{Farm, job, under_every_policy, worker};
 

@@ -1,11 +1,11 @@
 //! A derivation that several runs want: its limits, owner, bill and retries.
 
+use tally_model::JobState::{Cancelled, Failed, Queued, Running, Skipped, Succeeded};
+use tally_model::nix::Limits;
+use tally_model::record::{RunOptions, Work};
+use tally_model::units::Span;
+use tally_model::{Outcome, ProjectId, RunId, RunState};
 use tally_pool::{Addition, ProjectSettings, Settings, Target};
-use tally_protocol::JobState::{Cancelled, Failed, Queued, Running, Skipped, Succeeded};
-use tally_protocol::nix::Limits;
-use tally_protocol::record::{RunOptions, Work};
-use tally_protocol::units::Span;
-use tally_protocol::{Outcome, ProjectId, RunId, RunState};
 
 use crate::farm::{Farm, GIB, derivation, projects, under_every_policy, worker};
 

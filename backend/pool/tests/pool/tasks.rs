@@ -1,9 +1,9 @@
 //! Evaluations with several imports, and tasks' jobs that no worker could run.
 
-use tally_protocol::JobState::{Failed, Queued, Succeeded};
-use tally_protocol::Outcome::Deferred;
-use tally_protocol::record::Work;
-use tally_protocol::{Outcome, RunState};
+use tally_model::JobState::{Failed, Queued, Succeeded};
+use tally_model::Outcome::{self, Deferred};
+use tally_model::RunState;
+use tally_model::record::Work;
 
 use crate::farm::{Farm, derivation, evaluation, job, worker};
 

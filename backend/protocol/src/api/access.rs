@@ -3,15 +3,12 @@
 mod audit;
 mod users;
 
-use std::{fmt, str::FromStr};
-
 use serde::{Deserialize, Serialize};
 use sha2::{Digest as _, Sha256};
+use tally_model::units::Span;
+use tally_model::{CredentialId, Digest, Timestamp, TokenId, words};
 use utoipa::ToSchema;
 
-use crate::state::words;
-use crate::units::Span;
-use crate::{CredentialId, Digest, Timestamp, TokenId, UserId};
 pub use audit::*;
 pub use users::*;
 
@@ -26,42 +23,6 @@ words! {
         Superuser = "superuser",
         /// Poll for work, move files and send logs.
         Worker = "worker",
-    }
-}
-
-/// Who a caller is. Unlike a name, it is never shared and never passes to somebody else.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, ToSchema)]
-#[serde(rename_all = "snake_case")]
-pub enum Identity {
-    /// Someone who logs in with a password.
-    User(UserId),
-    /// The holder of a token.
-    Token(TokenId),
-    /// A worker with a credential of its own.
-    Worker(CredentialId),
-}
-
-impl fmt::Display for Identity {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::User(id) => write!(formatter, "user {id}"),
-            Self::Token(id) => write!(formatter, "token {id}"),
-            Self::Worker(id) => write!(formatter, "credential {id}"),
-        }
-    }
-}
-
-impl FromStr for Identity {
-    type Err = String;
-
-    fn from_str(text: &str) -> Result<Self, String> {
-        let identity = match text.split_once(' ') {
-            Some(("user", id)) => id.parse().ok().map(Self::User),
-            Some(("token", id)) => id.parse().ok().map(Self::Token),
-            Some(("credential", id)) => id.parse().ok().map(Self::Worker),
-            _ => None,
-        };
-        identity.ok_or_else(|| format!("{text:?} is no user, token or credential"))
     }
 }
 

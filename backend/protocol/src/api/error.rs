@@ -1,9 +1,8 @@
 //! The one shape of every error.
 
 use serde::{Deserialize, Serialize};
+use tally_model::words;
 use utoipa::ToSchema;
-
-use crate::state::words;
 
 /// The body of every error reply.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]

@@ -3,10 +3,9 @@
 use std::fmt;
 
 use serde::{Deserialize, Serialize};
+use tally_model::record::Requirements;
+use tally_model::{AttemptId, JobKind, ReservationId, Timestamp};
 use utoipa::{IntoParams, ToSchema};
-
-use crate::record::Requirements;
-use crate::{AttemptId, JobKind, ReservationId, Timestamp};
 
 /// A counted resource of the farm, or of one worker.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]

@@ -1,10 +1,9 @@
 //! Following a run as its attempts start.
 
 use serde::{Deserialize, Serialize};
+use tally_model::nix::StorePath;
+use tally_model::{AttemptId, JobId, JobKind};
 use utoipa::{IntoParams, ToSchema};
-
-use crate::nix::StorePath;
-use crate::{AttemptId, JobId, JobKind};
 
 /// Which of a run's attempts to list.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, IntoParams)]

@@ -5,11 +5,10 @@ use std::ops::AddAssign;
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
+use tally_model::{JobId, JobState, Outcome, Timestamp, WorkerId, words};
 use utoipa::{IntoParams, ToSchema};
 
 use super::Attempt;
-use crate::state::words;
-use crate::{JobId, JobState, Outcome, Timestamp, WorkerId};
 
 words! {
     /// How far back a view of activity goes.

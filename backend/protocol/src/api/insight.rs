@@ -1,9 +1,8 @@
 //! How well the policy and the estimator are doing.
 
 use serde::{Deserialize, Serialize};
+use tally_model::{JobId, Timestamp};
 use utoipa::ToSchema;
-
-use crate::{JobId, Timestamp};
 
 /// What the rules have done since the policy came into force, or the service started.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, ToSchema)]

@@ -1,10 +1,9 @@
 //! Policies and their rules.
 
 use serde::{Deserialize, Serialize};
+use tally_model::JobId;
+use tally_model::explain::Shares;
 use utoipa::{IntoParams, ToSchema};
-
-use crate::JobId;
-use crate::explain::Shares;
 
 /// A policy.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]

@@ -1,11 +1,10 @@
 //! The jobs that have not finished, and what holds them.
 
 use serde::{Deserialize, Serialize};
+use tally_model::explain::{HoldKind, Shares};
+use tally_model::record::{Ability, JobCounts};
+use tally_model::{JobId, JobState, RunId, Timestamp};
 use utoipa::{IntoParams, ToSchema};
-
-use crate::explain::{HoldKind, Shares};
-use crate::record::{Ability, JobCounts};
-use crate::{JobId, JobState, RunId, Timestamp};
 
 /// Which unfinished jobs to list.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, IntoParams)]

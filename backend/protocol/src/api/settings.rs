@@ -1,9 +1,8 @@
 //! The settings that can change while the service runs.
 
 use serde::{Deserialize, Serialize};
+use tally_model::words;
 use utoipa::ToSchema;
-
-use crate::state::words;
 
 /// A setting as it is in force.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]

@@ -1,12 +1,12 @@
 //! Workers as the scheduler sees them.
 
 use serde::{Deserialize, Serialize};
+use tally_model::record::Admission;
+use tally_model::worker::WorkerInfo;
+use tally_model::{AttemptId, JobId, Stage, Timestamp, WorkerId, words};
 use utoipa::ToSchema;
 
-use crate::poll::{Metrics, WorkerInfo};
-use crate::record::Admission;
-use crate::state::words;
-use crate::{AttemptId, JobId, Stage, Timestamp, WorkerId};
+use crate::poll::Metrics;
 
 words! {
     /// Whether a worker takes work.

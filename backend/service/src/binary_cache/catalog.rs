@@ -5,11 +5,11 @@ use std::collections::HashMap;
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
 use tally_cache::Cache;
+use tally_model::nix::{Origin, Outage, PathInfo, StorePath};
 use tally_nix::derivation::Summary;
 use tally_nix::plan::{self, Known};
 use tally_nix::signing::SecretKey;
 use tally_nix::upstream::Offer;
-use tally_protocol::nix::{Origin, Outage, PathInfo, StorePath};
 use tally_store::{Nar, NewPath, Store, StoreError, StoredPath};
 use tokio::time::Instant;
 

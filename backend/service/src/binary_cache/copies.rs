@@ -8,11 +8,11 @@ use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::SeqCst};
 
+use tally_model::Digest;
+use tally_model::nix::{PathInfo, StorePath};
 use tally_nix::copy::Fingerprints;
 use tally_nix::derivation::Summary;
 use tally_nix::signing::PublicKey;
-use tally_protocol::Digest;
-use tally_protocol::nix::{PathInfo, StorePath};
 use tally_store::{NewPath, StoreError, StoredPath};
 use tokio::sync::{Mutex, MutexGuard};
 

@@ -7,9 +7,10 @@ use std::sync::Arc;
 
 use bytes::Bytes;
 use futures_util::{StreamExt, stream};
+use tally_model::nix::StorePath;
 use tally_nix::bundle::Writer;
 use tally_protocol::api::ErrorCode;
-use tally_protocol::nix::{Paths, StorePath};
+use tally_protocol::nix::Paths;
 use tally_store::{Nar, StoredPath};
 use tokio::io::DuplexStream;
 use tokio_util::io::{ReaderStream, StreamReader};

@@ -10,8 +10,9 @@ use std::time::Duration;
 use futures_util::{StreamExt, TryStreamExt, stream};
 use sha2::{Digest as _, Sha256};
 use tally_cache::Item;
-use tally_protocol::Digest;
-use tally_protocol::nix::{StorePath, Verification, VerificationQuery};
+use tally_model::Digest;
+use tally_model::nix::StorePath;
+use tally_protocol::nix::{Verification, VerificationQuery};
 use tally_store::{Holding, Nar, Shelf, StoreError, StoredPath};
 use tokio::time::{Instant, timeout};
 

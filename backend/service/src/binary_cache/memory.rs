@@ -3,7 +3,7 @@
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use hashlink::LruCache;
-use tally_protocol::nix::StorePath;
+use tally_model::nix::StorePath;
 
 /// Bounded by size and not by count, since one path may have thousands of references.
 pub(super) struct Memory<T> {

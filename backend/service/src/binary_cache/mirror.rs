@@ -8,11 +8,11 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use futures_util::{StreamExt, stream};
+use tally_model::nix::{Outage, StorePath};
+use tally_model::units::Size;
 use tally_nix::bundle;
 use tally_nix::upstream::{Answer, Offer, Undelivered};
 use tally_protocol::api::ErrorCode;
-use tally_protocol::nix::{Outage, StorePath};
-use tally_protocol::units::Size;
 use tokio::sync::{Notify, watch};
 use tokio::time::{sleep, timeout};
 

@@ -1,8 +1,8 @@
 //! The names of the files under `/cache/nar`.
 
+use tally_model::Digest;
+use tally_model::nix::PathInfo;
 use tally_nix::hash::{from_base32, to_base32};
-use tally_protocol::Digest;
-use tally_protocol::nix::PathInfo;
 
 const ENDING: &str = ".nar.zst";
 

@@ -7,12 +7,13 @@ use std::io::{self, Cursor};
 
 use bytes::Bytes;
 use futures_util::Stream;
+use tally_model::Digest;
+use tally_model::nix::PathInfo;
+use tally_model::text::printable;
 use tally_nix::bundle;
 use tally_nix::compression::decoder;
 use tally_nix::narinfo::{MAX_NARINFO_BYTES, NarInfo};
-use tally_protocol::Digest;
-use tally_protocol::nix::{PathInfo, Uploader};
-use tally_protocol::text::printable;
+use tally_protocol::nix::Uploader;
 use tokio::io::{AsyncRead, AsyncReadExt};
 use tokio_util::io::{ReaderStream, StreamReader};
 

@@ -3,11 +3,11 @@
 use std::collections::HashSet;
 use std::sync::Arc;
 
+use tally_model::ProjectId;
+use tally_model::nix::StorePath;
 use tally_nix::derivation::Summary;
 use tally_nix::plan::Catalog as _;
 use tally_nix::upstream::Offer;
-use tally_protocol::ProjectId;
-use tally_protocol::nix::StorePath;
 use tally_store::{Reader, Right, StoreError};
 
 use super::references_first;

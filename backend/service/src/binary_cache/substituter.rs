@@ -5,11 +5,11 @@ use std::sync::Arc;
 
 use bytes::Bytes;
 use futures_util::{StreamExt, stream};
+use tally_model::Blob;
+use tally_model::nix::{PathInfo, STORE_DIR, StorePath};
+use tally_model::text::printable;
 use tally_nix::narinfo::NarInfo;
-use tally_protocol::Blob;
 use tally_protocol::api::ErrorCode;
-use tally_protocol::nix::{PathInfo, STORE_DIR, StorePath};
-use tally_protocol::text::printable;
 use tally_store::StoredPath;
 
 use super::Entry;

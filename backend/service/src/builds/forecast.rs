@@ -3,11 +3,12 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
+use tally_model::nix::StorePath;
+use tally_model::record::Work;
 use tally_nix::derivation::Summary;
 use tally_nix::plan::{self, Known, Plan, Planner, Root};
 use tally_nix::upstream::Offer;
-use tally_protocol::nix::{Forecast, ForecastQuery, Paths, StorePath};
-use tally_protocol::record::Work;
+use tally_protocol::nix::{Forecast, ForecastQuery, Paths};
 use tally_store::StoreError;
 
 use crate::binary_cache::{Catalog, bounded};

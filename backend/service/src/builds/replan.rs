@@ -8,11 +8,11 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use futures_util::{StreamExt, stream};
+use tally_model::nix::EvaluationWork;
+use tally_model::record::{JobDefinition, Work};
+use tally_model::{JobId, Outcome, Timestamp};
 use tally_nix::plan::{Plan, Planned, Refusal, Root};
 use tally_pool::{Replan, Unplanned};
-use tally_protocol::nix::EvaluationWork;
-use tally_protocol::record::{JobDefinition, Work};
-use tally_protocol::{JobId, Outcome, Timestamp};
 use tally_store::Scope;
 use tokio::sync::Notify;
 use tokio::time::{Instant, timeout_at};

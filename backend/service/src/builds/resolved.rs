@@ -7,12 +7,13 @@ use std::collections::HashMap;
 use std::slice;
 use std::sync::Arc;
 
+use tally_model::nix::StorePath;
 use tally_nix::bundle::Reader;
 use tally_nix::ca::ContentAddress;
 use tally_nix::derivation::{Derivation, Summary};
 use tally_nix::plan::Catalog as _;
 use tally_protocol::api::ErrorCode;
-use tally_protocol::nix::{StorePath, TargetSpec};
+use tally_protocol::nix::TargetSpec;
 use tokio_util::io::StreamReader;
 
 use crate::reach::Reach;

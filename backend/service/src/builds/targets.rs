@@ -3,13 +3,14 @@
 use std::collections::hash_map::Entry;
 use std::collections::{BTreeMap, HashMap, HashSet};
 
+use tally_model::nix::{Limits, StorePath};
+use tally_model::record::{Ability, JobDefinition, Work};
+use tally_model::text::{MAX_NAME_BYTES, printable};
+use tally_model::{RunId, Timestamp};
 use tally_nix::plan::{self, Jobs, Plan, Planned, Root};
 use tally_pool::{Addition, Pool, Refusal};
 use tally_protocol::api::ErrorCode;
-use tally_protocol::nix::{Limits, MAX_TARGETS, StorePath, TargetSpec};
-use tally_protocol::record::{Ability, JobDefinition, Work};
-use tally_protocol::text::{MAX_NAME_BYTES, printable};
-use tally_protocol::{RunId, Timestamp};
+use tally_protocol::nix::{MAX_TARGETS, TargetSpec};
 use tally_store::{Extras, NewTarget};
 
 use super::one_slot_job;

@@ -2,9 +2,9 @@
 
 use std::path::Path;
 
-use tally_protocol::Digest;
+use tally_model::Digest;
+use tally_model::text::closest;
 use tally_protocol::api::Source;
-use tally_protocol::text::closest;
 use toml::de::{DeTable, DeValue};
 
 use super::keys::{KEYS, Key};

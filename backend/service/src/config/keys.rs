@@ -2,10 +2,10 @@
 
 use std::time::Duration;
 
+use tally_model::record::Terms;
+use tally_model::units::Span;
 use tally_nix::flake::Pattern;
 use tally_nix::upstream::{Upstream, check_url};
-use tally_protocol::record::Terms;
-use tally_protocol::units::Span;
 
 use super::live::Show;
 use super::values::*;

@@ -1,9 +1,9 @@
 //! What only the file can hold: policies, projects, resources, upstreams and tasks.
 
+use tally_model::text::check_name;
 use tally_nix::flake::check_reference;
 use tally_nix::upstream::Upstream;
 use tally_protocol::api::Source;
-use tally_protocol::text::check_name;
 use tally_rules::Policy;
 use toml::Spanned;
 use toml::de::{DeTable, DeValue};

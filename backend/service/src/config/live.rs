@@ -3,10 +3,10 @@
 use std::path::Path;
 use std::time::Duration;
 
+use tally_model::text::{check_name, closest};
+use tally_model::units::Span;
 use tally_pool::ProjectSettings;
 use tally_protocol::api::{Setting, Source};
-use tally_protocol::text::{check_name, closest};
-use tally_protocol::units::Span;
 use tally_rules::Policy;
 
 use super::Config;

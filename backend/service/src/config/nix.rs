@@ -4,8 +4,8 @@ use std::ffi::OsString;
 use std::path::PathBuf;
 use std::time::Duration;
 
+use tally_model::units::Span;
 use tally_nix::signing::PublicKey;
-use tally_protocol::units::Span;
 
 use crate::Webhook;
 

@@ -10,9 +10,9 @@ use std::time::Duration;
 
 use reqwest::Url;
 use sha2::{Digest as _, Sha256};
-use tally_protocol::Digest;
-use tally_protocol::text::check_name;
-use tally_protocol::units::{Size, Span};
+use tally_model::Digest;
+use tally_model::text::check_name;
+use tally_model::units::{Size, Span};
 
 use super::read_text;
 

@@ -1,8 +1,8 @@
 //! Which credential speaks for which worker.
 
+use tally_model::{Digest, Identity};
 use tally_pool::Refusal;
-use tally_protocol::Digest;
-use tally_protocol::api::{AuditAction, Credential, ErrorCode, Identity};
+use tally_protocol::api::{AuditAction, Credential, ErrorCode};
 use tally_store::StoredCredential;
 use tokio::sync::watch;
 

@@ -3,8 +3,8 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use tally_protocol::api::{Credential, Identity, Role, Token, User};
-use tally_protocol::{Digest, ProjectId, Timestamp, TokenId, UserId};
+use tally_model::{Digest, Identity, ProjectId, Timestamp, TokenId, UserId};
+use tally_protocol::api::{Credential, Role, Token, User};
 use tally_store::{Scope, StoredCredential};
 
 use crate::caller::Account;

@@ -5,8 +5,8 @@ use std::time::Duration;
 use prometheus::core::Collector;
 use prometheus::proto::MetricFamily;
 use prometheus::{Histogram, HistogramOpts, IntCounterVec, Opts, exponential_buckets};
-use tally_protocol::Outcome;
-use tally_protocol::record::Changes;
+use tally_model::Outcome;
+use tally_model::record::Changes;
 
 use super::WELL_FORMED;
 

@@ -6,8 +6,8 @@ use std::time::Duration;
 
 use reqwest::Url;
 use reqwest::header::CONTENT_TYPE;
-use tally_protocol::client::{http_builder, root_cause};
-use tally_protocol::units::Span;
+use tally_client::{http_builder, root_cause};
+use tally_model::units::Span;
 use tokio::time::timeout;
 
 use crate::programs::{self, Keep};

@@ -1,10 +1,10 @@
 //! What a webhook or program is told about a run.
 
 use serde::Serialize;
+use tally_model::record::{JobCounts, Work};
+use tally_model::{JobId, JobState, RunId, RunState, Timestamp};
 use tally_protocol::api::{Job, JobDetail, Paging, Run};
 use tally_protocol::nix::Target;
-use tally_protocol::record::{JobCounts, Work};
-use tally_protocol::{JobId, JobState, RunId, RunState, Timestamp};
 use tally_store::{Scope, Store};
 
 use crate::{Error, Result};

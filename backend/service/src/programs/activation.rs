@@ -4,10 +4,10 @@ use std::mem::take;
 use std::sync::Arc;
 
 use serde_json::json;
+use tally_model::record::{JobDefinition, RunRecord};
+use tally_model::{JobId, Timestamp};
 use tally_pool::Pool;
 use tally_protocol::programs::VERSION;
-use tally_protocol::record::{JobDefinition, RunRecord};
-use tally_protocol::{JobId, Timestamp};
 use tokio::task::JoinSet;
 use tokio_util::sync::CancellationToken;
 

@@ -5,10 +5,10 @@ use std::future::pending;
 use std::sync::Arc;
 use std::time::Duration;
 
+use tally_model::Timestamp;
+use tally_model::units::Span;
 use tally_pool::{Candidates, Pool};
-use tally_protocol::Timestamp;
 use tally_protocol::programs::{Active, OrderRequest, Pending, ProviderFault, VERSION};
-use tally_protocol::units::Span;
 use tokio::sync::watch;
 use tokio::time::{Instant, sleep};
 

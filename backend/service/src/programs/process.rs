@@ -8,8 +8,8 @@ use std::{env, io};
 
 use rustix::fs::{Access, access};
 use rustix::process::{Pid, Signal, kill_process_group};
-use tally_protocol::text::printable;
-use tally_protocol::units::Span;
+use tally_model::text::printable;
+use tally_model::units::Span;
 use tokio::io::{AsyncRead, AsyncReadExt, AsyncWriteExt};
 use tokio::process::{Child, ChildStderr, ChildStdin, ChildStdout, Command};
 use tokio::time::timeout;

@@ -2,8 +2,8 @@
 
 use std::time::Duration;
 
+use tally_model::{AttemptId, JobId, ProjectId};
 use tally_protocol::programs::{Active, OrderRequest, Pending, VERSION};
-use tally_protocol::{AttemptId, JobId, ProjectId};
 use tokio::io::AsyncWriteExt;
 use tokio::time::timeout;
 

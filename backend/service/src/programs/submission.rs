@@ -3,10 +3,10 @@
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
-use tally_protocol::RunId;
+use tally_model::RunId;
+use tally_model::text::with_suggestion;
 use tally_protocol::api::{ErrorCode, Role};
 use tally_protocol::programs::VERSION;
-use tally_protocol::text::with_suggestion;
 use tokio::task::spawn_blocking;
 use tokio::time::timeout;
 

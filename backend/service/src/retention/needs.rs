@@ -1,7 +1,7 @@
 //! What running runs and kept closures need, however old it is.
 
+use tally_model::record::{JobRecord, Work};
 use tally_protocol::api::Paging;
-use tally_protocol::record::{JobRecord, Work};
 use tally_store::Holding;
 
 use super::{Sweeper, Uses};
@@ -43,7 +43,7 @@ impl Sweeper {
 
 /// A job that has finished counts too: others need its outputs, and it may be retried.
 fn note_job(JobRecord { definition, status, .. }: &JobRecord, uses: &Uses) {
-    let blob = |file: &tally_protocol::File| (Holding::Blob(file.digest), file.bytes);
+    let blob = |file: &tally_model::File| (Holding::Blob(file.digest), file.bytes);
     uses.note(status.progress.outputs.iter().map(blob));
     if let Some(produced) = &status.progress.produced {
         uses.note_paths(produced.outputs.keys().chain(&produced.imports));

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::time::Instant;
 
-use tally_protocol::{RunId, RunState};
+use tally_model::{RunId, RunState};
 use tally_store::EndedRun;
 
 use super::{STINT, Sweeper};

@@ -3,7 +3,7 @@
 use std::time::Instant;
 
 use tally_cache::Item;
-use tally_protocol::Timestamp;
+use tally_model::Timestamp;
 use tally_store::{Holding, Shelf};
 
 use super::{STINT, Sweeper};

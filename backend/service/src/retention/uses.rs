@@ -6,8 +6,8 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use futures_util::{StreamExt, TryStreamExt};
 use tally_cache::Item;
-use tally_protocol::Timestamp;
-use tally_protocol::nix::StorePath;
+use tally_model::Timestamp;
+use tally_model::nix::StorePath;
 use tally_store::{Holding, Nar, StoredPath};
 use tokio::sync::{RwLock, RwLockReadGuard};
 

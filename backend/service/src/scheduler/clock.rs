@@ -1,6 +1,6 @@
 //! The pool's time.
 
-use tally_protocol::Timestamp;
+use tally_model::Timestamp;
 use tokio::time::Instant;
 
 /// Runs with the runtime's timers. It makes a step of the system's clock only in

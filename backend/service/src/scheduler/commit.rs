@@ -4,8 +4,8 @@ use std::panic::resume_unwind;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use tally_protocol::record::Changes;
-use tally_protocol::{RunState, Timestamp};
+use tally_model::record::Changes;
+use tally_model::{RunState, Timestamp};
 use tally_store::{Extras, StoreError};
 use tokio::task::{JoinHandle, yield_now};
 use tokio::time::Instant;

@@ -4,7 +4,7 @@ use std::any::Any;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
-use tally_protocol::Timestamp;
+use tally_model::Timestamp;
 
 /// How long an incident is still told once it is over.
 const TOLD_FOR: Duration = Duration::from_secs(3600);

@@ -4,8 +4,8 @@ use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
 use std::time::Duration;
 
+use tally_model::WorkerId;
 use tally_pool::Pool;
-use tally_protocol::WorkerId;
 use tally_protocol::poll::PollReply;
 use tokio::time::Instant;
 

@@ -7,10 +7,10 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use futures_util::FutureExt;
+use tally_model::units::Span;
+use tally_model::{Timestamp, WorkerId};
 use tally_pool::{Pool, Refusal};
 use tally_protocol::poll::{Intent, LONGEST_WAIT, Poll};
-use tally_protocol::units::Span;
-use tally_protocol::{Timestamp, WorkerId};
 use tally_store::{Extras, StoreError};
 use tokio::sync::mpsc;
 use tokio::time::{Instant, sleep, sleep_until};

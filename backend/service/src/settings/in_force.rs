@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
+use tally_model::nix::Limits;
 use tally_pool::{Pool, Settings};
-use tally_protocol::nix::Limits;
 use tally_store::{Store, StoreError};
 
 use crate::Config;

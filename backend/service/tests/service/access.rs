@@ -2,12 +2,12 @@
 
 use std::time::Duration;
 
-use tally_protocol::api::ErrorCode::{Forbidden, Invalid, NotFound, Unauthenticated};
+use tally_model::{AttemptId, JobId, JobState, RunId, TokenId};
+use tally_protocol::api::ErrorCode::{self, Forbidden, Invalid, NotFound, Unauthenticated};
 use tally_protocol::api::Role::{self, Member, Superuser, Viewer};
 use tally_protocol::api::{
-    Digests, ErrorCode, JobFilter, LogAppend, LogQuery, NewToken, Paging, RunFilter, RunWait,
+    Digests, JobFilter, LogAppend, LogQuery, NewToken, Paging, RunFilter, RunWait,
 };
-use tally_protocol::{AttemptId, JobId, JobState, RunId, TokenId};
 use tally_service::{Caller, Target};
 
 use crate::farm::{Farm, body, chain, code, file, one_job_in, soon, waiting};

@@ -1,10 +1,10 @@
 //! The log of who did what.
 
+use tally_model::{Identity, JobId, RunState};
 use tally_protocol::api::AuditAction::{self, FailedLogin};
 use tally_protocol::api::Role::{Member, Viewer};
-use tally_protocol::api::{AuditFilter, Deed, ErrorCode, Identity, Paging, UserChange};
+use tally_protocol::api::{AuditFilter, Deed, ErrorCode, Paging, UserChange};
 use tally_protocol::nix::Trigger;
-use tally_protocol::{JobId, RunState};
 use tally_service::{Target, TaskConfig};
 
 use crate::farm::{Farm, body, chain, code, eventually};

@@ -4,12 +4,13 @@ use std::fs;
 use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 
+use tally_model::nix::PathInfo;
 use tally_nix::narinfo::NarInfo;
 use tally_nix::signing::{PublicKey, SecretKey};
 use tally_nix::upstream::Upstream;
 use tally_nix::{hash, nar};
 use tally_protocol::api::{ErrorCode, LogAppend, Role};
-use tally_protocol::nix::{BuildSpec, PathInfo, Paths, Uploader};
+use tally_protocol::nix::{BuildSpec, Paths, Uploader};
 use tally_service::Service;
 
 use crate::farm::{Farm, code};

@@ -4,14 +4,15 @@ use std::time::Duration;
 
 use axum::Router;
 use axum::routing::get;
+use tally_model::nix::{Produced, StorePath};
+use tally_model::record::{RunOptions, Work};
+use tally_model::units::Span;
+use tally_model::{JobId, JobKind, JobState, Outcome, RunState};
 use tally_nix::narinfo::NarInfo;
 use tally_nix::signing::SecretKey;
 use tally_nix::upstream::Upstream;
 use tally_protocol::api::{ErrorCode, Role, RunWait};
-use tally_protocol::nix::{BuildSpec, MoreTargets, Produced, StorePath, TargetSpec};
-use tally_protocol::record::{RunOptions, Work};
-use tally_protocol::units::Span;
-use tally_protocol::{JobId, JobKind, JobState, Outcome, RunState};
+use tally_protocol::nix::{BuildSpec, MoreTargets, TargetSpec};
 use tally_service::Target;
 
 use crate::farm::{Farm, code, eventually, soon};

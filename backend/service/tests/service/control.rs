@@ -1,7 +1,7 @@
 //! Waiting for, explaining, cancelling, prioritizing and retrying.
 
+use tally_model::{JobId, JobState, RunState};
 use tally_protocol::api::{ErrorCode, JobFilter, Paging, RunWait};
-use tally_protocol::{JobId, JobState, RunState};
 use tally_service::{Error, Target};
 
 use crate::farm::{Farm, chain, soon, waiting};

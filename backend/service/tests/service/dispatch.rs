@@ -1,9 +1,9 @@
 //! Dispatch by hand.
 
 use serde_json::json;
+use tally_model::explain::Hold;
+use tally_model::{JobId, JobState, RunId};
 use tally_protocol::api::{AuditAction, Dispatch, Dispatched};
-use tally_protocol::explain::Hold;
-use tally_protocol::{JobId, JobState, RunId};
 use tally_service::{Result, Target};
 
 use crate::farm::{Farm, chain, eventually};

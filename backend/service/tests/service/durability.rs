@@ -1,7 +1,7 @@
 //! Restarts, and databases that fail.
 
+use tally_model::{JobState, RunId, RunState};
 use tally_protocol::api::{ErrorCode, RunWait};
-use tally_protocol::{JobState, RunId, RunState};
 use tally_store::testing;
 
 use crate::farm::{Farm, body, chain, code, eventually, soon, waiting};

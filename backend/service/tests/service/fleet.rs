@@ -1,13 +1,13 @@
 //! Workers' own credentials, and what superusers do to workers.
 
 use bytes::Bytes;
+use tally_model::{JobState, WorkerId};
 use tally_protocol::api::ErrorCode::{self, Conflict, Forbidden, Invalid, NotFound, Removed};
 use tally_protocol::api::{
     AuditFilter, Credential, Enrolment, LogAppend, Paging, WorkerAction, WorkerNote, WorkerProjects,
 };
 use tally_protocol::nix::MoreTargets;
 use tally_protocol::poll::Intent;
-use tally_protocol::{JobState, WorkerId};
 use tally_service::{Caller, Result};
 
 use crate::farm::{Farm, chain, code, soon, waiting};

@@ -6,11 +6,12 @@
 
 use std::fs;
 
+use tally_model::nix::Limits;
+use tally_model::{JobId, JobState, RunId, RunState};
 use tally_nix::derivation::Derivation;
 use tally_nix::nar;
 use tally_protocol::api::{AuditFilter, Paging, Role};
-use tally_protocol::nix::{Limits, Paths};
-use tally_protocol::{JobId, JobState, RunId, RunState};
+use tally_protocol::nix::Paths;
 use tally_service::Config;
 use tally_store::{Database, testing};
 use tempfile::TempDir;

@@ -1,9 +1,9 @@
 //! Runs at and past the limits, and tokens past their time.
 
 use serde_json::json;
+use tally_model::units::Span;
+use tally_model::{JobId, RunState};
 use tally_protocol::api::{ErrorCode, NewToken, Paging, Role};
-use tally_protocol::units::Span;
-use tally_protocol::{JobId, RunState};
 use tally_service::Target;
 
 use crate::farm::{Farm, chain, code, eventually, file};

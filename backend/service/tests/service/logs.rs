@@ -1,9 +1,9 @@
 //! Following a job's log.
 
+use tally_model::{AttemptId, JobId};
 use tally_protocol::api::{
     ErrorCode, LogAppend, LogChunk, LogLength, LogQuery, MAX_LOG_CHUNK_BYTES,
 };
-use tally_protocol::{AttemptId, JobId};
 use tally_service::{Result, Target};
 
 use crate::farm::{Farm, chain, code, soon, waiting};

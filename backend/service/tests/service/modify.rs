@@ -1,10 +1,10 @@
 //! Modifying a run that is under way.
 
 use serde_json::{Value, from_value, json};
+use tally_model::explain::Hold;
+use tally_model::record::JobDefinition;
+use tally_model::{JobId, RunId};
 use tally_protocol::api::{AuditAction, ErrorCode, Role};
-use tally_protocol::explain::Hold;
-use tally_protocol::record::JobDefinition;
-use tally_protocol::{JobId, RunId};
 use tally_service::{Result, Target};
 
 use crate::farm::{Farm, chain, code};

@@ -5,16 +5,15 @@ use std::{fs, io};
 
 use bytes::Bytes;
 use futures_util::{Stream, TryStreamExt, stream};
+use tally_model::nix::{PathInfo, Produced, StorePath};
+use tally_model::record::Work;
+use tally_model::{Outcome, RunId};
 use tally_nix::derivation::Derivation;
 use tally_nix::testing::{Store, newest_nix};
 use tally_nix::{bundle, hash, nar};
 use tally_protocol::api::{Paging, Role};
-use tally_protocol::nix::{
-    BuildSpec, PathInfo, Paths, Produced, StorePath, Target, TargetSpec, Uploader,
-};
+use tally_protocol::nix::{BuildSpec, Paths, Target, TargetSpec, Uploader};
 use tally_protocol::poll::AttemptResult;
-use tally_protocol::record::Work;
-use tally_protocol::{Outcome, RunId};
 use tally_service::{Content, Result};
 
 use crate::farm::Farm;

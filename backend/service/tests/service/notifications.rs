@@ -10,7 +10,7 @@ use axum::http::StatusCode;
 use axum::routing::post;
 use axum::{Json, Router};
 use serde_json::{Value, json};
-use tally_protocol::Outcome;
+use tally_model::Outcome;
 use tally_service::{Recipients, Target, TaskConfig};
 use tempfile::TempDir;
 use tokio::sync::mpsc;

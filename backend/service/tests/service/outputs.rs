@@ -3,9 +3,10 @@
 use std::fs;
 
 use tally_cache::{Bucket, BucketConfig, Cache, Item, Limits};
+use tally_model::Outcome;
+use tally_model::nix::Produced;
 use tally_nix::hash::sha256;
-use tally_protocol::Outcome;
-use tally_protocol::nix::{Produced, Uploader};
+use tally_protocol::nix::Uploader;
 use tokio::io::AsyncWriteExt;
 
 use crate::farm::Farm;

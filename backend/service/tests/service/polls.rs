@@ -4,9 +4,9 @@ use std::time::Duration;
 
 use futures_util::StreamExt;
 use futures_util::stream::FuturesUnordered;
+use tally_model::{JobId, JobState, Outcome};
 use tally_protocol::api::{ErrorCode, Paging, WorkerState};
 use tally_protocol::poll::AttemptResult;
-use tally_protocol::{JobId, JobState, Outcome};
 
 use crate::farm::{Farm, chain, code, eventually, file, soon, waiting};
 use crate::worker::Worker;

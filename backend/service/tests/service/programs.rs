@@ -9,7 +9,7 @@ use std::fs;
 use std::time::Duration;
 
 use serde_json::{Value, json};
-use tally_protocol::JobId;
+use tally_model::JobId;
 use tally_service::{Caller, Program};
 use tempfile::TempDir;
 

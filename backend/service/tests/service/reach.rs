@@ -5,18 +5,16 @@ use std::fs;
 
 use bytes::Bytes;
 use serde_json::json;
+use tally_model::nix::{PathInfo, Produced, Source, StorePath};
+use tally_model::{Digest, File, JobState, Outcome, RunId, RunState};
 use tally_nix::ca::{ContentAddress, Method};
 use tally_nix::derivation::{Derivation, Output};
 use tally_nix::narinfo::NarInfo;
 use tally_nix::signing::SecretKey;
 use tally_nix::{hash, nar};
 use tally_protocol::api::{Digests, ErrorCode, NewToken, Role};
-use tally_protocol::nix::{
-    BuildSpec, ForecastQuery, MoreTargets, PathInfo, Paths, Produced, Source, StorePath,
-    TargetSpec, Uploader,
-};
+use tally_protocol::nix::{BuildSpec, ForecastQuery, MoreTargets, Paths, TargetSpec, Uploader};
 use tally_protocol::poll::AttemptResult;
-use tally_protocol::{Digest, File, JobState, Outcome, RunId, RunState};
 use tally_service::{Caller, Result};
 
 use crate::builds::upstream_with;

@@ -1,7 +1,7 @@
 //! Requests for a run that are repeated with one idempotency key.
 
 use serde_json::Value;
-use tally_protocol::RunId;
+use tally_model::RunId;
 use tally_protocol::api::{ErrorCode, Role};
 use tally_service::{Caller, Result};
 

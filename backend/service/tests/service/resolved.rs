@@ -1,9 +1,9 @@
 //! Derivations that come without their `.drv` closure.
 
+use tally_model::record::Work;
 use tally_nix::derivation::Derivation;
 use tally_protocol::api::{ErrorCode, NewToken, Role};
 use tally_protocol::nix::{BuildSpec, MoreTargets, TargetSpec};
-use tally_protocol::record::Work;
 
 use crate::farm::{Farm, code};
 use crate::nix::{Recipes, target, text};
@@ -48,7 +48,7 @@ async fn only_a_trusted_token_builds_one_and_the_real_file_wins() {
             worker.take().await;
             let Work::Derivation(work) = worker.work() else { panic!("{:?}", worker.work()) };
             assert_eq!((&work.derivation, work.resolved), (lib, expected));
-            worker.produce(tally_protocol::Outcome::Failed, Default::default()).await;
+            worker.produce(tally_model::Outcome::Failed, Default::default()).await;
             farm.send(&caller, &Vec::from_iter(&recipes.objects())).await.unwrap();
         }
     }

@@ -3,9 +3,9 @@
 use std::time::Duration;
 
 use serde_json::json;
-use tally_protocol::Timestamp;
+use tally_model::Timestamp;
+use tally_model::explain::Hold;
 use tally_protocol::api::{AuditAction, ErrorCode, NewReservation, Resource, Role};
-use tally_protocol::explain::Hold;
 use tally_service::Result;
 
 use crate::farm::{Farm, code, one_job_in};

@@ -2,9 +2,9 @@
 
 use std::time::Duration;
 
+use tally_model::{File, JobId, Outcome, RunId};
 use tally_protocol::api::{ErrorCode, LogAppend, LogQuery, Role, RunWait};
 use tally_protocol::poll::AttemptResult;
-use tally_protocol::{File, JobId, Outcome, RunId};
 use tally_service::{Config, Retention};
 use tally_store::testing;
 

@@ -1,8 +1,8 @@
 //! Settings that change while the service runs.
 
-use tally_protocol::JobId;
+use tally_model::JobId;
+use tally_model::explain::Hold;
 use tally_protocol::api::{AuditAction, ErrorCode, Role, Setting};
-use tally_protocol::explain::Hold;
 
 use crate::farm::{Farm, code, eventually, one_job_in};
 use crate::worker::Worker;

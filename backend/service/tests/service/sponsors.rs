@@ -1,11 +1,11 @@
 //! Who may give a run which terms, and on whose access its jobs start.
 
 use serde_json::{from_value, json};
+use tally_model::explain::Hold;
+use tally_model::spec::Modification;
+use tally_model::{JobId, RunId};
 use tally_protocol::api::{ErrorCode, Role, UserChange};
-use tally_protocol::explain::Hold;
 use tally_protocol::nix::{BuildSpec, Trigger};
-use tally_protocol::spec::Modification;
-use tally_protocol::{JobId, RunId};
 use tally_service::{Caller, Result, Target};
 
 use crate::farm::{Farm, body, chain, code, one_job_in};

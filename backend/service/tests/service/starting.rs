@@ -3,7 +3,7 @@
 use std::fs;
 use std::os::unix::fs::PermissionsExt;
 
-use tally_protocol::JobId;
+use tally_model::JobId;
 use tally_protocol::api::{ErrorCode, LogAppend, LogQuery, Role};
 use tally_service::{Config, Service};
 use tally_store::testing;

@@ -2,8 +2,8 @@
 
 use futures_util::FutureExt;
 use serde_json::json;
+use tally_model::{File, JobId, JobState, RunId};
 use tally_protocol::api::{Digests, ErrorCode, RunWait};
-use tally_protocol::{File, JobId, JobState, RunId};
 
 use crate::farm::{Farm, body, chain, code, eventually, file};
 

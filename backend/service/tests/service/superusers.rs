@@ -1,12 +1,12 @@
 //! Which jobs go to a worker that takes only superusers'.
 
 use serde_json::{Value, json};
+use tally_model::explain::Hold;
+use tally_model::record::Ability;
+use tally_model::spec::Modification;
+use tally_model::{JobId, Outcome};
 use tally_protocol::api::{Dispatch, Role};
-use tally_protocol::explain::Hold;
 use tally_protocol::nix::{BuildSpec, MoreTargets, Uploader};
-use tally_protocol::record::Ability;
-use tally_protocol::spec::Modification;
-use tally_protocol::{JobId, Outcome};
 use tally_service::Target;
 
 use crate::farm::{Farm, body, file, one_job_in};

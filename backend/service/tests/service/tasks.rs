@@ -1,10 +1,11 @@
 //! Tasks, their evaluations, and what those import.
 
+use tally_model::nix::{EvaluationWork, Produced, Source, StorePath};
+use tally_model::record::{Ability, Work};
+use tally_model::units::Span;
+use tally_model::{JobId, JobState, Outcome, RunId, RunState};
 use tally_protocol::api::{ErrorCode, Paging, Role, RunFilter};
-use tally_protocol::nix::{EvaluationWork, MoreTargets, Produced, Source, StorePath, Trigger};
-use tally_protocol::record::{Ability, Work};
-use tally_protocol::units::Span;
-use tally_protocol::{JobId, JobState, Outcome, RunId, RunState};
+use tally_protocol::nix::{MoreTargets, Trigger};
 use tally_service::{Result, Target, TaskConfig};
 
 use crate::farm::{Farm, code, eventually};

@@ -2,9 +2,9 @@
 
 use std::fs;
 
-use tally_protocol::JobId;
+use tally_model::JobId;
+use tally_model::explain::Hold;
 use tally_protocol::api::{AuditAction, AuditFilter, Paging, Setting};
-use tally_protocol::explain::Hold;
 use tally_service::{Config, Overrides, Result};
 
 use crate::farm::{Farm, soon, waiting};

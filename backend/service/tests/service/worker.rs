@@ -1,8 +1,8 @@
 //! A worker that speaks the protocol and runs nothing.
 
 use serde_json::json;
+use tally_model::{AttemptId, Outcome, Stage};
 use tally_protocol::poll::{Answer, Assignment, AttemptReport, AttemptResult, Poll, PollReply};
-use tally_protocol::{AttemptId, Outcome, Stage};
 use tally_service::{Caller, Result, Service};
 
 use crate::farm::{Farm, soon};

@@ -1,7 +1,7 @@
 //! The history file: CSV with the columns `package`, `system`, `secs` and `peak_bytes`.
 
 use csv::{ReaderBuilder, StringRecord, Trim};
-use tally_protocol::text::check_name;
+use tally_model::text::check_name;
 
 use super::number;
 

@@ -1,7 +1,7 @@
 //! The Standard Workload Format: a log of parallel jobs, of which each becomes a run.
 
+use tally_model::units::Span;
 use tally_protocol::poll::MAX_SLOTS;
-use tally_protocol::units::Span;
 
 use super::{Loaded, ReadOptions};
 use crate::error::MAX_SECS;

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use serde::Deserialize;
-use tally_protocol::text::check_name;
+use tally_model::text::check_name;
 
 use super::{Loaded, from_json};
 use crate::{Error, Fleet, Job, Recorded, Run, Worker, Workload};

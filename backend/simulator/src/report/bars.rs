@@ -2,8 +2,8 @@
 
 use std::time::Duration;
 
-use tally_protocol::Outcome;
-use tally_protocol::units::Span;
+use tally_model::Outcome;
+use tally_model::units::Span;
 
 use super::Mark;
 use super::axis::{Axis, WIDTH};

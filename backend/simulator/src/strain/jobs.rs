@@ -1,12 +1,12 @@
 //! The jobs of a long queue, and the history that predicts them.
 
 use fastrand::Rng;
-use tally_protocol::poll::Measured;
-use tally_protocol::record::{
+use tally_model::record::{
     Ability, AttemptContext, AttemptEnd, AttemptRecord, CommandWork, JobDefinition, Requirements,
     Work,
 };
-use tally_protocol::{AttemptId, JobId, JobKind, Outcome, WorkerId};
+use tally_model::worker::Measured;
+use tally_model::{AttemptId, JobId, JobKind, Outcome, WorkerId};
 
 use super::{GIB, PROJECT, START};
 

@@ -1,9 +1,9 @@
 //! Teaches a new pool a workload's history.
 
+use tally_model::record::{AttemptContext, AttemptEnd, AttemptRecord};
+use tally_model::worker::Measured;
+use tally_model::{AttemptId, JobId, JobKind, Outcome, ProjectId, Timestamp, WorkerId};
 use tally_pool::Pool;
-use tally_protocol::poll::Measured;
-use tally_protocol::record::{AttemptContext, AttemptEnd, AttemptRecord};
-use tally_protocol::{AttemptId, JobId, JobKind, Outcome, ProjectId, Timestamp, WorkerId};
 
 use crate::{CPU_SCORE_AT_SPEED_1, Scenario};
 

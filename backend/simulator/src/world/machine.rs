@@ -2,10 +2,11 @@
 
 use std::time::Duration;
 
+use tally_model::units::Span;
+use tally_model::worker::{Transfer, WorkerInfo};
+use tally_model::{AttemptId, Outcome, Timestamp, WorkerId};
 use tally_pool::{Pool, Settings};
-use tally_protocol::poll::{AttemptReport, Intent, Metrics, Poll, Transfer, WorkerInfo};
-use tally_protocol::units::Span;
-use tally_protocol::{AttemptId, Outcome, Timestamp, WorkerId};
+use tally_protocol::poll::{AttemptReport, Intent, Metrics, Poll};
 
 use super::disk::Disk;
 use super::outages::Outages;

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use tally_protocol::units::Span;
+use tally_model::units::Span;
 
 use crate::{Failures, Fleet};
 

@@ -2,10 +2,11 @@
 
 use std::time::Duration;
 
-use tally_protocol::nix::Produced;
-use tally_protocol::poll::{AttemptReport, AttemptResult, Measured, Transfer};
-use tally_protocol::units::Span;
-use tally_protocol::{AttemptId, Outcome, Stage};
+use tally_model::nix::Produced;
+use tally_model::units::Span;
+use tally_model::worker::{Measured, Transfer};
+use tally_model::{AttemptId, Outcome, Stage};
+use tally_protocol::poll::{AttemptReport, AttemptResult};
 
 use crate::scenario::output_path;
 use crate::schedule::{Attempt, secs};

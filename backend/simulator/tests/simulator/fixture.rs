@@ -1,7 +1,7 @@
 //! Scenarios written as JSON, as a user would write them.
 
 use serde_json::{Value, json};
-use tally_protocol::Outcome;
+use tally_model::Outcome;
 use tally_rules::Policy;
 use tally_simulator::{Error, Fleet, Loaded, Metrics, ReadOptions, Scenario, Schedule, Workload};
 

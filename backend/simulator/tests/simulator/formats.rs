@@ -4,7 +4,7 @@ use std::io::Read;
 
 use flate2::read::GzEncoder;
 use serde_json::{Value, json};
-use tally_protocol::units::Span;
+use tally_model::units::Span;
 use tally_simulator::{Error, Fleet, Job, ReadOptions, Recorded, Scenario, Worker, Workload};
 
 use crate::fixture::*;

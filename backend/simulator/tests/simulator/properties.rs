@@ -1,7 +1,7 @@
 //! Random scenarios, whose schedules are checked against the rules of the world from outside.
 
 use fastrand::Rng;
-use tally_protocol::Outcome;
+use tally_model::Outcome;
 use tally_rules::Policy;
 use tally_simulator::{
     Failures, Fleet, Job, Line, PastBuild, Recorded, Run, Scenario, Worker, Workload,

@@ -1,7 +1,7 @@
 //! Projects, tokens, users, passes and the audit log.
 
-use tally_protocol::api::{AuditAction, AuditFilter, Deed, Identity, Paging, Role, Token, User};
-use tally_protocol::{Digest, TokenId};
+use tally_model::{Digest, Identity, TokenId};
+use tally_protocol::api::{AuditAction, AuditFilter, Deed, Paging, Role, Token, User};
 use tally_store::{Extras, Pass, PassKind, testing};
 
 use crate::fixture::{AWKWARD, Fixture, time};

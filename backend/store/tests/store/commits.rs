@@ -1,10 +1,10 @@
 //! What is committed comes back, and what is not does not.
 
-use tally_protocol::api::Paging;
-use tally_protocol::record::{
+use tally_model::record::{
     Changes, JobCounts, JobProgress, JobStatus, LastIds, RunStatus, WorkerRecord,
 };
-use tally_protocol::{AttemptId, JobId, JobState, ProjectId, RunId, RunState, WorkerId};
+use tally_model::{AttemptId, JobId, JobState, ProjectId, RunId, RunState, WorkerId};
+use tally_protocol::api::Paging;
 use tally_store::{Scope, StoreError, testing};
 
 use crate::fixture::{AWKWARD, Fixture, attempt, failure, saved, staged, time, worker};

@@ -2,11 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use tally_protocol::api::Identity;
-use tally_protocol::record::{
+use tally_model::record::{
     Admission, Changes, Doubt, ReservationRecord, RunStatus, Standing, Terms, WorkerRecord,
 };
-use tally_protocol::{AttemptId, JobId, ProjectId, ReservationId, RunId, UserId, WorkerId};
+use tally_model::{AttemptId, Identity, JobId, ProjectId, ReservationId, RunId, UserId, WorkerId};
 use tally_store::{Extras, Scope};
 
 use crate::fixture::{AWKWARD, Fixture, saved, staged, time, worker};

@@ -1,7 +1,7 @@
 //! Deleting runs and decisions.
 
-use tally_protocol::record::{Changes, RunStatus};
-use tally_protocol::{AttemptId, JobId, RunId, RunState};
+use tally_model::record::{Changes, RunStatus};
+use tally_model::{AttemptId, JobId, RunId, RunState};
 use tally_store::{Scope, testing};
 
 use crate::fixture::{Fixture, attempt, failure, saved, time, worker};

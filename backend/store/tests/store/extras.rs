@@ -1,8 +1,8 @@
 //! Targets, the runs of tasks, and notices.
 
+use tally_model::record::Changes;
+use tally_model::{JobId, JobState, ProjectId, RunId};
 use tally_protocol::api::Paging;
-use tally_protocol::record::Changes;
-use tally_protocol::{JobId, JobState, ProjectId, RunId};
 use tally_store::{Channel, Extras, NewTarget, Notice};
 
 use crate::fixture::{AWKWARD, Fixture, attempt, path, saved, time};

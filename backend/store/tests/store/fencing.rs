@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use tally_protocol::record::Changes;
+use tally_model::record::Changes;
 use tally_store::{Database, Leader, Lookout, Store, StoreError, testing};
 use tokio::time::timeout;
 

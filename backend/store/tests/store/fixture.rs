@@ -4,13 +4,13 @@ use std::ops::RangeInclusive;
 use std::sync::Arc;
 
 use serde_json::{from_value, json};
-use tally_protocol::explain::Decision;
-use tally_protocol::nix::StorePath;
-use tally_protocol::record::{
+use tally_model::explain::Decision;
+use tally_model::nix::StorePath;
+use tally_model::record::{
     AttemptEnd, AttemptRecord, Changes, JobRecord, JobStatus, RunOptions, RunRecord, RunStatus,
     Saved, WorkerRecord,
 };
-use tally_protocol::{AttemptId, JobId, ProjectId, RunId, Timestamp, WorkerId};
+use tally_model::{AttemptId, JobId, ProjectId, RunId, Timestamp, WorkerId};
 use tally_store::{Database, Store, testing};
 use tempfile::TempDir;
 

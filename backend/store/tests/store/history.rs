@@ -3,11 +3,11 @@
 use std::ops::RangeInclusive;
 use std::time::Duration;
 
-use tally_protocol::api::{ActivitySpan, JobSearch, Paging, UsageBy};
-use tally_protocol::record::{
+use tally_model::record::{
     AttemptEnd, Changes, Charge, JobCounts, JobProgress, JobStatus, RunStatus,
 };
-use tally_protocol::{AttemptId, JobId, JobState, Outcome, ProjectId, RunId, WorkerId};
+use tally_model::{AttemptId, JobId, JobState, Outcome, ProjectId, RunId, WorkerId};
+use tally_protocol::api::{ActivitySpan, JobSearch, Paging, UsageBy};
 use tally_store::{Scope, testing};
 
 use crate::fixture::{Fixture, attempt, failure, time, worker};

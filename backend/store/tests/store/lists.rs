@@ -1,8 +1,8 @@
 //! Filters, scopes and pages.
 
+use tally_model::record::{Changes, JobProgress, JobStatus, RunStatus};
+use tally_model::{AttemptId, JobId, JobState, ProjectId, RunId, RunState, WorkerId};
 use tally_protocol::api::Paging;
-use tally_protocol::record::{Changes, JobProgress, JobStatus, RunStatus};
-use tally_protocol::{AttemptId, JobId, JobState, ProjectId, RunId, RunState, WorkerId};
 use tally_store::Scope;
 
 use crate::fixture::{AWKWARD, Fixture, attempt, failure, time, worker};

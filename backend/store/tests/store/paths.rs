@@ -3,9 +3,9 @@
 use std::sync::Arc;
 
 use serde_json::{from_value, json};
-use tally_protocol::nix::{Origin, PathInfo};
-use tally_protocol::record::{Changes, JobDefinition, JobStatus};
-use tally_protocol::{Blob, Digest, JobId, ProjectId, RunId};
+use tally_model::nix::{Origin, PathInfo};
+use tally_model::record::{Changes, JobDefinition, JobStatus};
+use tally_model::{Blob, Digest, JobId, ProjectId, RunId};
 use tally_store::{Nar, NewPath, Scope, StoredPath};
 
 use crate::fixture::{Fixture, attempt, path};

@@ -2,9 +2,9 @@
 
 use std::sync::Arc;
 
+use tally_model::record::{AttemptContext, Changes, JobDefinition, JobStatus, Work};
+use tally_model::{JobId, JobKind, JobState, ProjectId, RunId};
 use tally_protocol::api::Paging;
-use tally_protocol::record::{AttemptContext, Changes, JobDefinition, JobStatus, Work};
-use tally_protocol::{JobId, JobKind, JobState, ProjectId, RunId};
 use tally_store::Scope;
 
 use crate::fixture::{Fixture, attempt, saved, worker};

@@ -6,7 +6,7 @@ use std::io::{self, Read};
 use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 
-use tally_protocol::File;
+use tally_model::File;
 
 use super::workspace::Workspace;
 use crate::attempt::Attempt;

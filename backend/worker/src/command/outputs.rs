@@ -8,8 +8,8 @@ use std::sync::Arc;
 
 use rustix::fs::{AtFlags, Dir, FileType, Mode, OFlags, openat, statat};
 use rustix::io::Errno;
-use tally_protocol::poll::MAX_OUTPUT_FILES;
-use tally_protocol::{File, RelativePath};
+use tally_model::worker::MAX_OUTPUT_FILES;
+use tally_model::{File, RelativePath};
 
 use super::workspace::Workspace;
 use crate::attempt::Attempt;

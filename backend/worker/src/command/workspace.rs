@@ -5,7 +5,7 @@ use std::os::unix::fs::{DirBuilderExt, MetadataExt, PermissionsExt, lchown};
 use std::path::{Path, PathBuf};
 use std::{env, io, mem};
 
-use tally_protocol::{AttemptId, Outcome, ProjectId};
+use tally_model::{AttemptId, Outcome, ProjectId};
 
 use crate::disk::is_full;
 use crate::error::Failure;

@@ -6,11 +6,11 @@ use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
+use tally_model::nix::StorePath;
+use tally_model::units::Span;
+use tally_model::worker::Measured;
+use tally_model::{Outcome, Stage};
 use tally_nix::flake::{self, Ended, Leash, Process, Runner};
-use tally_protocol::nix::StorePath;
-use tally_protocol::poll::Measured;
-use tally_protocol::units::Span;
-use tally_protocol::{Outcome, Stage};
 
 use crate::attempt::{Attempt, Usage};
 use crate::error::Failure;

@@ -6,7 +6,7 @@ use std::os::unix::fs::FileExt;
 use std::path::PathBuf;
 use std::{io, mem};
 
-use tally_protocol::units::Size;
+use tally_model::units::Size;
 
 /// How much of what does not fit on disk is kept in memory.
 const TAIL_BYTES: usize = 256 * 1024;

@@ -7,8 +7,8 @@ use std::path::Path;
 use std::slice;
 use std::time::Duration;
 
+use tally_model::worker::WorkerInfo;
 use tally_nix::daemon::{BuildStatus, Connection, DaemonError, Options};
-use tally_protocol::poll::WorkerInfo;
 use tokio::time::timeout;
 
 use super::Installation;

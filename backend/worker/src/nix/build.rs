@@ -2,11 +2,11 @@
 
 use std::time::{Duration, Instant};
 
+use tally_model::nix::DerivationWork;
+use tally_model::{Outcome, Stage};
 use tally_nix::daemon::{BuildResult, BuildStatus, DaemonError, Log, Options};
 use tally_nix::derivation::Derivation;
-use tally_protocol::nix::DerivationWork;
 use tally_protocol::poll::{Assignment, AttemptResult};
-use tally_protocol::{Outcome, Stage};
 
 use super::session::store_fault;
 use super::transfer::Upload;

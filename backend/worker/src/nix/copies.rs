@@ -11,9 +11,9 @@ use std::slice::from_ref;
 use std::sync::Mutex;
 use std::time::Duration;
 
+use tally_model::Outcome;
+use tally_model::nix::{PathInfo, StorePath};
 use tally_nix::daemon::{Connection, DaemonError, Options};
-use tally_protocol::Outcome;
-use tally_protocol::nix::{PathInfo, StorePath};
 use tally_protocol::poll::MAX_KEPT_COPIES;
 use tokio::sync::Notify;
 use tokio::time::{Instant, sleep, timeout};

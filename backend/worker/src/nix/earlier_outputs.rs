@@ -3,8 +3,8 @@
 
 use std::collections::HashSet;
 
+use tally_model::nix::{DerivationWork, StorePath};
 use tally_nix::daemon::{Connection, DaemonError, Registration};
-use tally_protocol::nix::{DerivationWork, StorePath};
 
 use super::session::store_fault;
 use super::transfer::Upload;

@@ -4,9 +4,10 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 use std::sync::Arc;
 use std::time::Duration;
 
+use tally_client::{Client, Method};
+use tally_model::nix::{PathInfo, StorePath};
 use tally_nix::daemon::{Connection, DaemonError};
-use tally_protocol::client::{Client, Method};
-use tally_protocol::nix::{Closure, MAX_PATHS, PathInfo, Paths, StorePath};
+use tally_protocol::nix::{Closure, MAX_PATHS, Paths};
 use tally_protocol::poll::{Answer, Question};
 use tokio::sync::Mutex;
 

@@ -11,8 +11,8 @@ use std::path::PathBuf;
 use std::sync::Mutex;
 use std::time::{Duration, SystemTime};
 
+use tally_model::nix::{PathInfo, StorePath};
 use tally_nix::daemon::{Collected, Connection, DaemonError};
-use tally_protocol::nix::{PathInfo, StorePath};
 
 use crate::lock;
 

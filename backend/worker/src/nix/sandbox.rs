@@ -4,9 +4,9 @@
 
 use std::time::Duration;
 
+use tally_model::record::Ability;
+use tally_model::worker::WorkerInfo;
 use tally_nix::daemon::{BuildStatus, Connection, DaemonError, Options};
-use tally_protocol::poll::WorkerInfo;
-use tally_protocol::record::Ability;
 use tokio::time::timeout;
 
 use super::Installation;

@@ -13,10 +13,10 @@ use std::time::Duration;
 use std::{io, mem};
 
 use futures_util::future::join_all;
+use tally_model::nix::StorePath;
+use tally_model::worker::WorkerInfo;
 use tally_nix::daemon::{Connection, DaemonError};
 use tally_nix::tools::Tools;
-use tally_protocol::nix::StorePath;
-use tally_protocol::poll::WorkerInfo;
 use tokio::process::{Child, Command};
 use tokio::time::{Instant, sleep, sleep_until, timeout};
 

@@ -4,9 +4,9 @@ use std::fs::{self, Permissions};
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
+use tally_model::nix::STORE_DIR;
 use tally_nix::daemon::Connection;
 use tally_nix::tools::{self, ToolError, Tools};
-use tally_protocol::nix::STORE_DIR;
 
 use super::own_store;
 use crate::{Config, NixChoice, WorkerError};

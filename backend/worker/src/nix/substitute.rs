@@ -1,6 +1,6 @@
 //! The executor of substitutions: pull the outputs from their upstreams, and push them to the farm.
 
-use tally_protocol::nix::SubstitutionWork;
+use tally_model::nix::SubstitutionWork;
 use tally_protocol::poll::AttemptResult;
 
 use super::Nix;

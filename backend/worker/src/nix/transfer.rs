@@ -5,13 +5,15 @@ use std::convert::Infallible;
 use std::mem::replace;
 use std::time::{Duration, Instant};
 
+use tally_client::ClientError;
+use tally_model::nix::{Produced, StorePath};
+use tally_model::worker::Transfer;
+use tally_model::{Digest, Outcome, Stage};
 use tally_nix::copy::{self, Amount, CopyError, Progress};
 use tally_nix::derivation::Derivation;
 use tally_protocol::api::ErrorCode;
-use tally_protocol::client::ClientError;
-use tally_protocol::nix::{Produced, StorePath, Uploader};
-use tally_protocol::poll::{AttemptResult, Transfer};
-use tally_protocol::{Digest, Outcome, Stage};
+use tally_protocol::nix::Uploader;
+use tally_protocol::poll::AttemptResult;
 
 use super::session::store_fault;
 use super::{Nix, Session};

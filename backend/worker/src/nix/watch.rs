@@ -6,7 +6,7 @@ use std::sync::Mutex;
 use std::time::Duration;
 
 use rustix::process::Pid;
-use tally_protocol::AttemptId;
+use tally_model::AttemptId;
 
 use crate::attempt::{Attempt, Usage};
 use crate::cgroup::{Cgroup, Gauge};

@@ -2,9 +2,9 @@
 
 use std::sync::Arc;
 
-use tally_protocol::AttemptId;
-use tally_protocol::text::printable;
-use tally_protocol::units::Span;
+use tally_model::AttemptId;
+use tally_model::text::printable;
+use tally_model::units::Span;
 use tokio::sync::watch;
 
 use crate::BusyCommand;

@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 use std::sync::Arc;
 
-use tally_protocol::JobId;
+use tally_model::JobId;
 use tally_protocol::poll::{Answer, MAX_QUESTIONS, Question};
 
 use crate::blobs::Blobs;
@@ -115,7 +115,7 @@ impl Questions {
 
 #[cfg(test)]
 mod tests {
-    use tally_protocol::{Blob, Digest};
+    use tally_model::{Blob, Digest};
 
     use super::*;
 

@@ -2,9 +2,10 @@
 
 use std::mem;
 
+use tally_client::ClientError;
+use tally_model::worker::WorkerInfo;
 use tally_protocol::api::ErrorCode;
-use tally_protocol::client::ClientError;
-use tally_protocol::poll::{NewTimeout, PollReply, WorkerInfo};
+use tally_protocol::poll::{NewTimeout, PollReply};
 use tokio::time::Instant;
 
 use super::pacing::DEBOUNCE;

@@ -4,8 +4,9 @@ use std::collections::BTreeMap;
 use std::io;
 use std::path::PathBuf;
 
-use serde::{Deserialize, Serialize, de::DeserializeOwned};
-use tally_protocol::Outcome;
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+use tally_model::Outcome;
 
 use crate::attempt::Usage;
 use crate::cgroup::Cgroup;

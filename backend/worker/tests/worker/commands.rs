@@ -5,9 +5,9 @@ use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 use std::process::Command;
 
-use tally_protocol::record::{Ability, CommandWork};
-use tally_protocol::units::Span;
-use tally_protocol::{AttemptId, Outcome};
+use tally_model::record::{Ability, CommandWork};
+use tally_model::units::Span;
+use tally_model::{AttemptId, Outcome};
 
 use crate::mock::{Mock, farm, farm_with, shell};
 use crate::process::{announce, eventually, is_root, is_running};

@@ -3,8 +3,8 @@
 use std::fs::{self, Permissions};
 use std::os::unix::fs::PermissionsExt;
 
+use tally_model::Outcome;
 use tally_nix::testing::{each_nix, newest_nix};
-use tally_protocol::Outcome;
 
 use crate::mock::{Mock, farm_with, producing, shell};
 use crate::nix::{Bench, each_bench, out};

@@ -2,10 +2,11 @@
 
 use std::fs;
 
+use tally_model::record::CommandWork;
+use tally_model::worker::Transfer;
+use tally_model::{Blob, File, JobId, Outcome, Stage};
 use tally_protocol::api::ErrorCode;
-use tally_protocol::poll::{Question, Transfer};
-use tally_protocol::record::CommandWork;
-use tally_protocol::{Blob, File, JobId, Outcome, Stage};
+use tally_protocol::poll::Question;
 
 use crate::mock::{Mock, farm, farm_with, producing, reading, shell};
 

@@ -1,9 +1,9 @@
 //! Starting, losing the service, crashing and leaving.
 
 use rustix::process::{Pid, Signal, kill_process};
+use tally_model::{AttemptId, Outcome};
 use tally_protocol::api::ErrorCode;
 use tally_protocol::poll::Intent;
-use tally_protocol::{AttemptId, Outcome};
 
 use crate::commands::{DETACH, count_running, family};
 use crate::mock::{Mock, farm, farm_with, producing, shell};

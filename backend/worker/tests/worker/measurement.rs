@@ -3,8 +3,8 @@
 use std::fs;
 use std::path::PathBuf;
 
+use tally_model::{Outcome, Stage};
 use tally_protocol::poll::{Metrics, Poll};
-use tally_protocol::{Outcome, Stage};
 
 use crate::mock::{farm, farm_with, producing, shell};
 

@@ -12,13 +12,13 @@ use axum::response::{IntoResponse, Response};
 use axum::routing::{get, post};
 use axum::{Json, Router};
 use sha2::{Digest as _, Sha256};
+use tally_model::record::{CommandWork, Work};
+use tally_model::units::Span;
+use tally_model::{AttemptId, CredentialId, Digest, File, JobId, Outcome, RunId};
 use tally_protocol::api::{
     Credential, Digests, Enrolment, ErrorCode, ErrorDetail, ErrorReply, LogAppend, LogLength,
 };
 use tally_protocol::poll::{Answer, Assignment, AttemptResult, Intent, Poll, PollReply, Question};
-use tally_protocol::record::{CommandWork, Work};
-use tally_protocol::units::Span;
-use tally_protocol::{AttemptId, CredentialId, Digest, File, JobId, Outcome, RunId};
 use tokio::runtime::Runtime;
 use tokio::sync::Notify;
 
@@ -216,7 +216,7 @@ impl Mock {
                 attempt,
                 job,
                 run,
-                project: Some(tally_protocol::ProjectId(1)),
+                project: Some(tally_model::ProjectId(1)),
                 name,
                 cores: 1,
                 timeout,

@@ -12,14 +12,14 @@ use std::fs;
 use std::os::unix::net::UnixStream;
 use std::process::{Child, Command, Stdio};
 
+use tally_client::Client;
+use tally_model::nix::{DerivationWork, StorePath};
+use tally_model::record::Work;
+use tally_model::{AttemptId, Outcome};
 use tally_nix::daemon::Connection;
 use tally_nix::derivation::Derivation;
 use tally_nix::testing::{Nix, Store, each_nix};
-use tally_protocol::client::Client;
-use tally_protocol::nix::{DerivationWork, StorePath};
 use tally_protocol::poll::AttemptResult;
-use tally_protocol::record::Work;
-use tally_protocol::{AttemptId, Outcome};
 
 use crate::mock::Mock;
 use crate::process::{Machine, Worker, eventually};

@@ -11,7 +11,7 @@ use std::{env, process, thread};
 
 use rustix::process::{Pid, Signal, kill_process_group};
 use serde::{Deserialize, Serialize};
-use tally_protocol::client::Client;
+use tally_client::Client;
 use tally_worker::{Config, NixChoice, Stop};
 use tempfile::TempDir;
 use tokio::signal::unix::{SignalKind, signal};

@@ -4,9 +4,9 @@ use askama::Template;
 use axum::response::{IntoResponse, Redirect, Response};
 use serde::Deserialize;
 use serde::de::IgnoredAny;
-use tally_protocol::TokenId;
-use tally_protocol::api::{Identity, IssuedToken, NewToken, Role, Token};
-use tally_protocol::units::Span;
+use tally_model::units::Span;
+use tally_model::{Identity, TokenId};
+use tally_protocol::api::{IssuedToken, NewToken, Role, Token};
 
 use super::{Draft, refused};
 use crate::frame::Frame;

@@ -4,8 +4,8 @@ use askama::Template;
 use axum::response::{IntoResponse, Redirect, Response};
 use serde::Deserialize;
 use serde::de::IgnoredAny;
-use tally_protocol::UserId;
-use tally_protocol::api::{Identity, NewUser, Password, Role, User, UserChange};
+use tally_model::{Identity, UserId};
+use tally_protocol::api::{NewUser, Password, Role, User, UserChange};
 
 use super::{Draft, ROLES, refused};
 use crate::frame::Frame;

@@ -2,9 +2,9 @@
 
 use std::collections::HashMap;
 
-use tally_protocol::JobId;
+use tally_model::JobId;
+use tally_model::explain::{Decision, RunnerUp};
 use tally_protocol::api::{Attempt, DecisionQuery, Policy, RescoreQuery, Rescored, RescoredJob};
-use tally_protocol::explain::{Decision, RunnerUp};
 
 use crate::frame::Frame;
 use crate::parts::{EstimateTable, ShareBar, ShareChart, ShareChips, rule_tone};

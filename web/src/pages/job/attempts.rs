@@ -1,7 +1,7 @@
 //! A job's attempts, and the end of one's log.
 
+use tally_model::{JobId, JobState, Stage, Timestamp};
 use tally_protocol::api::{Attempt, LogQuery};
-use tally_protocol::{JobId, JobState, Stage, Timestamp};
 
 use crate::parts::{Badge, LogText, stage_secs};
 use crate::problem::Problem;

@@ -1,8 +1,8 @@
 //! When a job should be done, as far as that is known.
 
+use tally_model::units::Span;
+use tally_model::{JobState, Timestamp};
 use tally_protocol::api::{Attempt, Job, RunWait};
-use tally_protocol::units::Span;
-use tally_protocol::{JobState, Timestamp};
 
 use crate::show;
 use crate::visitor::Visitor;

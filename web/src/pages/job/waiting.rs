@@ -1,7 +1,7 @@
 //! Why no worker has taken a job.
 
+use tally_model::explain::Verdict;
 use tally_protocol::api::Policy;
-use tally_protocol::explain::Verdict;
 
 use crate::parts::{Paged, Place, ShareBar, ShareChart, ShareChips};
 

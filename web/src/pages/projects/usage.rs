@@ -4,8 +4,8 @@ use std::time::Duration;
 
 use askama::Template;
 use askama::filters::HtmlSafe;
+use tally_model::{Outcome, Timestamp};
 use tally_protocol::api::{ErrorCode, Usage, UsageBy, UsageQuery, UsageReport, UsageRow};
-use tally_protocol::{Outcome, Timestamp};
 
 use crate::export::Csv;
 use crate::parts::{Bar, Paged, Place};

@@ -1,6 +1,6 @@
 //! The queue's filters: reading them from the address, and offering them in a form.
 
-use tally_protocol::JobState;
+use tally_model::JobState;
 use tally_protocol::api::{ErrorCode, QueueFilter};
 
 use crate::parts::{PAGE_ITEMS, Place};

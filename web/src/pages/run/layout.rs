@@ -3,8 +3,8 @@
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
+use tally_model::{Timestamp, WorkerId};
 use tally_protocol::api::{Timeline, TimelineAttempt};
-use tally_protocol::{Timestamp, WorkerId};
 
 /// The drawing's width in its own units, each about a pixel on a large screen.
 pub(super) const WIDTH: u32 = 1000;

@@ -2,8 +2,8 @@
 
 use askama::Template;
 use askama::filters::HtmlSafe;
+use tally_model::{JobId, Timestamp};
 use tally_protocol::api::{PathStep, StepAhead, Timeline};
-use tally_protocol::{JobId, Timestamp};
 use tally_service::Service;
 
 use crate::parts::{Badge, Bar};

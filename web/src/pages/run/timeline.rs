@@ -4,9 +4,9 @@ use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 use askama::Template;
 use askama::filters::HtmlSafe;
+use tally_model::units::Span;
+use tally_model::{JobId, Outcome, Timestamp};
 use tally_protocol::api::{Run, Timeline, TimelineAttempt};
-use tally_protocol::units::Span;
-use tally_protocol::{JobId, Outcome, Timestamp};
 
 use super::layout::{Lane, Scale, WIDTH, lanes, merged};
 use crate::pages::worker::address;
@@ -240,8 +240,8 @@ fn ticks(secs: f64) -> Vec<(f64, String)> {
 
 #[cfg(test)]
 mod tests {
+    use tally_model::{RunId, RunState, WorkerId};
     use tally_protocol::api::PathStep;
-    use tally_protocol::{RunId, RunState, WorkerId};
 
     use super::*;
 

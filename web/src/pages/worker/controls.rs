@@ -5,10 +5,10 @@ use askama::filters::HtmlSafe;
 use axum::response::Redirect;
 use axum::routing::post;
 use serde::Deserialize;
-use tally_protocol::WorkerId;
+use tally_model::WorkerId;
+use tally_model::record::Admission;
+use tally_model::text::MAX_NAME_BYTES;
 use tally_protocol::api::{Worker, WorkerAction, WorkerNote, WorkerProjects};
-use tally_protocol::record::Admission;
-use tally_protocol::text::MAX_NAME_BYTES;
 use tally_service::Action;
 
 use crate::pages::Routes;

@@ -1,8 +1,8 @@
 //! The terms on which a worker works, in words.
 
-use tally_protocol::Timestamp;
+use tally_model::Timestamp;
+use tally_model::record::Admission;
 use tally_protocol::api::{Worker, WorkerState};
-use tally_protocol::record::Admission;
 
 use crate::show;
 

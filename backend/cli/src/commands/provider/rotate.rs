@@ -3,8 +3,8 @@
 use std::collections::{HashMap, HashSet};
 use std::io;
 
+use tally_model::{JobId, ProjectId};
 use tally_protocol::programs::{MAX_PROPOSED, OrderRequest, Pending, VERSION};
-use tally_protocol::{JobId, ProjectId};
 
 use crate::failure::{Failure, Result};
 use crate::output;
@@ -71,7 +71,7 @@ impl Rotation {
 
 #[cfg(test)]
 mod tests {
-    use tally_protocol::AttemptId;
+    use tally_model::AttemptId;
     use tally_protocol::programs::Active;
 
     use super::*;

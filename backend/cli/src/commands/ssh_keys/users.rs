@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashMap};
 use std::path::Path;
 
 use serde::Deserialize;
-use tally_protocol::text::check_name;
+use tally_model::text::check_name;
 
 use crate::failure::{Failure, Result};
 use crate::input::Input;

@@ -2,8 +2,8 @@
 
 use std::collections::BTreeMap;
 
+use tally_model::units::Span;
 use tally_protocol::poll::MAX_RESOURCE_COUNT;
-use tally_protocol::units::Span;
 use tally_worker::{BusyCommand, Owner};
 
 use crate::commands::name;

@@ -1,11 +1,11 @@
 //! Workers in a table that fits 80 columns, and one by one in full.
 
-use tally_protocol::Timestamp;
+use tally_model::Timestamp;
+use tally_model::record::{Ability, Admission};
+use tally_model::text::printable;
+use tally_model::units::{Size, Span};
+use tally_model::worker::WorkerInfo;
 use tally_protocol::api::{Kept, Worker, WorkerState};
-use tally_protocol::poll::WorkerInfo;
-use tally_protocol::record::{Ability, Admission};
-use tally_protocol::text::printable;
-use tally_protocol::units::{Size, Span};
 use unicode_width::UnicodeWidthChar;
 
 use crate::output::{self, or_dash};

@@ -2,13 +2,13 @@
 
 use reqwest::header::HeaderMap;
 use reqwest::{Method, Url};
+use tally_client::http_builder;
+use tally_model::nix::StorePath;
 use tally_nix::hash::{sha256, to_base32};
 use tally_nix::nar;
 use tally_nix::narinfo::NarInfo;
 use tally_nix::signing::SecretKey;
 use tally_nix::testing::{Store, each_nix, newest_nix};
-use tally_protocol::client::http_builder;
-use tally_protocol::nix::StorePath;
 
 use super::farm::NixFarm;
 use crate::farm::{Farm, block_on};

@@ -2,8 +2,8 @@
 
 use std::fs;
 
+use tally_model::nix::StorePath;
 use tally_nix::testing::{Nix, Store, each_nix, newest_nix};
-use tally_protocol::nix::StorePath;
 
 use super::farm::{NixFarm, NixWorker};
 use super::losses::only_blob;

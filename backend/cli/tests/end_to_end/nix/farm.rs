@@ -5,8 +5,9 @@ use std::ops::{Deref, DerefMut};
 use std::process::Command;
 
 use serde_json::Value;
+use tally_model::nix::StorePath;
 use tally_nix::testing::{Nix, Store, build_function, each_nix};
-use tally_protocol::nix::{Paths, StorePath};
+use tally_protocol::nix::Paths;
 
 use crate::farm::{Farm, block_on};
 use crate::process::{Ended, Process, eventually};

@@ -10,8 +10,8 @@ mod wire;
 
 use std::process::Command;
 
+use tally_model::nix::StorePath;
 use tally_nix::testing::{Store, each_nix};
-use tally_protocol::nix::StorePath;
 
 use super::farm::{ADDRESS, NixFarm, builder};
 use crate::farm::{Farm, block_on};

@@ -10,9 +10,9 @@ use axum::extract::Request;
 use axum::http::StatusCode;
 use axum::response::{IntoResponse, Response};
 use axum::serve::ListenerExt;
+use tally_model::nix::StorePath;
 use tally_nix::signing::SecretKey;
 use tally_nix::testing::Store;
-use tally_protocol::nix::StorePath;
 use tokio::net::TcpListener;
 use tokio::runtime::{Builder, Runtime};
 

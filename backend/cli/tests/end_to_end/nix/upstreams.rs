@@ -5,8 +5,8 @@ mod outages;
 mod private;
 mod supply;
 
+use tally_model::nix::StorePath;
 use tally_nix::testing::{Nix, Store, newest_nix};
-use tally_protocol::nix::StorePath;
 
 use super::farm::NixFarm;
 use super::upstream::Upstream;

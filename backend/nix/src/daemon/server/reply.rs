@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use serde_json::json;
-use tally_protocol::nix::StorePath;
+use tally_model::nix::StorePath;
 
 use super::Wanted;
 use crate::daemon::progress::{

@@ -4,7 +4,8 @@ use std::collections::BTreeSet;
 use std::fmt::Display;
 use std::io::{self, ErrorKind};
 
-use tally_protocol::nix::{MAX_TARGETS, PathInfo, StorePath};
+use tally_model::nix::{PathInfo, StorePath};
+use tally_protocol::nix::MAX_TARGETS;
 use tokio::io::{AsyncBufReadExt, AsyncRead};
 
 use super::resolved::resolved;

@@ -2,10 +2,10 @@
 
 use std::hash::{DefaultHasher, Hash, Hasher};
 
-use tally_protocol::nix::{DerivationWork, EvaluationWork, FetchWork, StorePath, SubstitutionWork};
-use tally_protocol::record::{Ability, CommandWork, JobDefinition, Placement, Requirements, Work};
-use tally_protocol::units::Span;
-use tally_protocol::{Digest, File};
+use tally_model::nix::{DerivationWork, EvaluationWork, FetchWork, StorePath, SubstitutionWork};
+use tally_model::record::{Ability, CommandWork, JobDefinition, Placement, Requirements, Work};
+use tally_model::units::Span;
+use tally_model::{Digest, File};
 
 use super::Machine;
 

@@ -2,9 +2,9 @@
 
 use std::time::Duration;
 
+use tally_model::{ProjectId, Timestamp, WorkerId};
 use tally_pool::{Refusal, Settings};
 use tally_protocol::api::{NewReservation, Reservation, WorkerAction};
-use tally_protocol::{ProjectId, Timestamp, WorkerId};
 use tally_rules::Policy;
 
 use super::Farm;

@@ -4,13 +4,13 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::mem::take;
 use std::time::Duration;
 
-use tally_protocol::nix::Produced;
+use tally_model::nix::Produced;
+use tally_model::record::Work;
+use tally_model::worker::{Measured, Transfer, WorkerInfo};
+use tally_model::{AttemptId, Blob, Digest, File, JobId, Outcome, Stage, Timestamp, WorkerId};
 use tally_protocol::poll::{
-    Answer, Assignment, AttemptReport, AttemptResult, Intent, Measured, Metrics, Poll, PollReply,
-    Transfer, WorkerInfo,
+    Answer, Assignment, AttemptReport, AttemptResult, Intent, Metrics, Poll, PollReply,
 };
-use tally_protocol::record::Work;
-use tally_protocol::{AttemptId, Blob, Digest, File, JobId, Outcome, Stage, Timestamp, WorkerId};
 
 use super::builders::{file, store_path};
 use super::{GIB, JobBuilder};

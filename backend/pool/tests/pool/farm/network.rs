@@ -6,8 +6,8 @@ use std::mem::take;
 use std::time::Duration;
 
 use fastrand::Rng;
+use tally_model::{Timestamp, WorkerId};
 use tally_protocol::poll::{Poll, PollReply};
-use tally_protocol::{Timestamp, WorkerId};
 
 use super::{Farm, Machine};
 

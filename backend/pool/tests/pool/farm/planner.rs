@@ -4,11 +4,11 @@
 use std::collections::BTreeMap;
 use std::mem::take;
 
+use tally_model::nix::Outage;
+use tally_model::record::{JobDefinition, RunOptions, RunStatus, Work};
+use tally_model::units::Span;
+use tally_model::{JobState, ProjectId, RunId};
 use tally_pool::{Added, Addition, Replan};
-use tally_protocol::nix::Outage;
-use tally_protocol::record::{JobDefinition, RunOptions, RunStatus, Work};
-use tally_protocol::units::Span;
-use tally_protocol::{JobState, ProjectId, RunId};
 
 use super::{Farm, JobBuilder};
 

@@ -2,12 +2,12 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use tally_protocol::explain::Decision;
-use tally_protocol::record::{
+use tally_model::explain::Decision;
+use tally_model::record::{
     AttemptRecord, Changes, Charge, JobRecord, LastIds, ReservationRecord, RunRecord, Saved,
     WorkerRecord,
 };
-use tally_protocol::{AttemptId, JobId, ProjectId, ReservationId, RunId, RunState, WorkerId};
+use tally_model::{AttemptId, JobId, ProjectId, ReservationId, RunId, RunState, WorkerId};
 
 #[derive(Clone, Default)]
 pub(crate) struct Store {

@@ -4,10 +4,10 @@ use std::collections::BTreeSet;
 use std::time::Duration;
 
 use fastrand::Rng;
+use tally_model::record::{Ability, Terms};
+use tally_model::{JobId, ProjectId, RunId, RunState};
 use tally_pool::{EffortLimits, ProjectSettings};
 use tally_protocol::api::WorkerAction::{Pause, Resume};
-use tally_protocol::record::{Ability, Terms};
-use tally_protocol::{JobId, ProjectId, RunId, RunState};
 
 use super::{for_each_seed, mend, random_command, random_farm, random_job, submit_random};
 use crate::farm::{Farm, JobBuilder, Upstream, projects};

@@ -5,9 +5,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
 use fastrand::Rng;
+use tally_model::record::Work;
+use tally_model::{JobId, JobState, Outcome, RunId, RunState};
 use tally_pool::{Settings, Target};
-use tally_protocol::record::Work;
-use tally_protocol::{JobId, JobState, Outcome, RunId, RunState};
 use tally_rules::Policy;
 
 use super::for_each_seed;

@@ -1,11 +1,8 @@
 //! The log of who did what.
 
 use serde::{Deserialize, Serialize};
+use tally_model::{Identity, Timestamp, words};
 use utoipa::{IntoParams, ToSchema};
-
-use super::Identity;
-use crate::Timestamp;
-use crate::state::words;
 
 words! {
     /// What the audit log records.

@@ -3,10 +3,10 @@
 use std::fmt;
 
 use serde::{Deserialize, Serialize};
+use tally_model::{Timestamp, UserId};
 use utoipa::ToSchema;
 
 use super::Role;
-use crate::{Timestamp, UserId};
 
 /// A password in the clear, which debug output leaves out.
 #[derive(Clone, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema)]

@@ -3,9 +3,9 @@
 use std::time::Duration;
 
 use serde_json::json;
+use tally_model::spec::Modification;
+use tally_model::{JobId, JobState, RunState};
 use tally_protocol::api::{Dispatch, Role};
-use tally_protocol::spec::Modification;
-use tally_protocol::{JobId, JobState, RunState};
 use tally_service::Program;
 
 use super::{BRIEF, Desk, HANG, explained, held, jobs, reload_pool, work};

@@ -1,11 +1,11 @@
 //! The submission filter sees every way in, not only job files.
 
 use serde_json::json;
+use tally_model::record::Work;
+use tally_model::spec::Modification;
+use tally_model::{JobId, RunId};
 use tally_protocol::api::{ErrorCode, Role};
 use tally_protocol::nix::{BuildSpec, MoreTargets, Trigger};
-use tally_protocol::record::Work;
-use tally_protocol::spec::Modification;
-use tally_protocol::{JobId, RunId};
 
 use super::submission::{SCRIPTED, assert_no_run, farm_with, reply};
 use super::{Desk, jobs};

@@ -1,9 +1,9 @@
 //! Ordering providers.
 
 use serde_json::json;
+use tally_model::{JobId, JobState, RunState};
 use tally_protocol::api::Role;
 use tally_protocol::programs::ProviderFault;
-use tally_protocol::{JobId, JobState, RunState};
 use tally_service::{Caller, Program, Target};
 
 use super::{BRIEF, Desk, HANG, explained, held, jobs, reload_pool, work};

@@ -2,8 +2,8 @@
 
 use futures_util::future::join_all;
 use serde_json::{Value, json};
+use tally_model::{RunId, RunState};
 use tally_protocol::api::{ErrorCode, Role, RunWait, Submitted};
-use tally_protocol::{RunId, RunState};
 use tally_service::{Caller, Program, Result};
 
 use super::{BRIEF, Desk, HANG, jobs, work};

@@ -2,10 +2,10 @@
 
 use std::fs;
 
+use tally_model::record::Work;
+use tally_model::{Outcome, Stage};
 use tally_nix::testing::{each_nix, newest_nix};
 use tally_protocol::api::ErrorCode;
-use tally_protocol::record::Work;
-use tally_protocol::{Outcome, Stage};
 
 use super::{Bench, each_bench, out};
 use crate::process::eventually;

@@ -10,12 +10,11 @@ use axum::http::StatusCode;
 use axum::response::{IntoResponse, Response};
 use axum::routing::{get, post};
 use axum::{Json, Router};
+use tally_model::nix::{PathInfo, StorePath};
+use tally_model::{AttemptId, RunId};
 use tally_nix::bundle;
 use tally_protocol::api::{ErrorCode, Submitted};
-use tally_protocol::nix::{
-    Closure, MoreTargets, PathInfo, Paths, StorePath, TargetSpec, Uploader, UpstreamNar,
-};
-use tally_protocol::{AttemptId, RunId};
+use tally_protocol::nix::{Closure, MoreTargets, Paths, TargetSpec, Uploader, UpstreamNar};
 
 use crate::mock::{Service, Shared, refuse};
 

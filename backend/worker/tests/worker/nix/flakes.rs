@@ -2,10 +2,10 @@
 
 use std::fs;
 
+use tally_model::Outcome;
+use tally_model::nix::{EvaluationWork, FetchWork};
+use tally_model::record::Work;
 use tally_nix::testing::build_function;
-use tally_protocol::Outcome;
-use tally_protocol::nix::{EvaluationWork, FetchWork};
-use tally_protocol::record::Work;
 
 use super::each_bench;
 

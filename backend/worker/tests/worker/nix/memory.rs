@@ -3,9 +3,9 @@
 use std::fs;
 use std::path::PathBuf;
 
+use tally_model::Outcome;
+use tally_model::nix::DerivationWork;
 use tally_nix::testing::{each_nix, newest_nix};
-use tally_protocol::Outcome;
-use tally_protocol::nix::DerivationWork;
 
 use super::{Bench, each_bench};
 use crate::process::{announce, eventually};

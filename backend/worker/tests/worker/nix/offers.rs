@@ -1,8 +1,8 @@
 //! What a worker makes of its Nix at the start.
 
+use tally_model::Outcome;
+use tally_model::record::Ability;
 use tally_nix::testing::{each_nix, newest_nix};
-use tally_protocol::Outcome;
-use tally_protocol::record::Ability;
 
 use super::Bench;
 use crate::mock::shell;

@@ -1,10 +1,10 @@
 //! Answers about what the store lacks.
 
+use tally_model::nix::DerivationWork;
+use tally_model::{JobId, Outcome};
 use tally_nix::testing::newest_nix;
 use tally_protocol::api::ErrorCode;
-use tally_protocol::nix::DerivationWork;
 use tally_protocol::poll::Question;
-use tally_protocol::{JobId, Outcome};
 
 use super::builds::CHAIN;
 use super::{Bench, out};

@@ -2,11 +2,12 @@
 
 use std::fs;
 
+use tally_model::Outcome;
+use tally_model::nix::{DerivationWork, StorePath, SubstitutionWork};
+use tally_model::record::Work;
 use tally_nix::narinfo::NarInfo;
 use tally_nix::signing::{SecretKey, is_signed};
-use tally_protocol::Outcome;
-use tally_protocol::nix::{DerivationWork, StorePath, SubstitutionWork, UpstreamNar};
-use tally_protocol::record::Work;
+use tally_protocol::nix::UpstreamNar;
 
 use super::builds::CHAIN;
 use super::{Bench, each_bench, out};

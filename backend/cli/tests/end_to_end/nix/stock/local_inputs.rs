@@ -5,9 +5,9 @@ use std::fs;
 use std::process::Command;
 
 use sha2::{Digest, Sha256};
+use tally_model::nix::StorePath;
 use tally_nix::signing::SecretKey;
 use tally_nix::testing::each_nix;
-use tally_protocol::nix::StorePath;
 
 use super::{Mode, outputs};
 use crate::farm::Farm;

@@ -1,7 +1,7 @@
 //! Two projects' Nix on one farm.
 
+use tally_model::nix::StorePath;
 use tally_nix::testing::Store;
-use tally_protocol::nix::StorePath;
 
 use super::{Mode, in_each_way, outputs};
 use crate::farm::block_on;

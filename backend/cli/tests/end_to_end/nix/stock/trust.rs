@@ -1,8 +1,8 @@
 //! What a member cannot put in the cache, and what a trusted one can.
 
 use sha2::{Digest, Sha256};
+use tally_model::nix::StorePath;
 use tally_nix::testing::each_nix;
-use tally_protocol::nix::StorePath;
 
 use super::Mode;
 use crate::farm::block_on;

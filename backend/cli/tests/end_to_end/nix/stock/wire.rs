@@ -1,10 +1,10 @@
 //! What no real Nix sends.
 
+use tally_model::nix::{PathInfo, StorePath};
 use tally_nix::daemon::server::answer;
 use tally_nix::daemon::wire::Message;
 use tally_nix::nar;
 use tally_nix::testing::newest_nix;
-use tally_protocol::nix::{PathInfo, StorePath};
 
 use crate::farm::Farm;
 use crate::nix::farm::NixFarm;

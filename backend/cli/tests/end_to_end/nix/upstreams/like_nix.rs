@@ -7,8 +7,8 @@ use std::thread::sleep;
 use std::time::Duration;
 
 use fastrand::Rng;
+use tally_model::nix::StorePath;
 use tally_nix::testing::{Nix, each_nix};
-use tally_protocol::nix::StorePath;
 
 use super::{NixFarm, Upstream};
 use crate::farm::{Farm, block_on};

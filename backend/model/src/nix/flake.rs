@@ -1,45 +1,12 @@
-//! Tasks, and the fetches and evaluations of their flakes.
+//! The fetches and evaluations of flakes.
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use super::StorePath;
-use crate::RunId;
+use super::store_path::StorePath;
 use crate::units::Span;
-
-/// A flake that a project evaluates and builds again and again.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
-pub struct Task {
-    /// Its owner.
-    pub project: String,
-    /// Its name.
-    pub name: String,
-    /// The flake's reference.
-    pub flake: String,
-    /// The attributes to build.
-    pub patterns: Vec<String>,
-    /// The systems to build them for. If it names none, those of the farm's workers.
-    #[serde(default)]
-    pub systems: Vec<String>,
-    /// How often it starts by itself.
-    pub interval: Option<Span>,
-    /// Its latest run.
-    pub last_run: Option<RunId>,
-}
-
-/// Starts a task.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
-#[serde(default, deny_unknown_fields)]
-pub struct Trigger {
-    /// The commit to build, in place of the one that the task's flake leads to.
-    pub revision: Option<String>,
-    /// From -100 to 100. Under `priority-fifo`, higher goes first. Defaults to 0.
-    pub priority: Option<i32>,
-    /// Whether its jobs go on together, regardless of fair share. Only superusers may say so.
-    pub cohort: bool,
-}
 
 /// A flake to get, and where it and its inputs may come from.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema)]

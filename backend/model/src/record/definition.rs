@@ -8,9 +8,8 @@ use utoipa::ToSchema;
 use crate::nix::{
     DerivationWork, EvaluationWork, FetchWork, Limits, Outage, StorePath, SubstitutionWork,
 };
-use crate::state::words;
 use crate::units::Span;
-use crate::{File, JobKind, RelativePath};
+use crate::{File, JobKind, RelativePath, words};
 
 /// What a job is. It changes only when a job is modified, or planned again.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]

@@ -20,16 +20,6 @@ pub struct Origin {
     pub compression: String,
 }
 
-/// How to get a NAR that the farm's cache knows of and does not hold.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
-pub struct UpstreamNar {
-    /// Where a worker can download it without credentials. The farm's cache gets it for all others.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub url: Option<String>,
-    /// How it is compressed there, such as `xz`.
-    pub compression: String,
-}
-
 /// An upstream has failed to say whether it has a path, or to deliver it.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 pub struct Outage {

@@ -1,7 +1,7 @@
 //! Holds without their figures, to count and filter by.
 
 use super::Hold;
-use crate::state::words;
+use crate::words;
 
 /// Declares the kinds with their labels, and the kind of each hold.
 macro_rules! kinds {

@@ -1,6 +1,7 @@
 //! The small vocabularies of states, kinds and outcomes.
 
 /// Declares an enum whose variants have one spelling in JSON, the database and on screen.
+#[macro_export]
 macro_rules! words {
     ($(#[$doc:meta])* $name:ident { $($(#[$variant_doc:meta])* $variant:ident = $word:literal,)* }) => {
         $(#[$doc])*
@@ -41,7 +42,6 @@ macro_rules! words {
         }
     };
 }
-pub(crate) use words;
 
 words! {
     /// What a job does.

@@ -3,7 +3,7 @@
 use super::{AttemptEnd, AttemptRecord};
 use crate::{Outcome, ProjectId, Timestamp, WorkerId};
 
-/// What one attempt used. [`crate::api::Usage`] defines the figures.
+/// What one attempt used. The API's `Usage` defines the figures.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Charge {
     /// The project that it counts for.

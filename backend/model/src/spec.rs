@@ -19,8 +19,8 @@ use limits::{
 pub use modify::{Demand, Modification};
 pub use plan::{Plan, PlannedJob, check_priority};
 
-use crate::poll::MAX_OUTPUT_FILES;
 use crate::units::{Size, Span};
+use crate::worker::MAX_OUTPUT_FILES;
 use crate::{File, RelativePath, text};
 
 /// One submission: a graph of jobs.

@@ -18,11 +18,12 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use crate::api::Identity;
 use crate::explain::Decision;
-use crate::poll::WorkerInfo;
 use crate::units::Span;
-use crate::{AttemptId, JobId, JobState, ProjectId, RunId, RunState, Timestamp, WorkerId};
+use crate::worker::WorkerInfo;
+use crate::{
+    AttemptId, Identity, JobId, JobState, ProjectId, RunId, RunState, Timestamp, WorkerId,
+};
 
 /// One commit. A store applies the fields in this order, and all of them or none.
 ///

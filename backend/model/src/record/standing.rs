@@ -4,8 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use crate::state::words;
-use crate::{AttemptId, JobId, ProjectId, ReservationId, Timestamp, WorkerId};
+use crate::{AttemptId, JobId, ProjectId, ReservationId, Timestamp, WorkerId, words};
 
 /// What the farm holds about a worker, as opposed to what the worker says of itself.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]

@@ -7,8 +7,8 @@ use utoipa::ToSchema;
 
 use super::{JobSpec, SpecError};
 use crate::record::{JobDefinition, Placement, Requirements, Work};
-use crate::state::words;
 use crate::units::{Size, Span};
+use crate::words;
 
 /// What to change about a run and its jobs that have not started. Each field that is given replaces
 /// that of a job file.

@@ -7,7 +7,7 @@ use utoipa::ToSchema;
 
 use super::is_default;
 use crate::nix::Limits;
-use crate::poll::Measured;
+use crate::worker::Measured;
 use crate::{AttemptId, JobId, JobKind, Outcome, ProjectId, Timestamp, WorkerId};
 
 /// One try of a job on one worker.

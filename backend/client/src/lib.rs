@@ -14,12 +14,14 @@ use reqwest::header::{AUTHORIZATION, CONTENT_LENGTH, HeaderValue};
 use reqwest::{Body, RequestBuilder, Response, Url};
 use serde::{Serialize, de::DeserializeOwned};
 use sha2::{Digest as _, Sha256};
+use tally_model::text::printable;
+use tally_model::{AttemptId, Blob, Digest, JobId};
+use tally_protocol::api::{
+    self, Digests, ErrorCode, ErrorReply, LogAppend, LogChunk, LogLength, LogQuery,
+};
 use tokio::io::{AsyncRead, AsyncWrite, AsyncWriteExt};
 use tokio_util::io::{ReaderStream, StreamReader};
 
-use crate::api::{self, Digests, ErrorCode, ErrorReply, LogAppend, LogChunk, LogLength, LogQuery};
-use crate::text::printable;
-use crate::{AttemptId, Blob, Digest, JobId};
 use services::Services;
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
