@@ -1,17 +1,17 @@
 //! The scheduler's durable state: the pool emits [`Changes`], the store keeps them, and a new
 //! pool starts from what was [`Saved`].
 
+mod admin_state;
 mod attempt;
 mod charge;
 mod definition;
 mod progress;
-mod standing;
 
+pub use admin_state::{AdminState, Admission, ReservationRecord, UnconfirmedRecord};
 pub use attempt::{AttemptContext, AttemptEnd, AttemptRecord};
 pub use charge::Charge;
 pub use definition::{Ability, CommandWork, JobDefinition, Placement, Requirements, Work};
 pub use progress::{JobProgress, LazyProgress};
-pub use standing::{Admission, Doubt, ReservationRecord, Standing};
 
 use std::sync::Arc;
 
@@ -124,7 +124,7 @@ pub struct WorkerRecord {
     /// When it last called, to within a minute.
     pub seen_at: Timestamp,
     /// What operators have decided about it, and what it may still be running.
-    pub standing: Standing,
+    pub admin_state: AdminState,
 }
 
 /// A run.

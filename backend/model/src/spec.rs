@@ -16,7 +16,7 @@ use limits::{
     MAX_ARGUMENTS, MAX_FEATURES, MAX_JOB_INPUTS, MAX_PROGRAMS, MAX_RESOURCES, MAX_VARIABLES,
     MAX_WORKERS,
 };
-pub use modify::{Demand, Modification};
+pub use modify::{DemandField, Modification};
 pub use plan::{Plan, PlannedJob, check_priority};
 
 use crate::units::{Size, Span};

@@ -210,7 +210,7 @@ impl Pool {
                 return self.graph.defer(id);
             }
             // An upstream's trouble only defers it, so this would happen again.
-            Outcome::Failed | Outcome::TimedOut if substituting => (&mut progress.mishaps, 0),
+            Outcome::Failed | Outcome::TimedOut if substituting => (&mut progress.interruptions, 0),
             Outcome::Failed | Outcome::TimedOut => {
                 (&mut progress.failures, retries.saturating_add(1))
             }
@@ -222,7 +222,7 @@ impl Pool {
             | Outcome::OutOfMemory
             | Outcome::Lost
             | Outcome::Stalled
-            | Outcome::Cancelled => (&mut progress.mishaps, self.settings.max_attempts),
+            | Outcome::Cancelled => (&mut progress.interruptions, self.settings.max_attempts),
         };
         *spent += 1;
         if *spent < allowed {
@@ -261,11 +261,11 @@ impl Pool {
             });
             self.fleet.reconsider(id);
             if let Some(after) = self.settings.abandon_after {
-                self.release_doubts(id, |doubt| doubt.since + after <= now);
+                self.release_unconfirmed(id, |unconfirmed| unconfirmed.since + after <= now);
             }
             if lease_ended {
                 for attempt in Vec::from_iter(self.fleet[id].attempts.keys().copied()) {
-                    self.doubt(id, attempt, now);
+                    self.mark_unconfirmed(id, attempt, now);
                 }
                 let why = format!("its worker was silent for {}", Span(self.settings.lease));
                 self.lose_attempts(id, &why, now);
@@ -316,7 +316,7 @@ impl Pool {
             ),
         };
         let stray = attempt.reported.then_some((id, attempt.stage, attempt.record.peak_bytes));
-        self.doubt(worker, id, now);
+        self.mark_unconfirmed(worker, id, now);
         self.end_attempt(id, result, now);
         self.fleet.edit(worker, |worker| worker.strays.extend(stray));
         self.outbox.woken.insert(worker);

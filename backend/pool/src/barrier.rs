@@ -52,7 +52,7 @@ impl Pool {
         class: &Class,
         now: Timestamp,
     ) -> Option<Hold> {
-        let projects = &worker.standing.projects;
+        let projects = &worker.admin_state.projects;
         let is_for_others = !projects.is_empty() && !projects.contains_key(&project);
         let mut programs = class.requirements.placement.iter().flat_map(|it| &it.programs);
         is_for_others
@@ -78,15 +78,15 @@ impl Pool {
 
     pub(crate) fn limit_hold(&self, project: ProjectId) -> Option<Hold> {
         let reached =
-            |limit: u32, used: Used| (used.all >= limit).then_some((limit, used.in_doubt));
+            |limit: u32, used: Used| (used.all >= limit).then_some((limit, used.unconfirmed));
         let holdings = &self.fleet.holdings;
         let of_project = self.settings.project(project).max_running;
         of_project
             .and_then(|limit| reached(limit, holdings.of(project).attempts))
-            .map(|(limit, in_doubt)| Hold::ProjectLimit { limit, in_doubt })
+            .map(|(limit, unconfirmed)| Hold::ProjectLimit { limit, unconfirmed })
             .or_else(|| {
-                let (limit, in_doubt) = reached(self.settings.max_running?, holdings.attempts)?;
-                Some(Hold::FarmLimit { limit, in_doubt })
+                let (limit, unconfirmed) = reached(self.settings.max_running?, holdings.attempts)?;
+                Some(Hold::FarmLimit { limit, unconfirmed })
             })
     }
 

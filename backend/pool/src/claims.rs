@@ -94,7 +94,8 @@ impl Pool {
     fn will_have_resources(&self, worker: &Worker, class: &Class, now: Timestamp) -> bool {
         class.requirements.resources.iter().all(|(name, &wanted)| {
             let stock = self.fleet.stock(name, Some(worker));
-            let spare = stock.total.saturating_sub(stock.used(None).in_doubt).checked_sub(wanted);
+            let spare =
+                stock.total.saturating_sub(stock.used(None).unconfirmed).checked_sub(wanted);
             spare.is_some_and(|spare| {
                 let hold = |project| self.reservations.resource_hold(stock, spare, project, now);
                 class.held_for_all(hold).is_none()

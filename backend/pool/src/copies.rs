@@ -21,11 +21,11 @@ impl Pool {
         now: Timestamp,
     ) -> Result<(), Refusal> {
         let worker = &self.fleet[id];
-        let (Some((boot, number)), Some(caller)) = (worker.standing.process, process_of(poll))
+        let (Some((boot, number)), Some(caller)) = (worker.admin_state.process, process_of(poll))
         else {
             return Ok(());
         };
-        if worker.standing.process == Some(caller) {
+        if worker.admin_state.process == Some(caller) {
             return Ok(());
         }
         if poll.boot > boot && number_at(poll, boot).is_none_or(|its| its == number) {
@@ -40,8 +40,8 @@ impl Pool {
 
     /// Stores who speaks for a worker, so that no copy gets in when the service restarts.
     pub(crate) fn note_process(&mut self, id: WorkerId, poll: &Poll) {
-        if self.fleet[id].standing.process != process_of(poll) {
-            self.change_standing(id, |standing| standing.process = process_of(poll));
+        if self.fleet[id].admin_state.process != process_of(poll) {
+            self.change_admin_state(id, |admin_state| admin_state.process = process_of(poll));
         }
     }
 }
@@ -60,7 +60,7 @@ impl Worker {
 
     /// For a caller that counts its boots and calls anew.
     pub(crate) fn forget_calls(&mut self) {
-        (self.call, self.standing.last_grant, self.stored_grant) = Default::default();
+        (self.call, self.admin_state.last_grant, self.stored_grant) = Default::default();
     }
 }
 

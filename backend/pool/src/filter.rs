@@ -94,11 +94,12 @@ impl Worker {
     pub(crate) fn absence(&self) -> Option<Absence<'_>> {
         if !self.is_online() {
             Some(Absence::Offline { seen_at: self.seen_at })
-        } else if self.standing.admission == Admission::Unapproved {
+        } else if self.admin_state.admission == Admission::Unapproved {
             Some(Absence::Unapproved)
-        } else if self.standing.admission == Admission::Paused {
-            Some(Absence::Paused(self.standing.note.as_deref()))
-        } else if self.intent != Intent::Working || self.standing.admission != Admission::Active {
+        } else if self.admin_state.admission == Admission::Paused {
+            Some(Absence::Paused(self.admin_state.note.as_deref()))
+        } else if self.intent != Intent::Working || self.admin_state.admission != Admission::Active
+        {
             Some(Absence::Draining)
         } else if let Some(bench) = &self.bench {
             Some(Absence::Benched(bench))

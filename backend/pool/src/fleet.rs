@@ -10,7 +10,9 @@ use std::ops::Index;
 use std::time::Duration;
 
 use rustc_hash::FxHashMap;
-use tally_model::record::{Admission, AttemptContext, Doubt, Requirements, WorkerRecord};
+use tally_model::record::{
+    Admission, AttemptContext, Requirements, UnconfirmedRecord, WorkerRecord,
+};
 use tally_model::{AttemptId, JobId, ProjectId, Timestamp, WorkerId};
 
 pub(crate) use attempt::Attempt;
@@ -78,11 +80,11 @@ impl Fleet {
 
     /// The workers that have not been removed.
     pub(crate) fn iter(&self) -> impl Iterator<Item = &Worker> + Clone {
-        self.workers.values().filter(|worker| worker.standing.admission != Admission::Removed)
+        self.workers.values().filter(|worker| worker.admin_state.admission != Admission::Removed)
     }
 
     pub(crate) fn removed(&self) -> impl Iterator<Item = &Worker> {
-        self.workers.values().filter(|worker| worker.standing.admission == Admission::Removed)
+        self.workers.values().filter(|worker| worker.admin_state.admission == Admission::Removed)
     }
 
     /// The workers that take work and have a free slot.
@@ -114,7 +116,11 @@ impl Fleet {
     /// Adds a worker, which is offline until it calls.
     pub(crate) fn add(&mut self, record: WorkerRecord, abandon_after: Option<Duration>) {
         let id = record.id;
-        record.standing.doubts.iter().for_each(|doubt| self.holdings.take(doubt.into()));
+        record
+            .admin_state
+            .unconfirmed
+            .iter()
+            .for_each(|unconfirmed| self.holdings.take(unconfirmed.into()));
         self.by_name.insert(record.info.name.clone(), record.id);
         self.workers.insert(id, Worker::new(record));
         self.edit(id, |worker| worker.abandon_after = abandon_after);
@@ -204,24 +210,28 @@ impl Fleet {
         context
     }
 
-    pub(crate) fn add_doubt(&mut self, worker: WorkerId, doubt: Doubt) {
-        self.holdings.take((&doubt).into());
-        self.edit(worker, |worker| worker.standing.doubts.push(doubt));
+    pub(crate) fn add_unconfirmed(&mut self, worker: WorkerId, unconfirmed: UnconfirmedRecord) {
+        self.holdings.take((&unconfirmed).into());
+        self.edit(worker, |worker| worker.admin_state.unconfirmed.push(unconfirmed));
     }
 
     /// Lets go of some of a worker's doubts. Returns whether there were any.
-    pub(crate) fn release_doubts(
+    pub(crate) fn release_unconfirmed(
         &mut self,
         id: WorkerId,
-        settled: impl Fn(&Doubt) -> bool,
+        settled: impl Fn(&UnconfirmedRecord) -> bool,
     ) -> bool {
-        if !self[id].standing.doubts.iter().any(&settled) {
+        if !self[id].admin_state.unconfirmed.iter().any(&settled) {
             return false;
         }
         let released: Vec<_> = self.edit(id, |worker| {
-            worker.standing.doubts.extract_if(.., |doubt| settled(doubt)).collect()
+            worker
+                .admin_state
+                .unconfirmed
+                .extract_if(.., |unconfirmed| settled(unconfirmed))
+                .collect()
         });
-        released.iter().for_each(|doubt| self.holdings.release(doubt.into()));
+        released.iter().for_each(|unconfirmed| self.holdings.release(unconfirmed.into()));
         self.reconsider_all();
         true
     }

@@ -205,7 +205,7 @@ impl Graph {
             let run = &self.runs[&id];
             let mut status = run.record.status;
             if run.is_over() {
-                status.state = run.ending(|job| self[job].status.progress.spared);
+                status.state = run.ending(|job| self[job].status.progress.unneeded);
                 status.ended_at = Some(now);
                 status.prioritized &= status.state == RunState::Succeeded;
                 self.forget(id, now);
@@ -274,13 +274,13 @@ impl Run {
         self.record.status.counts.unfinished() == 0 && !self.record.status.expecting
     }
 
-    fn ending(&self, is_spared: impl Fn(JobId) -> bool) -> RunState {
+    fn ending(&self, is_unneeded: impl Fn(JobId) -> bool) -> RunState {
         let counts = self.record.status.counts;
-        let spared = || self.jobs.iter().filter(|job| is_spared(**job)).count() as u64;
+        let unneeded = || self.jobs.iter().filter(|job| is_unneeded(**job)).count() as u64;
         if self.cancelled {
             RunState::Cancelled
         } else if counts.succeeded == counts.total()
-            || counts.succeeded + spared() == counts.total()
+            || counts.succeeded + unneeded() == counts.total()
         {
             RunState::Succeeded
         } else if counts.failed > 0 {

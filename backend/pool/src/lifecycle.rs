@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use tally_model::record::{Admission, Doubt, Standing};
+use tally_model::record::{AdminState, Admission, UnconfirmedRecord};
 use tally_model::{AttemptId, ProjectId, Timestamp, WorkerId};
 use tally_protocol::api::WorkerAction;
 
@@ -22,12 +22,12 @@ impl Pool {
         use Admission::{Active, Draining, Paused, Removed, Unapproved};
         let worker = self.member(name)?;
         let (id, refuse) = (worker.id, |why: &str| Err(Refusal::Conflict(format!("{name} {why}"))));
-        let admission = match (action, worker.standing.admission) {
-            (WorkerAction::Abandon, _) if worker.standing.doubts.is_empty() => {
+        let admission = match (action, worker.admin_state.admission) {
+            (WorkerAction::Abandon, _) if worker.admin_state.unconfirmed.is_empty() => {
                 return refuse("has no attempt whose fate is unknown");
             }
             (WorkerAction::Abandon, _) => {
-                self.release_doubts(id, |_| true);
+                self.release_unconfirmed(id, |_| true);
                 return Ok(id);
             }
             (WorkerAction::Remove, _) => Removed,
@@ -38,8 +38,9 @@ impl Pool {
             (WorkerAction::Pause, _) => Paused,
             (WorkerAction::Drain, _) => Draining,
         };
-        self.change_standing(id, |standing| {
-            (standing.admission, standing.note) = (admission, note.filter(|_| admission != Active));
+        self.change_admin_state(id, |admin_state| {
+            (admin_state.admission, admin_state.note) =
+                (admission, note.filter(|_| admission != Active));
         });
         if action == WorkerAction::Resume {
             self.fleet.edit(id, |worker| (worker.bench, worker.evidence) = Default::default());
@@ -62,7 +63,7 @@ impl Pool {
         projects: BTreeMap<ProjectId, String>,
     ) -> Result<WorkerId, Refusal> {
         let id = self.member(name)?.id;
-        self.change_standing(id, |standing| standing.projects = projects);
+        self.change_admin_state(id, |admin_state| admin_state.projects = projects);
         Ok(id)
     }
 
@@ -79,9 +80,9 @@ impl Pool {
                 "{resource} is counted across the farm, so name no worker"
             )));
         }
-        self.change_standing(id, |standing| match count {
-            Some(count) => _ = standing.resources.insert(resource, count),
-            None => _ = standing.resources.remove(&resource),
+        self.change_admin_state(id, |admin_state| match count {
+            Some(count) => _ = admin_state.resources.insert(resource, count),
+            None => _ = admin_state.resources.remove(&resource),
         });
         Ok(id)
     }
@@ -89,7 +90,7 @@ impl Pool {
     /// The worker of this name, unless it has been removed.
     pub(crate) fn member(&self, name: &str) -> Result<&Worker, Refusal> {
         let worker =
-            self.fleet.named(name).filter(|it| it.standing.admission != Admission::Removed);
+            self.fleet.named(name).filter(|it| it.admin_state.admission != Admission::Removed);
         worker.ok_or_else(|| Refusal::Unknown(format!("there is no worker named {name:?}")))
     }
 
@@ -98,8 +99,12 @@ impl Pool {
         if self.settings.requires_approval { Admission::Unapproved } else { Admission::Active }
     }
 
-    pub(crate) fn change_standing(&mut self, id: WorkerId, change: impl FnOnce(&mut Standing)) {
-        self.fleet.edit(id, |worker| change(&mut worker.standing));
+    pub(crate) fn change_admin_state(
+        &mut self,
+        id: WorkerId,
+        change: impl FnOnce(&mut AdminState),
+    ) {
+        self.fleet.edit(id, |worker| change(&mut worker.admin_state));
         self.outbox.changed_workers.insert(id);
         self.fleet.reconsider(id);
         self.fleet.reconsider_all();
@@ -109,17 +114,17 @@ impl Pool {
     /// the counts that were set for its resources.
     pub(crate) fn disinherit(&mut self, id: WorkerId, why: &str, now: Timestamp) {
         self.lose_attempts(id, why, now);
-        self.release_doubts(id, |_| true);
+        self.release_unconfirmed(id, |_| true);
         self.end_reservations(|reservation| reservation.worker == Some(id), now);
         self.fleet.edit(id, |worker| (worker.kept, worker.strays) = (None, Vec::new()));
         // It may come back as other hardware.
-        self.change_standing(id, |standing| standing.resources.clear());
+        self.change_admin_state(id, |admin_state| admin_state.resources.clear());
     }
 
     /// Has an attempt that is about to be given up on go on counting against limits.
-    pub(crate) fn doubt(&mut self, worker: WorkerId, id: AttemptId, now: Timestamp) {
+    pub(crate) fn mark_unconfirmed(&mut self, worker: WorkerId, id: AttemptId, now: Timestamp) {
         let Attempt { record, declared_bytes, .. } = &self.fleet[worker].attempts[&id];
-        let doubt = Doubt {
+        let unconfirmed = UnconfirmedRecord {
             attempt: id,
             job: record.job,
             project: record.context.project,
@@ -129,12 +134,16 @@ impl Pool {
             indices: record.context.indices.clone(),
             since: now,
         };
-        self.fleet.add_doubt(worker, doubt);
+        self.fleet.add_unconfirmed(worker, unconfirmed);
         self.outbox.changed_workers.insert(worker);
     }
 
-    pub(crate) fn release_doubts(&mut self, worker: WorkerId, settled: impl Fn(&Doubt) -> bool) {
-        if self.fleet.release_doubts(worker, settled) {
+    pub(crate) fn release_unconfirmed(
+        &mut self,
+        worker: WorkerId,
+        settled: impl Fn(&UnconfirmedRecord) -> bool,
+    ) {
+        if self.fleet.release_unconfirmed(worker, settled) {
             self.outbox.changed_workers.insert(worker);
         }
     }

@@ -7,7 +7,8 @@ use tally_model::explain::HoldKind;
 use tally_model::record::{JobCounts, Requirements};
 use tally_model::{JobId, JobState, ProjectId, Timestamp};
 use tally_protocol::api::{
-    self, ActiveAttempt, AttemptInDoubt, Capacity, Demand, HoldCount, Overview, WorkerState,
+    self, ActiveAttempt, Capacity, HoldCount, Overview, QueuedSlots, UnconfirmedAttempt,
+    WorkerState,
 };
 
 use crate::Pool;
@@ -60,7 +61,7 @@ impl Pool {
         })
     }
 
-    fn demand(&self, visible: impl Fn(ProjectId) -> bool) -> Vec<Demand> {
+    fn demand(&self, visible: impl Fn(ProjectId) -> bool) -> Vec<QueuedSlots> {
         let own = self.queue.buckets().filter(|(class, _)| visible(class.project));
         let own = own.map(|(class, tree)| (class, tree.len, tree.envelope.best.ready_at));
         let borrowed =
@@ -74,14 +75,14 @@ impl Pool {
                 let kind = Requirements { system, features, ..Requirements::of(*ability) };
                 let capacity = self.capacity(|worker| worker.misfit(&kind, 0).is_none());
                 let Requirements { ability, system, features, .. } = kind;
-                Demand { ability, system, features, jobs: 0, slots: 0, since, capacity }
+                QueuedSlots { ability, system, features, jobs: 0, slots: 0, since, capacity }
             });
             demand.jobs += jobs;
             demand.slots += jobs * u64::from(*cores);
             demand.since = demand.since.min(since);
         }
         let mut demands = Vec::from_iter(demands.into_values());
-        let pressure = |demand: &Demand| demand.slots as f64 / demand.capacity.slots as f64;
+        let pressure = |demand: &QueuedSlots| demand.slots as f64 / demand.capacity.slots as f64;
         demands.sort_by(|left, right| {
             pressure(right).total_cmp(&pressure(left)).then(right.jobs.cmp(&left.jobs))
         });
@@ -101,12 +102,13 @@ impl Pool {
                 .attempts
                 .values()
                 .partition(|attempt| visible(attempt.project()) || sees(attempt.record.job));
-            let standing = &worker.standing;
-            let projects = standing.projects.iter().filter(|(id, _)| visible(**id));
-            let doubts = standing.doubts.iter().map(|doubt| AttemptInDoubt {
-                job: visible(doubt.project).then_some(doubt.job),
-                since: doubt.since,
-            });
+            let admin_state = &worker.admin_state;
+            let projects = admin_state.projects.iter().filter(|(id, _)| visible(**id));
+            let unconfirmed =
+                admin_state.unconfirmed.iter().map(|unconfirmed| UnconfirmedAttempt {
+                    job: visible(unconfirmed.project).then_some(unconfirmed.job),
+                    since: unconfirmed.since,
+                });
             api::Worker {
                 id: worker.id,
                 info: worker.info.clone(),
@@ -120,11 +122,11 @@ impl Pool {
                     None if worker.load.used_slots == 0 => WorkerState::Idle,
                     None => WorkerState::Busy,
                 },
-                admission: standing.admission,
-                note: standing.note.clone(),
-                projects: (!standing.projects.is_empty())
+                admission: admin_state.admission,
+                note: admin_state.note.clone(),
+                projects: (!admin_state.projects.is_empty())
                     .then(|| projects.map(|(_, name)| name.clone()).collect()),
-                doubts: doubts.collect(),
+                unconfirmed: unconfirmed.collect(),
                 fault: worker.bench.as_ref().map(|bench| bench.fault_for(&visible)),
                 seen_at: worker.seen_at,
                 used_slots: worker.load.used_slots,

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::time::Duration;
 
 use rustc_hash::FxHashSet;
-use tally_model::record::{Admission, Standing, Work, WorkerRecord};
+use tally_model::record::{AdminState, Admission, Work, WorkerRecord};
 use tally_model::{AttemptId, File, JobId, Outcome, Stage, Timestamp, WorkerId};
 use tally_protocol::poll::{
     Assignment, AttemptReport, AttemptResult, Intent, MAX_PROGRAMS, Metrics, NewTimeout, Poll,
@@ -63,13 +63,15 @@ impl Pool {
             }
         }
         // A copy of an older call may arrive at any time, and lacks what its own reply started.
-        if (poll.boot, poll.sequence) > self.fleet[id].standing.last_grant {
+        if (poll.boot, poll.sequence) > self.fleet[id].admin_state.last_grant {
             self.let_go_of_absent(id, poll, now);
         }
         if poll.intent == Intent::Leaving {
             self.lose_attempts(id, "its worker left", now);
-            if self.fleet[id].standing.admission == Admission::Draining {
-                self.change_standing(id, |standing| standing.admission = Admission::Paused);
+            if self.fleet[id].admin_state.admission == Admission::Draining {
+                self.change_admin_state(id, |admin_state| {
+                    admin_state.admission = Admission::Paused
+                });
             }
         }
 
@@ -91,8 +93,8 @@ impl Pool {
         let is_running = |attempt| {
             poll.attempts.iter().any(|report| report.id == attempt && report.result.is_none())
         };
-        self.release_doubts(id, |doubt| {
-            poll.intent == Intent::Leaving || !is_running(doubt.attempt)
+        self.release_unconfirmed(id, |unconfirmed| {
+            poll.intent == Intent::Leaving || !is_running(unconfirmed.attempt)
         });
     }
 
@@ -111,11 +113,11 @@ impl Pool {
         };
         if worker.call > worker.stored_grant && unsent.any(is_limited) {
             self.fleet.edit(id, |worker| {
-                (worker.standing.last_grant, worker.stored_grant) = (worker.call, worker.call)
+                (worker.admin_state.last_grant, worker.stored_grant) = (worker.call, worker.call)
             });
             self.outbox.changed_workers.insert(id);
-        } else if worker.call > worker.standing.last_grant {
-            self.fleet.edit(id, |worker| worker.standing.last_grant = worker.call);
+        } else if worker.call > worker.admin_state.last_grant {
+            self.fleet.edit(id, |worker| worker.admin_state.last_grant = worker.call);
         }
     }
 
@@ -145,7 +147,7 @@ impl Pool {
             acknowledged: worker.acknowledged.clone(),
             questions: unanswered.map(|job| self.question(job)).collect(),
             programs: self.unreported_programs(worker),
-            drain: worker.standing.admission == Admission::Draining
+            drain: worker.admin_state.admission == Admission::Draining
                 && worker.intent == Intent::Working,
             latest_attempt: Some(AttemptId(self.last_ids.attempt)).filter(|id| id.0 > 0),
         }
@@ -184,14 +186,17 @@ impl Pool {
                     info: poll.worker.clone(),
                     memory_total_bytes: None,
                     seen_at: now,
-                    standing: Standing { admission: self.first_admission(), ..Standing::default() },
+                    admin_state: AdminState {
+                        admission: self.first_admission(),
+                        ..AdminState::default()
+                    },
                 },
                 self.settings.abandon_after,
             );
             self.outbox.changed_workers.insert(id);
             return Ok(id);
         };
-        let (id, admission) = (known.id, known.standing.admission);
+        let (id, admission) = (known.id, known.admin_state.admission);
         if known.info.ledger == poll.worker.ledger {
             if admission == Admission::Removed {
                 return Err(Refusal::Removed);
@@ -209,8 +214,8 @@ impl Pool {
         self.disinherit(id, "its worker came back without its ledger", now);
         if admission == Admission::Removed || self.settings.requires_approval {
             let first = self.first_admission();
-            self.change_standing(id, |standing| {
-                (standing.admission, standing.note) = (first, None)
+            self.change_admin_state(id, |admin_state| {
+                (admin_state.admission, admin_state.note) = (first, None)
             });
         }
         self.fleet.edit(id, Worker::forget_calls);

@@ -93,7 +93,7 @@ impl Pool {
     ) -> Option<Hold> {
         class.requirements.resources.iter().find_map(|(name, &wanted)| {
             let stock = self.fleet.stock(name, Some(worker));
-            let Used { all, in_doubt } = stock.used(None);
+            let Used { all, unconfirmed } = stock.used(None);
             let (free, of_farm) = (stock.total.saturating_sub(all), stock.worker.is_none());
             match free.checked_sub(wanted) {
                 None => Some(Hold::ResourceBusy {
@@ -101,7 +101,7 @@ impl Pool {
                     wanted,
                     free,
                     of_farm,
-                    in_doubt,
+                    unconfirmed,
                 }),
                 Some(spare) => self.reservations.resource_hold(stock, spare, project, now),
             }
@@ -113,17 +113,17 @@ impl Pool {
         let fleet = &self.fleet;
         let of_farm = fleet.resources.keys().map(|name| fleet.stock(name, None));
         let of_workers = fleet.iter().flat_map(|worker| {
-            let names = worker.info.resources.keys().chain(worker.standing.resources.keys());
+            let names = worker.info.resources.keys().chain(worker.admin_state.resources.keys());
             BTreeSet::from_iter(names).into_iter().map(|name| fleet.stock(name, Some(worker)))
         });
         let describe = |stock: Stock| {
-            let Used { all: in_use, in_doubt } = stock.used(None);
+            let Used { all: in_use, unconfirmed } = stock.used(None);
             api::Resource {
                 name: stock.name.into(),
                 worker: stock.worker.map(|worker| worker.info.name.clone()),
                 total: stock.total,
                 in_use,
-                in_doubt,
+                unconfirmed,
                 reserved: self.reservations.reserved(stock),
             }
         };

@@ -66,7 +66,7 @@ impl Pool {
         }
         let earlier = job.running_on().and_then(|it| self.fleet[it].attempt_of(ticket.job));
         if let Some((earlier, its_worker)) = earlier.map(|it| (it.record.id, it.record.worker)) {
-            self.doubt(its_worker, earlier, now);
+            self.mark_unconfirmed(its_worker, earlier, now);
             let why = "it had ended by the time that the farm was restored";
             self.end_attempt(earlier, AttemptResult::new(Outcome::Lost, why), now);
         }

@@ -79,7 +79,7 @@ impl Pool {
 }
 
 fn can_run(work: &Work, status: &JobStatus) -> bool {
-    !matches!(work, Work::Invalid { .. }) && !status.progress.spared
+    !matches!(work, Work::Invalid { .. }) && !status.progress.unneeded
 }
 
 /// Those of a run's jobs that a retry starts from.

@@ -9,7 +9,7 @@ use crate::{Pool, Refusal};
 impl Pool {
     /// A worker's name and admission, even once it has been removed.
     pub fn admission(&self, id: WorkerId) -> Option<(&str, Admission)> {
-        self.fleet.get(id).map(|worker| (&*worker.info.name, worker.standing.admission))
+        self.fleet.get(id).map(|worker| (&*worker.info.name, worker.admin_state.admission))
     }
 
     /// The worker that has an attempt, unless that has ended.
@@ -21,7 +21,7 @@ impl Pool {
     pub fn check_ledger(&self, name: &str, ledger: &str) -> Result<(), Refusal> {
         let Some(known) = self.fleet.named(name) else { return Ok(()) };
         match known.info.ledger == ledger {
-            true if known.standing.admission == Admission::Removed => Err(Refusal::Removed),
+            true if known.admin_state.admission == Admission::Removed => Err(Refusal::Removed),
             false if known.is_online() => Err(Refusal::Conflict(format!(
                 "another worker named {name:?} is online; choose a different name"
             ))),

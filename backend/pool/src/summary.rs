@@ -66,7 +66,7 @@ impl Pool {
                 self.why_waiting(id, holds, now)
             );
         }
-        let standing = match (job.status.state, job.status.worker) {
+        let progress = match (job.status.state, job.status.worker) {
             (JobState::Running, Some(worker)) => {
                 format!("is running on {}", self.fleet[worker].info.name)
             }
@@ -75,7 +75,7 @@ impl Pool {
             }
             _ => format!("will wait: {}", self.why_waiting(root, holds, now)),
         };
-        format!("Blocked on {} (job {root}), which {standing}.", job.definition.name())
+        format!("Blocked on {} (job {root}), which {progress}.", job.definition.name())
     }
 }
 

@@ -7,7 +7,7 @@ use std::fmt::Display;
 
 use tally_model::{Identity, Timestamp};
 use tally_pool::Pool;
-use tally_protocol::api::{AuditAction, AuditEntry, AuditFilter, Deed, Page, Paging};
+use tally_protocol::api::{AuditAction, AuditEntry, AuditEvent, AuditFilter, Page, Paging};
 
 use crate::{Action, Caller, Error, Result, Service};
 
@@ -29,8 +29,8 @@ impl Actor {
         Self { name: "anonymous".into(), identity: None }
     }
 
-    pub(crate) fn did(&self, action: AuditAction, subject: impl Display) -> Deed {
-        Deed {
+    pub(crate) fn did(&self, action: AuditAction, subject: impl Display) -> AuditEvent {
+        AuditEvent {
             at: Timestamp::now(),
             actor: self.name.clone(),
             identity: self.identity,
@@ -46,7 +46,7 @@ impl Caller {
         Actor { name: self.name().into(), identity: self.identity() }
     }
 
-    pub(crate) fn did(&self, action: AuditAction, subject: impl Display) -> Deed {
+    pub(crate) fn did(&self, action: AuditAction, subject: impl Display) -> AuditEvent {
         self.actor().did(action, subject)
     }
 }
@@ -70,11 +70,11 @@ impl Service {
     /// Changes the pool and, unless the pool refuses, records the deed in the same commit.
     pub(crate) async fn change_audited<T: Send + 'static, E: Send + 'static>(
         &self,
-        deed: Deed,
+        event: AuditEvent,
         change: impl FnOnce(&mut Pool, Timestamp) -> Result<T, E> + Send + 'static,
     ) -> Result<Result<T, E>> {
         let changed = self.scheduler.change_with_extras(|pool, extras, now| {
-            change(pool, now).inspect(|_| extras.audit.push(deed))
+            change(pool, now).inspect(|_| extras.audit.push(event))
         });
         changed.await
     }

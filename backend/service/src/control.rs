@@ -37,12 +37,12 @@ impl Service {
     pub async fn retry(&self, caller: &Caller, target: Target) -> Result<Affected> {
         self.authorise(caller, Action::Submit)?;
         let run = self.find(caller, target).await?.run;
-        let (deed, caller) = (caller.did(AuditAction::Retry, name(target)), caller.clone());
+        let (event, caller) = (caller.did(AuditAction::Retry, name(target)), caller.clone());
         self.uninterrupted(|service| async move {
             let _retrying = service.retrying.lock().await;
             let retry = |stored| {
                 let (caller, directory) = (caller.clone(), service.directory.clone());
-                service.change_audited(deed.clone(), move |pool, now| {
+                service.change_audited(event.clone(), move |pool, now| {
                     let retried =
                         pool.retry(target, |project| caller.scope.contains(project), stored, now);
                     retried.inspect(|_| sponsors::take_over(pool, &directory, run, &caller))
@@ -83,10 +83,10 @@ impl Service {
         let answer = self.ask_activation(job).await?;
         // The filter may have taken its time.
         self.authorise(caller, Action::ManageFleet)?;
-        let deed =
+        let event =
             caller.did(AuditAction::Dispatch, format!("job {job}")).with(format!("to {worker}"));
         let by = caller.name().into();
-        let started = self.change_audited(deed, move |pool, now| {
+        let started = self.change_audited(event, move |pool, now| {
             answer.give(pool, now);
             pool.dispatch_by_hand(job, &worker, by, now)
         });

@@ -10,7 +10,7 @@ use std::time::Duration;
 use tally_model::units::Span;
 use tally_model::{Digest, Identity, ProjectId, Timestamp, TokenId, UserId};
 use tally_pool::Refusal;
-use tally_protocol::api::{AuditAction, Deed, Role, Token, User};
+use tally_protocol::api::{AuditAction, AuditEvent, Role, Token, User};
 use tally_store::{Pass, Store, StoreError};
 use tokio::sync::watch;
 
@@ -134,7 +134,7 @@ impl Directory {
     ) -> Result<Token, StoreError> {
         let _changing = self.changing.lock().await;
         self.add_projects(grant).await?;
-        let deed = |token: &Token| {
+        let event = |token: &Token| {
             let subject = Identity::Token(token.id);
             actor.did(AuditAction::CreateToken, subject).with(format!("{name}: {grant}"))
         };
@@ -142,7 +142,7 @@ impl Directory {
         let expires_at = lifetime.map(|lifetime| created_at + lifetime.0);
         let (id, name) = (TokenId(0), name.into());
         let token = Token { id, name, role, projects, trusted, created_at, expires_at };
-        let token = self.store.add_token(hash, token, deed).await?;
+        let token = self.store.add_token(hash, token, event).await?;
         self.write().put_token(hash, token.clone());
         Ok(token)
     }
@@ -151,8 +151,8 @@ impl Directory {
         let _changing = self.changing.lock().await;
         let (token, identity) = (self.token(id)?, Identity::Token(id));
         self.read().check_dispensable(identity)?;
-        let deed = caller.did(AuditAction::RevokeToken, identity).with(&token.name);
-        self.store.remove_token(id, deed).await?;
+        let event = caller.did(AuditAction::RevokeToken, identity).with(&token.name);
+        self.store.remove_token(id, event).await?;
         self.write().remove(identity);
         self.revocations.send_replace(());
         Ok(token)
@@ -170,9 +170,9 @@ impl Directory {
             return Err(Error::conflict(format!("there is a user {:?} already", other.name())));
         }
         self.add_projects(grant).await?;
-        let deed = caller.did(AuditAction::CreateUser, subject(name)).with(grant.to_string());
+        let event = caller.did(AuditAction::CreateUser, subject(name)).with(grant.to_string());
         let user =
-            self.store.add_user(name, grant.role, &grant.projects, &password_hash, deed).await?;
+            self.store.add_user(name, grant.role, &grant.projects, &password_hash, event).await?;
         self.write().put_user(user.clone(), password_hash);
         Ok(user)
     }
@@ -201,11 +201,11 @@ impl Directory {
             self.read().check_dispensable(Identity::User(id))?;
         }
         self.add_projects(&grant).await?;
-        let deed = caller.did(AuditAction::ChangeUser, subject(&user.name)).with(detail);
+        let event = caller.did(AuditAction::ChangeUser, subject(&user.name)).with(detail);
         // It differs from the last one whatever the clock does.
-        let changed_at = deed.at.max(user.changed_at + Duration::from_micros(1));
+        let changed_at = event.at.max(user.changed_at + Duration::from_micros(1));
         let user = User { role: grant.role, projects: grant.projects, changed_at, ..user };
-        self.store.change_user(&user, password_hash.as_deref(), deed).await?;
+        self.store.change_user(&user, password_hash.as_deref(), event).await?;
         self.write().put_user(user.clone(), password_hash.unwrap_or(old_hash));
         Ok(user)
     }
@@ -223,10 +223,15 @@ impl Directory {
 
     /// Stores a pass, unless its holder has changed: a login with the old password must not slip
     /// in behind the change that ends all sessions.
-    pub(crate) async fn add_pass(&self, holder: &Caller, pass: Pass, deed: Deed) -> Result<()> {
+    pub(crate) async fn add_pass(
+        &self,
+        holder: &Caller,
+        pass: Pass,
+        event: AuditEvent,
+    ) -> Result<()> {
         let _changing = self.changing.lock().await;
         self.check_current(holder)?;
-        Ok(self.store.add_pass(pass, deed).await?)
+        Ok(self.store.add_pass(pass, event).await?)
     }
 
     async fn add_projects(&self, grant: &Grant) -> Result<(), StoreError> {

@@ -30,10 +30,10 @@ impl Service {
             let changed = service.scheduler.change_with_extras(move |pool, extras, now| {
                 let name = member(pool, id)?.name;
                 pool.act_on_worker(&name, action, note.clone(), now)?;
-                let deed = actor.did(audited_as(action), subject(&name));
-                extras.audit.push(deed.with(note.unwrap_or_default()));
+                let event = actor.did(audited_as(action), subject(&name));
+                extras.audit.push(event.with(note.unwrap_or_default()));
                 extras.removed_workers.extend(removes.then_some(name));
-                standing(pool, id)
+                admin_state(pool, id)
             });
             let changed = changed.await??;
             if removes {
@@ -55,15 +55,15 @@ impl Service {
         let names = project_names(projects)?;
         let worker = self.scheduler.read(move |pool, _| member(pool, id)).await??;
         let detail = if names.is_empty() { "all projects".into() } else { names.join(", ") };
-        let deed = caller.did(AuditAction::LimitWorker, subject(&worker.name)).with(detail);
+        let event = caller.did(AuditAction::LimitWorker, subject(&worker.name)).with(detail);
         self.uninterrupted(|service| async move {
             let mut projects = BTreeMap::new();
             for name in names {
                 projects.insert(service.directory.ensure_project(&name).await?, name);
             }
-            let limited = service.change_audited(deed, move |pool, _| {
+            let limited = service.change_audited(event, move |pool, _| {
                 pool.limit_worker(&worker.name, projects)?;
-                standing(pool, id)
+                admin_state(pool, id)
             });
             limited.await?
         })
@@ -76,14 +76,14 @@ pub(crate) fn subject(worker_name: &str) -> String {
     format!("worker {worker_name}")
 }
 
-fn standing(pool: &Pool, id: WorkerId) -> Result<WorkerChanged> {
+fn admin_state(pool: &Pool, id: WorkerId) -> Result<WorkerChanged> {
     let (name, admission) = pool.admission(id).ok_or_else(|| Error::not_found("worker", id))?;
     Ok(WorkerChanged { name: name.into(), admission })
 }
 
 /// A worker that has not been removed.
 fn member(pool: &Pool, id: WorkerId) -> Result<WorkerChanged> {
-    match standing(pool, id)? {
+    match admin_state(pool, id)? {
         WorkerChanged { admission: Admission::Removed, .. } => Err(Error::not_found("worker", id)),
         worker => Ok(worker),
     }

@@ -158,9 +158,9 @@ impl Service {
             0 => detail,
             others => format!("{detail}; {others} more failed since the last entry"),
         };
-        let deed = Actor::stranger().did(AuditAction::FailedLogin, subject).with(detail);
+        let event = Actor::stranger().did(AuditAction::FailedLogin, subject).with(detail);
         self.uninterrupted(|service| async move {
-            Ok(service.store.audit_bounded(deed, MAX_FAILURES_KEPT).await?)
+            Ok(service.store.audit_bounded(event, MAX_FAILURES_KEPT).await?)
         })
         .await
     }

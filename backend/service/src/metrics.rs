@@ -10,7 +10,7 @@ use prometheus::{GaugeVec, IntCounterVec, Opts, TextEncoder};
 use tally_model::explain::HoldKind;
 use tally_model::{JobState, Timestamp};
 use tally_protocol::api::{
-    Demand, Effort, Estimates, Influence, Overview, PredictedBuild, RuleInfluence,
+    Effort, Estimates, Influence, Overview, PredictedBuild, QueuedSlots, RuleInfluence,
 };
 
 use crate::{Caller, Error, Result, Service};
@@ -56,7 +56,7 @@ impl Page {
         self.gauges("tally_jobs", "Unfinished jobs.", ["state"], states);
 
         let mut systems = BTreeMap::new();
-        for Demand { system, jobs, .. } in demand {
+        for QueuedSlots { system, jobs, .. } in demand {
             *systems.entry([system.as_deref().unwrap_or("")]).or_default() += *jobs as f64;
         }
         self.gauges("tally_queued_jobs", "Queued jobs by their system.", ["system"], systems);
@@ -70,8 +70,8 @@ impl Page {
         self.gauge("tally_free_slots", "Their free slots.", Some(capacity.free_slots as f64));
     }
 
-    fn demand(&mut self, demand: &[Demand], now: Timestamp) {
-        let mut each = |name, help, figure: &dyn Fn(&Demand) -> f64| {
+    fn demand(&mut self, demand: &[QueuedSlots], now: Timestamp) {
+        let mut each = |name, help, figure: &dyn Fn(&QueuedSlots) -> f64| {
             let samples = demand.iter().map(|demand| {
                 let system = demand.system.clone().unwrap_or_default();
                 ([demand.ability.to_string(), system, demand.features.join(",")], figure(demand))

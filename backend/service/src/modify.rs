@@ -39,11 +39,11 @@ impl Service {
         let (change, note) = self.filter_submission(submission, asked, check).await?;
 
         let detail = serde_json::to_string(&change).map_err(Error::internal)?;
-        let deed = caller.did(AuditAction::Modify, format!("run {run}"));
-        let deed = deed.with(format!("{detail:.MAX_DETAIL_CHARS$}"));
+        let event = caller.did(AuditAction::Modify, format!("run {run}"));
+        let event = event.with(format!("{detail:.MAX_DETAIL_CHARS$}"));
         let (caller, directory) = (caller.clone(), self.directory.clone());
         // In one command, so that no job starts or is planned anew between reading and writing.
-        let modified = self.change_audited(deed, move |pool, _| {
+        let modified = self.change_audited(event, move |pool, _| {
             let (record, waiting) = pool.modifiable(run).map_err(|refusal| match refusal {
                 Refusal::NotLive => ended(),
                 refusal => refusal.into(),

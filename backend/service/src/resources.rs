@@ -25,11 +25,11 @@ impl Service {
     ) -> Result<Vec<Resource>> {
         self.authorise(caller, Action::ManageFleet)?;
         check_names([("resource", Some(&name)), ("worker", worker.as_ref())])?;
-        let deed = caller.did(AuditAction::SetResource, format!("resource {name}"));
+        let event = caller.did(AuditAction::SetResource, format!("resource {name}"));
         match worker {
             None => {
                 let value = count.map(|count| count.to_string());
-                self.set(deed, format!("resources.{name}"), value).await?;
+                self.set(event, format!("resources.{name}"), value).await?;
             }
             Some(_) if count > Some(MAX_RESOURCE_COUNT) => {
                 let message =
@@ -39,7 +39,7 @@ impl Service {
             Some(worker) => {
                 let amount = count.map_or("what it reports".into(), |count| count.to_string());
                 let changed = self.change_audited(
-                    deed.with(format!("on {worker}, to {amount}")),
+                    event.with(format!("on {worker}, to {amount}")),
                     move |pool, _| pool.set_worker_resource(&worker, name, count),
                 );
                 changed.await??;
@@ -70,8 +70,8 @@ impl Service {
             let project = service.directory.ensure_project(&new.project).await?;
             let reserved = service.scheduler.change_with_extras(move |pool, extras, now| {
                 let made = pool.reserve(project, new, now)?;
-                let deed = caller.did(AuditAction::Reserve, format!("reservation {}", made.id));
-                extras.audit.push(deed.with(format!("{made} until {}", made.until)));
+                let event = caller.did(AuditAction::Reserve, format!("reservation {}", made.id));
+                extras.audit.push(event.with(format!("{made} until {}", made.until)));
                 Ok(made)
             });
             reserved.await?
@@ -82,10 +82,10 @@ impl Service {
     /// `DELETE /reservations/{id}`: ends a reservation now.
     pub async fn release(&self, caller: &Caller, id: ReservationId) -> Result<Reservation> {
         self.authorise(caller, Action::ManageFleet)?;
-        let deed = caller.did(AuditAction::Release, format!("reservation {id}"));
+        let event = caller.did(AuditAction::Release, format!("reservation {id}"));
         let released = self.scheduler.change_with_extras(move |pool, extras, now| {
             let ended = pool.release(id, now)?;
-            extras.audit.push(deed.with(ended.to_string()));
+            extras.audit.push(event.with(ended.to_string()));
             Ok(ended)
         });
         released.await?

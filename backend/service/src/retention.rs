@@ -8,7 +8,7 @@ mod uses;
 use std::time::Duration;
 
 use tally_model::Timestamp;
-use tally_pool::Syllabus;
+use tally_pool::Coverage;
 use tally_store::Shelf;
 use tokio::time::sleep;
 
@@ -26,7 +26,7 @@ struct Sweeper {
     /// Whether the store is known to have heard of all that the cache holds.
     has_adopted: bool,
     /// That of the lessons which were saved last.
-    saved: Option<Syllabus>,
+    saved: Option<Coverage>,
 }
 
 impl Service {

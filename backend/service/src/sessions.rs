@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use tally_model::Timestamp;
-use tally_protocol::api::{AuditAction, Deed, ErrorCode, LoginLink};
+use tally_protocol::api::{AuditAction, AuditEvent, ErrorCode, LoginLink};
 use tally_store::{Pass, PassKind};
 
 use crate::{Action, Caller, Error, Result, Service, secret};
@@ -46,8 +46,8 @@ impl Session {
 impl Service {
     /// `POST /login-links`: a link that logs a browser in as the caller, once, within a day.
     pub async fn login_link(&self, caller: &Caller) -> Result<LoginLink> {
-        let deed = caller.did(AuditAction::CreateLoginLink, "board");
-        let (code, _) = self.issue_pass(caller, PassKind::LoginCode, LINK_LIFETIME, deed).await?;
+        let event = caller.did(AuditAction::CreateLoginLink, "board");
+        let (code, _) = self.issue_pass(caller, PassKind::LoginCode, LINK_LIFETIME, event).await?;
         Ok(LoginLink { path: format!("/login?code={code}") })
     }
 
@@ -67,9 +67,10 @@ impl Service {
     }
 
     pub(crate) async fn open_session(&self, caller: Caller, detail: String) -> Result<Session> {
-        let deed = caller.did(AuditAction::Login, "board").with(detail);
-        let (secret, pass) =
-            self.issue_pass(&caller, PassKind::Session, self.config.session_lifetime, deed).await?;
+        let event = caller.did(AuditAction::Login, "board").with(detail);
+        let (secret, pass) = self
+            .issue_pass(&caller, PassKind::Session, self.config.session_lifetime, event)
+            .await?;
         Ok(Session::new(caller, secret, pass.expires_at))
     }
 
@@ -86,15 +87,15 @@ impl Service {
         caller: &Caller,
         kind: PassKind,
         lifetime: Duration,
-        deed: Deed,
+        event: AuditEvent,
     ) -> Result<(String, Pass)> {
         self.authorise(caller, Action::Read)?;
         let holder = caller.identity().ok_or_else(|| Error::unauthenticated("log in first"))?;
         let (secret, caller) = (secret::generate().map_err(Error::internal)?, caller.clone());
         let pass =
-            Pass { hash: secret::hash(&secret), kind, holder, expires_at: deed.at + lifetime };
+            Pass { hash: secret::hash(&secret), kind, holder, expires_at: event.at + lifetime };
         self.uninterrupted(|service| async move {
-            service.directory.add_pass(&caller, pass, deed).await?;
+            service.directory.add_pass(&caller, pass, event).await?;
             Ok((secret, pass))
         })
         .await

@@ -5,7 +5,7 @@ mod in_force;
 use std::sync::Arc;
 
 use tally_pool::Pool;
-use tally_protocol::api::{self, AuditAction, Deed, Setting};
+use tally_protocol::api::{self, AuditAction, AuditEvent, Setting};
 
 use crate::audit::Actor;
 use crate::config::{LiveKey, POLICY_KEY};
@@ -30,14 +30,14 @@ impl Service {
         value: Option<String>,
     ) -> Result<Setting> {
         self.authorise(caller, Action::Configure)?;
-        let deed = caller.did(AuditAction::SetConfig, format!("setting {key}"));
-        self.set(deed, key.into(), value).await
+        let event = caller.did(AuditAction::SetConfig, format!("setting {key}"));
+        self.set(event, key.into(), value).await
     }
 
     /// The value is stored, with the deed, in the commit of the first decisions that it shapes.
     pub(crate) async fn set(
         &self,
-        deed: Deed,
+        event: AuditEvent,
         key: String,
         value: Option<String>,
     ) -> Result<Setting> {
@@ -63,7 +63,7 @@ impl Service {
                 let [old_value, new_value] =
                     [&old, &new].map(|it| it.value.as_deref().unwrap_or("nothing"));
                 let verb = if value.is_some() { "set" } else { "unset" };
-                extras.audit.push(deed.with(format!("{verb}, from {old_value} to {new_value}")));
+                extras.audit.push(event.with(format!("{verb}, from {old_value} to {new_value}")));
                 extras.settings.insert(key, value);
                 Ok(new)
             });

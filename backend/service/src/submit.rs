@@ -7,7 +7,7 @@ use tally_model::record::{JobRecord, JobStatus, RunOptions, RunRecord, RunStatus
 use tally_model::spec::{Plan, PlannedJob, RunSpec};
 use tally_model::{Digest, JobId, ProjectId, RunId, Timestamp};
 use tally_pool::{Pool, Refusal};
-use tally_protocol::api::{AuditAction, Deed, ErrorCode, Role, Submitted};
+use tally_protocol::api::{AuditAction, AuditEvent, ErrorCode, Role, Submitted};
 use tokio::task::spawn_blocking;
 
 use crate::programs::{Kind, Submission};
@@ -134,7 +134,7 @@ impl Entry {
 }
 
 /// A new run, for the audit log.
-pub(crate) fn submission(caller: &Caller, run: RunId, project: &str) -> Deed {
+pub(crate) fn submission(caller: &Caller, run: RunId, project: &str) -> AuditEvent {
     caller.did(AuditAction::Submit, format!("run {run}")).with(format!("in {project}"))
 }
 

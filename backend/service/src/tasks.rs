@@ -197,9 +197,9 @@ impl Service {
             warnings.extend(note);
             sponsors::review_entered(pool, &directory, terms, project);
             caller.iter().for_each(|caller| caller.note_request(run, extras));
-            let deed =
+            let event =
                 caller.map(|caller| caller.did(AuditAction::StartTask, format!("run {run}")));
-            extras.audit.extend(deed.map(|deed| deed.with(detail)));
+            extras.audit.extend(event.map(|event| event.with(detail)));
             Ok(Submitted { run, warnings })
         });
         started.await?

@@ -54,11 +54,13 @@ pub fn compare(results: &[Metrics]) -> Vec<Row> {
         row("Kills for memory", |it| it.kills as f64, count),
         row("Bytes moved", |it| it.bytes_moved as f64, |bytes| Size(bytes as u64).to_string()),
     ];
-    let mishaps = [
+    let interruptions = [
         row("Lost attempts", |it| it.lost as f64, count),
         row("Timeouts", |it| it.timed_out as f64, count),
     ];
-    rows.extend(mishaps.into_iter().filter(|row| row.cells.iter().any(|cell| cell.text != "0")));
+    rows.extend(
+        interruptions.into_iter().filter(|row| row.cells.iter().any(|cell| cell.text != "0")),
+    );
     rows
 }
 

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use tally_model::{Digest, Identity, ProjectId, Timestamp, TokenId};
-use tally_protocol::api::{Deed, Token};
+use tally_protocol::api::{AuditEvent, Token};
 
 use crate::Store;
 use crate::columns::Columns;
@@ -70,7 +70,7 @@ impl Store {
         &self,
         hash: Digest,
         mut token: Token,
-        deed: impl FnOnce(&Token) -> Deed,
+        event: impl FnOnce(&Token) -> AuditEvent,
     ) -> Result<Token> {
         let sql = "INSERT INTO tokens (hash, name, role, projects, trusted, created_at, expires_at)
             VALUES (?, ?, ?, ?, ?, ?, ?) RETURNING id";
@@ -79,25 +79,25 @@ impl Store {
         let row = values![hash, name, role, projects, trusted, created_at, expires_at];
         let mut transaction = self.writer.begin().await?;
         token.id = TokenId(transaction.fetch(Statement::with(sql, row)).await?.next()?);
-        transaction.commit_as(deed(&token)).await?;
+        transaction.commit_as(event(&token)).await?;
         Ok(token)
     }
 
     /// Deletes a token with its passes.
-    pub async fn remove_token(&self, id: TokenId, deed: Deed) -> Result<()> {
+    pub async fn remove_token(&self, id: TokenId, event: AuditEvent) -> Result<()> {
         let delete = Statement::with("DELETE FROM tokens WHERE id = ?", values![id.0]);
-        self.write_as(deed, [remove_passes(Identity::Token(id)), delete]).await
+        self.write_as(event, [remove_passes(Identity::Token(id)), delete]).await
     }
 
     /// Stores a pass, and deletes those that had expired by the time of the deed.
-    pub async fn add_pass(&self, pass: Pass, deed: Deed) -> Result<()> {
+    pub async fn add_pass(&self, pass: Pass, event: AuditEvent) -> Result<()> {
         let Pass { hash, kind, holder, expires_at } = pass;
-        let sweep = Statement::with("DELETE FROM passes WHERE expires_at <= ?", values![deed.at]);
+        let sweep = Statement::with("DELETE FROM passes WHERE expires_at <= ?", values![event.at]);
         let insert = Statement::with(
             "INSERT INTO passes (hash, kind, holder, expires_at) VALUES (?, ?, ?, ?)",
             values![hash.to_string(), kind.as_str(), holder.to_string(), expires_at],
         );
-        self.write_as(deed, [sweep, insert]).await
+        self.write_as(event, [sweep, insert]).await
     }
 
     /// The pass of this kind with this hash, unless it has expired.

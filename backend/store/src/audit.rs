@@ -1,6 +1,6 @@
 //! The log of who did what. An entry is committed with what it records.
 
-use tally_protocol::api::{AuditAction, AuditEntry, AuditFilter, Deed, Page, Paging};
+use tally_protocol::api::{AuditAction, AuditEntry, AuditEvent, AuditFilter, Page, Paging};
 
 use crate::columns::Columns;
 use crate::commit::Template;
@@ -13,25 +13,25 @@ const ADD: Template =
     ("INSERT INTO audit (done_at, actor, identity, action, subject, detail) VALUES ", "");
 
 impl Transaction<'_> {
-    pub(crate) async fn audit(&mut self, deeds: &[Deed]) -> Result<()> {
-        self.rows(ADD, deeds, row).await
+    pub(crate) async fn audit(&mut self, events: &[AuditEvent]) -> Result<()> {
+        self.rows(ADD, events, row).await
     }
 
     /// Commits, with an entry in the audit log.
-    pub(crate) async fn commit_as(mut self, deed: Deed) -> Result<()> {
-        self.audit(&[deed]).await?;
+    pub(crate) async fn commit_as(mut self, event: AuditEvent) -> Result<()> {
+        self.audit(&[event]).await?;
         self.commit().await
     }
 }
 
 impl Store {
     /// Adds an entry, and deletes those of its action beyond the newest `keep`.
-    pub async fn audit_bounded(&self, deed: Deed, keep: u32) -> Result<()> {
+    pub async fn audit_bounded(&self, event: AuditEvent, keep: u32) -> Result<()> {
         let sql = "DELETE FROM audit WHERE action = ? AND id <=
             (SELECT id FROM audit WHERE action = ? ORDER BY id DESC LIMIT 1 OFFSET ?)";
-        let action = deed.action.as_str();
+        let action = event.action.as_str();
         let trim = Statement::with(sql, values![action, action, keep.saturating_sub(1)]);
-        self.write_as(deed, [trim]).await
+        self.write_as(event, [trim]).await
     }
 
     /// The audit log, newest first.
@@ -54,25 +54,25 @@ impl Store {
     /// Commits some statements together with their entry in the audit log.
     pub(crate) async fn write_as(
         &self,
-        deed: Deed,
+        event: AuditEvent,
         statements: impl IntoIterator<Item = Statement>,
     ) -> Result<()> {
         let mut transaction = self.writer.begin().await?;
         for statement in statements {
             transaction.execute(statement).await?;
         }
-        transaction.commit_as(deed).await
+        transaction.commit_as(event).await
     }
 }
 
-fn row(deed: &Deed) -> [Value; 6] {
-    let Deed { at, actor, identity, action, subject, detail } = deed;
+fn row(event: &AuditEvent) -> [Value; 6] {
+    let AuditEvent { at, actor, identity, action, subject, detail } = event;
     values![*at, &**actor, identity.as_ref().map(json), action.as_str(), &**subject, &**detail]
 }
 
 fn entry(row: &mut Columns) -> Result<AuditEntry> {
     let id = row.next()?;
-    let deed = Deed {
+    let event = AuditEvent {
         at: row.time()?,
         actor: row.next()?,
         identity: row.json()?,
@@ -80,5 +80,5 @@ fn entry(row: &mut Columns) -> Result<AuditEntry> {
         subject: row.next()?,
         detail: row.next()?,
     };
-    Ok(AuditEntry { id, deed })
+    Ok(AuditEntry { id, event })
 }

@@ -164,8 +164,8 @@ impl Transaction<'_> {
 }
 
 fn worker(worker: &WorkerRecord) -> [Value; 6] {
-    let WorkerRecord { id, info, memory_total_bytes, seen_at, standing } = worker;
-    values![id.0, &*info.name, json(info), *memory_total_bytes, *seen_at, json(standing)]
+    let WorkerRecord { id, info, memory_total_bytes, seen_at, admin_state } = worker;
+    values![id.0, &*info.name, json(info), *memory_total_bytes, *seen_at, json(admin_state)]
 }
 
 fn staged_run(run: &RunRecord) -> impl Iterator<Item = Value> + use<> {

@@ -1,7 +1,7 @@
 //! The credentials of single workers. Only hashes of secrets get here.
 
 use tally_model::{CredentialId, Digest};
-use tally_protocol::api::{Credential, Deed};
+use tally_protocol::api::{AuditEvent, Credential};
 
 use crate::Store;
 use crate::error::Result;
@@ -40,7 +40,7 @@ impl Store {
         hash: Digest,
         name: &str,
         ledger: &str,
-        deed: Deed,
+        event: AuditEvent,
     ) -> Result<Credential> {
         let delete = "DELETE FROM credentials WHERE worker = ? AND removed = 0";
         let insert = "INSERT INTO credentials (hash, worker, ledger, removed)
@@ -49,7 +49,7 @@ impl Store {
         transaction.execute(Statement::with(delete, values![name])).await?;
         let insert = Statement::with(insert, values![hash.to_string(), name, ledger]);
         let id = CredentialId(transaction.fetch(insert).await?.next()?);
-        transaction.commit_as(deed).await?;
+        transaction.commit_as(event).await?;
         Ok(Credential { id, name: name.into(), ledger: ledger.into() })
     }
 }

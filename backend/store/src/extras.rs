@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 
 use tally_model::nix::StorePath;
 use tally_model::{JobId, JobState, RunId, Timestamp};
-use tally_protocol::api::{Deed, Page, Paging};
+use tally_protocol::api::{AuditEvent, Page, Paging};
 use tally_protocol::nix::Target;
 
 use crate::columns::Columns;
@@ -58,7 +58,7 @@ pub struct Extras {
     /// The names of workers whose credentials end.
     pub removed_workers: Vec<String>,
     /// Entries for the audit log.
-    pub audit: Vec<Deed>,
+    pub audit: Vec<AuditEvent>,
 }
 
 impl Extras {

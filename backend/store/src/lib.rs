@@ -9,6 +9,7 @@
 
 mod access;
 mod audit;
+mod checkpoint;
 mod columns;
 mod commit;
 mod credentials;
@@ -21,7 +22,6 @@ mod extras;
 mod holdings;
 mod lanes;
 mod leadership;
-mod lessons;
 mod lists;
 mod lost_paths;
 mod migrate;

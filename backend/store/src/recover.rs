@@ -141,7 +141,7 @@ fn worker(row: &mut Columns) -> Result<WorkerRecord> {
         info: row.json()?,
         memory_total_bytes: row.next::<Option<i64>>()?.map(i64::cast_unsigned),
         seen_at: row.time()?,
-        standing: row.json()?,
+        admin_state: row.json()?,
     })
 }
 

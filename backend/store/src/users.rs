@@ -1,7 +1,7 @@
 //! Users. Only hashes of their passwords get here.
 
 use tally_model::{Identity, UserId};
-use tally_protocol::api::{Deed, Role, User};
+use tally_protocol::api::{AuditEvent, Role, User};
 
 use crate::Store;
 use crate::access::remove_passes;
@@ -24,15 +24,15 @@ impl Store {
         role: Role,
         projects: &[String],
         password_hash: &str,
-        deed: Deed,
+        event: AuditEvent,
     ) -> Result<User> {
         let sql = "INSERT INTO users (name, role, projects, created_at, changed_at, password)
             VALUES (?, ?, ?, ?, ?, ?) RETURNING id";
-        let at = deed.at;
+        let at = event.at;
         let row = values![name, role.as_str(), json(&projects), at, at, password_hash];
         let mut transaction = self.writer.begin().await?;
         let id = UserId(transaction.fetch(Statement::with(sql, row)).await?.next()?);
-        transaction.commit_as(deed).await?;
+        transaction.commit_as(event).await?;
         let (name, projects) = (name.into(), projects.into());
         Ok(User { id, name, role, projects, created_at: at, changed_at: at })
     }
@@ -42,7 +42,7 @@ impl Store {
         &self,
         user: &User,
         password_hash: Option<&str>,
-        deed: Deed,
+        event: AuditEvent,
     ) -> Result<()> {
         let update = Statement::with(
             "UPDATE users SET role = ?, projects = ?, changed_at = ?",
@@ -51,13 +51,13 @@ impl Store {
         let update =
             update.and_if(", password = ?", password_hash).and(" WHERE id = ?", values![user.id.0]);
         let log_out = password_hash.map(|_| remove_passes(Identity::User(user.id)));
-        self.write_as(deed, log_out.into_iter().chain([update])).await
+        self.write_as(event, log_out.into_iter().chain([update])).await
     }
 
     /// Deletes a user with their passes.
-    pub async fn remove_user(&self, id: UserId, deed: Deed) -> Result<()> {
+    pub async fn remove_user(&self, id: UserId, event: AuditEvent) -> Result<()> {
         let delete = Statement::with("DELETE FROM users WHERE id = ?", values![id.0]);
-        self.write_as(deed, [remove_passes(Identity::User(id)), delete]).await
+        self.write_as(event, [remove_passes(Identity::User(id)), delete]).await
     }
 }
 

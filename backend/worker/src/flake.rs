@@ -9,12 +9,12 @@ use std::time::{Duration, Instant};
 
 use tally_client::{ClientError, Method};
 use tally_model::nix::{EvaluationWork, FetchWork, Produced, Source};
-use tally_model::worker::Measured;
+use tally_model::worker::{Measured, Transfer};
 use tally_model::{Outcome, Stage};
 use tally_nix::flake::{Error, Evaluation, Session, Targets, Unfinished};
 use tally_protocol::api::{ErrorCode, Submitted};
 use tally_protocol::nix::{MoreTargets, TargetSpec, Uploader};
-use tally_protocol::poll::{Assignment, AttemptResult, Measured, Transfer};
+use tally_protocol::poll::{Assignment, AttemptResult};
 use tempfile::TempDir;
 use tokio::sync::mpsc;
 

@@ -7,7 +7,7 @@ use axum::routing::get;
 use tally_model::JobState;
 use tally_model::record::Ability;
 use tally_protocol::api::{
-    ActivityQuery, ActivitySpan, Capacity, Demand, HoldCount, Overview, Paging, RunFilter,
+    ActivityQuery, ActivitySpan, Capacity, HoldCount, Overview, Paging, QueuedSlots, RunFilter,
 };
 
 use self::activity::Activity;
@@ -47,7 +47,7 @@ struct Tile {
 
 struct Shortage {
     needs: String,
-    demand: Demand,
+    demand: QueuedSlots,
 }
 
 async fn show(visitor: Visitor) -> Rendered {
@@ -75,7 +75,7 @@ async fn show(visitor: Visitor) -> Rendered {
         let tone = if count.hold.is_permanent() { "permanent" } else { "queued" };
         (count, Bar::new(counts.queued as f64, [(tone, count.jobs as f64)]))
     };
-    let shortages = demand.into_iter().filter(Demand::is_short).take(SHORTAGES);
+    let shortages = demand.into_iter().filter(QueuedSlots::is_short).take(SHORTAGES);
     render(&OverviewPage {
         tiles: states.map(tile),
         capacity,
@@ -88,7 +88,7 @@ async fn show(visitor: Visitor) -> Rendered {
     })
 }
 
-fn needs(Demand { ability, system, features, .. }: &Demand) -> String {
+fn needs(QueuedSlots { ability, system, features, .. }: &QueuedSlots) -> String {
     let system = system.as_deref().unwrap_or("Any system");
     let features =
         if features.is_empty() { String::new() } else { format!(" with {}", show::list(features)) };

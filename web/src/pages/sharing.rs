@@ -36,7 +36,8 @@ async fn show(visitor: Visitor) -> Rendered {
         (share, bar)
     });
     let resources = service.resources(caller).await?.into_iter().map(|resource| {
-        let parts = [("used", resource.in_use - resource.in_doubt), ("lost", resource.in_doubt)];
+        let parts =
+            [("used", resource.in_use - resource.unconfirmed), ("lost", resource.unconfirmed)];
         let bar = Bar::new(
             resource.total.max(resource.in_use).into(),
             parts.map(|(tone, count)| (tone, count.into())),

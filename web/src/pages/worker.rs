@@ -10,7 +10,7 @@ use tally_protocol::api::{ErrorCode, Paging, Resource, UsageBy, Worker, WorkerHi
 
 pub(super) use controls::Controls;
 pub(super) use load::Load;
-pub(super) use standing::Standing;
+pub(super) use standing::AdminState;
 
 use super::projects::{Period, UsageTable};
 use super::{Rendered, Routes, render};
@@ -54,7 +54,7 @@ pub(super) async fn all(visitor: &Visitor) -> Result<Vec<Worker>, Problem> {
 struct WorkerPage {
     frame: Frame,
     worker: Worker,
-    standing: Standing,
+    standing: AdminState,
     controls: Option<Controls>,
     resources: Vec<Resource>,
     load: Load,
@@ -82,7 +82,7 @@ async fn show(visitor: Visitor, Path(name): Path<String>) -> Rendered {
     let frame = Frame::new(&visitor)?;
     let attempts = worker.attempts.iter().map(|attempt| Activity::new(attempt, frame.now));
     render(&WorkerPage {
-        standing: Standing::new(&worker, frame.now),
+        standing: AdminState::new(&worker, frame.now),
         controls: Controls::all(&visitor, &worker),
         resources,
         load: Load::new(&worker),

@@ -7,7 +7,7 @@ use tally_model::Timestamp;
 use tally_model::record::Admission;
 use tally_protocol::api::{Worker, WorkerState};
 
-use super::worker::{self, Controls, Load, Standing};
+use super::worker::{self, AdminState, Controls, Load};
 use super::{Rendered, Routes, render};
 use crate::frame::Frame;
 use crate::parts::{Activity, Ago, Badge, Paged, Pager, StateFilter};
@@ -43,7 +43,7 @@ struct Choice {
 
 struct Row {
     worker: Worker,
-    standing: Standing,
+    standing: AdminState,
     controls: Option<Controls>,
     load: Load,
     /// Those that have been longest in their stage.
@@ -97,7 +97,7 @@ impl Row {
         worker.attempts.sort_by_key(|attempt| attempt.stage_since);
         let shown = worker.attempts.iter().take(ATTEMPTS_SHOWN);
         Self {
-            standing: Standing::new(&worker, now),
+            standing: AdminState::new(&worker, now),
             controls: Controls::direct(visitor, &worker),
             load: Load::new(&worker),
             attempts: shown.map(|attempt| Activity::new(attempt, now)).collect(),

@@ -24,7 +24,7 @@ pub(crate) struct Actions {
 }
 
 /// As much of a job's or run's state as decides what can be done with it.
-struct Standing {
+struct AdminState {
     is_live: bool,
     has_failures: bool,
     is_prioritized: bool,
@@ -34,11 +34,11 @@ impl Actions {
     pub(crate) fn job(visitor: &Visitor, id: JobId, state: JobState, is_prioritized: bool) -> Self {
         let is_live = !state.is_finished();
         let has_failures = !is_live && state != JobState::Succeeded;
-        Self::new(visitor, "job", id.0, Standing { is_live, has_failures, is_prioritized })
+        Self::new(visitor, "job", id.0, AdminState { is_live, has_failures, is_prioritized })
     }
 
     pub(crate) fn run(visitor: &Visitor, run: &Run) -> Self {
-        let standing = Standing {
+        let standing = AdminState {
             is_live: run.state == RunState::Running,
             has_failures: run.counts.failed + run.counts.cancelled + run.counts.skipped > 0,
             is_prioritized: run.prioritized,
@@ -51,8 +51,8 @@ impl Actions {
         Self { is_spread: true, ..self }
     }
 
-    fn new(visitor: &Visitor, noun: &'static str, id: i64, standing: Standing) -> Self {
-        let Standing { is_live, has_failures, is_prioritized } = standing;
+    fn new(visitor: &Visitor, noun: &'static str, id: i64, standing: AdminState) -> Self {
+        let AdminState { is_live, has_failures, is_prioritized } = standing;
         let may = |action| visitor.caller.may(action);
         Self {
             noun,

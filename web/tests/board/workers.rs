@@ -116,12 +116,12 @@ async fn attempts_of_unknown_fate_show_until_they_are_abandoned() {
     let farm = Farm::start_with(lease, tally_web::router).await;
     farm.submit(run_of(["j"])).await;
     farm.worker("w").await.take().await;
-    let in_doubt = async {
+    let unconfirmed = async {
         while workers(&farm).await[0]["doubts"] == json!([]) {
             tokio::time::sleep(Duration::from_millis(20)).await;
         }
     };
-    tokio::time::timeout(Duration::from_secs(60), in_doubt).await.unwrap();
+    tokio::time::timeout(Duration::from_secs(60), unconfirmed).await.unwrap();
     let browser = Browser::admin(&farm).await;
     browser.page("/workers").await.says(&["1 of unknown fate"]);
     browser.page("/workers/w").await.section("doubts").says(&["job 1"]);

@@ -36,16 +36,16 @@ pub(crate) async fn run(args: Args) -> Result {
 
 fn describe(entries: &[AuditEntry]) -> Vec<String> {
     let mut table = Table::new(&["TIME (UTC)", "WHO", "AS", "ACTION", "SUBJECT", "DETAIL"]);
-    for AuditEntry { deed, .. } in entries {
-        let time = output::time(deed.at);
-        let identity = output::or_dash(deed.identity);
+    for AuditEntry { event, .. } in entries {
+        let time = output::time(event.at);
+        let identity = output::or_dash(event.identity);
         table.row([
             &time,
-            &deed.actor,
+            &event.actor,
             &identity,
-            deed.action.as_str(),
-            &deed.subject,
-            &deed.detail,
+            event.action.as_str(),
+            &event.subject,
+            &event.detail,
         ]);
     }
     table.lines_or("No entry of the audit log matches.")

@@ -2,7 +2,7 @@
 
 use tally_client::Method;
 use tally_model::RunId;
-use tally_model::spec::{Demand, Modification};
+use tally_model::spec::{DemandField, Modification};
 use tally_model::units::{Size, Span};
 use tally_protocol::api::Modified;
 
@@ -67,7 +67,7 @@ struct Demands {
     programs: Vec<String>,
     /// Put a field of the job file back to its default, such as timeout or avoid; may be repeated
     #[arg(long, value_name = "FIELD")]
-    clear: Vec<Demand>,
+    clear: Vec<DemandField>,
 }
 
 pub(crate) async fn run(

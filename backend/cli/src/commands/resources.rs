@@ -70,9 +70,9 @@ async fn set(Which { name, worker, format, connection }: Which, count: Option<u3
 
 fn describe(resources: &[Resource]) -> Vec<String> {
     let mut table = Table::new(&["RESOURCE", "OF", ">TOTAL", ">IN USE", ">RESERVED", "NOTE"]);
-    for Resource { name, worker, total, in_use, in_doubt, reserved } in resources {
-        let note =
-            (*in_doubt > 0).then(|| format!("{in_doubt} held by attempts whose fate is unknown"));
+    for Resource { name, worker, total, in_use, unconfirmed, reserved } in resources {
+        let note = (*unconfirmed > 0)
+            .then(|| format!("{unconfirmed} held by attempts whose fate is unknown"));
         table.row([
             name.clone(),
             worker.clone().unwrap_or_else(|| "the farm".into()),

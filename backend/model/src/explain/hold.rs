@@ -58,15 +58,30 @@ pub enum Hold {
     /// The farm, or else the worker, has less of a counted resource than the job takes.
     ResourceMissing { resource: String, wanted: u32, total: u32, of_farm: bool },
     /// Too little of a counted resource is free now.
-    ResourceBusy { resource: String, wanted: u32, free: u32, of_farm: bool, in_doubt: u32 },
+    ResourceBusy {
+        resource: String,
+        wanted: u32,
+        free: u32,
+        of_farm: bool,
+        #[serde(rename = "in_doubt")]
+        unconfirmed: u32,
+    },
     /// What is free of a counted resource is kept for another job, which is named if the caller may see it.
     ResourceKept { resource: String, job: Option<JobId> },
     /// The worker, or what is free of a resource, is set aside for another project.
     Reserved { resource: Option<String>, remaining_secs: f64 },
     /// The job's project has as many attempts as it may.
-    ProjectLimit { limit: u32, in_doubt: u32 },
+    ProjectLimit {
+        limit: u32,
+        #[serde(rename = "in_doubt")]
+        unconfirmed: u32,
+    },
     /// The farm has as many attempts as it may.
-    FarmLimit { limit: u32, in_doubt: u32 },
+    FarmLimit {
+        limit: u32,
+        #[serde(rename = "in_doubt")]
+        unconfirmed: u32,
+    },
     /// Whoever submitted the job may no longer submit to its project.
     SubmitterBarred,
     /// The job has failed on the worker, and another could take it.
@@ -166,15 +181,15 @@ impl fmt::Display for Hold {
                     Span::from_secs(*remaining_secs)
                 )
             }
-            Self::ProjectLimit { limit, in_doubt } => write!(
+            Self::ProjectLimit { limit, unconfirmed } => write!(
                 out,
                 "may not start it, as its project is at its limit of {limit} running{}",
-                InDoubt(*in_doubt)
+                Unconfirmed(*unconfirmed)
             ),
-            Self::FarmLimit { limit, in_doubt } => write!(
+            Self::FarmLimit { limit, unconfirmed } => write!(
                 out,
                 "may not start it, as the farm is at its limit of {limit} running{}",
-                InDoubt(*in_doubt)
+                Unconfirmed(*unconfirmed)
             ),
             Self::SubmitterBarred => {
                 write!(out, "may not start it, as its submitter has lost access to the project")
@@ -241,11 +256,11 @@ impl fmt::Display for Hold {
                     holder(*of_farm)
                 )
             }
-            Self::ResourceBusy { resource, wanted, free, of_farm, in_doubt } => {
-                let (holder, in_doubt) = (holder(*of_farm), InDoubt(*in_doubt));
+            Self::ResourceBusy { resource, wanted, free, of_farm, unconfirmed } => {
+                let (holder, unconfirmed) = (holder(*of_farm), Unconfirmed(*unconfirmed));
                 write!(
                     out,
-                    "waits for {wanted} of the resource {resource}, of which {holder} has {free} free{in_doubt}"
+                    "waits for {wanted} of the resource {resource}, of which {holder} has {free} free{unconfirmed}"
                 )
             }
             Self::ResourceKept { resource, job } => {
@@ -311,9 +326,9 @@ fn holder(is_farm: bool) -> &'static str {
 }
 
 /// How much of what is in use belongs to attempts whose fate is unknown.
-struct InDoubt(u32);
+struct Unconfirmed(u32);
 
-impl fmt::Display for InDoubt {
+impl fmt::Display for Unconfirmed {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self.0 {
             0 => Ok(()),

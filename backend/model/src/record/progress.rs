@@ -19,7 +19,8 @@ pub struct JobProgress {
     /// Attempts that were lost, stalled, killed for memory or ended by a worker's fault, since it
     /// was submitted, retried by hand or planned again.
     #[serde(skip_serializing_if = "is_default")]
-    pub mishaps: u32,
+    #[serde(rename = "mishaps")]
+    pub interruptions: u32,
     /// The workers where such attempts went wrong, the latest last.
     #[serde(skip_serializing_if = "<[WorkerId]>::is_empty")]
     pub failed_on: Box<[WorkerId]>,
@@ -52,7 +53,8 @@ pub struct JobProgress {
     pub indirect: bool,
     /// Whether it was skipped because those jobs came to do without it, which is no failure.
     #[serde(skip_serializing_if = "is_default")]
-    pub spared: bool,
+    #[serde(rename = "spared")]
+    pub unneeded: bool,
     /// The dependency whose end made it ready.
     #[serde(skip_serializing_if = "is_default")]
     pub released_by: Option<JobId>,

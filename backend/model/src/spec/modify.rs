@@ -56,12 +56,12 @@ pub struct Modification {
     pub programs: Option<Vec<String>>,
     /// Fields that go back to their defaults, unless they are given too.
     #[serde(skip_serializing_if = "Vec::is_empty")]
-    pub clear: Vec<Demand>,
+    pub clear: Vec<DemandField>,
 }
 
 words! {
     /// A field of a job that can be modified.
-    Demand {
+    DemandField {
         /// `memory`.
         Memory = "memory",
         /// `cores`.
@@ -99,16 +99,20 @@ impl Modification {
         let Placement { workers, avoid, prefer, programs } = *placement.unwrap_or_default();
         let spec = JobSpec {
             name: job.name.clone(),
-            memory: self.pick(Demand::Memory, self.memory.map(Some), Some(Size(job.memory_bytes))),
-            cores: self.pick(Demand::Cores, self.cores.map(Some), Some(cores)),
-            timeout: self.pick(Demand::Timeout, self.timeout.map(Some), job.timeout),
-            system: self.pick(Demand::System, self.system.clone().map(Some), system),
-            features: self.pick(Demand::Features, self.features.clone(), features),
-            resources: self.pick(Demand::Resources, self.resources.clone(), resources),
-            workers: self.pick(Demand::Workers, self.workers.clone(), workers),
-            avoid: self.pick(Demand::Avoid, self.avoid.clone(), avoid),
-            prefer: self.pick(Demand::Prefer, self.prefer.clone(), prefer),
-            programs: self.pick(Demand::Programs, self.programs.clone(), programs),
+            memory: self.pick(
+                DemandField::Memory,
+                self.memory.map(Some),
+                Some(Size(job.memory_bytes)),
+            ),
+            cores: self.pick(DemandField::Cores, self.cores.map(Some), Some(cores)),
+            timeout: self.pick(DemandField::Timeout, self.timeout.map(Some), job.timeout),
+            system: self.pick(DemandField::System, self.system.clone().map(Some), system),
+            features: self.pick(DemandField::Features, self.features.clone(), features),
+            resources: self.pick(DemandField::Resources, self.resources.clone(), resources),
+            workers: self.pick(DemandField::Workers, self.workers.clone(), workers),
+            avoid: self.pick(DemandField::Avoid, self.avoid.clone(), avoid),
+            prefer: self.pick(DemandField::Prefer, self.prefer.clone(), prefer),
+            programs: self.pick(DemandField::Programs, self.programs.clone(), programs),
             ..JobSpec::default()
         };
         spec.check_demands()?;
@@ -126,7 +130,7 @@ impl Modification {
         Ok(JobDefinition { requirements, memory_bytes, timeout: spec.timeout, ..job.clone() })
     }
 
-    fn pick<T: Default>(&self, field: Demand, given: Option<T>, old: T) -> T {
+    fn pick<T: Default>(&self, field: DemandField, given: Option<T>, old: T) -> T {
         given.unwrap_or_else(|| if self.clear.contains(&field) { T::default() } else { old })
     }
 }

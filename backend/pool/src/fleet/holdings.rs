@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::iter::Sum;
 
 use tally_model::ProjectId;
-use tally_model::record::{AttemptContext, Doubt};
+use tally_model::record::{AttemptContext, UnconfirmedRecord};
 
 pub(crate) type Counts = BTreeMap<String, u32>;
 
@@ -15,25 +15,25 @@ pub(crate) struct Holder<'a> {
     pub(crate) resources: &'a Counts,
     pub(crate) indices: &'a BTreeMap<String, Vec<u32>>,
     cores: u32,
-    in_doubt: bool,
+    unconfirmed: bool,
 }
 
 impl<'a> From<&'a AttemptContext> for Holder<'a> {
     fn from(AttemptContext { project, resources, indices, cores, .. }: &'a AttemptContext) -> Self {
-        Self { project: *project, resources, indices, cores: *cores, in_doubt: false }
+        Self { project: *project, resources, indices, cores: *cores, unconfirmed: false }
     }
 }
 
-impl<'a> From<&'a Doubt> for Holder<'a> {
+impl<'a> From<&'a UnconfirmedRecord> for Holder<'a> {
     /// It is not counted as being served, so it takes no slots.
-    fn from(Doubt { project, resources, indices, .. }: &'a Doubt) -> Self {
-        Self { project: *project, resources, indices, cores: 0, in_doubt: true }
+    fn from(UnconfirmedRecord { project, resources, indices, .. }: &'a UnconfirmedRecord) -> Self {
+        Self { project: *project, resources, indices, cores: 0, unconfirmed: true }
     }
 }
 
 impl Holder<'_> {
     pub(crate) fn used(&self, count: u32) -> Used {
-        Used { all: count, in_doubt: if self.in_doubt { count } else { 0 } }
+        Used { all: count, unconfirmed: if self.unconfirmed { count } else { 0 } }
     }
 }
 
@@ -42,7 +42,7 @@ impl Holder<'_> {
 pub(crate) struct Used {
     pub(crate) all: u32,
     /// The part that attempts of unknown fate have.
-    pub(crate) in_doubt: u32,
+    pub(crate) unconfirmed: u32,
 }
 
 impl Sum for Used {
@@ -53,7 +53,10 @@ impl Sum for Used {
 
 impl Used {
     fn changed_by(self, part: Self, change: fn(u32, u32) -> u32) -> Self {
-        Self { all: change(self.all, part.all), in_doubt: change(self.in_doubt, part.in_doubt) }
+        Self {
+            all: change(self.all, part.all),
+            unconfirmed: change(self.unconfirmed, part.unconfirmed),
+        }
     }
 }
 

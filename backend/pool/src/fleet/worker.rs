@@ -6,7 +6,7 @@ use std::time::Duration;
 use tally_estimator::Speeds;
 
 use tally_model::nix::StorePath;
-use tally_model::record::{Standing, WorkerRecord};
+use tally_model::record::{AdminState, WorkerRecord};
 use tally_model::worker::WorkerInfo;
 use tally_model::{AttemptId, JobId, ProjectId, Stage, Timestamp, WorkerId};
 use tally_protocol::poll::{Intent, Metrics};
@@ -20,7 +20,7 @@ use crate::questions::Reports;
 pub(crate) struct Worker {
     pub(crate) id: WorkerId,
     pub(crate) info: WorkerInfo,
-    pub(crate) standing: Standing,
+    pub(crate) admin_state: AdminState,
     pub(crate) intent: Intent,
     pub(crate) metrics: Metrics,
     pub(crate) speeds: Speeds,
@@ -138,9 +138,9 @@ impl Worker {
         Self {
             id: record.id,
             info: record.info,
-            call: record.standing.last_grant,
-            stored_grant: record.standing.last_grant,
-            standing: record.standing,
+            call: record.admin_state.last_grant,
+            stored_grant: record.admin_state.last_grant,
+            admin_state: record.admin_state,
             intent: Intent::Working,
             metrics: Metrics {
                 memory_total_bytes: record.memory_total_bytes,
@@ -177,7 +177,7 @@ impl Worker {
             info: self.info.clone(),
             memory_total_bytes: self.metrics.memory_total_bytes,
             seen_at: self.seen_at,
-            standing: self.standing.clone(),
+            admin_state: self.admin_state.clone(),
         }
     }
 
@@ -230,12 +230,12 @@ impl Worker {
     /// Its attempts, and those that it may still be running.
     pub(crate) fn holders(&self) -> impl Iterator<Item = Holder<'_>> + Clone {
         let attempts = self.attempts.values().map(|attempt| (&attempt.record.context).into());
-        attempts.chain(self.standing.doubts.iter().map(Holder::from))
+        attempts.chain(self.admin_state.unconfirmed.iter().map(Holder::from))
     }
 
     /// How many it has of a resource of its own.
     pub(crate) fn count_of(&self, resource: &str) -> u32 {
-        let count = self.standing.resources.get(resource).or(self.info.resources.get(resource));
+        let count = self.admin_state.resources.get(resource).or(self.info.resources.get(resource));
         count.copied().unwrap_or(0)
     }
 
@@ -269,7 +269,10 @@ impl Worker {
             self.activating.as_mut().map(|(_, until)| until),
         ];
         times.into_iter().flatten().for_each(step);
-        self.standing.doubts.iter_mut().for_each(|doubt| step(&mut doubt.since));
+        self.admin_state
+            .unconfirmed
+            .iter_mut()
+            .for_each(|unconfirmed| step(&mut unconfirmed.since));
         self.alternatives.iter_mut().for_each(|alternative| step(&mut alternative.deadline));
         self.reports.step_clock(step);
         for attempt in self.attempts.values_mut() {
@@ -297,11 +300,11 @@ impl Worker {
 
         let cores = attempts.clone().map(|attempt| attempt.record.context.cores);
         let stray_cores = strays.clone().map(|(id, ..)| {
-            self.standing
-                .doubts
+            self.admin_state
+                .unconfirmed
                 .iter()
-                .find(|doubt| doubt.attempt == *id)
-                .map_or(1, |doubt| doubt.cores)
+                .find(|unconfirmed| unconfirmed.attempt == *id)
+                .map_or(1, |unconfirmed| unconfirmed.cores)
         });
         let used_slots = cores.chain(stray_cores).fold(0, u32::saturating_add);
         let reservations = builds
@@ -310,17 +313,18 @@ impl Worker {
             .chain(strays.map(|(_, _, peak_bytes)| (0, *peak_bytes)))
             .fold(Reservations::default(), |sum, (predicted, peak)| sum.with(predicted, peak));
         let declared = attempts.clone().map(|attempt| attempt.declared_bytes);
-        let in_doubt = self.standing.doubts.iter().map(|doubt| doubt.declared_bytes);
+        let unconfirmed =
+            self.admin_state.unconfirmed.iter().map(|unconfirmed| unconfirmed.declared_bytes);
         let timers = [
             self.online_until,
             self.lease_until,
             self.review_at,
             self.activating.map(|(_, until)| until),
-            self.standing
-                .doubts
+            self.admin_state
+                .unconfirmed
                 .first()
                 .zip(self.abandon_after)
-                .map(|(doubt, after)| doubt.since + after),
+                .map(|(unconfirmed, after)| unconfirmed.since + after),
             self.bench.as_ref().map(|bench| bench.until),
         ];
 
@@ -342,7 +346,7 @@ impl Worker {
                     .map(|kept| tally_rules::Kept { job: kept.job.0, bytes: kept.withheld.bytes }),
             },
             used_slots,
-            declared_bytes: declared.chain(in_doubt).fold(0, u64::saturating_add),
+            declared_bytes: declared.chain(unconfirmed).fold(0, u64::saturating_add),
             available: takes_work && used_slots < self.info.slots,
             counts: Counts {
                 workers: takes_work.into(),

@@ -166,7 +166,7 @@ impl Graph {
     pub(crate) fn redefine(&mut self, id: JobId, definition: JobDefinition, needs: &[JobId]) {
         let status = self.status_mut(id);
         let progress = &mut *status.progress;
-        (progress.unplanned, progress.must_build, progress.mishaps) = (false, false, 0);
+        (progress.unplanned, progress.must_build, progress.interruptions) = (false, false, 0);
         (progress.produced, status.ready_at) = (None, None);
         self.set_state(id, JobState::Blocked);
         self.withhold_urgency(id);

@@ -35,7 +35,8 @@ impl Graph {
             next += 1;
             for dependent in self[id].dependents.clone() {
                 let job = &self[dependent];
-                let skipped = job.status.state == JobState::Skipped && !job.status.progress.spared;
+                let skipped =
+                    job.status.state == JobState::Skipped && !job.status.progress.unneeded;
                 let is_wanted = job.runs.iter().any(|run| runs.contains(run));
                 if skipped && is_wanted && !job.needs.iter().any(|need| self.is_dead(*need)) {
                     self.reset(dependent, runs, &mut left_behind);

@@ -64,7 +64,7 @@ impl Graph {
                 && match status.state {
                     JobState::Succeeded => status.ended_at >= Some(planned_at),
                     state if state.is_finished() => {
-                        !status.progress.spared && runs.iter().all(|run| its_runs.contains(run))
+                        !status.progress.unneeded && runs.iter().all(|run| its_runs.contains(run))
                     }
                     _ => true,
                 }

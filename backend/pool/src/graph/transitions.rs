@@ -47,19 +47,19 @@ impl Graph {
         mut pending: Vec<JobId>,
         now: Timestamp,
     ) -> Vec<(JobId, Option<WorkerId>)> {
-        let mut spared = Vec::new();
+        let mut unneeded = Vec::new();
         while let Some(id) = pending.pop() {
             let job = &self[id];
             let is_needed = job.dependents.iter().any(|it| !self[*it].status.state.is_finished());
             if job.status.progress.indirect && !job.status.state.is_finished() && !is_needed {
-                spared.push((id, job.running_on()));
+                unneeded.push((id, job.running_on()));
                 pending.extend(&job.needs);
                 let why = "what needed it comes from an upstream after all";
                 self.finish(id, JobState::Skipped, Some(why), now);
-                self.status_mut(id).progress.spared = true;
+                self.status_mut(id).progress.unneeded = true;
             }
         }
-        spared
+        unneeded
     }
 
     /// Finishes a job as failed or cancelled, and skips all that depends on it. Returns how many

@@ -135,8 +135,8 @@ fn limits_hold_under_every_policy_and_lift_at_once() {
         farm.submit(["a", "b", "c"].map(job));
         farm.submit_to(SECOND, ["d", "e"].map(job));
         assert_eq!(farm.running(), ["a", "b", "d"]);
-        assert_eq!(farm.hold("c"), Hold::ProjectLimit { limit: 2, in_doubt: 0 });
-        assert_eq!(farm.hold("e"), Hold::FarmLimit { limit: 3, in_doubt: 0 });
+        assert_eq!(farm.hold("c"), Hold::ProjectLimit { limit: 2, unconfirmed: 0 });
+        assert_eq!(farm.hold("e"), Hold::FarmLimit { limit: 3, unconfirmed: 0 });
         farm.configure(|settings| settings.max_running = None);
         assert_eq!(farm.running(), ["a", "b", "d", "e"]);
     });

@@ -219,15 +219,15 @@ impl Farm {
         result
     }
 
-    pub(crate) fn save_lessons(&mut self) {
-        self.store.lessons = Some(serde_json::to_string(&self.pool.lessons()).unwrap());
+    pub(crate) fn save_checkpoint(&mut self) {
+        self.store.checkpoint = Some(serde_json::to_string(&self.pool.checkpoint()).unwrap());
     }
 
     /// Drops the pool, and starts another from the store.
     pub(crate) fn restart_service(&mut self) {
         self.pool = Pool::new(self.settings.clone());
-        let lessons = self.store.lessons.as_ref().map(|it| serde_json::from_str(it).unwrap());
-        let known = lessons.map(|it| self.pool.take_lessons(it)).unwrap_or_default();
+        let checkpoint = self.store.checkpoint.as_ref().map(|it| serde_json::from_str(it).unwrap());
+        let known = checkpoint.map(|it| self.pool.load_checkpoint(it)).unwrap_or_default();
         let unlearned = self.store.attempts.range(known.first_unlearned()..);
         unlearned.for_each(|(_, attempt)| self.pool.catch_up(&known, attempt));
         self.unplanned.clear();

@@ -92,7 +92,7 @@ fn a_worker_with_a_fault_is_benched_and_spends_no_retries() {
             .store
             .jobs
             .values()
-            .map(|job| job.status.progress.failures + job.status.progress.mishaps);
+            .map(|job| job.status.progress.failures + job.status.progress.interruptions);
         assert_eq!(spent.sum::<u32>(), 0);
     });
 }
@@ -251,7 +251,7 @@ fn saved_lessons_and_the_attempts_since_teach_what_all_attempts_would() {
     farm.teach(job("early").secs(30.0));
     let straddling = farm.submit([job("straddling").secs(100.0)]);
     farm.teach(job("quick").secs(5.0));
-    farm.save_lessons();
+    farm.save_checkpoint();
     farm.finish(straddling);
     farm.teach(job("late").secs(7.0));
     let estimates = |farm: &Farm| farm.pool.estimates(&crate::farm::projects(&[1]), farm.now);

@@ -82,7 +82,7 @@ fn removing_a_worker_requeues_its_attempts_at_no_cost_and_refuses_its_ledger() {
 }
 
 /// The one attempt that the project may have is on a worker that has fallen silent.
-fn in_doubt() -> Farm {
+fn unconfirmed() -> Farm {
     let mut farm = Farm::new();
     let limited = ProjectSettings { max_running: Some(1), ..ProjectSettings::default() };
     farm.configure(|settings| settings.projects = [(ProjectId(1), limited)].into());
@@ -92,13 +92,13 @@ fn in_doubt() -> Farm {
     farm.change("silent", |worker| worker.connected = false);
     farm.advance(100.0);
     farm.restart_service();
-    assert_eq!(farm.hold("a"), Hold::ProjectLimit { limit: 1, in_doubt: 1 });
+    assert_eq!(farm.hold("a"), Hold::ProjectLimit { limit: 1, unconfirmed: 1 });
     farm
 }
 
 #[test]
 fn an_attempt_of_unknown_fate_counts_until_its_worker_has_stopped_it() {
-    let mut farm = in_doubt();
+    let mut farm = unconfirmed();
     farm.change("silent", |worker| (worker.connected, worker.ignores_cancellations) = (true, true));
     assert_eq!(farm.state("a"), JobState::Queued);
     farm.change("silent", |worker| worker.ignores_cancellations = false);
@@ -124,12 +124,12 @@ fn a_late_copy_of_an_old_call_frees_no_licence_even_after_a_restart() {
 
 #[test]
 fn it_is_abandoned_by_hand_or_after_a_set_time() {
-    let mut farm = in_doubt();
+    let mut farm = unconfirmed();
     farm.act("silent", Abandon).unwrap();
     assert_eq!(farm.running(), ["a"]);
     assert!(farm.act("silent", Abandon).is_err());
 
-    let mut farm = in_doubt();
+    let mut farm = unconfirmed();
     farm.configure(|settings| settings.abandon_after = Some(Duration::from_secs(300)));
     farm.advance(400.0);
     assert_eq!(farm.started_secs("a"), 360.0);
@@ -137,7 +137,7 @@ fn it_is_abandoned_by_hand_or_after_a_set_time() {
 
 #[test]
 fn a_new_ledger_inherits_no_attempts_and_no_reservations() {
-    let mut farm = in_doubt();
+    let mut farm = unconfirmed();
     farm.reserve(2, Some("silent"), None, 9999).unwrap();
     farm.change("silent", |worker| {
         worker.reinstall();

@@ -172,7 +172,7 @@ fn a_counted_resource_is_never_exceeded_even_across_a_restart() {
             resource: "licence".into(),
             wanted: 1,
             free: 0,
-            in_doubt: 0,
+            unconfirmed: 0,
             of_farm: true
         }
     );

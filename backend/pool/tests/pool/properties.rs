@@ -162,7 +162,7 @@ fn random_command(farm: &mut Farm, rng: &mut Rng) {
         6 if rng.bool() => _ = farm.retry(target),
         6 => retry_one_run(farm, rng),
         7 if rng.bool() => farm.set_policy(rng.choice(Policy::built_in()).unwrap()),
-        7 if rng.bool() => farm.save_lessons(),
+        7 if rng.bool() => farm.save_checkpoint(),
         7 => farm.restart_service(),
         8 | 9 => farm.change(&name, |machine| upset(machine, rng)),
         10 => farm.change(&name, mend),

@@ -24,7 +24,7 @@ fn cpu_jobs_start_while_gpu_jobs_lead_the_queue_and_all_gpus_are_busy() {
             wanted: 1,
             free: 0,
             of_farm: false,
-            in_doubt: 0,
+            unconfirmed: 0,
         };
         assert_eq!(farm.hold("7"), hold);
     });

@@ -29,7 +29,7 @@ fn what_started_after_the_backup_is_taken_up_even_if_an_idle_worker_calls_first(
         farm.store = backup;
         farm.restart_service();
         assert_eq!((farm.state("long"), farm.hold("long").kind()), (Queued, HoldKind::Restored));
-        farm.save_lessons();
+        farm.save_checkpoint();
         farm.change("busy", |worker| worker.connected = true);
         assert_eq!(
             (farm.state("long"), farm.outcomes("brief")),

@@ -19,7 +19,8 @@ pub struct Resource {
     /// How many are taken.
     pub in_use: u32,
     /// How many of those by attempts whose fate is unknown.
-    pub in_doubt: u32,
+    #[serde(rename = "in_doubt")]
+    pub unconfirmed: u32,
     /// How many are set aside for projects, in use or not.
     pub reserved: u32,
 }

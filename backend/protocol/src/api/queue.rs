@@ -89,7 +89,7 @@ pub struct Overview {
     /// Whether the queue was too varied to count each job under its own hold.
     pub approximate: bool,
     /// The caller's queued jobs by what they need, where workers are scarcest first.
-    pub demand: Vec<Demand>,
+    pub demand: Vec<QueuedSlots>,
 }
 
 /// How many jobs count under one kind of hold.
@@ -115,7 +115,7 @@ pub struct Capacity {
 /// The queued jobs that need one kind of worker.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
 #[schema(as = QueueDemand)]
-pub struct Demand {
+pub struct QueuedSlots {
     /// The work that it must do.
     pub ability: Ability,
     /// Its system, or any.
@@ -132,7 +132,7 @@ pub struct Demand {
     pub capacity: Capacity,
 }
 
-impl Demand {
+impl QueuedSlots {
     /// Whether more workers of this kind would start some of the jobs.
     pub fn is_short(&self) -> bool {
         self.slots > self.capacity.free_slots

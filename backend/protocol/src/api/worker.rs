@@ -70,7 +70,8 @@ pub struct Worker {
     /// How many attempts it has in other projects.
     pub other_attempts: u32,
     /// The attempts that it may still be running although they were given up on.
-    pub doubts: Vec<AttemptInDoubt>,
+    #[serde(rename = "doubts")]
+    pub unconfirmed: Vec<UnconfirmedAttempt>,
 }
 
 /// Room that a worker keeps for a waiting job.
@@ -109,7 +110,7 @@ pub struct ActiveAttempt {
 
 /// An attempt whose fate is unknown, and which therefore still counts against limits.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
-pub struct AttemptInDoubt {
+pub struct UnconfirmedAttempt {
     /// Its job, if the caller may see that.
     pub job: Option<JobId>,
     /// When it was given up on.

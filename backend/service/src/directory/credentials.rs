@@ -65,9 +65,9 @@ impl Directory {
         let _changing = self.changing.lock().await;
         self.check_current(caller)?;
         self.check_new(hash, name, ledger)?;
-        let deed = caller.did(AuditAction::EnrolWorker, fleet::subject(name));
-        let deed = deed.with(format!("ledger {ledger}"));
-        let credential = self.store.add_credential(hash, name, ledger, deed).await?;
+        let event = caller.did(AuditAction::EnrolWorker, fleet::subject(name));
+        let event = event.with(format!("ledger {ledger}"));
+        let credential = self.store.add_credential(hash, name, ledger, event).await?;
         let stored = StoredCredential { credential: credential.clone(), hash, removed: false };
         self.write().put_credential(stored);
         Ok(credential)

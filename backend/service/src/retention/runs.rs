@@ -44,7 +44,7 @@ impl Sweeper {
         let mut expired = self.judge_runs().await?.expired;
         // An attempt that is being stopped outlasts its run, and still has something to teach.
         let mut busy = HashSet::new();
-        for (_, job) in self.save_lessons().await?.open().filter(|_| !expired.is_empty()) {
+        for (_, job) in self.save_checkpoint().await?.open().filter(|_| !expired.is_empty()) {
             busy.extend(service.store.run_of(job).await?);
         }
         expired.retain(|run| !busy.contains(&run.id));
@@ -86,16 +86,16 @@ impl Sweeper {
         Ok(verdicts)
     }
 
-    async fn save_lessons(&mut self) -> Result<tally_pool::Syllabus> {
+    async fn save_checkpoint(&mut self) -> Result<tally_pool::Coverage> {
         let saved = self.saved.clone();
         let news = self
             .service
             .scheduler
-            .read(move |pool, _| (Some(pool.syllabus()) != saved).then(|| pool.lessons()));
-        if let Some(lessons) = news.await? {
-            let syllabus = lessons.syllabus.clone();
-            self.service.store.save_lessons(lessons).await?;
-            self.saved = Some(syllabus);
+            .read(move |pool, _| (Some(pool.coverage()) != saved).then(|| pool.checkpoint()));
+        if let Some(checkpoint) = news.await? {
+            let coverage = checkpoint.coverage.clone();
+            self.service.store.save_checkpoint(checkpoint).await?;
+            self.saved = Some(coverage);
         }
         Ok(self.saved.clone().unwrap_or_default())
     }

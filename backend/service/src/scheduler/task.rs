@@ -63,7 +63,8 @@ impl Task {
         store.reconnect().await?;
         directory.reload().await?;
         let mut pool = Pool::new(in_force.load(store, directory).await?);
-        let known = store.lessons().await?.map(|it| pool.take_lessons(it)).unwrap_or_default();
+        let known =
+            store.checkpoint().await?.map(|it| pool.load_checkpoint(it)).unwrap_or_default();
         let learn = |attempt: &_| pool.catch_up(&known, attempt);
         let saved = store.recover(known.first_unlearned(), learn).await?;
         for run in &saved.runs {

@@ -3,7 +3,7 @@
 use tally_model::{Identity, JobId, RunState};
 use tally_protocol::api::AuditAction::{self, FailedLogin};
 use tally_protocol::api::Role::{Member, Viewer};
-use tally_protocol::api::{AuditFilter, Deed, ErrorCode, Paging, UserChange};
+use tally_protocol::api::{AuditEvent, AuditFilter, ErrorCode, Paging, UserChange};
 use tally_protocol::nix::Trigger;
 use tally_service::{Target, TaskConfig};
 
@@ -11,17 +11,17 @@ use crate::farm::{Farm, body, chain, code, eventually};
 use crate::users::{BROWSER, PASSWORD, password};
 
 /// Oldest first.
-async fn deeds(farm: &Farm, action: Option<AuditAction>) -> Vec<Deed> {
+async fn events(farm: &Farm, action: Option<AuditAction>) -> Vec<AuditEvent> {
     let filter = AuditFilter { action, ..AuditFilter::default() };
     let page = farm
         .service
         .audit_log(&farm.admin, &filter, Paging { after: None, limit: Some(1000) })
         .await;
-    page.unwrap().items.into_iter().rev().map(|entry| entry.deed).collect()
+    page.unwrap().items.into_iter().rev().map(|entry| entry.event).collect()
 }
 
-fn line(deed: &Deed) -> String {
-    format!("{} {} {}: {}", deed.actor, deed.action, deed.subject, deed.detail)
+fn line(event: &AuditEvent) -> String {
+    format!("{} {} {}: {}", event.actor, event.action, event.subject, event.detail)
 }
 
 #[tokio::test]
@@ -51,7 +51,7 @@ async fn each_action_leaves_one_entry_without_a_secret_and_a_refusal_leaves_none
         service.request_reload(admin).await.unwrap();
         service.reload_policy().await.unwrap();
 
-        let deeds = deeds(&farm.restarted().await, None).await;
+        let events = events(&farm.restarted().await, None).await;
         let expected = [
             "tally create_token token 1: admin: superuser",
             "tally create_token token 2: worker: worker",
@@ -73,8 +73,8 @@ async fn each_action_leaves_one_entry_without_a_secret_and_a_refusal_leaves_none
             "admin reload_config policy resource-aware: ",
             "tally reload_config policy resource-aware: ",
         ];
-        assert_eq!(deeds.iter().map(line).collect::<Vec<_>>(), expected);
-        assert_eq!(deeds[6].identity, Some(Identity::User(user.id)));
+        assert_eq!(events.iter().map(line).collect::<Vec<_>>(), expected);
+        assert_eq!(events[6].identity, Some(Identity::User(user.id)));
     }
 }
 
@@ -91,7 +91,7 @@ async fn starting_a_task_or_a_build_is_recorded() {
     farm.service.trigger(&farm.admin, "a", "ci", Trigger::default()).await.unwrap();
     let build = serde_json::from_str(r#"{"more": true}"#).unwrap();
     farm.service.build(&farm.admin, build).await.unwrap();
-    let lines: Vec<_> = deeds(&farm, None).await[2..].iter().map(line).collect();
+    let lines: Vec<_> = events(&farm, None).await[2..].iter().map(line).collect();
     assert_eq!(lines, ["admin start_task run 1: a/ci", "admin submit run 2: in default"]);
 }
 
@@ -113,7 +113,7 @@ async fn many_failed_logins_leave_few_entries() {
     for _ in 0..500 {
         assert!(farm.service.log_in_with_token("wrong", &BROWSER).await.is_err());
     }
-    assert!((60..100).contains(&deeds(&farm, Some(FailedLogin)).await.len()));
+    assert!((60..100).contains(&events(&farm, Some(FailedLogin)).await.len()));
 }
 
 #[tokio::test]

@@ -50,7 +50,7 @@ async fn act(farm: &Farm, id: i64, action: WorkerAction, note: &str) -> Option<E
 async fn audited(farm: &Farm, name: &str) -> Vec<String> {
     let filter = AuditFilter { subject: Some(format!("worker {name}")), ..AuditFilter::default() };
     let log = farm.service.audit_log(&farm.admin, &filter, Paging::default()).await.unwrap();
-    log.items.iter().rev().map(|it| format!("{}: {}", it.deed.action, it.deed.detail)).collect()
+    log.items.iter().rev().map(|it| format!("{}: {}", it.event.action, it.event.detail)).collect()
 }
 
 #[tokio::test]

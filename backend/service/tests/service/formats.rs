@@ -45,7 +45,7 @@ async fn assert_whole(farm: &Farm, packages: usize, next_run: i64) {
     let tokens = service.tokens(admin, Paging::default()).unwrap().items;
     assert!(tokens[2].role == Role::Viewer && tokens[2].expires_at.is_some());
     let audit = service.audit_log(admin, &AuditFilter::default(), Paging::default()).await.unwrap();
-    assert!(audit.items.iter().any(|entry| entry.deed.subject == "reservation 1"));
+    assert!(audit.items.iter().any(|entry| entry.event.subject == "reservation 1"));
     assert_eq!(service.estimates(admin).await.unwrap().packages.len(), packages);
 
     let mut worker = Worker::for_superusers(farm);
@@ -177,7 +177,7 @@ async fn the_checkpoint_of_format_1_is_read() {
     ] {
         testing::execute(&database, dump).await;
         let store = tally_store::Store::lead(database, None).await.unwrap();
-        assert!(store.lessons::<tally_pool::Lessons>().await.unwrap().is_some());
+        assert!(store.checkpoint::<tally_pool::Checkpoint>().await.unwrap().is_some());
     }
 }
 

@@ -27,7 +27,7 @@ async fn a_limit_that_is_set_holds_through_a_restart_and_lifts_at_once() {
         let mut worker = Worker::new(&farm, "w");
         assert_eq!(
             farm.hold_on(&mut worker, 1).await,
-            Hold::ProjectLimit { limit: 0, in_doubt: 0 }
+            Hold::ProjectLimit { limit: 0, unconfirmed: 0 }
         );
         let unset = farm.service.set_config(&farm.admin, "projects.a.b.max_running", None);
         worker.is_woken_by(1, unset).await;

@@ -36,8 +36,8 @@ impl Farm {
     pub(crate) async fn audited(&self, action: AuditAction) -> Vec<String> {
         let filter = AuditFilter { action: Some(action), ..AuditFilter::default() };
         let page = self.service.audit_log(&self.admin, &filter, Paging::default()).await.unwrap();
-        let deeds = page.items.into_iter().rev().map(|entry| entry.deed);
-        deeds.map(|deed| format!("{}: {}", deed.subject, deed.detail)).collect()
+        let events = page.items.into_iter().rev().map(|entry| entry.event);
+        events.map(|event| format!("{}: {}", event.subject, event.detail)).collect()
     }
 
     /// Why a worker that asks for work does not get a job.

@@ -33,8 +33,12 @@ async fn every_field_survives_a_restart(fixture: &Fixture) {
         ended_at: Some(time(4)),
         attempts: 2,
         worker: Some(WorkerId(1)),
-        progress: JobProgress { mishaps: 1, message: Some(AWKWARD.into()), ..Default::default() }
-            .into(),
+        progress: JobProgress {
+            interruptions: 1,
+            message: Some(AWKWARD.into()),
+            ..Default::default()
+        }
+        .into(),
     };
     let workers = vec![WorkerRecord { memory_total_bytes: Some(u64::MAX), ..worker(1, AWKWARD) }];
     let update = Changes {

@@ -3,7 +3,8 @@
 use std::collections::BTreeMap;
 
 use tally_model::record::{
-    Admission, Changes, Doubt, ReservationRecord, RunStatus, Standing, Terms, WorkerRecord,
+    AdminState, Admission, Changes, ReservationRecord, RunStatus, Terms, UnconfirmedRecord,
+    WorkerRecord,
 };
 use tally_model::{AttemptId, Identity, JobId, ProjectId, ReservationId, RunId, UserId, WorkerId};
 use tally_store::{Extras, Scope};
@@ -38,7 +39,7 @@ async fn a_reservation_comes_back_until_it_ends_and_keeps_its_id(fixture: &Fixtu
 }
 
 async fn a_standing_comes_back_as_it_was_last_stored(fixture: &Fixture) {
-    let doubt = Doubt {
+    let unconfirmed = UnconfirmedRecord {
         attempt: AttemptId(3),
         job: JobId(4),
         project: ProjectId(5),
@@ -48,17 +49,17 @@ async fn a_standing_comes_back_as_it_was_last_stored(fixture: &Fixture) {
         indices: [("gpu".into(), vec![0, 3])].into(),
         since: time(6),
     };
-    let paused = Standing {
+    let paused = AdminState {
         admission: Admission::Paused,
         note: Some(AWKWARD.into()),
         projects: [(ProjectId(5), AWKWARD.into())].into(),
         resources: [("gpu".into(), 4)].into(),
-        doubts: vec![doubt],
+        unconfirmed: vec![unconfirmed],
         last_grant: (2, 7),
         process: Some((2, u32::MAX)),
     };
-    for standing in [Standing::default(), paused, Standing::default()] {
-        let workers = vec![WorkerRecord { standing, ..worker(1, "w") }];
+    for admin_state in [AdminState::default(), paused, AdminState::default()] {
+        let workers = vec![WorkerRecord { admin_state, ..worker(1, "w") }];
         fixture.commit(Changes { workers: workers.clone(), ..Changes::default() }).await;
         assert_eq!(saved(&fixture.store).await.workers, workers);
     }

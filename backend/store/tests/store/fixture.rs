@@ -108,7 +108,7 @@ pub(crate) fn worker(id: i64, name: &str) -> WorkerRecord {
         info,
         memory_total_bytes: None,
         seen_at: time(0),
-        standing: Default::default(),
+        admin_state: Default::default(),
     }
 }
 

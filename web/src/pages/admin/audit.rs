@@ -1,7 +1,7 @@
 //! Who did what, with the filters kept in the address.
 
 use askama::Template;
-use tally_protocol::api::{AuditAction, AuditEntry, AuditFilter, Deed, ErrorCode, Paging};
+use tally_protocol::api::{AuditAction, AuditEntry, AuditEvent, AuditFilter, ErrorCode, Paging};
 
 use crate::export::Csv;
 use crate::frame::Frame;
@@ -51,15 +51,15 @@ pub(super) async fn export(Known(visitor): Known) -> Result<Csv<7>, Problem> {
     let mut paging = Paging { after: None, limit: Some(Paging::MAX_LIMIT) };
     loop {
         let page = service.audit_log(caller, &filter, paging).await?;
-        for AuditEntry { id, deed } in page.items {
+        for AuditEntry { id, event } in page.items {
             csv.row([
                 id.into(),
-                deed.at.into(),
-                deed.actor.into(),
-                deed.identity.map(|identity| identity.to_string()).into(),
-                deed.action.as_str().into(),
-                deed.subject.into(),
-                deed.detail.into(),
+                event.at.into(),
+                event.actor.into(),
+                event.identity.map(|identity| identity.to_string()).into(),
+                event.action.as_str().into(),
+                event.subject.into(),
+                event.detail.into(),
             ]);
         }
         paging.after = page.next;
@@ -80,7 +80,7 @@ fn filter(place: &Place) -> Result<AuditFilter, Problem> {
 }
 
 /// The page of a deed's subject, if it has one.
-fn subject_address(deed: &Deed) -> Option<String> {
-    let (kind, id) = deed.subject.split_once(' ')?;
+fn subject_address(event: &AuditEvent) -> Option<String> {
+    let (kind, id) = event.subject.split_once(' ')?;
     matches!(kind, "run" | "job").then(|| format!("/{kind}s/{id}"))
 }

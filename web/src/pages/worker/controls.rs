@@ -84,7 +84,7 @@ impl Controls {
         let questions = [
             (worker.admission == Admission::Active).then_some(PAUSE),
             matches!(worker.admission, Admission::Active | Admission::Paused).then_some(DRAIN),
-            (!worker.doubts.is_empty()).then_some(ABANDON),
+            (!worker.unconfirmed.is_empty()).then_some(ABANDON),
             Some(REMOVE),
         ];
         Some(Self {

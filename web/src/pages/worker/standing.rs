@@ -6,7 +6,7 @@ use tally_protocol::api::{Worker, WorkerState};
 
 use crate::show;
 
-pub(in crate::pages) struct Standing {
+pub(in crate::pages) struct AdminState {
     /// Its admission, where its state does not say that already.
     pub(in crate::pages) badge: Option<&'static str>,
     /// Why it gets no work, if that is a superuser's choice.
@@ -19,7 +19,7 @@ pub(in crate::pages) struct Standing {
     pub(super) kept_start: Option<String>,
 }
 
-impl Standing {
+impl AdminState {
     pub(in crate::pages) fn new(worker: &Worker, now: Timestamp) -> Self {
         let Worker { info, admission, state, .. } = worker;
         let programs = |is_there| {

@@ -87,7 +87,7 @@ fn remarks(worker: &Worker) -> Vec<String> {
     };
     let [free, floor] =
         [metrics.disk_free_bytes, metrics.disk_floor_bytes].map(|it| or_dash(it.map(Size)));
-    let doubts = worker.doubts.len() as u64;
+    let unconfirmed = worker.unconfirmed.len() as u64;
     let remarks = [
         admission,
         (*state == WorkerState::Offline)
@@ -103,7 +103,8 @@ fn remarks(worker: &Worker) -> Vec<String> {
             [] => "works only for other projects".into(),
             projects => format!("works only for {}", projects.join(", ")),
         }),
-        (doubts > 0).then(|| format!("{} of unknown fate", output::count(doubts, "attempt"))),
+        (unconfirmed > 0)
+            .then(|| format!("{} of unknown fate", output::count(unconfirmed, "attempt"))),
         worker.kept.map(kept),
     ];
     remarks.into_iter().flatten().collect()

@@ -132,7 +132,7 @@ fn a_limited_worker_leaves_other_projects_work_until_the_limit_is_lifted() {
 }
 
 /// The farm's one licence was with the worker `w` when that was killed. Another worker is idle.
-fn licence_in_doubt() -> (Farm, String, Process) {
+fn unconfirmed_licence() -> (Farm, String, Process) {
     let mut farm = Farm::start_with("[scheduler]\nlease = '3s'\n[resources]\nlicence = 1", &[]);
     let doomed = farm.worker("w", &[]);
     let run = farm.submit_one(json!({"command": farm.gated(), "resources": {"licence": 1}}));
@@ -150,7 +150,7 @@ fn licence_in_doubt() -> (Farm, String, Process) {
 
 #[test]
 fn an_unknown_fate_holds_a_licence_across_a_restart_until_it_is_abandoned() {
-    let (farm, run, _spare) = licence_in_doubt();
+    let (farm, run, _spare) = unconfirmed_licence();
     let abandoned = farm.run(&["workers", "abandon", "spare", "w"]);
     assert_has(&abandoned.fails(1, &["spare has no attempt whose fate"]).stdout, &["Worker w"]);
     assert_eq!(farm.ran_on(&run), "spare");
@@ -158,7 +158,7 @@ fn an_unknown_fate_holds_a_licence_across_a_restart_until_it_is_abandoned() {
 
 #[test]
 fn an_unknown_fate_holds_a_licence_until_its_worker_returns() {
-    let (farm, run, _spare) = licence_in_doubt();
+    let (farm, run, _spare) = unconfirmed_licence();
     let _returned = farm.worker("w", &[]);
     farm.ran_on(&run);
     assert_eq!(farm.about("w")["doubts"], json!([]));

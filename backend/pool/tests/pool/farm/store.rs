@@ -21,7 +21,7 @@ pub(crate) struct Store {
     /// The project that each attempt has counted for all along, unless it has passed to another.
     pub(crate) started_for: BTreeMap<AttemptId, Option<ProjectId>>,
     pub(crate) charges: Vec<Charge>,
-    pub(crate) lessons: Option<String>,
+    pub(crate) checkpoint: Option<String>,
 }
 
 impl Store {

@@ -76,7 +76,7 @@ fn strike(network: &mut Network, promises: &mut Promises, rng: &mut Rng) {
         6 | 7 => farm.machines[machine].reboot(),
         // A new ledger would end the credential of the twin, which then stops.
         8 if rng.bool() && !has_twin => farm.machines[machine].reinstall(),
-        9 => farm.save_lessons(),
+        9 => farm.save_checkpoint(),
         10 | 11 => network.crash_service(),
         12 => farm.now = farm.now + Duration::from_secs(rng.u64(..3600)),
         13 => {

@@ -70,7 +70,7 @@ words! {
 
 /// Something that somebody did.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
-pub struct Deed {
+pub struct AuditEvent {
     /// When.
     pub at: Timestamp,
     /// The name of who did it.
@@ -85,7 +85,7 @@ pub struct Deed {
     pub detail: String,
 }
 
-impl Deed {
+impl AuditEvent {
     /// The same with this detail.
     pub fn with(self, detail: impl Into<String>) -> Self {
         Self { detail: detail.into(), ..self }
@@ -99,7 +99,7 @@ pub struct AuditEntry {
     pub id: i64,
     /// What it records.
     #[serde(flatten)]
-    pub deed: Deed,
+    pub event: AuditEvent,
 }
 
 /// Which entries of the audit log to list.

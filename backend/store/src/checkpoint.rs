@@ -15,10 +15,10 @@ use crate::{Store, StoreError};
 const VERSION: u32 = 1;
 
 #[derive(Serialize)]
-struct Checkpoint<T> {
+struct Versioned<T> {
     version: u32,
     #[serde(flatten)]
-    lessons: T,
+    checkpoint: T,
 }
 
 #[derive(Deserialize)]
@@ -29,12 +29,12 @@ struct Header {
 
 impl Store {
     /// Replaces the lessons that are stored, unless the new ones could not be read back.
-    pub async fn save_lessons<T>(&self, lessons: T) -> Result<()>
+    pub async fn save_checkpoint<T>(&self, checkpoint: T) -> Result<()>
     where
         T: Serialize + DeserializeOwned + Send + 'static,
     {
         let packed = spawn_blocking(move || {
-            let text = json(&Checkpoint { version: VERSION, lessons });
+            let text = json(&Versioned { version: VERSION, checkpoint });
             serde_json::from_str::<T>(&text)?;
             let mut encoder = zstd::Encoder::new(Vec::new(), 1)?;
             // Without it, a damaged byte may read as another number.
@@ -48,19 +48,19 @@ impl Store {
     }
 
     /// The lessons that were saved last, if there are any that this version can read.
-    pub async fn lessons<T: DeserializeOwned>(&self) -> Result<Option<T>> {
-        match self.read_lessons().await {
+    pub async fn checkpoint<T: DeserializeOwned>(&self) -> Result<Option<T>> {
+        match self.read_checkpoint().await {
             Err(StoreError::Damaged(problem)) => {
                 tracing::warn!(
                     "the estimator's checkpoint cannot be read ({problem}); it learns again from the attempts that are kept"
                 );
                 Ok(None)
             }
-            lessons => lessons,
+            checkpoint => checkpoint,
         }
     }
 
-    async fn read_lessons<T: DeserializeOwned>(&self) -> Result<Option<T>> {
+    async fn read_checkpoint<T: DeserializeOwned>(&self) -> Result<Option<T>> {
         let pack = self.one(Statement::new("SELECT pack FROM lessons"), Columns::next::<Vec<u8>>);
         let Some(pack) = pack.await? else { return Ok(None) };
         let text = zstd::decode_all(&*pack).map_err(damaged)?;
@@ -90,9 +90,9 @@ mod tests {
         let read = async |pack: Vec<u8>| {
             let update = Statement::with("UPDATE lessons SET pack = ?", values![&*pack]);
             store.write([update]).await.unwrap();
-            store.lessons::<Value>().await
+            store.checkpoint::<Value>().await
         };
-        store.save_lessons(json!({"secs": 7})).await.unwrap();
+        store.save_checkpoint(json!({"secs": 7})).await.unwrap();
         let saved = store.one(Statement::new("SELECT pack FROM lessons"), Columns::next::<Vec<u8>>);
         let mut saved = saved.await.unwrap().unwrap();
         assert_eq!(read(saved.clone()).await.unwrap(), Some(json!({"version": 1, "secs": 7})));

@@ -1,6 +1,6 @@
 //! What a pool has learned from attempts, in a form that outlives them.
 //!
-//! A new pool takes the last [`Lessons`] that were saved, and then learns what happened since.
+//! A new pool takes the last [`Checkpoint`] that were saved, and then learns what happened since.
 
 use std::collections::BTreeMap;
 
@@ -15,9 +15,10 @@ use crate::track_record::TrackRecord;
 
 /// Predictions, projects' recent use and the estimator's track record, as of some moment.
 #[derive(Serialize, Deserialize)]
-pub struct Lessons {
+pub struct Checkpoint {
     /// The attempts that they come from.
-    pub syllabus: Syllabus,
+    #[serde(rename = "syllabus")]
+    pub coverage: Coverage,
     estimator: Estimator,
     usage: Usage,
     track_record: TrackRecord,
@@ -25,14 +26,14 @@ pub struct Lessons {
 
 /// Which attempts a pool has learned from.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Syllabus {
+pub struct Coverage {
     /// It knows of the start of every attempt up to this one.
     last_attempt: i64,
     /// And of the end of each, but for these.
     open: BTreeMap<AttemptId, JobId>,
 }
 
-impl Syllabus {
+impl Coverage {
     /// The first attempt that has anything more to teach.
     pub fn first_unlearned(&self) -> AttemptId {
         self.open.keys().copied().fold(AttemptId(self.last_attempt + 1), AttemptId::min)
@@ -46,19 +47,19 @@ impl Syllabus {
 
 impl Pool {
     /// The attempts that it has learned from so far.
-    pub fn syllabus(&self) -> Syllabus {
+    pub fn coverage(&self) -> Coverage {
         let workers = self.fleet.iter().chain(self.fleet.removed());
         let attempts = workers.flat_map(|worker| worker.attempts.values());
         let open = attempts.map(|attempt| (attempt.record.id, attempt.record.job)).collect();
         // After a restore, attempts below the last id may yet be adopted.
         let last_attempt = self.restored.as_ref().map_or(self.last_ids.attempt, |it| it.last_known);
-        Syllabus { last_attempt, open }
+        Coverage { last_attempt, open }
     }
 
     /// All that it has learned from them.
-    pub fn lessons(&self) -> Lessons {
-        Lessons {
-            syllabus: self.syllabus(),
+    pub fn checkpoint(&self) -> Checkpoint {
+        Checkpoint {
+            coverage: self.coverage(),
             estimator: self.estimator.clone(),
             usage: self.fairness.usage.clone(),
             track_record: self.track_record.clone(),
@@ -66,10 +67,10 @@ impl Pool {
     }
 
     /// Gives a new pool what an earlier one had learned.
-    pub fn take_lessons(&mut self, lessons: Lessons) -> Syllabus {
-        let Lessons { syllabus, estimator, usage, track_record } = lessons;
+    pub fn load_checkpoint(&mut self, checkpoint: Checkpoint) -> Coverage {
+        let Checkpoint { coverage, estimator, usage, track_record } = checkpoint;
         (self.estimator, self.fairness.usage, self.track_record) = (estimator, usage, track_record);
-        syllabus
+        coverage
     }
 
     /// Teaches a new pool a stored attempt. Call it for each, in order, before [`Pool::restore`].
@@ -79,7 +80,7 @@ impl Pool {
     }
 
     /// Likewise, for a pool that has taken lessons with this syllabus.
-    pub fn catch_up(&mut self, known: &Syllabus, attempt: &AttemptRecord) {
+    pub fn catch_up(&mut self, known: &Coverage, attempt: &AttemptRecord) {
         if attempt.id.0 > known.last_attempt {
             self.learn(attempt);
         } else if let Some(end) = &attempt.end

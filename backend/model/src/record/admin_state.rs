@@ -9,7 +9,7 @@ use crate::{AttemptId, JobId, ProjectId, ReservationId, Timestamp, WorkerId, wor
 /// What the farm holds about a worker, as opposed to what the worker says of itself.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
-pub struct Standing {
+pub struct AdminState {
     /// Whether it may take work.
     pub admission: Admission,
     /// Why not, in an operator's words.
@@ -19,7 +19,8 @@ pub struct Standing {
     /// Counts of its resources that replace those that it reports.
     pub resources: BTreeMap<String, u32>,
     /// The attempts that it may still be running although they have been given up on.
-    pub doubts: Vec<Doubt>,
+    #[serde(rename = "doubts")]
+    pub unconfirmed: Vec<UnconfirmedRecord>,
     /// The boot and sequence of the last call whose reply may have handed it an attempt.
     /// Only a later call shows that it is not running that.
     pub last_grant: (u64, u64),
@@ -48,7 +49,7 @@ words! {
 /// An attempt whose fate is unknown. It counts against limits until its worker says that it is
 /// gone, or it is abandoned.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Doubt {
+pub struct UnconfirmedRecord {
     /// The attempt.
     pub attempt: AttemptId,
     /// Its job.
