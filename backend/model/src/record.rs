@@ -222,7 +222,6 @@ impl Default for RunStatus {
 
 /// Jobs counted by state.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
-#[expect(missing_docs, reason = "each field is a `JobState`")]
 pub struct JobCounts {
     pub blocked: u64,
     pub queued: u64,

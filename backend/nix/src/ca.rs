@@ -23,7 +23,6 @@ pub enum Method {
 
 /// How it is hashed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[expect(missing_docs, reason = "the names say it all")]
 pub enum Algorithm {
     Md5,
     Sha1,

@@ -13,7 +13,6 @@ use crate::units::{Size, Span};
 /// Why a ready job is not running on a worker: a filter, a veto or a negative total.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
 #[serde(tag = "kind", rename_all = "snake_case")]
-#[expect(missing_docs, reason = "the sentences in `Display` say what each field is")]
 pub enum Hold {
     /// The worker does not do this kind of work.
     MissingAbility { ability: Ability },
