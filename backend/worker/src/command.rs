@@ -110,8 +110,8 @@ impl CommandExecutor {
             argv: work.argv.clone(),
             env: self.environment(assignment, work, workspace),
             directory: workspace.directory.clone(),
-            user: workspace.user,
-            separation: workspace.separation.clone(),
+            user: workspace.account.user,
+            separation: workspace.account.separation.clone(),
             splits_output: false,
         };
         attempt.enter(Stage::Build);
@@ -165,6 +165,7 @@ impl CommandExecutor {
         ];
         given
             .into_iter()
+            .chain(workspace.account.name.clone().map(|name| ("USER", name)))
             .map(|(name, value)| (name.into(), value))
             .chain(work.env.clone())
             .chain(resources::variables(&self.resources, &assignment.indices))

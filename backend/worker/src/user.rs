@@ -37,6 +37,16 @@ pub(crate) struct JobUser {
     pub(crate) gid: u32,
 }
 
+/// Who runs one command, and what else keeps it from others.
+#[derive(Default)]
+pub(crate) struct Account {
+    /// Absent for the worker's own.
+    pub(crate) user: Option<JobUser>,
+    /// That of a project's user, which programs may be unable to look up.
+    pub(crate) name: Option<String>,
+    pub(crate) separation: Option<Separation>,
+}
+
 impl JobUsers {
     /// The state directory must exist.
     pub(crate) fn choose(config: &Config) -> Result<Self, WorkerError> {
@@ -84,30 +94,31 @@ impl JobUsers {
         }
     }
 
-    /// Who runs a project's command, and what else keeps that from others. It blocks.
+    /// The account for a command of this project. It blocks.
     pub(crate) fn for_command(
         self,
         project: Option<ProjectId>,
         home: &Path,
         accounts_dir: &Path,
-    ) -> Result<(Option<JobUser>, Option<Separation>), String> {
+    ) -> Result<Account, String> {
         let base = match self {
-            Self::Own => return Ok((None, None)),
+            Self::Own => return Ok(Account::default()),
             Self::Named { user, are_trusted } => {
-                return Ok((Some(user), (!are_trusted).then_some(Separation::ByDescent)));
+                let separation = (!are_trusted).then_some(Separation::ByDescent);
+                return Ok(Account { user: Some(user), name: None, separation });
             }
             Self::PerProject { base } => base,
         };
         let project = project.map_or(0, |project| project.0);
         let id = u32::try_from(project).ok().and_then(|offset| base.checked_add(offset));
         let id = id.filter(|id| *id < u32::MAX).ok_or("the user ids have run out")?;
-        if let Some((name, _)) = sys::find_user(&id.to_string())
-            && !name.starts_with(NAME_PREFIX)
-        {
+        let found = sys::find_user(&id.to_string());
+        let name = found.map_or_else(|| format!("{NAME_PREFIX}-{project}"), |(name, _)| name);
+        if !name.starts_with(NAME_PREFIX) {
             return Err(format!("{name} has the id {id}; give another --job-uid-base"));
         }
         // Programs such as `ssh` refuse to run for a user without a name. The host's entries win.
-        let (name, home) = (format!("{NAME_PREFIX}-{project}"), home.display());
+        let home = home.display();
         let entries = [
             ("/etc/passwd", format!("{name}:x:{id}:{id}::{home}:/bin/sh")),
             ("/etc/group", format!("{name}:x:{id}:")),
@@ -121,7 +132,8 @@ impl JobUsers {
         });
         let separation =
             Separation::ByUser { files: files.collect(), kept_in: accounts_dir.into() };
-        Ok((Some(JobUser::numbered(id)), Some(separation)))
+        let user = Some(JobUser::numbered(id));
+        Ok(Account { user, name: Some(name), separation: Some(separation) })
     }
 }
 

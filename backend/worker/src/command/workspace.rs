@@ -9,8 +9,7 @@ use tally_model::{AttemptId, Outcome, ProjectId};
 
 use crate::disk::is_full;
 use crate::error::Failure;
-use crate::sys::Separation;
-use crate::user::{JobUser, JobUsers};
+use crate::user::{Account, JobUsers};
 use crate::{WorkerError, tree};
 
 /// The directory above all workspaces. It is the worker's, and jobs can only pass through it.
@@ -90,11 +89,11 @@ impl Workspaces {
             getrandom::u64().map_err(|error| unusable(io::Error::other(error.to_string())))?;
         let top = self.root.join(format!("{attempt}-{secret:x}"));
         let (directory, scratch) = (top.join("work"), top.join("tmp"));
-        let (user, separation) = self
+        let account = self
             .users
             .for_command(project, &scratch, &self.accounts_dir)
             .map_err(Failure::cannot("run it as a user of its project's own"))?;
-        let workspace = Workspace { top, directory, scratch, user, separation };
+        let workspace = Workspace { top, directory, scratch, account };
         for directory in [&workspace.top, &workspace.directory, &workspace.scratch] {
             DirBuilder::new().mode(0o700).create(directory).map_err(&unusable)?;
         }
@@ -114,17 +113,16 @@ pub(super) struct Workspace {
     pub(super) directory: PathBuf,
     /// The job's home and temporary directory.
     pub(super) scratch: PathBuf,
-    pub(super) user: Option<JobUser>,
-    pub(super) separation: Option<Separation>,
+    pub(super) account: Account,
 }
 
 impl Workspace {
     pub(super) fn give(&self, path: &Path) -> io::Result<()> {
-        self.user.map_or(Ok(()), |user| lchown(path, Some(user.uid), Some(user.gid)))
+        self.account.user.map_or(Ok(()), |user| lchown(path, Some(user.uid), Some(user.gid)))
     }
 
     pub(super) fn hand_over(&self) -> io::Result<()> {
-        let Some(user) = self.user else { return Ok(()) };
+        let Some(user) = self.account.user else { return Ok(()) };
         self.give(&self.directory)?;
         self.give(&self.scratch)?;
         lchown(&self.top, None, Some(user.gid))?;
@@ -132,7 +130,7 @@ impl Workspace {
     }
 
     pub(super) fn belongs_to_job(&self, file: &Metadata) -> bool {
-        self.user.is_none_or(|user| file.uid() == user.uid)
+        self.account.user.is_none_or(|user| file.uid() == user.uid)
     }
 
     /// A command's failure is the worker's fault if the disk is full even without the job's files.

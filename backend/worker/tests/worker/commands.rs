@@ -95,9 +95,10 @@ fn a_command_inherits_nothing_but_the_path() {
     let env = [("COLOUR".into(), "red".into())].into();
     let log = mock.output_of(CommandWork { argv: vec!["env".into()], env, ..shell("") });
     let names: Vec<_> = log.lines().flat_map(|line| line.split('=').next()).collect();
+    let user = if is_root() { " USER" } else { "" };
     assert_eq!(
         names.join(" "),
-        "COLOUR HOME PATH TALLY_ATTEMPT TALLY_CORES TALLY_JOB TALLY_JOB_NAME TALLY_MARK TALLY_RUN TMPDIR"
+        "COLOUR HOME PATH TALLY_ATTEMPT TALLY_CORES TALLY_JOB TALLY_JOB_NAME TALLY_MARK TALLY_RUN TMPDIR".to_owned() + user
     );
     assert!(log.contains("TALLY_ATTEMPT=1\nTALLY_CORES=1\nTALLY_JOB=101\n"), "{log}");
     // The fourth descriptor is the one through which `ls` lists them.
@@ -127,7 +128,7 @@ fn a_projects_user_has_a_name_and_is_never_somebody_elses_account() {
         return announce("no mounts can be made here, so this checks nothing");
     }
     let (mock, _machine, _worker) = farm();
-    let script = "id -un; id -gn; id -un 0; test ~tally-job-1 = $HOME";
+    let script = "id -un; id -gn; id -un 0; test ~tally-job-1 = $HOME -a $USER = tally-job-1";
     assert_eq!(mock.output_of(shell(script)), "tally-job-1\ntally-job-1\nroot\n");
     assert!(!fs::read_to_string("/etc/passwd").unwrap().contains("tally-job-1:"));
 
