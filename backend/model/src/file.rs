@@ -54,7 +54,6 @@ impl From<Digest> for String {
 pub struct Blob {
     /// The hash of the content.
     pub digest: Digest,
-    /// Its length.
     pub bytes: u64,
 }
 
@@ -62,11 +61,10 @@ pub struct Blob {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 pub struct File {
-    /// Where it lies.
+    /// Where it lies, relative to the job's directory.
     pub path: RelativePath,
     /// The hash of its content.
     pub digest: Digest,
-    /// Its length.
     pub bytes: u64,
     /// Whether it may be executed.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
@@ -74,7 +72,6 @@ pub struct File {
 }
 
 impl File {
-    /// The file's content.
     pub fn blob(&self) -> Blob {
         Blob { digest: self.digest, bytes: self.bytes }
     }

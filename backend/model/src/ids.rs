@@ -38,14 +38,11 @@ ids! {
     JobId,
     /// Identifies one try of a job on one worker.
     AttemptId,
-    /// Identifies a reservation.
     ReservationId,
-    /// Identifies a worker.
     WorkerId,
     /// Identifies a token without revealing it.
     TokenId,
     /// Identifies a worker's own credential without revealing it.
     CredentialId,
-    /// Identifies a user.
     UserId,
 }

@@ -87,7 +87,6 @@ impl Changes {
 /// Everything unfinished, from which a pool carries on.
 #[derive(Clone, Debug, Default)]
 pub struct Saved {
-    /// Every worker.
     pub workers: Vec<WorkerRecord>,
     /// Every reservation that has not ended.
     pub reservations: Vec<ReservationRecord>,
@@ -102,13 +101,9 @@ pub struct Saved {
 /// The highest id of each kind that has been used.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct LastIds {
-    /// Of a run.
     pub run: i64,
-    /// Of a job.
     pub job: i64,
-    /// Of an attempt.
     pub attempt: i64,
-    /// Of a reservation.
     pub reservation: i64,
 }
 
@@ -127,12 +122,9 @@ pub struct WorkerRecord {
     pub admin_state: AdminState,
 }
 
-/// A run.
 #[derive(Clone, Debug, PartialEq)]
 pub struct RunRecord {
-    /// Its id.
     pub id: RunId,
-    /// Its owner.
     pub project: ProjectId,
     /// What it is a run of.
     pub task: Option<String>,
@@ -140,9 +132,7 @@ pub struct RunRecord {
     pub submitter: String,
     /// When it was submitted.
     pub created_at: Timestamp,
-    /// How it behaves.
     pub options: RunOptions,
-    /// Where it stands.
     pub status: RunStatus,
 }
 
@@ -165,7 +155,6 @@ pub struct RunOptions {
 /// The part of a run that changes.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct RunStatus {
-    /// Its state.
     pub state: RunState,
     /// Whether a superuser prioritized all of it.
     pub prioritized: bool,
@@ -256,39 +245,31 @@ impl JobCounts {
         self.blocked + self.queued + self.running
     }
 
-    /// All jobs.
     pub fn total(self) -> u64 {
         self.unfinished() + self.succeeded + self.failed + self.skipped + self.cancelled
     }
 }
 
-/// A job.
 #[derive(Clone, Debug, PartialEq)]
 pub struct JobRecord {
-    /// Its id.
     pub id: JobId,
     /// The run that submitted it, or to which it has been handed over.
     pub run: RunId,
-    /// That run's project.
     pub project: ProjectId,
     /// The jobs that must succeed first, each once.
     pub needs: Vec<JobId>,
-    /// What it is.
     pub definition: Arc<JobDefinition>,
-    /// Where it stands.
     pub status: JobStatus,
 }
 
 /// The part of a job that changes.
 #[derive(Clone, Debug, PartialEq)]
 pub struct JobStatus {
-    /// Its state.
     pub state: JobState,
     /// Whether a superuser prioritized this very job. What follows from that is not stored.
     pub prioritized: bool,
     /// When it began to wait: when its last dependency ended, or someone retried it.
     pub ready_at: Option<Timestamp>,
-    /// When it finished.
     pub ended_at: Option<Timestamp>,
     /// How many attempts it has had.
     pub attempts: u32,

@@ -1,5 +1,7 @@
 //! A run as it is submitted. A job file has this shape, in JSON or TOML.
 
+mod demands;
+mod flatten;
 mod graph;
 mod limits;
 mod modify;
@@ -11,15 +13,13 @@ use std::fmt;
 use serde::{Deserialize, Deserializer, Serialize, de};
 use utoipa::ToSchema;
 
+pub use demands::{DemandField, Demands};
+use flatten::with_demands;
 pub use limits::MAX_JOBS;
-use limits::{
-    MAX_ARGUMENTS, MAX_FEATURES, MAX_JOB_INPUTS, MAX_PROGRAMS, MAX_RESOURCES, MAX_VARIABLES,
-    MAX_WORKERS,
-};
-pub use modify::{DemandField, Modification};
+use limits::{MAX_ARGUMENTS, MAX_JOB_INPUTS, MAX_VARIABLES};
+pub use modify::Modification;
 pub use plan::{Plan, PlannedJob, check_priority};
 
-use crate::units::{Size, Span};
 use crate::worker::MAX_OUTPUT_FILES;
 use crate::{File, RelativePath, text};
 
@@ -49,11 +49,10 @@ pub struct RunSpec {
 
 /// One command, and what it needs.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, ToSchema)]
-#[serde(deny_unknown_fields)]
+#[serde(remote = "Self")]
 pub struct JobSpec {
     /// Unique within the run.
     pub name: String,
-    /// What to run.
     pub command: Command,
     /// The jobs that must succeed first. Their outputs are placed in this job's directory.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
@@ -70,50 +69,18 @@ pub struct JobSpec {
     /// The key under which the job's history is kept in its project. Defaults to `name`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub package: Option<String>,
-    /// The least memory to reserve for it.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub memory: Option<Size>,
-    /// How many of a worker's slots it takes. Defaults to 1.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub cores: Option<u32>,
-    /// The system that its worker must have. Defaults to any.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub system: Option<String>,
-    /// The features that its worker must have.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    #[serde(deserialize_with = "limits::list::<MAX_FEATURES, _, _>")]
-    pub features: Vec<String>,
-    /// How many it takes of each counted resource: the farm's licences, or its worker's GPUs.
-    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
-    #[serde(deserialize_with = "limits::map::<MAX_RESOURCES, _, _>")]
-    pub resources: BTreeMap<String, u32>,
-    /// The only workers that it can use.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    #[serde(deserialize_with = "limits::list::<MAX_WORKERS, _, _>")]
-    pub workers: Vec<String>,
-    /// Workers that it never goes to.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    #[serde(deserialize_with = "limits::list::<MAX_WORKERS, _, _>")]
-    pub avoid: Vec<String>,
-    /// Workers that it would rather go to.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    #[serde(deserialize_with = "limits::list::<MAX_WORKERS, _, _>")]
-    pub prefer: Vec<String>,
-    /// The programs that its worker must have on its `PATH`.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    #[serde(deserialize_with = "limits::list::<MAX_PROGRAMS, _, _>")]
-    pub programs: Vec<String>,
     /// Environment variables for the command.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     #[serde(deserialize_with = "limits::map::<MAX_VARIABLES, _, _>")]
     pub env: BTreeMap<String, String>,
-    /// How long the command may run.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub timeout: Option<Span>,
     /// How many more times to run it if it fails or times out. Defaults to 0.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub retries: Option<u32>,
+    #[serde(flatten, skip_deserializing)]
+    pub demands: Demands,
 }
+
+with_demands!(JobSpec);
 
 /// What a job runs.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, ToSchema)]
@@ -176,8 +143,14 @@ pub struct SpecError {
     pub job: Option<String>,
     /// The field, if the mistake is in one.
     pub field: Option<String>,
-    /// What is wrong.
     pub problem: String,
+}
+
+impl SpecError {
+    fn in_job(name: &str, field: &str, problem: impl Into<String>) -> Self {
+        let job = name.chars().take(text::MAX_NAME_BYTES).collect();
+        Self { job: Some(job), field: Some(field.into()), problem: problem.into() }
+    }
 }
 
 impl fmt::Display for SpecError {

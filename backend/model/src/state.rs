@@ -13,7 +13,6 @@ macro_rules! words {
         }
 
         impl $name {
-            /// Every value.
             pub const ALL: &[Self] = &[$(Self::$variant),*];
 
             /// The word for this value.

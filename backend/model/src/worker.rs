@@ -68,7 +68,6 @@ pub struct Measured {
     /// The processor time of all its processes.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub cpu_secs: Option<f64>,
-    /// Its peak memory.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub peak_bytes: Option<u64>,
     /// Copying the outputs into the worker's own cache, which shows the speed of its disk.
@@ -82,7 +81,7 @@ pub struct Measured {
 /// Bytes that were moved, and when.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct Transfer {
-    /// How many bytes.
+    /// How many bytes were moved.
     pub bytes: u64,
     /// In how many files or store paths.
     pub paths: u32,

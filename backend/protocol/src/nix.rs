@@ -13,10 +13,8 @@ pub const MAX_PATHS: usize = 50_000;
 /// The most targets in one request.
 pub const MAX_TARGETS: usize = 50_000;
 
-/// Some store paths.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 pub struct Paths {
-    /// The paths.
     pub paths: Vec<StorePath>,
 }
 
@@ -62,7 +60,7 @@ pub struct PathInfos {
 /// Some derivations to make a [`Forecast`] for.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 pub struct ForecastQuery {
-    /// Their `.drv` files.
+    /// The `.drv` files of the derivations.
     pub paths: Vec<StorePath>,
     /// The names of the outputs that are wanted of each. With none, all are.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
@@ -86,7 +84,7 @@ pub struct Forecast {
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, IntoParams)]
 #[into_params(parameter_in = Query)]
 pub struct Uploader {
-    /// The attempt.
+    /// The attempt that built the outputs.
     pub attempt: Option<AttemptId>,
     /// The identity of its worker's ledger.
     pub ledger: Option<String>,
@@ -133,7 +131,6 @@ pub struct TargetSpec {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, ToSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct MoreTargets {
-    /// The targets.
     pub targets: Vec<TargetSpec>,
     /// Whether still more will follow. An evaluation's run does not need this.
     pub more: bool,
@@ -151,7 +148,6 @@ pub struct BuildSpec {
     pub priority: Option<i32>,
     /// Whether its jobs go on together, regardless of fair share. Only superusers may say so.
     pub cohort: bool,
-    /// What to build.
     pub targets: Vec<TargetSpec>,
     /// Whether more targets will follow. Until the last, the run must be attended.
     pub more: bool,
@@ -162,7 +158,6 @@ pub struct BuildSpec {
 /// A target of a run, and how it stands.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct Target {
-    /// Its attribute path.
     pub attribute: String,
     /// Its `.drv` file, if it could be evaluated.
     pub derivation: Option<StorePath>,
@@ -203,11 +198,8 @@ pub struct UpstreamNar {
 /// A flake that a project evaluates and builds again and again.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct Task {
-    /// Its owner.
     pub project: String,
-    /// Its name.
     pub name: String,
-    /// The flake's reference.
     pub flake: String,
     /// The attributes to build.
     pub patterns: Vec<String>,
@@ -216,11 +208,9 @@ pub struct Task {
     pub systems: Vec<String>,
     /// How often it starts by itself.
     pub interval: Option<Span>,
-    /// Its latest run.
     pub last_run: Option<RunId>,
 }
 
-/// Starts a task.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Trigger {

@@ -35,7 +35,6 @@ pub const MAX_MESSAGE_BYTES: usize = 4096;
 /// A worker's actual state.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct Poll {
-    /// Who is calling.
     pub worker: WorkerInfo,
     /// How many times the worker has started with this ledger.
     pub boot: u64,
@@ -49,7 +48,7 @@ pub struct Poll {
     pub sequence: u64,
     /// Whether it takes work.
     pub intent: Intent,
-    /// Its load.
+    /// The worker's present load.
     #[serde(default)]
     pub metrics: Metrics,
     /// Every attempt that it has started and whose result has not been acknowledged.
@@ -73,7 +72,7 @@ pub struct Poll {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Intent {
-    /// It does.
+    /// It takes work.
     Working,
     /// It finishes what it has started, and starts nothing else.
     Draining,
@@ -102,7 +101,6 @@ pub struct Metrics {
 /// Where one attempt stands.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct AttemptReport {
-    /// Which one.
     pub id: AttemptId,
     /// What it is doing, or did last.
     pub stage: Stage,
@@ -132,7 +130,6 @@ impl AttemptReport {
 /// backup can take the attempt up.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 pub struct Ticket {
-    /// The job.
     pub job: JobId,
     /// When the job became ready, which tells it from one that got the same id after a restore.
     pub ready_at: Timestamp,
@@ -146,7 +143,6 @@ pub struct Ticket {
 /// How an attempt ended.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct AttemptResult {
-    /// In a word.
     pub outcome: Outcome,
     /// In a phrase, such as "exited with status 2". Empty on success.
     #[serde(default, skip_serializing_if = "String::is_empty")]
@@ -166,7 +162,6 @@ pub struct AttemptResult {
     /// What it produced, if it was Nix work.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub produced: Option<Box<Produced>>,
-    /// What it took.
     #[serde(default)]
     pub measured: Measured,
 }
@@ -237,7 +232,6 @@ pub struct PollReply {
 /// The time limit that an attempt has from now on, as the runs that want its job have changed.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct NewTimeout {
-    /// The attempt.
     pub attempt: AttemptId,
     /// Its limit, if it has one.
     pub timeout: Option<Span>,
@@ -259,16 +253,12 @@ impl PollReply {
 /// An attempt for a worker to start.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct Assignment {
-    /// The attempt.
     pub attempt: AttemptId,
-    /// Its job.
     pub job: JobId,
-    /// The job's run.
     pub run: RunId,
     /// The job's project. Commands of different projects must be kept from each other.
     #[serde(default)]
     pub project: Option<ProjectId>,
-    /// The job's name.
     pub name: String,
     /// The slots that it takes.
     pub cores: u32,
@@ -291,7 +281,6 @@ pub struct Assignment {
 /// Asks what a worker lacks of a job's inputs.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct Question {
-    /// The job.
     pub job: JobId,
     /// A command's inputs, each once.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
@@ -299,7 +288,6 @@ pub struct Question {
     /// A derivation's direct inputs. What they refer to counts as well.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub inputs: Vec<StorePath>,
-    /// A derivation's outputs.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub outputs: Vec<StorePath>,
 }

@@ -14,7 +14,7 @@ pub const MAX_PROPOSED: usize = 64;
 /// The line that an ordering provider reads. It answers with an array of job ids.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct OrderRequest {
-    /// [`VERSION`].
+    /// The version of this protocol, which is [`VERSION`].
     pub version: u32,
     /// The jobs to choose from, oldest first.
     pub pending: Vec<Pending>,
@@ -25,9 +25,7 @@ pub struct OrderRequest {
 /// A job that waits.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Pending {
-    /// Its id.
     pub id: JobId,
-    /// Its owner.
     pub project_id: ProjectId,
     /// When its run was submitted, in seconds since 1970.
     pub created_at: f64,
@@ -36,11 +34,8 @@ pub struct Pending {
 /// An attempt that is running.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Active {
-    /// Its id.
     pub id: AttemptId,
-    /// Its job.
     pub job_id: JobId,
-    /// That job's owner.
     pub project_id: ProjectId,
 }
 
@@ -71,7 +66,7 @@ pub struct ProgramsStatus {
     pub submission_filter: Option<ProgramStatus>,
     /// Is asked before a job starts.
     pub activation_filter: Option<ProgramStatus>,
-    /// Proposes an order.
+    /// The program that proposes an order of jobs.
     pub provider: Option<ProgramStatus>,
     /// Why no job starts, for as long as the provider fails.
     pub provider_fault: Option<ProviderFault>,
@@ -87,7 +82,7 @@ pub struct ProgramStatus {
 /// A failure of the ordering provider that has yet to be followed by a good reply.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 pub struct ProviderFault {
-    /// When dispatch stopped.
+    /// When jobs stopped being started.
     pub since: Timestamp,
     /// How often it has failed since then.
     pub failures: u64,

@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use tally_model::nix::{DerivationWork, Limits, StorePath};
 use tally_model::record::{Ability, JobDefinition, Work};
-use tally_model::spec::{Command, JobSpec, RunSpec};
+use tally_model::spec::{Command, Demands, JobSpec, RunSpec};
 use tally_model::units::{Size, Span};
 use tally_model::{JobId, ProjectId};
 
@@ -238,25 +238,15 @@ impl Recorded {
 impl Job {
     fn spec(self) -> JobSpec {
         let Self { name, package, needs, system, features, memory, cores, timeout, .. } = self;
-        JobSpec {
-            resources: Default::default(),
-            name,
-            command: Command::Program(vec!["true".into()]),
-            needs,
-            inputs: Vec::new(),
-            outputs: Vec::new(),
-            package,
+        let demands = Demands {
             memory,
             cores,
-            system,
-            features,
-            env: BTreeMap::new(),
             timeout,
-            retries: None,
-            workers: Vec::new(),
-            avoid: Vec::new(),
-            prefer: Vec::new(),
-            programs: Vec::new(),
-        }
+            system,
+            features: Some(features),
+            ..Demands::default()
+        };
+        let command = Command::Program(vec!["true".into()]);
+        JobSpec { name, command, needs, package, demands, ..JobSpec::default() }
     }
 }

@@ -2,7 +2,7 @@
 
 use tally_client::Method;
 use tally_model::RunId;
-use tally_model::spec::{DemandField, Modification};
+use tally_model::spec::{DemandField, Demands, Modification};
 use tally_model::units::{Size, Span};
 use tally_protocol::api::Modified;
 
@@ -24,14 +24,14 @@ pub(crate) struct Args {
     #[command(flatten)]
     format: Format,
     #[command(flatten)]
-    demands: Demands,
+    demands: DemandFlags,
     #[command(flatten)]
     connection: Connection,
 }
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Jobs that have not started (each flag replaces that field)")]
-struct Demands {
+struct DemandFlags {
     /// Change only the job of this name; may be repeated
     #[arg(long = "job", value_name = "NAME", value_parser = name)]
     jobs: Vec<String>,
@@ -78,16 +78,18 @@ pub(crate) async fn run(
         priority: terms.priority,
         cohort: (terms.cohort || no_cohort).then_some(terms.cohort),
         jobs: demands.jobs,
-        memory: demands.memory,
-        cores: demands.cores,
-        timeout: demands.timeout,
-        system: demands.system,
-        features: given(demands.features),
-        resources: given(resources.collect()),
-        workers: given(demands.workers),
-        avoid: given(demands.avoid),
-        prefer: given(demands.prefer),
-        programs: given(demands.programs),
+        demands: Demands {
+            memory: demands.memory,
+            cores: demands.cores,
+            timeout: demands.timeout,
+            system: demands.system,
+            features: given(demands.features),
+            resources: given(resources.collect()),
+            workers: given(demands.workers),
+            avoid: given(demands.avoid),
+            prefer: given(demands.prefer),
+            programs: given(demands.programs),
+        },
         clear: demands.clear,
     };
     let client = connection.client()?;

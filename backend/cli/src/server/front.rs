@@ -127,7 +127,7 @@ async fn turn_away(mut stream: TcpStream, why: &str) {
     );
     let refusal = async {
         // A client would take a reply to nothing for a broken connection.
-        stream.readable().await?;
+        stream.peek(&mut [0]).await?;
         stream.write_all(reply.as_bytes()).await?;
         stream.shutdown().await?;
         // Closing with the request unread would reset the connection, and the reply with it.

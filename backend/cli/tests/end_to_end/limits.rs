@@ -56,7 +56,7 @@ fn a_command_cannot_read_the_secrets_of_its_worker_or_the_service() {
     let mut worker =
         farm.start_worker("w", command.env("TALLY_TOKEN", farm.read("data/worker.token")));
     if !rustix::process::geteuid().is_root() {
-        return worker.expect("whoever submits jobs gains its privileges");
+        return worker.expect("it takes only superusers'");
     }
     let data = farm.path("data");
     let (data, service) = (data.display(), farm.service().id());

@@ -9,7 +9,6 @@ use crate::Digest;
 /// What a store or a binary cache knows of a path.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 pub struct PathInfo {
-    /// The path.
     pub path: StorePath,
     /// The SHA-256 of its NAR.
     pub nar_hash: Digest,

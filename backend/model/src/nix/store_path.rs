@@ -24,7 +24,6 @@ impl StorePath {
         format!("{STORE_DIR}/{base_name}").parse()
     }
 
-    /// The whole path.
     pub fn as_str(&self) -> &str {
         &self.0
     }

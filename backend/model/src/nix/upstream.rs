@@ -16,7 +16,7 @@ pub struct Origin {
     pub upstream: String,
     /// The NAR's `URL`, as its narinfo gives it.
     pub file: String,
-    /// Its `Compression`.
+    /// The `Compression` that its narinfo gives.
     pub compression: String,
 }
 

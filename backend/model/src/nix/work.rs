@@ -53,7 +53,6 @@ pub struct SubstitutionWork {
     pub output_bytes: u64,
     /// The URL of the upstream that has the first of them.
     pub upstream: String,
-    /// That upstream's keys.
     pub public_keys: Vec<String>,
     /// What keeps the farm from knowing whether they can be had.
     #[serde(default, skip_serializing_if = "Option::is_none")]

@@ -32,7 +32,7 @@ words! {
     /// Whether a worker may take work.
     #[derive(Default)]
     Admission {
-        /// It may.
+        /// The worker may take work.
         #[default]
         Active = "active",
         /// Not until a superuser approves it.
@@ -50,18 +50,14 @@ words! {
 /// gone, or it is abandoned.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct UnconfirmedRecord {
-    /// The attempt.
     pub attempt: AttemptId,
-    /// Its job.
     pub job: JobId,
-    /// That job's owner.
     pub project: ProjectId,
     /// The slots that it took.
     pub cores: u32,
     /// The memory that its job declared.
     #[serde(default)]
     pub declared_bytes: u64,
-    /// The counted resources.
     pub resources: BTreeMap<String, u32>,
     /// Which ones of its worker's.
     pub indices: BTreeMap<String, Vec<u32>>,
@@ -72,11 +68,9 @@ pub struct UnconfirmedRecord {
 /// A worker, or some of a resource, set aside for a project.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct ReservationRecord {
-    /// Its id.
     pub id: ReservationId,
     /// Who it is for.
     pub project: ProjectId,
-    /// That project's name.
     pub project_name: String,
     /// The worker, unless it is of one of the farm's resources.
     pub worker: Option<WorkerId>,
@@ -84,6 +78,6 @@ pub struct ReservationRecord {
     pub resource: Option<(String, u32)>,
     /// When it ends, or ended.
     pub until: Timestamp,
-    /// Whether it has.
+    /// Whether it has lapsed or been released.
     pub ended: bool,
 }

@@ -13,11 +13,8 @@ use crate::{AttemptId, JobId, JobKind, Outcome, ProjectId, Timestamp, WorkerId};
 /// One try of a job on one worker.
 #[derive(Clone, Debug, PartialEq)]
 pub struct AttemptRecord {
-    /// Its id.
     pub id: AttemptId,
-    /// Its job.
     pub job: JobId,
-    /// Its worker.
     pub worker: WorkerId,
     /// Which of the job's attempts it is, from 1.
     pub number: u32,
@@ -36,7 +33,6 @@ pub struct AttemptRecord {
 pub struct AttemptContext {
     /// The project that it counts for.
     pub project: ProjectId,
-    /// The job's kind.
     pub kind: JobKind,
     /// The key of the job's history. Only those of derivations are not qualified by the project.
     pub history: String,
@@ -59,7 +55,7 @@ pub struct AttemptContext {
     pub waited_secs: f64,
     /// The size of the inputs that the worker said it lacked.
     pub missing_bytes: Option<u64>,
-    /// Their number.
+    /// The number of the inputs that the worker said it lacked.
     pub missing_paths: Option<u32>,
     /// The worker's CPU score.
     pub cpu_score: Option<f64>,
@@ -71,9 +67,8 @@ pub struct AttemptContext {
 /// How an attempt ended.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct AttemptEnd {
-    /// When.
+    /// When the attempt ended.
     pub at: Timestamp,
-    /// In a word.
     pub outcome: Outcome,
     /// In a phrase. Empty on success.
     #[serde(default, skip_serializing_if = "String::is_empty")]
@@ -86,7 +81,7 @@ pub struct AttemptEnd {
     /// The size of its outputs.
     #[serde(default)]
     pub output_bytes: u64,
-    /// Their number.
+    /// The number of its outputs.
     #[serde(default)]
     pub outputs: u32,
     /// How many other builds ran on its worker, on average over its time.

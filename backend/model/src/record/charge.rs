@@ -10,19 +10,16 @@ pub struct Charge {
     pub project: ProjectId,
     /// The task of its job's run.
     pub task: Option<String>,
-    /// Its worker.
     pub worker: WorkerId,
-    /// When it ended.
+    /// When the attempt ended.
     pub at: Timestamp,
-    /// How.
     pub outcome: Outcome,
     /// Whether its job failed with it.
     pub failed_job: bool,
-    /// Its slot time.
+    /// Its slots times its duration.
     pub slot_secs: f64,
-    /// Its processor time.
     pub cpu_secs: f64,
-    /// Its memory-time.
+    /// Its peak memory times its duration.
     pub memory_byte_secs: f64,
 }
 

@@ -29,7 +29,6 @@ pub struct JobDefinition {
     /// How many more times it runs after a failure of its own.
     #[serde(default)]
     pub retries: u32,
-    /// What it does.
     pub work: Work,
 }
 
@@ -73,10 +72,10 @@ pub struct Placement {
     /// Only these, unless there are none.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub workers: Vec<String>,
-    /// Never these.
+    /// Workers that it never goes to.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub avoid: Vec<String>,
-    /// Rather these.
+    /// Workers that it would rather go to.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub prefer: Vec<String>,
     /// Only those that have all these programs.
@@ -150,7 +149,7 @@ pub enum Work {
     Evaluation(Box<EvaluationWork>),
     /// Stands for an attribute that could not be evaluated. It fails without going to a worker.
     Invalid {
-        /// Nix's message.
+        /// The message with which Nix failed.
         error: String,
     },
 }

@@ -33,10 +33,10 @@ pub struct JobProgress {
     /// Why it did not succeed, or why its last attempt did not.
     #[serde(skip_serializing_if = "is_default")]
     pub message: Option<Box<str>>,
-    /// What it produced.
+    /// The files that it produced, if it is a command.
     #[serde(skip_serializing_if = "<[File]>::is_empty")]
     pub outputs: Box<[File]>,
-    /// The same for Nix work.
+    /// What it produced, if it is Nix work.
     #[serde(skip_serializing_if = "is_default")]
     pub produced: Option<Box<Produced>>,
     /// Whether it is blocked until the service has planned what it needs next.

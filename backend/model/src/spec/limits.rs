@@ -6,7 +6,6 @@ use std::marker::PhantomData;
 
 use serde::{Deserialize, Deserializer, de};
 
-use super::JobSpec;
 use crate::units::Size;
 
 /// The most jobs in a run.
@@ -98,11 +97,27 @@ pub(super) fn map<'de, const MOST: usize, T: Deserialize<'de>, D: Deserializer<'
     deserializer.deserialize_map(Map(MOST, PhantomData))
 }
 
+/// A list of at most `MOST` names.
+#[derive(Deserialize)]
+#[serde(transparent)]
+pub(super) struct ShortList<const MOST: usize>(
+    #[serde(deserialize_with = "list::<MOST, _, _>")] pub(super) Vec<String>,
+);
+
+/// A count for each of at most `MOST` names.
+#[derive(Deserialize)]
+#[serde(transparent)]
+pub(super) struct ShortMap<const MOST: usize>(
+    #[serde(deserialize_with = "map::<MOST, _, _>")] pub(super) BTreeMap<String, u32>,
+);
+
 pub(super) fn too_many(most: usize, things: &str) -> String {
     format!("a run may have at most {most} {things}; split it up")
 }
 
-pub(super) fn jobs<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<JobSpec>, D::Error> {
+pub(super) fn jobs<'de, T: Deserialize<'de>, D: Deserializer<'de>>(
+    deserializer: D,
+) -> Result<Vec<T>, D::Error> {
     deserializer.deserialize_seq(List(MAX_JOBS, |most| too_many(most, "jobs"), PhantomData))
 }
 
@@ -128,7 +143,6 @@ impl<'de, T: Deserialize<'de>> de::Visitor<'de> for List<T> {
     }
 }
 
-/// The most entries.
 struct Map<T>(usize, PhantomData<T>);
 
 impl<'de, T: Deserialize<'de>> de::Visitor<'de> for Map<T> {

@@ -2,12 +2,9 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use super::limits::{
-    MAX_EDGES, MAX_FEATURES, MAX_INPUTS, MAX_PROGRAMS, MAX_RESOURCES, MAX_WORKERS, too_long,
-    too_many,
-};
+use super::limits::{MAX_EDGES, MAX_INPUTS, too_many};
 use super::{Command, JobSpec, RunSpec, SpecError, graph};
-use crate::record::{Ability, CommandWork, JobDefinition, Placement, Requirements, Terms, Work};
+use crate::record::{Ability, CommandWork, JobDefinition, Terms, Work};
 use crate::text::{check_name, closest};
 use crate::{File, RelativePath};
 
@@ -29,7 +26,6 @@ pub struct PlannedJob {
     pub position: usize,
     /// The positions of the jobs that it needs, each once.
     pub needs: Vec<usize>,
-    /// What it is.
     pub definition: JobDefinition,
 }
 
@@ -98,9 +94,8 @@ impl RunSpec {
 }
 
 impl JobSpec {
-    pub(super) fn mistake(&self, field: &str, problem: impl Into<String>) -> SpecError {
-        let job = self.name.chars().take(crate::text::MAX_NAME_BYTES).collect();
-        SpecError { job: Some(job), field: Some(field.into()), problem: problem.into() }
+    fn mistake(&self, field: &str, problem: impl Into<String>) -> SpecError {
+        SpecError::in_job(&self.name, field, problem)
     }
 
     fn check(&self) -> Result<(), SpecError> {
@@ -108,8 +103,10 @@ impl JobSpec {
             .into_iter()
             .chain(self.package.iter().map(|name| ("package", name)))
             .chain(self.env.keys().map(|name| ("env", name)));
-        self.check_names(names)?;
-        self.check_demands()?;
+        for (field, name) in names {
+            check_name(name).map_err(|problem| self.mistake(field, problem))?;
+        }
+        self.demands.check().map_err(|(field, problem)| self.mistake(field, problem))?;
         let words = match &self.command {
             Command::Shell(script) => std::slice::from_ref(script),
             Command::Program(argv) => argv,
@@ -131,71 +128,6 @@ impl JobSpec {
             Err(self.mistake("retries", format!("may be at most {MAX_RETRIES}")))
         } else {
             Ok(())
-        }
-    }
-
-    /// Checks what it asks of a worker.
-    pub(super) fn check_demands(&self) -> Result<(), SpecError> {
-        let names = (self.system.iter().map(|name| ("system", name)))
-            .chain(self.features.iter().map(|name| ("features", name)))
-            .chain(self.resources.keys().map(|name| ("resources", name)))
-            .chain(self.workers.iter().map(|name| ("workers", name)))
-            .chain(self.avoid.iter().map(|name| ("avoid", name)))
-            .chain(self.prefer.iter().map(|name| ("prefer", name)))
-            .chain(self.programs.iter().map(|name| ("programs", name)));
-        self.check_names(names)?;
-        if self.cores == Some(0) {
-            Err(self.mistake("cores", "must be at least 1"))
-        } else if self.timeout.is_some_and(|timeout| timeout.0.is_zero()) {
-            Err(self.mistake("timeout", "must be above zero; leave it out for no limit"))
-        } else if self.programs.len() > MAX_PROGRAMS {
-            Err(self.mistake("programs", too_long(MAX_PROGRAMS)))
-        } else if self.features.len() > MAX_FEATURES {
-            Err(self.mistake("features", too_long(MAX_FEATURES)))
-        } else if self.resources.len() > MAX_RESOURCES {
-            Err(self.mistake("resources", too_long(MAX_RESOURCES)))
-        } else if self.workers.len() + self.avoid.len() + self.prefer.len() > MAX_WORKERS {
-            Err(self.mistake(
-                "workers",
-                format!("with `avoid` and `prefer`, may name at most {MAX_WORKERS}"),
-            ))
-        } else if !self.workers.is_empty()
-            && self.workers.iter().all(|name| self.avoid.contains(name))
-        {
-            Err(self.mistake("avoid", "leaves none of its `workers`"))
-        } else if let Some(name) = self.prefer.iter().find(|name| self.avoid.contains(name)) {
-            Err(self.mistake("prefer", format!("names {name:?}, which it also avoids")))
-        } else {
-            Ok(())
-        }
-    }
-
-    fn check_names<'a>(
-        &self,
-        mut names: impl Iterator<Item = (&'a str, &'a String)>,
-    ) -> Result<(), SpecError> {
-        names.try_for_each(|(field, name)| {
-            check_name(name).map_err(|problem| self.mistake(field, problem))
-        })
-    }
-
-    pub(super) fn requirements(&self, ability: Ability) -> Requirements {
-        let mut features = self.features.clone();
-        features.sort_unstable();
-        features.dedup();
-        let placement = Placement {
-            workers: self.workers.clone(),
-            avoid: self.avoid.clone(),
-            prefer: self.prefer.clone(),
-            programs: self.programs.clone(),
-        };
-        Requirements {
-            ability,
-            system: self.system.clone(),
-            features,
-            cores: self.cores.unwrap_or(1),
-            resources: self.resources.clone(),
-            placement: placement.normalised(),
         }
     }
 
@@ -230,9 +162,9 @@ impl JobSpec {
         Ok(JobDefinition {
             name: self.name.clone(),
             package: self.package.clone().unwrap_or_else(|| self.name.clone()),
-            requirements: self.requirements(Ability::Commands),
-            memory_bytes: self.memory.map_or(0, |memory| memory.0),
-            timeout: self.timeout,
+            requirements: self.demands.requirements(Ability::Commands),
+            memory_bytes: self.demands.memory_bytes(),
+            timeout: self.demands.timeout,
             retries: self.retries.unwrap_or(0),
             work: Work::Command(CommandWork {
                 argv: self.command.argv(),

@@ -1,16 +1,10 @@
 //! Who may do what.
 
-mod audit;
-mod users;
-
 use serde::{Deserialize, Serialize};
 use sha2::{Digest as _, Sha256};
 use tally_model::units::Span;
 use tally_model::{CredentialId, Digest, Timestamp, TokenId, words};
 use utoipa::ToSchema;
-
-pub use audit::*;
-pub use users::*;
 
 words! {
     /// What a user or a token may do.
@@ -48,7 +42,6 @@ pub struct NewToken {
 /// A token, without its secret.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 pub struct Token {
-    /// Its id.
     pub id: TokenId,
     /// Who or what it is for.
     pub name: String,
@@ -67,7 +60,6 @@ pub struct Token {
 /// A new token. Its secret cannot be read again.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 pub struct IssuedToken {
-    /// The token.
     #[serde(flatten)]
     pub token: Token,
     /// What to send as `Authorization: Bearer`.
@@ -85,7 +77,6 @@ pub struct LoginLink {
 #[derive(Clone, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Enrolment {
-    /// Its name.
     pub name: String,
     /// The identity of its ledger.
     pub ledger: String,
@@ -121,10 +112,14 @@ pub struct Proof {
 /// A worker's credential, without its secret.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 pub struct Credential {
-    /// Its id.
     pub id: CredentialId,
     /// The one worker that it speaks for.
     pub name: String,
-    /// That worker's ledger.
     pub ledger: String,
+}
+
+/// The token in the value of an `Authorization` header, if its scheme is `Bearer`.
+pub fn bearer_token(header: &[u8]) -> Option<&str> {
+    let (scheme, token) = str::from_utf8(header).ok()?.split_once(' ')?;
+    scheme.eq_ignore_ascii_case("bearer").then(|| token.trim())
 }

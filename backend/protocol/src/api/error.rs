@@ -7,14 +7,12 @@ use utoipa::ToSchema;
 /// The body of every error reply.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 pub struct ErrorReply {
-    /// What went wrong.
     pub error: ErrorDetail,
 }
 
-/// What went wrong.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 pub struct ErrorDetail {
-    /// For programs.
+    /// The kind of error, for programs to act on.
     pub code: ErrorCode,
     /// For people, in one sentence.
     pub message: String,

@@ -10,7 +10,6 @@ use utoipa::{IntoParams, ToSchema};
 /// A counted resource of the farm, or of one worker.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 pub struct Resource {
-    /// Its name.
     pub name: String,
     /// The worker whose own it is.
     pub worker: Option<String>,
@@ -29,7 +28,6 @@ pub struct Resource {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 pub struct NewCount {
-    /// The count.
     pub count: u32,
 }
 
@@ -46,7 +44,6 @@ pub struct ResourceHolder {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Dispatch {
-    /// The worker's name.
     pub worker: String,
 }
 
@@ -60,7 +57,6 @@ pub struct Dispatched {
 /// A worker, or some of a resource, set aside for a project.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 pub struct Reservation {
-    /// Its id.
     pub id: ReservationId,
     /// Who it is for, if the caller may see that.
     pub project: Option<String>,
@@ -70,7 +66,6 @@ pub struct Reservation {
     pub resource: Option<String>,
     /// How many of that.
     pub count: Option<u32>,
-    /// When it ends.
     pub until: Timestamp,
 }
 
@@ -92,7 +87,6 @@ pub struct NewReservation {
     pub project: String,
     /// The worker to set aside, or whose resource to.
     pub worker: Option<String>,
-    /// The resource.
     pub resource: Option<String>,
     /// How many of that: all unless given.
     pub count: Option<u32>,
@@ -103,9 +97,7 @@ pub struct NewReservation {
 /// How much of the farm a project has been getting.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct ProjectShare {
-    /// Its name.
     pub project: String,
-    /// Its weight.
     pub weight: f64,
     /// Its attempts, those whose fate is unknown included.
     pub running: u32,
@@ -151,11 +143,8 @@ pub struct Effort {
 /// Queued jobs that filters cannot tell apart.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct Bucket {
-    /// Their project.
     pub project: String,
-    /// Their kind.
     pub kind: JobKind,
-    /// What they need.
     pub requirements: Requirements,
     /// What else they have in common, such as `prioritized` or `no history`.
     pub marks: Vec<String>,

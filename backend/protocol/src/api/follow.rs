@@ -18,7 +18,7 @@ pub struct StartsQuery {
 /// Attempts at a run's jobs, in the order in which they started.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 pub struct Starts {
-    /// At most 1,000.
+    /// The attempts that have started, at most 1,000 at a time.
     pub items: Vec<Start>,
     /// Pass this as `after` to get later ones.
     pub next: AttemptId,
@@ -29,18 +29,13 @@ pub struct Starts {
 /// An attempt that has started.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 pub struct Start {
-    /// Its id.
     pub id: AttemptId,
-    /// Its job.
     pub job: JobId,
     /// Which of that job's attempts it is, from 1.
     pub number: u32,
-    /// The job's name.
     pub name: String,
-    /// The job's kind.
     pub kind: JobKind,
     /// The derivation that it builds or substitutes.
     pub derivation: Option<StorePath>,
-    /// Its worker.
     pub worker: String,
 }

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use tally_model::{JobId, JobState, Outcome, Timestamp, WorkerId, words};
 use utoipa::{IntoParams, ToSchema};
 
-use super::Attempt;
+use super::runs::Attempt;
 
 words! {
     /// How far back a view of activity goes.
@@ -119,7 +119,6 @@ pub struct UsageRow {
     pub worker: Option<String>,
     /// The task, if rows are by task.
     pub task: Option<String>,
-    /// What it used.
     #[serde(flatten)]
     pub usage: Usage,
 }
@@ -187,11 +186,8 @@ pub struct WorkerHistory {
 /// An attempt, apart from its job.
 #[derive(Clone, Debug, PartialEq)]
 pub struct PastAttempt {
-    /// Its job.
     pub job: JobId,
-    /// That job's name.
     pub name: String,
-    /// The attempt.
     pub attempt: Attempt,
 }
 
@@ -215,9 +211,7 @@ pub struct Timeline {
 /// An attempt on a timeline.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct TimelineAttempt {
-    /// Its job.
     pub job: JobId,
-    /// Its worker.
     pub worker: WorkerId,
     /// When it was assigned.
     pub started_at: Timestamp,
@@ -228,20 +222,16 @@ pub struct TimelineAttempt {
 /// A job on a critical path.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct PathStep {
-    /// The job.
     pub job: JobId,
     /// When it began to wait.
     pub ready_at: Option<Timestamp>,
-    /// Its latest attempt.
     pub attempt: Option<TimelineAttempt>,
 }
 
 /// An unfinished job on a run's longest chain.
 #[derive(Clone, Debug, PartialEq)]
 pub struct StepAhead {
-    /// The job.
     pub job: JobId,
-    /// Its name.
     pub name: String,
     /// The time that it should still take, on the fastest worker unless it is running.
     pub secs: f64,

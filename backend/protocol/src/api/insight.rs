@@ -18,7 +18,6 @@ pub struct Influence {
 /// What one rule has done.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct RuleInfluence {
-    /// Its name.
     pub rule: String,
     /// Its mean share in the winners' totals, unless it is switched off.
     pub mean_share: Option<f64>,
@@ -41,7 +40,7 @@ pub struct Estimates {
     pub fallback_path_secs: f64,
     /// The time of a build whose package has no history.
     pub median_build_secs: Option<f64>,
-    /// Its memory.
+    /// The mean peak memory of recent builds.
     pub mean_peak_bytes: Option<u64>,
     /// The latest builds that succeeded, the oldest first.
     pub builds: Vec<PredictedBuild>,
@@ -65,7 +64,7 @@ pub struct Fit {
 /// The time of a transfer as a sum of three terms.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct Line {
-    /// For any transfer.
+    /// The time that any transfer takes, however small.
     pub secs: f64,
     /// For each 10^6 bytes.
     pub secs_per_mb: f64,
@@ -73,21 +72,17 @@ pub struct Line {
     pub secs_per_path: f64,
 }
 
-/// One transfer.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct FitPoint {
-    /// Its size.
     pub bytes: u64,
     /// Its paths or outputs.
     pub paths: u32,
-    /// Its time.
     pub secs: f64,
 }
 
 /// A build beside what was expected of it.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct PredictedBuild {
-    /// Its job.
     pub job: JobId,
     /// The estimate, transfers included.
     pub predicted_secs: f64,
@@ -95,16 +90,13 @@ pub struct PredictedBuild {
     pub secs: f64,
     /// The memory that it reserved.
     pub predicted_bytes: u64,
-    /// Its peak.
     pub peak_bytes: Option<u64>,
 }
 
 /// What one project's builds of one package have taken.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct PackageCost {
-    /// The project.
     pub project: String,
-    /// The package.
     pub package: String,
     /// The system, if its jobs name one.
     pub system: Option<String>,
@@ -114,7 +106,6 @@ pub struct PackageCost {
     pub slot_secs: f64,
     /// The time that its next build is expected to take.
     pub build_secs: Option<f64>,
-    /// The memory.
     pub peak_bytes: Option<u64>,
     /// The part of its recent builds that were killed for memory.
     pub kill_rate: f64,

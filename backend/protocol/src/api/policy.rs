@@ -5,10 +5,8 @@ use tally_model::JobId;
 use tally_model::explain::Shares;
 use utoipa::{IntoParams, ToSchema};
 
-/// A policy.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct Policy {
-    /// Its name.
     pub name: String,
     /// The configured name, if that was unknown and this policy stands in for it.
     pub fallback_for: Option<String>,
@@ -30,7 +28,6 @@ pub struct Policy {
 /// A rule in a policy.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct Rule {
-    /// Its stable name.
     pub name: String,
     /// What it rewards or holds back.
     pub description: String,
@@ -61,7 +58,6 @@ pub struct RescoreQuery {
 /// What a policy makes of the job that a decision chose, and of its runners-up.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct Rescored {
-    /// The policy.
     pub policy: Policy,
     /// Which of these jobs it would have chosen, if any.
     pub winner: Option<JobId>,
@@ -74,7 +70,6 @@ pub struct Rescored {
 /// One job of a decision that was scored again.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct RescoredJob {
-    /// The job.
     pub job: JobId,
     /// The sum of its shares.
     pub total: f64,

@@ -39,7 +39,7 @@ pub struct Queue {
     /// Queued ones come prioritized first and then by their wait, running ones longest first, and
     /// blocked ones by run.
     pub jobs: Vec<QueuedJob>,
-    /// Whether more follow.
+    /// Whether more jobs follow this page.
     pub more: bool,
     /// Whether the search gave up before it had looked at every job.
     pub partial: bool,
@@ -48,15 +48,11 @@ pub struct Queue {
 /// A job that has not finished.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct QueuedJob {
-    /// Its id.
     pub id: JobId,
     /// The first of its runs that the caller may see.
     pub run: RunId,
-    /// That run's project.
     pub project: String,
-    /// Its name.
     pub name: String,
-    /// Its state.
     pub state: JobState,
     /// The system that it needs.
     pub system: Option<String>,
@@ -95,9 +91,8 @@ pub struct Overview {
 /// How many jobs count under one kind of hold.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 pub struct HoldCount {
-    /// The kind.
     pub hold: HoldKind,
-    /// The jobs.
+    /// How many jobs it holds.
     pub jobs: u64,
 }
 
@@ -106,7 +101,6 @@ pub struct HoldCount {
 pub struct Capacity {
     /// How many they are.
     pub workers: u64,
-    /// Their slots.
     pub slots: u64,
     /// Those of them that are free.
     pub free_slots: u64,
@@ -120,7 +114,6 @@ pub struct QueuedSlots {
     pub ability: Ability,
     /// Its system, or any.
     pub system: Option<String>,
-    /// Its features.
     pub features: Vec<String>,
     /// How many jobs there are.
     pub jobs: u64,

@@ -18,9 +18,9 @@ pub struct Setting {
 words! {
     /// Where a setting's value comes from. Each wins over those before it.
     Source {
-        /// Nothing says otherwise.
+        /// Nothing has set it.
         Default = "default",
-        /// The config file.
+        /// The config file sets it.
         File = "file",
         /// A `TALLY_*` variable of the service.
         Environment = "environment",

@@ -33,12 +33,10 @@ words! {
 /// A worker as the scheduler sees it.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct Worker {
-    /// Its id.
     pub id: WorkerId,
     /// What it is and offers.
     #[serde(flatten)]
     pub info: WorkerInfo,
-    /// Its state.
     pub state: WorkerState,
     /// What a superuser has decided about it, which holds while it is offline too.
     pub admission: Admission,
@@ -52,7 +50,6 @@ pub struct Worker {
     pub seen_at: Timestamp,
     /// The slots that its attempts take.
     pub used_slots: u32,
-    /// Its load.
     #[serde(flatten)]
     pub metrics: Metrics,
     /// The memory that its builds reserve.
@@ -79,9 +76,9 @@ pub struct Worker {
 pub struct Kept {
     /// The job, if the caller may see it.
     pub job: Option<JobId>,
-    /// The memory.
+    /// The memory that is kept.
     pub bytes: u64,
-    /// The slots.
+    /// The slots that are kept.
     pub cores: u32,
     /// When the job should start, if that has been worked out for backfill.
     pub starts_at: Option<Timestamp>,
@@ -90,15 +87,13 @@ pub struct Kept {
 /// An attempt that has not ended.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct ActiveAttempt {
-    /// Its id.
     pub id: AttemptId,
-    /// Its job.
     pub job: JobId,
     /// The job's name, unless the attempt is being stopped.
     pub name: Option<String>,
     /// What it is doing.
     pub stage: Stage,
-    /// Since when.
+    /// When it entered its present stage.
     pub stage_since: Timestamp,
     /// When it was assigned.
     pub started_at: Timestamp,
@@ -154,7 +149,6 @@ pub struct WorkerProjects {
 /// What came of an action on a worker.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 pub struct WorkerChanged {
-    /// Its name.
     pub name: String,
     /// How it stands now.
     pub admission: Admission,

@@ -88,7 +88,7 @@ async fn a_superusers_command_stays_theirs_until_a_member_modifies_or_retries_it
 
     let elsewhere = json!({"name": "a", "command": "true", "avoid": ["wary"]});
     let run = farm.submit(json!({"project": "site", "jobs": [elsewhere]})).await;
-    let anywhere = Modification { avoid: Some(Vec::new()), ..Modification::default() };
+    let anywhere = serde_json::from_value::<Modification>(json!({"avoid": []})).unwrap();
     service.modify(&member, run, anywhere).await.unwrap();
     service.modify(admin, run, Modification::default()).await.unwrap();
     assert_eq!(farm.hold_on(&mut worker, 2).await, COMMAND_IS_HELD);

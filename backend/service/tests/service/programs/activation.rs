@@ -132,7 +132,7 @@ async fn a_yes_to_a_job_that_was_modified_meanwhile_does_not_count() {
     held(&farm, &mut worker, 1, "waiting for the activation filter").await;
     desk.has_lines("requests", 1).await;
 
-    let longer = Modification { timeout: "9h".parse().ok(), ..Modification::default() };
+    let longer = serde_json::from_value::<Modification>(json!({"timeout": "9h"})).unwrap();
     farm.service.modify(&farm.admin, run, longer).await.unwrap();
     desk.write("go", "");
     held(&farm, &mut worker, 1, "said: too long").await;

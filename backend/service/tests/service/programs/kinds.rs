@@ -92,7 +92,7 @@ async fn a_modification_is_rejected_or_rewritten_within_the_caller_s_rights() {
     let farm = farm_with(desk.sh(SCRIPTED)).await;
     let run = farm.submit(jobs(&["a"])).await;
     let member = farm.caller(Role::Member, &["default"]).await;
-    let wider = Modification { cores: Some(64), ..Modification::default() };
+    let wider = serde_json::from_value::<Modification>(json!({"cores": 64})).unwrap();
     for (answer, error, cores) in [
         (json!({"verdict": "reject"}), FORBIDDEN, 1),
         (json!({"verdict": "rewrite", "run": {"cores": 2, "cohort": true}}), FORBIDDEN, 1),

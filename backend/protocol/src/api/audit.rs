@@ -33,7 +33,7 @@ words! {
         Retry = "retry",
         /// A job or run was put ahead of other work.
         Prioritize = "prioritize",
-        /// That was undone.
+        /// The priority of a job or run was undone.
         Unprioritize = "unprioritize",
         /// The config was read again.
         ReloadConfig = "reload_config",
@@ -71,13 +71,11 @@ words! {
 /// Something that somebody did.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 pub struct AuditEvent {
-    /// When.
     pub at: Timestamp,
     /// The name of who did it.
     pub actor: String,
     /// Who that was. Absent for the service itself, and for whoever failed to log in.
     pub identity: Option<Identity>,
-    /// What they did.
     pub action: AuditAction,
     /// To what, such as `run 7`, `job 12`, `token 3` or `user ann`.
     pub subject: String,
@@ -86,7 +84,7 @@ pub struct AuditEvent {
 }
 
 impl AuditEvent {
-    /// The same with this detail.
+    /// Adds a detail to the event.
     pub fn with(self, detail: impl Into<String>) -> Self {
         Self { detail: detail.into(), ..self }
     }
@@ -97,7 +95,6 @@ impl AuditEvent {
 pub struct AuditEntry {
     /// Its place in the log. Later entries have higher ids.
     pub id: i64,
-    /// What it records.
     #[serde(flatten)]
     pub event: AuditEvent,
 }
@@ -108,7 +105,6 @@ pub struct AuditEntry {
 pub struct AuditFilter {
     /// Only what was done under this name.
     pub actor: Option<String>,
-    /// Only this action.
     #[param(inline)]
     pub action: Option<AuditAction>,
     /// Only what was done to this, such as `run 7`.

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use tally_model::{Timestamp, UserId};
 use utoipa::ToSchema;
 
-use super::Role;
+use super::access::Role;
 
 /// A password in the clear, which debug output leaves out.
 #[derive(Clone, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
@@ -43,7 +43,6 @@ impl fmt::Debug for Password {
 /// A user, without the password.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 pub struct User {
-    /// Their id.
     pub id: UserId,
     /// What they log in as, in upper or lower case. It never changes.
     pub name: String,

@@ -1,0 +1,157 @@
+//! Runs, jobs and attempts.
+
+use serde::{Deserialize, Serialize};
+use tally_model::record::{AttemptEnd, JobCounts, JobDefinition};
+use tally_model::{AttemptId, File, JobId, JobKind, JobState, RunId, RunState, Timestamp};
+use utoipa::{IntoParams, ToSchema};
+
+/// The header with which a request for a run may be repeated, and still starts only one.
+pub const IDEMPOTENCY_KEY: &str = "Idempotency-Key";
+
+/// Which runs to list. They come newest first.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+pub struct RunFilter {
+    /// Only those of this project.
+    pub project: Option<String>,
+    /// Only those in this state.
+    pub state: Option<RunState>,
+}
+
+/// Which jobs to list. They come in the order of their ids.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+pub struct JobFilter {
+    /// Only those of this run.
+    pub run: Option<RunId>,
+    /// Only those of this project.
+    pub project: Option<String>,
+    /// Only those in this state.
+    pub state: Option<JobState>,
+}
+
+/// Makes a request for a run into a long poll.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+pub struct RunWait {
+    /// Wait up to this long, and at most 60 s, for the run to end.
+    pub wait_secs: Option<f64>,
+    /// Also stop waiting once the number of its finished jobs is not this one.
+    pub finished: Option<u64>,
+    /// Attend the run, which keeps an attached one from lapsing. It takes the right to cancel it.
+    #[serde(default)]
+    pub attend: bool,
+}
+
+/// A run that has been accepted and stored.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+pub struct Submitted {
+    pub run: RunId,
+    /// Reasons why some of it may wait for long, such as a feature that no worker has.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub warnings: Vec<String>,
+}
+
+/// The effect of cancelling, retrying or prioritizing.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+pub struct Affected {
+    /// How many jobs it changed, dependencies and dependents included.
+    pub jobs: u64,
+}
+
+/// The effect of modifying a run.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+pub struct Modified {
+    /// How many jobs it changed.
+    pub jobs: u64,
+    /// What the submission filter had to say.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub warnings: Vec<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct Run {
+    pub id: RunId,
+    pub project: String,
+    /// What it is a run of.
+    pub task: Option<String>,
+    /// The name of the token that submitted it.
+    pub submitter: String,
+    pub state: RunState,
+    /// Whether a superuser prioritized all of it.
+    pub prioritized: bool,
+    /// Its place under `priority-fifo`: higher goes first.
+    pub priority: i32,
+    /// Whether its jobs go on together, regardless of fair share.
+    pub cohort: bool,
+    /// When it was submitted.
+    pub created_at: Timestamp,
+    pub ended_at: Option<Timestamp>,
+    /// When it should end, if it is running, a worker is online and it was asked for by its id.
+    pub expected_end: Option<Timestamp>,
+    /// Its jobs, counted by state.
+    pub counts: JobCounts,
+}
+
+/// A job in a list.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct Job {
+    pub id: JobId,
+    /// The run that submitted it.
+    pub run: RunId,
+    pub project: String,
+    pub name: String,
+    pub kind: JobKind,
+    pub state: JobState,
+    /// Whether it is prioritized: itself, through its run, or because a prioritized job needs it.
+    pub prioritized: bool,
+    /// The worker of its latest attempt.
+    pub worker: Option<String>,
+    /// How many attempts it has had.
+    pub attempts: u32,
+    /// When it began to wait.
+    pub ready_at: Option<Timestamp>,
+    /// When its latest attempt was assigned.
+    pub started_at: Option<Timestamp>,
+    pub ended_at: Option<Timestamp>,
+    /// Why it did not succeed, or why its last attempt did not.
+    pub message: Option<String>,
+}
+
+/// All of a job.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct JobDetail {
+    /// What a list shows of it.
+    #[serde(flatten)]
+    pub job: Job,
+    pub definition: JobDefinition,
+    /// The jobs that must succeed first.
+    pub needs: Vec<JobId>,
+    /// Every run that it is part of, in the projects that the caller may see.
+    pub runs: Vec<RunId>,
+    /// What it produced, if it is a command.
+    pub outputs: Vec<File>,
+    /// What it produced, if it is Nix work.
+    pub produced: Option<Box<tally_model::nix::Produced>>,
+    /// Its attempts, the first one first.
+    pub history: Vec<Attempt>,
+}
+
+/// One try of a job.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct Attempt {
+    pub id: AttemptId,
+    /// Which of the job's attempts it is, from 1.
+    pub number: u32,
+    pub worker: String,
+    /// That worker's CPU score.
+    pub cpu_score: Option<f64>,
+    /// When it was assigned.
+    pub started_at: Timestamp,
+    /// The time that it was expected to take.
+    pub predicted_secs: f64,
+    /// The memory that it was expected to need.
+    pub predicted_bytes: u64,
+    /// How it ended, once it has.
+    pub end: Option<AttemptEnd>,
+}
