@@ -22,5 +22,5 @@ pub use views::{Instance, Job, Kept, Kind, Reservations, SubstitutionFit, Worker
 
 /// Compiles and runs the examples in the manual's page on adding a rule.
 #[cfg(doctest)]
-#[doc = include_str!("../../docs/custom-policies.md")]
+#[doc = include_str!("../../docs/guides/custom-policies.md")]
 struct CustomPolicies;

@@ -40,8 +40,9 @@ fn describe(command: &Command, name: &str, page: &mut String) {
     let is_shown = |inner: &&Command| !inner.is_hide_set() && inner.get_name() != "help";
     for inner in command.get_subcommands().filter(is_shown) {
         assert!(
-            include_str!("../../../docs/cli.md").contains(&format!("{name} {}", inner.get_name())),
-            "docs/cli.md lacks {name} {}",
+            include_str!("../../../docs/reference/cli.md")
+                .contains(&format!("{name} {}", inner.get_name())),
+            "docs/reference/cli.md lacks {name} {}",
             inner.get_name()
         );
         describe(inner, &format!("{name} {}", inner.get_name()), page);
@@ -53,7 +54,7 @@ fn the_reference_is_that_of_the_code() {
     let (mut tally, mut commands) = (Cli::command(), String::new());
     tally.build();
     describe(&tally, "tally", &mut commands);
-    assert_generated("reference.md", "commands", &format!("{}\n", commands.trim_end()));
+    assert_generated("reference/commands.md", "commands", &format!("{}\n", commands.trim_end()));
 
     let mut rules = String::from("| Rule | In | Does |\n|---|---|---|\n");
     for rule in Policy::default().catalogue().entries().iter().map(|entry| entry.rule) {
@@ -62,5 +63,5 @@ fn the_reference_is_that_of_the_code() {
         let policies = Vec::from_iter(policies.map(|it| format!("`{}`", it.name()))).join(", ");
         rules += &format!("| {} | {policies} | {} |\n", rule.name, cell(rule.description));
     }
-    assert_generated("reference.md", "rules", &rules);
+    assert_generated("reference/rules.md", "rules", &rules);
 }

@@ -13,7 +13,7 @@ const TALLY: &str = env!("CARGO_BIN_EXE_tally");
 
 /// The program in the manual whose first line names this file.
 fn example(name: &str) -> &'static str {
-    let manual = include_str!("../../../../docs/programs.md");
+    let manual = include_str!("../../../../docs/guides/programs.md");
     manual[manual.find(&format!("# {name}\n")).unwrap()..].split("```").next().unwrap()
 }
 

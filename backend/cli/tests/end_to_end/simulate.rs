@@ -42,7 +42,7 @@ impl Desk {
 fn the_manuals_example_prints_what_the_manual_shows() {
     let desk = Desk::new();
     let table = desk.simulate("--html report.html").ok();
-    assert_has(include_str!("../../../../docs/simulator.md"), &[&table]);
+    assert_has(include_str!("../../../../docs/guides/simulator.md"), &[&table]);
     assert_has(
         &desk.read("report.html"),
         &["<h2>simple ", "<h2>critical-path ", "<title>link (run 0)"],

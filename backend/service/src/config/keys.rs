@@ -75,13 +75,13 @@ pub(super) const KEYS: &[Key<Config>] = keys! {
     /// A PostgreSQL URL
     "database.url" or "SQLite" =>
         database_url = |value| value.text.parse().map(Some),
-    /// Whether [other services](operations.md#failover) share the database
+    /// Whether [other services](../guides/operations.md#failover) share the database
     "failover.enabled" or "`false`" =>
         failover.enabled = flag,
     /// The `HOST:PORT` at which those reach this one
     "failover.address" or "`listen`, unless that is every interface" =>
         failover.address = host_and_port,
-    /// `s3://BUCKET` or `s3://BUCKET/FOLDER`, to keep [artifacts and logs](operations.md#s3) in
+    /// `s3://BUCKET` or `s3://BUCKET/FOLDER`, to keep [artifacts and logs](../guides/operations.md#s3) in
     "storage.url" or "the data directory" =>
         storage.url = bucket_url,
     /// The URL of the S3 server
@@ -96,7 +96,7 @@ pub(super) const KEYS: &[Key<Config>] = keys! {
     /// A file that holds its secret
     "storage.secret_key_file" =>
         storage.secret_key = secret_in_file,
-    /// How long a run [is kept](operations.md#retention) after its end, or `forever`
+    /// How long a run [is kept](../guides/operations.md#retention) after its end, or `forever`
     "retention.runs" or "`90d`" =>
         retention.runs = age,
     /// The most jobs in all runs that have ended, or `unlimited`
@@ -126,7 +126,7 @@ pub(super) const KEYS: &[Key<Config>] = keys! {
     /// The pause between two sweeps
     "retention.interval" or "`10m`" =>
         retention.interval = |value| span(value, SECOND / 10),
-    /// A [built-in policy](scoring.md) or [one of your own](#policies). An unknown name selects the
+    /// A [built-in policy](rules.md) or [one of your own](#policies). An unknown name selects the
     /// default, with a warning in the log and on the board
     "scheduler.scoring_policy" as live or "`resource-aware`" =>
         policy = |value| Ok(Some(value.text.into())),
@@ -144,7 +144,7 @@ pub(super) const KEYS: &[Key<Config>] = keys! {
     "scheduler.grace" or "`60s`" =>
         scheduler.grace = |value| span(value, SECOND),
     /// How many of a job's attempts may be lost, stall, be killed for memory or meet a [worker's
-    /// fault](workers.md#faults) before it fails
+    /// fault](worker.md#faults) before it fails
     "scheduler.max_attempts" as live or "`5`" =>
         scheduler.max_attempts = |value| count(value, 1),
     /// The most attempts at once in the whole farm. At 0 nothing starts
@@ -156,7 +156,7 @@ pub(super) const KEYS: &[Key<Config>] = keys! {
     /// `true` or `false`, whatever the policy. `auto` is on in `priority-fifo` and `critical-path`
     "scheduler.backfill" as live or "`auto`" =>
         scheduler.backfill = |value| unless("auto", value, flag),
-    /// Whether a new worker gets no work until a superuser [approves it](workers.md)
+    /// Whether a new worker gets no work until a superuser [approves it](../guides/workers.md)
     "workers.require_approval" as live or "`false`" =>
         scheduler.requires_approval = flag,
     /// How long an attempt whose fate is unknown counts against limits and resources
@@ -195,10 +195,10 @@ pub(super) const KEYS: &[Key<Config>] = keys! {
     /// How long a browser stays logged in
     "board.session_lifetime" or "`7d`" =>
         session_lifetime = |value| span(value, SECOND),
-    /// Whether anyone may [read the board](#a-public-board) without logging in
+    /// Whether anyone may [read the board](../guides/board.md#a-public-board) without logging in
     "board.public" or "`false`" =>
         public_board = flag,
-    /// The key that signs the [binary cache](#the-binary-cache), as `nix-store
+    /// The key that signs the [binary cache](../guides/cache.md), as `nix-store
     /// --generate-binary-cache-key` writes it
     "nix.signing_key_file" or "`cache.secret` in the data directory, made at first start" =>
         nix.signing_key_file = |value| path(value).map(Some),
@@ -223,10 +223,10 @@ pub(super) const KEYS: &[Key<Config>] = keys! {
     /// How long one attribute of a task's flake may take to evaluate. 0 for no limit
     "nix.attribute_timeout" or "`10m`" =>
         nix.attribute_timeout = limit,
-    /// The size beyond which an [evaluator](tasks.md#evaluators) is replaced by a new one
+    /// The size beyond which an [evaluator](evaluation.md#evaluators) is replaced by a new one
     "nix.evaluator_memory" or "`4GiB`" =>
         nix.evaluator_bytes = size,
-    /// How long a task's job waits while [no registered worker could run it](tasks.md#systems)
+    /// How long a task's job waits while [no registered worker could run it](../guides/tasks.md#systems)
     "nix.unsupported_timeout" or "`1h`" =>
         scheduler.unsupported_timeout = |value| unless("never", value, |value| span(value, SECOND)),
     /// How often an evaluation may stop to have an import built
@@ -235,7 +235,7 @@ pub(super) const KEYS: &[Key<Config>] = keys! {
     /// A file that holds that URL
     "notify.webhook_file" =>
         notify.webhook = url_in_file,
-    /// A URL that is [told the result](tasks.md#results) of every run
+    /// A URL that is [told the result](../guides/tasks.md#results) of every run
     "notify.webhook" =>
         notify.webhook = |value| value.text.parse().map(Some),
     /// A program that is told the same, or a list of it and its arguments. Without a slash it is
@@ -248,7 +248,7 @@ pub(super) const KEYS: &[Key<Config>] = keys! {
     /// How many tries there are. The default spans about four hours
     "notify.max_attempts" or "`12`" =>
         notify_attempts = |value| count(value, 1),
-    /// A [program](programs.md) that sees each run before it is queued or modified. Only the file
+    /// A [program](../guides/programs.md) that sees each run before it is queued or modified. Only the file
     /// can set it
     "filters.submission" as list =>
         programs.submission.command = program,

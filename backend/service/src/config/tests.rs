@@ -242,7 +242,8 @@ fn a_byte_order_mark_and_crlf_change_nothing() {
 
 #[test]
 fn the_manual_lists_the_keys_of_lists_and_its_examples_load() {
-    let manual = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../docs/configuration.md");
+    let manual =
+        Path::new(env!("CARGO_MANIFEST_DIR")).join("../../docs/reference/configuration.md");
     let manual = fs::read_to_string(manual).unwrap();
     let of_lists =
         TASK_KEYS.iter().map(|key| key.name).chain(UPSTREAM_KEYS.iter().map(|key| key.name));
@@ -263,7 +264,7 @@ fn the_manuals_tables_are_those_of_the_code() {
             let Manual { default, meaning } = key.manual;
             table += &format!("| `{}` | {default} |{meaning} |\n", key.name);
         }
-        tally_store::testing::assert_generated("configuration.md", name, &table);
+        tally_store::testing::assert_generated("reference/configuration.md", name, &table);
     }
 }
 
