@@ -2,13 +2,10 @@
 //!
 //! Positions are percentages, so a chart fills any width while its text and marks keep their size.
 
-mod axis;
-
 use askama::Template;
 use askama::filters::HtmlSafe;
 
-use axis::Tick;
-pub(crate) use axis::{Axis, Unit};
+use tally_model::axis::{Axis, Tick};
 
 /// Marks between two axes.
 #[derive(Template)]

@@ -3,6 +3,7 @@
 use std::fmt::Display;
 
 use tally_model::record::JobCounts;
+pub(crate) use tally_model::text::with_thousands as count;
 use tally_model::units::{Size, Span};
 use tally_model::{JobState, Timestamp};
 use tally_protocol::api::Job;
@@ -59,14 +60,6 @@ pub(crate) fn clipped(text: &str, characters: usize) -> String {
 /// A word of the protocol, such as `timed_out`, for a reader.
 pub(crate) fn word(word: &str) -> String {
     word.replace('_', " ")
-}
-
-/// A whole number, with its thousands set apart.
-pub(crate) fn count(count: u64) -> String {
-    match count {
-        0..1000 => count.to_string(),
-        _ => format!("{},{:03}", self::count(count / 1000), count % 1000),
-    }
 }
 
 /// Points with their sign, to the thousandth that decides a tie.

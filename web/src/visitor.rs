@@ -4,13 +4,14 @@ mod browser;
 
 use axum::extract::{self, FromRequest, FromRequestParts, RawForm, Request};
 use axum::http::Uri;
-use axum::http::header::AUTHORIZATION;
 use axum::http::request::Parts;
 use axum::response::{IntoResponse, Redirect, Response};
+use headers::authorization::Bearer;
+use headers::{Authorization, HeaderMapExt};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
-use tally_protocol::api::{ErrorCode, bearer_token};
+use tally_protocol::api::ErrorCode;
 use tally_service::{Caller, Service, Session};
 
 use crate::parts::Place;
@@ -34,10 +35,9 @@ impl FromRequestParts<Service> for Visitor {
     async fn from_request_parts(parts: &mut Parts, service: &Service) -> Result<Self, Response> {
         let refuse = |error| Problem::from(error).into_response();
         let place = Place(parts.uri.clone());
-        let header = parts.headers.get(AUTHORIZATION);
-        let (caller, session) = match header.and_then(|header| bearer_token(header.as_bytes())) {
-            Some(token) => (service.authenticate(token).map_err(refuse)?, None),
-            None => match service.session(browser::session_secret(&parts.headers)).await {
+        let (caller, session) = match parts.headers.typed_get::<Authorization<Bearer>>() {
+            Some(bearer) => (service.authenticate(bearer.token()).map_err(refuse)?, None),
+            None => match service.session(&browser::session_secret(&parts.headers)).await {
                 Ok(session) => (session.caller.clone(), Some(session)),
                 Err(error) if error.code == ErrorCode::Unauthenticated => {
                     // After the login comes a GET, so there is no going back to a form.

@@ -5,8 +5,8 @@ use std::time::Duration;
 
 use axum::body::{Body, BodyDataStream, Bytes, HttpBody};
 use axum::extract::Request;
-use axum::http::header::CONTENT_LENGTH;
 use futures_util::{StreamExt, stream};
+use headers::{ContentLength, HeaderMapExt};
 use serde::de::DeserializeOwned;
 use tally_model::text::with_suggestion;
 use tally_model::units::Size;
@@ -68,8 +68,7 @@ pub(crate) async fn bytes(request: Request, max_bytes: usize) -> Result<Bytes, A
         let message = format!("this request's body may have at most {limit}; split it up");
         ApiError::new(ErrorCode::TooLarge, message)
     };
-    let declared = request.headers().get(CONTENT_LENGTH);
-    if declared.and_then(|text| text.to_str().ok()?.parse().ok()) > Some(max_bytes) {
+    if request.headers().typed_get().is_some_and(|ContentLength(bytes)| bytes > max_bytes as u64) {
         return Err(too_large());
     }
     let (mut pieces, mut held) = (request.into_body().into_data_stream(), Held::default());

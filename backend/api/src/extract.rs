@@ -2,13 +2,13 @@
 
 use axum::extract::rejection::PathRejection;
 use axum::extract::{self, FromRequestParts, Request, State};
-use axum::http::header::AUTHORIZATION;
 use axum::http::request::Parts;
 use axum::middleware::Next;
 use axum::response::Response;
-use base64::prelude::{BASE64_STANDARD, Engine};
+use headers::authorization::{Basic, Bearer};
+use headers::{Authorization, HeaderMapExt};
 use serde::de::DeserializeOwned;
-use tally_protocol::api::{ErrorCode, IDEMPOTENCY_KEY, bearer_token};
+use tally_protocol::api::{ErrorCode, IDEMPOTENCY_KEY};
 use tally_service::{Caller, Service};
 
 use crate::error::ApiError;
@@ -19,9 +19,8 @@ pub(crate) async fn authenticate(
     mut request: Request,
     next: Next,
 ) -> Result<Response, ApiError> {
-    let header = request.headers().get(AUTHORIZATION);
-    let token = header.and_then(|header| bearer_token(header.as_bytes())).ok_or_else(no_token)?;
-    let caller = service.authenticate(token)?;
+    let bearer: Authorization<Bearer> = request.headers().typed_get().ok_or_else(no_token)?;
+    let caller = service.authenticate(bearer.token())?;
     request.extensions_mut().insert(caller);
     Ok(next.run(request).await)
 }
@@ -51,10 +50,10 @@ impl FromRequestParts<Service> for Visit {
     type Rejection = ApiError;
 
     async fn from_request_parts(parts: &mut Parts, service: &Service) -> Result<Self, ApiError> {
-        let header = parts.headers.get(AUTHORIZATION).map(|header| header.as_bytes());
-        let token = header
-            .and_then(|header| bearer_token(header).map(Into::into).or_else(|| password(header)));
-        Ok(Self(service.clone(), token.map(|token| service.authenticate(&token)).transpose()?))
+        let bearer = parts.headers.typed_get::<Authorization<Bearer>>();
+        let basic = parts.headers.typed_get::<Authorization<Basic>>();
+        let token = bearer.as_ref().map(|it| it.token()).or(basic.as_ref().map(|it| it.password()));
+        Ok(Self(service.clone(), token.map(|token| service.authenticate(token)).transpose()?))
     }
 }
 
@@ -65,15 +64,6 @@ impl Visit {
         let caller = self.1.ok_or_else(|| ApiError::new(ErrorCode::Unauthenticated, message))?;
         Ok(Call(self.0, caller))
     }
-}
-
-fn password(header: &[u8]) -> Option<String> {
-    let (scheme, encoded) = str::from_utf8(header).ok()?.split_once(' ')?;
-    let decoded = BASE64_STANDARD
-        .decode(encoded.trim())
-        .ok()
-        .filter(|_| scheme.eq_ignore_ascii_case("basic"))?;
-    Some(str::from_utf8(&decoded).ok()?.split_once(':')?.1.into())
 }
 
 /// The parameters in a route's path.

@@ -3,7 +3,8 @@
 use std::ops::Range;
 
 use axum::http::HeaderMap;
-use axum::http::header::{IF_NONE_MATCH, IF_RANGE, RANGE};
+use axum::http::header::RANGE;
+use headers::{ETag, HeaderMapExt, IfNoneMatch, IfRange};
 use http_range::{HttpRange, HttpRangeParseError};
 
 #[derive(Debug, PartialEq, Eq)]
@@ -19,12 +20,14 @@ impl Asked {
     /// HTTP lets a server answer with the whole file, as this does for several ranges or a
     /// malformed one.
     pub(crate) fn of(headers: &HeaderMap, etag: &str, file_bytes: u64) -> Self {
-        let header = |name| headers.get(name).and_then(|value| value.to_str().ok());
-        if header(IF_NONE_MATCH).is_some_and(|tags| tags == "*" || tags.contains(etag)) {
+        let Ok(etag) = etag.parse::<ETag>() else { return Self::Whole };
+        if headers.typed_get().is_some_and(|tags: IfNoneMatch| !tags.precondition_passes(&etag)) {
             return Self::Nothing;
         }
-        let is_same_file = header(IF_RANGE).is_none_or(|tag| tag == etag);
-        let ranges = header(RANGE).filter(|_| is_same_file);
+        let is_same_file = headers.typed_try_get::<IfRange>().is_ok_and(|condition| {
+            condition.is_none_or(|condition| !condition.is_modified(Some(&etag), None))
+        });
+        let ranges = headers.get(RANGE).and_then(|it| it.to_str().ok()).filter(|_| is_same_file);
         match ranges.map(|ranges| HttpRange::parse(ranges, file_bytes)) {
             Some(Ok(ranges)) => match ranges[..] {
                 [HttpRange { start, length: length @ 1.. }] => Self::Part(start..start + length),
@@ -38,6 +41,8 @@ impl Asked {
 
 #[cfg(test)]
 mod tests {
+    use axum::http::header::{IF_NONE_MATCH, IF_RANGE};
+
     use super::*;
 
     #[test]

@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 use std::{env, fs};
 
+use backon::{BackoffBuilder, ExponentialBuilder};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use tally_client::{Client, ClientError, Method};
@@ -162,7 +163,11 @@ pub(crate) async fn patiently<T, E: MayPass>(
     mut call: impl AsyncFnMut() -> std::result::Result<T, E>,
 ) -> std::result::Result<T, E> {
     let mut away_since = None;
-    let mut pause = Duration::from_millis(50);
+    let mut pauses = ExponentialBuilder::new()
+        .with_min_delay(Duration::from_millis(50))
+        .with_max_delay(Duration::from_secs(2))
+        .without_max_times()
+        .build();
     loop {
         let error = match call().await {
             Err(error) if error.may_pass() => error,
@@ -172,11 +177,10 @@ pub(crate) async fn patiently<T, E: MayPass>(
             output::warn(format!("the service is away; trying again for {}", Span(PATIENCE)));
             Instant::now()
         });
-        if since.elapsed() > PATIENCE {
-            return Err(error);
+        match pauses.next() {
+            Some(pause) if since.elapsed() <= PATIENCE => tokio::time::sleep(pause).await,
+            _ => return Err(error),
         }
-        tokio::time::sleep(pause).await;
-        pause = (pause * 2).min(Duration::from_secs(2));
     }
 }
 

@@ -61,7 +61,7 @@ impl Stream {
         for _ in 0..most_lines {
             let start = head.len();
             reader.read_until(b'\n', &mut head).map_err(|error| unreadable(&self.name, &error))?;
-            answer = judge(&String::from_utf8_lossy(&head[start..]));
+            answer = judge(&text::decode_lossy(&head[start..]));
             // A terminal tells of its end only once.
             has_ended = !head[start..].ends_with(b"\n");
             if answer.is_some() || has_ended {

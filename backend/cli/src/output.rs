@@ -101,6 +101,7 @@ fn write_aside(text: &str) {
 }
 
 /// A log with its lines, tabs and colours, and with every other control character spelled out.
+/// Nothing is stripped, so escape sequences need no parser: only a plain colour code is let through.
 pub(crate) fn harmless(log: &[u8]) -> String {
     let starts_colour = |text: &str| {
         let codes = text.strip_prefix("\x1b[").unwrap_or_default();

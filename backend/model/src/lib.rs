@@ -8,6 +8,7 @@
 //! | [`worker`] | What a worker offers and measures |
 //! | [`nix`] | Store paths and Nix work |
 
+pub mod axis;
 pub mod explain;
 mod file;
 mod identity;

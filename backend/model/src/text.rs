@@ -2,6 +2,8 @@
 
 use std::borrow::Cow;
 
+use encoding_rs::UTF_8;
+
 /// The most bytes in the name of a job, package, project, task, worker, system or feature.
 pub const MAX_NAME_BYTES: usize = 255;
 
@@ -30,7 +32,7 @@ pub fn printable(text: &str) -> Cow<'_, str> {
     text.chars().map(spell).collect::<String>().into()
 }
 
-/// Those that reverse the direction of text count too, since they make it read as something else.
+/// Bidirectional overrides count too, since they make text read as something else.
 fn is_control(character: char) -> bool {
     character.is_control() || matches!(character, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
 }
@@ -59,25 +61,29 @@ pub fn with_suggestion(message: &str) -> String {
     }
 }
 
+/// A whole number with commas between its thousands.
+pub fn with_thousands(number: u64) -> String {
+    match number {
+        0..1000 => number.to_string(),
+        _ => format!("{},{:03}", with_thousands(number / 1000), number % 1000),
+    }
+}
+
 /// A file's content as text: UTF-8, or UTF-16 after a byte-order mark. The mark is dropped.
 pub fn decode(bytes: &[u8]) -> Result<String, String> {
-    let utf16 = |rest: &[u8], unit: fn([u8; 2]) -> u16| {
-        let (pairs, odd) = rest.as_chunks();
-        let units: Vec<_> = pairs.iter().copied().map(unit).collect();
-        let text = String::from_utf16(&units).ok().filter(|_| odd.is_empty());
-        text.ok_or_else(|| "it starts like UTF-16 but is not; save it as UTF-8".to_string())
-    };
-    match bytes {
-        [0xFF, 0xFE, rest @ ..] => utf16(rest, u16::from_le_bytes),
-        [0xFE, 0xFF, rest @ ..] => utf16(rest, u16::from_be_bytes),
-        [0xEF, 0xBB, 0xBF, rest @ ..] | rest => match str::from_utf8(rest) {
-            Ok(text) => Ok(text.into()),
-            Err(error) => {
-                let line = rest[..error.valid_up_to()].split(|byte| *byte == b'\n').count();
-                Err(format!("line {line} is not UTF-8; save the file as UTF-8"))
-            }
-        },
+    let (text, _, is_malformed) = UTF_8.decode(bytes);
+    if is_malformed {
+        let before = text.split(char::REPLACEMENT_CHARACTER).next().unwrap_or_default();
+        let line = before.split('\n').count();
+        return Err(format!("line {line} is not UTF-8; save the file as UTF-8"));
     }
+    Ok(text.into())
+}
+
+/// Like [`decode`], but with U+FFFD for malformed bytes. This is for formats that Nix or curl read
+/// as bytes, where a stray one in a comment or a message does no harm.
+pub fn decode_lossy(bytes: &[u8]) -> Cow<'_, str> {
+    UTF_8.decode(bytes).0
 }
 
 #[cfg(test)]

@@ -25,7 +25,7 @@ struct Line {
 /// A line that names an attribute but no usable derivation is a target with an error, so that it
 /// fails alone. The caller adds the line's number to an error.
 pub fn parse_line(line: &str) -> Result<Option<TargetSpec>, String> {
-    let line = line.trim_start_matches('\u{feff}').trim();
+    let line = line.trim();
     if line.is_empty() {
         return Ok(None);
     }

@@ -5,6 +5,7 @@ use std::fmt;
 
 use tally_model::Digest;
 use tally_model::nix::{PathInfo, StorePath};
+use tally_model::text::decode_lossy;
 
 use crate::hash::{format_sha256, parse_sha256};
 use crate::message::quoted;
@@ -35,8 +36,8 @@ impl NarInfo {
         if bytes.len() > MAX_NARINFO_BYTES {
             return Err(format!("a narinfo may have {} MiB", MAX_NARINFO_BYTES >> 20));
         }
-        let text = String::from_utf8_lossy(bytes);
-        let fields = Fields(text.trim_start_matches('\u{feff}'));
+        let text = decode_lossy(bytes);
+        let fields = Fields(&text);
         let path: StorePath = fields
             .required("StorePath", str::parse)
             .map_err(|why| format!("the narinfo is malformed: {why}"))?;

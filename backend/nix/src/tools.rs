@@ -4,6 +4,7 @@ use std::ffi::{OsStr, OsString};
 use std::path::PathBuf;
 use std::process::Stdio;
 
+use anstream::adapter::strip_str;
 use rustix::fs::{Access, access};
 use serde::Deserialize;
 use tokio::process::Command;
@@ -203,13 +204,7 @@ impl Tools {
 
 /// One of Nix's messages as plain lines, without colour codes or other control characters.
 pub fn without_colours(message: &[u8]) -> String {
-    let message = String::from_utf8_lossy(message);
-    let mut pieces = message.split("\x1b[");
-    let mut plain = pieces.next().unwrap_or_default().to_owned();
-    for piece in pieces {
-        let after_code = piece.split_once(|character| ('@'..='~').contains(&character));
-        plain.push_str(after_code.map_or("", |(_, text)| text));
-    }
+    let mut plain = strip_str(&String::from_utf8_lossy(message)).to_string();
     plain.retain(|character| !character.is_control() || matches!(character, '\n' | '\t'));
     plain.trim().into()
 }

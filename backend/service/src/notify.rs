@@ -8,6 +8,7 @@ mod report;
 
 use std::time::Duration;
 
+use backon::{BackoffBuilder, ExponentialBuilder};
 use futures_util::future::try_join_all;
 use tally_model::units::Span;
 use tally_model::{RunState, Timestamp};
@@ -20,9 +21,12 @@ use deliver::Recipient;
 pub use deliver::Webhook;
 
 const NOTICES_AT_ONCE: u32 = 16;
-const FIRST_BACKOFF: Duration = Duration::from_secs(1);
-const BACKOFF_FACTOR: u32 = 3;
 const LONGEST_BACKOFF: Duration = Duration::from_secs(3600);
+const BACKOFF: ExponentialBuilder = ExponentialBuilder::new()
+    .with_factor(3.0)
+    .with_min_delay(Duration::from_secs(1))
+    .with_max_delay(LONGEST_BACKOFF)
+    .without_max_times();
 const PAUSE_AFTER_ERROR: Duration = Duration::from_secs(5);
 
 /// The channels on which somebody may want to hear of a run.
@@ -83,8 +87,7 @@ impl Service {
                 tracing::error!("gave up telling the {channel} the result of run {run}: {cause}");
                 return None;
             }
-            let backoff = FIRST_BACKOFF.saturating_mul(BACKOFF_FACTOR.saturating_pow(failures - 1));
-            let backoff = Span(backoff.min(LONGEST_BACKOFF));
+            let backoff = Span(BACKOFF.build().nth(notice.failures as usize).unwrap_or(LONGEST_BACKOFF));
             tracing::warn!(
                 "cannot tell the {channel} the result of run {run}: {cause}; trying again in {backoff}"
             );

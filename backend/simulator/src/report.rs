@@ -1,18 +1,22 @@
 //! A page that needs no other file and no script: the figures, and a timeline for each policy.
 
-mod axis;
 mod bars;
 mod load;
 
+use std::time::Duration;
+
 use askama::Template;
-use axis::{Axis, Tick, WIDTH};
 use load::Load;
 use tally_model::Outcome;
+use tally_model::axis::Axis;
 use tally_model::units::{Size, Span};
 
 use crate::schedule::{Attempt, secs};
 use crate::{Metrics, Row, Scenario, Schedule, Worker, compare};
 
+/// The width of a drawing in its own units, each about a pixel.
+const WIDTH: usize = 1000;
+const MAX_TICKS: usize = 8;
 /// A larger fleet is shown in groups of workers.
 const MAX_BANDS: usize = 24;
 /// The height, in pixels, that the workers of a timeline share.
@@ -28,7 +32,8 @@ struct Page<'a> {
     notes: &'a [String],
     rows: Vec<Row>,
     timelines: Vec<Timeline>,
-    ticks: Vec<Tick>,
+    /// The place and text of each label on the time axis.
+    ticks: Vec<(f64, &'a str)>,
     bound_x: f64,
     /// What the colours of bars tell apart, if there are bars.
     colours: Option<&'static str>,
@@ -67,7 +72,9 @@ pub fn html_report(
 ) -> String {
     let results: Vec<Metrics> = schedules.iter().map(Schedule::metrics).collect();
     let longest = schedules.iter().map(Schedule::makespan).max().unwrap_or_default();
-    let axis = Axis::new(scenario.runs[0].at, longest);
+    let start_secs = secs(scenario.runs[0].at);
+    let axis = &Axis::elapsed(start_secs, secs(longest).max(0.01), MAX_TICKS);
+    let x_after = |secs| WIDTH as f64 * axis.place(start_secs + secs);
     // All timelines are drawn in one way and to one scale, so that they can be compared.
     let as_bars = scenario.fleet.workers.len() <= MAX_BANDS
         && schedules.iter().all(|schedule| bars::are_legible(schedule, axis));
@@ -86,7 +93,7 @@ pub fn html_report(
             policy: schedule.policy.clone(),
             makespan: Span(schedule.makespan()),
             attempts: schedule.attempts.len(),
-            end_x: axis.x_after(secs(schedule.makespan())),
+            end_x: x_after(secs(schedule.makespan())),
             bands: worker_bands(schedule, axis, as_bars).chain([waiting]).collect(),
         }
     });
@@ -96,18 +103,27 @@ pub fn html_report(
         notes,
         rows: compare(&results),
         timelines: timelines.collect(),
-        ticks: axis.ticks(),
-        bound_x: axis.x_after(scenario.lower_bound_secs()),
+        ticks: axis
+            .ticks
+            .iter()
+            .map(|tick| (x_after(tick.value - start_secs), &*tick.label))
+            .collect(),
+        bound_x: x_after(scenario.lower_bound_secs()),
         colours: as_bars.then_some(if scenario.runs.len() > 1 { "run" } else { "package" }),
     };
     page.to_string()
 }
 
-fn queue(schedule: &Schedule, axis: Axis) -> Load {
+/// Where a moment lies in a drawing.
+fn x(axis: &Axis, time: Duration) -> f64 {
+    WIDTH as f64 * axis.place(secs(time))
+}
+
+fn queue(schedule: &Schedule, axis: &Axis) -> Load {
     Load::of(axis, schedule.waits().map(|wait| (wait, 1)))
 }
 
-fn worker_bands(schedule: &Schedule, axis: Axis, as_bars: bool) -> impl Iterator<Item = Band> {
+fn worker_bands(schedule: &Schedule, axis: &Axis, as_bars: bool) -> impl Iterator<Item = Band> {
     let scenario = schedule.scenario;
     let workers = &scenario.fleet.workers;
     let per_band = workers.len().div_ceil(MAX_BANDS);

@@ -10,7 +10,6 @@ use std::path::{Path, PathBuf};
 use rustix::process::Pid;
 use serde::{Deserialize, Serialize};
 
-use crate::host::figure;
 use crate::processes;
 pub(crate) use gauge::Gauge;
 
@@ -104,7 +103,7 @@ impl Cgroup {
     pub(crate) fn kills(&self) -> u64 {
         let events =
             if matches!(self, Self::V2(_)) { "memory.events" } else { "memory.oom_control" };
-        figure(&self.read(events), "oom_kill").unwrap_or(0)
+        counter(&self.read(events), "oom_kill").unwrap_or(0)
     }
 
     /// Removes the group if it is empty.
@@ -135,6 +134,11 @@ impl Cgroup {
         }
         tracing::warn!("cannot remove the cgroup {}", self.memory_directory().display());
     }
+}
+
+/// The number after `key` in one of a cgroup's files of `KEY VALUE` lines.
+fn counter(table: &str, key: &str) -> Option<u64> {
+    table.lines().find_map(|line| line.strip_prefix(key)?.strip_prefix(' ')?.parse().ok())
 }
 
 #[cfg(test)]

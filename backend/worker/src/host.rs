@@ -2,8 +2,9 @@
 
 use std::hint::black_box;
 use std::time::Duration;
-use std::{env, fs, thread};
+use std::{env, thread};
 
+use procfs_core::{ExplicitSystemInfo, FromRead, FromReadSI, KernelStats, Meminfo};
 use rustix::time::{ClockId, clock_gettime};
 use sha2::{Digest, Sha512};
 
@@ -61,17 +62,19 @@ pub(crate) struct CpuTime {
 }
 
 pub(crate) fn cpu_time() -> Option<CpuTime> {
-    let stat = fs::read_to_string("/proc/stat").ok()?;
-    let ticks = stat.lines().next()?.split_whitespace().skip(1).take(8).map(str::parse);
-    let ticks: Vec<u64> = ticks.collect::<Result<_, _>>().ok()?;
-    let [user, nice, system, _idle, _io_wait, interrupts, soft_interrupts, _stolen] = ticks[..]
-    else {
-        return None;
+    // These only scale figures that are not used here.
+    let system = ExplicitSystemInfo {
+        boot_time_secs: 0,
+        ticks_per_second: 1,
+        page_size: 1,
+        is_little_endian: true,
     };
+    let cpu = KernelStats::from_file("/proc/stat", &system).ok()?.total;
+    let busy_ticks = cpu.user + cpu.nice + cpu.system + cpu.irq? + cpu.softirq?;
     let own_secs = read_clock(ClockId::ProcessCPUTime).as_secs_f64();
     Some(CpuTime {
-        busy_secs: ticks_to_secs(user + nice + system + interrupts + soft_interrupts) - own_secs,
-        total_secs: ticks_to_secs(ticks.iter().sum()),
+        busy_secs: ticks_to_secs(busy_ticks) - own_secs,
+        total_secs: ticks_to_secs(busy_ticks + cpu.idle + cpu.iowait? + cpu.steal?),
     })
 }
 
@@ -81,13 +84,6 @@ pub(crate) fn ticks_to_secs(ticks: u64) -> f64 {
 
 /// The machine's total and available memory.
 pub(crate) fn memory_bytes() -> (Option<u64>, Option<u64>) {
-    let info = fs::read_to_string("/proc/meminfo").unwrap_or_default();
-    let bytes = |key| Some(figure(&info, key)? * 1024);
-    (bytes("MemTotal:"), bytes("MemAvailable:"))
-}
-
-/// The number after `key` in one of the kernel's tables.
-pub(crate) fn figure(table: &str, key: &str) -> Option<u64> {
-    let rest = table.lines().find_map(|line| line.strip_prefix(key)?.strip_prefix([' ', '\t']))?;
-    rest.split_whitespace().next()?.parse().ok()
+    let memory = Meminfo::from_file("/proc/meminfo");
+    memory.map_or((None, None), |memory| (Some(memory.mem_total), memory.mem_available))
 }

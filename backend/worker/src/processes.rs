@@ -1,15 +1,16 @@
 //! Finding and measuring processes through `/proc`, which needs no cgroups.
 
 use std::collections::HashSet;
-use std::ops::Range;
 use std::path::Path;
 use std::time::{Duration, Instant};
 use std::{fs, thread};
 
+use procfs_core::FromRead;
+use procfs_core::process::{Stat, Status};
 use rustix::process::{Pid, Signal, kill_process};
 
 use crate::attempt::Usage;
-use crate::host::{figure, ticks_to_secs};
+use crate::host::ticks_to_secs;
 
 pub(crate) fn parse_pids(text: &str) -> impl Iterator<Item = Pid> {
     text.split_whitespace().filter_map(|pid| Pid::from_raw(pid.parse::<i32>().ok()?.max(0)))
@@ -24,15 +25,9 @@ fn read(pid: Pid, file: &str) -> Vec<u8> {
     fs::read(format!("/proc/{}/{file}", pid.as_raw_pid())).unwrap_or_default()
 }
 
-/// The numbers in one of a process's files. In `stat` they start after its name and state.
-fn numbers(pid: Pid, file: &str) -> Vec<i64> {
-    let bytes = read(pid, file);
-    let text = String::from_utf8_lossy(&bytes);
-    let after_name = text.rsplit(')').next().unwrap_or_default();
-    after_name
-        .split_whitespace()
-        .map_while(|word| word.parse().ok().or((word.len() == 1).then_some(0)))
-        .collect()
+/// One of a process's files, unless the process has ended. Its name need not be UTF-8.
+fn parsed<T: FromRead>(pid: Pid, file: &str) -> Option<T> {
+    T::from_read(String::from_utf8_lossy(&read(pid, file)).as_bytes()).ok()
 }
 
 pub(crate) fn children(parent: Pid) -> Vec<Pid> {
@@ -47,14 +42,9 @@ pub(crate) fn children(parent: Pid) -> Vec<Pid> {
 
 /// For a kernel that was built without the lists of children.
 fn children_by_scan(parent: Pid) -> Vec<Pid> {
-    let parent = i64::from(parent.as_raw_pid());
-    numbered("/proc").filter(|pid| numbers(*pid, "stat").get(PARENT) == Some(&parent)).collect()
+    let parent_of = |pid| parsed(pid, "stat").and_then(|stat: Stat| Pid::from_raw(stat.ppid));
+    numbered("/proc").filter(|pid| parent_of(*pid) == Some(parent)).collect()
 }
-
-/// Where `stat` has these, counted from the state.
-const PARENT: usize = 1;
-const TIMES: Range<usize> = 11..15;
-const CHILDRENS_TIMES: Range<usize> = 13..15;
 
 fn with_descendants(mut pending: Vec<Pid>) -> HashSet<Pid> {
     let mut found = HashSet::new();
@@ -71,23 +61,25 @@ fn with_descendants(mut pending: Vec<Pid>) -> HashSet<Pid> {
 pub(crate) fn descendants_usage(parent: Pid) -> Usage {
     let mut usage = Usage::default();
     for pid in with_descendants(children(parent)) {
-        let status = read(pid, "status");
-        let bytes = |key| 1024 * figure(&String::from_utf8_lossy(&status), key).unwrap_or(0);
-        usage.cpu_secs += cpu_secs(pid, TIMES);
-        usage.used_bytes += bytes("RssAnon:");
-        usage.peak_bytes = usage.peak_bytes.max(bytes("VmHWM:")).max(usage.used_bytes);
+        if let Some(stat) = parsed::<Stat>(pid, "stat") {
+            usage.cpu_secs += ticks_to_secs(stat.utime + stat.stime + reaped_ticks(&stat));
+        }
+        if let Some(status) = parsed::<Status>(pid, "status") {
+            let [private, peak] = [status.rssanon, status.vmhwm].map(|kib| 1024 * kib.unwrap_or(0));
+            usage.used_bytes += private;
+            usage.peak_bytes = usage.peak_bytes.max(peak).max(usage.used_bytes);
+        }
     }
     usage
 }
 
 /// The processor time of the children that a process has waited for.
 pub(crate) fn reaped_cpu_secs(parent: Pid) -> f64 {
-    cpu_secs(parent, CHILDRENS_TIMES)
+    ticks_to_secs(parsed(parent, "stat").as_ref().map_or(0, reaped_ticks))
 }
 
-fn cpu_secs(pid: Pid, times: Range<usize>) -> f64 {
-    let ticks: i64 = numbers(pid, "stat").get(times).map_or(0, |times| times.iter().sum());
-    ticks_to_secs(ticks.unsigned_abs())
+fn reaped_ticks(stat: &Stat) -> u64 {
+    (stat.cutime + stat.cstime).unsigned_abs()
 }
 
 /// A process that has ended has no command line, even before it is reaped.

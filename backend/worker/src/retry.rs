@@ -2,13 +2,20 @@
 
 use std::time::Duration;
 
+use backon::{BackoffBuilder, ExponentialBackoff, ExponentialBuilder};
 use tally_client::ClientError;
 use tally_protocol::api::ErrorCode;
 
 /// Pauses that double up to a cap, with jitter so that a farm does not return all at once.
-#[derive(Debug, Default)]
-pub(crate) struct Backoff {
-    failures: u32,
+#[derive(Debug)]
+pub(crate) struct Backoff(ExponentialBackoff);
+
+impl Default for Backoff {
+    fn default() -> Self {
+        // Jitter adds up to the whole pause again.
+        let pauses = ExponentialBuilder::new().with_jitter().without_max_times();
+        Self(pauses.with_min_delay(Self::FIRST / 2).with_max_delay(Self::CAP / 2).build())
+    }
 }
 
 impl Backoff {
@@ -16,10 +23,7 @@ impl Backoff {
     const CAP: Duration = Duration::from_secs(2);
 
     pub(crate) fn next_pause(&mut self) -> Duration {
-        let longest =
-            Self::FIRST.saturating_mul(2_u32.saturating_pow(self.failures)).min(Self::CAP);
-        self.failures = self.failures.saturating_add(1);
-        longest.mul_f64(0.5 + fastrand::f64() / 2.0)
+        self.0.next().unwrap_or(Self::CAP)
     }
 }
 
@@ -28,11 +32,11 @@ impl Backoff {
 #[derive(Debug, Default)]
 pub(crate) struct Retries {
     backoff: Backoff,
-    mishaps: u32,
+    errors: u32,
 }
 
 impl Retries {
-    const MAX_MISHAPS: u32 = 5;
+    const MAX_ERRORS: u32 = 5;
 
     /// Whether the service is unreachable or busy.
     pub(crate) fn is_away(error: &ClientError) -> bool {
@@ -45,8 +49,8 @@ impl Retries {
 
     /// Says whether to try again after such an error, and if so waits until it is time.
     pub(crate) async fn pause(&mut self, is_away: bool, is_transient: bool) -> bool {
-        self.mishaps += u32::from(!is_away);
-        let again = is_away || (is_transient && self.mishaps <= Self::MAX_MISHAPS);
+        self.errors += u32::from(!is_away);
+        let again = is_away || (is_transient && self.errors <= Self::MAX_ERRORS);
         if again {
             tokio::time::sleep(self.backoff.next_pause()).await;
         }

@@ -3,10 +3,11 @@
 use askama::Template;
 use axum::routing::get;
 use tally_model::JobId;
+use tally_model::axis::{Axis, Unit};
 use tally_protocol::api::{Estimates, Fit, FitPoint, Line, PackageCost};
 
 use super::{Rendered, Routes, render};
-use crate::charts::{Axis, Chart, Unit};
+use crate::charts::Chart;
 use crate::frame::Frame;
 use crate::parts::Bar;
 use crate::show;

@@ -6,6 +6,7 @@ mod standing;
 
 use askama::Template;
 use axum::routing::get;
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use tally_protocol::api::{ErrorCode, Paging, Resource, UsageBy, Worker, WorkerHistory};
 
 pub(super) use controls::Controls;
@@ -26,11 +27,11 @@ pub(super) fn routes() -> Routes {
 
 /// The address of a worker's page.
 pub(super) fn address(name: &str) -> String {
-    let escaped: String = form_urlencoded::byte_serialize(name.as_bytes()).collect();
+    const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_');
     match name {
         // Browsers resolve these as parts of a path, escaped or not.
         "." | ".." => format!("/workers/-?name={name}"),
-        _ => format!("/workers/{}", escaped.replace('+', "%20")),
+        _ => format!("/workers/{}", utf8_percent_encode(name, ESCAPED)),
     }
 }
 

@@ -8,12 +8,14 @@ use axum::http::header::{COOKIE, SET_COOKIE};
 use axum::http::request::Parts;
 use axum::http::{HeaderMap, HeaderName};
 use axum::response::AppendHeaders;
+use cookie::time::Duration;
+use cookie::{Cookie, SameSite};
 use tally_model::Timestamp;
 use tally_service::{Browser, Session};
 
 const SESSION_COOKIE: &str = "tally_session";
 const MARK_COOKIE: &str = "tally_browser";
-const MARK_SECS: u64 = 365 * 86_400;
+const MARK_LIFETIME: Duration = Duration::days(365);
 
 /// The browser behind a request to log in or out.
 pub(crate) struct Origin {
@@ -28,7 +30,7 @@ impl<S: Sync> FromRequestParts<S> for Origin {
         let peer = parts.extensions.get::<ConnectInfo<SocketAddr>>();
         let browser = Browser {
             address: peer.map(|peer| address(peer.ip(), &parts.headers)),
-            mark: cookie(&parts.headers, MARK_COOKIE).map(Into::into),
+            mark: cookie(&parts.headers, MARK_COOKIE),
         };
         // The service speaks plain HTTP, so only a proxy in front of it can know of TLS.
         let is_tls = parts.headers.get("x-forwarded-proto").is_some_and(|scheme| scheme == "https");
@@ -42,32 +44,31 @@ impl Origin {
         &self,
         session: Option<&Session>,
     ) -> AppendHeaders<Vec<(HeaderName, String)>> {
-        let secure = if self.is_tls { "; Secure" } else { "" };
-        let set = |name, value, secs| {
-            let attributes = format!("Path=/; Max-Age={secs}; HttpOnly; SameSite=Lax{secure}");
-            (SET_COOKIE, format!("{name}={value}; {attributes}"))
+        let set = |name, value: &str, lifetime| {
+            let cookie = Cookie::build((name, value)).path("/").max_age(lifetime);
+            let cookie = cookie.http_only(true).same_site(SameSite::Lax).secure(self.is_tls);
+            (SET_COOKIE, cookie.to_string())
         };
         let (secret, secs) = session.map_or(("", 0), |session| {
             (&session.secret, session.expires_at.since(Timestamp::now()).as_secs())
         });
-        let mut headers = vec![set(SESSION_COOKIE, secret, secs)];
+        let mut headers = vec![set(SESSION_COOKIE, secret, Duration::seconds(secs as i64))];
         let mark = session.and_then(|session| session.mark.as_deref());
-        headers.extend(mark.map(|mark| set(MARK_COOKIE, mark, MARK_SECS)));
+        headers.extend(mark.map(|mark| set(MARK_COOKIE, mark, MARK_LIFETIME)));
         AppendHeaders(headers)
     }
 }
 
 /// What the session's cookie holds, or nothing.
-pub(super) fn session_secret(headers: &HeaderMap) -> &str {
+pub(super) fn session_secret(headers: &HeaderMap) -> String {
     cookie(headers, SESSION_COOKIE).unwrap_or_default()
 }
 
-fn cookie<'a>(headers: &'a HeaderMap, name: &str) -> Option<&'a str> {
-    let cookies = headers.get_all(COOKIE).into_iter();
-    let mut cookies = cookies.flat_map(|header| header.as_bytes().split(|byte| *byte == b';'));
-    cookies.find_map(|cookie| {
-        str::from_utf8(cookie).ok()?.trim().strip_prefix(name)?.strip_prefix('=')
-    })
+/// Other sites on this host set cookies too, and theirs need not be ASCII.
+fn cookie(headers: &HeaderMap, name: &str) -> Option<String> {
+    let lists = headers.get_all(COOKIE).iter().map(|it| String::from_utf8_lossy(it.as_bytes()));
+    let mut cookies = lists.flat_map(Cookie::split_parse).flatten();
+    cookies.find(|cookie| cookie.name() == name).map(|cookie| cookie.value().into())
 }
 
 /// Only a proxy on this host is believed, and only in the address that it added itself: the last.

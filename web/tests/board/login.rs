@@ -43,11 +43,12 @@ async fn a_stranger_is_sent_to_log_in_and_then_back() {
 #[tokio::test]
 async fn the_cookie_is_guarded_and_is_not_the_token() {
     let farm = farm().await;
-    for (scheme, ending) in [("http", "; HttpOnly; SameSite=Lax"), ("https", "Lax; Secure")] {
+    for (scheme, secure) in [("http", ""), ("https", "; Secure")] {
         let request = Browser::new(&farm).post("/login", &[("token", &farm.admin_token)]);
         let response = send(request.header("x-forwarded-proto", scheme)).await;
         let cookie = header(&response, "set-cookie");
-        assert!(cookie.ends_with(ending) && !cookie.contains(&farm.admin_token), "{cookie}");
+        let attributes = format!("; HttpOnly; SameSite=Lax{secure}; Path=/; Max-Age=");
+        assert!(cookie.contains(&attributes) && !cookie.contains(&farm.admin_token), "{cookie}");
     }
 }
 

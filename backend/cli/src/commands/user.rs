@@ -73,15 +73,6 @@ pub(crate) struct Set {
 }
 
 pub(crate) async fn run(command: Command) -> Result {
-    // Ctrl-C must unwind a prompt, which would otherwise leave the terminal without its echo.
-    tokio::select! {
-        biased;
-        Ok(()) = tokio::signal::ctrl_c() => Err(Failure::failed("interrupted")),
-        result = dispatch(command) => result,
-    }
-}
-
-async fn dispatch(command: Command) -> Result {
     match command {
         Command::Create(args) => create(args).await,
         Command::Set(args) => set(args).await,
@@ -103,7 +94,7 @@ async fn create(Create { name, role, mut projects, password_file, common }: Crea
         projects.push("default".into());
     }
     let client = common.connection.client()?;
-    let password = password::read(password_file.as_deref()).await?;
+    let password = password::read(password_file.as_deref())?;
     let user: User = client.post("/users", &NewUser { name, role, projects, password }).await?;
     common.format.print(&user, |user| vec![format!("Added {}, {}.", user.name, standing(user))])
 }
@@ -112,7 +103,7 @@ async fn set(args: Set) -> Result {
     let client = args.common.connection.client()?;
     let path = path_of(&client, &args.name).await?;
     let password = match args.new_password || args.password_file.is_some() {
-        true => Some(password::read(args.password_file.as_deref()).await?),
+        true => Some(password::read(args.password_file.as_deref())?),
         false => None,
     };
     let ended = if password.is_some() { ", with a new password" } else { "" };

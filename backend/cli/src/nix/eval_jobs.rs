@@ -8,7 +8,7 @@ use serde::Deserialize;
 use serde::de::IgnoredAny;
 use tally_client::{Client, ClientError};
 use tally_model::nix::StorePath;
-use tally_model::text::MAX_NAME_BYTES;
+use tally_model::text::{MAX_NAME_BYTES, decode_lossy};
 use tally_model::units::Size;
 use tally_model::{RunId, RunState};
 use tally_nix::copy::{Amount, CopyError};
@@ -39,14 +39,9 @@ pub(crate) fn is_in(stream: &mut Stream) -> Result<bool> {
         #[serde(rename = "attrPath")]
         attr_path: Option<IgnoredAny>,
     }
-    let judge = |line: &str| {
-        let line = line.trim_start_matches('\u{feff}');
-        match serde_json::from_str(line) {
-            Ok(Keys { jobs, attr, attr_path }) => {
-                Some(jobs.is_none() && attr.or(attr_path).is_some())
-            }
-            Err(_) => (line.contains("[[jobs]]") || line.contains("\"jobs\"")).then_some(false),
-        }
+    let judge = |line: &str| match serde_json::from_str(line) {
+        Ok(Keys { jobs, attr, attr_path }) => Some(jobs.is_none() && attr.or(attr_path).is_some()),
+        Err(_) => (line.contains("[[jobs]]") || line.contains("\"jobs\"")).then_some(false),
     };
     Ok(stream.peek(PEEKED_LINES, judge)? == Some(true))
 }
@@ -139,7 +134,7 @@ fn next_line(
         reader.skip_until(b'\n')?;
         return Ok(Some(Err(format!("it is longer than {}", Size(MAX_LINE_BYTES)))));
     }
-    Ok(Some(Ok(String::from_utf8_lossy(&line).into())))
+    Ok(Some(Ok(decode_lossy(&line).into())))
 }
 
 /// The farm ignores an attribute that it has seen, and two evaluations may well use the same one.

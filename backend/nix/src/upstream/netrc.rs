@@ -5,6 +5,7 @@ use std::iter::from_fn;
 use std::path::Path;
 
 use reqwest::Url;
+use tally_model::text::decode_lossy;
 
 #[derive(Default)]
 pub(super) struct Login {
@@ -16,16 +17,16 @@ pub(super) struct Login {
 pub(super) fn read(path: &Path, url: &Url) -> Result<Login, String> {
     let host = url.host_str().unwrap_or_default().trim_matches(['[', ']']);
     let found = fs::read(path).map_err(|error| error.to_string()).and_then(|bytes| {
-        find(&String::from_utf8_lossy(&bytes), host)
-            .ok_or_else(|| format!("it has no `machine {host}` with a password"))
+        find(&bytes, host).ok_or_else(|| format!("it has no `machine {host}` with a password"))
     });
     found.map_err(|why| format!("cannot use {}: {why}", path.display()))
 }
 
 /// The first entry for this host, or else the `default` one.
-fn find(text: &str, host: &str) -> Option<Login> {
+fn find(file: &[u8], host: &str) -> Option<Login> {
+    let text = decode_lossy(file);
     let mut is_macro = false;
-    let lines = text.trim_start_matches('\u{feff}').lines().map(str::trim).filter(|line| {
+    let lines = text.lines().map(str::trim).filter(|line| {
         // A macro goes on to the next empty line.
         is_macro = !line.is_empty() && (is_macro || line.starts_with("macdef "));
         !is_macro && !line.starts_with('#')
@@ -87,7 +88,7 @@ mod tests {
             ("\u{feff}machine cache password word", Some(("", "word"))),
             ("macdef init\nmachine cache password old\n\ndefault password new", Some(("", "new"))),
         ] {
-            let found = find(text, "cache");
+            let found = find(text.as_bytes(), "cache");
             let found = found.as_ref().map(|login| (login.name.as_str(), login.password.as_str()));
             assert_eq!(found, expected, "{text}");
         }

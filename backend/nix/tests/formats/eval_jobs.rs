@@ -1,7 +1,7 @@
 //! Lines from nix-eval-jobs.
 
 use serde_json::{Value, json};
-use tally_model::text::check_name;
+use tally_model::text::{check_name, decode_lossy};
 use tally_model::units::Span;
 use tally_nix::eval_jobs::parse_line;
 use tally_protocol::nix::TargetSpec;
@@ -26,7 +26,8 @@ fn every_generation_names_the_same_target() {
         json!({"attrPath": ["a", "b.c"], "drvPath": file, "outputs": {"out": null}, "meta": null}),
     ];
     for line in lines {
-        assert_eq!(parse_line(&format!("\u{feff}{line}\r\n")), Ok(Some(expected.clone())));
+        let line = format!("\u{feff}{line}\r\n");
+        assert_eq!(parse_line(&decode_lossy(line.as_bytes())), Ok(Some(expected.clone())));
     }
     assert_eq!(target(json!({"attr": "", "attrPath": [], "drvPath": file})).attribute, "default");
     assert_eq!(parse_line(" \r\n"), Ok(None));

@@ -117,9 +117,3 @@ pub struct Credential {
     pub name: String,
     pub ledger: String,
 }
-
-/// The token in the value of an `Authorization` header, if its scheme is `Bearer`.
-pub fn bearer_token(header: &[u8]) -> Option<&str> {
-    let (scheme, token) = str::from_utf8(header).ok()?.split_once(' ')?;
-    scheme.eq_ignore_ascii_case("bearer").then(|| token.trim())
-}

@@ -8,6 +8,7 @@ use tally_model::record::{Ability, JobDefinition, Work};
 use tally_model::text::{MAX_NAME_BYTES, printable};
 use tally_model::{RunId, Timestamp};
 use tally_nix::plan::{self, Jobs, Plan, Planned, Root};
+use tally_nix::tools::without_colours;
 use tally_pool::{Addition, Pool, Refusal};
 use tally_protocol::api::ErrorCode;
 use tally_protocol::nix::{MAX_TARGETS, TargetSpec};
@@ -199,12 +200,7 @@ fn invalid(attribute: &str, error: &str) -> JobDefinition {
 /// Nix's message without colours or other control characters. A long one loses its middle, as the
 /// cause comes after the trace.
 fn cleaned(error: &str) -> String {
-    let mut coloured = error.trim().split("\x1b[");
-    let mut plain = coloured.next().unwrap_or_default().to_owned();
-    for part in coloured {
-        let rest = part.trim_start_matches(|code: char| code.is_ascii_digit() || code == ';');
-        plain.push_str(rest.strip_prefix('m').unwrap_or(part));
-    }
+    let plain = without_colours(error.as_bytes());
     let lines: Vec<_> = plain.lines().map(|line| printable(line)).collect();
     let text = lines.join("\n");
     if text.len() <= MAX_ERROR_BYTES {
@@ -221,10 +217,7 @@ mod tests {
 
     #[test]
     fn an_error_keeps_its_lines_and_its_cause_but_cannot_steer_a_terminal() {
-        assert_eq!(
-            cleaned("\x1b[31;1merror:\x1b[0m a\r\n\0b\x1b]0;c\n"),
-            "error: a\n\\u{0}b\\u{1b}]0;c"
-        );
+        assert_eq!(cleaned("\x1b[31;1merror:\x1b[0m a\r\n\0b\x1b]0;c\n"), "error: a\nb");
         let long = cleaned(&format!("error: {} the cause", "é".repeat(MAX_ERROR_BYTES)));
         assert!(long.starts_with("error: é") && long.ends_with("é the cause"), "{long}");
         assert!(long.len() < MAX_ERROR_BYTES + 8);

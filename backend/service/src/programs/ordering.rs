@@ -5,6 +5,7 @@ use std::future::pending;
 use std::sync::Arc;
 use std::time::Duration;
 
+use backon::{BackoffBuilder, ExponentialBuilder};
 use tally_model::Timestamp;
 use tally_model::units::Span;
 use tally_pool::{Candidates, Pool};
@@ -18,8 +19,11 @@ use super::{Host, lock};
 use crate::Service;
 use crate::config::Program;
 
-const FIRST_BACKOFF: Duration = Duration::from_millis(250);
 const LONGEST_BACKOFF: Duration = Duration::from_secs(15);
+const BACKOFF: ExponentialBuilder = ExponentialBuilder::new()
+    .with_min_delay(Duration::from_millis(250))
+    .with_max_delay(LONGEST_BACKOFF)
+    .without_max_times();
 const PAUSE_WHILE_AWAY: Duration = Duration::from_millis(250);
 
 impl Service {
@@ -50,20 +54,20 @@ impl Service {
         if !program.is_set() {
             return pending().await;
         }
-        let mut backoff = FIRST_BACKOFF;
+        let mut backoff = BACKOFF.build();
         loop {
             let began = Instant::now();
             let Err(failure) = self.consult(program, running).await;
             *running = None;
             // One that fails soon after each good reply must not be restarted at full speed.
             if began.elapsed() > LONGEST_BACKOFF + program.timeout {
-                backoff = FIRST_BACKOFF;
+                backoff = BACKOFF.build();
             }
-            let (cause, pause) = (failure.in_full(), Span(backoff));
+            let (cause, pause) =
+                (failure.in_full(), Span(backoff.next().unwrap_or(LONGEST_BACKOFF)));
             tracing::error!("the ordering provider failed: {cause}; restarting it in {pause}");
             self.report_fault(program, failure).await;
-            sleep(backoff).await;
-            backoff = (backoff * 2).min(LONGEST_BACKOFF);
+            sleep(pause.0).await;
         }
     }
 

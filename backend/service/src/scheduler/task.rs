@@ -6,6 +6,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
+use backon::{BackoffBuilder, ExponentialBackoff, ExponentialBuilder};
 use futures_util::FutureExt;
 use tally_model::units::Span;
 use tally_model::{Timestamp, WorkerId};
@@ -23,8 +24,11 @@ use super::parked::{OpenPoll, Parked};
 use super::{BATCH_COMMANDS, Command, Read, Release, Surroundings, release};
 use crate::sponsors;
 
-const FIRST_BACKOFF: Duration = Duration::from_millis(100);
 const LONGEST_BACKOFF: Duration = Duration::from_secs(5);
+const BACKOFF: ExponentialBuilder = ExponentialBuilder::new()
+    .with_min_delay(Duration::from_millis(100))
+    .with_max_delay(LONGEST_BACKOFF)
+    .without_max_times();
 
 pub(super) struct Task {
     surroundings: Arc<Surroundings>,
@@ -77,7 +81,7 @@ impl Task {
 
     /// Serves until the service stops or its last handle is dropped.
     pub(super) async fn run(mut self, mut pool: Pool) {
-        let mut backoff = FIRST_BACKOFF;
+        let mut backoff = BACKOFF.build();
         loop {
             let began = Instant::now();
             let (is_panic, cause) = match AssertUnwindSafe(self.serve(pool)).catch_unwind().await {
@@ -93,7 +97,7 @@ impl Task {
             self.surroundings.signals.publish_farm();
             // A fault that comes back after every reload must not make them follow at full speed.
             if began.elapsed() > LONGEST_BACKOFF {
-                backoff = FIRST_BACKOFF;
+                backoff = BACKOFF.build();
             }
             let stopping = self.surroundings.stopping.clone();
             let reloaded = stopping.run_until_cancelled(self.reload(&mut backoff)).await;
@@ -109,11 +113,11 @@ impl Task {
     }
 
     /// Tries until it succeeds, or nobody is left to serve.
-    async fn reload(&mut self, backoff: &mut Duration) -> Option<Pool> {
+    async fn reload(&mut self, backoff: &mut ExponentialBackoff) -> Option<Pool> {
+        let mut pause = backoff.next()?;
         while !self.inbox.is_closed() {
             while self.inbox.try_recv().is_ok() {}
-            sleep(*backoff).await;
-            *backoff = (*backoff * 2).min(LONGEST_BACKOFF);
+            sleep(pause).await;
             match self.load().await {
                 Ok(pool) => return Some(pool),
                 Err(StoreError::InUse(_) | StoreError::Deposed)
@@ -122,7 +126,10 @@ impl Task {
                     self.surroundings.stopping.cancel();
                     return None;
                 }
-                Err(error) => tracing::error!("{error}; trying again in {}", Span(*backoff)),
+                Err(error) => {
+                    pause = backoff.next()?;
+                    tracing::error!("{error}; trying again in {}", Span(pause));
+                }
             }
         }
         None

@@ -120,7 +120,8 @@ struct Header<'a> {
 }
 
 impl<'a> Header<'a> {
-    /// Takes the first row that is a header under some delimiter.
+    /// Takes the first row that is a header under some delimiter. The column names settle the
+    /// dialect for certain, where a sniffer such as `csv-sniffer` would guess it from statistics.
     fn find(text: &'a str) -> Result<Self, HistoryError> {
         let candidates = DELIMITERS.into_iter().flat_map(|delimiter| {
             let top = records(text, delimiter).take(MOST_TITLE_ROWS + 1).enumerate();

@@ -3,10 +3,10 @@
 use std::time::Duration;
 
 use tally_model::Outcome;
+use tally_model::axis::Axis;
 use tally_model::units::Span;
 
-use super::Mark;
-use super::axis::{Axis, WIDTH};
+use super::{Mark, WIDTH, x};
 use crate::schedule::{Attempt, secs};
 use crate::{Scenario, Schedule};
 
@@ -20,12 +20,12 @@ const LEAST_WIDTH: f64 = 2.0;
 /// As many as the page's style has.
 const COLOURS: usize = 8;
 
-fn has_bar(attempt: &Attempt, axis: Axis) -> bool {
-    axis.x(attempt.end) - axis.x(attempt.start) >= LEAST_WIDTH
+fn has_bar(attempt: &Attempt, axis: &Axis) -> bool {
+    x(axis, attempt.end) - x(axis, attempt.start) >= LEAST_WIDTH
 }
 
 /// Whether there are few enough bars, and they show most of the work.
-pub(super) fn are_legible(schedule: &Schedule, axis: Axis) -> bool {
+pub(super) fn are_legible(schedule: &Schedule, axis: &Axis) -> bool {
     let (mut bars, mut shown_secs, mut hidden_secs) = (0, 0.0, 0.0);
     for attempt in &schedule.attempts {
         let cores = schedule.scenario.jobs[attempt.job].cores();
@@ -44,7 +44,7 @@ pub(super) fn draw<'a>(
     scenario: &Scenario,
     attempts: impl Iterator<Item = &'a Attempt>,
     slots: usize,
-    axis: Axis,
+    axis: &Axis,
 ) -> Vec<Mark> {
     let mut free_at = vec![Duration::ZERO; slots];
     // The class of the narrow attempts in each unit of each lane.
@@ -54,7 +54,7 @@ pub(super) fn draw<'a>(
         let free = (0..slots).filter(|lane| free_at[*lane] <= attempt.start);
         let lanes: Vec<_> = free.take(scenario.jobs[attempt.job].cores() as usize).collect();
         lanes.iter().for_each(|lane| free_at[*lane] = attempt.end);
-        let (left, right) = (axis.x(attempt.start), axis.x(attempt.end));
+        let (left, right) = (x(axis, attempt.start), x(axis, attempt.end));
         if has_bar(attempt, axis) {
             let blocks = lanes.chunk_by(|upper, lower| upper + 1 == *lower);
             let path = blocks.map(|it| block(left, right - left - 0.6, it[0], it.len())).collect();

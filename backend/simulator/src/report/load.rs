@@ -3,8 +3,9 @@
 use std::ops::Range;
 use std::time::Duration;
 
-use super::Mark;
-use super::axis::{Axis, WIDTH};
+use tally_model::axis::Axis;
+
+use super::{Mark, WIDTH, x};
 
 /// The height of an area's drawing, in its own units.
 pub(super) const HEIGHT: u64 = 100;
@@ -16,10 +17,10 @@ pub(super) struct Load(Vec<f64>);
 
 impl Load {
     /// The sum of some amounts, each present for some time.
-    pub(super) fn of(axis: Axis, spells: impl Iterator<Item = (Range<Duration>, u32)>) -> Self {
+    pub(super) fn of(axis: &Axis, spells: impl Iterator<Item = (Range<Duration>, u32)>) -> Self {
         let mut columns = vec![0.0; WIDTH / COLUMN];
         for (time, amount) in spells {
-            let [left, right] = [time.start, time.end].map(|time| axis.x(time) / COLUMN as f64);
+            let [left, right] = [time.start, time.end].map(|time| x(axis, time) / COLUMN as f64);
             let touched = columns.iter_mut().enumerate().take(right.ceil() as usize);
             for (column, mean) in touched.skip(left as usize) {
                 let covered = right.min(column as f64 + 1.0) - left.max(column as f64);

@@ -4,9 +4,8 @@ use std::fs::{self, File, OpenOptions};
 use std::io::Write;
 use std::os::unix::fs::FileExt;
 
-use super::Cgroup;
+use super::{Cgroup, counter};
 use crate::attempt::Usage;
-use crate::host::figure;
 
 /// Measures one piece of work in a group.
 pub(crate) struct Gauge {
@@ -76,7 +75,7 @@ impl Gauge {
         let number = |text: &str| text.trim().parse::<u64>().ok();
         let (current, reclaimable, cpu_secs): (_, &[_], _) = match &self.cgroup {
             Cgroup::V2(_) => {
-                let micros = figure(&self.cgroup.read("cpu.stat"), "usage_usec").unwrap_or(0);
+                let micros = counter(&self.cgroup.read("cpu.stat"), "usage_usec").unwrap_or(0);
                 let reclaimable = &["active_file", "inactive_file", "slab_reclaimable"];
                 ("memory.current", reclaimable, micros as f64 / 1e6)
             }
@@ -96,7 +95,7 @@ impl Gauge {
         });
         // Read last, so that cache which grows meanwhile cannot pass for a peak.
         let statistics = self.cgroup.read("memory.stat");
-        let cache_bytes = reclaimable.iter().filter_map(|key| figure(&statistics, key)).sum();
+        let cache_bytes = reclaimable.iter().filter_map(|key| counter(&statistics, key)).sum();
         Some(Figures { cpu_secs, current_bytes, peak_bytes: peak_bytes.unwrap_or(0), cache_bytes })
     }
 }

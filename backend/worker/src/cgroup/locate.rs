@@ -3,6 +3,9 @@
 use std::path::{Path, PathBuf};
 use std::{fs, io, process};
 
+use procfs_core::process::MountInfos;
+use procfs_core::{FromRead, ProcessCGroups};
+
 use super::Cgroup;
 
 /// Where the worker itself moves under v2, in which a group holds processes or children but not both.
@@ -25,30 +28,36 @@ pub(super) fn of(process: &str) -> io::Result<Cgroup> {
 
 /// The memory controller is in v1 if it is mounted there, whether or not v2 is mounted too.
 fn find(mounts: &str, groups: &str) -> Option<Cgroup> {
-    let v1 = |controller| directory(mounts, groups, "cgroup", controller);
+    let mounts = MountInfos::from_read(mounts.as_bytes()).ok()?;
+    let groups = ProcessCGroups::from_read(groups.as_bytes()).ok()?;
+    let directory = |controller| directory(&mounts, &groups, controller);
+    let v1 = |controller| directory(Some(controller));
     match v1("memory") {
         Some(memory) => {
             let cpu = v1("cpuacct").filter(|cpu| *cpu != memory);
             Some(Cgroup::V1 { memory, cpu })
         }
-        None => directory(mounts, groups, "cgroup2", "").map(Cgroup::V2),
+        None => directory(None).map(Cgroup::V2),
     }
 }
 
-fn directory(mounts: &str, groups: &str, file_system: &str, controller: &str) -> Option<PathBuf> {
-    let lists = |list: &str| list.split(',').any(|name| name == controller);
-    let group = groups.lines().find_map(|line| {
-        let (controllers, path) = line.split_once(':')?.1.split_once(':')?;
-        lists(controllers).then_some(Path::new(path))
+/// Where the process's group is in the v1 hierarchy of a controller, or else in that of v2.
+fn directory(
+    mounts: &MountInfos,
+    groups: &ProcessCGroups,
+    controller: Option<&str>,
+) -> Option<PathBuf> {
+    let group = groups.0.iter().find(|group| match controller {
+        Some(controller) => group.controllers.iter().any(|name| name == controller),
+        None => group.controllers.is_empty(),
     })?;
-    mounts.lines().find_map(|line| {
-        let (mount, source) = line.split_once(" - ")?;
-        let (mut mount, mut source) = (mount.split(' ').skip(3), source.split(' '));
-        let (root, mounted_at) = (mount.next()?, mount.next()?);
-        let fits =
-            source.next()? == file_system && (controller.is_empty() || lists(source.nth(1)?));
-        // In a container, the mount may show only part of the hierarchy.
-        Some(Path::new(mounted_at).join(group.strip_prefix(root).ok().filter(|_| fits)?))
+    let mut mounts = mounts.iter().filter(|mount| match controller {
+        Some(name) => mount.fs_type == "cgroup" && mount.super_options.contains_key(name),
+        None => mount.fs_type == "cgroup2",
+    });
+    // In a container, the mount may show only part of the hierarchy.
+    mounts.find_map(|mount| {
+        Some(mount.mount_point.join(Path::new(&group.pathname).strip_prefix(&mount.root).ok()?))
     })
 }
 

@@ -11,6 +11,7 @@ use std::slice::from_ref;
 use std::sync::Mutex;
 use std::time::Duration;
 
+use backon::{BackoffBuilder, ExponentialBuilder};
 use tally_model::Outcome;
 use tally_model::nix::{PathInfo, StorePath};
 use tally_nix::daemon::{Connection, DaemonError, Options};
@@ -27,7 +28,10 @@ use crate::lock;
 /// old one. The pause also lets other attempts that have met the copy let go of it.
 const FIRST_PAUSE: Duration = Duration::from_secs(1);
 /// Each try makes Nix search the machine for roots.
-const LONGEST_PAUSE: Duration = Duration::from_secs(30);
+const BACKOFF: ExponentialBuilder = ExponentialBuilder::new()
+    .with_min_delay(FIRST_PAUSE)
+    .with_max_delay(Duration::from_secs(30))
+    .without_max_times();
 /// After this an attempt has to meet a copy again, since the farm may have come to serve it.
 const LONGEST_REPORT: Duration = Duration::from_hours(1);
 
@@ -91,14 +95,15 @@ impl Nix {
 
     /// Goes on trying to remove the copies that are reported, for as long as it is polled.
     pub(crate) async fn tend_kept_copies(&self) -> Infallible {
-        let (kept, mut pause) = (&self.kept_copies, Duration::MAX);
+        let (kept, mut backoff, mut pause) = (&self.kept_copies, BACKOFF.build(), None);
         loop {
-            if timeout(pause, kept.added.notified()).await.is_ok() {
-                pause = FIRST_PAUSE;
+            if timeout(pause.unwrap_or(Duration::MAX), kept.added.notified()).await.is_ok() {
+                backoff = BACKOFF.build();
+                pause = backoff.next();
                 continue;
             }
             let copies = lock(&kept.copies).clone();
-            pause = if copies.is_empty() { Duration::MAX } else { (pause * 2).min(LONGEST_PAUSE) };
+            pause = backoff.next().filter(|_| !copies.is_empty());
             for (path, (copy, met_at)) in copies {
                 if met_at.elapsed() > LONGEST_REPORT
                     || self.remove(from_ref(&copy)).await == Ok(None)

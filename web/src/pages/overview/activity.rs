@@ -1,8 +1,9 @@
 //! Throughput and wait over time.
 
+use tally_model::axis::{Axis, Unit};
 use tally_protocol::api::{ActivityPoint, ActivitySpan};
 
-use crate::charts::{Axis, Chart, Unit};
+use crate::charts::Chart;
 use crate::show;
 
 pub(super) struct Activity {

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 use askama::Template;
 use askama::filters::HtmlSafe;
+use tally_model::axis::Axis;
 use tally_model::units::Span;
 use tally_model::{JobId, Outcome, Timestamp};
 use tally_protocol::api::{Run, Timeline, TimelineAttempt};
@@ -225,17 +226,9 @@ fn thinned(crosses: Vec<(f64, u32)>) -> Vec<(f64, u32)> {
 
 /// At most four round times, which fit side by side on a phone.
 fn ticks(secs: f64) -> Vec<(f64, String)> {
-    let fractions =
-        [0.001, 0.01, 0.1, 1.0].into_iter().flat_map(|unit| [unit, 2.0 * unit, 5.0 * unit]);
-    let minutes = [1.0, 60.0]
-        .into_iter()
-        .flat_map(|unit| [10.0, 15.0, 30.0, 60.0, 120.0, 300.0].map(|it| it * unit));
-    let hours = [21_600.0, 43_200.0]
-        .into_iter()
-        .chain((0..16).map(|power| 86_400.0 * f64::from(1 << power)));
-    let step = fractions.chain(minutes).chain(hours).find(|step| secs / step < 4.4).unwrap_or(secs);
-    let times = (1..5).map(|index| f64::from(index) * step).filter(|time| *time < 0.94 * secs);
-    times.map(|time| ((time / secs * 1000.0).round() / 10.0, show::secs(time))).collect()
+    let axis = Axis::elapsed(0.0, secs, 5);
+    let percent = |value| (axis.place(value) * 1000.0).round() / 10.0;
+    axis.ticks.iter().skip(1).map(|tick| (percent(tick.value), tick.label.clone())).collect()
 }
 
 #[cfg(test)]

@@ -1,47 +1,53 @@
-//! Where values lie on an axis, and which round ones are labelled.
+//! The axis of a chart, on the board or in a simulation's report: where values lie on it, and which
+//! round ones are labelled.
 
-use crate::show;
+use crate::text::with_thousands;
+use crate::units::{Size, Span};
 
 /// The most steps between labels that fit on a phone.
 const MAX_STEPS: usize = 4;
 const DAY: f64 = 86_400.0;
-/// Times that read well. Longer ones are multiples of a day.
-const ROUND_SECS: [f64; 12] =
-    [1.0, 2.0, 5.0, 15.0, 30.0, 60.0, 300.0, 900.0, 1800.0, 3600.0, 3.0 * 3600.0, 6.0 * 3600.0];
+/// The steps that read well from a quarter of a minute to half a day.
+const ROUND_MINUTES: [f64; 13] =
+    [0.25, 0.5, 1.0, 2.0, 5.0, 10.0, 15.0, 30.0, 60.0, 120.0, 180.0, 360.0, 720.0];
 
 #[derive(Clone, Copy)]
-pub(crate) enum Unit {
+pub enum Unit {
     Count,
     Secs,
     Bytes,
 }
 
 #[derive(Clone)]
-pub(crate) struct Axis {
-    pub(super) name: &'static str,
-    pub(super) ticks: Vec<Tick>,
+pub struct Axis {
+    pub name: &'static str,
+    pub ticks: Vec<Tick>,
     range: [f64; 2],
     is_logarithmic: bool,
 }
 
 #[derive(Clone)]
-pub(super) struct Tick {
-    pub(super) value: f64,
-    pub(super) label: String,
+pub struct Tick {
+    pub value: f64,
+    pub label: String,
 }
 
 impl Unit {
-    /// Round amounts, in rising order.
-    fn steps(self) -> Vec<f64> {
+    /// The smallest round amount of which `max_steps` cover this length.
+    fn step(self, length: f64, max_steps: usize) -> f64 {
         let decimal = |unit: f64, powers| {
             (0..powers)
                 .flat_map(move |power| [1.0, 2.0, 5.0].map(|it| it * unit * 10_f64.powi(power)))
         };
-        match self {
+        let steps: Vec<f64> = match self {
             Self::Count => decimal(1.0, 19).collect(),
-            Self::Secs => decimal(0.001, 3).chain(ROUND_SECS).chain(decimal(DAY, 6)).collect(),
+            Self::Secs => {
+                let minutes = ROUND_MINUTES.map(|minutes| minutes * 60.0);
+                decimal(0.001, 4).chain(minutes).chain(decimal(DAY, 6)).collect()
+            }
             Self::Bytes => (0..64).map(|power| 2_f64.powi(power)).collect(),
-        }
+        };
+        steps.into_iter().find(|step| step * max_steps as f64 >= length).unwrap_or(length)
     }
 
     /// Round amounts that are about equally many times apart.
@@ -68,27 +74,26 @@ impl Unit {
     fn tick(self, value: f64) -> Tick {
         let label = match self {
             _ if value == 0.0 => "0".into(),
-            Self::Count => show::count(value as u64),
-            Self::Secs => show::secs(value),
-            Self::Bytes => show::bytes(value as u64),
+            Self::Count => with_thousands(value as u64),
+            Self::Secs => Span::from_secs(value).to_string(),
+            Self::Bytes => Size(value as u64).to_string(),
         };
         Tick { value, label }
     }
 }
 
 impl Axis {
-    /// From zero to a round value that covers all of these.
-    pub(crate) fn linear(unit: Unit, values: impl IntoIterator<Item = f64>) -> Self {
+    /// From zero to a round value that covers all `values`.
+    pub fn linear(unit: Unit, values: impl IntoIterator<Item = f64>) -> Self {
         let highest = values.into_iter().fold(0.0, f64::max);
-        let step = unit.steps().into_iter().find(|step| step * MAX_STEPS as f64 >= highest);
-        let step = step.unwrap_or(highest);
+        let step = unit.step(highest, MAX_STEPS);
         let steps = ((highest / step).ceil() as usize).clamp(1, MAX_STEPS);
         let ticks = (0..=steps).map(|index| unit.tick(index as f64 * step)).collect();
         Self { name: "", ticks, range: [0.0, steps as f64 * step], is_logarithmic: false }
     }
 
-    /// Between the round values around those of these that are above zero.
-    pub(crate) fn logarithmic(unit: Unit, values: impl IntoIterator<Item = f64>) -> Self {
+    /// Between the round values that enclose the positive `values`.
+    pub fn logarithmic(unit: Unit, values: impl IntoIterator<Item = f64>) -> Self {
         let values = values.into_iter().filter(|value| *value > 0.0);
         let (lowest, highest) =
             values.fold((f64::MAX, 0.0), |(low, high), it| (it.min(low), it.max(high)));
@@ -100,24 +105,37 @@ impl Axis {
         Self { name: "", ticks, range: [marks[first], marks[last]], is_logarithmic: true }
     }
 
+    /// Exactly `length_secs` from `start_secs`, labelled with the time since that start.
+    pub fn elapsed(start_secs: f64, length_secs: f64, max_steps: usize) -> Self {
+        let length_secs = length_secs.max(1e-6);
+        let step = Unit::Secs.step(length_secs, max_steps);
+        let times = (0..max_steps).map(|index| index as f64 * step);
+        // A label at the very end would stick out.
+        let times = times.filter(|secs| *secs < 0.95 * length_secs);
+        let ticks = times.map(|secs| Tick { value: start_secs + secs, ..Unit::Secs.tick(secs) });
+        let range = [start_secs, start_secs + length_secs];
+        Self { name: "", ticks: ticks.collect(), range, is_logarithmic: false }
+    }
+
     /// So many seconds before now, which is 0.
-    pub(crate) fn past(span_secs: f64) -> Self {
-        let ago = |secs: f64| Tick { value: -secs, label: format!("{} ago", show::secs(secs)) };
+    pub fn past(span_secs: f64) -> Self {
+        let ago =
+            |secs: f64| Tick { value: -secs, label: format!("{} ago", Span::from_secs(secs)) };
         let ticks =
             vec![ago(span_secs), ago(span_secs / 2.0), Tick { value: 0.0, label: "now".into() }];
         Self { name: "", ticks, range: [-span_secs, 0.0], is_logarithmic: false }
     }
 
-    pub(crate) fn named(self, name: &'static str) -> Self {
+    pub fn named(self, name: &'static str) -> Self {
         Self { name, ..self }
     }
 
-    pub(crate) fn range(&self) -> [f64; 2] {
+    pub fn range(&self) -> [f64; 2] {
         self.range
     }
 
     /// How far along it a value lies, from 0 to 1. One that is beyond it lies at its end.
-    pub(super) fn place(&self, value: f64) -> f64 {
+    pub fn place(&self, value: f64) -> f64 {
         let [low, high] = self.range;
         let scale = |value: f64| if self.is_logarithmic { value.ln() } else { value };
         (scale(value.max(low).min(high)) - scale(low)) / (scale(high) - scale(low))
