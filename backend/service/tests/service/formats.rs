@@ -133,6 +133,10 @@ async fn assert_format_2_whole(farm: &Farm) {
     let targets = farm.targets(RunId(4)).await;
     assert!(targets[0].left_out.as_ref().unwrap().contains("it is for aarch64-darwin"));
     assert_eq!(targets[1].state, JobState::Succeeded);
+    for (project, reads) in [("site", true), ("default", false)] {
+        let member = farm.caller(Role::Member, &[project]).await;
+        assert_eq!(farm.reads(&member, &targets[1].outputs["out"]).await, reads);
+    }
     assert_eq!(farm.sql("SELECT hash FROM paths WHERE origin LIKE '%.nar.xz%'").await, 1);
 }
 
@@ -167,17 +171,19 @@ async fn a_damaged_checkpoint_costs_nothing_that_the_attempts_still_teach() {
 
 /// A start survives a checkpoint that it cannot read, so opening whole does not show this.
 #[tokio::test]
-async fn the_checkpoint_of_format_1_is_read() {
-    let directory = TempDir::new().unwrap();
-    let sqlite = Database::Sqlite(directory.path().join("tally.db"));
-    let postgres = Database::Postgres(testing::postgres_url().await.parse().unwrap());
-    for (database, dump) in [
-        (sqlite, include_str!("../formats/1.sqlite.sql")),
-        (postgres, include_str!("../formats/1.postgres.sql")),
+async fn the_checkpoint_of_each_format_is_read() {
+    for dumps in [
+        [include_str!("../formats/1.sqlite.sql"), include_str!("../formats/1.postgres.sql")],
+        [include_str!("../formats/2.sqlite.sql"), include_str!("../formats/2.postgres.sql")],
     ] {
-        testing::execute(&database, dump).await;
-        let store = tally_store::Store::lead(database, None).await.unwrap();
-        assert!(store.checkpoint::<tally_pool::Checkpoint>().await.unwrap().is_some());
+        let directory = TempDir::new().unwrap();
+        let sqlite = Database::Sqlite(directory.path().join("tally.db"));
+        let postgres = Database::Postgres(testing::postgres_url().await.parse().unwrap());
+        for (database, dump) in [sqlite, postgres].into_iter().zip(dumps) {
+            testing::execute(&database, dump).await;
+            let store = tally_store::Store::lead(database, None).await.unwrap();
+            assert!(store.checkpoint::<tally_pool::Checkpoint>().await.unwrap().is_some());
+        }
     }
 }
 
