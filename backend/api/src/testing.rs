@@ -6,10 +6,11 @@ use std::fs;
 use std::net::SocketAddr;
 
 use axum::Router;
+use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 use tally_client::Client;
 use tally_model::{AttemptId, RunId, Stage};
-use tally_protocol::api::{IssuedToken, Role, Submitted, User};
+use tally_protocol::api::{IssuedToken, LogAppend, LogLength, Role, User};
 use tally_protocol::poll::{Assignment, AttemptReport, AttemptResult, Poll, PollReply};
 use tally_service::{Config, Service, TaskConfig};
 use tempfile::TempDir;
@@ -57,14 +58,14 @@ impl Farm {
     pub async fn token(&self, role: Role) -> IssuedToken {
         let projects = matches!(role, Role::Member | Role::Viewer).then_some("default");
         let new = json!({ "role": role, "projects": projects.as_slice() });
-        self.admin.post("/tokens", &new).await.unwrap()
+        self.admin.create_token(&typed(new)).await.unwrap()
     }
 
     /// Adds a user with [`PASSWORD`]. A member or viewer is limited to the project `default`.
     pub async fn user(&self, name: &str, role: Role) -> User {
         let projects = (role != Role::Superuser).then_some("default");
         let new = json!({ "name": name, "role": role, "projects": projects.as_slice(), "password": PASSWORD });
-        self.admin.post("/users", &new).await.unwrap()
+        self.admin.create_user(&typed(new)).await.unwrap()
     }
 
     /// A client with a new token.
@@ -74,7 +75,7 @@ impl Farm {
 
     /// Submits a run as the superuser.
     pub async fn submit(&self, spec: Value) -> RunId {
-        self.admin.post::<Submitted>("/runs", &spec).await.unwrap().run
+        self.admin.submit_run(&typed(spec)).await.unwrap().run
     }
 
     /// A worker with one slot, which has not called yet.
@@ -84,9 +85,13 @@ impl Farm {
             "runs_commands": true, "nix": "test", "can_fetch": true,
         });
         let state = json!({ "worker": info, "boot": 1, "sequence": 0, "intent": "working" });
-        let state = serde_json::from_value(state).unwrap();
-        Worker { client: self.client(Role::Worker).await, state }
+        Worker { client: self.client(Role::Worker).await, state: typed(state) }
     }
+}
+
+/// A request's body, from JSON that leaves out its defaults.
+pub fn typed<T: DeserializeOwned>(json: Value) -> T {
+    serde_json::from_value(json).unwrap()
 }
 
 /// Configures the task `default/ci`, whose flake nothing fetches.
@@ -113,7 +118,7 @@ impl Worker {
     pub async fn poll(&mut self, wait_secs: f64) -> PollReply {
         self.state.sequence += 1;
         self.state.wait_secs = wait_secs;
-        let reply: PollReply = self.client.post("/poll", &self.state).await.unwrap();
+        let reply = self.client.poll(&self.state).await.unwrap();
         self.state.attempts.retain(|report| !reply.acknowledged.contains(&report.id));
         self.state.attempts.extend(
             reply.assignments.iter().map(|it| AttemptReport::new(it.attempt, Stage::Build)),
@@ -124,6 +129,11 @@ impl Worker {
     /// Waits for an assignment.
     pub async fn take(&mut self) -> Assignment {
         self.poll(10.0).await.assignments.pop().expect("the worker was assigned nothing")
+    }
+
+    /// Adds to an attempt's log.
+    pub async fn log(&self, attempt: AttemptId, offset: u64, text: Vec<u8>) -> LogLength {
+        self.client.append_log(attempt, LogAppend { offset, last: false }, text).await.unwrap()
     }
 
     /// Reports the end of an attempt.

@@ -1,17 +1,10 @@
-//! Finds the service and a token for it, and makes the calls that many commands share.
+//! Finds the service and a token for it.
 
 use std::path::{Path, PathBuf};
-use std::time::{Duration, Instant};
 use std::{env, fs};
 
-use backon::{BackoffBuilder, ExponentialBuilder};
-use serde::Serialize;
-use serde::de::DeserializeOwned;
-use tally_client::{Client, ClientError, Method};
+use tally_client::Client;
 use tally_model::text;
-use tally_model::units::Span;
-use tally_nix::copy::CopyError;
-use tally_protocol::api::{ErrorCode, IDEMPOTENCY_KEY, Page, Paging, Submitted};
 
 use crate::announcement::{URL_FILE, WhileServing};
 use crate::failure::{Failure, Result};
@@ -19,8 +12,6 @@ use crate::output;
 
 pub(crate) const ADMIN_TOKEN_FILE: &str = "admin.token";
 pub(crate) const WORKER_TOKEN_FILE: &str = "worker.token";
-/// How long a command that waits keeps trying while the service is away.
-const PATIENCE: Duration = Duration::from_secs(300);
 
 /// Where the service is. A secret is never a flag, because every user can read command lines.
 #[derive(clap::Args)]
@@ -53,7 +44,8 @@ impl Connection {
     /// A client for a person. A mistyped `--data-dir` must not lead them to another farm, so only
     /// one directory is tried.
     pub(crate) fn client(&self) -> Result<Client> {
-        self.connect(&self.data_dir(), ADMIN_TOKEN_FILE)
+        let client = self.connect(&self.data_dir(), ADMIN_TOKEN_FILE)?;
+        Ok(client.with_warnings(|warning| output::warn(warning)))
     }
 
     pub(crate) fn worker_client(&self) -> Result<Client> {
@@ -137,118 +129,4 @@ fn read(file: &Path, advice: &str) -> Result<String> {
     bytes.and_then(|bytes| text::decode(&bytes)).map_err(|problem| {
         Failure::bad_input(format!("cannot read {}: {problem}; {advice}", file.display()))
     })
-}
-
-/// An error that may say that the service is away.
-pub(crate) trait MayPass {
-    fn may_pass(&self) -> bool;
-}
-
-impl MayPass for ClientError {
-    fn may_pass(&self) -> bool {
-        self.is_transient()
-    }
-}
-
-impl MayPass for CopyError {
-    fn may_pass(&self) -> bool {
-        self.is_transient()
-    }
-}
-
-/// Repeats a call that is safe to repeat while the service is away, as it is during a restart.
-///
-/// A command makes its first call without this, so that a wrong address fails at once.
-pub(crate) async fn patiently<T, E: MayPass>(
-    mut call: impl AsyncFnMut() -> std::result::Result<T, E>,
-) -> std::result::Result<T, E> {
-    let mut away_since = None;
-    let mut pauses = ExponentialBuilder::new()
-        .with_min_delay(Duration::from_millis(50))
-        .with_max_delay(Duration::from_secs(2))
-        .without_max_times()
-        .build();
-    loop {
-        let error = match call().await {
-            Err(error) if error.may_pass() => error,
-            answer => return answer,
-        };
-        let since = away_since.get_or_insert_with(|| {
-            output::warn(format!("the service is away; trying again for {}", Span(PATIENCE)));
-            Instant::now()
-        });
-        match pauses.next() {
-            Some(pause) if since.elapsed() <= PATIENCE => tokio::time::sleep(pause).await,
-            _ => return Err(error),
-        }
-    }
-}
-
-/// Starts one run, however often it has to ask. Unless the service has answered an earlier call,
-/// an address at which nothing listens fails at once.
-pub(crate) async fn start_run(
-    client: &Client,
-    path: &str,
-    request: &impl Serialize,
-    has_answered: bool,
-) -> std::result::Result<Submitted, ClientError> {
-    let mut key = [0; 16];
-    getrandom::fill(&mut key).map_err(|error| std::io::Error::other(error.to_string()))?;
-    let key = format!("{:032x}", u128::from_le_bytes(key));
-    let ask = async || {
-        client
-            .call(client.request(Method::POST, path).header(IDEMPOTENCY_KEY, &key).json(request))
-            .await
-    };
-    if !has_answered {
-        match ask().await {
-            Err(
-                ClientError::Unreachable { was_sent: true, .. }
-                | ClientError::Refused { code: ErrorCode::Unavailable, .. },
-            ) => output::warn("the service has not confirmed the run; trying again"),
-            answer => return answer,
-        }
-    }
-    patiently(ask).await
-}
-
-/// The first `most` items of a list, over as many pages as that takes.
-pub(crate) async fn list<T: DeserializeOwned>(
-    client: &Client,
-    path: &str,
-    filter: &impl Serialize,
-    most: Option<u32>,
-) -> std::result::Result<Vec<T>, ClientError> {
-    let mut items = Vec::new();
-    let mut after = None;
-    loop {
-        let wanted = most.unwrap_or(u32::MAX).saturating_sub(items.len() as u32);
-        if wanted == 0 {
-            return Ok(items);
-        }
-        let paging = Paging { after, limit: Some(wanted.min(Paging::MAX_LIMIT)) };
-        let request = client.request(Method::GET, path).query(filter).query(&paging);
-        let page: Page<T> = client.call(request).await?;
-        items.extend(page.items);
-        after = page.next;
-        if after.is_none() {
-            return Ok(items);
-        }
-    }
-}
-
-/// A name as one part of a URL's path.
-pub(crate) fn segment(name: &str) -> String {
-    // A form writes a space as `+`, which a path takes literally.
-    form_urlencoded::byte_serialize(name.as_bytes()).collect::<String>().replace('+', "%20")
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_name_stays_one_part_of_the_path() {
-        assert_eq!(segment("c++ 20/x?#%"), "c%2B%2B%2020%2Fx%3F%23%25");
-    }
 }

@@ -92,7 +92,9 @@ async fn show(url: &str, data_dir: &Path, home: &Path, fleet: &mut Fleet, exit: 
         &format!("  {} explain 1", std::env::args().next().unwrap_or_else(|| "tally".into())),
         "Pretend builds now keep the board busy. Serving until Ctrl-C, which removes all of it.",
     ])?;
-    traffic::run(&client, &job_graph("nightly.toml", include_str!("demo/nightly.toml"))?).await?;
+    let stuck = job_graph("stuck.toml", include_str!("demo/stuck.toml"))?;
+    let nightly = job_graph("nightly.toml", include_str!("demo/nightly.toml"))?;
+    traffic::run(&client, &stuck, &nightly).await?;
     std::future::pending().await
 }
 

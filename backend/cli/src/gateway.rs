@@ -11,8 +11,6 @@ mod upload;
 use std::io;
 use std::time::Duration;
 
-use serde::Serialize;
-use serde::de::DeserializeOwned;
 use tally_client::{Client, ClientError};
 use tally_model::nix::StorePath;
 use tally_nix::copy::{self, CopyError};
@@ -23,7 +21,6 @@ use tally_protocol::nix::CacheInfo;
 use tokio::fs::File;
 use tokio::io::AsyncWriteExt;
 
-use crate::connection::patiently;
 use crate::failure::{Failure, Result};
 
 /// How long a client may go on sending after a last error. Cut off, it might not read that error.
@@ -101,7 +98,7 @@ impl Farm {
         greeting.check().map_err(Failure::bad_input)?;
         let client = client?;
         // Nix connects anew for each remote build, so even the first call must be patient.
-        let cache = patiently(async || client.get("/nix/cache", &()).await).await?;
+        let cache = client.describe_cache().retrying().await?;
         Ok(Self { client, cache, terms })
     }
 
@@ -159,14 +156,11 @@ impl Farm {
         // From here on the protocol has no place for an error.
         writer.write_all(answer().as_bytes()).await.map_err(Fault::Broken)?;
         let mut sent_bytes = 0;
-        let copying =
-            patiently(async || copy::resume_nar(&self.client, path, &mut sent_bytes, writer).await);
+        let copying = self
+            .client
+            .retrying(async || copy::resume_nar(&self.client, path, &mut sent_bytes, writer).await);
         copying.await.map_err(|error| Fault::Broken(io::Error::other(error)))?;
         writer.flush().await.map_err(Fault::Broken)
-    }
-
-    async fn post<T: DeserializeOwned>(&self, path: &str, body: &impl Serialize) -> Served<T> {
-        Ok(patiently(async || self.client.post(path, body).await).await?)
     }
 }
 

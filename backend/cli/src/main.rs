@@ -10,14 +10,12 @@ mod failure;
 mod gateway;
 mod input;
 mod job_file;
-mod live_logs;
 mod nix;
 mod output;
 mod password;
 #[cfg(test)]
 mod reference;
 mod server;
-mod setbacks;
 mod table;
 mod upload;
 

@@ -16,7 +16,7 @@ use std::io;
 use std::pin::Pin;
 use std::task::{Context, Poll, ready};
 
-use tally_client::ClientError;
+use tally_client::{ClientError, Transient};
 use tally_model::nix::{PathInfo, StorePath};
 use tokio::io::{AsyncRead, ReadBuf};
 
@@ -57,6 +57,12 @@ pub enum CopyError {
         /// What was wrong.
         cause: String,
     },
+}
+
+impl Transient for CopyError {
+    fn is_transient(&self) -> bool {
+        CopyError::is_transient(self)
+    }
 }
 
 impl CopyError {

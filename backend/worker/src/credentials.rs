@@ -12,7 +12,7 @@ use std::{fmt, fs};
 use futures_util::future::BoxFuture;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest as _, Sha256};
-use tally_client::{Client, ClientError, Guard, Method};
+use tally_client::{Client, ClientError, Guard};
 use tally_model::Digest;
 use tally_protocol::api::{Challenge, Proof};
 use tempfile::NamedTempFile;
@@ -109,8 +109,7 @@ impl Credentials {
     /// Which farm's secret the service proves to know.
     async fn proven_by(&self, service: &Client) -> Result<Option<usize>, ClientError> {
         let challenge = Challenge { ledger: self.ledger.clone(), nonce: random()? };
-        let request = service.request(Method::POST, "/enrol/proof").timeout(CALL_TIMEOUT);
-        let Proof { answers } = service.call(request.json(&challenge)).await?;
+        let Proof { answers } = service.prove(&challenge).timeout(CALL_TIMEOUT).await?;
         let answer = |farm: &Farm| challenge.answer(Digest(Sha256::digest(&farm.secret).into()));
         Ok(self.farms.iter().position(|farm| answers.contains(&answer(farm))))
     }

@@ -2,8 +2,8 @@
 
 use std::time::Duration;
 
-use tally_client::{Client, ClientError, Method};
-use tally_protocol::api::{Credential, Enrolment, ErrorCode};
+use tally_client::{Client, ClientError};
+use tally_protocol::api::{Enrolment, ErrorCode};
 
 use crate::WorkerError;
 use crate::credentials::Own;
@@ -71,8 +71,7 @@ impl Refusals {
 }
 
 async fn ask(client: &Client, enrolment: &Enrolment) -> Result<(), ClientError> {
-    let request = client.request(Method::POST, "/enrol").timeout(CALL_TIMEOUT).json(enrolment);
-    client.call::<Credential>(request).await.map(drop)
+    client.enrol(enrolment).timeout(CALL_TIMEOUT).await.map(drop)
 }
 
 /// How the service refused, if it did.

@@ -7,12 +7,12 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use tally_client::{ClientError, Method};
+use tally_client::ClientError;
 use tally_model::nix::{EvaluationWork, FetchWork, Produced, Source};
 use tally_model::worker::{Measured, Transfer};
 use tally_model::{Outcome, Stage};
 use tally_nix::flake::{Error, Evaluation, Session, Targets, Unfinished};
-use tally_protocol::api::{ErrorCode, Submitted};
+use tally_protocol::api::ErrorCode;
 use tally_protocol::nix::{MoreTargets, TargetSpec, Uploader};
 use tally_protocol::poll::{Assignment, AttemptResult};
 use tempfile::TempDir;
@@ -182,7 +182,6 @@ impl FlakeExecutor {
         attempt: &Attempt,
     ) -> Result<(), Failure> {
         let (client, mut store) = (&self.nix.client, self.nix.session().await?);
-        let path = format!("/attempts/{}/targets", attempt.id);
         let query = Uploader { attempt: None, ..self.nix.uploader(attempt) };
         let (mut batch, began) = (MoreTargets::default(), Instant::now());
         while !batch.targets.is_empty()
@@ -190,11 +189,7 @@ impl FlakeExecutor {
         {
             let derivations = batch.targets.iter().filter_map(|target| target.derivation.clone());
             self.nix.push(&mut store, &derivations.collect::<Vec<_>>(), attempt).await?;
-            let post = || {
-                client.call::<Submitted>(
-                    client.request(Method::POST, &path).query(&query).json(&batch),
-                )
-            };
+            let post = || client.add_evaluated_targets(attempt.id, &query, &batch).into_future();
             attempt.unless_halted(async { persistently(post).await.map_err(refusal) }).await?;
             attempt.advance(batch.targets.len() as u64);
             batch.targets.clear();

@@ -82,7 +82,8 @@ impl Log {
                 break;
             }
             let at = LogAppend { offset, last };
-            let length = persistently(|| client.send_log(attempt, at, chunk.clone())).await?;
+            let append = || client.append_log(attempt, at, chunk.clone()).into_future();
+            let length = persistently(append).await?;
             let lacking = (offset + chunk.len() as u64).saturating_sub(length.bytes);
             if length.full || (last && lacking == 0) {
                 break;

@@ -12,7 +12,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use futures_util::future::OptionFuture;
-use tally_client::{Client, ClientError, Method};
+use tally_client::{Client, ClientError};
 use tally_model::record::Work;
 use tally_model::text::printable;
 use tally_model::worker::{MAX_OUTPUT_FILES, WorkerInfo};
@@ -238,9 +238,7 @@ impl PollLoop {
         poll: &Poll,
         limit: Duration,
     ) -> impl Future<Output = Result<PollReply, ClientError>> + use<> {
-        let client = self.client.clone();
-        let request = client.request(Method::POST, "/poll").timeout(limit).json(poll);
-        async move { client.call(request).await }
+        self.client.poll(poll).timeout(limit).into_future()
     }
 
     fn poll(&mut self, intent: Intent) -> Poll {

@@ -92,7 +92,7 @@ async fn each_attempt_keeps_its_own_decision_and_log() {
     farm.submit(run_of(["flaky"])).await;
     let mut first = farm.worker("w1").await;
     let attempt = first.take().await.attempt;
-    first.client.append_log(attempt, 0, "first try".into()).await.unwrap();
+    first.log(attempt, 0, "first try".into()).await;
     first.state.intent = tally_protocol::poll::Intent::Draining;
     first.finish(attempt, AttemptResult::new(Outcome::Failed, "flaked")).await;
     send(farm.admin.request(Method::POST, "/jobs/1/retry")).await;

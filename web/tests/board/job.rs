@@ -96,7 +96,7 @@ async fn a_failed_job_shows_its_log_before_its_score() {
     farm.submit(run_of(["broken"])).await;
     let mut worker = farm.worker("w1").await;
     let attempt = worker.take().await.attempt;
-    worker.client.append_log(attempt, 0, "no such header".into()).await.unwrap();
+    worker.log(attempt, 0, "no such header".into()).await;
     worker.finish(attempt, AttemptResult::new(Outcome::Failed, "exited with status 2")).await;
     let page = Browser::admin(&farm).await.page("/jobs/1").await;
     page.says(&["exited with status 2", "no such header", "Why w1 took it"]);
@@ -109,7 +109,7 @@ async fn a_job_shows_the_end_of_its_log_and_leads_to_all_of_it() {
     let mut worker = farm.worker("w1").await;
     let attempt = worker.take().await.attempt;
     let log: String = (0..20_000).map(|number| format!("line-{number}\n")).collect();
-    worker.client.append_log(attempt, 0, log.clone().into()).await.unwrap();
+    worker.log(attempt, 0, log.clone().into()).await;
 
     let browser = Browser::admin(&farm).await;
     let end = browser.page("/jobs/1").await.section("log");
@@ -131,7 +131,7 @@ async fn a_log_that_swells_in_html_still_makes_small_pages() {
     let mut worker = farm.worker("w1").await;
     let attempt = worker.take().await.attempt;
     let log = "\x1b[1;4;31;42m<\x1b[32m\"".repeat(40_000);
-    worker.client.append_log(attempt, 0, log.into()).await.unwrap();
+    worker.log(attempt, 0, log.into()).await;
     let browser = Browser::admin(&farm).await;
     for address in ["/jobs/1", "/jobs/1/log"] {
         let page = browser.page(address).await.0;

@@ -16,7 +16,7 @@ async fn names_logs_and_errors_stay_text_and_pages_keep_to_their_policy() {
     farm.submit(json!({ "project": MARKUP, "task": MARKUP, "jobs": jobs })).await;
     let mut worker = farm.worker(MARKUP).await;
     let attempt = worker.take().await.attempt;
-    worker.client.append_log(attempt, 0, format!("\x1b[31m{MARKUP}").into()).await.unwrap();
+    worker.log(attempt, 0, format!("\x1b[31m{MARKUP}").into()).await;
     worker.finish(attempt, AttemptResult::new(Outcome::Failed, MARKUP)).await;
 
     let browser = Browser::admin(&farm).await;

@@ -29,7 +29,7 @@ async fn no_page_scrolls_sideways_at_400_pixels_even_with_its_menus_open() {
     farm.submit(json!({ "project": long("project"), "task": long("task"), "jobs": jobs })).await;
     let mut worker = farm.worker(&long("worker")).await;
     let attempt = worker.take().await.attempt;
-    worker.client.append_log(attempt, 0, "x".repeat(500).into()).await.unwrap();
+    worker.log(attempt, 0, "x".repeat(500).into()).await;
     worker.finish(attempt, success()).await;
 
     farm.user(&long("user"), Role::Member).await;

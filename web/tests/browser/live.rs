@@ -53,9 +53,9 @@ async fn markup_in_a_name_and_escapes_in_a_live_log_stay_text() {
     tab.sees("#log", "No output yet").await;
 
     let log = "\x1b]0;title\x07\x1b[31m<img src=x>\x1b[0m\n10%";
-    worker.client.append_log(attempt, 0, log.into()).await.unwrap();
+    worker.log(attempt, 0, log.into()).await;
     tab.sees("#log pre", "<img src=x>\n10%").await;
-    worker.client.append_log(attempt, log.len() as u64, "\r100%".into()).await.unwrap();
+    worker.log(attempt, log.len() as u64, "\r100%".into()).await;
     tab.sees("#log pre", "<img src=x>\n100%").await;
     let colour = async |selector| tab.find(selector).await.css_value("color").await.unwrap();
     assert_ne!(colour("#log pre span").await, colour("#log pre").await);

@@ -1,19 +1,21 @@
 //! A farm on which one project has left a marker in every kind of text, beside another's work.
 
+use std::io::Cursor;
+
 use axum::Router;
 use serde_json::{Value, json};
-use tally_client::Client;
+use tally_client::{Client, Upload};
 use tally_model::nix::{PathInfo, Produced, StorePath};
 use tally_model::{AttemptId, Digest, File, Outcome};
 use tally_nix::ca::{ContentAddress, Method};
 use tally_nix::derivation::{Derivation, Output};
 use tally_nix::{bundle, hash, nar};
-use tally_protocol::api::{IssuedToken, Page, Role, Submitted};
-use tally_protocol::nix::Paths;
+use tally_protocol::api::{Role, Submitted};
+use tally_protocol::nix::{Trigger, Uploader};
 use tally_protocol::poll::{Answer, Assignment, AttemptResult};
 use tally_service::{Config, Program, Service, TaskConfig};
 
-use super::{Farm, Worker};
+use super::{Farm, Worker, typed};
 
 /// It is the name of the project that has it everywhere else too.
 pub const MARKER: &str = "zqmark";
@@ -54,7 +56,7 @@ impl Marked {
         let digest = put_file(&own).await;
         let (mut info, content) = nar::from_text("private", MARKER.as_bytes(), Vec::new()).unwrap();
         info.signatures.push(format!("{MARKER}:AAAA"));
-        put_path(&own, "", &info, &content).await;
+        put_path(&own, Uploader::default(), &info, &content).await;
 
         let derivation = build_both(&own, &other, &mut used).await;
         run_commands(&farm, [&own, &other], &mut used, digest).await;
@@ -62,10 +64,10 @@ impl Marked {
         hold_shared_job(&own, &other, &mut used).await;
         let stranded = json!({ "features": [MARKER], "system": MARKER, "programs": [MARKER] });
         submit(&own, [job(MARKER, MARKER, stranded)]).await;
-        own.post::<Submitted>(&format!("/tasks/{MARKER}/{MARKER}/runs"), &json!({})).await.unwrap();
+        own.start_task(MARKER, MARKER, &Trigger::default()).await.unwrap();
         let reservation =
             json!({ "project": MARKER, "worker": "used", "until": "2999-01-01T00:00:00Z" });
-        farm.admin.post::<Value>("/reservations", &reservation).await.unwrap();
+        farm.admin.reserve(&typed(reservation)).await.unwrap();
 
         // The other project's job there waits for the resource, once the worker is back.
         submit(&own, [job(MARKER, "benched", json!({}))]).await;
@@ -82,8 +84,8 @@ impl Marked {
         for worker in others {
             worker.poll(0.0).await;
         }
-        let workers: Page<Value> = self.farm.admin.get("/workers", &()).await.unwrap();
-        if workers.items.iter().all(|worker| worker["state"] != "benched") {
+        let workers = self.farm.admin.list_workers().all().await.unwrap();
+        if workers.iter().all(|worker| worker.state.as_str() != "benched") {
             let attempt = take(benched).await.attempt;
             let message = format!("cannot write {MARKER}.drv: No space left on device");
             let fault = AttemptResult::new(Outcome::WorkerFault, message);
@@ -108,7 +110,7 @@ fn configure(config: &mut Config) {
 
 async fn token(farm: &Farm, role: Role, project: &str) -> String {
     let new = json!({ "name": project, "role": role, "projects": [project] });
-    farm.admin.post::<IssuedToken>("/tokens", &new).await.unwrap().secret
+    farm.admin.create_token(&typed(new)).await.unwrap().secret
 }
 
 async fn worker(farm: &Farm, name: &str) -> Worker {
@@ -133,7 +135,7 @@ async fn take(worker: &mut Worker) -> Assignment {
     for _ in 0..600 {
         if let Some(assignment) = call(worker).await {
             let line = format!("{} says hello\n", assignment.name);
-            worker.client.append_log(assignment.attempt, 0, line.into()).await.unwrap();
+            worker.log(assignment.attempt, 0, line.into()).await;
             return assignment;
         }
     }
@@ -148,26 +150,24 @@ fn job(name: &str, worker: &str, mut more: Value) -> Value {
 
 async fn submit<const N: usize>(client: &Client, jobs: [Value; N]) -> Submitted {
     let spec = json!({ "task": jobs[0]["name"], "jobs": jobs.as_slice() });
-    client.post("/runs", &spec).await.unwrap()
+    client.submit_run(&typed(spec)).await.unwrap()
 }
 
 async fn prioritize(farm: &Farm, Submitted { run, .. }: Submitted) {
-    let request = farm.admin.request(tally_client::Method::PUT, &format!("/runs/{run}/priority"));
-    farm.admin.call::<Value>(request).await.unwrap();
+    farm.admin.prioritize_run(run).await.unwrap();
 }
 
 async fn put_file(client: &Client) -> Digest {
     let digest = hash::sha256(MARKER.as_bytes());
-    let request = client.request(tally_client::Method::PUT, &format!("/blobs/{digest}"));
-    client.call::<Value>(request.body(MARKER)).await.unwrap();
+    client.put_blob(digest, Upload::new(MARKER.as_bytes())).await.unwrap();
     digest
 }
 
-async fn put_path(client: &Client, query: &str, info: &PathInfo, nar: &[u8]) {
+async fn put_path(client: &Client, uploader: Uploader, info: &PathInfo, nar: &[u8]) {
     let mut writer = bundle::Writer::new(Vec::new());
     writer.add_nar(info, nar).await.unwrap();
-    let request = client.request(tally_client::Method::POST, &format!("/nix/paths{query}"));
-    client.call::<Paths>(request.body(writer.finish().await.unwrap())).await.unwrap();
+    let bundle = Upload::new(Cursor::new(writer.finish().await.unwrap()));
+    client.import_paths(&uploader, bundle).await.unwrap();
 }
 
 /// Uploads a derivation whose output holds its name, and starts a run of it under a label.
@@ -180,10 +180,10 @@ async fn build(client: &Client, name: &str, label: &str) -> StorePath {
     let (outputs, system) = ([("out".into(), output)].into(), "x86_64-linux".into());
     let text = Derivation { outputs, system, environment, ..Derivation::default() }.to_text();
     let (info, nar) = nar::from_text(&format!("{name}.drv"), &text, Vec::new()).unwrap();
-    put_path(client, "", &info, &nar).await;
+    put_path(client, Uploader::default(), &info, &nar).await;
     let spec =
         json!({ "task": label, "targets": [{ "attribute": label, "derivation": info.path }] });
-    client.post::<Submitted>("/builds", &spec).await.unwrap();
+    client.submit_build(&typed(spec)).await.unwrap();
     info.path
 }
 
@@ -197,7 +197,13 @@ async fn build_both(own: &Client, other: &Client, worker: &mut Worker) -> StoreP
         let path = work.derivation().unwrap().1["out"].clone();
         let (info, nar) = nar::from_text(&name, name.as_bytes(), Vec::new()).unwrap();
         let info = PathInfo { path, ca: None, ..info };
-        put_path(&worker.client, &format!("?attempt={attempt}&ledger=used"), &info, &nar).await;
+        put_path(
+            &worker.client,
+            typed(json!({ "attempt": attempt, "ledger": "used" })),
+            &info,
+            &nar,
+        )
+        .await;
         let outputs = [(info.path, info.nar_bytes)].into();
         let produced = Some(Box::new(Produced { outputs, ..Produced::default() }));
         let success = AttemptResult::new(Outcome::Succeeded, "");
@@ -233,7 +239,7 @@ async fn run_commands(
         job(&skipped, "used", json!({ "needs": [failed] })),
     ];
     let spec = json!({ "task": MARKER, "files": [file], "jobs": jobs });
-    own.post::<Submitted>("/runs", &spec).await.unwrap();
+    own.submit_run(&typed(spec)).await.unwrap();
     prioritize(farm, submit(other, [job("first", "used", json!({}))]).await).await;
     for _ in 0..3 {
         let Assignment { attempt, name, .. } = take(worker).await;
@@ -266,7 +272,7 @@ async fn hold_shared_job(own: &Client, other: &Client, worker: &mut Worker) {
     build(own, "refused", MARKER).await;
     for _ in 0..600 {
         call(worker).await;
-        let queue: Value = own.get("/queue", &()).await.unwrap();
+        let queue = json!(own.get_queue(&Default::default()).await.unwrap());
         if queue.to_string().contains("the activation filter said") {
             build(other, "refused", OTHER).await;
             return;

@@ -60,3 +60,13 @@ async fn the_headers_of_a_log_are_documented_as_they_are_sent() {
         assert!(reply["headers"][header].is_object(), "{header}");
     }
 }
+
+#[tokio::test]
+async fn the_client_has_one_method_for_each_route() {
+    let document = document(&Farm::start().await).await;
+    let documented = BTreeSet::from_iter(operations(&document).into_iter().map(|(route, _)| route));
+    let called = BTreeSet::from_iter(tally_client::ROUTES.iter().map(ToString::to_string));
+    let unmatched = Vec::from_iter(documented.symmetric_difference(&called));
+    assert!(unmatched.is_empty(), "the client's routes.rs and the API differ in {unmatched:?}");
+    assert_eq!(called.len(), tally_client::ROUTES.len());
+}

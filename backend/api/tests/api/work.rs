@@ -5,7 +5,7 @@ use tally_api::testing::Farm;
 use tally_client::Method;
 use tally_model::explain::Explanation;
 use tally_model::{JobId, Outcome, RunState};
-use tally_protocol::api::{Job, LogChunk, LogQuery, Page, Paging, Run, RunWait};
+use tally_protocol::api::{Job, LogAppend, LogChunk, LogQuery, Page, Paging, Run, RunWait};
 use tally_protocol::poll::AttemptResult;
 
 use crate::{as_admin, one_job};
@@ -41,7 +41,7 @@ async fn a_log_is_followed_as_plain_bytes() {
     let bytes = b"<html>\xFF\x1b[31m".to_vec();
     let (chunk, length) = tokio::join!(
         read(LogQuery { wait_secs: Some(60.0), ..LogQuery::default() }),
-        worker.client.append_log(attempt, 0, bytes.clone()),
+        worker.client.append_log(attempt, LogAppend { offset: 0, last: false }, bytes.clone()),
     );
     let next_offset = length.unwrap().bytes;
     assert_eq!(chunk, LogChunk { attempt: Some(1), bytes, next_offset, complete: false });

@@ -4,11 +4,11 @@ use std::fs;
 
 use axum::serve::ListenerExt;
 use serde_json::{Value, json};
-use tally_api::testing::Worker;
+use tally_api::testing::{Worker, typed};
 use tally_client::Client;
 use tally_model::worker::Measured;
 use tally_model::{JobId, Outcome, RunId};
-use tally_protocol::api::{IssuedToken, Job, Page, Submitted};
+use tally_protocol::api::JobFilter;
 use tally_protocol::poll::AttemptResult;
 use tally_service::{Config, Service};
 use tokio::net::TcpListener;
@@ -67,7 +67,7 @@ impl Farm {
 
     pub(crate) async fn token(&self, role: &str, projects: &[&str]) -> String {
         let new = json!({ "role": role, "projects": projects });
-        self.admin.post::<IssuedToken>("/tokens", &new).await.unwrap().secret
+        self.admin.create_token(&typed(new)).await.unwrap().secret
     }
 
     pub(crate) async fn workers(&self, count: u32) -> Vec<Worker> {
@@ -105,8 +105,9 @@ impl Farm {
         jobs[1]["needs"] = json!([name(0)]);
         let largest = self.submit(0, jobs).await;
         self.add_jobs(args.queued / 2).await;
-        let first: Page<Job> = self.admin.get("/jobs", &json!({ "run": largest })).await.unwrap();
-        Present { layered, largest, queued: first.items[0].id, blocked: first.items[1].id }
+        let filter = JobFilter { run: Some(largest), ..JobFilter::default() };
+        let first = self.admin.list_jobs(&filter).first(2).await.unwrap();
+        Present { layered, largest, queued: first[0].id, blocked: first[1].id }
     }
 
     pub(crate) async fn add_jobs(&self, count: u32) {
@@ -122,7 +123,7 @@ impl Farm {
 
     async fn submit(&self, turn: usize, jobs: Vec<Value>) -> RunId {
         let spec = json!({ "project": PROJECTS[turn % PROJECTS.len()], "jobs": jobs });
-        self.admin.post::<Submitted>("/runs", &spec).await.unwrap().run
+        self.admin.submit_run(&typed(spec)).await.unwrap().run
     }
 }
 

@@ -6,7 +6,7 @@ use std::time::Duration;
 use serde::Deserialize;
 use tally_model::RunState;
 use tally_model::spec::JobSpec;
-use tally_protocol::api::Run;
+use tally_protocol::api::RunWait;
 use tokio::process::Command;
 use tokio::time::{Instant, sleep};
 
@@ -65,9 +65,9 @@ fn link(index: u64) -> JobSpec {
 
 async fn time(farm: &Farm, jobs: Vec<JobSpec>) -> Result<Duration> {
     let began = Instant::now();
-    let address = format!("/runs/{}", farm.submit(jobs).await?);
+    let run = farm.submit(jobs).await?;
     loop {
-        match farm.admin.get::<Run>(&address, &()).await?.state {
+        match farm.admin.get_run(run, RunWait::default()).await?.state {
             RunState::Running => sleep(LOOK_EVERY).await,
             RunState::Succeeded => return Ok(began.elapsed()),
             state => return Err(Failure::failed(format!("a run of /bin/true ended as {state}"))),

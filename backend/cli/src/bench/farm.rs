@@ -8,7 +8,6 @@ use std::{env, fs};
 use tally_client::Client;
 use tally_model::RunId;
 use tally_model::spec::{self, JobSpec, RunSpec};
-use tally_protocol::api::Submitted;
 use tempfile::TempDir;
 use tokio::io::{AsyncBufReadExt, BufReader};
 use tokio::process::{Child, Command};
@@ -59,7 +58,7 @@ impl Farm {
 
     pub(super) async fn submit(&self, jobs: Vec<JobSpec>) -> Result<RunId> {
         let spec = RunSpec { jobs, ..RunSpec::default() };
-        Ok(self.admin.post::<Submitted>("/runs", &spec).await?.run)
+        Ok(self.admin.submit_run(&spec).await?.run)
     }
 
     /// The most memory that the service has had resident.

@@ -42,7 +42,7 @@ impl Synthetic {
     pub(super) async fn poll(&mut self, wait: Duration) -> Result<PollReply> {
         self.state.sequence += 1;
         self.state.wait_secs = wait.as_secs_f64();
-        let reply: PollReply = self.client.post("/poll", &self.state).await?;
+        let reply = self.client.poll(&self.state).await?;
         self.state.attempts.retain(|report| !reply.acknowledged.contains(&report.id));
         self.state.attempts.extend(reply.assignments.iter().map(|assignment| AttemptReport {
             result: Some(success()),

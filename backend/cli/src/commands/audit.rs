@@ -2,7 +2,7 @@
 
 use tally_protocol::api::{AuditAction, AuditEntry, AuditFilter};
 
-use crate::connection::{self, Connection};
+use crate::connection::Connection;
 use crate::failure::Result;
 use crate::output::{self, Format};
 use crate::table::Table;
@@ -30,7 +30,7 @@ pub(crate) struct Args {
 pub(crate) async fn run(args: Args) -> Result {
     let filter = AuditFilter { actor: args.actor, action: args.action, subject: args.subject };
     let client = args.connection.client()?;
-    let entries = connection::list(&client, "/audit", &filter, Some(args.limit)).await?;
+    let entries = client.list_audit_entries(&filter).first(args.limit).await?;
     args.format.print(&entries, |entries| describe(entries))
 }
 

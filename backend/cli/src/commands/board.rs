@@ -1,8 +1,7 @@
 //! `tally board`.
 
 use serde::Serialize;
-use tally_client::{Client, Method};
-use tally_protocol::api::LoginLink;
+use tally_client::Client;
 
 use crate::connection::Connection;
 use crate::failure::Result;
@@ -27,6 +26,6 @@ pub(crate) async fn run(args: Args) -> Result {
 }
 
 pub(crate) async fn login_link(client: &Client) -> Result<String> {
-    let link: LoginLink = client.call(client.request(Method::POST, "/login-links")).await?;
+    let link = client.create_login_link().await?;
     Ok(format!("{}{}", client.url(), link.path))
 }

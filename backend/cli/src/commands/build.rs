@@ -10,12 +10,11 @@ use tally_model::text::check_name;
 use tally_model::units::Span;
 use tally_model::{RunId, RunState};
 use tally_nix::copy::CopyError;
-use tally_protocol::api::Affected;
 use tally_protocol::nix::{BuildSpec, TargetSpec};
 
 use crate::commands::wait::{self, Watch};
 use crate::commands::{Terms, name, status};
-use crate::connection::{Connection, start_run};
+use crate::connection::Connection;
 use crate::daemon::StopSignals;
 use crate::failure::{Failure, Result};
 use crate::nix::{Built, Installables, Links, LocalStore, StoreChoice, Wanted};
@@ -105,7 +104,7 @@ async fn build(args: &Args, client: &Client, attached: &mut Option<RunId>) -> Re
         LocalStore::report("Uploaded", store.upload(&roots).await?);
         let spec = args.spec(&wanted, &built);
         // If the first try did arrive, the second shares its jobs.
-        let submitted = start_run(client, "/builds", &spec, true).await?;
+        let submitted = client.submit_build(&spec).idempotent().retrying().await?;
         let targets = output::count(spec.targets.len() as u64, "target");
         if args.detach {
             return output::submitted(&submitted, &targets, args.format);
@@ -176,7 +175,6 @@ fn targets(wanted: &[Wanted], built: &[Built]) -> Vec<TargetSpec> {
 }
 
 async fn cancel(client: &Client, run: RunId) -> bool {
-    let path = format!("/runs/{run}/cancel");
-    let cancelled = tokio::time::timeout(CANCEL_TIMEOUT, client.post::<Affected>(&path, &())).await;
+    let cancelled = tokio::time::timeout(CANCEL_TIMEOUT, client.cancel_run(run)).await;
     matches!(cancelled, Ok(Ok(_)))
 }

@@ -4,7 +4,6 @@ use std::time::Duration;
 
 use axum::http::Uri;
 use serde::Serialize;
-use tally_client::Method;
 use tally_protocol::nix::{CacheInfo, Verification, VerificationQuery};
 
 use crate::connection::Connection;
@@ -12,7 +11,7 @@ use crate::failure::{Failure, Result};
 use crate::output::Format;
 
 /// The service reads at least one whole NAR before it answers.
-const LONGEST_STRETCH: Duration = Duration::from_hours(1);
+const BATCH_TIMEOUT: Duration = Duration::from_hours(1);
 
 #[derive(clap::Args)]
 #[command(args_conflicts_with_subcommands = true)]
@@ -48,10 +47,10 @@ pub(crate) async fn run(args: Args) -> Result {
         return verify(format, connection).await;
     }
     let client = args.connection.client()?;
-    let info = client.get("/nix/cache", &()).await?;
+    let info = client.describe_cache().await?;
     let address: Uri = client.url().parse().map_err(Failure::bad_input)?;
     let host = address.host().unwrap_or_default().trim_matches(['[', ']']);
-    let substituter = Substituter { url: format!("{}/cache", client.url()), info };
+    let substituter = Substituter { url: client.substituter_url(), info };
     args.format.print(&substituter, |Substituter { url, info }| {
         let mut lines = vec![
             "Add to /etc/nix/nix.conf, and restart the Nix daemon:".into(),
@@ -74,11 +73,10 @@ async fn verify(format: Format, connection: Connection) -> Result {
     let (client, mut all) = (connection.client()?, Verification::default());
     loop {
         let query = VerificationQuery { after: all.next.take() };
-        let request = client.request(Method::POST, "/nix/verify").query(&query);
-        let stretch: Verification = client.call(request.timeout(LONGEST_STRETCH)).await?;
-        all.checked += stretch.checked;
-        all.dropped.extend(stretch.dropped);
-        all.next = stretch.next;
+        let batch = client.verify_paths(&query).timeout(BATCH_TIMEOUT).await?;
+        all.checked += batch.checked;
+        all.dropped.extend(batch.dropped);
+        all.next = batch.next;
         if all.next.is_none() {
             break;
         }

@@ -2,12 +2,11 @@
 
 use std::path::PathBuf;
 
-use tally_client::Method;
-use tally_protocol::api::{NewValue, Policy, Setting};
+use tally_protocol::api::{NewValue, Setting};
 use tally_service::Config;
 
 use crate::commands::name;
-use crate::connection::{Connection, segment};
+use crate::connection::Connection;
 use crate::failure::{Failure, Result};
 use crate::output::{self, Format, or_dash};
 use crate::table::Table;
@@ -57,7 +56,7 @@ pub(crate) async fn run(command: Command) -> Result {
     match command {
         Command::Check { config } => check(config),
         Command::Reload(Common { format, connection }) => {
-            let policy: Policy = connection.client()?.post("/policy/reload", &()).await?;
+            let policy = connection.client()?.reload_policy().await?;
             format.print(&policy, |policy| {
                 let read =
                     format!("Read the config again. The policy {} is in force.", policy.name);
@@ -68,7 +67,7 @@ pub(crate) async fn run(command: Command) -> Result {
             })
         }
         Command::Show(Common { format, connection }) => {
-            let settings: Vec<_> = connection.client()?.get("/config", &()).await?;
+            let settings = connection.client()?.list_settings().await?;
             format.print(&settings, |settings| describe(settings))
         }
         Command::Set { key, value, common } => set(&key, Some(value), common).await,
@@ -83,12 +82,12 @@ fn check(file: Option<PathBuf>) -> Result {
 }
 
 async fn set(key: &str, value: Option<String>, Common { format, connection }: Common) -> Result {
-    let (client, path) = (connection.client()?, format!("/config/{}", segment(key)));
-    let request = match value {
-        Some(value) => client.request(Method::PUT, &path).json(&NewValue { value }),
-        None => client.request(Method::DELETE, &path),
+    let client = connection.client()?;
+    let call = match value {
+        Some(value) => client.set_config(key, &NewValue { value }),
+        None => client.unset_config(key),
     };
-    format.print(&client.call(request).await?, |Setting { key, value, source }| match value {
+    format.print(&call.await?, |Setting { key, value, source }| match value {
         Some(value) => vec![format!("{key} is {value} ({source}).")],
         None => vec![format!("{key} no longer has a value.")],
     })

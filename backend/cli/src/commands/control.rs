@@ -1,6 +1,6 @@
 //! `tally cancel`, `tally retry` and `tally prioritize`.
 
-use tally_client::Method;
+use tally_client::{Call, Client};
 use tally_model::{JobId, RunId};
 use tally_protocol::api::Affected;
 
@@ -40,25 +40,28 @@ pub(crate) enum Action {
     UndoPriority,
 }
 
+type Route<Id> = fn(&Client, Id) -> Call<Affected>;
+
 pub(crate) async fn prioritize(args: PrioritizeArgs) -> Result {
     run(args.target, if args.undo { Action::UndoPriority } else { Action::Prioritize }).await
 }
 
 pub(crate) async fn run(args: Args, action: Action) -> Result {
-    let target = match (args.job, args.run) {
-        (Some(job), None) => format!("jobs/{job}"),
-        (None, Some(run)) => format!("runs/{run}"),
+    let client = args.connection.client()?;
+    let (done, on_job, on_run): (_, Route<JobId>, Route<RunId>) = match action {
+        Action::Cancel => ("Cancelled", Client::cancel_job, Client::cancel_run),
+        Action::Retry => ("Retrying", Client::retry_job, Client::retry_run),
+        Action::Prioritize => ("Prioritized", Client::prioritize_job, Client::prioritize_run),
+        Action::UndoPriority => {
+            ("Took the priority from", Client::deprioritize_job, Client::deprioritize_run)
+        }
+    };
+    let call = match (args.job, args.run) {
+        (Some(job), None) => on_job(&client, job),
+        (None, Some(run)) => on_run(&client, run),
         _ => return Err(Failure::bad_input("name either a job or --run RUN")),
     };
-    let (method, route, done) = match action {
-        Action::Cancel => (Method::POST, "cancel", "Cancelled"),
-        Action::Retry => (Method::POST, "retry", "Retrying"),
-        Action::Prioritize => (Method::PUT, "priority", "Prioritized"),
-        Action::UndoPriority => (Method::DELETE, "priority", "Took the priority from"),
-    };
-    let client = args.connection.client()?;
-    let request = client.request(method, &format!("/{target}/{route}"));
-    args.format.print(&client.call(request).await?, |Affected { jobs }| match jobs {
+    args.format.print(&call.await?, |Affected { jobs }| match jobs {
         0 => vec!["No job changed.".into()],
         _ => vec![format!("{done} {}.", output::count(*jobs, "job"))],
     })

@@ -1,7 +1,7 @@
 //! `tally dispatch`.
 
 use tally_model::JobId;
-use tally_protocol::api::{Dispatch, Dispatched};
+use tally_protocol::api::Dispatch;
 
 use crate::commands::name;
 use crate::connection::Connection;
@@ -22,7 +22,7 @@ pub(crate) struct Args {
 }
 
 pub(crate) async fn run(Args { job, worker, format, connection }: Args) -> Result {
-    let (path, to) = (format!("/jobs/{job}/dispatch"), Dispatch { worker });
-    let dispatched: Dispatched = connection.client()?.post(&path, &to).await?;
+    let to = Dispatch { worker };
+    let dispatched = connection.client()?.dispatch_job(job, &to).await?;
     format.print(&dispatched, |_| vec![format!("Dispatched job {job} to {}.", to.worker)])
 }

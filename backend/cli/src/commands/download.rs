@@ -30,8 +30,7 @@ pub(crate) struct Args {
 
 pub(crate) async fn run(args: Args) -> Result {
     let client = args.connection.client()?;
-    let JobDetail { job, outputs, definition, .. } =
-        client.get(&format!("/jobs/{}", args.job), &()).await?;
+    let JobDetail { job, outputs, definition, .. } = client.get_job(args.job).await?;
     if job.state != JobState::Succeeded {
         let problem = format!("job {} has no outputs, since its state is {}", job.id, job.state);
         return Err(Failure::failed(problem));

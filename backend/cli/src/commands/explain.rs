@@ -32,8 +32,7 @@ pub(crate) struct Args {
 
 pub(crate) async fn run(args: Args) -> Result {
     let client = args.connection.client()?;
-    let path = format!("/jobs/{}", args.job);
-    let explanation: Explanation = client.get(&format!("{path}/explanation"), &()).await?;
+    let explanation = client.explain_job(args.job).await?;
     let Explanation { job, name, state, summary, decision, .. } = &explanation;
     if args.snapshot {
         let undecided = || Failure::failed(format!("job {job} has no decision: it is {state}"));
@@ -42,7 +41,7 @@ pub(crate) async fn run(args: Args) -> Result {
     if args.format.json {
         return output::json(&explanation);
     }
-    let detail: JobDetail = client.get(&path, &()).await?;
+    let detail = client.get_job(args.job).await?;
     let heading = format!("Job {job}, {name}: {state}");
     let mut sections = vec![[heading].into_iter().chain(summary.lines().map(Into::into)).collect()];
     sections.extend(Some(nix_work(&detail)).filter(|lines| !lines.is_empty()));
@@ -87,7 +86,7 @@ fn labelled(label: &str, text: &str) -> String {
 async fn names(client: &Client, runners_up: &[RunnerUp]) -> HashMap<JobId, String> {
     let mut names = HashMap::new();
     for RunnerUp { job, .. } in runners_up {
-        if let Ok(detail) = client.get::<JobDetail>(&format!("/jobs/{job}"), &()).await {
+        if let Ok(detail) = client.get_job(*job).await {
             names.insert(*job, detail.job.name);
         }
     }

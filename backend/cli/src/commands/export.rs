@@ -12,7 +12,7 @@ use tally_simulator::{
     CPU_SCORE_AT_SPEED_1, Fleet, Job, PastBuild, Recorded, Run, Worker, Workload,
 };
 
-use crate::connection::{self, Connection};
+use crate::connection::Connection;
 use crate::failure::{Failure, Result};
 use crate::output;
 
@@ -36,8 +36,8 @@ pub(crate) struct Args {
 pub(crate) async fn run(args: Args) -> Result {
     let client = args.connection.client()?;
     let filter = RunFilter { project: args.project, state: None };
-    let most = Some(args.runs.saturating_add(args.history));
-    let mut runs: Vec<api::Run> = connection::list(&client, "/runs", &filter, most).await?;
+    let most = args.runs.saturating_add(args.history);
+    let mut runs = client.list_runs(&filter).first(most).await?;
     runs.retain(|run| run.state != RunState::Running && run.counts.succeeded > 0);
     runs.reverse();
     let (earlier, replayed) = runs.split_at(runs.len().saturating_sub(args.runs as usize));
@@ -81,7 +81,7 @@ pub(crate) async fn run(args: Args) -> Result {
 
 /// The workers that are online, or all if none is.
 async fn fleet(client: &Client) -> Result<Fleet> {
-    let mut workers: Vec<api::Worker> = connection::list(client, "/workers", &(), None).await?;
+    let mut workers = client.list_workers().all().await?;
     if workers.iter().any(|worker| worker.state != WorkerState::Offline) {
         workers.retain(|worker| worker.state != WorkerState::Offline);
     }
@@ -111,10 +111,9 @@ async fn succeeded(
     seen: &mut HashSet<JobId>,
 ) -> Result<Vec<JobDetail>> {
     let filter = JobFilter { run: Some(run), project: None, state: Some(JobState::Succeeded) };
-    let mut jobs: Vec<api::Job> = connection::list(client, "/jobs", &filter, None).await?;
+    let mut jobs = client.list_jobs(&filter).all().await?;
     jobs.retain(|job| seen.insert(job.id));
-    let details =
-        stream::iter(jobs).map(async |job| client.get(&format!("/jobs/{}", job.id), &()).await);
+    let details = stream::iter(jobs).map(|job| client.get_job(job.id).into_future());
     Ok(details.buffered(REQUESTS_AT_ONCE).try_collect().await?)
 }
 

@@ -4,7 +4,7 @@ use tally_client::Client;
 use tally_model::JobId;
 use tally_protocol::api::{JobDetail, LogQuery};
 
-use crate::connection::{Connection, patiently};
+use crate::connection::Connection;
 use crate::failure::{Failure, Result};
 use crate::output;
 
@@ -26,8 +26,7 @@ pub(crate) struct Args {
 
 pub(crate) async fn run(args: Args) -> Result {
     let client = args.connection.client()?;
-    let path = format!("/jobs/{}", args.job);
-    let JobDetail { job, .. } = client.get(&path, &()).await?;
+    let JobDetail { job, .. } = client.get_job(args.job).await?;
     if args.attempt > Some(job.attempts) {
         let attempts = output::count(job.attempts.into(), "attempt");
         return Err(Failure::failed(format!("job {} has had {attempts}", job.id)));
@@ -46,7 +45,7 @@ pub(crate) async fn run(args: Args) -> Result {
     }
     let mut number = args.attempt.unwrap_or(job.attempts.max(1));
     while print_attempt(&client, job.id, number, args.follow).await? && args.follow {
-        let detail: JobDetail = patiently(async || client.get(&path, &()).await).await?;
+        let detail = client.get_job(job.id).retrying().await?;
         if detail.job.state.is_finished() && detail.job.attempts <= number {
             break;
         }
@@ -66,8 +65,8 @@ async fn print_attempt(client: &Client, job: JobId, number: u32, follow: bool) -
     let wait_secs = follow.then_some(WAIT_SECS);
     let mut query = LogQuery { attempt: Some(number), offset: Some(0), tail: None, wait_secs };
     loop {
-        let read = async || client.read_log(job, &query).await;
-        let chunk = if follow { patiently(read).await? } else { read().await? };
+        let read = client.read_log(job, &query);
+        let chunk = if follow { read.retrying() } else { read }.await?;
         let is_read = output::log(&chunk.bytes)?;
         if !is_read || chunk.complete || (chunk.bytes.is_empty() && !follow) {
             return Ok(is_read);

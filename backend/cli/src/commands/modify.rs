@@ -1,6 +1,5 @@
 //! `tally modify`.
 
-use tally_client::Method;
 use tally_model::RunId;
 use tally_model::spec::{DemandField, Demands, Modification};
 use tally_model::units::{Size, Span};
@@ -92,9 +91,7 @@ pub(crate) async fn run(
         },
         clear: demands.clear,
     };
-    let client = connection.client()?;
-    let request = client.request(Method::PATCH, &format!("/runs/{run}")).json(&change);
-    let modified: Modified = client.call(request).await?;
+    let modified = connection.client()?.modify_run(run, &change).await?;
     format.print(&modified, |Modified { jobs, .. }| match jobs {
         0 => vec![format!("Modified run {run}.")],
         _ => vec![format!("Modified run {run}, which changes {}.", output::count(*jobs, "job"))],

@@ -7,7 +7,7 @@ use std::path::PathBuf;
 use std::process;
 
 use tally_model::text::printable;
-use tally_protocol::programs::{ProgramStatus, ProgramsStatus};
+use tally_protocol::programs::ProgramStatus;
 
 use crate::connection::Connection;
 use crate::failure::{Failure, Result};
@@ -51,7 +51,7 @@ pub(crate) async fn run(command: Command) -> Result {
 }
 
 async fn status(format: Format, connection: Connection) -> Result {
-    let status: ProgramsStatus = connection.client()?.get("/programs", &()).await?;
+    let status = connection.client()?.get_programs().await?;
     format.print(&status, |status| {
         vec![
             format!("Submission filter: {}", describe(&status.submission_filter)),

@@ -36,7 +36,7 @@ pub(crate) async fn run(args: Args) -> Result {
     let Args { project, system, hold, search, limit, format, connection } = args;
     let filter =
         QueueFilter { project, system, hold, search, limit: Some(limit), ..QueueFilter::default() };
-    let queue = connection.client()?.get("/queue", &filter).await?;
+    let queue = connection.client()?.get_queue(&filter).await?;
     format.print(&queue, |Queue { counts, jobs, partial, .. }| {
         let mut table = Table::new(&[">JOB", ">RUN", "NAME", ">WAITED", "WHY"]);
         for job in jobs {

@@ -1,6 +1,5 @@
 //! `tally reserve`.
 
-use tally_client::Method;
 use tally_model::units::Span;
 use tally_model::{ReservationId, Timestamp};
 use tally_protocol::api::{NewReservation, Reservation};
@@ -62,13 +61,11 @@ pub(crate) async fn run(args: Args) -> Result {
     match args.command {
         None => reserve(args).await,
         Some(Command::List(Common { format, connection })) => {
-            let all: Vec<_> = connection.client()?.get("/reservations", &()).await?;
+            let all = connection.client()?.list_reservations().await?;
             format.print(&all, |all| describe(all))
         }
         Some(Command::Release { id, common: Common { format, connection } }) => {
-            let client = connection.client()?;
-            let request = client.request(Method::DELETE, &format!("/reservations/{id}"));
-            let ended: Reservation = client.call(request).await?;
+            let ended = connection.client()?.release(id).await?;
             format.print(&ended, |ended| vec![format!("Released reservation {id}: {ended}.")])
         }
     }
@@ -80,7 +77,7 @@ async fn reserve(Args { project, worker, resource, span, until, common, .. }: Ar
         project.zip(until).ok_or_else(|| Failure::bad_input("name a project, and an end"))?;
     let (resource, count) = resource.unzip();
     let new = NewReservation { project, worker, resource, count: count.flatten(), until };
-    let made: Reservation = common.connection.client()?.post("/reservations", &new).await?;
+    let made = common.connection.client()?.reserve(&new).await?;
     common.format.print(&made, |made| {
         vec![format!("Reservation {}: {made}, until {} UTC.", made.id, output::time(made.until))]
     })

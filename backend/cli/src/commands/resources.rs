@@ -1,10 +1,9 @@
 //! `tally resources`.
 
-use tally_client::Method;
 use tally_protocol::api::{NewCount, Resource, ResourceHolder};
 
 use crate::commands::name;
-use crate::connection::{Connection, segment};
+use crate::connection::Connection;
 use crate::failure::Result;
 use crate::output::Format;
 use crate::table::Table;
@@ -52,19 +51,18 @@ pub(crate) async fn run(args: Args) -> Result {
         Some(Command::Set { which, count }) => set(which, Some(count)).await,
         Some(Command::Unset(which)) => set(which, None).await,
         None => {
-            let resources: Vec<_> = args.connection.client()?.get("/resources", &()).await?;
+            let resources = args.connection.client()?.list_resources().await?;
             args.format.print(&resources, |resources| describe(resources))
         }
     }
 }
 
 async fn set(Which { name, worker, format, connection }: Which, count: Option<u32>) -> Result {
-    let (client, path) = (connection.client()?, format!("/resources/{}", segment(&name)));
-    let request = match count {
-        Some(count) => client.request(Method::PUT, &path).json(&NewCount { count }),
-        None => client.request(Method::DELETE, &path),
+    let (client, holder) = (connection.client()?, ResourceHolder { worker });
+    let resources = match count {
+        Some(count) => client.set_resource(&name, &holder, &NewCount { count }).await?,
+        None => client.unset_resource(&name, &holder).await?,
     };
-    let resources: Vec<_> = client.call(request.query(&ResourceHolder { worker })).await?;
     format.print(&resources, |resources| describe(resources))
 }
 

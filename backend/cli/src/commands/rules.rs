@@ -28,7 +28,7 @@ pub(crate) async fn run(args: Args) -> Result {
     }
     let policy = match &args.policy {
         Some(name) => built_in(name)?,
-        None => args.connection.client()?.get("/policy", &()).await?,
+        None => args.connection.client()?.get_policy().await?,
     };
     if let Some(unknown) = &policy.fallback_for {
         output::warn(format!("{}, so the service uses {}", no_such_policy(unknown), policy.name));

@@ -3,13 +3,13 @@
 
 mod users;
 
+use std::env;
 use std::fs::{self, DirBuilder};
 use std::io::{self, Write};
 use std::os::unix::fs::DirBuilderExt;
-use std::path::{Path, PathBuf};
-use std::{env, path};
+use std::path::{self, Path, PathBuf};
 
-use tally_client::{Client, ClientError, Method};
+use tally_client::{Client, ClientError};
 use tally_protocol::api::{ErrorCode, IssuedToken, NewToken, Role, Token};
 use tempfile::NamedTempFile;
 
@@ -55,7 +55,7 @@ pub(crate) async fn run(args: Args) -> Result {
         .extend(before.lines().filter(|line| !is_written_here(line)).flat_map(|line| [line, "\n"]));
 
     // With any other token, this fails before anything has changed.
-    client.get::<serde_json::Value>("/tokens", &[("limit", 1)]).await?;
+    client.list_tokens().first(1).await?;
     DirBuilder::new().recursive(true).mode(0o700).create(&dir).map_err(at(&dir))?;
     for (name, user) in &users.users {
         ensure_token(&client, &dir.join(format!("{name}{TOKEN_ENDING}")), name, user).await?;
@@ -87,7 +87,7 @@ async fn ensure_token(client: &Client, file: &Path, name: &str, user: &User) -> 
         trusted,
         expires_in: None,
     };
-    let IssuedToken { token, secret } = client.post("/tokens", &new).await?;
+    let IssuedToken { token, secret } = client.create_token(&new).await?;
     replace(file, &format!("{secret}\n"))?;
     output::line(format!("Created token {} for {name}.", token.id))
 }
@@ -111,14 +111,14 @@ async fn token_in(client: &Client, file: &Path) -> Result<Option<Token>> {
         Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(None),
         secret => secret.map_err(at(file))?,
     };
-    match client.with_token(&secret)?.get("/me", &()).await {
+    match client.with_token(&secret)?.get_own_token().await {
         Err(ClientError::Refused { code: ErrorCode::Unauthenticated, .. }) => Ok(None),
         token => Ok(Some(token?)),
     }
 }
 
 async fn revoke(client: &Client, Token { id, name, .. }: &Token) -> Result {
-    client.call::<Token>(client.request(Method::DELETE, &format!("/tokens/{id}"))).await?;
+    client.revoke_token(*id).await?;
     output::line(format!("Revoked token {id} of {name}."))
 }
 

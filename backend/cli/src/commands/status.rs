@@ -1,13 +1,12 @@
 //! `tally status`.
 
 use serde::Serialize;
-use tally_client::{Client, ClientError};
 use tally_model::units::Span;
 use tally_model::{JobState, RunId, Timestamp};
-use tally_protocol::api::{Job, JobFilter, Run, RunFilter};
+use tally_protocol::api::{Job, JobFilter, Run, RunFilter, RunWait};
 use tally_protocol::nix::Target;
 
-use crate::connection::{self, Connection};
+use crate::connection::Connection;
 use crate::failure::Result;
 use crate::output::{self, Format, or_dash};
 use crate::table::Table;
@@ -44,23 +43,16 @@ pub(crate) async fn run(args: Args) -> Result {
     let client = args.connection.client()?;
     let Some(id) = args.run else {
         let filter = RunFilter { project: args.project, state: None };
-        let runs = connection::list(&client, "/runs", &filter, Some(args.limit)).await?;
+        let runs = client.list_runs(&filter).first(args.limit).await?;
         return args.format.print(&runs, |runs| describe_runs(runs));
     };
     // The run is read first, so that one shown as ended never has a job shown as running.
-    let run = client.get(&format!("/runs/{id}"), &()).await?;
+    let run = client.get_run(id, RunWait::default()).await?;
     let filter = JobFilter { run: Some(id), project: None, state: args.state };
-    let jobs = connection::list(&client, "/jobs", &filter, None).await?;
-    let mut targets = targets(&client, id).await?;
+    let jobs = client.list_jobs(&filter).all().await?;
+    let mut targets = client.list_targets(id).all().await?;
     targets.retain(|target| args.state.is_none_or(|state| state == target.state));
     args.format.print(&Status { run, jobs, targets }, describe_run)
-}
-
-pub(crate) async fn targets(
-    client: &Client,
-    run: RunId,
-) -> std::result::Result<Vec<Target>, ClientError> {
-    connection::list(client, &format!("/runs/{run}/targets"), &(), None).await
 }
 
 /// What follows the word "run", such as "3 failed after 2 s: 4 succeeded, 1 failed".

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use tally_protocol::nix::BuildSpec;
 
 use crate::commands::{Terms, name, wait};
-use crate::connection::{Connection, start_run};
+use crate::connection::Connection;
 use crate::failure::{Failure, Result};
 use crate::input::{Input, Stream};
 use crate::nix::{StoreChoice, eval_jobs};
@@ -52,7 +52,7 @@ async fn submit_eval_jobs(stream: Stream, args: Args) -> Result {
     let Terms { priority, cohort } = args.terms;
     let spec =
         BuildSpec { project: args.project, priority, cohort, more: true, ..BuildSpec::default() };
-    let submitted = start_run(&client, "/builds", &spec, false).await?;
+    let submitted = client.submit_build(&spec).idempotent().await?;
     output::submitted(&submitted, &format!("the lines of {}", stream.name), args.format)?;
     let malformed_lines = eval_jobs::send(stream, store, &client, submitted.run).await?;
     if args.wait {
@@ -76,7 +76,7 @@ async fn submit_job_file(input: &Input, args: Args) -> Result {
 
     let client = args.connection.client()?;
     upload::send(&client, &spec.files, base).await?;
-    let submitted = start_run(&client, "/runs", &spec, false).await?;
+    let submitted = client.submit_run(&spec).idempotent().await?;
     let jobs = output::count(spec.jobs.len() as u64, "job");
     output::submitted(&submitted, &jobs, args.format)?;
     if args.wait { wait::to_the_end(&client, submitted.run, args.format).await } else { Ok(()) }

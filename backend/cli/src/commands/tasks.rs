@@ -3,7 +3,7 @@
 use tally_protocol::nix::{Task, Trigger};
 
 use crate::commands::{Terms, name, wait};
-use crate::connection::{self, Connection, segment};
+use crate::connection::Connection;
 use crate::failure::Result;
 use crate::output::{self, Format, or_dash};
 use crate::table::Table;
@@ -42,8 +42,7 @@ fn project_and_task(text: &str) -> std::result::Result<(String, String), String>
 }
 
 pub(crate) async fn list(args: Args) -> Result {
-    let tasks: Vec<Task> =
-        connection::list(&args.connection.client()?, "/tasks", &(), None).await?;
+    let tasks = args.connection.client()?.list_tasks().all().await?;
     args.format.print(&tasks, |tasks| {
         let mut table = Table::new(&["TASK", "FLAKE", "ATTRIBUTES", ">INTERVAL", ">LAST RUN"]);
         for Task { project, name, flake, patterns, systems, interval, last_run } in tasks {
@@ -63,10 +62,9 @@ pub(crate) async fn list(args: Args) -> Result {
 pub(crate) async fn start(args: RunArgs) -> Result {
     let client = args.connection.client()?;
     let (project, task) = &args.task;
-    let path = format!("/tasks/{}/{}/runs", segment(project), segment(task));
     let Terms { priority, cohort } = args.terms;
     let trigger = Trigger { revision: args.revision, priority, cohort };
-    let submitted = connection::start_run(&client, &path, &trigger, false).await?;
+    let submitted = client.start_task(project, task, &trigger).idempotent().await?;
     output::submitted(&submitted, &format!("{project}/{task}"), args.format)?;
     if args.wait { wait::to_the_end(&client, submitted.run, args.format).await } else { Ok(()) }
 }

@@ -1,12 +1,11 @@
 //! `tally token`.
 
-use tally_client::Method;
 use tally_model::TokenId;
 use tally_model::units::Span;
-use tally_protocol::api::{IssuedToken, NewToken, Role, Token};
+use tally_protocol::api::{NewToken, Role, Token};
 
 use crate::commands::name;
-use crate::connection::{self, Connection};
+use crate::connection::Connection;
 use crate::failure::Result;
 use crate::output::{self, Format};
 use crate::table::Table;
@@ -60,18 +59,15 @@ pub(crate) async fn run(command: Command) -> Result {
                 projects.push("default".into());
             }
             let request = NewToken { name, role, projects, trusted, expires_in };
-            let issued: IssuedToken = common.connection.client()?.post("/tokens", &request).await?;
+            let issued = common.connection.client()?.create_token(&request).await?;
             common.format.print(&issued, |issued| vec![issued.secret.clone()])
         }
         Command::List(common) => {
-            let client = common.connection.client()?;
-            let tokens = connection::list(&client, "/tokens", &(), None).await?;
+            let tokens = common.connection.client()?.list_tokens().all().await?;
             common.format.print(&tokens, |tokens| describe(tokens))
         }
         Command::Revoke { id, common } => {
-            let client = common.connection.client()?;
-            let request = client.request(Method::DELETE, &format!("/tokens/{id}"));
-            let token: Token = client.call(request).await?;
+            let token = common.connection.client()?.revoke_token(id).await?;
             common.format.print(&token, |_| vec![format!("Revoked token {id}, {}.", token.name)])
         }
     }

@@ -43,7 +43,7 @@ pub(crate) async fn run(args: Args) -> Result {
     let Args { by, last, from, to, project, worker, format, connection } = args;
     let from = from.or(last.map(|span| to.unwrap_or_else(Timestamp::now) - span.0));
     let query = UsageQuery { from, to, by: Some(by), project, worker };
-    format.print(&connection.client()?.get("/usage", &query).await?, |report| describe(report, by))
+    format.print(&connection.client()?.get_usage(&query).await?, |report| describe(report, by))
 }
 
 fn describe(

@@ -2,7 +2,8 @@
 
 use std::path::PathBuf;
 
-use tally_client::{Client, Method};
+use tally_client::Client;
+use tally_model::UserId;
 use tally_model::text::closest;
 use tally_protocol::api::{NewUser, Role, User, UserChange};
 
@@ -10,7 +11,7 @@ use crate::commands::name;
 use crate::commands::token::Common;
 use crate::failure::{Failure, Result};
 use crate::table::Table;
-use crate::{connection, output, password};
+use crate::{output, password};
 
 #[derive(clap::Subcommand)]
 pub(crate) enum Command {
@@ -77,13 +78,12 @@ pub(crate) async fn run(command: Command) -> Result {
         Command::Create(args) => create(args).await,
         Command::Set(args) => set(args).await,
         Command::List(common) => {
-            let users = connection::list(&common.connection.client()?, "/users", &(), None).await?;
+            let users = common.connection.client()?.list_users().all().await?;
             common.format.print(&users, |users| describe(users))
         }
         Command::Remove { name, common } => {
             let client = common.connection.client()?;
-            let path = path_of(&client, &name).await?;
-            let user: User = client.call(client.request(Method::DELETE, &path)).await?;
+            let user = client.remove_user(id_of(&client, &name).await?).await?;
             common.format.print(&user, |user| vec![format!("Removed {}.", user.name)])
         }
     }
@@ -95,13 +95,13 @@ async fn create(Create { name, role, mut projects, password_file, common }: Crea
     }
     let client = common.connection.client()?;
     let password = password::read(password_file.as_deref())?;
-    let user: User = client.post("/users", &NewUser { name, role, projects, password }).await?;
-    common.format.print(&user, |user| vec![format!("Added {}, {}.", user.name, standing(user))])
+    let user = client.create_user(&NewUser { name, role, projects, password }).await?;
+    common.format.print(&user, |user| vec![format!("Added {}, {}.", user.name, access(user))])
 }
 
 async fn set(args: Set) -> Result {
     let client = args.common.connection.client()?;
-    let path = path_of(&client, &args.name).await?;
+    let id = id_of(&client, &args.name).await?;
     let password = match args.new_password || args.password_file.is_some() {
         true => Some(password::read(args.password_file.as_deref())?),
         false => None,
@@ -109,16 +109,16 @@ async fn set(args: Set) -> Result {
     let ended = if password.is_some() { ", with a new password" } else { "" };
     let projects = args.projects.or(args.all_projects.then(Vec::new));
     let change = UserChange { role: args.role, projects, password };
-    let user: User = client.call(client.request(Method::PATCH, &path).json(&change)).await?;
+    let user = client.change_user(id, &change).await?;
     args.common
         .format
-        .print(&user, |user| vec![format!("{} is {}{ended}.", user.name, standing(user))])
+        .print(&user, |user| vec![format!("{} is {}{ended}.", user.name, access(user))])
 }
 
-async fn path_of(client: &Client, name: &str) -> Result<String> {
-    let users: Vec<User> = connection::list(client, "/users", &(), None).await?;
+async fn id_of(client: &Client, name: &str) -> Result<UserId> {
+    let users = client.list_users().all().await?;
     let found = users.iter().find(|user| user.name.to_lowercase() == name.trim().to_lowercase());
-    found.map(|user| format!("/users/{}", user.id)).ok_or_else(|| {
+    found.map(|user| user.id).ok_or_else(|| {
         let hint = match closest(name, users.iter().map(|user| &*user.name)) {
             Some(near) => format!("did you mean {near:?}?"),
             None => "`tally user list` shows them all".into(),
@@ -127,7 +127,7 @@ async fn path_of(client: &Client, name: &str) -> Result<String> {
     })
 }
 
-fn standing(user: &User) -> String {
+fn access(user: &User) -> String {
     match (user.role, user.projects.as_slice()) {
         (Role::Viewer, []) => "a viewer of all projects".into(),
         (role, []) => format!("a {role}"),

@@ -1,18 +1,17 @@
 //! `tally wait`, and the waiting of the commands that start a run.
 
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+use tally_client::diagnosis::{self, FAILED_JOBS_SHOWN, FailedJob, why_nothing_runs};
+use tally_client::live_logs::{self, LogEvent};
 use tally_client::{Client, ClientError};
-use tally_protocol::api::{Run, RunWait, Start};
-
 use tally_model::text::printable;
 use tally_model::{RunId, RunState};
+use tally_protocol::api::{Run, RunWait, Start};
 
 use crate::commands::status;
-use crate::connection::{Connection, patiently};
+use crate::connection::Connection;
 use crate::failure::{Failure, Result};
-use crate::live_logs::{self, News};
 use crate::output::{self, Format};
-use crate::setbacks::{self, FAILED_JOBS_SHOWN, Failed, why_nothing_runs};
 
 /// The time between updates of the bar, and between lines where there is no terminal for a bar.
 const BAR_SECS: f64 = 0.5;
@@ -30,7 +29,7 @@ pub(crate) struct Args {
 
 pub(crate) async fn run(args: Args) -> Result {
     let client = args.connection.client()?;
-    let mut run: Run = client.get(&format!("/runs/{}", args.run), &()).await?;
+    let mut run = client.get_run(args.run, RunWait::default()).await?;
     if run.state == RunState::Running {
         run = until_ended(&client, args.run, Watch::default()).await?;
     }
@@ -61,8 +60,8 @@ pub(crate) async fn until_ended(client: &Client, id: RunId, watch: Watch) -> Res
         .with_style(style.map_err(Failure::failed)?)
         .with_finish(ProgressFinish::AndClear);
     let progress = show_progress(client, id, watch.attend, &bar);
-    let print = async |start: &Start, news| {
-        if let News::Lines(lines) = news {
+    let print = async |start: &Start, event| {
+        if let LogEvent::Lines(lines) = event {
             bar.suspend(|| output::prefixed(&format!("{}> ", start.name), &lines));
         }
     };
@@ -80,10 +79,10 @@ async fn show_progress(
     bar: &ProgressBar,
 ) -> std::result::Result<Run, ClientError> {
     let wait_secs = Some(if bar.is_hidden() { LINE_SECS } else { BAR_SECS });
-    let (path, query) = (format!("/runs/{id}"), RunWait { wait_secs, finished: None, attend });
+    let wait = RunWait { wait_secs, finished: None, attend };
     let mut last_counts = None;
     loop {
-        let run: Run = patiently(async || client.get(&path, &query).await).await?;
+        let run = client.get_run(id, wait).retrying().await?;
         if run.state != RunState::Running {
             return Ok(run);
         }
@@ -118,8 +117,8 @@ pub(crate) async fn conclude(client: &Client, run: &Run, format: Format) -> Resu
 }
 
 async fn show_failures(client: &Client, run: &Run) -> std::result::Result<(), ClientError> {
-    for failed in setbacks::failures(client, run.id).await? {
-        let (heading, Failed { job, message, last_lines, is_cut }) = (failed.heading(), failed);
+    for failed in diagnosis::failures(client, run.id).await? {
+        let (heading, FailedJob { job, message, last_lines, is_cut }) = (failed.heading(), failed);
         if message.contains('\n') {
             output::note(format!("{heading}:"));
             output::prefixed("  ", message.as_bytes());

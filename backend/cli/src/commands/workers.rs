@@ -2,14 +2,15 @@
 
 mod describe;
 
-use tally_client::{Client, Method};
+use tally_client::{Call, Client};
+use tally_model::WorkerId;
 use tally_model::text::closest;
 use tally_protocol::api::{Worker, WorkerAction, WorkerChanged, WorkerNote, WorkerProjects};
 
 pub(crate) use describe::describe;
 
 use crate::commands::name;
-use crate::connection::{self, Connection};
+use crate::connection::Connection;
 use crate::failure::{Failure, Result};
 use crate::output::{self, Format};
 
@@ -74,7 +75,7 @@ struct Noted {
 
 pub(crate) async fn run(args: Args) -> Result {
     let Some(command) = args.command else {
-        let workers = all(&args.connection.client()?).await?;
+        let workers = args.connection.client()?.list_workers().all().await?;
         return args.format.print(&workers, |workers| describe(workers));
     };
     match command {
@@ -92,30 +93,23 @@ pub(crate) async fn run(args: Args) -> Result {
         }
         Command::Limit { projects, chosen } => {
             let done = format!("works only for {}", projects.join(", "));
-            chosen.change(Method::PUT, "projects", &WorkerProjects { projects }, &done).await
+            chosen.limit(projects, &done).await
         }
-        Command::Unlimit(chosen) => {
-            let none = WorkerProjects { projects: Vec::new() };
-            chosen.change(Method::PUT, "projects", &none, "works for all projects").await
-        }
+        Command::Unlimit(chosen) => chosen.limit(Vec::new(), "works for all projects").await,
     }
-}
-
-async fn all(client: &Client) -> Result<Vec<Worker>> {
-    Ok(connection::list(client, "/workers", &(), None).await?)
 }
 
 impl Noted {
     async fn act(self, action: WorkerAction, done: &str) -> Result {
         let note = WorkerNote { note: self.note };
-        self.chosen.change(Method::POST, action.as_str(), &note, done).await
+        self.chosen.change(&|client, id| client.act_on_worker(id, action, &note), done).await
     }
 }
 
 impl Chosen {
     /// Each of them once. One wrong name is refused before anything is done to the others.
     async fn find(&self, client: &Client) -> Result<Vec<Worker>> {
-        let mut workers = all(client).await?;
+        let mut workers = client.list_workers().all().await?;
         let known = || workers.iter().map(|worker| &*worker.info.name);
         if let Some(name) = self.names.iter().find(|name| !known().any(|known| known == *name)) {
             let hint = closest(name, known()).map(|known| format!("; did you mean {known:?}?"));
@@ -126,20 +120,21 @@ impl Chosen {
         Ok(workers)
     }
 
+    async fn limit(&self, projects: Vec<String>, done: &str) -> Result {
+        let projects = WorkerProjects { projects };
+        self.change(&|client, id| client.limit_worker(id, &projects), done).await
+    }
+
     /// A worker whose state does not allow the change does not keep it from the others.
     async fn change(
         &self,
-        method: Method,
-        route: &str,
-        body: &impl serde::Serialize,
+        call: &dyn Fn(&Client, WorkerId) -> Call<WorkerChanged>,
         done: &str,
     ) -> Result {
         let client = self.connection.client()?;
-        let (mut changed, mut refusals) = (Vec::<WorkerChanged>::new(), Vec::new());
+        let (mut changed, mut refusals) = (Vec::new(), Vec::new());
         for worker in self.find(&client).await? {
-            let request =
-                client.request(method.clone(), &format!("/workers/{}/{route}", worker.id));
-            match client.call(request.json(body)).await {
+            match call(&client, worker.id).await {
                 Ok(worker) => changed.push(worker),
                 Err(error) => refusals.push(error),
             }

@@ -9,7 +9,7 @@ use tally_protocol::api::{Worker, WorkerState};
 use tokio::process::{Child, Command};
 
 use crate::commands::worker::own_program;
-use crate::connection::{self, WORKER_TOKEN_FILE};
+use crate::connection::WORKER_TOKEN_FILE;
 use crate::failure::{Failure, Result};
 
 const WORKERS: [(&str, &[&str]); 3] = [
@@ -50,7 +50,7 @@ impl Fleet {
     /// Waits until all of them have called the service.
     pub(super) async fn ready(&mut self, client: &Client) -> Result<Vec<Worker>> {
         loop {
-            let mut workers: Vec<Worker> = connection::list(client, "/workers", &(), None).await?;
+            let mut workers = client.list_workers().all().await?;
             workers.retain(|worker| worker.state != WorkerState::Offline);
             if workers.len() >= WORKERS.len() {
                 workers.sort_by_key(|worker| worker.info.slots);

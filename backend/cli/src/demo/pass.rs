@@ -3,14 +3,13 @@
 use std::collections::HashSet;
 
 use tally_client::Client;
-use tally_model::explain::{Decision, Explanation};
+use tally_model::explain::Decision;
 use tally_model::spec::RunSpec;
 use tally_model::units::{Size, Span};
 use tally_model::{JobState, RunState};
-use tally_protocol::api::{Job, JobDetail, JobFilter, Run, RunWait, Submitted};
+use tally_protocol::api::{Job, JobFilter, Run, RunWait};
 
 use crate::commands::wait;
-use crate::connection;
 use crate::failure::{Failure, Result};
 use crate::output::{self, Format, or_dash};
 use crate::table::Table;
@@ -30,7 +29,7 @@ struct Finished {
 }
 
 pub(super) async fn run(client: &Client, spec: &RunSpec, title: &str) -> Result<Pass> {
-    let Submitted { run: id, .. } = client.post("/runs", spec).await?;
+    let id = client.submit_run(spec).await?.run;
     output::lines([
         String::new(),
         format!("{title} (run {id}, {} jobs)", spec.jobs.len()),
@@ -41,9 +40,9 @@ pub(super) async fn run(client: &Client, spec: &RunSpec, title: &str) -> Result<
     let mut shown = HashSet::new();
     let mut jobs = Vec::new();
     loop {
-        let run: Run = client.get(&format!("/runs/{id}"), &query).await?;
+        let run = client.get_run(id, query).await?;
         query.finished = Some(run.counts.total() - run.counts.unfinished());
-        for job in connection::list::<Job>(client, "/jobs", &succeeded, None).await? {
+        for job in client.list_jobs(&succeeded).all().await? {
             if shown.insert(job.id) {
                 let finished = Finished::fetch(client, job).await?;
                 output::line(finished.row())?;
@@ -64,9 +63,8 @@ fn row([job, worker, estimate, took, reserved, peak, score]: [&str; 7]) -> Strin
 
 impl Finished {
     async fn fetch(client: &Client, job: Job) -> Result<Self> {
-        let path = format!("/jobs/{}", job.id);
-        let explanation: Explanation = client.get(&format!("{path}/explanation"), &()).await?;
-        let mut detail: JobDetail = client.get(&path, &()).await?;
+        let explanation = client.explain_job(job.id).await?;
+        let mut detail = client.get_job(job.id).await?;
         let ended = detail.history.pop().and_then(|last| Some((last.started_at, last.end?)));
         let Some((decision, (started_at, end))) = explanation.decision.zip(ended) else {
             return Err(Failure::failed(format!("job {} has no record of its attempt", job.id)));

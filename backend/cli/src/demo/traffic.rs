@@ -2,10 +2,8 @@
 
 use std::time::Duration;
 
-use serde_json::json;
 use tally_client::Client;
 use tally_model::spec::RunSpec;
-use tally_protocol::api::Submitted;
 
 use crate::failure::Result;
 
@@ -14,15 +12,10 @@ const RUNS: u32 = 150;
 const FIRST_INTERVAL: Duration = Duration::from_secs(10);
 const INTERVAL: Duration = Duration::from_secs(30);
 
-pub(super) async fn run(client: &Client, nightly: &RunSpec) -> Result {
-    let stuck = json!({ "project": "ports", "jobs": [
-        { "name": "boot-test", "command": "true", "features": ["kvm"] },
-        { "name": "build-riscv", "command": "true", "system": "riscv64-linux" },
-        { "name": "publish", "command": "true", "needs": ["boot-test", "build-riscv"] },
-    ]});
-    client.post::<Submitted>("/runs", &stuck).await?;
+pub(super) async fn run(client: &Client, stuck: &RunSpec, nightly: &RunSpec) -> Result {
+    client.submit_run(stuck).await?;
     for run in 0..RUNS {
-        client.post::<Submitted>("/runs", nightly).await?;
+        client.submit_run(nightly).await?;
         tokio::time::sleep(if run < 2 { FIRST_INTERVAL } else { INTERVAL }).await;
     }
     Ok(())

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use tally_client::ClientError;
+use tally_client::diagnosis::{self, FAILED_JOBS_SHOWN, FailedJob};
 use tally_model::nix::StorePath;
 use tally_model::record::RunOptions;
 use tally_model::{JobState, RunState};
@@ -17,9 +18,7 @@ use tally_protocol::nix::{BuildSpec, Target, TargetSpec};
 
 use super::query::{not_cached, outputs_by_derivation};
 use super::{Farm, Fault, Peer, Served, follow, refused, send};
-use crate::connection::{self, patiently};
 use crate::output::harmless;
-use crate::setbacks::{self, FAILED_JOBS_SHOWN, Failed};
 
 /// The name of the file that stands in for a `.drv` file.
 const RESOLVED_NAME: &str = "resolved-derivation";
@@ -150,14 +149,13 @@ impl Farm {
         };
         let project = self.terms.project.clone();
         let spec = BuildSpec { project, targets, options, ..BuildSpec::default() };
-        let submitted = connection::start_run(&self.client, "/builds", &spec, true).await?;
+        let submitted = self.client.submit_build(&spec).idempotent().retrying().await?;
         let run = follow::until_ended(&self.client, &submitted, peer).await?;
-        Ok(patiently(async || self.ending(&run).await).await?)
+        Ok(self.client.retrying(async || self.ending(&run).await).await?)
     }
 
     async fn ending(&self, run: &Run) -> Result<Ending, ClientError> {
-        let path = format!("/runs/{}/targets", run.id);
-        let targets: Vec<Target> = connection::list(&self.client, &path, &(), None).await?;
+        let targets = self.client.list_targets(run.id).all().await?;
         let targets = targets.into_iter().filter_map(|it| Some((it.derivation.clone()?, it)));
         let account = match run.state {
             RunState::Succeeded => String::new(),
@@ -175,11 +173,11 @@ impl Farm {
                 _ => "failed",
             }
         )];
-        parts.extend(setbacks::failures(&self.client, run.id).await?.iter().map(describe));
+        parts.extend(diagnosis::failures(&self.client, run.id).await?.iter().map(describe));
         if run.counts.failed > FAILED_JOBS_SHOWN.into() {
             parts.push(format!("{} jobs failed in all.", run.counts.failed));
         } else if run.counts.failed == 0 {
-            let cancelled = setbacks::jobs(&self.client, run.id, JobState::Cancelled, 1).await?;
+            let cancelled = diagnosis::jobs(&self.client, run.id, JobState::Cancelled, 1).await?;
             parts.extend(
                 cancelled.into_iter().filter_map(|job| {
                     Some(format!("Job {}, {}: {}", job.id, job.name, job.message?))
@@ -223,7 +221,7 @@ fn first_failure(outcomes: &[Outcome], account: String) -> Served<()> {
 }
 
 /// In the form in which Nix quotes a log.
-fn describe(failed: &Failed) -> String {
+fn describe(failed: &FailedJob) -> String {
     let mut lines = vec![format!("{}: {}", failed.heading(), failed.message)];
     let log = String::from_utf8_lossy(&failed.last_lines);
     if !log.is_empty() {

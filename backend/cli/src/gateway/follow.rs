@@ -4,6 +4,8 @@ use std::future::pending;
 use std::io;
 use std::time::{Duration, Instant};
 
+use tally_client::diagnosis::why_nothing_runs;
+use tally_client::live_logs::{self, LogEvent};
 use tally_client::{Client, ClientError};
 use tally_model::explain::Explanation;
 use tally_model::record::JobCounts;
@@ -17,9 +19,6 @@ use tokio::io::AsyncBufReadExt;
 use tokio::sync::mpsc;
 
 use super::{Fault, Peer, Served, send};
-use crate::connection::patiently;
-use crate::live_logs::{self, News};
-use crate::setbacks::why_nothing_runs;
 
 const WAIT_SECS: f64 = 2.0;
 /// Without a terminal, each new reason to wait is a line.
@@ -38,8 +37,8 @@ pub(super) async fn until_ended(
         for warning in warnings {
             _ = outbox.send(server::note(&format!("warning: {}", printable(warning)))).await;
         }
-        let tell = async |start: &Start, news| _ = outbox.send(of_attempt(start, news)).await;
-        Ok(live_logs::follow_during(attend(client, *run, &outbox), client, *run, tell).await)
+        let report = async |start: &Start, event| _ = outbox.send(of_attempt(start, event)).await;
+        Ok(live_logs::follow_during(attend(client, *run, &outbox), client, *run, report).await)
     };
     let writing = async {
         while let Some(message) = messages.recv().await {
@@ -67,11 +66,10 @@ async fn attend(
     id: RunId,
     outbox: &mpsc::Sender<Message>,
 ) -> Result<Run, ClientError> {
-    let path = format!("/runs/{id}");
     let query = RunWait { wait_secs: Some(WAIT_SECS), finished: None, attend: true };
     let mut shown = Shown::default();
     loop {
-        let run: Run = patiently(async || client.get(&path, &query).await).await?;
+        let run = client.get_run(id, query).retrying().await?;
         if run.state != RunState::Running {
             _ = outbox.send(shown.finish(run.counts)).await;
             return Ok(run);
@@ -135,20 +133,20 @@ fn in_a_line(Explanation { name, summary, .. }: Explanation) -> String {
     format!("{name} waits on the farm: {}", reason.trim_end_matches('.'))
 }
 
-fn of_attempt(start: &Start, news: News) -> Message {
+fn of_attempt(start: &Start, event: LogEvent) -> Message {
     let (activity, worker) = (activity(start.id.0), printable(&start.worker));
     let built = start.derivation.as_ref().filter(|_| start.kind == JobKind::Build);
-    match (news, built) {
-        (News::Started, Some(derivation)) => activity.start_build(derivation, &worker),
-        (News::Started, None) => {
+    match (event, built) {
+        (LogEvent::Started, Some(derivation)) => activity.start_build(derivation, &worker),
+        (LogEvent::Started, None) => {
             activity.start(&format!("substituting {} on the farm's worker '{worker}'", start.name))
         }
-        (News::Lines(text), Some(_)) => {
+        (LogEvent::Lines(text), Some(_)) => {
             let lines = text.strip_suffix(b"\n").unwrap_or(&text).split(|byte| *byte == b'\n');
             lines.fold(Message::default(), |message, line| message.and(&activity.log(line)))
         }
-        (News::Lines(_), None) => Message::default(),
-        (News::Ended, _) => activity.stop(),
+        (LogEvent::Lines(_), None) => Message::default(),
+        (LogEvent::Ended, _) => activity.stop(),
     }
 }
 

@@ -9,18 +9,17 @@ use tally_nix::daemon::server::{Outputs, Wanted, answer};
 use tally_nix::daemon::wire::Message;
 use tally_nix::derivation::Derivation;
 use tally_protocol::api::ErrorCode;
-use tally_protocol::nix::{Forecast, ForecastQuery, MAX_PATHS, PathInfos, Paths};
+use tally_protocol::nix::{Forecast, ForecastQuery, MAX_PATHS, Paths};
 
 use super::{Farm, Served, refused};
-use crate::connection::patiently;
 
 impl Farm {
     /// The paths that are worth uploading, though an upstream may have some of them.
     pub(super) async fn missing(&self, paths: &[StorePath]) -> Served<BTreeSet<StorePath>> {
         let mut missing = BTreeSet::new();
         for paths in paths.chunks(MAX_PATHS) {
-            let lacking: Paths = self.post("/nix/missing", &Paths { paths: paths.into() }).await?;
-            missing.extend(lacking.paths);
+            let asked = Paths { paths: paths.into() };
+            missing.extend(self.client.find_missing_paths(&asked).retrying().await?.paths);
         }
         Ok(missing)
     }
@@ -31,7 +30,8 @@ impl Farm {
         let paths = Vec::from_iter(plain.map(|wanted| wanted.path.clone()));
         let mut unknown = BTreeSet::from_iter(paths.iter().cloned());
         for paths in paths.chunks(MAX_PATHS) {
-            let known: PathInfos = self.post("/nix/info", &Paths { paths: paths.into() }).await?;
+            let known =
+                self.client.get_path_infos(&Paths { paths: paths.into() }).retrying().await?;
             known.paths.iter().for_each(|info| _ = unknown.remove(&info.path));
         }
         Ok(unknown)
@@ -53,7 +53,7 @@ impl Farm {
 
     pub(super) async fn path_info(&self, path: &StorePath) -> Served<Option<PathInfo>> {
         let asked = Paths { paths: vec![path.clone()] };
-        Ok(self.post::<PathInfos>("/nix/info", &asked).await?.paths.pop())
+        Ok(self.client.get_path_infos(&asked).retrying().await?.paths.pop())
     }
 
     /// An empty string says that there is none.
@@ -61,8 +61,7 @@ impl Farm {
         if hash.is_empty() || !hash.bytes().all(|byte| byte.is_ascii_alphanumeric()) {
             return Ok(answer().string(""));
         }
-        let route = format!("/nix/info/{hash}");
-        match patiently(async || self.client.get::<PathInfo>(&route, &()).await).await {
+        match self.client.get_path_info_by_hash(hash).retrying().await {
             Err(ClientError::Refused { code: ErrorCode::NotFound, .. }) => Ok(answer().string("")),
             found => Ok(answer().path(&found?.path)),
         }
@@ -76,7 +75,8 @@ impl Farm {
 
     pub(super) async fn output_map(&self, path: &StorePath) -> Served<Message> {
         self.require(path).await?;
-        let text = patiently(async || copy::derivation_text(&self.client, path).await).await?;
+        let text =
+            self.client.retrying(async || copy::derivation_text(&self.client, path).await).await?;
         let outputs = Derivation::parse(path, &text).map_err(refused)?.outputs;
         Ok(answer().list(&outputs, |message, (name, output)| {
             message.string(name).string(output.path.as_ref().map_or("", StorePath::as_str))
@@ -93,7 +93,7 @@ impl Farm {
             true => Forecast::default(),
             false => {
                 let paths = outputs.keys().cloned().collect();
-                self.post("/nix/forecast", &ForecastQuery { paths, outputs }).await?
+                self.client.get_forecast(&ForecastQuery { paths, outputs }).retrying().await?
             }
         };
         forecast.builds.extend(to_upload.into_iter().map(|(path, _)| path));

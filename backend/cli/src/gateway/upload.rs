@@ -11,7 +11,6 @@ use tally_nix::unvouched::Unvouched;
 use tokio::io::AsyncRead;
 
 use super::{Farm, Served, refused};
-use crate::connection::patiently;
 
 impl Farm {
     pub(super) async fn add_one(
@@ -60,10 +59,12 @@ impl Farm {
         mut incoming: Incoming<impl AsyncRead + Unpin>,
         mut aside: Option<&mut Unvouched>,
     ) -> Served<Message> {
-        let keys: Vec<PublicKey> = match aside {
-            Some(_) => patiently(async || self.client.get("/nix/trusted-keys", &()).await).await?,
+        let keys = match aside {
+            Some(_) => self.client.list_trusted_keys().retrying().await?,
             None => Vec::new(),
         };
+        let keys: Result<Vec<PublicKey>, _> = keys.iter().map(|key| key.parse()).collect();
+        let keys = keys.map_err(refused)?;
         let mut left_out = Vec::new();
         let mut next = incoming.next().await.map_err(refused)?;
         while next.is_some() {
@@ -97,7 +98,7 @@ impl Farm {
 
     pub(super) async fn upload(&self, spool: Spool) -> Served<()> {
         let sealed = spool.seal().await.map_err(refused)?;
-        Ok(patiently(async || sealed.upload(&self.client).await).await?)
+        Ok(self.client.retrying(async || sealed.upload(&self.client).await).await?)
     }
 }
 

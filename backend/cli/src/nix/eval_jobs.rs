@@ -13,12 +13,11 @@ use tally_model::units::Size;
 use tally_model::{RunId, RunState};
 use tally_nix::copy::{Amount, CopyError};
 use tally_nix::eval_jobs::parse_line;
-use tally_protocol::api::{ErrorCode, Run, RunWait, Submitted};
+use tally_protocol::api::{ErrorCode, Run, RunWait};
 use tally_protocol::nix::{MoreTargets, TargetSpec};
 use tokio::sync::mpsc;
 
 use super::LocalStore;
-use crate::connection::patiently;
 use crate::failure::{Failure, Result};
 use crate::input::Stream;
 use crate::output;
@@ -78,7 +77,7 @@ pub(crate) async fn send(
 async fn attend(client: &Client, run: RunId) -> Failure {
     let query = RunWait { wait_secs: Some(ATTEND_SECS), finished: None, attend: true };
     loop {
-        match patiently(async || client.get::<Run>(&format!("/runs/{run}"), &query).await).await {
+        match client.get_run(run, query).retrying().await {
             Ok(Run { state: RunState::Running, .. }) => {}
             Ok(Run { state, .. }) => {
                 return Failure::failed(format!("it ended before its last line, and is {state}"));
@@ -196,8 +195,8 @@ impl Feed<'_> {
         targets: Vec<TargetSpec>,
         more: bool,
     ) -> std::result::Result<(), ClientError> {
-        let (path, body) = (format!("/runs/{}/targets", self.run), MoreTargets { targets, more });
-        let added: Submitted = patiently(async || self.client.post(&path, &body).await).await?;
+        let targets = MoreTargets { targets, more };
+        let added = self.client.add_targets(self.run, &targets).retrying().await?;
         added.warnings.iter().for_each(output::warn);
         Ok(())
     }

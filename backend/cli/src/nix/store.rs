@@ -12,12 +12,11 @@ use tally_nix::derivation::{Derivation, MAX_DERIVATION_BYTES};
 use tally_nix::nar;
 use tally_nix::signing::PublicKey;
 use tally_nix::tools::Tools;
-use tally_protocol::nix::{CacheInfo, MAX_PATHS, Paths};
+use tally_protocol::nix::{MAX_PATHS, Paths};
 use tokio::io::AsyncReadExt;
 
 use super::evaluate::Outputs;
 use super::{Built, Links, Wanted, store_uri};
-use crate::connection::patiently;
 use crate::failure::{Failure, Result};
 use crate::output;
 
@@ -31,7 +30,7 @@ pub(crate) struct StoreChoice {
 impl StoreChoice {
     /// Makes sure of both the farm and the store, before any long work.
     pub(crate) async fn open(&self, client: &Client) -> Result<LocalStore> {
-        let cache: CacheInfo = client.get("/nix/cache", &()).await?;
+        let cache = client.describe_cache().await?;
         let tools = self.store.iter().fold(Tools::default(), Tools::with_store);
         let connection = Connection::open(&tools).await.map_err(Failure::failed)?;
         Ok(LocalStore { tools, connection, client: client.clone(), farm_key: cache.public_key })
@@ -87,18 +86,18 @@ impl LocalStore {
             self.connection = Connection::open(&self.tools).await?;
         }
         let bar = output::transfer_bar("Uploading");
-        patiently(async || {
-            copy::push(&mut self.connection, &self.client, roots, None, shown_on(&bar)).await
-        })
-        .await
+        self.client
+            .retrying(async || {
+                copy::push(&mut self.connection, &self.client, roots, None, shown_on(&bar)).await
+            })
+            .await
     }
 
     /// An output that the farm's cache does not hold.
     pub(crate) async fn first_missing(&self, built: &[Built]) -> Result<Option<StorePath>> {
         for paths in outputs(built).chunks(MAX_PATHS) {
             let asked = Paths { paths: paths.into() };
-            let missing: Paths =
-                patiently(async || self.client.post("/nix/missing", &asked).await).await?;
+            let missing = self.client.find_missing_paths(&asked).retrying().await?;
             if let Some(path) = missing.paths.into_iter().next() {
                 return Ok(Some(path));
             }
@@ -124,7 +123,7 @@ impl LocalStore {
         }
         let keys: [PublicKey; 1] = [self.farm_key.parse().map_err(Failure::failed)?];
         let bar = output::transfer_bar("Downloading");
-        let pulled = patiently(async || {
+        let pulled = self.client.retrying(async || {
             copy::pull_signed(&mut self.connection, &self.client, &roots, &keys, shown_on(&bar))
                 .await
         });

@@ -4,7 +4,7 @@ use std::time::{Duration, Instant};
 
 use rustix::process::Signal;
 use serde_json::json;
-use tally_protocol::api::Submitted;
+use tally_api::testing::typed;
 
 use crate::farm::{Farm, block_on, new_postgres_url};
 use crate::process::{Process, eventually};
@@ -71,10 +71,8 @@ impl Cluster {
     fn run_a_job(&self) {
         let (farm, before) = (&self.farm, self.farm.read("shared/probes").len());
         let probe = format!("echo >> {}", farm.shared("probes"));
-        let run = json!({"jobs": [{"name": "probe", "command": probe}]});
-        eventually("a run is taken", || {
-            block_on(farm.api().post::<Submitted>("/runs", &run)).is_ok()
-        });
+        let run = typed(json!({"jobs": [{"name": "probe", "command": probe}]}));
+        eventually("a run is taken", || block_on(farm.api().submit_run(&run)).is_ok());
         eventually("its job runs", || farm.read("shared/probes").len() > before);
     }
 }

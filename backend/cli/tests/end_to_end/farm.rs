@@ -12,8 +12,12 @@ use tempfile::TempDir;
 
 use crate::process::{Ended, Process, eventually, tally};
 
-pub(crate) fn block_on<T>(future: impl Future<Output = T>) -> T {
-    tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap().block_on(future)
+pub(crate) fn block_on<T>(future: impl IntoFuture<Output = T>) -> T {
+    tokio::runtime::Builder::new_current_thread()
+        .enable_all()
+        .build()
+        .unwrap()
+        .block_on(future.into_future())
 }
 
 pub(crate) fn new_postgres_url() -> String {

@@ -6,9 +6,10 @@ use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};
+use tally_api::testing::typed;
 use tally_client::Client;
 use tally_model::{RunId, RunState};
-use tally_protocol::api::{Run, Submitted};
+use tally_protocol::api::{JobFilter, RunWait};
 
 use crate::farm::{Farm, block_on};
 use crate::process::eventually;
@@ -36,7 +37,7 @@ impl Load {
                 if stopped.recv_timeout(pause) != Err(RecvTimeoutError::Timeout) {
                     break;
                 }
-                let answer = client.post::<Submitted>("/runs", &pair(&trace, name)).await;
+                let answer = client.submit_run(&typed(pair(&trace, name))).await;
                 acknowledged.extend(answer.ok().map(|it| it.run));
             }
             acknowledged
@@ -72,22 +73,21 @@ impl Load {
 }
 
 async fn verify_run(client: &Client, run: RunId) {
-    let (path, began) = (format!("/runs/{run}"), Instant::now());
+    let began = Instant::now();
     let ended = loop {
-        let seen: Run = client.get(&path, &()).await.unwrap();
+        let seen = client.get_run(run, RunWait::default()).await.unwrap();
         if seen.state != RunState::Running || began.elapsed() > Duration::from_secs(120) {
             break seen;
         }
         tokio::time::sleep(Duration::from_millis(50)).await;
     };
     assert_eq!(ended.state, RunState::Succeeded, "run {run}");
-    let jobs: Value = client.get("/jobs", &[("run", run)]).await.unwrap();
-    let jobs = jobs["items"].as_array().unwrap();
+    let filter = JobFilter { run: Some(run), ..JobFilter::default() };
+    let jobs = client.list_jobs(&filter).all().await.unwrap();
     assert_eq!(jobs.len(), 2);
     for (job, expected) in jobs.iter().zip(["made\n", "used\n"]) {
-        assert_eq!(job["attempts"], 1, "{job}");
-        let id = serde_json::from_value(job["id"].clone()).unwrap();
-        let log = client.read_log(id, &Default::default()).await.unwrap();
-        assert_eq!(String::from_utf8_lossy(&log.bytes), expected, "{job}");
+        assert_eq!(job.attempts, 1, "{job:?}");
+        let log = client.read_log(job.id, &Default::default()).await.unwrap();
+        assert_eq!(String::from_utf8_lossy(&log.bytes), expected, "{job:?}");
     }
 }

@@ -122,7 +122,7 @@ pub async fn resume_nar(
 pub(super) async fn closure(farm: &Client, roots: &[StorePath]) -> Result<Closure, CopyError> {
     let (mut all, mut seen) = (Closure::default(), BTreeSet::new());
     for chunk in roots.chunks(MAX_PATHS) {
-        let closure: Closure = farm.post("/nix/closure", &Paths { paths: chunk.into() }).await?;
+        let closure = farm.get_closure(&Paths { paths: chunk.into() }).await?;
         if let Some(path) = closure.missing.into_iter().next() {
             return Err(CopyError::NotInCache(path));
         }
@@ -140,7 +140,7 @@ pub(super) async fn export(
     farm: &Client,
     paths: Vec<StorePath>,
 ) -> Result<bundle::Reader<impl AsyncRead + Unpin + use<>>, CopyError> {
-    Ok(bundle::Reader::new(farm.post_for_stream("/nix/export", &Paths { paths }).await?))
+    Ok(bundle::Reader::new(farm.export_paths(&Paths { paths }).open().await?))
 }
 
 pub(super) async fn record_of<'a, R: AsyncRead + Unpin>(

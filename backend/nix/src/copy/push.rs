@@ -1,9 +1,8 @@
 //! From a local store to the farm.
 
 use std::io;
-use std::pin::pin;
 
-use tally_client::{Client, ClientError};
+use tally_client::{Client, ClientError, Upload};
 use tally_model::nix::{PathInfo, StorePath};
 use tally_protocol::nix::{Paths, Uploader};
 
@@ -54,7 +53,7 @@ async fn outputs(
     let Some(mut infos) = infos else { return Ok(None) };
     let built_here = infos.iter().all(|info| info.signatures.is_empty());
     if !built_here || Amount::of(&infos).bytes > UNASKED_BYTES {
-        let lacking: Paths = farm.post("/nix/missing", &Paths { paths: roots.into() }).await?;
+        let lacking = farm.find_missing_paths(&Paths { paths: roots.into() }).await?;
         infos.retain(|info| lacking.paths.contains(&info.path));
     }
     Ok(Some(infos))
@@ -93,7 +92,7 @@ async fn send_bundle(
     meter: &mut Meter<impl FnMut(Progress)>,
 ) -> Result<(), CopyError> {
     let (sink, body) = tokio::io::duplex(PIPE_BYTES);
-    let mut upload = pin!(farm.post_stream::<Paths>("/nix/paths", uploader, body));
+    let mut upload = farm.import_paths(uploader, Upload::new(body)).into_future();
     let mut writer = bundle::Writer::new(sink);
     for info in infos {
         let mut nar = store.nar(info).await?;

@@ -7,15 +7,13 @@ use std::sync::Arc;
 
 use bytes::Bytes;
 use futures_util::stream;
-
-use tally_client::{Client, ClientError};
+use tally_client::{Client, ClientError, Upload};
 use tally_model::Digest;
 use tally_model::nix::{PathInfo, StorePath};
 use tally_model::units::Size;
-use tally_protocol::nix::{Paths, Uploader};
+use tally_protocol::nix::Uploader;
 use tokio::fs::File;
 use tokio::io::{AsyncRead, AsyncReadExt, AsyncSeekExt, AsyncWrite, AsyncWriteExt};
-
 use tokio_util::io::StreamReader;
 
 use super::{Amount, BUNDLE, PIPE_BYTES};
@@ -72,8 +70,8 @@ impl Sealed {
             };
             tokio::task::spawn_blocking(read).await?
         });
-        let body = StreamReader::new(pieces);
-        farm.post_stream::<Paths>("/nix/paths", &Uploader::default(), body).await.map(drop)
+        let body = Upload::new(StreamReader::new(pieces));
+        farm.import_paths(&Uploader::default(), body).await.map(drop)
     }
 }
 

@@ -36,7 +36,7 @@ pub(super) async fn lacking(
         }
         let mut missing = Vec::new();
         for chunk in asked.chunks(MAX_PATHS) {
-            let answer: Paths = farm.post("/nix/missing", &Paths { paths: chunk.into() }).await?;
+            let answer = farm.find_missing_paths(&Paths { paths: chunk.into() }).await?;
             let answer = BTreeSet::from_iter(answer.paths);
             missing.extend(chunk.iter().filter(|path| answer.contains(path)).cloned());
         }

@@ -4,10 +4,10 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 use std::sync::Arc;
 use std::time::Duration;
 
-use tally_client::{Client, Method};
+use tally_client::Client;
 use tally_model::nix::{PathInfo, StorePath};
 use tally_nix::daemon::{Connection, DaemonError};
-use tally_protocol::nix::{Closure, MAX_PATHS, Paths};
+use tally_protocol::nix::{MAX_PATHS, Paths};
 use tally_protocol::poll::{Answer, Question};
 use tokio::sync::Mutex;
 
@@ -103,8 +103,7 @@ impl Graph {
         }
         let unknown = paths.iter().filter(|path| !self.nodes.contains_key(*path));
         for paths in unknown.cloned().collect::<Vec<_>>().chunks(MAX_PATHS) {
-            let request = client.request(Method::POST, "/nix/closure").timeout(REQUEST_LIMIT);
-            match client.call::<Closure>(request.json(&Paths { paths: paths.into() })).await {
+            match client.get_closure(&Paths { paths: paths.into() }).timeout(REQUEST_LIMIT).await {
                 Ok(closure) => closure.paths.into_iter().for_each(|info| self.insert(info)),
                 Err(error) => return tracing::debug!("some sizes stay unknown: {error}"),
             }

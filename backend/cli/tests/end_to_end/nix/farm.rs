@@ -125,7 +125,7 @@ impl NixFarm {
 
     pub(super) fn is_cached(&self, path: &StorePath) -> bool {
         let paths = Paths { paths: vec![path.clone()] };
-        block_on(self.api().post::<Paths>("/nix/missing", &paths)).unwrap().paths.is_empty()
+        block_on(self.api().find_missing_paths(&paths)).unwrap().paths.is_empty()
     }
 
     /// The job of a run that has this name, or null.

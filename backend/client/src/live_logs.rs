@@ -1,15 +1,12 @@
 //! Follows the attempts at a run's jobs, and their logs as they grow.
 
-use std::pin::pin;
-
 use futures_util::future::{self, FutureExt};
 use futures_util::{TryStreamExt, stream};
-use tally_client::{Client, ClientError};
 use tally_model::RunId;
-use tally_protocol::api::{LogQuery, MAX_LOG_CHUNK_BYTES, Start, Starts, StartsQuery};
+use tally_protocol::api::{LogQuery, MAX_LOG_CHUNK_BYTES, Start, StartsQuery};
 use tokio::sync::watch;
 
-use crate::connection::patiently;
+use crate::{Client, ClientError};
 
 const WAIT_SECS: f64 = 30.0;
 /// Each takes a connection. Further logs are read once one of these has ended.
@@ -17,35 +14,34 @@ const LOGS_AT_ONCE: usize = 128;
 /// A longer line is broken, so that one without an end cannot fill memory.
 const MAX_LINE_BYTES: usize = 64 << 10;
 
-/// What there is to tell of an attempt.
-pub(crate) enum News {
+/// What has happened to an attempt or its log.
+pub enum LogEvent {
     Started,
     /// Whole lines, but for the last of a log.
     Lines(Vec<u8>),
     Ended,
 }
 
-/// Tells of a run's attempts while `waiting` for the run to end, and then what is left to tell. An
+/// Reports on a run's attempts while `waiting` for the run to end, and then what is left of them. An
 /// error that `waiting` ends with cuts that short.
-pub(crate) async fn follow_during<T>(
+pub async fn follow_during<T>(
     waiting: impl Future<Output = Result<T, ClientError>>,
     client: &Client,
     run: RunId,
-    tell: impl AsyncFn(&Start, News),
+    report: impl AsyncFn(&Start, LogEvent),
 ) -> Result<T, ClientError> {
     let (ended, is_ended) = watch::channel(());
     let pages = stream::try_unfold(Some(None), async |next| {
         let Some(after) = next else { return Ok(None) };
-        let (path, query) =
-            (format!("/runs/{run}/starts"), StartsQuery { after, wait_secs: Some(WAIT_SECS) });
-        let page: Starts = patiently(async || client.get(&path, &query).await).await?;
+        let query = StartsQuery { after, wait_secs: Some(WAIT_SECS) };
+        let page = client.list_starts(run, query).retrying().await?;
         let starts = stream::iter(page.items.into_iter().map(Ok));
         Ok::<_, ClientError>(Some((starts, (!page.complete).then_some(Some(page.next)))))
     });
     let following = pages.try_flatten().try_for_each_concurrent(LOGS_AT_ONCE, async |start| {
-        tell(&start, News::Started).await;
-        follow_log(client, &start, is_ended.clone(), &tell).await?;
-        tell(&start, News::Ended).await;
+        report(&start, LogEvent::Started).await;
+        follow_log(client, &start, is_ended.clone(), &report).await?;
+        report(&start, LogEvent::Ended).await;
         Ok(())
     });
     Ok(future::try_join(waiting.inspect(|_| drop(ended)), following).await?.0)
@@ -56,16 +52,15 @@ async fn follow_log(
     client: &Client,
     start: &Start,
     mut run_ended: watch::Receiver<()>,
-    tell: &impl AsyncFn(&Start, News),
+    report: &impl AsyncFn(&Start, LogEvent),
 ) -> Result<(), ClientError> {
     let (mut offset, mut wait_secs, mut lines) = (0, Some(WAIT_SECS), Lines::default());
     loop {
         let query =
             LogQuery { attempt: Some(start.number), offset: Some(offset), tail: None, wait_secs };
-        let reading = pin!(patiently(async || client.read_log(start.job, &query).await));
         let chunk = tokio::select! {
             biased;
-            chunk = reading => chunk?,
+            chunk = client.read_log(start.job, &query).retrying() => chunk?,
             _ = run_ended.changed(), if wait_secs.is_some() => {
                 wait_secs = None;
                 continue;
@@ -75,7 +70,7 @@ async fn follow_log(
         let is_last = chunk.complete || has_caught_up;
         let whole = lines.whole(&chunk.bytes, is_last);
         if !whole.is_empty() {
-            tell(start, News::Lines(whole)).await;
+            report(start, LogEvent::Lines(whole)).await;
         }
         if is_last {
             return Ok(());
