@@ -16,6 +16,7 @@ mod load;
 mod logs;
 mod lost_reply;
 mod main_flow;
+mod manual;
 mod nix;
 mod nixos;
 mod offline;
