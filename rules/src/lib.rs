@@ -3,6 +3,7 @@
 //! A rule is a plain function from a [`Job`], a [`Worker`] and the [`Instance`] to a [`Score`].
 //! A [`Policy`] sums the scores of its rules. Nothing here does I/O or reads a clock.
 
+mod behaviour;
 mod estimate;
 mod memory;
 mod points;
@@ -13,12 +14,13 @@ mod snapshot;
 mod views;
 pub mod weights;
 
+pub use behaviour::{Behaviour, KeepRoomFor};
 pub use estimate::Estimate;
 pub use points::Points;
 pub use policy::{Entry, Policy, Settled, Total};
 pub use rule::{Bound, Reads, Reason, Rule, Score};
 pub use snapshot::{Answer, JobAnswer, Snapshot};
-pub use views::{Instance, Job, Kept, Kind, Reservations, SubstitutionFit, Worker};
+pub use views::{Instance, Job, Kept, Kind, MemoryReserved, SubstitutionFit, Worker};
 
 /// Compiles and runs the examples in the manual's page on adding a rule.
 #[cfg(doctest)]

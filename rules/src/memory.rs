@@ -32,11 +32,11 @@ impl Worker {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::{Kept, Reservations};
+    use crate::{Kept, MemoryReserved};
 
     #[test]
     fn free_memory_allows_for_growth_and_for_what_is_kept() {
-        let none = Reservations::default();
+        let none = MemoryReserved::default();
         let cases = [
             ("idle", 60, none, None, 60),
             ("a build that has yet to grow", 60, none.with(40, 0), None, 20),

@@ -2,7 +2,7 @@
 
 mod built_in;
 
-use crate::{Bound, Instance, Job, Points, Reads, Rule, Score, Worker, rules};
+use crate::{Behaviour, Bound, Instance, Job, Points, Reads, Rule, Score, Worker, rules};
 
 /// The rules that every policy has. Each is about something that most farms do not use, and has no
 /// share in a decision where it gives nothing.
@@ -26,13 +26,12 @@ pub struct Policy {
     /// The enabled entries with the occasional ones last, and how many come before those.
     in_use: (Vec<Entry>, usize),
     is_defined: bool,
-    backfills: bool,
+    behaviour: Behaviour,
 }
 
 /// A rule's place in a policy.
 #[derive(Clone, Copy, Debug)]
 pub struct Entry {
-    /// The rule.
     pub rule: &'static Rule,
     /// Whether it takes part in decisions, or is only listed.
     pub enabled: bool,
@@ -80,8 +79,8 @@ impl Policy {
         Self::built_in().into_iter().find(|policy| policy.name == name)
     }
 
-    /// An operator's policy: rules that some built-in policy lists, each by name with its weight.
-    /// They are put in the order of those lists. The error says what is wrong.
+    /// An operator's policy: any rules, each by name with its weight. They are put in the order of
+    /// [`rules::ALL`], and it gets the behaviour that suits them. The error says what is wrong.
     pub fn define<'a>(
         name: &str,
         weights: impl IntoIterator<Item = (&'a str, f64)>,
@@ -113,17 +112,18 @@ impl Policy {
         if policy.entries.is_empty() {
             Err("a policy needs at least one rule".into())
         } else {
-            Ok(Self { is_defined: true, ..policy.with_occasional_rules().indexed() })
+            let lists = |rule: &Rule| policy.entries.iter().any(|it| it.rule.name == rule.name);
+            let behaviour = Behaviour::default_for(lists);
+            Ok(Self { is_defined: true, behaviour, ..policy.with_occasional_rules().indexed() })
         }
     }
 
-    /// Every rule that a built-in policy lists, and then any others of this one, all switched off.
+    /// Every built-in rule, and then any others of this one, all switched off.
     /// A rule's place here is the same whichever policy is asked.
     #[must_use]
     pub fn catalogue(&self) -> Self {
-        let built_in = Self::built_in().into_iter().flat_map(|policy| policy.entries);
-        let listed = built_in.chain(self.entries.iter().copied());
-        listed.fold(Self::new(&self.name), |all, entry| all.with_switched_off(entry.rule))
+        let listed = rules::ALL.iter().copied().chain(self.entries.iter().map(|entry| entry.rule));
+        listed.fold(Self::new(&self.name), Self::with_switched_off)
     }
 
     /// A policy without rules.
@@ -133,11 +133,11 @@ impl Policy {
             entries: Vec::new(),
             in_use: Default::default(),
             is_defined: false,
-            backfills: false,
+            behaviour: Behaviour::default(),
         }
     }
 
-    /// The same rules under another name.
+    /// Changes the name, and keeps the rules and the behaviour.
     #[must_use]
     pub fn renamed(self, name: impl Into<String>) -> Self {
         Self { name: name.into(), ..self }
@@ -153,10 +153,10 @@ impl Policy {
         self.with_entry(Entry { rule, enabled: true, weight })
     }
 
-    /// Lets jobs go ahead of one that room is kept for, if they should end before it can start.
+    /// Sets what the scheduler does beside scoring.
     #[must_use]
-    pub fn with_backfill(self) -> Self {
-        Self { backfills: true, ..self }
+    pub fn with_behaviour(self, behaviour: Behaviour) -> Self {
+        Self { behaviour, ..self }
     }
 
     fn with_occasional_rules(self) -> Self {
@@ -194,14 +194,12 @@ impl Policy {
         if has_occasion(job, worker) { entries } else { &entries[..*usual] }
     }
 
-    /// Its name.
     pub fn name(&self) -> &str {
         &self.name
     }
 
-    /// Whether it backfills, unless a farm's settings say otherwise.
-    pub fn backfills(&self) -> bool {
-        self.backfills
+    pub fn behaviour(&self) -> Behaviour {
+        self.behaviour
     }
 
     /// Whether it comes from [`Policy::define`].
@@ -326,6 +324,16 @@ mod tests {
             Total { points: Points::new(1800.0), vetoed: true }
         );
         assert_eq!(policy.entries()[0].rule.name, "EstimatedTimeRule");
+    }
+
+    #[test]
+    fn behaviour_follows_from_the_rules_only_as_a_configured_policy_s_default() {
+        for built_in in Policy::built_in() {
+            let rules = built_in.enabled().map(|entry| (entry.rule.name, 0.0));
+            let behaviour = Policy::define("mine", rules).unwrap().behaviour();
+            assert_eq!(behaviour, Behaviour { backfill: false, ..built_in.behaviour() });
+        }
+        assert_eq!(Policy::default().with(&rules::CRITICAL_PATH).behaviour(), Behaviour::default());
     }
 
     #[test]

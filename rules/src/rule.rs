@@ -15,7 +15,6 @@ pub struct Rule {
     pub bound: Bound,
     /// What it needs worked out, beyond what is always there.
     pub reads: Reads,
-    /// The rule itself.
     pub score: fn(&Job, &Worker, &Instance) -> Score,
 }
 
@@ -35,9 +34,10 @@ pub enum Bound {
 }
 
 /// The parts of a [`Job`] that cost time to keep up, and so are kept up only for rules that ask.
+/// It changes nothing else: what a policy does beside scoring is its [`Behaviour`](crate::Behaviour).
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Reads {
-    /// None of them.
+    /// The rule reads none of these parts.
     Basics,
     /// `chain_secs` and `run_left_secs`, which otherwise stay as they were when the job was queued.
     Graph,
@@ -64,7 +64,7 @@ impl Score {
     /// No points and no veto.
     pub const ZERO: Self = Self::points(0.0);
 
-    /// These points.
+    /// A share without a veto or a reason.
     pub const fn points(points: f64) -> Self {
         Self { points: Points::new(points), veto: false, reason: None }
     }
@@ -74,7 +74,7 @@ impl Score {
         Self { reason: Some(reason), ..Self::points(-points) }
     }
 
-    /// The same points, with a veto.
+    /// Adds a veto, and keeps the points.
     #[must_use]
     pub const fn vetoed(self, reason: Reason) -> Self {
         Self { veto: true, reason: Some(reason), ..self }

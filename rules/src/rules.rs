@@ -42,6 +42,36 @@ pub use submission_order::SUBMISSION_ORDER;
 pub use transfer_limit::TRANSFER_LIMIT;
 pub use wait_time::WAIT_TIME;
 
+/// Every rule, and so all that a configured policy may list. Add a new one at the end: a rule's
+/// place here is its place in such a policy, and gives it its colour on the board.
+pub static ALL: &[&crate::Rule] = &[
+    &ESTIMATED_TIME,
+    &WAIT_TIME,
+    &QOS,
+    &RESCORE_WAIT,
+    &RESERVE_FETCH_WORKERS,
+    &TRANSFER_LIMIT,
+    &PREFERRED_WORKER,
+    &BORROWED_WORKER,
+    &PROVIDER,
+    &RESOURCE_SATURATION,
+    &FAIR_SHARE,
+    &CRITICAL_PATH,
+    &FINISH_RUN,
+    &OVERDUE,
+    &SOONER_ELSEWHERE,
+    &PRIORITY_FIRST,
+    &LEAST_SERVED,
+    &HEADROOM,
+    &RUN_PRIORITY,
+    &SUBMISSION_ORDER,
+];
+
+#[test]
+fn every_rule_is_listed() {
+    assert_eq!(ALL.len(), include_str!("rules.rs").matches("\nmod ").count());
+}
+
 /// Checks a rule against a table. Each row sets fields of the default views, and gives the score.
 #[cfg(test)]
 macro_rules! cases {

@@ -18,13 +18,11 @@ pub struct Snapshot {
     /// The rules with their weights, if that is an operator's policy.
     #[serde(default, skip_serializing_if = "IndexMap::is_empty")]
     pub rules: IndexMap<String, f64>,
-    /// The farm.
     #[serde(default)]
     pub instance: Instance,
-    /// The worker.
     #[serde(default)]
     pub worker: Worker,
-    /// The jobs that it could take.
+    /// The jobs that the worker could take.
     pub jobs: Vec<Job>,
 }
 
@@ -42,11 +40,10 @@ pub struct Answer {
 /// How one job of a snapshot scores.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct JobAnswer {
-    /// Its id.
     pub id: i64,
     /// The sum of its shares.
     pub total: f64,
-    /// Whether that is 0 or more, with no veto.
+    /// Whether its total is 0 or more, with no veto.
     pub eligible: bool,
     /// The points of each rule, in the policy's order.
     pub shares: IndexMap<String, f64>,
@@ -75,7 +72,7 @@ impl Snapshot {
         self.answer_under(&self.resolve_policy()?.unwrap_or_default())
     }
 
-    /// The same under any policy.
+    /// Scores every job under any policy, or says which figure makes no sense.
     pub fn answer_under(&self, policy: &Policy) -> Result<Answer, String> {
         self.check()?;
         let total = |job: &Job| policy.total(job, &self.worker, &self.instance);

@@ -10,12 +10,11 @@ use serde::{Deserialize, Serialize};
 pub struct Job {
     /// The lowest wins a tie.
     pub id: i64,
-    /// What it does.
     pub kind: Kind,
     /// How long since its last dependency ended.
     #[serde(default, skip_serializing_if = "is_default")]
     pub waited_secs: f64,
-    /// The same in whole rounds.
+    /// How many whole rounds it has waited.
     #[serde(default, skip_serializing_if = "is_default")]
     pub rounds: u64,
     /// A superuser prioritized it, its run or a job that needs it.
@@ -39,7 +38,7 @@ pub struct Job {
     /// The size of the inputs that the worker lacks, once it has said.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub missing_bytes: Option<u64>,
-    /// Their number.
+    /// How many of its inputs the worker lacks, once it has said.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub missing_paths: Option<u32>,
     /// How long its package takes to build, alone on a worker.
@@ -57,7 +56,7 @@ pub struct Job {
     /// How many outputs it has.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub outputs: Option<u32>,
-    /// Their expected size.
+    /// The expected size of its outputs.
     #[serde(default, skip_serializing_if = "is_default")]
     pub output_bytes: u64,
     /// How long its task takes to fetch.
@@ -69,7 +68,7 @@ pub struct Job {
     /// Its own time and that of the longest chain of jobs that wait for it, on the fastest worker.
     #[serde(default, skip_serializing_if = "is_default")]
     pub chain_secs: f64,
-    /// The time of all unfinished jobs of its run, likewise.
+    /// The time of all unfinished jobs of its run, on the fastest worker.
     #[serde(default, skip_serializing_if = "is_default")]
     pub run_left_secs: f64,
     /// How soon another worker would finish it, counting the wait for a slot there. Only a
@@ -152,7 +151,7 @@ pub struct Worker {
     /// How fast it uploads.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub upload_bps: Option<f64>,
-    /// Its memory.
+    /// The memory that it has in all.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub memory_total_bytes: Option<u64>,
     /// The memory that it says is available.
@@ -160,23 +159,23 @@ pub struct Worker {
     pub memory_free_bytes: Option<u64>,
     /// The memory that its builds reserve.
     #[serde(skip_serializing_if = "is_default")]
-    pub reservations: Reservations,
+    pub reservations: MemoryReserved,
     /// The memory that it keeps for a waiting build.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub kept: Option<Kept>,
 }
 
-/// The reservations of a worker's builds, summed. A snapshot lists them, singly or in sums.
+/// The memory that a worker's builds reserve, summed. A snapshot lists the builds, singly or in sums.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(from = "Vec<Reservation>", into = "Vec<Reservation>")]
-pub struct Reservations {
+#[serde(from = "Vec<BuildMemory>", into = "Vec<BuildMemory>")]
+pub struct MemoryReserved {
     /// What the builds reserve.
     pub reserved_bytes: u64,
     /// The part of that which they have been seen to use.
     pub reported_bytes: u64,
 }
 
-impl Reservations {
+impl MemoryReserved {
     /// Adds a build, which reserves the larger of its prediction and its peak so far.
     #[must_use]
     pub fn with(self, predicted_bytes: u64, reported_bytes: u64) -> Self {
@@ -189,22 +188,22 @@ impl Reservations {
 
 #[derive(Default, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
-struct Reservation {
+struct BuildMemory {
     predicted_bytes: u64,
     reported_bytes: u64,
 }
 
-impl From<Vec<Reservation>> for Reservations {
-    fn from(builds: Vec<Reservation>) -> Self {
+impl From<Vec<BuildMemory>> for MemoryReserved {
+    fn from(builds: Vec<BuildMemory>) -> Self {
         let add =
-            |sum: Self, build: &Reservation| sum.with(build.predicted_bytes, build.reported_bytes);
+            |sum: Self, build: &BuildMemory| sum.with(build.predicted_bytes, build.reported_bytes);
         builds.iter().fold(Self::default(), add)
     }
 }
 
-impl From<Reservations> for Vec<Reservation> {
-    fn from(sum: Reservations) -> Self {
-        vec![Reservation {
+impl From<MemoryReserved> for Vec<BuildMemory> {
+    fn from(sum: MemoryReserved) -> Self {
+        vec![BuildMemory {
             predicted_bytes: sum.reserved_bytes,
             reported_bytes: sum.reported_bytes,
         }]
@@ -215,9 +214,8 @@ impl From<Reservations> for Vec<Reservation> {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Kept {
-    /// The build's id.
+    /// The id of the build that waits.
     pub job: i64,
-    /// How much.
     #[serde(default)]
     pub bytes: u64,
 }
@@ -229,19 +227,19 @@ pub struct Instance {
     /// How many workers are online.
     #[serde(skip_serializing_if = "is_default")]
     pub workers: u32,
-    /// How many of those have no attempt.
+    /// How many online workers have no attempt.
     #[serde(skip_serializing_if = "is_default")]
     pub idle_workers: u32,
     /// How many attempts are downloading.
     #[serde(skip_serializing_if = "is_default")]
     pub downloads: u32,
-    /// How many should at most, or 0 for any number.
+    /// How many attempts should download at once, or 0 for any number.
     #[serde(skip_serializing_if = "is_default")]
     pub download_slots: u32,
     /// How many attempts are uploading.
     #[serde(skip_serializing_if = "is_default")]
     pub uploads: u32,
-    /// How many should at most, or 0 for any number.
+    /// How many attempts should upload at once, or 0 for any number.
     #[serde(skip_serializing_if = "is_default")]
     pub upload_slots: u32,
     /// The predicted time of all running attempts.
@@ -253,13 +251,13 @@ pub struct Instance {
     /// How much workers have lately lacked of a job's inputs.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub mean_missing_bytes: Option<f64>,
-    /// The same in paths.
+    /// How many of a job's inputs workers have lately lacked.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub mean_missing_paths: Option<f64>,
     /// How long builds have lately taken.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub median_build_secs: Option<f64>,
-    /// How much memory they have taken.
+    /// How much memory builds have lately taken.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub mean_peak_bytes: Option<u64>,
     /// How long fetches have taken.
@@ -271,13 +269,13 @@ pub struct Instance {
     /// How fast the cache serves all downloads together.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub storage_read_bps: Option<f64>,
-    /// How fast it takes all uploads together.
+    /// How fast the cache takes all uploads together.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub storage_write_bps: Option<f64>,
     /// What one more missing path costs, apart from its bytes.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub path_secs: Option<f64>,
-    /// What substitutions cost.
+    /// How long substitutions take, by their outputs and size.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub substitution_fit: Option<SubstitutionFit>,
 }
@@ -286,9 +284,9 @@ pub struct Instance {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct SubstitutionFit {
-    /// For each output.
+    /// The seconds that each output adds.
     pub secs_per_output: f64,
-    /// For each 10^6 bytes.
+    /// The seconds that each 10^6 bytes add.
     pub secs_per_mb: f64,
 }
 

@@ -34,7 +34,7 @@ pub const SMALL_UPLOAD_BYTES: u64 = 1 << 20;
 pub const SATURATION_PENALTY: f64 = 8600.0;
 /// ResourceSaturationRule: above this load a worker is saturated.
 pub const CPU_LIMIT_PERCENT: f64 = 80.0;
-/// ResourceSaturationRule: the same for a job that mostly waits on the network.
+/// ResourceSaturationRule: the limit of load for a job that mostly waits on the network.
 pub const LIGHT_CPU_LIMIT_PERCENT: f64 = 90.0;
 /// ResourceSaturationRule: a worker with less than one part in this many free is saturated.
 pub const LOW_MEMORY_PARTS: u64 = 10;

@@ -27,13 +27,13 @@ pub struct Farm {
     pub mean_eval_secs: Option<f64>,
     /// Of the assignments of the last hour.
     pub mean_wait_secs: Option<f64>,
-    /// Of those among them whose worker had reported.
+    /// How many bytes workers lacked, over the last hour's assignments that had a report.
     pub mean_missing_bytes: Option<f64>,
-    /// Likewise.
+    /// How many paths workers lacked, over the last hour's assignments that had a report.
     pub mean_missing_paths: Option<f64>,
     /// The highest combined rate of overlapping downloads in the last hour.
     pub storage_read_bps: Option<f64>,
-    /// Likewise, of uploads.
+    /// The highest combined rate of overlapping uploads in the last hour.
     pub storage_write_bps: Option<f64>,
     /// What one more path adds to a prefetch, fitted over 24 h.
     pub path_secs: Option<f64>,
@@ -44,7 +44,7 @@ pub struct Farm {
 /// The time of a substitution, as a sum of two terms.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct SubstitutionFit {
-    /// For each output.
+    /// The seconds that each output adds.
     pub secs_per_output: f64,
     /// For each 10^6 bytes.
     pub secs_per_mb: f64,
@@ -66,9 +66,9 @@ pub struct Fit {
 /// A task's means over 7 days.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct TaskTimes {
-    /// To get its source.
+    /// How long the task takes to get its source.
     pub fetch_secs: Option<f64>,
-    /// To evaluate it.
+    /// How long the task takes to evaluate.
     pub eval_secs: Option<f64>,
 }
 

@@ -65,9 +65,9 @@ const NEWEST_SPEED_WEIGHT: f64 = 0.25;
 /// One worker's moving averages.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Speeds {
-    /// Over its prefetches and substitutions.
+    /// The rate of the worker's prefetches and substitutions.
     pub download_bps: Option<f64>,
-    /// Over its uploads.
+    /// The rate of the worker's uploads.
     pub upload_bps: Option<f64>,
     /// Over its writes to its own disk.
     pub disk_bps: Option<f64>,

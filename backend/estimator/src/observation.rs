@@ -25,11 +25,9 @@ pub(crate) fn plausible_paths(paths: u32) -> Option<u32> {
 /// Bytes that were moved, and when.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Transfer {
-    /// When it began.
     pub started_at: f64,
     /// How long it took.
     pub secs: f64,
-    /// How many bytes.
     pub bytes: u64,
     /// In how many files or store paths.
     pub paths: u32,
@@ -75,11 +73,10 @@ pub enum Ending {
 /// A build that has ended.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Build<'a> {
-    /// Its [`history_key`](crate::history_key).
+    /// The [`history_key`](crate::history_key) of its package.
     pub history: &'a str,
     /// The project that it was for.
     pub project: i64,
-    /// How it ended.
     pub ending: Ending,
     /// Its build stage by the clock.
     pub secs: Option<f64>,

@@ -1,7 +1,18 @@
 //! The workers, and what follows from all of them together.
 
+mod admin;
+mod allocated;
 mod attempt;
-mod holdings;
+mod attempts;
+mod bench;
+mod calls;
+mod expiry;
+mod filter;
+mod identity;
+mod matching_state;
+mod reports;
+mod resources;
+mod shortage;
 mod worker;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -10,14 +21,22 @@ use std::ops::Index;
 use std::time::Duration;
 
 use rustc_hash::FxHashMap;
-use tally_model::record::{
-    Admission, AttemptContext, Requirements, UnconfirmedRecord, WorkerRecord,
-};
+use tally_estimator::Speeds;
+use tally_model::record::{Admission, AttemptContext, LastIds, Requirements, WorkerRecord};
 use tally_model::{AttemptId, JobId, ProjectId, Timestamp, WorkerId};
 
+use crate::effects::Effects;
+use crate::settings::Settings;
+pub(crate) use allocated::Used;
+use allocated::{Allocated, ResourceCounts};
 pub(crate) use attempt::Attempt;
-pub(crate) use holdings::{Counts as ResourceCounts, Holder, Holdings, Used};
-pub(crate) use worker::{Bench, Kept, Load, Room, Worker};
+pub(crate) use filter::Unavailability;
+pub(crate) use identity::Caller;
+pub(crate) use matching_state::{Alternative, Kept, MatchingState, Room};
+pub(crate) use reports::QUESTIONS_AHEAD;
+pub(crate) use resources::Stock;
+pub(crate) use worker::Worker;
+use worker::{Counts, Load};
 
 const TYPICAL_CPU_SCORE: f64 = 1000.0;
 /// A guess at a job's memory is capped at this many tenths of what a worker has free when idle.
@@ -29,32 +48,36 @@ pub(crate) struct Fleet {
     by_name: FxHashMap<String, WorkerId>,
     attempts: FxHashMap<AttemptId, WorkerId>,
     /// How many the farm as a whole has of each counted resource.
-    pub(crate) resources: ResourceCounts,
-    pub(crate) holdings: Holdings,
+    resources: ResourceCounts,
+    allocated: Allocated,
     /// The predicted milliseconds of the running attempts.
     project_work: FxHashMap<ProjectId, u64>,
     work: u64,
+    last_attempt: i64,
 
     // `edit` keeps these equal to the sum of the workers' loads.
-    pub(crate) counts: Counts,
+    counts: Counts,
     available: BTreeSet<WorkerId>,
     by_idle_memory: BTreeSet<(u64, WorkerId)>,
     by_speed: BTreeSet<(u64, WorkerId)>,
     keepers: BTreeSet<(JobId, WorkerId)>,
     deadlines: BTreeSet<(Timestamp, WorkerId)>,
 
-    /// Workers whose best job may have changed since they were last offered one.
-    stale: BTreeSet<WorkerId>,
-    all_stale: bool,
+    changes: FleetChanges,
+    // What the next flush hands over.
+    unsaved: BTreeSet<WorkerId>,
+    peaks: BTreeMap<AttemptId, u64>,
+    rebilled: BTreeMap<AttemptId, AttemptContext>,
+    woken: BTreeSet<WorkerId>,
 }
 
-/// Workers and attempts, counted as the rules want them.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(crate) struct Counts {
-    pub(crate) workers: u32,
-    pub(crate) idle_workers: u32,
-    pub(crate) downloads: u32,
-    pub(crate) uploads: u32,
+/// What has happened in the fleet that may change which job a worker should take.
+#[derive(Default)]
+pub(crate) struct FleetChanges {
+    /// The workers whose own state has changed.
+    pub(crate) workers: BTreeSet<WorkerId>,
+    /// Whether something has changed that other workers' choices depend on.
+    pub(crate) shared: bool,
 }
 
 impl Index<WorkerId> for Fleet {
@@ -66,15 +89,27 @@ impl Index<WorkerId> for Fleet {
 }
 
 impl Fleet {
-    pub(crate) fn new(resources: ResourceCounts) -> Self {
-        Self { resources, ..Self::default() }
+    pub(crate) fn configure(&mut self, settings: &Settings) {
+        self.resources = settings.resources.clone();
+        self.edit_all(|worker| worker.abandon_after = settings.abandon_after);
+    }
+
+    /// Takes in the stored workers, which are offline until they call.
+    pub(crate) fn restore(
+        &mut self,
+        workers: Vec<WorkerRecord>,
+        last: &LastIds,
+        settings: &Settings,
+    ) {
+        self.last_attempt = last.attempt;
+        workers.into_iter().for_each(|worker| self.add(worker, settings.abandon_after));
     }
 
     pub(crate) fn get(&self, id: WorkerId) -> Option<&Worker> {
         self.workers.get(&id)
     }
 
-    pub(crate) fn named(&self, name: &str) -> Option<&Worker> {
+    fn named(&self, name: &str) -> Option<&Worker> {
         self.by_name.get(name).map(|id| &self[*id])
     }
 
@@ -109,25 +144,41 @@ impl Fleet {
         Some((f64::from_bits(*slowest) * self.best_cpu_score()).sqrt())
     }
 
-    pub(crate) fn next_id(&self) -> WorkerId {
+    pub(crate) fn counts(&self) -> Counts {
+        self.counts
+    }
+
+    pub(crate) fn allocated(&self) -> &Allocated {
+        &self.allocated
+    }
+
+    pub(crate) fn farm_resources(&self) -> &ResourceCounts {
+        &self.resources
+    }
+
+    pub(crate) fn ids(&self) -> Vec<WorkerId> {
+        self.iter().map(|worker| worker.id).collect()
+    }
+
+    fn next_id(&self) -> WorkerId {
         WorkerId(self.workers.last_key_value().map_or(0, |(id, _)| id.0) + 1)
     }
 
     /// Adds a worker, which is offline until it calls.
-    pub(crate) fn add(&mut self, record: WorkerRecord, abandon_after: Option<Duration>) {
+    fn add(&mut self, record: WorkerRecord, abandon_after: Option<Duration>) {
         let id = record.id;
         record
             .admin_state
             .unconfirmed
             .iter()
-            .for_each(|unconfirmed| self.holdings.take(unconfirmed.into()));
+            .for_each(|unconfirmed| self.allocated.take(unconfirmed.into()));
         self.by_name.insert(record.info.name.clone(), record.id);
         self.workers.insert(id, Worker::new(record));
         self.edit(id, |worker| worker.abandon_after = abandon_after);
     }
 
     /// The one way to change a worker, so that nothing derived from it can go stale.
-    pub(crate) fn edit<R>(&mut self, id: WorkerId, change: impl FnOnce(&mut Worker) -> R) -> R {
+    fn edit<R>(&mut self, id: WorkerId, change: impl FnOnce(&mut Worker) -> R) -> R {
         fn reindex<K: Ord>(index: &mut BTreeSet<K>, before: Option<K>, after: Option<K>) -> bool {
             let changed = before != after;
             if changed {
@@ -157,83 +208,71 @@ impl Fleet {
             )
         };
         let (before, after) = (with_id(before), with_id(after));
-        self.all_stale |= old != new;
-        self.all_stale |= reindex(&mut self.available, before.0, after.0);
-        self.all_stale |= reindex(&mut self.by_idle_memory, before.1, after.1);
-        self.all_stale |= reindex(&mut self.keepers, before.2, after.2);
-        self.all_stale |= reindex(&mut self.by_speed, before.4, after.4);
+        self.changes.shared |= old != new;
+        self.changes.shared |= reindex(&mut self.available, before.0, after.0);
+        self.changes.shared |= reindex(&mut self.by_idle_memory, before.1, after.1);
+        self.changes.shared |= reindex(&mut self.keepers, before.2, after.2);
+        self.changes.shared |= reindex(&mut self.by_speed, before.4, after.4);
         reindex(&mut self.deadlines, before.3, after.3);
         result
     }
 
-    pub(crate) fn add_attempt(&mut self, mut attempt: Attempt, now: Timestamp) {
-        let (id, worker, project) = (attempt.record.id, attempt.record.worker, attempt.project());
-        self.attempts.insert(id, worker);
-        *self.project_work.entry(project).or_default() += attempt.work();
-        self.work += attempt.work();
-        self.holdings.take((&attempt.record.context).into());
-        self.edit(worker, |worker| {
-            attempt.crowding_at_start = worker.advance_crowding(now);
-            worker.attempts.insert(id, attempt);
-        });
-        self.reconsider(worker);
-        self.reconsider_all();
+    fn edit_all(&mut self, change: impl Fn(&mut Worker)) {
+        self.ids().into_iter().for_each(|id| self.edit(id, &change));
+        self.changes.shared = true;
     }
 
-    /// Takes an attempt off its worker. Also returns how many builds ran beside it on average.
-    pub(crate) fn remove_attempt(&mut self, id: AttemptId, now: Timestamp) -> (Attempt, f64) {
-        let worker = self.attempts.remove(&id).expect("only active attempts end");
-        let (crowding, attempt) =
-            self.edit(worker, |worker| (worker.advance_crowding(now), worker.attempts.remove(&id)));
-        let attempt = attempt.expect("an active attempt is on its worker");
-        *self.project_work.entry(attempt.project()).or_default() -= attempt.work();
-        self.work -= attempt.work();
-        self.holdings.release((&attempt.record.context).into());
-        self.reconsider_all();
-        let neighbours = crowding.mean_builds_since(attempt.crowding_at_start) - 1.0;
-        (attempt, neighbours.max(0.0))
-    }
-
-    /// Has an attempt count for another project. Returns its new context.
-    pub(crate) fn rebill(&mut self, id: AttemptId, project: ProjectId) -> AttemptContext {
-        let (former, work, context) = self.edit(self.attempts[&id], |worker| {
-            let attempt = worker.attempts.get_mut(&id).expect("an active attempt is on its worker");
-            let former = attempt.record.context.clone();
-            attempt.record.context.project = project;
-            (former, attempt.work(), attempt.record.context.clone())
-        });
-        self.holdings.release((&former).into());
-        self.holdings.take((&context).into());
-        *self.project_work.entry(former.project).or_default() -= work;
-        *self.project_work.entry(project).or_default() += work;
-        self.reconsider_all();
-        context
-    }
-
-    pub(crate) fn add_unconfirmed(&mut self, worker: WorkerId, unconfirmed: UnconfirmedRecord) {
-        self.holdings.take((&unconfirmed).into());
-        self.edit(worker, |worker| worker.admin_state.unconfirmed.push(unconfirmed));
-    }
-
-    /// Lets go of some of a worker's doubts. Returns whether there were any.
-    pub(crate) fn release_unconfirmed(
+    /// Changes what matching notes on a worker. No other part of a worker can be changed from outside.
+    pub(crate) fn edit_matching<R>(
         &mut self,
         id: WorkerId,
-        settled: impl Fn(&UnconfirmedRecord) -> bool,
-    ) -> bool {
-        if !self[id].admin_state.unconfirmed.iter().any(&settled) {
-            return false;
+        change: impl FnOnce(&mut MatchingState) -> R,
+    ) -> R {
+        self.edit(id, |worker| change(&mut worker.matching))
+    }
+
+    pub(crate) fn stop_keeping_for(&mut self, job: JobId) {
+        if let Some(keeper) = self.keeper(job).map(|worker| worker.id) {
+            self.edit(keeper, |worker| worker.matching.kept = None);
         }
-        let released: Vec<_> = self.edit(id, |worker| {
-            worker
-                .admin_state
-                .unconfirmed
-                .extract_if(.., |unconfirmed| settled(unconfirmed))
-                .collect()
+    }
+
+    /// Ends the wait of the workers that were about to start a job when a gate was asked about it.
+    pub(crate) fn stop_awaiting_gate(&mut self, job: JobId) {
+        self.edit_all(|worker| {
+            _ = worker.matching.awaiting_gate.take_if(|(other, _)| *other == job)
         });
-        released.iter().for_each(|unconfirmed| self.holdings.release(unconfirmed.into()));
-        self.reconsider_all();
-        true
+    }
+
+    pub(crate) fn set_speeds(&mut self, id: WorkerId, speeds: Speeds) {
+        self.edit(id, |worker| worker.speeds = speeds);
+    }
+
+    pub(crate) fn step_clock(&mut self, step: impl Fn(&mut Timestamp) + Copy) {
+        self.edit_all(|worker| worker.step_clock(step));
+        self.unsaved.extend(self.ids());
+    }
+
+    /// Has a worker's waiting call answered after the next commit.
+    pub(crate) fn wake(&mut self, id: WorkerId) {
+        self.woken.insert(id);
+    }
+
+    pub(crate) fn wake_all(&mut self) {
+        self.woken.extend(self.by_speed.iter().map(|(_, id)| *id));
+    }
+
+    pub(crate) fn take_changes(&mut self) -> FleetChanges {
+        take(&mut self.changes)
+    }
+
+    /// Hands over what is to be stored, and whom to answer.
+    pub(crate) fn flush(&mut self, effects: &mut Effects) {
+        let changes = &mut effects.changes;
+        changes.workers.extend(take(&mut self.unsaved).into_iter().map(|id| self[id].record()));
+        changes.peaks.extend(take(&mut self.peaks));
+        changes.rebilled_attempts.extend(take(&mut self.rebilled));
+        effects.woken.extend(take(&mut self.woken));
     }
 
     pub(crate) fn worker_of(&self, attempt: AttemptId) -> Option<&Worker> {
@@ -249,7 +288,7 @@ impl Fleet {
     /// The most memory that a guess may ask for, so that a guess alone never parks a job.
     pub(crate) fn guess_cap_bytes(&self, requirements: &Requirements) -> u64 {
         let mut largest_first = self.by_idle_memory.iter().rev();
-        let capable = largest_first.find(|(_, id)| self[*id].misfit(requirements, 0).is_none());
+        let capable = largest_first.find(|(_, id)| self[*id].mismatch(requirements, 0).is_none());
         capable.map_or(u64::MAX, |(bytes, _)| bytes / 10 * GUESS_CAP_TENTHS)
     }
 
@@ -265,22 +304,5 @@ impl Fleet {
 
     pub(crate) fn overdue(&self, now: Timestamp) -> Vec<WorkerId> {
         self.deadlines.range(..=(now, WorkerId(i64::MAX))).map(|(_, id)| *id).collect()
-    }
-
-    pub(crate) fn reconsider(&mut self, id: WorkerId) {
-        self.stale.insert(id);
-    }
-
-    pub(crate) fn reconsider_all(&mut self) {
-        self.all_stale = true;
-    }
-
-    /// The workers to reconsider. With nothing queued, what others did is of no concern to them.
-    pub(crate) fn take_stale(&mut self, anything_queued: bool) -> Vec<WorkerId> {
-        let mut stale = take(&mut self.stale);
-        if take(&mut self.all_stale) && anything_queued {
-            stale.extend(&self.available);
-        }
-        stale.into_iter().collect()
     }
 }

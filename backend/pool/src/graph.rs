@@ -3,12 +3,23 @@
 //! Runs share the job of a derivation. A run that has a job also has every unfinished job that it
 //! needs, so a job is wanted for exactly as long as some run has it.
 
+mod attempts;
+mod clients;
+mod control;
 mod definition;
+mod growth;
 mod imports;
+mod job;
+mod leases;
+mod manual_retry;
 mod membership;
+mod modification;
 mod owners;
+mod realised;
+mod replan;
 mod retries;
 mod sharing;
+mod submission;
 mod transitions;
 mod urgency;
 
@@ -20,48 +31,21 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use tally_model::nix::StorePath;
 use tally_model::record::{
-    Changes, JobCounts, JobDefinition, JobStatus, RunOptions, RunRecord, Work,
+    Changes, JobCounts, JobDefinition, JobRecord, JobStatus, RunRecord, Work,
 };
-use tally_model::{File, JobId, JobState, ProjectId, RunId, RunState, Timestamp, WorkerId};
+use tally_model::{File, JobId, JobState, ProjectId, RunId, RunState, Timestamp};
 
 use crate::job_map::JobMap;
-use definition::{Definition, Packer};
-use sharing::Realised;
-pub(crate) use transitions::is_dead;
-use urgency::Inheritance;
-pub(crate) use urgency::Urgency;
-
-/// A job that the pool holds. So are all its `needs` and `dependents`.
-pub(crate) struct Job {
-    /// The runs that have it, at least one.
-    pub(crate) runs: SmallVec<[RunId; 2]>,
-    /// Its owner. While it is unfinished, that is the project of one of those runs.
-    pub(crate) project: ProjectId,
-    pub(crate) definition: Definition,
-    pub(crate) status: JobStatus,
-    pub(crate) needs: Vec<JobId>,
-    pub(crate) dependents: Vec<JobId>,
-    /// How many of its needs have not succeeded.
-    pub(crate) unmet: u32,
-    pub(crate) urgency: Urgency,
-    inheritance: Inheritance,
-}
-
-pub(crate) struct Run {
-    pub(crate) record: RunRecord,
-    pub(crate) jobs: Vec<JobId>,
-    /// Those of its jobs that another project owns, or did when they joined.
-    pub(crate) borrowed: Vec<JobId>,
-    /// Jobs that another run has retried without it. It counts each in the state that it ended in.
-    pub(crate) left: BTreeMap<JobId, JobState>,
-    /// Whether all its first jobs have arrived. Until then nothing sees it.
-    pub(crate) open: bool,
-    /// Whether any of its jobs has had an attempt.
-    pub(crate) started: bool,
-    /// Whether its sponsor has lost access to its project.
-    pub(crate) barred: bool,
-    cancelled: bool,
-}
+use crate::refusal::Refusal;
+pub(crate) use attempts::EndedAttempt;
+pub use control::Target;
+use definition::Packer;
+pub use growth::Addition;
+pub(crate) use job::{Job, Run, Stopped, Urgency};
+use leases::ClientLeases;
+pub(crate) use modification::Definitions;
+use realised::Realised;
+pub use replan::{Replan, Unplanned};
 
 #[derive(Default)]
 pub(crate) struct Graph {
@@ -70,11 +54,14 @@ pub(crate) struct Graph {
     runs: BTreeMap<RunId, Run>,
     by_derivation: FxHashMap<StorePath, SmallVec<[JobId; 1]>>,
     realised: Realised,
+    leases: ClientLeases,
+    last_run: i64,
+    last_job: i64,
     /// The held jobs by their owner, each once however many runs have it.
     counts: BTreeMap<ProjectId, JobCounts>,
     /// Jobs whose state or urgency has changed since the queue last followed.
     moved: Vec<JobId>,
-    /// Jobs that are new, or whose state or runs have changed, since the outlook last followed.
+    /// Jobs that are new, or whose state or runs have changed, since the history last followed.
     touched: Vec<JobId>,
     redefined: Vec<JobId>,
     /// Jobs that runs have joined or left since the pool last followed.
@@ -84,6 +71,8 @@ pub(crate) struct Graph {
     shared_jobs: BTreeSet<(RunId, JobId)>,
     handed_over: BTreeMap<JobId, RunId>,
     replanned_jobs: BTreeSet<JobId>,
+    staged_runs: Vec<RunRecord>,
+    new_jobs: Vec<JobRecord>,
 }
 
 impl Index<JobId> for Graph {
@@ -112,12 +101,17 @@ impl Graph {
         self.runs.values().filter(|run| run.open)
     }
 
-    /// The runs that are to end at their first failure, and have had it.
-    pub(crate) fn failing_fast(&self) -> Vec<RunId> {
+    /// Stops the runs that are to end at their first failure, and have had it.
+    pub(crate) fn fail_fast(&mut self, now: Timestamp) -> Stopped {
         let failing = |run: &Run| {
             run.options().fail_fast && run.record.status.counts.failed > 0 && !run.is_over()
         };
-        self.changed_runs.iter().copied().filter(|id| failing(&self.runs[id])).collect()
+        let failing =
+            Vec::from_iter(self.changed_runs.iter().copied().filter(|id| failing(&self.runs[id])));
+        failing
+            .into_iter()
+            .flat_map(|id| self.stop_run(id, false, "another job of its run failed", now))
+            .collect()
     }
 
     /// The jobs of open runs, counted for some projects.
@@ -179,6 +173,48 @@ impl Graph {
         work
     }
 
+    fn unfinished_job(&self, id: JobId) -> Result<&Job, Refusal> {
+        let job = self.live(id).ok_or(Refusal::NotLive)?;
+        match job.status.state {
+            state if state.is_finished() => {
+                Err(Refusal::Conflict(format!("job {id} has finished already ({state})")))
+            }
+            _ => Ok(job),
+        }
+    }
+
+    pub(crate) fn unfinished_run(&self, id: RunId) -> Result<&Run, Refusal> {
+        let run = self.run(id).filter(|run| run.open).ok_or(Refusal::NotLive)?;
+        if run.is_over() {
+            Err(Refusal::Conflict(format!("run {id} has ended already")))
+        } else {
+            Ok(run)
+        }
+    }
+
+    /// Any run may have a task's name, but only a configured task's begins with its flake.
+    pub(crate) fn is_task(&self, run: RunId) -> bool {
+        let first = self.run(run).and_then(|run| run.jobs.first());
+        first.is_some_and(|id| {
+            matches!(self[*id].definition.work, Work::Fetch(_) | Work::Evaluation(_))
+        })
+    }
+
+    /// The id of the latest run.
+    pub(crate) fn last_run(&self) -> RunId {
+        RunId(self.last_run)
+    }
+
+    /// Applies a step of the clock to leases and waits. Returns the queued jobs, whose age it has changed.
+    pub(crate) fn step_clock(&mut self, step: impl Fn(&mut Timestamp) + Copy) -> BTreeSet<JobId> {
+        let jobs = self.open_runs().flat_map(|run| &run.jobs).copied();
+        let queued =
+            BTreeSet::from_iter(jobs.filter(|id| self[*id].status.state == JobState::Queued));
+        queued.iter().for_each(|id| self.status_mut(*id).ready_at.iter_mut().for_each(step));
+        self.leases.step_clock(step);
+        queued
+    }
+
     pub(crate) fn take_moved(&mut self) -> Vec<JobId> {
         take(&mut self.moved)
     }
@@ -190,6 +226,8 @@ impl Graph {
 
     /// Writes out what has changed, and lets go of the runs that have ended.
     pub(crate) fn flush(&mut self, changes: &mut Changes, now: Timestamp) {
+        changes.staged_runs = take(&mut self.staged_runs);
+        changes.new_jobs = take(&mut self.new_jobs);
         let mut changed = take(&mut self.changed_jobs);
         changed.sort_unstable();
         changed.dedup();
@@ -215,20 +253,20 @@ impl Graph {
     }
 
     /// A job's status, to be stored with the next flush. Its `state` is for `set_state` to change.
-    pub(crate) fn status_mut(&mut self, id: JobId) -> &mut JobStatus {
+    fn status_mut(&mut self, id: JobId) -> &mut JobStatus {
         self.changed_jobs.push(id);
         &mut self.job_mut(id).status
     }
 
     /// Gives a job another definition of the same work.
-    pub(crate) fn amend(&mut self, id: JobId, definition: JobDefinition) {
+    fn amend(&mut self, id: JobId, definition: JobDefinition) {
         self.job_mut(id).definition = self.packer.pack(definition);
         self.replanned_jobs.insert(id);
         self.redefined.push(id);
         self.moved.push(id);
     }
 
-    pub(crate) fn set_expecting(&mut self, id: RunId, expecting: bool) {
+    fn set_expecting(&mut self, id: RunId, expecting: bool) {
         self.run_mut(id).record.status.expecting = expecting;
     }
 
@@ -240,53 +278,5 @@ impl Graph {
     fn run_mut(&mut self, id: RunId) -> &mut Run {
         self.changed_runs.insert(id);
         self.runs.get_mut(&id).expect("only held runs are referred to")
-    }
-}
-
-impl Job {
-    /// Whether it is blocked for want of a plan, or has not started on one that rests on an outage.
-    pub(crate) fn wants_plan(&self) -> bool {
-        self.status.progress.unplanned
-            || (self.is_waiting() && self.definition.work.outage().is_some())
-    }
-
-    fn is_waiting(&self) -> bool {
-        matches!(self.status.state, JobState::Blocked | JobState::Queued)
-    }
-
-    pub(crate) fn running_on(&self) -> Option<WorkerId> {
-        self.status.worker.filter(|_| self.status.state == JobState::Running)
-    }
-}
-
-impl Run {
-    /// After a retry, whoever waited for it has gone, and it should not stop again at an old failure.
-    pub(crate) fn options(&self) -> RunOptions {
-        let RunRecord { options, status, .. } = self.record;
-        if status.retried {
-            RunOptions { attached: false, fail_fast: false, ..options }
-        } else {
-            options
-        }
-    }
-
-    pub(crate) fn is_over(&self) -> bool {
-        self.record.status.counts.unfinished() == 0 && !self.record.status.expecting
-    }
-
-    fn ending(&self, is_unneeded: impl Fn(JobId) -> bool) -> RunState {
-        let counts = self.record.status.counts;
-        let unneeded = || self.jobs.iter().filter(|job| is_unneeded(**job)).count() as u64;
-        if self.cancelled {
-            RunState::Cancelled
-        } else if counts.succeeded == counts.total()
-            || counts.succeeded + unneeded() == counts.total()
-        {
-            RunState::Succeeded
-        } else if counts.failed > 0 {
-            RunState::Failed
-        } else {
-            RunState::Cancelled
-        }
     }
 }

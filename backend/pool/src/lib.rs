@@ -3,73 +3,38 @@
 //! A driver applies any number of commands to a [`Pool`] (submit, poll, cancel and so on), and then
 //! calls [`Pool::settle`]. That makes the assignments, and returns all that the driver must do.
 //!
-//! The state lies in four parts: the `graph` of runs and jobs, the `outlook` on the chains in it,
-//! the `queue` that indexes the ready jobs, and the `fleet` of workers with their attempts. Each
-//! other module is one thing that the pool does with them.
+//! Each folder is one part, which owns its state and uses only the parts below it:
+//!
+//! | Part | Job |
+//! |---|---|
+//! | `pool` | Passes commands on, and settles |
+//! | `inspect` | Explanations, listings, replies and invariants. It only reads |
+//! | `matching` | A worker's request, the search, pairing, kept room and decisions |
+//! | `controls` | What may hold a job back, a file each |
+//! | `history` | What attempts teach, fair share, and the work that remains |
+//! | `queue` | The index of ready jobs |
+//! | `fleet` | Workers, their attempts and leases, and their reports of inputs |
+//! | `graph` | Runs, jobs, and all that follows from which runs want a job |
+//!
+//! A part records its own changes, and a pass reads from those records which workers to look at again.
 
-mod activation;
-mod alternatives;
-mod attempts;
-mod attendance;
-mod audit;
-mod backfill;
-mod barrier;
-mod bids;
-mod blame;
-mod by_hand;
-mod census;
-mod checkpoint;
-mod claims;
-mod clock;
-mod control;
-mod copies;
-mod decision;
-mod declared;
-mod dispatch;
-mod effort;
-mod explain;
-mod fairness;
-mod filter;
+mod controls;
+mod effects;
 mod fleet;
-mod foresee;
 mod graph;
-mod grow;
-mod influence;
+mod history;
+mod inspect;
 mod job_map;
-mod keep;
-mod kept_copies;
-mod learn;
-mod lifecycle;
-mod listing;
-mod modify;
-mod outlook;
-mod overview;
-mod poll;
+mod matching;
 mod pool;
-mod proposal;
-mod questions;
 mod queue;
-mod recovery;
-mod replan;
-mod request;
-mod reservations;
-mod resources;
-mod restored;
-mod retry;
-mod roll;
-mod search;
+mod refusal;
 mod settings;
-mod shared;
-mod submit;
-mod summary;
-mod tasks;
-mod track_record;
 
-pub use checkpoint::{Checkpoint, Coverage};
-pub use control::Target;
-pub use grow::{Added, Addition};
-pub use listing::Projects;
-pub use pool::{Effects, Pool, Refusal};
-pub use proposal::Candidates;
-pub use replan::{Replan, Unplanned};
+pub use effects::Effects;
+pub use graph::{Addition, Replan, Target, Unplanned};
+pub use history::{Checkpoint, Coverage};
+pub use inspect::{Candidates, Projects};
+pub use pool::{Added, Pool};
+pub use refusal::Refusal;
 pub use settings::{EffortLimits, ProjectSettings, Settings};

@@ -7,15 +7,17 @@ mod best_first;
 mod entry;
 mod tree;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, VecDeque};
+use std::mem::take;
 use std::sync::Arc;
 
+use rustc_hash::FxHashSet;
 use tally_model::JobId;
 use tally_model::record::Placement;
 
 use crate::job_map::JobMap;
 pub(crate) use best_first::BestFirst;
-pub(crate) use entry::{Class, Details, Entry, Envelope, Grouping, Traits};
+pub(crate) use entry::{Class, Details, Entry, Envelope, Gating, Grouping, Traits};
 pub(crate) use tree::{Body, Tree};
 
 /// A job as the queue takes it.
@@ -32,11 +34,30 @@ pub(crate) struct Queue {
     placed_buckets: usize,
     /// Grows with each job that enters or leaves.
     version: u64,
+    /// Ready jobs that are to enter the index, or to move in it.
+    backlog: Backlog,
+    /// Whether a job has entered or moved since `take_changed`.
+    changed: bool,
 }
 
 struct Place {
     class: Arc<Class>,
-    likeness: u64,
+    z_order: u64,
+}
+
+/// Jobs in line, each at most once.
+#[derive(Default)]
+struct Backlog {
+    order: VecDeque<JobId>,
+    members: FxHashSet<JobId>,
+}
+
+impl Backlog {
+    pub(crate) fn push(&mut self, id: JobId) {
+        if self.members.insert(id) {
+            self.order.push_back(id);
+        }
+    }
 }
 
 impl Queue {
@@ -52,15 +73,16 @@ impl Queue {
                 self.buckets.insert(Arc::clone(&class), Tree::of(vec![entry]));
             }
         }
-        self.places.insert(entry.id, Place { class, likeness: entry.likeness });
+        self.places.insert(entry.id, Place { class, z_order: entry.z_order });
         self.version += 1;
+        self.changed = true;
     }
 
     /// Takes a job out, if it is there.
     pub(crate) fn remove(&mut self, id: JobId) {
         let Some(place) = self.places.remove(&id) else { return };
         let tree = self.buckets.get_mut(&place.class).expect("a placed job has a bucket");
-        if tree.remove(entry::key(place.likeness, id)).is_break() {
+        if tree.remove(entry::key(place.z_order, id)).is_break() {
             self.buckets.remove(&place.class);
             self.placed_buckets -= usize::from(place.class.requirements.placement.is_some());
         }
@@ -69,7 +91,7 @@ impl Queue {
 
     pub(crate) fn get(&self, id: JobId) -> Option<(&Class, &Entry)> {
         let place = self.places.get(&id)?;
-        Some((&place.class, self.buckets[&place.class].get(entry::key(place.likeness, id))?))
+        Some((&place.class, self.buckets[&place.class].get(entry::key(place.z_order, id))?))
     }
 
     pub(crate) fn bucket(&self, class: &Class) -> Option<&Tree> {
@@ -86,6 +108,34 @@ impl Queue {
 
     pub(crate) fn version(&self) -> u64 {
         self.version
+    }
+
+    /// Whether some worker may have a better job than before. A job that leaves gives none a better one.
+    pub(crate) fn take_changed(&mut self) -> bool {
+        take(&mut self.changed)
+    }
+
+    /// Puts a job in the backlog, to be described anew and inserted.
+    pub(crate) fn line_up(&mut self, id: JobId) {
+        self.backlog.push(id);
+    }
+
+    pub(crate) fn line_up_all(&mut self) {
+        self.buckets
+            .values()
+            .for_each(|tree| tree.for_each(&mut |entry| self.backlog.push(entry.id)));
+    }
+
+    pub(crate) fn is_lined_up(&self, id: JobId) -> bool {
+        self.backlog.members.contains(&id)
+    }
+
+    pub(crate) fn has_backlog(&self) -> bool {
+        !self.backlog.order.is_empty()
+    }
+
+    pub(crate) fn next_in_line(&mut self) -> Option<JobId> {
+        self.backlog.order.pop_front().inspect(|id| _ = self.backlog.members.remove(id))
     }
 
     pub(crate) fn placements(&self) -> impl Iterator<Item = &Placement> {

@@ -85,8 +85,13 @@ impl Settings {
         self.projects.get(&id).copied().unwrap_or_default()
     }
 
+    /// Whether a project's attempts count against its own limit or the farm's.
+    pub(crate) fn has_limit(&self, project: ProjectId) -> bool {
+        self.max_running.or(self.project(project).max_running).is_some()
+    }
+
     pub(crate) fn backfills(&self) -> bool {
-        self.backfill.unwrap_or(self.policy.backfills())
+        self.backfill.unwrap_or(self.policy.behaviour().backfill)
     }
 }
 

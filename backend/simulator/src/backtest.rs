@@ -27,7 +27,6 @@ const LEAST_BUILDS_TO_RANK: usize = 5;
 /// What the scheduler would have assumed of a build.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Predicted {
-    /// Its time.
     pub secs: f64,
     /// The memory to reserve for it.
     pub peak_bytes: u64,
@@ -36,7 +35,7 @@ pub struct Predicted {
 /// How well a history was predicted.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Report {
-    /// Its rows.
+    /// How many rows the history has.
     pub builds: usize,
     /// The packages among them.
     pub packages: usize,
@@ -53,21 +52,18 @@ pub struct Report {
 /// How well the estimator predicted one package.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct PackageAccuracy {
-    /// Its name.
     pub package: String,
-    /// Its rows.
+    /// How many rows are of this package.
     pub builds: usize,
-    /// Its figures.
     #[serde(flatten)]
     pub accuracy: Accuracy,
 }
 
-/// A history, replayed.
+/// The outcome of replaying a history through the estimator.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Backtest {
     /// The estimator's prediction for each row.
     pub predictions: Vec<Predicted>,
-    /// The figures.
     pub report: Report,
 }
 

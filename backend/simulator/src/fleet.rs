@@ -16,7 +16,6 @@ pub const CPU_SCORE_AT_SPEED_1: f64 = 1000.0;
 /// Workers. Whatever is left out is free, or never happens.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Fleet {
-    /// The workers.
     pub workers: Vec<Worker>,
     /// The bytes a second that each worker can download, and upload, unless it has its own figure.
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -32,7 +31,7 @@ pub struct Fleet {
     pub failures: Option<Failures>,
 }
 
-/// One worker.
+/// A simulated worker, as a fleet file describes it.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Worker {
     /// Unique in the fleet.
@@ -81,7 +80,7 @@ pub struct Failures {
     pub mean_up_secs: f64,
     /// How long it is away each time.
     pub down_secs: f64,
-    /// Chooses the times.
+    /// The seed from which the times of failures are drawn.
     #[serde(default, deserialize_with = "whole::required")]
     pub seed: u64,
 }

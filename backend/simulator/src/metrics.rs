@@ -12,7 +12,6 @@ use crate::{Scenario, Schedule};
 /// How well one policy did.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Metrics {
-    /// The policy's name.
     pub policy: String,
     /// From the first arrival to the last end.
     pub makespan_secs: f64,
@@ -28,7 +27,6 @@ pub struct Metrics {
     pub longest_wait_secs: f64,
     /// The part of all slots' time that attempts held, from 0 to 1.
     pub utilisation: f64,
-    /// All attempts.
     pub attempts: usize,
     /// Those that were killed for memory.
     pub kills: usize,
@@ -41,7 +39,6 @@ pub struct Metrics {
 }
 
 impl Schedule<'_> {
-    /// Its figures.
     pub fn metrics(&self) -> Metrics {
         let scenario = self.scenario;
         let mut run_times = vec![Duration::ZERO; scenario.runs.len()];

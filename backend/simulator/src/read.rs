@@ -23,7 +23,6 @@ const MAX_UNKNOWN_FIELDS: usize = 20;
 /// What was read, and what was not.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Loaded<T> {
-    /// The file's content.
     pub content: T,
     /// How many rows could not be used, by cause.
     pub skipped: BTreeMap<&'static str, usize>,

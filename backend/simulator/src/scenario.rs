@@ -25,13 +25,13 @@ pub struct Scenario {
     pub(crate) history: Vec<PastBuild>,
     /// In order of arrival, which is that of their ids in the pool.
     pub(crate) runs: Vec<Arrival>,
-    /// Likewise, and each after all that it needs.
+    /// In order of arrival, and each after all that it needs.
     pub(crate) jobs: Vec<Node>,
     /// Every system that a job asks for.
     pub(crate) systems: Vec<String>,
 }
 
-/// A run.
+/// A run of the workload, as it arrives at the pool.
 #[derive(Debug)]
 pub(crate) struct Arrival {
     /// Its place in the workload.
@@ -42,7 +42,7 @@ pub(crate) struct Arrival {
     pub(crate) jobs: Range<usize>,
 }
 
-/// A job.
+/// A job of the workload, with its place in the graph.
 #[derive(Debug)]
 pub(crate) struct Node {
     /// Its run's place in [`Scenario::runs`].

@@ -8,7 +8,7 @@ use tally_model::Outcome;
 
 use crate::Scenario;
 
-/// A finished simulation.
+/// All the attempts of a finished simulation.
 #[derive(Debug)]
 pub struct Schedule<'a> {
     pub(crate) scenario: &'a Scenario,
@@ -33,15 +33,12 @@ pub(crate) struct Attempt {
 pub struct Line<'a> {
     /// The run's index in the workload.
     pub run: usize,
-    /// The job's name.
     pub job: &'a str,
-    /// The worker's name.
     pub worker: &'a str,
     /// When it took its slots.
     pub start_secs: f64,
     /// When it gave them up.
     pub end_secs: f64,
-    /// How it ended.
     pub outcome: Outcome,
 }
 

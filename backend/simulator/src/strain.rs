@@ -92,7 +92,7 @@ impl Strain {
         self.pool.best_job(self.worker, self.now)
     }
 
-    /// The same by scoring every job.
+    /// Finds the best job by scoring every one, without the search.
     pub fn scan(&self) -> Option<JobId> {
         self.pool.best_job_by_scan(self.worker, self.now)
     }

@@ -26,7 +26,6 @@ pub struct PastBuild {
     pub package: String,
     /// How long it took.
     pub secs: f64,
-    /// Its peak memory.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     #[serde(deserialize_with = "whole::optional")]
     pub peak_bytes: Option<u64>,
@@ -39,10 +38,9 @@ pub struct PastBuild {
 /// One submission: a graph of jobs.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Run {
-    /// When it arrives.
+    /// When the run arrives, in seconds from the start.
     #[serde(default)]
     pub at_secs: f64,
-    /// Who owns it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub project: Option<String>,
     /// Whether it is prioritized from its arrival.
@@ -88,7 +86,6 @@ pub struct Job {
 pub struct Recorded {
     /// How long it takes alone on a worker of speed 1.
     pub secs: f64,
-    /// Its peak memory.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     #[serde(deserialize_with = "whole::optional")]
     pub peak_bytes: Option<u64>,

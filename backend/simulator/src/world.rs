@@ -66,7 +66,7 @@ struct World<'a> {
     /// In the order of their ids in the pool.
     machines: Vec<Machine<'a>>,
     arrived_runs: usize,
-    /// Likewise. One that has not ended counts as lost at its start.
+    /// In the order of their ids in the pool. One that has not ended counts as lost at its start.
     attempts: Vec<Attempt>,
     unfinished: BTreeSet<usize>,
     finished_jobs: usize,

@@ -1,7 +1,7 @@
 //! The policies that come with Tally.
 
 use super::Policy;
-use crate::rules;
+use crate::{Behaviour, KeepRoomFor, rules};
 
 pub(super) fn all() -> Vec<Policy> {
     let policies = [simple(), resource_aware(), critical_path(), fair_share(), priority_fifo()];
@@ -37,7 +37,13 @@ fn critical_path() -> Policy {
         .with(&rules::RESERVE_FETCH_WORKERS)
         .with(&rules::TRANSFER_LIMIT)
         .with(&rules::RESOURCE_SATURATION)
-        .with_backfill()
+        .with_behaviour(Behaviour {
+            backfill: true,
+            keep_room_for: KeepRoomFor::BestJob,
+            reserve_likely_peak: true,
+            rescale_times: true,
+            bill_least_served: false,
+        })
 }
 
 /// The bonus doubles what a job can earn, so what must outweigh that is raised with it.
@@ -49,6 +55,7 @@ fn fair_share() -> Policy {
         .with_weight(&rules::RESOURCE_SATURATION, 2.0)
         .with_weight(&rules::TRANSFER_LIMIT, 3.0)
         .with_switched_off(&rules::HEADROOM)
+        .with_behaviour(Behaviour { bill_least_served: true, ..Behaviour::default() })
 }
 
 /// A preference for a worker, and a borrowed one, together count for less than half a step of priority.
@@ -60,5 +67,9 @@ fn priority_fifo() -> Policy {
         .with(&rules::RESOURCE_SATURATION)
         .with_weight(&rules::PREFERRED_WORKER, 0.02)
         .with_weight(&rules::BORROWED_WORKER, 0.02)
-        .with_backfill()
+        .with_behaviour(Behaviour {
+            backfill: true,
+            keep_room_for: KeepRoomFor::StrictOrder,
+            ..Behaviour::default()
+        })
 }

@@ -43,7 +43,7 @@ fn saturation(job: &Job, worker: &Worker) -> Option<Reason> {
 #[cfg(test)]
 mod tests {
     use crate::Reason::{CpuSaturated, MemorySaturated, ShortOfMemory};
-    use crate::{Kind, Reservations, Score};
+    use crate::{Kind, MemoryReserved, Score};
 
     crate::rules::cases! {
         no_figures_no_tests: { job.peak_bytes = u64::MAX } => Score::ZERO,
@@ -57,14 +57,14 @@ mod tests {
             => Score::penalty(8600.0, MemorySaturated),
         a_build_that_would_fit_later_is_vetoed:
             { worker.memory_total_bytes = 64, worker.memory_free_bytes = 64, job.peak_bytes = 40 }
-            { worker.reservations = Reservations::default().with(40, 0) }
+            { worker.reservations = MemoryReserved::default().with(40, 0) }
             => Score::points(-8600.0).vetoed(ShortOfMemory),
         waiting_cannot_help_an_idle_worker:
             { worker.memory_total_bytes = 64, worker.memory_free_bytes = 60, job.peak_bytes = 62 }
             => Score::penalty(8600.0, ShortOfMemory),
         nor_a_build_above_the_total:
             { worker.memory_total_bytes = 64, worker.memory_free_bytes = 64, job.peak_bytes = 65 }
-            { worker.reservations = Reservations::default().with(1, 0) }
+            { worker.reservations = MemoryReserved::default().with(1, 0) }
             => Score::penalty(8600.0, ShortOfMemory),
         both_tests_add_up:
             { worker.memory_total_bytes = 64, worker.memory_free_bytes = 2, instance.mean_peak_bytes = 3 }

@@ -9,7 +9,7 @@ use askama::Template;
 use axum::http::header::{CONTENT_DISPOSITION, CONTENT_TYPE};
 use axum::response::IntoResponse;
 use axum::routing::get;
-use tally_model::explain::{Explanation, Root};
+use tally_model::explain::{Defeat, Explanation, Root};
 use tally_model::{JobId, JobState, RunId};
 use tally_protocol::api::{DecisionQuery, Job, JobDetail};
 

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use tally_client::Client;
-use tally_model::explain::{Decision, Explanation, RunnerUp, Shares};
+use tally_model::explain::{Decision, Defeat, Explanation, RunnerUp, Shares};
 use tally_model::record::Work;
 use tally_model::units::{Size, Span};
 use tally_model::{JobId, RunId};
@@ -155,23 +155,14 @@ fn runners_up(decision: &Decision, names: &HashMap<JobId, String>) -> Vec<String
             other.job.to_string(),
             or_dash(names.get(&other.job)),
             format!("{:.3}", other.total),
-            match other.vetoes.is_empty() {
-                true => largest_difference(&decision.shares, &other.shares),
-                false => format!("vetoed by {}", other.vetoes.join(" and ")),
+            match other.defeat(decision) {
+                Defeat::Veto(rules) => format!("vetoed by {rules}"),
+                Defeat::Rule { name, margin } => format!("{} less from {name}", points(margin)),
+                Defeat::NoRule(why) => format!("none; {why}"),
             },
         ]);
     }
     section("Runners-up:".into(), &table).into_iter().chain(hidden).collect()
-}
-
-fn largest_difference(winner: &Shares, other: &Shares) -> String {
-    let differences =
-        other.iter().map(|(rule, share)| (rule, share - winner.get(rule).unwrap_or(&0.0)));
-    match differences.max_by(|left, right| left.1.abs().total_cmp(&right.1.abs())) {
-        Some((rule, by)) if by < 0.0 => format!("{} less from {rule}", points(-by)),
-        Some((rule, by)) if by > 0.0 => format!("{} more from {rule}", points(by)),
-        _ => "none; on a tie the lower id goes first".into(),
-    }
 }
 
 /// What each worker says of a waiting job, and the job's shares where it is nearest to starting.
@@ -202,13 +193,5 @@ mod tests {
         assert_eq!(bar(-3600.0, 3600.0), "░".repeat(30));
         assert_eq!(bar(0.001, 3600.0), "▏");
         assert_eq!([bar(0.0, 3600.0), bar(0.0, 0.0)], ["", ""]);
-    }
-
-    #[test]
-    fn a_runner_up_is_told_by_the_rule_that_differs_most() {
-        let shares = |time, wait| Shares::from([("Time".into(), time), ("Wait".into(), wait)]);
-        let winner = shares(3590.0, 1.0);
-        assert_eq!(largest_difference(&winner, &shares(3500.5, 20.0)), "89.5 less from Time");
-        assert!(largest_difference(&winner, &winner).contains("tie"));
     }
 }

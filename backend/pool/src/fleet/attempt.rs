@@ -1,12 +1,18 @@
 //! An attempt that has not ended.
 
 use tally_model::nix::Limits;
-use tally_model::record::AttemptRecord;
-use tally_model::{JobKind, ProjectId, Stage, Timestamp};
+use tally_model::record::{AttemptEnd, AttemptRecord, Work};
+use tally_model::units::Span;
+use tally_model::{JobKind, Outcome, ProjectId, Stage, Timestamp};
+use tally_protocol::poll::{AttemptReport, AttemptResult};
 
-use super::worker::Crowding;
+use crate::graph::{EndedAttempt, Graph};
+use crate::settings::Settings;
 
-/// It outlives its job if that is cancelled, so it carries all that it needs.
+/// An attempt has overrun once it has taken this many times its estimate.
+const OVERRUN: f64 = 1.5;
+
+/// An attempt outlives its job if that is cancelled, so it carries all that it needs.
 pub(crate) struct Attempt {
     pub(crate) record: AttemptRecord,
     /// The limits that its worker enforces.
@@ -25,7 +31,7 @@ pub(crate) struct Attempt {
     pub(crate) delivered: bool,
     /// Its job is cancelled, and it holds its slots and memory until the worker confirms.
     pub(crate) stopping: bool,
-    pub(super) crowding_at_start: Crowding,
+    pub(super) concurrency_at_start: Concurrency,
 }
 
 impl Attempt {
@@ -48,7 +54,7 @@ impl Attempt {
             reported: false,
             delivered: false,
             stopping: false,
-            crowding_at_start: Crowding::default(),
+            concurrency_at_start: Concurrency::default(),
         }
     }
 
@@ -56,7 +62,7 @@ impl Attempt {
         self.record.context.project
     }
 
-    pub(crate) fn is_build(&self) -> bool {
+    pub(super) fn is_build(&self) -> bool {
         self.record.context.kind == JobKind::Build
     }
 
@@ -64,9 +70,132 @@ impl Attempt {
         self.record.context.predicted_bytes.max(self.record.peak_bytes)
     }
 
+    /// When it should end: by its estimate, or failing that before it overruns.
+    pub(crate) fn expected_end(&self, now: Timestamp) -> Option<Timestamp> {
+        let after = |factor: f64| {
+            self.record.started_at + Span::from_secs(self.record.context.predicted_secs * factor).0
+        };
+        [after(1.0), after(OVERRUN)].into_iter().find(|end| *end > now)
+    }
+
+    /// When it should have ended, by its estimate or else by its time limit.
+    pub(crate) fn latest_end(&self, now: Timestamp) -> Option<Timestamp> {
+        let by_estimate = self.expected_end(now).filter(|_| !self.record.context.is_guess);
+        let by_limit = self.limits.timeout.map(|limit| (self.record.started_at + limit.0).max(now));
+        by_estimate.into_iter().chain(by_limit).chain(self.stopping.then_some(now)).min()
+    }
+
+    pub(crate) fn is_unsent(&self) -> bool {
+        !self.reported && !self.stopping
+    }
+
+    /// Takes in a report. Returns its peak if that has risen, to be stored.
+    pub(super) fn hear(
+        &mut self,
+        report: &AttemptReport,
+        settings: &Settings,
+        now: Timestamp,
+    ) -> Option<u64> {
+        // A worker that has taken the lifting of its limit reports none.
+        let is_new = (self.takes_timeouts || report.timeout.is_some())
+            && std::mem::replace(&mut self.limits.timeout, report.timeout) != report.timeout;
+        self.takes_timeouts = report.timeout.is_some();
+        let first = is_new
+            || !self.delivered
+            || self.stage != report.stage
+            || (self.deadline.is_none() && self.limits.timeout.is_some());
+        if self.stage != report.stage {
+            (self.stage, self.stage_since) = (report.stage, now);
+        }
+        match self.stage {
+            // The worker enforces the timeout. This is for one that fails to.
+            Stage::Build if first => {
+                self.deadline = self.limits.timeout.map(|timeout| now + timeout.0 + settings.lease)
+            }
+            Stage::Prefetch | Stage::Upload if first || report.progress != self.progress => {
+                self.deadline = Some(now + settings.stall_timeout);
+            }
+            _ => {}
+        }
+        (self.progress, self.reported, self.delivered) = (report.progress, true, true);
+        let peak = report.peak_bytes.filter(|peak| *peak > self.record.peak_bytes)?;
+        self.record.peak_bytes = peak.min(i64::MAX.unsigned_abs());
+        report.result.is_none().then_some(self.record.peak_bytes)
+    }
+
+    /// Corrects a worker's result where the pool knows better, and makes the record of the end.
+    pub(crate) fn end(
+        &self,
+        result: &mut AttemptResult,
+        graph: &Graph,
+        neighbours: f64,
+        now: Timestamp,
+    ) -> AttemptEnd {
+        let record = &self.record;
+        if self.stopping {
+            result.outcome = Outcome::Cancelled;
+            result.message = "it was cancelled".into();
+        } else if result.outcome == Outcome::Cancelled {
+            result.outcome = Outcome::Lost;
+        } else if !is_complete(result, &graph[record.job].definition.work) {
+            result.outcome = Outcome::Lost;
+            result.message = "its worker did not report what it produced".into();
+        }
+        let paths = result.produced.iter().flat_map(|produced| produced.outputs.values().copied());
+        let sizes = result.outputs.iter().map(|file| file.bytes).chain(paths);
+        let highest_reading = Some(record.peak_bytes).filter(|bytes| *bytes > 0);
+        result.measured.peak_bytes = result.measured.peak_bytes.max(highest_reading);
+        AttemptEnd {
+            at: now,
+            outcome: result.outcome,
+            message: result.message.clone(),
+            exit_code: result.exit_code,
+            measured: result.measured,
+            output_bytes: sizes.clone().fold(0, u64::saturating_add),
+            outputs: sizes.count() as u32,
+            neighbours,
+        }
+    }
+
+    pub(crate) fn as_ended(&self) -> EndedAttempt<'_> {
+        let Self { ref record, limits, delivered, .. } = *self;
+        EndedAttempt { record, limits, reserved_bytes: self.reserved_bytes(), delivered }
+    }
+
     /// Its predicted time in whole milliseconds, which add and subtract without drift.
     pub(super) fn work(&self) -> u64 {
         const YEAR_SECS: f64 = 365.0 * 86_400.0;
         (self.record.context.predicted_secs.min(YEAR_SECS) * 1000.0) as u64
+    }
+}
+
+/// The number of running builds, summed over time.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Concurrency {
+    pub(super) build_secs: f64,
+    pub(super) at: Timestamp,
+}
+
+impl Concurrency {
+    pub(super) fn mean_builds_since(self, earlier: Self) -> f64 {
+        let secs = self.at.since(earlier.at).as_secs_f64();
+        if secs > 0.0 { (self.build_secs - earlier.build_secs) / secs } else { 0.0 }
+    }
+}
+
+/// Whether a result holds what its outcome promises for this work.
+fn is_complete(result: &AttemptResult, work: &Work) -> bool {
+    let produced = result.produced.as_deref();
+    match (result.outcome, work, work.derivation()) {
+        (Outcome::Succeeded, _, Some((_, outputs))) => produced.is_some_and(|produced| {
+            outputs.values().all(|path| produced.outputs.contains_key(path))
+        }),
+        (Outcome::Succeeded, Work::Fetch(_), _) => {
+            produced.is_some_and(|produced| produced.source.is_some())
+        }
+        (Outcome::Deferred, Work::Evaluation(_), _) => {
+            produced.is_some_and(|produced| !produced.imports.is_empty())
+        }
+        (outcome, _, derivation) => outcome != Outcome::Deferred || derivation.is_some(),
     }
 }

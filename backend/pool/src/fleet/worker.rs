@@ -4,18 +4,17 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 use tally_estimator::Speeds;
-
 use tally_model::nix::StorePath;
 use tally_model::record::{AdminState, WorkerRecord};
 use tally_model::worker::WorkerInfo;
-use tally_model::{AttemptId, JobId, ProjectId, Stage, Timestamp, WorkerId};
-use tally_protocol::poll::{Intent, Metrics};
-use tally_rules::Reservations;
+use tally_model::{AttemptId, JobId, Outcome, Stage, Timestamp, WorkerId};
+use tally_protocol::poll::{AttemptResult, Intent, Metrics};
+use tally_rules::MemoryReserved;
 
-use super::{Attempt, Counts, Holder};
-use crate::alternatives::Alternative;
-use crate::blame::Evidence;
-use crate::questions::Reports;
+use super::allocated::Allocation;
+use super::attempt::{Attempt, Concurrency};
+use super::bench::{Bench, FaultHistory};
+use super::matching_state::{Alternative, MatchingState};
 
 pub(crate) struct Worker {
     pub(crate) id: WorkerId,
@@ -37,70 +36,33 @@ pub(crate) struct Worker {
     pub(crate) online_until: Option<Timestamp>,
     /// When its attempts are lost unless it calls again.
     pub(crate) lease_until: Option<Timestamp>,
-    /// How long each of its doubts lasts at most.
+    /// How long each of its unconfirmed attempts counts at most.
     pub(crate) abandon_after: Option<Duration>,
     pub(crate) bench: Option<Bench>,
-    pub(crate) evidence: Evidence,
+    pub(crate) faults: FaultHistory,
 
     pub(crate) attempts: BTreeMap<AttemptId, Attempt>,
     /// Attempts that it runs although the pool has given up on them, with their stage and peak.
-    pub(crate) strays: Vec<(AttemptId, Stage, u64)>,
+    pub(crate) orphans: Vec<(AttemptId, Stage, u64)>,
     /// The results in its latest call.
     pub(crate) acknowledged: Vec<AttemptId>,
-    pub(crate) reports: Reports,
+
     /// The paths of which its store has a copy that it must not use and cannot replace.
     pub(crate) kept_copies: Vec<StorePath>,
 
-    pub(crate) kept: Option<Kept>,
-    /// Since when some job has been waiting for room here.
-    pub(crate) cramped_since: Option<Timestamp>,
-    /// The worker whose report it waits for before it takes its best job.
-    pub(crate) awaiting: Option<WorkerId>,
-    /// The job whose activation it waits for before it takes another, and until when.
-    pub(crate) activating: Option<(JobId, Timestamp)>,
-    /// Other workers that its best jobs are held for.
-    pub(crate) alternatives: Vec<Alternative>,
-    /// When time alone may give it something to do.
-    pub(crate) review_at: Option<Timestamp>,
+    pub(crate) matching: MatchingState,
 
-    crowding: Crowding,
+    concurrency: Concurrency,
     pub(crate) load: Load,
 }
 
-/// Room that a worker keeps for a waiting job.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct Kept {
-    pub(crate) job: JobId,
-    pub(crate) need: Room,
-    /// With backfill: when enough attempts should have ended for the job to start.
-    pub(crate) starts_at: Option<Timestamp>,
-    /// What the job needs beyond what those attempts will free, and so of what is free now.
-    pub(crate) withheld: Room,
-}
-
-/// Slots and memory.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct Room {
-    pub(crate) cores: u32,
-    pub(crate) bytes: u64,
-}
-
-/// A spell without work, after a fault of the worker's own.
-pub(crate) struct Bench {
-    pub(crate) fault: String,
-    /// That of the attempt which met the fault.
-    pub(crate) project: ProjectId,
-    pub(crate) until: Timestamp,
-}
-
-impl Bench {
-    /// A fault may quote its job's names, paths and output, which are only for its own project.
-    pub(crate) fn fault_for(&self, visible: impl Fn(ProjectId) -> bool) -> String {
-        match visible(self.project) {
-            true => self.fault.clone(),
-            false => "it had a fault during another project's job".into(),
-        }
-    }
+/// Workers and attempts, counted as the rules want them.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Counts {
+    pub(crate) workers: u32,
+    pub(crate) idle_workers: u32,
+    pub(crate) downloads: u32,
+    pub(crate) uploads: u32,
 }
 
 /// All that follows from a worker's state, worked out once per change.
@@ -113,24 +75,10 @@ pub(crate) struct Load {
     /// Whether it takes work and has a free slot.
     pub(crate) available: bool,
     pub(crate) counts: Counts,
-    /// These two are present while it takes work.
+    /// `speed` and `idle_free_bytes` are present only while the worker takes work.
     pub(super) speed: Option<u64>,
     pub(super) idle_free_bytes: Option<u64>,
     pub(super) deadline: Option<Timestamp>,
-}
-
-/// The number of running builds, summed over time.
-#[derive(Clone, Copy, Default)]
-pub(super) struct Crowding {
-    build_secs: f64,
-    at: Timestamp,
-}
-
-impl Crowding {
-    pub(super) fn mean_builds_since(self, earlier: Self) -> f64 {
-        let secs = self.at.since(earlier.at).as_secs_f64();
-        if secs > 0.0 { (self.build_secs - earlier.build_secs) / secs } else { 0.0 }
-    }
 }
 
 impl Worker {
@@ -154,24 +102,19 @@ impl Worker {
             lease_until: None,
             abandon_after: None,
             bench: None,
-            evidence: Evidence::default(),
+            faults: FaultHistory::default(),
             attempts: BTreeMap::new(),
-            strays: Vec::new(),
+            orphans: Vec::new(),
             acknowledged: Vec::new(),
-            reports: Reports::default(),
+
             kept_copies: Vec::new(),
-            kept: None,
-            cramped_since: None,
-            awaiting: None,
-            activating: None,
-            alternatives: Vec::new(),
-            review_at: None,
-            crowding: Crowding::default(),
+            matching: MatchingState::default(),
+            concurrency: Concurrency::default(),
             load: Load::default(),
         }
     }
 
-    pub(crate) fn record(&self) -> WorkerRecord {
+    pub(super) fn record(&self) -> WorkerRecord {
         WorkerRecord {
             id: self.id,
             info: self.info.clone(),
@@ -190,13 +133,35 @@ impl Worker {
         self.online_until.is_some()
     }
 
+    /// Whether it has a free slot, and waits for no answer before it takes a job.
+    pub(crate) fn is_choosing(&self) -> bool {
+        self.load.available
+            && self.matching.awaiting.is_none()
+            && self.matching.awaiting_gate.is_none()
+    }
+
+    /// The path that an attempt has failed on because the store here keeps another copy of it. Unless the
+    /// worker reports that copy, nothing would keep the job from coming straight back.
+    pub(crate) fn kept_copy_in<'a>(&self, result: &'a AttemptResult) -> Option<&'a StorePath> {
+        let path = result.kept_copy.as_ref().filter(|path| self.kept_copies.contains(path));
+        path.filter(|_| result.outcome == Outcome::WorkerFault)
+    }
+
+    pub(crate) fn attempt_ids(&self, which: impl Fn(&Attempt) -> bool) -> Vec<AttemptId> {
+        self.attempts
+            .values()
+            .filter(|attempt| which(attempt))
+            .map(|attempt| attempt.record.id)
+            .collect()
+    }
+
     pub(crate) fn takes_work(&self) -> bool {
-        self.absence().is_none()
+        self.unavailability().is_none()
     }
 
     /// How the rules would see it with its memory and processors free.
     pub(crate) fn view_when_idle(&self) -> tally_rules::Worker {
-        let (reservations, memory_free_bytes) = (Reservations::default(), self.idle_free_bytes);
+        let (reservations, memory_free_bytes) = (MemoryReserved::default(), self.idle_free_bytes);
         tally_rules::Worker {
             reservations,
             memory_free_bytes,
@@ -208,18 +173,20 @@ impl Worker {
 
     /// The jobs that no envelope covers here: those that it has reported on, holds for another
     /// worker or keeps room for. One may come more than once.
-    pub(crate) fn singular_jobs(&self) -> impl Iterator<Item = JobId> {
-        let held = self.alternatives.iter().map(|alternative| alternative.job);
-        self.reports.answered().chain(held).chain(self.kept.map(|kept| kept.job))
+    pub(crate) fn individual_jobs(&self) -> impl Iterator<Item = JobId> {
+        let held = self.matching.alternatives.iter().map(|alternative| alternative.job);
+        self.matching.reports.answered().chain(held).chain(self.matching.kept.map(|kept| kept.job))
     }
 
     /// Whether the rules may see a job differently here: by its report, its alternative, or whether it backfills.
     pub(crate) fn has_own_view_of(&self, job: JobId) -> bool {
-        self.kept.is_some() || self.reports.answer(job).is_some() || self.alternative(job).is_some()
+        self.matching.kept.is_some()
+            || self.matching.reports.answer(job).is_some()
+            || self.alternative(job).is_some()
     }
 
     pub(crate) fn alternative(&self, job: JobId) -> Option<&Alternative> {
-        self.alternatives.iter().find(|alternative| alternative.job == job)
+        self.matching.alternatives.iter().find(|alternative| alternative.job == job)
     }
 
     /// Its CPU score in a form that sorts, as the bits of floats that are not negative do.
@@ -228,13 +195,13 @@ impl Worker {
     }
 
     /// Its attempts, and those that it may still be running.
-    pub(crate) fn holders(&self) -> impl Iterator<Item = Holder<'_>> + Clone {
+    pub(crate) fn allocations(&self) -> impl Iterator<Item = Allocation<'_>> + Clone {
         let attempts = self.attempts.values().map(|attempt| (&attempt.record.context).into());
-        attempts.chain(self.admin_state.unconfirmed.iter().map(Holder::from))
+        attempts.chain(self.admin_state.unconfirmed.iter().map(Allocation::from))
     }
 
     /// How many it has of a resource of its own.
-    pub(crate) fn count_of(&self, resource: &str) -> u32 {
+    pub(super) fn count_of(&self, resource: &str) -> u32 {
         let count = self.admin_state.resources.get(resource).or(self.info.resources.get(resource));
         count.copied().unwrap_or(0)
     }
@@ -259,67 +226,62 @@ impl Worker {
         let times = [
             Some(&mut self.seen_at),
             Some(&mut self.stored_at),
-            Some(&mut self.crowding.at),
+            Some(&mut self.concurrency.at),
             self.online_until.as_mut(),
             self.lease_until.as_mut(),
-            self.cramped_since.as_mut(),
-            self.review_at.as_mut(),
             self.bench.as_mut().map(|bench| &mut bench.until),
-            self.kept.as_mut().and_then(|kept| kept.starts_at.as_mut()),
-            self.activating.as_mut().map(|(_, until)| until),
         ];
         times.into_iter().flatten().for_each(step);
         self.admin_state
             .unconfirmed
             .iter_mut()
             .for_each(|unconfirmed| step(&mut unconfirmed.since));
-        self.alternatives.iter_mut().for_each(|alternative| step(&mut alternative.deadline));
-        self.reports.step_clock(step);
+        self.matching.step_clock(step);
         for attempt in self.attempts.values_mut() {
-            let Attempt { record, stage_since, deadline, crowding_at_start, .. } = attempt;
-            let times = [&mut record.started_at, stage_since, &mut crowding_at_start.at];
+            let Attempt { record, stage_since, deadline, concurrency_at_start, .. } = attempt;
+            let times = [&mut record.started_at, stage_since, &mut concurrency_at_start.at];
             times.into_iter().chain(deadline).for_each(step);
         }
     }
 
-    pub(super) fn advance_crowding(&mut self, now: Timestamp) -> Crowding {
-        let secs = now.since(self.crowding.at).as_secs_f64();
-        self.crowding.build_secs += f64::from(self.load.view.running_builds) * secs;
-        self.crowding.at = now;
-        self.crowding
+    pub(super) fn advance_concurrency(&mut self, now: Timestamp) -> Concurrency {
+        let secs = now.since(self.concurrency.at).as_secs_f64();
+        self.concurrency.build_secs += f64::from(self.load.view.running_builds) * secs;
+        self.concurrency.at = now;
+        self.concurrency
     }
 
-    pub(crate) fn measure_load(&self) -> Load {
+    pub(super) fn measure_load(&self) -> Load {
         let takes_work = self.takes_work();
         let attempts = self.attempts.values();
         let in_stage =
             |stage| attempts.clone().filter(|attempt| attempt.stage == stage).count() as u32;
         let builds = attempts.clone().filter(|attempt| attempt.is_build());
-        // A stray that is stuck in a transfer must not cost a slot; one that computes does.
-        let strays = self.strays.iter().filter(|(_, stage, _)| *stage == Stage::Build);
+        // An orphan that is stuck in a transfer must not cost a slot; one that computes does.
+        let orphans = self.orphans.iter().filter(|(_, stage, _)| *stage == Stage::Build);
 
         let cores = attempts.clone().map(|attempt| attempt.record.context.cores);
-        let stray_cores = strays.clone().map(|(id, ..)| {
+        let orphan_cores = orphans.clone().map(|(id, ..)| {
             self.admin_state
                 .unconfirmed
                 .iter()
                 .find(|unconfirmed| unconfirmed.attempt == *id)
                 .map_or(1, |unconfirmed| unconfirmed.cores)
         });
-        let used_slots = cores.chain(stray_cores).fold(0, u32::saturating_add);
+        let used_slots = cores.chain(orphan_cores).fold(0, u32::saturating_add);
         let reservations = builds
             .clone()
             .map(|build| (build.record.context.predicted_bytes, build.record.peak_bytes))
-            .chain(strays.map(|(_, _, peak_bytes)| (0, *peak_bytes)))
-            .fold(Reservations::default(), |sum, (predicted, peak)| sum.with(predicted, peak));
+            .chain(orphans.map(|(_, _, peak_bytes)| (0, *peak_bytes)))
+            .fold(MemoryReserved::default(), |sum, (predicted, peak)| sum.with(predicted, peak));
         let declared = attempts.clone().map(|attempt| attempt.declared_bytes);
         let unconfirmed =
             self.admin_state.unconfirmed.iter().map(|unconfirmed| unconfirmed.declared_bytes);
         let timers = [
             self.online_until,
             self.lease_until,
-            self.review_at,
-            self.activating.map(|(_, until)| until),
+            self.matching.review_at,
+            self.matching.awaiting_gate.map(|(_, until)| until),
             self.admin_state
                 .unconfirmed
                 .first()
@@ -342,6 +304,7 @@ impl Worker {
                 memory_free_bytes: self.metrics.memory_free_bytes,
                 reservations,
                 kept: self
+                    .matching
                     .kept
                     .map(|kept| tally_rules::Kept { job: kept.job.0, bytes: kept.withheld.bytes }),
             },

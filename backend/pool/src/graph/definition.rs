@@ -88,7 +88,7 @@ impl Definition {
         Limits { timeout: self.timeout, max_silence }
     }
 
-    pub(crate) fn whole_work(&self) -> Work {
+    pub(super) fn whole_work(&self) -> Work {
         let mut work = self.work.clone();
         if let Work::Command(it) = &mut work {
             let json = &self.text[self.ends[1] as usize..];

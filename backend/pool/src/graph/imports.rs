@@ -8,7 +8,8 @@ use std::collections::BTreeSet;
 use tally_model::record::Work;
 use tally_model::{JobId, JobState};
 
-use super::{Graph, Job, is_dead};
+use super::Graph;
+use super::job::{Job, is_dead};
 
 impl Job {
     /// Whether it is an evaluation whose needs are derivations that it imports from.

@@ -6,10 +6,11 @@ use smallvec::smallvec;
 use tally_model::record::{JobDefinition, JobRecord, RunRecord, Work};
 use tally_model::{JobId, JobState, RunId, Timestamp};
 
-use super::{Graph, Job, Run};
+use super::Graph;
+use super::job::{Job, Run};
 
 impl Graph {
-    pub(crate) fn add_run(&mut self, mut record: RunRecord) {
+    pub(super) fn add_run(&mut self, mut record: RunRecord) {
         record.status.counts = Default::default();
         self.runs.insert(
             record.id,
@@ -28,7 +29,7 @@ impl Graph {
 
     /// Adds jobs that are not held yet, as they are. A need that is neither among them nor held
     /// has succeeded in a run that has ended.
-    pub(crate) fn add_jobs<'a>(
+    pub(super) fn add_jobs<'a>(
         &mut self,
         run: RunId,
         records: impl Iterator<Item = &'a JobRecord> + Clone,
@@ -88,11 +89,11 @@ impl Graph {
         for id in run.jobs.clone() {
             self.touched.push(id);
             let job = &self[id];
-            let stands_out = job.status.prioritized || job.is_importing();
+            let is_individual = job.status.prioritized || job.is_importing();
             if job.status.state == JobState::Queued || job.wants_plan() {
                 self.moved.push(id);
             }
-            if urgent || stands_out {
+            if urgent || is_individual {
                 self.spread_urgency(id);
             }
         }
@@ -119,14 +120,14 @@ impl Graph {
         }
     }
 
-    /// The same for jobs of which the store knows that already.
-    pub(crate) fn rejoin(&mut self, run: RunId, jobs: Vec<JobId>) {
+    /// Makes held jobs part of a run, where the store has recorded that already.
+    pub(super) fn rejoin(&mut self, run: RunId, jobs: Vec<JobId>) {
         self.share(run, jobs.clone());
         jobs.into_iter().for_each(|job| _ = self.shared_jobs.remove(&(run, job)));
     }
 
     /// Has each of a job's runs take in what the job needs.
-    pub(crate) fn share_needs(&mut self, id: JobId) {
+    pub(super) fn share_needs(&mut self, id: JobId) {
         for run in self[id].runs.clone() {
             self.share(run, self.unmet_needs(id).collect());
         }
@@ -163,7 +164,7 @@ impl Graph {
     }
 
     /// Gives a job that has not started another definition and other needs, and blocks it.
-    pub(crate) fn redefine(&mut self, id: JobId, definition: JobDefinition, needs: &[JobId]) {
+    pub(super) fn redefine(&mut self, id: JobId, definition: JobDefinition, needs: &[JobId]) {
         let status = self.status_mut(id);
         let progress = &mut *status.progress;
         (progress.unplanned, progress.must_build, progress.interruptions) = (false, false, 0);

@@ -22,17 +22,32 @@ impl Graph {
         jobs
     }
 
+    /// Brings a job's owner and limits up to date with its runs. Returns whether the limits have changed.
+    pub(crate) fn follow_runs(&mut self, id: JobId, of_farm: Limits) -> bool {
+        self.review_owner(id);
+        let job = &self[id];
+        let (work, of_targets) = (&job.definition.work, &job.status.progress.target_limits);
+        let limits = self.limits(work, &job.runs, of_targets, of_farm);
+        let changed = limits != job.definition.limits();
+        if changed {
+            let mut definition = job.definition.whole();
+            definition.set_limits(limits);
+            self.amend(id, definition);
+        }
+        changed
+    }
+
     /// Passes a job to the first of its runs, if none of them is of its owner.
-    pub(crate) fn review_owner(&mut self, id: JobId) {
+    fn review_owner(&mut self, id: JobId) {
         let job = &self[id];
         if job.runs.iter().any(|run| self.runs[run].record.project == job.project) {
             return;
         }
         let (run, state) = (job.runs[0], job.status.state);
-        let heir = self.runs[&run].record.project;
-        let former = replace(&mut self.job_mut(id).project, heir);
+        let successor = self.runs[&run].record.project;
+        let former = replace(&mut self.job_mut(id).project, successor);
         *self.counts.entry(former).or_default().get_mut(state) -= 1;
-        *self.counts.entry(heir).or_default().get_mut(state) += 1;
+        *self.counts.entry(successor).or_default().get_mut(state) += 1;
         self.handed_over.insert(id, run);
     }
 
@@ -50,13 +65,13 @@ impl Graph {
     }
 
     /// The limits that a run has given for this very job.
-    pub(crate) fn target_limits(&self, id: JobId, run: RunId) -> Limits {
+    pub(super) fn target_limits(&self, id: JobId, run: RunId) -> Limits {
         let mut given = self[id].status.progress.target_limits.iter();
         given.find(|(other, _)| *other == run).map(|(_, limits)| *limits).unwrap_or_default()
     }
 
     /// Notes the limits that a run gives for this very job, in place of those that it gave before.
-    pub(crate) fn set_target_limits(&mut self, id: JobId, run: RunId, limits: Limits) {
+    pub(super) fn set_target_limits(&mut self, id: JobId, run: RunId, limits: Limits) {
         let given = self[id].status.progress.target_limits.iter().copied();
         let others = given.filter(|(other, _)| *other != run);
         let all = others.chain([(run, limits)]).collect();

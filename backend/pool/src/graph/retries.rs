@@ -14,7 +14,7 @@ impl Graph {
     /// Starts these jobs afresh for some runs, together with those that they need and those that
     /// were skipped only for their sake. Of a job that another run has retried already, only the
     /// latter are left to start. Returns how many jobs that makes.
-    pub(crate) fn revive(&mut self, runs: &[RunId], jobs: Vec<JobId>, now: Timestamp) -> u64 {
+    pub(super) fn revive(&mut self, runs: &[RunId], jobs: Vec<JobId>, now: Timestamp) -> u64 {
         for run in runs {
             let run = self.run_mut(*run);
             run.cancelled = false;
@@ -96,7 +96,7 @@ impl Graph {
     }
 
     /// Counts a stored job in a run that was left behind by it. Returns whether the run was.
-    pub(crate) fn restore_left_behind(&mut self, run: RunId, job: &JobRecord) -> bool {
+    pub(super) fn restore_left_behind(&mut self, run: RunId, job: &JobRecord) -> bool {
         let entry = job.status.progress.left_behind.iter().find(|(other, _)| *other == run);
         let Some(&(_, state)) = entry else { return false };
         let run = self.run_mut(run);
@@ -106,7 +106,7 @@ impl Graph {
     }
 
     /// Forgets how a held job had ended for a run, which takes it as it is now.
-    pub(crate) fn stop_leaving_behind(&mut self, run: RunId, id: JobId) {
+    pub(super) fn stop_leaving_behind(&mut self, run: RunId, id: JobId) {
         let entries = &self[id].status.progress.left_behind;
         if entries.iter().any(|(other, _)| *other == run) {
             let others = entries.iter().copied().filter(|(other, _)| *other != run).collect();
@@ -117,7 +117,7 @@ impl Graph {
     }
 
     /// Gives a job that did not succeed the needs which were let go of while it was held.
-    pub(crate) fn relink(&mut self, JobRecord { id, needs, .. }: &JobRecord) {
+    pub(super) fn relink(&mut self, JobRecord { id, needs, .. }: &JobRecord) {
         if !self.is_dead(*id) || self[*id].needs.len() == needs.len() {
             return;
         }

@@ -2,56 +2,22 @@
 //!
 //! A derivation is built by one job. Beside that it may have substitutions of some outputs each.
 
-use std::collections::VecDeque;
-use std::time::Duration;
-
-use rustc_hash::FxHashMap;
-use tally_model::nix::StorePath;
 use tally_model::record::Work;
 use tally_model::{JobId, JobState, RunId, Timestamp};
 
-use super::{Graph, Job};
-
-/// The outputs of jobs that succeeded and were let go of lately. A plan that was made just before
-/// that still lists them, and must not have them built again.
-#[derive(Default)]
-pub(super) struct Realised {
-    /// When each job ended.
-    outputs: FxHashMap<StorePath, Timestamp>,
-    oldest_first: VecDeque<(Timestamp, StorePath)>,
-}
-
-impl Realised {
-    const FOR: Duration = Duration::from_secs(300);
-    const MOST: usize = 100_000;
-
-    fn add(&mut self, output: StorePath, ended_at: Timestamp, now: Timestamp) {
-        if self.outputs.insert(output.clone(), ended_at).is_none() {
-            self.oldest_first.push_back((now, output));
-        }
-        self.trim(now);
-    }
-
-    fn trim(&mut self, now: Timestamp) {
-        while let Some((_, output)) = self
-            .oldest_first
-            .pop_front_if(|(at, _)| *at + Self::FOR < now || self.outputs.len() > Self::MOST)
-        {
-            self.outputs.remove(&output);
-        }
-    }
-}
+use super::Graph;
+use super::job::Job;
 
 impl Graph {
     /// The held jobs of this work's derivation.
-    pub(crate) fn jobs_of(&self, work: &Work) -> impl Iterator<Item = JobId> + use<'_> {
+    pub(super) fn jobs_of(&self, work: &Work) -> impl Iterator<Item = JobId> + use<'_> {
         let jobs = work.derivation().and_then(|(path, _)| self.by_derivation.get(path));
         jobs.into_iter().flatten().copied()
     }
 
     /// The job that already does this work in the eyes of these runs. Another run's failure or
     /// cancellation does not, and nor does a success that a later plan has found to be lost.
-    pub(crate) fn job_for(
+    pub(super) fn job_for(
         &self,
         work: &Work,
         runs: &[RunId],
@@ -73,19 +39,19 @@ impl Graph {
     }
 
     /// Whether a job that has been let go of did this work after a plan was begun.
-    pub(crate) fn was_realised(
+    pub(super) fn was_realised(
         &mut self,
         work: &Work,
         planned_at: Timestamp,
         now: Timestamp,
     ) -> bool {
         self.realised.trim(now);
-        let is_new = |output| self.realised.outputs.get(output).is_some_and(|at| *at >= planned_at);
+        let is_new = |output| self.realised.is_since(output, planned_at);
         work.derivation().is_some_and(|(_, outputs)| outputs.values().all(is_new))
     }
 
     /// Keeps a shared build from being planned again for fewer outputs than this work wants.
-    pub(crate) fn want_outputs(&mut self, id: JobId, work: &Work) {
+    pub(super) fn want_outputs(&mut self, id: JobId, work: &Work) {
         let Work::Derivation(build) = &self[id].definition.work else { return };
         if build.wanted.is_empty() || work.wanted().all(|name| build.wanted.contains(name)) {
             return;
@@ -98,7 +64,7 @@ impl Graph {
     }
 
     /// Notes that a job is some run's target.
-    pub(crate) fn want_for_itself(&mut self, id: JobId) {
+    pub(super) fn want_for_itself(&mut self, id: JobId) {
         if self[id].status.progress.indirect {
             self.status_mut(id).progress.indirect = false;
         }

@@ -3,12 +3,13 @@
 use std::mem::replace;
 
 use tally_model::record::{JobCounts, Work};
-use tally_model::{JobId, JobState, RunId, Timestamp, WorkerId};
+use tally_model::{JobId, JobState, RunId, Timestamp};
 
 use super::Graph;
+use super::job::{Stopped, is_dead};
 
 impl Graph {
-    pub(crate) fn set_state(&mut self, id: JobId, state: JobState) {
+    pub(super) fn set_state(&mut self, id: JobId, state: JobState) {
         let before = replace(&mut self.status_mut(id).state, state);
         let recount = |counts: &mut JobCounts| {
             *counts.get_mut(before) -= 1;
@@ -24,7 +25,7 @@ impl Graph {
     }
 
     /// Finishes a job with success, and returns the dependents that this made ready.
-    pub(crate) fn succeed(&mut self, id: JobId, now: Timestamp) -> Vec<JobId> {
+    pub(super) fn succeed(&mut self, id: JobId, now: Timestamp) -> Vec<JobId> {
         self.finish(id, JobState::Succeeded, None, now);
         let mut dependents = self[id].dependents.clone();
         dependents.retain(|dependent| {
@@ -35,18 +36,14 @@ impl Graph {
     }
 
     /// Finishes a job whose work turns out to need no attempt.
-    pub(crate) fn succeed_unattempted(&mut self, id: JobId, why: &str, now: Timestamp) {
+    pub(super) fn succeed_unattempted(&mut self, id: JobId, why: &str, now: Timestamp) {
         self.succeed(id, now);
         self.status_mut(id).progress.message = Some(why.into());
     }
 
     /// Skips those of these jobs that nothing needs any more, and so on with their own needs.
     /// Returns them, each with the worker that was running it.
-    pub(crate) fn spare(
-        &mut self,
-        mut pending: Vec<JobId>,
-        now: Timestamp,
-    ) -> Vec<(JobId, Option<WorkerId>)> {
+    pub(super) fn spare(&mut self, mut pending: Vec<JobId>, now: Timestamp) -> Stopped {
         let mut unneeded = Vec::new();
         while let Some(id) = pending.pop() {
             let job = &self[id];
@@ -83,7 +80,7 @@ impl Graph {
     }
 
     /// Blocks a job until it has been given a new plan.
-    pub(crate) fn defer(&mut self, id: JobId) {
+    pub(super) fn defer(&mut self, id: JobId) {
         let status = self.status_mut(id);
         (status.progress.unplanned, status.ready_at) = (true, None);
         self.set_state(id, JobState::Blocked);
@@ -113,13 +110,13 @@ impl Graph {
 
     /// Ends a run now. Its jobs that other runs have go on, and the rest are returned as cancelled,
     /// each with the worker that was running it.
-    pub(crate) fn stop_run(
+    pub(super) fn stop_run(
         &mut self,
         id: RunId,
         cancelled: bool,
         why: &str,
         now: Timestamp,
-    ) -> Vec<(JobId, Option<WorkerId>)> {
+    ) -> Stopped {
         self.leave_shared_jobs(id);
         let run = self.run_mut(id);
         (run.cancelled, run.record.status.expecting) = (cancelled, false);
@@ -162,9 +159,4 @@ impl Graph {
         status.prioritized &= state == JobState::Succeeded;
         self.set_state(id, state);
     }
-}
-
-/// Whether a job in this state has finished without success.
-pub(crate) fn is_dead(state: JobState) -> bool {
-    state.is_finished() && state != JobState::Succeeded
 }

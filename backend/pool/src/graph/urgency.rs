@@ -4,47 +4,23 @@ use std::mem::replace;
 
 use tally_model::{JobId, RunId};
 
-use super::{Graph, Run};
-
-/// The grounds on which an unfinished job goes ahead of others, or may not start at all.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) struct Urgency {
-    pub(crate) prioritized: bool,
-    pub(crate) build_request: bool,
-    pub(crate) imported: bool,
-    /// The highest of its runs'.
-    pub(crate) priority: i32,
-    /// One of its runs is a cohort that has begun.
-    pub(crate) cohort: bool,
-    /// None of its runs has a submitter with access any more.
-    pub(crate) barred: bool,
-    /// One of its runs is a superuser's.
-    pub(crate) by_superuser: bool,
-}
-
-/// Each job counts the dependents that make it urgent, so it drops back exactly when the last does.
-#[derive(Default)]
-pub(super) struct Inheritance {
-    prioritized_dependents: u32,
-    importing_dependents: u32,
-    /// What it has passed on to its own needs. Build requests need no passing: they are a run's.
-    passed: Urgency,
-}
+use super::Graph;
+use super::job::{Run, Urgency};
 
 impl Graph {
     /// Sets or clears a superuser's mark on a job. Returns how many jobs change urgency.
-    pub(crate) fn prioritize_job(&mut self, id: JobId, on: bool) -> u64 {
+    pub(super) fn prioritize_job(&mut self, id: JobId, on: bool) -> u64 {
         self.status_mut(id).prioritized = on;
         self.spread_urgency(id)
     }
 
-    /// The same for a whole run. Marks on single jobs stay.
-    pub(crate) fn prioritize_run(&mut self, id: RunId, on: bool) -> u64 {
+    /// Sets or clears a superuser's mark on a whole run. Marks on single jobs stay.
+    pub(super) fn prioritize_run(&mut self, id: RunId, on: bool) -> u64 {
         self.change_run(id, |run| run.record.status.prioritized = on)
     }
 
     /// Changes what a run passes on to its jobs. Returns how many of them that changes.
-    pub(crate) fn change_run(&mut self, id: RunId, change: impl FnOnce(&mut Run)) -> u64 {
+    pub(super) fn change_run(&mut self, id: RunId, change: impl FnOnce(&mut Run)) -> u64 {
         let run = self.run_mut(id);
         change(run);
         let jobs = run.jobs.clone();
@@ -53,7 +29,7 @@ impl Graph {
     }
 
     /// Notes that a job has begun, and so its runs. Returns whether a cohort has only now.
-    pub(crate) fn note_start(&mut self, job: JobId) -> bool {
+    pub(super) fn note_start(&mut self, job: JobId) -> bool {
         self.hand_over_imports(job);
         let mut is_cohort = false;
         for id in self[job].runs.clone() {
@@ -67,7 +43,7 @@ impl Graph {
     }
 
     /// Brings the urgency of a job up to date, and that of all it needs.
-    pub(crate) fn spread_urgency(&mut self, start: JobId) -> u64 {
+    pub(super) fn spread_urgency(&mut self, start: JobId) -> u64 {
         let mut changed = 0;
         let mut pending = Vec::new();
         let mut next = Some(start);

@@ -5,16 +5,16 @@ use std::collections::BinaryHeap;
 
 use tally_model::JobId;
 
-use super::tree::Body;
-use super::{Entry, Envelope, Tree};
+use super::entry::{Entry, Envelope};
+use super::tree::{Body, Tree};
 
 /// Yields jobs from the highest rank down, the lowest id first on a tie, and opens a subtree only
 /// when it could hold the next one.
 ///
-/// Each tree comes with a scope of the caller's. `rank` ranks one job, or leaves it out. `ceiling`
+/// Each tree comes with a context of the caller's. `rank` ranks one job, or leaves it out. `ceiling`
 /// gives a rank that no job within an envelope exceeds, or leaves them all out.
-pub(crate) struct BestFirst<'a, Scope, Rank, Ceiling, Exact> {
-    scopes: Vec<Scope>,
+pub(crate) struct BestFirst<'a, Context, Rank, Ceiling, Exact> {
+    contexts: Vec<Context>,
     frontier: BinaryHeap<Open<'a, Rank>>,
     ceiling: Ceiling,
     rank: Exact,
@@ -22,25 +22,25 @@ pub(crate) struct BestFirst<'a, Scope, Rank, Ceiling, Exact> {
 
 struct Open<'a, Rank> {
     order: (Rank, Reverse<JobId>),
-    /// A subtree with the index of its scope, or nothing for a single job.
+    /// A subtree with the index of its context, or nothing for a single job.
     subtree: Option<(usize, &'a Tree)>,
 }
 
-impl<'a, Scope, Rank, Ceiling, Exact> BestFirst<'a, Scope, Rank, Ceiling, Exact>
+impl<'a, Context, Rank, Ceiling, Exact> BestFirst<'a, Context, Rank, Ceiling, Exact>
 where
     Rank: Ord,
-    Ceiling: Fn(&Scope, &Envelope) -> Option<Rank>,
-    Exact: Fn(&Scope, &Entry) -> Option<Rank>,
+    Ceiling: Fn(&Context, &Envelope) -> Option<Rank>,
+    Exact: Fn(&Context, &Entry) -> Option<Rank>,
 {
     pub(crate) fn new(
-        trees: impl Iterator<Item = (Scope, &'a Tree)>,
+        trees: impl Iterator<Item = (Context, &'a Tree)>,
         ceiling: Ceiling,
         rank: Exact,
     ) -> Self {
-        let mut search = Self { scopes: Vec::new(), frontier: BinaryHeap::new(), ceiling, rank };
-        for (scope, tree) in trees {
-            search.scopes.push(scope);
-            search.add_subtree(search.scopes.len() - 1, tree);
+        let mut search = Self { contexts: Vec::new(), frontier: BinaryHeap::new(), ceiling, rank };
+        for (context, tree) in trees {
+            search.contexts.push(context);
+            search.add_subtree(search.contexts.len() - 1, tree);
         }
         search
     }
@@ -50,35 +50,35 @@ where
         self.frontier.push(Open { order: (rank, Reverse(id)), subtree: None });
     }
 
-    fn add_subtree(&mut self, scope: usize, tree: &'a Tree) {
-        if let Some(ceiling) = (self.ceiling)(&self.scopes[scope], &tree.envelope) {
+    fn add_subtree(&mut self, context: usize, tree: &'a Tree) {
+        if let Some(ceiling) = (self.ceiling)(&self.contexts[context], &tree.envelope) {
             let order = (ceiling, Reverse(tree.envelope.lowest_id));
-            self.frontier.push(Open { order, subtree: Some((scope, tree)) });
+            self.frontier.push(Open { order, subtree: Some((context, tree)) });
         }
     }
 }
 
-impl<Scope, Rank, Ceiling, Exact> Iterator for BestFirst<'_, Scope, Rank, Ceiling, Exact>
+impl<Context, Rank, Ceiling, Exact> Iterator for BestFirst<'_, Context, Rank, Ceiling, Exact>
 where
     Rank: Ord,
-    Ceiling: Fn(&Scope, &Envelope) -> Option<Rank>,
-    Exact: Fn(&Scope, &Entry) -> Option<Rank>,
+    Ceiling: Fn(&Context, &Envelope) -> Option<Rank>,
+    Exact: Fn(&Context, &Entry) -> Option<Rank>,
 {
     type Item = (Rank, JobId);
 
     fn next(&mut self) -> Option<Self::Item> {
         loop {
             let Open { order: (rank, Reverse(id)), subtree } = self.frontier.pop()?;
-            let Some((scope, tree)) = subtree else { return Some((rank, id)) };
+            let Some((context, tree)) = subtree else { return Some((rank, id)) };
             match &tree.body {
                 // Near the best, nearly all forks get opened, so every other level is skipped.
                 Body::Fork { children, .. } => {
                     let parts = children.iter().flat_map(Tree::unlike_parts);
-                    parts.for_each(|part| self.add_subtree(scope, part))
+                    parts.for_each(|part| self.add_subtree(context, part))
                 }
                 Body::Leaf(entries) => {
                     for entry in entries {
-                        if let Some(rank) = (self.rank)(&self.scopes[scope], entry) {
+                        if let Some(rank) = (self.rank)(&self.contexts[context], entry) {
                             self.add_job(rank, entry.id);
                         }
                     }

@@ -26,14 +26,20 @@ pub(crate) struct Class {
     pub(crate) known_time: bool,
     pub(crate) known_cpu_score: bool,
     pub(crate) known_peak: bool,
-    /// Whether the activation filter is being asked about them, or has said no.
-    pub(crate) gated: bool,
-    /// Whether it is the latter.
-    pub(crate) refused: bool,
+    pub(crate) gating: Gating,
     pub(crate) awaits_upstream: bool,
     pub(crate) kept_copies: Box<[StorePath]>,
     pub(crate) failed_on: Box<[WorkerId]>,
     pub(crate) requirements: Requirements,
+}
+
+/// Where a job stands with the gates, which are asked just before it starts.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Gating {
+    /// No gate has been asked, or each has said yes.
+    Open,
+    Asked,
+    Refused,
 }
 
 impl Class {
@@ -47,7 +53,9 @@ impl Class {
         if self.payers.is_empty() {
             return hold(self.project);
         }
-        self.projects().map(hold).min_by_key(|hold| hold.as_ref().map(Hold::kind))?
+        self.projects()
+            .map(hold)
+            .min_by_key(|hold| hold.as_ref().map(|hold| hold.kind().distance()))?
     }
 }
 
@@ -91,7 +99,7 @@ pub(crate) struct Traits {
     pub(crate) learned_peak_bytes: u64,
     pub(crate) declared_bytes: u64,
     pub(crate) output_bytes: u64,
-    /// These two are in seconds times CPU score.
+    /// `chain` and `run_left` are in seconds times CPU score.
     pub(crate) chain: Reverse<u64>,
     pub(crate) run_left: u64,
     /// Infinite if it has no time limit.
@@ -127,7 +135,7 @@ impl Traits {
     /// It takes its bits from the logarithm of each cost, so that each level of a tree narrows one
     /// of them. Large peaks go first, since one job that does not fit, and so stays, would keep the
     /// bound of its neighbours high. Among jobs that are alike in all this, ids give the order of age.
-    fn likeness(&self, grouping: Grouping) -> u64 {
+    fn z_order(&self, grouping: Grouping) -> u64 {
         const SMALL_PEAK_BYTES: u64 = 4 << 30;
         // The leading bits of a positive float are its logarithm, and eight of them the whole part.
         let log = |cost: f64| (cost as f32).to_bits() << 1;
@@ -146,13 +154,13 @@ impl Traits {
                 [log(build_secs), log(self.built_cpu_score), upload_part as u32]
             }
         };
-        let mut likeness = u64::from(log(peak as f64) >> 23);
+        let mut z_order = u64::from(log(peak as f64) >> 23);
         for bit in (14..32).rev() {
             for cost in [third, first, second] {
-                likeness = (likeness << 1) | u64::from((cost >> bit) & 1);
+                z_order = (z_order << 1) | u64::from((cost >> bit) & 1);
             }
         }
-        likeness
+        z_order
     }
 }
 
@@ -161,16 +169,16 @@ impl Traits {
 pub(crate) struct Entry {
     pub(crate) id: JobId,
     pub(crate) traits: Traits,
-    pub(super) likeness: u64,
+    pub(super) z_order: u64,
 }
 
 impl Entry {
     pub(crate) fn new(id: JobId, traits: Traits, grouping: Grouping) -> Self {
-        Self { id, traits, likeness: traits.likeness(grouping) }
+        Self { id, traits, z_order: traits.z_order(grouping) }
     }
 
     pub(super) fn key(&self) -> u128 {
-        key(self.likeness, self.id)
+        key(self.z_order, self.id)
     }
 
     pub(super) fn envelope(&self) -> Envelope {
@@ -178,8 +186,8 @@ impl Entry {
     }
 }
 
-pub(super) fn key(likeness: u64, id: JobId) -> u128 {
-    (u128::from(likeness) << 64) | u128::from(id.0.cast_unsigned())
+pub(super) fn key(z_order: u64, id: JobId) -> u128 {
+    (u128::from(z_order) << 64) | u128::from(id.0.cast_unsigned())
 }
 
 /// The extremes of some jobs, field by field.

@@ -6,7 +6,7 @@
 use std::mem::{replace, take};
 use std::ops::ControlFlow;
 
-use super::{Entry, Envelope};
+use super::entry::{Entry, Envelope};
 
 const LEAF_CAPACITY: usize = 8;
 
@@ -121,7 +121,7 @@ impl Tree {
         }
     }
 
-    /// Moves the tree out, leaving a husk that the caller must overwrite.
+    /// Moves the tree out, leaving an empty one that the caller must overwrite.
     fn take(&mut self) -> Self {
         Self { body: replace(&mut self.body, Body::Leaf(Vec::new())), ..*self }
     }

@@ -27,7 +27,7 @@ fn lasting(name: impl ToString, secs: u32) -> JobBuilder {
 }
 
 fn knowing(times: impl IntoIterator<Item = u32>) -> Farm {
-    farm_that_knows(times.into_iter().map(|secs| lasting("lesson", secs)))
+    farm_that_knows(times.into_iter().map(|secs| lasting("example", secs)))
 }
 
 /// Thirty short jobs, and after them a chain of three long ones.
@@ -82,7 +82,7 @@ fn a_chain_grows_as_derivations_arrive() {
 fn a_chain_follows_what_is_learned_of_a_blocked_job() {
     let mut farm = knowing([10]);
     farm.add(worker("w", 1));
-    farm.submit([lasting("lesson", 1000)]);
+    farm.submit([lasting("example", 1000)]);
     farm.submit([
         lasting("a", 10),
         lasting("after a", 10).needs("a"),
@@ -96,7 +96,7 @@ fn a_chain_follows_what_is_learned_of_a_blocked_job() {
 #[test]
 fn at_most_two_of_the_longest_jobs_overlap_where_memory_allows_no_more() {
     let large = |name| lasting(name, 1000).peak(28 * GIB);
-    let mut farm = farm_that_knows([large("lesson"), lasting("lesson", 10).peak(GIB / 4)]);
+    let mut farm = farm_that_knows([large("example"), lasting("example", 10).peak(GIB / 4)]);
     farm.add(worker("w", 8).memory(64 * GIB).that(|worker| worker.looks_idle = true));
     let run =
         farm.submit(["a", "b", "c", "d"].map(large).into_iter().chain([lasting("small", 10)]));
@@ -137,7 +137,7 @@ fn room_is_kept_for_the_best_job_rather_than_the_oldest() {
 fn a_slow_worker_looks_slow_even_if_the_history_is_from_a_fast_one() {
     let mut farm = knowing([]);
     farm.add(worker("fast", 1).speed(2.0));
-    farm.teach(lasting("lesson", 100));
+    farm.teach(lasting("example", 100));
     farm.add(worker("slow", 1).speed(0.5));
     farm.submit((0..4).map(|index| lasting(index, 100)));
     assert_eq!(farm.decision("3").estimate.secs, 200.0);

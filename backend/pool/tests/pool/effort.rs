@@ -17,7 +17,7 @@ fn passes(effort: EffortLimits) -> Vec<Vec<i64>> {
     let mut passes = Vec::new();
     loop {
         let effects = farm.pool.settle(farm.now);
-        farm.pool.audit(farm.now).unwrap();
+        farm.pool.check_invariants(farm.now).unwrap();
         let attempts = effects.changes.new_attempts.iter();
         passes.push(Vec::from_iter(attempts.map(|(attempt, _)| attempt.context.project.0)));
         if effects.wake_at != Some(farm.now) {

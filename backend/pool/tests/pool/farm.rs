@@ -33,7 +33,7 @@ pub(crate) struct Farm {
     pub(crate) now: Timestamp,
     pub(crate) store: Store,
     pub(crate) machines: Vec<Machine>,
-    /// Those of the latest submit.
+    /// The warnings about the latest submission.
     pub(crate) warnings: Vec<String>,
     settings: Settings,
     truths: BTreeMap<JobId, JobBuilder>,
@@ -59,7 +59,7 @@ pub(crate) fn under_every_policy(scenario: impl Fn(&mut Farm)) {
     under(Policy::built_in(), scenario);
 }
 
-/// Likewise, for a scenario that takes a certain rule.
+/// Runs a scenario under each built-in policy that has a certain rule.
 pub(crate) fn under_policies_with(rule: &str, scenario: impl Fn(&mut Farm)) {
     let has_it = |policy: &Policy| policy.enabled().any(|entry| entry.rule.name == rule);
     let policies = Vec::from_iter(Policy::built_in().into_iter().filter(has_it));
@@ -269,7 +269,7 @@ impl Farm {
             }
             self.store.commit(effects.changes);
             self.wake_at = effects.wake_at;
-            self.audit();
+            self.check_invariants();
 
             due.extend(effects.woken);
             for machine in self.machines.iter_mut().filter(|machine| machine.connected) {
@@ -286,12 +286,12 @@ impl Farm {
         panic!("the farm does not come to rest");
     }
 
-    /// A large farm is audited at intervals, since each audit scores every job on every worker.
-    fn audit(&mut self) {
+    /// A large farm is checked at intervals, since each check scores every job on every worker.
+    fn check_invariants(&mut self) {
         self.steps += 1;
         if self.steps.is_multiple_of(1 + self.truths.len().pow(2) / 5000) {
             self.pool
-                .audit(self.now)
+                .check_invariants(self.now)
                 .unwrap_or_else(|fault| panic!("at {} s: {fault}", self.secs()));
         }
     }

@@ -1,4 +1,4 @@
-//! Random farms under random commands. The audit after each step checks the invariants, and that
+//! Random farms under random commands. After each step the invariants are checked, among them that
 //! the search ranks every job as the plain scan does. A failure names its seed; to replay one, set
 //! `TALLY_SEED`. `TALLY_SEEDS` sets how many are tried.
 
@@ -237,7 +237,7 @@ fn the_search_equals_the_scan_on_long_queues() {
         for _ in 0..10 {
             submit_random(&mut farm, rng, 150, 0);
             (0..5).for_each(|_| random_command(&mut farm, rng));
-            farm.pool.audit(farm.now).unwrap();
+            farm.pool.check_invariants(farm.now).unwrap();
             for id in farm.store.workers.keys() {
                 assert_eq!(
                     farm.pool.best_job(*id, farm.now),

@@ -15,13 +15,10 @@ const QUOTED_CHARACTERS: usize = 40;
 /// One build that succeeded.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Row {
-    /// What was built.
     pub package: String,
-    /// For which system.
     pub system: Option<String>,
     /// How long it took.
     pub secs: Option<f64>,
-    /// Its peak memory.
     pub peak_bytes: Option<u64>,
 }
 
@@ -75,7 +72,7 @@ struct Record<'a> {
     cells: StringRecord,
     /// All the text above it.
     before: &'a str,
-    /// Its own text.
+    /// The text of this record, as it stands in the file.
     raw: &'a str,
 }
 

@@ -19,7 +19,7 @@ pub(super) fn secs(cell: &str, mark: Option<char>) -> Result<f64, &'static str> 
     parse(cell, mark)
 }
 
-/// A size, likewise.
+/// Reads a cell as a size in bytes.
 pub(super) fn bytes(cell: &str, mark: Option<char>) -> Result<u64, &'static str> {
     let number = parse(cell, mark)?;
     if number.fract() != 0.0 || may_be_thousands(cell) {

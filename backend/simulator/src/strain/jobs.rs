@@ -20,7 +20,7 @@ const PACKAGES: u64 = 20_000;
 pub enum Shape {
     /// Jobs of 20,000 packages that differ in time, memory, output and CPU score, and in age.
     Varied,
-    /// The same, but all of one age.
+    /// Jobs that differ as those of `Varied` do, but are all of one age.
     AtOnce,
     /// Jobs of one package and one age.
     Tied,

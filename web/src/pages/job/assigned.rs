@@ -3,8 +3,8 @@
 use std::collections::HashMap;
 
 use tally_model::JobId;
-use tally_model::explain::{Decision, RunnerUp};
-use tally_protocol::api::{Attempt, DecisionQuery, Policy, RescoreQuery, Rescored, RescoredJob};
+use tally_model::explain::{Decision, Defeat};
+use tally_protocol::api::{Attempt, DecisionQuery, RescoreQuery, Rescored, RescoredJob};
 
 use crate::frame::Frame;
 use crate::parts::{EstimateTable, ShareBar, ShareChart, ShareChips, rule_tone};
@@ -30,20 +30,8 @@ pub(super) struct Rival {
     pub(super) bar: ShareBar,
     pub(super) total: String,
     pub(super) defeat: Defeat,
-}
-
-/// Why a runner-up was passed over.
-#[derive(Debug, PartialEq)]
-pub(super) enum Defeat {
-    /// This rule, of all, favoured the winner most.
-    Rule {
-        name: String,
-        tone: String,
-        margin: String,
-    },
-    /// The rules that vetoed it.
-    Veto(String),
-    Other(&'static str),
+    /// The colour of the rule that beat it, if one did.
+    pub(super) tone: String,
 }
 
 pub(super) struct Rescoring {
@@ -82,12 +70,17 @@ impl Assigned {
         let runners_up = decision
             .runners_up
             .iter()
-            .map(|rival| Rival {
+            .map(|rival| (rival, rival.defeat(&decision)))
+            .map(|(rival, defeat)| Rival {
                 job: rival.job,
                 name: field[&rival.job].0.clone(),
                 bar: ShareBar::new(policy, &rival.shares),
                 total: show::points(rival.total),
-                defeat: Defeat::new(policy, &decision, rival),
+                tone: match &defeat {
+                    Defeat::Rule { name, .. } => rule_tone(policy, name),
+                    _ => String::new(),
+                },
+                defeat,
             })
             .collect();
 
@@ -116,26 +109,6 @@ impl Assigned {
 async fn name_of(visitor: &Visitor, id: JobId) -> String {
     let detail = visitor.service.job(&visitor.caller, id).await;
     detail.map_or_else(|_| format!("Job {id}"), |detail| detail.job.name)
-}
-
-impl Defeat {
-    fn new(policy: &Policy, winner: &Decision, rival: &RunnerUp) -> Self {
-        if !rival.vetoes.is_empty() {
-            return Self::Veto(rival.vetoes.join(" and "));
-        }
-        let margin = |rule, points| points - rival.shares.get(rule).unwrap_or(&0.0);
-        let margins = winner.shares.iter().map(|(rule, points)| (rule, margin(rule, points)));
-        match margins.max_by(|a, b| a.1.total_cmp(&b.1)) {
-            Some((rule, margin)) if winner.total > rival.total => Self::Rule {
-                name: rule.clone(),
-                tone: rule_tone(policy, rule),
-                margin: show::points(-margin),
-            },
-            _ if winner.kept => Self::Other("No rule: room was kept for the winner"),
-            _ if winner.total == rival.total => Self::Other("A tie, which the lower id wins"),
-            _ => Self::Other("No rule: it could not start there yet"),
-        }
-    }
 }
 
 impl Rescoring {

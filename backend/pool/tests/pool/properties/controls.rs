@@ -1,4 +1,4 @@
-//! The same with every control in use, and limits checked against what the workers really run.
+//! Random farms with every control in use, and limits checked against what the workers really run.
 
 use std::collections::BTreeSet;
 use std::time::Duration;

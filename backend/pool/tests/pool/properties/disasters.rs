@@ -1,5 +1,5 @@
-//! Pool, store and workers under every fault at once. Besides what is checked here, the audit after
-//! each step finds any job that waits beside a worker without a named hold.
+//! Pool, store and workers under every fault at once. Besides what is checked here, the invariants after
+//! each step rule out any job that waits beside a worker without a named hold.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;

@@ -1,0 +1,16 @@
+//! Jobs that need a program wait until a worker has said whether it has it.
+
+use tally_model::explain::Hold;
+
+use super::control::{Case, Control};
+
+#[derive(Default)]
+pub(crate) struct Programs;
+
+impl Control for Programs {
+    fn exclusion(&self, &Case { class, worker, .. }: &Case) -> Option<Hold> {
+        let programs = &class.requirements.placement.as_ref()?.programs;
+        let unreported = programs.iter().find(|name| !worker.info.programs.contains_key(*name))?;
+        Some(Hold::AwaitingProgram { program: unreported.clone() })
+    }
+}

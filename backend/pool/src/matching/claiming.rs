@@ -1,0 +1,106 @@
+//! Choosing the jobs that counted resources are kept for.
+
+use std::cmp::Reverse;
+
+use tally_model::Timestamp;
+
+use super::claims::{Claim, seniority};
+use super::dispatcher::Dispatcher;
+use super::kept_room::PATIENCE;
+use super::view::PoolView;
+use crate::controls::{Control, OtherWorkers, limit_hold};
+use crate::fleet::Worker;
+use crate::queue::{BestFirst, Class, Entry, Envelope, Gating, Traits, Tree};
+
+impl Dispatcher<'_> {
+    /// Brings the claims up to date. A new one only holds jobs back, so it needs no timer.
+    pub(super) fn review_claims(&mut self, now: Timestamp) {
+        let claims = self.pool().due_claims(now);
+        self.matcher.claims.set(claims);
+    }
+}
+
+impl PoolView<'_> {
+    fn due_claims(&self, now: Timestamp) -> Vec<Claim> {
+        let mut buckets = Vec::from_iter(self.queue.buckets().filter(|(class, tree)| {
+            let units = class.requirements.resources.values().map(|count| u64::from(*count));
+            units.sum::<u64>() > 1 && is_due(class, &tree.envelope.best, now)
+        }));
+        buckets.sort_by_key(|(class, tree)| {
+            seniority(class, &tree.envelope.best, &self.settings.policy)
+        });
+        let mut claims = Vec::new();
+        for (class, tree) in buckets {
+            let claim = self.claim_for(class, tree, &claims, now);
+            claims.extend(claim);
+        }
+        claims
+    }
+
+    /// A claim for a bucket's most senior job that lacks only room, on the worker that is nearest
+    /// to having the resources. What is kept there only grows, so the choice does not waver.
+    fn claim_for(
+        &self,
+        class: &Class,
+        tree: &Tree,
+        earlier: &[Claim],
+        now: Timestamp,
+    ) -> Option<Claim> {
+        let wanted = &class.requirements.resources;
+        let is_claimed =
+            |name, worker| earlier.iter().any(|it| it.kept(name, worker, self.fleet) > 0);
+        let is_stopped =
+            class.urgency.barred || class.awaits_upstream || class.gating == Gating::Refused;
+        if is_stopped
+            || class
+                .held_for_all(|project| limit_hold(project, self.fleet, self.settings))
+                .is_some()
+        {
+            return None;
+        }
+        let mut workers = Vec::from_iter(self.able_to_run(class, now).filter(|worker| {
+            wanted.keys().all(|name| !is_claimed(name, worker))
+                && self.will_have_resources(worker, class, now)
+        }));
+        workers.sort_by_cached_key(|worker| {
+            let lacking = wanted.iter().map(|(name, count)| {
+                u64::from(count.saturating_sub(self.fleet.stock(name, Some(worker)).free()))
+            });
+            (lacking.sum::<u64>(), worker.id)
+        });
+        workers.into_iter().find_map(|worker| {
+            let request = self.plain_request(worker, now);
+            let case = self.case(class.project, worker, class, None, now);
+            let rank = |traits: &Traits| {
+                (is_due(class, traits, now) && request.would_take(class, traits))
+                    .then(|| Reverse(seniority(class, traits, &self.settings.policy)))
+            };
+            let (Reverse(seniority), job) = BestFirst::new(
+                [((), tree)].into_iter(),
+                |(), envelope: &Envelope| rank(&envelope.best),
+                |(), entry: &Entry| rank(&entry.traits),
+            )
+            .next()
+            .filter(|_| self.controls.failures.hold(&case).is_none())?;
+            Some(Claim { job, class: class.clone(), seniority, worker: worker.id })
+        })
+    }
+
+    /// Whether such a job gets its resources here once the attempts that are known to run have ended.
+    fn will_have_resources(&self, worker: &Worker, class: &Class, now: Timestamp) -> bool {
+        class.requirements.resources.iter().all(|(name, &wanted)| {
+            let stock = self.fleet.stock(name, Some(worker));
+            let spare =
+                stock.total.saturating_sub(stock.used(None).unconfirmed).checked_sub(wanted);
+            spare.is_some_and(|spare| {
+                let hold =
+                    |project| self.controls.reservations.resource_hold(stock, spare, project, now);
+                class.held_for_all(hold).is_none()
+            })
+        })
+    }
+}
+
+fn is_due(class: &Class, traits: &Traits, now: Timestamp) -> bool {
+    class.urgency.prioritized || traits.ready_at + PATIENCE <= now
+}

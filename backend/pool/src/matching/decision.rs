@@ -1,0 +1,68 @@
+//! The record of an assignment, made from the very views that decided it.
+
+use serde_json::value::{RawValue, to_raw_value};
+use tally_model::AttemptId;
+use tally_model::explain::{self, Decision, RunnerUp, Shares};
+use tally_rules::{Estimate, Job, Snapshot};
+
+use super::offer::Offer;
+use super::request::{BucketView, Request};
+
+impl Request<'_> {
+    pub(crate) fn shares(&self, bucket: &BucketView, job: &Job) -> Shares {
+        let shares = self.policy.shares(job, &self.view, &bucket.instance);
+        shares.map(|(rule, points)| (rule.into(), points)).collect()
+    }
+
+    pub(super) fn decision(
+        &self,
+        attempt: AttemptId,
+        offer: &Offer,
+        bucket: &BucketView,
+        job: &Job,
+    ) -> Decision {
+        let (worker, instance) = (self.worker.load.view, bucket.instance);
+        let policy = &self.pool.settings.policy;
+        let mut snapshot =
+            Snapshot { instance, worker, jobs: vec![*job], ..Snapshot::under(policy) };
+        let mut runners_up = Vec::new();
+        for &id in &offer.runners_up {
+            let Some((bucket, job)) = self.look_up(id) else { continue };
+            let total = self.total(&bucket, &job).points.get();
+            let vetoes = self.scores(&bucket, &job).filter(|(_, score)| score.veto);
+            let vetoes = vetoes.map(|(rule, _)| rule.name.into()).collect();
+            runners_up.push(RunnerUp {
+                job: id,
+                total,
+                shares: self.shares(&bucket, &job),
+                vetoes,
+            });
+            snapshot.jobs.push(job);
+        }
+        let estimate = Estimate::new(job, &worker, &instance);
+        let parts = estimate.parts().into_iter().filter(|(_, secs)| *secs > 0.0);
+        Decision {
+            attempt,
+            at: self.now,
+            worker: self.worker.info.name.clone(),
+            policy: policy.name().into(),
+            total: offer.total.get(),
+            shares: self.shares(bucket, job),
+            estimate: explain::Estimate {
+                secs: estimate.secs(),
+                parts: parts.map(|(part, secs)| (part.into(), secs)).collect(),
+                fallbacks: Estimate::fallbacks(job, &worker, &instance)
+                    .into_iter()
+                    .map(Into::into)
+                    .collect(),
+            },
+            reserved_bytes: job.need_bytes(&instance),
+            kept: offer.kept,
+            backfilled: job.backfills && !offer.kept,
+            by_hand: offer.by_hand.clone(),
+            runners_up,
+            hidden_runners_up: 0,
+            snapshot: to_raw_value(&snapshot).unwrap_or_else(|_| RawValue::NULL.to_owned()),
+        }
+    }
+}

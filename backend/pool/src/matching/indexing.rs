@@ -1,0 +1,91 @@
+//! Keeps the queue in step with the graph and the gates.
+
+use tally_model::{JobId, JobState};
+
+use super::dispatcher::Dispatcher;
+use crate::queue::Class;
+
+/// How many jobs enter the queue in one step, so that a huge run does not hold up polls.
+const ENTRIES_PER_STEP: usize = 2048;
+
+impl Dispatcher<'_> {
+    /// Takes the jobs whose state or urgency has changed out of the queue, and lines up those
+    /// that belong in it.
+    pub(crate) fn follow_graph(&mut self) {
+        self.follow_gates();
+        self.follow_runs();
+        for id in self.graph.take_moved() {
+            self.queue.remove(id);
+            self.effects.unplanned.extend(self.graph[id].wants_plan().then_some(id));
+            if self.graph[id].status.state == JobState::Queued {
+                self.queue.line_up(id);
+            } else {
+                self.fleet.stop_keeping_for(id);
+                self.matcher.held_since.remove(&id);
+                self.controls.forget(id);
+            }
+        }
+        self.history.follow_graph(self.graph, self.fleet, self.queue, &self.settings.policy);
+    }
+
+    /// Brings the owners, limits and bills of jobs up to date with the runs that want them.
+    pub(crate) fn follow_runs(&mut self) {
+        for id in self.graph.take_regrouped() {
+            if self.graph.follow_runs(id, self.settings.build_limits)
+                && let Some(worker) = self.graph[id].running_on()
+            {
+                self.fleet.wake(worker);
+            }
+            self.fleet.review_bill(self.graph, id);
+            let is_misplaced = |(class, _): (&Class, _)| {
+                class.project != self.graph[id].project || class.payers != self.graph.payers(id)
+            };
+            if self.queue.get(id).is_some_and(is_misplaced) {
+                self.queue.remove(id);
+                self.queue.line_up(id);
+            }
+        }
+    }
+
+    /// Moves the jobs whose gating has changed to the buckets where they now belong.
+    pub(super) fn follow_gates(&mut self) {
+        for job in self.controls.take_regated() {
+            if self.queue.contains(job) && self.graph[job].status.state == JobState::Queued {
+                let ready = self.pool().describe(job);
+                self.queue.insert(ready);
+            }
+        }
+    }
+
+    /// Puts a queued job in the queue ahead of its turn.
+    pub(super) fn enqueue_now(&mut self, id: JobId) {
+        self.follow_graph();
+        self.enqueue(id);
+    }
+
+    pub(crate) fn fill_queue(&mut self) {
+        for _ in 0..ENTRIES_PER_STEP {
+            let Some(id) = self.queue.next_in_line() else { break };
+            if self.graph.get(id).is_some_and(|job| job.status.state == JobState::Queued) {
+                self.enqueue(id);
+            }
+        }
+    }
+
+    fn enqueue(&mut self, id: JobId) {
+        self.history.resolve_chain(self.graph, id);
+        let ready = self.pool().describe(id);
+        self.ask_about_programs(&ready.class);
+        self.queue.insert(ready);
+        self.matcher.unsupported.watch(id, self.graph, self.settings);
+    }
+
+    /// Wakes the workers that have yet to say whether they have the programs of such a job.
+    fn ask_about_programs(&mut self, class: &Class) {
+        let needs_programs =
+            class.requirements.placement.as_ref().is_some_and(|it| !it.programs.is_empty());
+        if needs_programs && self.queue.bucket(class).is_none() {
+            self.fleet.wake_all();
+        }
+    }
+}
