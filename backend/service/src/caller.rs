@@ -160,7 +160,7 @@ impl Service {
     }
 
     pub(crate) fn is_cache_public(&self) -> bool {
-        self.in_force.layers().config.nix.public_cache
+        self.in_force.layers().config.public_cache
     }
 
     /// Refuses a caller whose role does not allow this, or who has been changed or removed since

@@ -1,122 +1,107 @@
-//! The service's settings: defaults, then a TOML file, then the environment, then flags.
+//! The service's settings. [`Config`] is read at the start, and [`LiveConfig`] can change later.
 
+mod entries;
 mod file;
-mod keys;
+mod key;
+mod layers;
 mod lists;
 mod live;
-mod nix;
-mod operation;
-mod programs;
-mod restart;
+mod sections;
+mod set;
 mod values;
 
 use std::collections::BTreeMap;
-use std::ffi::OsString;
+use std::env;
 use std::net::{Ipv4Addr, SocketAddr};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
+use std::sync::LazyLock;
 use std::time::Duration;
-use std::{env, fs};
 
 use tally_cache::BucketConfig;
-use tally_model::{Digest, text};
+use tally_model::Digest;
+use tally_model::nix::Limits;
 use tally_nix::upstream::Upstream;
 use tally_pool::Settings;
-use tally_protocol::api::Source;
-use tally_rules::Policy;
 use tally_store::PostgresUrl;
 
-use keys::KEYS;
-pub(crate) use live::LiveKey;
-pub use live::ProjectConfig;
-pub use nix::{NixConfig, Recipients, TaskConfig};
-pub use operation::{Failover, Retention};
-pub use programs::{Program, Programs};
-use values::{Secrets, Value};
+pub use entries::{ProjectConfig, Recipients, TaskConfig};
+pub use file::ConfigError;
+use key::{Key, key, keys, settings};
+pub use layers::Overrides;
+pub(crate) use live::POLICY_KEY;
+pub use live::{LiveConfig, Program, Programs};
+pub use sections::{Failover, NixConfig, Retention, SchedulerConfig};
+pub(crate) use set::LiveKey;
+use values::*;
 
-pub(crate) const POLICY_KEY: &str = "scheduler.scoring_policy";
-
-/// The service's settings.
-#[derive(Clone)]
-pub struct Config {
-    /// Where the tokens, the cache, the logs and an SQLite database lie.
-    pub data_dir: PathBuf,
-    /// The address of the API and the board.
-    pub listen: SocketAddr,
-    /// The most connections that are open to it at once.
-    pub max_connections: u32,
-    /// A PostgreSQL database to use in place of SQLite.
-    pub database_url: Option<PostgresUrl>,
-    /// Whether other services share that database.
-    pub failover: Failover,
-    /// A bucket to keep artifacts and logs in, in place of the data directory.
-    pub storage: BucketConfig,
-    /// What expires.
-    pub retention: Retention,
-    /// The name of the policy. An unknown one selects the default, with a warning.
-    pub policy: Option<String>,
-    /// The operator's own policies, which `policy` may name too.
-    pub policies: Vec<Policy>,
-    /// The pool's settings. Their policy and projects give way to `policy` and `projects`.
-    pub scheduler: Settings,
-    /// The projects that differ from the default, by name.
-    pub projects: BTreeMap<String, ProjectConfig>,
-    /// The largest file or NAR that the cache takes.
-    pub max_blob_bytes: u64,
-    /// The most log that is kept of an attempt.
-    pub max_log_bytes: u64,
-    /// How long a browser stays logged in.
-    pub session_lifetime: Duration,
-    /// Whether anyone may read the board without logging in.
-    pub public_board: bool,
-    /// The binary cache, and the limits of Nix work.
-    pub nix: NixConfig,
-    /// The caches that substitutes may come from.
-    pub upstreams: Vec<Upstream>,
-    /// The flakes that can be started by name.
-    pub tasks: Vec<TaskConfig>,
-    /// Who is told the result of every run.
-    pub notify: Recipients,
-    /// How long one try at telling a result may take.
-    pub notify_timeout: Duration,
-    /// How many such tries there are.
-    pub notify_attempts: u32,
-    /// The filters and the ordering provider.
-    pub programs: Programs,
-    /// The file and the flags that these came from, for reading them again.
-    pub origin: (Option<PathBuf>, Overrides),
-    /// Where each key that is not at its default got its value.
-    pub sources: BTreeMap<String, Source>,
-    /// For each key or list that was given, hashes of what was written, to notice a change by.
-    pub fingerprints: BTreeMap<String, Vec<Digest>>,
-}
-
-/// What the command line says. It wins over everything else.
-#[derive(Clone, Default)]
-pub struct Overrides {
-    /// `--data-dir`.
-    pub data_dir: Option<PathBuf>,
-    /// `--listen`.
-    pub listen: Option<SocketAddr>,
-    /// `--database-url`.
-    pub database_url: Option<String>,
-    /// `--policy`.
-    pub policy: Option<String>,
-}
-
-/// A setting that cannot be used.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("{place}: {}", text::printable(problem))]
-pub struct ConfigError {
-    /// The file and line, the variable, or the flag.
-    place: String,
-    problem: String,
-}
-
-impl ConfigError {
-    fn at(place: impl ToString) -> impl FnOnce(String) -> Self {
-        move |problem| Self { place: place.to_string(), problem }
+settings! {
+    /// The settings that a service starts with. A change to any but `live` takes a restart.
+    #[derive(Clone)]
+    pub struct Config {
+        /// See [The data directory](#the-data-directory)
+        pub data_dir: PathBuf = default_data_dir() =>
+            key("data_dir", path).otherwise("`$XDG_DATA_HOME/tally`, else `~/.local/share/tally`"),
+        /// The address of the API and the board. Port 0 picks a free one
+        pub listen: SocketAddr = (Ipv4Addr::LOCALHOST, 0).into() =>
+            key("listen", address).default("127.0.0.1:7878"),
+        /// The most connections that are open at once. Each waiting worker and each open board
+        /// holds one
+        pub max_connections: u32 => key("max_connections", positive).default("16384"),
+        /// The URL of a PostgreSQL database
+        pub database_url: Option<PostgresUrl> => [
+            key("database.url_file", url_in_file).means("A file that holds the database's URL"),
+            key("database.url", url).secret().otherwise("SQLite"),
+        ],
+        pub failover: Failover => Failover::keys(),
+        pub storage: BucketConfig => keys!(BucketConfig {
+            /// `s3://BUCKET` or `s3://BUCKET/FOLDER`, to keep
+            /// [artifacts and logs](../guides/operations.md#s3) in
+            url => key("storage.url", bucket_url).otherwise("the data directory"),
+            /// The URL of the S3 server
+            endpoint => key("storage.endpoint", server_url).otherwise("Amazon's"),
+            /// The region of the bucket
+            region => key("storage.region", |value| word(value).map(Some)).otherwise("us-east-1"),
+            /// The id of the access key that signs requests
+            access_key_id => key("storage.access_key_id", word),
+            /// A file that holds the secret of the access key
+            secret_key => key("storage.secret_key_file", secret_in_file),
+        }),
+        pub retention: Retention => Retention::keys(),
+        pub scheduler: SchedulerConfig => SchedulerConfig::keys(),
+        /// The largest input or output file, and the largest NAR before compression
+        pub max_blob_bytes: u64 => key("cache.max_file_size", size).default("16GiB"),
+        /// The most log that is kept of one attempt
+        pub max_log_bytes: u64 => key("cache.max_log_size", size).default("64MiB"),
+        /// How long a browser stays logged in
+        pub session_lifetime: Duration => key("board.session_lifetime", seconds).default("7d"),
+        pub nix: NixConfig => NixConfig::keys(),
+        pub notify: Recipients => keys!(Recipients {
+            /// A file that holds the webhook's URL
+            webhook => key("notify.webhook_file", url_in_file),
+            /// A URL that is [told the result](../guides/tasks.md#results) of every run
+            webhook => key("notify.webhook", url).secret(),
+            /// A program that is told the result of every run, or a list of it and its arguments.
+            /// Without a slash it is looked up in `PATH`
+            program => key("notify.program", program).list(),
+        }),
+        /// How long one try at telling a result may take
+        pub notify_timeout: Duration => key("notify.timeout", seconds).default("30s"),
+        /// How often the service tries to tell a result. The default spans about four hours
+        pub notify_attempts: u32 => key("notify.max_attempts", positive).default("12"),
+        /// The caches that substitutes may come from.
+        pub upstreams: Vec<Upstream>,
+        /// The flakes that can be started by name.
+        pub tasks: Vec<TaskConfig>,
+        /// The live settings as they were at the start. A running service may have others in force.
+        pub live: LiveConfig => LiveConfig::keys(),
+        /// The file and the flags that these settings came from, for reading them again.
+        pub origin: (Option<PathBuf>, Overrides),
+        /// For each key or list that was given, hashes of what was written, to notice a change by.
+        pub fingerprints: BTreeMap<String, Vec<Digest>>,
     }
 }
+
+static KEYS: LazyLock<Vec<Key<Config>>> = LazyLock::new(Config::keys);
 
 /// `$XDG_DATA_HOME/tally`, or else `~/.local/share/tally`.
 pub fn default_data_dir() -> PathBuf {
@@ -130,66 +115,7 @@ pub fn default_data_dir() -> PathBuf {
 impl Config {
     /// The defaults, whatever the environment says.
     pub fn new(data_dir: impl Into<PathBuf>) -> Self {
-        Self {
-            data_dir: data_dir.into(),
-            listen: (Ipv4Addr::LOCALHOST, 7878).into(),
-            max_connections: 16_384,
-            database_url: None,
-            failover: Failover::default(),
-            storage: BucketConfig::default(),
-            retention: Retention::default(),
-            policy: None,
-            policies: Vec::new(),
-            scheduler: Settings { download_slots: 32, upload_slots: 16, ..Settings::default() },
-            projects: BTreeMap::new(),
-            max_blob_bytes: 16 << 30,
-            max_log_bytes: 64 << 20,
-            session_lifetime: Duration::from_secs(7 * 86_400),
-            public_board: false,
-            nix: NixConfig::default(),
-            upstreams: Vec::new(),
-            tasks: Vec::new(),
-            notify: Recipients::default(),
-            notify_timeout: Duration::from_secs(30),
-            notify_attempts: 12,
-            programs: Programs::default(),
-            origin: Default::default(),
-            sources: BTreeMap::new(),
-            fingerprints: BTreeMap::new(),
-        }
-    }
-
-    /// The defaults, overridden by the file, then by `TALLY_*` variables, then by the flags.
-    pub fn load(file: Option<&Path>, overrides: Overrides) -> Result<Self, ConfigError> {
-        let config =
-            Self::layered(file, |name| env::var_os(name), overrides.clone(), Secrets::Read)?;
-        Ok(Self { origin: (file.map(Into::into), overrides), ..config })
-    }
-
-    /// Whether [`Config::load`] would succeed, and with a policy that exists. It opens no file
-    /// that holds a secret, so it can run where those are not.
-    pub fn check(file: Option<&Path>) -> Result<(), ConfigError> {
-        Self::without_secrets(file, Overrides::default(), Secrets::Skip).map(drop)
-    }
-
-    /// What the same file, environment and flags say now, but for the secrets.
-    pub(crate) fn reread(&self) -> Result<Self, ConfigError> {
-        Self::without_secrets(self.origin.0.as_deref(), self.origin.1.clone(), Secrets::Fingerprint)
-    }
-
-    fn without_secrets(
-        file: Option<&Path>,
-        overrides: Overrides,
-        secrets: Secrets,
-    ) -> Result<Self, ConfigError> {
-        let config = Self::layered(file, |name| env::var_os(name), overrides, secrets)?;
-        config.chosen_policy().map_err(ConfigError::at("`scheduler.scoring_policy`"))?;
-        Ok(config)
-    }
-
-    /// The policies that a file defines. Like [`Config::check`], it opens no file with a secret.
-    pub fn defined_policies(file: &Path) -> Result<Vec<Policy>, ConfigError> {
-        Ok(Self::layered(Some(file), |_| None, Overrides::default(), Secrets::Skip)?.policies)
+        Self { data_dir: data_dir.into(), ..Self::default() }
     }
 
     /// Refuses keys that need others. Those may be secrets, so only a start can tell.
@@ -211,63 +137,36 @@ impl Config {
         .into())
     }
 
-    /// The error lists the policies that there are.
-    pub(crate) fn chosen_policy(&self) -> Result<Policy, String> {
-        let Some(name) = &self.policy else { return Ok(Policy::default()) };
-        let known = [Policy::built_in(), self.policies.clone()].concat();
-        let names: Vec<_> = known.iter().map(Policy::name).collect();
-        let unknown = || format!("unknown policy {name:?} (choose from {})", names.join(", "));
-        known.iter().find(|policy| policy.name() == name).cloned().ok_or_else(unknown)
+    /// The pool's settings while `live` is in force, but for the policy and the projects.
+    pub(crate) fn pool_settings(&self, live: &LiveConfig) -> Settings {
+        let SchedulerConfig { lease, stall_timeout, grace, download_slots, upload_slots } =
+            self.scheduler;
+        let mut settings = Settings {
+            lease,
+            stall_timeout,
+            grace,
+            download_slots,
+            upload_slots,
+            build_limits: Limits::new(self.nix.timeout, self.nix.max_silence),
+            unsupported_timeout: self.nix.unsupported_timeout,
+            ..live.scheduler.clone()
+        };
+        live.programs.apply(&mut settings);
+        settings
     }
 
-    fn layered(
-        file: Option<&Path>,
-        variable: impl Fn(&str) -> Option<OsString>,
-        overrides: Overrides,
-        secrets: Secrets,
-    ) -> Result<Self, ConfigError> {
-        let variable = |name: &str| variable(name).filter(|value| !value.is_empty());
-        let mut config = Self::new(default_data_dir());
-        if let Some(path) = file.map(PathBuf::from).or(variable("TALLY_CONFIG").map(Into::into)) {
-            file::apply(&path, secrets, &mut config)?;
-        }
-        for key in KEYS {
-            let name = key.variable();
-            let Some(value) = variable(&name) else { continue };
-            if programs::ONLY_IN_FILE.contains(&key.name) {
-                return Err(ConfigError::at(name)(
-                    "only the config file can name this program".into(),
-                ));
-            }
-            let text = value.to_str().ok_or_else(|| "it is not UTF-8".to_string());
-            let items = text.map(|text| match key.is_list {
-                true => text.split_whitespace().map(String::from).collect(),
-                false => vec![text.into()],
-            });
-            let items = items.map_err(ConfigError::at(&name))?;
-            let value = Value::new(&items, Path::new(""), secrets);
-            (key.set)(&mut config, value).map_err(ConfigError::at(name))?;
-            config.fingerprints.insert(key.name.into(), vec![value.fingerprint(key.name)]);
-            config.sources.insert(key.name.into(), Source::Environment);
-        }
-        lists::check_flakes(&config)?;
-        let Overrides { data_dir, listen, database_url, policy } = overrides;
-        config.sources.extend(policy.as_ref().map(|_| (POLICY_KEY.into(), Source::Flag)));
-        let database_url = database_url.map(|url| url.parse()).transpose();
-        Ok(Self {
-            data_dir: data_dir.unwrap_or(config.data_dir),
-            listen: listen.unwrap_or(config.listen),
-            database_url: database_url
-                .map_err(ConfigError::at("--database-url"))?
-                .or(config.database_url),
-            policy: policy.or(config.policy),
-            ..config
-        })
+    /// The keys and lists that `reread` has changed, and that are read only at a start.
+    pub(crate) fn awaiting_restart(&self, reread: &Self) -> Vec<String> {
+        let is_live = |key: &Key<Self>| live::LIVE_KEYS.iter().any(|live| live.name == key.name);
+        let is_rewritten =
+            |name: &str| self.fingerprints.get(name) != reread.fingerprints.get(name);
+        // To spell a value another way changes nothing.
+        let differs =
+            |key: &Key<Self>| key.about.is_secret || (key.state)(self) != (key.state)(reread);
+        let keys = KEYS.iter().filter(|key| !is_live(key) && differs(key));
+        let names = keys.map(|key| key.name).chain(["tasks", "upstreams"]);
+        names.filter(|name| is_rewritten(name)).map(String::from).collect()
     }
-}
-
-fn read_text(path: &Path) -> Result<String, String> {
-    text::decode(&fs::read(path).map_err(|error| format!("cannot read it: {error}"))?)
 }
 
 #[cfg(test)]

@@ -57,8 +57,8 @@ use std::sync::Arc;
 pub use binary_cache::NarFile;
 pub use caller::{Action, Caller};
 pub use config::{
-    Config, ConfigError, Failover, NixConfig, Overrides, Program, Programs, ProjectConfig,
-    Recipients, Retention, TaskConfig, default_data_dir,
+    Config, ConfigError, Failover, LiveConfig, NixConfig, Overrides, Program, Programs,
+    ProjectConfig, Recipients, Retention, SchedulerConfig, TaskConfig, default_data_dir,
 };
 pub use data_dir::data_dir_in_use;
 pub use error::{Error, Result};

@@ -3,7 +3,7 @@
 use tally_protocol::api;
 use tally_rules::{Entry, Policy};
 
-use crate::{Action, Caller, Config, Error, Result, Service};
+use crate::{Action, Caller, Error, LiveConfig, Result, Service};
 
 /// The policy that a config chooses.
 pub(crate) struct Choice {
@@ -15,7 +15,7 @@ pub(crate) struct Choice {
 
 impl Choice {
     /// At a start there is no old policy to keep, so an unknown name selects the default.
-    pub(crate) fn new(config: &Config) -> Self {
+    pub(crate) fn new(config: &LiveConfig) -> Self {
         let chosen = config.chosen_policy();
         let fallback_for = config.policy.clone().filter(|_| chosen.is_err());
         let policy = chosen.unwrap_or_default();

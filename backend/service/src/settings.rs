@@ -101,17 +101,17 @@ impl Service {
 
     /// The inner error is what is wrong with the config.
     async fn take_on(&self, config: Config, actor: Actor) -> Result<Result<api::Policy, String>> {
-        let programs = match self.prepare_programs(config.programs.clone()).await {
+        let programs = match self.prepare_programs(config.live.programs.clone()).await {
             Ok(programs) => programs,
             Err(problem) => return Ok(Err(problem)),
         };
-        for name in config.projects.keys() {
+        for name in config.live.projects.keys() {
             self.directory.ensure_project(name).await?;
         }
         let (in_force, directory) = (self.in_force.clone(), self.directory.clone());
         let awaiting_restart = self.config.awaiting_restart(&config);
         let changed = self.scheduler.change_with_extras(move |pool, extras, _| {
-            let layers = Layers::new(config, in_force.layers().set.clone());
+            let layers = Layers::new(config.live, in_force.layers().set.clone());
             layers.config.chosen_policy().map_err(|problem| {
                 format!("`{POLICY_KEY}`, as `tally config set` has it: {problem}")
             })?;

@@ -110,7 +110,8 @@ impl Service {
         directory.reload().await?;
         ensure_token_file(&directory, dir, "admin", Role::Superuser).await?;
         ensure_token_file(&directory, dir, "worker", Role::Worker).await?;
-        for name in config.tasks.iter().map(|task| &task.project).chain(config.projects.keys()) {
+        for name in config.tasks.iter().map(|task| &task.project).chain(config.live.projects.keys())
+        {
             directory.ensure_project(name).await?;
         }
 
@@ -120,7 +121,7 @@ impl Service {
         let stopping = CancellationToken::new();
         let signals = Arc::new(Signals::new(stopping.clone()));
         let backlog = Arc::new(Backlog::default());
-        let programs = Arc::new(Host::new(config.programs.clone()));
+        let programs = Arc::new(Host::new(config.live.programs.clone()));
         let meters = Arc::new(Meters::new());
         let surroundings = Surroundings {
             in_force: in_force.clone(),

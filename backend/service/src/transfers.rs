@@ -8,9 +8,10 @@ use bytes::Bytes;
 use futures_util::stream::{self, BoxStream};
 use futures_util::{Stream, StreamExt};
 use tally_model::units::Span;
-use tally_pool::Settings;
 use tokio::sync::{Semaphore, mpsc};
 use tokio::time::timeout;
+
+use crate::config::SchedulerConfig;
 
 /// A transfer of more than this takes a slot.
 const SMALL_BYTES: u64 = 1 << 20;
@@ -26,7 +27,7 @@ pub(crate) struct Transfers {
 }
 
 impl Transfers {
-    pub(crate) fn new(settings: &Settings) -> Self {
+    pub(crate) fn new(settings: &SchedulerConfig) -> Self {
         let slots = |count| match count {
             0 => Arc::new(Semaphore::new(Semaphore::MAX_PERMITS)),
             count => Arc::new(Semaphore::new(Semaphore::MAX_PERMITS.min(count as usize))),

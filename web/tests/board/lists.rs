@@ -31,7 +31,8 @@ async fn an_empty_farm_says_what_to_do() {
 
 #[tokio::test]
 async fn a_policy_that_is_a_fallback_gets_a_banner() {
-    let farm = Farm::start_with(|it| it.policy = Some("fastest".into()), tally_web::router).await;
+    let farm =
+        Farm::start_with(|it| it.live.policy = Some("fastest".into()), tally_web::router).await;
     let page = Browser::admin(&farm).await.page("/").await;
     page.says(&["no policy named fastest", "resource-aware stands in"]);
 }

@@ -171,7 +171,7 @@ async fn a_user_changes_their_password_and_stays_logged_in_only_there() {
 async fn a_public_board_can_be_read_by_anyone_and_changed_by_nobody() {
     let farm = Farm::start_with(
         |config| {
-            config.public_board = true;
+            config.live.public_board = true;
             tally_api::testing::add_task(config)
         },
         tally_web::router,

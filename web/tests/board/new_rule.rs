@@ -18,8 +18,8 @@ static FULL_MOON: Rule = Rule {
 #[tokio::test]
 async fn a_new_rule_appears_everywhere_with_its_description_and_a_colour_of_its_own() {
     let configure = |config: &mut tally_service::Config| {
-        config.policies.push(Policy::default().renamed("lunar").with(&FULL_MOON));
-        config.policy = Some("lunar".into());
+        config.live.policies.push(Policy::default().renamed("lunar").with(&FULL_MOON));
+        config.live.policy = Some("lunar".into());
     };
     let farm = Farm::start_with(configure, tally_web::router).await;
     farm.submit(run_of(["assigned", "waiting"])).await;

@@ -17,7 +17,7 @@ async fn an_empty_farm_has_nothing_to_share() {
 #[tokio::test]
 async fn it_shows_what_is_used_and_set_aside_but_names_no_other_project() {
     let configure = |config: &mut tally_service::Config| {
-        config.scheduler.resources = [("licence".into(), 3)].into()
+        config.live.scheduler.resources = [("licence".into(), 3)].into()
     };
     let farm = Farm::start_with(configure, tally_web::router).await;
     let job =

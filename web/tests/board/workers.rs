@@ -27,7 +27,7 @@ async fn press(browser: &Browser, page: &str, action: &str, fields: &[(&str, &st
 #[tokio::test]
 async fn a_superuser_takes_a_worker_from_approval_to_removal() {
     let farm =
-        Farm::start_with(|it| it.scheduler.requires_approval = true, tally_web::router).await;
+        Farm::start_with(|it| it.live.scheduler.requires_approval = true, tally_web::router).await;
     let mut worker = farm.worker("z").await;
     worker.poll(0.0).await;
     farm.worker("a").await.poll(0.0).await;
@@ -131,7 +131,8 @@ async fn attempts_of_unknown_fate_show_until_they_are_abandoned() {
 
 #[tokio::test]
 async fn a_workers_page_says_when_the_job_that_it_keeps_room_for_should_start() {
-    let farm = Farm::start_with(|it| it.scheduler.backfill = Some(true), tally_web::router).await;
+    let farm =
+        Farm::start_with(|it| it.live.scheduler.backfill = Some(true), tally_web::router).await;
     let mut worker = farm.worker("w").await;
     worker.state.worker.slots = 2;
     farm.submit(json!({"jobs": [{"name": "narrow", "command": "true", "timeout": "1h"}]})).await;

@@ -101,11 +101,12 @@ fn configure(config: &mut Config) {
         [MARKER, MARKER, "git+https://example.invalid/zqmark"].map(String::from);
     let patterns = vec![MARKER.into()];
     config.tasks.push(TaskConfig { project, name, flake, patterns, ..TaskConfig::default() });
-    config.scheduler.resources.insert("licence".into(), 1);
+    config.live.scheduler.resources.insert("licence".into(), 1);
     let script = r#"told=$(cat); case $told in *refused.drv*)
         echo "$told" | grep -o '"\(project\|submitter\|task\)":"[^"]*"' | tr -d '\n'; exit 1; esac"#;
     let command = ["sh", "-c", script].map(Into::into).into();
-    config.programs.activation = Program { command, ..config.programs.activation.clone() };
+    config.live.programs.activation =
+        Program { command, ..config.live.programs.activation.clone() };
 }
 
 async fn token(farm: &Farm, role: Role, project: &str) -> String {

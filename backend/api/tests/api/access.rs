@@ -250,7 +250,7 @@ async fn each_role_is_refused_the_other_routes_and_changes_nothing() {
 
 #[tokio::test]
 async fn only_health_answers_without_a_valid_token_even_if_the_board_is_public() {
-    let scene = Scene::with(|config| config.public_board = true).await;
+    let scene = Scene::with(|config| config.live.public_board = true).await;
     let revoked = scene.farm.token(Superuser).await;
     let revoke =
         crate::as_admin(&scene.farm, &format!("DELETE /api/v1/tokens/{}", revoked.token.id));
@@ -300,7 +300,7 @@ async fn the_binary_cache_takes_a_token_as_a_password_and_nothing_else_does() {
 #[tokio::test]
 async fn a_public_cache_opens_its_own_routes_and_no_others() {
     let farm =
-        Farm::start_with(|config| config.nix.public_cache = true, |_| axum::Router::new()).await;
+        Farm::start_with(|config| config.live.public_cache = true, |_| axum::Router::new()).await;
     let status = async |line| request(&farm, line).send().await.unwrap().status();
     assert_eq!(status("GET /cache/nix-cache-info").await, 200);
     assert_eq!(status("HEAD /cache/nar/absent").await, 404);

@@ -3,13 +3,34 @@
 use std::path::Path;
 
 use tally_model::Digest;
-use tally_model::text::closest;
-use tally_protocol::api::Source;
+use tally_model::text::{closest, printable};
 use toml::de::{DeTable, DeValue};
 
-use super::keys::{KEYS, Key};
-use super::values::{Secrets, Value};
-use super::{Config, ConfigError, lists, read_text};
+use super::key::{Key, closest_key, last_part};
+use super::values::{Secrets, Value, read_text};
+use super::{Config, KEYS, lists};
+
+/// A setting that cannot be used.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{place}: {}", printable(problem))]
+pub struct ConfigError {
+    /// The file and line, the variable, or the flag.
+    place: String,
+    problem: String,
+}
+
+impl ConfigError {
+    pub(super) fn at(place: impl ToString) -> impl FnOnce(String) -> Self {
+        move |problem| Self { place: place.to_string(), problem }
+    }
+}
+
+/// The value of a key as it was written, and where.
+pub(super) struct Written {
+    pub(super) key: &'static str,
+    pub(super) place: String,
+    pub(super) items: Vec<String>,
+}
 
 pub(super) struct File<'a> {
     path: &'a Path,
@@ -20,56 +41,68 @@ pub(super) struct File<'a> {
 pub(super) struct Setting<'a> {
     /// The key with its section.
     pub(super) name: String,
-    /// Where it stands.
+    /// Where the key starts in the file.
     pub(super) offset: usize,
     pub(super) value: &'a DeValue<'a>,
 }
 
-pub(super) fn apply(path: &Path, secrets: Secrets, config: &mut Config) -> Result<(), ConfigError> {
+/// Adds the lists to `config`, and returns the other values, which a variable or flag may override.
+pub(super) fn read(
+    path: &Path,
+    secrets: Secrets,
+    config: &mut Config,
+) -> Result<Vec<Written>, ConfigError> {
     let source = read_text(path).map_err(ConfigError::at(path.display()))?;
     let file = File { path, source: &source, secrets };
     let table = DeTable::parse(&source).map_err(|error| {
         file.at(error.span().map_or(0, |span| span.start))(error.message().into())
     })?;
+    // A mistake counts even if it is overridden, so each value is also tried on a scratch copy.
+    let (trial, mut scratch) = (File { secrets: Secrets::Skip, ..file }, Config::default());
+    let mut values = Vec::new();
     for setting in file.settings(table.get_ref())? {
         if lists::NAMES.contains(&setting.name.as_str()) {
             file.add(&setting, config)?;
         } else {
-            let fingerprint = file.set(KEYS, &setting, config)?;
-            config.fingerprints.insert(setting.name.clone(), vec![fingerprint]);
-            config.sources.insert(setting.name, Source::File);
+            values.push(trial.set(&KEYS, &setting, &mut scratch)?);
         }
     }
-    Ok(())
+    Ok(values)
 }
 
 impl File<'_> {
     pub(super) fn at(&self, offset: usize) -> impl FnOnce(String) -> ConfigError {
+        ConfigError::at(self.place(offset))
+    }
+
+    fn place(&self, offset: usize) -> String {
         let line = 1 + self.source.bytes().take(offset).filter(|byte| *byte == b'\n').count();
-        ConfigError::at(format!("{}, line {line}", self.path.display()))
+        format!("{}, line {line}", self.path.display())
+    }
+
+    fn value<'a>(&'a self, items: &'a [String]) -> Value<'a> {
+        Value::new(items, self.path.parent().unwrap_or(self.path), self.secrets)
     }
 
     /// Fills one entry of an array of tables, and returns the fingerprints of its values.
     pub(super) fn set_entry<T>(
         &self,
         keys: &[Key<T>],
-        required: &[&str],
         offset: usize,
         table: &DeTable,
         entry: &mut T,
     ) -> Result<Vec<Digest>, ConfigError> {
         let settings = self.settings(table)?;
-        let fingerprints = settings.iter().map(|setting| self.set(keys, setting, entry));
-        let mut fingerprints = fingerprints.collect::<Result<Vec<_>, _>>()?;
-        fingerprints.sort_unstable();
-        let is_given = |name: &&str| {
-            let is_empty = |value: &DeValue| value.as_array().is_some_and(|list| list.is_empty());
-            settings.iter().any(|setting| setting.name == **name && !is_empty(setting.value))
-        };
-        match required.iter().find(|name| !is_given(name)) {
-            Some(absent) => Err(self.at(offset)(format!("`{absent}` is missing or empty"))),
-            None => Ok(fingerprints),
+        let given = settings.iter().map(|setting| self.set(keys, setting, entry));
+        let given = given.collect::<Result<Vec<_>, _>>()?;
+        let is_given = |name| given.iter().any(|it| it.key == name && !it.items.is_empty());
+        if let Some(absent) = keys.iter().find(|key| key.about.is_required && !is_given(key.name)) {
+            return Err(self.at(offset)(format!("`{}` is missing or empty", absent.name)));
         }
+        let mut fingerprints =
+            Vec::from_iter(given.iter().map(|it| self.value(&it.items).fingerprint(it.key)));
+        fingerprints.sort_unstable();
+        Ok(fingerprints)
     }
 
     /// A table's settings in the order of the file.
@@ -94,13 +127,15 @@ impl File<'_> {
         keys: &[Key<T>],
         setting: &Setting,
         to: &mut T,
-    ) -> Result<Digest, ConfigError> {
+    ) -> Result<Written, ConfigError> {
         let Setting { name, offset, value } = setting;
         let mut set = || {
             let key = keys.iter().find(|key| key.name == name);
             let key = key.ok_or_else(|| unknown(keys, name, value))?;
             let values = match value {
-                DeValue::Array(list) if key.is_list => list.iter().map(|it| it.get_ref()).collect(),
+                DeValue::Array(list) if key.about.is_list => {
+                    list.iter().map(|it| it.get_ref()).collect()
+                }
                 value => vec![*value],
             };
             let item = |value| {
@@ -109,10 +144,8 @@ impl File<'_> {
                 text(value).ok_or_else(wrong)
             };
             let items = values.into_iter().map(item).collect::<Result<Vec<_>, _>>()?;
-            let base = self.path.parent().unwrap_or(self.path);
-            let value = Value::new(&items, base, self.secrets);
-            (key.set)(to, value).map_err(|problem| format!("`{name}`: {problem}"))?;
-            Ok(value.fingerprint(name))
+            (key.set)(to, self.value(&items)).map_err(|problem| format!("`{name}`: {problem}"))?;
+            Ok(Written { key: key.name, place: self.place(*offset), items })
         };
         set().map_err(|problem| self.at(*offset)(problem))
     }
@@ -146,10 +179,6 @@ fn sections() -> impl Iterator<Item = &'static str> {
     KEYS.iter().filter_map(|key| Some(key.name.split_once('.')?.0))
 }
 
-fn last_part(name: &str) -> &str {
-    name.rsplit('.').next().unwrap_or(name)
-}
-
 fn unknown<T>(keys: &[Key<T>], name: &str, value: &DeValue) -> String {
     let first_entry = value.as_array().and_then(|list| list.first());
     if first_entry.map_or(value, |entry| entry.get_ref()).is_table() {
@@ -160,14 +189,8 @@ fn unknown<T>(keys: &[Key<T>], name: &str, value: &DeValue) -> String {
         });
         return format!("unknown section `[{name}]`{}", hint.unwrap_or_default());
     }
-    let names = || keys.iter().map(|key| key.name);
-    let in_another_section = || {
-        let near = closest(last_part(name), names().map(last_part))?;
-        names().find(|name| last_part(name) == near)
-    };
-    let has_sections = names().any(|name| name.contains('.'));
-    let near = in_another_section().or_else(|| closest(name, names()));
-    let hint = near.map(|near| match near.split_once('.') {
+    let has_sections = keys.iter().any(|key| key.name.contains('.'));
+    let hint = closest_key(keys, name).map(|near| match near.split_once('.') {
         Some((section, key)) => format!("; did you mean `{key}` under `[{section}]`?"),
         None if has_sections => format!("; did you mean `{near}`, above all sections?"),
         None => format!("; did you mean `{near}`?"),

@@ -8,9 +8,9 @@ use tally_rules::Policy;
 use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
-use super::file::{File, Setting};
-use super::keys::{PROJECT_KEYS, TASK_KEYS, UPSTREAM_KEYS};
-use super::{Config, ConfigError, TaskConfig};
+use super::Config;
+use super::entries::{ProjectConfig, TaskConfig, upstream_keys};
+use super::file::{ConfigError, File, Setting};
 
 pub(super) const NAMES: [&str; 5] = ["policies", "projects", "resources", "tasks", "upstreams"];
 
@@ -22,7 +22,7 @@ impl File<'_> {
                 for (name, policy) in
                     self.table(setting.offset, setting.value, "[policies.NAME]")?
                 {
-                    config.policies.push(self.policy(name.get_ref(), policy)?);
+                    config.live.policies.push(self.policy(name.get_ref(), policy)?);
                 }
             }
             "projects" => {
@@ -39,15 +39,17 @@ impl File<'_> {
                     let count =
                         super::file::text(count.get_ref()).and_then(|text| text.parse().ok());
                     let count = count.ok_or_else(|| wrong("takes a whole number".into()))?;
-                    config.scheduler.resources.insert(name.get_ref().to_string(), count);
-                    config.sources.insert(format!("resources.{}", name.get_ref()), Source::File);
+                    config.live.scheduler.resources.insert(name.get_ref().to_string(), count);
+                    config
+                        .live
+                        .sources
+                        .insert(format!("resources.{}", name.get_ref()), Source::File);
                 }
             }
             "tasks" => {
                 for (offset, table) in self.entries(setting)? {
                     let mut task = TaskConfig::default();
-                    let required = ["project", "name", "flake", "attributes"];
-                    let given = self.set_entry(TASK_KEYS, &required, offset, table, &mut task)?;
+                    let given = self.set_entry(&TaskConfig::keys(), offset, table, &mut task)?;
                     config.fingerprints.entry(setting.name.clone()).or_default().extend(given);
                     if config.tasks.iter().any(|other| other.is(&task.project, &task.name)) {
                         let problem = format!("there are two tasks {}/{}", task.project, task.name);
@@ -59,9 +61,7 @@ impl File<'_> {
             _ => {
                 for (offset, table) in self.entries(setting)? {
                     let mut upstream = Upstream::default();
-                    let required = ["url", "public_keys"];
-                    let given =
-                        self.set_entry(UPSTREAM_KEYS, &required, offset, table, &mut upstream)?;
+                    let given = self.set_entry(&upstream_keys(), offset, table, &mut upstream)?;
                     config.fingerprints.entry(setting.name.clone()).or_default().extend(given);
                     config.upstreams.push(upstream);
                 }
@@ -80,10 +80,10 @@ impl File<'_> {
         check_name(name)
             .map_err(|problem| self.at(offset)(format!("a project's name {problem}")))?;
         let keys = self.table(offset, keys, "[projects.NAME]")?;
-        let project = config.projects.entry(name.into()).or_default();
-        self.set_entry(PROJECT_KEYS, &[], offset, keys, project)?;
+        let project = config.live.projects.entry(name.into()).or_default();
+        self.set_entry(&ProjectConfig::keys(), offset, keys, project)?;
         let given = keys.iter().map(|(key, _)| format!("projects.{name}.{}", key.get_ref()));
-        config.sources.extend(given.map(|key| (key, Source::File)));
+        config.live.sources.extend(given.map(|key| (key, Source::File)));
         Ok(())
     }
 

@@ -1,253 +1,151 @@
-//! The settings that can change while the service runs, each by its dotted key.
+//! The settings that a running service takes on when it reads its config again.
 
-use std::path::Path;
+use std::collections::BTreeMap;
+use std::ffi::OsString;
+use std::sync::LazyLock;
 use std::time::Duration;
 
-use tally_model::text::{check_name, closest};
-use tally_model::units::Span;
-use tally_pool::ProjectSettings;
-use tally_protocol::api::{Setting, Source};
+use tally_pool::Settings;
+use tally_protocol::api::Source;
 use tally_rules::Policy;
 
-use super::Config;
-use super::keys::{KEYS, Key, PROJECT_KEYS};
-use super::values::{Secrets, Value, count};
+use super::entries::ProjectConfig;
+use super::key::{Key, key, keys, settings};
+use super::values::*;
 
-/// One of the `[projects.NAME]`.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub struct ProjectConfig {
-    /// How it shares the farm.
-    pub share: ProjectSettings,
-    /// The highest priority that its members may give a run.
-    pub max_priority: i32,
-}
+pub(crate) const POLICY_KEY: &str = "scheduler.scoring_policy";
 
-/// What a live key stands for.
-#[derive(Clone, Copy)]
-pub(crate) enum LiveKey<'a> {
-    Farm(&'static Key<Config>),
-    Project(&'a str, &'static Key<ProjectConfig>),
-    Resource(&'a str),
-}
+pub(super) static LIVE_KEYS: LazyLock<Vec<Key<LiveConfig>>> = LazyLock::new(LiveConfig::keys);
 
-impl<'a> LiveKey<'a> {
-    /// No key that names a program, a file or an address is live.
-    pub(crate) fn parse(name: &'a str) -> Result<Self, String> {
-        if let Some(resource) = name.strip_prefix("resources.") {
-            check_name(resource).map_err(|problem| format!("a resource's name {problem}"))?;
-            return Ok(Self::Resource(resource));
-        }
-        if let Some((project, last)) =
-            name.strip_prefix("projects.").and_then(|rest| rest.rsplit_once('.'))
-            && let Some(key) = PROJECT_KEYS.iter().find(|key| key.name == last)
-        {
-            check_name(project).map_err(|problem| format!("a project's name {problem}"))?;
-            return Ok(Self::Project(project, key));
-        }
-        match KEYS.iter().find(|key| key.name == name) {
-            Some(key) if key.show.is_some() => Ok(Self::Farm(key)),
-            Some(_) => Err(format!("`{name}` can only be changed in the config file")),
-            None => Err(unknown(name)),
-        }
+settings! {
+    /// The settings that a reload applies. `tally config set` can change the `settable` ones too.
+    #[derive(Clone)]
+    pub struct LiveConfig {
+        /// A [built-in policy](rules.md) or [one of your own](#policies). An unknown name selects
+        /// the default, with a warning in the log and on the board
+        pub policy: Option<String> => key(POLICY_KEY, |value| Ok(Some(value.text.into())))
+            .otherwise("`resource-aware`")
+            .settable(),
+        /// The operator's own policies, which `policy` may name too.
+        pub policies: Vec<Policy>,
+        /// The pool's settings. Only `resources` and the fields with a key here are used.
+        pub scheduler: Settings => keys!(Settings {
+            /// The length of a round, the unit in which a job waits for workers to report on its
+            /// inputs
+            round => key("scheduler.round", millis).default("1s").settable(),
+            /// How many of a job's attempts may be lost, stall, be killed for memory or meet a
+            /// [worker's fault](worker.md#faults) before it fails
+            max_attempts => key("scheduler.max_attempts", positive).default("5").settable(),
+            /// The most attempts at once in the whole farm. At 0 nothing starts
+            max_running => key("scheduler.max_running", max_count).default("unlimited").settable(),
+            /// The time after which a project's usage counts half towards fair share
+            usage_half_life => key("scheduler.usage_half_life", seconds).default("1d").settable(),
+            /// `true` or `false`, whatever the policy. `auto` is on in `priority-fifo` and
+            /// `critical-path`
+            backfill => key("scheduler.backfill", |value| unless("auto", value, flag))
+                .default("auto")
+                .settable(),
+            /// Whether a new worker gets no work until a superuser
+            /// [approves it](../guides/workers.md)
+            requires_approval => key("workers.require_approval", flag).default("false").settable(),
+            /// How long an attempt whose fate is unknown counts against limits and resources
+            abandon_after => key("workers.abandon_after", deadline).default("never").settable(),
+            /// The longest job that a borrowed worker takes while its owner is using it
+            short_job => key("workers.short_job", |value| span(value, Duration::ZERO))
+                .default("5m")
+                .settable(),
+            /// A scheduling pass that takes longer than this is followed by a rest
+            effort.threshold => key("effort.threshold", millis).default("100ms").settable(),
+            /// The part of the time that passes over the threshold may take, from 0.01 to 1
+            effort.budget =>
+                key("effort.budget", |value| number(value, 0.01..=1.0)).default("0.2").settable(),
+            /// The most assignments in one pass
+            effort.max_assignments =>
+                key("effort.max_assignments", positive).default("256").settable(),
+            /// The most assignments from one bucket, which is then passed over for the rest of the
+            /// pass
+            effort.max_per_bucket =>
+                key("effort.max_per_bucket", positive).default("1024").settable(),
+            /// A pass ends once this many buckets are being passed over
+            effort.max_skipped_buckets =>
+                key("effort.max_skipped_buckets", positive).default("64").settable(),
+        }),
+        /// The projects that differ from the default, by name.
+        pub projects: BTreeMap<String, ProjectConfig>,
+        /// Whether anyone may [read the board](../guides/board.md#a-public-board) without logging
+        /// in
+        pub public_board: bool => key("board.public", flag).default("false"),
+        /// Whether narinfos and NARs can be read without a token
+        pub public_cache: bool => key("nix.public_cache", flag).default("false"),
+        pub programs: Programs => Programs::keys(),
+        /// Where each key that is not at its default got its value.
+        pub(super) sources: BTreeMap<String, Source>,
     }
 }
 
-fn unknown(name: &str) -> String {
-    let hint = match (check_name(name), suggestion(name)) {
-        (Err(problem), _) => return format!("a key {problem}"),
-        (_, Some(near)) => format!("did you mean `{near}`?"),
-        (_, None) => "`tally config show` lists those that can be set".into(),
-    };
-    format!("unknown key `{name}`; {hint}")
-}
-
-fn suggestion(name: &str) -> Option<String> {
-    let last_part = |name: &'static str| name.rsplit('.').next().unwrap_or(name);
-    let (section, rest) = name.split_once('.').unwrap_or(("", name));
-    match closest(section, ["projects", "resources"]) {
-        Some("resources") => Some(format!("resources.{rest}")),
-        Some(_) => {
-            let (project, last) = rest.rsplit_once('.').unwrap_or(("NAME", rest));
-            let near = closest(last, PROJECT_KEYS.iter().map(|key| key.name))?;
-            Some(format!("projects.{project}.{near}"))
-        }
-        None => {
-            let names = || KEYS.iter().map(|key| key.name);
-            let in_another_section = || {
-                let near = closest(rest, names().map(last_part))?;
-                names().find(|name| last_part(name) == near)
-            };
-            in_another_section().or_else(|| closest(name, names())).map(Into::into)
-        }
-    }
-}
-
-impl Config {
-    /// Gives a live key a value, as a superuser does.
-    pub(crate) fn set(&mut self, name: &str, text: &str) -> Result<(), String> {
-        let key = LiveKey::parse(name)?;
-        check_name(text).map_err(|problem| format!("the value of `{name}` {problem}"))?;
-        let items = [text.into()];
-        let value = Value::new(&items, Path::new(""), Secrets::Skip);
-        let outcome = match key {
-            LiveKey::Farm(key) => (key.set)(self, value),
-            LiveKey::Project(project, key) => {
-                (key.set)(self.projects.entry(project.into()).or_default(), value)
-            }
-            LiveKey::Resource(resource) => count(value, 0).map(|count| {
-                self.scheduler.resources.insert(resource.into(), count);
-            }),
-        };
-        outcome.map_err(|problem| format!("`{name}`: {problem}"))?;
-        self.sources.insert(name.into(), Source::Set);
-        Ok(())
-    }
-
+impl LiveConfig {
     pub(crate) fn project(&self, name: &str) -> ProjectConfig {
         self.projects.get(name).copied().unwrap_or_default()
     }
 
-    /// A live key's value, and where that comes from.
-    pub(crate) fn setting(&self, name: &str) -> Result<Setting, String> {
-        let value = match LiveKey::parse(name)? {
-            LiveKey::Farm(key) => key.show.map(|show| show(self)),
-            LiveKey::Project(project, key) => key.show.map(|show| show(&self.project(project))),
-            LiveKey::Resource(resource) => self.scheduler.resources.get(resource).map(Show::show),
-        };
-        let source = self.sources.get(name).copied().unwrap_or(Source::Default);
-        Ok(Setting { key: name.into(), value, source })
-    }
-
-    /// Those of the farm, of each project that has any, and of each resource.
-    pub(crate) fn settings(&self) -> Vec<Setting> {
-        let of_farm = KEYS.iter().map(|key| key.name.into());
-        let of_projects = self.projects.keys().flat_map(|project| {
-            PROJECT_KEYS.iter().map(move |key| format!("projects.{project}.{}", key.name))
-        });
-        let of_resources = self.scheduler.resources.keys().map(|name| format!("resources.{name}"));
-        let names = of_farm.chain(of_projects).chain(of_resources);
-        names.filter_map(|name| self.setting(&name).ok()).collect()
+    /// The policy that `policy` names. The error lists the policies that there are.
+    pub(crate) fn chosen_policy(&self) -> Result<Policy, String> {
+        let Some(name) = &self.policy else { return Ok(Policy::default()) };
+        let known = [Policy::built_in(), self.policies.clone()].concat();
+        let names: Vec<_> = known.iter().map(Policy::name).collect();
+        let unknown = || format!("unknown policy {name:?} (choose from {})", names.join(", "));
+        known.iter().find(|policy| policy.name() == name).cloned().ok_or_else(unknown)
     }
 }
 
-/// A value in a form that its key would take.
-pub(super) trait Show {
-    fn show(&self) -> String;
+settings! {
+    /// The operator's programs that have a say in scheduling.
+    #[derive(Clone, Debug, PartialEq, Eq)]
+    pub struct Programs {
+        pub submission: Program => keys!(Program {
+            /// A [program](../guides/programs.md) that sees each run before it is queued or
+            /// modified. Only the file can set it
+            command => key("filters.submission", program).list().file_only(),
+            /// How long the submission filter may take
+            timeout => key("filters.submission_timeout", tenths).default("10s"),
+        }),
+        pub activation: Program => keys!(Program {
+            /// A program that is asked before a job starts. Only the file can set it
+            command => key("filters.activation", program).list().file_only(),
+            /// How long the activation filter may take
+            timeout => key("filters.activation_timeout", tenths).default("10s"),
+        }),
+        /// How long the activation filter's answer about a job holds
+        pub activation_interval: Duration =>
+            key("filters.activation_interval", seconds).default("30s"),
+        pub provider: Program => keys!(Program {
+            /// A program that proposes the order of waiting jobs. Only the file can set it
+            command => key("provider.program", program).list().file_only(),
+            /// How long the provider may take over each reply
+            timeout => key("provider.timeout", tenths).default("5s"),
+        }),
+    }
 }
 
-macro_rules! shown {
-    ($($type:ty => $show:expr,)*) => {$(
-        impl Show for $type {
-            fn show(&self) -> String {
-                let show: fn(&Self) -> String = $show;
-                show(self)
-            }
-        }
-    )*};
+impl Programs {
+    /// Tells the pool's settings whose answers to wait for.
+    pub(crate) fn apply(&self, settings: &mut Settings) {
+        settings.activation_interval = self.activation.is_set().then_some(self.activation_interval);
+        settings.has_provider = self.provider.is_set();
+    }
 }
 
-shown! {
-    bool => ToString::to_string,
-    i32 => ToString::to_string,
-    u32 => ToString::to_string,
-    f64 => ToString::to_string,
-    Duration => |span| {
-        let rounded = Span(*span).to_string().replace(' ', "");
-        if rounded.parse() == Ok(Span(*span)) { rounded } else { span.as_secs_f64().to_string() }
-    },
-    Option<bool> => |flag| flag.as_ref().map_or("auto".into(), Show::show),
-    Option<u32> => |most| most.as_ref().map_or("unlimited".into(), Show::show),
-    Option<Duration> => |span| span.as_ref().map_or("never".into(), Show::show),
-    Option<String> => |policy| policy.clone().unwrap_or_else(|| Policy::default().name().into()),
+/// A filter or an ordering provider.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Program {
+    /// The program and its arguments. Empty for none.
+    pub command: Vec<OsString>,
+    /// How long it may take over one answer.
+    pub timeout: Duration,
 }
 
-#[cfg(test)]
-mod tests {
-    use tally_pool::EffortLimits;
-
-    use super::*;
-    use crate::Overrides;
-    use crate::config::tests::{load, mistake};
-
-    const EVERY_KEY: &str = "
-        scheduler = { max_running = 9, usage_half_life = '25h 1s', backfill = false }
-        workers = { require_approval = true, abandon_after = '1h 30m', short_job = 0.0125 }
-        resources.'a.b' = 3
-        projects.'c.d' = { weight = 0.5, max_running = 0, max_priority = -2 }
-        [effort]
-        threshold = '5ms'
-        budget = 1
-        max_assignments = 4
-        max_per_bucket = 3
-        max_skipped_buckets = 2";
-
-    #[test]
-    fn every_live_key_reaches_its_setting() {
-        let Config { scheduler: pool, projects, .. } =
-            load(EVERY_KEY, &[], Overrides::default()).unwrap();
-        assert_eq!((pool.max_running, pool.backfill), (Some(9), Some(false)));
-        let spans = [pool.usage_half_life, pool.abandon_after.unwrap(), pool.short_job];
-        assert_eq!(spans.map(|span| span.as_secs_f64()), [90_001.0, 5400.0, 0.0125]);
-        assert!(pool.requires_approval && pool.resources["a.b"] == 3);
-        let effort = EffortLimits {
-            threshold: Duration::from_millis(5),
-            budget: 1.0,
-            max_assignments: 4,
-            max_per_bucket: 3,
-            max_skipped_buckets: 2,
-        };
-        assert_eq!(pool.effort, effort);
-        let share = ProjectSettings { weight: 0.5, max_running: Some(0) };
-        assert_eq!(projects["c.d"], ProjectConfig { share, max_priority: -2 });
-    }
-
-    #[test]
-    fn setting_what_is_shown_gives_the_same_config() {
-        let [default, other] =
-            ["", EVERY_KEY].map(|it| load(it, &[], Overrides::default()).unwrap());
-
-        for (mut config, wanted) in [(default.clone(), &other), (other.clone(), &default)] {
-            for Setting { key, value, .. } in wanted.settings() {
-                config.set(&key, &value.unwrap()).unwrap();
-            }
-            config
-                .scheduler
-                .resources
-                .retain(|name, _| wanted.scheduler.resources.contains_key(name));
-            assert_eq!(format!("{:?}", config.scheduler), format!("{:?}", wanted.scheduler));
-        }
-    }
-
-    #[test]
-    fn each_value_knows_its_source() {
-        let flags = Overrides { policy: Some("simple".into()), ..Overrides::default() };
-        let mut config = load(EVERY_KEY, &[("TALLY_EFFORT_BUDGET", "0.5")], flags).unwrap();
-        config.set("projects.c.d.weight", "2").unwrap();
-        for (key, source) in [
-            ("scheduler.round", Source::Default),
-            ("projects.other.weight", Source::Default),
-            ("projects.c.d.max_running", Source::File),
-            ("resources.a.b", Source::File),
-            ("effort.threshold", Source::File),
-            ("effort.budget", Source::Environment),
-            ("scheduler.scoring_policy", Source::Flag),
-            ("projects.c.d.weight", Source::Set),
-        ] {
-            assert_eq!(config.setting(key).unwrap().source, source, "{key}");
-        }
-    }
-
-    #[test]
-    fn a_mistake_in_a_project_gets_its_line() {
-        for (source, expected) in [
-            ("[projects.a]\nwieght = 1", "line 2: unknown key `wieght`; did you mean `weight`?"),
-            ("[projects.a]\nweight = inf", "line 2: `weight`: \"inf\" is not a number from"),
-            ("[projects]\nweight = 1", "line 2: write this as `[projects.NAME]`"),
-            ("[projects.'']", "line 1: a project's name must not be empty"),
-            ("[project.a]", "did you mean `[projects.NAME]`?"),
-        ] {
-            let error = mistake(source);
-            assert!(error.contains(expected), "{error}");
-        }
+impl Program {
+    pub(crate) fn is_set(&self) -> bool {
+        !self.command.is_empty()
     }
 }

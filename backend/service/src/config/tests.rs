@@ -1,6 +1,10 @@
+use std::fs;
+use std::path::Path;
+
 use tempfile::TempDir;
 
-use super::keys::{Manual, PROJECT_KEYS, TASK_KEYS, UPSTREAM_KEYS};
+use super::entries::upstream_keys;
+use super::key::About;
 use super::*;
 
 /// Loads `source` as a config file, in a directory that also holds a file named `url`.
@@ -13,8 +17,9 @@ pub(super) fn load(
     let path = dir.path().join("tally.toml");
     fs::write(&path, source).unwrap();
     fs::write(dir.path().join("url"), "postgres://ann:hunter2@db:5432/from_file\n").unwrap();
-    let variable = |name: &str| Some(variables.iter().find(|(known, _)| *known == name)?.1.into());
-    let loaded = Config::layered(Some(&path), variable, overrides, Secrets::Read);
+    let variables = variables.iter().map(|(name, value)| (name.to_string(), value.to_string()));
+    let environment = layers::environment().source(Some(variables.collect()));
+    let loaded = Config::layered(Some(&path), environment, overrides, Secrets::Read);
     loaded.map_err(|error| error.to_string().replace(&format!("{}/", dir.path().display()), ""))
 }
 
@@ -64,16 +69,17 @@ fn every_key_reaches_its_setting() {
     assert!(config.data_dir.is_absolute() && config.data_dir.ends_with("state"));
     assert_eq!(config.listen.to_string(), "[::1]:80");
     assert!(config.database_url.unwrap().to_string().contains("from_file"));
-    assert_eq!(config.policy.as_deref(), Some("simple"));
-    let Settings { round, lease, stall_timeout, .. } = config.scheduler;
+    assert_eq!(config.live.policy.as_deref(), Some("simple"));
+    let Settings { round, max_attempts, .. } = config.live.scheduler;
+    let SchedulerConfig { lease, stall_timeout, download_slots, upload_slots, .. } =
+        config.scheduler;
     let spans = [round, lease, stall_timeout, config.session_lifetime];
     assert_eq!(spans.map(|span| span.as_secs_f64()), [0.5, 120.0, 90.0, 3600.0]);
-    let Settings { max_attempts, download_slots, upload_slots, .. } = config.scheduler;
     assert_eq!([max_attempts, download_slots, upload_slots], [2, 1000, 4]);
     assert_eq!([config.max_blob_bytes, config.max_log_bytes], [2_000_000_000, 512]);
     let nix = config.nix;
-    assert!(config.public_board);
-    assert!(nix.public_cache && nix.signing_key_file.unwrap().ends_with("key"));
+    assert!(config.live.public_board);
+    assert!(config.live.public_cache && nix.signing_key_file.unwrap().ends_with("key"));
     assert_eq!((nix.trusted_public_keys[0].name(), nix.max_deferrals), ("a", 6));
     assert_eq!(nix.allowed_paths, ["/srv/with space"]);
     let limits = [nix.timeout, nix.max_silence, nix.evaluation_timeout];
@@ -102,7 +108,7 @@ fn policies_upstreams_and_tasks_reach_their_settings() {
     );
     let variables = [("TALLY_NIX_ALLOWED_PATHS", "/opt /srv")];
     let config = load(source, &variables, Overrides::default()).unwrap();
-    let policy = config.chosen_policy().unwrap();
+    let policy = config.live.chosen_policy().unwrap();
     let weights: Vec<_> = policy.enabled().map(|entry| (entry.rule.name, entry.weight)).collect();
     assert_eq!(weights[..2], [("WaitTimeRule", 0.5), ("QosRule", 2.0)]);
     let Upstream { url, public_keys, .. } = &config.upstreams[0];
@@ -175,7 +181,7 @@ fn flags_win_over_the_environment_and_that_over_the_file() {
     let flags = Overrides { policy: Some("flag".into()), ..Overrides::default() };
     let config = load(source, &variables, flags).unwrap();
     assert_eq!(config.data_dir, Path::new("/file"));
-    assert_eq!((config.listen.port(), config.policy.as_deref()), (2, Some("flag")));
+    assert_eq!((config.listen.port(), config.live.policy.as_deref()), (2, Some("flag")));
 }
 
 #[test]
@@ -245,9 +251,9 @@ fn the_manual_lists_the_keys_of_lists_and_its_examples_load() {
     let manual =
         Path::new(env!("CARGO_MANIFEST_DIR")).join("../../docs/reference/configuration.md");
     let manual = fs::read_to_string(manual).unwrap();
-    let of_lists =
-        TASK_KEYS.iter().map(|key| key.name).chain(UPSTREAM_KEYS.iter().map(|key| key.name));
-    for name in of_lists.chain(PROJECT_KEYS.iter().map(|key| key.name)) {
+    let of_tasks = TaskConfig::keys().into_iter().map(|key| key.name);
+    let of_lists = of_tasks.chain(upstream_keys().into_iter().map(|key| key.name));
+    for name in of_lists.chain(ProjectConfig::keys().into_iter().map(|key| key.name)) {
         assert!(manual.contains(&format!("| `{name}` |")), "{name}");
     }
     for example in manual.split("```toml").skip(1).filter_map(|rest| rest.split("```").next()) {
@@ -260,9 +266,13 @@ fn the_manual_lists_the_keys_of_lists_and_its_examples_load() {
 fn the_manuals_tables_are_those_of_the_code() {
     for (name, is_live) in [("keys", false), ("live keys", true)] {
         let mut table = String::from("| Key | Default | Meaning |\n|---|---|---|\n");
-        for key in KEYS.iter().filter(|key| key.show.is_some() == is_live) {
-            let Manual { default, meaning } = key.manual;
-            table += &format!("| `{}` | {default} |{meaning} |\n", key.name);
+        let section = |key: &Key<Config>| key.name.split('.').next();
+        let mut keys = Vec::from_iter(KEYS.iter().filter(|key| key.show.is_some() == is_live));
+        keys.sort_by_key(|key| KEYS.iter().position(|first| section(first) == section(key)));
+        for key in keys {
+            let About { default, otherwise, meaning, .. } = key.about;
+            let default = default.map_or(otherwise.into(), |value| format!("`{value}`"));
+            table += &format!("| `{}` | {default} | {meaning} |\n", key.name);
         }
         tally_store::testing::assert_generated("reference/configuration.md", name, &table);
     }
@@ -270,13 +280,38 @@ fn the_manuals_tables_are_those_of_the_code() {
 
 #[test]
 fn each_default_that_the_manual_gives_as_a_value_is_the_real_one() {
-    for key in KEYS {
-        let value = key.manual.default.strip_prefix('`').and_then(|it| it.strip_suffix('`'));
+    for key in KEYS.iter() {
+        let described = key.about.otherwise.strip_prefix('`').and_then(|it| it.strip_suffix('`'));
+        let value = key.about.default.or(described);
         let Some(value) = value.filter(|value| !value.contains('`')) else { continue };
-        let (mut config, items) = (Config::new(""), [value.into()]);
-        let state = key.show.unwrap_or(key.state);
+        let mut config = Config::new("");
+        let state = key.show.as_ref().unwrap_or(&key.state);
         let before = state(&config);
-        (key.set)(&mut config, Value::new(&items, Path::new(""), Secrets::Skip)).unwrap();
+        key.set_text(&mut config, value).unwrap();
         assert_eq!(state(&config), before, "{}", key.name);
     }
+}
+
+#[test]
+fn the_defaults_are_those_that_the_simulator_gets_from_the_pool() {
+    let config = Config::new("");
+    let pool = Settings {
+        download_slots: 0,
+        upload_slots: 0,
+        build_limits: Limits::default(),
+        ..config.pool_settings(&config.live)
+    };
+    assert_eq!(format!("{pool:?}"), format!("{:?}", Settings::default()));
+}
+
+#[test]
+fn a_stronger_source_wins_even_by_another_key_but_hides_no_mistake() {
+    let variables = [("TALLY_DATABASE_URL_FILE", "/dev/null"), ("TALLY_LISTEN", "127.0.0.1:2")];
+    let error = load("database.url = 'postgres://db/a'", &variables, Overrides::default());
+    assert!(error.err().unwrap().starts_with("TALLY_DATABASE_URL_FILE: "));
+    let error = load("listen = 80", &variables[1..], Overrides::default());
+    assert!(error.err().unwrap().starts_with("tally.toml, line 1: `listen`"));
+    let variables = [("TALLY_DATABASE_URL", "postgres://db/from_variable")];
+    let config = load("database.url_file = 'url'", &variables, Overrides::default()).unwrap();
+    assert!(config.database_url.unwrap().to_string().contains("from_variable"));
 }

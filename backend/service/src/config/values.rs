@@ -1,7 +1,8 @@
-//! How each kind of value is read.
+//! How each kind of value is read and shown.
 
 use std::ffi::OsString;
 use std::fmt::Display;
+use std::fs;
 use std::net::{SocketAddr, ToSocketAddrs};
 use std::ops::RangeInclusive;
 use std::path::{self, Path, PathBuf};
@@ -11,12 +12,10 @@ use std::time::Duration;
 use reqwest::Url;
 use sha2::{Digest as _, Sha256};
 use tally_model::Digest;
-use tally_model::text::check_name;
+use tally_model::text::{check_name, decode};
 use tally_model::units::{Size, Span};
-
-use super::read_text;
-
-pub(super) const SECOND: Duration = Duration::from_secs(1);
+use tally_nix::flake::Pattern;
+use tally_rules::Policy;
 
 /// A value as it was written.
 #[derive(Clone, Copy)]
@@ -43,7 +42,12 @@ impl<'a> Value<'a> {
         Self { text: items.first().map_or("", String::as_str), items, base, secrets }
     }
 
-    /// Changes with the value of this key, and with the content of the file if it names one.
+    /// A value that comes from no file, and names none.
+    pub(super) fn plain(items: &'a [String]) -> Self {
+        Self::new(items, Path::new(""), Secrets::Skip)
+    }
+
+    /// A hash that changes with the value of this key, and with the content of the file if it names one.
     pub(super) fn fingerprint(self, key: &str) -> Digest {
         let path = self.base.join(self.text);
         // A pipe can be read only once.
@@ -51,6 +55,10 @@ impl<'a> Value<'a> {
         let content = is_read.then(|| read_text(&path).ok());
         Digest(Sha256::digest(format!("{:?}", (key, self.items, content))).into())
     }
+}
+
+pub(super) fn read_text(path: &Path) -> Result<String, String> {
+    decode(&fs::read(path).map_err(|error| format!("cannot read it: {error}"))?)
 }
 
 pub(super) fn path(value: Value) -> Result<PathBuf, String> {
@@ -65,6 +73,10 @@ pub(super) fn address(Value { text, .. }: Value) -> Result<SocketAddr, String> {
     first.ok_or_else(|| format!("{text:?} is not an address; write it like 127.0.0.1:7878"))
 }
 
+pub(super) fn url<T: FromStr<Err = String>>(value: Value) -> Result<Option<T>, String> {
+    value.text.parse().map(Some)
+}
+
 pub(super) fn url_in_file<T: FromStr<Err = String>>(value: Value) -> Result<Option<T>, String> {
     // A URL in the place of a path must not be echoed, as it may hold a password.
     if value.text.contains("://") {
@@ -76,10 +88,10 @@ pub(super) fn url_in_file<T: FromStr<Err = String>>(value: Value) -> Result<Opti
 }
 
 /// The full check needs the system's certificates, which `tally config check` may have to do without.
-pub(super) fn server_url(Value { text, .. }: Value) -> Result<String, String> {
+pub(super) fn server_url(Value { text, .. }: Value) -> Result<Option<String>, String> {
     let is_usable = |url: Url| matches!(url.scheme(), "http" | "https") && url.password().is_none();
     let problem = "write it like https://cache.example.org, and without a password";
-    if Url::parse(text).is_ok_and(is_usable) { Ok(text.into()) } else { Err(problem.into()) }
+    if Url::parse(text).is_ok_and(is_usable) { Ok(Some(text.into())) } else { Err(problem.into()) }
 }
 
 pub(super) fn host_and_port(Value { text, .. }: Value) -> Result<Option<String>, String> {
@@ -100,7 +112,7 @@ pub(super) fn bucket_url(Value { text, .. }: Value) -> Result<Option<String>, St
     }
 }
 
-/// It goes into a header or a host name.
+/// Text that is safe in a header or a host name.
 pub(super) fn word(Value { text, .. }: Value) -> Result<String, String> {
     let is_plain = |byte: u8| byte.is_ascii_alphanumeric() || b"-._+=@".contains(&byte);
     let is_word = !text.is_empty() && text.bytes().all(is_plain);
@@ -114,14 +126,22 @@ pub(super) fn secret_in_file(value: Value) -> Result<Option<String>, String> {
 }
 
 pub(super) fn age(value: Value) -> Result<Option<Duration>, String> {
-    unless("forever", value, |value| span(value, SECOND))
+    unless("forever", value, seconds)
+}
+
+pub(super) fn deadline(value: Value) -> Result<Option<Duration>, String> {
+    unless("never", value, seconds)
+}
+
+pub(super) fn pattern(text: &str) -> Result<String, String> {
+    text.parse().map(|_: Pattern| text.into())
 }
 
 pub(super) fn each<T>(value: Value, read: fn(&str) -> Result<T, String>) -> Result<Vec<T>, String> {
     value.items.iter().map(|item| read(item)).collect()
 }
 
-/// It is a directory on workers, where the place of the config file means nothing.
+/// A directory on workers, where the place of the config file means nothing.
 pub(super) fn absolute_path(text: &str) -> Result<String, String> {
     let is_absolute = text.starts_with('/');
     if is_absolute { Ok(text.into()) } else { Err(format!("{text:?} must start with a slash")) }
@@ -171,7 +191,30 @@ pub(super) fn span(value: Value, least: Duration) -> Result<Duration, String> {
     if span < least { Err(format!("it must be at least {}", Span(least))) } else { Ok(span) }
 }
 
-pub(super) fn count(Value { text, .. }: Value, least: u32) -> Result<u32, String> {
+/// A duration of at least a second.
+pub(super) fn seconds(value: Value) -> Result<Duration, String> {
+    span(value, Duration::from_secs(1))
+}
+
+/// A duration of at least a tenth of a second.
+pub(super) fn tenths(value: Value) -> Result<Duration, String> {
+    span(value, Duration::from_millis(100))
+}
+
+/// A duration of at least a millisecond.
+pub(super) fn millis(value: Value) -> Result<Duration, String> {
+    span(value, Duration::from_millis(1))
+}
+
+pub(super) fn count(value: Value) -> Result<u32, String> {
+    at_least(value, 0)
+}
+
+pub(super) fn positive(value: Value) -> Result<u32, String> {
+    at_least(value, 1)
+}
+
+fn at_least(Value { text, .. }: Value, least: u32) -> Result<u32, String> {
     let count = text.trim().parse().ok().filter(|count| *count >= least);
     count.ok_or_else(|| format!("{text:?} is not a whole number from {least} to {}", u32::MAX))
 }
@@ -194,8 +237,12 @@ where
 }
 
 /// Zero is a limit like any other here, under which nothing starts.
-pub(super) fn most(value: Value) -> Result<Option<u32>, String> {
-    unless("unlimited", value, |value| count(value, 0))
+pub(super) fn max_count(value: Value) -> Result<Option<u32>, String> {
+    unless("unlimited", value, count)
+}
+
+pub(super) fn max_size(value: Value) -> Result<Option<u64>, String> {
+    unless("unlimited", value, size)
 }
 
 /// Nothing for one word, and else what `read` makes of the value.
@@ -206,4 +253,35 @@ pub(super) fn unless<T>(
 ) -> Result<Option<T>, String> {
     let read = (value.text != word).then(|| read(value)).transpose();
     read.map_err(|problem| format!("{problem}; it may also be {word:?}"))
+}
+
+/// A value in a form that its key would take.
+pub(super) trait Show {
+    fn show(&self) -> String;
+}
+
+macro_rules! shown {
+    ($($type:ty => $show:expr,)*) => {$(
+        impl Show for $type {
+            fn show(&self) -> String {
+                let show: fn(&Self) -> String = $show;
+                show(self)
+            }
+        }
+    )*};
+}
+
+shown! {
+    bool => ToString::to_string,
+    i32 => ToString::to_string,
+    u32 => ToString::to_string,
+    f64 => ToString::to_string,
+    Duration => |span| {
+        let rounded = Span(*span).to_string().replace(' ', "");
+        if rounded.parse() == Ok(Span(*span)) { rounded } else { span.as_secs_f64().to_string() }
+    },
+    Option<bool> => |flag| flag.as_ref().map_or("auto".into(), Show::show),
+    Option<u32> => |most| most.as_ref().map_or("unlimited".into(), Show::show),
+    Option<Duration> => |span| span.as_ref().map_or("never".into(), Show::show),
+    Option<String> => |policy| policy.clone().unwrap_or_else(|| Policy::default().name().into()),
 }

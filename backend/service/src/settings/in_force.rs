@@ -3,11 +3,10 @@
 use std::collections::BTreeMap;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use tally_model::nix::Limits;
 use tally_pool::{Pool, Settings};
 use tally_store::{Store, StoreError};
 
-use crate::Config;
+use crate::config::{Config, LiveConfig};
 use crate::directory::Directory;
 use crate::policy::Choice;
 
@@ -15,24 +14,24 @@ use crate::policy::Choice;
 pub(crate) struct InForce {
     layers: Mutex<Layers>,
     /// What only a restart changes is taken from these.
-    at_start: Settings,
+    at_start: Config,
     /// Held from reading the config until it is in force, so that the last reading stays.
     pub(super) reloading: tokio::sync::Mutex<()>,
 }
 
 /// The config, and over it what superusers have set.
 pub(crate) struct Layers {
-    pub(super) configured: Config,
+    pub(super) configured: LiveConfig,
     pub(super) set: BTreeMap<String, String>,
-    /// Both together. Only what a reload applies means anything.
-    pub(crate) config: Config,
+    /// The config with what superusers have set applied to it.
+    pub(crate) config: LiveConfig,
     pub(crate) choice: Choice,
     /// Why the config was refused when it was last read.
     pub(crate) reload_error: Option<String>,
 }
 
 impl Layers {
-    pub(super) fn new(configured: Config, set: BTreeMap<String, String>) -> Self {
+    pub(super) fn new(configured: LiveConfig, set: BTreeMap<String, String>) -> Self {
         let mut config = configured.clone();
         for (key, value) in &set {
             // Another version may have stored it, and that must not keep this one from starting.
@@ -48,11 +47,8 @@ impl InForce {
     /// What has been set is missing from it until it is loaded.
     pub(crate) fn new(config: &Config) -> Self {
         Self {
-            layers: Mutex::new(Layers::new(config.clone(), BTreeMap::new())),
-            at_start: Settings {
-                build_limits: Limits::new(config.nix.timeout, config.nix.max_silence),
-                ..config.scheduler.clone()
-            },
+            layers: Mutex::new(Layers::new(config.live.clone(), BTreeMap::new())),
+            at_start: config.clone(),
             reloading: tokio::sync::Mutex::default(),
         }
     }
@@ -82,30 +78,13 @@ impl InForce {
     }
 
     fn for_pool(&self, Layers { config, choice, .. }: &Layers, directory: &Directory) -> Settings {
-        let Settings {
-            lease,
-            stall_timeout,
-            grace,
-            download_slots,
-            upload_slots,
-            build_limits,
-            ..
-        } = self.at_start;
         let projects = config.projects.iter();
         let projects =
             projects.filter_map(|(name, project)| Some((directory.project(name)?, project.share)));
-        let mut settings = Settings {
+        Settings {
             policy: choice.policy.clone(),
             projects: projects.collect(),
-            lease,
-            stall_timeout,
-            grace,
-            download_slots,
-            upload_slots,
-            build_limits,
-            ..config.scheduler.clone()
-        };
-        config.programs.apply(&mut settings);
-        settings
+            ..self.at_start.pool_settings(config)
+        }
     }
 }

@@ -61,7 +61,7 @@ async fn paths_come_back_signed_after_a_restart_with_their_references_first() {
 #[tokio::test]
 async fn a_narinfo_leads_to_its_file_and_needs_a_token_unless_the_cache_is_public() {
     for is_public in [false, true] {
-        let farm = Farm::configured(|config| config.nix.public_cache = is_public).await;
+        let farm = Farm::configured(|config| config.live.public_cache = is_public).await;
         let (service, admin) = (&farm.service, Some(&farm.admin));
         for object in [text("small", &[]), text(noise(LARGE), &[])] {
             farm.import(&[&object]).await.unwrap();
@@ -226,7 +226,7 @@ async fn a_graph_of_several_batches_goes_in_and_is_planned_after_a_restart() {
 
 #[tokio::test]
 async fn a_build_log_is_for_those_who_see_the_job() {
-    let farm = Farm::configured(|config| config.nix.public_cache = true).await;
+    let farm = Farm::configured(|config| config.live.public_cache = true).await;
     let recipes = Recipes::app_and_lib().await.uploaded_to(&farm).await;
     farm.build(BuildSpec { project: Some("a".into()), ..recipes.spec(1) }).await;
     let mut worker = Worker::new(&farm, "w");

@@ -68,7 +68,8 @@ async fn the_activation_filter_is_asked_afresh_each_time() {
     let farm = Farm::configured(|config| {
         let script = r#"test -e "$0" || { echo closed for now; exit 1; }"#;
         let gate = config.data_dir.join("open").into();
-        config.programs.activation.command = vec!["sh".into(), "-c".into(), script.into(), gate];
+        config.live.programs.activation.command =
+            vec!["sh".into(), "-c".into(), script.into(), gate];
     })
     .await;
     online(&farm).await;

@@ -12,7 +12,7 @@ use crate::worker::Worker;
 #[tokio::test]
 async fn a_graph_100_000_deep_overflows_no_stack() {
     const DEPTH: usize = 100_000;
-    let farm = Farm::configured(|config| config.policy = Some("critical-path".into())).await;
+    let farm = Farm::configured(|config| config.live.policy = Some("critical-path".into())).await;
     let run = farm.submit(chain(DEPTH)).await;
     let farm = farm.restarted().await;
     let (service, admin, last) = (&farm.service, &farm.admin, JobId(1));

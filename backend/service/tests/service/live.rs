@@ -66,8 +66,8 @@ async fn a_panic_is_told_with_its_message_and_scheduling_goes_on() {
         },
     };
     let farm = Farm::configured(|config| {
-        config.policies.push(Policy::new("brittle").with(&BRITTLE));
-        config.policy = Some("brittle".into());
+        config.live.policies.push(Policy::new("brittle").with(&BRITTLE));
+        config.live.policy = Some("brittle".into());
     })
     .await;
     farm.submit(chain(1)).await;

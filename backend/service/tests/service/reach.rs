@@ -416,7 +416,7 @@ async fn what_an_upstream_has_is_for_all_only_if_it_needs_no_credentials() {
 
 #[tokio::test]
 async fn a_public_cache_opens_every_path_and_no_file() {
-    let farm = Farm::configured(|config| config.nix.public_cache = true).await;
+    let farm = Farm::configured(|config| config.live.public_cache = true).await;
     let ([a, b], object) = (farm.members().await, text("open", &[]));
     farm.send(&a, &[&object]).await.unwrap();
     let digest = farm.send_file(&a, b"closed").await;

@@ -100,7 +100,7 @@ async fn a_filters_rewrite_gets_a_member_no_further() {
     let raise = r#"sed -e 's/.*"run"://' -e 's/"priority":-1/"priority":7/' -e 's/^/{"verdict":"rewrite","run":/'"#;
     let farm = Farm::configured(|config| {
         config.tasks = vec![nightly()];
-        config.programs.submission.command = ["sh", "-c", raise].map(Into::into).into();
+        config.live.programs.submission.command = ["sh", "-c", raise].map(Into::into).into();
     })
     .await;
     let member = farm.caller(Role::Member, &["site"]).await;

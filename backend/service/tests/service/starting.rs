@@ -92,7 +92,7 @@ async fn an_unknown_policy_selects_the_default_and_says_so() {
         (Some("simple"), "simple", None),
         (Some("fastest"), "resource-aware", Some("fastest")),
     ] {
-        let farm = Farm::configured(|config| config.policy = configured.map(Into::into)).await;
+        let farm = Farm::configured(|config| config.live.policy = configured.map(Into::into)).await;
         let policy = farm.service.policy(&farm.admin).unwrap();
         assert_eq!((&*policy.name, policy.fallback_for.as_deref()), (in_force, fallback_for));
 

@@ -163,7 +163,7 @@ async fn the_last_superuser_stays_whether_token_or_user() {
 #[tokio::test]
 async fn an_anonymous_visitor_may_read_a_public_board_and_nothing_else() {
     assert!(Farm::on_sqlite().await.service.anonymous().is_none());
-    let farm = Farm::configured(|config| config.public_board = true).await;
+    let farm = Farm::configured(|config| config.live.public_board = true).await;
     let (service, run) = (&farm.service, farm.submit(one_job_in("a")).await);
     let visitor = service.anonymous().unwrap();
     assert_eq!(code(service.run(&visitor, run, Default::default()).await), None);

@@ -16,8 +16,8 @@ const NEVER_AGAIN: Duration = Duration::from_secs(3600);
 
 async fn farm_with(filter: Program, interval: Duration) -> Farm {
     Farm::configured(|config| {
-        config.programs.activation = filter;
-        config.programs.activation_interval = interval;
+        config.live.programs.activation = filter;
+        config.live.programs.activation_interval = interval;
     })
     .await
 }

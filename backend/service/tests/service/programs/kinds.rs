@@ -45,7 +45,7 @@ async fn a_build_and_the_targets_that_follow_it_are_both_filtered() {
 async fn a_task_may_get_another_revision_but_no_other_flake() {
     let desk = Desk::new();
     let farm = Farm::configured(|config| {
-        config.programs.submission = desk.sh(SCRIPTED);
+        config.live.programs.submission = desk.sh(SCRIPTED);
         config.tasks = vec![nightly()];
     })
     .await;
@@ -75,7 +75,7 @@ async fn a_task_that_starts_by_itself_has_no_submitter() {
     let desk = Desk::new();
     reply(&desk, json!({"verdict": "accept"}));
     let farm = Farm::configured(|config| {
-        config.programs.submission = desk.sh(SCRIPTED);
+        config.live.programs.submission = desk.sh(SCRIPTED);
         config.tasks = vec![nightly()];
         config.tasks[0].interval = "1h".parse().ok();
     })

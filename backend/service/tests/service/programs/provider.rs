@@ -23,7 +23,7 @@ open('closed', 'w').write('yes\\n')
 ";
 
 async fn farm_with(provider: Program) -> Farm {
-    Farm::configured(|config| config.programs.provider = provider).await
+    Farm::configured(|config| config.live.programs.provider = provider).await
 }
 
 fn fault(farm: &Farm, caller: &Caller) -> Option<ProviderFault> {
@@ -65,8 +65,8 @@ async fn an_empty_reply_leaves_the_order_to_the_policy() {
 async fn priority_filters_and_the_activation_filter_come_before_its_order() {
     let desk = Desk::new();
     let farm = Farm::configured(|config| {
-        config.programs.provider = desk.python(REVERSE);
-        config.programs.activation = desk.sh("! grep -q '\"name\":\"barred\"'");
+        config.live.programs.provider = desk.python(REVERSE);
+        config.live.programs.activation = desk.sh("! grep -q '\"name\":\"barred\"'");
     })
     .await;
     let mut run = jobs(&["urgent", "b", "c", "barred", "misfit"]);
@@ -83,8 +83,8 @@ async fn priority_filters_and_the_activation_filter_come_before_its_order() {
 async fn a_limit_holds_the_jobs_that_it_names() {
     let desk = Desk::new();
     let farm = Farm::configured(|config| {
-        config.programs.provider = desk.python(REVERSE);
-        config.scheduler.max_running = Some(1);
+        config.live.programs.provider = desk.python(REVERSE);
+        config.live.scheduler.max_running = Some(1);
     })
     .await;
     farm.submit(jobs(&["a", "b"])).await;

@@ -16,7 +16,7 @@ pub(super) const SCRIPTED: &str = "cat >> requests; . ./reply";
 const ACCEPT: &str = r#"echo '{"verdict": "accept"}'"#;
 
 pub(super) async fn farm_with(filter: Program) -> Farm {
-    Farm::configured(|config| config.programs.submission = filter).await
+    Farm::configured(|config| config.live.programs.submission = filter).await
 }
 
 pub(super) fn reply(desk: &Desk, reply: Value) {

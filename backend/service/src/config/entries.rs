@@ -1,0 +1,76 @@
+//! The settings of one project, task or upstream.
+
+use std::ffi::OsString;
+
+use tally_model::record::Terms;
+use tally_model::units::Span;
+use tally_nix::upstream::{Upstream, check_url};
+use tally_pool::ProjectSettings;
+
+use super::key::{Key, key, keys, settings};
+use super::values::*;
+use crate::notify::Webhook;
+
+settings! {
+    /// One of the `[projects.NAME]`.
+    #[derive(Clone, Copy, Debug, PartialEq)]
+    pub struct ProjectConfig {
+        pub share: ProjectSettings => keys!(ProjectSettings {
+            weight => key("weight", |value| number(value, 0.001..=1e6)).settable(),
+            max_running => key("max_running", max_count).settable(),
+        }),
+        /// The highest priority that the project's members may give a run.
+        pub max_priority: i32 =>
+            key("max_priority", |value| number(value, Terms::PRIORITIES)).settable(),
+    }
+}
+
+settings! {
+    /// One of the `[[tasks]]`.
+    #[derive(Clone)]
+    pub struct TaskConfig {
+        pub project: String => key("project", name).required(),
+        /// The name, which is unique in the project.
+        pub name: String => key("name", name).required(),
+        pub flake: String => key("flake", |value| Ok(value.text.into())).required(),
+        /// The attributes to build, such as `checks.*.*`.
+        pub patterns: Vec<String> =>
+            key("attributes", |value| each(value, pattern)).list().required(),
+        /// The systems to build for, in place of those of the farm's workers.
+        pub systems: Vec<String> => key("systems", |value| each(value, system)).list(),
+        /// How often the task starts by itself.
+        pub interval: Option<Span> => key("interval", |value| seconds(value).map(Span).map(Some)),
+        pub notify: Recipients => keys!(Recipients {
+            webhook => key("webhook_file", url_in_file),
+            webhook => key("webhook", url),
+            program => key("program", program).list(),
+        }),
+    }
+}
+
+impl TaskConfig {
+    pub(crate) fn is(&self, project: &str, name: &str) -> bool {
+        self.project == project && self.name == name
+    }
+}
+
+/// Who is told the result of a run.
+#[derive(Clone, Default)]
+pub struct Recipients {
+    /// A URL that gets the result in a POST.
+    pub webhook: Option<Webhook>,
+    /// A program with its arguments, which gets the result on standard input. Empty for none.
+    pub program: Vec<OsString>,
+}
+
+/// The keys of one of the `[[upstreams]]`.
+pub(super) fn upstream_keys() -> Vec<Key<Upstream>> {
+    Vec::from(keys!(Upstream {
+        url => key("url", |value| check_url(value.text).map(|_| value.text.into())).required(),
+        public_keys => key("public_keys", |value| each(value, str::parse)).list().required(),
+        netrc_file => key("netrc_file", |value| path(value).map(Some)),
+        access_key_id => key("access_key_id", |value| word(value).map(Some)),
+        secret_key => key("secret_key_file", secret_in_file),
+        max_outage => key("max_outage", age),
+    }))
+}
