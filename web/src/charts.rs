@@ -11,7 +11,7 @@ use tally_model::axis::{Axis, Tick};
 #[derive(Template)]
 #[template(path = "charts/chart.html")]
 pub(crate) struct Chart {
-    /// What it shows, for those who cannot see it.
+    /// What the chart shows, for screen readers.
     description: String,
     x: Axis,
     y: Axis,
@@ -59,7 +59,7 @@ impl Chart {
 
     /// Adds a column that spans these ranges, less a gap to its neighbour.
     pub(crate) fn column(&mut self, x: [f64; 2], y: [f64; 2], tone: &'static str, title: &str) {
-        /// So that one among thousands still shows.
+        /// The least height of a column, so that one job among thousands still shows.
         const LEAST_HEIGHT: f64 = 0.012;
         if y[1] > y[0] {
             let [left, right] = x.map(|x| self.x.place(x));

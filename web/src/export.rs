@@ -11,7 +11,7 @@ use tally_protocol::api::ErrorCode;
 
 use crate::problem::Problem;
 
-/// Without it, Excel reads UTF-8 in the system's old code page.
+/// Without this mark, Excel reads UTF-8 in the system's old code page.
 const BYTE_ORDER_MARK: &str = "\u{feff}";
 const MAX_ROWS: usize = 100_000;
 const MAX_BYTES: usize = 32 << 20;

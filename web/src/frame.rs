@@ -25,13 +25,13 @@ pub(crate) struct Frame {
     pub(crate) user: String,
     pub(crate) role: Role,
     pub(crate) is_anonymous: bool,
-    /// What forms must carry. Absent without a session.
+    /// The CSRF value that forms must carry. Absent without a session.
     pub(crate) csrf: Option<String>,
     pub(crate) policy: Policy,
     pub(crate) banners: Vec<banners::Banner>,
     pub(crate) place: Place,
     pub(crate) now: Timestamp,
-    /// Where the news of this page comes from, unless it stands still.
+    /// The address of the page's event stream, unless the page does not update itself.
     pub(crate) events: Option<String>,
 }
 
@@ -51,12 +51,13 @@ impl Frame {
         })
     }
 
-    /// For a page that must not be fetched again, such as the answer to a form.
+    /// Turns live updates off, for a page that must not be fetched again, such as the answer to a
+    /// form.
     pub(crate) fn still(self) -> Self {
         Self { events: None, ..self }
     }
 
-    /// For a page that shows this job's log as it grows.
+    /// Makes the page update as this job's log grows.
     pub(crate) fn following(self, job: JobId) -> Self {
         Self { events: Some(format!("/events?job={job}")), ..self }
     }

@@ -8,7 +8,7 @@ use tally_protocol::api::ErrorCode;
 
 use crate::problem::Problem;
 
-/// A handler may set one of these for itself.
+/// The security headers of every reply. A handler may set one of them for itself.
 const HEADERS: [(HeaderName, &str); 4] = [
     (
         header::CONTENT_SECURITY_POLICY,

@@ -24,7 +24,7 @@ pub use write::{Writer, of_nar};
 
 use crate::hash::format_sha256;
 
-/// How a bundle starts.
+/// The bytes that every bundle starts with.
 pub const MAGIC: &[u8; 8] = b"tallynb1";
 /// Enough for 50,000 references.
 const MAX_INFO_BYTES: usize = 4 << 20;
@@ -34,31 +34,27 @@ const STEP_BYTES: usize = 128 << 10;
 /// Why a bundle could not be read or written.
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
-    /// It is no bundle, or ends between records without its end mark.
+    /// The stream is not a bundle, or ends between records without its end mark.
     #[error("the stream of store paths is malformed: {}", printable(.0))]
     Malformed(String),
     /// A path is cut short, corrupt, or not what it is said to be.
     #[error("{path} is refused: {why}")]
     Refused {
-        /// The path.
         path: StorePath,
-        /// What is wrong with it.
         why: String,
     },
-    /// What was being read from failed.
+    /// The source failed.
     #[error("cannot read {}: {cause}", subject(path))]
     Read {
-        /// The path that was under way.
+        /// The path that was being transferred, if any.
         path: Option<StorePath>,
-        /// What the source said.
         cause: io::Error,
     },
-    /// What was being written to failed.
+    /// The sink failed.
     #[error("cannot write {}: {cause}", subject(path))]
     Write {
-        /// The path that was under way.
+        /// The path that was being transferred, if any.
         path: Option<StorePath>,
-        /// What the sink said.
         cause: io::Error,
     },
 }

@@ -10,18 +10,17 @@ use tally_model::nix::{PathInfo, StorePath};
 use crate::hash;
 use crate::message::quoted;
 
-/// What is hashed.
+/// What the hash of a content address covers.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Method {
     /// A plain file that may refer to other paths, such as a `.drv`.
     Text,
     /// A plain file.
     Flat,
-    /// The NAR.
+    /// The NAR of any file tree.
     Recursive,
 }
 
-/// How it is hashed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Algorithm {
     Md5,
@@ -119,16 +118,17 @@ impl fmt::Display for ContentAddress {
     }
 }
 
-/// Whether a path vouches for itself.
+/// Whether a path's content address proves it, so that it needs no signature.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Proof {
     /// Its content, name and references lead to this very path.
     ContentAddressed,
-    /// Somebody must vouch for it, for this reason, such as "it is not content-addressed".
+    /// The path needs a trusted signature or uploader, for a reason such as "it is not
+    /// content-addressed".
     Lacking(String),
 }
 
-/// Whether somebody must vouch for a path, whatever its NAR holds.
+/// Whether a path needs a trusted signature or uploader, whatever its NAR holds.
 pub fn needs_vouching(info: &PathInfo) -> bool {
     matches!(Check::new(info), Ok(Check::Settled(Proof::Lacking(_))))
 }

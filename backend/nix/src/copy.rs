@@ -37,13 +37,13 @@ pub enum CopyError {
     /// The farm refused, or could not be reached.
     #[error(transparent)]
     Farm(#[from] ClientError),
-    /// The local store did.
+    /// The local store refused, or could not be reached.
     #[error(transparent)]
     Store(#[from] DaemonError),
-    /// A path to push is in neither place.
+    /// A path to push is in neither the local store nor the farm's cache.
     #[error("{0} is neither in the local store nor in the farm's cache")]
     NotInStore(StorePath),
-    /// A path to pull is in neither place.
+    /// A path to pull is in neither the farm's cache nor the local store.
     #[error("{0} is not in the farm's cache")]
     NotInCache(StorePath),
     /// The store has other content than the farm under these paths. There is at least one.
@@ -52,9 +52,7 @@ pub enum CopyError {
     /// A download was cut short or is not what was asked for.
     #[error("the download of {path} failed: {cause}")]
     Download {
-        /// The path that was on its way.
         path: StorePath,
-        /// What was wrong.
         cause: String,
     },
 }
@@ -76,10 +74,9 @@ impl CopyError {
     }
 }
 
-/// How much there is of some store paths.
+/// A number of store paths, with their total size.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Amount {
-    /// How many they are.
     pub paths: u64,
     /// The length of their NARs, before compression.
     pub bytes: u64,
@@ -118,7 +115,7 @@ fn bundles(infos: &[PathInfo]) -> impl Iterator<Item = &[PathInfo]> {
     })
 }
 
-/// Keeps count for a caller's progress function.
+/// Counts paths and bytes for a caller's progress function.
 struct Meter<F> {
     progress: Progress,
     report: F,

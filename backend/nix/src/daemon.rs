@@ -41,10 +41,10 @@ const EXIT_GRACE: Duration = Duration::from_secs(5);
 /// Why an operation failed.
 #[derive(Debug, thiserror::Error)]
 pub enum DaemonError {
-    /// Nix said no, in these words.
+    /// Nix refused the operation with this message.
     #[error("{0}")]
     Refused(String),
-    /// The daemon went away or made no sense.
+    /// The daemon hung up, or broke the protocol.
     #[error("the connection to Nix's daemon broke ({0})")]
     Broken(#[from] io::Error),
     /// An earlier operation broke the connection, or was dropped before its end.
@@ -56,9 +56,7 @@ pub enum DaemonError {
     /// No daemon answers at a socket.
     #[error("cannot reach Nix's daemon at {} ({cause}); check that it is running", socket.display())]
     Unreachable {
-        /// The socket.
         socket: PathBuf,
-        /// What the system said.
         cause: io::Error,
     },
     /// The daemon could not be started.
@@ -98,7 +96,8 @@ impl Streams {
 /// Nix can miss a hang-up that comes just as it starts to wait for a builder. A spawned daemon is
 /// then killed; one on a socket notices at the build's next output or time limit.
 pub struct Connection {
-    /// An operation owns these while it runs, and puts them back only if both ends are in step.
+    /// An operation takes the streams while it runs, and puts them back only if both ends are in
+    /// step.
     streams: Option<Streams>,
     nix_version: String,
     trusted: bool,
@@ -128,7 +127,8 @@ impl Connection {
         let program = || "nix-daemon".to_owned();
         let mut command = tools.command_of(&tools.daemon_argv());
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
-        // The end of its input stops it too, and lets it tidy up after a build.
+        // The daemon is not killed on drop: the end of its input stops it, and lets it tidy up
+        // after a build.
         let child = command.kill_on_drop(false).spawn();
         let mut child = child.map_err(|cause| ToolError::Start { program: program(), cause })?;
         let pipes = child.stdout.take().zip(child.stdin.take()).zip(child.stderr.take());

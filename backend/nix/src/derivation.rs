@@ -19,19 +19,15 @@ pub const MAX_DERIVATION_BYTES: u64 = 16 << 20;
 /// with the outputs that they stand for among the `sources`.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Derivation {
-    /// What it makes, by name.
     pub outputs: BTreeMap<String, Output>,
-    /// The derivations that it needs, each with the names of the outputs that it uses.
+    /// The input derivations, each with the names of the outputs that are used.
     pub inputs: BTreeMap<StorePath, BTreeSet<String>>,
-    /// The other paths that it needs.
+    /// The input paths that are not outputs of `inputs`.
     pub sources: BTreeSet<StorePath>,
-    /// Where it can be built.
     pub system: String,
-    /// The program that builds it.
     pub builder: Vec<u8>,
-    /// That program's arguments.
     pub arguments: Vec<Vec<u8>>,
-    /// Its environment. Structured attributes are the variable `__json`.
+    /// The builder's environment. Structured attributes are the variable `__json`.
     pub environment: BTreeMap<Vec<u8>, Vec<u8>>,
     /// Whether it uses outputs of derivations that are outputs themselves. Those are not kept.
     pub dynamic: bool,
@@ -40,7 +36,7 @@ pub struct Derivation {
 /// An output, in the three strings that both the file and the daemon protocol have for it.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Output {
-    /// Its path, unless that is known only after building.
+    /// The output's path, unless that is known only after building.
     pub path: Option<StorePath>,
     /// Such as `r:sha256`. Empty if it is addressed by its inputs.
     pub hash_algorithm: String,
@@ -52,9 +48,7 @@ pub struct Output {
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("{path} is not a valid derivation: {why}")]
 pub struct Invalid {
-    /// The file.
     pub path: StorePath,
-    /// What is wrong with it.
     pub why: String,
 }
 
@@ -90,7 +84,6 @@ impl fmt::Display for Feature {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, thiserror::Error)]
 #[error("Tally does not support {feature}, which {derivation} uses; build it with Nix itself")]
 pub struct Unsupported {
-    /// What is used.
     pub feature: Feature,
     /// The derivation that uses it: the one in question, or one that it needs.
     pub derivation: StorePath,
@@ -124,7 +117,8 @@ impl Derivation {
         self.system == "builtin" || self.builder.starts_with(b"builtin:")
     }
 
-    /// What it uses itself that Tally does not support. [`Summary`] looks at its inputs too.
+    /// An unsupported feature that this derivation itself uses. [`Summary`] looks at its inputs
+    /// too.
     pub fn unsupported_feature(&self) -> Option<Feature> {
         let of_output = |output: &Output| match output.hash_algorithm.as_str() {
             "" => None,

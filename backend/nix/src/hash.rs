@@ -78,7 +78,7 @@ pub(crate) fn store_path(kind: &str, hash: &[u8], name: &str) -> Result<StorePat
     StorePath::from_base_name(&format!("{}-{name}", to_base32(&folded)))
 }
 
-/// A SHA-256 in the making.
+/// An incremental SHA-256 hasher.
 #[derive(Clone)]
 pub(crate) struct Sha256(Context);
 

@@ -1,4 +1,4 @@
-//! Other people's bytes in error messages.
+//! Quoting untrusted bytes in error messages.
 
 /// The start of some input, in quotes and safe to show.
 pub(crate) fn quoted(bytes: impl AsRef<[u8]>) -> String {

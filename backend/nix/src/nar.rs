@@ -1,4 +1,8 @@
 //! Nix archives: checking one as it streams by, and those of single files.
+//!
+//! Tally never packs or unpacks a tree, which it leaves to Nix. It only needs a validator that is
+//! fed from an async stream. `nix-nar` pulls from a blocking `Read`, which would take a thread for
+//! each transfer, and it takes only UTF-8 names. `nix-compat` is under the GPL.
 
 use std::mem::take;
 
@@ -20,7 +24,7 @@ pub fn from_file(content: &[u8]) -> Vec<u8> {
     [&head, content, &tail].concat()
 }
 
-/// What such a NAR has before and after a content of this length.
+/// The bytes that a plain file's NAR has before and after a content of this length.
 pub(crate) fn around_file(bytes: u64) -> (Vec<u8>, Vec<u8>) {
     let head = [MAGIC, "(", "type", "regular", "contents"];
     let head = head.into_iter().fold(Message::default(), Message::string).number(bytes);
@@ -63,7 +67,7 @@ pub fn from_text(
 pub struct Validator {
     next: Next,
     part: Part,
-    /// As much of the current length or string as has come. Files' contents are not kept.
+    /// The part of the current length or string that has arrived. Files' contents are not kept.
     pending: Vec<u8>,
     /// The latest name in each open directory.
     directories: Vec<Vec<u8>>,
@@ -209,7 +213,7 @@ impl Validator {
         Ok(())
     }
 
-    /// The grammar.
+    /// The grammar of a NAR: what may follow this string.
     fn after(&mut self, string: &[u8]) -> Result<Next, String> {
         Ok(match (self.next, string) {
             (Next::Magic, _) if string == MAGIC.as_bytes() => Next::Open,

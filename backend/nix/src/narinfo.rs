@@ -18,15 +18,14 @@ pub(crate) const MAX_SIGNATURES: usize = 64;
 /// A `.narinfo` file. `Display` writes it.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct NarInfo {
-    /// The path.
     pub info: PathInfo,
-    /// Where its NAR is, relative to the cache.
+    /// Where the NAR is, relative to the cache.
     pub url: String,
-    /// How that is compressed, such as `zstd`, `xz` or `none`.
+    /// How the NAR is compressed, such as `zstd`, `xz` or `none`.
     pub compression: String,
     /// The hash of the compressed file.
     pub file_hash: Option<Digest>,
-    /// Its length.
+    /// The length of the compressed file.
     pub file_bytes: Option<u64>,
 }
 

@@ -20,7 +20,6 @@ use crate::upstream::{Offer, Upstreams};
 
 /// What the farm's cache knows. Either question may be about very many paths.
 pub trait Catalog: Sync {
-    /// Why it could not answer.
     type Error: Send;
 
     /// The summaries of those of these derivations that it has, in any order. It may add those of
@@ -30,7 +29,7 @@ pub trait Catalog: Sync {
         derivations: &[StorePath],
     ) -> impl Future<Output = Result<Vec<Arc<Summary>>, Self::Error>> + Send;
 
-    /// Those of these paths that it knows, in any order.
+    /// The descriptions of those of these paths that the cache knows, in any order.
     fn known(
         &self,
         paths: &[StorePath],
@@ -40,13 +39,10 @@ pub trait Catalog: Sync {
 /// A path of which there is a description.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Known {
-    /// The path.
     pub path: StorePath,
-    /// What it refers to.
     pub references: Vec<StorePath>,
-    /// The length of its NAR.
     pub nar_bytes: u64,
-    /// The upstream that has that NAR, unless the cache holds it.
+    /// The upstream that has the NAR, unless the cache holds it.
     pub upstream: Option<String>,
     /// Whether it comes from a build that no upstream is known to have.
     pub is_own_build: bool,
@@ -57,11 +53,10 @@ pub struct Known {
 /// A derivation that is wanted for its own sake.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Root {
-    /// Its `.drv` file.
     pub derivation: StorePath,
     /// The names of the outputs that are wanted. With none, all are.
     pub outputs: BTreeSet<String>,
-    /// What to build if the catalog lacks that file.
+    /// What to build if the catalog lacks the `.drv` file.
     pub stand_in: Option<Arc<Summary>>,
     /// Whether to build it whatever the cache and the upstreams have of it.
     pub must_build: bool,
@@ -80,7 +75,7 @@ pub type Jobs = Vec<(JobDefinition, Vec<usize>)>;
 /// How to realise some roots.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Plan {
-    /// What the roots need that are not refused.
+    /// The jobs that the roots need, apart from the roots that are refused.
     pub jobs: Jobs,
     /// What becomes of each root, in the order given. One's refusal does not affect the others.
     pub roots: Vec<Result<Planned, Refusal>>,
@@ -91,7 +86,7 @@ pub struct Plan {
 /// A root that can be realised.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Planned {
-    /// The position of its job, unless the outputs are in the cache.
+    /// The position of the root's job, unless the outputs are in the cache.
     pub job: Option<usize>,
     /// The outputs that are wanted, by name.
     pub outputs: BTreeMap<String, StorePath>,
@@ -106,14 +101,13 @@ pub enum Refusal {
     /// The root asks for an output that the derivation does not have.
     #[error("{0} has no output {1:.200?}")]
     NoSuchOutput(StorePath, String),
-    /// It would have to be built, and cannot be.
+    /// The derivation would have to be built, and Tally cannot build it.
     #[error(transparent)]
     Unsupported(Unsupported),
 }
 
-/// Makes plans.
+/// Plans builds and substitutions from what the cache and the upstreams have.
 pub struct Planner<'a, C> {
-    /// The farm's cache.
     pub catalog: &'a C,
     /// Where substitutes may come from.
     pub upstreams: &'a Upstreams,

@@ -5,7 +5,7 @@ use std::{env, io};
 
 use tokio::fs::File;
 
-/// Not in `/tmp` if that can be helped, since it is often memory.
+/// Makes a nameless file. It avoids `/tmp` where it can, since that is often in memory.
 pub(crate) fn scratch_file() -> io::Result<File> {
     let named = env::var_os("TMPDIR").filter(|dir| !dir.is_empty());
     let dir = named.map_or_else(|| PathBuf::from("/var/tmp"), PathBuf::from);

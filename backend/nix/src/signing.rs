@@ -36,7 +36,7 @@ pub struct PublicKey {
 }
 
 impl PublicKey {
-    /// Its name, such as `cache.example.org-1`.
+    /// The key's name, such as `cache.example.org-1`.
     pub fn name(&self) -> &str {
         &self.name
     }
@@ -106,17 +106,16 @@ impl SecretKey {
         Ok(Self::from_seed(name, seed.expose()))
     }
 
-    /// The key that checks its signatures.
     pub fn public_key(&self) -> &PublicKey {
         &self.public
     }
 
-    /// The content of its key file.
+    /// The content of the key's file.
     pub fn reveal(&self) -> String {
         encode(&self.public.name, &[self.seed, self.public.bytes].concat())
     }
 
-    /// Its signature of the path.
+    /// Signs a path.
     pub fn sign(&self, info: &PathInfo) -> String {
         encode(&self.public.name, self.pair.sign(fingerprint(info).as_bytes()).as_ref())
     }

@@ -64,7 +64,7 @@ fn required(variable: &str) -> OsString {
 /// One installed version of Nix.
 #[derive(Clone, Debug)]
 pub struct Nix {
-    /// Where its programs are.
+    /// The directory that holds this version's programs.
     pub bin_dir: PathBuf,
 }
 
@@ -166,7 +166,7 @@ impl Store {
         derivation
     }
 
-    /// As [`instantiate`](Self::instantiate), for a list of derivations.
+    /// The `.drv` files of an expression for a list of derivations.
     pub async fn instantiate_all(&self, expression: &str) -> Vec<StorePath> {
         let expression = format!("let build = {}; in {expression}", build_function());
         store_paths(&self.run("nix-instantiate", &["--expr", &expression]).await)

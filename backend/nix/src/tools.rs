@@ -12,20 +12,17 @@ use tokio::process::Command;
 /// Why one of Nix's programs gave no answer.
 #[derive(Debug, thiserror::Error)]
 pub enum ToolError {
-    /// It is not installed, or cannot be started.
+    /// The program is not installed, or cannot be started.
     #[error("cannot run {program} ({cause}); install Nix, or put it on the PATH")]
     Start {
-        /// The program.
         program: String,
-        /// What the system said.
         cause: std::io::Error,
     },
-    /// It failed.
+    /// The program ran and failed.
     #[error("{program} failed: {message}")]
     Failed {
-        /// The program.
         program: String,
-        /// Its own words, without colours.
+        /// The program's standard error, without colours.
         message: String,
     },
 }
@@ -43,13 +40,13 @@ pub struct Tools {
 /// What Nix is configured to build.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Config {
-    /// Its own system, such as `x86_64-linux`.
+    /// The native system, such as `x86_64-linux`.
     pub system: String,
-    /// The other systems that it can build for.
+    /// The other systems that Nix can build for.
     pub extra_platforms: Vec<String>,
     /// What derivations may ask for in `requiredSystemFeatures`.
     pub system_features: Vec<String>,
-    /// Whether it puts each build in a cgroup of its own.
+    /// Whether Nix puts each build in a cgroup of its own.
     pub use_cgroups: bool,
     /// The store's URI, which is `auto` unless one was chosen.
     pub store: String,
@@ -163,14 +160,14 @@ impl Tools {
         Err(ToolError::Failed { program: program.into(), message })
     }
 
-    /// Its version, such as `2.26.3`.
+    /// Nix's version, such as `2.26.3`.
     pub async fn version(&self) -> Result<String, ToolError> {
         let output = self.output("nix-store", ["--version"]).await?;
         let first_line = output.lines().next().unwrap_or_default();
         Ok(first_line.rsplit(' ').next().unwrap_or_default().into())
     }
 
-    /// Reads its configuration. This opens no store.
+    /// Reads Nix's configuration. This opens no store.
     pub async fn config(&self) -> Result<Config, ToolError> {
         #[derive(Default, Deserialize)]
         struct Setting<T> {

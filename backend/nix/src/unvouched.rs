@@ -1,4 +1,4 @@
-//! Inputs that a client has built itself, and that nobody whom the farm trusts vouches for.
+//! Inputs that a client has built itself, and that have no trusted signature.
 //!
 //! They must not enter the cache under their own paths. Mostly their derivations follow, and the
 //! farm builds them. But Nix sends a fixed-output derivation without its closure. Since its output
@@ -24,21 +24,20 @@ const MAX_KEPT_BYTES: u64 = 1 << 30;
 /// The paths that one client has sent, and that the farm has not been given.
 #[derive(Default)]
 pub struct Unvouched {
-    /// Each with where its NAR starts in the file, if it is there.
+    /// Each path, with where its NAR starts in the file if that was kept.
     paths: HashMap<StorePath, (PathInfo, Option<u64>)>,
-    /// Each comes after those that it refers to.
+    /// The paths, each after those that it refers to.
     order: Vec<StorePath>,
     file: Option<File>,
     kept_bytes: u64,
 }
 
 impl Unvouched {
-    /// Whether this path is one of them.
     pub fn contains(&self, path: &StorePath) -> bool {
         self.paths.contains_key(path)
     }
 
-    /// Adds a path that is not one of them yet. Past a limit, its NAR is left unread.
+    /// Adds a new path. Past a limit, its NAR is left unread.
     pub async fn add(&mut self, info: PathInfo, mut nar: impl AsyncRead + Unpin) -> io::Result<()> {
         let start = (info.nar_bytes <= MAX_KEPT_BYTES - self.kept_bytes).then_some(self.kept_bytes);
         if let Some(start) = start {

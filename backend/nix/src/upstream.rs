@@ -26,17 +26,17 @@ use crate::signing::PublicKey;
 /// A binary cache that substitutes may come from.
 #[derive(Clone)]
 pub struct Upstream {
-    /// Its `http`, `https` or `s3` URL, perhaps with Nix's parameters such as `?priority=40`.
+    /// An `http`, `https` or `s3` URL, perhaps with Nix's parameters such as `?priority=40`.
     pub url: String,
-    /// The keys that it signs with.
+    /// The keys that the upstream signs with.
     pub public_keys: Vec<PublicKey>,
-    /// A file with its login and password, which is read for each request.
+    /// A file with the login and password, which is read for each request.
     pub netrc_file: Option<PathBuf>,
     /// Who signs requests to a bucket that is not public.
     pub access_key_id: Option<String>,
-    /// The secret of that access key.
+    /// The secret of the access key.
     pub secret_key: Option<String>,
-    /// How long it may fail before the farm builds instead, unless that is for ever.
+    /// How long the upstream may fail before the farm builds instead, unless that is for ever.
     pub max_outage: Option<Duration>,
 }
 
@@ -53,7 +53,7 @@ impl Default for Upstream {
     }
 }
 
-/// How patient and how forgetful look-ups are. All of it holds for each upstream on its own.
+/// The limits and lifetimes of look-ups, which hold for each upstream separately.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Settings {
     /// The most narinfos being asked for at once, and the most small NARs.
@@ -83,31 +83,29 @@ impl Default for Settings {
 /// A path that an upstream has, signed by a trusted key or content-addressed.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Offer {
-    /// What its narinfo says of it.
     pub info: PathInfo,
-    /// Where its NAR is.
     pub origin: Origin,
 }
 
 /// What is known of a path at some upstreams.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Answer {
-    /// One has it.
+    /// An upstream has the path.
     Has(Arc<Offer>),
-    /// Each has said that it does not.
+    /// Every upstream has said that it lacks the path.
     Lacks,
-    /// None has it of those that answered, and this one did not answer.
+    /// The upstreams that answered lack the path, and this one did not answer.
     Unknown(Arc<Outage>),
 }
 
 /// Why an upstream's NAR did not arrive whole.
 #[derive(Debug)]
 pub enum Undelivered {
-    /// It is missing, or is not what its narinfo says. The upstream no longer offers it.
+    /// The NAR is missing, or is not what its narinfo says. The upstream no longer offers it.
     Bad(String),
-    /// It may yet come.
+    /// The upstream did not answer, so a later try may succeed.
     Outage(Arc<Outage>),
-    /// What it was written to failed.
+    /// The sink failed.
     Sink(std::io::Error),
 }
 
@@ -131,7 +129,6 @@ impl Upstreams {
         Ok(Self { caches: upstreams.into_iter().map(cache).collect::<Result<_, _>>()? })
     }
 
-    /// Whether there are none.
     pub fn is_empty(&self) -> bool {
         self.caches.is_empty()
     }
@@ -203,7 +200,8 @@ impl Upstreams {
         self.caches.iter().find(|cache| cache.name() == name)
     }
 
-    /// The lowest number first, and equals in the order of the configuration.
+    /// The upstreams with the lowest priority number first, and equals in the order of the
+    /// configuration.
     async fn by_priority(&self) -> Vec<&Arc<Cache>> {
         let mut caches = Vec::from_iter(self.caches.iter());
         if caches.len() > 1 {

@@ -20,7 +20,7 @@ use crate::room::Slots;
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Usage {
     pub(crate) cpu_secs: f64,
-    /// Their memory now, without the page cache that the kernel can take back.
+    /// The memory in use now, without the page cache that the kernel can take back.
     pub(crate) used_bytes: u64,
     pub(crate) peak_bytes: u64,
 }
@@ -29,7 +29,7 @@ pub(crate) struct Usage {
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Load {
     pub(crate) usage: Usage,
-    /// The cores that it kept busy between the last two readings.
+    /// The cores that the attempt kept busy between the last two readings.
     pub(crate) cores: f64,
     pub(crate) since: Instant,
     pub(crate) read_at: Instant,
@@ -41,7 +41,7 @@ pub(crate) struct Attempt {
     pub(crate) id: AttemptId,
     pub(crate) log: Log,
     pub(crate) slots: Slots,
-    /// As its assignment gives it.
+    /// The epoch of the farm's cache, from the assignment.
     pub(crate) cache_epoch: Option<u64>,
     pub(crate) ticket: Option<Ticket>,
     /// The time limit of a derivation's build, which the service may change.
@@ -87,7 +87,7 @@ impl Attempt {
         self.stage_changed.notify_one();
     }
 
-    /// Shows the service that a prefetch or upload is getting on.
+    /// Shows the service that a prefetch or upload is making progress.
     pub(crate) fn advance(&self, bytes: u64) {
         self.progress.fetch_add(bytes, Ordering::Relaxed);
     }
@@ -101,7 +101,7 @@ impl Attempt {
         }
     }
 
-    /// Says that its processes are gone, and what they took in all if that is known.
+    /// Says that the attempt's processes are gone, and what they took in all if that is known.
     pub(crate) fn end_build(&self, usage: Option<Usage>) {
         if let Some(load) = &mut *lock(&self.load) {
             (load.usage, load.read_at, load.ended) =
@@ -146,7 +146,7 @@ impl Attempt {
         });
     }
 
-    /// For blocking work to call between its steps.
+    /// Fails if the attempt is halted. Blocking work calls this between its steps.
     pub(crate) fn check_halt(&self) -> Result<(), Failure> {
         self.halt.borrow().clone().map_or(Ok(()), Err)
     }

@@ -27,7 +27,8 @@ struct Index {
     entries: HashMap<Blob, Entry>,
     /// What may be evicted, by when it was released.
     unpinned: BTreeMap<u64, Blob>,
-    /// Includes what is pinned but has yet to arrive, so that room is made first.
+    /// The cache's size. It includes what is pinned but has yet to arrive, so that room is made
+    /// first.
     bytes: u128,
     releases: u64,
     generation: u64,
@@ -45,7 +46,7 @@ struct Entry {
 pub(crate) enum Presence {
     #[default]
     Absent,
-    /// Left by an earlier boot.
+    /// An earlier boot left the file, so it must be hashed before use.
     Unchecked,
     Present,
 }
@@ -81,7 +82,7 @@ impl Blobs {
         Ok(Arc::new(blobs))
     }
 
-    /// Keeps these, and room for those of them that are absent, until the pins are dropped.
+    /// Keeps these blobs, and room for those of them that are absent, until the pins are dropped.
     pub(crate) fn pin(self: &Arc<Self>, wanted: impl IntoIterator<Item = Blob>) -> Vec<Pinned> {
         let mut index = lock(&self.index);
         let pin =
@@ -91,14 +92,14 @@ impl Blobs {
         pins
     }
 
-    /// The size and number of those that would have to be downloaded.
+    /// The size and number of the blobs that would have to be downloaded.
     pub(crate) fn missing(&self, wanted: &[Blob]) -> (u64, u32) {
         let index = lock(&self.index);
         let absent = wanted.iter().filter(|blob| index.presence(blob) == Presence::Absent);
         absent.fold((0, 0), |(bytes, paths), blob| (blob.bytes.saturating_add(bytes), paths + 1))
     }
 
-    /// Changes whenever [`Blobs::missing`] may have.
+    /// A number that changes whenever [`Blobs::missing`] may have.
     pub(crate) fn generation(&self) -> u64 {
         lock(&self.index).generation
     }
@@ -213,7 +214,7 @@ impl Pinned {
         index.entries.entry(self.blob).and_modify(|entry| entry.presence = presence);
     }
 
-    /// Takes a draft that is known to hold this blob.
+    /// Takes a temporary file that is known to hold this blob.
     pub(crate) fn adopt(&self, draft: TempPath) -> io::Result<()> {
         let path = self.blobs.path(self.blob);
         if self.presence() != Presence::Present || !path.exists() {

@@ -50,7 +50,7 @@ impl Cgroup {
                 }
             }
             Self::V1 { memory, .. } => {
-                // Newer kernels have this on for good.
+                // Newer kernels always have this on.
                 let _ = fs::write(memory.join("memory.use_hierarchy"), "1");
                 if let Some(budget) = budget {
                     fs::write(memory.join("memory.limit_in_bytes"), &budget)?;
@@ -99,7 +99,7 @@ impl Cgroup {
         fs::read_to_string(self.memory_directory().join(name)).unwrap_or_default()
     }
 
-    /// How many of its processes the kernel has killed for memory.
+    /// How many of the group's processes the kernel has killed for memory.
     pub(crate) fn kills(&self) -> u64 {
         let events =
             if matches!(self, Self::V2(_)) { "memory.events" } else { "memory.oom_control" };

@@ -17,42 +17,41 @@ use crate::{WorkerError, host};
 /// Whether a worker does Nix work, and in which store.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum NixChoice {
-    /// It does none.
+    /// The worker does no Nix work.
     Off,
-    /// It does if `nix` is on its `PATH`, and the default store or daemon exists and trusts it.
+    /// The worker does Nix work if `nix` is on its `PATH`, and the default store or daemon exists
+    /// and trusts it.
     IfPresent,
-    /// It must, in the store with this URI. `auto` is the system's.
+    /// The worker must do Nix work, in the store with this URI. `auto` is the system's.
     Store(String),
 }
 
 /// Whose machine a worker borrows, and how it tells that they are using it. Either sign will do.
 #[derive(Clone, Debug)]
 pub struct Owner {
-    /// Their name.
     pub name: String,
-    /// The processor load, other than that of its attempts, above which they are.
+    /// The processor load, other than that of attempts, above which the machine counts as in use.
     pub busy_cores: Option<f64>,
-    /// A command that says whether they are.
+    /// A command that says whether the machine is in use.
     pub busy_command: Option<BusyCommand>,
 }
 
 /// A script for `sh -c` that exits with 0 while a machine is in use, and with 1 while it is not.
 #[derive(Clone, Debug)]
 pub struct BusyCommand {
-    /// The script.
     pub script: String,
     /// The pause between two runs.
     pub interval: Duration,
-    /// After this long it is killed, and the machine counts as in use.
+    /// After this long the script is killed, and the machine counts as in use.
     pub timeout: Duration,
 }
 
 /// A worker's settings.
 #[derive(Clone, Debug)]
 pub struct Config {
-    /// Where it keeps its ledger, cache and attempts. No two workers share one.
+    /// Where the worker keeps its ledger, cache and attempts. No two workers share one.
     pub state_dir: PathBuf,
-    /// Unique in the farm.
+    /// The worker's name, which is unique in the farm.
     pub name: String,
     /// How many cores' worth of jobs it runs at once. Defaults to the cores that it may use.
     pub slots: Option<u32>,
@@ -62,13 +61,12 @@ pub struct Config {
     pub systems: Vec<String>,
     /// The features that it has, besides those of its Nix.
     pub features: Vec<String>,
-    /// The features that a build must require to come here. It has these too.
+    /// The features that a build must require to come here. They count among `features` too.
     pub mandatory_features: Vec<String>,
     /// How many it has of each counted resource of its own.
     pub resources: BTreeMap<String, u32>,
     /// Whose machine it is, if the farm only borrows it.
     pub owner: Option<Owner>,
-    /// Whether it does Nix work, and where.
     pub nix: NixChoice,
     /// Whether it runs commands.
     pub runs_commands: bool,
@@ -79,7 +77,7 @@ pub struct Config {
     pub min_free_bytes: Option<u64>,
     /// The free disk space at which it stops collecting. Defaults to twice `min_free_bytes`.
     pub max_free_bytes: Option<u64>,
-    /// Its speed on one core. Defaults to the result of a short benchmark.
+    /// The speed of one core. Defaults to the result of a short benchmark.
     pub cpu_score: Option<f64>,
     /// The size above which it evicts files from its cache.
     pub cache_bytes: u64,

@@ -26,7 +26,7 @@ const CALL_TIMEOUT: Duration = Duration::from_secs(20);
 
 #[derive(Clone, Serialize, Deserialize)]
 struct Credentials {
-    /// Those of another ledger are void.
+    /// The ledger that the secrets belong to. With any other ledger they are void.
     ledger: String,
     farms: Vec<Farm>,
 }
@@ -40,9 +40,9 @@ struct Farm {
 /// The worker's secret for one farm, and clients that call only that farm.
 pub(crate) struct Own {
     pub(crate) secret: String,
-    /// With the secret for its token.
+    /// A client whose token is the worker's secret.
     pub(crate) client: Client,
-    /// With the shared token, for the call whose body has the secret.
+    /// A client with the shared token, for the call whose body has the secret.
     pub(crate) enrolling: Client,
 }
 

@@ -15,7 +15,7 @@ use crate::error::Failure;
 use crate::nix::Nix;
 use crate::{Config, blocking};
 
-/// The floor unless one is given, or a tenth of the disk is less.
+/// The default floor of free space, unless a tenth of the disk is less.
 const FLOOR_BYTES: u64 = 1 << 30;
 /// With less room than this, a disk counts as full.
 const FULL_BELOW_BYTES: u64 = 1 << 20;
@@ -30,12 +30,12 @@ pub(crate) struct Disk {
     goal_bytes: u64,
     /// Whether the service was last told of less space than the floor.
     reported_low: AtomicBool,
-    /// The service should hear from the worker soon.
+    /// Wakes the poll loop, as the service should hear of a change soon.
     pub(crate) news: Notify,
 }
 
 impl Disk {
-    /// The fullest of the places' file systems counts.
+    /// Watches the file systems of these directories, of which the fullest counts.
     pub(crate) fn new(places: Vec<PathBuf>, config: &Config) -> Self {
         let tenths = places.iter().filter_map(|place| Some(space(place)?.total_bytes / 10));
         let usual = tenths.chain(config.max_free_bytes).fold(FLOOR_BYTES, u64::min);
@@ -83,7 +83,8 @@ impl Disk {
         self.is_low(Some(free_bytes)).then(|| self.goal_bytes.saturating_sub(free_bytes))
     }
 
-    /// Gives news as soon as the floor is crossed, either way, and collects garbage below it.
+    /// Wakes the poll loop as soon as the floor is crossed, either way, and collects garbage below
+    /// it.
     pub(crate) async fn tend(&self, blobs: &Arc<Blobs>, nix: Option<&Nix>) -> Infallible {
         let watching = async {
             loop {
@@ -126,11 +127,11 @@ impl Disk {
 
 struct Space {
     total_bytes: u64,
-    /// None is of use without a free inode.
+    /// Free space is of no use without a free inode.
     free_bytes: u64,
 }
 
-/// Nothing for a file system that keeps no count.
+/// The space on a path's file system, unless that keeps no count.
 fn space(place: &Path) -> Option<Space> {
     let disk = rustix::fs::statvfs(place).ok().filter(|disk| disk.f_blocks > 0)?;
     let free_blocks = if disk.f_files > 0 && disk.f_favail == 0 { 0 } else { disk.f_bavail };

@@ -1,4 +1,4 @@
-//! The executor of fetches and evaluations. What to run is `tally_nix::flake`'s to say.
+//! The executor of fetches and evaluations. `tally_nix::flake` decides what to run.
 
 mod runner;
 
@@ -41,7 +41,7 @@ pub(crate) struct FlakeExecutor {
 }
 
 impl FlakeExecutor {
-    /// Blocks to remove the files that an earlier boot left behind.
+    /// This blocks while it removes the files that an earlier boot left behind.
     pub(crate) fn new(nix: Arc<Nix>, can_fetch: bool) -> Self {
         let scratch = nix.state_dir.join("flakes");
         let _ = crate::tree::remove(&scratch);

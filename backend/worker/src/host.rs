@@ -56,7 +56,7 @@ fn read_clock(clock: ClockId) -> Duration {
 /// Processor time since the machine started, summed over its cores.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct CpuTime {
-    /// Spent by everything but the worker's own process.
+    /// The time spent by everything but the worker's own process.
     pub(crate) busy_secs: f64,
     pub(crate) total_secs: f64,
 }

@@ -29,7 +29,7 @@ struct Identity {
     /// A random number for each of the last boots, this one last. A copy draws others from then on.
     #[serde(default)]
     processes: Vec<u32>,
-    /// Its credential, which is on disk before the service hears of it.
+    /// The worker's credential, which is on disk before the service hears of it.
     secret: String,
 }
 
@@ -122,7 +122,7 @@ impl Ledger {
         self.ended.values()
     }
 
-    /// Call this before the attempt has any effect.
+    /// Records that an attempt has started. Call this before the attempt has any effect.
     pub(crate) fn start(&mut self, attempt: AttemptId) -> io::Result<()> {
         self.record(Entry::Started(attempt))
     }
@@ -201,8 +201,8 @@ fn line(entry: &Entry<impl Serialize>) -> io::Result<Vec<u8>> {
     Ok(line)
 }
 
-/// This one is synced: the service takes a worker whose boot count goes back for a copy. Like every temporary
-/// file, it is for its owner alone to read.
+/// Counts a boot in the identity file, which unlike the journal is synced: the service takes a
+/// worker whose boot count goes back for a copy. Only the file's owner can read it.
 fn next_boot(directory: &Path, path: &Path) -> io::Result<Identity> {
     let mut identity = match fs::read(path) {
         Ok(json) => serde_json::from_slice(&json).map_err(|_| {

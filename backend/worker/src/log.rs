@@ -27,7 +27,7 @@ pub(crate) struct Log {
 }
 
 struct State {
-    /// Gone once the service wants no more.
+    /// Absent once the service wants no more of the log.
     spool: Option<Spool>,
     last_byte: Option<u8>,
     closed: bool,
@@ -91,7 +91,8 @@ impl Log {
             if lacking == 0 {
                 rewound_to = None;
             } else {
-                // Twice at one place means that the service keeps nothing, however often it is sent.
+                // A second rewind to one offset means that the service keeps nothing, however often
+                // it is sent.
                 if rewound_to.replace(length.bytes) == Some(length.bytes) {
                     break;
                 }

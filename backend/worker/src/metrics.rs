@@ -65,7 +65,7 @@ fn percent(part: f64, whole: f64) -> f64 {
 /// The host's recent processor time, less that of attempts which have ended.
 #[derive(Default)]
 pub(crate) struct HostCpu {
-    /// The first is where the window begins.
+    /// The readings in the window, oldest first.
     readings: VecDeque<(Instant, CpuTime)>,
     retired: Vec<Load>,
 }

@@ -51,7 +51,7 @@ pub(crate) struct Nix {
     pub(crate) store_dir: PathBuf,
     /// A directory of the worker's own, in which Nix keeps its caches.
     pub(crate) state_dir: PathBuf,
-    /// The copies that it would replace and may not.
+    /// The copies of store paths that the worker needs to replace and may not.
     pub(crate) kept_copies: KeptCopies,
     /// Whether it may replace a copy that it did not put in the store.
     is_private: bool,
@@ -143,7 +143,7 @@ impl Nix {
         }
     }
 
-    /// Changes whenever the worker may have changed the store.
+    /// A number that changes whenever the worker may have changed the store.
     pub(crate) fn generation(&self) -> u64 {
         self.generation.load(Ordering::Relaxed)
     }

@@ -14,7 +14,8 @@ use crate::attempt::Load;
 use crate::executor::Executors;
 use load::OutsideLoad;
 
-/// On a machine without an owner, it never changes.
+/// Watches the signs that the owner is using the machine. Without an owner, it never reports a
+/// change.
 pub(crate) struct OwnerWatch {
     name: String,
     load: Option<OutsideLoad>,
@@ -26,7 +27,7 @@ pub(crate) struct OwnerWatch {
 impl OwnerWatch {
     pub(crate) fn start(owner: Option<&Owner>, executors: &Arc<Executors>) -> Self {
         let command = owner.and_then(|owner| owner.busy_command.clone());
-        // Until the command has answered, the owner has the benefit of the doubt.
+        // Until the command has answered, the machine counts as in use.
         let (answers, command_says_busy) = watch::channel(command.is_some());
         let mut asking = JoinSet::new();
         if let Some(command) = command {

@@ -40,7 +40,7 @@ pub(crate) fn children(parent: Pid) -> Vec<Pid> {
     parse_pids(&String::from_utf8_lossy(&lists.collect::<Vec<_>>())).collect()
 }
 
-/// For a kernel that was built without the lists of children.
+/// Finds the children on a kernel that was built without the lists of them.
 fn children_by_scan(parent: Pid) -> Vec<Pid> {
     let parent_of = |pid| parsed(pid, "stat").and_then(|stat: Stat| Pid::from_raw(stat.ppid));
     numbered("/proc").filter(|pid| parent_of(*pid) == Some(parent)).collect()
@@ -82,7 +82,7 @@ fn reaped_ticks(stat: &Stat) -> u64 {
     (stat.cutime + stat.cstime).unsigned_abs()
 }
 
-/// A process that has ended has no command line, even before it is reaped.
+/// Goes by the command line, which a process loses when it ends, even before it is reaped.
 pub(crate) fn is_running(pid: Pid) -> bool {
     !read(pid, "cmdline").is_empty()
 }

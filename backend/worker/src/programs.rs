@@ -23,7 +23,8 @@ pub(crate) struct SearchPath {
 }
 
 impl SearchPath {
-    /// The worker's own, less what jobs cannot enter: that would turn "not found" into "denied".
+    /// The worker's own `PATH`, less what jobs cannot enter: that would turn "not found" into
+    /// "denied".
     pub(crate) fn new(user: Option<JobUser>) -> Self {
         let own = env::var("PATH").unwrap_or_default();
         let usable = |entry: &&str| {
@@ -40,7 +41,8 @@ impl SearchPath {
         Self { directories, user }
     }
 
-    /// As for a shell, a name with a slash is a path. A relative one would be among a job's inputs.
+    /// Whether a command would find this program. A name with a slash is a path, as in a shell, and
+    /// a relative one would be among a job's inputs.
     fn has(&self, program: &str) -> bool {
         if program.contains('/') {
             return program.starts_with('/') && self.can_run(program.as_ref());
@@ -81,7 +83,7 @@ impl Programs {
         Self { search_path, answers: VecDeque::new(), look_at: Instant::now() }
     }
 
-    /// Looks for a program, and says whether that is news.
+    /// Looks for a program, and says whether the answer is new.
     pub(crate) fn ask(&mut self, program: String) -> bool {
         if check_name(&program).is_err() || self.answers.iter().any(|(it, _)| *it == program) {
             return false;

@@ -1,4 +1,4 @@
-//! What the worker has room for beside its attempts. A large evaluation borrows that.
+//! The slots and memory that the worker's attempts leave free, which a large evaluation borrows.
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU32, Ordering};

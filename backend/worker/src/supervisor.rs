@@ -60,7 +60,7 @@ impl Exit {
 pub(crate) enum Ending {
     Exited(i32),
     Signalled(i32),
-    /// By its timeout, or because its attempt was halted.
+    /// The program was stopped by its timeout, or because its attempt was halted.
     Stopped(Failure),
 }
 
@@ -75,7 +75,7 @@ pub(crate) struct Supervisors {
 }
 
 impl Supervisors {
-    /// Blocks to end what is left of the `unfinished` attempts of an earlier boot.
+    /// This blocks while it ends what is left of the `unfinished` attempts of an earlier boot.
     pub(crate) fn new(
         config: &Config,
         identity: &str,

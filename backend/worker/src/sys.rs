@@ -145,7 +145,7 @@ pub(crate) fn peek_sender(socket: BorrowedFd<'_>) -> io::Result<Option<Pid>> {
 
 /// What looking for an ended child found.
 pub(crate) enum Reaped {
-    /// This one. Its figures include the descendants that it waited for.
+    /// A child has ended. Its figures include the descendants that it waited for.
     Child {
         pid: Pid,
         status: ExitStatus,

@@ -21,7 +21,8 @@ use crate::blocking;
 use crate::error::Failure;
 use crate::retry::persistently;
 
-/// For each attempt. A limit across attempts would let a large download hold up small ones.
+/// How many transfers one attempt makes at once. A limit across attempts would let a large download
+/// hold up small ones.
 const CONCURRENCY: usize = 4;
 const BUFFER_BYTES: usize = 256 * 1024;
 
@@ -32,7 +33,8 @@ pub(crate) struct Transfers {
 }
 
 impl Transfers {
-    /// Makes all these present, and returns the sizes of those that this attempt downloaded.
+    /// Gets all these blobs into the cache, and returns the sizes of those that this attempt
+    /// downloaded.
     pub(crate) async fn fetch(
         &self,
         pins: &[Pinned],
@@ -99,7 +101,7 @@ impl Transfers {
         Ok(intact)
     }
 
-    /// Sends those that the service lacks, and returns their sizes.
+    /// Sends the blobs that the service lacks, and returns their sizes.
     pub(crate) async fn upload(
         &self,
         pins: &[Pinned],
@@ -140,7 +142,8 @@ impl Furthest {
         Self { attempt: attempt.clone(), bytes: Arc::default() }
     }
 
-    /// For one try: takes the size of each piece, and returns how much of it was progress.
+    /// A counter for one try, which takes the size of each piece and returns how much of it was
+    /// progress.
     fn counter(&self) -> impl FnMut(u64) -> u64 + Send + use<> {
         let (attempt, furthest, mut position) = (self.attempt.clone(), self.bytes.clone(), 0_u64);
         move |bytes| {

@@ -17,7 +17,7 @@ const DIRECTORY: OFlags = OFlags::DIRECTORY.union(OFlags::NOFOLLOW).union(OFlags
 struct Level {
     name: CString,
     identity: (u64, u64),
-    /// All else in it is gone, or cannot be removed.
+    /// The subdirectories that are yet to be removed. All else is gone, or cannot be removed.
     subdirectories: Vec<CString>,
 }
 
@@ -26,7 +26,7 @@ pub(crate) fn remove(top: &Path) -> io::Result<()> {
     if !top.symlink_metadata()?.is_dir() {
         return std::fs::remove_file(top);
     }
-    // Most are empty.
+    // Most directories are empty.
     if std::fs::remove_dir(top).is_ok() {
         return Ok(());
     }

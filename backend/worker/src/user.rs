@@ -10,11 +10,12 @@ use tally_model::ProjectId;
 use crate::sys::{self, Separation};
 use crate::{Config, WorkerError};
 
-/// Above the ids that `useradd`, SSSD and systemd give out, and below 2³¹.
+/// The first id for projects' users. It is above those that `useradd`, SSSD and systemd give out,
+/// and below 2³¹.
 const USUAL_BASE: u32 = 2_100_000_000;
-/// For a container that has only the first 65,536 ids.
+/// The first id for projects' users in a container that has only the first 65,536 ids.
 const LOW_BASE: u32 = 40_000;
-/// For a container that lists no users.
+/// The id of `nobody`, for a container that lists no users.
 const NOBODY: u32 = 65_534;
 /// An account that has a project's id is meant for it only if its name starts like this.
 const NAME_PREFIX: &str = "tally-job";
@@ -24,9 +25,10 @@ const NAME_PREFIX: &str = "tally-job";
 pub(crate) enum JobUsers {
     /// The worker's own user.
     Own,
-    /// The one that the operator has named. Trusted commands may signal all of its processes.
+    /// The user that the operator has named. Trusted commands may signal all of its processes.
     Named { user: JobUser, are_trusted: bool },
-    /// One for each project, whose id is this plus the project's. It is the same on every worker.
+    /// A user for each project, whose id is this plus the project's, and so the same on every
+    /// worker.
     PerProject { base: u32 },
 }
 
@@ -40,15 +42,15 @@ pub(crate) struct JobUser {
 /// Who runs one command, and what else keeps it from others.
 #[derive(Default)]
 pub(crate) struct Account {
-    /// Absent for the worker's own.
+    /// Absent for the worker's own user.
     pub(crate) user: Option<JobUser>,
-    /// That of a project's user, which programs may be unable to look up.
+    /// The name of a project's user, which programs may be unable to look up.
     pub(crate) name: Option<String>,
     pub(crate) separation: Option<Separation>,
 }
 
 impl JobUsers {
-    /// The state directory must exist.
+    /// Decides who runs commands. The state directory must exist.
     pub(crate) fn choose(config: &Config) -> Result<Self, WorkerError> {
         let (own, state_dir) = (rustix::process::geteuid(), &config.state_dir);
         let probe = tempfile::tempfile_in(state_dir).map_err(WorkerError::at(state_dir))?;

@@ -10,7 +10,7 @@ use crate::show;
 use crate::visitor::Visitor;
 
 pub(crate) struct Banner {
-    /// The class that colours it.
+    /// The CSS class that colours the banner.
     pub(crate) tone: &'static str,
     pub(crate) headline: String,
     pub(crate) text: String,
@@ -18,7 +18,7 @@ pub(crate) struct Banner {
     pub(crate) code: Option<String>,
 }
 
-/// The gravest first.
+/// The banners that apply now, the most serious first.
 pub(super) fn all(
     visitor: &Visitor,
     policy: &Policy,

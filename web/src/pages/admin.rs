@@ -39,7 +39,7 @@ const ROLES: [(Role, &str); 4] = [
 struct Draft {
     name: String,
     role: Role,
-    /// One a line, since a name may hold a comma or a space.
+    /// One project on each line, since a name may hold a comma or a space.
     projects: String,
 }
 

@@ -27,7 +27,7 @@ struct EstimatorPage {
     packages: Vec<(PackageCost, Bar)>,
 }
 
-/// A chart with its reading.
+/// A chart with the sentence that sums it up.
 struct Panel {
     id: &'static str,
     title: &'static str,

@@ -106,7 +106,7 @@ struct Need {
 }
 
 impl Need {
-    /// Each takes a look-up of its own, so the rest of a page go by their ids.
+    /// How many needed jobs are shown by name. Each takes a look-up, so the others go by their ids.
     const NAMED: usize = 8;
 
     async fn page(visitor: &Visitor, ids: Vec<JobId>) -> Paged<Self> {

@@ -41,7 +41,7 @@ struct Tile {
     name: &'static str,
     state: JobState,
     jobs: u64,
-    /// In the projects that the visitor may not see.
+    /// The jobs in the projects that the visitor may not see.
     others: u64,
 }
 

@@ -34,9 +34,9 @@ struct RunPage {
     frame: Frame,
     run: Run,
     revision: Option<String>,
-    /// When it ended or should end, in a sentence.
+    /// When the run ended or should end, in a sentence.
     outlook: String,
-    /// Its first queued job with the reason, while none of its jobs runs.
+    /// The run's first queued job with the reason why it waits, while none of its jobs runs.
     obstacle: Option<Explanation>,
     actions: Actions,
     bar: Bar,

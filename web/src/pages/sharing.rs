@@ -22,7 +22,7 @@ struct SharingPage {
     resources: Paged<(Resource, Bar)>,
     reservations: Paged<Reservation>,
     effort: Effort,
-    /// Each with what its jobs need.
+    /// Each bucket, with what its jobs need.
     buckets: Paged<(Bucket, String)>,
 }
 

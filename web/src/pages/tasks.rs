@@ -40,7 +40,7 @@ struct Row {
     earlier: Vec<Run>,
 }
 
-/// A run's state without its colour.
+/// A sign for a run's state that does not rely on colour.
 fn sign(run: &Run) -> char {
     match run.state {
         RunState::Running => '…',

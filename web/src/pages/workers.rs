@@ -25,7 +25,7 @@ pub(super) fn routes() -> Routes {
 struct WorkersPage {
     frame: Frame,
     tiles: [(&'static str, String); 4],
-    /// How many await approval, whatever the search.
+    /// How many workers await approval, whatever the search.
     unapproved: usize,
     choice: Choice,
     filter: StateFilter,
@@ -46,7 +46,7 @@ struct Row {
     standing: AdminState,
     controls: Option<Controls>,
     load: Load,
-    /// Those that have been longest in their stage.
+    /// The attempts that have been longest in their stage.
     attempts: Vec<Activity>,
     more_attempts: usize,
 }

@@ -23,7 +23,7 @@ pub(crate) struct Actions {
     is_spread: bool,
 }
 
-/// As much of a job's or run's state as decides what can be done with it.
+/// The part of a job's or run's state that decides what can be done with it.
 struct AdminState {
     is_live: bool,
     has_failures: bool,
@@ -46,7 +46,7 @@ impl Actions {
         Self::new(visitor, "run", run.id.0, standing)
     }
 
-    /// As buttons side by side, for the page of the job or run itself.
+    /// Shows the actions as buttons side by side, for the page of the job or run itself.
     pub(crate) fn spread(self) -> Self {
         Self { is_spread: true, ..self }
     }

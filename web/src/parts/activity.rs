@@ -9,9 +9,9 @@ use crate::show;
 pub(crate) struct Activity {
     pub(crate) job: JobId,
     pub(crate) name: String,
-    /// What it is doing, and for how long.
+    /// What the attempt is doing, and for how long.
     pub(crate) stage: String,
-    /// Its time so far against its estimate, in words and as a bar.
+    /// The time so far against the estimate, in words and as a bar.
     pub(crate) time: String,
     pub(crate) bar: Bar,
 }

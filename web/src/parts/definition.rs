@@ -6,7 +6,7 @@ use tally_model::record::{CommandWork, JobDefinition, Placement, Requirements, W
 
 use crate::show;
 
-/// The API has the rest of a longer text.
+/// How much of a text is shown. The API has the rest.
 const TEXT_CHARACTERS: usize = 8000;
 const LIST_CHARACTERS: usize = 200;
 

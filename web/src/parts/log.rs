@@ -24,7 +24,7 @@ pub(crate) struct LogText {
 struct Line {
     spans: Vec<(Style, String)>,
     html_bytes: usize,
-    /// The offset in the log after it.
+    /// The offset in the log after this line.
     end: usize,
 }
 
@@ -39,7 +39,8 @@ impl LogText {
         Self { lines }
     }
 
-    /// The last lines that fit. If the log began earlier, its first line is left out likewise.
+    /// The last lines that fit. If the log began earlier, its first line may be cut, and is left
+    /// out.
     pub(crate) fn tail(log: &[u8], began_earlier: bool, html_bytes: usize) -> Self {
         let mut lines = Screen::play(log);
         let whole = lines.len() - usize::from(began_earlier && lines.len() > 1);

@@ -62,7 +62,8 @@ pub(crate) struct Pager {
 }
 
 impl Pager {
-    /// For a list whose position is the parameter `name`, which is `next` on the following page.
+    /// The links for a list whose position is the parameter `name`, which is `next` on the
+    /// following page.
     pub(crate) fn new(place: &Place, name: &str, next: Option<impl ToString>) -> Self {
         Self {
             first: place.get(name).map(|_| place.with(name, None::<u64>)),

@@ -38,7 +38,7 @@ impl RunTable {
         Self { rows: rows.collect() }
     }
 
-    /// With a menu in each row.
+    /// Adds a menu of actions to each row.
     pub(crate) fn with_actions(mut self, visitor: &Visitor) -> Self {
         for row in &mut self.rows {
             row.actions = Some(Actions::run(visitor, &row.run));

@@ -56,7 +56,7 @@ impl ShareBar {
         bar
     }
 
-    /// The same in words.
+    /// The bar in words, for screen readers.
     fn alternative(&self) -> String {
         let labels: Vec<_> = self.segments.iter().map(|segment| &*segment.label).collect();
         if labels.is_empty() { "No shares".into() } else { labels.join(", ") }

@@ -24,7 +24,7 @@ pub struct Reader<R> {
     /// What is left of the current piece of a frame.
     piece_bytes: usize,
     decoder: Decoder<'static>,
-    /// What the latest step took, and what it made of that.
+    /// The compressed bytes that the latest step read.
     pub(super) frame: Vec<u8>,
     pub(super) nar: Vec<u8>,
     pace: Pace,
@@ -35,7 +35,7 @@ enum Position {
     Within(StorePath),
     Between,
     End,
-    /// After an error, which must not pass for the end.
+    /// An error has occurred, which must not be mistaken for the end.
     Lost,
 }
 
@@ -50,7 +50,6 @@ pub struct Record<'a, R> {
 }
 
 impl<R: AsyncRead + Unpin> Reader<R> {
-    /// Reads nothing yet.
     pub fn new(source: R) -> Self {
         let mut decoder = Decoder::new().expect("there is memory for a decoder");
         decoder.set_parameter(DParameter::WindowLogMax(MAX_WINDOW_LOG)).expect("it is in range");
@@ -142,7 +141,7 @@ impl<R: AsyncRead + Unpin> Reader<R> {
     }
 }
 
-/// What is in an info ends up in narinfos, where a line break would add fields.
+/// Checks the fields too, since they end up in narinfos, where a line break would add others.
 fn parse_info(json: &[u8]) -> Result<PathInfo, Error> {
     let mut info: PathInfo = serde_json::from_slice(json)
         .map_err(|error| Error::Malformed(format!("a path's info is not valid: {error:.400}")))?;

@@ -10,17 +10,17 @@ use crate::derivation::MAX_DERIVATION_BYTES;
 use crate::hash::Sha256;
 use crate::nar::Validator;
 
-/// A path whose NAR is well formed, has its hash and size, and does not belie its content address.
+/// A path whose NAR is well formed, has its hash and size, and matches any content address.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Verified {
-    /// What the sender says of it, less a content address that could not be checked. Its signatures
-    /// have not been looked at.
+    /// The sender's description, less a content address that could not be checked. Its signatures
+    /// have not been checked.
     pub info: PathInfo,
     /// The hash and size of its zstd frame: a narinfo's `FileHash` and `FileSize`.
     pub frame: Blob,
-    /// Whether it vouches for itself.
+    /// Whether the content address proves the path, so that it needs no signature.
     pub proof: Proof,
-    /// Its text, if it is a `.drv` file.
+    /// The file's text, if the path is a `.drv` file.
     pub derivation: Option<Vec<u8>>,
 }
 

@@ -22,7 +22,6 @@ pub struct Writer<W> {
 }
 
 impl<W: AsyncWrite + Unpin> Writer<W> {
-    /// Writes nothing yet.
     pub fn new(sink: W) -> Self {
         Self {
             sink: BufWriter::with_capacity(STEP_BYTES / 2, sink),

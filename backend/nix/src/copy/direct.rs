@@ -28,7 +28,7 @@ use crate::upstream::{Fault, client_for, download_nar, turns_for};
 const DOWNLOADS_AT_ONCE: usize = 64;
 /// A NAR up to this size waits in memory.
 const SMALL_BYTES: u64 = 256 << 10;
-/// For how long an upstream that has failed is left to the farm, unless it asks for longer.
+/// How long an upstream that has failed is left to the farm, unless it asks for longer.
 const REST: Duration = Duration::from_mins(5);
 const LONGEST_REST: Duration = Duration::from_hours(1);
 
@@ -37,7 +37,7 @@ pub(super) struct Direct {
     scratch: PathBuf,
     is_allowed: bool,
     turns: Semaphore,
-    /// By scheme, host and port.
+    /// The upstreams by scheme, host and port.
     hosts: Mutex<HashMap<String, Host>>,
     received_bytes: AtomicU64,
 }
@@ -56,7 +56,7 @@ struct Spool {
 /// A plain NAR whose hash has been checked.
 pub(super) enum Spooled {
     Memory(Vec<u8>),
-    /// It is closed, since a worker may have more of them than it may have files open.
+    /// The file is closed, since a worker may have more NARs waiting than it may have files open.
     File(TempPath),
 }
 
@@ -88,7 +88,8 @@ impl Direct {
         }
     }
 
-    /// The NAR, if it came. An error is the spool's.
+    /// Downloads the NAR, or gives nothing if the upstream fails. An error means that the spool
+    /// failed.
     async fn ask_upstream(
         &self,
         info: &PathInfo,
@@ -132,7 +133,7 @@ impl Direct {
         Ok(spool.close())
     }
 
-    /// A client for a URL's host, unless that is resting.
+    /// A client for a URL's host, unless that host has failed recently.
     fn client(&self, url: &Url) -> Option<reqwest::Client> {
         let (host, mut hosts) = (url.origin().ascii_serialization(), self.hosts());
         match hosts.get(&host) {

@@ -23,7 +23,8 @@ impl Fingerprints {
         }
     }
 
-    /// That of these closures together. A path that was not added gives one that no store has.
+    /// The fingerprint of these closures together. A path that was not added gives one that no
+    /// store has.
     pub fn of_all<'a>(&self, paths: impl IntoIterator<Item = &'a StorePath>) -> Digest {
         let mut hash = Sha256::default();
         for path in BTreeSet::from_iter(paths) {

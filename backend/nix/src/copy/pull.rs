@@ -1,4 +1,4 @@
-//! From the farm to a local store.
+//! Downloading closures from the farm to a local store.
 
 use std::collections::BTreeSet;
 
@@ -118,7 +118,7 @@ pub async fn resume_nar(
     Ok(())
 }
 
-/// The farm's closure of these roots, which has no hole.
+/// The farm's closure of these roots, or an error if it lacks any path of it.
 pub(super) async fn closure(farm: &Client, roots: &[StorePath]) -> Result<Closure, CopyError> {
     let (mut all, mut seen) = (Closure::default(), BTreeSet::new());
     for chunk in roots.chunks(MAX_PATHS) {

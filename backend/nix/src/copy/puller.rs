@@ -56,7 +56,7 @@ impl Puller {
         Self { direct: Direct::new(farm, scratch, may_go_direct).into(), claimed, verified }
     }
 
-    /// Grows while any of its downloads gets on.
+    /// A count that grows while any download makes progress.
     pub fn received_bytes(&self) -> u64 {
         self.direct.received_bytes()
     }
@@ -106,7 +106,7 @@ impl Puller {
         }
     }
 
-    /// Where each of these paths would come from.
+    /// Claims the paths that no other pull is downloading, and says where each path comes from.
     fn claim(
         &self,
         infos: &[PathInfo],
@@ -127,7 +127,8 @@ impl Puller {
         infos.iter().map(source).collect()
     }
 
-    /// False if it left a path to another pull that then gave up.
+    /// Gets the paths from their sources. Returns false if it left one to another pull that then
+    /// gave up.
     async fn follow(
         &self,
         store: &mut Connection,
@@ -210,7 +211,8 @@ fn in_phases(steps: Vec<(Source, PathInfo)>) -> Vec<(PathInfo, Source)> {
     steps
 }
 
-/// One pull's downloads from upstreams, in the order in which it wants them. They end with this.
+/// One pull's downloads from upstreams, in the order in which it wants them. Dropping this ends
+/// them.
 struct Downloads {
     direct: Arc<Direct>,
     waiting: VecDeque<(PathInfo, UpstreamNar)>,

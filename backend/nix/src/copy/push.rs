@@ -1,4 +1,4 @@
-//! From a local store to the farm.
+//! Uploading closures from a local store to the farm.
 
 use std::io;
 
@@ -31,7 +31,7 @@ pub async fn push(
         && let Some(outputs) = outputs(store, farm, roots).await?
     {
         match send(store, farm, outputs, roots, uploader, &mut progress).await {
-            // Perhaps it lacks something that they refer to, after all.
+            // The farm may lack something that the outputs refer to, after all.
             Err(CopyError::Farm(error @ ClientError::Refused { .. })) if !error.is_transient() => {}
             result => return result,
         }
@@ -40,7 +40,7 @@ pub async fn push(
     send(store, farm, lacking, roots, uploader, progress).await
 }
 
-/// Those of the roots that are worth sending by themselves, unless they are no outputs.
+/// The roots that are worth sending without asking first, if they can be a build's outputs.
 async fn outputs(
     store: &mut Connection,
     farm: &Client,
@@ -103,7 +103,7 @@ async fn send_bundle(
                     meter.add(1, 0);
                     continue;
                 }
-                // The request has let go of its body, and knows why.
+                // The request has dropped its body, and reports the cause itself.
                 Err(bundle::Error::Write { .. }) => upload.await,
                 Err(bundle::Error::Read { cause, .. }) => return Err(unreadable(cause)),
                 Err(error) => return Err(unreadable(io::Error::other(error))),

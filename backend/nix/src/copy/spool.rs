@@ -32,7 +32,6 @@ pub struct Spool {
 pub struct Sealed(Arc<std::fs::File>);
 
 impl Spool {
-    /// An empty one.
     pub fn new() -> io::Result<Self> {
         Ok(Self { writer: bundle::Writer::new(scratch_file()?), amount: Amount::default() })
     }
@@ -43,12 +42,11 @@ impl Spool {
         self.writer.add_nar(info, nar).await.map_err(io::Error::other)
     }
 
-    /// Whether it holds as much as one request should.
+    /// Whether the bundle holds as much as one request should.
     pub fn is_full(&self) -> bool {
         self.amount.paths >= BUNDLE.paths || self.amount.bytes >= BUNDLE.bytes
     }
 
-    /// Ends it.
     pub async fn seal(self) -> io::Result<Sealed> {
         let file = self.writer.finish().await.map_err(io::Error::other)?;
         Ok(Sealed(file.into_std().await.into()))
@@ -56,7 +54,7 @@ impl Spool {
 }
 
 impl Sealed {
-    /// Uploads it. This may be repeated.
+    /// Uploads the bundle. The call may be repeated after a failure.
     pub async fn upload(&self, farm: &Client) -> Result<(), ClientError> {
         // Each try has its own offset, since the one before may still be reading.
         let pieces = stream::try_unfold((self.0.clone(), 0), async |(file, offset)| {

@@ -12,7 +12,7 @@ use tally_model::nix::{PathInfo, StorePath};
 use super::Fingerprints;
 use crate::daemon::{Connection, DaemonError, Registration};
 
-/// Above this it starts afresh. They come to about 20 MB.
+/// The records are all dropped when there are more than this, which take about 20 MB.
 const MAX_NOTES: usize = 100_000;
 
 #[derive(Default)]
@@ -85,7 +85,7 @@ impl Verified {
         Ok(rest)
     }
 
-    /// Call it only once the path's whole closure is known to be the farm's.
+    /// Records a path as verified. Call it only once its whole closure is known to be the farm's.
     pub(super) fn note(&self, local: &Registration, fingerprint: Digest, epoch: Option<u64>) {
         let (nar_hash, entered_secs) = (local.info.nar_hash, local.entered_secs);
         let mut notes = self.notes();
@@ -106,7 +106,8 @@ impl Verified {
     }
 }
 
-/// Rooted before the store is asked, or a collection could make its answer untrue.
+/// Adds temporary roots before it asks the store, or a garbage collection could make the answer
+/// untrue.
 pub(super) async fn rooted(
     store: &mut Connection,
     paths: &[StorePath],

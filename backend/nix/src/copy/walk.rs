@@ -65,7 +65,7 @@ fn unseen_references<'a>(
     references.filter(|&path| seen.insert(path.clone())).cloned().collect()
 }
 
-/// Each path once, after those of the others that it refers to.
+/// Sorts paths so that each comes once, and after those that it refers to.
 pub(super) fn references_first(infos: Vec<PathInfo>) -> Vec<PathInfo> {
     let mut waiting: BTreeMap<_, _> =
         infos.into_iter().map(|info| (info.path.clone(), info)).collect();

@@ -26,9 +26,9 @@ const MISMATCH_PHRASES: [&str; 4] = [
 pub struct Options {
     /// How long a build may last.
     pub timeout: Option<Duration>,
-    /// How long it may go without writing to its log.
+    /// How long a build may go without writing to its log.
     pub max_silence: Option<Duration>,
-    /// What it finds in `NIX_BUILD_CORES`, where 0 stands for all that the machine has.
+    /// The value of `NIX_BUILD_CORES`, where 0 stands for all that the machine has.
     pub cores: u32,
     /// Whether Nix may take paths from its substituters.
     pub substitute: bool,
@@ -41,23 +41,23 @@ pub struct Options {
 pub enum BuildStatus {
     /// The builder made the outputs.
     Built,
-    /// A substituter had them.
+    /// A substituter had the outputs.
     Substituted,
-    /// The store had them.
+    /// The store had the outputs already.
     AlreadyValid,
     /// The builder failed.
     PermanentFailure,
-    /// Nix lacks its system, or a feature that it requires.
+    /// Nix lacks the derivation's system, or a feature that it requires.
     Mismatch,
     /// An output is missing, or breaks a rule that the derivation sets.
     OutputRejected,
     /// The builder failed, perhaps because of the network or a full disk.
     TransientFailure,
-    /// It ran, or was silent, for too long.
+    /// The builder ran, or was silent, for too long.
     TimedOut,
     /// An input is not in the store.
     DependencyFailed,
-    /// It wrote more to its log than Nix allows.
+    /// The builder wrote more to its log than Nix allows.
     LogLimitExceeded,
     /// Any other error: of the machine, or of the derivation, such as a FIFO in its output.
     OtherFailure,
@@ -86,13 +86,11 @@ impl BuildStatus {
     }
 }
 
-/// The end of a build.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct BuildResult {
-    /// How it ended.
     pub status: BuildStatus,
-    /// Nix's account of a failure, as plain text. That of a builder's ends with its last
-    /// `log-lines` lines.
+    /// Nix's message about a failure, as plain text. If the builder failed, it ends with the last
+    /// `log-lines` lines of the log.
     pub message: String,
 }
 

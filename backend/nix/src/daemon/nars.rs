@@ -17,7 +17,7 @@ const LENGTH_BYTES: usize = size_of::<u64>();
 /// A path's NAR as it comes from the daemon. Dropping it before its end closes the connection.
 pub struct Nar<'a> {
     connection: &'a mut Connection,
-    /// Gone after the end, or after an error.
+    /// Absent after the end of the NAR, or after an error.
     streams: Option<Streams>,
     path: StorePath,
     extent: Extent,

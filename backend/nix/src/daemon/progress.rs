@@ -39,7 +39,7 @@ impl Log<'_> {
     }
 }
 
-/// For operations whose messages nobody is waiting to read.
+/// A listener that only traces, for operations whose messages nobody is waiting to read.
 pub(super) fn trace(line: Log<'_>) {
     tracing::debug!("Nix says: {}", String::from_utf8_lossy(line.as_bytes()));
 }

@@ -26,7 +26,7 @@ pub struct Greeting {
 }
 
 impl Greeting {
-    /// Answers a client's first words, and reads its next.
+    /// Does the first half of the handshake, up to the client's version.
     pub async fn exchange(
         reader: &mut Reader<impl AsyncRead + Unpin>,
         writer: &mut (impl AsyncWrite + Unpin),
@@ -62,13 +62,13 @@ impl Greeting {
         ))
     }
 
-    /// Ends the greeting well. A client that is not `trusted` sends whole `.drv` closures, if its
+    /// Completes the handshake. A client that is not `trusted` sends whole `.drv` closures, if its
     /// version has a way to be told.
     pub fn welcome(self, trusted: bool) -> Message {
         self.introduction(if trusted { 1 } else { 2 }).number(LAST)
     }
 
-    /// Ends the greeting with an error, in the form that the client's version reads.
+    /// Ends the handshake with an error, in the form that the client's version reads.
     pub fn refusal(self, why: &str) -> Message {
         let (unknown_trust, exit_status) = (0, 1_u64);
         if self.is_at_least(26) {

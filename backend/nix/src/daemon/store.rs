@@ -22,18 +22,15 @@ const NAME_BYTES: u64 = 1024;
 /// What a garbage collection removed.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Collected {
-    /// How many paths.
     pub paths: u64,
-    /// Their size.
     pub bytes: u64,
 }
 
 /// A store's copy of a path.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Registration {
-    /// What it is.
     pub info: PathInfo,
-    /// The Unix time at which it entered the store.
+    /// The Unix time at which the copy entered the store.
     pub entered_secs: u64,
     /// Whether a build in this store made it.
     pub is_built_here: bool,

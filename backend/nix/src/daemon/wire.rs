@@ -31,12 +31,11 @@ fn padding(length: u64) -> u64 {
 pub struct Message(Vec<u8>);
 
 impl Message {
-    /// All that has been added.
     pub fn as_bytes(&self) -> &[u8] {
         &self.0
     }
 
-    /// Adds all of another.
+    /// Appends another message.
     pub fn and(mut self, other: &Self) -> Self {
         self.0.extend(&other.0);
         self
@@ -48,7 +47,6 @@ impl Message {
         self
     }
 
-    /// Adds a string.
     pub fn string(self, string: impl AsRef<[u8]>) -> Self {
         let (string, length) = (string.as_ref(), string.as_ref().len() as u64);
         let mut message = self.number(length);
@@ -68,7 +66,6 @@ impl Message {
         items.fold(message, add)
     }
 
-    /// Adds a store path.
     pub fn path(self, path: &StorePath) -> Self {
         self.string(path.as_str())
     }
@@ -102,7 +99,6 @@ impl<R: AsyncRead + Unpin> Reader<R> {
         &mut self.0
     }
 
-    /// Reads a number.
     pub async fn number(&mut self) -> io::Result<u64> {
         self.0.read_u64_le().await
     }
@@ -142,12 +138,10 @@ impl<R: AsyncRead + Unpin> Reader<R> {
         Ok(names)
     }
 
-    /// Reads a store path.
     pub async fn path(&mut self) -> io::Result<StorePath> {
         self.name().await?.parse().map_err(invalid)
     }
 
-    /// Reads a list of store paths.
     pub async fn paths(&mut self) -> io::Result<Vec<StorePath>> {
         let mut paths = Vec::new();
         for _ in 0..self.length(MAX_ITEMS).await? {

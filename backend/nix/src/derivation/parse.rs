@@ -1,4 +1,8 @@
 //! Reading the ATerm syntax of `.drv` files.
+//!
+//! `nix-derivation` reads it too, but accepts repeated keys, which must be refused here. It would
+//! also bring second types for store paths and hashes, and BLAKE3, MD5 and SHA-1 with them.
+//! `nix-compat` is under the GPL.
 
 use std::collections::BTreeSet;
 

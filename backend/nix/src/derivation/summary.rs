@@ -18,41 +18,40 @@ use crate::message::quoted;
 /// A checked derivation, without its builder and environment.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Summary {
-    /// Its `.drv` file.
+    /// The path of the `.drv` file.
     pub path: StorePath,
-    /// The file that stands in for that one, if it came resolved.
+    /// The file that holds the derivation instead, if a client sent it with its inputs resolved.
     #[serde(skip)]
     pub resolved: Option<StorePath>,
-    /// Its outputs by name. There are none if an `unsupported` feature hides their paths.
+    /// The outputs by name. There are none if an `unsupported` feature hides their paths.
     pub outputs: BTreeMap<String, StorePath>,
-    /// The derivations that it needs, each with the names of the outputs that it uses.
+    /// The input derivations, each with the names of the outputs that are used.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub inputs: BTreeMap<StorePath, BTreeSet<String>>,
-    /// The other paths that it needs.
+    /// The input paths that are not outputs of `inputs`.
     #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
     pub sources: BTreeSet<StorePath>,
-    /// Where it can be built.
     pub system: String,
-    /// Its `requiredSystemFeatures`.
+    /// The attribute `requiredSystemFeatures`.
     #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
     pub features: BTreeSet<String>,
     /// Whether Nix builds it itself, on any system.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub builtin: bool,
-    /// Its `pname`, or else its name without the version.
+    /// The attribute `pname`, or else the name without the version.
     pub package: String,
-    /// Its `allowSubstitutes`.
+    /// The attribute `allowSubstitutes`.
     pub allows_substitutes: bool,
-    /// Its `timeout`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub timeout: Option<Span>,
-    /// Its `maxSilent`.
+    /// The attribute `maxSilent`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub max_silence: Option<Span>,
-    /// What stands for it in the hashes of its dependents, if its outputs are known.
+    /// The hash that stands for the derivation in those of its dependents, if its outputs are
+    /// known.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub hash_modulo: Option<Digest>,
-    /// Why it cannot be built here.
+    /// Why Tally cannot build the derivation, if it cannot.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub unsupported: Option<Unsupported>,
 }

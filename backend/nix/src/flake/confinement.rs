@@ -28,7 +28,7 @@ pub(super) struct Confinement {
 }
 
 impl<R: Runner> Session<'_, R> {
-    /// The confinement for a stranger's code.
+    /// The confinement for evaluating untrusted code.
     pub(super) async fn confinement(
         &self,
         schemes: &'static [&'static str],

@@ -33,7 +33,7 @@ pub struct Evaluation<'a> {
     pub work: &'a EvaluationWork,
     /// Whether `builtins.fetchTarball` and its like may use the network.
     pub may_download: bool,
-    /// When the runner will stop it.
+    /// When the runner will stop the evaluation.
     pub deadline: Option<Instant>,
     /// How much work must seem to lie ahead before another evaluator is started.
     pub worth_sharing: Duration,
@@ -45,7 +45,7 @@ pub struct Unfinished {
     /// The derivations that must be built first, with the names of the outputs that are read. If
     /// there are none, the evaluation is complete.
     pub imports: BTreeMap<StorePath, BTreeSet<String>>,
-    /// Where to go on then.
+    /// Where the evaluation goes on once the imports are built.
     pub remainder: Remainder,
 }
 
@@ -54,7 +54,7 @@ pub struct Unfinished {
 pub struct Targets(mpsc::Sender<TargetSpec>);
 
 impl Targets {
-    /// Both ends. The receiver's closes when the evaluation has ended.
+    /// The sending and receiving ends. The receiver closes when the evaluation has ended.
     pub fn channel() -> (Self, mpsc::Receiver<TargetSpec>) {
         let (sender, receiver) = mpsc::channel(MAX_UNSENT);
         (Self(sender), receiver)
@@ -177,7 +177,7 @@ impl<R: Runner> Pass<'_, R> {
         Ok(())
     }
 
-    /// Visits places until there are no more, or the evaluator has to be replaced.
+    /// Visits attributes until there are no more, or the evaluator has to be replaced.
     async fn use_up(
         &self,
         evaluator: &mut Evaluator<'_, R::Stop>,
@@ -236,7 +236,7 @@ impl<R: Runner> Pass<'_, R> {
         Ok(unbuilt.iter().any(|import| import.is_present || !matches!(reply, Reply::Failed(_))))
     }
 
-    /// With none, the lane that has asked is over.
+    /// The next attribute to visit. If there is none, the lane that has asked ends.
     fn next_place(&self) -> Option<Place> {
         let mut state = self.state();
         let is_surplus =

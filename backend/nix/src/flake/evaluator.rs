@@ -38,7 +38,7 @@ pub(super) struct Setup<'a> {
     pub(super) nar_hash: &'a str,
     pub(super) systems: &'a [String],
     pub(super) confinement: Confinement,
-    /// The size at which it is replaced.
+    /// The size at which an evaluator is replaced.
     pub(super) most_bytes: Option<u64>,
     /// The answers to `fetchTree` and `getFlake`: a graph, or why there is none.
     pub(super) fetched: BTreeMap<String, Value>,
@@ -69,27 +69,27 @@ pub(super) enum Found {
 pub(super) enum Reply {
     Found(Found),
     Failed(Failure),
-    /// It needs this of `fetchTree` or `getFlake`.
+    /// The attribute needs the answer to this call of `fetchTree` or `getFlake`.
     Request(String),
     /// The process is gone, for this reason.
     Died(String),
-    /// The time is up, and the process is of no more use.
+    /// The time is up, and the process cannot be used again.
     Late(Span),
 }
 
 #[derive(Default)]
 pub(super) struct Failure {
     pub(super) complaint: String,
-    /// Whether it had turned out to be a derivation that the task wants.
+    /// Whether the attribute had turned out to be a derivation that the task wants.
     pub(super) is_wanted: bool,
-    /// The derivations that it last imported from.
+    /// The derivations that the attribute last imported from.
     pub(super) goals: BTreeSet<Goal>,
 }
 
 type Process<'a, Stop> = BoxFuture<'a, Result<Answer<Vec<u8>>, Error<Stop>>>;
 
 pub(super) struct Evaluator<'a, Stop> {
-    /// Absent once it has ended.
+    /// Absent once the process has ended.
     process: Option<Process<'a, Stop>>,
     leash: Arc<Leash>,
     input: pipe::Sender,
@@ -129,7 +129,7 @@ impl<R: Runner> Session<'_, R> {
 }
 
 impl<Stop> Evaluator<'_, Stop> {
-    /// Whether it has yet to be asked anything.
+    /// Whether the evaluator has yet to be asked anything.
     pub(super) fn is_fresh(&self) -> bool {
         !self.prelude.is_empty()
     }
@@ -203,7 +203,7 @@ fn prelude(setup: &Setup<'_>, marker: &str) -> String {
     format!(":add rec {{ {} }}\n", definitions.concat())
 }
 
-/// Makes replies of what an evaluator says.
+/// Turns an evaluator's output and log into replies.
 #[derive(Default)]
 struct Ear {
     marker: String,

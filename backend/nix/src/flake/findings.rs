@@ -73,7 +73,7 @@ impl<R: Runner> Findings<'_, R> {
         }
     }
 
-    /// The error is that of the flake as a whole.
+    /// Records that an attribute has failed. An error means that the whole flake has.
     pub(super) fn failed(
         &mut self,
         place: Place,
@@ -103,8 +103,8 @@ impl<R: Runner> Findings<'_, R> {
         if place.path.is_empty() { Err(complaint) } else { Ok(Some(self.fail(&place, complaint))) }
     }
 
-    /// Why an attribute that did not get as far as its `system` is left out. Its path tells, or else
-    /// what it imports from.
+    /// Why an attribute is left out as another system's, when it failed before its `system` was
+    /// known. Its path tells the system, or else what it imports from.
     fn foreignness(&self, place: &Place, unbuilt: &[Import]) -> Option<String> {
         let systems = &self.work.systems;
         match system_in(&place.path) {

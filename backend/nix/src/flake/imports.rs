@@ -72,7 +72,7 @@ pub(super) struct Import {
 /// What one pass has learnt about the derivations that its flake imports from.
 #[derive(Default)]
 pub(super) struct Imports {
-    /// Absent for those that are built.
+    /// Each derivation that was looked up, with nothing for one that is built.
     known: BTreeMap<Goal, Option<Import>>,
     awaited: BTreeMap<StorePath, BTreeSet<String>>,
 }
@@ -92,7 +92,7 @@ impl Imports {
         Ok(goals.iter().filter_map(|goal| self.known[goal].clone()).collect())
     }
 
-    /// Returns whether nothing was waiting for it yet.
+    /// Notes that an attribute waits for an import. Returns whether it is the first that does.
     pub(super) fn wait_for(&mut self, import: &Import) -> bool {
         self.awaited.entry(import.derivation.clone()).or_default().insert(import.output.clone())
     }

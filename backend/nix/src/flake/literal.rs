@@ -16,13 +16,13 @@ pub(super) fn literal(value: &impl Serialize) -> String {
     format!("builtins.fromJSON {}", quoted(&json))
 }
 
-/// The shortest such expression for a string that may stand in a list.
+/// The shortest expression for a string, in a form that may stand in a list.
 pub(super) fn string(text: &str) -> String {
     let is_plain = text.bytes().all(|byte| byte.is_ascii_graphic());
     if is_plain { quoted(text) } else { format!("({})", literal(&text)) }
 }
 
-/// A string as such, for where Nix allows no function call.
+/// A string literal, for where Nix allows no function call.
 pub(super) fn quoted(text: &str) -> String {
     format!(r#""{}""#, text.replace('\\', r"\\").replace('"', r#"\""#).replace('$', r"\$"))
 }

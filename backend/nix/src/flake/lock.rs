@@ -36,7 +36,7 @@ struct Locks {
 struct Node {
     #[serde(default)]
     inputs: BTreeMap<String, Edge>,
-    /// The root has none.
+    /// Absent for the root node.
     locked: Option<Locked>,
     flake: Option<bool>,
     /// The input to whose directory a relative path is relative. Older versions leave it out.
@@ -111,7 +111,7 @@ impl Locked {
         })
     }
 
-    /// The same as an entry of a lock file.
+    /// This source as an entry of a lock file.
     fn pinned(&self) -> Value {
         if self.work_tree().is_some() {
             // No lock file may name uncommitted changes, but they have been put in the store.

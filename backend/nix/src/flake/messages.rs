@@ -8,7 +8,7 @@ use tally_protocol::poll::MAX_MESSAGE_BYTES;
 use crate::tools::without_colours;
 
 const MESSAGE_START: &str = "@nix {";
-/// Above an error with the trace of a stack overflow.
+/// Enough for an error with the trace of a stack overflow.
 const MAX_LINE_BYTES: usize = 16 << 20;
 const MAX_STRAY_LINES: usize = 10;
 const MAX_FRAMES: usize = 6;
@@ -16,11 +16,11 @@ const ERROR_LEVEL: u8 = 0;
 /// The type of the activity with which Nix starts to build or substitute something.
 const REALISING: u32 = 102;
 
-/// Something that Nix says while it works.
+/// One message or activity in Nix's log.
 pub(super) enum Remark<'a> {
     Text(&'a str),
     Realising,
-    /// A line that bypassed its logger.
+    /// A line that bypassed Nix's logger.
     Stray(&'a str),
 }
 
@@ -32,12 +32,12 @@ struct Message {
     #[serde(rename = "type")]
     activity: u32,
     msg: String,
-    /// Without its heading and trace. Only errors and some warnings have it.
+    /// The message without its heading and trace. Only errors and some warnings have it.
     raw_msg: Option<String>,
     file: Option<String>,
     line: Option<u64>,
     column: Option<u64>,
-    /// The innermost first.
+    /// The frames, innermost first.
     trace: Vec<Message>,
 }
 
@@ -45,7 +45,7 @@ impl Message {
     fn position(&self) -> Option<String> {
         let (file, line, column) = (self.file.as_ref()?, self.line?, self.column?);
         let place = format!(":{line}:{column}");
-        // Newer versions have it in the file's name already.
+        // Newer versions have the line and column in the file's name already.
         Some(format!("{}{place}", file.strip_suffix(&place).unwrap_or(file)))
     }
 
@@ -65,7 +65,8 @@ impl Message {
 #[derive(Default)]
 pub(super) struct Transcript {
     unfinished_line: Vec<u8>,
-    /// What bypassed its logger, such as Git's complaints or the notice of a stack overflow.
+    /// The lines that bypassed Nix's logger, such as Git's errors or the notice of a stack
+    /// overflow.
     stray_lines: VecDeque<String>,
     error: Option<Message>,
 }
@@ -108,7 +109,7 @@ impl Transcript {
         }
     }
 
-    /// Why the process failed, in Nix's words and with the cause first, if it said.
+    /// Nix's error message with the cause first, if it gave one.
     pub(super) fn complaint(&self) -> Option<String> {
         let mut lines = Vec::new();
         if let Some(error) = &self.error {

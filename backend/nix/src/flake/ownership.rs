@@ -48,12 +48,13 @@ impl<R> Session<'_, R> {
         Ok(is_new)
     }
 
-    /// The variables that put that into effect.
+    /// The variables that make Git read the trusted repositories.
     pub(super) fn trust_variables(&self) -> Vec<(&'static str, String)> {
         let home = self.scratch.join(CONFIG_HOME);
         let variables = [
             ("XDG_CONFIG_HOME", home.to_string_lossy().into()),
-            // Or merely looking for changes would run a program that the repository names.
+            // Without this, merely looking for changes would run a program that the repository
+            // names.
             ("GIT_CONFIG_PARAMETERS", "'core.fsmonitor=false'".into()),
         ];
         if home.exists() { variables.into() } else { Vec::new() }

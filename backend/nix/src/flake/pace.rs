@@ -1,4 +1,5 @@
-//! Whether another evaluator would pay. It evaluates anew all that the attributes have in common.
+//! Deciding whether another evaluator would save time, given that it must evaluate anew all that
+//! the attributes have in common.
 
 use std::collections::VecDeque;
 use std::time::Duration;

@@ -18,7 +18,7 @@ pub(super) enum Step {
 }
 
 impl Pattern {
-    /// Whether it spells out this very path.
+    /// Whether the pattern is exactly this path, without wildcards.
     pub(super) fn names(&self, path: &[String]) -> bool {
         let is_same =
             |(step, name): (&Step, &String)| matches!(step, Step::Name(own) if own == name);

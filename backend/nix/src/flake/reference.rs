@@ -1,4 +1,7 @@
 //! Flake references: which ones a task may name, and how a revision goes into one.
+//!
+//! They are split here and not by `url`, which normalises hosts, `..` and escapes. The checks must
+//! see the very text that Nix and Git will get.
 
 use std::path::{Component, Path, PathBuf};
 

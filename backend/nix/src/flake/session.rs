@@ -1,4 +1,4 @@
-//! The seam between what to run and whoever runs it.
+//! The interface between this crate, which says what to run, and the worker, which runs it.
 
 use std::ffi::OsString;
 use std::path::Path;
@@ -13,7 +13,7 @@ use tokio::sync::Notify;
 use super::messages::{Remark, Transcript, shortened};
 use crate::tools::Tools;
 
-/// Above the metadata of the largest lock files.
+/// Enough for the metadata of the largest lock files.
 const MAX_OUTPUT_BYTES: usize = 64 << 20;
 
 /// Runs Nix's processes, and may end them.
@@ -51,13 +51,13 @@ pub struct Process<'a> {
     pub argv: Vec<OsString>,
     /// The variables to set on top of those that Nix always gets.
     pub variables: &'a [(&'a str, &'a str)],
-    /// Where to run it.
+    /// The working directory.
     pub directory: &'a Path,
     /// Present for an evaluator, which runs until it is told to end.
     pub leash: Option<&'a Leash>,
 }
 
-/// The hold on an evaluator that a session and its runner share.
+/// Lets a session see an evaluator's memory and have the runner kill it.
 #[derive(Debug, Default)]
 pub struct Leash {
     used_bytes: AtomicU64,
@@ -65,7 +65,7 @@ pub struct Leash {
 }
 
 impl Leash {
-    /// Tells the session how much memory it has now.
+    /// Tells the session how much memory the evaluator uses now.
     pub fn observe(&self, used_bytes: u64) {
         self.used_bytes.store(used_bytes, Ordering::Relaxed);
     }
@@ -74,12 +74,12 @@ impl Leash {
         self.used_bytes.load(Ordering::Relaxed)
     }
 
-    /// Has it killed.
+    /// Asks the runner to kill the evaluator.
     pub fn pull(&self) {
         self.pulled.notify_one();
     }
 
-    /// Waits until the runner is to kill it.
+    /// Waits until the runner is asked to kill the evaluator.
     pub async fn pulled(&self) {
         self.pulled.notified().await;
     }
@@ -88,20 +88,18 @@ impl Leash {
 /// Where a process wrote something.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Stream {
-    /// Its standard output.
+    /// Standard output.
     Output,
-    /// Its standard error.
+    /// Standard error.
     Log,
 }
 
 /// How a process ended, where that does not end all the work.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Ended {
-    /// With this status.
     Exited(i32),
-    /// By this signal.
     Signalled(i32),
-    /// It is an evaluator, and there was no more memory for it beyond these bytes.
+    /// An evaluator ran out of memory at this many bytes.
     OutOfMemory(u64),
 }
 
@@ -126,7 +124,7 @@ pub enum Error<Stop> {
     /// The scratch directory cannot be written.
     #[error("cannot write a temporary file: {0}")]
     Scratch(#[from] io::Error),
-    /// The runner ended it.
+    /// The runner stopped the work.
     #[error("it was stopped")]
     Stopped(Stop),
 }
@@ -141,7 +139,6 @@ impl<Stop> From<String> for Error<Stop> {
 pub struct Session<'a, R> {
     /// The installation and its store.
     pub tools: &'a Tools,
-    /// What runs its processes.
     pub runner: &'a R,
     /// An empty directory, which the caller removes.
     pub scratch: &'a Path,
@@ -150,7 +147,7 @@ pub struct Session<'a, R> {
 /// A file's name and text.
 pub(super) type File = (&'static str, String);
 
-/// A process's output, or its complaint.
+/// A process's output, or its error message.
 pub(super) type Answer<T> = Result<T, String>;
 
 pub(super) fn parsed<T: DeserializeOwned>(answer: Answer<Vec<u8>>) -> Answer<T> {

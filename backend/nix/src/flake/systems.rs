@@ -29,7 +29,7 @@ pub(super) fn system_in(path: &[String]) -> Option<&str> {
     })
 }
 
-/// Why something for this system is left out, if it is. With no systems named, nothing is.
+/// Why an attribute for this system is left out, if it is. If the task names no systems, none is.
 pub(super) fn foreignness(system: &str, systems: &[String]) -> Option<String> {
     let is_native =
         system == "builtin" || systems.is_empty() || systems.iter().any(|own| own == system);

@@ -8,7 +8,7 @@ use super::pattern::{Pattern, Step};
 
 /// Below this output every set is searched, as Hydra does.
 const HYDRA_JOBS: &str = "hydraJobs";
-/// The outputs whose members stand for a build within them, with the places where that may be.
+/// The outputs whose members stand for a build within them, with the paths where that may be.
 pub(super) const CONFIGURATIONS: [(&str, &[&[&str]]); 3] = [
     ("nixosConfigurations", &[&["config", "system", "build", "toplevel"]]),
     ("darwinConfigurations", &[&["config", "system", "build", "toplevel"], &["system"]]),
@@ -17,7 +17,7 @@ pub(super) const CONFIGURATIONS: [(&str, &[&[&str]]); 3] = [
 /// A remainder with more attributes names their sets instead.
 const MAX_REMAINING: usize = 1000;
 
-/// An attribute to look at.
+/// An attribute that the walk has yet to look at.
 #[derive(Clone, Debug)]
 pub(super) struct Place {
     pub(super) path: Vec<String>,
@@ -30,20 +30,20 @@ pub(super) struct Place {
 pub(super) enum Build {
     /// No pattern ends here.
     Never,
-    /// If it is for one of the task's systems.
+    /// Only if it is for one of the task's systems.
     Native,
-    /// A pattern spells it out.
+    /// A pattern names it without wildcards.
     Always,
 }
 
 pub(super) struct Walk {
     patterns: Vec<Pattern>,
-    /// The last comes next.
+    /// The stack of attributes to visit.
     ahead: Vec<Place>,
     /// What an earlier attempt has left for this one.
     wanted: BTreeSet<Vec<String>>,
     matched: BTreeSet<usize>,
-    /// Those that wait for imports.
+    /// The attributes that wait for imports.
     waiting: Vec<Place>,
 }
 
@@ -71,7 +71,7 @@ impl Walk {
         self.ahead.push(place);
     }
 
-    /// Whether a pattern may go on to every member of a place.
+    /// Whether a pattern may go on to every member of an attribute.
     pub(super) fn needs_names(&self, place: &Place) -> bool {
         self.steps(place).any(|step| !matches!(step, Some(Step::Name(_))))
     }
@@ -86,7 +86,7 @@ impl Walk {
         }
     }
 
-    /// Whether a pattern without wildcards leads to a place or through it.
+    /// Whether a pattern without wildcards leads to an attribute or through it.
     pub(super) fn is_spelt_out(&self, place: &Place) -> bool {
         let is_literal = |steps: &[Step]| steps.iter().all(|step| matches!(step, Step::Name(_)));
         let mut patterns = place.patterns().map(|pattern| &self.patterns[pattern].0);
@@ -142,7 +142,8 @@ impl Walk {
         }
     }
 
-    /// Gives up on the cycle that has led to a place, whose other branches would never end either.
+    /// Gives up on the cycle that has led to an attribute, whose other branches would never end
+    /// either.
     pub(super) fn leave_cycle(&mut self, Place { path, .. }: &Place) {
         if let Some(repeat) = (1..path.len()).find(|at| path[..*at].contains(&path[*at])) {
             self.ahead.retain(|place| !place.path.starts_with(&path[..repeat]));
@@ -208,14 +209,15 @@ impl Walk {
                 .is_some_and(|next| next.starts_with(path))
     }
 
-    /// The next step of each pattern that leads to a place. It is absent if the pattern ends there.
+    /// The next step of each pattern that leads to an attribute. It is absent if the pattern ends
+    /// there.
     fn steps(&self, place: &Place) -> impl Iterator<Item = Option<&Step>> {
         place.progress.iter().map(|(pattern, taken)| self.patterns[*pattern].0.get(*taken))
     }
 }
 
 impl Place {
-    /// Where its top-level build is as a rule, if it is a configuration.
+    /// Where an attribute usually has its top-level build, if it is a configuration.
     pub(super) fn top_level_build(&self) -> Option<String> {
         let [output, _] = self.path.as_slice() else { return None };
         CONFIGURATIONS.iter().find(|(it, _)| it == output).map(|(_, places)| places[0].join("."))

@@ -57,7 +57,8 @@ impl Step {
     }
 }
 
-/// Depth first, on a stack of its own, since a graph may be deeper than the thread's.
+/// Sorts the derivations depth first. It uses a stack of its own, since a graph may be deeper than
+/// the thread's.
 fn in_dependency_order(
     graph: &Graph,
     roots: impl DoubleEndedIterator<Item = StorePath>,

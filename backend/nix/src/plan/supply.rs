@@ -17,7 +17,7 @@ const LOOK_UPS_AT_ONCE: usize = 256;
 pub(super) enum Lack {
     /// An upstream has yet to answer.
     Answer(Arc<Outage>),
-    /// It is there, but something that it refers to is not.
+    /// The path is there, but something that it refers to is not.
     Reference(Option<Arc<Outage>>),
     Itself(Option<Arc<Outage>>),
 }
@@ -112,7 +112,8 @@ impl Supply {
         }
     }
 
-    /// Depth first, on a stack of its own, since a closure may be deeper than the thread's.
+    /// Passes what a path lacks on to those that refer to it. It uses a stack of its own, since a
+    /// closure may be deeper than the thread's.
     fn spread_lacks(&mut self, roots: Vec<StorePath>) {
         let mut stack = Vec::from_iter(roots.into_iter().map(|root| (root, false)));
         while let Some((path, is_entered)) = stack.pop() {

@@ -23,7 +23,7 @@ pub(super) enum Step {
     /// Be planned again after these derivations, which supply what its outputs refer to. So an
     /// upstream with a hole in a closure costs the build of the hole, and not of all above it.
     SubstituteAfter(Vec<StorePath>, Option<Arc<Outage>>),
-    /// Build it after these derivations.
+    /// Build the derivation after these others.
     Build(Vec<StorePath>, Option<Arc<Outage>>),
 }
 
@@ -88,7 +88,7 @@ impl Graph {
         self.add_summaries(catalog, catalog.summaries(&unknown).await?).await
     }
 
-    /// Keeps those that are new, and finds out which of their outputs the cache knows.
+    /// Keeps the summaries that are new, and finds out which of their outputs the cache knows.
     async fn add_summaries<C: Catalog>(
         &mut self,
         catalog: &C,
@@ -101,7 +101,7 @@ impl Graph {
         Ok(())
     }
 
-    /// Notes that outputs are wanted. If they cannot be had as they are, so are the inputs.
+    /// Notes that outputs are wanted. If they have to be built, the inputs are wanted too.
     fn want(&mut self, (derivation, names): Want, next_level: &mut Vec<Want>) {
         let needs_inputs =
             matches!(self.lack(&derivation, &names), Some(Lack::Itself(_) | Lack::Reference(_)));

@@ -29,7 +29,8 @@ pub(super) struct Cache {
     keys: Arc<[PublicKey]>,
     settings: Settings,
     priority: OnceLock<i64>,
-    /// Many caches serve these two from different systems, so one may fail without the other.
+    /// Many caches serve narinfos and NARs from different systems, so one may fail without the
+    /// other.
     narinfos: Lane,
     nars: Lane,
     state: Mutex<State>,
@@ -41,7 +42,7 @@ struct Lane {
 }
 
 struct State {
-    /// With the time at which each expires.
+    /// The cached answers, each with the time at which it expires.
     answers: LruCache<StorePath, (Option<Arc<Offer>>, Instant)>,
     /// The NARs that were missing or bad, each with the time at which it may be tried again.
     rejected: LruCache<String, Instant>,
@@ -88,7 +89,7 @@ impl Cache {
         self.narinfos.health.is_well() && self.nars.health.is_well()
     }
 
-    /// Its `Priority`, once it has answered. As in Nix, one that names none has 0.
+    /// The upstream's `Priority`, once it has answered. As in Nix, one that names none has 0.
     pub(super) async fn priority(self: &Arc<Self>) -> Option<i64> {
         let learn = |cache: &Self, content: Option<Vec<u8>>| {
             let text = String::from_utf8_lossy(content.as_deref().unwrap_or_default());
@@ -140,7 +141,8 @@ impl Cache {
         }
     }
 
-    /// The narinfo is asked for again, since the upstream may have stored the path anew.
+    /// Stops offering a bad NAR. Its narinfo is asked for again, since the upstream may have stored
+    /// the path anew.
     pub(super) fn reject(&self, Offer { info, origin }: &Offer) {
         let mut state = self.state();
         state.answers.remove(&info.path);
@@ -227,7 +229,8 @@ impl Cache {
         checked.inspect_err(warn).ok().map(Arc::new)
     }
 
-    /// A content address is no proof until the NAR has come, but Nix checks it on every import.
+    /// Checks a narinfo's signature or content address. An address is no proof until the NAR has
+    /// come, but Nix checks it on every import.
     fn vouched_for(&self, mut info: PathInfo) -> Result<PathInfo, String> {
         let address = ca::Check::new(&info);
         let is_addressed = !matches!(address, Err(_) | Ok(ca::Check::Settled(Proof::Lacking(_))));

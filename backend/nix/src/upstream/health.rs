@@ -1,8 +1,9 @@
-//! Backing off from an upstream that fails, and knowing for how long it has.
+//! A circuit breaker for an upstream that fails, which also knows for how long it has.
 //!
-//! A file whose request fails is not asked for again until a pause has passed, which grows with
-//! the age of the trouble. Once several files have failed in a row, the upstream counts as down:
-//! it gets one request at a time, and the other files share its trouble without being asked for.
+//! A file whose request fails is not asked for again until a pause has passed. That grows with the
+//! time since the first failure and not with a count of tries, as `backon`'s would, since many
+//! callers share it. Once several files have failed in a row, the upstream counts as down: it gets
+//! one request at a time, and the other files share its failure without being asked for.
 
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
@@ -18,8 +19,8 @@ use super::Fault;
 const SHORTEST_PAUSE: Duration = Duration::from_millis(250);
 const LONGEST_PAUSE: Duration = Duration::from_secs(30);
 const LONGEST_RETRY_AFTER: Duration = Duration::from_hours(1);
-/// Work that waits asks again within a pause. Trouble that nobody has looked into for twice that
-/// and this long says nothing of the present, so two short failures never add up to an outage.
+/// Work that waits asks again within a pause. A failure that nobody has retried for twice that and
+/// this long says nothing of the present, so two short failures never add up to an outage.
 const STALE_AFTER: Duration = Duration::from_secs(10);
 /// So many failing files mean that the upstream is down, and not that it has a few bad ones.
 const FILES_TO_BE_DOWN: usize = 3;
@@ -36,9 +37,9 @@ pub(super) struct Health {
 }
 
 struct State {
-    /// Since the last answer.
+    /// The failures since the upstream last answered.
     upstream: Option<Trouble>,
-    /// How many files have begun to fail in that time.
+    /// How many files have begun to fail since the upstream last answered.
     failed_files: usize,
     files: LruCache<String, Trouble>,
     /// A `Retry-After`, which the answers to other requests do not lift.
@@ -48,11 +49,11 @@ struct State {
 #[derive(Clone)]
 struct Trouble {
     began: Instant,
-    /// That moment by the calendar.
+    /// The wall-clock time of `began`.
     since: Timestamp,
     why: String,
     retry_at: Instant,
-    /// When it is forgotten, unless another request fails.
+    /// When the streak is forgotten, unless another request fails.
     lasts_until: Instant,
 }
 
@@ -105,7 +106,7 @@ impl Health {
         self.outage(known.unwrap_or_else(|| Trouble::new(began, "it has not answered yet".into())))
     }
 
-    /// Whether its latest request was answered, or failed long ago.
+    /// Whether the upstream's latest request was answered, or failed long ago.
     pub(super) fn is_well(&self) -> bool {
         self.state().upstream.as_ref().is_none_or(|it| it.lasts_until < Instant::now())
     }
@@ -180,7 +181,8 @@ impl State {
         self.trouble(file, now).unwrap_or(own)
     }
 
-    /// The older of a file's own trouble and the upstream's. It forgets what is stale.
+    /// The older of a file's own failure streak and the upstream's. It forgets those that are
+    /// stale.
     fn trouble(&mut self, file: &str, now: Instant) -> Option<Trouble> {
         if self.upstream.take_if(|trouble| trouble.lasts_until < now).is_some() {
             self.failed_files = 0;
@@ -234,7 +236,7 @@ mod tests {
             Self { state: State::new(), start: Instant::now(), requests: 0 }
         }
 
-        /// For how many seconds the file has been in trouble, unless it came.
+        /// For how many seconds the file has been failing, unless it came.
         fn ask(&mut self, at_secs: u64, file: &str, reply: Reply) -> Option<u64> {
             let now = self.start + Duration::from_secs(at_secs);
             let trouble = self.state.objection(file, now).or_else(|| {

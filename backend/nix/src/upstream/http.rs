@@ -35,9 +35,9 @@ type Body = Pin<Box<dyn AsyncRead + Send>>;
 pub(crate) enum Fault {
     /// The upstream has answered: the file is missing, or is not what it should be.
     Bad(String),
-    /// It has not, and may have asked for a pause.
+    /// The upstream has not answered properly, and may have asked for a pause.
     Failed { why: String, retry_after: Option<Duration> },
-    /// What the file was written to failed.
+    /// The sink failed.
     Sink(io::Error),
 }
 
@@ -72,8 +72,8 @@ pub(crate) fn client_for(url: &Url) -> Result<Client, String> {
     build(&secure).or_else(|_| build(url)).map_err(|error| root_cause(&error))
 }
 
-/// How many of the turns at downloading a NAR takes. Small ones wait for the network, and gain from
-/// being many. Large ones would only share the cores, each with megabytes for its decoder.
+/// How many download permits a NAR takes. Small ones wait for the network, and gain from being
+/// many. Large ones would only share the cores, each with megabytes for its decoder.
 pub(crate) fn turns_for(info: &PathInfo) -> u32 {
     (info.nar_bytes >> 20).clamp(1, 8) as u32
 }
@@ -151,7 +151,8 @@ async fn open(request: RequestBuilder) -> Result<Option<Body>, Fault> {
     Err(Fault::Failed { why, retry_after: retry_after(response.headers(), Timestamp::now()) })
 }
 
-/// The header holds a number of seconds, or a date.
+/// Reads `Retry-After`, which holds a number of seconds or a date. The type for it in `headers`
+/// does not give its value out.
 fn retry_after(headers: &HeaderMap, now: Timestamp) -> Option<Duration> {
     let text = headers.get(RETRY_AFTER)?.to_str().ok()?.trim();
     text.parse().map(Duration::from_secs).ok().or_else(|| {

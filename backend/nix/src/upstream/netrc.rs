@@ -49,7 +49,8 @@ fn find(file: &[u8], host: &str) -> Option<Login> {
     entries.into_iter().min_by_key(|(machine, _)| machine.is_none()).map(|(_, login)| login)
 }
 
-/// White space separates them, except within double quotes, where a backslash keeps what follows.
+/// The words of a line. White space separates them, except within double quotes, where a backslash
+/// keeps what follows.
 fn words(line: &str) -> impl Iterator<Item = String> {
     let mut letters = line.chars();
     from_fn(move || {

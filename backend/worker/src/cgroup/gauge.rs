@@ -1,4 +1,4 @@
-//! What the processes of a cgroup take.
+//! Measuring the processor time and memory of a cgroup.
 
 use std::fs::{self, File, OpenOptions};
 use std::io::Write;
@@ -18,7 +18,7 @@ pub(crate) struct Gauge {
     most_cache_bytes: u64,
 }
 
-/// A figure that the kernel does not keep is 0.
+/// The kernel's counters for a group. One that the kernel does not keep is 0.
 #[derive(Default)]
 struct Figures {
     cpu_secs: f64,
@@ -28,7 +28,7 @@ struct Figures {
 }
 
 impl Gauge {
-    /// For a group that was made for the work.
+    /// Measures a group that was made for the work.
     pub(crate) fn new(cgroup: Cgroup) -> Self {
         let is_v2 = matches!(cgroup, Cgroup::V2(_));
         let name = if is_v2 { "memory.peak" } else { "memory.max_usage_in_bytes" };
@@ -38,7 +38,8 @@ impl Gauge {
         Self { cgroup, peak_file, before: Figures::default(), kills_before: 0, most_cache_bytes: 0 }
     }
 
-    /// For a group that has been used before, which spares moving a process for each piece of work.
+    /// Measures a group that has been used before, which spares moving a process for each piece of
+    /// work.
     pub(crate) fn from_now(cgroup: Cgroup) -> Self {
         let mut gauge = Self::new(cgroup);
         // Before Linux 6.12, v2 refuses this. Its peak then counts only once it has risen.
@@ -49,7 +50,7 @@ impl Gauge {
         gauge
     }
 
-    /// Nothing if the group is gone, or counts no memory.
+    /// The usage so far, or nothing if the group is gone or counts no memory.
     ///
     /// The kernel's peak includes page cache, by which work that writes large files would seem to
     /// need that much memory. So the most cache that was seen is taken off it, even if the files

@@ -19,7 +19,8 @@ use crate::transfer::copy_and_hash;
 
 /// Bounds the search through directories that hold only directories.
 const MAX_ENTRIES: usize = 10 * MAX_OUTPUT_FILES;
-/// Without `NONBLOCK`, a pipe put there at the last moment would hang the worker.
+/// The flags for opening an output. Without `NONBLOCK`, a pipe put there at the last moment would
+/// hang the worker.
 const CAREFULLY: OFlags = OFlags::NOFOLLOW.union(OFlags::NONBLOCK).union(OFlags::CLOEXEC);
 
 /// Copies the files at and below `wanted` into the cache.

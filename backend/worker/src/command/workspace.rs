@@ -107,9 +107,10 @@ impl Workspaces {
 
 /// One attempt's directories, which are removed in the background when this is dropped.
 pub(super) struct Workspace {
-    /// Holds the other two. It stays the worker's, so that the job cannot open them to others.
+    /// The parent of `directory` and `scratch`. It stays the worker's, so that the job cannot open
+    /// them to others.
     top: PathBuf,
-    /// Holds the inputs and outputs.
+    /// The job's working directory, with its inputs and outputs.
     pub(super) directory: PathBuf,
     /// The job's home and temporary directory.
     pub(super) scratch: PathBuf,

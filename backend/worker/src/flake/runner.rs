@@ -29,7 +29,8 @@ pub(super) struct Supervised<'a> {
     timeout: Option<Span>,
     began: Instant,
     evaluator_bytes: Option<u64>,
-    /// Holds the roots. It moves no paths, so that no root has to wait for an upload.
+    /// The connection that holds the temporary roots. It moves no paths, so that no root has to
+    /// wait for an upload.
     keeper: tokio::sync::Mutex<Session>,
     started: AtomicU32,
     totals: Mutex<Totals>,
@@ -41,7 +42,7 @@ struct Totals {
     running: BTreeMap<u32, Usage>,
     ended_cpu_secs: f64,
     peak_bytes: u64,
-    /// One for each running process but the first.
+    /// One borrowed slot for each running process but the first.
     borrowed: Vec<Slots>,
 }
 
@@ -59,7 +60,7 @@ impl Totals {
 }
 
 impl<'a> Supervised<'a> {
-    /// Starts the clock.
+    /// The time limit starts with this call.
     pub(super) fn new(
         nix: &'a Nix,
         attempt: &'a Attempt,

@@ -14,7 +14,8 @@ const TAIL_BYTES: usize = 256 * 1024;
 pub(super) struct Spool {
     directory: PathBuf,
     capacity_bytes: u64,
-    /// Nameless, so that a crash leaves nothing, and made only for a log that has content.
+    /// The file is nameless, so that a crash leaves nothing, and is made only for a log that has
+    /// content.
     file: Option<File>,
     read_at: u64,
     write_at: u64,

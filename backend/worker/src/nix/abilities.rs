@@ -18,7 +18,7 @@ use crate::{Config, WorkerError};
 /// A daemon whose build users are all busy answers only when one is free.
 const PATIENCE: Duration = Duration::from_secs(20);
 
-/// What is offered, and the daemon rejects.
+/// The systems and features that the worker offers and the daemon rejects.
 #[derive(Default)]
 struct Lacking {
     systems: Vec<String>,
@@ -76,7 +76,8 @@ impl Lacking {
     }
 }
 
-/// Other trouble, such as a full disk, may pass, and must not keep the worker from starting.
+/// Whether the daemon refuses such a build. Other errors, such as a full disk, may pass, and must
+/// not keep the worker from starting.
 async fn rejects(
     daemon: &mut Connection,
     system: &str,

@@ -178,7 +178,7 @@ fn without_prefix(message: &str) -> &str {
     message.strip_prefix("error: ").unwrap_or(message)
 }
 
-/// Whose failure it is, going by what Nix says.
+/// Decides from Nix's result whether the job or the worker is at fault.
 fn judge(BuildResult { status, message }: BuildResult, work: &DerivationWork) -> Failure {
     let message = without_prefix(&message);
     match (status, work.max_silence) {

@@ -27,7 +27,7 @@ use crate::lock;
 /// Nix dates paths in whole seconds, and a new copy must be later than all that was built on the
 /// old one. The pause also lets other attempts that have met the copy let go of it.
 const FIRST_PAUSE: Duration = Duration::from_secs(1);
-/// Each try makes Nix search the machine for roots.
+/// The pauses between tries, each of which makes Nix search the machine for roots.
 const BACKOFF: ExponentialBuilder = ExponentialBuilder::new()
     .with_min_delay(FIRST_PAUSE)
     .with_max_delay(Duration::from_secs(30))
@@ -37,12 +37,12 @@ const LONGEST_REPORT: Duration = Duration::from_hours(1);
 
 #[derive(Default)]
 pub(crate) struct KeptCopies {
-    /// Each with when it was met.
+    /// Each copy, with when an attempt last met it.
     copies: Mutex<BTreeMap<StorePath, (PathInfo, Instant)>>,
     added: Notify,
     /// Says that the report has become shorter.
     pub(crate) news: Notify,
-    /// Held while one is removed, so that nobody deletes the copy that takes its place.
+    /// Held while a copy is removed, so that nobody deletes the one that takes its place.
     removing: tokio::sync::Mutex<()>,
 }
 
@@ -115,14 +115,14 @@ impl Nix {
         }
     }
 
-    /// Gives a copy that has to stay, if any has.
+    /// Removes these copies, and returns one that has to stay, if any has.
     async fn remove<'a>(&self, copies: &'a [PathInfo]) -> Result<Option<&'a PathInfo>, String> {
         let _removing = self.kept_copies.removing.lock().await;
         self.sessions.close_idle().await;
         let mut daemon = self.sessions.open_unmeasured().await?;
         let store = &mut daemon.connection;
         let removing = async {
-            // Or else a `.drv` file that refers to a copy would stay for the sake of its outputs.
+            // Otherwise a `.drv` file that refers to a copy would stay for the sake of its outputs.
             let overrides = vec![("keep-derivations".into(), "false".into())];
             store.set_options(&Options { overrides, ..Options::default() }).await?;
             if !self.delete(store, copies).await? {

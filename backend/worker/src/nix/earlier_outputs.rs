@@ -13,8 +13,8 @@ use crate::attempt::Attempt;
 use crate::error::Failure;
 
 impl Nix {
-    /// Says how to upload them, if they are the farm's copies, or one build here made them all from
-    /// the inputs that the farm serves. Otherwise they are removed, to be built.
+    /// Says how to upload such outputs, if they are the farm's copies, or one build here made them
+    /// all from the inputs that the farm serves. Otherwise they are removed, to be built.
     pub(super) async fn reuse_outputs(
         &self,
         session: &mut Session,

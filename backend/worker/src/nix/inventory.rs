@@ -26,7 +26,7 @@ pub(super) struct Inventory(Mutex<State>);
 
 #[derive(Default)]
 struct State {
-    /// Only ever asks, so it holds no roots and may last.
+    /// This connection only asks, so it holds no roots and may stay open.
     daemon: Option<Daemon>,
     graph: Graph,
 }

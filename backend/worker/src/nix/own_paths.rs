@@ -103,7 +103,8 @@ impl OwnPaths {
         Ok(())
     }
 
-    /// Removes about `max_bytes` of those that nothing keeps or refers to, oldest first.
+    /// Removes about `max_bytes` of the worker's paths that nothing keeps or refers to, oldest
+    /// first.
     pub(super) async fn collect(
         &self,
         store: &mut Connection,

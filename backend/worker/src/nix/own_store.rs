@@ -5,7 +5,8 @@ use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::{DirBuilderExt, PermissionsExt};
 use std::path::Path;
 
-/// In the directory `nix` of a store that a worker has created. It names that worker's state.
+/// A file in the directory `nix` of a store that a worker has created. It names that worker's state
+/// directory.
 const MARK: &str = "tally-worker";
 
 /// Call this before Nix opens a store that has its paths in `store_dir`. The store is the worker's

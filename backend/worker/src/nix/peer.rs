@@ -24,7 +24,7 @@ pub(super) struct Witness {
     writer: Option<oneshot::Sender<Pid>>,
 }
 
-/// The receiver has its answer, or never will, once something has been read.
+/// Connects to a daemon. The receiver gets the serving process at the first read, or never.
 pub(super) async fn connect(
     path: &Path,
 ) -> io::Result<(Witness, OwnedWriteHalf, oneshot::Receiver<Pid>)> {

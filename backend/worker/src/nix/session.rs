@@ -28,7 +28,7 @@ use crate::{blocking, lock, processes, sys};
 
 /// How long after it was opened a connection may go to another attempt.
 const LIFETIME: Duration = Duration::from_secs(3);
-/// How much disk and memory its attempts may have taken by then.
+/// How much disk and memory a connection's attempts may have taken, for it to go to another.
 const MAX_REUSE_BYTES: u64 = 64 << 20;
 /// How long a daemon gets to stop its build and remove what that wrote.
 const PATIENCE: Duration = Duration::from_secs(8);
@@ -56,7 +56,7 @@ pub(super) struct Daemon {
 
 /// An attempt's connection.
 pub(crate) struct Session {
-    /// Absent only while this is being dropped.
+    /// Absent only while the session is being dropped.
     daemon: Option<Daemon>,
     sessions: Arc<Sessions>,
 }
@@ -107,7 +107,8 @@ impl Sessions {
         Ok(Session { daemon: Some(daemon), sessions: self.clone() })
     }
 
-    /// For what is not an attempt's work, and must not be killed for the attempts' memory.
+    /// Opens a connection for what is not an attempt's work, and must not be killed for the
+    /// attempts' memory.
     pub(super) async fn open_unmeasured(&self) -> Result<Daemon, String> {
         self.open(None).await
     }
@@ -229,7 +230,7 @@ impl Session {
         daemon.taken_bytes = daemon.taken_bytes.saturating_add(bytes);
     }
 
-    /// Ends it for good, and with it any build.
+    /// Closes the connection so that it is not reused, which ends any build on it.
     pub(super) async fn close(mut self) {
         if let Some(daemon) = self.daemon.take() {
             daemon.close().await;

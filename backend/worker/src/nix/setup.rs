@@ -16,7 +16,7 @@ pub(crate) struct Installation {
     pub(crate) version: String,
     pub(crate) settings: tools::Config,
     pub(super) tools: Tools,
-    /// The system daemon's, unless the worker starts daemons of its own.
+    /// The system daemon's socket, unless the worker starts daemons of its own.
     pub(super) socket: Option<PathBuf>,
     pub(super) store_dir: PathBuf,
     pub(super) state_dir: PathBuf,
@@ -24,12 +24,12 @@ pub(crate) struct Installation {
     pub(super) owns_store: bool,
     /// Whether builds have to be sandboxed, whatever Nix's settings say.
     pub(super) requires_sandbox: bool,
-    /// Whether it is the worker's own, or else neither the system's store nor a daemon's.
+    /// Whether the store is the worker's own, or else neither the system's store nor a daemon's.
     pub(super) is_private: bool,
 }
 
 enum Unusable {
-    /// There is no Nix or no store, which is worth no word unless Nix was asked for.
+    /// There is no Nix or no store, which is not worth a message unless Nix was asked for.
     Absent(String),
     Broken(String),
 }
@@ -44,7 +44,8 @@ impl From<ToolError> for Unusable {
 }
 
 impl Installation {
-    /// Nothing if the worker is to do no Nix work. Its state directory must exist.
+    /// Finds the Nix to use, or nothing if the worker is to do no Nix work. The state directory
+    /// must exist.
     pub(crate) async fn find(config: &Config) -> Result<Option<Self>, WorkerError> {
         let uri = match &config.nix {
             NixChoice::Off => return Ok(None),
@@ -123,7 +124,7 @@ impl Installation {
     }
 }
 
-/// Nix's programs do not all run in the worker's directory.
+/// Makes a path absolute, since Nix's programs do not all run in the worker's directory.
 fn absolute(uri: &str) -> String {
     let is_directory = uri.contains('/') && !uri.contains([':', '?']);
     let path = std::path::absolute(uri).ok().filter(|_| is_directory);

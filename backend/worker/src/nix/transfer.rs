@@ -22,15 +22,16 @@ use crate::error::Failure;
 use crate::retry::Retries;
 use crate::transfer;
 
-/// How often an attempt looks whether the downloads that it waits for are getting on.
+/// How often an attempt checks whether the downloads that it waits for are making progress.
 const WAITING_INTERVAL: Duration = Duration::from_millis(250);
 
 /// Where an attempt's outputs came from.
 #[derive(Clone, Copy)]
 pub(super) enum Upload {
-    /// On the inputs with this fingerprint, unless their content follows from their paths.
+    /// They were built on the inputs with this fingerprint, unless their content follows from their
+    /// paths.
     Built(Option<Digest>),
-    /// The upstreams vouch for them, and their whole closure is to enter the cache.
+    /// They came from upstreams, and their whole closure is to enter the cache.
     Substituted,
 }
 
@@ -87,7 +88,8 @@ impl Nix {
         }
     }
 
-    /// A pull also gets on while it waits for a download that runs ahead, or for another pull's.
+    /// Counts as a pull's progress that of the downloads it waits for: those that run ahead, and
+    /// other pulls'.
     async fn share_progress(&self, attempt: &Attempt) -> Infallible {
         let mut seen_bytes = self.puller.received_bytes();
         loop {
@@ -132,7 +134,7 @@ impl Nix {
         pushed.map(|()| course.transfer())
     }
 
-    /// The last stage of a build or a substitution.
+    /// Uploads the outputs, as the last stage of a build or a substitution.
     pub(super) async fn upload(
         &self,
         session: &mut Session,

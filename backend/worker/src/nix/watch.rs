@@ -19,7 +19,8 @@ const LAST_INTERVAL: Duration = Duration::from_millis(200);
 
 /// With `use-cgroups`, Nix names a build's group `nix-build-uid-N` or `nix-build-pid-N-N`.
 const BUILD_GROUP_PREFIX: &str = "nix-build-";
-/// It also moves itself into a group of this name, beside those of its builds.
+/// With `use-cgroups`, the daemon moves itself into a group of this name, beside those of its
+/// builds.
 const DAEMON_GROUP: &str = "nix-daemon";
 
 /// Where the builders of one connection can be found.
@@ -34,7 +35,7 @@ pub(super) enum Builders {
 }
 
 impl Builders {
-    /// For a daemon that the worker did not start.
+    /// Finds the builders of a daemon that the worker did not start.
     pub(super) fn of_system(server: Pid, use_cgroups: bool) -> Self {
         Self::Below(server, use_cgroups.then(|| Cgroup::of(server).map(whole_daemon)).flatten())
     }

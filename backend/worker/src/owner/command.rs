@@ -41,7 +41,8 @@ pub(super) async fn keep_asking(
     }
 }
 
-/// It runs as a job does, so it has none of the worker's secrets and leaves no process behind.
+/// Runs the command as a job is run, so that it has none of the worker's secrets and leaves no
+/// process behind.
 async fn ask(command: &BusyCommand, executors: &Executors) -> Result<bool, String> {
     let path = &executors.search_path;
     let program = Program {

@@ -11,7 +11,7 @@ use crate::host;
 const SAMPLE: Duration = Duration::from_secs(1);
 /// The machine is in use once this many samples in a row are above the threshold.
 const BUSY_AFTER: usize = 3;
-/// It is free again once the mean of this many is below half the threshold.
+/// The machine is free again once the mean of this many samples is below half the threshold.
 const FREE_AFTER: usize = 15;
 
 pub(super) struct OutsideLoad {
@@ -19,9 +19,9 @@ pub(super) struct OutsideLoad {
     /// The processor time of the attempts that have ended.
     retired_secs: f64,
     read_at: Instant,
-    /// All the outside processor time until then, if the kernel said.
+    /// The outside processor time up to the last sample, if the kernel said.
     outside_secs: Option<f64>,
-    /// The latest, in cores.
+    /// The latest samples, in cores.
     samples: VecDeque<f64>,
     is_busy: bool,
 }
@@ -75,7 +75,8 @@ impl OutsideLoad {
         let mean = self.samples.iter().sum::<f64>() / FREE_AFTER as f64;
         if high.count() >= BUSY_AFTER {
             self.is_busy = true;
-            // The calm before it must not count towards the calm that ends it.
+            // Idle samples from before the machine became busy must not count towards its being
+            // free again.
             self.samples.truncate(BUSY_AFTER);
         } else if self.samples.len() == FREE_AFTER && mean < self.threshold_cores / 2.0 {
             self.is_busy = false;

@@ -12,7 +12,7 @@ use crate::nix::Nix;
 
 /// The least time between two checks of earlier answers, while the worker changes its store.
 const BUSY_INTERVAL: Duration = Duration::from_secs(1);
-/// The most, since others may change it too.
+/// The most time between two such checks, since others may change the store too.
 const IDLE_INTERVAL: Duration = Duration::from_secs(30);
 /// How long a store that could not answer is left alone.
 const FAILURE_PAUSE: Duration = Duration::from_secs(5);

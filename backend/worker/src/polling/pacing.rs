@@ -12,7 +12,7 @@ pub(super) const DEBOUNCE: Duration = Duration::from_millis(200);
 const MAX_OPEN_CALLS: usize = 8;
 
 pub(super) struct Pacing {
-    /// Counts the calls.
+    /// The number of the latest call.
     sequence: u64,
     sent_at: Instant,
     due: Option<Instant>,
@@ -44,7 +44,7 @@ impl Pacing {
         self.sequence + 1
     }
 
-    /// Nothing, while the next call has to wait for a reply or for news.
+    /// When to call next, or nothing while the call has to wait for a reply or for news.
     pub(super) fn next_call(&self) -> Option<Instant> {
         let due =
             self.due.filter(|_| self.prompt_call.is_none() && self.open_calls < MAX_OPEN_CALLS)?;
@@ -61,7 +61,8 @@ impl Pacing {
         self.call_by(now);
     }
 
-    /// `refresh` is how soon what the call reports goes stale, if it does.
+    /// Notes that a call has gone out. `refresh` is how soon what it reports goes stale, if it
+    /// does.
     pub(super) fn sent(&mut self, now: Instant, prompt: bool, refresh: Option<Duration>) {
         self.sequence += 1;
         self.open_calls += 1;

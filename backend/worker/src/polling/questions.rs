@@ -10,7 +10,7 @@ use crate::blobs::Blobs;
 
 #[derive(Default)]
 pub(super) struct Questions {
-    /// The one that was asked last is at the back.
+    /// The questions, with the one that was asked last at the back.
     remembered: VecDeque<Remembered>,
     cache_generation: u64,
 }
@@ -25,13 +25,14 @@ struct Remembered {
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Delivery {
     Unsent,
-    /// In this call and every later one, since any of them may fail or be overtaken.
+    /// The answer goes in this call and every later one, since any of them may fail or be
+    /// overtaken.
     SentSince(u64),
     Delivered,
 }
 
 impl Remembered {
-    /// Says whether that is news.
+    /// Records an answer, and says whether it has changed.
     fn settle(&mut self, answer: Answer) -> bool {
         let is_news = self.answer.replace(answer) != Some(answer);
         if is_news {
@@ -103,7 +104,7 @@ impl Questions {
         owed.filter_map(|known| known.answer).collect()
     }
 
-    /// The service has taken in call `sequence`.
+    /// Notes that the service has taken in call `sequence`.
     pub(super) fn confirm(&mut self, sequence: u64) {
         for known in &mut self.remembered {
             if matches!(known.delivery, Delivery::SentSince(first) if first <= sequence) {

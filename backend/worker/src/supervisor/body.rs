@@ -286,7 +286,7 @@ impl Family {
         })
     }
 
-    /// The usage of a family that is still running.
+    /// The usage of a process tree that is still running.
     fn read(&mut self) -> Usage {
         let mut usage = self.gauge.as_mut().and_then(Gauge::read).unwrap_or_default();
         if usage.cpu_secs == 0.0 {
@@ -320,7 +320,7 @@ fn connect(
         let (reader, writer) = io::pipe()?;
         rustix::io::ioctl_fionbio(&reader, true)?;
         if let Some(user) = program.user {
-            // Or the job could not open `/dev/stderr`.
+            // Otherwise the job could not open `/dev/stderr`.
             fchown(&writer, Some(user.uid), Some(user.gid))?;
         }
         io::Result::Ok((reader, writer))

@@ -23,7 +23,7 @@ const MAX_PAYLOAD_BYTES: usize = 64 << 20;
 #[derive(Debug, Serialize, Deserialize)]
 pub(crate) struct Program {
     pub(crate) argv: Vec<String>,
-    /// All of its environment.
+    /// The whole environment, as nothing is inherited.
     pub(crate) env: BTreeMap<String, String>,
     pub(crate) directory: PathBuf,
     pub(crate) user: Option<JobUser>,
@@ -35,14 +35,14 @@ pub(crate) struct Program {
 /// Which of a program's pipes something was written to.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Stream {
-    /// Its standard error, and its standard output unless that is split off.
+    /// Standard error, and standard output unless that is split off.
     Log,
     Output,
 }
 
 #[derive(Debug, Serialize, Deserialize)]
 pub(super) enum Order {
-    /// Comes first, with the cgroup below which attempts get theirs.
+    /// The first order, with the cgroup below which attempts get theirs.
     Greet {
         cgroup: Option<Cgroup>,
     },
@@ -50,7 +50,7 @@ pub(super) enum Order {
         cgroup_name: String,
         program: Program,
     },
-    /// Means nothing once the program has ended.
+    /// Kills the program, unless it has ended already.
     Kill,
 }
 
@@ -66,7 +66,7 @@ pub(super) enum Report {
 pub(super) enum Status {
     Exited(i32),
     Signalled(i32),
-    /// On the worker's order.
+    /// The program was killed on the worker's order.
     Killed,
 }
 

@@ -36,9 +36,9 @@ pub(crate) enum Separation {
 /// would cost several times as much as starting a process.
 #[derive(Default)]
 pub(crate) struct Mounts {
-    /// Whether it could have one, once that has been tried.
+    /// Whether the supervisor could get a mount namespace of its own, once that has been tried.
     are_own: Option<bool>,
-    /// The files that lie over those of the host.
+    /// The files that are bind-mounted over those of the host.
     covers: BTreeMap<PathBuf, NamedTempFile>,
 }
 
@@ -72,7 +72,7 @@ impl Mounts {
     fn cover(&mut self, path: &Path, text: &str, directory: &Path) -> io::Result<()> {
         let identity = |file: fs::Metadata| (file.dev(), file.ino());
         let seen = fs::metadata(path).map(identity)?;
-        // A cover comes off when the host replaces its file.
+        // A bind mount comes off when the host replaces its file.
         let is_on =
             |cover: &NamedTempFile| cover.as_file().metadata().is_ok_and(|it| identity(it) == seen);
         if !self.covers.get(path).is_some_and(is_on) {

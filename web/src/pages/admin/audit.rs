@@ -25,7 +25,7 @@ impl AuditPage {
         self.filter != AuditFilter::default()
     }
 
-    /// The whole log under the same filters.
+    /// The address that downloads the whole log under this page's filters.
     fn csv_address(&self) -> String {
         self.frame.place.first_page().address().replacen("/audit", "/audit.csv", 1)
     }
@@ -79,7 +79,7 @@ fn filter(place: &Place) -> Result<AuditFilter, Problem> {
     Ok(AuditFilter { actor: field("actor"), action, subject: field("subject") })
 }
 
-/// The page of a deed's subject, if it has one.
+/// The page of an audit event's subject, if it has one.
 fn subject_address(event: &AuditEvent) -> Option<String> {
     let (kind, id) = event.subject.split_once(' ')?;
     matches!(kind, "run" | "job").then(|| format!("/{kind}s/{id}"))

@@ -70,7 +70,7 @@ pub(super) struct Fields {
     projects: String,
     #[serde(default)]
     trusted: bool,
-    /// How long it lasts, or 0 for good.
+    /// How long the token lasts, or 0 if it never expires.
     #[serde(default)]
     days: u32,
 }

@@ -45,7 +45,7 @@ pub(super) struct LogEnd {
 }
 
 impl LogEnd {
-    /// Of that attempt, or the latest. Nothing if there has been none.
+    /// The end of the log of the chosen attempt, or else of the latest, if there has been one.
     pub(super) async fn read(
         visitor: &Visitor,
         job: JobId,

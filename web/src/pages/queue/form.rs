@@ -12,7 +12,7 @@ use crate::visitor::Visitor;
 pub(super) struct Choice {
     pub(super) name: &'static str,
     pub(super) label: &'static str,
-    /// Each one's value and text, and whether it is chosen.
+    /// Each option's value and text, and whether it is chosen.
     pub(super) options: Vec<(String, String, bool)>,
 }
 
@@ -31,7 +31,7 @@ pub(super) fn filter(place: &Place) -> Result<QueueFilter, Problem> {
     })
 }
 
-/// The lists offer what there is to find.
+/// The form's lists, which offer only values that there are to find.
 pub(super) async fn choices(
     visitor: &Visitor,
     filter: &QueueFilter,

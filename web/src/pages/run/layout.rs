@@ -9,7 +9,7 @@ use tally_protocol::api::{Timeline, TimelineAttempt};
 /// The drawing's width in its own units, each about a pixel on a large screen.
 pub(super) const WIDTH: u32 = 1000;
 const MOST_LANES: usize = 24;
-/// These are shared out among the lanes. Attempts that find no free row overlap.
+/// The rows that are shared out among the lanes. Attempts that find no free row overlap.
 const MOST_ROWS: usize = 60;
 const MOST_ROWS_IN_LANE: usize = 12;
 /// A bar thinner than this joins one that it nearly touches.

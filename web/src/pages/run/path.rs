@@ -35,7 +35,7 @@ struct Step {
     name: String,
     state: &'static str,
     worker: Option<String>,
-    /// Until its latest attempt began, so earlier ones count as waiting.
+    /// The time until the job's latest attempt began, so earlier attempts count as waiting.
     waited_secs: f64,
     ran_secs: Option<f64>,
 }

@@ -28,7 +28,7 @@ pub(super) struct Drawing {
     height: u32,
     bar_height: u32,
     labels: Vec<Label>,
-    /// Each with its place in percent.
+    /// The labels of the time axis, each with its place in percent.
     ticks: Vec<(f64, String)>,
     now_percent: Option<f64>,
     /// The data of an SVG path for each set of classes.
@@ -60,10 +60,10 @@ struct Link {
 type Places = HashMap<(JobId, Timestamp), u32>;
 
 impl Drawing {
-    /// Nothing, until an attempt has started.
+    /// Draws the run, unless no attempt has started.
     pub(super) fn new(run: &Run, timeline: &Timeline, now: Timestamp) -> Option<Self> {
         let mut attempts = timeline.attempts.clone();
-        // A sample may lack those of the path.
+        // A sample of the attempts may lack those on the critical path.
         attempts.extend(timeline.path.iter().filter_map(|step| step.attempt));
         attempts.sort_by_key(|attempt| (attempt.started_at, attempt.job));
         attempts.dedup_by_key(|attempt| (attempt.started_at, attempt.job));

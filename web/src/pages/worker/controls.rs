@@ -29,11 +29,11 @@ pub(in crate::pages) struct Controls {
     name: String,
     csrf: String,
     back: String,
-    /// The action that puts it to work, which takes one click.
+    /// The action that puts the worker to work, which takes one click.
     direct: Option<(WorkerAction, &'static str)>,
-    /// Those that ask first.
+    /// The actions that ask for confirmation.
     questions: Vec<Question>,
-    /// Its projects, one a line, if they can be changed here.
+    /// The worker's projects, one on each line, if they can be changed here.
     projects: Option<String>,
 }
 
@@ -79,7 +79,7 @@ const REMOVE: Question = Question {
 };
 
 impl Controls {
-    /// All of them, for the worker's own page, if the visitor may use them.
+    /// Every control, for the worker's own page, if the visitor may use them.
     pub(super) fn all(visitor: &Visitor, worker: &Worker) -> Option<Self> {
         let questions = [
             (worker.admission == Admission::Active).then_some(PAUSE),
@@ -134,7 +134,7 @@ async fn act(
 
 #[derive(Deserialize)]
 struct Limit {
-    /// One a line, since a name may hold a comma or a space.
+    /// One project on each line, since a name may hold a comma or a space.
     projects: String,
 }
 

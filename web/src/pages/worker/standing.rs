@@ -1,4 +1,4 @@
-//! The terms on which a worker works, in words.
+//! What superusers and the owner have decided about a worker, in words.
 
 use tally_model::Timestamp;
 use tally_model::record::Admission;
@@ -7,9 +7,9 @@ use tally_protocol::api::{Worker, WorkerState};
 use crate::show;
 
 pub(in crate::pages) struct AdminState {
-    /// Its admission, where its state does not say that already.
+    /// The worker's admission, where its state does not say that already.
     pub(in crate::pages) badge: Option<&'static str>,
-    /// Why it gets no work, if that is a superuser's choice.
+    /// Why the worker gets no work, if that is a superuser's choice.
     pub(super) halt: Option<&'static str>,
     pub(in crate::pages) owner: Option<String>,
     pub(in crate::pages) projects: Option<String>,

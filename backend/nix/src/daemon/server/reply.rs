@@ -51,12 +51,12 @@ enum Field<'a> {
 }
 
 impl Activity {
-    /// Starts it as just this text.
+    /// Starts an activity that only shows this text.
     pub fn start(self, text: &str) -> Message {
         self.start_as(OTHER_ACTIVITY, LEVEL_INFO, text, &[])
     }
 
-    /// Starts it as a build, which has a log.
+    /// Starts an activity for a build, which has a log.
     pub fn start_build(self, derivation: &StorePath, worker: &str) -> Message {
         let text = format!("building '{derivation}' on the farm's worker '{worker}'");
         let (derivation, worker) = (derivation.as_str().as_bytes(), worker.as_bytes());
@@ -70,17 +70,16 @@ impl Activity {
         self.result(BUILD_LOG_LINE, &[Field::Text(line)])
     }
 
-    /// Starts it as the count of builds in the progress bar.
+    /// Starts an activity that counts builds in the progress bar.
     pub fn start_count(self) -> Message {
         self.start_as(ALL_BUILDS, LEVEL_DEBUG, "", &[])
     }
 
-    /// Updates that count.
+    /// Updates the count of builds in the progress bar.
     pub fn count(self, done: u64, expected: u64, running: u64, failed: u64) -> Message {
         self.result(PROGRESS, &[done, expected, running, failed].map(Field::Number))
     }
 
-    /// Ends it.
     pub fn stop(self) -> Message {
         Message::default().number(STOP_ACTIVITY).number(self.0)
     }
@@ -103,7 +102,7 @@ fn field(message: Message, field: &Field<'_>) -> Message {
     }
 }
 
-/// The outputs that were wanted of something, by name, or why they cannot be had.
+/// The wanted outputs of a derivation by name, or why they cannot be had.
 pub type Outcome = Result<BTreeMap<String, StorePath>, String>;
 
 impl Message {

@@ -29,43 +29,41 @@ pub enum Request {
     AddTempRoot,
     /// Does the store have this path?
     IsValidPath(StorePath),
-    /// Which of these does it have?
+    /// Which of these paths does the store have?
     QueryValidPaths(Vec<StorePath>),
-    /// What does it know of this one?
+    /// What does the store know of this path?
     QueryPathInfo(StorePath),
     /// Which path has this hash part?
     QueryPathFromHashPart(String),
-    /// Which of its derivations make this path?
+    /// Which derivations in the store make this path?
     QueryValidDerivers(StorePath),
     /// What did a content-addressed derivation's output turn out to be?
     QueryRealisation,
-    /// Which of some paths could it substitute, or how large would they be?
+    /// Which paths could the store substitute, or how large would they be?
     QuerySubstitutable,
     /// What are this derivation's outputs?
     QueryDerivationOutputMap(StorePath),
-    /// What would it take to have these?
+    /// What would have to be built or substituted to have these paths?
     QueryMissing(Vec<Wanted>),
     /// Send this path's NAR.
     NarFromPath(StorePath),
     /// Add content, and say which path it gets.
     AddToStore {
-        /// The path's name.
         name: String,
-        /// What is hashed, with SHA-256.
+        /// What the SHA-256 of the content address covers.
         method: Method,
-        /// What it refers to.
         references: Vec<StorePath>,
     },
-    /// Add one path.
+    /// Add one path from its NAR.
     AddToStoreNar(PathInfo),
-    /// Add several.
+    /// Add several paths from their NARs.
     AddMultipleToStore {
         /// Whether the client asks that signatures go unchecked, as Nix's build hook does.
         unchecked: bool,
     },
-    /// Realise these.
+    /// Build or substitute these paths.
     BuildPaths(Vec<Wanted>),
-    /// The same, with a result for each.
+    /// Build or substitute these paths, and give a result for each.
     BuildPathsWithResults(Vec<Wanted>),
     /// Build the derivation of this `.drv` file, which is given with all its inputs as sources.
     BuildDerivation(StorePath, Derivation),
@@ -73,7 +71,7 @@ pub enum Request {
     Unsupported {
         /// What to tell the client.
         why: String,
-        /// Whether frames follow it.
+        /// Whether frames follow the request.
         has_frames: bool,
     },
 }
@@ -81,9 +79,7 @@ pub enum Request {
 /// A path, or some outputs of the derivation that it is.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Wanted {
-    /// The path.
     pub path: StorePath,
-    /// What of it.
     pub outputs: Outputs,
 }
 
@@ -92,9 +88,9 @@ pub struct Wanted {
 pub enum Outputs {
     /// The path itself, even if it is a `.drv` file.
     None,
-    /// All its outputs.
+    /// All the derivation's outputs.
     All,
-    /// These, as the client listed them, with commas.
+    /// The outputs that the client has named, separated by commas.
     Named(String),
 }
 

@@ -25,7 +25,7 @@ enum Position {
 const BETWEEN_FRAMES: Position = Position::Length { bytes: [0; 8], filled: 0 };
 
 impl<'a, R: AsyncRead + Unpin> Frames<'a, R> {
-    /// Those that come next from a client.
+    /// Reads the frames that come next from a client.
     pub fn new(reader: &'a mut Reader<R>) -> Self {
         Self { source: reader.raw(), position: BETWEEN_FRAMES }
     }
@@ -83,7 +83,7 @@ impl<R: AsyncRead + Unpin> AsyncRead for Frames<'_, R> {
 /// and size.
 pub struct Incoming<R> {
     reader: Reader<R>,
-    /// One that the request itself has described.
+    /// A path that the request itself has described, and that has yet to be returned.
     announced: Option<PathInfo>,
     left_paths: u64,
     extent: Option<Extent>,
