@@ -39,10 +39,7 @@ pub enum Error {
     Malformed(String),
     /// A path is cut short, corrupt, or not what it is said to be.
     #[error("{path} is refused: {why}")]
-    Refused {
-        path: StorePath,
-        why: String,
-    },
+    Refused { path: StorePath, why: String },
     /// The source failed.
     #[error("cannot read {}: {cause}", subject(path))]
     Read {
@@ -94,11 +91,11 @@ fn check_hash(info: &PathInfo, actual: Digest) -> Result<(), Error> {
 /// Counts work, to let other tasks run after each step of it. Tokio's own budget counts reads and
 /// writes, of which well compressed data needs next to none.
 #[derive(Default)]
-struct Pace {
+struct YieldBudget {
     bytes: usize,
 }
 
-impl Pace {
+impl YieldBudget {
     async fn spend(&mut self, bytes: usize) {
         self.bytes += bytes;
         if self.bytes >= STEP_BYTES {

@@ -51,10 +51,7 @@ pub enum CopyError {
     Differs(Vec<PathInfo>),
     /// A download was cut short or is not what was asked for.
     #[error("the download of {path} failed: {cause}")]
-    Download {
-        path: StorePath,
-        cause: String,
-    },
+    Download { path: StorePath, cause: String },
 }
 
 impl Transient for CopyError {

@@ -55,10 +55,7 @@ pub enum DaemonError {
     Stream(io::Error),
     /// No daemon answers at a socket.
     #[error("cannot reach Nix's daemon at {} ({cause}); check that it is running", socket.display())]
-    Unreachable {
-        socket: PathBuf,
-        cause: io::Error,
-    },
+    Unreachable { socket: PathBuf, cause: io::Error },
     /// The daemon could not be started.
     #[error(transparent)]
     Tool(#[from] ToolError),

@@ -27,4 +27,4 @@ mod walk;
 pub use evaluate::{Evaluation, Targets, Unfinished};
 pub use pattern::Pattern;
 pub use reference::{at_revision, check_reference};
-pub use session::{Ended, Error, Leash, Process, Runner, Session, Stream};
+pub use session::{Ended, Error, EvaluatorHandle, Process, Runner, Session, Stream};

@@ -14,10 +14,7 @@ use tokio::process::Command;
 pub enum ToolError {
     /// The program is not installed, or cannot be started.
     #[error("cannot run {program} ({cause}); install Nix, or put it on the PATH")]
-    Start {
-        program: String,
-        cause: std::io::Error,
-    },
+    Start { program: String, cause: std::io::Error },
     /// The program ran and failed.
     #[error("{program} failed: {message}")]
     Failed {

@@ -19,7 +19,7 @@ use tally_model::nix::{Origin, Outage, PathInfo, StorePath};
 use tokio::io::AsyncWrite;
 
 use self::cache::Cache;
-pub(crate) use self::http::{Fault, client_for, download_nar, turns_for};
+pub(crate) use self::http::{Fault, client_for, download_nar, permits_for};
 pub use self::location::check_url;
 use crate::signing::PublicKey;
 
@@ -193,7 +193,7 @@ impl Upstreams {
 
     /// Each upstream's name, and whether its latest requests were answered.
     pub fn health(&self) -> impl Iterator<Item = (&str, bool)> {
-        self.caches.iter().map(|cache| (cache.name(), cache.is_well()))
+        self.caches.iter().map(|cache| (cache.name(), cache.is_healthy()))
     }
 
     fn cache(&self, name: &str) -> Option<&Arc<Cache>> {

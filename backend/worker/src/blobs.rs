@@ -39,7 +39,7 @@ struct Entry {
     presence: Presence,
     pins: usize,
     released: u64,
-    arrival: Arc<Arrival>,
+    download: Arc<Download>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -53,7 +53,7 @@ pub(crate) enum Presence {
 
 /// Lets one attempt get a blob while the others that need it watch.
 #[derive(Default)]
-pub(crate) struct Arrival {
+pub(crate) struct Download {
     pub(crate) turn: tokio::sync::Mutex<()>,
     pub(crate) bytes: AtomicU64,
 }
@@ -86,7 +86,7 @@ impl Blobs {
     pub(crate) fn pin(self: &Arc<Self>, wanted: impl IntoIterator<Item = Blob>) -> Vec<Pinned> {
         let mut index = lock(&self.index);
         let pin =
-            |blob| Pinned { blobs: self.clone(), blob, arrival: index.pin(blob).arrival.clone() };
+            |blob| Pinned { blobs: self.clone(), blob, download: index.pin(blob).download.clone() };
         let pins = wanted.into_iter().map(pin).collect();
         self.evict(&mut index);
         pins
@@ -105,7 +105,7 @@ impl Blobs {
     }
 
     /// A file for [`Pinned::adopt`], which is removed if it is dropped instead.
-    pub(crate) fn draft(&self) -> io::Result<NamedTempFile> {
+    pub(crate) fn temp_file(&self) -> io::Result<NamedTempFile> {
         NamedTempFile::new_in(&self.directory).or_else(|error| match error.kind() {
             ErrorKind::NotFound => {
                 self.make_directory().and_then(|()| NamedTempFile::new_in(&self.directory))
@@ -200,7 +200,7 @@ impl Index {
 pub(crate) struct Pinned {
     blobs: Arc<Blobs>,
     pub(crate) blob: Blob,
-    pub(crate) arrival: Arc<Arrival>,
+    pub(crate) download: Arc<Download>,
 }
 
 impl Pinned {
@@ -215,10 +215,10 @@ impl Pinned {
     }
 
     /// Takes a temporary file that is known to hold this blob.
-    pub(crate) fn adopt(&self, draft: TempPath) -> io::Result<()> {
+    pub(crate) fn adopt(&self, temp_file: TempPath) -> io::Result<()> {
         let path = self.blobs.path(self.blob);
         if self.presence() != Presence::Present || !path.exists() {
-            draft.persist(path)?;
+            temp_file.persist(path)?;
             self.set_presence(Presence::Present);
         }
         Ok(())
@@ -247,7 +247,7 @@ mod tests {
 
     fn add(blobs: &Arc<Blobs>, name: u8) -> Vec<Pinned> {
         let pins = blobs.pin([blob(name)]);
-        pins[0].adopt(blobs.draft().unwrap().into_temp_path()).unwrap();
+        pins[0].adopt(blobs.temp_file().unwrap().into_temp_path()).unwrap();
         pins
     }
 
@@ -289,7 +289,7 @@ mod tests {
             File::open(blobs.path(blob(name))).unwrap().set_modified(long_ago).unwrap();
         }
         blobs.read(blob(1)).unwrap();
-        blobs.draft().unwrap().keep().unwrap();
+        blobs.temp_file().unwrap().keep().unwrap();
         assert_eq!(held(&Blobs::open(directory.path(), 20).unwrap()), [1, 3]);
     }
 }

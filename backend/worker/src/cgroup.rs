@@ -87,7 +87,7 @@ impl Cgroup {
     }
 
     /// The files to which a single-threaded process writes `0` to join.
-    pub(crate) fn entrances(&self) -> io::Result<Vec<File>> {
+    pub(crate) fn join_files(&self) -> io::Result<Vec<File>> {
         // Moving one thread spares a kernel-wide lock that takes milliseconds, but only v1 allows it.
         let name = if matches!(self, Self::V2(_)) { "cgroup.procs" } else { "tasks" };
         self.directories()

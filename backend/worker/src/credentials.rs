@@ -76,7 +76,7 @@ pub(crate) async fn choose(
         all.save(&path).map_err(&unusable)?;
     }
     let (secret, all) = (all.farms[farm].secret.clone(), Arc::new(Mutex::new(all)));
-    let guard = OnlyItsFarm { all, farm, shared: shared.clone(), path: path.clone() };
+    let guard = AddressGuard { all, farm, shared: shared.clone(), path: path.clone() };
     let enrolling = shared.clone().guarded(guard);
     let client =
         enrolling.with_token(&secret).map_err(|error| WorkerError::Config(error.to_string()))?;
@@ -99,10 +99,10 @@ impl Credentials {
     /// A secret is on disk before a service hears of it, and for the worker's user alone to read.
     fn save(&self, path: &Path) -> io::Result<()> {
         let directory = path.parent().unwrap_or(path);
-        let mut draft = NamedTempFile::new_in(directory)?;
-        draft.write_all(&serde_json::to_vec(self)?)?;
-        draft.as_file().sync_all()?;
-        draft.persist(path)?;
+        let mut temp_file = NamedTempFile::new_in(directory)?;
+        temp_file.write_all(&serde_json::to_vec(self)?)?;
+        temp_file.as_file().sync_all()?;
+        temp_file.persist(path)?;
         fs::File::open(directory)?.sync_all()
     }
 
@@ -116,14 +116,14 @@ impl Credentials {
 }
 
 /// Keeps one farm's secret from the addresses that are not known to be that farm's.
-struct OnlyItsFarm {
+struct AddressGuard {
     all: Arc<Mutex<Credentials>>,
     farm: usize,
     shared: Client,
     path: PathBuf,
 }
 
-impl Guard for OnlyItsFarm {
+impl Guard for AddressGuard {
     fn admit<'a>(&'a self, url: &'a str) -> BoxFuture<'a, Result<(), String>> {
         Box::pin(async move {
             if lock(&self.all).farms[self.farm].addresses.iter().any(|known| known == url) {
@@ -151,7 +151,7 @@ impl Guard for OnlyItsFarm {
     }
 }
 
-impl fmt::Debug for OnlyItsFarm {
+impl fmt::Debug for AddressGuard {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         formatter.debug_struct("OnlyItsFarm").field("path", &self.path).finish_non_exhaustive()
     }

@@ -33,7 +33,7 @@ use wire::{Frame, Order, Report, Status};
 /// Marks an attempt's processes, for the case that their supervisor is killed too.
 const MARK: &str = "TALLY_MARK";
 /// How long a supervisor may take to greet the worker, or to exit.
-const PATIENCE: Duration = Duration::from_secs(30);
+const TIMEOUT: Duration = Duration::from_secs(30);
 
 /// How a program ended. All that it started is gone.
 pub(crate) struct Exit {
@@ -115,7 +115,7 @@ impl Supervisors {
                 return Ok(supervisor);
             }
         }
-        let started = timeout(PATIENCE, Supervisor::start(&self.argv, self.cgroup.clone())).await;
+        let started = timeout(TIMEOUT, Supervisor::start(&self.argv, self.cgroup.clone())).await;
         started.unwrap_or_else(|_| Err(io::Error::other("it does not answer")))
     }
 
@@ -159,7 +159,7 @@ impl Supervisors {
         // Taking each process out closes its pipes, upon which it exits.
         let processes: Vec<_> = idle.into_iter().map(|supervisor| supervisor.process).collect();
         for mut process in processes {
-            let _ = timeout(PATIENCE, process.wait()).await;
+            let _ = timeout(TIMEOUT, process.wait()).await;
         }
         let (cgroup, record) = (self.cgroup.clone(), self.cgroup_record.clone());
         blocking(move || {

@@ -81,18 +81,18 @@ pub(crate) fn take_over_signals() -> io::Result<File> {
 /// Only an error's number gets back from a child, so this is added to those from before `exec`.
 const CONFINEMENT_ERRORS: i32 = 1 << 16;
 
-/// Has the command start in the cgroups behind `entrances`, in a session of its own, as `user`
+/// Has the command start in the cgroups behind `join_files`, in a session of its own, as `user`
 /// and in `directory`.
 pub(crate) fn confine(
     command: &mut Command,
-    entrances: Vec<File>,
+    join_files: Vec<File>,
     user: Option<JobUser>,
     directory: CString,
 ) {
     let no_signals = signal_set(&[]);
     let enter = move || {
-        for entrance in &entrances {
-            rustix::io::write(entrance, b"0")?;
+        for join_file in &join_files {
+            rustix::io::write(join_file, b"0")?;
         }
         rustix::process::setsid()?;
         if let Some(JobUser { uid, gid }) = user {

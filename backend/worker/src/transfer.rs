@@ -51,30 +51,30 @@ impl Transfers {
         pinned: &Pinned,
         attempt: &Arc<Attempt>,
     ) -> Result<Option<u64>, Failure> {
-        let mut turn = pin!(pinned.arrival.turn.lock());
+        let mut turn = pin!(pinned.download.turn.lock());
         let mut seen_bytes = 0;
         let _turn = loop {
             if let Ok(turn) = tokio::time::timeout(Duration::from_secs(1), &mut turn).await {
                 break turn;
             }
             // Another attempt's progress with this blob is progress for this one too.
-            let bytes = pinned.arrival.bytes.load(Relaxed);
+            let bytes = pinned.download.bytes.load(Relaxed);
             attempt.advance(bytes.abs_diff(seen_bytes));
             seen_bytes = bytes;
         };
         if self.is_intact(pinned, attempt).await? {
             return Ok(None);
         }
-        let furthest = Furthest::new(attempt);
+        let furthest = HighWaterMark::new(attempt);
         persistently(|| async {
-            let (file, draft) = self.blobs.draft()?.into_parts();
+            let (file, temp_file) = self.blobs.temp_file()?.into_parts();
             let mut file = BufWriter::with_capacity(BUFFER_BYTES, tokio::fs::File::from_std(file));
             let mut progress = furthest.counter();
             let progress = |bytes| {
-                pinned.arrival.bytes.fetch_add(progress(bytes), Relaxed);
+                pinned.download.bytes.fetch_add(progress(bytes), Relaxed);
             };
             self.client.download(pinned.blob, &mut file, progress).await?;
-            Ok(pinned.adopt(draft)?)
+            Ok(pinned.adopt(temp_file)?)
         })
         .await
         .map_err(|error| failure("download an input", error))?;
@@ -118,7 +118,7 @@ impl Transfers {
     }
 
     async fn upload_one(&self, blob: Blob, attempt: &Arc<Attempt>) -> Result<u64, ClientError> {
-        let (path, furthest) = (self.blobs.path(blob), Furthest::new(attempt));
+        let (path, furthest) = (self.blobs.path(blob), HighWaterMark::new(attempt));
         persistently(|| {
             let mut progress = furthest.counter();
             self.client.upload(blob, &path, move |bytes| {
@@ -132,12 +132,12 @@ impl Transfers {
 
 /// Counts as progress only what goes beyond every earlier try, so that a transfer which keeps
 /// breaking runs into the service's deadline.
-struct Furthest {
+struct HighWaterMark {
     attempt: Arc<Attempt>,
     bytes: Arc<AtomicU64>,
 }
 
-impl Furthest {
+impl HighWaterMark {
     fn new(attempt: &Arc<Attempt>) -> Self {
         Self { attempt: attempt.clone(), bytes: Arc::default() }
     }

@@ -1,17 +1,17 @@
 //! One worker: its load, what it is doing and what it has done.
 
+mod admin_state;
 mod controls;
 mod load;
-mod standing;
 
 use askama::Template;
 use axum::routing::get;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use tally_protocol::api::{ErrorCode, Paging, Resource, UsageBy, Worker, WorkerHistory};
 
+pub(super) use admin_state::AdminState;
 pub(super) use controls::Controls;
 pub(super) use load::Load;
-pub(super) use standing::AdminState;
 
 use super::projects::{Period, UsageTable};
 use super::{Rendered, Routes, render};
@@ -55,7 +55,7 @@ pub(super) async fn all(visitor: &Visitor) -> Result<Vec<Worker>, Problem> {
 struct WorkerPage {
     frame: Frame,
     worker: Worker,
-    standing: AdminState,
+    admin_state: AdminState,
     controls: Option<Controls>,
     resources: Vec<Resource>,
     load: Load,
@@ -83,7 +83,7 @@ async fn show(visitor: Visitor, Path(name): Path<String>) -> Rendered {
     let frame = Frame::new(&visitor)?;
     let attempts = worker.attempts.iter().map(|attempt| Activity::new(attempt, frame.now));
     render(&WorkerPage {
-        standing: AdminState::new(&worker, frame.now),
+        admin_state: AdminState::new(&worker, frame.now),
         controls: Controls::all(&visitor, &worker),
         resources,
         load: Load::new(&worker),

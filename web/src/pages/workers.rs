@@ -43,7 +43,7 @@ struct Choice {
 
 struct Row {
     worker: Worker,
-    standing: AdminState,
+    admin_state: AdminState,
     controls: Option<Controls>,
     load: Load,
     /// The attempts that have been longest in their stage.
@@ -97,7 +97,7 @@ impl Row {
         worker.attempts.sort_by_key(|attempt| attempt.stage_since);
         let shown = worker.attempts.iter().take(ATTEMPTS_SHOWN);
         Self {
-            standing: AdminState::new(&worker, now),
+            admin_state: AdminState::new(&worker, now),
             controls: Controls::direct(visitor, &worker),
             load: Load::new(&worker),
             attempts: shown.map(|attempt| Activity::new(attempt, now)).collect(),

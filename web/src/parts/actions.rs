@@ -24,7 +24,7 @@ pub(crate) struct Actions {
 }
 
 /// The part of a job's or run's state that decides what can be done with it.
-struct AdminState {
+struct Status {
     is_live: bool,
     has_failures: bool,
     is_prioritized: bool,
@@ -34,16 +34,16 @@ impl Actions {
     pub(crate) fn job(visitor: &Visitor, id: JobId, state: JobState, is_prioritized: bool) -> Self {
         let is_live = !state.is_finished();
         let has_failures = !is_live && state != JobState::Succeeded;
-        Self::new(visitor, "job", id.0, AdminState { is_live, has_failures, is_prioritized })
+        Self::new(visitor, "job", id.0, Status { is_live, has_failures, is_prioritized })
     }
 
     pub(crate) fn run(visitor: &Visitor, run: &Run) -> Self {
-        let standing = AdminState {
+        let status = Status {
             is_live: run.state == RunState::Running,
             has_failures: run.counts.failed + run.counts.cancelled + run.counts.skipped > 0,
             is_prioritized: run.prioritized,
         };
-        Self::new(visitor, "run", run.id.0, standing)
+        Self::new(visitor, "run", run.id.0, status)
     }
 
     /// Shows the actions as buttons side by side, for the page of the job or run itself.
@@ -51,8 +51,8 @@ impl Actions {
         Self { is_spread: true, ..self }
     }
 
-    fn new(visitor: &Visitor, noun: &'static str, id: i64, standing: AdminState) -> Self {
-        let AdminState { is_live, has_failures, is_prioritized } = standing;
+    fn new(visitor: &Visitor, noun: &'static str, id: i64, status: Status) -> Self {
+        let Status { is_live, has_failures, is_prioritized } = status;
         let may = |action| visitor.caller.may(action);
         Self {
             noun,

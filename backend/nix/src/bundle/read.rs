@@ -8,7 +8,7 @@ use tally_model::text::check_name;
 use tokio::io::{AsyncBufReadExt, AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt, BufReader};
 use zstd::stream::raw::{DParameter, Decoder, InBuffer, Operation, OutBuffer};
 
-use super::{Error, MAGIC, MAX_INFO_BYTES, Pace, STEP_BYTES, check_hash};
+use super::{Error, MAGIC, MAX_INFO_BYTES, STEP_BYTES, YieldBudget, check_hash};
 use crate::derivation::MAX_DERIVATION_BYTES;
 use crate::hash::Sha256;
 use crate::nar;
@@ -27,7 +27,7 @@ pub struct Reader<R> {
     /// The compressed bytes that the latest step read.
     pub(super) frame: Vec<u8>,
     pub(super) nar: Vec<u8>,
-    pace: Pace,
+    budget: YieldBudget,
 }
 
 enum Position {
@@ -60,7 +60,7 @@ impl<R: AsyncRead + Unpin> Reader<R> {
             decoder,
             frame: Vec::new(),
             nar: Vec::with_capacity(STEP_BYTES),
-            pace: Pace::default(),
+            budget: YieldBudget::default(),
         }
     }
 
@@ -126,7 +126,7 @@ impl<R: AsyncRead + Unpin> Reader<R> {
     async fn skip(&mut self) -> io::Result<()> {
         while let bytes @ 1.. = self.fill().await? {
             self.consume(bytes);
-            self.pace.spend(bytes).await;
+            self.budget.spend(bytes).await;
         }
         Ok(())
     }
@@ -241,7 +241,7 @@ impl<R: AsyncRead + Unpin> Record<'_, R> {
         if self.nar_bytes == declared && !reader.nar.is_empty() {
             check_hash(info, take(&mut self.hasher).finish())?;
         }
-        reader.pace.spend(reader.frame.len().max(reader.nar.len())).await;
+        reader.budget.spend(reader.frame.len().max(reader.nar.len())).await;
         Ok(true)
     }
 }

@@ -6,7 +6,7 @@ use tally_model::nix::PathInfo;
 use tokio::io::{AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt, BufWriter, DuplexStream};
 use zstd::stream::raw::{Encoder, InBuffer, Operation, OutBuffer};
 
-use super::{Error, MAGIC, MAX_INFO_BYTES, Pace, STEP_BYTES};
+use super::{Error, MAGIC, MAX_INFO_BYTES, STEP_BYTES, YieldBudget};
 
 /// Fast enough to keep up with a local network, and with a window of half a megabyte.
 const LEVEL: i32 = 1;
@@ -18,7 +18,7 @@ pub struct Writer<W> {
     encoder: Option<Encoder<'static>>,
     input: Vec<u8>,
     output: Vec<u8>,
-    pace: Pace,
+    budget: YieldBudget,
 }
 
 impl<W: AsyncWrite + Unpin> Writer<W> {
@@ -29,7 +29,7 @@ impl<W: AsyncWrite + Unpin> Writer<W> {
             encoder: None,
             input: Vec::with_capacity(STEP_BYTES),
             output: Vec::with_capacity(STEP_BYTES),
-            pace: Pace::default(),
+            budget: YieldBudget::default(),
         }
     }
 
@@ -102,7 +102,7 @@ impl<W: AsyncWrite + Unpin> Writer<W> {
     ) -> Result<bool, Error> {
         self.input.clear();
         source.read_buf(&mut self.input).await.map_err(Error::reading(Some(&info.path)))?;
-        self.pace.spend(self.input.len()).await;
+        self.budget.spend(self.input.len()).await;
         Ok(!self.input.is_empty())
     }
 

@@ -23,7 +23,7 @@ use tokio_util::either::Either;
 use super::CopyError;
 use super::pull::{export, failed_download, finish, record_of};
 use crate::daemon::DaemonError;
-use crate::upstream::{Fault, client_for, download_nar, turns_for};
+use crate::upstream::{Fault, client_for, download_nar, permits_for};
 
 const DOWNLOADS_AT_ONCE: usize = 64;
 /// A NAR up to this size waits in memory.
@@ -36,7 +36,7 @@ pub(super) struct Direct {
     pub(super) farm: Client,
     scratch: PathBuf,
     is_allowed: bool,
-    turns: Semaphore,
+    permits: Semaphore,
     /// The upstreams by scheme, host and port.
     hosts: Mutex<HashMap<String, Host>>,
     received_bytes: AtomicU64,
@@ -63,9 +63,9 @@ pub(super) enum Spooled {
 impl Direct {
     pub(super) fn new(farm: Client, scratch: PathBuf, is_allowed: bool) -> Self {
         _ = std::fs::remove_dir_all(&scratch);
-        let (turns, (hosts, received_bytes)) =
+        let (permits, (hosts, received_bytes)) =
             (Semaphore::new(DOWNLOADS_AT_ONCE), Default::default());
-        Self { farm, scratch, is_allowed, turns, hosts, received_bytes }
+        Self { farm, scratch, is_allowed, permits, hosts, received_bytes }
     }
 
     pub(super) fn received_bytes(&self) -> u64 {
@@ -81,7 +81,7 @@ impl Direct {
         info: &PathInfo,
         nar: &UpstreamNar,
     ) -> Result<Spooled, CopyError> {
-        let _turns = self.turns.acquire_many(turns_for(info)).await;
+        let _permits = self.permits.acquire_many(permits_for(info)).await;
         match self.ask_upstream(info, nar).await.map_err(DaemonError::Stream)? {
             Some(spooled) => Ok(spooled),
             None => self.ask_farm(info).await,

@@ -174,7 +174,7 @@ impl Connection {
     ///
     /// A daemon that can build for this system and these features gets as far as the builder, and
     /// reports [`BuildStatus::PermanentFailure`].
-    pub async fn rehearse(
+    pub async fn probe_build(
         &mut self,
         system: &str,
         features: &[String],

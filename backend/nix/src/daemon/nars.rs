@@ -20,12 +20,12 @@ pub struct Nar<'a> {
     /// Absent after the end of the NAR, or after an error.
     streams: Option<Streams>,
     path: StorePath,
-    extent: Extent,
+    boundary: NarBoundary,
 }
 
 /// Finds the end of a NAR in a stream that goes on. It has no length before it, and if it were
 /// shorter than its path's info says, counting alone would take what follows it, or wait for ever.
-pub(super) struct Extent {
+pub(super) struct NarBoundary {
     left_bytes: u64,
     validator: Validator,
 }
@@ -38,7 +38,7 @@ impl Connection {
             streams: Some(self.ask(&query, progress::trace).await?),
             connection: self,
             path: info.path.clone(),
-            extent: Extent::of(info),
+            boundary: NarBoundary::of(info),
         })
     }
 
@@ -92,7 +92,7 @@ async fn write_frames(
     }
 }
 
-impl Extent {
+impl NarBoundary {
     pub(super) fn of(info: &PathInfo) -> Self {
         Self { left_bytes: info.nar_bytes, validator: Validator::default() }
     }
@@ -136,8 +136,8 @@ impl Nar<'_> {
         buffer: &mut ReadBuf<'_>,
     ) -> Poll<io::Result<()>> {
         let streams = self.streams.as_mut().ok_or(ErrorKind::NotConnected)?;
-        ready!(self.extent.poll_read(streams.reader.raw(), context, buffer))?;
-        if self.extent.has_ended() {
+        ready!(self.boundary.poll_read(streams.reader.raw(), context, buffer))?;
+        if self.boundary.has_ended() {
             self.connection.streams = self.streams.take();
         }
         Poll::Ready(Ok(()))
@@ -150,7 +150,7 @@ impl AsyncRead for Nar<'_> {
         context: &mut Context<'_>,
         buffer: &mut ReadBuf<'_>,
     ) -> Poll<io::Result<()>> {
-        if self.extent.has_ended() {
+        if self.boundary.has_ended() {
             return Poll::Ready(Ok(()));
         }
         self.poll_piece(context, buffer).map_err(|cause| {

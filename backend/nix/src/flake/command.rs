@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use serde::de::DeserializeOwned;
 
 use super::lock::NOWHERE;
-use super::messages::Remark;
+use super::messages::LogEvent;
 use super::ownership::others_directories;
 use super::reference::{Location, lies_within, refusal};
 use super::session::{Answer, Error, Runner, Session, parsed};
@@ -64,14 +64,14 @@ impl<R: Runner> Session<'_, R> {
         ];
         let arguments = [&["flake"], subcommand, &options, rest].concat();
         let (mut refused, mut stale, mut incomplete) = (None, None, false);
-        let listener = |remark: Remark<'_>| {
-            if let Remark::Stray(text) = remark {
+        let listener = |event: LogEvent<'_>| {
+            if let LogEvent::Stray(text) = event {
                 others.extend(others_directories(text));
             }
-            let text = match remark {
-                Remark::Text(text) => text,
+            let text = match event {
+                LogEvent::Text(text) => text,
                 // Some versions overlook that `git fetch` has failed.
-                Remark::Stray(text) if text.starts_with("fatal:") => {
+                LogEvent::Stray(text) if text.starts_with("fatal:") => {
                     return stale = Some(without_hashes(text));
                 }
                 _ => return,
@@ -93,13 +93,13 @@ impl<R: Runner> Session<'_, R> {
         let mut variables = vec![("GIT_TERMINAL_PROMPT", "0")];
         variables.extend(trust.iter().map(|(name, value)| (*name, value.as_str())));
         let output = self.run(self.nix_argv(&arguments), &variables, None, listener).await?;
-        let answer = parsed(output).map_err(|complaint| {
-            others.extend(others_directories(&complaint));
-            let quoted = complaint.split('\'').filter(|piece| !piece.starts_with('/'));
+        let answer = parsed(output).map_err(|error_text| {
+            others.extend(others_directories(&error_text));
+            let quoted = error_text.split('\'').filter(|piece| !piece.starts_with('/'));
             let mut checks = quoted.map(|source| check_mention(source, allowed_paths, "the input"));
             refused
                 .or_else(|| checks.find_map(Result::err))
-                .unwrap_or_else(|| without_hashes(&complaint))
+                .unwrap_or_else(|| without_hashes(&error_text))
         });
         if let (Ok(_), Some(warning)) = (&answer, stale) {
             return Ok(Err(format!(

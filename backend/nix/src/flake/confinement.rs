@@ -8,8 +8,8 @@ use serde::de::{DeserializeOwned, IgnoredAny};
 use tally_model::nix::STORE_DIR;
 
 use super::literal::literal;
-use super::messages::Remark;
-use super::session::{Answer, Error, Leash, Runner, Session, parsed};
+use super::messages::LogEvent;
+use super::session::{Answer, Error, EvaluatorHandle, Runner, Session, parsed};
 
 /// What our expressions give as the URL of a tree that is in the store already. Nix looks there
 /// for its hash first, and could not download from this.
@@ -35,7 +35,7 @@ impl<R: Runner> Session<'_, R> {
     ) -> Result<Confinement, Error<R::Stop>> {
         let any_hash = "0".repeat(64);
         let probed = self.apply::<IgnoredAny>(PROBE, &any_hash).await?;
-        let purity_leaks = !probed.is_err_and(|complaint| complaint.contains("is forbidden"));
+        let purity_leaks = !probed.is_err_and(|error_text| error_text.contains("is forbidden"));
         Ok(Confinement { schemes, purity_leaks })
     }
 
@@ -55,8 +55,8 @@ impl<R: Runner> Session<'_, R> {
         &self,
         mut argv: Vec<OsString>,
         Confinement { schemes, purity_leaks }: Confinement,
-        leash: Option<&Leash>,
-        mut listener: impl FnMut(Remark<'_>) + Send,
+        handle: Option<&EvaluatorHandle>,
+        mut listener: impl FnMut(LogEvent<'_>) + Send,
     ) -> Result<Answer<Vec<u8>>, Error<R::Stop>> {
         let prefixes =
             schemes.iter().map(|scheme| format!("{scheme}:// git+{scheme}:// hg+{scheme}://"));
@@ -93,15 +93,15 @@ impl<R: Runner> Session<'_, R> {
             variables.push(("XDG_DATA_HOME", &data_home));
         }
         let mut escaped = false;
-        let guard = |remark: Remark<'_>| {
-            escaped |= matches!(remark, Remark::Text(text) if is_unchecked_download(text));
-            match leash {
-                _ if !escaped => listener(remark),
-                Some(leash) => leash.pull(),
+        let guard = |event: LogEvent<'_>| {
+            escaped |= matches!(event, LogEvent::Text(text) if is_unchecked_download(text));
+            match handle {
+                _ if !escaped => listener(event),
+                Some(handle) => handle.kill(),
                 None => {}
             }
         };
-        let answer = self.run(argv, &variables, leash, guard).await?;
+        let answer = self.run(argv, &variables, handle, guard).await?;
         if escaped {
             let refusal =
                 "the flake gives builtins.findFile a URL, which is forbidden; make it an input";

@@ -170,7 +170,7 @@ impl<R: Runner> Pass<'_, R> {
         while next.is_some() {
             let (mut evaluator, mut derivations) =
                 (self.session.evaluator(&self.setup)?, Vec::new());
-            let used = self.use_up(&mut evaluator, &mut next, &mut derivations).await;
+            let used = self.run_evaluator(&mut evaluator, &mut next, &mut derivations).await;
             let kept = self.session.keep(&derivations).await;
             evaluator.close().await.and(used).and(kept)?;
         }
@@ -178,7 +178,7 @@ impl<R: Runner> Pass<'_, R> {
     }
 
     /// Visits attributes until there are no more, or the evaluator has to be replaced.
-    async fn use_up(
+    async fn run_evaluator(
         &self,
         evaluator: &mut Evaluator<'_, R::Stop>,
         next: &mut Option<Place>,
@@ -265,7 +265,7 @@ impl<R: Runner> Pass<'_, R> {
             return Err(format!("the patterns reach more than {MAX_ATTRIBUTES} attributes").into());
         }
         let (work, runner) = (self.evaluation.work, self.session.runner);
-        let failure = |complaint| Failure { complaint, ..Failure::default() };
+        let failure = |error_text| Failure { error_text, ..Failure::default() };
         let failure = match reply {
             Reply::Found(found) => {
                 let walk = &mut self.state().walk;
@@ -277,7 +277,7 @@ impl<R: Runner> Pass<'_, R> {
             }
             Reply::Request(request) => failure(format!("error: cannot fetch {request}")),
             Reply::Failed(failure) => failure,
-            Reply::Died(complaint) => failure(complaint),
+            Reply::Died(error_text) => failure(error_text),
             Reply::Late(limit) => failure(format!(
                 "error: its evaluation took more than {limit}; if that is as it should be, raise \
                  nix.attribute_timeout and nix.evaluation_timeout"

@@ -22,8 +22,8 @@ use tokio::sync::mpsc;
 use super::confinement::{Confinement, STORED};
 use super::imports::{Goal, Goals};
 use super::literal::{literal, string};
-use super::messages::{Remark, cause_first, shortened};
-use super::session::{Answer, Error, Leash, Runner, Session};
+use super::messages::{LogEvent, cause_first, shortened};
+use super::session::{Answer, Error, EvaluatorHandle, Runner, Session};
 use super::walk::{CONFIGURATIONS, Place, Walk};
 
 /// Follows each question. Older versions take a file that ends too early for a question that does,
@@ -59,7 +59,7 @@ pub(super) enum Found {
         max_silence: Option<u64>,
     },
     /// A derivation for this system, which is none of the task's.
-    Foreign(String),
+    OtherSystem(String),
     /// A derivation at which no pattern ends.
     Unwanted,
     /// A value of this type.
@@ -79,7 +79,7 @@ pub(super) enum Reply {
 
 #[derive(Default)]
 pub(super) struct Failure {
-    pub(super) complaint: String,
+    pub(super) error_text: String,
     /// Whether the attribute had turned out to be a derivation that the task wants.
     pub(super) is_wanted: bool,
     /// The derivations that the attribute last imported from.
@@ -91,7 +91,7 @@ type Process<'a, Stop> = BoxFuture<'a, Result<Answer<Vec<u8>>, Error<Stop>>>;
 pub(super) struct Evaluator<'a, Stop> {
     /// Absent once the process has ended.
     process: Option<Process<'a, Stop>>,
-    leash: Arc<Leash>,
+    handle: Arc<EvaluatorHandle>,
     input: pipe::Sender,
     replies: mpsc::UnboundedReceiver<(Reply, BTreeSet<Goal>)>,
     /// What has to be sent before the first question.
@@ -112,19 +112,19 @@ impl<R: Runner> Session<'_, R> {
         let script = format!(r#"{}exec "$@" < "$0" > /dev/null"#, heap.unwrap_or_default());
         let shell = vec!["/bin/sh".into(), "-c".into(), script.into(), questions.into()];
         let argv = [shell, self.nix_argv(&["repl"])].concat();
-        let leash = Arc::<Leash>::default();
+        let handle = Arc::<EvaluatorHandle>::default();
         let (sender, replies) = mpsc::unbounded_channel();
         let prelude = prelude(setup, &marker);
-        let mut ear = Ear { marker, ..Ear::default() };
-        let listener = move |remark: Remark<'_>| {
-            if let Some(reply) = ear.hear(&remark, self.runner) {
+        let mut parser = ReplyParser { marker, ..ReplyParser::default() };
+        let listener = move |event: LogEvent<'_>| {
+            if let Some(reply) = parser.receive(&event, self.runner) {
                 let _ = sender.send(reply);
             }
         };
-        let (confinement, own_leash) = (setup.confinement, Arc::clone(&leash));
+        let (confinement, own_handle) = (setup.confinement, Arc::clone(&handle));
         let process =
-            async move { self.confined(argv, confinement, Some(&own_leash), listener).await };
-        Ok(Evaluator { process: Some(process.boxed()), leash, input, replies, prelude })
+            async move { self.confined(argv, confinement, Some(&own_handle), listener).await };
+        Ok(Evaluator { process: Some(process.boxed()), handle, input, replies, prelude })
     }
 }
 
@@ -135,7 +135,7 @@ impl<Stop> Evaluator<'_, Stop> {
     }
 
     pub(super) fn used_bytes(&self) -> u64 {
-        self.leash.used_bytes()
+        self.handle.used_bytes()
     }
 
     /// The reply, and all that Nix has set out to import on the way to it.
@@ -168,7 +168,7 @@ impl<Stop> Evaluator<'_, Stop> {
 
     /// Ends the process, and with it the protection of its derivations from garbage collection.
     pub(super) async fn close(self) -> Result<(), Error<Stop>> {
-        self.leash.pull();
+        self.handle.kill();
         match self.process {
             Some(process) => process.await.map(drop),
             None => Ok(()),
@@ -205,7 +205,7 @@ fn prelude(setup: &Setup<'_>, marker: &str) -> String {
 
 /// Turns an evaluator's output and log into replies.
 #[derive(Default)]
-struct Ear {
+struct ReplyParser {
     marker: String,
     found: Option<Found>,
     is_wanted: bool,
@@ -218,20 +218,20 @@ struct Ear {
     goals_by_cause: HashMap<String, BTreeSet<Goal>>,
 }
 
-impl Ear {
-    fn hear(
+impl ReplyParser {
+    fn receive(
         &mut self,
-        remark: &Remark<'_>,
+        event: &LogEvent<'_>,
         runner: &impl Runner,
     ) -> Option<(Reply, BTreeSet<Goal>)> {
-        self.goals.hear(remark);
-        let text = match *remark {
-            Remark::Text(text) => text,
-            Remark::Stray(line) => {
+        self.goals.receive(event);
+        let text = match *event {
+            LogEvent::Text(text) => text,
+            LogEvent::Stray(line) => {
                 self.stray_text = shortened(format!("{}\n{line}", self.stray_text));
                 return None;
             }
-            Remark::Realising => return None,
+            LogEvent::Realising => return None,
         };
         if let Some(report) =
             text.strip_prefix("trace: ").and_then(|it| it.strip_prefix(&self.marker))
@@ -274,8 +274,8 @@ impl Ear {
         if let Some(request) = error.rsplit(&self.marker).nth(1).filter(|it| it.starts_with('{')) {
             return Reply::Request(request.into());
         }
-        let complaint = cause_first(&error);
-        let cause = complaint.split("\n… ").next().unwrap_or_default();
+        let error_text = cause_first(&error);
+        let cause = error_text.split("\n… ").next().unwrap_or_default();
         if goals.is_empty() {
             goals = self.goals_by_cause.get(cause).cloned().unwrap_or_default();
         } else {
@@ -286,6 +286,6 @@ impl Ear {
             }
             goals.extend(earlier.iter().cloned());
         }
-        Reply::Failed(Failure { complaint: complaint + &stray_text, is_wanted, goals })
+        Reply::Failed(Failure { error_text: error_text + &stray_text, is_wanted, goals })
     }
 }

@@ -91,8 +91,8 @@ impl<R: Runner> Session<'_, R> {
         let (mut groups, mut paths) = (vec![all.as_slice()], Vec::new());
         while let Some(keys) = groups.pop() {
             match (self.archive(metadata, keys, allowed).await, keys) {
-                (Err(Error::Flake(complaint)), [key]) => {
-                    self.runner.log(&format!("warning: {}", metadata.give_up(key, complaint)?));
+                (Err(Error::Flake(error_text)), [key]) => {
+                    self.runner.log(&format!("warning: {}", metadata.give_up(key, error_text)?));
                 }
                 (Err(Error::Flake(_)), [_, _, ..]) => {
                     groups.extend(keys.chunks(keys.len().div_ceil(2)))

@@ -12,7 +12,7 @@ use super::imports::{Import, Imports};
 use super::messages::shortened;
 use super::pattern::{MAX_DEPTH, attribute};
 use super::session::Runner;
-use super::systems::{foreignness, system_in};
+use super::systems::{system_in, why_other_system};
 use super::walk::{Build, Place, Walk};
 
 /// Ten years. A longer limit is none.
@@ -53,9 +53,9 @@ impl<R: Runner> Findings<'_, R> {
                 let why = "it is a derivation, and the pattern goes on below it";
                 self.walk.is_worth_listing(place, true).then(|| left_out(place, why.into()))
             }
-            Found::Foreign(system) => {
+            Found::OtherSystem(system) => {
                 self.pass_derivation(place);
-                foreignness(&system, &self.work.systems).map(|why| left_out(place, why))
+                why_other_system(&system, &self.work.systems).map(|why| left_out(place, why))
             }
             Found::Derivation { path, timeout, max_silence } => {
                 self.pass_derivation(place);
@@ -77,18 +77,18 @@ impl<R: Runner> Findings<'_, R> {
     pub(super) fn failed(
         &mut self,
         place: Place,
-        Failure { mut complaint, is_wanted, .. }: Failure,
+        Failure { mut error_text, is_wanted, .. }: Failure,
         unbuilt: &[Import],
         imports: &mut Imports,
     ) -> Result<Option<TargetSpec>, String> {
-        if let Some(why) = self.foreignness(&place, unbuilt).filter(|_| !is_wanted) {
+        if let Some(why) = self.why_other_system(&place, unbuilt).filter(|_| !is_wanted) {
             self.walk.note_failure(&place);
             return Ok(Some(left_out(&place, why)));
         }
         let failed_import =
             unbuilt.iter().find_map(|it| self.work.failed_imports.get_key_value(&it.derivation));
         if let Some((derivation, why)) = failed_import {
-            complaint =
+            error_text =
                 format!("error: it imports from {derivation}, which could not be built: {why}");
         } else if !unbuilt.is_empty() {
             let who =
@@ -100,18 +100,22 @@ impl<R: Runner> Findings<'_, R> {
             self.walk.note_waiting(place);
             return Ok(None);
         }
-        if place.path.is_empty() { Err(complaint) } else { Ok(Some(self.fail(&place, complaint))) }
+        if place.path.is_empty() {
+            Err(error_text)
+        } else {
+            Ok(Some(self.fail(&place, error_text)))
+        }
     }
 
     /// Why an attribute is left out as another system's, when it failed before its `system` was
     /// known. Its path tells the system, or else what it imports from.
-    fn foreignness(&self, place: &Place, unbuilt: &[Import]) -> Option<String> {
+    fn why_other_system(&self, place: &Place, unbuilt: &[Import]) -> Option<String> {
         let systems = &self.work.systems;
         match system_in(&place.path) {
             _ if self.walk.is_spelt_out(place) => None,
-            Some(system) => foreignness(system, systems),
+            Some(system) => why_other_system(system, systems),
             None if self.walk.build(place) == Build::Native => {
-                unbuilt.iter().find_map(|import| foreignness(&import.system, systems))
+                unbuilt.iter().find_map(|import| why_other_system(&import.system, systems))
             }
             None => None,
         }

@@ -7,7 +7,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use tally_model::nix::StorePath;
 
-use super::messages::Remark;
+use super::messages::LogEvent;
 use super::session::{Error, Runner, Session};
 
 /// An output that an evaluation reads.
@@ -27,14 +27,14 @@ pub(super) struct Goals {
 }
 
 impl Goals {
-    pub(super) fn hear(&mut self, remark: &Remark<'_>) {
-        match remark {
-            Remark::Realising => {
+    pub(super) fn receive(&mut self, event: &LogEvent<'_>) {
+        match event {
+            LogEvent::Realising => {
                 self.earlier.append(&mut self.latest);
                 self.gathering = true;
             }
-            Remark::Text(text) if text.contains("entered goal loop") => self.gathering = false,
-            Remark::Text(text) if self.gathering => {
+            LogEvent::Text(text) if text.contains("entered goal loop") => self.gathering = false,
+            LogEvent::Text(text) if self.gathering => {
                 // Nix 2.8 says `'x.drv!dev,out'` and 2.26 has `^` there. Later versions quote the
                 // derivation, and then each output or all of them together.
                 let mut quoted =
@@ -46,7 +46,7 @@ impl Goals {
                     self.latest.extend(quoted.map(goal));
                 }
             }
-            Remark::Text(_) | Remark::Stray(_) => {}
+            LogEvent::Text(_) | LogEvent::Stray(_) => {}
         }
     }
 

@@ -152,12 +152,12 @@ impl Metadata {
     }
 
     /// Makes an input an error for whatever uses it. Nothing can do without the flake itself.
-    pub(super) fn give_up(&mut self, key: &str, complaint: String) -> Result<String, String> {
+    pub(super) fn give_up(&mut self, key: &str, error_text: String) -> Result<String, String> {
         let node = self.locks.nodes.get_mut(key).filter(|_| key != self.locks.root);
-        let Some(node) = node else { return Err(complaint) };
+        let Some(node) = node else { return Err(error_text) };
         Ok(node
             .unavailable
-            .insert(format!("the input {key:?} cannot be fetched: {complaint}"))
+            .insert(format!("the input {key:?} cannot be fetched: {error_text}"))
             .clone())
     }
 

@@ -17,7 +17,7 @@ const ERROR_LEVEL: u8 = 0;
 const REALISING: u32 = 102;
 
 /// One message or activity in Nix's log.
-pub(super) enum Remark<'a> {
+pub(super) enum LogEvent<'a> {
     Text(&'a str),
     Realising,
     /// A line that bypassed Nix's logger.
@@ -72,7 +72,7 @@ pub(super) struct Transcript {
 }
 
 impl Transcript {
-    pub(super) fn write(&mut self, bytes: &[u8], listener: &mut impl FnMut(Remark<'_>)) {
+    pub(super) fn write(&mut self, bytes: &[u8], listener: &mut impl FnMut(LogEvent<'_>)) {
         for piece in bytes.split_inclusive(|byte| *byte == b'\n') {
             let room = MAX_LINE_BYTES - self.unfinished_line.len();
             self.unfinished_line.extend(&piece[..piece.len().min(room)]);
@@ -82,7 +82,7 @@ impl Transcript {
         }
     }
 
-    pub(super) fn end_line(&mut self, listener: &mut impl FnMut(Remark<'_>)) {
+    pub(super) fn end_line(&mut self, listener: &mut impl FnMut(LogEvent<'_>)) {
         let line = std::mem::take(&mut self.unfinished_line);
         let line = String::from_utf8_lossy(&line);
         // Git may have left a line of its own unfinished.
@@ -92,7 +92,7 @@ impl Transcript {
                 self.stray_lines.pop_front();
             }
             let plain = shortened(without_colours(plain.as_bytes()));
-            listener(Remark::Stray(&plain));
+            listener(LogEvent::Stray(&plain));
             self.stray_lines.push_back(plain);
         }
         let Some(Ok(message)) = message.strip_prefix("@nix ").map(serde_json::from_str::<Message>)
@@ -103,14 +103,14 @@ impl Transcript {
             "msg" if message.raw_msg.is_some() && message.level == ERROR_LEVEL => {
                 self.error = Some(message);
             }
-            "msg" => listener(Remark::Text(&without_colours(message.msg.as_bytes()))),
-            "start" if message.activity == REALISING => listener(Remark::Realising),
+            "msg" => listener(LogEvent::Text(&without_colours(message.msg.as_bytes()))),
+            "start" if message.activity == REALISING => listener(LogEvent::Realising),
             _ => {}
         }
     }
 
     /// Nix's error message with the cause first, if it gave one.
-    pub(super) fn complaint(&self) -> Option<String> {
+    pub(super) fn error_text(&self) -> Option<String> {
         let mut lines = Vec::new();
         if let Some(error) = &self.error {
             lines.push(format!("error: {}", error.describe()));
@@ -177,13 +177,13 @@ mod tests {
         let written = "hint@nix {\"action\":\"msg\",\"level\":6,\"msg\":\"hi\"}\nbye\n";
         let (mut transcript, mut heard) = (Transcript::default(), String::new());
         for bytes in written.as_bytes().chunks(3) {
-            transcript.write(bytes, &mut |remark| {
-                if let Remark::Text(text) = remark {
+            transcript.write(bytes, &mut |event| {
+                if let LogEvent::Text(text) = event {
                     heard.push_str(text);
                 }
             });
         }
         assert_eq!(heard, "hi");
-        assert_eq!(transcript.complaint().unwrap(), "hint\nbye");
+        assert_eq!(transcript.error_text().unwrap(), "hint\nbye");
     }
 }

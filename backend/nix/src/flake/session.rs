@@ -10,7 +10,7 @@ use tally_model::nix::StorePath;
 use tally_model::units::Size;
 use tokio::sync::Notify;
 
-use super::messages::{Remark, Transcript, shortened};
+use super::messages::{LogEvent, Transcript, shortened};
 use crate::tools::Tools;
 
 /// Enough for the metadata of the largest lock files.
@@ -54,17 +54,17 @@ pub struct Process<'a> {
     /// The working directory.
     pub directory: &'a Path,
     /// Present for an evaluator, which runs until it is told to end.
-    pub leash: Option<&'a Leash>,
+    pub handle: Option<&'a EvaluatorHandle>,
 }
 
 /// Lets a session see an evaluator's memory and have the runner kill it.
 #[derive(Debug, Default)]
-pub struct Leash {
+pub struct EvaluatorHandle {
     used_bytes: AtomicU64,
-    pulled: Notify,
+    kill_requested: Notify,
 }
 
-impl Leash {
+impl EvaluatorHandle {
     /// Tells the session how much memory the evaluator uses now.
     pub fn observe(&self, used_bytes: u64) {
         self.used_bytes.store(used_bytes, Ordering::Relaxed);
@@ -75,13 +75,13 @@ impl Leash {
     }
 
     /// Asks the runner to kill the evaluator.
-    pub fn pull(&self) {
-        self.pulled.notify_one();
+    pub fn kill(&self) {
+        self.kill_requested.notify_one();
     }
 
     /// Waits until the runner is asked to kill the evaluator.
-    pub async fn pulled(&self) {
-        self.pulled.notified().await;
+    pub async fn kill_requested(&self) {
+        self.kill_requested.notified().await;
     }
 }
 
@@ -168,13 +168,13 @@ impl<R: Runner> Session<'_, R> {
         &self,
         argv: Vec<OsString>,
         variables: &[(&str, &str)],
-        leash: Option<&Leash>,
-        mut listener: impl FnMut(Remark<'_>) + Send,
+        handle: Option<&EvaluatorHandle>,
+        mut listener: impl FnMut(LogEvent<'_>) + Send,
     ) -> Result<Answer<Vec<u8>>, Error<R::Stop>> {
-        let process = Process { argv, variables, directory: self.scratch, leash };
+        let process = Process { argv, variables, directory: self.scratch, handle };
         let (mut output, mut transcript) = (Vec::new(), Transcript::default());
         let mut listen = |stream, bytes: &[u8]| match stream {
-            Stream::Output if leash.is_none() && output.len() < MAX_OUTPUT_BYTES => {
+            Stream::Output if handle.is_none() && output.len() < MAX_OUTPUT_BYTES => {
                 output.extend_from_slice(bytes)
             }
             Stream::Output => {}
@@ -185,7 +185,7 @@ impl<R: Runner> Session<'_, R> {
         Ok(match ended {
             Ended::Exited(0) => Ok(output),
             Ended::OutOfMemory(_) => Err(format!("error: Nix {ended}")),
-            _ => Err(transcript.complaint().unwrap_or_else(|| format!("Nix {ended}"))),
+            _ => Err(transcript.error_text().unwrap_or_else(|| format!("Nix {ended}"))),
         })
     }
 

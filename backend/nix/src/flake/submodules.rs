@@ -41,7 +41,7 @@ impl<R: Runner> Session<'_, R> {
             let stored = json!({"url": STORED, "sha256": tree.text("narHash")});
             let argument = json!({"tree": stored, "directories": directories});
             let read = self.apply::<Read>(READ, &argument).await?;
-            let read = read.map_err(|complaint| super::command::without_hashes(&complaint))?;
+            let read = read.map_err(|error_text| super::command::without_hashes(&error_text))?;
             for (parent, file) in std::mem::take(&mut level).iter().zip(read.files) {
                 for (path, url) in declared(&file)? {
                     let local_path = origin(url, parent.local_path.as_deref())?;

@@ -30,7 +30,7 @@ pub(super) fn system_in(path: &[String]) -> Option<&str> {
 }
 
 /// Why an attribute for this system is left out, if it is. If the task names no systems, none is.
-pub(super) fn foreignness(system: &str, systems: &[String]) -> Option<String> {
+pub(super) fn why_other_system(system: &str, systems: &[String]) -> Option<String> {
     let is_native =
         system == "builtin" || systems.is_empty() || systems.iter().any(|own| own == system);
     (!is_native).then(|| format!("it is for {system}, and the task is for {}", systems.join(", ")))

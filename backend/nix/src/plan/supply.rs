@@ -28,7 +28,7 @@ impl Lack {
     }
 
     /// The lack that decides: what is certain before what an upstream may yet supply.
-    pub(super) fn gravest(lacks: impl IntoIterator<Item = Self>) -> Option<Self> {
+    pub(super) fn decisive(lacks: impl IntoIterator<Item = Self>) -> Option<Self> {
         lacks.into_iter().max_by_key(|lack| match lack {
             Self::Answer(_) => (0, false),
             Self::Reference(outage) => (1, outage.is_none()),
@@ -136,7 +136,7 @@ impl Supply {
             Lack::Itself(outage) => Lack::Reference(outage),
             other => other,
         });
-        Lack::gravest(below.chain(known.outage.clone().map(Lack::of_outage)))
+        Lack::decisive(below.chain(known.outage.clone().map(Lack::of_outage)))
     }
 
     /// Why a path cannot be had. One that was never settled cannot.

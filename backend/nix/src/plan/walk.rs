@@ -175,7 +175,7 @@ impl Graph {
         if self.summaries.get(derivation).is_none_or(|summary| summary.outputs.is_empty()) {
             return Some(Lack::Itself(None));
         }
-        Lack::gravest(self.paths(derivation, names).filter_map(|path| {
+        Lack::decisive(self.paths(derivation, names).filter_map(|path| {
             match self.may_take(derivation, path) {
                 true => self.supply.lack(path),
                 false => Some(Lack::Itself(None)),

@@ -10,7 +10,7 @@ use tokio::sync::{Semaphore, watch};
 use tokio::time::{Instant, timeout_at};
 
 use super::health::Health;
-use super::http::{Fault, download_nar, small_file, turns_for};
+use super::http::{Fault, download_nar, permits_for, small_file};
 use super::location::Location;
 use super::{Answer, Offer, Settings, Undelivered, Upstream};
 use crate::ca::{self, Proof};
@@ -38,7 +38,7 @@ pub(super) struct Cache {
 
 struct Lane {
     health: Health,
-    turns: Semaphore,
+    permits: Semaphore,
 }
 
 struct State {
@@ -61,7 +61,7 @@ impl Cache {
         let location = Location::new(&upstream)?;
         let lane = || Lane {
             health: Health::new(&location.name, upstream.max_outage),
-            turns: Semaphore::new(settings.concurrency),
+            permits: Semaphore::new(settings.concurrency),
         };
         let state = State {
             answers: LruCache::new(settings.remembered_paths),
@@ -85,8 +85,8 @@ impl Cache {
         &self.location.name
     }
 
-    pub(super) fn is_well(&self) -> bool {
-        self.narinfos.health.is_well() && self.nars.health.is_well()
+    pub(super) fn is_healthy(&self) -> bool {
+        self.narinfos.health.is_healthy() && self.nars.health.is_healthy()
     }
 
     /// The upstream's `Priority`, once it has answered. As in Nix, one that names none has 0.
@@ -125,8 +125,8 @@ impl Cache {
         sink: &mut (impl AsyncWrite + Unpin),
     ) -> Result<(), Undelivered> {
         let Origin { file, compression, .. } = &offer.origin;
-        let turns = turns_for(&offer.info).min(self.settings.concurrency as u32);
-        let _turns = self.nars.turns.acquire_many(turns).await;
+        let permits = permits_for(&offer.info).min(self.settings.concurrency as u32);
+        let _permits = self.nars.permits.acquire_many(permits).await;
         let download = async {
             let request = self.location.get(file).await.map_err(Fault::failed)?;
             download_nar(request, compression, &offer.info, sink, |_| {}).await
@@ -202,7 +202,7 @@ impl Cache {
     }
 
     async fn fetch(&self, file: &str) -> Fetched {
-        let _turn = self.narinfos.turns.acquire().await;
+        let _turn = self.narinfos.permits.acquire().await;
         let request =
             async { small_file(self.location.get(file).await.map_err(Fault::failed)?).await };
         Ok(self.narinfos.health.send(file, request).await?.unwrap_or_else(|fault| {

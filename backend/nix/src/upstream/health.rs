@@ -38,16 +38,16 @@ pub(super) struct Health {
 
 struct State {
     /// The failures since the upstream last answered.
-    upstream: Option<Trouble>,
+    upstream: Option<FailureStreak>,
     /// How many files have begun to fail since the upstream last answered.
     failed_files: usize,
-    files: LruCache<String, Trouble>,
+    files: LruCache<String, FailureStreak>,
     /// A `Retry-After`, which the answers to other requests do not lift.
-    asked_to_wait: Option<Trouble>,
+    asked_to_wait: Option<FailureStreak>,
 }
 
 #[derive(Clone)]
-struct Trouble {
+struct FailureStreak {
     began: Instant,
     /// The wall-clock time of `began`.
     since: Timestamp,
@@ -79,15 +79,15 @@ impl Health {
             probe = Some(self.probe.lock().await).filter(|_| self.state().is_down());
         }
         let began = Instant::now();
-        if let Some(trouble) = self.state().objection(file, began) {
-            return Err(self.outage(trouble));
+        if let Some(streak) = self.state().reason_to_wait(file, began) {
+            return Err(self.outage(streak));
         }
         match request.await {
             Err(Fault::Failed { why, retry_after }) => {
-                if self.is_well() {
+                if self.is_healthy() {
                     tracing::warn!("the upstream {} is failing: {why}", self.name);
                 }
-                let failure = Trouble::new(began, why);
+                let failure = FailureStreak::new(began, why);
                 Err(self.outage(self.state().fail(file, failure, retry_after, Instant::now())))
             }
             answer => {
@@ -102,16 +102,18 @@ impl Health {
 
     /// The outage of a file whose request has been under way for long.
     pub(super) fn silence(&self, file: &str, began: Instant) -> Arc<Outage> {
-        let known = self.state().trouble(file, Instant::now());
-        self.outage(known.unwrap_or_else(|| Trouble::new(began, "it has not answered yet".into())))
+        let known = self.state().streak(file, Instant::now());
+        self.outage(
+            known.unwrap_or_else(|| FailureStreak::new(began, "it has not answered yet".into())),
+        )
     }
 
     /// Whether the upstream's latest request was answered, or failed long ago.
-    pub(super) fn is_well(&self) -> bool {
+    pub(super) fn is_healthy(&self) -> bool {
         self.state().upstream.as_ref().is_none_or(|it| it.lasts_until < Instant::now())
     }
 
-    fn outage(&self, Trouble { began, since, why, .. }: Trouble) -> Arc<Outage> {
+    fn outage(&self, FailureStreak { began, since, why, .. }: FailureStreak) -> Arc<Outage> {
         let given_up = self.max_outage.is_some_and(|limit| began.elapsed() >= limit);
         let (upstream, limit) = (self.name.clone(), self.max_outage.map(Span));
         Arc::new(Outage { upstream, why, since, limit, given_up })
@@ -133,15 +135,15 @@ impl State {
     }
 
     /// Why a file is not to be asked for now.
-    fn objection(&mut self, file: &str, now: Instant) -> Option<Trouble> {
-        let (trouble, is_down) = (self.trouble(file, now), self.is_down());
+    fn reason_to_wait(&mut self, file: &str, now: Instant) -> Option<FailureStreak> {
+        let (streak, is_down) = (self.streak(file, now), self.is_down());
         if let Some(asked) = self.asked_to_wait.clone().filter(|it| now < it.retry_at) {
-            return trouble.or(Some(asked));
+            return streak.or(Some(asked));
         }
         match (self.files.get(file), &mut self.upstream) {
             // Files that have failed keep their own time, or a few bad ones could take every turn.
-            (Some(own), _) => trouble.filter(|_| now < own.retry_at),
-            (None, Some(upstream)) if is_down && now < upstream.retry_at => trouble,
+            (Some(own), _) => streak.filter(|_| now < own.retry_at),
+            (None, Some(upstream)) if is_down && now < upstream.retry_at => streak,
             (None, Some(upstream)) if is_down => {
                 upstream.pause(now);
                 None
@@ -158,14 +160,15 @@ impl State {
     fn fail(
         &mut self,
         file: &str,
-        failure: Trouble,
+        failure: FailureStreak,
         retry_after: Option<Duration>,
         now: Instant,
-    ) -> Trouble {
+    ) -> FailureStreak {
         let earlier = self.files.remove(file);
         let is_known = earlier.is_some();
         self.failed_files += usize::from(!is_known);
-        let mut own = Trouble { why: failure.why.clone(), ..earlier.unwrap_or(failure.clone()) };
+        let mut own =
+            FailureStreak { why: failure.why.clone(), ..earlier.unwrap_or(failure.clone()) };
         own.pause(now);
         let upstream = self.upstream.get_or_insert(failure);
         upstream.why.clone_from(&own.why);
@@ -178,13 +181,13 @@ impl State {
         if is_known || self.failed_files <= FILES_TO_RETRY_WHILE_DOWN {
             self.files.insert(file.into(), own.clone());
         }
-        self.trouble(file, now).unwrap_or(own)
+        self.streak(file, now).unwrap_or(own)
     }
 
     /// The older of a file's own failure streak and the upstream's. It forgets those that are
     /// stale.
-    fn trouble(&mut self, file: &str, now: Instant) -> Option<Trouble> {
-        if self.upstream.take_if(|trouble| trouble.lasts_until < now).is_some() {
+    fn streak(&mut self, file: &str, now: Instant) -> Option<FailureStreak> {
+        if self.upstream.take_if(|streak| streak.lasts_until < now).is_some() {
             self.failed_files = 0;
         }
         if self.files.get(file).is_some_and(|own| own.lasts_until < now) {
@@ -194,7 +197,7 @@ impl State {
     }
 }
 
-impl Trouble {
+impl FailureStreak {
     fn new(began: Instant, why: String) -> Self {
         let since = Timestamp::now() - began.elapsed();
         Self { began, since, why, retry_at: began + SHORTEST_PAUSE, lasts_until: began }
@@ -239,7 +242,7 @@ mod tests {
         /// For how many seconds the file has been failing, unless it came.
         fn ask(&mut self, at_secs: u64, file: &str, reply: Reply) -> Option<u64> {
             let now = self.start + Duration::from_secs(at_secs);
-            let trouble = self.state.objection(file, now).or_else(|| {
+            let streak = self.state.reason_to_wait(file, now).or_else(|| {
                 self.requests += 1;
                 let retry_after = match reply {
                     Reply::File => {
@@ -249,9 +252,9 @@ mod tests {
                     Reply::Error => None,
                     Reply::RetryAfter(secs) => Some(Duration::from_secs(secs)),
                 };
-                Some(self.state.fail(file, Trouble::new(now, "503".into()), retry_after, now))
+                Some(self.state.fail(file, FailureStreak::new(now, "503".into()), retry_after, now))
             });
-            trouble.map(|trouble| (now - trouble.began).as_secs())
+            streak.map(|streak| (now - streak.began).as_secs())
         }
     }
 

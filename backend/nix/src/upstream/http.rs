@@ -74,7 +74,7 @@ pub(crate) fn client_for(url: &Url) -> Result<Client, String> {
 
 /// How many download permits a NAR takes. Small ones wait for the network, and gain from being
 /// many. Large ones would only share the cores, each with megabytes for its decoder.
-pub(crate) fn turns_for(info: &PathInfo) -> u32 {
+pub(crate) fn permits_for(info: &PathInfo) -> u32 {
     (info.nar_bytes >> 20).clamp(1, 8) as u32
 }
 

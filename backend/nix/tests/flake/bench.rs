@@ -241,10 +241,10 @@ impl Runner for Bench {
             }
         };
         let waiting = async {
-            if let Some(leash) = process.leash {
-                leash.observe(self.used_bytes);
+            if let Some(handle) = process.handle {
+                handle.observe(self.used_bytes);
                 tokio::select! {
-                    () = leash.pulled() => child.start_kill().unwrap(),
+                    () = handle.kill_requested() => child.start_kill().unwrap(),
                     _ = child.wait() => {}
                 }
             }

@@ -21,7 +21,7 @@ use crate::transfer::copy_and_hash;
 const MAX_ENTRIES: usize = 10 * MAX_OUTPUT_FILES;
 /// The flags for opening an output. Without `NONBLOCK`, a pipe put there at the last moment would
 /// hang the worker.
-const CAREFULLY: OFlags = OFlags::NOFOLLOW.union(OFlags::NONBLOCK).union(OFlags::CLOEXEC);
+const OPEN_FLAGS: OFlags = OFlags::NOFOLLOW.union(OFlags::NONBLOCK).union(OFlags::CLOEXEC);
 
 /// Copies the files at and below `wanted` into the cache.
 pub(super) fn collect(
@@ -30,8 +30,9 @@ pub(super) fn collect(
     blobs: &Arc<Blobs>,
     attempt: &Attempt,
 ) -> Result<(Vec<File>, Vec<Pinned>), Failure> {
-    let root = rustix::fs::open(&workspace.directory, CAREFULLY | OFlags::DIRECTORY, Mode::empty())
-        .map_err(|_| Failure::of_job("the command removed or replaced its own directory"))?;
+    let root =
+        rustix::fs::open(&workspace.directory, OPEN_FLAGS | OFlags::DIRECTORY, Mode::empty())
+            .map_err(|_| Failure::of_job("the command removed or replaced its own directory"))?;
     let unwritable = Failure::cannot("keep an output in its cache");
     let (mut files, mut pins) = (Vec::new(), Vec::new());
     for path in list(&root, wanted)? {
@@ -41,10 +42,10 @@ pub(super) fn collect(
         if !metadata.is_file() || !workspace.belongs_to_job(&metadata) {
             return Err(refuse(&path, "is not a file of the job's own"));
         }
-        let mut draft = blobs.draft().map_err(&unwritable)?;
-        let blob = copy_and_hash(output, &mut draft, attempt)?;
+        let mut temp_file = blobs.temp_file().map_err(&unwritable)?;
+        let blob = copy_and_hash(output, &mut temp_file, attempt)?;
         let pinned = blobs.pin([blob]).remove(0);
-        pinned.adopt(draft.into_temp_path()).map_err(&unwritable)?;
+        pinned.adopt(temp_file.into_temp_path()).map_err(&unwritable)?;
         pins.push(pinned);
         let executable = metadata.mode() & 0o100 != 0;
         files.push(File { path, digest: blob.digest, bytes: blob.bytes, executable });
@@ -97,7 +98,7 @@ fn open(root: &OwnedFd, path: &RelativePath) -> Result<(OwnedFd, FileType), Fail
         let refused = match FileType::from_raw_mode(status.st_mode) {
             kind @ (FileType::RegularFile | FileType::Directory) => {
                 return Ok((
-                    openat(parent, name, CAREFULLY, Mode::empty()).map_err(unreadable)?,
+                    openat(parent, name, OPEN_FLAGS, Mode::empty()).map_err(unreadable)?,
                     kind,
                 ));
             }

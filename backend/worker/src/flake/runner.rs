@@ -10,7 +10,7 @@ use tally_model::nix::StorePath;
 use tally_model::units::Span;
 use tally_model::worker::Measured;
 use tally_model::{Outcome, Stage};
-use tally_nix::flake::{self, Ended, Leash, Process, Runner};
+use tally_nix::flake::{self, Ended, EvaluatorHandle, Process, Runner};
 
 use crate::attempt::{Attempt, Usage};
 use crate::error::Failure;
@@ -85,10 +85,15 @@ impl<'a> Supervised<'a> {
     }
 
     /// Passes on a process's readings, and halts it when it or its whole attempt has to end.
-    async fn mind(&self, number: u32, own: &Attempt, leash: Option<&Leash>) -> Infallible {
-        let pulled = async {
-            match leash {
-                Some(leash) => leash.pulled().await,
+    async fn monitor(
+        &self,
+        number: u32,
+        own: &Attempt,
+        handle: Option<&EvaluatorHandle>,
+    ) -> Infallible {
+        let kill_requested = async {
+            match handle {
+                Some(handle) => handle.kill_requested().await,
                 None => std::future::pending().await,
             }
         };
@@ -100,16 +105,16 @@ impl<'a> Supervised<'a> {
                 if totals.running.insert(number, usage) != Some(usage) {
                     self.attempt.observe(totals.total());
                 }
-                leash.inspect(|leash| leash.observe(usage.used_bytes));
+                handle.inspect(|handle| handle.observe(usage.used_bytes));
                 // Without cgroups, nothing else would stop it.
-                if leash.is_some() && usage.used_bytes > self.attempt.slots.room.memory_bytes {
+                if handle.is_some() && usage.used_bytes > self.attempt.slots.room.memory_bytes {
                     return Failure::out_of_memory(usage.used_bytes);
                 }
             }
         };
         own.halt(tokio::select! {
             reason = self.attempt.halted() => reason,
-            () = pulled => Failure::cancelled(),
+            () = kill_requested => Failure::cancelled(),
             reason = reading => reason,
         });
         std::future::pending().await
@@ -176,7 +181,7 @@ impl Runner for Supervised<'_> {
         }
         let exit = tokio::select! {
             exit = nix.run(program, left, &own, forward) => exit,
-            never = self.mind(number, &own, process.leash) => match never {},
+            never = self.monitor(number, &own, process.handle) => match never {},
         };
         {
             let usage = exit.as_ref().map(|exit| exit.usage).unwrap_or_default();
@@ -186,7 +191,7 @@ impl Runner for Supervised<'_> {
             totals.ended_cpu_secs += usage.cpu_secs;
             totals.peak_bytes = totals.peak_bytes.max(usage.peak_bytes);
         }
-        self.judge(exit?, process.leash.is_some())
+        self.judge(exit?, process.handle.is_some())
     }
 
     async fn keep(&self, paths: &[StorePath]) -> Result<(), Failure> {

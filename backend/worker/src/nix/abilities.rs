@@ -16,7 +16,7 @@ use super::build::quiet_settings;
 use crate::{Config, WorkerError};
 
 /// A daemon whose build users are all busy answers only when one is free.
-const PATIENCE: Duration = Duration::from_secs(20);
+const TIMEOUT: Duration = Duration::from_secs(20);
 
 /// The systems and features that the worker offers and the daemon rejects.
 #[derive(Default)]
@@ -34,7 +34,7 @@ impl Installation {
     ) -> Result<(), WorkerError> {
         let Some(socket) = &self.socket else { return Ok(()) };
         let mut lacking = Lacking::default();
-        match timeout(PATIENCE, lacking.find(socket, offer)).await {
+        match timeout(TIMEOUT, lacking.find(socket, offer)).await {
             Ok(found) => found.map_err(|error| {
                 WorkerError::Nix(format!("cannot ask Nix's daemon what it builds for: {error}"))
             })?,
@@ -83,7 +83,7 @@ async fn rejects(
     system: &str,
     features: &[String],
 ) -> Result<bool, DaemonError> {
-    match daemon.rehearse(system, features).await {
+    match daemon.probe_build(system, features).await {
         Ok(built) => Ok(built.status == BuildStatus::Mismatch),
         Err(DaemonError::Refused(_)) => Ok(false),
         Err(error) => Err(error),

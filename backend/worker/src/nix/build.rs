@@ -128,7 +128,7 @@ impl Nix {
             }
             // Nix says this of a FIFO in the output, and of a sandbox that it cannot set up.
             _ if status == Some(BuildStatus::OtherFailure) => {
-                let rehearsed = attempt.unless_halted(self.rehearse(derivation, &options)).await;
+                let rehearsed = attempt.unless_halted(self.probe_build(derivation, &options)).await;
                 rehearsed.err().unwrap_or(failure)
             }
             _ => failure,
@@ -136,10 +136,10 @@ impl Nix {
     }
 
     /// Fails if Nix cannot even start a build that asks for nothing but this derivation's system.
-    async fn rehearse(&self, derivation: &Derivation, options: &Options) -> Result<(), Failure> {
+    async fn probe_build(&self, derivation: &Derivation, options: &Options) -> Result<(), Failure> {
         let mut session = self.session().await?;
         session.set_options(options).await.map_err(store_fault)?;
-        let rehearsed = with_refusal_as_failure(session.rehearse(&derivation.system, &[]).await);
+        let rehearsed = with_refusal_as_failure(session.probe_build(&derivation.system, &[]).await);
         match rehearsed.map_err(store_fault)? {
             BuildResult { status: BuildStatus::OtherFailure, message } => {
                 Err(Failure::cannot_at_all("build anything")(without_prefix(&message)))

@@ -97,9 +97,9 @@ impl OwnPaths {
         let mut notes = lock(&self.notes);
         notes.times.retain(|path, secs| valid.contains(path) || asked.get(path) != Some(secs));
         notes.prune_above = FEW_NOTES.max(2 * notes.times.len());
-        let draft = self.file.with_extension("new");
-        let written = fs::write(&draft, lines(notes.times.iter()));
-        let _ = written.and_then(|()| fs::rename(draft, &self.file));
+        let temp_file = self.file.with_extension("new");
+        let written = fs::write(&temp_file, lines(notes.times.iter()));
+        let _ = written.and_then(|()| fs::rename(temp_file, &self.file));
         Ok(())
     }
 

@@ -19,7 +19,7 @@ use tokio::sync::oneshot;
 use crate::sys;
 
 /// The reading half of a socket, which notes who first writes to it.
-pub(super) struct Witness {
+pub(super) struct PeerReader {
     socket: OwnedReadHalf,
     writer: Option<oneshot::Sender<Pid>>,
 }
@@ -27,14 +27,14 @@ pub(super) struct Witness {
 /// Connects to a daemon. The receiver gets the serving process at the first read, or never.
 pub(super) async fn connect(
     path: &Path,
-) -> io::Result<(Witness, OwnedWriteHalf, oneshot::Receiver<Pid>)> {
+) -> io::Result<(PeerReader, OwnedWriteHalf, oneshot::Receiver<Pid>)> {
     let socket = UnixStream::connect(path).await?;
     set_socket_passcred(&socket, true)?;
     let ((socket, writing), (sender, writer)) = (socket.into_split(), oneshot::channel());
-    Ok((Witness { socket, writer: Some(sender) }, writing, writer))
+    Ok((PeerReader { socket, writer: Some(sender) }, writing, writer))
 }
 
-impl AsyncRead for Witness {
+impl AsyncRead for PeerReader {
     fn poll_read(
         mut self: Pin<&mut Self>,
         context: &mut Context<'_>,

@@ -13,7 +13,7 @@ use super::Installation;
 use super::build::quiet_settings;
 
 /// A daemon whose build users are all busy answers only when one is free.
-const PATIENCE: Duration = Duration::from_secs(20);
+const TIMEOUT: Duration = Duration::from_secs(20);
 
 /// Options after which a connection builds in a sandbox, or not at all.
 pub(super) fn required() -> Options {
@@ -30,7 +30,7 @@ impl Installation {
             !self.starts_builder(&required()).await && self.starts_builder(&as_configured).await
         };
         // Other trouble, such as a full disk, may pass, and is no reason to do without.
-        if timeout(PATIENCE, lacks_it).await.unwrap_or(false) {
+        if timeout(TIMEOUT, lacks_it).await.unwrap_or(false) {
             tracing::warn!(
                 "Nix cannot set up its sandbox here, so this worker takes only superusers' builds; \
                  allow it namespaces, or start it with --trust-submitters"
@@ -48,7 +48,7 @@ impl Installation {
                 None => Connection::spawn(&self.tools).await?,
             };
             daemon.set_options(options).await?;
-            let built = daemon.rehearse(&self.settings.system, &[]).await;
+            let built = daemon.probe_build(&self.settings.system, &[]).await;
             daemon.close().await;
             Ok::<_, DaemonError>(built?.status)
         };

@@ -31,7 +31,7 @@ const LIFETIME: Duration = Duration::from_secs(3);
 /// How much disk and memory a connection's attempts may have taken, for it to go to another.
 const MAX_REUSE_BYTES: u64 = 64 << 20;
 /// How long a daemon gets to stop its build and remove what that wrote.
-const PATIENCE: Duration = Duration::from_secs(8);
+const TIMEOUT: Duration = Duration::from_secs(8);
 
 pub(super) struct Sessions {
     tools: Tools,
@@ -168,8 +168,8 @@ impl Sessions {
         let mut command = Command::new(&argv[0]);
         command.args(&argv[1..]).args(&self.settings).env_clear().envs(environment(&self.tools));
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null());
-        let entrances = cgroup.map_or(Ok(Vec::new()), Cgroup::entrances)?;
-        sys::confine(command.as_std_mut(), entrances, None, CString::from(c"/"));
+        let join_files = cgroup.map_or(Ok(Vec::new()), Cgroup::join_files)?;
+        sys::confine(command.as_std_mut(), join_files, None, CString::from(c"/"));
         command.spawn().map_err(|error| sys::confinement_error(&error).unwrap_or(error))
     }
 
@@ -195,11 +195,11 @@ impl Daemon {
     pub(super) async fn close(self) {
         drop(self.connection);
         if let Some(mut child) = self.child {
-            if timeout(PATIENCE, child.wait()).await.is_err() {
+            if timeout(TIMEOUT, child.wait()).await.is_err() {
                 let _ = child.kill().await;
             }
         } else if let Builders::Below(server, _) = self.builders {
-            let deadline = Instant::now() + PATIENCE;
+            let deadline = Instant::now() + TIMEOUT;
             while processes::is_running(server) && Instant::now() < deadline {
                 sleep(Duration::from_millis(10)).await;
             }

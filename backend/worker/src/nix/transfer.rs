@@ -45,17 +45,17 @@ impl Nix {
         roots: &[StorePath],
         attempt: &Attempt,
     ) -> Result<(Transfer, Digest), Failure> {
-        let mut course = Course::new("download an input", attempt);
+        let mut copy = RetriedCopy::new("download an input", attempt);
         let pulling = async {
             loop {
-                let report = |now| course.note(now);
+                let report = |now| copy.note(now);
                 match self.puller.pull(session, roots, attempt.cache_epoch, report).await {
                     Ok(fingerprint) => return Ok(fingerprint),
                     Err(CopyError::Differs(copies)) => {
                         let why = "the farm serves other content under that path";
                         self.discard(session, &copies, why, attempt).await?;
                     }
-                    Err(error) => course.suffer(error).await?,
+                    Err(error) => copy.pause_after(error).await?,
                 }
             }
         };
@@ -64,11 +64,11 @@ impl Nix {
             never = self.share_progress(attempt) => match never {},
         };
         self.own_paths.note(session.take_added());
-        if course.total.paths > 0 {
+        if copy.total.paths > 0 {
             self.note_change();
         }
-        session.count(course.total.bytes);
-        pulled.map(|fingerprint| (course.transfer(), fingerprint))
+        session.count(copy.total.bytes);
+        pulled.map(|fingerprint| (copy.transfer(), fingerprint))
     }
 
     /// Whether the store's copies of these paths' closure, which it has, are the farm's.
@@ -78,12 +78,12 @@ impl Nix {
         roots: &[StorePath],
         attempt: &Attempt,
     ) -> Result<bool, Failure> {
-        let mut course = Course::new("check an import", attempt);
+        let mut copy = RetriedCopy::new("check an import", attempt);
         loop {
             match self.puller.pull(session, roots, attempt.cache_epoch, |_| {}).await {
                 Ok(_) => return Ok(true),
                 Err(CopyError::Differs(_) | CopyError::NotInCache(_)) => return Ok(false),
-                Err(error) => course.suffer(error).await?,
+                Err(error) => copy.pause_after(error).await?,
             }
         }
     }
@@ -119,19 +119,19 @@ impl Nix {
         attempt: &Attempt,
     ) -> Result<Transfer, Failure> {
         self.own_paths.tidy(session).await.map_err(store_fault)?;
-        let mut course = Course::new("upload a path", attempt);
+        let mut copy = RetriedCopy::new("upload a path", attempt);
         let pushing = async {
             loop {
-                let report = |now| course.note(now);
+                let report = |now| copy.note(now);
                 match copy::push(session, &self.client, roots, uploader.as_ref(), report).await {
                     Ok(_) => return Ok(()),
-                    Err(error) => course.suffer(error).await?,
+                    Err(error) => copy.pause_after(error).await?,
                 }
             }
         };
         let pushed = attempt.unless_halted(pushing).await;
-        session.count(course.total.bytes);
-        pushed.map(|()| course.transfer())
+        session.count(copy.total.bytes);
+        pushed.map(|()| copy.transfer())
     }
 
     /// Uploads the outputs, as the last stage of a build or a substitution.
@@ -165,11 +165,11 @@ impl Nix {
         path: &StorePath,
         attempt: &Attempt,
     ) -> Result<Derivation, Failure> {
-        let mut course = Course::new("download the derivation", attempt);
+        let mut copy = RetriedCopy::new("download the derivation", attempt);
         let text = loop {
             match copy::derivation_text(&self.client, path).await {
                 Ok(text) => break text,
-                Err(error) => course.suffer(error).await?,
+                Err(error) => copy.pause_after(error).await?,
             }
         };
         Derivation::parse(path, &text).map_err(|error| Failure::of_job(error.to_string()))
@@ -177,7 +177,7 @@ impl Nix {
 }
 
 /// One copy through all its tries, each of which moves only what is still lacking.
-struct Course<'a> {
+struct RetriedCopy<'a> {
     action: &'static str,
     attempt: &'a Attempt,
     began: Instant,
@@ -186,7 +186,7 @@ struct Course<'a> {
     furthest: u64,
 }
 
-impl<'a> Course<'a> {
+impl<'a> RetriedCopy<'a> {
     fn new(action: &'static str, attempt: &'a Attempt) -> Self {
         let (retries, total) = Default::default();
         Self { action, attempt, began: Instant::now(), retries, total, furthest: 0 }
@@ -204,7 +204,7 @@ impl<'a> Course<'a> {
     }
 
     /// Pauses if another try is worth it.
-    async fn suffer(&mut self, error: CopyError) -> Result<(), Failure> {
+    async fn pause_after(&mut self, error: CopyError) -> Result<(), Failure> {
         // The service plans the job again, so that it waits without a slot or has the path built.
         if let CopyError::NotInCache(_)
         | CopyError::Farm(ClientError::Refused { code: ErrorCode::Upstream, .. }) = &error

@@ -68,11 +68,11 @@ pub(super) struct Watch {
 
 enum Source {
     Cgroup(Gauge),
-    Processes(Family),
+    Processes(ProcessTree),
     Nothing,
 }
 
-struct Family {
+struct ProcessTree {
     server: Pid,
     cpu_secs_before: f64,
     /// The whole daemon's group, and those of its kills that are known not to be news.
@@ -85,7 +85,7 @@ impl Watch {
     pub(super) fn start(builders: Builders) -> Self {
         let source = match builders {
             Builders::Within(cgroup) => Source::Cgroup(Gauge::from_now(cgroup)),
-            Builders::Below(server, group) => Source::Processes(Family {
+            Builders::Below(server, group) => Source::Processes(ProcessTree {
                 server,
                 cpu_secs_before: processes::reaped_cpu_secs(server),
                 daemon_group: group.map(|group| (group.clone(), group.kills())),
@@ -117,7 +117,7 @@ impl Watch {
     pub(super) fn read(&mut self) -> Option<Usage> {
         let now = match &mut self.source {
             Source::Cgroup(gauge) => gauge.read()?,
-            Source::Processes(family) => family.read(),
+            Source::Processes(tree) => tree.read(),
             Source::Nothing => return None,
         };
         self.usage = Usage {
@@ -131,13 +131,13 @@ impl Watch {
     pub(super) fn killed_for_memory(&self) -> bool {
         match &self.source {
             Source::Cgroup(gauge) => gauge.killed_for_memory(),
-            Source::Processes(family) => family.killed_for_memory(),
+            Source::Processes(tree) => tree.killed_for_memory(),
             Source::Nothing => false,
         }
     }
 }
 
-impl Family {
+impl ProcessTree {
     fn read(&mut self) -> Usage {
         if self.build_group.is_none() && matches!(self.daemon_group, Some((Cgroup::V2(_), _))) {
             let builders = processes::children(self.server).into_iter();
@@ -229,18 +229,18 @@ mod tests {
         fs::write(build.join("memory.current"), "500\n").unwrap();
         fs::write(build.join("memory.peak"), "900\n").unwrap();
         let daemon_group = whole_daemon(Cgroup::V2(service.path().join("nix-daemon")));
-        let mut family = Family {
+        let mut tree = ProcessTree {
             server: rustix::process::getpid(),
             cpu_secs_before: 0.0,
             daemon_group: Some((daemon_group, 2)),
             build_group: build_group(inside),
             killed_for_memory: false,
         };
-        assert_eq!((family.read().peak_bytes, family.killed_for_memory()), (900, false));
+        assert_eq!((tree.read().peak_bytes, tree.killed_for_memory()), (900, false));
 
         fs::remove_dir_all(build).unwrap();
         fs::write(service.path().join("memory.events"), "oom_kill 4\n").unwrap();
-        family.read();
-        assert!(family.killed_for_memory());
+        tree.read();
+        assert!(tree.killed_for_memory());
     }
 }

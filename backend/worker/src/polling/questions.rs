@@ -151,7 +151,7 @@ mod tests {
         }
         questions.answers(1, &blobs);
         questions.confirm(1);
-        blobs.pin([BLOB])[0].adopt(blobs.draft().unwrap().into_temp_path()).unwrap();
+        blobs.pin([BLOB])[0].adopt(blobs.temp_file().unwrap().into_temp_path()).unwrap();
         let corrections = questions.answers(2, &blobs);
         assert_eq!((corrections.len(), corrections[0].job), (MAX_QUESTIONS, JobId(1)));
         assert!(corrections.iter().all(|answer| answer.missing_bytes == 0));

@@ -52,7 +52,7 @@ struct Supervisor {
 }
 
 /// A program, and all that it has started.
-struct Family {
+struct ProcessTree {
     leader: Pid,
     /// Each pipe is gone once every writer has closed it.
     log: Option<PipeReader>,
@@ -119,17 +119,16 @@ impl Supervisor {
 
     fn run(&mut self, program: &Program, cgroup: Option<&Cgroup>) -> io::Result<()> {
         let began = Instant::now();
-        let mut family = match Family::start(program, cgroup, &mut self.mounts) {
-            Ok(family) => family,
+        let mut tree = match ProcessTree::start(program, cgroup, &mut self.mounts) {
+            Ok(tree) => tree,
             Err(failure) => return self.refuse(failure),
         };
-        let watched = self.watch(&mut family);
+        let watched = self.watch(&mut tree);
         // Whatever went wrong, and above all if the worker is gone, nothing may be left running.
-        self.kill(&mut family);
+        self.kill(&mut tree);
         let (status, secs) = (watched?, began.elapsed().as_secs_f64());
         // Bounded, since the pipe may have been passed to a process that is not ours to end.
-        for (stream, pipe) in [(Stream::Log, &mut family.log), (Stream::Output, &mut family.output)]
-        {
+        for (stream, pipe) in [(Stream::Log, &mut tree.log), (Stream::Output, &mut tree.output)] {
             let mut drained_bytes = 0;
             while drained_bytes < MAX_PIPE_BYTES
                 && let bytes @ 1.. = self.forward(stream, pipe)?
@@ -137,39 +136,39 @@ impl Supervisor {
                 drained_bytes += bytes;
             }
         }
-        let usage = family.gauge.as_mut().and_then(Gauge::read).unwrap_or_default();
-        let usage = family.add_up(usage);
+        let usage = tree.gauge.as_mut().and_then(Gauge::read).unwrap_or_default();
+        let usage = tree.add_up(usage);
         let killed_for_memory = status != Status::Exited(0)
-            && family.gauge.as_ref().is_some_and(Gauge::killed_for_memory);
+            && tree.gauge.as_ref().is_some_and(Gauge::killed_for_memory);
         self.report(&Report::Ended { status, secs, usage, killed_for_memory })
     }
 
     /// Passes on output and readings until the program ends or is to be killed.
-    fn watch(&mut self, family: &mut Family) -> io::Result<Status> {
+    fn watch(&mut self, tree: &mut ProcessTree) -> io::Result<Status> {
         let mut next_reading = Instant::now() + READING_INTERVAL;
         loop {
             let [log, output] =
-                [&family.log, &family.output].map(|pipe| pipe.as_ref().map(AsFd::as_fd));
+                [&tree.log, &tree.output].map(|pipe| pipe.as_ref().map(AsFd::as_fd));
             let sources =
                 [Some(self.orders.as_fd()), Some(self.child_signals.as_fd()), log, output];
             let [ordered, child_ended, logged, wrote] = wait(sources, next_reading)?;
             if logged {
-                self.forward(Stream::Log, &mut family.log)?;
+                self.forward(Stream::Log, &mut tree.log)?;
             }
             if wrote {
-                self.forward(Stream::Output, &mut family.output)?;
+                self.forward(Stream::Output, &mut tree.output)?;
             }
             if child_ended {
-                self.reap(family);
+                self.reap(tree);
             }
-            if let Some(status) = family.status {
+            if let Some(status) = tree.status {
                 return Ok(status);
             }
             if ordered {
                 return self.read_order().map(|_| Status::Killed);
             }
             if Instant::now() >= next_reading {
-                let usage = family.read();
+                let usage = tree.read();
                 self.report(&Report::Usage(usage))?;
                 next_reading = Instant::now() + READING_INTERVAL;
             }
@@ -177,8 +176,8 @@ impl Supervisor {
     }
 
     /// Kills children until there are none. Each one's orphans become children in turn.
-    fn kill(&mut self, family: &mut Family) {
-        while self.reap(family) {
+    fn kill(&mut self, tree: &mut ProcessTree) {
+        while self.reap(tree) {
             // A child's id cannot be reused until it is reaped, so no stranger is hit.
             for child in processes::children(getpid()) {
                 // Its whole group goes at once, which a loop of forks cannot outrun.
@@ -191,16 +190,16 @@ impl Supervisor {
     }
 
     /// Reaps the children that have ended, and says whether any are left.
-    fn reap(&mut self, family: &mut Family) -> bool {
+    fn reap(&mut self, tree: &mut ProcessTree) -> bool {
         // Clears the signal, if there is one.
         let _ = self.child_signals.read(&mut self.buffer);
         loop {
             match sys::reap() {
                 Reaped::Child { pid, status, cpu_secs, peak_bytes } => {
-                    family.reaped_cpu_secs += cpu_secs;
-                    family.peak_bytes = family.peak_bytes.max(peak_bytes);
-                    if pid == family.leader && family.status.is_none() {
-                        family.status = status
+                    tree.reaped_cpu_secs += cpu_secs;
+                    tree.peak_bytes = tree.peak_bytes.max(peak_bytes);
+                    if pid == tree.leader && tree.status.is_none() {
+                        tree.status = status
                             .code()
                             .map(Status::Exited)
                             .or(status.signal().map(Status::Signalled));
@@ -247,7 +246,7 @@ impl Supervisor {
     }
 }
 
-impl Family {
+impl ProcessTree {
     fn start(
         program: &Program,
         cgroup: Option<&Cgroup>,
@@ -328,10 +327,10 @@ fn connect(
     let (log, log_writer) = pipe()?;
     let (output, output_writer) = program.splits_output.then(pipe).transpose()?.unzip();
     command.stdout(output_writer.map_or_else(|| log_writer.try_clone(), Ok)?).stderr(log_writer);
-    let entrances = cgroup.map_or(Ok(Vec::new()), Cgroup::entrances)?;
+    let join_files = cgroup.map_or(Ok(Vec::new()), Cgroup::join_files)?;
     sys::confine(
         command,
-        entrances,
+        join_files,
         program.user,
         CString::new(program.directory.as_os_str().as_bytes())?,
     );

@@ -39,7 +39,7 @@ pub(crate) struct Mounts {
     /// Whether the supervisor could get a mount namespace of its own, once that has been tried.
     are_own: Option<bool>,
     /// The files that are bind-mounted over those of the host.
-    covers: BTreeMap<PathBuf, NamedTempFile>,
+    bind_mounts: BTreeMap<PathBuf, NamedTempFile>,
 }
 
 impl Mounts {
@@ -75,14 +75,14 @@ impl Mounts {
         // A bind mount comes off when the host replaces its file.
         let is_on =
             |cover: &NamedTempFile| cover.as_file().metadata().is_ok_and(|it| identity(it) == seen);
-        if !self.covers.get(path).is_some_and(is_on) {
+        if !self.bind_mounts.get(path).is_some_and(is_on) {
             let cover = NamedTempFile::new_in(directory)?;
             cover.as_file().set_permissions(Permissions::from_mode(0o644))?;
             let name = |path: &Path| CString::new(path.as_os_str().as_bytes());
             mount(&name(cover.path())?, &name(path)?, c"", libc::MS_BIND, c"");
-            self.covers.insert(path.into(), cover);
+            self.bind_mounts.insert(path.into(), cover);
         }
-        let cover = self.covers[path].as_file();
+        let cover = self.bind_mounts[path].as_file();
         cover.write_all_at(text.as_bytes(), 0)?;
         cover.set_len(text.len() as u64)
     }

@@ -7,7 +7,7 @@ use std::task::{Context, Poll, ready};
 use tally_model::nix::PathInfo;
 use tokio::io::{AsyncBufRead, AsyncBufReadExt, AsyncRead, BufReader, ReadBuf};
 
-use crate::daemon::nars::Extent;
+use crate::daemon::nars::NarBoundary;
 use crate::daemon::wire::{Reader, invalid};
 
 /// The bytes within frames, each of which has its length before it. An empty one is the last.
@@ -86,20 +86,20 @@ pub struct Incoming<R> {
     /// A path that the request itself has described, and that has yet to be returned.
     announced: Option<PathInfo>,
     left_paths: u64,
-    extent: Option<Extent>,
+    boundary: Option<NarBoundary>,
 }
 
 impl<R: AsyncRead + Unpin> Incoming<R> {
     /// Frames that hold only the NAR of this path.
     pub fn one(frames: R, info: PathInfo) -> Self {
-        Self { reader: Reader::new(frames), announced: Some(info), left_paths: 0, extent: None }
+        Self { reader: Reader::new(frames), announced: Some(info), left_paths: 0, boundary: None }
     }
 
     /// Frames that hold a count, and so many paths, each with its info.
     pub async fn several(frames: R) -> io::Result<Self> {
         let mut reader = Reader::new(frames);
         let left_paths = reader.number().await.map_err(truncated)?;
-        Ok(Self { reader, announced: None, left_paths, extent: None })
+        Ok(Self { reader, announced: None, left_paths, boundary: None })
     }
 
     /// The next path, or none once the frames have ended as they should.
@@ -115,7 +115,7 @@ impl<R: AsyncRead + Unpin> Incoming<R> {
             None if self.reader.raw().fill_buf().await?.is_empty() => return Ok(None),
             None => return Err(invalid("the upload goes on after its last path")),
         };
-        self.extent = Some(Extent::of(&info));
+        self.boundary = Some(NarBoundary::of(&info));
         Ok(Some(info))
     }
 }
@@ -126,9 +126,9 @@ impl<R: AsyncRead + Unpin> AsyncRead for Incoming<R> {
         context: &mut Context<'_>,
         buffer: &mut ReadBuf<'_>,
     ) -> Poll<io::Result<()>> {
-        let Self { reader, extent, .. } = self.get_mut();
-        let Some(extent) = extent else { return Poll::Ready(Ok(())) };
-        extent.poll_read(reader.raw(), context, buffer)
+        let Self { reader, boundary, .. } = self.get_mut();
+        let Some(boundary) = boundary else { return Poll::Ready(Ok(())) };
+        boundary.poll_read(reader.raw(), context, buffer)
     }
 }
 
