@@ -1,4 +1,4 @@
-//! Every number that the built-in rules use.
+//! The numbers of the rules in the built-in policies, which are balanced against each other.
 
 /// EstimatedTimeRule: the points of a job that takes no time. Each second costs one.
 pub const ESTIMATE_CAP_SECS: f64 = 3600.0;

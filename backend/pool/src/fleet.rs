@@ -222,7 +222,8 @@ impl Fleet {
         self.changes.shared = true;
     }
 
-    /// Changes what matching notes on a worker. No other part of a worker can be changed from outside.
+    /// Changes what matching notes on a worker. No other part of a worker can be changed from
+    /// outside.
     pub(crate) fn edit_matching<R>(
         &mut self,
         id: WorkerId,
@@ -239,9 +240,11 @@ impl Fleet {
 
     /// Ends the wait of the workers that were about to start a job when a gate was asked about it.
     pub(crate) fn stop_awaiting_gate(&mut self, job: JobId) {
-        self.edit_all(|worker| {
-            _ = worker.matching.awaiting_gate.take_if(|(other, _)| *other == job)
-        });
+        let awaits =
+            |worker: &&Worker| worker.matching.awaiting_gate.is_some_and(|(other, _)| other == job);
+        for id in Vec::from_iter(self.iter().filter(awaits).map(|worker| worker.id)) {
+            self.edit_matching(id, |state| state.awaiting_gate = None);
+        }
     }
 
     pub(crate) fn set_speeds(&mut self, id: WorkerId, speeds: Speeds) {

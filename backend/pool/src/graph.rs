@@ -205,7 +205,8 @@ impl Graph {
         RunId(self.last_run)
     }
 
-    /// Applies a step of the clock to leases and waits. Returns the queued jobs, whose age it has changed.
+    /// Applies a step of the clock to leases and waits. Returns the queued jobs, whose age it has
+    /// changed.
     pub(crate) fn step_clock(&mut self, step: impl Fn(&mut Timestamp) + Copy) -> BTreeSet<JobId> {
         let jobs = self.open_runs().flat_map(|run| &run.jobs).copied();
         let queued =

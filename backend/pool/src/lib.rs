@@ -16,7 +16,8 @@
 //! | `fleet` | Workers, their attempts and leases, and their reports of inputs |
 //! | `graph` | Runs, jobs, and all that follows from which runs want a job |
 //!
-//! A part records its own changes, and a pass reads from those records which workers to look at again.
+//! A part records its own changes, and a pass reads from those records which workers to look at
+//! again.
 
 mod controls;
 mod effects;

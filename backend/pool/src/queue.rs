@@ -53,7 +53,7 @@ struct Backlog {
 }
 
 impl Backlog {
-    pub(crate) fn push(&mut self, id: JobId) {
+    fn push(&mut self, id: JobId) {
         if self.members.insert(id) {
             self.order.push_back(id);
         }
@@ -110,7 +110,8 @@ impl Queue {
         self.version
     }
 
-    /// Whether some worker may have a better job than before. A job that leaves gives none a better one.
+    /// Whether some worker may have a better job than before. A job that leaves gives none a better
+    /// one.
     pub(crate) fn take_changed(&mut self) -> bool {
         take(&mut self.changed)
     }

@@ -158,7 +158,9 @@ fn runners_up(decision: &Decision, names: &HashMap<JobId, String>) -> Vec<String
             match other.defeat(decision) {
                 Defeat::Veto(rules) => format!("vetoed by {rules}"),
                 Defeat::Rule { name, margin } => format!("{} less from {name}", points(margin)),
-                Defeat::NoRule(why) => format!("none; {why}"),
+                Defeat::KeptRoom => "none; room was kept for the winner".into(),
+                Defeat::Tie => "none; on a tie the lower id goes first".into(),
+                Defeat::Held => "none; it could not start there yet".into(),
             },
         ]);
     }

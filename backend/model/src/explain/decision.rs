@@ -98,8 +98,12 @@ pub enum Defeat {
     Veto(String),
     /// Of all rules, this one favoured the winner most, by this many points.
     Rule { name: String, margin: f64 },
-    /// No rule did, for the reason in this clause.
-    NoRule(&'static str),
+    /// The worker had kept room for the winner.
+    KeptRoom,
+    /// The totals were equal, and the winner has the lower id.
+    Tie,
+    /// It had the higher total, but could not start there yet.
+    Held,
 }
 
 impl RunnerUp {
@@ -117,9 +121,9 @@ impl RunnerUp {
             Some((rule, margin)) if winner.total > self.total => {
                 Defeat::Rule { name: rule.clone(), margin }
             }
-            _ if winner.kept => Defeat::NoRule("room was kept for the winner"),
-            _ if winner.total == self.total => Defeat::NoRule("on a tie the lower id goes first"),
-            _ => Defeat::NoRule("it could not start there yet"),
+            _ if winner.kept => Defeat::KeptRoom,
+            _ if winner.total == self.total => Defeat::Tie,
+            _ => Defeat::Held,
         }
     }
 }
@@ -156,13 +160,10 @@ mod tests {
         assert_eq!(job([3500.5, 20.0, 80.0]).defeat(&winner), by_time);
         // Wait differs most here, but in the runner-up's favour.
         assert_eq!(job([3500.5, 101.0, 0.0]).defeat(&winner), by_time);
-        assert_eq!(
-            job([3590.0, 1.0, 80.0]).defeat(&winner),
-            Defeat::NoRule("on a tie the lower id goes first")
-        );
+        assert_eq!(job([3590.0, 1.0, 80.0]).defeat(&winner), Defeat::Tie);
         assert_eq!(
             job([3600.0, 1.0, 80.0]).defeat(&Decision { kept: true, ..winner }),
-            Defeat::NoRule("room was kept for the winner")
+            Defeat::KeptRoom
         );
     }
 }

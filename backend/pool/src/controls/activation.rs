@@ -38,7 +38,8 @@ enum Inquiry {
 }
 
 impl Activation {
-    /// Takes the filter's answer. `asked_for` is the project of the job's first run, if it is still queued.
+    /// Takes the filter's answer. `asked_for` is the project of the job's first run, if it is still
+    /// queued.
     pub(crate) fn answer(
         &mut self,
         job: JobId,

@@ -70,7 +70,8 @@ pub(crate) trait OtherWorkers {
     fn would_take(&self, worker: &Worker, class: &Class, traits: &Traits, now: Timestamp) -> bool;
 }
 
-/// A hold on the jobs of a class that lack some size. It is data, so the search calls no control for each job.
+/// A hold on the jobs of a class that lack some size. It is data, so the search calls no control
+/// for each job.
 pub(crate) struct SizeLimit {
     pub(crate) allowed: AllowedSize,
     pub(crate) hold: Hold,

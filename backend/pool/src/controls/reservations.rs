@@ -30,6 +30,9 @@ impl Control for Reservations {
     }
 
     fn hold(&self, &Case { class, worker, project, fleet, now, .. }: &Case) -> Option<Hold> {
+        if self.active.is_empty() {
+            return None;
+        }
         class.requirements.resources.iter().find_map(|(name, &wanted)| {
             let stock = fleet.stock(name, Some(worker));
             self.resource_hold(stock, stock.free().checked_sub(wanted)?, project, now)

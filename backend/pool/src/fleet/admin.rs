@@ -100,7 +100,8 @@ impl Fleet {
         self.changes.shared = true;
     }
 
-    /// Forgets what went with a worker's ledger: unconfirmed attempts, kept room, and the counts that were set for its resources.
+    /// Forgets what went with a worker's ledger: unconfirmed attempts, kept room, and the counts
+    /// that were set for its resources.
     pub(crate) fn reset(&mut self, id: WorkerId) {
         self.release_unconfirmed(id, |_| true);
         self.edit(id, |worker| (worker.matching.kept, worker.orphans) = (None, Vec::new()));

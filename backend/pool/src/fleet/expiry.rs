@@ -35,8 +35,9 @@ impl Fleet {
         lease_ended
     }
 
-    /// Tells a worker to stop an attempt whose stage has lasted too long, and returns the result that
-    /// the caller must end it with. A transfer that may only be waiting its turn gets more time instead.
+    /// Tells a worker to stop an attempt whose stage has lasted too long, and returns the result
+    /// that the caller must end it with. A transfer that may only be waiting its turn gets more
+    /// time instead.
     pub(crate) fn give_up_on(
         &mut self,
         worker: WorkerId,
@@ -68,7 +69,6 @@ impl Fleet {
         };
         let orphan = attempt.reported.then_some((id, attempt.stage, attempt.record.peak_bytes));
         self.mark_unconfirmed(worker, id, now);
-
         self.edit(worker, |worker| worker.orphans.extend(orphan));
         self.wake(worker);
         Some(result)

@@ -47,7 +47,7 @@ pub(crate) struct Kept {
     pub(crate) withheld: Room,
 }
 
-/// Slots and memory.
+/// An amount of slots and memory on a worker.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Room {
     pub(crate) cores: u32,

@@ -39,7 +39,7 @@ impl Reports {
     }
 
     /// Takes an answer, unless nobody asked.
-    pub(crate) fn accept(&mut self, answer: Answer) {
+    pub(super) fn accept(&mut self, answer: Answer) {
         if let Some(report) = self.by_job.get_mut(&answer.job) {
             report.answer = Some(answer);
         }
@@ -50,7 +50,7 @@ impl Reports {
         self.suggested.extend(jobs.into_iter().take(room));
     }
 
-    pub(crate) fn step_clock(&mut self, step: impl Fn(&mut Timestamp)) {
+    pub(super) fn step_clock(&mut self, step: impl Fn(&mut Timestamp)) {
         let asked = self.by_job.values_mut().map(|report| &mut report.asked_at);
         asked.chain(&mut self.waiting_since).for_each(step);
     }

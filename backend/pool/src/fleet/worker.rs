@@ -140,8 +140,8 @@ impl Worker {
             && self.matching.awaiting_gate.is_none()
     }
 
-    /// The path that an attempt has failed on because the store here keeps another copy of it. Unless the
-    /// worker reports that copy, nothing would keep the job from coming straight back.
+    /// The path that an attempt has failed on because the store here keeps another copy of it.
+    /// Unless the worker reports that copy, nothing would keep the job from coming straight back.
     pub(crate) fn kept_copy_in<'a>(&self, result: &'a AttemptResult) -> Option<&'a StorePath> {
         let path = result.kept_copy.as_ref().filter(|path| self.kept_copies.contains(path));
         path.filter(|_| result.outcome == Outcome::WorkerFault)
@@ -178,7 +178,8 @@ impl Worker {
         self.matching.reports.answered().chain(held).chain(self.matching.kept.map(|kept| kept.job))
     }
 
-    /// Whether the rules may see a job differently here: by its report, its alternative, or whether it backfills.
+    /// Whether the rules may see a job differently here: by its report, its alternative, or whether
+    /// it backfills.
     pub(crate) fn has_own_view_of(&self, job: JobId) -> bool {
         self.matching.kept.is_some()
             || self.matching.reports.answer(job).is_some()
@@ -222,7 +223,7 @@ impl Worker {
     }
 
     /// Applies a step of the clock to every time that it holds.
-    pub(crate) fn step_clock(&mut self, step: impl Fn(&mut Timestamp) + Copy) {
+    pub(super) fn step_clock(&mut self, step: impl Fn(&mut Timestamp) + Copy) {
         let times = [
             Some(&mut self.seen_at),
             Some(&mut self.stored_at),

@@ -7,7 +7,8 @@ use tally_protocol::poll::AttemptResult;
 
 use super::Graph;
 
-/// How often a job may be planned again for a path that it could not get. Each time finds all of them.
+/// How often a job may be planned again for a path that it could not get. Each time finds all of
+/// them.
 const MAX_DEFERRALS: u32 = 10;
 /// How many of the workers where a job has failed it is kept from.
 const REMEMBERED_FAILURES: usize = 8;
@@ -137,8 +138,8 @@ impl Graph {
         self.abandon(id, JobState::Failed, &why, now);
     }
 
-    /// Queues a job again at no cost, since its worker has another copy of a path and cannot replace it.
-    /// Returns whether it does.
+    /// Queues a job again at no cost, since its worker has another copy of a path and cannot
+    /// replace it. Returns whether it does.
     pub(crate) fn requeue_for_kept_copy(
         &mut self,
         id: JobId,

@@ -25,7 +25,8 @@ pub struct Addition {
 }
 
 impl Graph {
-    /// Adds jobs to a run that has not ended. Returns the job of each root, and the jobs that are new.
+    /// Adds jobs to a run that has not ended. Returns the job of each root, and the jobs that are
+    /// new.
     pub(crate) fn extend(
         &mut self,
         run: RunId,

@@ -100,7 +100,7 @@ impl Graph {
     }
 
     /// Makes held jobs part of a run, with every unfinished job that they need.
-    pub(crate) fn share(&mut self, run_id: RunId, mut pending: Vec<JobId>) {
+    pub(super) fn share(&mut self, run_id: RunId, mut pending: Vec<JobId>) {
         while let Some(id) = pending.pop() {
             if self[id].runs.contains(&run_id) {
                 continue;

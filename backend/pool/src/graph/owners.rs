@@ -22,7 +22,8 @@ impl Graph {
         jobs
     }
 
-    /// Brings a job's owner and limits up to date with its runs. Returns whether the limits have changed.
+    /// Brings a job's owner and limits up to date with its runs. Returns whether the limits have
+    /// changed.
     pub(crate) fn follow_runs(&mut self, id: JobId, of_farm: Limits) -> bool {
         self.review_owner(id);
         let job = &self[id];

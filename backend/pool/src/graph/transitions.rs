@@ -67,7 +67,7 @@ impl Graph {
     }
 
     /// Moves a job that has just got its needs on from being blocked, if they allow or forbid it.
-    pub(crate) fn start(&mut self, id: JobId, now: Timestamp) {
+    pub(super) fn start(&mut self, id: JobId, now: Timestamp) {
         self.touched.push(id);
         self.moved.extend(self[id].wants_plan().then_some(id));
         if self[id].status.state != JobState::Blocked {

@@ -39,7 +39,7 @@ impl Fairness {
         self.places.get(&project).copied()
     }
 
-    pub(crate) fn charge(&mut self, attempt: &AttemptRecord, end: Timestamp, half_life: Duration) {
+    pub(super) fn charge(&mut self, attempt: &AttemptRecord, end: Timestamp, half_life: Duration) {
         let project = attempt.context.project;
         let slot_secs =
             end.since(attempt.started_at).as_secs_f64() * f64::from(attempt.context.cores);
@@ -49,7 +49,7 @@ impl Fairness {
         self.usage.insert(project, (sum, at));
     }
 
-    pub(crate) fn rank(
+    pub(super) fn rank(
         &mut self,
         queue: &Queue,
         fleet: &Fleet,

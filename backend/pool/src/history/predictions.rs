@@ -131,7 +131,8 @@ impl History {
         if behaviour.reserve_likely_peak && predicted.kill_rate == 0.0 {
             predicted.peak_bytes = predicted.likely_peak_bytes;
         }
-        // The estimate scales a time by at most 2 either way, which from the middle covers the most workers.
+        // The estimate scales a time by at most 2 either way, which from the middle covers the most
+        // workers.
         if behaviour.rescale_times
             && let Some((built, middle)) = predicted.built_cpu_score.zip(fleet.middle_cpu_score())
         {

@@ -92,7 +92,7 @@ impl RemainingWork {
     }
 
     /// The ready and running jobs whose chain has changed, and the runs whose work has noticeably.
-    pub(crate) fn take_changes(&mut self) -> (Vec<JobId>, Vec<RunId>) {
+    pub(super) fn take_changes(&mut self) -> (Vec<JobId>, Vec<RunId>) {
         let mut runs = Vec::from_iter(std::mem::take(&mut self.changed_runs));
         runs.retain(|id| {
             let Some(run) = self.runs.get_mut(id) else { return false };

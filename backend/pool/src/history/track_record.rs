@@ -36,7 +36,7 @@ struct Cost {
 
 impl TrackRecord {
     /// Takes in a build that has ended.
-    pub(crate) fn note(&mut self, attempt: &AttemptRecord, end: &AttemptEnd) {
+    pub(super) fn note(&mut self, attempt: &AttemptRecord, end: &AttemptEnd) {
         let (context, secs) = (&attempt.context, end.at.since(attempt.started_at).as_secs_f64());
         let record = self.0.entry(context.project).or_default();
         if record.packages.len() >= MAX_PACKAGES {

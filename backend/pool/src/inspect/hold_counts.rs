@@ -27,8 +27,9 @@ pub(crate) struct HoldCounter<'a> {
 }
 
 /// What a worker says of a job, and which of its amounts of memory the job's need exceeds. A veto
-/// for memory lifts again above the worker's total, so the kind alone could hide a change.
-/// It also says whether it backfills and whether what it declares fits. The second part is absent where a filter holds the job.
+/// for memory lifts again above the worker's total, so the kind alone could hide a change. It also
+/// says whether it backfills and whether what it declares fits. The second part is absent where a
+/// filter holds the job.
 type Assessment = (HoldKind, Option<([bool; 3], [bool; 2])>);
 
 impl<'a> HoldCounter<'a> {

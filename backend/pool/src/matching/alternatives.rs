@@ -159,7 +159,8 @@ impl<'a> Other<'a> {
         }
         let mut view = worker.load.view;
         if !worker.load.available {
-            // What will still be running there by then is not known, so only what could never fit is ruled out.
+            // What will still be running there by then is not known, so only what could never fit
+            // is ruled out.
             view = worker.view_when_idle();
             view.running_builds = view.running_builds.saturating_sub(1);
         }

@@ -95,7 +95,8 @@ impl Request<'_> {
             && request.total(&bucket, &job).is_eligible()
     }
 
-    /// What the controls have against a job's size. For a group, pass its best and the most that it declares.
+    /// What the controls have against a job's size. For a group, pass its best and the most that it
+    /// declares.
     #[inline]
     pub(super) fn size_hold<'b>(
         &self,

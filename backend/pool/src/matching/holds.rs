@@ -1,4 +1,5 @@
-//! The one hold that is shown for a job on a worker, of all that the filters and rules have against it.
+//! The one hold that is shown for a job on a worker, of all that the filters and rules have against
+//! it.
 
 use tally_model::JobId;
 use tally_model::explain::Hold;

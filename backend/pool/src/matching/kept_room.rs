@@ -222,7 +222,8 @@ impl Request<'_> {
         (too_much <= when_idle).then_some(Crowded::ByNeed(too_much..=when_idle))
     }
 
-    /// Whether a job's need holds it back is up to the policy, so this asks it about one byte too many.
+    /// Whether a job's need holds it back is up to the policy, so this asks it about one byte too
+    /// many.
     fn least_vetoed_bytes(&self, bucket: &BucketView, job: Job) -> Option<u64> {
         let too_much = self.worker.load.view.free_bytes(&job)?.saturating_add(1);
         let probe = Job { peak_bytes: Some(too_much), ..job };

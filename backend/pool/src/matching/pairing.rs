@@ -83,7 +83,8 @@ impl<'a> PoolView<'a> {
         best
     }
 
-    /// How the rules see an offer's job on every worker that has no view of its own, if there is one way.
+    /// How the rules see an offer's job on every worker that has no view of its own, if there is
+    /// one way.
     fn common_view(&self, offer: &Offer, now: Timestamp) -> Option<(Job, Instance)> {
         let (class, entry) = self.queue.get(offer.job)?;
         if self.history.fairness().favours_any()

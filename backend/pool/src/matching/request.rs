@@ -124,7 +124,8 @@ impl<'a> Request<'a> {
         Self { view: self.worker.view_when_idle(), window_secs: None, ..*self }
     }
 
-    /// This request as it would be once the jobs have waited until then, and nothing else has changed.
+    /// This request as it would be once the jobs have waited until then, and nothing else has
+    /// changed.
     pub(super) fn at(&self, now: Timestamp) -> Self {
         Self { now, ..*self }
     }
@@ -228,7 +229,8 @@ impl<'a> Request<'a> {
         job
     }
 
-    /// A job's place in the proposed order. A prioritized one that is not named comes after all places of its kind.
+    /// A job's place in the proposed order. A prioritized one that is not named comes after all
+    /// places of its kind.
     pub(super) fn proposed_place(&self, job: JobId, prioritized: bool) -> Option<u8> {
         let place = self.order?.iter().position(|named| *named == job).map(|place| place as u8);
         place.or(prioritized.then_some(PROPOSED_PLACES))

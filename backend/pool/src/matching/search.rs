@@ -190,7 +190,8 @@ impl<'a> Request<'a> {
         }
     }
 
-    /// The filters that go by a job's length. For a group, pass its best and the most that it declares.
+    /// The filters that go by a job's length. For a group, pass its best and the most that it
+    /// declares.
     #[inline]
     fn passes_size_filters(
         &self,

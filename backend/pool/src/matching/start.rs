@@ -44,7 +44,8 @@ impl Dispatcher<'_> {
         let attempt =
             Attempt::new(record.clone(), record.context.limits, declared_bytes, stage, now);
         if self.graph.begin_attempt(record) {
-            // The cohort's other jobs move to another bucket, and must be there for the very next slot.
+            // The cohort's other jobs move to another bucket, and must be there for the very next
+            // slot.
             self.follow_graph();
             self.fill_queue();
         }

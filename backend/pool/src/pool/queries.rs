@@ -1,4 +1,4 @@
-//! Reading the pool.
+//! The pool's methods that only read.
 
 use std::cmp::Reverse;
 
@@ -81,9 +81,9 @@ impl Pool {
         self.inspect().reply(worker, sequence)
     }
 
-    /// When a run should end, unless it waits for something whose time is not known. It is the later of two bounds:
-    /// the run's longest chain on the fastest worker, and its work on the whole farm shared evenly
-    /// with the other runs. So it errs on the early side.
+    /// When a run should end, unless it waits for something whose time is not known. It is the
+    /// later of two bounds: the run's longest chain on the fastest worker, and its work on the
+    /// whole farm shared evenly with the other runs. So it errs on the early side.
     pub fn expected_finish(&self, run: RunId, now: Timestamp) -> Option<Timestamp> {
         self.inspect().expected_finish(run, now)
     }
@@ -161,7 +161,8 @@ impl Pool {
         self.fleet.worker_of(attempt).map(|worker| &worker.info)
     }
 
-    /// Refuses a ledger that has been removed, and one that wants the name of a worker that is online.
+    /// Refuses a ledger that has been removed, and one that wants the name of a worker that is
+    /// online.
     pub fn check_ledger(&self, name: &str, ledger: &str) -> Result<(), Refusal> {
         self.fleet.check_ledger(name, ledger)
     }
@@ -172,7 +173,8 @@ impl Pool {
         request.ranking(Among::Eligible).next().map(|(_, id)| id)
     }
 
-    /// What [`Pool::best_job`] gives, found by scoring every queued job: the oracle that tests and benchmarks compare with.
+    /// What [`Pool::best_job`] gives, found by scoring every queued job. Tests and benchmarks
+    /// compare the search with it.
     pub fn best_job_by_scan(&self, worker: WorkerId, now: Timestamp) -> Option<JobId> {
         self.inspect().request(self.fleet.get(worker)?, now).scan().max().map(|(_, Reverse(id))| id)
     }

@@ -40,7 +40,8 @@ impl Pool {
         self.attend(id, now);
     }
 
-    /// Gives a new pool all that was saved but its runs. Running attempts are adopted, and their workers get a fresh lease.
+    /// Gives a new pool all that was saved but its runs. Running attempts are adopted, and their
+    /// workers get a fresh lease.
     pub fn restore(&mut self, saved: Saved, now: Timestamp) {
         let ids = Vec::from_iter(saved.workers.iter().map(|worker| worker.id));
         self.graph.restore_ids(&saved.last_ids);

@@ -134,7 +134,8 @@ impl Traits {
     ///
     /// It takes its bits from the logarithm of each cost, so that each level of a tree narrows one
     /// of them. Large peaks go first, since one job that does not fit, and so stays, would keep the
-    /// bound of its neighbours high. Among jobs that are alike in all this, ids give the order of age.
+    /// bound of its neighbours high. Among jobs that are alike in all this, ids give the order of
+    /// age.
     fn z_order(&self, grouping: Grouping) -> u64 {
         const SMALL_PEAK_BYTES: u64 = 4 << 30;
         // The leading bits of a positive float are its logarithm, and eight of them the whole part.

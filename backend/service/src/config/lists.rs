@@ -92,11 +92,13 @@ impl File<'_> {
         let offset = policy.span().start;
         let wrong = |offset, problem| self.at(offset)(format!("the policy `{name}`: {problem}"));
         check_name(name).map_err(|problem| wrong(offset, format!("its name {problem}")))?;
-        let mut weights = Vec::new();
+        let (mut weights, mut choices) = (Vec::new(), Vec::new());
         for (key, rules) in self.table(offset, policy.get_ref(), "[policies.NAME]")? {
             let offset = key.span().start;
             if key.get_ref() != "rules" {
-                return Err(wrong(offset, format!("unknown key `{key}`; it takes only `{SHAPE}`")));
+                let value = super::file::text(rules.get_ref()).unwrap_or_default();
+                choices.push((offset, key.get_ref(), value));
+                continue;
             }
             for (rule, weight) in self.table(offset, rules.get_ref(), SHAPE)? {
                 let weight = super::file::text(weight.get_ref()).and_then(|text| text.parse().ok());
@@ -104,7 +106,13 @@ impl File<'_> {
                 weights.push((rule.get_ref().as_ref(), weight.ok_or_else(no_number)?));
             }
         }
-        Policy::define(name, weights).map_err(|problem| wrong(offset, problem))
+        // A misspelt `rules` is the better error, so the other keys are checked first.
+        let policy = Policy::define(name, weights);
+        let mut behaviour = policy.as_ref().map(Policy::behaviour).unwrap_or_default();
+        for (offset, key, value) in choices {
+            behaviour.set(key, &value).map_err(|problem| wrong(offset, problem))?;
+        }
+        Ok(policy.map_err(|problem| wrong(offset, problem))?.with_behaviour(behaviour))
     }
 
     /// The tables of an array, each with its offset.

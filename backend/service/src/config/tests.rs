@@ -98,7 +98,8 @@ fn policies_upstreams_and_tasks_reach_their_settings() {
     let source = format!(
         "scheduler.scoring_policy = 'mine'
         [policies.mine]
-        rules = {{ QosRule = 2, WaitTimeRule = 0.5 }}
+        rules = {{ QosRule = 2, WaitTimeRule = 0.5, SoonerElsewhereRule = 0 }}
+        backfill = true
         [[upstreams]]
         url = 'https://cache.example.org'
         public_keys = ['a:AAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAA=']
@@ -111,6 +112,7 @@ fn policies_upstreams_and_tasks_reach_their_settings() {
     let policy = config.live.chosen_policy().unwrap();
     let weights: Vec<_> = policy.enabled().map(|entry| (entry.rule.name, entry.weight)).collect();
     assert_eq!(weights[..2], [("WaitTimeRule", 0.5), ("QosRule", 2.0)]);
+    assert!(policy.behaviour().backfill && policy.behaviour().rescale_times);
     let Upstream { url, public_keys, .. } = &config.upstreams[0];
     assert_eq!((url.as_str(), public_keys[0].name()), ("https://cache.example.org", "a"));
     let task = &config.tasks[0];
@@ -141,6 +143,7 @@ fn a_mistake_in_a_list_gets_its_place_too() {
         ("nix.public_cache = 'yes'".into(), "neither true nor false"),
         ("[policies.a]\nrules = { Qos = 1 }".into(), "line 1: the policy `a`: there is no rule"),
         ("[policies.a]\nrules.QosRule = []".into(), "line 2: the policy `a`: `QosRule` takes a"),
+        ("[policies.a]\nkeep_room_for = 'all'".into(), "line 2: the policy `a`: `keep_room_for`"),
         ("[policies.a]\nrule = 1".into(), "line 2: the policy `a`: unknown key `rule`"),
         ("[policies.simple]\nrules.QosRule = 1".into(), "is a built-in policy"),
     ] {
