@@ -16,9 +16,39 @@ use crate::failure::{Failure, Result};
 use crate::output;
 
 const PARALLEL_UPLOADS: usize = 8;
+/// A file up to this size is hashed in less time than it takes to ask for the service's limit.
+const SMALL_BYTES: u64 = 1 << 20;
+
+/// Files that have not been read yet, each with where it really lies.
+pub(crate) struct Found(BTreeMap<RelativePath, (PathBuf, fs::Metadata)>);
+
+impl Found {
+    /// Hashes the files, unless one of them is too large for the service.
+    pub(crate) async fn hash(self, client: &Client) -> Result<Vec<File>> {
+        let sizes = self.0.iter().map(|(path, (_, metadata))| (metadata.len(), path));
+        if let Some((bytes, path)) = sizes.max().filter(|(bytes, _)| *bytes > SMALL_BYTES) {
+            let most = client.describe_cache().await?.max_nar_bytes;
+            if bytes > most {
+                let (size, most) = (Size(bytes), Size(most));
+                return Err(Failure::bad_input(format!(
+                    "the input {:?} has {size}, and the service's `cache.max_file_size` is {most}",
+                    path.as_str()
+                )));
+            }
+        }
+        let file = |(path, (real, metadata)): (RelativePath, (PathBuf, fs::Metadata))| {
+            let unreadable =
+                |error| Failure::bad_input(format!("cannot read {:?}: {error}", path.as_str()));
+            let (digest, bytes) = hash(&real).map_err(unreadable)?;
+            let executable = metadata.permissions().mode() & 0o100 != 0;
+            Ok(File { path, digest, bytes, executable })
+        };
+        self.0.into_iter().map(file).collect()
+    }
+}
 
 /// Every file at or below the run's inputs, which are relative to `base`.
-pub(crate) fn find(spec: &RunSpec, base: &Path) -> Result<Vec<File>> {
+pub(crate) fn find(spec: &RunSpec, base: &Path) -> Result<Found> {
     let base = base.canonicalize().map_err(|error| Failure::bad_input(error).at(base.display()))?;
     let mut walk = Walk { base, files: BTreeMap::new(), directories: Vec::new() };
     let mut seen = BTreeSet::new();
@@ -33,12 +63,12 @@ pub(crate) fn find(spec: &RunSpec, base: &Path) -> Result<Vec<File>> {
             return Err(Failure::bad_input(SpecError { job, field, problem }));
         }
     }
-    Ok(walk.files.into_values().collect())
+    Ok(Found(walk.files))
 }
 
 struct Walk {
     base: PathBuf,
-    files: BTreeMap<RelativePath, File>,
+    files: BTreeMap<RelativePath, (PathBuf, fs::Metadata)>,
     /// Those above the present place, to notice a link that leads back to one.
     directories: Vec<PathBuf>,
 }
@@ -58,9 +88,8 @@ impl Walk {
         }
         let metadata = real.metadata().map_err(unreadable)?;
         if metadata.is_file() {
-            let (digest, bytes) = hash(&real).map_err(unreadable)?;
-            let executable = metadata.permissions().mode() & 0o100 != 0;
-            self.files.insert(path.clone(), File { path: path.clone(), digest, bytes, executable });
+            fs::File::open(&real).map_err(unreadable)?;
+            self.files.insert(path.clone(), (real, metadata));
             return Ok(1);
         }
         if !metadata.is_dir() {

@@ -19,6 +19,7 @@ mod request;
 mod retry;
 mod routes;
 mod transfer;
+mod watch;
 
 use std::fmt;
 use std::sync::Arc;
@@ -37,6 +38,7 @@ pub use retry::Transient;
 #[cfg(feature = "testing")]
 pub use routes::ROUTES;
 pub use transfer::{Download, Upload};
+pub use watch::RunWatch;
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 /// Below the time after which the service closes an idle connection.

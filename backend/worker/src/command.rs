@@ -39,13 +39,14 @@ pub(crate) struct CommandExecutor {
 impl CommandExecutor {
     pub(crate) fn new(
         state_dir: &Path,
+        identity: &str,
         info: &WorkerInfo,
         users: JobUsers,
         search_path: SearchPath,
         transfers: Transfers,
         supervisors: Arc<Supervisors>,
     ) -> Result<Self, WorkerError> {
-        let workspaces = Arc::new(Workspaces::open(state_dir, &info.ledger, users)?);
+        let workspaces = Arc::new(Workspaces::open(state_dir, identity, users)?);
         let resources = info.resources.keys().cloned().collect();
         Ok(Self { workspaces, transfers, supervisors, search_path, resources })
     }

@@ -12,8 +12,27 @@ use crate::retry::Backoff;
 
 const CALL_TIMEOUT: Duration = Duration::from_secs(20);
 
+/// Enrols a working worker anew, as with a farm that was restored from an earlier backup.
+pub(crate) struct Renewal {
+    enrolling: Client,
+    enrolment: Enrolment,
+}
+
+impl Renewal {
+    /// Whether the service knows the worker's credential again.
+    pub(crate) async fn renew(&self) -> Result<bool, ClientError> {
+        use ErrorCode::{Conflict, Forbidden, Unauthenticated};
+        match ask(&self.enrolling, &self.enrolment).await {
+            Err(ClientError::Refused { code: Conflict | Forbidden | Unauthenticated, .. }) => {
+                Ok(false)
+            }
+            answer => answer.map(|()| true),
+        }
+    }
+}
+
 /// Returns once the service accepts the secret that `own` sends.
-pub(crate) async fn enrol(own: &Own, name: &str, ledger: &Ledger) -> Result<(), WorkerError> {
+pub(crate) async fn enrol(own: &Own, name: &str, ledger: &Ledger) -> Result<Renewal, WorkerError> {
     let enrolment = Enrolment {
         name: name.into(),
         ledger: ledger.identity().into(),
@@ -23,9 +42,9 @@ pub(crate) async fn enrol(own: &Own, name: &str, ledger: &Ledger) -> Result<(), 
     loop {
         // The shared token is needed only by a database that has not heard of this worker.
         let error = match ask(&own.client, &enrolment).await {
-            Ok(()) => return Ok(()),
+            Ok(()) => break,
             Err(ClientError::Refused { code: ErrorCode::Unauthenticated, .. }) => {
-                let Err(error) = ask(&own.enrolling, &enrolment).await else { return Ok(()) };
+                let Err(error) = ask(&own.enrolling, &enrolment).await else { break };
                 error
             }
             Err(ClientError::Refused { code: ErrorCode::Forbidden, .. }) => {
@@ -38,6 +57,7 @@ pub(crate) async fn enrol(own: &Own, name: &str, ledger: &Ledger) -> Result<(), 
         };
         refusals.outlast(&error, ledger).await?;
     }
+    Ok(Renewal { enrolling: own.enrolling.clone(), enrolment })
 }
 
 /// What becomes of the errors of calls that are made with the shared token.

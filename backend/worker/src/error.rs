@@ -34,7 +34,7 @@ pub enum WorkerError {
     Token(&'static str),
     /// Its own credential has stopped working, although it was not removed.
     #[error(
-        "the service no longer knows this worker's credential: another worker has taken its name, or the database is new; start it again to enrol anew"
+        "the service no longer knows this worker's credential, and does not enrol it anew: another worker has taken its name, or its token is no longer valid"
     )]
     Forgotten,
     /// A superuser has removed it. This file holds the identity that is refused.

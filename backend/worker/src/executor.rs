@@ -3,6 +3,7 @@
 //! An executor takes an [`Attempt`] through its stages, writes its log, obeys its halt, and returns
 //! once no process of it is left. It knows nothing of polls, the ledger or how logs travel.
 
+use std::os::unix::ffi::OsStrExt;
 use std::panic::AssertUnwindSafe;
 use std::path::PathBuf;
 use std::pin::pin;
@@ -10,10 +11,11 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use futures_util::FutureExt;
+use sha2::{Digest as _, Sha256};
 use tally_client::Client;
 use tally_model::record::Work;
 use tally_model::worker::WorkerInfo;
-use tally_model::{Outcome, Stage};
+use tally_model::{Digest, Outcome, Stage};
 use tally_protocol::poll::{Assignment, AttemptResult};
 use tokio::time::{sleep, timeout};
 
@@ -69,6 +71,11 @@ impl Executors {
             let search_path = SearchPath::new(users.common());
             let cache = state_dir.join("cache");
             let blobs = Blobs::open(&cache, config.cache_bytes).map_err(WorkerError::at(&cache))?;
+            // A copy of the state directory has the same identity, and must leave this worker's
+            // processes, control groups and directories alone.
+            let place =
+                Sha256::new_with_prefix(identity).chain_update(state_dir.as_os_str().as_bytes());
+            let identity = format!("{:.32}", Digest(place.finalize().into()).to_string());
             let supervisors = Arc::new(Supervisors::new(&config, &identity, boot, &unfinished));
             let transfers = Transfers { client: client.clone(), blobs: blobs.clone() };
             let command = config
@@ -77,6 +84,7 @@ impl Executors {
                     let path = search_path.clone();
                     CommandExecutor::new(
                         &state_dir,
+                        &identity,
                         &info,
                         users,
                         path,
@@ -158,6 +166,12 @@ impl Executors {
                 blameless: result.blameless,
                 kept_copy: result.kept_copy,
             } = failure;
+        }
+        // The cache may have left the job too little room, though the disk is above its floor.
+        if result.outcome == Outcome::WorkerFault && !result.blameless && result.kept_copy.is_none()
+        {
+            let blobs = self.blobs.clone();
+            blocking(move || blobs.shrink_by(u64::MAX)).await;
         }
         result
     }

@@ -108,14 +108,15 @@ pub async fn run(
     let executors = Arc::new(Executors::start(&config, &info, users, nix, &ledger, &client).await?);
     ledger.give_up_unfinished();
     let ended = async {
-        tokio::select! {
+        let renewal = tokio::select! {
             enrolled = enrol::enrol(&own, &info.name, &ledger) => enrolled?,
             Ok(_) = stop.wait_for(|stop| *stop != Stop::No) => return Ok(()),
-        }
+        };
         let meter = Meter::new(config.memory_bytes, info.slots);
         let owner = OwnerWatch::start(config.owner.as_ref(), &executors);
         let room = room::Room::new(info.slots, config.memory_bytes);
-        let polling = PollLoop::new(client, info, ledger, meter, room, owner, executors.clone());
+        let polling =
+            PollLoop::new((client, renewal), info, ledger, meter, room, owner, executors.clone());
         polling.run(stop, config.idle_exit).await
     };
     let ended = ended.await;

@@ -26,6 +26,7 @@ use tokio::task::JoinSet;
 use tokio::time::{Instant, sleep_until, timeout_at};
 
 use crate::attempt::{Attempt, Load};
+use crate::enrol::{self, Renewal};
 use crate::error::Failure;
 use crate::executor::Executors;
 use crate::ledger::Ledger;
@@ -52,6 +53,7 @@ const HALTING: Duration = Duration::from_secs(10);
 
 pub(crate) struct PollLoop {
     client: Client,
+    renewal: Arc<Renewal>,
     info: WorkerInfo,
     ledger: Ledger,
     meter: Meter,
@@ -97,7 +99,7 @@ struct Drain {
 
 impl PollLoop {
     pub(crate) fn new(
-        client: Client,
+        (client, renewal): (Client, Renewal),
         info: WorkerInfo,
         ledger: Ledger,
         meter: Meter,
@@ -108,6 +110,7 @@ impl PollLoop {
         Self {
             programs: Programs::new(info.runs_commands.then(|| executors.search_path.clone())),
             client,
+            renewal: renewal.into(),
             info,
             ledger,
             meter,
@@ -238,7 +241,19 @@ impl PollLoop {
         poll: &Poll,
         limit: Duration,
     ) -> impl Future<Output = Result<PollReply, ClientError>> + use<> {
-        self.client.poll(poll).timeout(limit).into_future()
+        let (call, renewal) = (self.client.poll(poll).timeout(limit), self.renewal.clone());
+        async move {
+            match call.await {
+                Err(error)
+                    if enrol::code(&error) == Some(ErrorCode::Unauthenticated)
+                        && renewal.renew().await? =>
+                {
+                    let message = "the service had forgotten this worker's credential".into();
+                    Err(ClientError::Refused { code: ErrorCode::Unavailable, message })
+                }
+                answer => answer,
+            }
+        }
     }
 
     fn poll(&mut self, intent: Intent) -> Poll {

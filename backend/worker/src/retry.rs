@@ -38,12 +38,15 @@ pub(crate) struct Retries {
 impl Retries {
     const MAX_ERRORS: u32 = 5;
 
-    /// Whether the service is unreachable or busy.
+    /// Whether the service is unreachable or busy, or has yet to learn the worker's credential again.
     pub(crate) fn is_away(error: &ClientError) -> bool {
         matches!(
             error,
             ClientError::Unreachable { .. }
-                | ClientError::Refused { code: ErrorCode::Unavailable, .. }
+                | ClientError::Refused {
+                    code: ErrorCode::Unavailable | ErrorCode::Unauthenticated,
+                    ..
+                }
         )
     }
 

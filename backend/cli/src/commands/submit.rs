@@ -69,12 +69,13 @@ async fn submit_job_file(input: &Input, args: Args) -> Result {
     let mut spec = job_file::parse(input, &args.file)?;
     let base = args.file.parent().filter(|parent| *parent != Path::new(""));
     let base = base.unwrap_or(Path::new("."));
-    spec.files = upload::find(&spec, base).map_err(|failure| failure.at(&input.name))?;
+    let found = upload::find(&spec, base).map_err(|failure| failure.at(&input.name))?;
     spec.project = args.project.or(spec.project);
     spec.priority = args.terms.priority.or(spec.priority);
     spec.cohort |= args.terms.cohort;
 
     let client = args.connection.client()?;
+    spec.files = found.hash(&client).await?;
     upload::send(&client, &spec.files, base).await?;
     let submitted = client.submit_run(&spec).idempotent().await?;
     let jobs = output::count(spec.jobs.len() as u64, "job");

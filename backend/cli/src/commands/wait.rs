@@ -79,10 +79,10 @@ async fn show_progress(
     bar: &ProgressBar,
 ) -> std::result::Result<Run, ClientError> {
     let wait_secs = Some(if bar.is_hidden() { LINE_SECS } else { BAR_SECS });
-    let wait = RunWait { wait_secs, finished: None, attend };
+    let mut watch = client.watch_run(id, RunWait { wait_secs, finished: None, attend });
     let mut last_counts = None;
     loop {
-        let run = client.get_run(id, wait).retrying().await?;
+        let run = watch.next().await?;
         if run.state != RunState::Running {
             return Ok(run);
         }

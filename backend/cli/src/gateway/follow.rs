@@ -67,9 +67,9 @@ async fn attend(
     outbox: &mpsc::Sender<Message>,
 ) -> Result<Run, ClientError> {
     let query = RunWait { wait_secs: Some(WAIT_SECS), finished: None, attend: true };
-    let mut shown = Shown::default();
+    let (mut watch, mut shown) = (client.watch_run(id, query), Shown::default());
     loop {
-        let run = client.get_run(id, query).retrying().await?;
+        let run = watch.next().await?;
         if run.state != RunState::Running {
             _ = outbox.send(shown.finish(run.counts)).await;
             return Ok(run);

@@ -14,7 +14,7 @@ use serde_json::json;
 use crate::farm::Farm;
 use crate::load::Load;
 use crate::postgres::Postgres;
-use crate::process::{Ended, Process, eventually};
+use crate::process::{Ended, Process, assert_has, eventually};
 
 const PAUSE: Duration = Duration::from_millis(100);
 
@@ -149,6 +149,39 @@ fn an_upload_that_is_cut_leaves_nothing_and_is_sent_again() {
     eventually("no part is left", || cache.join("incoming").read_dir().unwrap().count() == 0);
 }
 
+fn copy(farm: &Farm, from: &str, to: &str) {
+    _ = fs::remove_dir_all(farm.path(to));
+    Ended::of(Command::new("cp").arg("-a").args([farm.path(from), farm.path(to)])).ok();
+}
+
+#[test]
+fn a_restored_farm_takes_in_a_newer_worker_and_tells_a_client_whose_run_it_has_forgotten() {
+    let mut farm = Farm::start();
+    let command = format!("{}; {}", farm.trace("known"), farm.gate("go"));
+    let known = farm.submit(json!([{"name": "known", "command": command}]));
+    farm.stop_service(Signal::TERM);
+    copy(&farm, "data/database", "backup");
+    farm.start_service();
+    let _worker = farm.worker("w", &["--slots", "2"]);
+    farm.await_traced(1);
+    farm.write("forgotten.json", r#"{"jobs": [{"name": "a", "command": "sleep 100"}]}"#);
+    let mut waiting = farm.spawn(&["submit", "--wait", "forgotten.json"]);
+    waiting.expect("Run 2:");
+
+    waiting.signal(Signal::STOP);
+    farm.stop_service(Signal::KILL);
+    copy(&farm, "backup", "data/database");
+    farm.start_service();
+    eventually("the worker is back", || farm.worker_state("w").is_some());
+    let new = farm.submit(json!([{"name": "new", "command": "true"}]));
+    farm.run(&["wait", &new]).ok();
+    waiting.signal(Signal::CONT);
+    assert_has(&waiting.end().stderr, &["error: the farm has forgotten run 2"]);
+    farm.open("go");
+    farm.run(&["wait", &known]).ok();
+    assert_eq!(farm.traced(), ["known"]);
+}
+
 #[test]
 fn a_farm_that_is_restored_from_a_backup_takes_up_what_its_workers_have_started_since() {
     let mut farm = Farm::start();
@@ -159,10 +192,6 @@ fn a_farm_that_is_restored_from_a_backup_takes_up_what_its_workers_have_started_
     let (known, forgotten) = (gated("known"), gated("forgotten"));
     let run = farm.submit(json!([{"name": "known", "command": known}]));
     farm.stop_service(Signal::TERM);
-    let copy = |farm: &Farm, from, to| {
-        _ = fs::remove_dir_all(farm.path(to));
-        Ended::of(Command::new("cp").arg("-a").args([farm.path(from), farm.path(to)])).ok();
-    };
     copy(&farm, "data", "backup");
     farm.start_service();
     farm.run(&["workers", "resume", "w"]).ok();

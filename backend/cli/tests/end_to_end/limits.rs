@@ -76,3 +76,12 @@ fn a_command_cannot_read_the_secrets_of_its_worker_or_the_service() {
     assert!(!seen.split("tally_").any(is_secret) && !seen.contains("SQLite format"), "{seen}");
     assert!(!seen.contains(farm.read("data/cache.secret").trim()));
 }
+
+#[test]
+fn an_input_that_is_too_large_is_refused_without_being_read() {
+    let farm = Farm::start();
+    // Reading a terabyte would outlast the test.
+    std::fs::File::create(farm.path("huge")).unwrap().set_len(1 << 40).unwrap();
+    farm.write("jobs.json", r#"{"jobs": [{"name": "a", "command": "true", "inputs": ["huge"]}]}"#);
+    farm.run(&["submit", "jobs.json"]).refuses(2, &["\"huge\" has 1 TiB", "is 16 GiB"]);
+}

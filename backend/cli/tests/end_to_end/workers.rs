@@ -88,10 +88,10 @@ fn a_worker_with_idle_exit_finishes_its_work_and_then_leaves() {
 #[test]
 fn a_copy_of_a_running_worker_is_refused_and_its_job_runs_once() {
     let farm = Farm::start();
-    let _original = farm.worker("a", &["--no-cgroups"]);
+    let _original = farm.worker("a", &[]);
     let run = submit_gated(&farm);
     farm.write("copy/workers/a/identity.json", farm.read("data/workers/a/identity.json"));
-    let mut command = farm.worker_command("a", &["--no-cgroups"]);
+    let mut command = farm.worker_command("a", &[]);
     command.env("TALLY_DATA_DIR", farm.path("copy")).env("TALLY_URL", farm.api().url());
     let mut copy =
         Process::start(command.env("TALLY_TOKEN", farm.read("data/worker.token").trim()));

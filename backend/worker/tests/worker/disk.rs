@@ -44,6 +44,19 @@ fn a_worker_without_nix_says_when_it_crosses_its_floor_and_empties_its_cache() {
 }
 
 #[test]
+fn a_job_for_which_the_cache_left_too_little_room_finds_room_the_next_time() {
+    let (mock, _machine, _worker) = farm_with(|machine| {
+        machine.small_disk = Some((machine.setup.state_dir.clone(), 40 * MIB));
+    });
+    let leaving = |mib| producing(&format!("head -c {mib}M /dev/urandom > out"), &["out"]);
+    for _ in 0..4 {
+        mock.expect(mock.assign(leaving(7)), Outcome::Succeeded);
+    }
+    mock.expect(mock.assign(leaving(15)), Outcome::WorkerFault);
+    mock.expect(mock.assign(leaving(15)), Outcome::Succeeded);
+}
+
+#[test]
 fn an_assignment_that_arrives_below_the_floor_is_handed_back_unstarted() {
     let (mock, machine, worker) = farm_with(|machine| {
         machine.small_disk = Some((machine.setup.state_dir.clone(), 40 * MIB));

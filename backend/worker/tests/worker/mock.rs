@@ -347,7 +347,13 @@ async fn download(State(shared): Service, Path(digest): Path<Digest>) -> Respons
     content.await.map_or_else(|| refuse(ErrorCode::NotFound), IntoResponse::into_response)
 }
 
-async fn upload(State(shared): Service, Path(digest): Path<Digest>, content: Bytes) {
+async fn upload(
+    State(shared): Service,
+    Path(digest): Path<Digest>,
+    content: Bytes,
+) -> Json<tally_model::Blob> {
+    let bytes = content.len() as u64;
     assert_eq!(Digest(Sha256::digest(&content).into()), digest);
     shared.farm().blobs.insert(digest, content.into());
+    Json(tally_model::Blob { digest, bytes })
 }
