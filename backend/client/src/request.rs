@@ -1,7 +1,6 @@
 //! A request that has been built, and how it is sent. None of the sending is generic, so it is
 //! compiled once for all routes.
 
-use std::fmt::Display;
 use std::time::Duration;
 
 use futures_util::future::BoxFuture;
@@ -117,13 +116,6 @@ fn may_have_arrived(error: &ClientError) -> bool {
     )
 }
 
-/// A value as one part of a URL's path.
-pub(crate) fn segment(value: &dyn Display) -> String {
-    // A form writes a space as `+`, which a path takes literally.
-    String::from_iter(form_urlencoded::byte_serialize(value.to_string().as_bytes()))
-        .replace('+', "%20")
-}
-
 impl Client {
     async fn send(&self, mut request: reqwest::Request) -> Result<Response, ClientError> {
         let service = self.services.choose(&self.http).await;
@@ -184,15 +176,5 @@ impl Client {
 
     pub(crate) fn unexpected(&self, cause: impl ToString) -> ClientError {
         ClientError::Unexpected { url: self.url().into(), cause: cause.to_string() }
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_name_stays_one_part_of_the_path() {
-        assert_eq!(segment(&"c++ 20/x?#%"), "c%2B%2B%2020%2Fx%3F%23%25");
     }
 }

@@ -8,6 +8,7 @@ use serde_json::Value;
 use tally_model::explain::{Decision, Explanation};
 use tally_model::nix::PathInfo;
 use tally_model::spec::{Modification, RunSpec};
+use tally_model::text::path_segment;
 use tally_model::{
     AttemptId, Blob, Digest, JobId, ReservationId, RunId, TokenId, UserId, WorkerId,
 };
@@ -16,7 +17,7 @@ use tally_protocol::nix::*;
 use tally_protocol::poll::{Poll, PollReply};
 use tally_protocol::programs::ProgramsStatus;
 
-use crate::request::{Request, segment};
+use crate::request::Request;
 use crate::{Call, Client, Download, List, LogRead, Upload};
 
 macro_rules! routes {
@@ -27,7 +28,7 @@ macro_rules! routes {
         impl Client {$($(
             #[doc = concat!("Calls `", stringify!($method), " ", $prefix, $path, "`.")]
             pub fn $name(&self, $($part: $part_type,)* $($argument: $argument_type),*) -> $reply {
-                let path = format!(concat!($prefix, $path), $($part = segment(&$part)),*);
+                let path = format!(concat!($prefix, $path), $($part = path_segment(&$part.to_string())),*);
                 Request::new(self, Method::$method, &path)$(.$how($argument))*.into()
             }
         )*)*}

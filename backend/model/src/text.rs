@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 
 use encoding_rs::UTF_8;
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 
 /// The most bytes in the name of a job, package, project, task, worker, system or feature.
 pub const MAX_NAME_BYTES: usize = 255;
@@ -69,6 +70,12 @@ pub fn with_thousands(number: u64) -> String {
     }
 }
 
+/// A name as one part of a URL's path.
+pub fn path_segment(name: &str) -> String {
+    const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_');
+    utf8_percent_encode(name, ESCAPED).to_string()
+}
+
 /// A file's content as text: UTF-8, or UTF-16 after a byte-order mark. The mark is dropped.
 pub fn decode(bytes: &[u8]) -> Result<String, String> {
     let (text, _, is_malformed) = UTF_8.decode(bytes);
@@ -107,6 +114,11 @@ mod tests {
         assert_eq!(with_suggestion(message), "unknown field `neds`; did you mean `needs`?");
         let far = "unknown field `colour`, expected one of `name`, `needs`";
         assert_eq!(with_suggestion(far), far);
+    }
+
+    #[test]
+    fn a_name_stays_one_part_of_the_path() {
+        assert_eq!(path_segment("c++ 20/x?#%"), "c%2B%2B%2020%2Fx%3F%23%25");
     }
 
     #[test]

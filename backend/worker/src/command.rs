@@ -32,7 +32,7 @@ pub(crate) struct CommandExecutor {
     transfers: Transfers,
     supervisors: Arc<Supervisors>,
     search_path: SearchPath,
-    /// Those that the worker counts.
+    /// The names of the counted resources that the worker has.
     resources: Vec<String>,
 }
 

@@ -38,7 +38,7 @@ struct Farm {
 }
 
 /// The worker's secret for one farm, and clients that call only that farm.
-pub(crate) struct Own {
+pub(crate) struct FarmClients {
     pub(crate) secret: String,
     /// A client whose token is the worker's secret.
     pub(crate) client: Client,
@@ -52,7 +52,7 @@ pub(crate) async fn choose(
     shared: &Client,
     ledger: &Ledger,
     state_dir: &Path,
-) -> Result<Own, WorkerError> {
+) -> Result<FarmClients, WorkerError> {
     let path = state_dir.join(FILE);
     let unusable = WorkerError::at(&path);
     let mut all = Credentials::load(&path, ledger.identity()).map_err(&unusable)?;
@@ -63,7 +63,7 @@ pub(crate) async fn choose(
         match all.proven_by(shared).await {
             Ok(None) => break,
             Ok(farm) => known = farm,
-            Err(error) => refusals.outlast(&error, ledger).await?,
+            Err(error) => refusals.pause_after(&error, ledger).await?,
         }
     }
     let farm = known.unwrap_or(all.farms.len());
@@ -80,7 +80,7 @@ pub(crate) async fn choose(
     let enrolling = shared.clone().guarded(guard);
     let client =
         enrolling.with_token(&secret).map_err(|error| WorkerError::Config(error.to_string()))?;
-    Ok(Own { secret, client, enrolling })
+    Ok(FarmClients { secret, client, enrolling })
 }
 
 impl Credentials {

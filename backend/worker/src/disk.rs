@@ -85,7 +85,7 @@ impl Disk {
 
     /// Wakes the poll loop as soon as the floor is crossed, either way, and collects garbage below
     /// it.
-    pub(crate) async fn tend(&self, blobs: &Arc<Blobs>, nix: Option<&Nix>) -> Infallible {
+    pub(crate) async fn monitor(&self, blobs: &Arc<Blobs>, nix: Option<&Nix>) -> Infallible {
         let watching = async {
             loop {
                 sleep(LOOKING_INTERVAL).await;

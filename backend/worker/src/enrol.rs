@@ -1,4 +1,4 @@
-//! From the farm's shared token to a credential of the worker's own.
+//! Exchanging the farm's shared token for a credential of the worker's own.
 
 use std::time::Duration;
 
@@ -6,7 +6,7 @@ use tally_client::{Client, ClientError};
 use tally_protocol::api::{Enrolment, ErrorCode};
 
 use crate::WorkerError;
-use crate::credentials::Own;
+use crate::credentials::FarmClients;
 use crate::ledger::Ledger;
 use crate::retry::Backoff;
 
@@ -32,7 +32,11 @@ impl Renewal {
 }
 
 /// Returns once the service accepts the secret that `own` sends.
-pub(crate) async fn enrol(own: &Own, name: &str, ledger: &Ledger) -> Result<Renewal, WorkerError> {
+pub(crate) async fn enrol(
+    own: &FarmClients,
+    name: &str,
+    ledger: &Ledger,
+) -> Result<Renewal, WorkerError> {
     let enrolment = Enrolment {
         name: name.into(),
         ledger: ledger.identity().into(),
@@ -55,12 +59,12 @@ pub(crate) async fn enrol(own: &Own, name: &str, ledger: &Ledger) -> Result<Rene
             }
             Err(error) => error,
         };
-        refusals.outlast(&error, ledger).await?;
+        refusals.pause_after(&error, ledger).await?;
     }
     Ok(Renewal { enrolling: own.enrolling.clone(), enrolment })
 }
 
-/// What becomes of the errors of calls that are made with the shared token.
+/// Decides whether to retry a call that was made with the shared token and has failed.
 #[derive(Default)]
 pub(crate) struct Refusals {
     backoff: Backoff,
@@ -69,7 +73,7 @@ pub(crate) struct Refusals {
 
 impl Refusals {
     /// Waits until it is time to try again, unless that cannot help.
-    pub(crate) async fn outlast(
+    pub(crate) async fn pause_after(
         &mut self,
         error: &ClientError,
         ledger: &Ledger,

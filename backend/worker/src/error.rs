@@ -20,24 +20,19 @@ pub enum WorkerError {
     InUse(PathBuf),
     /// A file or directory of the worker's own cannot be used.
     #[error("the worker cannot use {path}: {cause}")]
-    State {
-        /// Which one.
-        path: PathBuf,
-        /// What the system said.
-        cause: io::Error,
-    },
+    State { path: PathBuf, cause: io::Error },
     /// The process that runs commands does not start.
     #[error("the worker cannot start a supervisor for its commands: {0}")]
     Supervisor(io::Error),
     /// The token is unknown, revoked or not a worker's.
     #[error("the service refuses this worker's token, which {0}; use one with the role `worker`")]
     Token(&'static str),
-    /// Its own credential has stopped working, although it was not removed.
+    /// The worker's own credential has stopped working, although the worker was not removed.
     #[error(
         "the service no longer knows this worker's credential, and does not enrol it anew: another worker has taken its name, or its token is no longer valid"
     )]
     Forgotten,
-    /// A superuser has removed it. This file holds the identity that is refused.
+    /// A superuser has removed the worker. This file holds the identity that is refused.
     #[error(
         "this worker has been removed from the farm; to bring it back as a new one, delete {0} and start it again"
     )]
@@ -86,7 +81,7 @@ impl Failure {
         Self { blameless: true, ..Self::new(Outcome::WorkerFault, message) }
     }
 
-    /// As [`Failure::cannot`], for what is the same whatever the job.
+    /// An error that kept the worker from doing something, and that any job would have met.
     pub(crate) fn cannot_at_all<E: Display>(action: &str) -> impl Fn(E) -> Self {
         move |error| Self::of_worker(Self::cannot(action)(error).message)
     }

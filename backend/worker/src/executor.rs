@@ -1,4 +1,4 @@
-//! The seam between the poll loop and the kinds of work.
+//! The interface between the poll loop and the kinds of work.
 //!
 //! An executor takes an [`Attempt`] through its stages, writes its log, obeys its halt, and returns
 //! once no process of it is left. It knows nothing of polls, the ledger or how logs travel.

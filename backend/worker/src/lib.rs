@@ -7,7 +7,7 @@
 //! | `enrol`, `credentials` | Getting the credential with which all other calls are made; where it may go |
 //! | `owner`, `programs` | Whether a borrowed machine is in use; which programs commands would find |
 //! | `attempt`, `log`, `metrics` | What every kind of work reports |
-//! | `executor` | The seam between those and each kind of work |
+//! | `executor` | The interface between the poll loop and each kind of work |
 //! | `command` | The executor of commands: prefetch, build, upload |
 //! | `user` | Who runs commands: a user for each project, where the worker is root |
 //! | `nix` | The store and what Nix work shares; the executors of builds and substitutions |
@@ -64,7 +64,6 @@ use polling::PollLoop;
 /// Whether the worker should end, and how soon.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Stop {
-    /// Keep working.
     #[default]
     No,
     /// Finish what has been assigned, send the results, and leave.

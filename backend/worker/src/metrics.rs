@@ -52,7 +52,7 @@ impl Meter {
 }
 
 /// Whether the scheduler may be holding work back for these figures, so that they must not go stale.
-pub(crate) fn is_strained(metrics: &Metrics) -> bool {
+pub(crate) fn is_overloaded(metrics: &Metrics) -> bool {
     let memory = metrics.memory_free_bytes.zip(metrics.memory_total_bytes);
     metrics.cpu_percent.is_some_and(|percent| percent > 70.0)
         || memory.is_some_and(|(free, total)| free < total / 5)

@@ -42,14 +42,14 @@ use questions::Questions;
 
 /// How long past its wait a call may take before its connection is taken to be dead.
 const CALL_SLACK: Duration = Duration::from_secs(20);
-/// How often figures go out while attempts run.
+/// How often the worker reports its load while attempts run.
 const REFRESH: Duration = Duration::from_secs(2);
-/// How often they go out while the scheduler may be holding work back for them.
-const STRAINED_REFRESH: Duration = Duration::from_millis(600);
+/// How often it reports its load while the scheduler may be holding work back for that.
+const OVERLOADED_REFRESH: Duration = Duration::from_millis(600);
 /// How long a worker that owes nothing waits on a silent service, for each of its last two calls.
-const PARTING: Duration = Duration::from_secs(2);
+const LEAVE_TIMEOUT: Duration = Duration::from_secs(2);
 /// How long attempts get to end when the worker stops at once.
-const HALTING: Duration = Duration::from_secs(10);
+const HALT_TIMEOUT: Duration = Duration::from_secs(10);
 
 pub(crate) struct PollLoop {
     client: Client,
@@ -91,9 +91,10 @@ enum Link {
 }
 
 struct Drain {
-    /// The first call that says so. Until that is answered, an assignment may still be on its way.
+    /// The first call that says that the worker is leaving. Until that is answered, an assignment
+    /// may still be on its way.
     first_call: u64,
-    /// When to stop waiting for that answer.
+    /// When to stop waiting for the answer to that call.
     deadline: Instant,
 }
 
@@ -140,8 +141,8 @@ impl PollLoop {
         let executors = self.executors.clone();
         let worked = tokio::select! {
             worked = self.work(stop, idle_exit) => worked,
-            never = executors.disk.tend(&executors.blobs, executors.nix.as_deref()) => match never {},
-            Some(never) = OptionFuture::from(executors.nix.as_deref().map(Nix::tend_kept_copies)) => match never {},
+            never = executors.disk.monitor(&executors.blobs, executors.nix.as_deref()) => match never {},
+            Some(never) = OptionFuture::from(executors.nix.as_deref().map(Nix::retry_kept_copies)) => match never {},
         };
         self.halt_attempts().await;
         if worked.is_ok() {
@@ -190,8 +191,8 @@ impl PollLoop {
             tokio::select! {
                 Some(Ok(ended)) = self.attempts.join_next() => self.record(ended),
                 Some(Ok((sequence, reply))) = self.calls.join_next() => match reply {
-                    Ok(reply) => self.hear(sequence, reply),
-                    Err(error) => self.suffer(sequence, error)?,
+                    Ok(reply) => self.handle_reply(sequence, reply),
+                    Err(error) => self.handle_error(sequence, error)?,
                 },
                 Some(found) = self.lookups.next() => for (question, answer) in found {
                     if self.questions.settle(&question, answer) {
@@ -216,8 +217,8 @@ impl PollLoop {
             tracing::info!("draining: waiting for {} running attempts", self.running.len());
         }
         self.drain =
-            Some(Drain { first_call: self.pacing.next_sequence(), deadline: now + PARTING });
-        self.pacing.insist(now);
+            Some(Drain { first_call: self.pacing.next_sequence(), deadline: now + LEAVE_TIMEOUT });
+        self.pacing.call_now(now);
     }
 
     fn call(&mut self, now: Instant) {
@@ -227,8 +228,8 @@ impl PollLoop {
         let parting = self.drain.is_some() && self.running.is_empty();
         let wait = if is_prompt || parting { Duration::ZERO } else { LONGEST_WAIT };
         poll.wait_secs = wait.as_secs_f64();
-        let refresh = match metrics::is_strained(&poll.metrics) {
-            true => Some(STRAINED_REFRESH),
+        let refresh = match metrics::is_overloaded(&poll.metrics) {
+            true => Some(OVERLOADED_REFRESH),
             false => (!self.running.is_empty()).then_some(REFRESH),
         };
         self.pacing.sent(now, is_prompt, refresh);
@@ -346,17 +347,17 @@ impl PollLoop {
         for running in self.running.values() {
             running.attempt.halt(Failure::new(Outcome::Lost, "its worker was stopped"));
         }
-        let deadline = Instant::now() + HALTING;
+        let deadline = Instant::now() + HALT_TIMEOUT;
         while let Ok(Some(Ok(ended))) = timeout_at(deadline, self.attempts.join_next()).await {
             self.record(ended);
         }
         self.attempts.shutdown().await;
     }
 
-    /// The last call. If it fails, the ledger keeps the results for the next start.
+    /// Makes the last call. If it fails, the ledger keeps the results for the next start.
     async fn leave(&mut self) {
         let poll = self.poll(Intent::Leaving);
-        if let Ok(reply) = self.send(&poll, PARTING).await {
+        if let Ok(reply) = self.send(&poll, LEAVE_TIMEOUT).await {
             for attempt in reply.acknowledged {
                 self.ledger.acknowledge(attempt);
             }

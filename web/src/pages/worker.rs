@@ -6,7 +6,7 @@ mod load;
 
 use askama::Template;
 use axum::routing::get;
-use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+use tally_model::text::path_segment;
 use tally_protocol::api::{ErrorCode, Paging, Resource, UsageBy, Worker, WorkerHistory};
 
 pub(super) use admin_state::AdminState;
@@ -27,11 +27,10 @@ pub(super) fn routes() -> Routes {
 
 /// The address of a worker's page.
 pub(super) fn address(name: &str) -> String {
-    const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_');
     match name {
         // Browsers resolve these as parts of a path, escaped or not.
         "." | ".." => format!("/workers/-?name={name}"),
-        _ => format!("/workers/{}", utf8_percent_encode(name, ESCAPED)),
+        _ => format!("/workers/{}", path_segment(name)),
     }
 }
 

@@ -94,7 +94,7 @@ impl Nix {
     }
 
     /// Goes on trying to remove the copies that are reported, for as long as it is polled.
-    pub(crate) async fn tend_kept_copies(&self) -> Infallible {
+    pub(crate) async fn retry_kept_copies(&self) -> Infallible {
         let (kept, mut backoff, mut pause) = (&self.kept_copies, BACKOFF.build(), None);
         loop {
             if timeout(pause.unwrap_or(Duration::MAX), kept.added.notified()).await.is_ok() {

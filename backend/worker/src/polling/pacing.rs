@@ -56,7 +56,7 @@ impl Pacing {
     }
 
     /// Calls at once, even in a pause after a failure.
-    pub(super) fn insist(&mut self, now: Instant) {
+    pub(super) fn call_now(&mut self, now: Instant) {
         self.paused_until = None;
         self.call_by(now);
     }
@@ -136,7 +136,7 @@ mod tests {
         pacing.failed(1, now);
         pacing.call_by(now);
         assert!(pacing.next_call() > Some(now));
-        pacing.insist(now);
+        pacing.call_now(now);
         assert_eq!(pacing.next_call(), Some(now));
     }
 

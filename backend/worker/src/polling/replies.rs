@@ -14,7 +14,7 @@ use crate::error::Failure;
 use crate::{WorkerError, enrol};
 
 impl PollLoop {
-    pub(super) fn hear(&mut self, sequence: u64, mut reply: PollReply) {
+    pub(super) fn handle_reply(&mut self, sequence: u64, mut reply: PollReply) {
         if mem::replace(&mut self.link, Link::Up) != Link::Up {
             let WorkerInfo { name, slots, .. } = &self.info;
             let plural = if *slots == 1 { "" } else { "s" };
@@ -84,7 +84,11 @@ impl PollLoop {
         }
     }
 
-    pub(super) fn suffer(&mut self, sequence: u64, error: ClientError) -> Result<(), WorkerError> {
+    pub(super) fn handle_error(
+        &mut self,
+        sequence: u64,
+        error: ClientError,
+    ) -> Result<(), WorkerError> {
         let code = enrol::code(&error);
         match code {
             Some(ErrorCode::Removed) => {
