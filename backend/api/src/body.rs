@@ -112,7 +112,7 @@ pub(crate) fn parse<T: DeserializeOwned>(bytes: &[u8]) -> Result<T, ApiError> {
 }
 
 /// Middleware that ends a body whose sender falls silent.
-pub async fn watch(request: Request) -> Request {
+pub(crate) async fn watch(request: Request) -> Request {
     request.map(|body| if body.is_end_stream() { body } else { watched(body, LONGEST_SILENCE) })
 }
 

@@ -3,6 +3,8 @@
 //! A handler turns a request into one call of the [`Service`], which decides what the caller may do
 //! and see. Routes are registered only through their OpenAPI description, so none can be left out
 //! of the document.
+//!
+//! [`Server`] puts them behind a socket, and stands by while another service leads.
 
 mod body;
 mod document;
@@ -10,6 +12,7 @@ mod error;
 mod extract;
 mod range;
 mod routes;
+mod server;
 #[cfg(feature = "testing")]
 pub mod testing;
 
@@ -24,7 +27,7 @@ use axum::{Extension, Router};
 use tally_service::Service;
 use utoipa_axum::router::OpenApiRouter;
 
-pub use body::watch as watch_body;
+pub use server::{Role, Server};
 
 /// Every route of the API. It sets no fallback, so it merges with the board's router.
 pub fn router(service: Service) -> Router {
@@ -41,7 +44,7 @@ pub fn router(service: Service) -> Router {
         .route("/cache/realisations/{*rest}", any(error::unknown_route))
         .route("/api/{*rest}", any(error::unknown_route))
         .route_layer(Extension(Arc::new(document::complete(description))))
-        .route_layer(map_request(watch_body))
+        .route_layer(map_request(body::watch))
         .route_layer(map_response(keep_private))
         .with_state(service)
 }

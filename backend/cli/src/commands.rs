@@ -2,11 +2,13 @@
 
 pub(crate) mod audit;
 pub(crate) mod backtest;
+pub(crate) mod bench;
 pub(crate) mod board;
 pub(crate) mod build;
 pub(crate) mod cache;
 pub(crate) mod config;
 pub(crate) mod control;
+pub(crate) mod demo;
 pub(crate) mod dispatch;
 pub(crate) mod download;
 pub(crate) mod explain;
@@ -36,7 +38,7 @@ pub(crate) mod workers;
 
 /// How a new run shares the farm.
 #[derive(clap::Args, Clone, Copy)]
-struct Terms {
+struct RunFlags {
     /// The run's priority, from -100 to 100. Under `priority-fifo`, higher goes first
     #[arg(long, value_name = "N", allow_negative_numbers = true, value_parser = priority)]
     priority: Option<i32>,

@@ -4,14 +4,11 @@ use std::path::{Path, PathBuf};
 use std::{env, fs};
 
 use tally_client::Client;
+use tally_client::data_dir::{ADMIN_TOKEN_FILE, URL_FILE, WORKER_TOKEN_FILE, WhileServing};
+use tally_model::failure::{Failure, Result};
 use tally_model::text;
 
-use crate::announcement::{URL_FILE, WhileServing};
-use crate::failure::{Failure, Result};
 use crate::output;
-
-pub(crate) const ADMIN_TOKEN_FILE: &str = "admin.token";
-pub(crate) const WORKER_TOKEN_FILE: &str = "worker.token";
 
 /// Where the service is. A secret is never a flag, because every user can read command lines.
 #[derive(clap::Args)]

@@ -1,14 +1,15 @@
 //! What the commands that run until they are stopped have in common: a log, and signals.
 
+use std::env;
 use std::io::{self, IsTerminal};
+use std::path::PathBuf;
 
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
+use tally_model::failure::{Failure, Result};
 use tokio::signal::unix::{Signal, SignalKind, signal};
 use tracing::level_filters::LevelFilter;
 use tracing_subscriber::filter::Targets;
 use tracing_subscriber::prelude::*;
-
-use crate::failure::{Failure, Result};
 
 /// How much to log, and how.
 #[derive(clap::Args)]
@@ -54,6 +55,12 @@ pub(crate) fn allow_many_connections() {
     if let Err(error) = setrlimit(Resource::Nofile, Rlimit { current: limit.maximum, ..limit }) {
         tracing::warn!("cannot raise the limit on open files: {error}");
     }
+}
+
+/// This binary, for a command that starts others.
+pub(crate) fn own_program() -> Result<PathBuf> {
+    env::current_exe()
+        .map_err(|error| Failure::failed(format!("cannot find tally itself: {error}")))
 }
 
 /// SIGTERM and SIGINT, which from now on no longer end the process by themselves.

@@ -6,10 +6,9 @@ use std::mem;
 use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 
+use tally_model::failure::{Failure, Result};
 use tally_model::text;
 use tally_model::units::Size;
-
-use crate::failure::{Failure, Result};
 
 const MAX_BYTES: u64 = 512 << 20;
 /// How far to look into a larger file, which is of use only if it can be taken line by line.

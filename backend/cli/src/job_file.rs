@@ -3,9 +3,9 @@
 use std::path::Path;
 
 use serde::de::IgnoredAny;
+use tally_model::failure::{Failure, Result};
 use tally_model::spec::RunSpec;
 
-use crate::failure::{Failure, Result};
 use crate::input::{Input, in_plain_words, line_at};
 
 /// The run that the file at `path` describes, with its names and graph checked.

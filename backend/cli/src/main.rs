@@ -1,13 +1,8 @@
 //! `tally`, the one binary: the service, the worker, the client commands and the offline tools.
 
-mod announcement;
-mod bench;
 mod commands;
 mod connection;
 mod daemon;
-mod demo;
-mod failure;
-mod gateway;
 mod input;
 mod job_file;
 mod nix;
@@ -15,22 +10,17 @@ mod output;
 mod password;
 #[cfg(test)]
 mod reference;
-mod server;
 mod table;
-mod upload;
 
+use std::pin::{Pin, pin};
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
+use tally_model::failure::{Failure, Result};
 use tokio::runtime::Builder;
 
-use crate::commands::control::{self, Action};
-use crate::commands::{
-    audit, board, build, cache, config, dispatch, download, explain, export, logs, modify, queue,
-    reserve, resources, rules, score, serve, status, submit, tasks, token, usage, user, wait,
-    worker, workers,
-};
-use crate::failure::{Failure, Result};
+use crate::commands::control::Action;
+use crate::commands::*;
 
 /// A long queue is millions of small allocations, which the system's allocator is slow at.
 #[global_allocator]
@@ -57,9 +47,9 @@ enum Command {
     Build(build::Args),
     /// Be the program at the far end of an ssh-ng:// address, so that Nix itself uses the farm
     #[command(long_flag = "stdio")]
-    NixStdio(commands::nix_stdio::Args),
+    NixStdio(nix_stdio::Args),
     /// Give each user of a list a token, and write the authorized_keys that lead to `nix-stdio`
-    SshKeys(commands::ssh_keys::Args),
+    SshKeys(ssh_keys::Args),
     /// Submit a job file, or the lines of nix-eval-jobs, as a new run
     Submit(submit::Args),
     /// Start a task: the farm fetches, evaluates and builds its flake
@@ -113,7 +103,7 @@ enum Command {
     Config(config::Command),
     /// Show the ordering provider and the filters, or be a provider
     #[command(subcommand)]
-    Provider(commands::provider::Command),
+    Provider(provider::Command),
     /// Print a link that logs a browser in to the board
     Board(board::Args),
     /// Write the farm's recent runs and its workers as a workload for `tally simulate`
@@ -121,15 +111,15 @@ enum Command {
     /// Score snapshots of a queue, without a service
     Score(score::Args),
     /// Replay a workload on a virtual clock, and compare policies
-    Simulate(commands::simulate::Args),
+    Simulate(simulate::Args),
     /// Measure how well a history of builds would have been predicted
-    Backtest(commands::backtest::Args),
+    Backtest(backtest::Args),
     /// Measure the scheduler on this machine, against services of its own
     Bench(bench::Args),
     /// Print a script that makes a shell complete Tally's commands
-    Completions(commands::manuals::CompletionsArgs),
+    Completions(manuals::CompletionsArgs),
     /// Print the manual page, or write all of them
-    Man(commands::manuals::ManArgs),
+    Man(manuals::ManArgs),
     /// Watch over the processes of one attempt; only a worker runs this
     #[command(hide = true)]
     Supervise,
@@ -138,13 +128,13 @@ enum Command {
 fn main() -> ExitCode {
     let result = match Cli::parse().command {
         Command::Supervise => return tally_worker::supervise(),
-        Command::Completions(args) => commands::manuals::completions(&args),
-        Command::Man(args) => commands::manuals::man(&args),
+        Command::Completions(args) => manuals::completions(&args),
+        Command::Man(args) => manuals::man(&args),
         Command::Score(args) => score::run(&args),
-        Command::Backtest(args) => commands::backtest::run(&args),
-        Command::Simulate(args) => commands::simulate::run(&args),
+        Command::Backtest(args) => backtest::run(&args),
+        Command::Simulate(args) => simulate::run(&args),
         Command::Config(command) => on_this_thread(config::run(command)),
-        Command::Provider(command) => on_this_thread(commands::provider::run(command)),
+        Command::Provider(command) => on_this_thread(provider::run(command)),
         Command::Export(args) => on_this_thread(export::run(args)),
         Command::Bench(args) => on_this_thread(bench::run(args)),
         Command::Demo(args) => on_all_cores(demo::run(args)),
@@ -152,8 +142,8 @@ fn main() -> ExitCode {
         Command::Worker(args) => on_all_cores(worker::run(args)),
         Command::Submit(args) => on_this_thread(submit::run(args)),
         Command::Build(args) => on_all_cores(build::run(args)),
-        Command::NixStdio(args) => commands::nix_stdio::run(&args),
-        Command::SshKeys(args) => on_this_thread(commands::ssh_keys::run(args)),
+        Command::NixStdio(args) => nix_stdio::run(&args),
+        Command::SshKeys(args) => on_this_thread(ssh_keys::run(args)),
         Command::Run(args) => on_this_thread(tasks::start(args)),
         Command::Tasks(args) => on_this_thread(tasks::list(args)),
         Command::Cache(args) => on_this_thread(cache::run(args)),
@@ -178,18 +168,21 @@ fn main() -> ExitCode {
         Command::Audit(args) => on_this_thread(audit::run(args)),
         Command::Board(args) => on_this_thread(board::run(args)),
     };
-    result.map_or_else(Failure::report, |()| ExitCode::SUCCESS)
+    let Err(failure) = result else { return ExitCode::SUCCESS };
+    output::note(format!("error: {failure}"));
+    ExitCode::from(failure.exit_status())
 }
 
 fn on_all_cores(command: impl Future<Output = Result>) -> Result {
-    block_on(Builder::new_multi_thread(), command)
+    block_on(Builder::new_multi_thread(), pin!(command))
 }
 
 fn on_this_thread(command: impl Future<Output = Result>) -> Result {
-    block_on(Builder::new_current_thread(), command)
+    block_on(Builder::new_current_thread(), pin!(command))
 }
 
-fn block_on(mut builder: Builder, command: impl Future<Output = Result>) -> Result {
+/// Not generic, or Tokio's scheduler would be compiled again for each command.
+fn block_on(mut builder: Builder, command: Pin<&mut dyn Future<Output = Result>>) -> Result {
     let runtime = builder.enable_all().build();
     runtime.map_err(|error| Failure::failed(format!("cannot start: {error}")))?.block_on(command)
 }

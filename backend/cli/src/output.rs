@@ -6,13 +6,12 @@ use std::io::{self, ErrorKind, IsTerminal, Write};
 
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use serde::Serialize;
+use tally_model::failure::{Failure, Result};
 use tally_model::record::JobCounts;
-use tally_model::text::printable;
+use tally_model::text::{printable, printable_log};
 use tally_model::units::Span;
 use tally_model::{JobState, Timestamp};
 use tally_protocol::api::Submitted;
-
-use crate::failure::{Failure, Result};
 
 /// What stands for an unknown or absent value.
 pub(crate) const DASH: &str = "-";
@@ -62,7 +61,7 @@ pub(crate) fn submitted(submitted: &Submitted, what: &str, format: Format) -> Re
 
 /// Prints part of a log, unchanged unless to a terminal. Says whether anyone still reads.
 pub(crate) fn log(bytes: &[u8]) -> Result<bool> {
-    if io::stdout().is_terminal() { write(harmless(bytes).as_bytes()) } else { write(bytes) }
+    if io::stdout().is_terminal() { write(printable_log(bytes).as_bytes()) } else { write(bytes) }
 }
 
 /// A closed pipe is no failure, so that the exit status stays that of the work.
@@ -92,32 +91,14 @@ pub(crate) fn quote(log: &[u8]) {
 /// Prints part of a log on standard error, with this before each line.
 pub(crate) fn prefixed(prefix: &str, log: &[u8]) {
     let prefix = printable(prefix);
-    write_aside(&harmless(log).lines().map(|line| format!("{prefix}{line}\n")).collect::<String>());
+    write_aside(
+        &printable_log(log).lines().map(|line| format!("{prefix}{line}\n")).collect::<String>(),
+    );
 }
 
 fn write_aside(text: &str) {
     // If standard error is gone, there is nowhere left to say so.
     let _ = io::stderr().write_all(text.as_bytes());
-}
-
-/// A log with its lines, tabs and colours, and with every other control character spelled out.
-/// Nothing is stripped, so escape sequences need no parser: only a plain colour code is let through.
-pub(crate) fn harmless(log: &[u8]) -> String {
-    let starts_colour = |text: &str| {
-        let codes = text.strip_prefix("\x1b[").unwrap_or_default();
-        codes.trim_start_matches(|next| matches!(next, '0'..='9' | ';')).starts_with('m')
-    };
-    let log = String::from_utf8_lossy(log);
-    let mut shown = String::with_capacity(log.len());
-    for (index, character) in log.char_indices() {
-        let is_kept = !character.is_control() || matches!(character, '\n' | '\r' | '\t');
-        if is_kept || starts_colour(&log[index..]) {
-            shown.push(character);
-        } else {
-            shown.extend(character.escape_default());
-        }
-    }
-    shown
 }
 
 /// A bar that counts bytes, and vanishes when it is dropped.
@@ -133,23 +114,16 @@ pub(crate) fn or_dash(value: Option<impl Display>) -> String {
     value.map_or_else(|| DASH.into(), |value| value.to_string())
 }
 
-/// Such as "1 job" or "2 jobs".
+/// A number with its noun, such as "1 job" or "2 jobs".
 pub(crate) fn count(number: u64, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
 }
 
-/// Such as "2 running, 5 succeeded".
+/// Jobs counted by state, such as "2 running, 5 succeeded".
 pub(crate) fn by_state(counts: JobCounts) -> String {
     let present = JobState::ALL.iter().filter(|state| counts.get(**state) > 0);
     let parts: Vec<_> = present.map(|state| format!("{} {state}", counts.get(*state))).collect();
     if parts.is_empty() { "nothing to build".into() } else { parts.join(", ") }
-}
-
-/// The one line that says most of a message. Nix puts its trace first, and the error itself last.
-pub(crate) fn gist(message: &str) -> &str {
-    let mut lines = message.lines().map(str::trim);
-    let error = lines.clone().rfind(|line| line.starts_with("error: "));
-    error.or_else(|| lines.find(|line| !line.is_empty())).unwrap_or_default()
 }
 
 /// The time from `start` to `end`, or until now.
@@ -157,7 +131,7 @@ pub(crate) fn elapsed(start: Timestamp, end: Option<Timestamp>) -> Span {
     Span(end.unwrap_or_else(Timestamp::now).since(start))
 }
 
-/// To the second, in UTC.
+/// A time to the second, in UTC.
 pub(crate) fn time(time: Timestamp) -> String {
     format!("{time:.19}").replace('T', " ")
 }
@@ -179,19 +153,6 @@ pub(crate) fn short_name(rule: &str) -> &str {
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    #[test]
-    fn a_log_keeps_its_colours_but_cannot_steer_the_terminal() {
-        let log = "\x1b[1;31merror\x1b[0m\tx\r\n\x1b]0;title\x07\x1b[2J\u{9b}";
-        let shown = "\x1b[1;31merror\x1b[0m\tx\r\n\\u{1b}]0;title\\u{7}\\u{1b}[2J\\u{9b}";
-        assert_eq!(harmless(log.as_bytes()), shown);
-    }
-
-    #[test]
-    fn the_gist_of_a_trace_is_its_error() {
-        assert_eq!(gist("error:\n  … while calling\n\n  error: boom\n  more"), "error: boom");
-        assert_eq!(gist("\nexited with 1\nlater"), "exited with 1");
-    }
 
     #[test]
     fn points_lose_only_idle_zeros() {

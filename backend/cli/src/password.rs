@@ -4,9 +4,9 @@
 use std::io::{self, IsTerminal};
 use std::path::Path;
 
+use tally_model::failure::{Failure, Result};
 use tally_protocol::api::Password;
 
-use crate::failure::{Failure, Result};
 use crate::input::Input;
 
 /// Reads the file, or else standard input, where it asks twice if that is a terminal.

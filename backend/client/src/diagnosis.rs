@@ -59,7 +59,7 @@ pub async fn jobs(
 }
 
 impl FailedJob {
-    /// Such as "Job 7, hello, failed on w1".
+    /// Names the job and its worker, such as "Job 7, hello, failed on w1".
     pub fn heading(&self) -> String {
         let Job { id, name, worker, .. } = &self.job;
         let place = worker.as_ref().map(|worker| format!(" on {worker}")).unwrap_or_default();

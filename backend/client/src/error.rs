@@ -1,6 +1,7 @@
 //! How a call fails.
 
 use tally_model::Digest;
+use tally_model::failure::Failure;
 use tally_model::text::printable;
 use tally_protocol::api::ErrorCode;
 
@@ -43,6 +44,17 @@ impl ClientError {
                 matches!(code, ErrorCode::Unavailable | ErrorCode::Upstream | ErrorCode::Internal)
             }
             Self::Setup(_) | Self::Unexpected { .. } | Self::Io(_) => false,
+        }
+    }
+}
+
+impl From<ClientError> for Failure {
+    fn from(error: ClientError) -> Self {
+        match error {
+            ClientError::Setup(_) | ClientError::Refused { code: ErrorCode::Invalid, .. } => {
+                Self::bad_input(error)
+            }
+            _ => Self::failed(error),
         }
     }
 }

@@ -7,10 +7,13 @@
 //! | `request.rs` | Sending a request |
 //! | `failover.rs`, `retry.rs` | Choosing among a farm's services, and waiting out a restart |
 //! | [`live_logs`], [`diagnosis`] | Following a run, for the CLI and the gateway |
+//! | [`data_dir`], [`inputs`] | Finding the service on this machine, and a job file's inputs |
 
+pub mod data_dir;
 pub mod diagnosis;
 mod error;
 mod failover;
+pub mod inputs;
 pub mod live_logs;
 #[cfg(feature = "testing")]
 mod raw;

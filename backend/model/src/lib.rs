@@ -10,6 +10,7 @@
 
 pub mod axis;
 pub mod explain;
+pub mod failure;
 mod file;
 mod identity;
 mod ids;

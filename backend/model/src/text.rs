@@ -38,6 +38,33 @@ fn is_control(character: char) -> bool {
     character.is_control() || matches!(character, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
 }
 
+/// A log with its lines, tabs and colours, and with every other control character spelled out.
+/// Nothing is stripped, so escape sequences need no parser: only a plain colour code is let through.
+pub fn printable_log(log: &[u8]) -> String {
+    let starts_colour = |text: &str| {
+        let codes = text.strip_prefix("\x1b[").unwrap_or_default();
+        codes.trim_start_matches(|next| matches!(next, '0'..='9' | ';')).starts_with('m')
+    };
+    let log = String::from_utf8_lossy(log);
+    let mut shown = String::with_capacity(log.len());
+    for (index, character) in log.char_indices() {
+        let is_kept = !character.is_control() || matches!(character, '\n' | '\r' | '\t');
+        if is_kept || starts_colour(&log[index..]) {
+            shown.push(character);
+        } else {
+            shown.extend(character.escape_default());
+        }
+    }
+    shown
+}
+
+/// The one line that says most of a message. Nix puts its trace first, and the error itself last.
+pub fn summary_line(message: &str) -> &str {
+    let mut lines = message.lines().map(str::trim);
+    let error = lines.clone().rfind(|line| line.starts_with("error: "));
+    error.or_else(|| lines.find(|line| !line.is_empty())).unwrap_or_default()
+}
+
 /// The known word that `unknown` is most likely a misspelling of, if any is close.
 pub fn closest<'a>(unknown: &str, known: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
     let unknown = unknown.to_lowercase();
@@ -106,6 +133,22 @@ mod tests {
     #[test]
     fn escapes_cannot_reach_a_terminal() {
         assert_eq!(printable("a\x1b[2Jb\n"), "a\\u{1b}[2Jb\\n");
+    }
+
+    #[test]
+    fn a_log_keeps_its_colours_but_cannot_steer_the_terminal() {
+        let log = "\x1b[1;31merror\x1b[0m\tx\r\n\x1b]0;title\x07\x1b[2J\u{9b}";
+        let shown = "\x1b[1;31merror\x1b[0m\tx\r\n\\u{1b}]0;title\\u{7}\\u{1b}[2J\\u{9b}";
+        assert_eq!(printable_log(log.as_bytes()), shown);
+    }
+
+    #[test]
+    fn a_trace_is_summed_up_by_its_error() {
+        assert_eq!(
+            summary_line("error:\n  … while calling\n\n  error: boom\n  more"),
+            "error: boom"
+        );
+        assert_eq!(summary_line("\nexited with 1\nlater"), "exited with 1");
     }
 
     #[test]

@@ -10,6 +10,7 @@ pub mod eval_jobs;
 pub mod flake;
 pub mod hash;
 mod limits;
+pub mod local;
 mod message;
 pub mod nar;
 pub mod narinfo;

@@ -1,9 +1,9 @@
 //! `tally audit`.
 
+use tally_model::failure::Result;
 use tally_protocol::api::{AuditAction, AuditEntry, AuditFilter};
 
 use crate::connection::Connection;
-use crate::failure::Result;
 use crate::output::{self, Format};
 use crate::table::Table;
 

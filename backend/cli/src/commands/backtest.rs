@@ -4,9 +4,9 @@ use std::fs::File;
 use std::io::BufWriter;
 use std::path::PathBuf;
 
+use tally_model::failure::{Failure, Result};
 use tally_simulator::backtest::{Accuracy, BASELINE_BUILDS, Backtest, History, Report};
 
-use crate::failure::{Failure, Result};
 use crate::input::{Input, is_same_file};
 use crate::output::{self, Format, count, or_dash};
 use crate::table::Table;

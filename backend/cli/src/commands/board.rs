@@ -2,9 +2,9 @@
 
 use serde::Serialize;
 use tally_client::Client;
+use tally_model::failure::Result;
 
 use crate::connection::Connection;
-use crate::failure::Result;
 use crate::output::Format;
 
 #[derive(clap::Args)]

@@ -1,23 +1,22 @@
 //! `tally build`.
 
-use std::collections::{BTreeSet, HashMap, HashSet};
 use std::path::PathBuf;
 use std::time::Duration;
 
 use tally_client::Client;
+use tally_model::failure::{Failure, Result};
 use tally_model::record::RunOptions;
-use tally_model::text::check_name;
 use tally_model::units::Span;
 use tally_model::{RunId, RunState};
 use tally_nix::copy::CopyError;
-use tally_protocol::nix::{BuildSpec, TargetSpec};
+use tally_nix::local::{Built, Links, Wanted, targets};
+use tally_protocol::nix::BuildSpec;
 
 use crate::commands::wait::{self, Watch};
-use crate::commands::{Terms, name, status};
+use crate::commands::{RunFlags, name, status};
 use crate::connection::Connection;
 use crate::daemon::StopSignals;
-use crate::failure::{Failure, Result};
-use crate::nix::{Built, Installables, Links, LocalStore, StoreChoice, Wanted};
+use crate::nix::{Installables, StoreChoice};
 use crate::output::{self, Format};
 
 /// Someone who has pressed Ctrl-C will not wait longer, and the run lapses anyway.
@@ -53,7 +52,7 @@ pub(crate) struct Args {
     #[arg(long, value_name = "NAME", value_parser = name)]
     project: Option<String>,
     #[command(flatten)]
-    terms: Terms,
+    run_flags: RunFlags,
     /// Stop a build that lasts longer than this, such as 90 or 2h
     #[arg(long, value_name = "DURATION")]
     timeout: Option<Span>,
@@ -86,7 +85,7 @@ pub(crate) async fn run(args: Args) -> Result {
 /// `attached` names the run for as long as an interruption should cancel it.
 async fn build(args: &Args, client: &Client, attached: &mut Option<RunId>) -> Result {
     let mut store = args.store.open(client).await?;
-    let wanted = args.installables.evaluate(&store.tools).await?;
+    let wanted = args.installables.evaluation().run(&store).await?;
     if wanted.is_empty() {
         return Err(Failure::bad_input("the evaluation found no derivation to build"));
     }
@@ -101,7 +100,8 @@ async fn build(args: &Args, client: &Client, attached: &mut Option<RunId>) -> Re
 
     let roots: Vec<_> = wanted.iter().map(|wanted| wanted.derivation.clone()).collect();
     for runs in 1.. {
-        LocalStore::report("Uploaded", store.upload(&roots).await?);
+        let uploaded = store.upload(&roots).await?;
+        store.report("Uploaded", uploaded);
         let spec = args.spec(&wanted, &built);
         // If the first try did arrive, the second shares its jobs.
         let submitted = client.submit_build(&spec).idempotent().retrying().await?;
@@ -146,32 +146,9 @@ impl Args {
             max_silence: self.max_silent_time,
         };
         let (project, targets) = (self.project.clone(), targets(wanted, built));
-        let Terms { priority, cohort } = self.terms;
+        let RunFlags { priority, cohort } = self.run_flags;
         BuildSpec { project, task: None, priority, cohort, targets, more: false, options }
     }
-}
-
-/// One for each derivation, under the first of its names that no other has.
-fn targets(wanted: &[Wanted], built: &[Built]) -> Vec<TargetSpec> {
-    let (mut derivations, mut names) = (HashSet::new(), HashSet::new());
-    let mut outputs = HashMap::<_, BTreeSet<_>>::new();
-    for Built { derivation, outputs: chosen } in built {
-        outputs.entry(derivation).or_default().extend(chosen.keys().cloned());
-    }
-    let distinct = wanted.iter().filter(|wanted| derivations.insert(&wanted.derivation));
-    let targets = distinct.map(|Wanted { attribute, derivation, .. }| {
-        let name = [attribute.as_deref(), derivation.name().strip_suffix(".drv")]
-            .into_iter()
-            .flatten()
-            .find(|name| check_name(name).is_ok() && names.insert(*name));
-        TargetSpec {
-            attribute: name.unwrap_or(derivation.base_name()).into(),
-            derivation: Some(derivation.clone()),
-            outputs: outputs.remove(derivation).unwrap_or_default(),
-            ..TargetSpec::default()
-        }
-    });
-    targets.collect()
 }
 
 async fn cancel(client: &Client, run: RunId) -> bool {

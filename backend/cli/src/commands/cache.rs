@@ -4,10 +4,10 @@ use std::time::Duration;
 
 use axum::http::Uri;
 use serde::Serialize;
+use tally_model::failure::{Failure, Result};
 use tally_protocol::nix::{CacheInfo, Verification, VerificationQuery};
 
 use crate::connection::Connection;
-use crate::failure::{Failure, Result};
 use crate::output::Format;
 
 /// The service reads at least one whole NAR before it answers.

@@ -2,12 +2,12 @@
 
 use std::path::PathBuf;
 
+use tally_model::failure::{Failure, Result};
 use tally_protocol::api::{NewValue, Setting};
 use tally_service::Config;
 
 use crate::commands::name;
 use crate::connection::Connection;
-use crate::failure::{Failure, Result};
 use crate::output::{self, Format, or_dash};
 use crate::table::Table;
 

@@ -1,11 +1,11 @@
 //! `tally cancel`, `tally retry` and `tally prioritize`.
 
 use tally_client::{Call, Client};
+use tally_model::failure::{Failure, Result};
 use tally_model::{JobId, RunId};
 use tally_protocol::api::Affected;
 
 use crate::connection::Connection;
-use crate::failure::{Failure, Result};
 use crate::output::{self, Format};
 
 #[derive(clap::Args)]
@@ -14,7 +14,7 @@ pub(crate) struct Args {
     /// The job's id
     #[arg(group = "target")]
     job: Option<JobId>,
-    /// A whole run instead
+    /// Act on all jobs of this run, in place of one job
     #[arg(long, group = "target")]
     run: Option<RunId>,
     #[command(flatten)]

@@ -1,11 +1,11 @@
 //! `tally dispatch`.
 
 use tally_model::JobId;
+use tally_model::failure::Result;
 use tally_protocol::api::Dispatch;
 
 use crate::commands::name;
 use crate::connection::Connection;
-use crate::failure::Result;
 use crate::output::Format;
 
 #[derive(clap::Args)]

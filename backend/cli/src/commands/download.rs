@@ -5,12 +5,13 @@ use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
 use tally_client::{Client, ClientError};
+use tally_model::failure::{Failure, Result};
 use tally_model::{File, JobId, JobState};
+use tally_nix::local::{Built, Links};
 use tally_protocol::api::JobDetail;
 
 use crate::connection::Connection;
-use crate::failure::{Failure, Result};
-use crate::nix::{Built, Links, StoreChoice};
+use crate::nix::StoreChoice;
 use crate::output::{self, Format};
 
 #[derive(clap::Args)]

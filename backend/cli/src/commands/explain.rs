@@ -4,13 +4,13 @@ use std::collections::HashMap;
 
 use tally_client::Client;
 use tally_model::explain::{Decision, Defeat, Explanation, RunnerUp, Shares};
+use tally_model::failure::{Failure, Result};
 use tally_model::record::Work;
 use tally_model::units::{Size, Span};
 use tally_model::{JobId, RunId};
 use tally_protocol::api::{Attempt, JobDetail};
 
 use crate::connection::Connection;
-use crate::failure::{Failure, Result};
 use crate::output::{self, DASH, Format, or_dash, points};
 use crate::table::Table;
 

@@ -4,6 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use futures_util::{StreamExt, TryStreamExt, stream};
 use tally_client::Client;
+use tally_model::failure::{Failure, Result};
 use tally_model::units::Size;
 use tally_model::{JobId, JobState, RunId, RunState};
 use tally_protocol::api::{self, JobDetail, JobFilter, RunFilter, WorkerState};
@@ -13,7 +14,6 @@ use tally_simulator::{
 };
 
 use crate::connection::Connection;
-use crate::failure::{Failure, Result};
 use crate::output;
 
 const REQUESTS_AT_ONCE: usize = 8;

@@ -2,10 +2,10 @@
 
 use tally_client::Client;
 use tally_model::JobId;
+use tally_model::failure::{Failure, Result};
 use tally_protocol::api::{JobDetail, LogQuery};
 
 use crate::connection::Connection;
-use crate::failure::{Failure, Result};
 use crate::output;
 
 const WAIT_SECS: f64 = 30.0;

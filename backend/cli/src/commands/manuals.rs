@@ -5,13 +5,13 @@ use std::path::PathBuf;
 
 use clap::CommandFactory;
 use clap_complete::Shell;
+use tally_model::failure::{Failure, Result};
 
-use crate::failure::{Failure, Result};
 use crate::{Cli, output};
 
 #[derive(clap::Args)]
 pub(crate) struct CompletionsArgs {
-    /// The shell
+    /// The shell that the script is for
     shell: Shell,
 }
 

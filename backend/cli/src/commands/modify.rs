@@ -1,13 +1,13 @@
 //! `tally modify`.
 
 use tally_model::RunId;
+use tally_model::failure::Result;
 use tally_model::spec::{DemandField, Demands, Modification};
 use tally_model::units::{Size, Span};
 use tally_protocol::api::Modified;
 
-use crate::commands::{Terms, name, name_and_count};
+use crate::commands::{RunFlags, name, name_and_count};
 use crate::connection::Connection;
-use crate::failure::Result;
 use crate::output::{self, Format};
 
 #[derive(clap::Args)]
@@ -16,8 +16,8 @@ pub(crate) struct Args {
     /// The run's id
     run: RunId,
     #[command(flatten)]
-    terms: Terms,
-    /// Take that mark away
+    run_flags: RunFlags,
+    /// Make the run an ordinary one again, and no cohort
     #[arg(long, conflicts_with = "cohort")]
     no_cohort: bool,
     #[command(flatten)]
@@ -70,12 +70,12 @@ struct DemandFlags {
 }
 
 pub(crate) async fn run(
-    Args { run, terms, no_cohort, format, demands, connection }: Args,
+    Args { run, run_flags, no_cohort, format, demands, connection }: Args,
 ) -> Result {
     let resources = demands.resources.into_iter().map(|(name, count)| (name, count.unwrap_or(1)));
     let change = Modification {
-        priority: terms.priority,
-        cohort: (terms.cohort || no_cohort).then_some(terms.cohort),
+        priority: run_flags.priority,
+        cohort: (run_flags.cohort || no_cohort).then_some(run_flags.cohort),
         jobs: demands.jobs,
         demands: Demands {
             memory: demands.memory,

@@ -6,11 +6,11 @@ use std::os::unix::process::CommandExt;
 use std::path::PathBuf;
 use std::process;
 
+use tally_model::failure::{Failure, Result};
 use tally_model::text::printable;
 use tally_protocol::programs::ProgramStatus;
 
 use crate::connection::Connection;
-use crate::failure::{Failure, Result};
 use crate::output::{self, Format};
 
 const FICC_ADAPTER: &str = include_str!("../../python/ficc_adapter.py");

@@ -1,10 +1,10 @@
 //! `tally queue`.
 
 use tally_model::explain::HoldKind;
+use tally_model::failure::Result;
 use tally_protocol::api::{Paging, Queue, QueueFilter};
 
 use crate::connection::Connection;
-use crate::failure::Result;
 use crate::output::{self, Format};
 use crate::table::Table;
 
@@ -13,13 +13,13 @@ pub(crate) struct Args {
     /// Only the jobs of this project
     #[arg(long, value_name = "NAME")]
     project: Option<String>,
-    /// Only those that need this system
+    /// Only the jobs that need this system
     #[arg(long, value_name = "NAME")]
     system: Option<String>,
-    /// Only those with this kind of hold, such as short_of_memory
+    /// Only the jobs with this kind of hold, such as short_of_memory
     #[arg(long, value_name = "KIND")]
     hold: Option<HoldKind>,
-    /// Only those with this in their name
+    /// Only the jobs with this in their name
     #[arg(long, value_name = "TEXT")]
     search: Option<String>,
     /// The most jobs to list

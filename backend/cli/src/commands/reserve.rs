@@ -1,12 +1,12 @@
 //! `tally reserve`.
 
+use tally_model::failure::{Failure, Result};
 use tally_model::units::Span;
 use tally_model::{ReservationId, Timestamp};
 use tally_protocol::api::{NewReservation, Reservation};
 
 use crate::commands::{name, name_and_count, time};
 use crate::connection::Connection;
-use crate::failure::{Failure, Result};
 use crate::output::{self, Format, or_dash};
 use crate::table::Table;
 
@@ -17,19 +17,19 @@ use crate::table::Table;
 pub(crate) struct Args {
     #[command(subcommand)]
     command: Option<Command>,
-    /// Who it is for
+    /// The project that it is reserved for
     #[arg(long, required = true, value_name = "NAME", value_parser = name)]
     project: Option<String>,
-    /// The worker to set aside, or with --resource, whose resource to
+    /// The worker to set aside, or with --resource, the worker that has the resource
     #[arg(long, group = "what", value_name = "NAME", value_parser = name)]
     worker: Option<String>,
     /// The counted resource to set aside: all of it, or this many
     #[arg(long, group = "what", value_name = "NAME[=N]", value_parser = name_and_count)]
     resource: Option<(String, Option<u32>)>,
-    /// How long it lasts, such as 2h
+    /// How long the reservation lasts, such as 2h
     #[arg(long = "for", group = "end", value_name = "DURATION")]
     span: Option<Span>,
-    /// When it ends, such as 2030-01-31T18:00, in UTC unless it has an offset
+    /// When the reservation ends, such as 2030-01-31T18:00, in UTC unless it has an offset
     #[arg(long, group = "end", value_name = "TIME", value_parser = time)]
     until: Option<Timestamp>,
     #[command(flatten)]
@@ -42,7 +42,7 @@ enum Command {
     List(Common),
     /// End a reservation now
     Release {
-        /// Its id, as `tally reserve list` shows it
+        /// The reservation to end, by the id that `tally reserve list` shows
         id: ReservationId,
         #[command(flatten)]
         common: Common,

@@ -1,10 +1,10 @@
 //! `tally resources`.
 
+use tally_model::failure::Result;
 use tally_protocol::api::{NewCount, Resource, ResourceHolder};
 
 use crate::commands::name;
 use crate::connection::Connection;
-use crate::failure::Result;
 use crate::output::Format;
 use crate::table::Table;
 
@@ -25,7 +25,7 @@ enum Command {
     Set {
         #[command(flatten)]
         which: Which,
-        /// How many
+        /// How many of the resource there are
         count: u32,
     },
     /// Go back to the count in the config, or to the one that the worker reports
@@ -34,10 +34,10 @@ enum Command {
 
 #[derive(clap::Args)]
 struct Which {
-    /// The resource
+    /// The resource's name
     #[arg(value_parser = name)]
     name: String,
-    /// This worker's own [default: the farm's]
+    /// Change this worker's count [default: the farm's]
     #[arg(long, value_name = "NAME", value_parser = name)]
     worker: Option<String>,
     #[command(flatten)]

@@ -1,9 +1,9 @@
 //! `tally rules`.
 
+use tally_model::failure::{Failure, Result};
 use tally_protocol::api::{Policy, Rule};
 
 use crate::connection::Connection;
-use crate::failure::{Failure, Result};
 use crate::output::{self, Format};
 
 const LINE_COLUMNS: usize = 96;

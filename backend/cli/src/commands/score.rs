@@ -5,11 +5,11 @@ use std::path::PathBuf;
 
 use serde_json::Value;
 use serde_json::value::RawValue;
+use tally_model::failure::{Failure, Result};
 use tally_model::text::with_suggestion;
 use tally_rules::{Answer, Snapshot};
 
 use crate::commands::rules::no_such_policy;
-use crate::failure::{Failure, Result};
 use crate::input::{Input, in_plain_words, line_at};
 use crate::output::{self, Format};
 use crate::table::Table;

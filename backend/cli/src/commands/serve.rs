@@ -1,18 +1,15 @@
 //! `tally serve`.
 
-use std::mem::replace;
 use std::net::SocketAddr;
 use std::path::PathBuf;
-use std::time::Duration;
 
-use tally_service::{Config, Leader, Overrides, Standby};
-use tokio::signal::unix::{Signal, SignalKind};
-use tokio::time::sleep;
+use tally_api::{Role, Server};
+use tally_model::failure::{Failure, Result};
+use tally_service::{Config, Overrides};
+use tokio::signal::unix::SignalKind;
 
 use crate::daemon::{Logging, StopSignals, allow_many_connections, catch};
-use crate::failure::{Failure, Result};
 use crate::output;
-use crate::server::Server;
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
@@ -44,9 +41,16 @@ pub(crate) async fn run(args: Args) -> Result {
     let config = Config::load(config.as_deref(), overrides).map_err(Failure::bad_input)?;
     let mut signals = StopSignals::catch()?;
     let hangup = catch(SignalKind::hangup())?;
-    let mut server = Server::bind(config)?;
+    let mut server = Server::bind(config, tally_web::router)?;
+    let report = |role, server: &Server| {
+        let (url, data_dir) = (server.url(), server.data_dir().display());
+        drop(output::line(match role {
+            Role::Leader => format!("Tally is serving {url} from {data_dir}"),
+            Role::Standby => format!("Tally is standing by at {url}"),
+        }));
+    };
     let ended = tokio::select! {
-        ended = take_turns(&mut server, hangup) => ended,
+        failure = server.run(hangup, report) => Err(failure),
         () = signals.next() => {
             tracing::info!("shutting down");
             Ok(())
@@ -54,54 +58,4 @@ pub(crate) async fn run(args: Args) -> Result {
     };
     server.stop().await;
     ended
-}
-
-/// Leads, or with failover stands by whenever another service does. It ends only with an error.
-async fn take_turns(server: &mut Server, mut hangup: Signal) -> Result {
-    let mut standby = Standby::new(&server.config).map_err(Failure::bad_input)?;
-    let mut has_served = false;
-    loop {
-        if let Some(standby) = &mut standby {
-            has_served |= stand_by(standby, server).await;
-        }
-        let service = match server.lead().await {
-            Ok(service) => service,
-            Err(error) if standby.is_some() && error.is_beaten() => continue,
-            // What cannot be reached now was fine at the start, or for another service.
-            Err(error) if has_served && error.may_pass() => {
-                tracing::error!("cannot take over: {error}");
-                sleep(Duration::from_secs(1)).await;
-                continue;
-            }
-            Err(error) => return Err(Failure::failed(error)),
-        };
-        has_served = true;
-        let data_dir = server.config.data_dir.display();
-        output::line(format!("Tally is serving {} from {data_dir}", server.url))?;
-        loop {
-            tokio::select! {
-                () = service.deposed() => break,
-                // The service logs what comes of it.
-                _ = hangup.recv() => drop(service.reload_policy().await),
-            }
-        }
-        tracing::warn!("another service has taken over");
-        server.step_down().await;
-    }
-}
-
-/// Follows the leader until there is none, and says whether there was one.
-async fn stand_by(standby: &mut Standby, server: &mut Server) -> bool {
-    let (mut followed, mut has_followed) = (None, false);
-    let follow = |leader: Option<Leader>| {
-        if leader != followed {
-            followed.clone_from(&leader);
-            server.follow(leader);
-        }
-        if followed.is_some() && !replace(&mut has_followed, true) {
-            drop(output::line(format!("Tally is standing by at {}", server.url)));
-        }
-    };
-    standby.vacancy(follow).await;
-    has_followed
 }

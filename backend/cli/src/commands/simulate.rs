@@ -8,6 +8,7 @@ use std::time::{Duration, Instant};
 
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use serde::Serialize;
+use tally_model::failure::{Failure, Result};
 use tally_model::text::printable;
 use tally_rules::Policy;
 use tally_service::Config;
@@ -15,7 +16,6 @@ use tally_simulator::{
     Error, Fleet, Loaded, Metrics, ReadOptions, Scenario, Schedule, Workload, compare, html_report,
 };
 
-use crate::failure::{Failure, Result};
 use crate::input::{Stream, in_plain_words, is_same_file};
 use crate::output::{self, Format, count};
 use crate::table::Table;

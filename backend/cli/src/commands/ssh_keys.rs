@@ -10,12 +10,12 @@ use std::os::unix::fs::DirBuilderExt;
 use std::path::{self, Path, PathBuf};
 
 use tally_client::{Client, ClientError};
+use tally_model::failure::{Failure, Result};
 use tally_protocol::api::{ErrorCode, IssuedToken, NewToken, Role, Token};
 use tempfile::NamedTempFile;
 
 use self::users::{User, Users, is_written_here};
 use crate::connection::Connection;
-use crate::failure::{Failure, Result};
 use crate::input::Input;
 use crate::output;
 

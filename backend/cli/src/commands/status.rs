@@ -1,13 +1,14 @@
 //! `tally status`.
 
 use serde::Serialize;
+use tally_model::failure::Result;
+use tally_model::text::summary_line;
 use tally_model::units::Span;
 use tally_model::{JobState, RunId, Timestamp};
 use tally_protocol::api::{Job, JobFilter, Run, RunFilter, RunWait};
 use tally_protocol::nix::Target;
 
 use crate::connection::Connection;
-use crate::failure::Result;
 use crate::output::{self, Format, or_dash};
 use crate::table::Table;
 
@@ -63,13 +64,13 @@ pub(crate) fn outcome(run: &Run) -> String {
 }
 
 /// What sets a run apart from others in the queue.
-fn terms(run: &Run) -> Vec<String> {
-    let terms = [
+fn priority_notes(run: &Run) -> Vec<String> {
+    let notes = [
         (run.priority != 0).then(|| format!("priority {}", run.priority)),
         run.cohort.then(|| "cohort".into()),
         run.prioritized.then(|| "prioritized".into()),
     ];
-    terms.into_iter().flatten().collect()
+    notes.into_iter().flatten().collect()
 }
 
 fn describe_runs(runs: &[Run]) -> Vec<String> {
@@ -84,7 +85,7 @@ fn describe_runs(runs: &[Run]) -> Vec<String> {
             output::ago(run.created_at),
             output::elapsed(run.created_at, run.ended_at).to_string(),
             output::by_state(run.counts),
-            terms(run).join(", "),
+            priority_notes(run).join(", "),
         ]);
     }
     table.lines_or("There are no runs. `tally submit FILE` starts one.")
@@ -93,14 +94,14 @@ fn describe_runs(runs: &[Run]) -> Vec<String> {
 fn describe_run(Status { run, jobs, targets }: &Status) -> Vec<String> {
     let task = run.task.as_ref().map(|task| format!(", task {task}")).unwrap_or_default();
     let Run { project, submitter, created_at, .. } = run;
-    let terms: String = terms(run).iter().map(|term| format!(", {term}")).collect();
+    let notes: String = priority_notes(run).iter().map(|note| format!(", {note}")).collect();
     let expected = run
         .expected_end
         .map(|end| format!(" It should end in about {}.", Span(end.since(Timestamp::now()))));
     let heading = vec![
         format!("Run {}.{}", outcome(run), expected.unwrap_or_default()),
         format!(
-            "Project {project}{task}{terms}; submitted by {submitter} {}.",
+            "Project {project}{task}{notes}; submitted by {submitter} {}.",
             output::ago(*created_at)
         ),
         String::new(),
@@ -117,7 +118,7 @@ fn describe_run(Status { run, jobs, targets }: &Status) -> Vec<String> {
             or_dash(job.worker.as_ref()),
             job.attempts.to_string(),
             or_dash(started_at.map(|start| output::elapsed(start, job.ended_at))),
-            notes.chain(job.message.as_deref().map(output::gist)).collect::<Vec<_>>().join("; "),
+            notes.chain(job.message.as_deref().map(summary_line)).collect::<Vec<_>>().join("; "),
         ]);
     }
     let jobs = match run.counts.total() {

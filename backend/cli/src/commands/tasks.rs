@@ -1,10 +1,10 @@
 //! `tally tasks` and `tally run`.
 
+use tally_model::failure::Result;
 use tally_protocol::nix::{Task, Trigger};
 
-use crate::commands::{Terms, name, wait};
+use crate::commands::{RunFlags, name, wait};
 use crate::connection::Connection;
-use crate::failure::Result;
 use crate::output::{self, Format, or_dash};
 use crate::table::Table;
 
@@ -25,7 +25,7 @@ pub(crate) struct RunArgs {
     #[arg(long, value_name = "COMMIT")]
     revision: Option<String>,
     #[command(flatten)]
-    terms: Terms,
+    run_flags: RunFlags,
     /// Wait for the run to end, and exit with 0 only if it succeeded
     #[arg(long)]
     wait: bool,
@@ -62,7 +62,7 @@ pub(crate) async fn list(args: Args) -> Result {
 pub(crate) async fn start(args: RunArgs) -> Result {
     let client = args.connection.client()?;
     let (project, task) = &args.task;
-    let Terms { priority, cohort } = args.terms;
+    let RunFlags { priority, cohort } = args.run_flags;
     let trigger = Trigger { revision: args.revision, priority, cohort };
     let submitted = client.start_task(project, task, &trigger).idempotent().await?;
     output::submitted(&submitted, &format!("{project}/{task}"), args.format)?;

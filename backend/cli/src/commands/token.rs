@@ -1,12 +1,12 @@
 //! `tally token`.
 
 use tally_model::TokenId;
+use tally_model::failure::Result;
 use tally_model::units::Span;
 use tally_protocol::api::{NewToken, Role, Token};
 
 use crate::commands::name;
 use crate::connection::Connection;
-use crate::failure::Result;
 use crate::output::{self, Format};
 use crate::table::Table;
 

@@ -3,12 +3,12 @@
 use std::collections::BTreeMap;
 
 use tally_model::Timestamp;
+use tally_model::failure::Result;
 use tally_model::units::{Size, Span};
 use tally_protocol::api::{Usage, UsageBy, UsageQuery, UsageReport, UsageRow};
 
 use crate::commands::{name, time};
 use crate::connection::Connection;
-use crate::failure::Result;
 use crate::output::{self, Format, or_dash};
 use crate::table::Table;
 
@@ -21,16 +21,16 @@ pub(crate) struct Args {
     /// Go back this far from the end, such as 7d [default: 30d]
     #[arg(long, value_name = "DURATION", conflicts_with = "from")]
     last: Option<Span>,
-    /// The start, such as 2030-01-01 or 2030-01-01T18:00, in UTC unless it has an offset
+    /// The start of the period, such as 2030-01-01 or 2030-01-01T18:00, in UTC unless it has an offset
     #[arg(long, value_name = "TIME", value_parser = time)]
     from: Option<Timestamp>,
-    /// The end [default: now]
+    /// The end of the period [default: now]
     #[arg(long, value_name = "TIME", value_parser = time)]
     to: Option<Timestamp>,
-    /// Only that of this project
+    /// Report only this project's usage
     #[arg(long, value_name = "NAME", value_parser = name)]
     project: Option<String>,
-    /// Only that on this worker
+    /// Report only the usage on this worker
     #[arg(long, value_name = "NAME", value_parser = name)]
     worker: Option<String>,
     #[command(flatten)]

@@ -4,12 +4,12 @@ use std::path::PathBuf;
 
 use tally_client::Client;
 use tally_model::UserId;
+use tally_model::failure::{Failure, Result};
 use tally_model::text::closest;
 use tally_protocol::api::{NewUser, Role, User, UserChange};
 
 use crate::commands::name;
 use crate::commands::token::Common;
-use crate::failure::{Failure, Result};
 use crate::table::Table;
 use crate::{output, password};
 
@@ -32,7 +32,7 @@ pub(crate) enum Command {
 
 #[derive(clap::Args)]
 pub(crate) struct Create {
-    /// What they log in as
+    /// The name with which the user logs in
     #[arg(value_parser = name)]
     name: String,
     /// What they may do: viewer, member or superuser

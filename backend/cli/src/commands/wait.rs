@@ -4,13 +4,13 @@ use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use tally_client::diagnosis::{self, FAILED_JOBS_SHOWN, FailedJob, why_nothing_runs};
 use tally_client::live_logs::{self, LogEvent};
 use tally_client::{Client, ClientError};
+use tally_model::failure::{Failure, Result};
 use tally_model::text::printable;
 use tally_model::{RunId, RunState};
 use tally_protocol::api::{Run, RunWait, Start};
 
 use crate::commands::status;
 use crate::connection::Connection;
-use crate::failure::{Failure, Result};
 use crate::output::{self, Format};
 
 /// The time between updates of the bar, and between lines where there is no terminal for a bar.

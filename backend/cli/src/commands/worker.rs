@@ -2,11 +2,11 @@
 
 mod sharing;
 
-use std::path::PathBuf;
 use std::time::{Duration, Instant};
-use std::{env, io, thread};
+use std::{io, thread};
 
 use tally_client::Client;
+use tally_model::failure::{Failure, Result};
 use tally_model::units::{Size, Span};
 use tally_protocol::poll::MAX_SLOTS;
 use tally_worker::{Config, NixChoice, Stop, WorkerError};
@@ -14,8 +14,7 @@ use tokio::sync::watch;
 
 use crate::commands::name;
 use crate::connection::Connection;
-use crate::daemon::{Logging, StopSignals};
-use crate::failure::{Failure, Result};
+use crate::daemon::{Logging, StopSignals, own_program};
 use crate::nix;
 
 /// How long to wait for the files of a service that was started at the same moment.
@@ -23,7 +22,7 @@ const START_GRACE: Duration = Duration::from_secs(5);
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
-    /// Its name, unique in the farm [default: the host's name]
+    /// The worker's name, unique in the farm [default: the host's name]
     #[arg(long, value_parser = name)]
     name: Option<String>,
     /// How many cores' worth of jobs it runs at once [default: the number of cores]
@@ -187,11 +186,6 @@ async fn relay(mut signals: StopSignals, stop: watch::Sender<Stop>) {
     });
     signals.next().await;
     stop.send_replace(Stop::Now);
-}
-
-pub(crate) fn own_program() -> Result<PathBuf> {
-    env::current_exe()
-        .map_err(|error| Failure::failed(format!("cannot find tally itself: {error}")))
 }
 
 /// One part of a path, and a different one for each name.

@@ -11,8 +11,8 @@ pub(crate) use describe::describe;
 
 use crate::commands::name;
 use crate::connection::Connection;
-use crate::failure::{Failure, Result};
 use crate::output::{self, Format};
+use tally_model::failure::{Failure, Result};
 
 #[derive(clap::Args)]
 #[command(args_conflicts_with_subcommands = true)]
@@ -31,17 +31,17 @@ enum Command {
     Show(Chosen),
     /// Let new workers take work
     Approve(Noted),
-    /// Give them no more work; what they have goes on
+    /// Give workers no more work; their running attempts go on
     Pause(Noted),
-    /// Give them work again
+    /// Give paused workers work again
     Resume(Noted),
-    /// Have them finish what they have and exit; should they return, they are paused
+    /// Have workers finish their attempts and exit; should they return, they are paused
     Drain(Noted),
-    /// Revoke their credentials and requeue their attempts; they exit, and are refused from now on
+    /// Revoke workers' credentials and requeue their attempts; they exit, and are refused from now on
     Remove(Noted),
-    /// Stop counting their attempts of unknown fate against limits and resources
+    /// Stop counting workers' attempts of unknown fate against limits and resources
     Abandon(Noted),
-    /// Have them work only for some projects
+    /// Have workers work only for some projects
     Limit {
         /// A project to work for; may be repeated
         #[arg(long = "project", value_name = "NAME", required = true, value_parser = name)]
@@ -49,7 +49,7 @@ enum Command {
         #[command(flatten)]
         chosen: Chosen,
     },
-    /// Have them work for all projects again
+    /// Have workers work for all projects again
     Unlimit(Chosen),
 }
 
@@ -66,7 +66,7 @@ struct Chosen {
 
 #[derive(clap::Args)]
 struct Noted {
-    /// Why; it goes into the audit log, and shows while a worker is paused or draining
+    /// The reason, which goes into the audit log, and shows while a worker is paused or draining
     #[arg(long, value_name = "TEXT", value_parser = name)]
     note: Option<String>,
     #[command(flatten)]

@@ -3,10 +3,10 @@
 use std::collections::{HashMap, HashSet};
 use std::io;
 
+use tally_model::failure::{Failure, Result};
 use tally_model::{JobId, ProjectId};
 use tally_protocol::programs::{MAX_PROPOSED, OrderRequest, Pending, VERSION};
 
-use crate::failure::{Failure, Result};
 use crate::output;
 
 /// Answers each line of standard input, until that ends.

@@ -4,9 +4,9 @@ use std::collections::{BTreeMap, HashMap};
 use std::path::Path;
 
 use serde::Deserialize;
+use tally_model::failure::{Failure, Result};
 use tally_model::text::check_name;
 
-use crate::failure::{Failure, Result};
 use crate::input::Input;
 use crate::job_file::{is_json, toml_to_json};
 
@@ -69,7 +69,7 @@ impl Users {
 }
 
 impl User {
-    /// A line for each key.
+    /// The user's lines of `authorized_keys`, one for each key.
     pub(super) fn authorized_keys(
         &self,
         program: &Path,
@@ -109,7 +109,7 @@ fn path_word(path: &Path) -> Result<String> {
     text.map(word).ok_or_else(unfit)
 }
 
-/// One word for the shell.
+/// Quotes text as one word for the shell.
 fn word(text: &str) -> String {
     format!("'{}'", text.replace('\'', r"'\''"))
 }

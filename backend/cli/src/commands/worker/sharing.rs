@@ -2,12 +2,12 @@
 
 use std::collections::BTreeMap;
 
+use tally_model::failure::{self, Failure};
 use tally_model::units::Span;
 use tally_protocol::poll::MAX_RESOURCE_COUNT;
 use tally_worker::{BusyCommand, Owner};
 
 use crate::commands::name;
-use crate::failure::{self, Failure};
 
 /// Less than one busy thread, and more than an idle desktop.
 const BUSY_CORES: f64 = 0.75;

@@ -95,7 +95,7 @@ impl NixFarm {
         self.stock_on(&self.store, program, args)
     }
 
-    /// The same for a client with another store.
+    /// One of Nix's own programs, for a client that has this store.
     pub(super) fn stock_on(&self, store: &Store, program: &str, args: &[&str]) -> Command {
         let mut command = Command::new(program);
         command.args(args).current_dir(self.path("")).env_clear().envs(store.environment());
