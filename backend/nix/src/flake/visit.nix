@@ -52,7 +52,7 @@ let
       native = system == "builtin" || systems == [ ] || builtins.elem system systems;
     in
     if !native && build == "Native" then
-      report { foreign = system; }
+      report { other_system = system; }
     else
       report "wanted" report {
         derivation = {
