@@ -13,7 +13,7 @@ use tally_nix::daemon::server::{self, Outcome, Outputs, Wanted, answer};
 use tally_nix::daemon::wire::Message;
 use tally_nix::derivation::{Derivation, Unsupported};
 use tally_nix::nar;
-use tally_nix::unvouched::Unvouched;
+use tally_nix::untrusted::UntrustedPaths;
 use tally_protocol::api::Run;
 use tally_protocol::nix::{BuildSpec, Target, TargetSpec};
 
@@ -37,10 +37,10 @@ impl Farm {
         &self,
         path: StorePath,
         derivation: &Derivation,
-        unvouched: &Unvouched,
+        untrusted: &UntrustedPaths,
         peer: &mut Peer,
     ) -> Served<Message> {
-        let target = self.target_for(path, derivation, unvouched).await?;
+        let target = self.target_for(path, derivation, untrusted).await?;
         let mut result = self.run(vec![target], peer).await?;
         Ok(answer().outcome(&match result.targets.pop_first() {
             Some((_, target)) if target.state == JobState::Succeeded => Ok(target.outputs),
@@ -87,7 +87,7 @@ impl Farm {
         &self,
         path: StorePath,
         derivation: &Derivation,
-        unvouched: &Unvouched,
+        untrusted: &UntrustedPaths,
     ) -> Served<TargetSpec> {
         if self.has(&path).await? {
             return Ok(target(path));
@@ -99,7 +99,7 @@ impl Farm {
             let resolved = Some(self.add_derivation(RESOLVED_NAME, derivation).await?);
             Ok(TargetSpec { resolved, ..target(path) })
         } else if derivation.is_fixed() {
-            let derivation = self.with_checkable_inputs(&path, derivation, unvouched).await?;
+            let derivation = self.with_checkable_inputs(&path, derivation, untrusted).await?;
             // Its output follows from its hash alone, so as it is it makes a sound `.drv` file.
             Ok(target(self.add_derivation(path.name(), &derivation).await?))
         } else {
@@ -116,13 +116,13 @@ impl Farm {
         &self,
         path: &StorePath,
         derivation: &Derivation,
-        unvouched: &Unvouched,
+        untrusted: &UntrustedPaths,
     ) -> Served<Derivation> {
-        if !derivation.sources.iter().any(|source| unvouched.contains(source)) {
+        if !derivation.sources.iter().any(|source| untrusted.contains(source)) {
             return Ok(derivation.clone());
         }
         let mut spool = Spool::new().map_err(refused)?;
-        let derivation = unvouched.copy_for(derivation, &mut spool).await.map_err(|error| {
+        let derivation = untrusted.copy_for(derivation, &mut spool).await.map_err(|error| {
             refused(format!(
                 "Nix sends {path} without its .drv closure, and the farm cannot use the inputs \
                  that were built here: {error}. First run `nix copy --derivation --to ssh-ng://… \

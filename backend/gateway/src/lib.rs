@@ -21,7 +21,7 @@ use tally_model::nix::StorePath;
 use tally_nix::copy::{self, CopyError};
 use tally_nix::daemon::server::{self, Frames, Greeting, Request, answer};
 use tally_nix::daemon::wire::{Message, Reader};
-use tally_nix::unvouched::Unvouched;
+use tally_nix::untrusted::UntrustedPaths;
 use tally_protocol::nix::CacheInfo;
 use tokio::fs::File;
 use tokio::io::AsyncWriteExt;
@@ -92,7 +92,7 @@ async fn serve(input: File, output: File, client: Result<Client>, options: Optio
         }
     };
     send(&mut peer.writer, &greeting.welcome(farm.cache.trusted)).await.map_err(Failure::failed)?;
-    let mut unvouched = Unvouched::default();
+    let mut untrusted = UntrustedPaths::default();
     loop {
         let request = match Request::read(&mut peer.reader).await {
             Ok(Some(request)) => request,
@@ -103,7 +103,7 @@ async fn serve(input: File, output: File, client: Result<Client>, options: Optio
                     .await;
             }
         };
-        let served = match farm.serve(request, &mut peer, &mut unvouched).await {
+        let served = match farm.serve(request, &mut peer, &mut untrusted).await {
             Ok(()) => Ok(()),
             Err(RequestError::Refused(why)) => send(&mut peer.writer, &server::error(&why)).await,
             Err(RequestError::Broken(error)) => Err(error),
@@ -125,7 +125,7 @@ impl Farm {
         &self,
         request: Request,
         peer: &mut Peer,
-        unvouched: &mut Unvouched,
+        untrusted: &mut UntrustedPaths,
     ) -> Served<()> {
         let done = || answer().number(1_u64);
         let reply = match request {
@@ -154,13 +154,13 @@ impl Farm {
                 return peer.receive(async |frames| self.add_one(info, frames).await).await;
             }
             Request::AddMultipleToStore { unchecked } => {
-                let withheld = (unchecked && !self.cache.trusted).then_some(unvouched);
+                let withheld = (unchecked && !self.cache.trusted).then_some(untrusted);
                 return peer.receive(async |frames| self.add_several(frames, withheld).await).await;
             }
             Request::BuildPaths(wanted) => self.build_all(&wanted, peer).await.map(|()| done())?,
             Request::BuildPathsWithResults(wanted) => self.build_each(&wanted, peer).await?,
             Request::BuildDerivation(path, derivation) => {
-                self.build_resolved(path, &derivation, unvouched, peer).await?
+                self.build_resolved(path, &derivation, untrusted, peer).await?
             }
             Request::Unsupported { why, has_frames: false } => return Err(refused(why)),
             Request::Unsupported { why, has_frames: true } => {

@@ -7,7 +7,7 @@ use tally_nix::copy::{self, Spool};
 use tally_nix::daemon::server::{Incoming, answer, note};
 use tally_nix::daemon::wire::Message;
 use tally_nix::signing::{PublicKey, is_signed};
-use tally_nix::unvouched::Unvouched;
+use tally_nix::untrusted::UntrustedPaths;
 use tokio::io::AsyncRead;
 
 use crate::{Farm, Served, refused};
@@ -26,7 +26,7 @@ impl Farm {
     pub(crate) async fn add_several(
         &self,
         frames: impl AsyncRead + Unpin,
-        withheld: Option<&mut Unvouched>,
+        withheld: Option<&mut UntrustedPaths>,
     ) -> Served<Message> {
         self.add_incoming(Incoming::several(frames).await.map_err(refused)?, withheld).await
     }
@@ -57,7 +57,7 @@ impl Farm {
     async fn add_incoming(
         &self,
         mut incoming: Incoming<impl AsyncRead + Unpin>,
-        mut withheld: Option<&mut Unvouched>,
+        mut withheld: Option<&mut UntrustedPaths>,
     ) -> Served<Message> {
         let keys = match withheld {
             Some(_) => self.client.list_trusted_keys().retrying().await?,
@@ -103,14 +103,14 @@ impl Farm {
     }
 }
 
-fn is_withheld(info: &PathInfo, withheld: &Unvouched, trusted_keys: &[PublicKey]) -> bool {
+fn is_withheld(info: &PathInfo, withheld: &UntrustedPaths, trusted_keys: &[PublicKey]) -> bool {
     // A path that comes again is in a `.drv` closure, as a source: nothing there can build it.
     if info.path.is_derivation() || withheld.contains(&info.path) {
         return false;
     }
     let was_built = info.deriver.is_some();
     info.references.iter().any(|reference| withheld.contains(reference))
-        || (was_built && ca::needs_vouching(info) && !is_signed(info, trusted_keys))
+        || (was_built && ca::needs_signature(info) && !is_signed(info, trusted_keys))
 }
 
 /// `nix copy --no-check-sigs` looks just like the build hook, and must not seem to have stored these.

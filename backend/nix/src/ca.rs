@@ -129,7 +129,7 @@ pub enum Proof {
 }
 
 /// Whether a path needs a trusted signature or uploader, whatever its NAR holds.
-pub fn needs_vouching(info: &PathInfo) -> bool {
+pub fn needs_signature(info: &PathInfo) -> bool {
     matches!(Check::new(info), Ok(Check::Settled(Proof::Lacking(_))))
 }
 

@@ -20,5 +20,5 @@ pub mod signing;
 #[cfg(feature = "testing")]
 pub mod testing;
 pub mod tools;
-pub mod unvouched;
+pub mod untrusted;
 pub mod upstream;

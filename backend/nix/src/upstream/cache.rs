@@ -223,7 +223,7 @@ impl Cache {
                     return Err("its NAR is missing or bad".into());
                 }
                 let origin = Origin { upstream: self.name().into(), file: url, compression };
-                Ok(Offer { info: self.vouched_for(info)?, origin })
+                Ok(Offer { info: self.verified(info)?, origin })
             });
         let warn = |why: &_| tracing::warn!("{path} is not taken from {}: {why}", self.name());
         checked.inspect_err(warn).ok().map(Arc::new)
@@ -231,7 +231,7 @@ impl Cache {
 
     /// Checks a narinfo's signature or content address. An address is no proof until the NAR has
     /// come, but Nix checks it on every import.
-    fn vouched_for(&self, mut info: PathInfo) -> Result<PathInfo, String> {
+    fn verified(&self, mut info: PathInfo) -> Result<PathInfo, String> {
         let address = ca::Check::new(&info);
         let is_addressed = !matches!(address, Err(_) | Ok(ca::Check::Settled(Proof::Lacking(_))));
         // No signature covers the address, and Nix refuses a path whose address it finds wrong.

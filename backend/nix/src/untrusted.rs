@@ -23,7 +23,7 @@ const MAX_KEPT_BYTES: u64 = 1 << 30;
 
 /// The paths that one client has sent, and that the farm has not been given.
 #[derive(Default)]
-pub struct Unvouched {
+pub struct UntrustedPaths {
     /// Each path, with where its NAR starts in the file if that was kept.
     paths: HashMap<StorePath, (PathInfo, Option<u64>)>,
     /// The paths, each after those that it refers to.
@@ -32,7 +32,7 @@ pub struct Unvouched {
     kept_bytes: u64,
 }
 
-impl Unvouched {
+impl UntrustedPaths {
     pub fn contains(&self, path: &StorePath) -> bool {
         self.paths.contains_key(path)
     }
