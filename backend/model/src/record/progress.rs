@@ -42,6 +42,10 @@ pub struct JobProgress {
     /// Whether it is blocked until the service has planned what it needs next.
     #[serde(skip_serializing_if = "is_default")]
     pub unplanned: bool,
+    /// Whether it is a build that was retried by hand, and has not been planned since. Another job
+    /// may have taken up its derivation meanwhile, so it is planned again once it is ready.
+    #[serde(skip_serializing_if = "is_default")]
+    pub stale_plan: bool,
     /// How often it has given up its slot for want of a store path.
     #[serde(skip_serializing_if = "is_default")]
     pub deferrals: u32,

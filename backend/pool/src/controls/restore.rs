@@ -2,7 +2,7 @@
 //!
 //! It shows in a call that names a later attempt than the pool has made. The pool then gives out no
 //! id up to that one, takes up the attempts that it can, and starts nothing until the other workers
-//! have said what they run.
+//! have had time to say what they run. It cannot count them, since some enrolled after the backup.
 
 use std::collections::BTreeSet;
 use std::time::Duration;
@@ -15,7 +15,7 @@ use super::control::{Case, Control};
 use crate::fleet::Fleet;
 
 /// A worker that cannot reach the service tries again more often than this.
-const PATIENCE: Duration = Duration::from_secs(10);
+const PATIENCE: Duration = Duration::from_secs(5);
 
 #[derive(Default)]
 pub(crate) struct Restore {
@@ -76,11 +76,8 @@ impl Control for Restore {
         Some(Hold::Restored { remaining_secs: until.since(case.now).as_secs_f64() })
     }
 
-    /// The wait is over at once when every worker has called, and has stopped what was not adopted.
-    fn deadline(&self, fleet: &Fleet) -> Option<Timestamp> {
-        let until = self.catching_up.as_ref()?.until;
-        let all_heard = fleet.iter().all(|it| it.is_online() && it.orphans.is_empty());
-        Some(if all_heard { Timestamp::default() } else { until })
+    fn deadline(&self, _fleet: &Fleet) -> Option<Timestamp> {
+        self.catching_up.as_ref().map(|it| it.until)
     }
 
     fn advance(&mut self, _now: Timestamp) {

@@ -49,13 +49,21 @@ impl Graph {
         if jobs.iter().any(|job| !job.status.state.is_finished() && self.get(job.id).is_none()) {
             return Err(Refusal::NotLive);
         }
-        let as_it_counts = jobs.iter().filter_map(|job| {
+        let as_it_counts = Vec::from_iter(jobs.iter().map(|job| {
             let status = status(job);
             let left = status.progress.left_behind.iter().find(|(other, _)| *other == id);
             let state = left.map_or(status.state, |(_, state)| *state);
-            can_run(&job.definition.work, &status).then_some((job.id, state))
-        });
-        let retried = retriable(target, as_it_counts)?;
+            (job.id, state, can_run(&job.definition.work, &status))
+        }));
+        // Shared jobs that went on without this run, or that another run has retried since it ended.
+        let counts = run.status.counts;
+        let dead = as_it_counts.iter().filter(|(_, state, _)| is_dead(*state)).count() as u64;
+        let rejoined = (counts.failed + counts.skipped + counts.cancelled).saturating_sub(dead);
+        let runnable = as_it_counts.iter().filter(|(.., can_run)| *can_run);
+        let (retried, rejoined) = match retriable(target, runnable.map(|it| (it.0, it.1))) {
+            Err(_) if target == Target::Run(id) && rejoined > 0 => (Vec::new(), rejoined),
+            retried => (retried?, 0),
+        };
 
         if self.run(id).is_none() {
             run.status.retried = true;
@@ -66,7 +74,7 @@ impl Graph {
             self.stop_leaving_behind(id, job.id);
             self.relink(job);
         }
-        Ok(self.revive(&[id], retried, now))
+        Ok(rejoined + self.revive(&[id], retried, now))
     }
 }
 

@@ -168,7 +168,7 @@ impl Graph {
         let status = self.status_mut(id);
         let progress = &mut *status.progress;
         (progress.unplanned, progress.must_build, progress.interruptions) = (false, false, 0);
-        (progress.produced, status.ready_at) = (None, None);
+        (progress.produced, progress.stale_plan, status.ready_at) = (None, false, None);
         self.set_state(id, JobState::Blocked);
         self.withhold_urgency(id);
         for need in take(&mut self.job_mut(id).needs) {

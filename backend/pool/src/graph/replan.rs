@@ -22,7 +22,7 @@ pub struct Unplanned {
     /// The derivations that an evaluation asked for, each with the outputs that it reads, or none
     /// for all.
     pub imports: Vec<(StorePath, BTreeSet<String>)>,
-    /// Whether workers have failed to substitute it, so that it is to be built.
+    /// Whether it is to be built unless the cache has it, whatever the upstreams offer.
     pub must_build: bool,
 }
 
@@ -42,12 +42,13 @@ impl Graph {
     pub(crate) fn unplanned(&self, id: JobId) -> Option<Unplanned> {
         let job = self.live(id).filter(|job| job.wants_plan())?;
         let progress = &job.status.progress;
+        let is_settled_build = progress.stale_plan && job.definition.work.outage().is_none();
         Some(Unplanned {
             job: id,
             run: job.runs[0],
             definition: JobDefinition { work: self.work(id), ..job.definition.whole() },
             imports: progress.produced.iter().flat_map(|it| it.wanted_imports()).collect(),
-            must_build: progress.must_build,
+            must_build: progress.must_build || is_settled_build,
         })
     }
 
@@ -59,19 +60,33 @@ impl Graph {
     ) -> Stopped {
         outcomes.retain(|(asked, _)| self.unplanned(asked.job).as_ref() == Some(asked));
         let (mut ids, mut changed) = (vec![None; jobs.len()], Vec::new());
+        let (mut confirmed, mut followers) = (Vec::new(), Vec::new());
         let former_needs = outcomes.iter().flat_map(|(it, _)| self[it.job].needs.clone());
         let former_needs = Vec::from_iter(former_needs);
         for (Unplanned { job: id, definition: old, .. }, outcome) in &outcomes {
             let Ok(Some(position)) = *outcome else { continue };
             let (new, needs) = &jobs[position];
-            // A derivation is built once, so a substitution may have to follow another job's build.
+            // A derivation is built once, so this job may have to follow another job's build.
             let leader =
                 *ids[position].get_or_insert_with(|| self.builder(&new.work).unwrap_or(*id));
+            let is_stale = self[*id].status.progress.stale_plan;
             match (&old.work, &new.work) {
                 (Work::Substitution(work), Work::Derivation(_)) if leader != *id => {
                     let work = SubstitutionWork { after_needs: true, outage: None, ..work.clone() };
                     let work = Work::Substitution(work);
                     changed.push((*id, JobDefinition { work, ..old.clone() }, vec![position]));
+                }
+                (Work::Derivation(build), Work::Derivation(_)) if is_stale && leader != *id => {
+                    let mut build = build.clone();
+                    build.outage = None;
+                    let work = Work::Derivation(build);
+                    changed.push((*id, JobDefinition { work, ..old.clone() }, vec![position]));
+                    followers.push(*id);
+                }
+                _ if is_stale && needs.is_empty() && is_alike(old, new) => confirmed.push(*id),
+                (_, work @ Work::Derivation(_)) if is_stale => {
+                    let definition = JobDefinition { work: work.clone(), ..old.clone() };
+                    changed.push((*id, definition, needs.clone()));
                 }
                 _ if !self[*id].status.progress.unplanned && is_alike(old, new) => {}
                 _ => changed.push((*id, new.clone(), needs.clone())),
@@ -93,7 +108,13 @@ impl Graph {
                 }
                 self.redefine(*id, definition.clone(), &needs);
             }
+            followers.iter().for_each(|id| self.status_mut(*id).progress.stale_plan = true);
             changed.iter().for_each(|(id, ..)| self.go_on(*id, now));
+        }
+        for id in confirmed {
+            let progress = &mut *self.status_mut(id).progress;
+            (progress.unplanned, progress.stale_plan) = (false, false);
+            self.start(id, now);
         }
         for (Unplanned { job: id, definition, .. }, outcome) in outcomes {
             match outcome {
@@ -116,7 +137,9 @@ impl Graph {
     fn builder(&self, work: &Work) -> Option<JobId> {
         self.jobs_of(work).find(|id| {
             let job = &self[*id];
-            !job.status.state.is_finished() && matches!(job.definition.work, Work::Derivation(_))
+            !job.status.state.is_finished()
+                && !job.status.progress.stale_plan
+                && matches!(job.definition.work, Work::Derivation(_))
         })
     }
 

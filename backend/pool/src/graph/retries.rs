@@ -5,7 +5,7 @@
 
 use std::collections::BTreeSet;
 
-use tally_model::record::{JobProgress, JobRecord};
+use tally_model::record::{JobProgress, JobRecord, Work};
 use tally_model::{JobId, JobState, RunId, RunState, Timestamp};
 
 use super::Graph;
@@ -74,6 +74,8 @@ impl Graph {
         };
         let (staying, leaving): (Vec<_>, Vec<_>) = job.runs.iter().copied().partition(still_wants);
         let state = job.status.state;
+        let stale_plan =
+            matches!(&job.definition.work, Work::Derivation(it) if it.resolved.is_none());
         for &run in &leaving {
             self.run_mut(run).left.insert(id, state);
             left_behind.insert(run);
@@ -88,6 +90,7 @@ impl Graph {
             raised_peak_bytes: old.raised_peak_bytes,
             target_limits: old.target_limits.clone(),
             left_behind: old.left_behind.iter().copied().chain(leaving).collect(),
+            stale_plan,
             ..JobProgress::default()
         }
         .into();

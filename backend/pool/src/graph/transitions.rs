@@ -142,7 +142,9 @@ impl Graph {
             self.abandon(id, JobState::Failed, &error.clone(), now);
             return false;
         }
-        if matches!(&job.definition.work, Work::Substitution(it) if it.after_needs) {
+        let waits_for_plan =
+            matches!(&job.definition.work, Work::Substitution(it) if it.after_needs);
+        if waits_for_plan || job.status.progress.stale_plan {
             self.defer(id);
             return false;
         }
@@ -155,7 +157,7 @@ impl Graph {
         let status = self.status_mut(id);
         status.ended_at = Some(now);
         status.progress.message = why.map(Into::into);
-        status.progress.unplanned = false;
+        (status.progress.unplanned, status.progress.stale_plan) = (false, false);
         status.prioritized &= state == JobState::Succeeded;
         self.set_state(id, state);
     }

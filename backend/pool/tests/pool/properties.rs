@@ -220,8 +220,10 @@ fn invariants_hold_under_random_commands_and_all_work_ends() {
                 attempt.end.as_ref().is_some_and(|end| end.outcome == Outcome::Succeeded)
             });
             assert!(job.status.state.is_finished());
-            let is_supplied =
-                job.status.progress.message.as_deref() == Some("workers take it from its upstream");
+            let is_supplied = matches!(
+                job.status.progress.message.as_deref(),
+                Some("workers take it from its upstream" | "the cache has its outputs")
+            );
             let needs_result = job.status.state == JobState::Succeeded && !is_supplied;
             assert_eq!(accepted.count(), usize::from(needs_result));
         }

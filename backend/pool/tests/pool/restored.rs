@@ -58,7 +58,7 @@ fn an_attempt_of_a_forgotten_job_is_stopped_and_not_taken_for_the_job_that_gets_
         farm.change("w", |worker| worker.connected = true);
         assert_eq!(farm.finish(run), RunState::Succeeded);
         assert_eq!(farm.status("new").progress.outputs[0].path.as_str(), "right");
-        assert_eq!((farm.attempts("new")[0].id.0, farm.secs()), (2, 20.0));
+        assert_eq!((farm.attempts("new")[0].id.0, farm.secs()), (2, 25.0));
     }
 }
 
@@ -79,6 +79,22 @@ fn an_attempt_that_replaced_the_one_in_the_backup_is_taken_up_in_its_place() {
 }
 
 #[test]
+fn a_worker_that_enrolled_after_the_backup_is_waited_for_too() {
+    let mut farm = Farm::new();
+    farm.add(worker("old", 1).that(|it| it.disk_free_bytes = 0));
+    farm.submit([job("a").secs(100.0).input("source", 1000)]);
+    let backup = farm.store.clone();
+    farm.add(worker("new", 1));
+    farm.change("old", |worker| worker.disk_free_bytes = u64::MAX);
+    farm.teach(job("forgotten"));
+    farm.change("new", |worker| worker.connected = false);
+    farm.store = backup;
+    farm.restart_service();
+    farm.advance(4.0);
+    assert_eq!((farm.hold("a").kind(), starts(&farm, "a")), (HoldKind::Restored, 1));
+}
+
+#[test]
 fn a_worker_that_stays_away_holds_the_farm_up_only_briefly() {
     let mut farm = Farm::new();
     farm.add(worker("gone", 1));
@@ -90,5 +106,5 @@ fn a_worker_that_stays_away_holds_the_farm_up_only_briefly() {
     farm.store = backup;
     farm.restart_service();
     farm.teach(job("new"));
-    assert_eq!(farm.started_secs("new"), 30.0);
+    assert_eq!(farm.started_secs("new"), 25.0);
 }

@@ -206,6 +206,44 @@ fn a_run_that_was_left_behind_takes_the_job_as_it_is_when_it_is_retried_itself()
 }
 
 #[test]
+fn a_retry_builds_nothing_that_a_later_run_is_building_or_has_built() {
+    for (has_built, restarts) in [(false, false), (false, true), (true, false)] {
+        let mut farm = farm();
+        farm.define([derivation("app").needs("lib")]);
+        let a = build_in(&mut farm, A, &["app"]);
+        farm.cancel(Target::Run(a)).unwrap();
+        farm.add(worker("w", 2));
+        let b = build_in(&mut farm, B, &["lib"]);
+        if has_built {
+            farm.finish(b);
+        }
+        assert_eq!(farm.retry_in(a, Target::Run(a)), Ok(2));
+        if restarts {
+            farm.restart_service();
+        }
+        assert_eq!([a, b].map(|run| farm.finish(run)), [RunState::Succeeded; 2]);
+        assert_eq!(farm.starts(), ["lib", "app"]);
+    }
+}
+
+#[test]
+fn a_cancelled_run_whose_shared_build_went_on_joins_it_again_when_it_is_retried() {
+    for has_built in [false, true] {
+        let mut farm = farm();
+        farm.add(worker("w", 1));
+        let [a, b] = [A, B].map(|project| build_in(&mut farm, project, &["lib"]));
+        farm.cancel(Target::Run(a)).unwrap();
+        if has_built {
+            farm.finish(b);
+        }
+        assert_eq!(farm.retry_in(a, Target::Run(a)), Ok(1));
+        assert_eq!(farm.finish(a), RunState::Succeeded);
+        assert_eq!(farm.starts(), ["lib"]);
+        assert!(farm.retry_in(a, Target::Run(a)).is_err());
+    }
+}
+
+#[test]
 fn another_project_s_small_builds_of_the_same_name_lower_no_reservation() {
     under_every_policy(|farm| {
         farm.add(worker("w", 1).memory(64 * GIB));

@@ -70,14 +70,18 @@ impl Farm {
         addition
     }
 
+    fn is_cached(&self, name: &str) -> bool {
+        let mut jobs = self.store.jobs.values();
+        jobs.any(|job| job.definition.name == name && job.status.state == JobState::Succeeded)
+    }
+
     fn visit(
         &self,
         name: &str,
         addition: &mut Addition,
         positions: &mut BTreeMap<String, usize>,
     ) -> Option<usize> {
-        let mut jobs = self.store.jobs.values();
-        if jobs.any(|job| job.definition.name == name && job.status.state == JobState::Succeeded) {
+        if self.is_cached(name) {
             return None;
         }
         if !positions.contains_key(name) {
@@ -145,8 +149,10 @@ impl Farm {
                     (definition, self.plan(needs))
                 }
             };
+            let is_cached =
+                definition.work.derivation().is_some() && self.is_cached(&definition.name);
             jobs.push((definition, roots));
-            let outcomes = vec![(job, Ok(Some(jobs.len() - 1)))];
+            let outcomes = vec![(job, Ok((!is_cached).then_some(jobs.len() - 1)))];
             self.pool.replan(Replan { jobs, outcomes, planned_at }, self.now);
         }
         !waiting.is_empty()
