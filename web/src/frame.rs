@@ -37,7 +37,7 @@ pub(crate) struct Frame {
 
 impl Frame {
     pub(crate) fn new(visitor: &Visitor) -> Result<Self, Problem> {
-        let (policy, now) = (visitor.service.policy(&visitor.caller)?, Timestamp::now());
+        let (policy, now) = (visitor.service.settings.policy(&visitor.caller)?, Timestamp::now());
         Ok(Self {
             user: visitor.caller.name().into(),
             role: visitor.caller.role(),

@@ -12,7 +12,7 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
 use tally_protocol::api::ErrorCode;
-use tally_service::{Caller, Service, Session};
+use tally_service::{Authorised, Capability, Service, Session, can};
 
 use crate::parts::Place;
 use crate::problem::Problem;
@@ -23,7 +23,7 @@ pub(crate) use browser::Origin;
 /// only want to read and the board is public.
 pub(crate) struct Visitor {
     pub(crate) service: Service,
-    pub(crate) caller: Caller,
+    pub(crate) caller: Authorised<can::Read>,
     /// Absent with a bearer token, and for an anonymous visitor.
     pub(crate) session: Option<Session>,
     pub(crate) place: Place,
@@ -36,13 +36,13 @@ impl FromRequestParts<Service> for Visitor {
         let refuse = |error| Problem::from(error).into_response();
         let place = Place(parts.uri.clone());
         let (caller, session) = match parts.headers.typed_get::<Authorization<Bearer>>() {
-            Some(bearer) => (service.authenticate(bearer.token()).map_err(refuse)?, None),
-            None => match service.session(&browser::session_secret(&parts.headers)).await {
+            Some(bearer) => (service.access.authenticate(bearer.token()).map_err(refuse)?, None),
+            None => match service.access.session(&browser::session_secret(&parts.headers)).await {
                 Ok(session) => (session.caller.clone(), Some(session)),
                 Err(error) if error.code == ErrorCode::Unauthenticated => {
                     // After the login comes a GET, so there is no going back to a form.
                     let page = parts.method.is_safe().then_some(&place);
-                    match page.and(service.anonymous()) {
+                    match page.and(service.access.anonymous()) {
                         Some(caller) => (caller, None),
                         None => return Err(to_login(page)),
                     }
@@ -50,6 +50,7 @@ impl FromRequestParts<Service> for Visitor {
                 Err(error) => return Err(refuse(error)),
             },
         };
+        let caller = service.access.authorise(&caller).map_err(refuse)?;
         Ok(Self { service: service.clone(), caller, session, place })
     }
 }
@@ -91,6 +92,7 @@ impl<T: DeserializeOwned> FromRequest<Service> for Submission<T> {
         let checked = async {
             let form = RawForm::from_request(Request::from_parts(parts, body), service).await;
             let RawForm(form) = form.map_err(bad_form)?;
+            visitor.caller.recheck()?;
             let Proof { csrf } = serde_urlencoded::from_bytes(&form).map_err(bad_form)?;
             visitor.session.as_ref().map_or(Ok(()), |session| session.check_csrf(&csrf))?;
             serde_urlencoded::from_bytes(&form).map_err(bad_form)
@@ -118,6 +120,11 @@ impl<S: Send + Sync, T: DeserializeOwned + Send> FromRequestParts<S> for Path<T>
 }
 
 impl Visitor {
+    /// The proof for a call that takes more than the right to read.
+    pub(crate) fn authorised<C: Capability>(&self) -> tally_service::Result<Authorised<C>> {
+        self.service.access.authorise(&self.caller)
+    }
+
     /// Whether they read a public board without having logged in.
     pub(crate) fn is_anonymous(&self) -> bool {
         self.caller.identity().is_none()

@@ -11,6 +11,7 @@ use serde::de::DeserializeOwned;
 use tally_model::text::with_suggestion;
 use tally_model::units::Size;
 use tally_protocol::api::ErrorCode;
+use tally_service::{Authorised, Capability};
 use tokio::sync::{Semaphore, SemaphorePermit};
 use tokio::time::timeout;
 
@@ -61,8 +62,12 @@ impl AsRef<[u8]> for Held {
     }
 }
 
-/// A whole body. This is no extractor, so that a handler can refuse a role before it reads one.
-pub(crate) async fn bytes(request: Request, max_bytes: usize) -> Result<Bytes, ApiError> {
+/// A whole body. It may take minutes to come, so the caller must still be authorised at its end.
+pub(crate) async fn bytes(
+    caller: &Authorised<impl Capability>,
+    request: Request,
+    max_bytes: usize,
+) -> Result<Bytes, ApiError> {
     let too_large = || {
         let limit = Size(max_bytes as u64);
         let message = format!("this request's body may have at most {limit}; split it up");
@@ -81,15 +86,17 @@ pub(crate) async fn bytes(request: Request, max_bytes: usize) -> Result<Bytes, A
         }
         held.extend(&piece, &ROOM)?;
     }
+    caller.recheck()?;
     Ok(Bytes::from_owner(held))
 }
 
 /// A body read as JSON, whatever its `Content-Type` says.
 pub(crate) async fn json<T: DeserializeOwned>(
+    caller: &Authorised<impl Capability>,
     request: Request,
     max_bytes: usize,
 ) -> Result<T, ApiError> {
-    parse(&bytes(request, max_bytes).await?)
+    parse(&bytes(caller, request, max_bytes).await?)
 }
 
 pub(crate) fn parse<T: DeserializeOwned>(bytes: &[u8]) -> Result<T, ApiError> {

@@ -1,5 +1,6 @@
 //! The caller, path and query of a request, refused in the API's own error shape.
 
+use axum::body::Bytes;
 use axum::extract::rejection::PathRejection;
 use axum::extract::{self, FromRequestParts, Request, State};
 use axum::http::request::Parts;
@@ -9,7 +10,7 @@ use headers::authorization::{Basic, Bearer};
 use headers::{Authorization, HeaderMapExt};
 use serde::de::DeserializeOwned;
 use tally_protocol::api::{ErrorCode, IDEMPOTENCY_KEY};
-use tally_service::{Caller, Service};
+use tally_service::{Authorised, Caller, Capability, IdempotencyKey, Service};
 
 use crate::error::ApiError;
 
@@ -20,7 +21,7 @@ pub(crate) async fn authenticate(
     next: Next,
 ) -> Result<Response, ApiError> {
     let bearer: Authorization<Bearer> = request.headers().typed_get().ok_or_else(no_token)?;
-    let caller = service.authenticate(bearer.token())?;
+    let caller = service.access.authenticate(bearer.token())?;
     request.extensions_mut().insert(caller);
     Ok(next.run(request).await)
 }
@@ -30,36 +31,38 @@ pub(crate) fn no_token() -> ApiError {
     ApiError::new(ErrorCode::Unauthenticated, message)
 }
 
-/// The service, and who is calling it.
-pub(crate) struct Call(pub(crate) Service, pub(crate) Caller);
+/// The service, and a caller who may do `C`. Any other is refused before the body is read.
+pub(crate) struct Call<C>(pub(crate) Service, pub(crate) Authorised<C>);
 
-impl FromRequestParts<Service> for Call {
+impl<C: Capability> FromRequestParts<Service> for Call<C> {
     type Rejection = ApiError;
 
     async fn from_request_parts(parts: &mut Parts, service: &Service) -> Result<Self, ApiError> {
-        Ok(Self(service.clone(), parts.extensions.remove().ok_or_else(no_token)?))
+        let caller: Caller = parts.extensions.remove().ok_or_else(no_token)?;
+        Ok(Self(service.clone(), service.access.authorise(&caller)?))
     }
 }
 
 /// The service, and who is calling it if they say. The token may also be a Basic password, which a
 /// browser would remember, so this is only for routes that change nothing, or that take `PUT`:
 /// no other site can make a browser send that.
-pub(crate) struct Visit(pub(crate) Service, pub(crate) Option<Caller>);
+pub(crate) struct Visit<C>(pub(crate) Service, pub(crate) Option<Authorised<C>>);
 
-impl FromRequestParts<Service> for Visit {
+impl<C: Capability> FromRequestParts<Service> for Visit<C> {
     type Rejection = ApiError;
 
     async fn from_request_parts(parts: &mut Parts, service: &Service) -> Result<Self, ApiError> {
         let bearer = parts.headers.typed_get::<Authorization<Bearer>>();
         let basic = parts.headers.typed_get::<Authorization<Basic>>();
         let token = bearer.as_ref().map(|it| it.token()).or(basic.as_ref().map(|it| it.password()));
-        Ok(Self(service.clone(), token.map(|token| service.authenticate(token)).transpose()?))
+        let authorise = |token| service.access.authorise(&service.access.authenticate(token)?);
+        Ok(Self(service.clone(), token.map(authorise).transpose()?))
     }
 }
 
-impl Visit {
+impl<C> Visit<C> {
     /// For a route that always needs a token.
-    pub(crate) fn identified(self) -> Result<Call, ApiError> {
+    pub(crate) fn identified(self) -> Result<Call<C>, ApiError> {
         let message = "this needs a token; give one as the password in Nix's netrc file";
         let caller = self.1.ok_or_else(|| ApiError::new(ErrorCode::Unauthenticated, message))?;
         Ok(Call(self.0, caller))
@@ -116,7 +119,7 @@ impl Repeatable {
         Self { key: request.headers().get(IDEMPOTENCY_KEY).map(|key| key.as_bytes().into()) }
     }
 
-    pub(crate) fn key(&self) -> Option<&[u8]> {
-        self.key.as_deref()
+    pub(crate) fn key(self, route: String, body: &Bytes) -> Option<IdempotencyKey> {
+        self.key.map(|key| IdempotencyKey { key, route, body: body.clone() })
     }
 }

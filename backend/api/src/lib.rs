@@ -1,7 +1,7 @@
 //! The HTTP API: `/healthz`, `/metrics`, everything under `/api/v1`, and the binary cache under `/cache`.
 //!
-//! A handler turns a request into one call of the [`Service`], which decides what the caller may do
-//! and see. Routes are registered only through their OpenAPI description, so none can be left out
+//! A handler turns a request into one call of a part of the [`Service`], whose signature says what
+//! the caller must be allowed. Routes are registered only through their OpenAPI description, so none can be left out
 //! of the document.
 //!
 //! [`Server`] puts them behind a socket, and stands by while another service leads.

@@ -14,26 +14,26 @@ use tempfile::{NamedTempFile, TempPath};
 use tokio::io::{AsyncReadExt, AsyncSeekExt, AsyncWrite, AsyncWriteExt, BufWriter};
 use tokio_util::io::ReaderStream;
 
-use crate::room::SparingFile;
+use crate::disk_space::ReserveKeepingFile;
 use crate::{Cache, CacheError, Pieces, blocking, if_found, sync_directory};
 
 const CHUNK_BYTES: usize = 256 * 1024;
-/// How many questions about sizes one caller has open at a bucket.
-const OPEN_QUESTIONS: usize = 64;
+/// How many requests for sizes one caller has open at a bucket.
+const CONCURRENT_REQUESTS: usize = 64;
 
 /// The directory of the blobs whose hash starts with this byte.
-fn shelf(blobs: &Path, first_byte: u8) -> PathBuf {
+fn shard(blobs: &Path, first_byte: u8) -> PathBuf {
     blobs.join(format!("{first_byte:02x}"))
 }
 
-/// Its name in a bucket.
+/// A blob's name in a bucket.
 pub(crate) fn key(digest: Digest) -> String {
     format!("blobs/{:02x}/{digest}", digest.0[0])
 }
 
-/// Creates every shelf up front, so that an upload never depends on one that is not yet synced.
-pub(crate) fn create_shelves(blobs: &Path) -> io::Result<()> {
-    (0..=u8::MAX).try_for_each(|first_byte| fs::create_dir_all(shelf(blobs, first_byte)))?;
+/// Creates every shard up front, so that an upload never depends on one that is not yet synced.
+pub(crate) fn create_shards(blobs: &Path) -> io::Result<()> {
+    (0..=u8::MAX).try_for_each(|first_byte| fs::create_dir_all(shard(blobs, first_byte)))?;
     sync_directory(blobs)
 }
 
@@ -48,7 +48,7 @@ impl Cache {
         draft.keep(digest).await.map(|()| blob)
     }
 
-    /// Likewise, but leaves it to the caller to keep it.
+    /// Writes content to a draft if it has this hash, and leaves it to the caller to keep that.
     pub async fn receive(
         &self,
         digest: Digest,
@@ -77,7 +77,8 @@ impl Cache {
     pub async fn draft(&self) -> Result<Draft, CacheError> {
         let incoming = self.directories.incoming.clone();
         let (file, temporary) = blocking(|| NamedTempFile::new_in(incoming)).await?.into_parts();
-        let file = SparingFile { file: tokio::fs::File::from_std(file), cache: self.clone() };
+        let file =
+            ReserveKeepingFile { file: tokio::fs::File::from_std(file), cache: self.clone() };
         let file = BufWriter::with_capacity(CHUNK_BYTES, file);
         Ok(Draft { cache: self.clone(), file, temporary })
     }
@@ -111,7 +112,7 @@ impl Cache {
     pub async fn sizes(&self, digests: Vec<Digest>) -> Result<Vec<Option<u64>>, CacheError> {
         if let Some(bucket) = &self.bucket {
             let sizes = stream::iter(digests).map(async |digest| bucket.size(&key(digest)).await);
-            return sizes.buffered(OPEN_QUESTIONS).try_collect().await;
+            return sizes.buffered(CONCURRENT_REQUESTS).try_collect().await;
         }
         let cache = self.clone();
         let size = move |digest| if_found(cache.blob_path(digest).metadata().map(|it| it.len()));
@@ -119,7 +120,7 @@ impl Cache {
     }
 
     pub(crate) fn blob_path(&self, digest: Digest) -> PathBuf {
-        shelf(&self.directories.blobs, digest.0[0]).join(digest.to_string())
+        shard(&self.directories.blobs, digest.0[0]).join(digest.to_string())
     }
 }
 
@@ -127,7 +128,7 @@ impl Cache {
 #[derive(Debug)]
 pub struct Draft {
     cache: Cache,
-    file: BufWriter<SparingFile>,
+    file: BufWriter<ReserveKeepingFile>,
     temporary: TempPath,
 }
 
@@ -144,13 +145,13 @@ impl Draft {
             return bucket.put(&key(digest), tokio::fs::File::open(&self.temporary).await?).await;
         }
         let path = self.cache.blob_path(digest);
-        let shelf = shelf(&self.cache.directories.blobs, digest.0[0]);
+        let shard = shard(&self.cache.directories.blobs, digest.0[0]);
         let file = self.file.into_inner().file.into_std().await;
         blocking(move || {
             file.sync_all()?;
             // Replacing an existing copy is harmless, and mends one that has been damaged.
             self.temporary.persist(path)?;
-            sync_directory(&shelf)
+            sync_directory(&shard)
         })
         .await
     }

@@ -32,9 +32,9 @@ pub struct BucketConfig {
     pub endpoint: Option<String>,
     /// The region, which most other servers ignore.
     pub region: Option<String>,
-    /// Who signs requests.
+
     pub access_key_id: String,
-    /// With what.
+
     pub secret_key: Option<String>,
 }
 

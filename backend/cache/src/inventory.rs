@@ -13,9 +13,8 @@ use crate::{Cache, CacheError, blobs, blocking, if_found, logs};
 /// Something in the cache.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Item {
-    /// A blob.
     Blob(Digest),
-    /// An attempt's log.
+
     Log(AttemptId),
 }
 
@@ -42,9 +41,9 @@ impl Cache {
             return items.boxed();
         }
         let tops = [self.directories.blobs.clone(), self.directories.logs.clone()];
-        let shelves = stream::iter(tops).then(|top| blocking(move || entries(&top)));
-        let shelves = shelves.map_ok(|shelves| stream::iter(shelves).map(Ok)).try_flatten();
-        let items = shelves.and_then(|shelf: PathBuf| blocking(move || list_shelf(&shelf)));
+        let shards = stream::iter(tops).then(|top| blocking(move || entries(&top)));
+        let shards = shards.map_ok(|shards| stream::iter(shards).map(Ok)).try_flatten();
+        let items = shards.and_then(|shard: PathBuf| blocking(move || list_shard(&shard)));
         items.map_ok(|items| stream::iter(items).map(Ok)).try_flatten().boxed()
     }
 
@@ -73,14 +72,14 @@ fn entries(directory: &Path) -> std::io::Result<Vec<PathBuf>> {
     entries.map(|entry| Ok(entry?.path())).collect()
 }
 
-fn list_shelf(shelf: &Path) -> std::io::Result<Vec<Listed>> {
+fn list_shard(shard: &Path) -> std::io::Result<Vec<Listed>> {
     let listed = |path: PathBuf| {
         let (item, metadata) = (Item::named(path.file_name()?.to_str()?)?, path.metadata().ok()?);
         let age = metadata.modified().ok()?.duration_since(UNIX_EPOCH).unwrap_or_default();
         Some((item, metadata.len(), Timestamp::default() + age))
     };
-    Ok(if shelf.is_dir() {
-        entries(shelf)?.into_iter().filter_map(listed).collect()
+    Ok(if shard.is_dir() {
+        entries(shard)?.into_iter().filter_map(listed).collect()
     } else {
         Vec::new()
     })

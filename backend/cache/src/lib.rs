@@ -9,10 +9,10 @@
 
 mod blobs;
 mod bucket;
+mod disk_space;
 mod inventory;
 mod logs;
 mod overflow;
-mod room;
 mod spool;
 
 use std::path::{Path, PathBuf};
@@ -58,10 +58,7 @@ pub enum CacheError {
         "a file may have at most {}; split it, or raise the service's limit",
         Size(*max_bytes)
     )]
-    TooLarge {
-        /// The limit.
-        max_bytes: u64,
-    },
+    TooLarge { max_bytes: u64 },
     /// The sender's stream broke.
     #[error("the upload broke off ({0}); send it again")]
     Interrupted(io::Error),
@@ -99,7 +96,7 @@ impl Cache {
         let [blobs, incoming, logs] = ["blobs", "incoming", "logs"].map(|name| root.join(name));
         if_found(fs::remove_dir_all(&incoming))?;
         fs::create_dir_all(&incoming)?;
-        blobs::create_shelves(&blobs)?;
+        blobs::create_shards(&blobs)?;
         sync_directory(root)?;
         let directories = Arc::new(Directories { blobs, incoming, logs });
         Ok(Self {

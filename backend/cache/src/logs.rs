@@ -20,7 +20,7 @@ const LOGS_PER_DIRECTORY: i64 = 1000;
 /// How much of its end a log keeps when even the reserve runs low.
 const LEAST_END_BYTES: usize = 2048;
 
-/// Its name in a bucket.
+/// A log's name in a bucket.
 pub(crate) fn key(attempt: AttemptId) -> String {
     format!("logs/{}/{attempt}.log", attempt.0 / LOGS_PER_DIRECTORY)
 }
@@ -47,7 +47,7 @@ impl Cache {
             return Ok(overflow.push(offset, piece));
         }
         let (length, max_bytes) = (file.metadata()?.len(), self.limits.max_log_bytes);
-        let (room, cause) = match self.room().has(piece.len()) {
+        let (room, cause) = match self.disk_space().has(piece.len()) {
             true => {
                 let room = (max_bytes - end_bytes(max_bytes)).saturating_sub(length);
                 (room, Cause::Limit(Size(max_bytes)))
@@ -82,7 +82,7 @@ impl Cache {
         let cache = self.clone();
         blocking(move || {
             let mut file = cache.lock_log(attempt)?;
-            let has_room = cache.room().has_at_a_pinch(end_bytes(u64::MAX) as usize);
+            let has_room = cache.disk_space().has_for_log_end(end_bytes(u64::MAX) as usize);
             let end = cache.overflows.lock().get_mut(&attempt).map(|overflow| {
                 overflow.keep_only(if has_room { usize::MAX } else { LEAST_END_BYTES });
                 overflow.close()

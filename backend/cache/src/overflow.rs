@@ -9,7 +9,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use tally_model::AttemptId;
 use tally_model::units::Size;
 
-/// Or half of a smaller limit.
+/// How much of its end an overlong log keeps, unless that is more than half of its limit.
 const END_BYTES: u64 = 256 << 10;
 pub(crate) const LOST_END: &str =
     "\n[tally: the log was cut here, and its end was lost when the service restarted]\n";
@@ -29,7 +29,7 @@ pub(crate) enum Cause {
     Disk,
 }
 
-/// Its offsets are the sender's.
+/// The end of one log. Its offsets count the bytes that the sender has sent.
 #[derive(Debug)]
 pub(crate) struct Overflow {
     cause: Cause,

@@ -63,16 +63,16 @@ impl Cache {
     }
 
     /// Saves the logs that have grown, and frees the disk of quiet ones. Call it every few seconds.
-    pub async fn tend_logs(&self) -> Result<(), CacheError> {
+    pub async fn flush_logs(&self) -> Result<(), CacheError> {
         self.spool.logs().retain(|_, log| {
             Arc::strong_count(log) > 1 || log.try_lock().is_ok_and(|log| log.is_some())
         });
         let attempts = Vec::from_iter(self.spool.logs().keys().copied());
-        let tended = stream::iter(attempts).map(|attempt| self.tend(attempt));
-        tended.buffer_unordered(OPEN_COPIES).try_collect().await
+        let flushed = stream::iter(attempts).map(|attempt| self.flush_log(attempt));
+        flushed.buffer_unordered(OPEN_COPIES).try_collect().await
     }
 
-    async fn tend(&self, attempt: AttemptId) -> Result<(), CacheError> {
+    async fn flush_log(&self, attempt: AttemptId) -> Result<(), CacheError> {
         let Some(mut held) = self.spool.hold(attempt).await else { return Ok(()) };
         match *held {
             Some(Spooled { has_grown: true, next_copy }) if next_copy <= Instant::now() => {

@@ -40,7 +40,7 @@ use crate::refusal::Refusal;
 pub(crate) use attempts::EndedAttempt;
 pub use control::Target;
 use definition::Packer;
-pub use growth::Addition;
+pub use growth::{Addition, Staging};
 pub(crate) use job::{Job, Run, Stopped, Urgency};
 use leases::ClientLeases;
 pub(crate) use modification::Definitions;

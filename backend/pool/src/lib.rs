@@ -33,7 +33,7 @@ mod refusal;
 mod settings;
 
 pub use effects::Effects;
-pub use graph::{Addition, Replan, Target, Unplanned};
+pub use graph::{Addition, Replan, Staging, Target, Unplanned};
 pub use history::{Checkpoint, Coverage};
 pub use inspect::{Candidates, Projects};
 pub use pool::{Added, Pool};

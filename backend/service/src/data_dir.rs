@@ -8,7 +8,7 @@ use std::io::{self, Write};
 use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 
-use crate::StartError;
+use crate::{Result, StartError};
 
 pub(crate) const PRIVATE_FILE: u32 = 0o600;
 pub(crate) const PUBLIC_FILE: u32 = 0o644;

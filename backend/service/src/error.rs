@@ -17,14 +17,12 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("{message}")]
 pub struct Error {
-    /// For programs.
     pub code: ErrorCode,
-    /// For people, in one sentence.
+    /// One sentence, for people.
     pub message: String,
 }
 
 impl Error {
-    /// An error of this kind.
     pub fn new(code: ErrorCode, message: impl Into<String>) -> Self {
         Self { code, message: message.into() }
     }
@@ -90,7 +88,7 @@ impl From<CacheError> for Error {
     }
 }
 
-/// Of a bundle that is being received.
+/// For a bundle that is being received, so a broken one is the sender's fault.
 impl From<bundle::Error> for Error {
     fn from(error: bundle::Error) -> Self {
         match error {

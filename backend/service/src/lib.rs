@@ -1,113 +1,77 @@
 //! The running scheduler: it owns the pool, commits its effects, and decides who may do what.
 //!
-//! [`Service`] has one method for each route. Each takes the [`Caller`] that
-//! [`Service::authenticate`], [`Service::session`] or [`Service::anonymous`] returned, and does its
-//! own authorisation, so the API and the board cannot disagree. Any call may be dropped at any point.
+//! A [`Service`] is a set of parts, each with state of its own and a method for each of its routes.
+//! Those methods take an [`Authorised`] caller, which only [`Access`] can make, so no route can
+//! forget to check and the API and the board cannot disagree. Any call may be dropped at any point.
 
-mod audit;
-mod background;
-mod binary_cache;
-mod blobs;
-mod builds;
-mod caller;
+mod access;
+mod artifacts;
 mod config;
-mod control;
-mod credentials;
 mod data_dir;
-mod directory;
 mod error;
-mod explanation;
 mod fleet;
-mod grant;
-mod history;
-mod insight;
-mod lists;
-mod live;
-mod login;
-mod logs;
-mod metrics;
-mod modify;
 mod notify;
-mod passwords;
-mod policy;
-mod polls;
+mod paging;
 mod programs;
-mod reach;
-mod requests;
-mod rescore;
-mod resources;
-mod retention;
+mod queries;
+mod runs;
 mod scheduler;
-mod secret;
-mod sessions;
 mod settings;
-mod signals;
-mod sponsors;
-mod standby;
 mod start;
-mod submit;
-mod tasks;
-mod throttle;
-mod tokens;
-mod transfers;
-mod users;
 
 use std::sync::Arc;
 
-pub use binary_cache::NarFile;
-pub use caller::{Action, Caller};
+pub use access::{Access, Action, Authorised, Browser, Caller, Capability, Session, can};
+pub use artifacts::{Artifacts, Content, Logs, NarFile};
 pub use config::{
     Config, ConfigError, Failover, LiveConfig, NixConfig, Overrides, Program, Programs,
     ProjectConfig, Recipients, Retention, SchedulerConfig, TaskConfig, default_data_dir,
 };
 pub use data_dir::data_dir_in_use;
 pub use error::{Error, Result};
-pub use live::*;
-pub use login::Browser;
+pub use fleet::Fleet;
 pub use notify::Webhook;
-pub use policy::describe_policy;
-pub use sessions::Session;
-pub use standby::Standby;
-pub use start::StartError;
+pub use programs::ProgramRunner;
+pub use queries::{Feed, MAX_FEEDS, Queries};
+pub use runs::{IdempotencyKey, Runs};
+pub use scheduler::Incident;
+pub use settings::{Settings, describe_policy};
+pub use start::{Standby, StartError};
 pub use tally_pool::Target;
 pub use tally_store::Leader;
-pub use transfers::Content;
 
 /// A handle on the running scheduler. Clones share it.
 #[derive(Clone)]
 pub struct Service {
-    store: tally_store::Store,
-    cache: tally_cache::Cache,
-    paths: Arc<binary_cache::BinaryCache>,
-    cut_logs: Arc<logs::CutLogs>,
-    uses: Arc<retention::Uses>,
-    upstreams: tally_nix::upstream::Upstreams,
-    transfers: transfers::Transfers,
+    pub access: Arc<Access>,
+    pub runs: Arc<Runs>,
+    pub fleet: Arc<Fleet>,
+    pub artifacts: Arc<Artifacts>,
+    pub logs: Arc<Logs>,
+    pub queries: Arc<Queries>,
+    pub settings: Arc<Settings>,
+    pub programs: Arc<ProgramRunner>,
     scheduler: scheduler::Scheduler,
-    directory: Arc<directory::Directory>,
-    logins: Arc<login::Logins>,
-    signals: Arc<signals::Signals>,
-    meters: Arc<metrics::Meters>,
-    in_force: Arc<settings::InForce>,
-    programs: Arc<programs::Host>,
-    config: Arc<Config>,
-    turns: Arc<requests::Turns>,
-    /// Held by a retry, so that no other one revives the run that it has read from the store,
-    /// and by retention while it decides what no run needs.
-    retrying: Arc<tokio::sync::Mutex<()>>,
-    /// Held from a look at a run's targets until the new ones are stored, so none is added twice.
-    extending: Arc<tokio::sync::Mutex<()>>,
-    /// Stops the service with its last handle. Those of its own background loops do not count.
-    _running: Option<Arc<tokio_util::sync::DropGuard>>,
+    /// Stops the service when its last handle is dropped.
+    _running: Arc<tokio_util::sync::DropGuard>,
 }
 
-impl Service {
-    /// Runs `work` to its end even if the caller hangs up, for what must not stop halfway.
-    async fn uninterrupted<T, F>(&self, work: impl FnOnce(Self) -> F) -> Result<T>
-    where
-        T: Send + 'static,
-        F: Future<Output = Result<T>> + Send + 'static,
-    {
-        tokio::spawn(work(self.clone())).await.map_err(Error::internal)?
-    }
+/// What the parts are built from. Each keeps only what it needs.
+struct Shared {
+    config: Arc<Config>,
+    store: tally_store::Store,
+    directory: Arc<access::Directory>,
+    current: Arc<settings::CurrentSettings>,
+    scheduler: scheduler::Scheduler,
+}
+
+/// Runs `work` to its end even if the caller hangs up. One write to the store or one change to the
+/// pool needs none of this. It is for steps that belong together, such as a write and the update
+/// of a copy in memory.
+async fn uninterrupted<Part, T, F>(part: &Arc<Part>, work: impl FnOnce(Arc<Part>) -> F) -> Result<T>
+where
+    T: Send + 'static,
+    F: Future<Output = Result<T>> + Send + 'static,
+{
+    tokio::spawn(work(part.clone())).await.map_err(Error::internal)?
 }

@@ -1,26 +1,29 @@
 //! Telling webhooks and programs the results of runs.
 //!
-//! A notice is committed with the end of its run, and deleted only after it has been delivered or
-//! given up. Each channel has a loop of its own, so one that hangs does not hold up the others.
+//! A notification is committed with the end of its run, and deleted only after it has been
+//! delivered or given up. Each channel has a loop of its own, so one that hangs does not hold up
+//! the others.
 
 mod deliver;
 mod report;
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use backon::{BackoffBuilder, ExponentialBuilder};
 use futures_util::future::try_join_all;
 use tally_model::units::Span;
 use tally_model::{RunState, Timestamp};
-use tally_store::{Channel, Notice, Scope};
+use tally_store::{Channel, Notification, Scope, Store};
 use tokio::time::Instant;
 
-use crate::signals::Topic;
-use crate::{Config, Recipients, Result, Service};
+use crate::scheduler::{Scheduler, Topic};
+use crate::{Config, Recipients, Result, Shared};
 use deliver::Recipient;
+
 pub use deliver::Webhook;
 
-const NOTICES_AT_ONCE: u32 = 16;
+const BATCH_SIZE: u32 = 16;
 const LONGEST_BACKOFF: Duration = Duration::from_secs(3600);
 const BACKOFF: ExponentialBuilder = ExponentialBuilder::new()
     .with_factor(3.0)
@@ -53,70 +56,85 @@ fn recipient(recipients: &Recipients, channel: Channel) -> Option<Recipient<'_>>
     }
 }
 
-impl Service {
-    /// Delivers a channel's notices for ever.
-    pub(crate) async fn notify(self, channel: Channel) {
+pub(crate) struct Notifier {
+    store: Store,
+    scheduler: Scheduler,
+    config: Arc<Config>,
+}
+
+impl Notifier {
+    pub(crate) fn new(Shared { store, scheduler, config, .. }: &Shared) -> Self {
+        Self { store: store.clone(), scheduler: scheduler.clone(), config: config.clone() }
+    }
+
+    /// Delivers a channel's notifications for ever.
+    pub(crate) async fn run(self, channel: Channel) {
         loop {
-            let mut news = self.signals.subscribe(Topic::Notices);
+            let mut news = self.scheduler.events().subscribe(Topic::Notifications);
             match self.deliver_due(channel).await.unwrap_or(PAUSE_AFTER_ERROR) {
                 Duration::ZERO => {}
-                pause => _ = news.arrives_by(Instant::now() + pause).await,
+                pause => _ = news.wait_until(Instant::now() + pause).await,
             }
-            // While the service stops, nothing above waits, and only a loop that yields can be dropped.
+            // While the service stops, nothing above waits, and only a loop that yields can be
+            // dropped.
             tokio::task::yield_now().await;
         }
     }
 
     /// Returns how long it is until more are due.
     async fn deliver_due(&self, channel: Channel) -> Result<Duration> {
-        // While the scheduler is away, the same notices would go out again and again.
-        self.health()?;
-        let (notices, now) =
-            (self.store.notices(channel, NOTICES_AT_ONCE).await?, Timestamp::now());
-        let pause = notices.first().map_or(LONGEST_BACKOFF, |first| first.due_at.since(now));
-        let due = notices.into_iter().filter(|notice| notice.due_at <= now);
-        try_join_all(due.map(|notice| self.settle_notice(channel, notice))).await?;
+        // While the scheduler is away, the same notifications would go out again and again.
+        self.scheduler.health()?;
+        let (notifications, now) =
+            (self.store.notifications(channel, BATCH_SIZE).await?, Timestamp::now());
+        let pause = notifications.first().map_or(LONGEST_BACKOFF, |first| first.due_at.since(now));
+        let due = notifications.into_iter().filter(|notification| notification.due_at <= now);
+        try_join_all(due.map(|notification| self.settle(channel, notification))).await?;
         Ok(pause.min(LONGEST_BACKOFF))
     }
 
-    async fn settle_notice(&self, channel: Channel, notice: Notice) -> Result<()> {
-        let failures = notice.failures + 1;
-        let again = self.deliver(channel, notice).await?.err().and_then(|cause| {
-            let (run, channel) = (notice.run, channel.as_str());
+    async fn settle(&self, channel: Channel, notification: Notification) -> Result<()> {
+        let failures = notification.failures + 1;
+        let again = self.deliver(channel, notification).await?.err().and_then(|cause| {
+            let (run, channel) = (notification.run, channel.as_str());
             if failures >= self.config.notify_attempts {
                 tracing::error!("gave up telling the {channel} the result of run {run}: {cause}");
                 return None;
             }
-            let backoff = Span(BACKOFF.build().nth(notice.failures as usize).unwrap_or(LONGEST_BACKOFF));
+            let backoff = Span(BACKOFF.build().nth(notification.failures as usize).unwrap_or(LONGEST_BACKOFF));
             tracing::warn!(
                 "cannot tell the {channel} the result of run {run}: {cause}; trying again in {backoff}"
             );
-            Some(Notice { failures, due_at: Timestamp::now() + backoff.0, ..notice })
+            Some(Notification { failures, due_at: Timestamp::now() + backoff.0, ..notification })
         });
         self.scheduler
-            .change_with_extras(move |_, extras, _| match again {
-                Some(again) => extras.postponed_notices.push(again),
-                None => extras.finished_notices.push(notice.id),
+            .change_with_rows(move |_, rows, _| match again {
+                Some(again) => rows.postponed_notifications.push(again),
+                None => rows.finished_notifications.push(notification.id),
             })
             .await
     }
 
-    /// The inner error is the recipient's. A notice that is for nobody counts as delivered.
-    async fn deliver(&self, channel: Channel, notice: Notice) -> Result<Result<(), String>> {
+    /// The inner error is the recipient's. A notification that is for nobody counts as delivered.
+    async fn deliver(
+        &self,
+        channel: Channel,
+        notification: Notification,
+    ) -> Result<Result<(), String>> {
         let (run, recipients) = if is_for_tasks(channel) {
-            let run = self.store.triggered_run(notice.run).await?;
+            let run = self.store.triggered_run(notification.run).await?;
             let name = run.as_ref().and_then(|run| Some((&run.project, run.task.as_ref()?)));
             let mut tasks = self.config.tasks.iter();
             let task = name.and_then(|(project, name)| tasks.find(|task| task.is(project, name)));
             (run, task.map(|task| &task.notify))
         } else {
-            (self.store.run(&Scope::All, notice.run).await?, Some(&self.config.notify))
+            (self.store.run(&Scope::All, notification.run).await?, Some(&self.config.notify))
         };
-        // A run that has been retried since gets another notice when it ends again.
+        // A run that has been retried since gets another notification when it ends again.
         let ended = run.filter(|run| run.state != RunState::Running);
         let recipient = recipients.and_then(|recipients| recipient(recipients, channel));
         let Some((run, recipient)) = ended.zip(recipient) else { return Ok(Ok(())) };
         let report = report::json(&self.store, run).await?;
-        Ok(recipient.tell(report, self.config.notify_timeout).await)
+        Ok(recipient.send(report, self.config.notify_timeout).await)
     }
 }

@@ -1,7 +1,7 @@
 //! The operator's programs: the two filters and the ordering provider.
 //!
-//! None of them runs on the pool's task. That only leaves its questions here, and goes on; the
-//! answers come back to it as commands.
+//! None of them runs on the pool's task. That only leaves its requests and goes on, and the answers
+//! come back to it as commands.
 
 mod activation;
 mod ordering;
@@ -11,30 +11,27 @@ mod submission;
 
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use tally_model::JobId;
 use tally_pool::{Pool, Settings};
 use tally_protocol::programs::{ProgramStatus, ProgramsStatus, ProviderFault};
 use tokio::sync::{Semaphore, watch};
-use tokio_util::sync::CancellationToken;
 
+use crate::access::Directory;
 use crate::config::{Program, Programs};
-use crate::{Action, Caller, Result, Service};
+use crate::scheduler::Scheduler;
+use crate::{Action, Authorised, Result, Shared, can};
 use process::is_runnable;
-pub(crate) use process::{Keep, run};
 use provider::Provider;
+
+pub(crate) use process::{Keep, run};
 pub(crate) use submission::{Kind, Submission};
 
-/// The programs in force, and what waits for them.
-pub(crate) struct Host {
+/// Runs the programs that are in force.
+pub struct ProgramRunner {
+    scheduler: Scheduler,
+    directory: Arc<Directory>,
     configured: Mutex<Arc<Programs>>,
     submission_turns: Semaphore,
     activation_turns: Semaphore,
-    /// The pool bounds how many it has open.
-    questions: Mutex<Vec<activation::Question>>,
-    /// Changes when there are new ones.
-    asked: watch::Sender<()>,
-    /// Changes when the pool wants an order.
-    wanted: watch::Sender<()>,
     /// Changes when the provider is another, whose process may be waiting in `successor`.
     replaced: watch::Sender<()>,
     successor: Mutex<Option<Provider>>,
@@ -46,20 +43,19 @@ pub(crate) struct Host {
 /// Programs that have passed their trial, and are not yet in force. Dropping it changes nothing.
 #[must_use]
 pub(crate) struct Prepared {
-    host: Arc<Host>,
+    runner: Arc<ProgramRunner>,
     programs: Programs,
     provider: Option<Provider>,
 }
 
-impl Host {
-    pub(crate) fn new(programs: Programs) -> Self {
+impl ProgramRunner {
+    pub(crate) fn new(shared: &Shared) -> Self {
         Self {
-            configured: Mutex::new(Arc::new(programs)),
+            scheduler: shared.scheduler.clone(),
+            directory: shared.directory.clone(),
+            configured: Mutex::new(Arc::new(shared.config.live.programs.clone())),
             submission_turns: Semaphore::new(submission::AT_ONCE),
             activation_turns: Semaphore::new(activation::AT_ONCE),
-            questions: Mutex::default(),
-            asked: watch::Sender::default(),
-            wanted: watch::Sender::default(),
             replaced: watch::Sender::default(),
             successor: Mutex::default(),
             fault: Mutex::default(),
@@ -67,19 +63,7 @@ impl Host {
         }
     }
 
-    /// Takes what a pool asks after a step. `pool_gone` is cancelled when that pool is dropped.
-    pub(crate) fn ask(&self, jobs: Vec<JobId>, wants_order: bool, pool_gone: &CancellationToken) {
-        if !jobs.is_empty() {
-            let question = |job| activation::Question { job, pool_gone: pool_gone.clone() };
-            lock(&self.questions).extend(jobs.into_iter().map(question));
-            self.asked.send_replace(());
-        }
-        if wants_order {
-            self.wanted.send_replace(());
-        }
-    }
-
-    /// Keeps [`Host::all_ended`] waiting for as long as it is held.
+    /// Keeps [`ProgramRunner::all_ended`] waiting for as long as it is held.
     pub(crate) fn at_work(&self) -> impl Send + use<> {
         self.at_work.subscribe()
     }
@@ -99,9 +83,9 @@ impl Host {
 impl Prepared {
     /// Puts the programs in force.
     pub(crate) fn install(self, pool: &mut Pool) {
-        let Self { host, programs, provider } = self;
+        let Self { runner, programs, provider } = self;
         let programs = Arc::new(programs);
-        let mut configured = lock(&host.configured);
+        let mut configured = lock(&runner.configured);
         let old = std::mem::replace(&mut *configured, Arc::clone(&programs));
         let mut settings = pool.settings().clone();
         if programs.activation != old.activation {
@@ -109,28 +93,27 @@ impl Prepared {
             pool.set_settings(Settings { activation_interval: None, ..settings.clone() });
         }
         if programs.provider != old.provider {
-            // Likewise the old provider's order, or its fault.
+            // A moment without a provider makes the pool forget the old one's order or fault.
             pool.set_settings(Settings { has_provider: false, ..pool.settings().clone() });
-            *lock(&host.fault) = None;
-            *lock(&host.successor) = provider;
-            host.replaced.send_replace(());
+            *lock(&runner.fault) = None;
+            *lock(&runner.successor) = provider;
+            runner.replaced.send_replace(());
         }
         programs.apply(&mut settings);
         pool.set_settings(settings);
     }
 }
 
-impl Service {
+impl ProgramRunner {
     /// `GET /programs`: which programs are configured, and whether the provider fails.
-    pub fn programs(&self, caller: &Caller) -> Result<ProgramsStatus> {
-        self.authorise(caller, Action::Read)?;
+    pub fn status(&self, caller: &Authorised<can::Read>) -> Result<ProgramsStatus> {
         let is_trusted = caller.may(Action::Configure);
         let status = |program: &Program| {
             let words = program.command.iter().map(|word| word.to_string_lossy().into_owned());
             program.is_set().then(|| ProgramStatus { command: is_trusted.then(|| words.collect()) })
         };
-        let configured = self.programs.configured();
-        let fault = lock(&self.programs.fault).clone();
+        let configured = self.configured();
+        let fault = lock(&self.fault).clone();
         Ok(ProgramsStatus {
             submission_filter: status(&configured.submission),
             activation_filter: status(&configured.activation),
@@ -144,9 +127,9 @@ impl Service {
 
     /// Looks for the filters, and starts and tries the provider, unless they are those in force. The
     /// error is for superusers.
-    pub(crate) async fn prepare_programs(&self, programs: Programs) -> Result<Prepared, String> {
-        let host = Arc::clone(&self.programs);
-        let old = host.configured();
+    pub(crate) async fn prepare(self: &Arc<Self>, programs: Programs) -> Result<Prepared, String> {
+        let runner = Arc::clone(self);
+        let old = runner.configured();
         for (kind, new, old) in [
             ("submission", &programs.submission, &old.submission),
             ("activation", &programs.activation, &old.activation),
@@ -162,14 +145,14 @@ impl Service {
         }
         let mut provider = None;
         if programs.provider.is_set() && programs.provider != old.provider {
-            let _at_work = host.at_work();
+            let _at_work = runner.at_work();
             let trial = Provider::start_on_trial(&programs.provider);
-            let tried = self.signals.stopping.run_until_cancelled(trial).await;
+            let tried = self.scheduler.stopping().run_until_cancelled(trial).await;
             provider = Some(tried.ok_or("the service is stopping")?.map_err(|failure| {
                 format!("the new ordering provider failed its trial: {}", failure.in_full())
             })?);
         }
-        Ok(Prepared { host, programs, provider })
+        Ok(Prepared { runner, programs, provider })
     }
 }
 

@@ -4,10 +4,14 @@
 //! replies. Meanwhile it takes the next batch. If the commit fails it drops the pool with every
 //! pending reply, which each caller sees as `Unavailable`, and loads a new one from the store.
 
+mod backlog;
 mod clock;
 mod commit;
+mod events;
 mod incident;
-mod parked;
+mod long_polls;
+mod meters;
+mod program_requests;
 mod task;
 
 use std::fs::File;
@@ -17,44 +21,45 @@ use std::sync::{Arc, OnceLock};
 use tally_model::{Timestamp, WorkerId};
 use tally_pool::Pool;
 use tally_protocol::poll::{Poll, PollReply};
-use tally_store::{Channel, Extras, Store, StoreError};
+use tally_store::{AuditRow, Channel, ServiceChanges, Store, StoreError};
 use tokio::sync::mpsc::error::TrySendError;
 use tokio::sync::{mpsc, oneshot};
 use tokio_util::sync::CancellationToken;
 
-use crate::builds::Backlog;
-use crate::directory::Directory;
-use crate::metrics::Meters;
-use crate::programs::Host;
-use crate::settings::InForce;
-use crate::signals::Signals;
-use crate::{Error, Result};
-pub use incident::Incident;
+use crate::access::Directory;
+use crate::settings::CurrentSettings;
+use crate::{Config, Error, Result, notify};
 use incident::Incidents;
 use task::Task;
+
+pub(crate) use backlog::Backlog;
+pub(crate) use events::{Events, Topic, deadline};
+pub use incident::Incident;
+pub(crate) use meters::{Meters, WELL_FORMED};
+pub(crate) use program_requests::{ProgramRequests, Question};
 
 /// The most commands that wait for the task, and the most in one commit. Further callers wait.
 const BATCH_COMMANDS: usize = 1024;
 
-/// What the task works with.
-pub(crate) struct Surroundings {
-    pub(crate) in_force: Arc<InForce>,
-    pub(crate) store: Store,
-    pub(crate) directory: Arc<Directory>,
-    pub(crate) signals: Arc<Signals>,
-    pub(crate) meters: Arc<Meters>,
-    pub(crate) backlog: Arc<Backlog>,
-    pub(crate) programs: Arc<Host>,
-    /// Those on which the end of a run leaves a notice.
-    pub(crate) channels: Vec<Channel>,
-    pub(crate) has_standby: bool,
-    pub(crate) stopping: CancellationToken,
+/// What the task shares with its commits and its handles.
+struct Context {
+    current: Arc<CurrentSettings>,
+    store: Store,
+    directory: Arc<Directory>,
+    events: Events,
+    meters: Meters,
+    backlog: Backlog,
+    program_requests: ProgramRequests,
+    /// The channels on which the end of a run leaves a notification.
+    channels: Vec<Channel>,
+    has_standby: bool,
+    stopping: CancellationToken,
 }
 
 /// A reply that waits for its commit.
-type Release = Box<dyn FnOnce() + Send>;
-type Change = Box<dyn FnOnce(&mut Pool, &mut Extras, Timestamp) -> Release + Send>;
-type Read = Box<dyn FnOnce(&Pool, Timestamp) -> Release + Send>;
+type Reply = Box<dyn FnOnce() + Send>;
+type Change = Box<dyn FnOnce(&mut Pool, &mut ServiceChanges, Timestamp) -> Reply + Send>;
+type Read = Box<dyn FnOnce(&Pool, Timestamp) -> Reply + Send>;
 type PollSender = oneshot::Sender<Result<PollReply>>;
 
 enum Command {
@@ -77,18 +82,37 @@ pub(crate) struct Scheduler {
     commands: mpsc::Sender<Command>,
     ready: Arc<AtomicBool>,
     incidents: Arc<Incidents>,
-    stopping: CancellationToken,
+    context: Arc<Context>,
     stopped: CancellationToken,
 }
 
 impl Scheduler {
     /// Loads the pool and starts the task, which holds `lock` until it has closed the store.
-    pub(crate) async fn start(surroundings: Surroundings, lock: File) -> Result<Self, StoreError> {
+    pub(crate) async fn start(
+        config: &Config,
+        store: Store,
+        directory: Arc<Directory>,
+        current: Arc<CurrentSettings>,
+        lock: File,
+    ) -> Result<Self, StoreError> {
+        let (stopping, stopped) = (CancellationToken::new(), CancellationToken::new());
+        let context = Arc::new(Context {
+            current,
+            store,
+            directory,
+            events: Events::new(stopping.clone()),
+            meters: Meters::new(),
+            backlog: Backlog::default(),
+            program_requests: ProgramRequests::default(),
+            channels: notify::channels(config),
+            has_standby: config.failover.enabled,
+            stopping,
+        });
         let (commands, inbox) = mpsc::channel(BATCH_COMMANDS);
         let ready = Arc::new(AtomicBool::new(true));
-        let (stopping, stopped) = (surroundings.stopping.clone(), CancellationToken::new());
+
         let incidents = Arc::<Incidents>::default();
-        let mut task = Task::new(surroundings, inbox, ready.clone(), incidents.clone());
+        let mut task = Task::new(context.clone(), inbox, ready.clone(), incidents.clone());
         let pool = task.load().await?;
         let stop_guard = stopped.clone().drop_guard();
         tokio::spawn(async move {
@@ -96,11 +120,38 @@ impl Scheduler {
             drop(lock);
             drop(stop_guard);
         });
-        Ok(Self { commands, ready, incidents, stopping, stopped })
+        Ok(Self { commands, ready, incidents, context, stopped })
     }
 
-    pub(crate) fn is_ready(&self) -> bool {
-        self.ready.load(Ordering::Relaxed) && !self.stopping.is_cancelled()
+    fn is_ready(&self) -> bool {
+        self.ready.load(Ordering::Relaxed) && !self.stopping().is_cancelled()
+    }
+
+    /// An error while the pool reloads, once another service leads, and once this one stops.
+    pub(crate) fn health(&self) -> Result<()> {
+        let is_well = self.is_ready() && self.context.store.leads();
+        if is_well { Ok(()) } else { Err(Error::unavailable()) }
+    }
+
+    /// Cancelled when the service stops.
+    pub(crate) fn stopping(&self) -> &CancellationToken {
+        &self.context.stopping
+    }
+
+    pub(crate) fn events(&self) -> &Events {
+        &self.context.events
+    }
+
+    pub(crate) fn meters(&self) -> &Meters {
+        &self.context.meters
+    }
+
+    pub(crate) fn backlog(&self) -> &Backlog {
+        &self.context.backlog
+    }
+
+    pub(crate) fn program_requests(&self) -> &ProgramRequests {
+        &self.context.program_requests
     }
 
     pub(crate) fn incident(&self) -> Option<Incident> {
@@ -108,7 +159,7 @@ impl Scheduler {
     }
 
     pub(crate) async fn stop(&self) {
-        self.stopping.cancel();
+        self.stopping().cancel();
         self.stopped.cancelled().await;
     }
 
@@ -117,20 +168,32 @@ impl Scheduler {
         &self,
         change: impl FnOnce(&mut Pool, Timestamp) -> T + Send + 'static,
     ) -> Result<T> {
-        self.change_with_extras(|pool, _, now| change(pool, now)).await
+        self.change_with_rows(|pool, _, now| change(pool, now)).await
     }
 
-    /// As [`Self::change`], with rows of the service's own in the same commit.
-    pub(crate) async fn change_with_extras<T: Send + 'static>(
+    /// Changes the pool as [`Self::change`] does, with rows of the service's own in the same commit.
+    pub(crate) async fn change_with_rows<T: Send + 'static>(
         &self,
-        change: impl FnOnce(&mut Pool, &mut Extras, Timestamp) -> T + Send + 'static,
+        change: impl FnOnce(&mut Pool, &mut ServiceChanges, Timestamp) -> T + Send + 'static,
     ) -> Result<T> {
         let (sender, answer) = oneshot::channel();
-        self.send(Command::Change(Box::new(|pool, extras, now| {
-            release(sender, change(pool, extras, now))
+        self.send(Command::Change(Box::new(|pool, rows, now| {
+            deferred(sender, change(pool, rows, now))
         })))
         .await?;
         answer.await.map_err(|_| Error::unavailable())
+    }
+
+    /// Changes the pool and, unless the pool refuses, records the event in the same commit.
+    pub(crate) async fn change_audited<T: Send + 'static, E: Send + 'static>(
+        &self,
+        event: AuditRow,
+        change: impl FnOnce(&mut Pool, Timestamp) -> Result<T, E> + Send + 'static,
+    ) -> Result<Result<T, E>> {
+        let changed = self.change_with_rows(|pool, rows, now| {
+            change(pool, now).inspect(|_| rows.audit.push(event))
+        });
+        changed.await
     }
 
     /// Looks at the pool between two batches, and answers once all that it saw is committed.
@@ -139,7 +202,7 @@ impl Scheduler {
         read: impl FnOnce(&Pool, Timestamp) -> T + Send + 'static,
     ) -> Result<T> {
         let (sender, answer) = oneshot::channel();
-        self.send(Command::Read(Box::new(|pool, now| release(sender, read(pool, now))))).await?;
+        self.send(Command::Read(Box::new(|pool, now| deferred(sender, read(pool, now))))).await?;
         answer.await.map_err(|_| Error::unavailable())
     }
 
@@ -161,7 +224,7 @@ impl Scheduler {
     }
 }
 
-fn release<T: Send + 'static>(sender: oneshot::Sender<T>, answer: T) -> Release {
+fn deferred<T: Send + 'static>(sender: oneshot::Sender<T>, answer: T) -> Reply {
     Box::new(|| drop(sender.send(answer)))
 }
 

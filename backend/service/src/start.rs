@@ -1,30 +1,26 @@
 //! Starting and stopping.
 
+mod background;
+mod standby;
+
+use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::{fs, io};
 
-use tally_cache::{Bucket, Cache, CacheError, Limits};
-use tally_nix::upstream::Upstreams;
-use tally_protocol::api::Role;
+use tally_cache::CacheError;
+use tally_model::AttemptId;
 use tally_store::{Database, Store, StoreError};
-use tokio_util::sync::CancellationToken;
 
-use crate::audit::Actor;
-use crate::binary_cache::BinaryCache;
-use crate::builds::Backlog;
-use crate::data_dir::{self, PRIVATE_FILE};
-use crate::directory::Directory;
-use crate::grant::Grant;
-use crate::logs::CutLogs;
-use crate::metrics::Meters;
-use crate::programs::Host;
-use crate::retention::Uses;
-use crate::scheduler::{Scheduler, Surroundings};
-use crate::settings::InForce;
-use crate::signals::Signals;
-use crate::transfers::Transfers;
-use crate::{Config, Error, Result, Service, notify, secret};
+use crate::access::{Directory, ensure_token_files};
+use crate::artifacts::OpenCache;
+use crate::scheduler::Scheduler;
+use crate::settings::CurrentSettings;
+use crate::{
+    Access, Artifacts, Config, Fleet, Logs, ProgramRunner, Queries, Result, Runs, Service,
+    Settings, Shared, data_dir,
+};
+
+pub use standby::Standby;
 
 /// Why the service did not start, in one sentence.
 #[derive(Debug, thiserror::Error)]
@@ -37,12 +33,7 @@ pub enum StartError {
     DataDirInUse(PathBuf),
     /// Something in the data directory cannot be read or written.
     #[error("cannot use {}: {cause}", path.display())]
-    File {
-        /// What.
-        path: PathBuf,
-        /// Why.
-        cause: io::Error,
-    },
+    File { path: PathBuf, cause: io::Error },
     /// Settings do not fit together, or an upstream cannot be used as it is configured.
     #[error("{0}")]
     Config(String),
@@ -86,30 +77,11 @@ impl Service {
         let address = config.failover.address.clone().filter(|_| config.failover.enabled);
         let store = Store::lead(database, address).await?;
 
-        // Logs are filed by attempt id, and another database counts those from 1 again.
-        let identity = store.identity().await?;
-        let cache_dir = data_dir::private_dir(dir.join("cache"))?.join(&identity);
-        let limits =
-            Limits { max_blob_bytes: config.max_blob_bytes, max_log_bytes: config.max_log_bytes };
-        let mut cache = Cache::open(&cache_dir, limits).map_err(StartError::at(&cache_dir))?;
-        if config.storage.url.is_some() {
-            cache = cache.in_bucket(Bucket::open(&config.storage, &identity).await?);
-        }
-        let uses = Arc::<Uses>::default();
-        let paths =
-            BinaryCache::open(&config, store.clone(), cache.clone(), uses.clone(), &identity);
-        let paths = Arc::new(paths?);
-        let upstreams = Upstreams::new(
-            config.upstreams.clone(),
-            &config.nix.trusted_public_keys,
-            Default::default(),
-        );
-        let upstreams = upstreams.map_err(StartError::Config)?;
+        let cache = Artifacts::open(&config, &store).await?;
 
         let directory = Arc::new(Directory::new(store.clone()));
         directory.reload().await?;
-        ensure_token_file(&directory, dir, "admin", Role::Superuser).await?;
-        ensure_token_file(&directory, dir, "worker", Role::Worker).await?;
+        ensure_token_files(&directory, dir).await?;
         for name in config.tasks.iter().map(|task| &task.project).chain(config.live.projects.keys())
         {
             directory.ensure_project(name).await?;
@@ -117,58 +89,46 @@ impl Service {
 
         data_dir::set_room_aside(dir);
 
-        let in_force = Arc::new(InForce::new(&config));
-        let stopping = CancellationToken::new();
-        let signals = Arc::new(Signals::new(stopping.clone()));
-        let backlog = Arc::new(Backlog::default());
-        let programs = Arc::new(Host::new(config.live.programs.clone()));
-        let meters = Arc::new(Meters::new());
-        let surroundings = Surroundings {
-            in_force: in_force.clone(),
-            store: store.clone(),
-            directory: directory.clone(),
-            signals: signals.clone(),
-            meters: meters.clone(),
-            backlog: backlog.clone(),
-            programs: programs.clone(),
-            channels: notify::channels(&config),
-            has_standby: config.failover.enabled,
-            stopping: stopping.clone(),
-        };
-        let service = Self {
-            cut_logs: Arc::new(CutLogs::load(&store).await?),
-            scheduler: Scheduler::start(surroundings, lock).await?,
-            store,
-            cache,
-            paths,
-            uses,
-            upstreams,
-            transfers: Transfers::new(&config.scheduler),
-            directory,
-            logins: Arc::default(),
-            signals,
-            meters,
-            in_force,
-            programs,
-            config: Arc::new(config),
-            turns: Arc::default(),
-            retrying: Arc::default(),
-            extending: Arc::default(),
-            _running: Some(Arc::new(stopping.clone().drop_guard())),
-        };
-        service.start_background(backlog);
+        let current = Arc::new(CurrentSettings::new(&config));
+        let truncated_logs = store.truncated_logs().await?;
+        let scheduler =
+            Scheduler::start(&config, store.clone(), directory.clone(), current.clone(), lock);
+        let scheduler = scheduler.await?;
+        let shared = Shared { config: Arc::new(config), store, directory, current, scheduler };
+        let service = Self::assemble(&shared, cache, truncated_logs);
+        service.start_background(&shared);
         Ok(service)
+    }
+
+    /// Builds each part after those that it uses.
+    fn assemble(shared: &Shared, cache: OpenCache, truncated_logs: Vec<AttemptId>) -> Self {
+        let access = Arc::new(Access::new(shared));
+        let programs = Arc::new(ProgramRunner::new(shared));
+        let settings = Arc::new(Settings::new(shared, programs.clone()));
+        let artifacts = Arc::new(Artifacts::new(shared, cache));
+        let logs = Arc::new(Logs::new(shared, artifacts.clone(), truncated_logs));
+        Self {
+            runs: Runs::new(shared, artifacts.clone(), programs.clone()).into(),
+            fleet: Fleet::new(shared, artifacts.clone(), logs.clone(), settings.clone()).into(),
+            queries: Queries::new(shared, access.clone(), artifacts.clone(), logs.clone()).into(),
+            access,
+            artifacts,
+            logs,
+            settings,
+            programs,
+            scheduler: shared.scheduler.clone(),
+            _running: shared.scheduler.stopping().clone().drop_guard().into(),
+        }
     }
 
     /// `GET /healthz`: an error while the service reloads, and once it stops.
     pub fn health(&self) -> Result<()> {
-        let is_well = self.scheduler.is_ready() && self.store.leads();
-        if is_well { Ok(()) } else { Err(Error::unavailable()) }
+        self.scheduler.health()
     }
 
     /// Waits until another service has taken over. This one has then stopped scheduling.
     pub async fn deposed(&self) {
-        self.signals.stopping.cancelled().await;
+        self.scheduler.stopping().cancelled().await;
     }
 
     /// Ends long polls at once, commits what is pending, ends every program, and frees the database
@@ -177,30 +137,4 @@ impl Service {
         self.scheduler.stop().await;
         self.programs.all_ended().await;
     }
-}
-
-async fn ensure_token_file(
-    directory: &Directory,
-    dir: &Path,
-    name: &str,
-    role: Role,
-) -> Result<(), StartError> {
-    let file_name = format!("{name}.token");
-    let path = dir.join(&file_name);
-    let content = match fs::read(&path) {
-        Err(error) if error.kind() == io::ErrorKind::NotFound => Vec::new(),
-        content => content.map_err(StartError::at(&path))?,
-    };
-    let holder = directory.by_hash(secret::hash(&String::from_utf8_lossy(&content)));
-    if holder.is_some_and(|holder| holder.role() == role && holder.check_unexpired().is_ok()) {
-        return data_dir::set_mode(&path, PRIVATE_FILE).map_err(StartError::at(&path));
-    }
-    // The file comes first: a crash in between then leaves no valid token that nobody holds.
-    let secret = secret::generate().map_err(StartError::at(&path))?;
-    data_dir::write_line(dir, &file_name, &secret, PRIVATE_FILE).map_err(StartError::at(&path))?;
-    directory
-        .add_token(&Actor::service(), secret::hash(&secret), name, &Grant::unlimited(role), None)
-        .await?;
-    tracing::info!("wrote a new {role} token to {}", path.display());
-    Ok(())
 }

@@ -9,9 +9,11 @@ use tokio::task::spawn_blocking;
 use crate::columns::Columns;
 use crate::error::Result;
 use crate::statement::{Statement, json, values};
+use crate::transaction::Transaction;
 use crate::{Store, StoreError};
 
-/// Raise it when a field of the lessons changes its meaning, and convert the older ones on reading.
+/// Raise it when a field of the checkpoint changes its meaning, and convert the older ones on
+/// reading.
 const VERSION: u32 = 1;
 
 #[derive(Serialize)]
@@ -28,7 +30,7 @@ struct Header {
 }
 
 impl Store {
-    /// Replaces the lessons that are stored, unless the new ones could not be read back.
+    /// Replaces the stored checkpoint, unless the new one could not be read back.
     pub async fn save_checkpoint<T>(&self, checkpoint: T) -> Result<()>
     where
         T: Serialize + DeserializeOwned + Send + 'static,
@@ -44,10 +46,10 @@ impl Store {
         });
         let pack = packed.await.map_err(damaged)?.map_err(damaged)?;
         let insert = Statement::with("INSERT INTO lessons VALUES (?)", values![&*pack]);
-        self.write([Statement::new("DELETE FROM lessons"), insert]).await.map(drop)
+        self.write(Transaction::of([Statement::new("DELETE FROM lessons"), insert])).await
     }
 
-    /// The lessons that were saved last, if there are any that this version can read.
+    /// The checkpoint that was saved last, if this version can read it.
     pub async fn checkpoint<T: DeserializeOwned>(&self) -> Result<Option<T>> {
         match self.read_checkpoint().await {
             Err(StoreError::Damaged(problem)) => {
@@ -89,7 +91,7 @@ mod tests {
         let store = Store::lead(database, None).await.unwrap();
         let read = async |pack: Vec<u8>| {
             let update = Statement::with("UPDATE lessons SET pack = ?", values![&*pack]);
-            store.write([update]).await.unwrap();
+            store.write(Transaction::of([update])).await.unwrap();
             store.checkpoint::<Value>().await
         };
         store.save_checkpoint(json!({"secs": 7})).await.unwrap();

@@ -9,16 +9,9 @@ use tally_model::record::{
 };
 
 use crate::error::Result;
-use crate::statement::{Statement, Value, json, values};
-use crate::writer::Transaction;
-use crate::{Extras, Store};
-
-/// Each statement has a power of two of rows up to this. That keeps the shapes few enough for
-/// those in frequent use to stay prepared in sqlx's cache of 100.
-const MAX_ROWS: usize = 256;
-
-/// The SQL before and after a list of rows.
-pub(crate) type Template = (&'static str, &'static str);
+use crate::statement::{Value, json, values};
+use crate::transaction::{Template, Transaction};
+use crate::{ServiceChanges, Store};
 
 const PUT_WORKERS: Template = (
     "INSERT INTO workers (id, name, info, memory_total_bytes, seen_at, standing) VALUES ",
@@ -90,76 +83,43 @@ const UPDATE_ATTEMPTS: Template = (
 
 impl Store {
     /// Stores all of the changes durably, or none. After an error it is unknown which.
-    pub async fn commit(&self, changes: &Changes, extras: &Extras) -> Result<()> {
-        let mut transaction = self.writer.begin().await?;
-        transaction.rows(PUT_WORKERS, &changes.workers, worker).await?;
+    pub async fn commit(&self, changes: &Changes, service_changes: &ServiceChanges) -> Result<()> {
+        let mut transaction = Transaction::default();
+        transaction.rows(PUT_WORKERS, &changes.workers, worker);
         let reservations = &changes.reservations;
-        transaction
-            .rows(PUT_RESERVATIONS, reservations, |it| values![it.id.0, it.ended, json(it)])
-            .await?;
-        transaction.rows(STAGE_RUNS, &changes.staged_runs, staged_run).await?;
-        transaction.rows(ADD_JOBS, &changes.new_jobs, new_job).await?;
+        transaction.rows(PUT_RESERVATIONS, reservations, |it| values![it.id.0, it.ended, json(it)]);
+        transaction.rows(STAGE_RUNS, &changes.staged_runs, staged_run);
+        transaction.rows(ADD_JOBS, &changes.new_jobs, new_job);
         let shared = &changes.shared_jobs;
-        transaction.rows(SHARE_JOBS, shared, |(run, job)| values![run.0, job.0]).await?;
+        transaction.rows(SHARE_JOBS, shared, |(run, job)| values![run.0, job.0]);
         for step in HAND_OVER {
-            transaction
-                .rows(step, &changes.handed_over, |(job, run)| values![job.0, run.0])
-                .await?;
+            transaction.rows(step, &changes.handed_over, |(job, run)| values![job.0, run.0]);
         }
-        let replanned =
-            transaction.rows(REPLAN_JOBS, &changes.replanned_jobs, |(id, new, needs)| {
-                values![id.0].into_iter().chain(job_plan(new, needs))
-            });
-        replanned.await?;
-        let runs = transaction.rows(UPDATE_RUNS, &changes.runs, |(id, status)| {
+        transaction.rows(REPLAN_JOBS, &changes.replanned_jobs, |(id, new, needs)| {
+            values![id.0].into_iter().chain(job_plan(new, needs))
+        });
+        transaction.rows(UPDATE_RUNS, &changes.runs, |(id, status)| {
             values![id.0].into_iter().chain(run_status(status))
         });
-        runs.await?;
-        let jobs = transaction.rows(UPDATE_JOBS, &changes.jobs, |(id, status)| {
+        transaction.rows(UPDATE_JOBS, &changes.jobs, |(id, status)| {
             values![id.0].into_iter().chain(job_status(status))
         });
-        jobs.await?;
-        transaction.add_rights_to_results(&changes.jobs).await?;
+        transaction.add_rights_to_results(&changes.jobs);
         let new = &changes.new_attempts;
-        transaction.rows(ADD_ATTEMPTS, new, |(record, _)| attempt(record)).await?;
-        transaction.add_decisions(new).await?;
-        transaction.rows(ADD_ATTEMPTS, &changes.adopted_attempts, attempt).await?;
+        transaction.rows(ADD_ATTEMPTS, new, |(record, _)| attempt(record));
+        transaction.add_decisions(new);
+        transaction.rows(ADD_ATTEMPTS, &changes.adopted_attempts, attempt);
         let rebilled = &changes.rebilled_attempts;
-        transaction
-            .rows(REBILL_ATTEMPTS, rebilled, |(id, it)| values![id.0, context_json(it)])
-            .await?;
-        let peaks = transaction.rows(UPDATE_ATTEMPTS, &changes.peaks, |(id, bytes)| {
+        transaction.rows(REBILL_ATTEMPTS, rebilled, |(id, it)| values![id.0, context_json(it)]);
+        transaction.rows(UPDATE_ATTEMPTS, &changes.peaks, |(id, bytes)| {
             values![id.0, *bytes].into_iter().chain(ending(None))
         });
-        peaks.await?;
-        let ends = transaction.rows(UPDATE_ATTEMPTS, &changes.ended_attempts, |(id, end)| {
+        transaction.rows(UPDATE_ATTEMPTS, &changes.ended_attempts, |(id, end)| {
             values![id.0, None::<i64>].into_iter().chain(ending(Some(end)))
         });
-        ends.await?;
-        transaction.roll_up(changes).await?;
-        transaction.extras(extras).await?;
-        transaction.commit().await
-    }
-}
-
-impl Transaction<'_> {
-    pub(crate) async fn rows<T, Row: IntoIterator<Item = Value>>(
-        &mut self,
-        (before, after): Template,
-        mut items: &[T],
-        row: fn(&T) -> Row,
-    ) -> Result<()> {
-        while let Some(power) = items.len().min(MAX_ROWS).checked_ilog2() {
-            let (chunk, rest) = items.split_at(1 << power);
-            let mut statement = Statement::new(before);
-            for (index, item) in chunk.iter().enumerate() {
-                statement =
-                    statement.and(if index == 0 { "" } else { ", " }, []).and_tuple(row(item));
-            }
-            self.execute(statement.and(after, [])).await?;
-            items = rest;
-        }
-        Ok(())
+        transaction.roll_up(changes);
+        transaction.service_changes(service_changes);
+        self.write(transaction).await
     }
 }
 

@@ -1,18 +1,18 @@
 //! The credentials of single workers. Only hashes of secrets get here.
 
 use tally_model::{CredentialId, Digest};
-use tally_protocol::api::{AuditEvent, Credential};
 
-use crate::Store;
 use crate::error::Result;
 use crate::statement::{Statement, values};
-use crate::writer::Transaction;
+use crate::transaction::{Step, Transaction};
+use crate::{AuditRow, Store};
 
-/// A worker's credential as it is stored.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct StoredCredential {
-    /// Whom it speaks for.
-    pub credential: Credential,
+pub struct CredentialRow {
+    pub id: CredentialId,
+    /// The name of the one worker that it speaks for.
+    pub worker: String,
+    pub ledger: String,
     /// The hash of its secret.
     pub hash: Digest,
     /// Whether its worker has been removed, which has revoked it.
@@ -21,15 +21,11 @@ pub struct StoredCredential {
 
 impl Store {
     /// Every worker's credential, and those of removed workers.
-    pub async fn credentials(&self) -> Result<Vec<StoredCredential>> {
+    pub async fn credentials(&self) -> Result<Vec<CredentialRow>> {
         let sql = "SELECT id, worker, ledger, hash, removed FROM credentials ORDER BY id";
         self.all(Statement::new(sql), |row| {
-            let credential = Credential {
-                id: CredentialId(row.next()?),
-                name: row.next()?,
-                ledger: row.next()?,
-            };
-            Ok(StoredCredential { credential, hash: row.word()?, removed: row.flag()? })
+            let (id, worker, ledger) = (CredentialId(row.next()?), row.next()?, row.next()?);
+            Ok(CredentialRow { id, worker, ledger, hash: row.word()?, removed: row.flag()? })
         })
         .await
     }
@@ -40,23 +36,22 @@ impl Store {
         hash: Digest,
         name: &str,
         ledger: &str,
-        event: AuditEvent,
-    ) -> Result<Credential> {
+        event: AuditRow,
+    ) -> Result<CredentialRow> {
         let delete = "DELETE FROM credentials WHERE worker = ? AND removed = 0";
         let insert = "INSERT INTO credentials (hash, worker, ledger, removed)
             VALUES (?, ?, ?, 0) RETURNING id";
-        let mut transaction = self.writer.begin().await?;
-        transaction.execute(Statement::with(delete, values![name])).await?;
         let insert = Statement::with(insert, values![hash.to_string(), name, ledger]);
-        let id = CredentialId(transaction.fetch(insert).await?.next()?);
-        transaction.commit_as(event).await?;
-        Ok(Credential { id, name: name.into(), ledger: ledger.into() })
+        let mut transaction = Transaction::of([Statement::with(delete, values![name])]);
+        transaction.steps.push((Step::Fetch, insert));
+        let id = CredentialId(self.write_returning(transaction.audited(event)).await?.next()?);
+        Ok(CredentialRow { id, worker: name.into(), ledger: ledger.into(), hash, removed: false })
     }
 }
 
-impl Transaction<'_> {
-    pub(crate) async fn revoke_credentials(&mut self, workers: &[String]) -> Result<()> {
+impl Transaction {
+    pub(crate) fn revoke_credentials(&mut self, workers: &[String]) {
         let revoke = ("UPDATE credentials SET removed = 1 WHERE worker IN (VALUES ", ")");
-        self.rows(revoke, workers, |name| values![&**name]).await
+        self.rows(revoke, workers, |name| values![&**name]);
     }
 }

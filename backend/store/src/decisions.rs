@@ -5,10 +5,9 @@ use tally_model::explain::Decision;
 use tally_model::record::AttemptRecord;
 
 use crate::columns::Columns;
-use crate::commit::Template;
 use crate::error::Result;
 use crate::statement::{Statement, values};
-use crate::writer::Transaction;
+use crate::transaction::{Template, Transaction};
 use crate::{Store, StoreError};
 
 /// The most decisions in a pack, and so the most that are decompressed to read one.
@@ -29,14 +28,13 @@ impl Store {
     }
 }
 
-impl Transaction<'_> {
-    pub(crate) async fn add_decisions(&mut self, new: &[(AttemptRecord, Decision)]) -> Result<()> {
+impl Transaction {
+    pub(crate) fn add_decisions(&mut self, new: &[(AttemptRecord, Decision)]) {
         let mut new = Vec::from_iter(new.iter().map(|(attempt, why)| (attempt.id.0, why)));
         new.sort_unstable_by_key(|(id, _)| *id);
         let consecutive = new.chunk_by(|(one, _), (next, _)| one + 1 == *next);
         let packs = Vec::from_iter(consecutive.flat_map(|decisions| decisions.chunks(PACK)));
-        self.rows(ADD, &packs, |it| values![it[0].0, it[it.len() - 1].0, it[0].1.at, &*pack(it)])
-            .await
+        self.rows(ADD, &packs, |it| values![it[0].0, it[it.len() - 1].0, it[0].1.at, &*pack(it)]);
     }
 }
 

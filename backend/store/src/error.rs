@@ -5,18 +5,13 @@ pub(crate) type Result<T, E = StoreError> = std::result::Result<T, E>;
 /// Why the store could not do something, in one sentence that never holds a password.
 #[derive(Debug, thiserror::Error)]
 pub enum StoreError {
-    /// It cannot be reached, or cannot be set up.
+    /// The database cannot be reached, or cannot be set up.
     #[error("cannot open {database}: {cause}")]
-    Open {
-        /// Which database.
-        database: String,
-        /// Why not.
-        cause: String,
-    },
-    /// Another service holds it.
+    Open { database: String, cause: String },
+
     #[error("{0} is in use by another Tally service; stop that one, or choose another database")]
     InUse(String),
-    /// It has migrations that this version does not know.
+    /// The database has migrations that this version does not know.
     #[error("{0} was written by a newer version of Tally and is left untouched; upgrade Tally")]
     Newer(String),
     /// A statement failed. If it was a commit, it may have taken effect all the same.
@@ -48,7 +43,7 @@ impl From<sqlx::Error> for StoreError {
     }
 }
 
-/// The heart of sqlx's message.
+/// The cause in sqlx's error, without the words that sqlx puts around it.
 pub(crate) fn cause(error: &sqlx::Error) -> String {
     match error {
         sqlx::Error::Database(error) => error.message().into(),

@@ -2,20 +2,21 @@
 //!
 //! A run goes in two stages. It is hidden at once and whole, and then purged a slice at a time.
 
+use std::time::Duration;
+
 use tally_model::record::JobCounts;
 use tally_model::{JobId, ProjectId, RunId, RunState, Timestamp};
-use tally_protocol::api::ActivitySpan;
 
-use crate::Store;
 use crate::columns::Columns;
-use crate::commit::Template;
 use crate::error::Result;
 use crate::recover::LAST_IDS;
 use crate::statement::{Statement, Value, values};
+use crate::transaction::{Template, Transaction};
+use crate::{ACTIVITY_STEPS, Store};
 
 const SLICE: u32 = 512;
 
-/// A run is needed while its result has yet to be told, or a running run shares one of its jobs.
+/// A run is needed while its result has yet to be sent, or a running run shares one of its jobs.
 const ENDED_RUNS: &str = "
     SELECT id, project, CASE WHEN triggered = 1 THEN task END, state, ended_at, counts,
         CASE WHEN id IN (SELECT run FROM notices) OR id IN (
@@ -57,17 +58,16 @@ const DELETE_ENTRIES: Template = ("DELETE FROM audit WHERE id IN (VALUES ", ")")
 /// What decides whether a run may expire.
 #[derive(Clone, Debug)]
 pub struct EndedRun {
-    /// Its id.
     pub id: RunId,
     /// The configured task that started it.
     pub task: Option<(ProjectId, String)>,
-    /// How it ended.
+
     pub state: RunState,
-    /// When.
+
     pub ended_at: Timestamp,
     /// How many jobs it has.
     pub jobs: u64,
-    /// Whether a notice or a running run still depends on it.
+    /// Whether a notification or a running run still depends on it.
     pub is_needed: bool,
 }
 
@@ -96,13 +96,12 @@ impl Store {
             let sql = "SELECT id FROM jobs
                 WHERE EXISTS (SELECT 1 FROM shared_jobs WHERE job = jobs.id) AND run IN ";
             let shared = self.ids(Statement::new(sql).and_ids(runs.clone())).await?;
-            let mut transaction = self.writer.begin().await?;
-            transaction.fetch(Statement::new(LAST_IDS)).await?;
-            transaction.rows(HIDE, &runs, id).await?;
-            transaction.rows(LEAVE_SHARED, &runs, id).await?;
-            transaction.rows(HAND_OVER, &shared, id).await?;
-            transaction.rows(NO_LONGER_SHARED, &shared, id).await?;
-            transaction.commit().await?;
+            let mut transaction = Transaction::fetching(Statement::new(LAST_IDS));
+            transaction.rows(HIDE, &runs, id);
+            transaction.rows(LEAVE_SHARED, &runs, id);
+            transaction.rows(HAND_OVER, &shared, id);
+            transaction.rows(NO_LONGER_SHARED, &shared, id);
+            self.write(transaction).await?;
         }
         Ok(())
     }
@@ -121,16 +120,16 @@ impl Store {
         let of_jobs = Statement::new("SELECT id FROM attempts WHERE job IN ").and_ids(jobs.clone());
         let attempts = self.ids(of_jobs).await?;
 
-        let mut transaction = self.writer.begin().await?;
-        transaction.rows(DELETE_ATTEMPTS, &attempts, id).await?;
-        transaction.rows(DELETE_EMPTY_PACKS, &attempts, id).await?;
-        transaction.rows(OUTDATE_LOGS, &attempts, |id| values![id.to_string()]).await?;
-        transaction.rows(DELETE_JOBS, &jobs, id).await?;
-        transaction.rows(DELETE_TARGETS, &targets, id).await?;
+        let mut transaction = Transaction::default();
+        transaction.rows(DELETE_ATTEMPTS, &attempts, id);
+        transaction.rows(DELETE_EMPTY_PACKS, &attempts, id);
+        transaction.rows(OUTDATE_LOGS, &attempts, |id| values![id.to_string()]);
+        transaction.rows(DELETE_JOBS, &jobs, id);
+        transaction.rows(DELETE_TARGETS, &targets, id);
         if jobs.len().max(targets.len()) < SLICE as usize {
-            transaction.rows(DELETE_RUNS, &runs, id).await?;
+            transaction.rows(DELETE_RUNS, &runs, id);
         }
-        transaction.commit().await.map(|()| true)
+        self.write(transaction).await.map(|()| true)
     }
 
     /// Deletes a slice of the decisions made before a time, but for those of attempts that still
@@ -142,7 +141,7 @@ impl Store {
         self.delete_found(Statement::with(sql, values![before, SLICE]), DELETE_PACKS).await
     }
 
-    /// Likewise for the audit log.
+    /// Deletes a slice of the audit log's entries from before a time. False if there were none.
     pub async fn expire_audit(&self, before: Timestamp) -> Result<bool> {
         let sql = "SELECT id FROM (SELECT id, done_at FROM audit ORDER BY id LIMIT ?) AS oldest
             WHERE done_at < ?";
@@ -153,18 +152,16 @@ impl Store {
     pub async fn coarsen_rollups(&self, now: Timestamp) -> Result<()> {
         let sql = "DELETE FROM rollups WHERE per = 'project' AND step_secs = ? AND start < ?";
         let before = crate::rollups::fine_since(now);
-        let steps = [ActivitySpan::Hour, ActivitySpan::Day, ActivitySpan::Week];
-        let delete =
-            |span: ActivitySpan| Statement::with(sql, values![span.step().as_secs(), before]);
-        self.write(steps.map(delete)).await.map(drop)
+        let delete = |step: Duration| Statement::with(sql, values![step.as_secs(), before]);
+        self.write(Transaction::of(ACTIVITY_STEPS.map(delete))).await
     }
 
     async fn delete_found(&self, find: Statement, delete: Template) -> Result<bool> {
         let ids = self.ids(find).await?;
         if !ids.is_empty() {
-            let mut transaction = self.writer.begin().await?;
-            transaction.rows(delete, &ids, id).await?;
-            transaction.commit().await?;
+            let mut transaction = Transaction::default();
+            transaction.rows(delete, &ids, id);
+            self.write(transaction).await?;
         }
         Ok(!ids.is_empty())
     }

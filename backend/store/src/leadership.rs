@@ -22,10 +22,10 @@ const IS_LOCKED: &str = "
         AND (classid::bigint << 32 | objid::bigint) = x'74616c6c79'::bigint
         AND database = (SELECT oid FROM pg_database WHERE datname = current_database())";
 const RAISE_EPOCH: &str = "UPDATE leader SET epoch = epoch + 1, address = $1 RETURNING epoch";
-/// These free the locks of a service whose host has vanished.
+/// Keepalives free the locks of a service whose host has vanished.
 const KEEPALIVES: &str =
     "SET tcp_keepalives_idle = 10; SET tcp_keepalives_interval = 5; SET tcp_keepalives_count = 3";
-/// And these, those of one that is frozen. Both are [`TERM`].
+/// The idle timeouts free the locks of a service that is frozen. Both are [`TERM`].
 const END_IDLE_SESSION: &str = "SET idle_session_timeout = '8s'";
 const END_IDLE_TRANSACTION: &str = "SET idle_in_transaction_session_timeout = '8s'";
 
@@ -79,11 +79,11 @@ impl Drop for Lock {
 
 /// Returns once the connection is lost.
 async fn beat(mut connection: AnyConnection, term_end: Option<TermEnd>) {
-    let patience = if term_end.is_some() { TERM } else { crate::writer::STATEMENT_TIMEOUT };
+    let time_limit = if term_end.is_some() { TERM } else { crate::writer::STATEMENT_TIMEOUT };
     loop {
         sleep(HEARTBEAT).await;
         let asked_at = Instant::now();
-        if !matches!(timeout(patience, connection.execute("SELECT 1")).await, Ok(Ok(_))) {
+        if !matches!(timeout(time_limit, connection.execute("SELECT 1")).await, Ok(Ok(_))) {
             return;
         }
         if let Some(term_end) = &term_end {
@@ -119,12 +119,12 @@ pub struct Leader {
 }
 
 /// A standby's view of who leads.
-pub struct Lookout {
+pub struct LeaderWatch {
     database: Database,
     connection: Option<AnyConnection>,
 }
 
-impl Lookout {
+impl LeaderWatch {
     /// It connects when it is first asked, and again after each error.
     pub fn new(database: Database) -> Self {
         Self { database, connection: None }

@@ -1,11 +1,11 @@
 //! Tally's state in SQLite or PostgreSQL, behind one interface.
 //!
-//! Every column is an integer, text or bytes, so each query is written once and runs through sqlx's `Any`
-//! driver. What differs between the two is in `database.rs` and the migrations.
+//! Every column is an integer, text or bytes, so each query is written once and runs through sqlx's
+//! `Any` driver. What differs between the two is in `database.rs` and the migrations.
 //!
 //! All writes go through one connection, which on PostgreSQL is fenced (see `leadership.rs`). A
-//! write that fails or is dropped halfway closes it, and only [`Store::reconnect`] opens another,
-//! so nobody can go on writing from a memory that the database may not match.
+//! write is safe to drop. One that fails closes the connection, and only [`Store::reconnect`] opens
+//! another, so nobody can go on writing from a memory that the database may not match.
 
 mod access;
 mod audit;
@@ -13,14 +13,12 @@ mod checkpoint;
 mod columns;
 mod commit;
 mod credentials;
-mod cut_logs;
 mod database;
 mod decisions;
 mod error;
 mod expiry;
-mod extras;
-mod holdings;
-mod lanes;
+mod index_ranges;
+mod last_use;
 mod leadership;
 mod lists;
 mod lost_paths;
@@ -29,12 +27,16 @@ mod paths;
 mod readers;
 mod recover;
 mod rollups;
+mod rows;
 mod search;
+mod service_changes;
 mod starts;
 mod statement;
 #[cfg(feature = "testing")]
 pub mod testing;
 mod timeline;
+mod transaction;
+mod truncated_logs;
 mod url;
 mod usage;
 mod users;
@@ -42,22 +44,28 @@ mod writer;
 
 use std::sync::Arc;
 
-pub use access::*;
-pub use credentials::StoredCredential;
+pub use access::{Ticket, TicketKind, TokenRow};
+pub use audit::{AuditQuery, AuditRow};
+pub use credentials::CredentialRow;
 pub use database::Database;
 pub use error::StoreError;
 pub use expiry::EndedRun;
-pub use extras::{Channel, Extras, NewTarget, Notice, RunRequest};
-pub use holdings::{Holding, Shelf};
-pub use leadership::{Leader, Lookout};
-pub use lists::{Scope, page};
+pub use last_use::{CacheItem, ItemKind};
+pub use leadership::{Leader, LeaderWatch};
+pub use lists::Scope;
 pub use paths::{Nar, NewPath, StoredPath};
 pub use readers::{Reader, Right};
+pub use rollups::{ACTIVITY_STEPS, Grouping};
+pub use rows::*;
+pub use search::JobQuery;
+pub use service_changes::{Channel, NewTarget, Notification, RunRequest, ServiceChanges};
 pub use url::PostgresUrl;
+pub use users::UserRow;
 
 use columns::Columns;
 use error::Result;
 use statement::{Dialect, Statement};
+use transaction::Transaction;
 
 /// An open database. Clones share it.
 #[derive(Clone)]
@@ -73,8 +81,8 @@ impl Store {
         Self::lead(database, None).await
     }
 
-    /// Likewise. With an address, at which standbys reach this service, one of them gets the
-    /// database if this one falls silent.
+    /// Opens the database as [`Store::open`] does. With an address, at which standbys reach this
+    /// service, one of them gets the database if this one falls silent.
     pub async fn lead(database: Database, address: Option<String>) -> Result<Self> {
         let (dialect, readers) = (database.dialect(), database.readers()?);
         let writer = Arc::new(writer::Writer::new(database, address));
@@ -105,13 +113,13 @@ impl Store {
         self.writer.close().await;
     }
 
-    /// Runs statements in one transaction, and counts the rows that they changed.
-    async fn write(&self, statements: impl IntoIterator<Item = Statement>) -> Result<u64> {
-        let (mut transaction, mut rows) = (self.writer.begin().await?, 0);
-        for statement in statements {
-            rows += transaction.execute(statement).await?;
-        }
-        transaction.commit().await.map(|()| rows)
+    async fn write(&self, transaction: Transaction) -> Result<()> {
+        self.writer.commit(transaction).await.map(drop)
+    }
+
+    /// Commits a [`Transaction::fetching`], and returns the row that it fetched.
+    async fn write_returning(&self, transaction: Transaction) -> Result<Columns> {
+        Ok(self.writer.commit(transaction).await?.row.ok_or(sqlx::Error::RowNotFound)?)
     }
 
     async fn all<T>(

@@ -1,19 +1,18 @@
-//! Runs, jobs and attempts as the API shows them. Lists are paged by id, each along an index.
+//! Runs, jobs and attempts for lists and look-ups. Lists are paged by id, each along an index.
 
 use std::slice;
 use std::sync::Arc;
 
 use serde::Deserialize;
 use tally_model::nix::StorePath;
-use tally_model::record::{AttemptContext, AttemptEnd, JobProgress, Terms};
+use tally_model::record::{AttemptContext, AttemptEnd, JobProgress};
 use tally_model::{AttemptId, Digest, JobId, JobKind, JobState, ProjectId, RunId, RunState};
-use tally_protocol::api::{Attempt, Job, JobDetail, Page, Paging, Run};
 
-use crate::Store;
 use crate::columns::Columns;
 use crate::error::Result;
-use crate::lanes::{Listed, Order, before};
+use crate::index_ranges::{Listed, Order, before};
 use crate::statement::{Statement, Value, values};
+use crate::{AttemptRow, Cursor, JobDetailRow, JobRow, Page, RunRow, Store};
 
 const RUNS: &str = "
     SELECT terms, id, (SELECT name FROM projects WHERE projects.id = project), task, submitter,
@@ -37,12 +36,11 @@ const ATTEMPTS: &str = "
         started_at, context, ending
     FROM attempts WHERE job = ?";
 
-/// The projects whose work a query may find.
+/// The projects that a caller sees, to which a query is limited.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Scope {
-    /// All of them.
     All,
-    /// These, which may be none.
+    /// The list may be empty.
     Only(Arc<[ProjectId]>),
 }
 
@@ -67,17 +65,9 @@ impl Scope {
     }
 }
 
-/// Cuts a page from the items that follow the one before. It has a next if any are left over.
-pub fn page<T>(mut items: Vec<T>, paging: Paging, id: impl Fn(&T) -> i64) -> Page<T> {
-    let limit = paging.limit() as usize;
-    let more = items.len() > limit;
-    items.truncate(limit);
-    Page { next: items.last().filter(|_| more).map(id), items }
-}
-
 impl Store {
     /// A run, if it is in scope.
-    pub async fn run(&self, scope: &Scope, id: RunId) -> Result<Option<Run>> {
+    pub async fn run(&self, scope: &Scope, id: RunId) -> Result<Option<RunRow>> {
         self.one(scope.limit(Statement::new(RUNS)).and(" AND id = ?", values![id.0]), run).await
     }
 
@@ -86,20 +76,20 @@ impl Store {
         &self,
         scope: &Scope,
         state: Option<RunState>,
-        paging: Paging,
-    ) -> Result<Page<Run>> {
-        let limit = paging.limit() + 1;
+        cursor: Cursor,
+    ) -> Result<Page<RunRow>> {
+        let limit = cursor.limit + 1;
         let statement = if *scope == Scope::All && state.is_none() {
-            Statement::new(RUNS).and_if(" AND id < ?", paging.after)
+            Statement::new(RUNS).and_if(" AND id < ?", cursor.after)
         } else {
             let states = state.as_ref().map_or(RunState::ALL, slice::from_ref);
-            let lanes =
-                self.lanes(Listed::Runs, scope, states.iter().copied().map(RunState::as_str));
-            let ids = lanes.await?.first(before(paging.after), Order::NewestFirst, limit);
+            let ranges =
+                self.ranges(Listed::Runs, scope, states.iter().copied().map(RunState::as_str));
+            let ids = ranges.await?.first(before(cursor.after), Order::NewestFirst, limit);
             Statement::new(RUNS).and(" AND id IN ", []).and_ids(self.all(ids, Columns::next).await?)
         };
         let statement = statement.and(" ORDER BY id DESC LIMIT ?", values![limit]);
-        Ok(page(self.all(statement, run).await?, paging, |run| run.id.0))
+        Ok(cursor.page(self.all(statement, run).await?, |run| run.id.0))
     }
 
     /// The run that a request with this key started, and the hash of that request.
@@ -110,25 +100,30 @@ impl Store {
     }
 
     /// The latest run of a configured task.
-    pub async fn last_triggered(&self, project: ProjectId, task: &str) -> Result<Option<Run>> {
+    pub async fn last_triggered(&self, project: ProjectId, task: &str) -> Result<Option<RunRow>> {
         Ok(self.triggered(project, task, 1).await?.pop())
     }
 
     /// The latest runs of a configured task, newest first.
-    pub async fn triggered(&self, project: ProjectId, task: &str, limit: u32) -> Result<Vec<Run>> {
+    pub async fn triggered(
+        &self,
+        project: ProjectId,
+        task: &str,
+        limit: u32,
+    ) -> Result<Vec<RunRow>> {
         let sql = " AND triggered = 1 AND project = ? AND task = ? ORDER BY id DESC LIMIT ?";
         self.all(Statement::new(RUNS).and(sql, values![project.0, task, limit]), run).await
     }
 
     /// A run, if it is one of a configured task.
-    pub async fn triggered_run(&self, id: RunId) -> Result<Option<Run>> {
+    pub async fn triggered_run(&self, id: RunId) -> Result<Option<RunRow>> {
         self.one(Statement::new(RUNS).and(" AND triggered = 1 AND id = ?", values![id.0]), run)
             .await
     }
 
     /// A job, if one of its runs is in scope. Where the run that submitted it is not, it is shown
     /// as part of one that is. It counts as prioritized if it or that run is marked so.
-    pub async fn job(&self, scope: &Scope, id: JobId) -> Result<Option<Job>> {
+    pub async fn job(&self, scope: &Scope, id: JobId) -> Result<Option<JobRow>> {
         self.find_job("", scope, id, job).await
     }
 
@@ -138,8 +133,8 @@ impl Store {
         scope: &Scope,
         run: Option<RunId>,
         state: Option<JobState>,
-        paging: Paging,
-    ) -> Result<Page<Job>> {
+        cursor: Cursor,
+    ) -> Result<Page<JobRow>> {
         // Bounds on the ids keep the search within the run, whichever index is chosen.
         let (first, last) = match run {
             Some(run) => self.id_range(run).await?,
@@ -147,7 +142,7 @@ impl Store {
         };
         let states = state.as_ref().map_or(JobState::ALL, slice::from_ref);
         let (run, state) = (run.map(|run| run.0), state.map(JobState::as_str));
-        let (after, limit) = (paging.after.unwrap_or(0), paging.limit() + 1);
+        let (after, limit) = (cursor.after.unwrap_or(0), cursor.limit + 1);
         let first = first.max(after.saturating_add(1));
         let own = if state.is_none() && (run.is_some() || *scope == Scope::All) {
             own_jobs("", scope)
@@ -155,8 +150,9 @@ impl Store {
                 .and(" AND id BETWEEN ? AND ?", values![first, last])
         } else {
             let states = states.iter().copied().map(JobState::as_str);
-            let lanes = self.lanes(Listed::Jobs(run), scope, states).await?;
-            let ids = self.all(lanes.first(first..=last, Order::OldestFirst, limit), Columns::next);
+            let ranges = self.ranges(Listed::Jobs(run), scope, states).await?;
+            let ids =
+                self.all(ranges.first(first..=last, Order::OldestFirst, limit), Columns::next);
             own_jobs("", &Scope::All).and(" AND id IN ", []).and_ids(ids.await?)
         };
         let own = own.and(" ORDER BY id LIMIT ?", values![limit]);
@@ -173,11 +169,11 @@ impl Store {
             jobs.sort_by_key(|job| job.id);
             jobs.dedup_by_key(|job| job.id);
         }
-        Ok(page(jobs, paging, |job| job.id.0))
+        Ok(cursor.page(jobs, |job| job.id.0))
     }
 
     /// All of a job, if one of its runs is in scope.
-    pub async fn job_detail(&self, scope: &Scope, id: JobId) -> Result<Option<JobDetail>> {
+    pub async fn job_detail(&self, scope: &Scope, id: JobId) -> Result<Option<JobDetailRow>> {
         let detail = self.find_job(", definition, needs, progress", scope, id, job_detail);
         let Some(mut detail) = detail.await? else { return Ok(None) };
         detail.runs = self.runs_of(scope, id).await?.into_iter().map(|run| run.id).collect();
@@ -197,19 +193,20 @@ impl Store {
     }
 
     /// The runs in scope that a job is or was part of, by id.
-    pub async fn runs_of(&self, scope: &Scope, job: JobId) -> Result<Vec<Run>> {
+    pub async fn runs_of(&self, scope: &Scope, job: JobId) -> Result<Vec<RunRow>> {
         let sql = " AND id IN (SELECT run FROM jobs WHERE id = ?
             UNION ALL SELECT run FROM shared_jobs WHERE job = ?) ORDER BY id";
         self.all(scope.limit(Statement::new(RUNS)).and(sql, values![job.0, job.0]), run).await
     }
 
     /// A job's attempt of this number.
-    pub async fn attempt(&self, job: JobId, number: u32) -> Result<Option<Attempt>> {
+    pub async fn attempt(&self, job: JobId, number: u32) -> Result<Option<AttemptRow>> {
         let statement = Statement::with(ATTEMPTS, values![job.0]);
         self.one(statement.and(" AND number = ?", values![number]), attempt).await
     }
 
-    /// The latest job in scope that was started as a build of a derivation, and its last attempt's number.
+    /// The latest job in scope that was started as a build of a derivation, and its last attempt's
+    /// number.
     pub async fn last_build(&self, scope: &Scope, of: &StorePath) -> Result<Option<(JobId, u32)>> {
         let sql = "SELECT id, attempts
             FROM jobs WHERE derivation = ? AND kind = ? AND attempts > 0 AND EXISTS (
@@ -279,11 +276,9 @@ fn shared_jobs(
         .and(" CROSS JOIN jobs WHERE id = pairs.job", [])
 }
 
-fn run(row: &mut Columns) -> Result<Run> {
-    let Terms { priority, cohort, .. } = row.json()?;
-    Ok(Run {
-        priority,
-        cohort,
+fn run(row: &mut Columns) -> Result<RunRow> {
+    Ok(RunRow {
+        terms: row.json()?,
         id: RunId(row.next()?),
         project: row.next()?,
         task: row.next()?,
@@ -292,18 +287,18 @@ fn run(row: &mut Columns) -> Result<Run> {
         prioritized: row.flag()?,
         created_at: row.time()?,
         ended_at: row.optional_time()?,
-        expected_end: None,
+
         counts: row.json()?,
     })
 }
 
-pub(crate) fn job(row: &mut Columns) -> Result<Job> {
+pub(crate) fn job(row: &mut Columns) -> Result<JobRow> {
     /// The part of a [`JobProgress`] that a list shows, without its many outputs.
     #[derive(Deserialize)]
     struct Brief {
         message: Option<String>,
     }
-    Ok(Job {
+    Ok(JobRow {
         id: JobId(row.next()?),
         run: RunId(row.next()?),
         project: row.next()?,
@@ -320,16 +315,25 @@ pub(crate) fn job(row: &mut Columns) -> Result<Job> {
     })
 }
 
-fn job_detail(row: &mut Columns) -> Result<JobDetail> {
+fn job_detail(row: &mut Columns) -> Result<JobDetailRow> {
     let (job, definition, needs) = (job(row)?, row.json()?, row.json()?);
     let JobProgress { outputs, produced, .. } = row.json()?;
     let (runs, history) = (Vec::new(), Vec::new());
-    Ok(JobDetail { job, definition, needs, runs, outputs: outputs.into(), produced, history })
+    Ok(JobDetailRow { job, definition, needs, runs, outputs: outputs.into(), produced, history })
 }
 
-pub(crate) fn attempt(row: &mut Columns) -> Result<Attempt> {
+pub(crate) fn attempt(row: &mut Columns) -> Result<AttemptRow> {
     let (id, number, worker, started_at) = (row.next()?, row.count()?, row.next()?, row.time()?);
     let AttemptContext { predicted_secs, predicted_bytes, cpu_score, .. } = row.json()?;
     let (id, end) = (AttemptId(id), row.json()?);
-    Ok(Attempt { id, number, worker, cpu_score, started_at, predicted_secs, predicted_bytes, end })
+    Ok(AttemptRow {
+        id,
+        number,
+        worker,
+        cpu_score,
+        started_at,
+        predicted_secs,
+        predicted_bytes,
+        end,
+    })
 }

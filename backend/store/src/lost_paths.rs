@@ -4,9 +4,9 @@ use tally_model::nix::{PathInfo, StorePath};
 
 use crate::Store;
 use crate::columns::Columns;
-use crate::commit::Template;
 use crate::error::Result;
 use crate::statement::{Statement, values};
+use crate::transaction::{Template, Transaction};
 
 const REMEMBER: Template = (
     "INSERT INTO lost_paths (hash, info) SELECT hash, info FROM paths WHERE hash IN (VALUES ",
@@ -18,10 +18,10 @@ const FORGET_RETURNED: &str = "DELETE FROM lost_paths WHERE EXISTS (
 impl Store {
     /// Remembers what is known of paths that are about to be deleted.
     pub async fn remember_paths(&self, paths: &[StorePath]) -> Result<()> {
-        let mut transaction = self.writer.begin().await?;
-        transaction.execute(Statement::new(FORGET_RETURNED)).await?;
-        transaction.rows(REMEMBER, paths, |path| values![path.hash_part()]).await?;
-        transaction.commit().await
+        let mut transaction = Transaction::default();
+        transaction.execute(Statement::new(FORGET_RETURNED));
+        transaction.rows(REMEMBER, paths, |path| values![path.hash_part()]);
+        self.write(transaction).await
     }
 
     /// What a new NAR under each of these hash parts would follow: an upstream's offer, or a path

@@ -9,9 +9,9 @@ use tally_model::nix::{Origin, PathInfo, StorePath};
 
 use crate::Store;
 use crate::columns::Columns;
-use crate::commit::Template;
 use crate::error::Result;
 use crate::statement::{Statement, Value, json, values};
+use crate::transaction::{Template, Transaction};
 
 /// A NAR takes the place of an upstream's offer, and never that of another NAR.
 const ADD_PATHS: Template = (
@@ -39,20 +39,19 @@ macro_rules! select_paths {
 /// A path that the cache knows.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct StoredPath {
-    /// What is known of it.
     pub info: PathInfo,
-    /// Where its NAR is.
+
     pub nar: Nar,
 }
 
 /// Where a compressed NAR is.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Nar {
-    /// In the database.
+    /// The file is in the database.
     Inline(Blob),
-    /// Among the blobs.
+    /// The file is among the cache's blobs.
     Blob(Blob),
-    /// Only at an upstream.
+    /// Only an upstream has the file.
     Upstream(Origin),
 }
 
@@ -69,11 +68,10 @@ impl Nar {
 /// A path to add. `Summary` is what the caller keeps about a derivation.
 #[derive(Clone, Debug)]
 pub struct NewPath<Summary> {
-    /// What is known of it.
     pub info: PathInfo,
-    /// Its compressed NAR.
+    /// The hash and size of the compressed NAR.
     pub file: Blob,
-    /// The content of that, unless it is among the blobs.
+    /// The compressed NAR, unless it is among the blobs.
     pub content: Option<Vec<u8>>,
     /// Its summary, if it is a derivation.
     pub summary: Option<Summary>,
@@ -87,34 +85,32 @@ impl Store {
         paths: &[NewPath<S>],
         wanted: &[StorePath],
     ) -> Result<()> {
-        let mut transaction = self.writer.begin().await?;
+        let mut transaction = Transaction::default();
         // PostgreSQL refuses a statement that would write one row twice.
         let mut hashes = HashSet::new();
         let paths =
             Vec::from_iter(paths.iter().filter(|it| hashes.insert(it.info.path.hash_part())));
-        transaction.rows(ADD_PATHS, &paths, |path| new_path(path)).await?;
-        transaction.rows(WANT, wanted, |path| values![path.hash_part()]).await?;
-        transaction.commit().await
+        transaction.rows(ADD_PATHS, &paths, |path| new_path(path));
+        transaction.rows(WANT, wanted, |path| values![path.hash_part()]);
+        self.write(transaction).await
     }
 
     /// Stores where upstreams have these paths, unless they are known.
     pub async fn add_offers(&self, offers: &[(&PathInfo, &Origin)]) -> Result<()> {
-        let mut transaction = self.writer.begin().await?;
-        let added = transaction.rows(ADD_OFFERS, offers, |(info, origin)| {
+        let mut transaction = Transaction::default();
+        transaction.rows(ADD_OFFERS, offers, |(info, origin)| {
             values![info.path.hash_part(), json(info), "", 0_u64, json(origin)]
         });
-        added.await?;
-        transaction.commit().await
+        self.write(transaction).await
     }
 
     /// Forgets a path, unless its NAR is stored.
     pub async fn delete_offer(&self, path: &StorePath) -> Result<()> {
         let sql = "DELETE FROM paths WHERE origin IS NOT NULL AND hash = ?";
-        let mut transaction = self.writer.begin().await?;
-        if transaction.execute(Statement::with(sql, values![path.hash_part()])).await? > 0 {
-            transaction.forget_rights(&[path.hash_part().into()]).await?;
-        }
-        transaction.commit().await
+        let mut transaction =
+            Transaction::guarded_by(Statement::with(sql, values![path.hash_part()]));
+        transaction.forget_rights(&[path.hash_part().into()]);
+        self.write(transaction).await
     }
 
     /// The hash parts of the paths that are to be mirrored, in order, from after this one on.

@@ -8,10 +8,9 @@ use tally_model::{Digest, Identity, JobId, JobState, ProjectId};
 
 use crate::Store;
 use crate::columns::Columns;
-use crate::commit::Template;
 use crate::error::Result;
 use crate::statement::{Statement, Value, values};
-use crate::writer::Transaction;
+use crate::transaction::{Template, Transaction};
 
 const ADD: Template =
     ("INSERT INTO readers (name, reader, given_by) VALUES ", " ON CONFLICT DO NOTHING");
@@ -50,18 +49,16 @@ impl fmt::Display for Reader {
     }
 }
 
-/// Leave to read something. It lasts while the cache has any of what it names.
+/// Permission to read something. It lasts while the cache has any of what it names.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Right {
-    /// To a blob.
     Blob(Digest),
-    /// To a store path.
+
     Path(StorePath),
-    /// To a path that a run has used. Store it only with the rights to all that is below it.
+    /// A path that a run has used. Store it only with the rights to all that is below it.
     Closure(StorePath),
-    /// To a derivation's output, which need not exist yet.
+    /// A derivation's output, which need not exist yet.
     Output {
-        /// The output.
         path: StorePath,
         /// The derivation's file.
         of: StorePath,
@@ -75,9 +72,9 @@ impl Store {
             return Ok(());
         }
         let rows = Vec::from_iter(rights.iter().map(|right| (reader, right)));
-        let mut transaction = self.writer.begin().await?;
-        transaction.rows(ADD, &rows, |(reader, right)| row(*reader, right)).await?;
-        transaction.commit().await
+        let mut transaction = Transaction::default();
+        transaction.rows(ADD, &rows, |(reader, right)| row(*reader, right));
+        self.write(transaction).await
     }
 
     /// Those of these digests and hash parts that one of the readers may read, in any order.
@@ -100,25 +97,25 @@ impl Store {
     }
 
     /// The files that have stood in for a derivation's own, each with the state of its job.
-    pub async fn stand_ins(&self, derivation: &StorePath) -> Result<Vec<(StorePath, JobState)>> {
+    pub async fn resolved_derivations(
+        &self,
+        derivation: &StorePath,
+    ) -> Result<Vec<(StorePath, JobState)>> {
         let sql = "SELECT definition, state FROM jobs WHERE derivation = ?";
         let read = |row: &mut Columns| Ok((row.json::<JobDefinition>()?.work, row.word()?));
         let jobs = self.all(Statement::with(sql, values![derivation.base_name()]), read).await?;
-        let stand_in = |(work, state)| match work {
+        let resolved = |(work, state)| match work {
             Work::Derivation(build) => Some((build.resolved?, state)),
             _ => None,
         };
-        Ok(jobs.into_iter().filter_map(stand_in).collect())
+        Ok(jobs.into_iter().filter_map(resolved).collect())
     }
 }
 
-impl Transaction<'_> {
+impl Transaction {
     /// Lets each job's project read the files that it has made, and the flake that it has fetched.
     /// No such job is shared.
-    pub(crate) async fn add_rights_to_results(
-        &mut self,
-        jobs: &[(JobId, JobStatus)],
-    ) -> Result<()> {
+    pub(crate) fn add_rights_to_results(&mut self, jobs: &[(JobId, JobStatus)]) {
         let mut rows = Vec::new();
         for (job, JobStatus { progress, .. }) in jobs {
             rows.extend(progress.outputs.iter().map(|file| (job.0, file.digest.to_string())));
@@ -126,13 +123,13 @@ impl Transaction<'_> {
             let paths = source.flat_map(|source| &source.paths);
             rows.extend(paths.map(|path| (job.0, path.hash_part().to_owned())));
         }
-        self.rows(ADD_RESULTS, &rows, |(job, name)| values![*job, &**name]).await
+        self.rows(ADD_RESULTS, &rows, |(job, name)| values![*job, &**name]);
     }
 
     /// Call it once the cache has forgotten these digests and hash parts.
-    pub(crate) async fn forget_rights(&mut self, names: &[String]) -> Result<()> {
-        self.rows(FORGET, names, |name| values![&**name]).await?;
-        self.rows(FORGET_GIVEN, names, |name| values![&**name]).await
+    pub(crate) fn forget_rights(&mut self, names: &[String]) {
+        self.rows(FORGET, names, |name| values![&**name]);
+        self.rows(FORGET_GIVEN, names, |name| values![&**name]);
     }
 }
 

@@ -13,6 +13,7 @@ use tally_model::{AttemptId, JobId, JobState, ProjectId, RunId, RunState, Timest
 use crate::columns::Columns;
 use crate::error::Result;
 use crate::statement::{Statement, values};
+use crate::transaction::Transaction;
 use crate::{Store, StoreError};
 
 const WORKERS: &str =
@@ -22,7 +23,8 @@ const RUNS: &str = "
     SELECT id, project, task, submitter, created_at, options,
         state, prioritized, expecting, retried, ended_at, counts, terms
     FROM runs WHERE hidden = 0";
-/// Many jobs to a row, as a list of [`JobRow`]s. The driver takes longer over a row than JSON does.
+/// Many jobs to a row, as a list of [`PackedJob`]s. The driver takes longer over a row than JSON
+/// does.
 const JOBS: &str = r#"
     SELECT '[' || string_agg('[' || id || ',' || run || ',' || project || ',' || needs
         || ',' || definition || ',"' || state || '",' || prioritized || ',' || attempts
@@ -93,19 +95,11 @@ impl Store {
     }
 
     async fn delete_staged(&self) -> Result<LastIds> {
-        let mut transaction = self.writer.begin().await?;
-        let mut row = transaction.fetch(Statement::new(LAST_IDS)).await?;
-        let last_ids = LastIds {
-            run: row.next()?,
-            job: row.next()?,
-            attempt: row.next()?,
-            reservation: row.next()?,
-        };
-        for sql in DELETE_STAGED {
-            transaction.execute(Statement::new(sql)).await?;
-        }
-        transaction.commit().await?;
-        Ok(last_ids)
+        let mut transaction = Transaction::fetching(Statement::new(LAST_IDS));
+        DELETE_STAGED.into_iter().for_each(|sql| transaction.execute(Statement::new(sql)));
+        let mut row = self.write_returning(transaction).await?;
+        let (run, job, attempt) = (row.next()?, row.next()?, row.next()?);
+        Ok(LastIds { run, job, attempt, reservation: row.next()? })
     }
 
     /// All jobs of a run by id, shared ones included.
@@ -113,7 +107,7 @@ impl Store {
         let mut jobs = Vec::new();
         for which in [OWN, SHARED] {
             let statement = Statement::new(JOBS).and(which, values![run.0]);
-            let take = |rows: Vec<JobRow>| jobs.extend(rows.into_iter().map(JobRecord::from));
+            let take = |rows: Vec<PackedJob>| jobs.extend(rows.into_iter().map(JobRecord::from));
             self.each(statement, |row| job_rows(row, run), take).await?;
         }
         jobs.sort_unstable_by_key(|job| job.id);
@@ -166,7 +160,7 @@ fn run(row: &mut Columns) -> Result<RunRecord> {
 }
 
 #[derive(Deserialize)]
-struct JobRow {
+struct PackedJob {
     id: JobId,
     run: RunId,
     project: ProjectId,
@@ -181,9 +175,9 @@ struct JobRow {
     progress: JobProgress,
 }
 
-impl From<JobRow> for JobRecord {
-    fn from(row: JobRow) -> Self {
-        let JobRow { id, run, project, needs, definition, state, attempts, worker, .. } = row;
+impl From<PackedJob> for JobRecord {
+    fn from(row: PackedJob) -> Self {
+        let PackedJob { id, run, project, needs, definition, state, attempts, worker, .. } = row;
         let status = JobStatus {
             state,
             prioritized: row.prioritized != 0,
@@ -197,7 +191,7 @@ impl From<JobRow> for JobRecord {
     }
 }
 
-fn job_rows(row: &mut Columns, run: RunId) -> Result<Vec<JobRow>> {
+fn job_rows(row: &mut Columns, run: RunId) -> Result<Vec<PackedJob>> {
     let damaged = |error| StoreError::Damaged(format!("a job of run {run}: {error}"));
     serde_json::from_str(&row.next::<String>()?).map_err(damaged)
 }

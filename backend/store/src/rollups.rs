@@ -5,14 +5,32 @@ use std::time::Duration;
 
 use tally_model::record::{Changes, Charge};
 use tally_model::{Outcome, Timestamp};
-use tally_protocol::api::{ActivitySpan, UsageBy};
 
-use crate::commit::Template;
-use crate::error::Result;
 use crate::statement::{Value, values};
-use crate::writer::Transaction;
+use crate::transaction::{Template, Transaction};
 
 const DAY: Duration = Duration::from_hours(24);
+/// The steps shorter than a day over which each project's sums are kept, longest first.
+pub const ACTIVITY_STEPS: [Duration; 3] =
+    [Duration::from_hours(2), Duration::from_mins(15), Duration::from_mins(1)];
+
+/// What a sum is kept for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Grouping {
+    Project,
+    Worker,
+    Task,
+}
+
+impl Grouping {
+    pub(crate) fn as_str(self) -> &'static str {
+        match self {
+            Self::Project => "project",
+            Self::Worker => "worker",
+            Self::Task => "task",
+        }
+    }
+}
 
 const ADD: Template = (
     "INSERT INTO rollups AS kept (per, step_secs, start, project, worker, task,
@@ -41,11 +59,12 @@ const ADD: Template = (
 
 /// The lengths of the steps that are kept, longest first, each a multiple of the next. A commit
 /// touches many workers, so they get only one row each.
-pub(crate) fn steps(per: UsageBy) -> &'static [Duration] {
-    use ActivitySpan::{Day, Hour, Week};
+pub(crate) fn steps(per: Grouping) -> &'static [Duration] {
     match per {
-        UsageBy::Project => const { &[DAY, Week.step(), Day.step(), Hour.step()] },
-        UsageBy::Worker | UsageBy::Task => &[DAY],
+        Grouping::Project => {
+            const { &[DAY, ACTIVITY_STEPS[0], ACTIVITY_STEPS[1], ACTIVITY_STEPS[2]] }
+        }
+        Grouping::Worker | Grouping::Task => &[DAY],
     }
 }
 
@@ -61,7 +80,7 @@ pub(crate) fn round_down(time: Timestamp, step: Duration) -> Timestamp {
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 struct Key<'a> {
-    per: UsageBy,
+    per: Grouping,
     step: Duration,
     start: Timestamp,
     project: i64,
@@ -97,32 +116,32 @@ impl Sums {
     }
 }
 
-impl Transaction<'_> {
-    pub(crate) async fn roll_up(&mut self, changes: &Changes) -> Result<()> {
-        self.rows(ADD, &Vec::from_iter(sums(changes)), row).await
+impl Transaction {
+    pub(crate) fn roll_up(&mut self, changes: &Changes) {
+        self.rows(ADD, &Vec::from_iter(sums(changes)), row);
     }
 }
 
 fn sums(changes: &Changes) -> BTreeMap<Key<'_>, Sums> {
     let mut sums = BTreeMap::<_, Sums>::new();
     for (attempt, _) in &changes.new_attempts {
-        for key in keys(UsageBy::Project, attempt.started_at, attempt.context.project.0) {
+        for key in keys(Grouping::Project, attempt.started_at, attempt.context.project.0) {
             sums.entry(key).or_default().start(attempt.context.waited_secs);
         }
     }
     for charge in &changes.charges {
         let per = |per| keys(per, charge.at, charge.project.0);
-        let of_worker = per(UsageBy::Worker).map(|key| Key { worker: charge.worker.0, ..key });
-        let of_task =
-            per(UsageBy::Task).filter_map(|key| Some(Key { task: charge.task.as_deref()?, ..key }));
-        for key in per(UsageBy::Project).chain(of_worker).chain(of_task) {
+        let of_worker = per(Grouping::Worker).map(|key| Key { worker: charge.worker.0, ..key });
+        let of_task = per(Grouping::Task)
+            .filter_map(|key| Some(Key { task: charge.task.as_deref()?, ..key }));
+        for key in per(Grouping::Project).chain(of_worker).chain(of_task) {
             sums.entry(key).or_default().charge(charge);
         }
     }
     sums
 }
 
-fn keys<'a>(per: UsageBy, at: Timestamp, project: i64) -> impl Iterator<Item = Key<'a>> {
+fn keys<'a>(per: Grouping, at: Timestamp, project: i64) -> impl Iterator<Item = Key<'a>> {
     let key =
         move |&step| Key { per, step, start: round_down(at, step), project, worker: 0, task: "" };
     steps(per).iter().map(key)

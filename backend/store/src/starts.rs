@@ -2,12 +2,11 @@
 
 use tally_model::nix::StorePath;
 use tally_model::{AttemptId, JobId, RunId};
-use tally_protocol::api::{Paging, Start};
 
-use crate::Store;
 use crate::columns::Columns;
 use crate::error::Result;
 use crate::statement::{Statement, values};
+use crate::{StartRow, Store};
 
 const STARTS: &str = "
     SELECT attempts.id, job, number, jobs.name, kind, derivation,
@@ -23,7 +22,8 @@ impl Store {
         &self,
         run: RunId,
         after: Option<AttemptId>,
-    ) -> Result<(Vec<Start>, AttemptId)> {
+        limit: u32,
+    ) -> Result<(Vec<StartRow>, AttemptId)> {
         // Attempts are committed in the order of their ids, so none can appear below this later.
         let latest = Statement::new("SELECT COALESCE(MAX(id), 0) FROM attempts");
         let latest = self.one(latest, Columns::next::<i64>).await?.unwrap_or(0);
@@ -40,17 +40,16 @@ impl Store {
                 values![after.0, latest, run.0, run.0],
             ),
         };
-        let statement =
-            statement.and(" ORDER BY attempts.id + 0 LIMIT ?", values![Paging::MAX_LIMIT]);
+        let statement = statement.and(" ORDER BY attempts.id + 0 LIMIT ?", values![limit]);
         let starts = self.all(statement, start).await?;
-        let last_of_full_page = starts.get(Paging::MAX_LIMIT as usize - 1).map(|start| start.id);
+        let last_of_full_page = starts.get(limit as usize - 1).map(|start| start.id);
         Ok((starts, last_of_full_page.unwrap_or(AttemptId(latest))))
     }
 }
 
-fn start(row: &mut Columns) -> Result<Start> {
+fn start(row: &mut Columns) -> Result<StartRow> {
     let derivation = |base_name: String| StorePath::from_base_name(&base_name).ok();
-    Ok(Start {
+    Ok(StartRow {
         id: AttemptId(row.next()?),
         job: JobId(row.next()?),
         number: row.count()?,

@@ -7,13 +7,12 @@ use std::collections::BTreeMap;
 use tally_model::nix::Source;
 use tally_model::record::JobProgress;
 use tally_model::{JobId, JobState, Outcome, RunId, Timestamp, WorkerId};
-use tally_protocol::api::{PathStep, Run, Timeline, TimelineAttempt};
 
 use crate::columns::Columns;
 use crate::error::Result;
-use crate::lanes::{Listed, Order};
+use crate::index_ranges::{Listed, Order};
 use crate::statement::{Statement, values};
-use crate::{Scope, Store};
+use crate::{PathStepRow, RunRow, Scope, SpanRow, Store, TimelineRows};
 
 /// The most jobs whose attempts are all read.
 const MOST_JOBS: u32 = 12_000;
@@ -29,7 +28,7 @@ type Packed = (JobId, WorkerId, i64, Option<(i64, Outcome)>);
 
 impl Store {
     /// The attempts of a run's jobs, or of a sample of them, and the workers' names.
-    pub async fn timeline(&self, run: &Run) -> Result<Timeline> {
+    pub async fn timeline(&self, run: &RunRow) -> Result<TimelineRows> {
         let (first, last) = self.id_range(run.id).await?;
         let started = [JobState::Running, JobState::Succeeded, JobState::Failed];
         let is_large = run.counts.total() > MOST_JOBS.into();
@@ -43,8 +42,8 @@ impl Store {
             Statement::with(sql, values![last, last - SAMPLE_OF_LAST, stride, first, run.id.0])
         } else if is_large {
             let listed = Listed::Jobs(Some(run.id.0));
-            let lanes = self.lanes(listed, &Scope::All, started.map(JobState::as_str)).await?;
-            lanes.first(first..=last, Order::OldestFirst, MOST_JOBS)
+            let ranges = self.ranges(listed, &Scope::All, started.map(JobState::as_str)).await?;
+            ranges.first(first..=last, Order::OldestFirst, MOST_JOBS)
         } else {
             Statement::with("SELECT id AS found FROM jobs WHERE run = ?", values![run.id.0])
         };
@@ -64,11 +63,11 @@ impl Store {
             Ok((WorkerId(row.next()?), row.next()?))
         });
         let workers = workers.await?.into_iter().collect();
-        Ok(Timeline { attempts, is_sample, workers, ..Timeline::default() })
+        Ok(TimelineRows { attempts, is_sample, workers })
     }
 
     /// The last jobs of the chain in a run that leads to this one. Each end made the next job ready.
-    pub async fn path_to(&self, run: RunId, last: JobId, limit: u32) -> Result<Vec<PathStep>> {
+    pub async fn path_to(&self, run: RunId, last: JobId, limit: u32) -> Result<Vec<PathStepRow>> {
         let chain = "WITH RECURSIVE chain (link, depth) AS (SELECT CAST(? AS BIGINT), 1 UNION ALL
                 SELECT (SELECT released_by FROM jobs WHERE id = link), depth + 1 FROM chain
                 WHERE link IS NOT NULL AND depth < ?)
@@ -86,7 +85,7 @@ impl Store {
         let links = self.one(statement, Columns::json::<Option<Vec<Link>>>).await?;
         let mut links = links.flatten().unwrap_or_default();
         links.sort_unstable_by_key(|(depth, ..)| std::cmp::Reverse(*depth));
-        let step = |(_, job, ready_at, attempt): Link| PathStep {
+        let step = |(_, job, ready_at, attempt): Link| PathStepRow {
             job,
             ready_at: ready_at.map(Timestamp::from_micros),
             attempt: attempt.map(unpack),
@@ -111,7 +110,7 @@ impl Store {
     }
 }
 
-fn unpack((job, worker, started_at, end): Packed) -> TimelineAttempt {
+fn unpack((job, worker, started_at, end): Packed) -> SpanRow {
     let end = end.map(|(at, outcome)| (Timestamp::from_micros(at), outcome));
-    TimelineAttempt { job, worker, started_at: Timestamp::from_micros(started_at), end }
+    SpanRow { job, worker, started_at: Timestamp::from_micros(started_at), end }
 }

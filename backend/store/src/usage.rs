@@ -4,13 +4,12 @@ use std::ops::Range;
 use std::time::Duration;
 
 use tally_model::{Outcome, Timestamp};
-use tally_protocol::api::{ActivityPoint, ActivitySpan, Usage, UsageBy, UsageReport, UsageRow};
 
 use crate::columns::Columns;
 use crate::error::Result;
 use crate::rollups::{fine_since, round_down, steps};
 use crate::statement::{Statement, values};
-use crate::{Scope, Store};
+use crate::{ActivityRow, Grouping, Scope, Store, UsageRow, UsageRows};
 
 const MAX_ROWS: u32 = 10_000;
 
@@ -30,22 +29,23 @@ const ATTEMPTS: &str = "
         + worker_fault + cancelled + deferred), 0) AS BIGINT)";
 
 impl Store {
-    /// What happened in scope in each step of a span. The last step is the one that `now` is in.
+    /// What happened in scope in each of `count` steps, up to the one that `now` is in. `step` is
+    /// one of [`ACTIVITY_STEPS`](crate::ACTIVITY_STEPS).
     pub async fn activity(
         &self,
         scope: &Scope,
-        span: ActivitySpan,
+        step: Duration,
+        count: u32,
         now: Timestamp,
-    ) -> Result<Vec<ActivityPoint>> {
-        let step = span.step();
-        let first = round_down(now, step) - step * (span.steps() - 1);
+    ) -> Result<Vec<ActivityRow>> {
+        let first = round_down(now, step) - step * (count - 1);
         let statement = scope.limit(Statement::with(ACTIVITY, values![step.as_secs(), first]));
         let busy = self.all(statement.and(" GROUP BY start", []), activity_point).await?;
         let at = |start| {
             let found = busy.iter().find(|point| point.start == start);
-            found.copied().unwrap_or(ActivityPoint { start, ..ActivityPoint::default() })
+            found.copied().unwrap_or(ActivityRow { start, ..ActivityRow::default() })
         };
-        Ok((0..span.steps()).map(|index| at(first + step * index)).collect())
+        Ok((0..count).map(|index| at(first + step * index)).collect())
     }
 
     /// The usage in scope in a range of time. Only rows by worker can be those of one `worker`.
@@ -53,9 +53,9 @@ impl Store {
         &self,
         scope: &Scope,
         range: Range<Timestamp>,
-        by: UsageBy,
+        by: Grouping,
         worker: Option<&str>,
-    ) -> Result<UsageReport> {
+    ) -> Result<UsageRows> {
         let finest = |time| match time < fine_since(Timestamp::now()) {
             true => steps(by)[0],
             false => steps(by)[steps(by).len() - 1],
@@ -80,9 +80,9 @@ impl Store {
         let order = " GROUP BY project, worker, task ORDER BY SUM(slot_secs) DESC, 1, 2, 3 LIMIT ?";
         let statement = scope.limit(over_range(USAGE)).and(order, values![MAX_ROWS]);
         let mut rows = self.all(statement, usage_row).await?;
-        rows.retain(|row| row.usage.attempts > 0);
-        let shown = rows.iter().map(|row| row.usage.attempts).sum();
-        Ok(UsageReport { from, to, rows, other_attempts: attempts.saturating_sub(shown) })
+        rows.retain(|row| row.attempts > 0);
+        let shown = rows.iter().map(|row| row.attempts).sum();
+        Ok(UsageRows { from, to, rows, other_attempts: attempts.saturating_sub(shown) })
     }
 }
 
@@ -107,17 +107,17 @@ fn cover(range: Range<Timestamp>, steps: &[Duration]) -> Vec<(Duration, Range<Ti
     }
 }
 
-fn activity_point(row: &mut Columns) -> Result<ActivityPoint> {
+fn activity_point(row: &mut Columns) -> Result<ActivityRow> {
     let (start, succeeded, failed, started) = (row.time()?, row.sum()?, row.sum()?, row.sum()?);
     let (wait_secs, longest): (f64, f64) = (row.next()?, row.next()?);
     let (mean_wait_secs, longest_wait_secs) =
         (started > 0).then(|| (wait_secs / started as f64, longest)).unzip();
-    Ok(ActivityPoint { start, succeeded, failed, started, mean_wait_secs, longest_wait_secs })
+    Ok(ActivityRow { start, succeeded, failed, started, mean_wait_secs, longest_wait_secs })
 }
 
 fn usage_row(row: &mut Columns) -> Result<UsageRow> {
     let (project, worker, task) = (row.next()?, row.next()?, row.next()?);
-    let mut usage = Usage::default();
+    let mut usage = UsageRow { project, worker, task, ..UsageRow::default() };
     for outcome in Outcome::ALL {
         let count = row.sum()?;
         usage.attempts += count;
@@ -125,5 +125,5 @@ fn usage_row(row: &mut Columns) -> Result<UsageRow> {
     }
     (usage.slot_secs, usage.cpu_secs) = (row.next()?, row.next()?);
     usage.memory_byte_secs = row.next()?;
-    Ok(UsageRow { project, worker, task, usage })
+    Ok(usage)
 }

@@ -1,17 +1,23 @@
-//! The one connection that writes.
+//! The one connection that writes. A transaction that has begun is finished even if its caller is
+//! dropped, so every write of the store is safe to cancel: it happens whole, or not at all.
 
+use std::pin::Pin;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicI64, Ordering};
+use std::task::{Context, Poll};
 use std::time::Duration;
 
+use futures_util::future::BoxFuture;
 use sqlx::{AnyConnection, AssertSqlSafe, Connection, Executor};
-use tokio::sync::{Mutex, MutexGuard, watch};
+use tokio::runtime::Handle;
+use tokio::sync::{Mutex, OwnedMutexGuard, watch};
 use tokio::time::Instant;
 
 use crate::columns::Columns;
 use crate::error::Result;
 use crate::leadership::{self, Lock};
-use crate::statement::{Dialect, Statement};
+use crate::statement::Dialect;
+use crate::transaction::{Committed, Step, Transaction};
 use crate::{Database, StoreError};
 
 /// A server that takes longer over one statement is taken for gone.
@@ -21,50 +27,53 @@ pub(crate) struct Writer {
     database: Database,
     /// Where standbys reach this service, if there are any.
     address: Option<String>,
-    link: Mutex<Option<Link>>,
+    session: Arc<Mutex<Option<Session>>>,
     connected: watch::Sender<bool>,
-    /// That of the latest link, or 0.
+    /// The leader's epoch on the latest connection, or 0 before the first.
     epoch: AtomicI64,
     /// Up to when the server is sure not to have given the lock to a standby.
     term_end: watch::Sender<Option<Instant>>,
 }
 
-struct Link {
+struct Session {
     connection: AnyConnection,
-    /// It returns a row unless this service has been deposed.
+    /// The SQL that begins a transaction. It returns a row unless this service has been deposed.
     begin: Arc<str>,
     _lock: Option<Lock>,
 }
 
-/// Dropped before its commit has succeeded, it closes the connection, which rolls it back.
-pub(crate) struct Transaction<'a> {
-    writer: &'a Writer,
-    link: MutexGuard<'a, Option<Link>>,
-    committed: bool,
+/// A transaction in progress. Unless it commits, it closes the connection, which rolls it back.
+struct Open {
+    session: OwnedMutexGuard<Option<Session>>,
+    connected: watch::Sender<bool>,
+    is_committed: bool,
 }
+
+/// A future that moves to a task of its own if it is dropped before it is done.
+struct FinishOnDrop(Option<BoxFuture<'static, Result<Committed>>>);
 
 impl Writer {
     pub(crate) fn new(database: Database, address: Option<String>) -> Self {
-        let (link, connected, epoch, term_end) = Default::default();
-        Self { database, address, link, connected, epoch, term_end }
+        let (session, connected, epoch, term_end) = Default::default();
+        Self { database, address, session, connected, epoch, term_end }
     }
 
     /// Connects unless it is connected. The new connection has to wait for the old one's
     /// transaction, so by then a commit of unknown outcome has either happened or never will.
     pub(crate) async fn connect(&self) -> Result<()> {
-        let mut link = self.link.lock().await;
-        if link.is_none() || !self.leads() {
-            *link = None;
-            *link = Some(self.new_link().await?);
+        let mut session = self.session.lock().await;
+        if session.is_none() || !self.leads() {
+            *session = None;
+            *session = Some(self.new_session().await?);
             self.connected.send_replace(true);
         }
         Ok(())
     }
 
-    async fn new_link(&self) -> Result<Link> {
+    async fn new_session(&self) -> Result<Session> {
         if self.database.dialect() == Dialect::Sqlite {
             let (connection, begin) = (self.database.writer().await?, "BEGIN IMMEDIATE; SELECT 1");
-            return Ok(Link { connection, begin: begin.into(), _lock: None });
+            return Ok(Session { connection, begin: begin.into(), _lock: None });
         }
         self.connected.send_replace(false);
         let address = self.address.as_deref();
@@ -78,7 +87,7 @@ impl Writer {
             return Err(StoreError::Deposed);
         }
         self.epoch.store(epoch, Ordering::Relaxed);
-        Ok(Link { connection, begin: leadership::begin_in(epoch).into(), _lock: Some(lock) })
+        Ok(Session { connection, begin: leadership::begin_in(epoch).into(), _lock: Some(lock) })
     }
 
     pub(crate) fn leads(&self) -> bool {
@@ -91,54 +100,72 @@ impl Writer {
     }
 
     pub(crate) async fn close(&self) {
-        if let Some(link) = self.link.lock().await.take() {
+        if let Some(session) = self.session.lock().await.take() {
             self.connected.send_replace(false);
             // A connection that cannot say goodbye is closed all the same.
-            drop(link.connection.close().await);
+            drop(session.connection.close().await);
         }
     }
 
-    pub(crate) async fn begin(&self) -> Result<Transaction<'_>> {
-        let link = self.link.lock().await;
-        let begin = link.as_ref().ok_or(StoreError::Disconnected)?.begin.clone();
-        let mut transaction = Transaction { writer: self, link, committed: false };
-        if in_time(transaction.connection()?.fetch_all(AssertSqlSafe(begin))).await?.is_empty() {
+    pub(crate) async fn commit(&self, transaction: Transaction) -> Result<Committed> {
+        let session = self.session.clone().lock_owned().await;
+        let open = Open { session, connected: self.connected.clone(), is_committed: false };
+        FinishOnDrop(Some(Box::pin(open.run(transaction, self.database.dialect())))).await
+    }
+}
+
+impl Open {
+    async fn run(mut self, transaction: Transaction, dialect: Dialect) -> Result<Committed> {
+        let Session { connection, begin, .. } =
+            self.session.as_mut().ok_or(StoreError::Disconnected)?;
+        if in_time(connection.fetch_all(AssertSqlSafe(begin.clone()))).await?.is_empty() {
             return Err(StoreError::Deposed);
         }
-        Ok(transaction)
+        let mut committed = Committed::default();
+        for (step, statement) in transaction.steps {
+            let query = statement.query(dialect);
+            if step == Step::Fetch {
+                let row = in_time(query.fetch_all(&mut *connection)).await?.pop();
+                committed.row = row.map(Columns::new);
+                continue;
+            }
+            let changed_rows = in_time(query.execute(&mut *connection)).await?.rows_affected();
+            committed.changed_rows += changed_rows;
+            if step == Step::Guard && changed_rows == 0 {
+                break;
+            }
+        }
+        in_time(connection.execute("COMMIT")).await?;
+        self.is_committed = true;
+        Ok(committed)
     }
 }
 
-impl Transaction<'_> {
-    /// Runs a statement, and counts the rows that it changed.
-    pub(crate) async fn execute(&mut self, statement: Statement) -> Result<u64> {
-        let query = statement.query(self.writer.database.dialect());
-        Ok(in_time(query.execute(self.connection()?)).await?.rows_affected())
-    }
-
-    /// Runs a statement that returns one row.
-    pub(crate) async fn fetch(&mut self, statement: Statement) -> Result<Columns> {
-        let query = statement.query(self.writer.database.dialect());
-        let row = in_time(query.fetch_all(self.connection()?)).await?.pop();
-        Ok(Columns::new(row.ok_or(sqlx::Error::RowNotFound)?))
-    }
-
-    pub(crate) async fn commit(mut self) -> Result<()> {
-        in_time(self.connection()?.execute("COMMIT")).await?;
-        self.committed = true;
-        Ok(())
-    }
-
-    fn connection(&mut self) -> Result<&mut AnyConnection> {
-        self.link.as_mut().map(|link| &mut link.connection).ok_or(StoreError::Disconnected)
-    }
-}
-
-impl Drop for Transaction<'_> {
+impl Drop for Open {
     fn drop(&mut self) {
-        if !self.committed {
-            *self.link = None;
-            self.writer.connected.send_replace(false);
+        if !self.is_committed {
+            *self.session = None;
+            self.connected.send_replace(false);
+        }
+    }
+}
+
+impl Future for FinishOnDrop {
+    type Output = Result<Committed>;
+
+    fn poll(mut self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<Self::Output> {
+        // Taken out while it runs, so that a future which has panicked is not resumed.
+        let mut future = self.0.take().expect("a finished future is not polled again");
+        let poll = future.as_mut().poll(context);
+        self.0 = poll.is_pending().then_some(future);
+        poll
+    }
+}
+
+impl Drop for FinishOnDrop {
+    fn drop(&mut self) {
+        if let (Some(rest), Ok(runtime)) = (self.0.take(), Handle::try_current()) {
+            runtime.spawn(rest);
         }
     }
 }

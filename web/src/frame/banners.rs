@@ -24,8 +24,8 @@ pub(super) fn all(
     policy: &Policy,
     now: Timestamp,
 ) -> Result<Vec<Banner>, Problem> {
-    let incident = visitor.service.incident(&visitor.caller)?;
-    let provider = visitor.service.programs(&visitor.caller)?.provider_fault;
+    let incident = visitor.service.queries.incident(&visitor.caller)?;
+    let provider = visitor.service.programs.status(&visitor.caller)?.provider_fault;
     let banners = [
         incident.map(|it| fault(it, now)),
         provider.map(|it| failing_provider(it, now)),

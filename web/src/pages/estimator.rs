@@ -47,7 +47,7 @@ async fn show(visitor: Visitor) -> Rendered {
         mean_peak_bytes,
         builds,
         packages,
-    } = visitor.service.estimates(&visitor.caller).await?;
+    } = visitor.service.queries.estimates(&visitor.caller).await?;
     let path_fallback =
         format!("Each missing path is taken to cost {}.", show::secs(fallback_path_secs));
     let rate_fallback = "A substitution is taken to move its bytes at the worker's download speed.";

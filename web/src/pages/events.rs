@@ -26,7 +26,7 @@ struct Subject {
 
 async fn open(visitor: Visitor) -> Result<impl IntoResponse, Problem> {
     let Subject { job } = visitor.query()?;
-    let feed = visitor.service.feed(&visitor.caller, visitor.session, job).await?;
+    let feed = visitor.service.queries.feed(&visitor.caller, visitor.session, job).await?;
     let events = Sse::new(stream::unfold(Some(feed), next));
     // Otherwise nginx holds the events back until its buffer is full.
     Ok(([("x-accel-buffering", "no")], events))

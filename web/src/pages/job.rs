@@ -54,12 +54,12 @@ async fn show(visitor: Visitor, Path(id): Path<JobId>) -> Rendered {
     let which: DecisionQuery = visitor.query()?;
     // The decision comes first, so that the attempt it speaks of is in the history.
     let Explanation { state, summary, mut decision, root, holds, .. } =
-        service.explanation(caller, id).await?;
+        service.queries.explanation(caller, id).await?;
     if which.attempt.is_some() {
-        decision = Some(service.decision(caller, id, which).await?);
+        decision = Some(service.queries.decision(caller, id, which).await?);
     }
     let JobDetail { job, definition, needs, mut runs, outputs, produced, history, .. } =
-        service.job(caller, id).await?;
+        service.queries.job(caller, id).await?;
     let frame = Frame::new(&visitor)?.following(id);
 
     // The run that submitted a shared job may be another project's.
@@ -113,7 +113,8 @@ impl Need {
         let mut page =
             Paged::new(&visitor.place, "needs", ids.into_iter().map(|id| Self { id, job: None }));
         for need in page.items.iter_mut().take(Self::NAMED) {
-            need.job = visitor.service.job(&visitor.caller, need.id).await.ok().map(|it| it.job);
+            need.job =
+                visitor.service.queries.job(&visitor.caller, need.id).await.ok().map(|it| it.job);
         }
         page
     }
@@ -121,7 +122,7 @@ impl Need {
 
 /// What the rules saw, as a file for `tally score`.
 async fn snapshot(visitor: Visitor, Path(id): Path<JobId>) -> Result<impl IntoResponse, Problem> {
-    let decision = visitor.service.decision(&visitor.caller, id, visitor.query()?).await?;
+    let decision = visitor.service.queries.decision(&visitor.caller, id, visitor.query()?).await?;
     let disposition = format!("attachment; filename=\"job-{id}-snapshot.json\"");
     let headers = [(CONTENT_TYPE, "application/json".into()), (CONTENT_DISPOSITION, disposition)];
     Ok((headers, format!("{}\n", decision.snapshot)))

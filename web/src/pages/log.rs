@@ -33,9 +33,9 @@ struct LogPage {
 async fn show(visitor: Visitor, Path(id): Path<JobId>) -> Rendered {
     let Visitor { service, caller, place, .. } = &visitor;
     let LogQuery { attempt, offset, .. } = visitor.query()?;
-    let job = service.job(caller, id).await?.job;
+    let job = service.queries.job(caller, id).await?.job;
     let chunk =
-        service.log(caller, id, LogQuery { attempt, offset, ..LogQuery::default() }).await?;
+        service.logs.log(caller, id, LogQuery { attempt, offset, ..LogQuery::default() }).await?;
     let page = &chunk.bytes[..chunk.bytes.len().min(PAGE_BYTES)];
     let text = LogText::head(page, page.len() < chunk.bytes.len(), PAGE_HTML_BYTES);
     let start = offset.unwrap_or(0);

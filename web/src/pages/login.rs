@@ -57,7 +57,9 @@ async fn show(
     let page = LoginPage::new(&service, place.get("next"));
     // A link checker's HEAD must not use the code up.
     match place.get("code").filter(|_| method == Method::GET) {
-        Some(code) => page.enter(service.log_in_with_code(&code, &origin.browser).await, &origin),
+        Some(code) => {
+            page.enter(service.access.log_in_with_code(&code, &origin.browser).await, &origin)
+        }
         None => Ok(render(&page)?.into_response()),
     }
 }
@@ -69,8 +71,8 @@ async fn log_in(
 ) -> Result<Response, Problem> {
     let Form(Credentials { name, password, token, next }) = form.map_err(bad_form)?;
     let session = match (&token, password) {
-        (Some(token), _) => service.log_in_with_token(token, &origin.browser).await,
-        (None, Some(password)) => service.log_in(&name, password, &origin.browser).await,
+        (Some(token), _) => service.access.log_in_with_token(token, &origin.browser).await,
+        (None, Some(password)) => service.access.log_in(&name, password, &origin.browser).await,
         (None, None) => return Err(bad_form("it has neither a password nor a token")),
     };
     LoginPage { name, tried_token: token.is_some(), ..LoginPage::new(&service, next) }
@@ -82,7 +84,7 @@ async fn log_out(
     Submission(visitor, _): Submission<IgnoredAny>,
 ) -> Result<impl IntoResponse, Problem> {
     if let Some(session) = &visitor.session {
-        visitor.service.log_out(&session.secret).await?;
+        visitor.service.access.log_out(&session.secret).await?;
     }
     Ok((origin.set_session(None), Redirect::to("/login")))
 }
@@ -93,7 +95,7 @@ impl LoginPage {
             next: next.filter(|next| is_local(next)).unwrap_or_else(|| "/".into()),
             name: String::new(),
             tried_token: false,
-            is_public: service.anonymous().is_some(),
+            is_public: service.access.anonymous().is_some(),
             problem: None,
         }
     }

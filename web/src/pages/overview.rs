@@ -53,11 +53,11 @@ struct Shortage {
 async fn show(visitor: Visitor) -> Rendered {
     let Visitor { service, caller, .. } = &visitor;
     let Overview { counts, other_counts, capacity, holds, approximate, demand } =
-        service.overview(caller).await?;
+        service.queries.overview(caller).await?;
     let span = visitor.query::<ActivityQuery>()?.span.unwrap_or(ActivitySpan::Hour);
-    let activity = Activity::new(span, &service.activity(caller, span).await?);
+    let activity = Activity::new(span, &service.queries.activity(caller, span).await?);
     let recent = Paging { after: None, limit: Some(RECENT_RUNS) };
-    let runs = service.runs(caller, &RunFilter::default(), recent).await?.items;
+    let runs = service.queries.runs(caller, &RunFilter::default(), recent).await?.items;
     let frame = Frame::new(&visitor)?;
 
     let states = [

@@ -53,7 +53,8 @@ impl Rate {
 impl askama::filters::HtmlSafe for Rate {}
 
 async fn show(visitor: Visitor) -> Rendered {
-    let Influence { since, decisions, rules } = visitor.service.influence(&visitor.caller).await?;
+    let Influence { since, decisions, rules } =
+        visitor.service.queries.influence(&visitor.caller).await?;
     let frame = Frame::new(&visitor)?;
     let row = |rule: &Rule| {
         // The policy may have changed between the two calls.

@@ -40,14 +40,14 @@ async fn act(
     target: Target,
     Submission(visitor, Choice { on, back }): Submission<Choice>,
 ) -> Result<Redirect, Problem> {
-    let (service, caller) = (&visitor.service, &visitor.caller);
+    let service = &visitor.service;
     match verb {
         Verb::Prioritize => {
             let on = on.ok_or_else(|| bad_form("missing field `on`"))?;
-            service.prioritize(caller, target, on).await?
+            service.runs.prioritize(&visitor.authorised()?, target, on).await?
         }
-        Verb::Cancel => service.cancel(caller, target).await?,
-        Verb::Retry => service.retry(caller, target).await?,
+        Verb::Cancel => service.runs.cancel(&visitor.authorised()?, target).await?,
+        Verb::Retry => service.runs.retry(&visitor.authorised()?, target).await?,
     };
     let back = back.filter(|back| crate::guard::is_local(back)).unwrap_or_else(|| match target {
         Target::Job(id) => format!("/jobs/{id}"),

@@ -31,8 +31,8 @@ struct ProjectsPage {
 async fn show(visitor: Visitor) -> Rendered {
     let Visitor { service, caller, place, .. } = &visitor;
     let period = Period::chosen(place)?;
-    let mut report = service.usage(caller, &period.query(UsageBy::Project)).await?;
-    for project in service.visible_projects(caller).await?.into_values() {
+    let mut report = service.queries.usage(caller, &period.query(UsageBy::Project)).await?;
+    for project in service.queries.visible_projects(caller).await?.into_values() {
         if !report.rows.iter().any(|row| row.project == project) {
             report.rows.push(UsageRow {
                 project,
@@ -54,6 +54,6 @@ struct Grouping {
 async fn export(visitor: Visitor) -> Result<impl IntoResponse, Problem> {
     let by = visitor.query::<Grouping>()?.by.unwrap_or(UsageBy::Project);
     let query = Period::chosen(&visitor.place)?.query(by);
-    let report = visitor.service.usage(&visitor.caller, &query).await?;
+    let report = visitor.service.queries.usage(&visitor.caller, &query).await?;
     Ok(usage::csv(&format!("usage-by-{by}"), report))
 }

@@ -127,12 +127,12 @@ async fn find(visitor: &Visitor, filter: QueueFilter) -> Result<Found, Problem> 
         let QueueFilter { state, project, system, search: name, limit, .. } = filter;
         let (search, paging) =
             (JobSearch { project, state, system, name }, Paging { limit, ..place.paging() });
-        let page = service.finished_jobs(caller, &search, paging).await?;
+        let page = service.queries.finished_jobs(caller, &search, paging).await?;
         let jobs = page.items.into_iter().map(finished).collect();
         return Ok(Found { jobs, next: ("after", page.next), is_cut: false });
     }
     let next = filter.skip.unwrap_or(0).saturating_add(PAGE_ITEMS as u32);
-    let queue = service.queue(caller, filter).await?;
+    let queue = service.queries.queue(caller, filter).await?;
     let has_next = queue.more && next <= QueueFilter::MAX_SKIP;
     let is_cut = queue.partial || (queue.more && !has_next);
     Ok(Found { jobs: queue.jobs, next: ("skip", has_next.then_some(next.into())), is_cut })

@@ -61,7 +61,7 @@ struct Choice {
 async fn show(visitor: Visitor, Path(id): Path<RunId>) -> Rendered {
     let Visitor { service, caller, place, .. } = &visitor;
     let Choice { state, targets } = visitor.query()?;
-    let run = service.run(caller, id, RunWait::default()).await?;
+    let run = service.queries.run(caller, id, RunWait::default()).await?;
     let page = jobs(&visitor, id, state, place.paging()).await?;
     let first = Paging { after: None, limit: Some(FAILURES_SHOWN) };
     let failures = match run.counts.failed {
@@ -69,8 +69,8 @@ async fn show(visitor: Visitor, Path(id): Path<RunId>) -> Rendered {
         _ => jobs(&visitor, id, Some(JobState::Failed), first).await?.items,
     };
     let paging = Paging { after: targets, limit: Some(PAGE_ITEMS as u32) };
-    let targets = service.targets(caller, id, paging).await?;
-    let timeline = service.timeline(caller, id).await?;
+    let targets = service.queries.targets(caller, id, paging).await?;
+    let timeline = service.queries.timeline(caller, id).await?;
     let frame = Frame::new(&visitor)?;
     let counts = JobState::ALL.iter().map(|state| (*state, run.counts.get(*state)));
     let offered = counts.filter(|(offered, count)| *count > 0 || state == Some(*offered));
@@ -79,7 +79,7 @@ async fn show(visitor: Visitor, Path(id): Path<RunId>) -> Rendered {
         (job, actions)
     };
     render(&RunPage {
-        revision: service.revision(caller, id).await?,
+        revision: service.queries.revision(caller, id).await?,
         outlook: outlook(&run, &frame),
         obstacle: obstacle(&visitor, &run).await?,
         actions: Actions::run(&visitor, &run).spread(),
@@ -110,7 +110,7 @@ async fn obstacle(visitor: &Visitor, run: &Run) -> Result<Option<Explanation>, P
     let Some(job) = jobs(visitor, run.id, Some(JobState::Queued), first).await?.items.pop() else {
         return Ok(None);
     };
-    Ok(Some(visitor.service.explanation(&visitor.caller, job.id).await?))
+    Ok(Some(visitor.service.queries.explanation(&visitor.caller, job.id).await?))
 }
 
 fn outlook(run: &Run, frame: &Frame) -> String {
@@ -144,12 +144,12 @@ async fn jobs(
     paging: Paging,
 ) -> Result<Page<Job>, Problem> {
     let filter = JobFilter { run: Some(run), project: None, state };
-    Ok(visitor.service.jobs(&visitor.caller, &filter, paging).await?)
+    Ok(visitor.service.queries.jobs(&visitor.caller, &filter, paging).await?)
 }
 
 async fn export(visitor: Visitor, Path(id): Path<RunId>) -> Result<Csv<10>, Problem> {
     let Choice { state, .. } = visitor.query()?;
-    visitor.service.run(&visitor.caller, id, RunWait::default()).await?;
+    visitor.service.queries.run(&visitor.caller, id, RunWait::default()).await?;
     let headings = [
         "job",
         "name",

@@ -31,11 +31,12 @@ async fn show(visitor: Visitor) -> Rendered {
     let mut filter: RunFilter = visitor.query()?;
     // The form sends an empty name for all projects.
     filter.project.take_if(|name| name.is_empty());
-    let mut projects = Vec::from_iter(service.visible_projects(caller).await?.into_values());
+    let mut projects =
+        Vec::from_iter(service.queries.visible_projects(caller).await?.into_values());
     projects.extend(filter.project.clone());
     projects.sort_unstable();
     projects.dedup();
-    let page = service.runs(caller, &filter, place.paging()).await?;
+    let page = service.queries.runs(caller, &filter, place.paging()).await?;
     let frame = Frame::new(&visitor)?;
     render(&RunsPage {
         project: filter.project,

@@ -28,14 +28,14 @@ struct SharingPage {
 
 async fn show(visitor: Visitor) -> Rendered {
     let Visitor { service, caller, place, .. } = &visitor;
-    let shares = service.shares(caller).await?;
+    let shares = service.queries.shares(caller).await?;
     // Service that rounds to nothing should not fill a bar.
     let most = shares.last().map_or(0.0, |share| share.service).max(1.0);
     let shares = shares.into_iter().map(|share| {
         let bar = Bar::new(most, [("actual", share.service)]);
         (share, bar)
     });
-    let resources = service.resources(caller).await?.into_iter().map(|resource| {
+    let resources = service.fleet.resources(caller).await?.into_iter().map(|resource| {
         let parts =
             [("used", resource.in_use - resource.unconfirmed), ("lost", resource.unconfirmed)];
         let bar = Bar::new(
@@ -44,7 +44,7 @@ async fn show(visitor: Visitor) -> Rendered {
         );
         (resource, bar)
     });
-    let mut effort = service.effort(caller).await?;
+    let mut effort = service.queries.effort(caller).await?;
     let buckets = std::mem::take(&mut effort.buckets).into_iter().map(|bucket| {
         let needs = needs(&bucket);
         (bucket, needs)
@@ -52,7 +52,7 @@ async fn show(visitor: Visitor) -> Rendered {
     render(&SharingPage {
         shares: Paged::new(place, "shares", shares),
         resources: Paged::new(place, "resources", resources),
-        reservations: Paged::new(place, "reservations", service.reservations(caller).await?),
+        reservations: Paged::new(place, "reservations", service.fleet.reservations(caller).await?),
         buckets: Paged::new(place, "buckets", buckets),
         effort,
         frame: Frame::new(&visitor)?,

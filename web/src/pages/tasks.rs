@@ -52,10 +52,10 @@ fn sign(run: &Run) -> char {
 
 async fn show(visitor: Visitor) -> Rendered {
     let Visitor { service, caller, place, .. } = &visitor;
-    let page = service.tasks(caller, place.paging()).await?;
+    let page = service.queries.tasks(caller, place.paging()).await?;
     let mut rows = Vec::new();
     for task in page.items {
-        let mut runs = service.task_runs(caller, &task, RUNS_SHOWN).await?.into_iter();
+        let mut runs = service.queries.task_runs(caller, &task, RUNS_SHOWN).await?.into_iter();
         let latest = runs.next().map(|run| {
             let actions = Actions::run(&visitor, &run);
             (run, actions)
@@ -63,7 +63,7 @@ async fn show(visitor: Visitor) -> Rendered {
         rows.push(Row { task, latest, earlier: runs.collect() });
     }
     let period = Period::chosen(place)?;
-    let report = service.usage(caller, &period.query(UsageBy::Task)).await?;
+    let report = service.queries.usage(caller, &period.query(UsageBy::Task)).await?;
     let usage = Paged::new(place, "usage", report.rows);
     let (may_start, pager) = (caller.may(Action::Submit), Pager::new(place, "after", page.next));
     render(&TasksPage { frame: Frame::new(&visitor)?, may_start, rows, pager, period, usage })
@@ -79,11 +79,8 @@ pub(crate) struct Choice {
 
 async fn start(Submission(visitor, choice): Submission<Choice>) -> Result<Redirect, Problem> {
     let revision = Some(choice.revision.trim().to_owned()).filter(|revision| !revision.is_empty());
-    let started = visitor.service.trigger(
-        &visitor.caller,
-        &choice.project,
-        &choice.name,
-        Trigger { revision, ..Trigger::default() },
-    );
-    Ok(Redirect::to(&format!("/runs/{}", started.await?.run)))
+    let trigger = Trigger { revision, ..Trigger::default() };
+    let (runs, caller) = (&visitor.service.runs, visitor.authorised()?);
+    let started = runs.trigger(&caller, &choice.project, &choice.name, trigger, None).await?;
+    Ok(Redirect::to(&format!("/runs/{}", started.run)))
 }

@@ -39,7 +39,7 @@ pub(super) async fn all(visitor: &Visitor) -> Result<Vec<Worker>, Problem> {
     let mut paging = Paging { after: None, limit: Some(Paging::MAX_LIMIT) };
     let mut workers = Vec::new();
     loop {
-        let page = visitor.service.workers(&visitor.caller, paging).await?;
+        let page = visitor.service.queries.workers(&visitor.caller, paging).await?;
         workers.extend(page.items);
         paging.after = page.next;
         if paging.after.is_none() {
@@ -72,13 +72,13 @@ async fn show(visitor: Visitor, Path(name): Path<String>) -> Rendered {
     let worker = all(&visitor).await?.into_iter().find(|worker| worker.info.name == name);
     let absent = || Problem::new(ErrorCode::NotFound, format!("there is no worker named {name:?}"));
     let worker = worker.ok_or_else(absent)?;
-    let mut resources = service.resources(caller).await?;
+    let mut resources = service.fleet.resources(caller).await?;
     resources.retain(|resource| resource.worker.as_ref() == Some(&name));
     let period = Period::chosen(place)?;
     let mut query = period.query(UsageBy::Worker);
     query.worker = Some(name);
-    let usage = service.usage(caller, &query).await?;
-    let history = service.worker_history(caller, worker.id, place.paging()).await?;
+    let usage = service.queries.usage(caller, &query).await?;
+    let history = service.queries.worker_history(caller, worker.id, place.paging()).await?;
     let frame = Frame::new(&visitor)?;
     let attempts = worker.attempts.iter().map(|attempt| Activity::new(attempt, frame.now));
     render(&WorkerPage {

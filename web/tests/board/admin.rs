@@ -41,13 +41,13 @@ async fn a_tokens_secret_is_shown_once_and_the_last_superuser_stays() {
     let page =
         Html::of(admin.fill_in("/admin/tokens", &[("name", "tv"), ("role", "viewer")]).await).await;
     let secret = page.section("issued").between("value=\"", "\"").unwrap().to_owned();
-    assert_eq!(farm.service.authenticate(&secret).unwrap().name(), "tv");
+    assert_eq!(farm.service.access.authenticate(&secret).unwrap().name(), "tv");
     for address in ["/admin/tokens", "/admin/audit"] {
         let page = admin.page(address).await;
         assert!(page.text().contains("tv") && !page.0.contains(&secret), "{address}");
     }
     admin.fill_in("/admin/tokens/3/revoke", &[]).await;
-    assert!(farm.service.authenticate(&secret).is_err());
+    assert!(farm.service.access.authenticate(&secret).is_err());
 
     let refused = admin.fill_in("/admin/tokens/1/revoke", &[]).await;
     assert_eq!(refused.status(), 409);

@@ -114,8 +114,9 @@ async fn a_page_reconnects_and_says_when_its_session_has_ended() {
     tab.sees("main", "meanwhile").await;
     tab.sees("#live", "Live").await;
 
-    let admin = farm.service.authenticate(&farm.admin_token).unwrap();
-    farm.service.revoke_token(&admin, issued.token.id).await.unwrap();
+    let admin = farm.service.access.authenticate(&farm.admin_token).unwrap();
+    let admin = farm.service.access.authorise(&admin).unwrap();
+    farm.service.access.revoke_token(&admin, issued.token.id).await.unwrap();
     tab.sees("#live", "Logged out").await;
     tab.close_without_errors().await;
 }

@@ -27,7 +27,9 @@ impl Tab {
 
     pub(crate) async fn logged_in(farm: &Farm, token: &str) -> Self {
         let (tab, service) = (Self::new(farm).await, &farm.service);
-        let link = service.login_link(&service.authenticate(token).unwrap()).await.unwrap();
+        let caller = service.access.authenticate(token).unwrap();
+        let link =
+            service.access.login_link(&service.access.authorise(&caller).unwrap()).await.unwrap();
         tab.go(&link.path).await;
         tab
     }

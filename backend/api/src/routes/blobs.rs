@@ -10,7 +10,7 @@ use axum::response::IntoResponse;
 use futures_util::TryStreamExt;
 use tally_model::{Blob, Digest};
 use tally_protocol::api::Digests;
-use tally_service::{Action, Service};
+use tally_service::{Service, can};
 use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;
 
@@ -26,9 +26,12 @@ pub(super) fn router() -> OpenApiRouter<Service> {
 /// Says which of up to 10,000 digests the cache lacks.
 #[utoipa::path(post, path = "/blobs/missing", tag = "blobs", request_body = Digests,
     responses((status = OK, description = "Those that it lacks.", body = Digests)))]
-async fn find_missing_blobs(Call(service, caller): Call, request: Request) -> Reply<Digests> {
-    service.authorise(&caller, Action::Upload)?;
-    Ok(Json(service.missing_blobs(&caller, body::json(request, MAX_OTHER_BYTES).await?).await?))
+async fn find_missing_blobs(
+    Call(service, caller): Call<can::Upload>,
+    request: Request,
+) -> Reply<Digests> {
+    let asked = body::json(&caller, request, MAX_OTHER_BYTES).await?;
+    Ok(Json(service.artifacts.missing_blobs(&caller, asked).await?))
 }
 
 /// Stores content, if it has this SHA-256.
@@ -36,12 +39,12 @@ async fn find_missing_blobs(Call(service, caller): Call, request: Request) -> Re
     request_body(content = Binary, content_type = "application/octet-stream"),
     responses((status = OK, description = "It is on disk.", body = Blob)))]
 async fn put_blob(
-    Call(service, caller): Call,
+    Call(service, caller): Call<can::Upload>,
     Path(digest): Path<Digest>,
     content: Body,
 ) -> Reply<Blob> {
     let content = content.into_data_stream().map_err(io::Error::other);
-    Ok(Json(service.put_blob(&caller, digest, content).await?))
+    Ok(Json(service.artifacts.put_blob(&caller, digest, content).await?))
 }
 
 /// Gets the content that has this SHA-256.
@@ -49,10 +52,10 @@ async fn put_blob(
     responses((status = OK, description = "The content.",
         body = Binary, content_type = "application/octet-stream")))]
 async fn get_blob(
-    Call(service, caller): Call,
+    Call(service, caller): Call<can::Download>,
     Path(digest): Path<Digest>,
 ) -> Result<impl IntoResponse, ApiError> {
-    let (bytes, content) = service.blob(&caller, digest).await?;
+    let (bytes, content) = service.artifacts.blob(&caller, digest).await?;
     let kind = [(CONTENT_TYPE, "application/octet-stream")];
     Ok((kind, [(CONTENT_LENGTH, bytes)], Body::from_stream(content)))
 }

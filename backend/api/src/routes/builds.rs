@@ -7,7 +7,7 @@ use serde::Deserialize;
 use tally_model::{AttemptId, RunId};
 use tally_protocol::api::{Page, Paging, Submitted};
 use tally_protocol::nix::{BuildSpec, MoreTargets, Target, Task, Trigger};
-use tally_service::{Action, Service};
+use tally_service::{Service, can};
 use utoipa::IntoParams;
 use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;
@@ -30,13 +30,11 @@ pub(super) fn router() -> OpenApiRouter<Service> {
 /// Submits a run of derivations whose `.drv` files are in the cache.
 #[utoipa::path(post, path = "/builds", tag = "builds", params(Repeatable), request_body = BuildSpec,
     responses((status = CREATED, description = "The run is stored.", body = Submitted)))]
-async fn submit_build(Call(service, caller): Call, request: Request) -> Created {
-    service.authorise(&caller, Action::Submit)?;
-    let (repeat, json) = (Repeatable::of(&request), body::bytes(request, MAX_LIST_BYTES).await?);
-    let spec = body::parse(&json)?;
-    let start = async |caller| service.build(&caller, spec).await;
-    let submitted = service.once(caller, repeat.key(), ("/builds", json), start).await?;
-    Ok((StatusCode::CREATED, Json(submitted)))
+async fn submit_build(Call(service, caller): Call<can::Submit>, request: Request) -> Created {
+    let (repeat, json) =
+        (Repeatable::of(&request), body::bytes(&caller, request, MAX_LIST_BYTES).await?);
+    let (spec, key) = (body::parse(&json)?, repeat.key("/builds".into(), &json));
+    Ok((StatusCode::CREATED, Json(service.runs.build(&caller, spec, key).await?)))
 }
 
 /// Adds targets to a run that expects more. It may be repeated.
@@ -44,23 +42,23 @@ async fn submit_build(Call(service, caller): Call, request: Request) -> Created 
     request_body = MoreTargets,
     responses((status = OK, description = "They are stored.", body = Submitted)))]
 async fn add_targets(
-    Call(service, caller): Call,
+    Call(service, caller): Call<can::Submit>,
     Path(id): Path<RunId>,
     request: Request,
 ) -> Reply<Submitted> {
-    service.authorise(&caller, Action::Submit)?;
-    Ok(Json(service.add_targets(&caller, id, body::json(request, MAX_LIST_BYTES).await?).await?))
+    let asked = body::json(&caller, request, MAX_LIST_BYTES).await?;
+    Ok(Json(service.runs.add_targets(&caller, id, asked).await?))
 }
 
 /// Lists what a run was asked to build, in the order in which it came.
 #[utoipa::path(get, path = "/runs/{id}/targets", tag = "builds", params(("id" = RunId, Path), Paging),
     responses((status = OK, description = "One page.", body = Page<Target>)))]
 async fn list_targets(
-    Call(service, caller): Call,
+    Call(service, caller): Call<can::Read>,
     Path(id): Path<RunId>,
     Query(paging): Query<Paging>,
 ) -> Reply<Page<Target>> {
-    Ok(Json(service.targets(&caller, id, paging).await?))
+    Ok(Json(service.queries.targets(&caller, id, paging).await?))
 }
 
 #[derive(Deserialize, IntoParams)]
@@ -75,24 +73,23 @@ struct Holder {
     params(("id" = AttemptId, Path), Holder), request_body = MoreTargets,
     responses((status = OK, description = "They are stored.", body = Submitted)))]
 async fn add_evaluated_targets(
-    Call(service, caller): Call,
+    Call(service, caller): Call<can::Work>,
     Path(id): Path<AttemptId>,
     Query(Holder { ledger }): Query<Holder>,
     request: Request,
 ) -> Reply<Submitted> {
-    service.authorise(&caller, Action::Work)?;
-    let targets = body::json(request, MAX_LIST_BYTES).await?;
-    Ok(Json(service.add_evaluated_targets(&caller, id, &ledger, targets).await?))
+    let targets = body::json(&caller, request, MAX_LIST_BYTES).await?;
+    Ok(Json(service.runs.add_evaluated_targets(&caller, id, &ledger, targets).await?))
 }
 
 /// Lists the configured tasks.
 #[utoipa::path(get, path = "/tasks", tag = "builds", params(Paging),
     responses((status = OK, description = "One page.", body = Page<Task>)))]
 async fn list_tasks(
-    Call(service, caller): Call,
+    Call(service, caller): Call<can::Read>,
     Query(paging): Query<Paging>,
 ) -> Reply<Page<Task>> {
-    Ok(Json(service.tasks(&caller, paging).await?))
+    Ok(Json(service.queries.tasks(&caller, paging).await?))
 }
 
 /// Starts a run of a task. The body may be left out.
@@ -101,17 +98,14 @@ async fn list_tasks(
     request_body = Option<Trigger>,
     responses((status = CREATED, description = "The run is stored.", body = Submitted)))]
 async fn start_task(
-    Call(service, caller): Call,
+    Call(service, caller): Call<can::Submit>,
     Path((project, name)): Path<(String, String)>,
     request: Request,
 ) -> Created {
-    service.authorise(&caller, Action::Submit)?;
-    let (repeat, json) = (Repeatable::of(&request), body::bytes(request, MAX_OTHER_BYTES).await?);
+    let (repeat, json) =
+        (Repeatable::of(&request), body::bytes(&caller, request, MAX_OTHER_BYTES).await?);
     let trigger = if json.is_empty() { Trigger::default() } else { body::parse(&json)? };
-    let route = format!("/tasks/{project}/{name}/runs");
-    let start = async |caller| service.trigger(&caller, &project, &name, trigger).await;
-    Ok((
-        StatusCode::CREATED,
-        Json(service.once(caller, repeat.key(), (&route, json), start).await?),
-    ))
+    let key = repeat.key(format!("/tasks/{project}/{name}/runs"), &json);
+    let started = service.runs.trigger(&caller, &project, &name, trigger, key).await?;
+    Ok((StatusCode::CREATED, Json(started)))
 }

@@ -5,7 +5,7 @@ use tally_protocol::api::{
     ActivityPoint, ActivityQuery, ActivitySpan, Job, JobSearch, Page, Paging, UsageQuery,
     UsageReport,
 };
-use tally_service::Service;
+use tally_service::{Service, can};
 use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;
 
@@ -23,20 +23,20 @@ pub(super) fn router() -> OpenApiRouter<Service> {
 #[utoipa::path(get, path = "/activity", tag = "farm", params(ActivityQuery),
     responses((status = OK, description = "Each step, oldest first.", body = Vec<ActivityPoint>)))]
 async fn get_activity(
-    Call(service, caller): Call,
+    Call(service, caller): Call<can::Read>,
     Query(query): Query<ActivityQuery>,
 ) -> Reply<Vec<ActivityPoint>> {
-    Ok(Json(service.activity(&caller, query.span.unwrap_or(ActivitySpan::Hour)).await?))
+    Ok(Json(service.queries.activity(&caller, query.span.unwrap_or(ActivitySpan::Hour)).await?))
 }
 
 /// Gets what projects used in a range of time.
 #[utoipa::path(get, path = "/usage", tag = "farm", params(UsageQuery),
     responses((status = OK, description = "The usage.", body = UsageReport)))]
 async fn get_usage(
-    Call(service, caller): Call,
+    Call(service, caller): Call<can::Read>,
     Query(query): Query<UsageQuery>,
 ) -> Reply<UsageReport> {
-    Ok(Json(service.usage(&caller, &query).await?))
+    Ok(Json(service.queries.usage(&caller, &query).await?))
 }
 
 /// Finds finished jobs, the latest submitted first.
@@ -45,9 +45,9 @@ async fn get_usage(
 #[utoipa::path(get, path = "/finished-jobs", tag = "jobs", params(JobSearch, Paging),
     responses((status = OK, description = "One page.", body = Page<Job>)))]
 async fn search_finished_jobs(
-    Call(service, caller): Call,
+    Call(service, caller): Call<can::Read>,
     Query(search): Query<JobSearch>,
     Query(paging): Query<Paging>,
 ) -> Reply<Page<Job>> {
-    Ok(Json(service.finished_jobs(&caller, &search, paging).await?))
+    Ok(Json(service.queries.finished_jobs(&caller, &search, paging).await?))
 }

@@ -11,7 +11,7 @@ use tally_protocol::api::{
     self, Affected, DecisionQuery, Dispatch, Dispatched, Job, JobDetail, JobFilter, LogQuery, Page,
     Paging, RescoreQuery, Rescored,
 };
-use tally_service::{Action, Service, Target};
+use tally_service::{Service, Target, can};
 use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;
 
@@ -39,25 +39,31 @@ pub(super) fn router() -> OpenApiRouter<Service> {
 #[utoipa::path(get, path = "/jobs", tag = "jobs", params(JobFilter, Paging),
     responses((status = OK, description = "One page.", body = Page<Job>)))]
 async fn list_jobs(
-    Call(service, caller): Call,
+    Call(service, caller): Call<can::Read>,
     Query(filter): Query<JobFilter>,
     Query(paging): Query<Paging>,
 ) -> Reply<Page<Job>> {
-    Ok(Json(service.jobs(&caller, &filter, paging).await?))
+    Ok(Json(service.queries.jobs(&caller, &filter, paging).await?))
 }
 
 /// Gets a job with its definition, outputs and attempts.
 #[utoipa::path(get, path = "/jobs/{id}", tag = "jobs", params(("id" = JobId, Path)),
     responses((status = OK, description = "The job.", body = JobDetail)))]
-async fn get_job(Call(service, caller): Call, Path(id): Path<JobId>) -> Reply<JobDetail> {
-    Ok(Json(service.job(&caller, id).await?))
+async fn get_job(
+    Call(service, caller): Call<can::Read>,
+    Path(id): Path<JobId>,
+) -> Reply<JobDetail> {
+    Ok(Json(service.queries.job(&caller, id).await?))
 }
 
 /// Says why a job waits, or why it went where it did.
 #[utoipa::path(get, path = "/jobs/{id}/explanation", tag = "jobs", params(("id" = JobId, Path)),
     responses((status = OK, description = "The explanation.", body = Explanation)))]
-async fn explain_job(Call(service, caller): Call, Path(id): Path<JobId>) -> Reply<Explanation> {
-    Ok(Json(service.explanation(&caller, id).await?))
+async fn explain_job(
+    Call(service, caller): Call<can::Read>,
+    Path(id): Path<JobId>,
+) -> Reply<Explanation> {
+    Ok(Json(service.queries.explanation(&caller, id).await?))
 }
 
 /// Gets the decision behind one of a job's attempts.
@@ -65,11 +71,11 @@ async fn explain_job(Call(service, caller): Call, Path(id): Path<JobId>) -> Repl
     params(("id" = JobId, Path), DecisionQuery),
     responses((status = OK, description = "The decision.", body = Decision)))]
 async fn get_decision(
-    Call(service, caller): Call,
+    Call(service, caller): Call<can::Read>,
     Path(id): Path<JobId>,
     Query(which): Query<DecisionQuery>,
 ) -> Reply<Decision> {
-    Ok(Json(service.decision(&caller, id, which).await?))
+    Ok(Json(service.queries.decision(&caller, id, which).await?))
 }
 
 /// Gets what the rules saw in that decision, as `tally score` reads it.
@@ -77,11 +83,11 @@ async fn get_decision(
     params(("id" = JobId, Path), DecisionQuery),
     responses((status = OK, description = "The snapshot.", body = Object)))]
 async fn get_snapshot(
-    Call(service, caller): Call,
+    Call(service, caller): Call<can::Read>,
     Path(id): Path<JobId>,
     Query(which): Query<DecisionQuery>,
 ) -> Reply<Box<RawValue>> {
-    Ok(Json(service.decision(&caller, id, which).await?.snapshot))
+    Ok(Json(service.queries.decision(&caller, id, which).await?.snapshot))
 }
 
 /// Scores the jobs of that decision again, under any built-in or configured policy.
@@ -89,12 +95,12 @@ async fn get_snapshot(
     params(("id" = JobId, Path), DecisionQuery, RescoreQuery),
     responses((status = OK, description = "What that policy makes of them.", body = Rescored)))]
 async fn rescore_job(
-    Call(service, caller): Call,
+    Call(service, caller): Call<can::Read>,
     Path(id): Path<JobId>,
     Query(which): Query<DecisionQuery>,
     Query(query): Query<RescoreQuery>,
 ) -> Reply<Rescored> {
-    Ok(Json(service.rescore(&caller, id, which, &query).await?))
+    Ok(Json(service.queries.rescore(&caller, id, which, &query).await?))
 }
 
 /// Reads up to 1 MiB of a job's log, at once or as a long poll.
@@ -106,11 +112,11 @@ async fn rescore_job(
             ("tally-complete" = bool, description = "Whether there will be no more."),
         ))))]
 async fn read_log(
-    Call(service, caller): Call,
+    Call(service, caller): Call<can::Read>,
     Path(id): Path<JobId>,
     Query(query): Query<LogQuery>,
 ) -> Result<impl IntoResponse, ApiError> {
-    let chunk = service.log(&caller, id, query).await?;
+    let chunk = service.logs.log(&caller, id, query).await?;
     Ok((
         [(CONTENT_TYPE, "text/plain; charset=utf-8")],
         chunk.attempt.map(|number| [(api::LOG_ATTEMPT_HEADER, number)]),
@@ -123,29 +129,41 @@ async fn read_log(
 /// Cancels a job. Those that need it are skipped.
 #[utoipa::path(post, path = "/jobs/{id}/cancel", tag = "jobs", params(("id" = JobId, Path)),
     responses((status = OK, description = "Cancelled.", body = Affected)))]
-async fn cancel_job(Call(service, caller): Call, Path(id): Path<JobId>) -> Reply<Affected> {
-    Ok(Json(service.cancel(&caller, Target::Job(id)).await?))
+async fn cancel_job(
+    Call(service, caller): Call<can::Submit>,
+    Path(id): Path<JobId>,
+) -> Reply<Affected> {
+    Ok(Json(service.runs.cancel(&caller, Target::Job(id)).await?))
 }
 
 /// Queues again a job that did not succeed.
 #[utoipa::path(post, path = "/jobs/{id}/retry", tag = "jobs", params(("id" = JobId, Path)),
     responses((status = OK, description = "Queued again.", body = Affected)))]
-async fn retry_job(Call(service, caller): Call, Path(id): Path<JobId>) -> Reply<Affected> {
-    Ok(Json(service.retry(&caller, Target::Job(id)).await?))
+async fn retry_job(
+    Call(service, caller): Call<can::Submit>,
+    Path(id): Path<JobId>,
+) -> Reply<Affected> {
+    Ok(Json(service.runs.retry(&caller, Target::Job(id)).await?))
 }
 
 /// Prioritizes a job and its unfinished dependencies.
 #[utoipa::path(put, path = "/jobs/{id}/priority", tag = "jobs", params(("id" = JobId, Path)),
     responses((status = OK, description = "Prioritized.", body = Affected)))]
-async fn prioritize_job(Call(service, caller): Call, Path(id): Path<JobId>) -> Reply<Affected> {
-    Ok(Json(service.prioritize(&caller, Target::Job(id), true).await?))
+async fn prioritize_job(
+    Call(service, caller): Call<can::Prioritize>,
+    Path(id): Path<JobId>,
+) -> Reply<Affected> {
+    Ok(Json(service.runs.prioritize(&caller, Target::Job(id), true).await?))
 }
 
 /// Undoes prioritizing a job.
 #[utoipa::path(delete, path = "/jobs/{id}/priority", tag = "jobs", params(("id" = JobId, Path)),
     responses((status = OK, description = "Undone.", body = Affected)))]
-async fn deprioritize_job(Call(service, caller): Call, Path(id): Path<JobId>) -> Reply<Affected> {
-    Ok(Json(service.prioritize(&caller, Target::Job(id), false).await?))
+async fn deprioritize_job(
+    Call(service, caller): Call<can::Prioritize>,
+    Path(id): Path<JobId>,
+) -> Reply<Affected> {
+    Ok(Json(service.runs.prioritize(&caller, Target::Job(id), false).await?))
 }
 
 /// Starts a queued job on a worker, whatever the rules say. A refusal names the hold.
@@ -153,11 +171,10 @@ async fn deprioritize_job(Call(service, caller): Call, Path(id): Path<JobId>) ->
     request_body = Dispatch,
     responses((status = OK, description = "It is assigned.", body = Dispatched)))]
 async fn dispatch_job(
-    Call(service, caller): Call,
+    Call(service, caller): Call<can::ManageFleet>,
     Path(id): Path<JobId>,
     request: Request,
 ) -> Reply<Dispatched> {
-    service.authorise(&caller, Action::ManageFleet)?;
-    let to = body::json(request, MAX_OTHER_BYTES).await?;
-    Ok(Json(service.dispatch(&caller, id, to).await?))
+    let to = body::json(&caller, request, MAX_OTHER_BYTES).await?;
+    Ok(Json(service.runs.dispatch(&caller, id, to).await?))
 }

@@ -2,7 +2,7 @@
 
 use axum::Json;
 use tally_protocol::programs::ProgramsStatus;
-use tally_service::Service;
+use tally_service::{Service, can};
 use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;
 
@@ -16,6 +16,6 @@ pub(super) fn router() -> OpenApiRouter<Service> {
 /// Says which filters and ordering provider are configured, and whether the provider fails.
 #[utoipa::path(get, path = "/programs", tag = "farm",
     responses((status = OK, description = "How they stand.", body = ProgramsStatus)))]
-async fn get_programs(Call(service, caller): Call) -> Reply<ProgramsStatus> {
-    Ok(Json(service.programs(&caller)?))
+async fn get_programs(Call(service, caller): Call<can::Read>) -> Reply<ProgramsStatus> {
+    Ok(Json(service.programs.status(&caller)?))
 }

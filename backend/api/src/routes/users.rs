@@ -4,7 +4,7 @@ use axum::Json;
 use axum::extract::Request;
 use tally_model::UserId;
 use tally_protocol::api::{AuditEntry, AuditFilter, NewUser, Page, Paging, User, UserChange};
-use tally_service::{Action, Service};
+use tally_service::{Service, can};
 use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;
 
@@ -22,26 +22,32 @@ pub(super) fn router() -> OpenApiRouter<Service> {
 /// Adds a user, who logs in to the board with a password.
 #[utoipa::path(post, path = "/users", tag = "users", request_body = NewUser,
     responses((status = OK, description = "The user.", body = User)))]
-async fn create_user(Call(service, caller): Call, request: Request) -> Reply<User> {
-    service.authorise(&caller, Action::ManageUsers)?;
-    Ok(Json(service.create_user(&caller, body::json(request, MAX_OTHER_BYTES).await?).await?))
+async fn create_user(
+    Call(service, caller): Call<can::ManageUsers>,
+    request: Request,
+) -> Reply<User> {
+    let asked = body::json(&caller, request, MAX_OTHER_BYTES).await?;
+    Ok(Json(service.access.create_user(&caller, asked).await?))
 }
 
 /// Lists users, in the order of their ids.
 #[utoipa::path(get, path = "/users", tag = "users", params(Paging),
     responses((status = OK, description = "One page.", body = Page<User>)))]
 async fn list_users(
-    Call(service, caller): Call,
+    Call(service, caller): Call<can::ManageUsers>,
     Query(paging): Query<Paging>,
 ) -> Reply<Page<User>> {
-    Ok(Json(service.users(&caller, paging)?))
+    Ok(Json(service.access.users(&caller, paging)?))
 }
 
 /// Gets a user.
 #[utoipa::path(get, path = "/users/{id}", tag = "users", params(("id" = UserId, Path)),
     responses((status = OK, description = "The user.", body = User)))]
-async fn get_user(Call(service, caller): Call, Path(id): Path<UserId>) -> Reply<User> {
-    Ok(Json(service.user(&caller, id)?))
+async fn get_user(
+    Call(service, caller): Call<can::ManageUsers>,
+    Path(id): Path<UserId>,
+) -> Reply<User> {
+    Ok(Json(service.access.user(&caller, id)?))
 }
 
 /// Sets a user's role, projects or password. A new password ends their sessions.
@@ -49,28 +55,31 @@ async fn get_user(Call(service, caller): Call, Path(id): Path<UserId>) -> Reply<
     request_body = UserChange,
     responses((status = OK, description = "The user as they are now.", body = User)))]
 async fn change_user(
-    Call(service, caller): Call,
+    Call(service, caller): Call<can::ManageUsers>,
     Path(id): Path<UserId>,
     request: Request,
 ) -> Reply<User> {
-    service.authorise(&caller, Action::ManageUsers)?;
-    Ok(Json(service.change_user(&caller, id, body::json(request, MAX_OTHER_BYTES).await?).await?))
+    let asked = body::json(&caller, request, MAX_OTHER_BYTES).await?;
+    Ok(Json(service.access.change_user(&caller, id, asked).await?))
 }
 
 /// Removes a user, with their sessions.
 #[utoipa::path(delete, path = "/users/{id}", tag = "users", params(("id" = UserId, Path)),
     responses((status = OK, description = "The user that they were.", body = User)))]
-async fn remove_user(Call(service, caller): Call, Path(id): Path<UserId>) -> Reply<User> {
-    Ok(Json(service.remove_user(&caller, id).await?))
+async fn remove_user(
+    Call(service, caller): Call<can::ManageUsers>,
+    Path(id): Path<UserId>,
+) -> Reply<User> {
+    Ok(Json(service.access.remove_user(&caller, id).await?))
 }
 
 /// Lists who did what, newest first.
 #[utoipa::path(get, path = "/audit", tag = "users", params(AuditFilter, Paging),
     responses((status = OK, description = "One page.", body = Page<AuditEntry>)))]
 async fn list_audit_entries(
-    Call(service, caller): Call,
+    Call(service, caller): Call<can::ReadAudit>,
     Query(filter): Query<AuditFilter>,
     Query(paging): Query<Paging>,
 ) -> Reply<Page<AuditEntry>> {
-    Ok(Json(service.audit_log(&caller, &filter, paging).await?))
+    Ok(Json(service.access.audit_log(&caller, &filter, paging).await?))
 }

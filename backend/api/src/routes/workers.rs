@@ -4,7 +4,7 @@ use axum::Json;
 use axum::extract::Request;
 use tally_model::WorkerId;
 use tally_protocol::api::{WorkerAction, WorkerChanged, WorkerNote, WorkerProjects};
-use tally_service::{Action, Service};
+use tally_service::{Service, can};
 use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;
 
@@ -22,14 +22,13 @@ pub(super) fn router() -> OpenApiRouter<Service> {
     request_body = Option<WorkerNote>,
     responses((status = OK, description = "How it stands now.", body = WorkerChanged)))]
 async fn act_on_worker(
-    Call(service, caller): Call,
+    Call(service, caller): Call<can::ManageFleet>,
     Path((id, action)): Path<(WorkerId, WorkerAction)>,
     request: Request,
 ) -> Reply<WorkerChanged> {
-    service.authorise(&caller, Action::ManageFleet)?;
-    let bytes = body::bytes(request, MAX_OTHER_BYTES).await?;
+    let bytes = body::bytes(&caller, request, MAX_OTHER_BYTES).await?;
     let note = if bytes.is_empty() { WorkerNote::default() } else { body::parse(&bytes)? };
-    Ok(Json(service.act_on_worker(&caller, id, action, note).await?))
+    Ok(Json(service.fleet.act_on_worker(&caller, id, action, note).await?))
 }
 
 /// Limits a worker to some projects, or lifts that limit.
@@ -37,11 +36,10 @@ async fn act_on_worker(
     params(("id" = WorkerId, Path)), request_body = WorkerProjects,
     responses((status = OK, description = "How it stands now.", body = WorkerChanged)))]
 async fn limit_worker(
-    Call(service, caller): Call,
+    Call(service, caller): Call<can::ManageFleet>,
     Path(id): Path<WorkerId>,
     request: Request,
 ) -> Reply<WorkerChanged> {
-    service.authorise(&caller, Action::ManageFleet)?;
-    let projects = body::json(request, MAX_OTHER_BYTES).await?;
-    Ok(Json(service.limit_worker(&caller, id, projects).await?))
+    let projects = body::json(&caller, request, MAX_OTHER_BYTES).await?;
+    Ok(Json(service.fleet.limit_worker(&caller, id, projects).await?))
 }

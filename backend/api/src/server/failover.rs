@@ -57,7 +57,7 @@ async fn lead_or_stand_by(
             tokio::select! {
                 () = service.deposed() => break,
                 // The service logs what comes of it.
-                _ = hangup.recv() => drop(service.reload_policy().await),
+                _ = hangup.recv() => drop(service.settings.reload_policy().await),
             }
         }
         tracing::warn!("another service has taken over");

@@ -96,3 +96,19 @@ async fn health_fails_once_the_service_stops() {
     let (status, code, _) = refusal(request(&farm, "GET /healthz").send().await.unwrap()).await;
     assert_eq!((status, code), (503, ErrorCode::Unavailable));
 }
+
+#[tokio::test]
+async fn a_token_that_is_revoked_while_its_body_comes_is_refused() {
+    let farm = Farm::start().await;
+    let (issued, access) = (farm.token(Role::Superuser).await, farm.service.access.clone());
+    let admin = access.authorise(&access.authenticate(&farm.admin_token).unwrap()).unwrap();
+    let rest = async move {
+        // Time for the service to accept the headers.
+        tokio::time::sleep(std::time::Duration::from_millis(200)).await;
+        access.revoke_token(&admin, issued.token.id).await.unwrap();
+        io::Result::Ok(r#""role": "superuser"}"#)
+    };
+    let body = Body::wrap_stream(stream::iter([Ok("{")]).chain(stream::once(rest)));
+    let sent = request(&farm, "POST /api/v1/tokens").bearer_auth(&issued.secret).body(body).send();
+    assert_eq!(refusal(sent.await.unwrap()).await.1, ErrorCode::Unauthenticated);
+}

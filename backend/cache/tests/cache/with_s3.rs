@@ -64,7 +64,7 @@ async fn what_one_service_stores_the_other_reads_lists_and_deletes() {
 async fn a_successor_goes_on_from_the_last_copy_of_a_log_and_the_deposed_cannot_shorten_it() {
     let [(_old_directory, old), (_new_directory, new)] = pair().await;
     old.append_log(ATTEMPT, 0, "one ".into()).await.unwrap();
-    old.tend_logs().await.unwrap();
+    old.flush_logs().await.unwrap();
     old.append_log(ATTEMPT, 4, "two ".into()).await.unwrap();
     assert_eq!(new.read_log(ATTEMPT, 1, 99).await.unwrap(), b"ne ");
     assert_eq!(new.append_log(ATTEMPT, 8, "three".into()).await.unwrap().bytes, 4);

@@ -8,7 +8,7 @@ use tally_model::record::{AttemptRecord, Changes, Charge, JobDefinition, JobReco
 use tally_model::{
     AttemptId, JobId, JobState, Outcome, ProjectId, RunId, RunState, Timestamp, WorkerId,
 };
-use tally_store::{Database, Extras, Store, testing};
+use tally_store::{Database, ServiceChanges, Store, testing};
 
 use crate::Args;
 use crate::farm::{LAYER, PACKAGES, PROJECTS, name, needs};
@@ -55,7 +55,10 @@ pub(crate) async fn write(database: &Database, args: &Args) -> Past {
         writer.add_run(project, size, at);
         written += size;
         if writer.changes.new_jobs.len() >= JOBS_PER_COMMIT || written >= args.finished {
-            store.commit(&std::mem::take(&mut writer.changes), &Extras::default()).await.unwrap();
+            store
+                .commit(&std::mem::take(&mut writer.changes), &ServiceChanges::default())
+                .await
+                .unwrap();
         }
     }
     store.close().await;

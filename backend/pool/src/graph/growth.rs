@@ -1,7 +1,9 @@
 //! Runs that grow, as derivations arrive from a client or an evaluation.
 
 use std::sync::Arc;
+use std::vec;
 
+use rustc_hash::{FxHashMap, FxHashSet};
 use tally_model::nix::Limits;
 use tally_model::record::{JobDefinition, JobProgress, JobRecord, JobStatus};
 use tally_model::spec::MAX_JOBS;
@@ -22,6 +24,31 @@ pub struct Addition {
     pub limits: Vec<(usize, Limits)>,
     /// When the planning began. If it lists a job that had succeeded by then, the outputs are lost.
     pub planned_at: Timestamp,
+    pub staging: Staging,
+}
+
+/// The jobs of an [`Addition`] that have been stored ahead, while its run is hidden.
+///
+/// They are only rows until the run opens. The graph does not hold them, so no other run can come
+/// to depend on a job that a crash would take away.
+#[derive(Clone, Debug, Default)]
+pub struct Staging {
+    /// The job of each position, whether it is staged or was another run's when staging began.
+    ids: Vec<Option<JobId>>,
+    /// The positions that are still to be staged, or nothing before the first slice.
+    left: Option<vec::IntoIter<usize>>,
+    records: FxHashMap<usize, JobRecord>,
+}
+
+impl Addition {
+    /// The most jobs that would be left to store if it were added now.
+    pub fn unstaged_jobs(&self) -> usize {
+        self.staging.left.as_ref().map_or(self.jobs.len(), ExactSizeIterator::len)
+    }
+
+    pub(crate) fn staged_jobs(&self) -> FxHashSet<JobId> {
+        self.staging.records.values().map(|job| job.id).collect()
+    }
 }
 
 impl Graph {
@@ -54,6 +81,41 @@ impl Graph {
         Ok((roots, &self.new_jobs[first_new..]))
     }
 
+    /// Stores up to `most` more of the jobs that an addition would make if it were added now.
+    pub(crate) fn stage_addition(
+        &mut self,
+        run: RunId,
+        addition: &mut Addition,
+        most: usize,
+        of_farm: Limits,
+        now: Timestamp,
+    ) -> Result<(), Refusal> {
+        self.staged_run(run)?;
+        if addition.staging.left.is_none() {
+            let mut ids = vec![None; addition.jobs.len()];
+            let left = self.new_positions(&[run], addition, &mut ids, now).into_iter();
+            (addition.staging.ids, addition.staging.left) = (ids, Some(left));
+        }
+        let Staging { ids, left, records } = &mut addition.staging;
+        for position in left.iter_mut().flatten().take(most) {
+            let (definition, needs) = &addition.jobs[position];
+            let needs = needs.iter().filter_map(|need| ids[*need]).collect();
+            let record = self.new_record(run, definition.clone(), needs, of_farm);
+            ids[position] = Some(record.id);
+            self.new_jobs.push(record.clone());
+            records.insert(position, record);
+        }
+        Ok(())
+    }
+
+    /// Keeps new jobs that were staged from being stored again. Returns the other staged ones.
+    pub(crate) fn skip_staged(&mut self, mut staged: FxHashSet<JobId>) -> Vec<JobId> {
+        if !staged.is_empty() {
+            self.new_jobs.retain(|job| !staged.remove(&job.id));
+        }
+        staged.into_iter().collect()
+    }
+
     pub(crate) fn seal(&mut self, run: RunId) -> Result<(), Refusal> {
         self.unfinished_run(run)?;
         self.set_expecting(run, false);
@@ -66,42 +128,26 @@ impl Graph {
     pub(crate) fn add(
         &mut self,
         runs: &[RunId],
-        Addition { jobs, roots, planned_at, .. }: Addition,
+        addition: Addition,
         ids: &mut [Option<JobId>],
         of_farm: Limits,
         now: Timestamp,
     ) {
-        // From the top down: what only an existing job would have needed is not wanted.
-        let mut is_new = vec![false; jobs.len()];
-        roots.iter().for_each(|root| is_new[*root] = true);
-        for (position, (JobDefinition { work, .. }, needs)) in jobs.iter().enumerate().rev() {
-            if is_new[position] && work.derivation().is_some() {
-                ids[position] = ids[position].or_else(|| self.job_for(work, runs, planned_at));
-                ids[position].inspect(|shared| self.want_outputs(*shared, work));
-                is_new[position] =
-                    ids[position].is_none() && !self.was_realised(work, planned_at, now);
-            }
-            if is_new[position] {
-                needs.iter().for_each(|need| is_new[*need] = true);
-            }
-        }
-
-        let run = runs[0];
-        let project = self.runs[&run].record.project;
-        let mut records = Vec::new();
-        for (position, (mut definition, needs)) in
-            jobs.into_iter().enumerate().filter(|(position, _)| is_new[*position])
-        {
-            let id = self.allot_jobs(1);
-            ids[position] = Some(id);
-            let needs = needs.into_iter().filter_map(|need| ids[need]).collect();
-            let progress = JobProgress { indirect: true, ..JobProgress::default() };
-            let status = JobStatus { progress: progress.into(), ..JobStatus::default() };
-            if definition.work.derivation().is_some() {
-                definition.set_limits(self.limits(&definition.work, &[run], &[], of_farm));
-            }
-            let definition = Arc::new(definition);
-            records.push(JobRecord { id, run, project, needs, definition, status });
+        let mut new = self.new_positions(runs, &addition, ids, now).into_iter().peekable();
+        let (run, mut staged, mut records) = (runs[0], addition.staging.records, Vec::new());
+        let jobs = addition.jobs.into_iter().enumerate();
+        for (position, (definition, needs)) in jobs.filter(|(at, _)| new.next_if_eq(at).is_some()) {
+            let needs = Vec::from_iter(needs.into_iter().filter_map(|need| ids[need]));
+            let record = match staged.remove(&position) {
+                Some(stored) => {
+                    // What it needs may have been made or finished by another run since.
+                    self.replanned_jobs.extend((stored.needs != needs).then_some(stored.id));
+                    JobRecord { needs, ..stored }
+                }
+                None => self.new_record(run, definition, needs, of_farm),
+            };
+            ids[position] = Some(record.id);
+            records.push(record);
         }
 
         self.add_jobs(run, records.iter());
@@ -111,5 +157,46 @@ impl Graph {
             self.start(record.id, now);
         }
         self.new_jobs.append(&mut records);
+    }
+
+    /// The positions that need a new job, in order. `ids` gets the jobs of those that have one.
+    fn new_positions(
+        &mut self,
+        runs: &[RunId],
+        Addition { jobs, roots, planned_at, .. }: &Addition,
+        ids: &mut [Option<JobId>],
+        now: Timestamp,
+    ) -> Vec<usize> {
+        // From the top down: what only an existing job would have needed is not wanted.
+        let mut is_new = vec![false; jobs.len()];
+        roots.iter().for_each(|root| is_new[*root] = true);
+        for (position, (JobDefinition { work, .. }, needs)) in jobs.iter().enumerate().rev() {
+            if is_new[position] && work.derivation().is_some() {
+                ids[position] = ids[position].or_else(|| self.job_for(work, runs, *planned_at));
+                ids[position].inspect(|shared| self.want_outputs(*shared, work));
+                is_new[position] =
+                    ids[position].is_none() && !self.was_realised(work, *planned_at, now);
+            }
+            if is_new[position] {
+                needs.iter().for_each(|need| is_new[*need] = true);
+            }
+        }
+        (0..jobs.len()).filter(|position| is_new[*position]).collect()
+    }
+
+    fn new_record(
+        &mut self,
+        run: RunId,
+        mut definition: JobDefinition,
+        needs: Vec<JobId>,
+        of_farm: Limits,
+    ) -> JobRecord {
+        let (id, project) = (self.allot_jobs(1), self.runs[&run].record.project);
+        let progress = JobProgress { indirect: true, ..JobProgress::default() };
+        let status = JobStatus { progress: progress.into(), ..JobStatus::default() };
+        if definition.work.derivation().is_some() {
+            definition.set_limits(self.limits(&definition.work, &[run], &[], of_farm));
+        }
+        JobRecord { id, run, project, needs, definition: Arc::new(definition), status }
     }
 }

@@ -15,6 +15,8 @@ pub struct Added {
     pub roots: Vec<Option<JobId>>,
     /// About new jobs that no worker can take at present.
     pub warnings: Vec<String>,
+    /// Staged jobs that are not needed after all, whose rows the same commit must delete.
+    pub discarded: Vec<JobId>,
 }
 
 impl Pool {
@@ -35,7 +37,7 @@ impl Pool {
     }
 
     /// Adds commands, fetches or evaluations to a hidden run. Each needs only jobs of this slice or
-    /// earlier ones. Derivations, which runs share, go through [`Pool::extend`] instead.
+    /// earlier ones. Derivations, which runs share, go through [`Pool::stage_addition`] instead.
     pub fn stage_jobs(&mut self, run: RunId, jobs: Vec<JobRecord>) -> Result<(), Refusal> {
         let RunRecord { created_at, status, .. } = self.graph.staged_run(run)?;
         self.warnings.entry(run).or_default().note(
@@ -45,6 +47,18 @@ impl Pool {
             *created_at,
         );
         self.graph.stage_jobs(run, jobs)
+    }
+
+    /// Stores up to `most` more of an addition's jobs for a hidden run, so that [`Pool::extend`] has
+    /// less to commit once the run is open. It is that call which decides what is shared.
+    pub fn stage_addition(
+        &mut self,
+        run: RunId,
+        addition: &mut Addition,
+        most: usize,
+        now: Timestamp,
+    ) -> Result<(), Refusal> {
+        self.graph.stage_addition(run, addition, most, self.settings.build_limits, now)
     }
 
     /// Accepts a hidden run whole. Returns warnings about jobs that no worker can take at present.
@@ -64,6 +78,7 @@ impl Pool {
         now: Timestamp,
     ) -> Result<Added, Refusal> {
         let terms = self.graph.unfinished_run(run)?.record.status.terms;
+        let staged = addition.staged_jobs();
         let (roots, new_jobs) = self.graph.extend(run, addition, &self.settings, now)?;
         let mut warnings = Warnings::default();
         let valid =
@@ -71,7 +86,8 @@ impl Pool {
         warnings.note(&self.fleet, valid, terms, now);
         let given_up = new_jobs.iter().find_map(|job| job.definition.work.outage_given_up());
         let given_up = given_up.map(|outage| format!("{outage}, so what it may have is built"));
-        Ok(Added { roots, warnings: warnings.sentences().into_iter().chain(given_up).collect() })
+        let warnings = warnings.sentences().into_iter().chain(given_up).collect();
+        Ok(Added { roots, warnings, discarded: self.graph.skip_staged(staged) })
     }
 
     /// Says that a run which was expecting more jobs has them all.

@@ -140,10 +140,10 @@ fn a_run_builds_while_its_targets_still_arrive_and_an_error_fails_alone() {
     farm.extend(
         run,
         Addition {
-            limits: Vec::new(),
             jobs: vec![(invalid.definition, Vec::new())],
             roots: vec![0],
             planned_at: farm.now,
+            ..Addition::default()
         },
     );
     farm.extend(run, farm.plan(&["b"]));

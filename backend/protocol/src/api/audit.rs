@@ -83,13 +83,6 @@ pub struct AuditEvent {
     pub detail: String,
 }
 
-impl AuditEvent {
-    /// Adds a detail to the event.
-    pub fn with(self, detail: impl Into<String>) -> Self {
-        Self { detail: detail.into(), ..self }
-    }
-}
-
 /// An entry of the audit log.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 pub struct AuditEntry {

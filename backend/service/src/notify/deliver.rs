@@ -10,6 +10,7 @@ use tally_client::{http_builder, root_cause};
 use tally_model::units::Span;
 use tokio::time::timeout;
 
+use crate::Result;
 use crate::programs::{self, Keep};
 
 /// The URL of a webhook. It cannot be printed, since such a URL is usually a secret.
@@ -33,16 +34,16 @@ pub(super) enum Recipient<'a> {
 
 impl Recipient<'_> {
     /// The error says what went wrong, and never holds a URL.
-    pub(super) async fn tell(self, json: Vec<u8>, patience: Duration) -> Result<(), String> {
+    pub(super) async fn send(self, json: Vec<u8>, time_limit: Duration) -> Result<(), String> {
         match self {
-            Self::Webhook(Webhook(url)) => match timeout(patience, post(url, json)).await {
+            Self::Webhook(Webhook(url)) => match timeout(time_limit, post(url, json)).await {
                 Ok(Ok(status)) if status.is_success() => Ok(()),
                 Ok(Ok(status)) => Err(format!("it answered {status}")),
                 Ok(Err(error)) => Err(root_cause(&error.without_url())),
-                Err(_) => Err(format!("it took more than {}", Span(patience))),
+                Err(_) => Err(format!("it took more than {}", Span(time_limit))),
             },
             Self::Program(command) => {
-                let ended = programs::run(command, &json, Keep::Tail, patience).await;
+                let ended = programs::run(command, &json, Keep::Tail, time_limit).await;
                 ended.and_then(|ended| ended.success()).map(drop).map_err(|it| it.in_full())
             }
         }

@@ -3,10 +3,11 @@
 use serde::Serialize;
 use tally_model::record::{JobCounts, Work};
 use tally_model::{JobId, JobState, RunId, RunState, Timestamp};
-use tally_protocol::api::{Job, JobDetail, Paging, Run};
+use tally_protocol::api::Paging;
 use tally_protocol::nix::Target;
-use tally_store::{Scope, Store};
+use tally_store::{Cursor, JobDetailRow, JobRow, RunRow, Scope, Store};
 
+use crate::queries::bodies;
 use crate::{Error, Result};
 
 const MAX_TARGETS: usize = 10_000;
@@ -33,19 +34,18 @@ struct Failure {
     message: Option<String>,
 }
 
-pub(super) async fn json(store: &Store, run: Run) -> Result<Vec<u8>> {
-    let Run { id: run, project, task, state, ended_at, counts, .. } = run;
+pub(super) async fn json(store: &Store, run: RunRow) -> Result<Vec<u8>> {
+    let RunRow { id: run, project, task, state, ended_at, counts, .. } = run;
     let (mut targets, mut after) = (Vec::new(), Some(0));
     while after.is_some() && targets.len() < MAX_TARGETS {
-        let page = store.targets(run, Paging { after, limit: Some(Paging::MAX_LIMIT) }).await?;
-        targets.extend(page.items);
+        let page = store.targets(run, Cursor { after, limit: Paging::MAX_LIMIT }).await?;
+        targets.extend(page.items.into_iter().map(bodies::target));
         after = page.next;
     }
-    let jobs = |state, limit| {
-        store.jobs(&Scope::All, Some(run), state, Paging { after: None, limit: Some(limit) })
-    };
+    let jobs = |state, limit| store.jobs(&Scope::All, Some(run), state, Cursor::first(limit));
     let failed = jobs(Some(JobState::Failed), MAX_FAILURES).await?.items.into_iter();
-    let failures = failed.map(|Job { id, name, message, .. }| Failure { job: id, name, message });
+    let failures =
+        failed.map(|JobRow { id, name, message, .. }| Failure { job: id, name, message });
     let first_job = match store.first_job(run).await? {
         Some(job) => store.job_detail(&Scope::All, job).await?,
         None => None,
@@ -66,7 +66,7 @@ pub(super) async fn json(store: &Store, run: Run) -> Result<Vec<u8>> {
 }
 
 /// The revision that a task's first job fetched, or else the one that it was asked to.
-fn revision(job: JobDetail) -> Option<String> {
+fn revision(job: JobDetailRow) -> Option<String> {
     let (asked, earlier) = match job.definition.work {
         Work::Fetch(fetch) => (fetch.revision, None),
         Work::Evaluation(evaluation) => (evaluation.fetch.revision, evaluation.source),

@@ -1,6 +1,5 @@
 //! The activation filter, whose exit status says whether a job may start now.
 
-use std::mem::take;
 use std::sync::Arc;
 
 use serde_json::json;
@@ -11,19 +10,14 @@ use tally_protocol::programs::VERSION;
 use tokio::task::JoinSet;
 use tokio_util::sync::CancellationToken;
 
+use super::ProgramRunner;
 use super::process::{Keep, last_line, run};
-use super::{Host, lock};
 use crate::config::Program;
-use crate::{Error, Result, Service};
+use crate::scheduler::Question;
+use crate::{Error, Result};
 
-/// The most processes of it at once.
+/// The most activation filters that run at once.
 pub(super) const AT_ONCE: usize = 16;
-
-/// A job that a pool has asked about.
-pub(super) struct Question {
-    pub(super) job: JobId,
-    pub(super) pool_gone: CancellationToken,
-}
 
 /// A queued job with its run.
 type Subject = (RunRecord, JobDefinition);
@@ -31,7 +25,7 @@ type Subject = (RunRecord, JobDefinition);
 /// What the filter said of a job.
 #[must_use]
 pub(crate) struct Answer {
-    host: Arc<Host>,
+    runner: Arc<ProgramRunner>,
     job: JobId,
     filter: Program,
     subject: Option<Subject>,
@@ -50,7 +44,7 @@ impl Answer {
             (None, Some(_)) => false,
             (_, None) => true,
         };
-        let is_current = is_same_job && self.filter == self.host.configured().activation;
+        let is_current = is_same_job && self.filter == self.runner.configured().activation;
         if is_current {
             pool.activate(self.job, self.verdict, now);
         }
@@ -58,13 +52,14 @@ impl Answer {
     }
 }
 
-impl Service {
+impl ProgramRunner {
     /// Answers the pool's questions for ever.
-    pub(crate) async fn answer_activations(self) {
-        let mut asked = self.programs.asked.subscribe();
+    pub(crate) async fn answer_activations(self: Arc<Self>) {
+        let requests = self.scheduler.program_requests();
+        let mut asked = requests.asked.subscribe();
         let mut open = JoinSet::new();
         loop {
-            for Question { job, pool_gone } in take(&mut *lock(&self.programs.questions)) {
+            for Question { job, pool_gone } in requests.take_questions() {
                 let answering = self.clone().answer(job, pool_gone.clone());
                 open.spawn(pool_gone.run_until_cancelled_owned(answering));
             }
@@ -77,35 +72,35 @@ impl Service {
 
     /// Asks until the pool has its one answer. An error means that this pool is going, and the
     /// next asks for itself.
-    async fn answer(self, job: JobId, pool_gone: CancellationToken) -> Result<()> {
+    async fn answer(self: Arc<Self>, job: JobId, pool_gone: CancellationToken) -> Result<()> {
         loop {
             let (answer, pool_gone) = (self.ask_activation(job).await?, pool_gone.clone());
             let give =
                 move |pool: &mut Pool, now| pool_gone.is_cancelled() || answer.give(pool, now);
             if self.scheduler.change(give).await? {
-                self.signals.publish_farm();
+                self.scheduler.events().publish_farm();
                 return Ok(());
             }
         }
     }
 
     /// Runs the filter on a job. Without a filter, or if the job is not queued, the answer is yes.
-    pub(crate) async fn ask_activation(&self, job: JobId) -> Result<Answer> {
-        let host = Arc::clone(&self.programs);
-        let _at_work = host.at_work();
-        let _turn = self.programs.activation_turns.acquire().await.map_err(Error::internal)?;
-        let filter = host.configured().activation.clone();
+    pub(crate) async fn ask_activation(self: &Arc<Self>, job: JobId) -> Result<Answer> {
+        let runner = Arc::clone(self);
+        let _at_work = runner.at_work();
+        let _turn = self.activation_turns.acquire().await.map_err(Error::internal)?;
+        let filter = runner.configured().activation.clone();
         let subject = self.scheduler.read(move |pool, _| pool.to_activate(job)).await?;
         let verdict = match subject.as_ref().filter(|_| filter.is_set()) {
             Some(subject) => {
                 let request = self.activation_request(job, subject);
                 let judged =
-                    self.signals.stopping.run_until_cancelled(judge(&filter, job, request));
+                    self.scheduler.stopping().run_until_cancelled(judge(&filter, job, request));
                 judged.await.ok_or_else(Error::unavailable)?
             }
             None => Ok(()),
         };
-        Ok(Answer { host, job, filter, subject, verdict })
+        Ok(Answer { runner, job, filter, subject, verdict })
     }
 
     fn activation_request(&self, job: JobId, (run, definition): &Subject) -> String {
@@ -131,7 +126,7 @@ async fn judge(filter: &Program, job: JobId, request: String) -> Result<(), Stri
     match run(&filter.command, request.as_bytes(), Keep::Tail, filter.timeout).await {
         Ok(ended) if ended.status.success() => Ok(()),
         Ok(ended) => Err(last_line(&ended.output)
-            .or(ended.complaint)
+            .or(ended.last_error_line)
             .unwrap_or_else(|| format!("nothing, and it ended with {}", ended.status))),
         Err(failure) => {
             tracing::warn!("the activation filter failed on job {job}: {}", failure.in_full());

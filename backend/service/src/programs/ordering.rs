@@ -15,8 +15,8 @@ use tokio::time::{Instant, sleep};
 
 use super::process::Failure;
 use super::provider::Provider;
-use super::{Host, lock};
-use crate::Service;
+use super::{ProgramRunner, lock};
+use crate::Result;
 use crate::config::Program;
 
 const LONGEST_BACKOFF: Duration = Duration::from_secs(15);
@@ -26,17 +26,17 @@ const BACKOFF: ExponentialBuilder = ExponentialBuilder::new()
     .without_max_times();
 const PAUSE_WHILE_AWAY: Duration = Duration::from_millis(250);
 
-impl Service {
+impl ProgramRunner {
     /// Runs whichever provider is in force, until the service stops and that one is closed.
-    pub(crate) async fn run_providers(self) {
-        let (host, stopping) = (&self.programs, &self.signals.stopping);
-        let mut replaced = host.replaced.subscribe();
+    pub(crate) async fn run_providers(self: Arc<Self>) {
+        let (runner, stopping) = (&self, self.scheduler.stopping());
+        let mut replaced = runner.replaced.subscribe();
         while !stopping.is_cancelled() {
             // Under one lock, so that a process is never taken for that of another program.
             let (program, mut running) = {
-                let configured = lock(&host.configured);
+                let configured = lock(&runner.configured);
                 replaced.mark_unchanged();
-                (configured.provider.clone(), lock(&host.successor).take())
+                (configured.provider.clone(), lock(&runner.successor).take())
             };
             tokio::select! {
                 biased;
@@ -50,7 +50,11 @@ impl Service {
         }
     }
 
-    async fn keep_running(&self, program: &Program, running: &mut Option<Provider>) -> Infallible {
+    async fn keep_running(
+        self: &Arc<Self>,
+        program: &Program,
+        running: &mut Option<Provider>,
+    ) -> Infallible {
         if !program.is_set() {
             return pending().await;
         }
@@ -74,7 +78,7 @@ impl Service {
     /// Asks one process until it fails. The first request is not waited for: after a fault the
     /// pool makes none, and otherwise it shows a broken provider before any job has to wait.
     async fn consult(
-        &self,
+        self: &Arc<Self>,
         program: &Program,
         running: &mut Option<Provider>,
     ) -> Result<Infallible, Failure> {
@@ -82,12 +86,12 @@ impl Service {
             Some(provider) => provider,
             None => running.insert(Provider::start(program)?),
         };
-        let mut wanted = self.programs.wanted.subscribe();
+        let mut wanted = self.scheduler.program_requests().order_wanted.subscribe();
         loop {
             while !self.get_order(program, provider, &mut wanted).await? {}
             tokio::select! {
                 biased;
-                failure = provider.misbehaves() => return Err(failure),
+                failure = provider.next_failure() => return Err(failure),
                 _ = wanted.changed() => {}
             }
         }
@@ -96,7 +100,7 @@ impl Service {
     /// Whether the pool has got an order. If not, ask again. A pool that has been reloaded since
     /// the request can use it too, as ids outlast a reload.
     async fn get_order(
-        &self,
+        self: &Arc<Self>,
         program: &Program,
         provider: &mut Provider,
         wanted: &mut watch::Receiver<()>,
@@ -108,31 +112,35 @@ impl Service {
         };
         let had_no_choice = candidates.pending.is_empty();
         let order = provider.order(&request(candidates)).await?;
-        let (host, program) = (Arc::clone(&self.programs), program.clone());
+        let (runner, program) = (Arc::clone(self), program.clone());
         let proposed = self.scheduler.change(move |pool, now| {
             // To the pool an empty order means no opinion, which is untrue of jobs it never saw.
             let is_outdated = had_no_choice && !pool.candidates(now).pending.is_empty();
-            if is_outdated || !host.is_provider(&program) {
+            if is_outdated || !runner.is_provider(&program) {
                 return None;
             }
             pool.propose(Ok(order));
-            Some(lock(&host.fault).take())
+            Some(lock(&runner.fault).take())
         });
         let Ok(Some(ended_fault)) = proposed.await else { return Ok(false) };
         if ended_fault.is_some() {
             tracing::info!("the ordering provider answers again");
-            self.signals.publish_farm();
+            self.scheduler.events().publish_farm();
         }
         Ok(true)
     }
 
-    async fn report_fault(&self, program: &Program, Failure { problem, detail }: Failure) {
-        let (host, program) = (Arc::clone(&self.programs), program.clone());
+    async fn report_fault(
+        self: &Arc<Self>,
+        program: &Program,
+        Failure { problem, detail }: Failure,
+    ) {
+        let (runner, program) = (Arc::clone(self), program.clone());
         let reported = self.scheduler.change(move |pool, now| {
-            if host.is_provider(&program) {
+            if runner.is_provider(&program) {
                 // Anyone may read a hold, so the program's own words stay out of it.
                 pool.propose(Err(problem.clone()));
-                let mut fault = lock(&host.fault);
+                let mut fault = lock(&runner.fault);
                 let (since, earlier) =
                     fault.as_ref().map_or((now, 0), |it| (it.since, it.failures));
                 *fault = Some(ProviderFault { since, failures: earlier + 1, problem, detail });
@@ -140,12 +148,10 @@ impl Service {
         });
         // A pool that is being reloaded starts nothing without an order, and hears of the next try.
         if reported.await.is_ok() {
-            self.signals.publish_farm();
+            self.scheduler.events().publish_farm();
         }
     }
-}
 
-impl Host {
     fn is_provider(&self, program: &Program) -> bool {
         self.configured().provider == *program
     }

@@ -14,6 +14,8 @@ use tokio::io::{AsyncRead, AsyncReadExt, AsyncWriteExt};
 use tokio::process::{Child, ChildStderr, ChildStdin, ChildStdout, Command};
 use tokio::time::timeout;
 
+use crate::Result;
+
 /// All that a program gets of the service's environment, where any other variable may be a secret.
 const PASSED_VARIABLES: [&str; 8] =
     ["PATH", "HOME", "USER", "LANG", "TZ", "TMPDIR", "SSL_CERT_FILE", "NIX_SSL_CERT_FILE"];
@@ -44,11 +46,11 @@ impl Failure {
         Self::new("its reply is wrong", Some(one_line(why)))
     }
 
-    pub(super) fn too_slow(patience: Duration, detail: Option<String>) -> Self {
-        Self::new(format!("it took more than {}", Span(patience)), detail)
+    pub(super) fn too_slow(time_limit: Duration, detail: Option<String>) -> Self {
+        Self::new(format!("it took more than {}", Span(time_limit)), detail)
     }
 
-    /// For superusers and the log.
+    /// The problem with the program's own words, for superusers and the log.
     pub(crate) fn in_full(&self) -> String {
         let detail = self.detail.as_ref().map(|detail| format!(" ({detail})"));
         format!("{}{}", self.problem, detail.unwrap_or_default())
@@ -58,9 +60,9 @@ impl Failure {
 /// What to keep of a program's standard output.
 #[derive(Clone, Copy)]
 pub(crate) enum Keep {
-    /// All of it. More than this many bytes is a failure.
+    /// The whole output. More than this many bytes is a failure.
     All(usize),
-    /// Its end.
+    /// The last few thousand bytes.
     Tail,
 }
 
@@ -69,7 +71,7 @@ pub(crate) struct Ended {
     pub(super) status: ExitStatus,
     pub(super) output: Vec<u8>,
     /// The last line on its standard error.
-    pub(super) complaint: Option<String>,
+    pub(super) last_error_line: Option<String>,
 }
 
 impl Ended {
@@ -77,7 +79,9 @@ impl Ended {
     pub(crate) fn success(self) -> Result<Vec<u8>, Failure> {
         match self.status.success() {
             true => Ok(self.output),
-            false => Err(Failure::new(format!("it ended with {}", self.status), self.complaint)),
+            false => {
+                Err(Failure::new(format!("it ended with {}", self.status), self.last_error_line))
+            }
         }
     }
 }
@@ -99,7 +103,7 @@ pub(crate) async fn run(
     command: &[OsString],
     input: &[u8],
     keep: Keep,
-    patience: Duration,
+    time_limit: Duration,
 ) -> Result<Ended, Failure> {
     let Process { mut group, mut stdin, stdout, mut stderr } = Process::start(command)?;
     let mut output = Vec::new();
@@ -124,9 +128,9 @@ pub(crate) async fn run(
             }
         }
     };
-    let ended = timeout(patience, exchange).await;
-    let status = ended.map_err(|_| Failure::too_slow(patience, stderr.last_line()))??;
-    Ok(Ended { status, output, complaint: stderr.last_line() })
+    let ended = timeout(time_limit, exchange).await;
+    let status = ended.map_err(|_| Failure::too_slow(time_limit, stderr.last_line()))??;
+    Ok(Ended { status, output, last_error_line: stderr.last_line() })
 }
 
 async fn read(mut pipe: ChildStdout, keep: Keep, output: &mut Vec<u8>) -> Result<(), Failure> {
@@ -153,7 +157,7 @@ pub(super) struct Process {
     pub(super) group: Group,
     pub(super) stdin: ChildStdin,
     pub(super) stdout: ChildStdout,
-    pub(super) stderr: Complaints,
+    pub(super) stderr: Stderr,
 }
 
 impl Process {
@@ -175,7 +179,7 @@ impl Process {
         let id = child.id().and_then(|id| Pid::from_raw(id.try_into().ok()?));
         let group = Group { leader: child, id };
         let ((stdin, stdout), pipe) = pipes.ok_or(io::ErrorKind::BrokenPipe)?;
-        let stderr = Complaints { name, pipe, tail: Vec::new(), heard_bytes: 0 };
+        let stderr = Stderr { name, pipe, tail: Vec::new(), read_bytes: 0 };
         Ok(Self { group, stdin, stdout, stderr })
     }
 }
@@ -210,14 +214,14 @@ impl Drop for Group {
 }
 
 /// A program's standard error, which goes to the service's log.
-pub(super) struct Complaints {
+pub(super) struct Stderr {
     name: String,
     pipe: ChildStderr,
     tail: Vec<u8>,
-    heard_bytes: usize,
+    read_bytes: usize,
 }
 
-impl Complaints {
+impl Stderr {
     /// Reads to the end. It may be dropped and called again.
     pub(super) async fn follow(&mut self) {
         let mut piece = Vec::new();
@@ -229,8 +233,8 @@ impl Complaints {
     }
 
     fn log(&mut self, piece: &[u8]) {
-        let Some(room) = MAX_LOGGED_BYTES.checked_sub(self.heard_bytes) else { return };
-        self.heard_bytes += piece.len();
+        let Some(room) = MAX_LOGGED_BYTES.checked_sub(self.read_bytes) else { return };
+        self.read_bytes += piece.len();
         let text = String::from_utf8_lossy(&piece[..piece.len().min(room)]);
         for line in text.lines().filter(|line| !line.is_empty()) {
             tracing::info!("{}: {}", self.name, printable(line));
@@ -252,7 +256,7 @@ impl Complaints {
     /// Keeps what has been said so far from being taken for the cause of a later failure.
     pub(super) fn forget(&mut self) {
         self.tail.clear();
-        self.heard_bytes = 0;
+        self.read_bytes = 0;
     }
 }
 

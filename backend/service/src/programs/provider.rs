@@ -8,6 +8,7 @@ use tokio::io::AsyncWriteExt;
 use tokio::time::timeout;
 
 use super::process::{Failure, Process, last_line, read_more};
+use crate::Result;
 use crate::config::Program;
 
 /// How long a provider has to exit, once its input or its output has ended.
@@ -17,7 +18,7 @@ const MAX_REPLY_BYTES: usize = 64 << 10;
 /// After any failure it is out of step, and only good for dropping.
 pub(super) struct Provider {
     process: Process,
-    patience: Duration,
+    time_limit: Duration,
     /// What it has written that is not yet taken as a reply.
     unread: Vec<u8>,
 }
@@ -25,7 +26,7 @@ pub(super) struct Provider {
 impl Provider {
     pub(super) fn start(program: &Program) -> Result<Self, Failure> {
         let process = Process::start(&program.command)?;
-        Ok(Self { process, patience: program.timeout, unread: Vec::new() })
+        Ok(Self { process, time_limit: program.timeout, unread: Vec::new() })
     }
 
     /// Starts it, and has it order a few made-up jobs.
@@ -39,9 +40,9 @@ impl Provider {
         let mut line = serde_json::to_vec(request)
             .map_err(|error| Failure::new("it cannot be asked", Some(error.to_string())))?;
         line.push(b'\n');
-        let reply = timeout(self.patience, self.exchange(&line)).await;
+        let reply = timeout(self.time_limit, self.exchange(&line)).await;
         let reply = reply
-            .map_err(|_| Failure::too_slow(self.patience, self.process.stderr.last_line()))??;
+            .map_err(|_| Failure::too_slow(self.time_limit, self.process.stderr.last_line()))??;
         let order = request.read_reply(&reply).map_err(|why| {
             let quoted = last_line(&reply).map(|line| format!("; it was: {line}"));
             Failure::wrong_reply(&(why + &quoted.unwrap_or_default()))
@@ -51,9 +52,9 @@ impl Provider {
     }
 
     /// Waits until it exits or speaks unasked. It may be dropped and called again.
-    pub(super) async fn misbehaves(&mut self) -> Failure {
+    pub(super) async fn next_failure(&mut self) -> Failure {
         while self.unread.is_empty() {
-            if !self.hear().await {
+            if !self.read_output().await {
                 return self.exit().await;
             }
         }
@@ -80,19 +81,19 @@ impl Provider {
                 return if self.unread.is_empty() {
                     Ok(reply)
                 } else {
-                    Err(self.misbehaves().await)
+                    Err(self.next_failure().await)
                 };
             } else if self.unread.len() > MAX_REPLY_BYTES {
                 let why = format!("it has more than {MAX_REPLY_BYTES} bytes");
                 return Err(Failure::wrong_reply(&why));
-            } else if !self.hear().await {
+            } else if !self.read_output().await {
                 return Err(self.exit().await);
             }
         }
     }
 
     /// Reads more of its output. False once there will be none.
-    async fn hear(&mut self) -> bool {
+    async fn read_output(&mut self) -> bool {
         let Process { group, stdout, stderr, .. } = &mut self.process;
         // Waiting for it ends any child that would keep its output open.
         let meanwhile = async { _ = tokio::join!(group.wait(), stderr.follow()) };

@@ -12,9 +12,9 @@ use tokio::time::timeout;
 
 use super::process::{Failure, Keep, one_line, run};
 use crate::config::Program;
-use crate::{Action, Caller, Error, Result, Service};
+use crate::{Action, Authorised, Error, ProgramRunner, Result, can};
 
-/// The most processes of it at once.
+/// The most submission filters that run at once.
 pub(super) const AT_ONCE: usize = 8;
 /// A reply may be twice as long as its request, and this much more.
 const SPARE_REPLY_BYTES: usize = 1 << 20;
@@ -36,7 +36,7 @@ pub(crate) enum Kind {
 pub(crate) struct Submission<'a> {
     pub(crate) kind: Kind,
     /// Absent where the service starts a task by itself.
-    pub(crate) caller: Option<&'a Caller>,
+    pub(crate) caller: Option<&'a Authorised<can::Submit>>,
     pub(crate) project: &'a str,
     /// The run that is changed, unless it is a new one.
     pub(crate) run: Option<RunId>,
@@ -82,7 +82,7 @@ enum Ruling<S> {
     Reject,
 }
 
-impl Service {
+impl ProgramRunner {
     /// What `check` makes of a run that the filter lets through, and the filter's note on it.
     ///
     /// `check` holds all validation and authorisation, and changes nothing. It gets the run first,
@@ -97,19 +97,19 @@ impl Service {
         S: Serialize + DeserializeOwned + Send + 'static,
         F: Future<Output = Result<T>>,
     {
-        let filter = self.programs.configured().submission.clone();
+        let filter = self.configured().submission.clone();
         if !filter.is_set() {
             return Ok((check(spec).await?, None));
         }
         let (spec, request) = submission.request(spec).await?;
         let original = check(spec).await?;
-        let judged = self.signals.stopping.run_until_cancelled(self.judge(&filter, request));
+        let judged = self.scheduler.stopping().run_until_cancelled(self.judge(&filter, request));
         let (ruling, message) = judged
             .await
             .ok_or_else(Error::unavailable)?
             .map_err(|failure| failed(&failure, submission.caller))?;
         // The filter may have taken its time.
-        submission.caller.map(|caller| self.authorise(caller, Action::Submit)).transpose()?;
+        submission.caller.map(Authorised::recheck).transpose()?;
         let said = |what: &str| match &message {
             Some(message) => format!("the submission filter {what}: {message}"),
             None => format!("the submission filter {what}"),
@@ -132,8 +132,8 @@ impl Service {
         filter: &Program,
         request: Vec<u8>,
     ) -> Result<(Ruling<S>, Option<String>), Failure> {
-        let _at_work = self.programs.at_work();
-        let turn = timeout(filter.timeout, self.programs.submission_turns.acquire()).await;
+        let _at_work = self.at_work();
+        let turn = timeout(filter.timeout, self.submission_turns.acquire()).await;
         let _turn = turn.map_err(|_| Failure::new("it is busy with other runs", None))?;
         let keep = Keep::All(request.len() * 2 + SPARE_REPLY_BYTES);
         let reply = run(&filter.command, &request, keep, filter.timeout).await?.success()?;
@@ -177,7 +177,7 @@ fn read_reply<S: DeserializeOwned>(json: &[u8]) -> Result<(Ruling<S>, Option<Str
 }
 
 /// Not `Unavailable`, on which a client would send the run again and again.
-fn failed(failure: &Failure, caller: Option<&Caller>) -> Error {
+fn failed(failure: &Failure, caller: Option<&Authorised<can::Submit>>) -> Error {
     tracing::error!("the submission filter failed: {}", failure.in_full());
     let cause = match caller.is_some_and(|caller| caller.may(Action::Configure)) {
         true => failure.in_full(),

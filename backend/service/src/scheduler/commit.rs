@@ -6,46 +6,46 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use tally_model::record::Changes;
 use tally_model::{RunState, Timestamp};
-use tally_store::{Extras, StoreError};
+use tally_store::{ServiceChanges, StoreError};
 use tokio::task::{JoinHandle, yield_now};
 use tokio::time::Instant;
 
-use super::{Release, Surroundings};
-use crate::signals::Topic;
+use super::{Context, Reply, Topic};
+use crate::Result;
 
 /// What a batch has come to.
 #[derive(Default)]
 pub(super) struct Outcome {
     pub(super) changes: Changes,
-    pub(super) extras: Extras,
+    pub(super) rows: ServiceChanges,
     /// Nothing of these may get out until this batch and all before it are committed.
-    pub(super) releases: Vec<Release>,
+    pub(super) replies: Vec<Reply>,
 }
 
 pub(super) struct Committer {
-    surroundings: Arc<Surroundings>,
+    context: Arc<Context>,
     ready: Arc<AtomicBool>,
     under_way: Option<JoinHandle<Result<(), StoreError>>>,
 }
 
 impl Committer {
-    pub(super) fn new(surroundings: Arc<Surroundings>, ready: Arc<AtomicBool>) -> Self {
-        Self { surroundings, ready, under_way: None }
+    pub(super) fn new(context: Arc<Context>, ready: Arc<AtomicBool>) -> Self {
+        Self { context, ready, under_way: None }
     }
 
     /// Waits for the commit before, and starts this one.
     pub(super) async fn start(&mut self, outcome: Outcome) -> Result<(), StoreError> {
         self.finish().await?;
         // A reply that needs no commit passes no fence, yet a stale one could cancel an attempt.
-        if !self.surroundings.store.leads() {
+        if !self.context.store.leads() {
             return Err(StoreError::Disconnected);
         }
-        if outcome.changes.is_empty() && outcome.extras.is_empty() {
-            outcome.releases.into_iter().for_each(|release| release());
+        if outcome.changes.is_empty() && outcome.rows.is_empty() {
+            outcome.replies.into_iter().for_each(|reply| reply());
             return Ok(());
         }
-        let (surroundings, ready) = (self.surroundings.clone(), self.ready.clone());
-        self.under_way = Some(tokio::spawn(commit(outcome, surroundings, ready)));
+        let (context, ready) = (self.context.clone(), self.ready.clone());
+        self.under_way = Some(tokio::spawn(commit(outcome, context, ready)));
         // A new task waits for the one that spawned it to pause.
         yield_now().await;
         Ok(())
@@ -62,22 +62,22 @@ impl Committer {
 }
 
 async fn commit(
-    Outcome { changes, mut extras, releases }: Outcome,
-    surroundings: Arc<Surroundings>,
+    Outcome { changes, mut rows, replies }: Outcome,
+    context: Arc<Context>,
     ready: Arc<AtomicBool>,
 ) -> Result<(), StoreError> {
-    let Surroundings { store, signals, channels, meters, .. } = &*surroundings;
+    let Context { store, events, channels, meters, .. } = &*context;
     for (run, _) in changes.runs.iter().filter(|(_, status)| status.state != RunState::Running) {
-        let notices = channels.iter().map(|channel| (*run, *channel, Timestamp::now()));
-        extras.new_notices.extend(notices);
+        let notifications = channels.iter().map(|channel| (*run, *channel, Timestamp::now()));
+        rows.new_notifications.extend(notifications);
     }
     let began = Instant::now();
-    let committed = store.commit(&changes, &extras).await;
+    let committed = store.commit(&changes, &rows).await;
     // Before the callers are dropped, so that none of them finds the service healthy.
     committed.inspect_err(|_| ready.store(false, Ordering::Relaxed))?;
     meters.note_commit(began.elapsed(), &changes);
-    signals.publish_commit(&changes);
-    signals.publish(extras.new_notices.first().map(|_| Topic::Notices));
-    releases.into_iter().for_each(|release| release());
+    events.publish_commit(&changes);
+    events.publish(rows.new_notifications.first().map(|_| Topic::Notifications));
+    replies.into_iter().for_each(|reply| reply());
     Ok(())
 }

@@ -6,8 +6,8 @@ use std::time::Duration;
 
 use tally_model::Timestamp;
 
-/// How long an incident is still told once it is over.
-const TOLD_FOR: Duration = Duration::from_secs(3600);
+/// How long an incident is still shown once it is over.
+const SHOWN_FOR: Duration = Duration::from_secs(3600);
 
 /// A fault of the scheduler, and the reload after it.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -41,7 +41,7 @@ impl Incidents {
     }
 
     pub(super) fn recent(&self, now: Timestamp) -> Option<Incident> {
-        self.lock().clone().filter(|it| it.ended_at.is_none_or(|end| now.since(end) < TOLD_FOR))
+        self.lock().clone().filter(|it| it.ended_at.is_none_or(|end| now.since(end) < SHOWN_FOR))
     }
 
     fn lock(&self) -> MutexGuard<'_, Option<Incident>> {
@@ -61,7 +61,7 @@ mod tests {
 
     #[test]
     fn an_incident_is_told_while_it_lasts_and_for_an_hour_after() {
-        let hour = |count: u32| Timestamp::from_micros(0) + TOLD_FOR * count;
+        let hour = |count: u32| Timestamp::from_micros(0) + SHOWN_FOR * count;
         let incidents = Incidents::default();
         let earlier = |at| incidents.recent(hour(at)).map(|incident| incident.earlier);
         incidents.begin(false, "disk full".into(), hour(0));

@@ -12,7 +12,7 @@ use tally_model::units::Span;
 use tally_model::{Timestamp, WorkerId};
 use tally_pool::{Pool, Refusal};
 use tally_protocol::poll::{Intent, LONGEST_WAIT, Poll};
-use tally_store::{Extras, StoreError};
+use tally_store::{ServiceChanges, StoreError};
 use tokio::sync::mpsc;
 use tokio::time::{Instant, sleep, sleep_until};
 use tokio_util::sync::CancellationToken;
@@ -20,9 +20,10 @@ use tokio_util::sync::CancellationToken;
 use super::clock::Clock;
 use super::commit::{Committer, Outcome};
 use super::incident::{Incidents, describe_panic};
-use super::parked::{OpenPoll, Parked};
-use super::{BATCH_COMMANDS, Command, Read, Release, Surroundings, release};
-use crate::sponsors;
+use super::long_polls::{LongPolls, OpenPoll};
+use super::{BATCH_COMMANDS, Command, Context, Read, Reply, deferred};
+use crate::Result;
+use crate::access::sponsors;
 
 const LONGEST_BACKOFF: Duration = Duration::from_secs(5);
 const BACKOFF: ExponentialBuilder = ExponentialBuilder::new()
@@ -31,7 +32,7 @@ const BACKOFF: ExponentialBuilder = ExponentialBuilder::new()
     .without_max_times();
 
 pub(super) struct Task {
-    surroundings: Arc<Surroundings>,
+    context: Arc<Context>,
     committer: Committer,
     inbox: mpsc::Receiver<Command>,
     ready: Arc<AtomicBool>,
@@ -39,34 +40,33 @@ pub(super) struct Task {
     clock: Clock,
 }
 
-/// What a batch owes the store besides the pool's changes, and its callers once it is committed.
+/// What a batch's commands leave to do: rows to commit, and replies to send afterwards.
 #[derive(Default)]
-struct Owed {
-    extras: Extras,
-    releases: Vec<Release>,
+struct Pending {
+    rows: ServiceChanges,
+    replies: Vec<Reply>,
     reads: Vec<Read>,
     polled: Vec<WorkerId>,
 }
 
 impl Task {
     pub(super) fn new(
-        surroundings: Surroundings,
+        context: Arc<Context>,
         inbox: mpsc::Receiver<Command>,
         ready: Arc<AtomicBool>,
         incidents: Arc<Incidents>,
     ) -> Self {
-        let surroundings = Arc::new(surroundings);
-        let committer = Committer::new(surroundings.clone(), ready.clone());
-        Self { surroundings, committer, inbox, ready, incidents, clock: Clock::new() }
+        let committer = Committer::new(context.clone(), ready.clone());
+        Self { context, committer, inbox, ready, incidents, clock: Clock::new() }
     }
 
     /// A new pool that holds what the store does.
     pub(super) async fn load(&mut self) -> Result<Pool, StoreError> {
-        let Surroundings { in_force, store, directory, .. } = &*self.surroundings;
+        let Context { current, store, directory, .. } = &*self.context;
         // Until the store has reconnected, a commit that failed may yet take effect.
         store.reconnect().await?;
         directory.reload().await?;
-        let mut pool = Pool::new(in_force.load(store, directory).await?);
+        let mut pool = Pool::new(current.load(store, directory).await?);
         let known =
             store.checkpoint().await?.map(|it| pool.load_checkpoint(it)).unwrap_or_default();
         let learn = |attempt: &_| pool.catch_up(&known, attempt);
@@ -94,22 +94,22 @@ impl Task {
             drop(self.committer.finish().await);
             tracing::error!("{cause}; reloading from the database");
             self.incidents.begin(is_panic, cause, Timestamp::now());
-            self.surroundings.signals.publish_farm();
+            self.context.events.publish_farm();
             // A fault that comes back after every reload must not make them follow at full speed.
             if began.elapsed() > LONGEST_BACKOFF {
                 backoff = BACKOFF.build();
             }
-            let stopping = self.surroundings.stopping.clone();
+            let stopping = self.context.stopping.clone();
             let reloaded = stopping.run_until_cancelled(self.reload(&mut backoff)).await;
             let Some(reloaded) = reloaded.flatten() else { break };
             pool = reloaded;
             self.incidents.end(Timestamp::now());
             self.ready.store(true, Ordering::Relaxed);
-            self.surroundings.signals.publish_all();
+            self.context.events.publish_all();
             tracing::info!("reloaded; scheduling again");
         }
         drop(self.inbox);
-        self.surroundings.store.close().await;
+        self.context.store.close().await;
     }
 
     /// Tries until it succeeds, or nobody is left to serve.
@@ -120,10 +120,8 @@ impl Task {
             sleep(pause).await;
             match self.load().await {
                 Ok(pool) => return Some(pool),
-                Err(StoreError::InUse(_) | StoreError::Deposed)
-                    if self.surroundings.has_standby =>
-                {
-                    self.surroundings.stopping.cancel();
+                Err(StoreError::InUse(_) | StoreError::Deposed) if self.context.has_standby => {
+                    self.context.stopping.cancel();
                     return None;
                 }
                 Err(error) => {
@@ -136,7 +134,7 @@ impl Task {
     }
 
     async fn serve(&mut self, mut pool: Pool) -> Result<(), StoreError> {
-        let mut parked = Parked::new();
+        let mut long_polls = LongPolls::new();
         let mut batch = Vec::new();
         let pool_gone = CancellationToken::new();
         let _while_it_lasts = pool_gone.clone().drop_guard();
@@ -146,35 +144,39 @@ impl Task {
                 pool.step_clock(from, to);
             }
             let now = self.clock.now();
-            let mut owed = Owed::default();
+            let mut pending = Pending::default();
             for command in batch.drain(..) {
-                self.apply(command, now, &mut pool, &mut parked, &mut owed);
+                self.apply(command, now, &mut pool, &mut long_polls, &mut pending);
             }
             let began = Instant::now();
             let effects = pool.settle(now);
             let took = began.elapsed();
             pool.note_effort(took, self.clock.now());
-            self.surroundings.meters.note_pass(took, effects.changes.new_attempts.len());
+            self.context.meters.note_pass(took, effects.changes.new_attempts.len());
 
-            let Owed { extras, mut releases, reads, polled } = owed;
-            let (surroundings, pool_gone) = (self.surroundings.clone(), pool_gone.clone());
-            releases.push(Box::new(move || {
-                surroundings.backlog.add(effects.unplanned);
-                surroundings.programs.ask(effects.activations, effects.wants_proposal, &pool_gone);
+            let Pending { rows, mut replies, reads, polled } = pending;
+            let (context, pool_gone) = (self.context.clone(), pool_gone.clone());
+            replies.push(Box::new(move || {
+                context.backlog.add(effects.unplanned);
+                context.program_requests.add(
+                    effects.activations,
+                    effects.wants_proposal,
+                    &pool_gone,
+                );
             }));
             let workers = polled.into_iter().chain(effects.woken);
-            releases.extend(workers.filter_map(|worker| parked.news(worker, &pool)));
-            releases.extend(iter::from_fn(|| parked.overdue(Instant::now(), &pool)));
-            releases.extend(reads.into_iter().map(|read| read(&pool, now)));
-            self.committer.start(Outcome { changes: effects.changes, extras, releases }).await?;
+            replies.extend(workers.filter_map(|worker| long_polls.news(worker, &pool)));
+            replies.extend(iter::from_fn(|| long_polls.overdue(Instant::now(), &pool)));
+            replies.extend(reads.into_iter().map(|read| read(&pool, now)));
+            self.committer.start(Outcome { changes: effects.changes, rows, replies }).await?;
 
             let wake_at = effects.wake_at.and_then(|time| self.clock.instant_of(time));
-            let wake_at = wake_at.into_iter().chain(parked.next_deadline()).min();
+            let wake_at = wake_at.into_iter().chain(long_polls.next_deadline()).min();
             let received = self.receive(&mut batch, wake_at).await;
             if !matches!(received, Ok(true)) {
                 // If it is the commit that has failed, its error says more.
                 self.committer.finish().await.and(received)?;
-                parked.dismiss_all();
+                long_polls.answer_all();
                 return Ok(());
             }
         }
@@ -196,11 +198,11 @@ impl Task {
         };
         tokio::select! {
             biased;
-            () = self.surroundings.stopping.cancelled() => {
+            () = self.context.stopping.cancelled() => {
                 self.inbox.close();
                 Ok(self.inbox.recv_many(batch, BATCH_COMMANDS).await > 0)
             }
-            error = self.surroundings.store.disconnected() => Err(error),
+            error = self.context.store.disconnected() => Err(error),
             count = self.inbox.recv_many(batch, BATCH_COMMANDS) => Ok(count > 0),
             () = alarm => Ok(true),
         }
@@ -211,35 +213,42 @@ impl Task {
         command: Command,
         now: Timestamp,
         pool: &mut Pool,
-        parked: &mut Parked,
-        owed: &mut Owed,
+        long_polls: &mut LongPolls,
+        pending: &mut Pending,
     ) {
         match command {
-            Command::Change(change) => owed.releases.push(change(pool, &mut owed.extras, now)),
-            Command::Read(read) => owed.reads.push(read),
+            Command::Change(change) => pending.replies.push(change(pool, &mut pending.rows, now)),
+            Command::Read(read) => pending.reads.push(read),
             Command::Poll(poll, call, sender) => {
-                let open =
-                    OpenPoll { call, sender, deadline: parked.deadline(Self::wait(&poll, pool)) };
+                let open = OpenPoll {
+                    call,
+                    sender,
+                    deadline: long_polls.deadline(Self::wait(&poll, pool)),
+                };
                 match pool.poll(&poll, now) {
                     Ok(worker) => {
                         open.call.worker.get_or_init(|| worker);
-                        owed.polled.push(worker);
-                        owed.releases.extend(parked.park(worker, open).map(OpenPoll::dismissal));
+                        pending.polled.push(worker);
+                        pending
+                            .replies
+                            .extend(long_polls.insert(worker, open).map(OpenPoll::empty_reply));
                     }
-                    Err(Refusal::Superseded) => owed.releases.push(open.dismissal()),
-                    Err(refusal) => owed.releases.push(release(open.sender, Err(refusal.into()))),
+                    Err(Refusal::Superseded) => pending.replies.push(open.empty_reply()),
+                    Err(refusal) => {
+                        pending.replies.push(deferred(open.sender, Err(refusal.into())))
+                    }
                 }
             }
             Command::HangUp(call) => {
                 if let Some(&worker) = call.worker.get() {
-                    parked.forget(worker, &call);
+                    long_polls.forget(worker, &call);
                     pool.hang_up(worker, call.boot, call.sequence);
                 }
             }
         }
     }
 
-    /// How long a call may be parked. Its worker must get to call again well within its lease.
+    /// How long a call may wait. Its worker must get to call again well within its lease.
     fn wait(poll: &Poll, pool: &Pool) -> Duration {
         let longest = match poll.intent {
             Intent::Working | Intent::Draining => pool.settings().lease / 3,

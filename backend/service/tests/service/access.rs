@@ -159,7 +159,7 @@ async fn a_poll_is_authenticated_without_the_database() {
 }
 
 #[tokio::test]
-async fn a_parked_poll_gets_no_work_once_its_token_is_revoked() {
+async fn a_long_poll_gets_no_work_once_its_token_is_revoked() {
     let farm = Farm::on_sqlite().await;
     let mut worker = Worker::new(&farm, "w");
     let call = waiting(worker.call(10.0)).await;

@@ -181,7 +181,7 @@ async fn the_key_is_private_and_a_damaged_one_stops_the_start() {
 }
 
 #[tokio::test]
-async fn an_attempt_vouches_for_its_own_outputs_while_it_lasts() {
+async fn an_attempt_is_trusted_with_its_own_outputs_while_it_lasts() {
     let farm = Farm::on_sqlite().await;
     let recipes = Recipes::app_and_lib().await.uploaded_to(&farm).await;
     let run = farm.build(recipes.spec(0)).await;

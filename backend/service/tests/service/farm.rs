@@ -14,11 +14,13 @@ use tally_store::{Database, testing};
 use tempfile::TempDir;
 use tokio::time::{sleep, timeout};
 
+use crate::driver::Driver;
+
 /// Far longer than anything takes, and shorter than the waits that the tests ask for.
 pub(crate) const PATIENCE: Duration = Duration::from_secs(45);
 
 pub(crate) struct Farm {
-    pub(crate) service: Service,
+    pub(crate) service: Driver,
     pub(crate) admin: Caller,
     pub(crate) config: Config,
     _directory: TempDir,
@@ -51,7 +53,7 @@ impl Farm {
     }
 
     pub(crate) async fn start(config: Config, _directory: TempDir) -> Self {
-        let service = Service::start(config.clone()).await.unwrap();
+        let service = Driver(Service::start(config.clone()).await.unwrap());
         let token = fs::read_to_string(config.data_dir.join("admin.token")).unwrap();
         Self { admin: service.authenticate(&token).unwrap(), service, config, _directory }
     }

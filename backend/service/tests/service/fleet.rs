@@ -109,14 +109,14 @@ async fn only_its_own_credential_speaks_for_a_worker_and_its_attempts() {
 }
 
 #[tokio::test]
-async fn removal_ends_the_parked_poll_requeues_and_lasts() {
+async fn removal_ends_the_long_poll_requeues_and_lasts() {
     for farm in Farm::on_each_database().await {
         let mut worker = enrolled(&farm, "w", 1).await;
         farm.submit(chain(1)).await;
         worker.take().await;
-        let parked = waiting(worker.call(10.0)).await;
+        let long_poll = waiting(worker.call(10.0)).await;
         assert_eq!(act(&farm, 1, WorkerAction::Remove, "sold").await, None);
-        assert_eq!(code(soon(parked).await), Some(Removed));
+        assert_eq!(code(soon(long_poll).await), Some(Removed));
         assert_eq!(farm.job(1).await.state, JobState::Queued);
         assert_eq!(act(&farm, 1, WorkerAction::Resume, "").await, Some(NotFound));
 
@@ -134,14 +134,14 @@ async fn removal_ends_the_parked_poll_requeues_and_lasts() {
 }
 
 #[tokio::test]
-async fn removal_ends_the_parked_poll_of_a_worker_that_never_enrolled() {
+async fn removal_ends_the_long_poll_of_a_worker_that_never_enrolled() {
     let farm = Farm::on_sqlite().await;
     let [mut doomed, mut other] = ["doomed", "other"].map(|name| Worker::new(&farm, name));
     doomed.call(0.0).await.unwrap();
-    let parked = waiting(doomed.call(10.0)).await;
+    let long_poll = waiting(doomed.call(10.0)).await;
     let bystander = waiting(other.call(10.0)).await;
     act(&farm, 1, WorkerAction::Remove, "").await;
-    assert_eq!(code(soon(parked).await), Some(Removed));
+    assert_eq!(code(soon(long_poll).await), Some(Removed));
     farm.submit(chain(1)).await;
     assert_eq!(soon(bystander).await.unwrap().assignments.len(), 1);
 }

@@ -10,7 +10,7 @@ use crate::farm::{Farm, chain, code, eventually, soon, waiting};
 use crate::worker::Worker;
 
 #[tokio::test]
-async fn feeds_are_bounded_and_a_closed_one_frees_its_seat() {
+async fn feeds_are_bounded_and_a_closed_one_frees_its_place() {
     let farm = Farm::on_sqlite().await;
     let open = || farm.service.feed(&farm.admin, None, None);
     let mut feeds = Vec::new();

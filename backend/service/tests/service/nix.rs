@@ -32,7 +32,7 @@ pub(crate) fn text(content: impl AsRef<[u8]>, references: &[&Object]) -> Object 
     nar::from_text("text", content.as_ref(), references).unwrap()
 }
 
-/// A file for which somebody has to vouch.
+/// A file that is not content-addressed, so only a trusted uploader may add it.
 pub(crate) fn plain(path: &StorePath, content: impl AsRef<[u8]>) -> Object {
     let (info, nar) = text(content, &[]);
     (PathInfo { path: path.clone(), ca: None, ..info }, nar)

@@ -12,7 +12,7 @@ use crate::farm::{Farm, chain, code, eventually, file, soon, waiting};
 use crate::worker::Worker;
 
 #[tokio::test]
-async fn a_parked_poll_gets_a_new_job() {
+async fn a_long_poll_gets_a_new_job() {
     let farm = Farm::on_sqlite().await;
     let call = waiting(Worker::new(&farm, "w").call(10.0)).await;
     farm.submit(chain(1)).await;

@@ -3,15 +3,14 @@
 use serde_json::Value;
 use tally_model::RunId;
 use tally_protocol::api::{ErrorCode, Role};
-use tally_service::{Caller, Result};
+use tally_service::{Caller, IdempotencyKey, Result};
 
 use crate::farm::{Farm, body, chain, code};
 
 async fn submit(farm: &Farm, caller: &Caller, key: &str, spec: Value) -> Result<RunId> {
-    let (service, json) = (&farm.service, body(spec));
-    let request = ("/runs", json.clone());
-    let start = async |caller| service.submit(&caller, json).await;
-    Ok(service.once(caller.clone(), Some(key.as_bytes()), request, start).await?.run)
+    let (service, json) = (&farm.service.0, body(spec));
+    let key = IdempotencyKey { key: key.into(), route: "/runs".into(), body: json.clone() };
+    Ok(service.runs.submit(&service.access.authorise(caller)?, json, Some(key)).await?.run)
 }
 
 #[tokio::test]

@@ -6,6 +6,7 @@ use tally_model::{File, JobId, JobState, RunId};
 use tally_protocol::api::{Digests, ErrorCode, RunWait};
 
 use crate::farm::{Farm, body, chain, code, eventually, file};
+use crate::nix::Recipes;
 
 /// Three slices.
 const LARGE: usize = 5000;
@@ -84,4 +85,43 @@ async fn a_run_whose_last_slice_fails_leaves_no_trace() {
         );
         assert_eq!(farm.submit(chain(2)).await, RunId(2));
     }
+}
+
+/// `lib`, and `one` and `other`, which each need a layer of 1,500 derivations above `lib`.
+async fn wide_builds() -> Recipes {
+    let layer = r#"builtins.genList (at: job "part${toString at}" [lib]) 1500"#;
+    let roots = r#"[ (job "one" layer) (job "other" (layer ++ [ (job "own" []) ])) lib ]"#;
+    Recipes::of(&format!(r#"let lib = job "lib" []; layer = {layer}; in {roots}"#)).await
+}
+
+#[tokio::test]
+async fn large_builds_that_enter_side_by_side_share_their_derivations() {
+    let mut recipes = wide_builds().await;
+    for farm in Farm::on_each_database().await {
+        recipes = recipes.uploaded_to(&farm).await;
+        let (one, other) = tokio::join!(farm.build(recipes.spec(0)), farm.build(recipes.spec(1)));
+        assert_eq!(farm.sql("SELECT id FROM jobs").await, 1504);
+        // A load follows each job's stored needs, which must all be there.
+        let farm = farm.restarted().await;
+        for (run, queued) in [(one, 1), (other, 2)] {
+            let counts = farm.run(run).await.counts;
+            assert_eq!((counts.queued, counts.blocked), (queued, 1501));
+            let job = farm.targets(run).await[0].job.unwrap();
+            let needs = farm.service.job(&farm.admin, job).await.unwrap().needs;
+            assert_eq!(needs.len() as u64, 1499 + queued);
+        }
+    }
+}
+
+#[tokio::test]
+async fn a_build_whose_last_slice_fails_leaves_no_trace() {
+    let farm = Farm::on_sqlite().await;
+    let recipes = wide_builds().await.uploaded_to(&farm).await;
+    farm.sql("ALTER TABLE targets RENAME TO mislaid").await;
+    let refused = farm.service.build(&farm.admin, recipes.spec(0)).await;
+    assert_eq!(code(refused), Some(ErrorCode::Unavailable));
+
+    eventually(async || farm.service.health().is_ok()).await;
+    assert_eq!(farm.sql("SELECT id FROM jobs UNION ALL SELECT id FROM runs").await, 0);
+    assert_eq!(farm.sql("SELECT 1 FROM farm WHERE last_job = 1024").await, 1);
 }

@@ -3,12 +3,13 @@
 use serde_json::json;
 use tally_model::{AttemptId, Outcome, Stage};
 use tally_protocol::poll::{Answer, Assignment, AttemptReport, AttemptResult, Poll, PollReply};
-use tally_service::{Caller, Result, Service};
+use tally_service::{Caller, Result};
 
+use crate::driver::Driver;
 use crate::farm::{Farm, soon};
 
 pub(crate) struct Worker {
-    pub(crate) service: Service,
+    pub(crate) service: Driver,
     pub(crate) caller: Caller,
     pub(crate) state: Poll,
     pub(crate) latest: Option<Assignment>,

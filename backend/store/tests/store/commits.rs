@@ -1,11 +1,11 @@
 //! What is committed comes back, and what is not does not.
 
+use futures_util::FutureExt;
 use tally_model::record::{
     Changes, JobCounts, JobProgress, JobStatus, LastIds, RunStatus, WorkerRecord,
 };
 use tally_model::{AttemptId, JobId, JobState, ProjectId, RunId, RunState, WorkerId};
-use tally_protocol::api::Paging;
-use tally_store::{Scope, StoreError, testing};
+use tally_store::{Cursor, Scope, StoreError, testing};
 
 use crate::fixture::{AWKWARD, Fixture, attempt, failure, saved, staged, time, worker};
 
@@ -16,6 +16,7 @@ on_both_databases!(
     a_hidden_run_is_never_seen_and_its_ids_are_not_reused,
     an_ended_run_is_not_saved_but_can_be_read_whole,
     a_failed_commit_stores_nothing_and_stops_writes_until_recovery,
+    a_commit_that_is_dropped_halfway_is_finished,
     an_infinite_estimate_does_not_spoil_the_next_start,
     a_damaged_row_is_named,
 );
@@ -100,8 +101,8 @@ async fn a_hidden_run_is_never_seen_and_its_ids_are_not_reused(fixture: &Fixture
     assert_eq!(store.run(&Scope::All, RunId(2)).await.unwrap(), None);
     assert_eq!(store.job(&Scope::All, JobId(2)).await.unwrap(), None);
     assert_eq!(store.whole_run(RunId(2)).await.unwrap(), None);
-    assert_eq!(store.runs(&Scope::All, None, Paging::default()).await.unwrap().items.len(), 1);
-    let jobs = store.jobs(&Scope::All, None, None, Paging::default()).await.unwrap();
+    assert_eq!(store.runs(&Scope::All, None, Cursor::first(100)).await.unwrap().items.len(), 1);
+    let jobs = store.jobs(&Scope::All, None, None, Cursor::first(100)).await.unwrap();
     assert_eq!(jobs.items.len(), 1);
 
     for _ in 0..2 {
@@ -142,6 +143,15 @@ async fn a_failed_commit_stores_nothing_and_stops_writes_until_recovery(fixture:
     assert_eq!(saved(store).await.workers, []);
     fixture.commit(sound()).await;
     assert_eq!(saved(store).await.workers, [worker(1, "w")]);
+}
+
+async fn a_commit_that_is_dropped_halfway_is_finished(fixture: &Fixture) {
+    let (store, changes) = (&fixture.store, staged(1, ProjectId(1), 1..=1000));
+    assert!(store.commit(&changes, &Default::default()).now_or_never().is_none());
+    fixture
+        .commit(Changes { runs: vec![(RunId(1), RunStatus::default())], ..Changes::default() })
+        .await;
+    assert_eq!(store.jobs_of(RunId(1)).await.unwrap(), changes.new_jobs);
 }
 
 async fn an_infinite_estimate_does_not_spoil_the_next_start(fixture: &Fixture) {

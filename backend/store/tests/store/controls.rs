@@ -7,7 +7,7 @@ use tally_model::record::{
     WorkerRecord,
 };
 use tally_model::{AttemptId, Identity, JobId, ProjectId, ReservationId, RunId, UserId, WorkerId};
-use tally_store::{Extras, Scope};
+use tally_store::{Scope, ServiceChanges};
 
 use crate::fixture::{AWKWARD, Fixture, saved, staged, time, worker};
 
@@ -76,15 +76,16 @@ async fn terms_come_back_as_they_were_last_stored(fixture: &Fixture) {
         fixture.commit(Changes { runs, ..Changes::default() }).await;
         assert_eq!(saved(store).await.runs[0].status.terms, terms);
         let shown = store.run(&Scope::All, RunId(1)).await.unwrap().unwrap();
-        assert_eq!((shown.priority, shown.cohort), (terms.priority, terms.cohort));
+        assert_eq!((shown.terms.priority, shown.terms.cohort), (terms.priority, terms.cohort));
     }
 }
 
 async fn a_setting_is_replaced_and_forgotten_with_its_commit(fixture: &Fixture) {
     let commit = async |changes: Changes, settings: &[(&str, Option<&str>)]| {
         let settings = settings.iter().map(|&(key, value)| (key.into(), value.map(Into::into)));
-        let extras = Extras { settings: settings.collect(), ..Extras::default() };
-        fixture.store.commit(&changes, &extras).await
+        let service_changes =
+            ServiceChanges { settings: settings.collect(), ..ServiceChanges::default() };
+        fixture.store.commit(&changes, &service_changes).await
     };
     let first = [("a", Some("1")), (AWKWARD, Some("2"))];
     commit(staged(1, ProjectId(1), 1..=1), &first).await.unwrap();

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use tally_model::record::Changes;
-use tally_store::{Database, Leader, Lookout, Store, StoreError, testing};
+use tally_store::{Database, Leader, LeaderWatch, Store, StoreError, testing};
 use tokio::time::timeout;
 
 use crate::fixture::{Fixture, saved, worker};
@@ -91,15 +91,15 @@ async fn a_leader_that_has_missed_a_whole_term_does_not_carry_on() {
 }
 
 #[tokio::test]
-async fn an_idle_leader_notices_that_its_lock_is_gone_and_a_lookout_sees_who_leads() {
+async fn an_idle_leader_notices_that_its_lock_is_gone_and_a_standby_sees_who_leads() {
     let fixture = Fixture::postgres().await;
-    let mut lookout = Lookout::new(fixture.database.clone());
-    assert_eq!(lookout.leader().await.unwrap(), Some(Leader { epoch: 1, address: None }));
+    let mut watch = LeaderWatch::new(fixture.database.clone());
+    assert_eq!(watch.leader().await.unwrap(), Some(Leader { epoch: 1, address: None }));
     cut_lock(&fixture.database).await;
-    assert_eq!(lookout.leader().await.unwrap(), None);
+    assert_eq!(watch.leader().await.unwrap(), None);
     timeout(Duration::from_secs(60), fixture.store.disconnected()).await.unwrap();
     assert!(!fixture.store.leads());
     let _successor = Store::lead(fixture.database.clone(), Some("b:1".into())).await.unwrap();
     let expected = Leader { epoch: 2, address: Some("b:1".into()) };
-    assert_eq!(lookout.leader().await.unwrap(), Some(expected));
+    assert_eq!(watch.leader().await.unwrap(), Some(expected));
 }

@@ -7,8 +7,7 @@ use tally_model::record::{
     AttemptEnd, Changes, Charge, JobCounts, JobProgress, JobStatus, RunStatus,
 };
 use tally_model::{AttemptId, JobId, JobState, Outcome, ProjectId, RunId, WorkerId};
-use tally_protocol::api::{ActivitySpan, JobSearch, Paging, UsageBy};
-use tally_store::{Scope, testing};
+use tally_store::{ACTIVITY_STEPS, Cursor, Grouping, JobQuery, Scope, testing};
 
 use crate::fixture::{Fixture, attempt, failure, time, worker};
 
@@ -64,16 +63,21 @@ async fn usage_adds_up_over_any_range_and_outlives_attempts(fixture: &Fixture) {
     for (from, to) in [(0, 5600), (7, 8), (3, 200), (61, 4321), (959, 2401), (960, 2400)] {
         let range = time(from * MINUTE)..time(to * MINUTE);
         let inside: Vec<_> = charges.iter().filter(|it| range.contains(&it.at)).collect();
-        let report = fixture.store.usage(&Scope::All, range, UsageBy::Project, None).await.unwrap();
-        let usage = &report.rows[0].usage;
+        let report =
+            fixture.store.usage(&Scope::All, range, Grouping::Project, None).await.unwrap();
+        let usage = &report.rows[0];
         assert_eq!(usage.slot_secs, inside.iter().map(|it| it.slot_secs).sum::<f64>());
         for outcome in Outcome::ALL {
             let count = inside.iter().filter(|it| it.outcome == *outcome).count();
-            assert_eq!(usage.count(*outcome), count as u64, "{outcome} from {from} to {to}");
+            assert_eq!(
+                usage.outcomes.get(outcome).map_or(0, |it| *it),
+                count as u64,
+                "{outcome} from {from} to {to}"
+            );
         }
     }
     let all = time(0)..time(5600 * MINUTE);
-    let report = fixture.store.usage(&only(2), all, UsageBy::Worker, Some("w")).await.unwrap();
+    let report = fixture.store.usage(&only(2), all, Grouping::Worker, Some("w")).await.unwrap();
     assert_eq!((report.rows.len(), report.other_attempts), (0, 800));
     assert_eq!(report.to.since(report.from), Duration::from_hours(5 * 24));
 }
@@ -85,10 +89,10 @@ async fn activity_has_every_step(fixture: &Fixture) {
         new.0.context.waited_secs = wait_secs;
         fixture.commit(Changes { new_attempts: vec![new], ..Changes::default() }).await;
     }
-    for &span in ActivitySpan::ALL {
-        let points = fixture.store.activity(&only(1), span, time(5) + span.step()).await.unwrap();
+    for (step, count) in ACTIVITY_STEPS.into_iter().zip([84, 96, 60]) {
+        let points = fixture.store.activity(&only(1), step, count, time(5) + step).await.unwrap();
         let [.., busy, idle] = points[..] else { panic!("{points:?}") };
-        assert_eq!(points.len(), span.steps() as usize);
+        assert_eq!(points.len(), count as usize);
         assert_eq!((busy.mean_wait_secs, busy.longest_wait_secs), (Some(5.0), Some(9.0)));
         assert_eq!((busy.started, idle.started, idle.mean_wait_secs), (2, 0, None));
     }
@@ -101,11 +105,11 @@ async fn a_search_goes_on_where_it_stopped(fixture: &Fixture) {
     testing::execute(&fixture.database, sql).await;
     let pages = async |name: Option<&str>, system: Option<&str>| {
         let (name, system) = (name.map(Into::into), system.map(Into::into));
-        let search = JobSearch { name, system, ..JobSearch::default() };
-        let (mut paging, mut pages) = (Paging::default(), Vec::new());
-        while pages.is_empty() || paging.after.is_some() {
-            let page = fixture.store.finished_jobs(&Scope::All, &search, paging).await.unwrap();
-            paging.after = page.next;
+        let search = JobQuery { name, system, ..JobQuery::default() };
+        let (mut cursor, mut pages) = (Cursor::first(100), Vec::new());
+        while pages.is_empty() || cursor.after.is_some() {
+            let page = fixture.store.finished_jobs(&Scope::All, &search, cursor).await.unwrap();
+            cursor.after = page.next;
             pages.push(Vec::from_iter(page.items.iter().map(|job| job.id.0)));
         }
         pages
@@ -122,8 +126,8 @@ async fn lists_merge_hundreds_of_projects(fixture: &Fixture) {
         fixture.add_run(id, &format!("p{id}"), id..=id).await;
     }
     testing::execute(&fixture.database, "UPDATE jobs SET state = 'cancelled'").await;
-    let (search, paging) = (JobSearch::default(), Paging { after: Some(128), limit: Some(9) });
-    let page = fixture.store.finished_jobs(&Scope::All, &search, paging).await.unwrap();
+    let (search, cursor) = (JobQuery::default(), Cursor { after: Some(128), limit: 9 });
+    let page = fixture.store.finished_jobs(&Scope::All, &search, cursor).await.unwrap();
     assert!(page.items.iter().map(|job| job.id.0).eq((119..128).rev()), "{page:?}");
 }
 
@@ -133,14 +137,14 @@ async fn a_workers_history_counts_what_is_out_of_scope(fixture: &Fixture) {
     succeed(fixture, 1..=600).await;
     let shared_jobs = vec![(RunId(1), JobId(599))];
     fixture.commit(Changes { shared_jobs, ..Changes::default() }).await;
-    let mut paging = Paging { after: None, limit: Some(2) };
+    let mut cursor = Cursor { after: None, limit: 2 };
     for (jobs, others) in [(&[599][..], 499), (&[3, 2], 97), (&[1], 0)] {
-        let part = fixture.store.worker_history(&only(1), WorkerId(1), paging).await.unwrap();
-        assert_eq!(Vec::from_iter(part.attempts.iter().map(|it| it.job.0)), jobs);
+        let part = fixture.store.worker_history(&only(1), WorkerId(1), cursor).await.unwrap();
+        assert_eq!(Vec::from_iter(part.attempts.iter().map(|(job, ..)| job.0)), jobs);
         assert_eq!(part.other_attempts, others);
-        paging.after = part.next;
+        cursor.after = part.next;
     }
-    assert_eq!(paging.after, None);
+    assert_eq!(cursor.after, None);
 }
 
 async fn a_timeline_is_whole_until_the_run_is_too_large(fixture: &Fixture) {

@@ -2,8 +2,7 @@
 
 use tally_model::record::{Changes, JobProgress, JobStatus, RunStatus};
 use tally_model::{AttemptId, JobId, JobState, ProjectId, RunId, RunState, WorkerId};
-use tally_protocol::api::Paging;
-use tally_store::Scope;
+use tally_store::{Cursor, Scope};
 
 use crate::fixture::{AWKWARD, Fixture, attempt, failure, time, worker};
 
@@ -18,8 +17,8 @@ fn only(projects: &[i64]) -> Scope {
     Scope::Only(projects.iter().copied().map(ProjectId).collect())
 }
 
-fn two_after(after: Option<i64>) -> Paging {
-    Paging { after, limit: Some(2) }
+fn two_after(after: Option<i64>) -> Cursor {
+    Cursor { after, limit: 2 }
 }
 
 /// Runs 1 to 4, of three jobs each, in the projects 1, 2, 3 and 1. Run 2 and jobs 2 and 5 failed.

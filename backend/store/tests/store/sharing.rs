@@ -4,8 +4,7 @@ use std::sync::Arc;
 
 use tally_model::record::{AttemptContext, Changes, JobDefinition, JobStatus, Work};
 use tally_model::{JobId, JobKind, JobState, ProjectId, RunId};
-use tally_protocol::api::Paging;
-use tally_store::Scope;
+use tally_store::{Cursor, Scope};
 
 use crate::fixture::{Fixture, attempt, saved, worker};
 
@@ -55,8 +54,8 @@ async fn a_run_is_listed_with_its_shared_jobs(fixture: &Fixture) {
         (only(1), Some(2), None, None, vec![], None),
         (both, None, None, None, vec![1, 2, 3, 4], Some(4)),
     ] {
-        let paging = Paging { after, limit: Some(4) };
-        let page = fixture.store.jobs(&scope, run.map(RunId), state, paging).await.unwrap();
+        let cursor = Cursor { after, limit: 4 };
+        let page = fixture.store.jobs(&scope, run.map(RunId), state, cursor).await.unwrap();
         let found: Vec<_> = page.items.iter().map(|job| job.id.0).collect();
         assert_eq!((found, page.next), (ids, next), "{scope:?} {run:?} {state:?} {after:?}");
     }

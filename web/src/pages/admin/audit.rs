@@ -36,21 +36,21 @@ impl AuditPage {
 }
 
 pub(super) async fn list(Known(visitor): Known) -> Rendered {
-    let Visitor { service, caller, place, .. } = &visitor;
+    let Visitor { service, place, .. } = &visitor;
     let filter = filter(place)?;
-    let page = service.audit_log(caller, &filter, place.paging()).await?;
+    let page = service.access.audit_log(&visitor.authorised()?, &filter, place.paging()).await?;
     let pager = Pager::new(place, "after", page.next);
     render(&AuditPage { frame: Frame::new(&visitor)?.still(), filter, entries: page.items, pager })
 }
 
 pub(super) async fn export(Known(visitor): Known) -> Result<Csv<7>, Problem> {
-    let Visitor { service, caller, place, .. } = &visitor;
+    let Visitor { service, place, .. } = &visitor;
     let filter = filter(place)?;
     let mut csv =
         Csv::new("audit", ["id", "time", "actor", "identity", "action", "subject", "detail"]);
     let mut paging = Paging { after: None, limit: Some(Paging::MAX_LIMIT) };
     loop {
-        let page = service.audit_log(caller, &filter, paging).await?;
+        let page = service.access.audit_log(&visitor.authorised()?, &filter, paging).await?;
         for AuditEntry { id, event } in page.items {
             csv.row([
                 id.into(),

@@ -32,7 +32,7 @@ struct TokensPage {
 impl TokensPage {
     fn new(visitor: &Visitor) -> Result<Self, Problem> {
         let Visitor { service, caller, place, .. } = visitor;
-        let page = service.tokens(caller, place.paging())?;
+        let page = service.access.tokens(&visitor.authorised()?, place.paging())?;
         Ok(Self {
             frame: Frame::new(visitor)?.still(),
             me: caller.identity(),
@@ -88,7 +88,7 @@ pub(super) async fn create(
     let name = Some(draft.name.trim().into());
     let expires_in = (days > 0).then(|| Span::from_secs(f64::from(days) * 86_400.0));
     let new = NewToken { name, role, projects: draft.project_names(), trusted, expires_in };
-    let issued = visitor.service.create_token(&visitor.caller, new).await;
+    let issued = visitor.service.access.create_token(&visitor.authorised()?, new).await;
     let page = TokensPage::new(&visitor)?;
     match issued {
         Ok(issued) => Ok(render(&TokensPage { issued: Some(issued), ..page })?.into_response()),
@@ -102,6 +102,6 @@ pub(super) async fn revoke(
     Path(id): Path<TokenId>,
     Submission(visitor, _): Submission<IgnoredAny>,
 ) -> Result<Redirect, Problem> {
-    visitor.service.revoke_token(&visitor.caller, id).await?;
+    visitor.service.access.revoke_token(&visitor.authorised()?, id).await?;
     Ok(Redirect::to("/admin/tokens"))
 }

@@ -30,7 +30,7 @@ struct UsersPage {
 impl UsersPage {
     fn new(visitor: &Visitor, draft: Draft, problem: Option<String>) -> Result<Self, Problem> {
         let Visitor { service, caller, place, .. } = visitor;
-        let page = service.users(caller, place.paging())?;
+        let page = service.access.users(&visitor.authorised()?, place.paging())?;
         let (frame, pager) = (Frame::new(visitor)?.still(), Pager::new(place, "after", page.next));
         Ok(Self { frame, me: caller.identity(), users: page.items, pager, draft, problem })
     }
@@ -52,7 +52,7 @@ struct UserPage {
 
 impl UserPage {
     fn new(visitor: &Visitor, id: UserId, problem: Option<String>) -> Result<Self, Problem> {
-        let user = visitor.service.user(&visitor.caller, id)?;
+        let user = visitor.service.access.user(&visitor.authorised()?, id)?;
         let draft =
             Draft { name: user.name.clone(), role: user.role, projects: user.projects.join("\n") };
         let is_me = visitor.caller.identity() == Some(Identity::User(id));
@@ -95,7 +95,7 @@ pub(super) async fn add(
         projects: draft.project_names(),
         password,
     };
-    match visitor.service.create_user(&visitor.caller, new).await {
+    match visitor.service.access.create_user(&visitor.authorised()?, new).await {
         Ok(_) => Ok(Redirect::to("/admin").into_response()),
         Err(error) => refused(error, |problem| UsersPage::new(&visitor, draft, problem)),
     }
@@ -111,7 +111,7 @@ pub(super) async fn change(
         projects: Some(draft.project_names()),
         password: Some(password).filter(|password| !password.0.is_empty()),
     };
-    match visitor.service.change_user(&visitor.caller, id, change).await {
+    match visitor.service.access.change_user(&visitor.authorised()?, id, change).await {
         // Whoever has given up being a superuser would be refused the list.
         Ok(user)
             if user.role != Role::Superuser
@@ -130,6 +130,6 @@ pub(super) async fn remove(
     Path(id): Path<UserId>,
     Submission(visitor, _): Submission<IgnoredAny>,
 ) -> Result<Redirect, Problem> {
-    visitor.service.remove_user(&visitor.caller, id).await?;
+    visitor.service.access.remove_user(&visitor.authorised()?, id).await?;
     Ok(Redirect::to("/admin"))
 }

@@ -88,7 +88,7 @@ impl Assigned {
         let mut rescoring = None;
         if query.policy.is_some() {
             let which = DecisionQuery { attempt: Some(attempt.number) };
-            let rescored = service.rescore(caller, job, which, &query).await?;
+            let rescored = service.queries.rescore(caller, job, which, &query).await?;
             rescoring = Some(Rescoring::new(rescored, job, &field));
         }
         let policies = policy.choices.iter().map(|name| {
@@ -107,7 +107,7 @@ impl Assigned {
 }
 
 async fn name_of(visitor: &Visitor, id: JobId) -> String {
-    let detail = visitor.service.job(&visitor.caller, id).await;
+    let detail = visitor.service.queries.job(&visitor.caller, id).await;
     detail.map_or_else(|_| format!("Job {id}"), |detail| detail.job.name)
 }
 

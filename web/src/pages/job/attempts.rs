@@ -52,7 +52,7 @@ impl LogEnd {
         attempt: Option<u32>,
     ) -> Result<Option<Self>, Problem> {
         let query = LogQuery { attempt, tail: Some(LOG_END_BYTES as u64), ..LogQuery::default() };
-        let chunk = visitor.service.log(&visitor.caller, job, query).await?;
+        let chunk = visitor.service.logs.log(&visitor.caller, job, query).await?;
         let is_cut = chunk.next_offset > chunk.bytes.len() as u64;
         let text = LogText::tail(&chunk.bytes, is_cut, LOG_END_HTML_BYTES);
         Ok(chunk.attempt.map(|attempt| Self { attempt, is_cut, is_growing: !chunk.complete, text }))

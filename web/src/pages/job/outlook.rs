@@ -22,7 +22,7 @@ impl Outlook {
         }
         let running =
             latest.filter(|attempt| attempt.end.is_none() && job.state == JobState::Running);
-        let run = visitor.service.run(&visitor.caller, job.run, RunWait::default()).await;
+        let run = visitor.service.queries.run(&visitor.caller, job.run, RunWait::default()).await;
         let run_end = run.ok().and_then(|run| run.expected_end);
         let waited = if job.state == JobState::Queued { "Has waited" } else { "Waited" };
         let figures = [

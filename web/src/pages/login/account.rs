@@ -38,6 +38,7 @@ pub(super) async fn change_password(
     let Visitor { service, caller, .. } = &visitor;
     let changed = match new == again {
         true => service
+            .access
             .change_password(caller, current, new, &origin.browser)
             .await
             .map_err(Problem::from),

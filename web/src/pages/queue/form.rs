@@ -37,8 +37,9 @@ pub(super) async fn choices(
     filter: &QueueFilter,
 ) -> Result<[Choice; 4], Problem> {
     let Visitor { service, caller, .. } = visitor;
-    let overview = service.overview(caller).await?;
-    let mut projects = Vec::from_iter(service.visible_projects(caller).await?.into_values());
+    let overview = service.queries.overview(caller).await?;
+    let mut projects =
+        Vec::from_iter(service.queries.visible_projects(caller).await?.into_values());
     let mut systems =
         Vec::from_iter(overview.demand.into_iter().filter_map(|demand| demand.system));
     for names in [&mut projects, &mut systems] {

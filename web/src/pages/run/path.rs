@@ -4,7 +4,7 @@ use askama::Template;
 use askama::filters::HtmlSafe;
 use tally_model::{JobId, Timestamp};
 use tally_protocol::api::{PathStep, StepAhead, Timeline};
-use tally_service::Service;
+use tally_service::Queries;
 
 use crate::parts::{Badge, Bar};
 use crate::show;
@@ -51,7 +51,7 @@ impl CriticalPath {
         steps.sort_by_key(|step| step.number);
         (!steps.is_empty()).then(|| Self {
             jobs: timeline.path.len(),
-            is_cut: timeline.path.len() >= Service::MOST_PATH_STEPS as usize,
+            is_cut: timeline.path.len() >= Queries::MOST_PATH_STEPS as usize,
             waited_secs,
             ran_secs,
             steps,

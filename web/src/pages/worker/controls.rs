@@ -123,8 +123,11 @@ async fn act(
     Path((id, action)): Path<(WorkerId, WorkerAction)>,
     Submission(visitor, Noted { note, back }): Submission<Noted>,
 ) -> Result<Redirect, Problem> {
-    let Visitor { service, caller, .. } = &visitor;
-    let worker = service.act_on_worker(caller, id, action, WorkerNote { note }).await?;
+    let service = &visitor.service;
+    let worker = service
+        .fleet
+        .act_on_worker(&visitor.authorised()?, id, action, WorkerNote { note })
+        .await?;
     Ok(Redirect::to(&match back.filter(|back| crate::guard::is_local(back)) {
         _ if worker.admission == Admission::Removed => "/workers".into(),
         Some(back) => back,
@@ -144,6 +147,6 @@ async fn limit(
 ) -> Result<Redirect, Problem> {
     let names = projects.lines().map(str::trim).filter(|line| !line.is_empty());
     let projects = WorkerProjects { projects: names.map(Into::into).collect() };
-    let worker = visitor.service.limit_worker(&visitor.caller, id, projects).await?;
+    let worker = visitor.service.fleet.limit_worker(&visitor.authorised()?, id, projects).await?;
     Ok(Redirect::to(&super::address(&worker.name)))
 }

@@ -1,0 +1,59 @@
+//! Who is calling and what they may do: users, tokens, logins and the audit log.
+//!
+//! A credential is exchanged for a [`Caller`], and [`Access::authorise`] turns that into the
+//! [`Authorised`] proof that the other parts ask for.
+
+mod audit;
+mod authorised;
+mod caller;
+mod directory;
+mod grant;
+mod login;
+mod passwords;
+pub(crate) mod secret;
+mod sessions;
+pub(crate) mod sponsors;
+mod throttle;
+mod tokens;
+mod users;
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use tally_store::Store;
+
+use crate::Shared;
+use crate::scheduler::Scheduler;
+use crate::settings::CurrentSettings;
+
+pub(crate) use audit::{Actor, worker_subject};
+pub use authorised::{Authorised, Capability, can};
+pub use caller::{Action, Caller};
+pub(crate) use directory::Directory;
+pub(crate) use grant::project_names;
+pub use login::Browser;
+pub use sessions::Session;
+pub(crate) use tokens::ensure_token_files;
+
+/// Authenticates and authorises callers, and manages their accounts.
+pub struct Access {
+    store: Store,
+    scheduler: Scheduler,
+    directory: Arc<Directory>,
+    current: Arc<CurrentSettings>,
+    logins: login::Logins,
+    session_lifetime: Duration,
+}
+
+impl Access {
+    pub(crate) fn new(shared: &Shared) -> Self {
+        Self {
+            store: shared.store.clone(),
+            scheduler: shared.scheduler.clone(),
+            directory: shared.directory.clone(),
+            current: shared.current.clone(),
+            logins: login::Logins::default(),
+            session_lifetime: shared.config.session_lifetime,
+        }
+    }
+}

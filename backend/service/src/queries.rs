@@ -1,0 +1,53 @@
+//! Reading the farm: lists, history, explanations, metrics and live updates. The past comes from
+//! the store and the present from the pool, both limited to the projects that the caller sees.
+
+pub(crate) mod bodies;
+mod explanation;
+mod history;
+mod insight;
+mod lists;
+mod live;
+mod metrics;
+mod rescore;
+
+use std::sync::Arc;
+
+use tally_store::Store;
+
+use crate::scheduler::Scheduler;
+use crate::settings::CurrentSettings;
+use crate::{Access, Artifacts, Config, Logs, Shared};
+
+pub use live::{Feed, MAX_FEEDS};
+
+/// Answers every question about runs, jobs and workers.
+pub struct Queries {
+    store: Store,
+    scheduler: Scheduler,
+    access: Arc<Access>,
+    artifacts: Arc<Artifacts>,
+    logs: Arc<Logs>,
+    current: Arc<CurrentSettings>,
+    config: Arc<Config>,
+    feed_limiter: live::FeedLimiter,
+}
+
+impl Queries {
+    pub(crate) fn new(
+        shared: &Shared,
+        access: Arc<Access>,
+        artifacts: Arc<Artifacts>,
+        logs: Arc<Logs>,
+    ) -> Self {
+        Self {
+            store: shared.store.clone(),
+            scheduler: shared.scheduler.clone(),
+            access,
+            artifacts,
+            logs,
+            current: shared.current.clone(),
+            config: shared.config.clone(),
+            feed_limiter: live::FeedLimiter::new(),
+        }
+    }
+}

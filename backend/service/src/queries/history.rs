@@ -1,0 +1,154 @@
+//! Looking at the past: activity, usage, finished jobs, a run's timeline and a worker's attempts.
+
+use std::cmp::Reverse;
+use std::time::Duration;
+
+use tally_model::text::check_name;
+use tally_model::{JobId, RunId, RunState, Timestamp, WorkerId};
+use tally_protocol::api::{
+    ActivityPoint, ActivitySpan, Job, JobSearch, Page, Paging, PathStep, Run, Timeline, UsageBy,
+    UsageQuery, UsageReport, WorkerHistory,
+};
+use tally_protocol::nix::Task;
+use tally_store::{Grouping, JobQuery};
+
+use super::bodies;
+use crate::paging::{cursor, page_from};
+use crate::{Authorised, Error, Queries, Result, can};
+
+const DEFAULT_RANGE: Duration = Duration::from_hours(30 * 24);
+/// A timeline with no more attempts than this has the names of all its jobs.
+const ALL_NAMED: usize = 250;
+const LONGEST_STEPS_NAMED: usize = 20;
+const MOST_STEPS_AHEAD: usize = 500;
+
+impl Queries {
+    /// A critical path is followed back this far.
+    pub const MOST_PATH_STEPS: u32 = 2000;
+
+    /// `GET /activity`: what the caller's projects did in each step of a span that ends now.
+    pub async fn activity(
+        &self,
+        caller: &Authorised<can::Read>,
+        span: ActivitySpan,
+    ) -> Result<Vec<ActivityPoint>> {
+        let rows = self.store.activity(caller.scope(), span.step(), span.steps(), Timestamp::now());
+        Ok(bodies::all(rows.await?, bodies::activity))
+    }
+
+    /// `GET /usage`: what the caller's projects used in a range of time.
+    pub async fn usage(
+        &self,
+        caller: &Authorised<can::Read>,
+        query: &UsageQuery,
+    ) -> Result<UsageReport> {
+        let to = query.to.unwrap_or_else(Timestamp::now);
+        let from = query.from.unwrap_or(to - DEFAULT_RANGE);
+        if from > to {
+            return Err(Error::invalid(format!("`from` ({from}) must not be after `to` ({to})")));
+        }
+        let worker = query.worker.as_deref();
+        let by = match (query.by, worker) {
+            (None | Some(UsageBy::Project), None) => Grouping::Project,
+            (Some(UsageBy::Worker), None) => Grouping::Worker,
+            (Some(UsageBy::Task), None) => Grouping::Task,
+            (None | Some(UsageBy::Worker), Some(name)) => {
+                check_name(name)
+                    .map_err(|problem| Error::invalid(format!("`worker` {problem}")))?;
+                Grouping::Worker
+            }
+            (Some(by), Some(_)) => {
+                return Err(Error::invalid(format!("usage by {by} is not kept for each worker")));
+            }
+        };
+        let scope = caller.narrowed(query.project.as_deref());
+        Ok(bodies::usage(self.store.usage(&scope, from..to, by, worker).await?))
+    }
+
+    /// `GET /finished-jobs`: those that the caller's projects submitted, the latest first. A search
+    /// by name or system looks at 10,000 jobs for each page, which may thus be short or empty.
+    pub async fn finished_jobs(
+        &self,
+        caller: &Authorised<can::Read>,
+        search: &JobSearch,
+        paging: Paging,
+    ) -> Result<Page<Job>> {
+        if let Some(state) = search.state.filter(|state| !state.is_finished()) {
+            return Err(Error::invalid(format!("a job that is {state} has not finished")));
+        }
+        let scope = caller.narrowed(search.project.as_deref());
+        let JobSearch { state, system, name, .. } = search.clone();
+        let query = JobQuery { state, system, name };
+        Ok(page_from(self.store.finished_jobs(&scope, &query, cursor(paging)).await?, bodies::job))
+    }
+
+    /// A worker's attempts, newest first.
+    pub async fn worker_history(
+        &self,
+        caller: &Authorised<can::Read>,
+        worker: WorkerId,
+        paging: Paging,
+    ) -> Result<WorkerHistory> {
+        let rows = self.store.worker_history(caller.scope(), worker, cursor(paging)).await?;
+        Ok(bodies::worker_history(rows))
+    }
+
+    /// The latest runs of a configured task, newest first.
+    pub async fn task_runs(
+        &self,
+        caller: &Authorised<can::Read>,
+        task: &Task,
+        limit: u32,
+    ) -> Result<Vec<Run>> {
+        let Some(project) = caller.visible_project(&task.project) else { return Ok(Vec::new()) };
+        Ok(bodies::all(self.store.triggered(project, &task.name, limit).await?, bodies::run))
+    }
+
+    /// The revision that a task's run has fetched, if its flake has revisions.
+    pub async fn revision(
+        &self,
+        caller: &Authorised<can::Read>,
+        run: RunId,
+    ) -> Result<Option<String>> {
+        caller.visible_run(run).await?;
+        Ok(self.store.source(run).await?.and_then(|source| source.revision))
+    }
+
+    /// A run's timeline. The critical path of an ended run leads to the attempt that ended last,
+    /// and that of a running one to the head of its longest chain.
+    pub async fn timeline(&self, caller: &Authorised<can::Read>, id: RunId) -> Result<Timeline> {
+        let run = caller.visible_run(id).await?;
+        let mut timeline = bodies::timeline(self.store.timeline(&run).await?);
+        if let Some(end) = run.ended_at {
+            // A job that it shared may have gone on for another run.
+            timeline.attempts.retain(|attempt| attempt.started_at <= end);
+        }
+        if run.state == RunState::Running {
+            let ahead =
+                self.scheduler.read(move |pool, now| pool.chain_ahead(id, MOST_STEPS_AHEAD, now));
+            // The past is worth showing even while the scheduler is away.
+            timeline.ahead = ahead.await.unwrap_or_default();
+        }
+        let ends = timeline.attempts.iter().map(|it| (it.end.is_none(), it.end, it.job));
+        let last = timeline.ahead.first().map(|head| head.job).or(ends.max().map(|(.., job)| job));
+        if let Some(last) = last {
+            let rows = self.store.path_to(id, last, Self::MOST_PATH_STEPS).await?;
+            timeline.path = bodies::all(rows, bodies::path_step);
+        }
+        timeline.names = self.store.job_names(&worth_naming(&timeline)).await?;
+        Ok(timeline)
+    }
+}
+
+fn worth_naming(timeline: &Timeline) -> Vec<JobId> {
+    let now = Timestamp::now();
+    let length = |step: &PathStep| {
+        let end = step.attempt.and_then(|attempt| attempt.end).map_or(now, |(at, _)| at);
+        end.since(step.ready_at.unwrap_or(end))
+    };
+    let mut steps = timeline.path.clone();
+    steps.sort_by_key(|step| Reverse(length(step)));
+    let longest = steps.iter().take(LONGEST_STEPS_NAMED).map(|step| step.job);
+    let all = timeline.attempts.iter().filter(|_| timeline.attempts.len() <= ALL_NAMED);
+    longest.chain(all.map(|attempt| attempt.job)).collect()
+}
