@@ -60,22 +60,25 @@ struct Outline {
 impl Workload {
     /// Reads a workload in the native format, WfFormat 1.5 or SWF.
     pub fn read(file: impl Read, options: ReadOptions) -> Result<Loaded<Self>, Error> {
-        let text = text(file, MAX_FILE_BYTES)?;
+        Self::parse(&text(file, MAX_FILE_BYTES)?, options)
+    }
+
+    fn parse(text: &str, options: ReadOptions) -> Result<Loaded<Self>, Error> {
         let start = text.trim_start();
         if start.starts_with(|first: char| first == ';' || first.is_ascii_digit()) {
-            return swf::read(&text, options);
+            return swf::read(text, options);
         } else if !start.starts_with('{') {
             let line = 1 + text[..text.len() - start.len()].matches('\n').count();
             let expected = "a workload is a JSON object, or an SWF log of numbers and `;` comments";
             return Err(Error::at(format!("line {line}"), expected));
         }
         // If it is not even JSON, the next reading says why.
-        match serde_json::from_str(&text).unwrap_or_default() {
-            Outline { workflow: None, .. } => from_json(&text),
+        match serde_json::from_str(text).unwrap_or_default() {
+            Outline { workflow: None, .. } => from_json(text),
             Outline { schema_version: Some(version), .. } if is_before_1_5(&version) => {
                 Err(Error::Input(format!("it is WfFormat {version}; convert it to WfFormat 1.5")))
             }
-            _ => wfformat::read(&text),
+            _ => wfformat::read(text),
         }
     }
 }
