@@ -11,6 +11,22 @@ let
 
   cfg = config.services.tally.scheduler;
 
+  policy.options = {
+    rules = mkOption {
+      type = types.attrsOf types.number;
+      description = "The weight of each rule, by its name. Other rules are switched off.";
+    };
+    backfill = optionalOption types.bool true "Whether short jobs may use room that is kept.";
+    keepRoomFor = optionalOption (types.enum [
+      "longest-waiting"
+      "best-job"
+      "strict-order"
+    ]) "best-job" "Which job a worker keeps room for.";
+    reserveLikelyPeak = optionalOption types.bool true "Whether to reserve a likely peak of memory.";
+    rescaleTimes = optionalOption types.bool true "Whether times are stated for a middling worker.";
+    billLeastServed = optionalOption types.bool true "Whether the least served pays for shared jobs.";
+  };
+
   builtInPolicies = [
     "simple"
     "resource-aware"
@@ -109,14 +125,7 @@ in
       description = "The rules by which jobs are scored: a built-in policy, or one of `policies`.";
     };
     policies = mkOption {
-      type = types.attrsOf (
-        types.submodule {
-          options.rules = mkOption {
-            type = types.attrsOf types.number;
-            description = "The weight of each rule, by its name. Other rules are switched off.";
-          };
-        }
-      );
+      type = types.attrsOf (types.submodule policy);
       default = { };
       example.shortest-first.rules.EstimatedTimeRule = 2.0;
       description = "Scoring policies of your own, by name.";

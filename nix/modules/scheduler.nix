@@ -112,7 +112,16 @@ in
         activation_interval = cfg.filters.activationInterval;
       };
       provider = present { inherit (cfg.provider) program timeout; };
-      policies = builtins.mapAttrs (_: policy: { inherit (policy) rules; }) cfg.policies;
+      policies = builtins.mapAttrs (
+        _: policy:
+        present {
+          inherit (policy) rules backfill;
+          keep_room_for = policy.keepRoomFor;
+          reserve_likely_peak = policy.reserveLikelyPeak;
+          rescale_times = policy.rescaleTimes;
+          bill_least_served = policy.billLeastServed;
+        }
+      ) cfg.policies;
       board.public = cfg.publicBoard;
       nar.max_concurrent_downloads = cfg.nar.maxConcurrentDownloads;
       upload.concurrency = cfg.upload.concurrency;

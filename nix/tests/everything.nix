@@ -6,9 +6,16 @@
     port = 8080;
     openFirewall = true;
     scoringPolicy = "shortest-first";
-    policies.shortest-first.rules = {
-      EstimatedTimeRule = 2;
-      TransferLimitRule = 0.5;
+    policies.shortest-first = {
+      rules = {
+        EstimatedTimeRule = 2;
+        TransferLimitRule = 0.5;
+      };
+      backfill = true;
+      keepRoomFor = "best-job";
+      reserveLikelyPeak = true;
+      rescaleTimes = false;
+      billLeastServed = true;
     };
     maxRunning = 500;
     usageHalfLife = "7d";

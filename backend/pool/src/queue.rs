@@ -1,6 +1,6 @@
 //! The ready jobs, indexed so that the best one is found without looking at most of them.
 //!
-//! Jobs that filters and rules cannot tell apart, except by their [`Traits`], share a [`Class`] and
+//! Jobs that filters and rules cannot tell apart, except by their [`Costs`], share a [`Class`] and
 //! so a bucket. Each bucket is a [`Tree`] that knows the extremes of every subtree.
 
 mod best_first;
@@ -17,7 +17,7 @@ use tally_model::record::Placement;
 
 use crate::job_map::JobMap;
 pub(crate) use best_first::BestFirst;
-pub(crate) use entry::{Class, Details, Entry, Envelope, Gating, Grouping, Traits};
+pub(crate) use entry::{Class, Costs, Details, Entry, Extremes, Gating, Grouping};
 pub(crate) use tree::{Body, Tree};
 
 /// A job as the queue takes it.

@@ -133,6 +133,11 @@ fn options_reach_the_config_the_worker_and_nix() {
             "lease": "2m", "scoring_policy": "shortest-first", "max_running": 500,
             "usage_half_life": "7d", "backfill": false,
         },
+        "policies": { "shortest-first": {
+            "rules": { "EstimatedTimeRule": 2, "TransferLimitRule": 0.5 }, "backfill": true,
+            "keep_room_for": "best-job", "reserve_likely_peak": true, "rescale_times": false,
+            "bill_least_served": true,
+        } },
         "projects": { "website": { "weight": 2.5, "max_running": 40, "max_priority": -10 } },
         "resources": { "simulator": 2 },
         "workers": { "require_approval": true, "abandon_after": "1h", "short_job": "2m" },

@@ -12,7 +12,7 @@ impl Control for Failures {
         if !class.failed_on.contains(&worker.id) {
             return None;
         }
-        let costliest = &queue.bucket(class)?.envelope.worst;
+        let costliest = &queue.bucket(class)?.extremes.worst;
         let other = others.able_to_run(class, now).find(|other| {
             !class.failed_on.contains(&other.id) && others.would_take(other, class, costliest, now)
         })?;

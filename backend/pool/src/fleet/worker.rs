@@ -171,7 +171,7 @@ impl Worker {
         }
     }
 
-    /// The jobs that no envelope covers here: those that it has reported on, holds for another
+    /// The jobs that no extremes covers here: those that it has reported on, holds for another
     /// worker or keeps room for. One may come more than once.
     pub(crate) fn individual_jobs(&self) -> impl Iterator<Item = JobId> {
         let held = self.matching.alternatives.iter().map(|alternative| alternative.job);

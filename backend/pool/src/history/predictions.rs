@@ -14,7 +14,7 @@ use super::History;
 use super::keys::{history_key, secs};
 use crate::fleet::Fleet;
 use crate::graph::{Graph, Job};
-use crate::queue::{Class, Details, Entry, Gating, Grouping, Queue, Ready, Traits};
+use crate::queue::{Class, Costs, Details, Entry, Gating, Grouping, Queue, Ready};
 
 /// How many of a package's unfinished jobs are searched for a queued one whose prediction to check.
 const SAMPLED_JOBS: usize = 1024;
@@ -66,7 +66,7 @@ impl History {
             failed_on: job.status.progress.failed_on.clone(),
             requirements: job.definition.requirements.clone(),
         };
-        let traits = Traits {
+        let costs = Costs {
             ready_at: job.status.ready_at.unwrap_or_default(),
             build_secs: predicted.build_secs.unwrap_or(0.0),
             built_cpu_score: predicted.built_cpu_score.unwrap_or(0.0),
@@ -79,7 +79,7 @@ impl History {
             limit_secs: job.definition.timeout.map_or(f32::INFINITY, |limit| limit.0.as_secs_f32()),
             run: job.runs[0].0 as u32,
         };
-        Ready { class, entry: Entry::new(id, traits, Grouping::of(policy)) }
+        Ready { class, entry: Entry::new(id, costs, Grouping::of(policy)) }
     }
 
     /// Has the queued jobs of an attempt's package follow what the attempt has just taught.
@@ -102,7 +102,7 @@ impl History {
         let own = if is_own(&first) { None } else { queued.find(is_own) };
         let is_outdated = |(class, entry): (&Class, &Entry)| {
             let fresh = self.describe(entry.id, class.gating, graph, fleet, policy);
-            let drifted = fresh.class != *class || has_drifted(&entry.traits, &fresh.entry.traits);
+            let drifted = fresh.class != *class || has_drifted(&entry.costs, &fresh.entry.costs);
             drifted && !queue.is_lined_up(entry.id)
         };
         let is_outdated = own.into_iter().chain([first]).any(is_outdated);
@@ -165,7 +165,7 @@ impl History {
 }
 
 /// Whether a prediction has changed enough to be worth moving every queued job of its package.
-fn has_drifted(old: &Traits, new: &Traits) -> bool {
+fn has_drifted(old: &Costs, new: &Costs) -> bool {
     const MIB: f64 = 1024.0 * 1024.0;
     let differs = |old: f64, new: f64, least: f64| (new - old).abs() > (old / 10.0).max(least);
     let same_speed =

@@ -210,14 +210,14 @@ impl Inspector<'_> {
 
 fn held_on<'a>(request: &Request<'a>, class: &Class, entry: &Entry) -> Held<'a> {
     let worker = request.worker;
-    if let Some(hold) = request.filter_hold(class, entry.traits.declared_bytes) {
+    if let Some(hold) = request.filter_hold(class, entry.costs.declared_bytes) {
         return Held { worker, hold, total: None };
     }
     let bucket = request.bucket_view(class);
     let job = request.entry_view(&bucket, entry);
     Held {
         worker,
-        hold: request.hold(&bucket, &job, &entry.traits),
+        hold: request.hold(&bucket, &job, &entry.costs),
         total: Some(request.total(&bucket, &job).points),
     }
 }

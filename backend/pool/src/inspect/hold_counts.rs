@@ -11,7 +11,7 @@ use tally_model::{JobId, ProjectId, Timestamp};
 use tally_rules::{Bound, Job};
 
 use crate::matching::{PoolView, Request};
-use crate::queue::{Body, Class, Entry, Envelope, Traits, Tree};
+use crate::queue::{Body, Class, Costs, Entry, Extremes, Tree};
 
 /// After this many assessments of a job on a worker, each subtree counts as its best extreme does.
 const MAX_ASSESSMENTS: u32 = 100_000;
@@ -20,7 +20,7 @@ pub(crate) struct HoldCounter<'a> {
     pool: PoolView<'a>,
     /// One for each worker, those with a free slot first.
     requests: Vec<Request<'a>>,
-    /// The queued jobs that no envelope covers on some worker with a free slot.
+    /// The queued jobs that no extremes covers on some worker with a free slot.
     pub(crate) individual: BTreeSet<JobId>,
     is_monotone: bool,
     assessments: Cell<u32>,
@@ -70,7 +70,7 @@ impl<'a> HoldCounter<'a> {
             let Some((class, _)) = queue.get(id) else { continue };
             let common = of_bucket
                 .entry(class)
-                .or_insert_with(|| self.common_kind(class, &queue.bucket(class)?.envelope));
+                .or_insert_with(|| self.common_kind(class, &queue.bucket(class)?.extremes));
             let kind = common.filter(|_| !self.individual.contains(&id));
             *counts.entry(kind.unwrap_or_else(|| self.kind_of(id))).or_default() += 1;
         }
@@ -84,16 +84,16 @@ impl<'a> HoldCounter<'a> {
         placed.map_or(HoldKind::Entering, |(class, entry)| self.nearest(class, entry, true))
     }
 
-    /// The nearest hold of every job within an envelope but those in `individual`, if that is one.
-    pub(super) fn common_kind(&self, class: &Class, envelope: &Envelope) -> Option<HoldKind> {
+    /// The nearest hold of every job within these extremes but those in `individual`, if that is one.
+    pub(super) fn common_kind(&self, class: &Class, extremes: &Extremes) -> Option<HoldKind> {
         let mut nearest = HoldKind::NoWorker;
         for request in &self.requests {
             if cannot_be_nearer(request, nearest) {
                 break;
             }
-            let assess = |traits| self.assess(request, class, traits, envelope.lowest_id, false);
-            let best = assess(&envelope.best);
-            let alike = (self.is_monotone || best.1.is_none()) && best == assess(&envelope.worst);
+            let assess = |costs| self.assess(request, class, costs, extremes.lowest_id, false);
+            let best = assess(&extremes.best);
+            let alike = (self.is_monotone || best.1.is_none()) && best == assess(&extremes.worst);
             if !alike && !self.is_exhausted() {
                 return None;
             }
@@ -103,7 +103,7 @@ impl<'a> HoldCounter<'a> {
     }
 
     fn count_tree(&self, class: &Class, tree: &Tree, counts: &mut BTreeMap<HoldKind, u64>) {
-        match (self.common_kind(class, &tree.envelope), &tree.body) {
+        match (self.common_kind(class, &tree.extremes), &tree.body) {
             (Some(kind), _) => *counts.entry(kind).or_default() += tree.len,
             (None, Body::Fork { children, .. }) => {
                 children.iter().for_each(|child| self.count_tree(class, child, counts));
@@ -125,7 +125,7 @@ impl<'a> HoldCounter<'a> {
             }
             let as_known = as_known && request.worker.load.available;
             nearest =
-                nearest.nearer(self.assess(request, class, &entry.traits, entry.id, as_known).0);
+                nearest.nearer(self.assess(request, class, &entry.costs, entry.id, as_known).0);
         }
         nearest
     }
@@ -134,12 +134,12 @@ impl<'a> HoldCounter<'a> {
         &self,
         request: &Request,
         class: &Class,
-        traits: &Traits,
+        costs: &Costs,
         id: JobId,
         as_known: bool,
     ) -> Assessment {
         self.assessments.set(self.assessments.get().saturating_add(1));
-        if let Some(hold) = request.filter_hold(class, traits.declared_bytes) {
+        if let Some(hold) = request.filter_hold(class, costs.declared_bytes) {
             return (hold.kind(), None);
         }
         let (worker, bucket) = (request.worker, request.bucket_view(class));
@@ -148,15 +148,15 @@ impl<'a> HoldCounter<'a> {
         let job = match self.pool.queue.get(id).filter(|_| as_known) {
             Some((_, entry)) => request.entry_view(&bucket, entry),
             None => {
-                Job { id: if kept_for_it { 0 } else { id.0 }, ..request.job_view(&bucket, traits) }
+                Job { id: if kept_for_it { 0 } else { id.0 }, ..request.job_view(&bucket, costs) }
             }
         };
         let (need, view) = (job.need_bytes(&bucket.instance), &worker.load.view);
         let free = view.free_bytes(&job).filter(|_| worker.load.available);
-        let fits = free.is_none() || request.declared_hold(&job, traits.declared_bytes).is_none();
+        let fits = free.is_none() || request.declared_hold(&job, costs.declared_bytes).is_none();
         let amounts = [free, worker.idle_free_bytes, view.memory_total_bytes];
         (
-            request.hold(&bucket, &job, traits).kind(),
+            request.hold(&bucket, &job, costs).kind(),
             Some((amounts.map(|bytes| bytes.is_some_and(|it| need > it)), [job.backfills, fits])),
         )
     }

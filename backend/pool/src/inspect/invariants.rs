@@ -183,7 +183,7 @@ impl Inspector<'_> {
             ensure!(self.history.remaining().chain(id) == chain, "job {id} has the wrong chain");
             let placed = self.queue.get(id).filter(|_| self.settings.policy.reads(Reads::Graph));
             ensure!(
-                placed.is_none_or(|(_, entry)| entry.traits.chain.0 == chain),
+                placed.is_none_or(|(_, entry)| entry.costs.chain.0 == chain),
                 "job {id} is queued by an old chain"
             );
         }

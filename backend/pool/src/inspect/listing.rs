@@ -9,7 +9,7 @@ use tally_protocol::api::{self, Paging, QueueFilter, QueuedJob};
 
 use super::hold_counts::HoldCounter;
 use super::{Inspector, Projects};
-use crate::queue::{BestFirst, Class, Entry, Envelope};
+use crate::queue::{BestFirst, Class, Entry, Extremes};
 
 /// The most jobs that one search looks at, since no decision is made meanwhile.
 const MAX_EXAMINED: u32 = 250_000;
@@ -71,18 +71,18 @@ impl Listing<'_> {
         let rank = |class: &Class, entry: &Entry| {
             let has_hold = || self.filter.hold.is_none_or(|hold| counter.kind_of(entry.id) == hold);
             (self.matches(entry.id) && has_hold())
-                .then_some((class.urgency.prioritized, Reverse(entry.traits.ready_at)))
+                .then_some((class.urgency.prioritized, Reverse(entry.costs.ready_at)))
         };
         let buckets = queue.buckets().filter(|(class, _)| {
             self.sees(class.project) && self.has_system(&class.requirements.system)
         });
         let mut search = BestFirst::new(
             buckets,
-            |class: &&Class, envelope: &Envelope| {
+            |class: &&Class, extremes: &Extremes| {
                 let has_other_hold =
-                    |hold| counter.common_kind(class, envelope).is_some_and(|kind| kind != hold);
+                    |hold| counter.common_kind(class, extremes).is_some_and(|kind| kind != hold);
                 let skipped = self.is_exhausted() || self.filter.hold.is_some_and(has_other_hold);
-                (!skipped).then_some((class.urgency.prioritized, Reverse(envelope.best.ready_at)))
+                (!skipped).then_some((class.urgency.prioritized, Reverse(extremes.best.ready_at)))
             },
             |class: &&Class, entry: &Entry| {
                 if counter.individual.contains(&entry.id) { None } else { rank(class, entry) }

@@ -60,10 +60,10 @@ impl Inspector<'_> {
 
     fn demand(&self, visible: impl Fn(ProjectId) -> bool) -> Vec<QueuedSlots> {
         let own = self.queue.buckets().filter(|(class, _)| visible(class.project));
-        let own = own.map(|(class, tree)| (class, tree.len, tree.envelope.best.ready_at));
+        let own = own.map(|(class, tree)| (class, tree.len, tree.extremes.best.ready_at));
         let borrowed =
             self.graph.borrowed(&visible).into_iter().filter_map(|id| self.queue.get(id));
-        let borrowed = borrowed.map(|(class, entry)| (class, 1, entry.traits.ready_at));
+        let borrowed = borrowed.map(|(class, entry)| (class, 1, entry.costs.ready_at));
         let mut demands = BTreeMap::new();
         for (class, jobs, since) in own.chain(borrowed) {
             let Requirements { ability, system, features, cores, .. } = &class.requirements;
@@ -128,7 +128,7 @@ impl Inspector<'_> {
             requirements: class.requirements.clone(),
             marks: marks(class).map(|mark| mark.to_string()).collect(),
             jobs: tree.len,
-            since: tree.envelope.best.ready_at,
+            since: tree.extremes.best.ready_at,
         });
         api::Effort {
             bucket_count: self.queue.buckets().count() as u64,

@@ -9,7 +9,7 @@ use tally_model::{AttemptId, JobId, JobState, ProjectId, Timestamp};
 
 use super::Inspector;
 use crate::fleet::Worker;
-use crate::queue::{BestFirst, Class, Entry, Envelope, Tree};
+use crate::queue::{BestFirst, Class, Entry, Extremes, Tree};
 
 /// The most waiting jobs, and the most attempts, that a provider is told of.
 const MAX_CANDIDATES: usize = 1024;
@@ -34,7 +34,7 @@ impl Inspector<'_> {
         let mut by_project = BTreeMap::<_, Vec<(&Class, &Tree)>>::new();
         for (class, tree) in self.queue.buckets() {
             let has_room = |worker: &Worker| {
-                worker.mismatch(&class.requirements, tree.envelope.best.declared_bytes).is_none()
+                worker.mismatch(&class.requirements, tree.extremes.best.declared_bytes).is_none()
                     && self
                         .class_hold(worker, class, None, now)
                         .is_none_or(|hold| matches!(hold, Hold::ProviderFault { .. }))
@@ -47,8 +47,8 @@ impl Inspector<'_> {
         let first_jobs = by_project.into_iter().flat_map(|(project, buckets)| {
             let first = BestFirst::new(
                 buckets.into_iter(),
-                |_: &&Class, envelope: &Envelope| Some(Reverse(envelope.best.run)),
-                |_: &&Class, entry: &Entry| Some(Reverse(entry.traits.run)),
+                |_: &&Class, extremes: &Extremes| Some(Reverse(extremes.best.run)),
+                |_: &&Class, entry: &Entry| Some(Reverse(entry.costs.run)),
             );
             first.take(each).filter_map(move |(_, id)| {
                 Some((id, project, self.graph.run(self.graph[id].runs[0])?.record.created_at))

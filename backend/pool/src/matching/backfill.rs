@@ -8,7 +8,7 @@ use tally_rules::{Estimate, Job};
 
 use super::request::{BucketView, Request};
 use crate::fleet::{Kept, Room};
-use crate::queue::Traits;
+use crate::queue::Costs;
 
 impl Request<'_> {
     /// Works out when a kept job can start, if the ends of enough attempts can be foreseen.
@@ -37,10 +37,10 @@ impl Request<'_> {
 
     /// How long a job should take here at most: the lesser of its estimate and its time limit.
     /// Without a history or a limit, for ever.
-    pub(super) fn duration_secs(&self, bucket: &BucketView, job: &Job, traits: &Traits) -> f64 {
+    pub(super) fn duration_secs(&self, bucket: &BucketView, job: &Job, costs: &Costs) -> f64 {
         let estimate =
             Estimate::new(&Job { backfills: true, ..*job }, &self.view, &bucket.instance);
-        let by_limit = f64::from(traits.limit_secs) + estimate.transfer_secs();
+        let by_limit = f64::from(costs.limit_secs) + estimate.transfer_secs();
         if job.is_guess() { by_limit } else { by_limit.min(estimate.secs()) }
     }
 }

@@ -27,8 +27,8 @@ impl Dispatcher<'_> {
         let bucket = request.bucket_view(class);
         let job = request.entry_view(&bucket, entry);
         let hold = request
-            .filter_hold(class, entry.traits.declared_bytes)
-            .or_else(|| request.control_hold(&bucket, &job, &entry.traits))
+            .filter_hold(class, entry.costs.declared_bytes)
+            .or_else(|| request.control_hold(&bucket, &job, &entry.costs))
             .filter(|hold| !matches!(hold, Hold::ShortOfMemory { .. }))
             .or_else(|| {
                 (!self.controls.activation.allows(id, self.settings))

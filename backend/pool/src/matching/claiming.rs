@@ -10,7 +10,7 @@ use super::kept_room::PATIENCE;
 use super::view::PoolView;
 use crate::controls::{Control, OtherWorkers, limit_hold};
 use crate::fleet::Worker;
-use crate::queue::{BestFirst, Class, Entry, Envelope, Gating, Traits, Tree};
+use crate::queue::{BestFirst, Class, Costs, Entry, Extremes, Gating, Tree};
 
 impl Dispatcher<'_> {
     /// Brings the claims up to date. A new one only holds jobs back, so it needs no timer.
@@ -24,10 +24,10 @@ impl PoolView<'_> {
     fn due_claims(&self, now: Timestamp) -> Vec<Claim> {
         let mut buckets = Vec::from_iter(self.queue.buckets().filter(|(class, tree)| {
             let units = class.requirements.resources.values().map(|count| u64::from(*count));
-            units.sum::<u64>() > 1 && is_due(class, &tree.envelope.best, now)
+            units.sum::<u64>() > 1 && is_due(class, &tree.extremes.best, now)
         }));
         buckets.sort_by_key(|(class, tree)| {
-            seniority(class, &tree.envelope.best, &self.settings.policy)
+            seniority(class, &tree.extremes.best, &self.settings.policy)
         });
         let mut claims = Vec::new();
         for (class, tree) in buckets {
@@ -71,14 +71,14 @@ impl PoolView<'_> {
         workers.into_iter().find_map(|worker| {
             let request = self.plain_request(worker, now);
             let case = self.case(class.project, worker, class, None, now);
-            let rank = |traits: &Traits| {
-                (is_due(class, traits, now) && request.would_take(class, traits))
-                    .then(|| Reverse(seniority(class, traits, &self.settings.policy)))
+            let rank = |costs: &Costs| {
+                (is_due(class, costs, now) && request.would_take(class, costs))
+                    .then(|| Reverse(seniority(class, costs, &self.settings.policy)))
             };
             let (Reverse(seniority), job) = BestFirst::new(
                 [((), tree)].into_iter(),
-                |(), envelope: &Envelope| rank(&envelope.best),
-                |(), entry: &Entry| rank(&entry.traits),
+                |(), extremes: &Extremes| rank(&extremes.best),
+                |(), entry: &Entry| rank(&entry.costs),
             )
             .next()
             .filter(|_| self.controls.failures.hold(&case).is_none())?;
@@ -101,6 +101,6 @@ impl PoolView<'_> {
     }
 }
 
-fn is_due(class: &Class, traits: &Traits, now: Timestamp) -> bool {
-    class.urgency.prioritized || traits.ready_at + PATIENCE <= now
+fn is_due(class: &Class, costs: &Costs, now: Timestamp) -> bool {
+    class.urgency.prioritized || costs.ready_at + PATIENCE <= now
 }

@@ -12,7 +12,7 @@ use tally_model::{JobId, WorkerId};
 use tally_rules::{KeepRoomFor, Policy};
 
 use crate::fleet::{Fleet, Worker};
-use crate::queue::{Class, Traits};
+use crate::queue::{Class, Costs};
 
 /// The lesser goes first: the prioritized, then the longest waiting or the first in a strict order.
 pub(super) type Seniority = (Reverse<(bool, i64)>, i64);
@@ -60,14 +60,14 @@ impl Claims {
     pub(super) fn hold(
         &self,
         class: &Class,
-        traits: &Traits,
+        costs: &Costs,
         worker: &Worker,
         fleet: &Fleet,
         policy: &Policy,
     ) -> Option<Hold> {
         let before_its_own = self.claims.iter().take_while(|claim| claim.class != *class);
         let mut binding =
-            before_its_own.filter(|it| it.seniority <= seniority(class, traits, policy));
+            before_its_own.filter(|it| it.seniority <= seniority(class, costs, policy));
         binding.find_map(|claim| {
             class.requirements.resources.iter().find_map(|(name, &wanted)| {
                 let kept = claim.kept(name, worker, fleet);
@@ -79,10 +79,10 @@ impl Claims {
     }
 }
 
-pub(super) fn seniority(class: &Class, traits: &Traits, policy: &Policy) -> Seniority {
+pub(super) fn seniority(class: &Class, costs: &Costs, policy: &Policy) -> Seniority {
     let urgency = class.urgency;
     match policy.behaviour().keep_room_for == KeepRoomFor::StrictOrder {
-        true => (Reverse((urgency.prioritized, urgency.priority.into())), traits.run.into()),
-        false => (Reverse((urgency.prioritized, 0)), traits.ready_at.micros()),
+        true => (Reverse((urgency.prioritized, urgency.priority.into())), costs.run.into()),
+        false => (Reverse((urgency.prioritized, 0)), costs.ready_at.micros()),
     }
 }

@@ -9,7 +9,7 @@ use super::request::{BucketView, Request};
 use super::view::PoolView;
 use crate::controls::{AllowedSize, Case, OtherWorkers, SizeLimit};
 use crate::fleet::Worker;
-use crate::queue::{Class, Traits};
+use crate::queue::{Class, Costs};
 
 impl PoolView<'_> {
     /// Why no job of a class may start on a worker now. A job's id only adds detail to the hold.
@@ -65,8 +65,8 @@ impl OtherWorkers for PoolView<'_> {
         }))
     }
 
-    fn would_take(&self, worker: &Worker, class: &Class, traits: &Traits, now: Timestamp) -> bool {
-        self.plain_request(worker, now).would_take(class, traits)
+    fn would_take(&self, worker: &Worker, class: &Class, costs: &Costs, now: Timestamp) -> bool {
+        self.plain_request(worker, now).would_take(class, costs)
     }
 }
 
@@ -85,13 +85,13 @@ impl Request<'_> {
 
     /// Whether the worker would start such a job once it is idle. The rules are asked too, or a job
     /// could be left for ever to a worker that is too small for its history, or overloaded.
-    pub(crate) fn would_take(&self, class: &Class, traits: &Traits) -> bool {
+    pub(crate) fn would_take(&self, class: &Class, costs: &Costs) -> bool {
         let when_idle = self.when_idle();
         let request = if self.worker.load.used_slots == 0 { self } else { &when_idle };
         let bucket = request.bucket_view(class);
         // An unreported job would be held only for the moment that the report takes.
-        let job = Job { rounds: u64::MAX, ..request.job_view(&bucket, traits) };
-        self.worker.memory_mismatch(traits.declared_bytes).is_none()
+        let job = Job { rounds: u64::MAX, ..request.job_view(&bucket, costs) };
+        self.worker.memory_mismatch(costs.declared_bytes).is_none()
             && request.total(&bucket, &job).is_eligible()
     }
 
@@ -102,12 +102,12 @@ impl Request<'_> {
         &self,
         bucket: &'b BucketView,
         job: &Job,
-        traits: &Traits,
+        costs: &Costs,
         declared_bytes: u64,
     ) -> Option<&'b Hold> {
         let is_allowed = |limit: &SizeLimit| match limit.allowed {
             AllowedSize::DeclaresOverBytes(bytes) => declared_bytes > bytes,
-            AllowedSize::EndsWithinSecs(secs) => self.duration_secs(bucket, job, traits) <= secs,
+            AllowedSize::EndsWithinSecs(secs) => self.duration_secs(bucket, job, costs) <= secs,
             AllowedSize::Nothing => false,
         };
         bucket.size_limits.iter().find(|limit| !is_allowed(limit)).map(|limit| &limit.hold)
@@ -118,28 +118,23 @@ impl Request<'_> {
         &self,
         bucket: &BucketView,
         job: &Job,
-        traits: &Traits,
+        costs: &Costs,
     ) -> Option<Hold> {
         let (id, cores) = (Some(JobId(job.id)), bucket.class.requirements.cores);
         self.class_hold(bucket.class, id)
-            .or_else(|| self.size_hold(bucket, job, traits, traits.declared_bytes).cloned())
+            .or_else(|| self.size_hold(bucket, job, costs, costs.declared_bytes).cloned())
             .or_else(|| self.worker.slots_hold(cores, id, job.backfills, self.now))
-            .or_else(|| self.room_hold(bucket, job, traits))
+            .or_else(|| self.room_hold(bucket, job, costs))
     }
 
     /// The filters that go by a job's age and declared memory. For a group, pass its best.
     #[inline]
-    pub(super) fn room_hold(
-        &self,
-        bucket: &BucketView,
-        job: &Job,
-        traits: &Traits,
-    ) -> Option<Hold> {
+    pub(super) fn room_hold(&self, bucket: &BucketView, job: &Job, costs: &Costs) -> Option<Hold> {
         let PoolView { matcher, fleet, .. } = self.pool;
         matcher
             .claims
-            .hold(bucket.class, traits, self.worker, fleet, self.policy)
-            .or_else(|| self.declared_hold(job, traits.declared_bytes))
+            .hold(bucket.class, costs, self.worker, fleet, self.policy)
+            .or_else(|| self.declared_hold(job, costs.declared_bytes))
     }
 
     /// The most that a job may declare and start here now, if the worker has said what it has.

@@ -6,12 +6,12 @@ use tally_model::explain::Hold;
 use tally_rules::{Job, Reason};
 
 use super::request::{BucketView, Request};
-use crate::queue::Traits;
+use crate::queue::Costs;
 
 impl Request<'_> {
     /// What holds a job back on a worker that takes work and could run it.
-    pub(crate) fn hold(&self, bucket: &BucketView, job: &Job, traits: &Traits) -> Hold {
-        match (self.rules_hold(bucket, job), self.control_hold(bucket, job, traits)) {
+    pub(crate) fn hold(&self, bucket: &BucketView, job: &Job, costs: &Costs) -> Hold {
+        match (self.rules_hold(bucket, job), self.control_hold(bucket, job, costs)) {
             (Some(hold), _) if hold.is_permanent() => hold,
             // The rules count learned peaks and measured load as well.
             (Some(hold @ Hold::ShortOfMemory { .. }), Some(Hold::ShortOfMemory { .. })) => hold,

@@ -11,7 +11,7 @@ use super::dispatcher::Dispatcher;
 use super::request::{BucketView, Request};
 use super::search::Among;
 use crate::fleet::{Kept, Room, Worker};
-use crate::queue::{BestFirst, Class, Entry, Envelope, Gating, Traits};
+use crate::queue::{BestFirst, Class, Costs, Entry, Extremes, Gating};
 
 /// How long an ordinary job is crowded out before room is kept for it.
 pub(crate) const PATIENCE: Duration = Duration::from_secs(60);
@@ -32,16 +32,16 @@ impl Crowded {
         &self,
         bucket: &BucketView,
         job: &Job,
-        traits: &Traits,
+        costs: &Costs,
     ) -> (&RangeInclusive<u64>, u64) {
         match self {
             Self::ByNeed(amounts) => (amounts, job.need_bytes(&bucket.instance)),
-            Self::ByDeclared(amounts) => (amounts, traits.declared_bytes),
+            Self::ByDeclared(amounts) => (amounts, costs.declared_bytes),
         }
     }
 
-    fn includes(&self, bucket: &BucketView, job: &Job, traits: &Traits) -> bool {
-        let (amounts, bytes) = self.measure(bucket, job, traits);
+    fn includes(&self, bucket: &BucketView, job: &Job, costs: &Costs) -> bool {
+        let (amounts, bytes) = self.measure(bucket, job, costs);
         amounts.contains(&bytes)
     }
 }
@@ -116,7 +116,7 @@ impl Request<'_> {
         let Some(room) = self.room_for(kept.job) else { return Some(kept) };
         let (class, entry) = self.pool.queue.get(kept.job)?;
         let capable =
-            self.worker.mismatch(&class.requirements, entry.traits.declared_bytes).is_none()
+            self.worker.mismatch(&class.requirements, entry.costs.declared_bytes).is_none()
                 && self.may_wait_for_room(class);
         let emptied = self.worker.load.used_slots == 0;
         (capable && (!emptied || self.eligible_total(kept.job).is_some())).then_some(room)
@@ -124,7 +124,7 @@ impl Request<'_> {
 
     fn room_for(&self, id: JobId) -> Option<Kept> {
         let (bucket, job) = self.look_up(id)?;
-        let declared_bytes = self.pool.queue.get(id)?.1.traits.declared_bytes;
+        let declared_bytes = self.pool.queue.get(id)?.1.costs.declared_bytes;
         let bytes = job.need_bytes(&bucket.instance).max(declared_bytes);
         let need = Room { cores: bucket.class.requirements.cores, bytes };
         let kept = Kept { job: id, need, starts_at: None, withheld: need };
@@ -161,13 +161,13 @@ impl Request<'_> {
             let bucket = self.bucket_view(class);
             let crowded_needs = self.crowded_needs(
                 &bucket,
-                Job { backfills: false, ..self.job_view(&bucket, &tree.envelope.best) },
+                Job { backfills: false, ..self.job_view(&bucket, &tree.extremes.best) },
             )?;
             Some(((bucket, crowded_needs), tree))
         });
         BestFirst::new(
             views,
-            |(bucket, crowded), Envelope { best, worst, .. }: &Envelope| {
+            |(bucket, crowded), Extremes { best, worst, .. }: &Extremes| {
                 let (amounts, least) = crowded.measure(bucket, &self.job_view(bucket, best), best);
                 let (_, most) = crowded.measure(bucket, &self.job_view(bucket, worst), worst);
                 let overlaps = least <= *amounts.end()
@@ -177,10 +177,10 @@ impl Request<'_> {
             },
             |(bucket, crowded), entry: &Entry| {
                 let claims =
-                    crowded.includes(bucket, &self.entry_view(bucket, entry), &entry.traits)
-                        && worker.memory_mismatch(entry.traits.declared_bytes).is_none()
+                    crowded.includes(bucket, &self.entry_view(bucket, entry), &entry.costs)
+                        && worker.memory_mismatch(entry.costs.declared_bytes).is_none()
                         && self.pool.fleet.keeper(entry.id).is_none();
-                claims.then_some((bucket.class.urgency.prioritized, Reverse(entry.traits.ready_at)))
+                claims.then_some((bucket.class.urgency.prioritized, Reverse(entry.costs.ready_at)))
             },
         )
         .next()
@@ -195,8 +195,8 @@ impl Request<'_> {
         let (bucket, job) = self.look_up(id)?;
         // In a strict order, room that is kept for a lesser job gives way.
         let job = Job { backfills: is_strict, ..job };
-        let traits = &self.pool.queue.get(id)?.1.traits;
-        let crowded_out = self.crowded_needs(&bucket, job)?.includes(&bucket, &job, traits);
+        let costs = &self.pool.queue.get(id)?.1.costs;
+        let crowded_out = self.crowded_needs(&bucket, job)?.includes(&bucket, &job, costs);
         let ready_at = self.pool.graph[id].status.ready_at?;
         (crowded_out && (is_strict || job.prioritized || self.worker.matching.kept.is_none()))
             .then_some(((job.prioritized, Reverse(ready_at)), id))

@@ -96,7 +96,7 @@ impl<'a> PoolView<'a> {
         let request = self.plain_request(&self.fleet[offer.worker], now);
         let bucket = request.bucket_view(class);
         let job =
-            Job { id: entry.id.0, backfills: false, ..request.job_view(&bucket, &entry.traits) };
+            Job { id: entry.id.0, backfills: false, ..request.job_view(&bucket, &entry.costs) };
         Some((job, bucket.instance))
     }
 

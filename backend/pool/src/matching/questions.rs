@@ -170,8 +170,8 @@ impl PoolView<'_> {
         at_best.is_eligible()
             && (at_best.points, Reverse(id)) > (offer.total, Reverse(offer.job))
             && request.total(&bucket, &job).vetoed
-            && request.filter_hold(bucket.class, entry.traits.declared_bytes).is_none()
-            && request.control_hold(&bucket, &job, &entry.traits).is_none()
+            && request.filter_hold(bucket.class, entry.costs.declared_bytes).is_none()
+            && request.control_hold(&bucket, &job, &entry.costs).is_none()
     }
 
     /// A worker whose answer could change where an offer's job goes, and until when to wait for it.
@@ -198,7 +198,7 @@ impl PoolView<'_> {
                 let could_win = at_best.is_eligible()
                     && worker.mismatch(&definition.requirements, definition.memory_bytes).is_none()
                     && request
-                        .control_hold(&bucket, &job, &self.queue.get(offer.job)?.1.traits)
+                        .control_hold(&bucket, &job, &self.queue.get(offer.job)?.1.costs)
                         .is_none()
                     && self.outscores(worker, at_best.points, offer);
                 (deadline > now

@@ -10,7 +10,7 @@ use super::view::PoolView;
 use crate::controls::SizeLimit;
 use crate::fleet::Worker;
 use crate::history::Favoured;
-use crate::queue::{Class, Entry, Traits};
+use crate::queue::{Class, Costs, Entry};
 
 /// The queue as it looks from one worker at one time.
 pub(crate) struct Request<'a> {
@@ -62,7 +62,7 @@ impl<'a> PoolView<'a> {
                 None => continue,
             };
             if best.is_none_or(|best| claim < best)
-                && worker.mismatch(&class.requirements, tree.envelope.best.declared_bytes).is_none()
+                && worker.mismatch(&class.requirements, tree.extremes.best.declared_bytes).is_none()
                 && (!worker.load.available || class.requirements.cores <= worker.free_slots())
                 && self.class_hold_for(project, worker, class, None, now).is_none()
             {
@@ -180,45 +180,45 @@ impl<'a> Request<'a> {
         }
     }
 
-    /// A job of the bucket with these traits, about which the worker has said nothing.
+    /// A job of the bucket with these costs, about which the worker has said nothing.
     #[inline(always)]
-    pub(crate) fn job_view(&self, bucket: &BucketView, traits: &Traits) -> Job {
+    pub(crate) fn job_view(&self, bucket: &BucketView, costs: &Costs) -> Job {
         let waited_micros =
-            self.now.micros().saturating_sub(traits.ready_at.micros()).max(0).unsigned_abs();
+            self.now.micros().saturating_sub(costs.ready_at.micros()).max(0).unsigned_abs();
         let round_micros = u64::try_from(self.pool.settings.round.as_micros()).unwrap_or(u64::MAX);
         let peak_bytes =
-            traits.learned_peak_bytes.min(bucket.guess_cap_bytes).max(traits.declared_bytes);
+            costs.learned_peak_bytes.min(bucket.guess_cap_bytes).max(costs.declared_bytes);
         let mut job = Job {
-            later_runs: (self.pool.graph.last_run().0 as u32).wrapping_sub(traits.run),
+            later_runs: (self.pool.graph.last_run().0 as u32).wrapping_sub(costs.run),
             waited_secs: waited_micros as f64 / 1e6,
             rounds: waited_micros.checked_div(round_micros).unwrap_or(u64::MAX),
-            build_secs: bucket.class.known_time.then_some(traits.build_secs),
-            built_cpu_score: bucket.class.known_cpu_score.then_some(traits.built_cpu_score),
+            build_secs: bucket.class.known_time.then_some(costs.build_secs),
+            built_cpu_score: bucket.class.known_cpu_score.then_some(costs.built_cpu_score),
             peak_bytes: bucket.class.known_peak.then_some(peak_bytes),
-            kill_rate: traits.kill_rate,
-            output_bytes: traits.output_bytes,
-            chain_secs: traits.chain.0 as f64 / self.best_cpu_score,
-            run_left_secs: traits.run_left as f64 / self.best_cpu_score,
+            kill_rate: costs.kill_rate,
+            output_bytes: costs.output_bytes,
+            chain_secs: costs.chain.0 as f64 / self.best_cpu_score,
+            run_left_secs: costs.run_left as f64 / self.best_cpu_score,
             ..bucket.job
         };
-        job.backfills = self.backfills(bucket, &job, traits);
+        job.backfills = self.backfills(bucket, &job, costs);
         job
     }
 
     #[inline]
-    fn backfills(&self, bucket: &BucketView, job: &Job, traits: &Traits) -> bool {
-        self.window_secs.is_some_and(|window| self.duration_secs(bucket, job, traits) <= window)
+    fn backfills(&self, bucket: &BucketView, job: &Job, costs: &Costs) -> bool {
+        self.window_secs.is_some_and(|window| self.duration_secs(bucket, job, costs) <= window)
     }
 
     /// A real job, with what the worker has reported of it.
     #[inline]
     pub(crate) fn entry_view(&self, bucket: &BucketView, entry: &Entry) -> Job {
-        let mut job = Job { id: entry.id.0, ..self.job_view(bucket, &entry.traits) };
+        let mut job = Job { id: entry.id.0, ..self.job_view(bucket, &entry.costs) };
         if let Some(answer) = self.worker.matching.reports.answer(entry.id) {
             job.missing_bytes = Some(answer.missing_bytes);
             job.missing_paths = Some(answer.missing_paths);
             job.outputs_present = answer.outputs_present;
-            job.backfills = self.backfills(bucket, &job, &entry.traits);
+            job.backfills = self.backfills(bucket, &job, &entry.costs);
         }
         job.elsewhere_secs = self.worker.alternative(entry.id).map(|alternative| alternative.secs);
         if self.order.is_some() {

@@ -6,7 +6,7 @@ use tally_model::JobId;
 use tally_rules::{Job, Points, Settled, Total};
 
 use super::request::{BucketView, Request};
-use crate::queue::{BestFirst, Class, Entry, Envelope, Traits, Tree};
+use crate::queue::{BestFirst, Class, Costs, Entry, Extremes, Tree};
 
 /// Which jobs a ranking is of.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -43,7 +43,7 @@ impl<'a> Request<'a> {
     pub(super) fn capable_buckets(&self) -> impl Iterator<Item = (&'a Class, &'a Tree)> + use<'a> {
         let worker = self.worker;
         self.pool.queue.buckets().filter(move |(class, tree)| {
-            worker.mismatch(&class.requirements, tree.envelope.best.declared_bytes).is_none()
+            worker.mismatch(&class.requirements, tree.extremes.best.declared_bytes).is_none()
         })
     }
 
@@ -64,8 +64,8 @@ impl<'a> Request<'a> {
                 let settled = self.settled(&bucket, tree);
                 ((bucket, settled), tree)
             }),
-            move |(bucket, settled), envelope: &Envelope| {
-                among.admits(self.ceiling(among, bucket, *settled, envelope)?)
+            move |(bucket, settled), extremes: &Extremes| {
+                among.admits(self.ceiling(among, bucket, *settled, extremes)?)
             },
             move |(bucket, _), entry: &Entry| {
                 if is_individual(entry.id) { None } else { self.score(among, bucket, entry) }
@@ -80,7 +80,7 @@ impl<'a> Request<'a> {
         search
     }
 
-    /// Every eligible job with its total, in no order, without the help of any envelope.
+    /// Every eligible job with its total, in no order, without the help of any extremes.
     pub(crate) fn scan(&self) -> impl Iterator<Item = (Points, Reverse<JobId>)> {
         let mut eligible = Vec::new();
         for (class, tree) in self.pool.queue.buckets() {
@@ -99,14 +99,14 @@ impl<'a> Request<'a> {
         if tree.len < WORTHWHILE_JOBS {
             return Settled::default();
         }
-        let Envelope { best, worst, .. } = &tree.envelope;
+        let Extremes { best, worst, .. } = &tree.extremes;
         let (best, worst) = (self.best_job_view(bucket, best), self.job_view(bucket, worst));
         self.policy.settled(&best, &worst, &self.view, &bucket.instance)
     }
 
     #[inline(always)]
-    fn best_job_view(&self, bucket: &BucketView, traits: &Traits) -> Job {
-        let mut best = self.job_view(bucket, traits);
+    fn best_job_view(&self, bucket: &BucketView, costs: &Costs) -> Job {
+        let mut best = self.job_view(bucket, costs);
         best.proposed_place = self.proposed_place(JobId(0), best.prioritized);
         best
     }
@@ -116,26 +116,26 @@ impl<'a> Request<'a> {
         among: Among,
         bucket: &BucketView,
         settled: Settled,
-        envelope: &Envelope,
+        extremes: &Extremes,
     ) -> Option<Total> {
         if let Some(allowance) = self.allowance {
             allowance.set(allowance.get().checked_sub(1)?);
         }
-        if self.worker.memory_mismatch(envelope.best.declared_bytes).is_some() {
+        if self.worker.memory_mismatch(extremes.best.declared_bytes).is_some() {
             return None;
         }
         self.pool.matcher.budget.count_evaluation();
-        let best = self.best_job_view(bucket, &envelope.best);
-        let worst = || self.job_view(bucket, &envelope.worst);
+        let best = self.best_job_view(bucket, &extremes.best);
+        let worst = || self.job_view(bucket, &extremes.worst);
         self.passes_size_filters(
             among,
             bucket,
             &best,
-            &envelope.best,
-            envelope.worst.declared_bytes,
+            &extremes.best,
+            extremes.worst.declared_bytes,
         )
         .then(|| self.policy.ceiling(settled, &best, worst, &self.view, &bucket.instance))
-        .filter(|total| self.has_room(among, bucket, &best, &envelope.best, *total))
+        .filter(|total| self.has_room(among, bucket, &best, &extremes.best, *total))
     }
 
     /// All filters and all rules, for one job.
@@ -150,13 +150,13 @@ impl<'a> Request<'a> {
 
     /// The rules and the remaining filters, for a job whose bucket has passed its own.
     fn score(&self, among: Among, bucket: &BucketView, entry: &Entry) -> Option<Points> {
-        if self.worker.memory_mismatch(entry.traits.declared_bytes).is_some() {
+        if self.worker.memory_mismatch(entry.costs.declared_bytes).is_some() {
             return None;
         }
-        let (job, traits) = (self.entry_view(bucket, entry), &entry.traits);
-        let passes = self.passes_size_filters(among, bucket, &job, traits, traits.declared_bytes);
+        let (job, costs) = (self.entry_view(bucket, entry), &entry.costs);
+        let passes = self.passes_size_filters(among, bucket, &job, costs, costs.declared_bytes);
         let total = passes.then(|| self.total(bucket, &job))?;
-        among.admits(total).filter(|_| self.has_room(among, bucket, &job, traits, total))
+        among.admits(total).filter(|_| self.has_room(among, bucket, &job, costs, total))
     }
 
     /// A job that is vetoed for memory is a runner-up, whether or not it has declared that memory.
@@ -166,12 +166,12 @@ impl<'a> Request<'a> {
         among: Among,
         bucket: &BucketView,
         job: &Job,
-        traits: &Traits,
+        costs: &Costs,
         total: Total,
     ) -> bool {
         match among {
             Among::Contending if total.vetoed => true,
-            Among::Eligible | Among::Contending => self.room_hold(bucket, job, traits).is_none(),
+            Among::Eligible | Among::Contending => self.room_hold(bucket, job, costs).is_none(),
             Among::Startable | Among::Askable => true,
         }
     }
@@ -198,7 +198,7 @@ impl<'a> Request<'a> {
         among: Among,
         bucket: &BucketView,
         job: &Job,
-        traits: &Traits,
+        costs: &Costs,
         declared_bytes: u64,
     ) -> bool {
         if self.window_secs.is_none() && bucket.size_limits.is_empty() {
@@ -209,7 +209,7 @@ impl<'a> Request<'a> {
             self.window_secs.is_none()
                 || self.worker.slots_hold(cores, id, job.backfills, self.now).is_none()
         };
-        let size_allows = || self.size_hold(bucket, job, traits, declared_bytes).is_none();
+        let size_allows = || self.size_hold(bucket, job, costs, declared_bytes).is_none();
         match among {
             Among::Eligible | Among::Contending => has_slots() && size_allows(),
             Among::Startable => size_allows(),

@@ -5,14 +5,14 @@ use std::collections::BinaryHeap;
 
 use tally_model::JobId;
 
-use super::entry::{Entry, Envelope};
+use super::entry::{Entry, Extremes};
 use super::tree::{Body, Tree};
 
 /// Yields jobs from the highest rank down, the lowest id first on a tie, and opens a subtree only
 /// when it could hold the next one.
 ///
 /// Each tree comes with a context of the caller's. `rank` ranks one job, or leaves it out. `ceiling`
-/// gives a rank that no job within an envelope exceeds, or leaves them all out.
+/// gives a rank that no job within some extremes exceeds, or leaves them all out.
 pub(crate) struct BestFirst<'a, Context, Rank, Ceiling, Exact> {
     contexts: Vec<Context>,
     frontier: BinaryHeap<Open<'a, Rank>>,
@@ -29,7 +29,7 @@ struct Open<'a, Rank> {
 impl<'a, Context, Rank, Ceiling, Exact> BestFirst<'a, Context, Rank, Ceiling, Exact>
 where
     Rank: Ord,
-    Ceiling: Fn(&Context, &Envelope) -> Option<Rank>,
+    Ceiling: Fn(&Context, &Extremes) -> Option<Rank>,
     Exact: Fn(&Context, &Entry) -> Option<Rank>,
 {
     pub(crate) fn new(
@@ -51,8 +51,8 @@ where
     }
 
     fn add_subtree(&mut self, context: usize, tree: &'a Tree) {
-        if let Some(ceiling) = (self.ceiling)(&self.contexts[context], &tree.envelope) {
-            let order = (ceiling, Reverse(tree.envelope.lowest_id));
+        if let Some(ceiling) = (self.ceiling)(&self.contexts[context], &tree.extremes) {
+            let order = (ceiling, Reverse(tree.extremes.lowest_id));
             self.frontier.push(Open { order, subtree: Some((context, tree)) });
         }
     }
@@ -61,7 +61,7 @@ where
 impl<Context, Rank, Ceiling, Exact> Iterator for BestFirst<'_, Context, Rank, Ceiling, Exact>
 where
     Rank: Ord,
-    Ceiling: Fn(&Context, &Envelope) -> Option<Rank>,
+    Ceiling: Fn(&Context, &Extremes) -> Option<Rank>,
     Exact: Fn(&Context, &Entry) -> Option<Rank>,
 {
     type Item = (Rank, JobId);

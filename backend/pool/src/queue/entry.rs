@@ -91,7 +91,7 @@ pub(crate) struct Details {
 
 /// What differs among the jobs of a bucket. In every field, less is better.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub(crate) struct Traits {
+pub(crate) struct Costs {
     pub(crate) ready_at: Timestamp,
     pub(crate) build_secs: f64,
     pub(crate) built_cpu_score: f64,
@@ -108,7 +108,7 @@ pub(crate) struct Traits {
     pub(crate) run: u32,
 }
 
-impl Traits {
+impl Costs {
     /// Applies `min` or `max` to each field.
     #[inline]
     fn pick(&self, other: &Self, least: bool) -> Self {
@@ -169,21 +169,21 @@ impl Traits {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Entry {
     pub(crate) id: JobId,
-    pub(crate) traits: Traits,
+    pub(crate) costs: Costs,
     pub(super) z_order: u64,
 }
 
 impl Entry {
-    pub(crate) fn new(id: JobId, traits: Traits, grouping: Grouping) -> Self {
-        Self { id, traits, z_order: traits.z_order(grouping) }
+    pub(crate) fn new(id: JobId, costs: Costs, grouping: Grouping) -> Self {
+        Self { id, costs, z_order: costs.z_order(grouping) }
     }
 
     pub(super) fn key(&self) -> u128 {
         key(self.z_order, self.id)
     }
 
-    pub(super) fn envelope(&self) -> Envelope {
-        Envelope { best: self.traits, worst: self.traits, lowest_id: self.id }
+    pub(super) fn extremes(&self) -> Extremes {
+        Extremes { best: self.costs, worst: self.costs, lowest_id: self.id }
     }
 }
 
@@ -194,13 +194,13 @@ pub(super) fn key(z_order: u64, id: JobId) -> u128 {
 /// The extremes of some jobs, field by field.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[repr(C)] // What a search reads comes first.
-pub(crate) struct Envelope {
+pub(crate) struct Extremes {
     pub(crate) lowest_id: JobId,
-    pub(crate) best: Traits,
-    pub(crate) worst: Traits,
+    pub(crate) best: Costs,
+    pub(crate) worst: Costs,
 }
 
-impl Envelope {
+impl Extremes {
     pub(super) fn join(self, other: Self) -> Self {
         Self {
             best: self.best.pick(&other.best, true),

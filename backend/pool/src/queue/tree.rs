@@ -1,4 +1,4 @@
-//! One bucket: a binary trie over the jobs' keys, with an envelope at each node.
+//! One bucket: a binary trie over the jobs' keys, with the extremes of its jobs at each node.
 //!
 //! A trie needs no rebalancing, is never deeper than its keys are long, and keeps jobs that are
 //! alike together in whatever order they arrive.
@@ -6,7 +6,7 @@
 use std::mem::{replace, take};
 use std::ops::ControlFlow;
 
-use super::entry::{Entry, Envelope};
+use super::entry::{Entry, Extremes};
 
 const LEAF_CAPACITY: usize = 8;
 
@@ -14,7 +14,7 @@ const LEAF_CAPACITY: usize = 8;
 #[repr(C)] // What a search reads comes first.
 pub(crate) struct Tree {
     pub(crate) body: Body,
-    pub(crate) envelope: Envelope,
+    pub(crate) extremes: Extremes,
     pub(crate) len: u64,
 }
 
@@ -32,18 +32,18 @@ fn side(key: u128, bit: u32) -> usize {
     usize::from((key >> bit) & 1 == 1)
 }
 
-fn envelope_of(entries: &[Entry]) -> Option<Envelope> {
-    entries.iter().map(Entry::envelope).reduce(Envelope::join)
+fn extremes_of(entries: &[Entry]) -> Option<Extremes> {
+    entries.iter().map(Entry::extremes).reduce(Extremes::join)
 }
 
 impl Tree {
     /// A tree of these entries, which have distinct ids and are at least one.
     pub(super) fn of(mut entries: Vec<Entry>) -> Self {
-        let envelope = envelope_of(&entries).expect("a tree is never empty");
+        let extremes = extremes_of(&entries).expect("a tree is never empty");
         let len = entries.len() as u64;
         if entries.len() <= LEAF_CAPACITY {
             entries.shrink_to_fit();
-            return Self { envelope, len, body: Body::Leaf(entries) };
+            return Self { extremes, len, body: Body::Leaf(entries) };
         }
         let sample = entries[0].key();
         let bit =
@@ -51,12 +51,12 @@ impl Tree {
         let halves =
             entries.into_iter().partition::<Vec<_>, _>(|entry| side(entry.key(), bit) == 0);
         let children = Box::new([Self::of(halves.0), Self::of(halves.1)]);
-        Self { envelope, len, body: Body::Fork { sample, bit, children } }
+        Self { extremes, len, body: Body::Fork { sample, bit, children } }
     }
 
     pub(super) fn insert(&mut self, entry: Entry) {
         let key = entry.key();
-        let (envelope, len) = (self.envelope.join(entry.envelope()), self.len + 1);
+        let (extremes, len) = (self.extremes.join(entry.extremes()), self.len + 1);
         match &mut self.body {
             Body::Leaf(entries) => {
                 // Room to spare would be a third of the queue's memory.
@@ -75,7 +75,7 @@ impl Tree {
                 _ => children[side(key, *bit)].insert(entry),
             },
         }
-        (self.envelope, self.len) = (envelope, len);
+        (self.extremes, self.len) = (extremes, len);
     }
 
     /// Removes an entry that it has. `Break` says that it was the last, and the tree must be dropped.
@@ -84,15 +84,15 @@ impl Tree {
         match &mut self.body {
             Body::Leaf(entries) => {
                 entries.retain(|entry| entry.key() != key);
-                let Some(envelope) = envelope_of(entries) else { return ControlFlow::Break(()) };
-                self.envelope = envelope;
+                let Some(extremes) = extremes_of(entries) else { return ControlFlow::Break(()) };
+                self.extremes = extremes;
             }
             Body::Fork { bit, children, .. } => {
                 let side = side(key, *bit);
                 if children[side].remove(key).is_break() {
                     *self = children[1 - side].take();
                 } else {
-                    self.envelope = children[0].envelope.join(children[1].envelope);
+                    self.extremes = children[0].extremes.join(children[1].extremes);
                 }
             }
         }
