@@ -129,6 +129,10 @@ impl Blobs {
         &self.directory
     }
 
+    pub(crate) fn evictable_bytes(&self) -> u64 {
+        lock(&self.index).unpinned.values().map(|blob| blob.bytes).fold(0, u64::saturating_add)
+    }
+
     /// Evicts this much, or all that is not pinned.
     pub(crate) fn shrink_by(&self, bytes: u64) {
         let mut index = lock(&self.index);

@@ -65,7 +65,9 @@ impl CommandExecutor {
     ) -> Result<(), Failure> {
         let workspace = self.prefetch(assignment.project, work, attempt, result).await?;
         if let Err(failure) = self.build(assignment, work, &workspace, attempt, result).await {
-            return Err(blocking(move || workspace.blame(failure)).await);
+            let own_bytes = inputs::resolve(&work.inputs)?.iter().map(|file| file.bytes).sum();
+            let spare_bytes = self.transfers.blobs.evictable_bytes().saturating_sub(own_bytes);
+            return Err(blocking(move || workspace.blame(failure, spare_bytes)).await);
         }
         if !work.outputs.is_empty() {
             result.outputs = self.upload(work, workspace, attempt, result).await?;

@@ -18,7 +18,7 @@ use crate::{Config, blocking};
 /// The default floor of free space, unless a tenth of the disk is less.
 const FLOOR_BYTES: u64 = 1 << 30;
 /// With less room than this, a disk counts as full.
-const FULL_BELOW_BYTES: u64 = 1 << 20;
+pub(crate) const FULL_BELOW_BYTES: u64 = 1 << 20;
 const LOOKING_INTERVAL: Duration = Duration::from_millis(500);
 /// The least pause between collections. After a slow one it is ten times as long as that took.
 const COLLECTING_PAUSE: Duration = Duration::from_secs(10);

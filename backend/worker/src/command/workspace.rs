@@ -7,7 +7,7 @@ use std::{env, io, mem};
 
 use tally_model::{AttemptId, Outcome, ProjectId};
 
-use crate::disk::is_full;
+use crate::disk::{FULL_BELOW_BYTES, is_full};
 use crate::error::Failure;
 use crate::user::{Account, JobUsers};
 use crate::{WorkerError, tree};
@@ -134,14 +134,17 @@ impl Workspace {
         self.account.user.is_none_or(|user| file.uid() == user.uid)
     }
 
-    /// A command's failure is the worker's fault if the disk is full even without the job's files.
-    pub(super) fn blame(self, failure: Failure) -> Failure {
+    /// A command's failure is the worker's fault if the disk is full even without the job's files,
+    /// or if its cache holds files that the job had no use for, which could have made room.
+    pub(super) fn blame(self, failure: Failure, spare_bytes: u64) -> Failure {
         let root = self.top.parent().unwrap_or(&self.top);
         if failure.outcome == Outcome::Failed && is_full(root) {
             remove(&self.top);
+            let message = format!("the disk of {} is full", root.display());
             if is_full(root) {
-                let message = format!("the disk of {} is full", root.display());
                 return Failure::of_worker(message);
+            } else if spare_bytes >= FULL_BELOW_BYTES {
+                return Failure::new(Outcome::WorkerFault, message);
             }
         }
         failure

@@ -54,6 +54,8 @@ fn a_job_for_which_the_cache_left_too_little_room_finds_room_the_next_time() {
     }
     mock.expect(mock.assign(leaving(15)), Outcome::WorkerFault);
     mock.expect(mock.assign(leaving(15)), Outcome::Succeeded);
+    mock.expect(mock.assign(leaving(45)), Outcome::WorkerFault);
+    mock.expect(mock.assign(leaving(45)), Outcome::Failed);
 }
 
 #[test]
