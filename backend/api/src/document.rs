@@ -1,16 +1,17 @@
 //! What the OpenAPI document says of all routes alike.
 
 use serde_json::{Value, json};
+use tally_model::spec::Demands;
 use tally_protocol::api::{ErrorCode, ErrorReply};
 use utoipa::OpenApi;
 
 /// The finished document.
 pub(crate) struct Document(pub(crate) Value);
 
-/// The title, and the one schema that no handler names.
+/// The title, and the schemas that no handler names.
 pub(crate) fn outline() -> utoipa::openapi::OpenApi {
     #[derive(OpenApi)]
-    #[openapi(info(title = "Tally"), components(schemas(ErrorReply)))]
+    #[openapi(info(title = "Tally"), components(schemas(ErrorReply, Demands)))]
     struct Outline;
     Outline::openapi()
 }

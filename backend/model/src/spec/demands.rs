@@ -51,6 +51,7 @@ pub struct Demands {
 
 words! {
     /// The name of one of a job's demands.
+    #[schema(as = Demand)]
     DemandField {
         Memory = "memory",
         Cores = "cores",
