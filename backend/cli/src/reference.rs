@@ -24,13 +24,8 @@ fn row(flag: &Arg) -> String {
 fn describe(command: &Command, name: &str, page: &mut String) {
     let is_shown = |flag: &&Arg| !flag.is_hide_set() && flag.get_id() != "help";
     let flags = command.get_arguments().filter(is_shown);
-    let (finding, own): (Vec<_>, Vec<_>) =
-        flags.partition(|it| it.get_help_heading() == Some(FINDING));
-    *page += &format!("### `{name}`\n\n{}.", command.get_about().unwrap());
-    if !finding.is_empty() {
-        *page += " It [finds the service](cli.md#finding-the-service) as usual.";
-    }
-    *page += "\n\n";
+    let own = Vec::from_iter(flags.filter(|it| it.get_help_heading() != Some(FINDING)));
+    *page += &format!("### `{name}`\n\n{}.\n\n", command.get_about().unwrap());
     if !own.is_empty() {
         *page += &format!(
             "| Argument | Meaning |\n|---|---|\n{}\n",
