@@ -21,13 +21,11 @@ pub const PASSWORD: &str = "correct horse battery";
 
 /// A service with a new data directory. It is served until the test's runtime ends.
 pub struct Farm {
-    /// The service itself.
     pub service: Service,
-    /// Its address.
     pub url: String,
     /// A superuser's token.
     pub admin_token: String,
-    /// A client with that token.
+    /// A superuser's client.
     pub admin: Client,
     _data_dir: TempDir,
 }
@@ -107,7 +105,6 @@ pub fn add_task(config: &mut Config) {
 
 /// A worker that runs nothing, and reports what its test says.
 pub struct Worker {
-    /// Its client.
     pub client: Client,
     /// What it reports next.
     pub state: Poll,

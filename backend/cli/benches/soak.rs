@@ -17,6 +17,8 @@ use std::process::Command;
 use std::thread::sleep;
 use std::time::Duration;
 
+use procfs_core::FromRead;
+use procfs_core::process::StatM;
 use tally_model::units::Size;
 
 use crate::farm::{Farm, new_postgres_url};
@@ -62,8 +64,7 @@ fn main() {
 
 /// Its resident memory and open files.
 fn footprint(process: &Process) -> String {
-    let statm = fs::read_to_string(format!("/proc/{}/statm", process.id())).unwrap();
-    let pages: u64 = statm.split(' ').nth(1).unwrap().parse().unwrap();
+    let pages = StatM::from_file(format!("/proc/{}/statm", process.id())).unwrap().resident;
     let files = fs::read_dir(format!("/proc/{}/fd", process.id())).unwrap().count();
     format!("{}\t{files}", Size(pages * rustix::param::page_size() as u64))
 }

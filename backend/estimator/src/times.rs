@@ -11,7 +11,7 @@ const TIMES: usize = 16;
 const DECAY: f64 = 0.8;
 /// A median of so few builds might as well lie anywhere within this part of the weight to either
 /// side. It is small enough to leave out two outliers.
-const DOUBT: f64 = 0.1;
+const UNCERTAINTY: f64 = 0.1;
 /// The rules scale a time by at most this for a worker's speed, so samples are scaled no further.
 const MAX_SPEED_RATIO: f64 = 2.0;
 
@@ -78,7 +78,8 @@ impl Times {
             });
             reached.expect("there is a sample, and the part is less than the whole").0
         };
-        let [least_secs, secs, most_secs] = [0.5 - DOUBT, 0.5, 0.5 + DOUBT].map(quantile);
+        let [least_secs, secs, most_secs] =
+            [0.5 - UNCERTAINTY, 0.5, 0.5 + UNCERTAINTY].map(quantile);
         self.typical = Some(Typical { secs, cpu_score, least_secs, most_secs });
     }
 

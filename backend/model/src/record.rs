@@ -148,7 +148,7 @@ pub struct RunOptions {
     pub fail_fast: bool,
     /// How long each of its builds may last, where the derivation does not say.
     pub timeout: Option<Span>,
-    /// How long each of them may be silent, likewise.
+    /// How long each of its builds may be silent, where the derivation does not say.
     pub max_silence: Option<Span>,
 }
 

@@ -1,7 +1,7 @@
 //! What may hold a job back from a worker that could run it.
 //!
-//! Each control is one file that implements [`Control`], and one line in the list below. Nothing else
-//! needs to know of it: matching, explanations and the pool's deadlines go through [`Controls`].
+//! Each control is one file that implements [`Control`], and one line in the list below. Matching,
+//! explanations and deadlines go through [`Controls`], and only a control's own commands name it.
 
 mod access;
 mod activation;
@@ -23,7 +23,7 @@ use std::mem::take;
 use std::ops::Deref;
 
 use tally_model::explain::Hold;
-use tally_model::{JobId, Timestamp};
+use tally_model::{JobId, ProjectId, Timestamp};
 
 use crate::effects::Effects;
 use crate::fleet::{Fleet, Worker};
@@ -32,7 +32,6 @@ use crate::settings::Settings;
 pub(crate) use control::{AllowedSize, Case, Control, OtherWorkers, SizeLimit};
 pub(crate) use gate::Clearance;
 use gate::Gate;
-pub(crate) use limits::limit_hold;
 
 /// Declares [`Controls`]. A hold is asked for once for each bucket, so those calls are static.
 macro_rules! controls {
@@ -58,6 +57,14 @@ macro_rules! controls {
                 let mut limits = Vec::new();
                 $(self.$name.limit_sizes(case, &mut limits);)*
                 limits
+            }
+
+            pub(crate) fn outlast_claim(&self, case: &Case) -> bool {
+                $(self.$name.outlasts_claim(case))||*
+            }
+
+            pub(crate) fn redact(&self, hold: &mut Hold, job: JobId, visible: &dyn Fn(ProjectId) -> bool) {
+                $(self.$name.redact(hold, job, visible);)*
             }
 
             pub(crate) fn next_deadline(&self, fleet: &Fleet) -> Option<Timestamp> {
@@ -147,6 +154,11 @@ impl Controls {
     pub(crate) fn clear(&mut self, job: JobId, settings: &Settings) -> Clearance {
         let mut answers = self.gates_mut().map(|gate| gate.clear(job, settings));
         answers.find(|answer| *answer != Clearance::Granted).unwrap_or(Clearance::Granted)
+    }
+
+    /// Why a job may not start even by hand, if a gate has a say in that.
+    pub(crate) fn objection(&self, job: JobId, settings: &Settings) -> Option<Hold> {
+        self.gates().find_map(|gate| gate.objection(job, settings))
     }
 
     /// The wait at the gate that is nearest to a start.

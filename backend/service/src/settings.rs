@@ -162,7 +162,7 @@ impl Settings {
         let mut layers = self.current.layers();
         let policy = layers.choice.policy.name();
         let message =
-            format!("{problem}; nothing has changed, and the policy {policy} stays in force");
+            format!("{problem} (nothing has changed, and the policy {policy} stays in force)");
         tracing::error!("{message}");
         layers.reload_error = Some(problem);
         Error::invalid(message)

@@ -124,7 +124,7 @@ async fn attempts_of_unknown_fate_show_until_they_are_abandoned() {
     tokio::time::timeout(Duration::from_secs(60), unconfirmed).await.unwrap();
     let browser = Browser::admin(&farm).await;
     browser.page("/workers").await.says(&["1 of unknown fate"]);
-    browser.page("/workers/w").await.section("doubts").says(&["job 1"]);
+    browser.page("/workers/w").await.section("unconfirmed").says(&["job 1"]);
     press(&browser, "/workers/w", "/workers/1/abandon", &[]).await;
     assert!(!browser.page("/workers/w").await.0.contains("Fate unknown"));
 }

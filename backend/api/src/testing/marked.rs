@@ -26,9 +26,8 @@ pub const LAST_ID: u32 = 16;
 /// The workers, each named for what the marked project has done to it.
 pub const WORKERS: [&str; 3] = ["used", "crowded", "benched"];
 
-/// The farm.
+/// A farm in which one project has put a marker in all its text.
 pub struct Marked {
-    /// Itself.
     pub farm: Farm,
     /// The token of a member of the marked project.
     pub owner: String,

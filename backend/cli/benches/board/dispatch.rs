@@ -142,6 +142,6 @@ pub(crate) async fn measure(farm: &Farm, fleet: &Fleet, pages: &[String], args: 
     }
     ratios.sort_by(f64::total_cmp);
     let median = ratios.get(ratios.len().saturating_sub(1) / 2);
-    median.inspect(|ratio| println!("median ratio {ratio:.3}; the target is over {LEAST_RATIO}"));
+    median.inspect(|ratio| println!("median ratio {ratio:.3}"));
     median.is_none_or(|ratio| *ratio > LEAST_RATIO)
 }

@@ -31,7 +31,7 @@ const ITEM_BYTES: usize = 112;
 const NEED_BYTES: usize = 64;
 /// All lists together may take this many times the size of their run's JSON.
 const MAX_GROWTH: usize = 12;
-/// Or this much, if that is more.
+/// The lists of any run may take this much, however small its JSON is.
 const FREE_BYTES: usize = 32 << 20;
 
 /// Refuses JSON with too many values, or too many for its size. It counts commas, those in text too.

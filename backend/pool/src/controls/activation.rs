@@ -58,17 +58,9 @@ impl Activation {
     }
 
     /// Whether there is no filter, or it has said yes to a job.
-    pub(crate) fn allows(&self, job: JobId, settings: &Settings) -> bool {
+    fn allows(&self, job: JobId, settings: &Settings) -> bool {
         settings.activation_interval.is_none()
             || matches!(self.inquiries.get(&job), Some(Inquiry::Answered { refusal: None, .. }))
-    }
-
-    /// The project whose run the filter was told of, and may have quoted in its answer.
-    pub(crate) fn asked_for(&self, job: JobId) -> Option<ProjectId> {
-        match self.inquiries.get(&job)? {
-            Inquiry::Answered { project, .. } => Some(*project),
-            Inquiry::Asked => None,
-        }
     }
 
     fn is_full(&self) -> bool {
@@ -82,6 +74,21 @@ impl Activation {
 }
 
 impl Control for Activation {
+    fn outlasts_claim(&self, case: &Case) -> bool {
+        case.class.gating == Gating::Refused
+    }
+
+    /// The filter was told of one project's run, and may have quoted from it.
+    fn redact(&self, hold: &mut Hold, job: JobId, visible: &dyn Fn(ProjectId) -> bool) {
+        let is_theirs =
+            |it: &Inquiry| matches!(it, Inquiry::Answered { project, .. } if visible(*project));
+        if let Hold::NotActivated { why, .. } = hold
+            && !self.inquiries.get(&job).is_some_and(is_theirs)
+        {
+            *why = Hold::HIDDEN_REFUSAL.into();
+        }
+    }
+
     fn hold(&self, &Case { class, job, now, .. }: &Case) -> Option<Hold> {
         (class.gating != Gating::Open).then(|| match job.and_then(|job| self.inquiries.get(&job)) {
             Some(Inquiry::Answered { refusal: Some(why), until, .. }) => Hold::NotActivated {
@@ -126,6 +133,10 @@ impl Control for Activation {
 }
 
 impl Gate for Activation {
+    fn objection(&self, job: JobId, settings: &Settings) -> Option<Hold> {
+        (!self.allows(job, settings)).then_some(Hold::AwaitingActivation)
+    }
+
     fn clear(&mut self, job: JobId, settings: &Settings) -> Clearance {
         if self.allows(job, settings) {
             return Clearance::Granted;

@@ -23,6 +23,15 @@ pub(crate) trait Control {
     /// Adds the holds that apply to only some jobs of the class, by their size.
     fn limit_sizes(&self, _case: &Case, _limits: &mut Vec<SizeLimit>) {}
 
+    /// Whether such a job would still be held if counted resources were kept for it on the worker,
+    /// which would then be in vain.
+    fn outlasts_claim(&self, _case: &Case) -> bool {
+        false
+    }
+
+    /// Takes out of one of its own holds what a caller who sees only some projects may not read.
+    fn redact(&self, _hold: &mut Hold, _job: JobId, _visible: &dyn Fn(ProjectId) -> bool) {}
+
     /// When [`Control::advance`] is due next.
     fn deadline(&self, _fleet: &Fleet) -> Option<Timestamp> {
         None

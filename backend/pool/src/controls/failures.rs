@@ -8,6 +8,10 @@ use super::control::{Case, Control};
 pub(crate) struct Failures;
 
 impl Control for Failures {
+    fn outlasts_claim(&self, case: &Case) -> bool {
+        self.hold(case).is_some()
+    }
+
     fn hold(&self, &Case { class, worker, queue, others, now, .. }: &Case) -> Option<Hold> {
         if !class.failed_on.contains(&worker.id) {
             return None;

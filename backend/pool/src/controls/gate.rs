@@ -14,6 +14,11 @@ pub(crate) trait Gate {
     /// Why a worker that has a job to take is waiting at this gate.
     fn delay(&self, worker: &Worker) -> Option<Hold>;
 
+    /// Why a job may not start even if a superuser dispatches it.
+    fn objection(&self, _job: JobId, _settings: &Settings) -> Option<Hold> {
+        None
+    }
+
     /// Where a job stands. It is part of the job's class, so that [`Control::hold`] can go by it.
     ///
     /// [`Control::hold`]: super::Control::hold

@@ -39,6 +39,14 @@ impl Control for Reservations {
         })
     }
 
+    fn outlasts_claim(&self, &Case { class, worker, project, fleet, now, .. }: &Case) -> bool {
+        class.requirements.resources.iter().any(|(name, &wanted)| {
+            let stock = fleet.stock(name, Some(worker));
+            self.resource_hold(stock, stock.attainable().saturating_sub(wanted), project, now)
+                .is_some()
+        })
+    }
+
     fn deadline(&self, _fleet: &Fleet) -> Option<Timestamp> {
         self.active.iter().map(|reservation| reservation.until).min()
     }
@@ -155,7 +163,7 @@ impl Reservations {
     }
 
     /// Holds a job that would leave less `spare` than other projects have yet to take of their part.
-    pub(crate) fn resource_hold(
+    fn resource_hold(
         &self,
         stock: Stock,
         spare: u32,

@@ -20,6 +20,11 @@ pub(crate) struct Stock<'a> {
 }
 
 impl Stock<'_> {
+    /// How many will be free once the attempts that are known to run have ended.
+    pub(crate) fn attainable(&self) -> u32 {
+        self.total.saturating_sub(self.used(None).unconfirmed)
+    }
+
     pub(crate) fn free(&self) -> u32 {
         self.total.saturating_sub(self.used(None).all)
     }

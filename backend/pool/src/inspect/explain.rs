@@ -85,12 +85,7 @@ impl Inspector<'_> {
                     _,
                 ) => *job = job.filter(|job| self.graph.visible_run(*job, &visible).is_some()),
                 (Hold::Benched { fault, .. }, Some(bench)) => *fault = bench.fault_for(&visible),
-                (Hold::NotActivated { why, .. }, _)
-                    if !self.controls.activation.asked_for(id).is_some_and(&visible) =>
-                {
-                    *why = Hold::HIDDEN_REFUSAL.into();
-                }
-                _ => {}
+                (hold, _) => self.controls.redact(hold, id, &visible),
             }
             held
         };

@@ -30,10 +30,7 @@ impl Dispatcher<'_> {
             .filter_hold(class, entry.costs.declared_bytes)
             .or_else(|| request.control_hold(&bucket, &job, &entry.costs))
             .filter(|hold| !matches!(hold, Hold::ShortOfMemory { .. }))
-            .or_else(|| {
-                (!self.controls.activation.allows(id, self.settings))
-                    .then_some(Hold::AwaitingActivation)
-            });
+            .or_else(|| self.controls.objection(id, self.settings));
         if let Some(hold) = hold {
             return Err(Refusal::Conflict(format!("job {id} cannot start there: {worker} {hold}")));
         }

@@ -8,9 +8,8 @@ use super::claims::{Claim, seniority};
 use super::dispatcher::Dispatcher;
 use super::kept_room::PATIENCE;
 use super::view::PoolView;
-use crate::controls::{Control, OtherWorkers, limit_hold};
-use crate::fleet::Worker;
-use crate::queue::{BestFirst, Class, Costs, Entry, Extremes, Gating, Tree};
+use crate::controls::OtherWorkers;
+use crate::queue::{BestFirst, Class, Costs, Entry, Extremes, Tree};
 
 impl Dispatcher<'_> {
     /// Brings the claims up to date. A new one only holds jobs back, so it needs no timer.
@@ -39,9 +38,9 @@ impl PoolView<'_> {
 
     /// A claim for a bucket's most senior job that lacks only room, on the worker that is nearest
     /// to having the resources. What is kept there only grows, so the choice does not waver.
-    fn claim_for(
+    fn claim_for<'a>(
         &self,
-        class: &Class,
+        class: &'a Class,
         tree: &Tree,
         earlier: &[Claim],
         now: Timestamp,
@@ -49,18 +48,18 @@ impl PoolView<'_> {
         let wanted = &class.requirements.resources;
         let is_claimed =
             |name, worker| earlier.iter().any(|it| it.kept(name, worker, self.fleet) > 0);
-        let is_stopped =
-            class.urgency.barred || class.awaits_upstream || class.gating == Gating::Refused;
-        if is_stopped
-            || class
-                .held_for_all(|project| limit_hold(project, self.fleet, self.settings))
-                .is_some()
-        {
+        if class.urgency.barred || class.awaits_upstream {
             return None;
         }
         let mut workers = Vec::from_iter(self.able_to_run(class, now).filter(|worker| {
-            wanted.keys().all(|name| !is_claimed(name, worker))
-                && self.will_have_resources(worker, class, now)
+            let will_have = |(name, count): (&'a String, &u32)| {
+                !is_claimed(name, worker)
+                    && self.fleet.stock(name, Some(worker)).attainable() >= *count
+            };
+            let is_held = |project| {
+                self.controls.outlast_claim(&self.case(project, worker, class, None, now))
+            };
+            wanted.iter().all(will_have) && !class.projects().all(is_held)
         }));
         workers.sort_by_cached_key(|worker| {
             let lacking = wanted.iter().map(|(name, count)| {
@@ -70,7 +69,6 @@ impl PoolView<'_> {
         });
         workers.into_iter().find_map(|worker| {
             let request = self.plain_request(worker, now);
-            let case = self.case(class.project, worker, class, None, now);
             let rank = |costs: &Costs| {
                 (is_due(class, costs, now) && request.would_take(class, costs))
                     .then(|| Reverse(seniority(class, costs, &self.settings.policy)))
@@ -80,23 +78,8 @@ impl PoolView<'_> {
                 |(), extremes: &Extremes| rank(&extremes.best),
                 |(), entry: &Entry| rank(&entry.costs),
             )
-            .next()
-            .filter(|_| self.controls.failures.hold(&case).is_none())?;
+            .next()?;
             Some(Claim { job, class: class.clone(), seniority, worker: worker.id })
-        })
-    }
-
-    /// Whether such a job gets its resources here once the attempts that are known to run have ended.
-    fn will_have_resources(&self, worker: &Worker, class: &Class, now: Timestamp) -> bool {
-        class.requirements.resources.iter().all(|(name, &wanted)| {
-            let stock = self.fleet.stock(name, Some(worker));
-            let spare =
-                stock.total.saturating_sub(stock.used(None).unconfirmed).checked_sub(wanted);
-            spare.is_some_and(|spare| {
-                let hold =
-                    |project| self.controls.reservations.resource_hold(stock, spare, project, now);
-                class.held_for_all(hold).is_none()
-            })
         })
     }
 }

@@ -245,7 +245,7 @@ fn overtaken_calls_and_namesakes_are_refused() {
 }
 
 #[test]
-fn saved_lessons_and_the_attempts_since_teach_what_all_attempts_would() {
+fn a_checkpoint_and_the_attempts_since_teach_what_all_attempts_would() {
     let mut farm = Farm::new();
     farm.add(worker("w", 2));
     farm.teach(job("early").secs(30.0));

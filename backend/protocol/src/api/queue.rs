@@ -76,7 +76,7 @@ pub struct QueuedJob {
 pub struct Overview {
     /// The jobs of running runs that the caller may see.
     pub counts: JobCounts,
-    /// Those of all other projects.
+    /// The jobs of the projects that the caller may not see.
     pub other_counts: JobCounts,
     /// The workers that take work.
     pub capacity: Capacity,
@@ -99,10 +99,9 @@ pub struct HoldCount {
 /// Some workers that take work.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 pub struct Capacity {
-    /// How many they are.
     pub workers: u64,
     pub slots: u64,
-    /// Those of them that are free.
+    /// How many of those slots are free.
     pub free_slots: u64,
 }
 

@@ -77,7 +77,7 @@ impl Farm {
         answers[0]
     }
 
-    /// The same for a file.
+    /// Whether a caller can read a file, which every route must agree on.
     pub(crate) async fn reads_file(&self, caller: &Caller, digest: Digest) -> bool {
         let (service, name) = (&self.service, format!("{}.nar.xz", hash::to_base32(&digest.0)));
         let is_read = is_found(service.blob(caller, digest).await);

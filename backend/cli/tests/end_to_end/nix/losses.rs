@@ -37,8 +37,8 @@ fn farm() -> NixFarm {
 
 pub(super) fn only_blob(farm: &NixFarm) -> PathBuf {
     let below = |dir: PathBuf| fs::read_dir(dir).unwrap().map(|entry| entry.unwrap().path());
-    let shelves = below(farm.path("data/cache")).flat_map(|cache| below(cache.join("blobs")));
-    let [blob] = Vec::from_iter(shelves.flat_map(below)).try_into().unwrap();
+    let shards = below(farm.path("data/cache")).flat_map(|cache| below(cache.join("blobs")));
+    let [blob] = Vec::from_iter(shards.flat_map(below)).try_into().unwrap();
     blob
 }
 
