@@ -53,7 +53,10 @@ impl DerefMut for NixFarm {
 
 impl NixFarm {
     pub(super) fn new(nix: Nix, farm: Farm) -> Self {
-        Self { store: nix.fresh_store(), nix, farm }
+        let store = nix.fresh_store();
+        // Nix fails if two of its processes create one store's database at once.
+        block_on(store.run("nix-store", &["--dump-db"]));
+        Self { store, nix, farm }
     }
 
     pub(super) fn start(nix: Nix) -> Self {
