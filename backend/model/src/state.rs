@@ -129,6 +129,7 @@ words! {
         /// It was stopped on request.
         Cancelled = "cancelled",
         /// It gave up its slot until something is supplied: an evaluation's imports, or an input.
+        /// Or it was assigned ahead of a slot, and taken back before it had one.
         Deferred = "deferred",
     }
 }

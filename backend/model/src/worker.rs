@@ -59,6 +59,10 @@ pub struct Measured {
     /// substitution, its download from the upstream.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub prefetch: Option<Transfer>,
+    /// How long it had its inputs and waited for its slot, if it was assigned ahead. The attempt
+    /// counts as having started that much later.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub idle_secs: Option<f64>,
     /// Getting a flake's source.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub fetch_secs: Option<f64>,
@@ -89,4 +93,15 @@ pub struct Transfer {
     pub offset_secs: f64,
     /// How long it took.
     pub secs: f64,
+}
+
+/// How many of a worker's slots its started attempts take, given the cores of each and whether it is
+/// only uploading. As many cores may upload without a slot as the worker has slots.
+pub fn taken_slots(slots: u32, attempts: impl IntoIterator<Item = (u32, bool)>) -> u32 {
+    let (mut working, mut uploading) = (0_u32, 0_u32);
+    for (cores, is_uploading) in attempts {
+        let sum = if is_uploading { &mut uploading } else { &mut working };
+        *sum = sum.saturating_add(cores);
+    }
+    working.saturating_add(uploading.saturating_sub(slots))
 }

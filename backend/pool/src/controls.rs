@@ -151,6 +151,11 @@ impl Controls {
         [&mut self.provider.control as &mut dyn Gate, &mut self.activation.control].into_iter()
     }
 
+    /// Whether any gate has a program to ask.
+    pub(crate) fn has_gates(&self, settings: &Settings) -> bool {
+        self.gates().any(|gate| gate.is_set(settings))
+    }
+
     pub(crate) fn clear(&mut self, job: JobId, settings: &Settings) -> Clearance {
         let mut answers = self.gates_mut().map(|gate| gate.clear(job, settings));
         answers.find(|answer| *answer != Clearance::Granted).unwrap_or(Clearance::Granted)

@@ -10,6 +10,7 @@ mod expiry;
 mod filter;
 mod identity;
 mod matching_state;
+mod next_slot;
 mod reports;
 mod resources;
 mod shortage;
@@ -58,6 +59,7 @@ pub(crate) struct Fleet {
     // `edit` keeps these equal to the sum of the workers' loads.
     counts: Counts,
     available: BTreeSet<WorkerId>,
+    with_waiting: BTreeSet<WorkerId>,
     by_idle_memory: BTreeSet<(u64, WorkerId)>,
     by_speed: BTreeSet<(u64, WorkerId)>,
     keepers: BTreeSet<(JobId, WorkerId)>,
@@ -125,6 +127,11 @@ impl Fleet {
     /// The workers that take work and have a free slot.
     pub(crate) fn available(&self) -> impl ExactSizeIterator<Item = &Worker> {
         self.available.iter().map(|id| &self[*id])
+    }
+
+    /// The workers that have attempts which were assigned ahead and have no slot yet.
+    pub(crate) fn with_waiting(&self) -> impl Iterator<Item = &Worker> {
+        self.with_waiting.iter().map(|id| &self[*id])
     }
 
     /// The workers that take work.
@@ -205,6 +212,7 @@ impl Fleet {
                 load.view.kept.map(|kept| (JobId(kept.job), id)),
                 load.deadline.map(|deadline| (deadline, id)),
                 load.speed.map(|speed| (speed, id)),
+                (load.waiting > 0).then_some(id),
             )
         };
         let (before, after) = (with_id(before), with_id(after));
@@ -214,6 +222,7 @@ impl Fleet {
         self.changes.shared |= reindex(&mut self.keepers, before.2, after.2);
         self.changes.shared |= reindex(&mut self.by_speed, before.4, after.4);
         reindex(&mut self.deadlines, before.3, after.3);
+        reindex(&mut self.with_waiting, before.5, after.5);
         result
     }
 

@@ -3,6 +3,7 @@
 //! A [`PoolView`] reads the parts below, and gives a [`Request`] for each worker, which filters and
 //! scores jobs. A [`Dispatcher`] borrows the parts to change them, and makes the assignments.
 
+mod ahead;
 mod alternatives;
 mod backfill;
 mod budget;
@@ -20,6 +21,7 @@ mod kept_room;
 mod offer;
 mod pairing;
 mod questions;
+mod recalls;
 mod request;
 mod search;
 mod start;
@@ -34,6 +36,7 @@ use tally_model::{JobId, Timestamp};
 use crate::fleet::Fleet;
 use crate::graph::Graph;
 use crate::settings::{EffortLimits, Settings};
+use ahead::Ahead;
 use budget::PassBudget;
 use claims::Claims;
 pub(crate) use dispatcher::Dispatcher;
@@ -46,6 +49,7 @@ pub(crate) use view::PoolView;
 /// What matching remembers from one step to the next, beside what it notes on each worker.
 #[derive(Default)]
 pub(crate) struct Matcher {
+    ahead: Ahead,
     budget: PassBudget,
     claims: Claims,
     /// When each queued job was first held for another worker.
@@ -56,6 +60,10 @@ pub(crate) struct Matcher {
 impl Matcher {
     pub(crate) fn budget(&self) -> &PassBudget {
         &self.budget
+    }
+
+    pub(crate) fn note_handed_back(&mut self, job: JobId) {
+        self.ahead.handed_back.insert(job);
     }
 
     pub(crate) fn note_effort(&mut self, took: Duration, limits: EffortLimits, now: Timestamp) {

@@ -96,6 +96,9 @@ pub struct Metrics {
     /// Whether its owner is using it.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub owner_busy: bool,
+    /// How long its calls with results take. Only a worker that gives this is assigned jobs ahead.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub round_trip_secs: Option<f64>,
 }
 
 /// Where one attempt stands.
@@ -104,6 +107,9 @@ pub struct AttemptReport {
     pub id: AttemptId,
     /// What it is doing, or did last.
     pub stage: Stage,
+    /// Whether it was assigned ahead and has no slot yet. In the build stage, it then only waits.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub waiting: bool,
     /// Grows while a prefetch or upload gets on. If it stands still for long, the attempt is retried.
     #[serde(default)]
     pub progress: u64,
@@ -122,7 +128,16 @@ pub struct AttemptReport {
 impl AttemptReport {
     /// A report that says only which stage an attempt is in.
     pub fn new(id: AttemptId, stage: Stage) -> Self {
-        Self { id, stage, progress: 0, peak_bytes: None, result: None, ticket: None, timeout: None }
+        Self {
+            id,
+            stage,
+            waiting: false,
+            progress: 0,
+            peak_bytes: None,
+            result: None,
+            ticket: None,
+            timeout: None,
+        }
     }
 }
 
@@ -150,6 +165,9 @@ pub struct AttemptResult {
     /// With `worker_fault`: whether any other job would have met the same fault.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub blameless: bool,
+    /// With `deferred`: whether it was assigned ahead and is handed back without having had a slot.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub unstarted: bool,
     /// With `worker_fault`: the one of its worker's `kept_copies` that was in the way.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub kept_copy: Option<StorePath>,
@@ -174,12 +192,18 @@ impl AttemptResult {
             outcome,
             message: message.into(),
             blameless: false,
+            unstarted: false,
             kept_copy: None,
             exit_code: None,
             outputs: Vec::new(),
             produced: None,
             measured,
         }
+    }
+
+    /// The result of an attempt that was assigned ahead, and will not get its slot.
+    pub fn handed_back() -> Self {
+        Self { unstarted: true, ..Self::new(Outcome::Deferred, "") }
     }
 }
 
@@ -208,6 +232,10 @@ pub struct PollReply {
     /// Attempts to stop. Each stays in the worker's reports until it has a result.
     #[serde(default)]
     pub cancellations: Vec<AttemptId>,
+    /// Attempts that were assigned ahead, to be handed back unless they have got their slot. Each is
+    /// repeated until the worker reports the one or the other.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub recalls: Vec<AttemptId>,
     /// Other time limits for attempts, counted from the start of their build stage. Each is repeated
     /// while the worker reports a `timeout` that differs.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
@@ -242,6 +270,7 @@ impl PollReply {
     pub fn is_empty(&self) -> bool {
         self.assignments.is_empty()
             && self.cancellations.is_empty()
+            && self.recalls.is_empty()
             && self.timeouts.is_empty()
             && self.acknowledged.is_empty()
             && self.questions.is_empty()
@@ -267,6 +296,10 @@ pub struct Assignment {
     pub indices: BTreeMap<String, Vec<u32>>,
     /// How long its build stage may last.
     pub timeout: Option<Span>,
+    /// If it is assigned ahead: how long it may wait for a slot before it is handed back. It may
+    /// prefetch meanwhile. Such attempts get their slots in the order of their ids.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub start_within: Option<Span>,
     /// While this stays the same, so does the content of every store path that the farm knows.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub cache_epoch: Option<u64>,

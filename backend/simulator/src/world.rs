@@ -50,6 +50,8 @@ impl Scenario {
             world.settle()?;
             progress(world.finished_jobs);
             if world.finished_jobs == self.jobs.len() {
+                // These were assigned ahead and handed back, so they never had a slot.
+                world.attempts.retain(|attempt| attempt.outcome != Outcome::Deferred);
                 let policy = policy.name().into();
                 return Ok(Schedule { scenario: self, policy, attempts: world.attempts });
             }

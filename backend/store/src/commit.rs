@@ -77,7 +77,7 @@ const REBILL_ATTEMPTS: Template =
 const UPDATE_ATTEMPTS: Template = (
     "UPDATE attempts SET peak_bytes = COALESCE(column2, peak_bytes),
         ended_at = COALESCE(column3, ended_at), outcome = COALESCE(column4, outcome),
-        ending = COALESCE(column5, ending) FROM (VALUES ",
+        ending = COALESCE(column5, ending), started_at = started_at + column6 FROM (VALUES ",
     ") AS given WHERE id = column1",
 );
 
@@ -112,10 +112,11 @@ impl Store {
         let rebilled = &changes.rebilled_attempts;
         transaction.rows(REBILL_ATTEMPTS, rebilled, |(id, it)| values![id.0, context_json(it)]);
         transaction.rows(UPDATE_ATTEMPTS, &changes.peaks, |(id, bytes)| {
-            values![id.0, *bytes].into_iter().chain(ending(None))
+            values![id.0, *bytes].into_iter().chain(ending(None)).chain(values![0_i64])
         });
         transaction.rows(UPDATE_ATTEMPTS, &changes.ended_attempts, |(id, end)| {
-            values![id.0, None::<i64>].into_iter().chain(ending(Some(end)))
+            let idle_micros = values![end.idle().as_micros() as i64];
+            values![id.0, None::<i64>].into_iter().chain(ending(Some(end))).chain(idle_micros)
         });
         transaction.roll_up(changes);
         transaction.service_changes(service_changes);

@@ -37,6 +37,18 @@ pub(crate) struct Load {
     pub(crate) ended: bool,
 }
 
+/// Where an attempt stands with its worker's slots.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Turn {
+    /// It was assigned ahead, and may only prefetch.
+    Waiting,
+    /// It is being stopped without having had a slot.
+    HandedBack,
+    Working,
+    /// Its processes have ended, and only its outputs and log are left to send.
+    Sending,
+}
+
 pub(crate) struct Attempt {
     pub(crate) id: AttemptId,
     pub(crate) log: Log,
@@ -46,7 +58,10 @@ pub(crate) struct Attempt {
     pub(crate) ticket: Option<Ticket>,
     /// The time limit of a derivation's build, which the service may change.
     pub(crate) timeout: watch::Sender<Option<Span>>,
+    pub(crate) turn: watch::Sender<Turn>,
     started: Instant,
+    /// How long it has waited for its slot with its inputs ready.
+    idle: Mutex<Duration>,
     stage: Mutex<Stage>,
     load: Mutex<Option<Load>>,
     progress: AtomicU64,
@@ -63,7 +78,9 @@ impl Attempt {
             cache_epoch: None,
             ticket: None,
             timeout: watch::Sender::new(None),
+            turn: watch::Sender::new(Turn::Working),
             started: Instant::now(),
+            idle: Mutex::default(),
             stage: Mutex::new(Stage::Prefetch),
             load: Mutex::new(None),
             progress: AtomicU64::new(0),
@@ -74,6 +91,37 @@ impl Attempt {
 
     pub(crate) fn age(&self) -> Duration {
         self.started.elapsed()
+    }
+
+    pub(crate) fn turn(&self) -> Turn {
+        *self.turn.borrow()
+    }
+
+    pub(crate) fn idle_secs(&self) -> Option<f64> {
+        Some(lock(&self.idle).as_secs_f64()).filter(|secs| *secs > 0.0)
+    }
+
+    /// Enters the build stage, as soon as the attempt has a slot.
+    pub(crate) async fn start_build(&self) -> Result<(), Failure> {
+        if self.turn() != Turn::Working {
+            let (began, mut turn) = (Instant::now(), self.turn.subscribe());
+            *lock(&self.stage) = Stage::Build;
+            self.stage_changed.notify_one();
+            let granted = async { Ok(turn.wait_for(|turn| *turn == Turn::Working).await.is_ok()) };
+            let granted = self.unless_halted(granted).await;
+            *lock(&self.idle) = began.elapsed();
+            granted?;
+        }
+        self.enter(Stage::Build);
+        Ok(())
+    }
+
+    /// Lets the next attempt have its slot.
+    pub(crate) fn leave_slot(&self) {
+        if self.turn() == Turn::Working {
+            self.turn.send_replace(Turn::Sending);
+            self.stage_changed.notify_one();
+        }
     }
 
     pub(crate) fn enter(&self, stage: Stage) {
@@ -121,7 +169,7 @@ impl Attempt {
     ) -> Transfer {
         let count = |(bytes, paths), size| (bytes + size, paths + 1);
         let (bytes, paths) = sizes.into_iter().fold((0, 0), count);
-        let offset_secs = (began - self.started).as_secs_f64();
+        let offset_secs = (began - self.started).saturating_sub(*lock(&self.idle)).as_secs_f64();
         Transfer { bytes, paths, offset_secs, secs: began.elapsed().as_secs_f64() }
     }
 
@@ -129,6 +177,7 @@ impl Attempt {
         AttemptReport {
             id: self.id,
             stage: *lock(&self.stage),
+            waiting: matches!(self.turn(), Turn::Waiting | Turn::HandedBack),
             progress: self.progress.load(Ordering::Relaxed),
             peak_bytes: self.load().map(|load| load.usage.peak_bytes).filter(|peak| *peak > 0),
             result,

@@ -69,6 +69,7 @@ impl CommandExecutor {
             let spare_bytes = self.transfers.blobs.evictable_bytes().saturating_sub(own_bytes);
             return Err(blocking(move || workspace.blame(failure, spare_bytes)).await);
         }
+        attempt.leave_slot();
         if !work.outputs.is_empty() {
             result.outputs = self.upload(work, workspace, attempt, result).await?;
         }
@@ -117,7 +118,7 @@ impl CommandExecutor {
             separation: workspace.account.separation.clone(),
             splits_output: false,
         };
-        attempt.enter(Stage::Build);
+        attempt.start_build().await?;
         let log = |_, bytes: &[u8]| attempt.log.write(bytes);
         let exit = self.supervisors.run(program, assignment.timeout, attempt, log).await?;
         result.measured.build_secs = Some(exit.secs);

@@ -19,7 +19,7 @@ use tally_model::{Digest, Outcome, Stage};
 use tally_protocol::poll::{Assignment, AttemptResult};
 use tokio::time::{sleep, timeout};
 
-use crate::attempt::Attempt;
+use crate::attempt::{Attempt, Turn};
 use crate::blobs::Blobs;
 use crate::command::CommandExecutor;
 use crate::disk::Disk;
@@ -139,9 +139,14 @@ impl Executors {
                 () = &mut sending => {}
             }
         };
-        let result = result.unwrap_or_else(|_| {
+        let mut result = result.unwrap_or_else(|_| {
             AttemptResult::new(Outcome::Lost, "the worker met a bug of its own; see its log")
         });
+        if attempt.turn() == Turn::HandedBack && result.outcome != Outcome::Succeeded {
+            return AttemptResult::handed_back();
+        }
+        attempt.leave_slot();
+        result.measured.idle_secs = attempt.idle_secs();
         let speaks_for_itself =
             result.outcome == Outcome::Failed && result.exit_code.is_some_and(|code| code != 0);
         if result.outcome != Outcome::Succeeded && !speaks_for_itself {

@@ -4,6 +4,7 @@ mod lookups;
 mod pacing;
 mod questions;
 mod replies;
+mod turns;
 
 use std::collections::BTreeMap;
 use std::future;
@@ -25,7 +26,7 @@ use tokio::sync::{Notify, watch};
 use tokio::task::JoinSet;
 use tokio::time::{Instant, sleep_until, timeout_at};
 
-use crate::attempt::{Attempt, Load};
+use crate::attempt::{Attempt, Load, Turn};
 use crate::enrol::{self, Renewal};
 use crate::error::Failure;
 use crate::executor::Executors;
@@ -46,6 +47,8 @@ const CALL_SLACK: Duration = Duration::from_secs(20);
 const REFRESH: Duration = Duration::from_secs(2);
 /// How often it reports its load while the scheduler may be holding work back for that.
 const OVERLOADED_REFRESH: Duration = Duration::from_millis(600);
+/// How long a result may wait for others to go with it, while the worker has jobs enough to go on.
+const GATHERING: Duration = Duration::from_millis(20);
 /// How long a worker that owes nothing waits on a silent service, for each of its last two calls.
 const LEAVE_TIMEOUT: Duration = Duration::from_secs(2);
 /// How long attempts get to end when the worker stops at once.
@@ -73,6 +76,9 @@ pub(crate) struct PollLoop {
     latest_attempt: Option<AttemptId>,
     /// Whether the next call is one that no other may overtake, as the last lost its assignments.
     must_ask_again: bool,
+    has_unsent_results: bool,
+    /// How many attempts were waiting for a slot after the last reply.
+    last_waiting: usize,
     link: Link,
     drain: Option<Drain>,
 }
@@ -80,6 +86,8 @@ pub(crate) struct PollLoop {
 struct Running {
     attempt: Arc<Attempt>,
     cores: u32,
+    /// When it is handed back, if it was assigned ahead and is still waiting for a slot.
+    start_by: Option<Instant>,
 }
 
 /// What was last logged about the service, so that each state is logged once.
@@ -128,6 +136,8 @@ impl PollLoop {
             obeyed: 0,
             latest_attempt: None,
             must_ask_again: false,
+            has_unsent_results: false,
+            last_waiting: 0,
             link: Link::Unknown,
             drain: None,
         }
@@ -179,12 +189,16 @@ impl PollLoop {
                 return Ok(());
             }
             let give_up_at = drained.map(|drain| drain.deadline);
+            let hand_back_at = self.take_turns(now);
+            if self.has_unsent_results && 2 * self.waiting().count() <= self.last_waiting {
+                self.pacing.call_by(now);
+            }
             // A timer that is already due would still take a millisecond to fire.
             if self.pacing.next_call().is_some_and(|due| due <= now) {
                 self.call(now);
             }
             let look_at = self.lookups.start(&self.questions, now);
-            let wake_at = [self.pacing.next_call(), give_up_at, look_at, leave_at]
+            let wake_at = [self.pacing.next_call(), give_up_at, look_at, leave_at, hand_back_at]
                 .into_iter()
                 .flatten()
                 .min();
@@ -224,6 +238,7 @@ impl PollLoop {
     fn call(&mut self, now: Instant) {
         let mut poll =
             self.poll(if self.drain.is_some() { Intent::Draining } else { Intent::Working });
+        self.has_unsent_results = false;
         let is_prompt = take(&mut self.must_ask_again) || self.ledger.ended().len() > 0;
         let parting = self.drain.is_some() && self.running.is_empty();
         let wait = if is_prompt || parting { Duration::ZERO } else { LONGEST_WAIT };
@@ -288,6 +303,7 @@ impl PollLoop {
                 disk_free_bytes: self.executors.disk.report(),
                 disk_floor_bytes: Some(self.executors.disk.floor_bytes),
                 owner_busy: self.owner.is_busy(),
+                round_trip_secs: Some(self.pacing.round_trip().as_secs_f64()),
                 ..self.meter.read(&loads(&self.running))
             },
             attempts,
@@ -306,7 +322,11 @@ impl PollLoop {
     fn start(&mut self, assignment: Assignment) {
         let id = assignment.attempt;
         self.questions.forget(assignment.job);
-        if let Err(error) = self.ledger.start(id) {
+        // The ledger hears of a waiting attempt with its slot. After a restart it is simply sent again.
+        let start_by = assignment.start_within.and_then(|span| Instant::now().checked_add(span.0));
+        if start_by.is_none()
+            && let Err(error) = self.ledger.start(id)
+        {
             return self
                 .ledger
                 .end_unmeasured(id, Failure::cannot_at_all("write its ledger")(error).into());
@@ -322,9 +342,11 @@ impl PollLoop {
         if let Work::Derivation(_) = assignment.work {
             attempt.timeout.send_replace(assignment.timeout);
         }
+        attempt.turn.send_replace(if start_by.is_some() { Turn::Waiting } else { Turn::Working });
         attempt.cache_epoch = assignment.cache_epoch;
         let attempt = Arc::new(attempt);
-        self.running.insert(id, Running { attempt: attempt.clone(), cores: assignment.cores });
+        self.running
+            .insert(id, Running { attempt: attempt.clone(), cores: assignment.cores, start_by });
         let executors = self.executors.clone();
         self.attempts.spawn(async move { (id, executors.run(&assignment, &attempt).await) });
     }
@@ -340,11 +362,13 @@ impl PollLoop {
             self.owner.retire(load);
         }
         self.ledger.end(attempt.report(Some(result)));
-        self.pacing.call_by(Instant::now());
+        self.has_unsent_results = true;
+        self.pacing.call_by(Instant::now() + GATHERING);
     }
 
     async fn halt_attempts(&mut self) {
         for running in self.running.values() {
+            running.hand_back();
             running.attempt.halt(Failure::new(Outcome::Lost, "its worker was stopped"));
         }
         let deadline = Instant::now() + HALT_TIMEOUT;

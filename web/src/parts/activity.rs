@@ -32,7 +32,7 @@ impl Activity {
         Self {
             job: attempt.job,
             name: attempt.name.clone().unwrap_or_else(stopping),
-            stage: format!("{}, {}", attempt.stage, show::elapsed(attempt.stage_since, now)),
+            stage: format!("{}, {}", attempt.activity(), show::elapsed(attempt.stage_since, now)),
             time,
             bar,
         }

@@ -36,6 +36,9 @@ pub struct Decision {
     /// Whether it went ahead of a job that room was kept for, since it should end in time.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub backfilled: bool,
+    /// Whether it was assigned just before a slot became free, for the worker as it would be then.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub ahead: bool,
     /// The superuser who sent it to this worker, in which case the shares decided nothing.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub by_hand: Option<String>,
@@ -60,6 +63,7 @@ impl Decision {
             None if self.backfilled => Some(
                 "it went ahead of a job that waits for room, since it should end in time".into(),
             ),
+            None if self.ahead => Some("it was sent ahead, as a slot was about to be free".into()),
             None => None,
         }
     }
@@ -151,6 +155,7 @@ mod tests {
             reserved_bytes: 0,
             kept: false,
             backfilled: false,
+            ahead: false,
             by_hand: None,
             runners_up: Vec::new(),
             hidden_runners_up: 0,

@@ -37,6 +37,10 @@ pub enum Progress {
         stage: Stage,
         worker: String,
     },
+    /// It has been assigned ahead, and has no slot yet.
+    Next {
+        worker: String,
+    },
     Queued(Wait),
     Unplanned,
     /// It has this many unmet needs, of which one is named.
@@ -112,6 +116,7 @@ impl fmt::Display for Progress {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Running { stage, worker } => write!(out, "{stage} stage on {worker}"),
+            Self::Next { worker } => write!(out, "about to get a slot on {worker}"),
             Self::Queued(wait) => wait.fmt(out),
             Self::Unplanned => write!(out, "the service is working out what it needs"),
             Self::Blocked { first, unmet: ..=1 } => write!(out, "needs {first}"),

@@ -1,12 +1,14 @@
 //! An attempt as it is stored.
 
 use std::collections::BTreeMap;
+use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use super::is_default;
 use crate::nix::Limits;
+use crate::units::Span;
 use crate::worker::Measured;
 use crate::{AttemptId, JobId, JobKind, Outcome, ProjectId, Timestamp, WorkerId};
 
@@ -18,7 +20,7 @@ pub struct AttemptRecord {
     pub worker: WorkerId,
     /// Which of the job's attempts it is, from 1.
     pub number: u32,
-    /// When it was assigned.
+    /// When it was assigned. Once it has ended, this is later by [`AttemptEnd::idle`].
     pub started_at: Timestamp,
     /// What was known then.
     pub context: AttemptContext,
@@ -62,6 +64,9 @@ pub struct AttemptContext {
     /// The limits with which it was assigned.
     #[serde(default, skip_serializing_if = "Limits::is_empty")]
     pub limits: Limits,
+    /// How long it may wait on its worker for a slot, if it was assigned ahead of one.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub start_within: Option<Span>,
 }
 
 /// How an attempt ended.
@@ -73,6 +78,9 @@ pub struct AttemptEnd {
     /// In a phrase. Empty on success.
     #[serde(default, skip_serializing_if = "String::is_empty")]
     pub message: String,
+    /// Whether it was assigned ahead, and taken back before it had a slot.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub unstarted: bool,
     /// The command's exit status, if it exited.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub exit_code: Option<i32>,
@@ -87,4 +95,11 @@ pub struct AttemptEnd {
     /// How many other builds ran on its worker, on average over its time.
     #[serde(default)]
     pub neighbours: f64,
+}
+
+impl AttemptEnd {
+    /// How long the attempt did nothing but wait for its slot.
+    pub fn idle(&self) -> Duration {
+        Span::from_secs(self.measured.idle_secs.unwrap_or(0.0)).0
+    }
 }

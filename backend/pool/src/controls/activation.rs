@@ -137,6 +137,10 @@ impl Gate for Activation {
         (!self.allows(job, settings)).then_some(Hold::AwaitingActivation)
     }
 
+    fn is_set(&self, settings: &Settings) -> bool {
+        settings.activation_interval.is_some()
+    }
+
     fn clear(&mut self, job: JobId, settings: &Settings) -> Clearance {
         if self.allows(job, settings) {
             return Clearance::Granted;

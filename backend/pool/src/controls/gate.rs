@@ -8,6 +8,9 @@ use crate::queue::Gating;
 use crate::settings::Settings;
 
 pub(crate) trait Gate {
+    /// Whether the operator has given it a program.
+    fn is_set(&self, settings: &Settings) -> bool;
+
     /// Whether a job that a worker has chosen may start.
     fn clear(&mut self, job: JobId, settings: &Settings) -> Clearance;
 

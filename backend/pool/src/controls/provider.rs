@@ -67,6 +67,10 @@ impl Control for Provider {
 }
 
 impl Gate for Provider {
+    fn is_set(&self, settings: &Settings) -> bool {
+        settings.has_provider
+    }
+
     /// A job that may not start on the present proposal makes the pool want another.
     fn clear(&mut self, job: JobId, settings: &Settings) -> Clearance {
         if !settings.has_provider {

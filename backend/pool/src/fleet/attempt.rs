@@ -1,5 +1,7 @@
 //! An attempt that has not ended.
 
+use std::time::Duration;
+
 use tally_model::nix::Limits;
 use tally_model::record::{AttemptEnd, AttemptRecord, Work};
 use tally_model::units::Span;
@@ -10,7 +12,10 @@ use crate::graph::{EndedAttempt, Graph};
 use crate::settings::Settings;
 
 /// An attempt has overrun once it has taken this many times its estimate.
-const OVERRUN: f64 = 1.5;
+pub(super) const OVERRUN: f64 = 1.5;
+
+/// More than any worker's patience, after which it hands a waiting attempt back.
+const LONGEST_WAIT_FOR_SLOT: Duration = Duration::from_secs(30);
 
 /// An attempt outlives its job if that is cancelled, so it carries all that it needs.
 pub(crate) struct Attempt {
@@ -22,6 +27,13 @@ pub(crate) struct Attempt {
     pub(crate) declared_bytes: u64,
     pub(crate) stage: Stage,
     pub(crate) stage_since: Timestamp,
+    /// Whether it was assigned ahead, and has not been reported to have a slot.
+    pub(crate) waiting: bool,
+    /// Why its worker is told to hand it back, if it is.
+    pub(crate) recall: Option<&'static str>,
+    /// The estimates for two of its stages. They are not stored, so a restart forgets them.
+    pub(crate) prefetch_secs: f64,
+    pub(crate) build_secs: Option<f64>,
     pub(crate) progress: u64,
     /// When the pool gives up on the present stage.
     pub(crate) deadline: Option<Timestamp>,
@@ -43,6 +55,10 @@ impl Attempt {
         now: Timestamp,
     ) -> Self {
         Self {
+            waiting: record.context.start_within.is_some(),
+            recall: None,
+            prefetch_secs: 0.0,
+            build_secs: None,
             record,
             limits,
             takes_timeouts: false,
@@ -66,6 +82,21 @@ impl Attempt {
         self.record.context.kind == JobKind::Build
     }
 
+    /// Whether its processes have ended, and only its outputs are left to send.
+    pub(crate) fn is_uploading(&self) -> bool {
+        self.is_build() && self.stage == Stage::Upload
+    }
+
+    pub(crate) fn is_recallable(&self) -> bool {
+        self.waiting && self.recall.is_none() && !self.stopping
+    }
+
+    /// When it should have its inputs.
+    pub(super) fn inputs_at(&self) -> Timestamp {
+        let secs = if self.stage == Stage::Prefetch { self.prefetch_secs } else { 0.0 };
+        self.record.started_at + Span::from_secs(secs).0
+    }
+
     pub(crate) fn reserved_bytes(&self) -> u64 {
         self.record.context.predicted_bytes.max(self.record.peak_bytes)
     }
@@ -86,7 +117,7 @@ impl Attempt {
     }
 
     pub(crate) fn is_unsent(&self) -> bool {
-        !self.reported && !self.stopping
+        !self.reported && !self.stopping && self.recall.is_none()
     }
 
     /// Takes in a report. Returns its peak if that has risen, to be stored.
@@ -100,14 +131,19 @@ impl Attempt {
         let is_new = (self.takes_timeouts || report.timeout.is_some())
             && std::mem::replace(&mut self.limits.timeout, report.timeout) != report.timeout;
         self.takes_timeouts = report.timeout.is_some();
+        let has_moved = (self.stage, self.waiting) != (report.stage, report.waiting);
         let first = is_new
             || !self.delivered
-            || self.stage != report.stage
+            || has_moved
             || (self.deadline.is_none() && self.limits.timeout.is_some());
-        if self.stage != report.stage {
-            (self.stage, self.stage_since) = (report.stage, now);
+        if has_moved {
+            (self.stage, self.waiting, self.stage_since) = (report.stage, report.waiting, now);
+            self.recall.take_if(|_| !report.waiting && report.result.is_none());
         }
         match self.stage {
+            Stage::Build if first && self.waiting => {
+                self.deadline = Some(now + settings.stall_timeout + LONGEST_WAIT_FOR_SLOT);
+            }
             // The worker enforces the timeout. This is for one that fails to.
             Stage::Build if first => {
                 self.deadline = self.limits.timeout.map(|timeout| now + timeout.0 + settings.lease)
@@ -125,16 +161,23 @@ impl Attempt {
 
     /// Corrects a worker's result where the pool knows better, and makes the record of the end.
     pub(crate) fn end(
-        &self,
+        &mut self,
         result: &mut AttemptResult,
         graph: &Graph,
         neighbours: f64,
         now: Timestamp,
     ) -> AttemptEnd {
         let record = &self.record;
+        result.unstarted &= result.outcome == Outcome::Deferred;
+        let age_secs = now.since(record.started_at).as_secs_f64();
+        let idle_secs = if result.unstarted { Some(age_secs) } else { result.measured.idle_secs };
+        result.measured.idle_secs = idle_secs.filter(|secs| *secs > 0.0).map(|it| it.min(age_secs));
         if self.stopping {
             result.outcome = Outcome::Cancelled;
             result.message = "it was cancelled".into();
+        } else if result.unstarted {
+            let why = self.recall.unwrap_or("no slot became free in time");
+            result.message = format!("it was sent ahead and taken back, as {why}");
         } else if result.outcome == Outcome::Cancelled {
             result.outcome = Outcome::Lost;
         } else if !is_complete(result, &graph[record.job].definition.work) {
@@ -145,8 +188,9 @@ impl Attempt {
         let sizes = result.outputs.iter().map(|file| file.bytes).chain(paths);
         let highest_reading = Some(record.peak_bytes).filter(|bytes| *bytes > 0);
         result.measured.peak_bytes = result.measured.peak_bytes.max(highest_reading);
-        AttemptEnd {
+        let end = AttemptEnd {
             at: now,
+            unstarted: result.unstarted,
             outcome: result.outcome,
             message: result.message.clone(),
             exit_code: result.exit_code,
@@ -154,7 +198,9 @@ impl Attempt {
             output_bytes: sizes.clone().fold(0, u64::saturating_add),
             outputs: sizes.count() as u32,
             neighbours,
-        }
+        };
+        self.record.started_at = self.record.started_at + end.idle();
+        end
     }
 
     pub(crate) fn as_ended(&self) -> EndedAttempt<'_> {

@@ -1,6 +1,7 @@
 //! Putting attempts on workers and taking them off.
 
 use tally_model::record::{AttemptRecord, UnconfirmedRecord};
+use tally_model::worker::Measured;
 use tally_model::{AttemptId, JobId, JobState, Outcome, ProjectId, Stage, Timestamp, WorkerId};
 use tally_protocol::poll::AttemptResult;
 
@@ -71,10 +72,15 @@ impl Fleet {
     }
 
     /// Takes an attempt off its worker. Also returns how many builds ran beside it on average.
-    pub(crate) fn remove_attempt(&mut self, id: AttemptId, now: Timestamp) -> (Attempt, f64) {
+    pub(crate) fn remove_attempt(&mut self, id: AttemptId, measured: &Measured, now: Timestamp) -> (Attempt, f64) {
         let worker = self.attempts.remove(&id).expect("only active attempts end");
-        let (concurrency, attempt) = self
-            .edit(worker, |worker| (worker.advance_concurrency(now), worker.attempts.remove(&id)));
+        let (concurrency, attempt) = self.edit(worker, |worker| {
+            let (concurrency, attempt) = (worker.advance_concurrency(now), worker.attempts.remove(&id));
+            if attempt.as_ref().is_some_and(Attempt::is_build) {
+                worker.pace.note(measured);
+            }
+            (concurrency, attempt)
+        });
         let attempt = attempt.expect("an active attempt is on its worker");
         *self.project_work.entry(attempt.project()).or_default() -= attempt.work();
         self.work -= attempt.work();
@@ -92,6 +98,13 @@ impl Fleet {
             });
             self.wake(worker);
         }
+    }
+
+    /// Tells a worker to hand back an attempt that is waiting for its slot.
+    pub(crate) fn recall(&mut self, id: AttemptId, why: &'static str) {
+        let worker = self.attempts[&id];
+        self.edit(worker, |worker| _ = worker.attempts.entry(id).and_modify(|it| it.recall = Some(why)));
+        self.wake(worker);
     }
 
     /// Has a running attempt count for its job's owner, if its own project no longer wants it.

@@ -129,6 +129,10 @@ impl Worker {
         self.idle_free_bytes = self.idle_free_bytes(poll);
 
         self.orphans.clear();
+        if self.load.waiting > 0 {
+            // Those that have got their slots count as running builds from now on.
+            self.advance_concurrency(now);
+        }
         self.attempts.values_mut().for_each(|attempt| attempt.reported = false);
         self.acknowledged = poll
             .attempts

@@ -59,7 +59,7 @@ impl Fleet {
                 Outcome::Stalled,
                 format!("its worker did not start it within {stall}"),
             ),
-            (Stage::Build, Some(timeout)) => {
+            (Stage::Build, Some(timeout)) if !attempt.waiting => {
                 AttemptResult::new(Outcome::TimedOut, format!("ran past its timeout of {timeout}"))
             }
             (stage, _) => AttemptResult::new(

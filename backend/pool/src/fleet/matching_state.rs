@@ -18,6 +18,8 @@ pub(crate) struct MatchingState {
     pub(crate) awaiting_gate: Option<(JobId, Timestamp)>,
     /// Other workers that its best jobs are held for.
     pub(crate) alternatives: Vec<Alternative>,
+    /// Whether a job is being chosen for it ahead, so that it is seen with one slot free.
+    pub(crate) looks_ahead: bool,
     /// When time alone may give it something to do.
     pub(crate) review_at: Option<Timestamp>,
 }

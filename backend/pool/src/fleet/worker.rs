@@ -15,6 +15,7 @@ use super::allocated::Allocation;
 use super::attempt::{Attempt, Concurrency};
 use super::bench::{Bench, FaultHistory};
 use super::matching_state::{Alternative, MatchingState};
+use super::next_slot::Pace;
 
 pub(crate) struct Worker {
     pub(crate) id: WorkerId,
@@ -23,6 +24,7 @@ pub(crate) struct Worker {
     pub(crate) intent: Intent,
     pub(crate) metrics: Metrics,
     pub(crate) speeds: Speeds,
+    pub(super) pace: Pace,
     /// What it had free when it last ran nothing, or has had since if that is more.
     pub(crate) idle_free_bytes: Option<u64>,
 
@@ -69,7 +71,10 @@ pub(crate) struct Counts {
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub(crate) struct Load {
     pub(crate) view: tally_rules::Worker,
+    /// The cores of all its attempts. With those that upload or wait, they may be more than its slots.
     pub(crate) used_slots: u32,
+    /// How many of its attempts were assigned ahead, and have no slot yet.
+    pub(crate) waiting: u32,
     /// The declared memory of its attempts, and of those that it may still be running.
     pub(crate) declared_bytes: u64,
     /// Whether it takes work and has a free slot.
@@ -95,6 +100,7 @@ impl Worker {
                 ..Metrics::default()
             },
             speeds: Speeds::default(),
+            pace: Pace::default(),
             idle_free_bytes: None,
             seen_at: record.seen_at,
             stored_at: record.seen_at,
@@ -213,7 +219,7 @@ impl Worker {
     }
 
     pub(crate) fn free_slots(&self) -> u32 {
-        self.info.slots.saturating_sub(self.load.used_slots)
+        self.info.slots.saturating_sub(self.load.used_slots).max(self.matching.looks_ahead.into())
     }
 
     /// Which of two workers gets a job that scores the same on both: the greater.
@@ -291,14 +297,18 @@ impl Worker {
             self.bench.as_ref().map(|bench| bench.until),
         ];
 
+        let (slots, freed) = (self.info.slots, u32::from(self.matching.looks_ahead));
+        let staying = f64::from(slots - freed) / f64::from(slots);
+        let running_builds = builds.filter(|build| !build.waiting).count() as u32;
+
         Load {
             view: tally_rules::Worker {
                 can_fetch: self.info.can_fetch,
                 cpu_score: self.info.cpu_score,
-                cpu_percent: self.metrics.cpu_percent,
-                slots_percent: 100.0 * f64::from(used_slots) / f64::from(self.info.slots),
+                cpu_percent: self.metrics.cpu_percent.map(|percent| percent * staying),
+                slots_percent: 100.0 * f64::from(used_slots.min(slots - freed)) / f64::from(slots),
                 borrowed: self.info.owner.is_some(),
-                running_builds: builds.count() as u32,
+                running_builds: running_builds.saturating_sub(freed),
                 download_bps: self.speeds.download_bps,
                 upload_bps: self.speeds.upload_bps,
                 memory_total_bytes: self.metrics.memory_total_bytes,
@@ -310,6 +320,7 @@ impl Worker {
                     .map(|kept| tally_rules::Kept { job: kept.job.0, bytes: kept.withheld.bytes }),
             },
             used_slots,
+            waiting: attempts.clone().filter(|attempt| attempt.waiting).count() as u32,
             declared_bytes: declared.chain(unconfirmed).fold(0, u64::saturating_add),
             available: takes_work && used_slots < self.info.slots,
             counts: Counts {

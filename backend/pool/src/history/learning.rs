@@ -26,6 +26,9 @@ impl History {
         end: &AttemptEnd,
         settings: &Settings,
     ) {
+        if end.unstarted {
+            return;
+        }
         self.fairness.charge(attempt, end.at, settings.usage_half_life);
         let (estimator, worker, measured) = (&mut self.estimator, attempt.worker.0, &end.measured);
         let dated = |transfer: tally_model::worker::Transfer| Transfer {

@@ -159,7 +159,11 @@ impl Listing<'_> {
         let progress = if let Some(worker) = job.running_on().map(|worker| &pool.fleet[worker]) {
             let attempt = worker.attempts.values().rfind(|attempt| attempt.record.job == id)?;
             row.since = Some(attempt.record.started_at);
-            Progress::Running { stage: attempt.stage, worker: worker.info.name.clone() }
+            let worker = worker.info.name.clone();
+            match attempt.waiting {
+                true => Progress::Next { worker },
+                false => Progress::Running { stage: attempt.stage, worker },
+            }
         } else if row.state == JobState::Queued {
             let holds = pool.holds(id, visible, now);
             row.hold = Some(self.counter.kind_of(id));

@@ -20,6 +20,7 @@ impl Inspector<'_> {
         let attempts = worker.attempts.values();
         let unsent = attempts.clone().filter(|attempt| attempt.is_unsent());
         let timeouts = attempts.clone().filter_map(|attempt| self.new_timeout(attempt)).collect();
+        let recalled = attempts.clone().filter(|it| it.recall.is_some() && !it.stopping);
         let stopping = attempts.filter(|attempt| attempt.stopping).map(|attempt| attempt.record.id);
         let unanswered =
             worker.matching.reports.unanswered().filter(|job| self.queue.contains(*job));
@@ -27,6 +28,7 @@ impl Inspector<'_> {
             sequence,
             assignments: unsent.map(|attempt| self.assignment(attempt)).collect(),
             cancellations: stopping.chain(worker.orphans.iter().map(|(id, ..)| *id)).collect(),
+            recalls: recalled.map(|attempt| attempt.record.id).collect(),
             timeouts,
             acknowledged: worker.acknowledged.clone(),
             questions: unanswered.map(|job| self.question(job)).collect(),
@@ -63,6 +65,7 @@ impl Inspector<'_> {
             cores: job.definition.requirements.cores,
             indices: attempt.record.context.indices.clone(),
             timeout: job.definition.timeout,
+            start_within: attempt.record.context.start_within,
             cache_epoch: None,
             work: self.assigned_work(attempt.record.job),
             ticket: job.status.ready_at.map(|ready_at| Ticket {

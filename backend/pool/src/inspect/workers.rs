@@ -42,7 +42,7 @@ impl Inspector<'_> {
                 unconfirmed: unconfirmed.collect(),
                 fault: worker.bench.as_ref().map(|bench| bench.fault_for(&visible)),
                 seen_at: worker.seen_at,
-                used_slots: worker.load.used_slots,
+                used_slots: worker.load.used_slots.min(worker.info.slots),
                 metrics: worker.metrics,
                 reserved_bytes: worker.load.view.reservations.reserved_bytes,
                 kept: worker.matching.kept.map(|kept| api::Kept {
@@ -80,6 +80,7 @@ impl Inspector<'_> {
             job: record.job,
             name: (!attempt.stopping).then(|| self.graph[record.job].definition.name().to_owned()),
             stage: attempt.stage,
+            waiting: attempt.waiting,
             stage_since: attempt.stage_since,
             started_at: record.started_at,
             predicted_secs: record.context.predicted_secs,

@@ -139,6 +139,7 @@ impl<'a> Other<'a> {
             free_in_secs.extend(std::iter::repeat_n(end.since(now).as_secs_f64(), slots));
         }
         free_in_secs.sort_unstable_by(f64::total_cmp);
+        free_in_secs.drain(..free_in_secs.len().min(worker.load.waiting as usize));
         Self { worker, free_in_secs }
     }
 

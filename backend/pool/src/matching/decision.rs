@@ -59,6 +59,7 @@ impl Request<'_> {
             reserved_bytes: job.need_bytes(&instance),
             kept: offer.kept,
             backfilled: job.backfills && !offer.kept,
+            ahead: self.worker.matching.looks_ahead,
             by_hand: offer.by_hand.clone(),
             runners_up,
             hidden_runners_up: 0,

@@ -12,6 +12,7 @@ impl Dispatcher<'_> {
     pub(crate) fn make_pass(&mut self, now: Timestamp) {
         if self.matcher.budget.begin_pass(now) {
             self.dispatch(now);
+            self.recall_stale(now);
             self.matcher.budget.end_pass(self.settings.effort);
         }
         if self.matcher.budget.next_pass(now).is_none() {
@@ -34,6 +35,7 @@ impl Dispatcher<'_> {
         // With nothing queued, what others did is of no concern to a worker.
         if changes.contains(&true) && !self.queue.is_empty() {
             workers.extend(self.fleet.available().map(|worker| worker.id));
+            workers.append(&mut self.matcher.ahead.wanting);
         }
         workers.into_iter().collect()
     }
@@ -61,10 +63,11 @@ impl Dispatcher<'_> {
                 self.review_keeping(id, now);
             }
             self.ask_about_inputs(&workers, now);
-            for id in workers {
+            for &id in &workers {
                 self.fill(id, now);
                 self.reset_report_wait(id);
             }
+            workers.into_iter().for_each(|id| self.fill_ahead(id, now));
         }
     }
 
@@ -105,7 +108,7 @@ impl Dispatcher<'_> {
     }
 
     /// Starts an offer's job, and brings up to date all that the next offer depends on.
-    fn accept(&mut self, offer: &Offer, now: Timestamp) {
+    pub(super) fn accept(&mut self, offer: &Offer, now: Timestamp) {
         self.examine(offer.worker, Some(offer), now);
         self.matcher.budget.count_assignment(offer.job, self.queue, self.settings.effort);
         self.start_attempt(offer, now);
@@ -116,7 +119,7 @@ impl Dispatcher<'_> {
         self.review_keeping(offer.worker, now);
     }
 
-    fn is_pass_over(&self) -> bool {
+    pub(super) fn is_pass_over(&self) -> bool {
         self.matcher.budget.is_spent(self.settings.effort)
     }
 }

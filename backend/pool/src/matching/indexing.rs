@@ -22,6 +22,7 @@ impl Dispatcher<'_> {
             } else {
                 self.fleet.stop_keeping_for(id);
                 self.matcher.held_since.remove(&id);
+                self.matcher.ahead.handed_back.remove(&id);
                 self.controls.forget(id);
             }
         }

@@ -110,6 +110,11 @@ impl Dispatcher<'_> {
 }
 
 impl Request<'_> {
+    pub(super) fn crowds_out_any(&self) -> bool {
+        let is_strict = self.policy.behaviour().keep_room_for == KeepRoomFor::StrictOrder;
+        self.first_crowded_out(is_strict).is_some()
+    }
+
     /// The room as the job needs it now, or nothing if keeping it can no longer help.
     fn still_kept(&self, kept: Kept) -> Option<Kept> {
         // The job is on its way back into the queue after a change of priority.

@@ -2,9 +2,10 @@
 
 use tally_model::explain::Decision;
 use tally_model::record::{AttemptContext, AttemptRecord};
+use tally_model::units::Span;
 use tally_model::{AttemptId, JobKind, ProjectId, Stage, Timestamp, WorkerId};
 use tally_protocol::poll::Ticket;
-use tally_rules::Points;
+use tally_rules::{Estimate, Points};
 
 use super::dispatcher::Dispatcher;
 use super::offer::Offer;
@@ -16,8 +17,8 @@ use crate::queue::Class;
 impl Dispatcher<'_> {
     pub(super) fn start_attempt(&mut self, offer: &Offer, now: Timestamp) -> AttemptId {
         let id = AttemptId(self.fleet.last_attempt().0 + 1);
-        let (record, decision, stage) = self.pool().prepare_attempt(id, offer, now);
-        self.begin_attempt(&record, stage, now);
+        let (attempt, decision) = self.pool().prepare_attempt(id, offer, now);
+        let record = self.begin_attempt(attempt, now);
         self.effects.changes.new_attempts.push((record, decision));
         self.follow_graph();
         id
@@ -33,35 +34,35 @@ impl Dispatcher<'_> {
     ) {
         self.enqueue_now(ticket.job);
         let offer = Offer::imposed(worker, ticket.job, Points::ZERO, None);
-        let (mut record, _, stage) = self.pool().prepare_attempt(id, &offer, now);
+        let (mut attempt, _) = self.pool().prepare_attempt(id, &offer, now);
+        let record = &mut attempt.record;
         (record.number, record.context.indices) = (ticket.number, ticket.indices.clone());
-        self.begin_attempt(&record, stage, now);
+        let record = self.begin_attempt(attempt, now);
         self.effects.changes.adopted_attempts.push(record);
     }
 
-    fn begin_attempt(&mut self, record: &AttemptRecord, stage: Stage, now: Timestamp) {
-        let declared_bytes = self.graph[record.job].definition.memory_bytes;
-        let attempt =
-            Attempt::new(record.clone(), record.context.limits, declared_bytes, stage, now);
-        if self.graph.begin_attempt(record) {
+    fn begin_attempt(&mut self, attempt: Attempt, now: Timestamp) -> AttemptRecord {
+        let record = attempt.record.clone();
+        if self.graph.begin_attempt(&record) {
             // The cohort's other jobs move to another bucket, and must be there for the very next
             // slot.
             self.follow_graph();
             self.fill_queue();
         }
         self.fleet.assign(attempt, self.settings, now);
-        self.history.learn_from_assignment(record);
+        self.history.learn_from_assignment(&record);
+        record
     }
 }
 
 impl PoolView<'_> {
-    /// The attempt that an offer leads to, the decision behind it, and its first stage.
+    /// The attempt that an offer leads to, and the decision behind it.
     fn prepare_attempt(
         &self,
         id: AttemptId,
         offer: &Offer,
         now: Timestamp,
-    ) -> (AttemptRecord, Decision, Stage) {
+    ) -> (Attempt, Decision) {
         let request = self.request(&self.fleet[offer.worker], now);
         let (bucket, view) = request.look_up(offer.job).expect("an offered job is in the queue");
         let decision = request.decision(id, offer, &bucket, &view);
@@ -90,6 +91,7 @@ impl PoolView<'_> {
                 missing_paths: view.missing_paths.filter(|_| is_build),
                 cpu_score: request.worker.info.cpu_score,
                 limits: job.definition.limits(),
+                start_within: decision.ahead.then(|| Span(request.worker.patience())),
             },
             peak_bytes: 0,
             end: None,
@@ -97,7 +99,12 @@ impl PoolView<'_> {
         // It counts as a download at once, so that one pass cannot overfill the transfer slots.
         let stage =
             if is_build && view.missing_bytes == Some(0) { Stage::Build } else { Stage::Prefetch };
-        (record, decision, stage)
+        let (limits, declared_bytes) = (record.context.limits, job.definition.memory_bytes);
+        let mut attempt = Attempt::new(record, limits, declared_bytes, stage, now);
+        let estimate = Estimate::new(&view, &request.view, &bucket.instance);
+        attempt.prefetch_secs = estimate.prefetch_secs();
+        attempt.build_secs = Some(estimate.secs() - estimate.transfer_secs());
+        (attempt, decision)
     }
 
     /// The project that an attempt counts for: of those that may start it, the least served.

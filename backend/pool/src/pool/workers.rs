@@ -122,9 +122,13 @@ impl Pool {
     pub(super) fn end_attempt(&mut self, id: AttemptId, mut result: AttemptResult, now: Timestamp) {
         // A run may have joined or left its job earlier in this very step.
         self.dispatcher().follow_runs();
-        let Self { settings, graph, fleet, queue, history, effects, .. } = self;
-        let (attempt, neighbours) = fleet.remove_attempt(id, now);
-        let (record, end) = (&attempt.record, attempt.end(&mut result, graph, neighbours, now));
+        let Self { settings, graph, fleet, queue, history, matcher, effects, .. } = self;
+        let (mut attempt, neighbours) = fleet.remove_attempt(id, &result.measured, now);
+        let end = attempt.end(&mut result, graph, neighbours, now);
+        let record = &attempt.record;
+        if end.unstarted && !attempt.stopping {
+            matcher.note_handed_back(record.job);
+        }
         history.learn_from_end(record, &end, settings);
         fleet.set_speeds(record.worker, history.speeds(record.worker));
         history.revise_package(record, graph, fleet, queue, &settings.policy);

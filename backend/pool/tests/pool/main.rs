@@ -1,5 +1,6 @@
 //! The pool on a virtual clock, with pretend workers. The pool is audited as each test goes.
 
+mod ahead;
 mod backfill;
 mod control;
 mod critical_path;

@@ -55,6 +55,7 @@ fn random_farm(rng: &mut Rng) -> Farm {
         machine.memory_bytes = rng.choice([None, Some(8 * GIB), Some(32 * GIB)]).unwrap();
         machine.info.features.extend(rng.bool().then(|| "kvm".into()));
         machine.looks_idle = rng.bool();
+        machine.round_trip_secs = rng.choice([None, Some(0.01), Some(3.0)]).unwrap();
         farm.add(machine);
     }
     farm
@@ -194,7 +195,11 @@ fn retry_one_run(farm: &mut Farm, rng: &mut Rng) {
 fn assert_no_slot_is_overbooked(farm: &Farm) {
     for worker in farm.store.workers.values() {
         let attempts = farm.store.open_attempts().filter(|attempt| attempt.worker == worker.id);
+        let attempts = attempts.filter(|attempt| attempt.context.start_within.is_none());
         assert!(attempts.map(|attempt| attempt.context.cores).sum::<u32>() <= worker.info.slots);
+    }
+    for machine in farm.machines.iter().filter(|machine| machine.round_trip_secs.is_some()) {
+        assert!(machine.working_cores() <= machine.info.slots || machine.ignores_cancellations);
     }
 }
 

@@ -93,6 +93,9 @@ pub struct ActiveAttempt {
     pub name: Option<String>,
     /// What it is doing.
     pub stage: Stage,
+    /// Whether it was assigned ahead, and has no slot yet.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub waiting: bool,
     /// When it entered its present stage.
     pub stage_since: Timestamp,
     /// When it was assigned.
@@ -101,6 +104,13 @@ pub struct ActiveAttempt {
     pub predicted_secs: f64,
     /// The memory that it reserves.
     pub reserved_bytes: u64,
+}
+
+impl ActiveAttempt {
+    /// What it is doing, in a word.
+    pub fn activity(&self) -> &'static str {
+        if self.waiting && self.stage == Stage::Build { "waiting" } else { self.stage.as_str() }
+    }
 }
 
 /// An attempt whose fate is unknown, and which therefore still counts against limits.

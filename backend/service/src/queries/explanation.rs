@@ -31,7 +31,10 @@ impl Queries {
                         self.scheduler.read(move |pool, _| pool.attempt_of(id)).await
                 {
                     let age = Span(Timestamp::now().since(attempt.stage_since));
-                    summary.push_str(&format!(" Its {} stage has lasted {age}.", attempt.stage));
+                    summary.push_str(&match attempt.waiting {
+                        true => " It has been sent ahead, and has no slot yet.".into(),
+                        false => format!(" Its {} stage has lasted {age}.", attempt.stage),
+                    });
                 }
                 if matches!(detail.definition.work, Work::Derivation(_))
                     && let Some(end) = self.store.last_substitution(id).await?
@@ -163,7 +166,7 @@ fn summary(detail: &JobDetailRow, decision: Option<&Decision>, now: Timestamp) -
 }
 
 fn was_deferred(end: &AttemptEnd) -> bool {
-    end.outcome == Outcome::Deferred
+    end.outcome == Outcome::Deferred && !end.unstarted
 }
 
 fn after_colon(message: &str) -> String {

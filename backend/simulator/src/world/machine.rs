@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use tally_model::units::Span;
-use tally_model::worker::{Transfer, WorkerInfo};
+use tally_model::worker::{Transfer, WorkerInfo, taken_slots};
 use tally_model::{AttemptId, Outcome, Timestamp, WorkerId};
 use tally_pool::{Pool, Settings};
 use tally_protocol::poll::{AttemptReport, Intent, Metrics, Poll};
@@ -62,6 +62,10 @@ impl<'a> Machine<'a> {
             programs: Default::default(),
             resources: Default::default(),
         };
+        // Where calls and transfers take no time, a job that comes early gains nothing.
+        let fleet = &scenario.fleet;
+        let round_trip_secs =
+            fleet.latency_secs.filter(|secs| *secs > 0.0).or(fleet.has_transfers().then_some(0.0));
         let poll = Poll {
             latest_attempt: None,
             earlier_processes: Vec::new(),
@@ -70,7 +74,11 @@ impl<'a> Machine<'a> {
             process: None,
             sequence: 0,
             intent: Intent::Working,
-            metrics: Metrics { memory_total_bytes: worker.memory_bytes, ..Metrics::default() },
+            metrics: Metrics {
+                memory_total_bytes: worker.memory_bytes,
+                round_trip_secs,
+                ..Metrics::default()
+            },
             attempts: Vec::new(),
             answers: Vec::new(),
             kept_copies: Vec::new(),
@@ -150,8 +158,13 @@ impl<'a> Machine<'a> {
                 outcome: Outcome::Succeeded,
                 downloaded_bytes: 0,
             };
-            self.running.push(Running::new(assignment.attempt, attempt, latency));
+            let mut running = Running::new(assignment.attempt, attempt, latency);
+            running.start_by = assignment.start_within.map(|span| now + latency + span.0);
+            self.running.push(running);
             self.has_news = true;
+        }
+        for running in self.running.iter_mut().filter(|it| reply.recalls.contains(&it.id)) {
+            running.start_by = running.start_by.map(|time| time.min(now + latency));
         }
         self.look_ahead();
     }
@@ -164,9 +177,10 @@ impl<'a> Machine<'a> {
         // Later phases go first, so that a build which ends makes room for one which starts.
         while let Some(due) = (self.running.iter().enumerate())
             .filter(|(_, running)| running.next_event() <= now)
-            .min_by_key(|(_, running)| matches!(running.phase, Phase::Latency | Phase::Download))
+            .min_by_key(|(_, running)| !matches!(running.phase, Phase::Build | Phase::Upload))
         {
             self.end_phase(due.0, now, ended);
+            self.take_turns(now);
             self.has_news = true;
         }
         self.disk.answer_due(now, &mut self.poll.answers);
@@ -174,6 +188,29 @@ impl<'a> Machine<'a> {
         self.follow_outages(now, ended);
         self.share_out(now);
         self.look_ahead();
+    }
+
+    /// Gives the free slots to the attempts that have arrived ahead of them, in order.
+    fn take_turns(&mut self, now: Duration) {
+        let is_waiting = |it: &Running| it.start_by.is_some() && it.phase != Phase::Latency;
+        while let Some(index) = self.running.iter().position(is_waiting) {
+            let cores =
+                |it: &Running| self.scenario.jobs[it.attempt.job].definition.requirements.cores;
+            let started = self.running.iter().filter(|running| running.start_by.is_none());
+            let started = started.map(|it| (cores(it), it.phase == Phase::Upload));
+            if taken_slots(self.worker.slots, started) >= self.worker.slots {
+                return;
+            }
+            let running = &mut self.running[index];
+            running.start_by = None;
+            if running.phase == Phase::Idle {
+                let idle_secs = running.phase_secs(now);
+                running.measured.idle_secs = Some(idle_secs);
+                running.attempt.start =
+                    now.min(running.attempt.start + Span::from_secs(idle_secs).0);
+                running.enter(Phase::Idle, 0.0, now);
+            }
+        }
     }
 
     fn end_phase(&mut self, index: usize, now: Duration, ended: &mut Ended) {
@@ -185,6 +222,10 @@ impl<'a> Machine<'a> {
         let job = &self.scenario.jobs[position];
         let output_bytes = job.recorded.output_bytes.unwrap_or(0);
         match running.phase {
+            _ if running.start_by.is_some_and(|time| time <= now) => {
+                running.attempt.outcome = Outcome::Deferred;
+                self.end_attempt(index, now, ended);
+            }
             Phase::Latency => {
                 let lack = self.disk.lack(position);
                 let (bytes, paths) = (lack.missing_bytes, lack.missing_paths);
@@ -197,8 +238,12 @@ impl<'a> Machine<'a> {
                 running.measured.prefetch =
                     fleet.has_transfers().then(|| running.transfer(bytes, paths, now));
                 self.disk.keep(&job.needs, &mut self.poll.answers);
-                self.start_build(index, now);
+                match running.start_by {
+                    Some(_) => running.enter(Phase::Idle, f64::MAX, now),
+                    None => self.start_build(index, now),
+                }
             }
+            Phase::Idle => self.start_build(index, now),
             Phase::Build => {
                 running.measured.build_secs = Some(running.phase_secs(now));
                 if running.is_cut_short() {
@@ -246,7 +291,9 @@ impl<'a> Machine<'a> {
     fn follow_outages(&mut self, now: Duration, ended: &mut Ended) {
         while let Some(until) = self.outages.take_due(now) {
             while let Some(running) = self.running.first_mut() {
-                running.attempt.outcome = Outcome::Lost;
+                let is_waiting = running.start_by.is_some();
+                running.attempt.outcome =
+                    if is_waiting { Outcome::Deferred } else { Outcome::Lost };
                 running.measured.peak_bytes = running.held_bytes;
                 self.end_attempt(0, now, ended);
             }

@@ -17,6 +17,8 @@ pub(super) enum Phase {
     /// The assignment is on its way.
     Latency,
     Download,
+    /// It was assigned ahead, has its inputs, and has no slot yet.
+    Idle,
     Build,
     Upload,
 }
@@ -31,6 +33,8 @@ pub(super) struct Running {
     pub(super) held_bytes: Option<u64>,
     /// When its build runs past its timeout.
     pub(super) deadline: Option<Duration>,
+    /// While it waits for a slot: when it is handed back.
+    pub(super) start_by: Option<Duration>,
     phase_start: Duration,
     /// When the phase ends at the present `stretch`.
     phase_end: Duration,
@@ -47,6 +51,7 @@ impl Running {
             measured: Measured::default(),
             held_bytes: None,
             deadline: None,
+            start_by: None,
             phase_start: attempt.start,
             phase_end: attempt.start + latency,
             stretch: 1.0,
@@ -69,7 +74,7 @@ impl Running {
     }
 
     pub(super) fn next_event(&self) -> Duration {
-        self.deadline.map_or(self.phase_end, |deadline| deadline.min(self.phase_end))
+        self.deadline.into_iter().chain(self.start_by).fold(self.phase_end, Duration::min)
     }
 
     pub(super) fn is_cut_short(&self) -> bool {
@@ -89,10 +94,11 @@ impl Running {
     pub(super) fn report(&self) -> AttemptReport {
         let stage = match self.phase {
             Phase::Latency | Phase::Download => Stage::Prefetch,
-            Phase::Build => Stage::Build,
+            Phase::Idle | Phase::Build => Stage::Build,
             Phase::Upload => Stage::Upload,
         };
-        AttemptReport { peak_bytes: self.held_bytes, ..AttemptReport::new(self.id, stage) }
+        let waiting = self.start_by.is_some();
+        AttemptReport { waiting, peak_bytes: self.held_bytes, ..AttemptReport::new(self.id, stage) }
     }
 
     pub(super) fn final_report(&self) -> AttemptReport {
@@ -102,8 +108,13 @@ impl Running {
             let outputs = [(output_path(self.attempt.job), output_bytes)].into();
             Box::new(Produced { outputs, ..Produced::default() })
         });
-        let result =
-            AttemptResult { produced, measured: self.measured, ..AttemptResult::new(outcome, "") };
+        let unstarted = outcome == Outcome::Deferred;
+        let result = AttemptResult {
+            produced,
+            unstarted,
+            measured: self.measured,
+            ..AttemptResult::new(outcome, "")
+        };
         AttemptReport { result: Some(result), ..self.report() }
     }
 }

@@ -2,8 +2,8 @@
 
 use std::time::{Duration, Instant};
 
+use tally_model::Outcome;
 use tally_model::nix::DerivationWork;
-use tally_model::{Outcome, Stage};
 use tally_nix::daemon::{BuildResult, BuildStatus, DaemonError, Log, Options};
 use tally_nix::derivation::Derivation;
 use tally_protocol::poll::{Assignment, AttemptResult};
@@ -38,6 +38,7 @@ impl Nix {
         let outputs: Vec<_> = work.outputs.values().cloned().collect();
         let mut session = attempt.unless_halted(self.session()).await?;
         if let Some(upload) = self.reuse_outputs(&mut session, work, attempt).await? {
+            attempt.leave_slot();
             return self.upload(&mut session, &outputs, upload, attempt, result).await;
         }
         let file = work.resolved.as_ref().unwrap_or(&work.derivation);
@@ -56,6 +57,7 @@ impl Nix {
             self.own_paths.note(outputs);
             return Err(failure);
         }
+        attempt.leave_slot();
         self.own_paths.note(outputs.clone());
         let built = session.registrations(&outputs).await.map_err(store_fault)?;
         if built.iter().flatten().any(|it| !it.is_built_here && it.info.ca.is_none()) {
@@ -85,7 +87,7 @@ impl Nix {
             ..Options::default()
         };
         session.set_options(&options).await.map_err(store_fault)?;
-        attempt.enter(Stage::Build);
+        attempt.start_build().await?;
         let (began, mut watch) = (Instant::now(), Watch::start(session.builders()));
         let log = |line: Log<'_>| attempt.log.write(&[line.as_bytes(), b"\n"].concat());
         let ended = tokio::select! {

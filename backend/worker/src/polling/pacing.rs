@@ -19,6 +19,8 @@ pub(super) struct Pacing {
     open_calls: usize,
     /// An open call that the service answers at once, so that news does better to wait for it.
     prompt_call: Option<u64>,
+    /// A moving average of how long such calls take.
+    round_trip: Duration,
     backoff: Backoff,
     paused_until: Option<Instant>,
 }
@@ -31,6 +33,7 @@ impl Pacing {
             due: Some(now),
             open_calls: 0,
             prompt_call: None,
+            round_trip: Duration::ZERO,
             backoff: Backoff::default(),
             paused_until: None,
         }
@@ -38,6 +41,10 @@ impl Pacing {
 
     pub(super) fn is_latest(&self, sequence: u64) -> bool {
         sequence == self.sequence
+    }
+
+    pub(super) fn round_trip(&self) -> Duration {
+        self.round_trip
     }
 
     pub(super) fn next_sequence(&self) -> u64 {
@@ -71,7 +78,10 @@ impl Pacing {
     }
 
     /// Once the latest call has ended, another follows: soon, but never in a tight loop.
-    pub(super) fn answered(&mut self, sequence: u64) {
+    pub(super) fn answered(&mut self, sequence: u64, now: Instant) {
+        if self.prompt_call == Some(sequence) {
+            self.round_trip = (3 * self.round_trip + (now - self.sent_at)) / 4;
+        }
         if self.close(sequence) {
             (self.backoff, self.paused_until) = (Backoff::default(), None);
             self.call_by(self.sent_at + DEBOUNCE);
@@ -110,7 +120,7 @@ mod tests {
         pacing.call_by(now);
         assert_eq!(pacing.next_call(), Some(now));
         pacing.sent(now, false, None);
-        pacing.answered(1);
+        pacing.answered(1, now);
         assert_eq!(pacing.next_call(), None);
     }
 
@@ -119,14 +129,14 @@ mod tests {
         let (mut pacing, now) = calling(true);
         pacing.call_by(now);
         assert_eq!(pacing.next_call(), None);
-        pacing.answered(1);
+        pacing.answered(1, now);
         assert_eq!(pacing.next_call(), Some(now));
     }
 
     #[test]
     fn a_service_that_always_answers_at_once_is_not_hammered() {
         let (mut pacing, now) = calling(false);
-        pacing.answered(1);
+        pacing.answered(1, now);
         assert_eq!(pacing.next_call(), Some(now + DEBOUNCE));
     }
 

@@ -5,11 +5,12 @@ use std::mem;
 use tally_client::ClientError;
 use tally_model::worker::WorkerInfo;
 use tally_protocol::api::ErrorCode;
-use tally_protocol::poll::{NewTimeout, PollReply};
+use tally_protocol::poll::{AttemptResult, NewTimeout, PollReply};
 use tokio::time::Instant;
 
 use super::pacing::DEBOUNCE;
 use super::{Link, PollLoop};
+use crate::attempt::Turn;
 use crate::error::Failure;
 use crate::{WorkerError, enrol};
 
@@ -20,7 +21,7 @@ impl PollLoop {
             let plural = if *slots == 1 { "" } else { "s" };
             tracing::info!("worker {name} offers {slots} slot{plural} to {}", self.client.url());
         }
-        self.pacing.answered(sequence);
+        self.pacing.answered(sequence, Instant::now());
         // An overtaken call gets an empty reply, which says nothing of what the service has or wants.
         if sequence > self.obeyed && (self.pacing.is_latest(sequence) || !reply.is_empty()) {
             self.obeyed = sequence;
@@ -46,8 +47,19 @@ impl PollLoop {
                 urgent = true;
             }
         }
+        for attempt in reply.recalls {
+            if let Some(running) = self.running.get(&attempt) {
+                running.hand_back();
+                // If it has its slot, the service has to hear that.
+                urgent |= running.attempt.turn() != Turn::HandedBack;
+            } else if !self.ledger.knows(attempt) {
+                self.ledger.end_unmeasured(attempt, AttemptResult::handed_back());
+                urgent = true;
+            }
+        }
         for assignment in reply.assignments {
-            if !self.ledger.knows(assignment.attempt) {
+            let id = assignment.attempt;
+            if !self.ledger.knows(id) && !self.running.contains_key(&id) {
                 self.start(assignment);
                 changed = true;
             }
@@ -74,10 +86,12 @@ impl PollLoop {
             tracing::info!("a superuser has told this worker to drain");
             self.begin_drain(Instant::now());
         }
+        self.last_waiting = self.waiting().count();
         // With every slot taken, the next call can wait: a short job's result will ride on it.
         let taken_slots: u64 = self.running.values().map(|running| u64::from(running.cores)).sum();
         let has_room = taken_slots < u64::from(self.info.slots);
-        if urgent || (changed && (has_room || self.ledger.ended().len() > 0)) {
+        let owes_results = self.ledger.ended().len() > 0 && !self.has_unsent_results;
+        if urgent || (changed && (has_room || owes_results)) {
             self.pacing.call_by(Instant::now());
         } else if changed {
             self.pacing.call_by(Instant::now() + DEBOUNCE);

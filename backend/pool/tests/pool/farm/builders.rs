@@ -250,6 +250,12 @@ impl Machine {
         self
     }
 
+    /// A worker whose calls take this long, and which takes jobs ahead.
+    pub(crate) fn away(mut self, round_trip_secs: f64) -> Self {
+        self.round_trip_secs = Some(round_trip_secs);
+        self
+    }
+
     pub(crate) fn owned(mut self) -> Self {
         self.info.owner = Some("its owner".into());
         self

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use tally_model::nix::Produced;
 use tally_model::record::Work;
-use tally_model::worker::{Measured, Transfer, WorkerInfo};
+use tally_model::worker::{Measured, Transfer, WorkerInfo, taken_slots};
 use tally_model::{AttemptId, Blob, Digest, File, JobId, Outcome, Stage, Timestamp, WorkerId};
 use tally_protocol::poll::{
     Answer, Assignment, AttemptReport, AttemptResult, Intent, Metrics, Poll, PollReply,
@@ -45,6 +45,9 @@ pub(crate) struct Machine {
     pub(crate) ignores_cancellations: bool,
     /// Whether it lets the pool change the time limit of a running attempt.
     pub(crate) takes_timeouts: bool,
+    /// Absent for a worker that takes no jobs ahead.
+    pub(crate) round_trip_secs: Option<f64>,
+    pub(crate) upload_secs: f64,
     pub(crate) downloads_hang: bool,
     pub(crate) disk_is_full: bool,
     /// Whether every job meets a fault, which the worker cannot tell from one that the job caused.
@@ -56,6 +59,8 @@ pub(crate) struct Machine {
     pub(crate) history: Vec<(Assignment, Vec<File>)>,
     pub(crate) questions_heard: usize,
     attempts: BTreeMap<AttemptId, Running>,
+    /// Attempts that were recalled before their assignment had come.
+    never_arrived: BTreeSet<AttemptId>,
     answers: Vec<Answer>,
     latest_attempt: Option<AttemptId>,
     next_call: Timestamp,
@@ -70,17 +75,30 @@ struct Running {
     /// When its prefetch ends, unless that hangs, and how long its build then takes.
     fetched_at: Option<Timestamp>,
     build: Duration,
+    upload: Duration,
+    /// While it waits for a slot: when it is handed back.
+    start_by: Option<Timestamp>,
+    outputs: Vec<File>,
     ending: AttemptResult,
 }
 
 impl Running {
     fn stage_end(&self) -> Option<Timestamp> {
         let fetched_at = self.fetched_at.filter(|_| self.report.result.is_none())?;
-        Some(if self.report.stage == Stage::Prefetch {
-            fetched_at
-        } else {
-            fetched_at + self.build
-        })
+        match self.report.stage {
+            Stage::Prefetch => Some(fetched_at),
+            Stage::Build if self.report.waiting => None,
+            Stage::Build => Some(fetched_at + self.build),
+            Stage::Upload => Some(fetched_at + self.build + self.upload),
+        }
+    }
+
+    fn is_waiting(&self) -> bool {
+        self.report.waiting && self.report.result.is_none()
+    }
+
+    fn next_event(&self) -> Option<Timestamp> {
+        self.stage_end().into_iter().chain(self.start_by.filter(|_| self.is_waiting())).min()
     }
 }
 
@@ -123,6 +141,8 @@ impl Machine {
             ignores_questions: false,
             ignores_cancellations: false,
             takes_timeouts: true,
+            round_trip_secs: None,
+            upload_secs: 0.0,
             downloads_hang: false,
             disk_is_full: false,
             is_subtly_broken: false,
@@ -130,6 +150,7 @@ impl Machine {
             history: Vec::new(),
             questions_heard: 0,
             attempts: BTreeMap::new(),
+            never_arrived: BTreeSet::new(),
             answers: Vec::new(),
             latest_attempt: None,
             next_call: Timestamp::default(),
@@ -141,6 +162,7 @@ impl Machine {
         (self.boot, self.sequence) = (self.boot + 1, 0);
         self.earlier_processes.extend(self.process);
         self.process = self.process.map(|number| number + 1);
+        self.attempts.retain(|_, attempt| !attempt.is_waiting());
         for attempt in self.attempts.values_mut() {
             attempt
                 .report
@@ -153,6 +175,7 @@ impl Machine {
     pub(crate) fn reinstall(&mut self) {
         self.info.ledger.push('+');
         self.attempts.clear();
+        self.never_arrived.clear();
         self.earlier_processes.clear();
         (self.boot, self.sequence) = (1, 0);
     }
@@ -161,15 +184,29 @@ impl Machine {
     pub(crate) fn twin(&self, process: u32) -> Self {
         let (info, memory_bytes) = (self.info.clone(), self.memory_bytes);
         let new = Self::new(info.name.clone(), info.slots);
+        let new = Self { round_trip_secs: self.round_trip_secs, ..new };
         Self { info, memory_bytes, process: Some(process), connected: self.connected, ..new }
     }
 
     pub(super) fn knows(&self, attempt: AttemptId) -> bool {
-        self.attempts.contains_key(&attempt)
+        self.attempts.contains_key(&attempt) || self.never_arrived.contains(&attempt)
     }
 
     fn live(&self) -> impl Iterator<Item = &Running> {
-        self.attempts.values().filter(|attempt| attempt.report.result.is_none())
+        self.attempts
+            .values()
+            .filter(|attempt| attempt.report.result.is_none() && !attempt.report.waiting)
+    }
+
+    /// The cores of the attempts that are prefetching in a slot, or building.
+    pub(crate) fn working_cores(&self) -> u32 {
+        let working = self.live().filter(|attempt| attempt.report.stage != Stage::Upload);
+        working.map(|attempt| attempt.assignment.cores).sum()
+    }
+
+    /// The jobs that wait here for a slot.
+    pub(crate) fn waiting(&self) -> Vec<&str> {
+        self.attempts.values().filter(|it| it.is_waiting()).map(|it| &*it.assignment.name).collect()
     }
 
     /// What it is really running, whatever the pool believes.
@@ -198,6 +235,7 @@ impl Machine {
                 .memory_bytes
                 .map(|total| total.saturating_sub(self.outside_bytes)),
             owner_busy: self.owner_busy,
+            round_trip_secs: self.round_trip_secs,
         };
         if !self.looks_idle {
             metrics.cpu_percent = Some(self.outside_cpu_percent + cpu_percent);
@@ -205,8 +243,13 @@ impl Machine {
         }
         for attempt in self.attempts.values_mut() {
             attempt.report.progress += u64::from(attempt.fetched_at.is_some());
-            attempt.report.peak_bytes = Some(attempt.peak_bytes).filter(|_| !self.looks_idle);
+            attempt.report.peak_bytes =
+                Some(attempt.peak_bytes).filter(|_| !self.looks_idle && !attempt.report.waiting);
         }
+        let never_arrived = self.never_arrived.iter().map(|id| AttemptReport {
+            result: Some(AttemptResult::handed_back()),
+            ..AttemptReport::new(*id, Stage::Prefetch)
+        });
         Poll {
             worker: self.info.clone(),
             boot: self.boot,
@@ -215,7 +258,12 @@ impl Machine {
             sequence: self.sequence,
             intent: self.intent,
             metrics,
-            attempts: self.attempts.values().map(|attempt| attempt.report.clone()).collect(),
+            attempts: self
+                .attempts
+                .values()
+                .map(|attempt| attempt.report.clone())
+                .chain(never_arrived)
+                .collect(),
             latest_attempt: self.latest_attempt,
             answers: take(&mut self.answers),
             kept_copies: Vec::new(),
@@ -247,6 +295,13 @@ impl Machine {
                 .report
                 .result
                 .get_or_insert(AttemptResult::new(Outcome::Cancelled, "it was stopped"));
+        }
+        self.never_arrived.retain(|id| !reply.acknowledged.contains(id));
+        for id in reply.recalls {
+            match self.attempts.get_mut(&id) {
+                Some(attempt) => attempt.start_by = Some(now),
+                None => _ = self.never_arrived.insert(id),
+            }
         }
         for program in reply.programs {
             let has_it = self.programs.contains(&&*program);
@@ -322,11 +377,10 @@ impl Machine {
             let content = format!("{:?} {}", self.info.ledger, assignment.attempt);
             outputs.push(File { digest: file(&content, 1).digest, ..file(&assignment.name, 1) });
         }
-        self.history.push((assignment.clone(), outputs.clone()));
         let ending = AttemptResult {
             blameless: self.disk_is_full,
             produced: Some(produced.into()),
-            outputs: if outcome == Outcome::Succeeded { outputs } else { Vec::new() },
+            outputs: if outcome == Outcome::Succeeded { outputs.clone() } else { Vec::new() },
             measured: Measured {
                 prefetch: Some(prefetch),
                 build_secs: Some(secs),
@@ -341,6 +395,7 @@ impl Machine {
         let running = Running {
             report: AttemptReport {
                 ticket: assignment.ticket.clone(),
+                waiting: assignment.start_within.is_some(),
                 timeout: assignment.timeout.filter(|_| self.takes_timeouts),
                 ..AttemptReport::new(assignment.attempt, Stage::Prefetch)
             },
@@ -350,30 +405,75 @@ impl Machine {
             fetched_at: (bytes == 0 || !self.downloads_hang)
                 .then(|| now + Duration::from_secs_f64(prefetch.secs)),
             build: Duration::from_secs_f64(secs),
+            upload: Duration::from_secs_f64(self.upload_secs),
+            start_by: assignment.start_within.map(|span| now + span.0),
+            outputs,
             ending,
         };
-        self.started.push(assignment.job);
+        if !running.report.waiting {
+            self.note_start(&running);
+        }
         self.attempts.insert(assignment.attempt, running);
+    }
+
+    fn note_start(&mut self, attempt: &Running) {
+        self.started.push(attempt.assignment.job);
+        self.history.push((attempt.assignment.clone(), attempt.outputs.clone()));
     }
 
     pub(super) fn next_event(&self) -> Option<Timestamp> {
         let heartbeat = Some(self.next_call).filter(|_| self.connected);
-        self.attempts.values().filter_map(Running::stage_end).chain(heartbeat).min()
+        self.attempts.values().filter_map(Running::next_event).chain(heartbeat).min()
     }
 
+    /// Does all that is due, in the order of its time.
     pub(super) fn advance(&mut self, now: Timestamp) {
         self.has_news |= self.next_call <= now;
-        for attempt in self.attempts.values_mut() {
-            while attempt.stage_end().is_some_and(|end| end <= now) {
-                self.has_news = true;
-                if attempt.report.stage == Stage::Prefetch {
-                    attempt.report.stage = Stage::Build;
-                    self.blobs.extend(attempt.downloads.iter().map(|blob| blob.digest));
-                } else {
-                    self.blobs.extend(attempt.ending.outputs.iter().map(|file| file.digest));
-                    attempt.report.result = Some(attempt.ending.clone());
+        loop {
+            let events = self.attempts.iter().filter_map(|(id, it)| Some((it.next_event()?, *id)));
+            let Some((time, id)) = events.min().filter(|(time, _)| *time <= now) else {
+                if self.take_turn(now) {
+                    continue;
                 }
-            }
+                return;
+            };
+            self.end_stage(id, time);
+            while self.take_turn(time) {}
         }
+    }
+
+    fn end_stage(&mut self, id: AttemptId, time: Timestamp) {
+        let attempt = self.attempts.get_mut(&id).unwrap();
+        self.has_news = true;
+        if attempt.is_waiting() && attempt.start_by == Some(time) {
+            attempt.report.result = Some(AttemptResult::handed_back());
+        } else if attempt.report.stage == Stage::Prefetch {
+            attempt.report.stage = Stage::Build;
+            self.blobs.extend(attempt.downloads.iter().map(|blob| blob.digest));
+        } else if attempt.report.stage == Stage::Build && !attempt.upload.is_zero() {
+            attempt.report.stage = Stage::Upload;
+        } else {
+            self.blobs.extend(attempt.ending.outputs.iter().map(|file| file.digest));
+            attempt.report.result = Some(attempt.ending.clone());
+        }
+    }
+
+    /// Gives a slot to the first attempt that waits, if one is free.
+    fn take_turn(&mut self, time: Timestamp) -> bool {
+        let started = self.live().map(|it| (it.assignment.cores, it.report.stage == Stage::Upload));
+        let free_slots = self.info.slots.saturating_sub(taken_slots(self.info.slots, started));
+        let first =
+            self.attempts.values_mut().find(|it| it.is_waiting() && it.start_by > Some(time));
+        let Some(attempt) = first.filter(|it| it.assignment.cores <= free_slots) else {
+            return false;
+        };
+        (attempt.report.waiting, self.has_news) = (false, true);
+        if let Some(fetched_at) = attempt.fetched_at.as_mut().filter(|at| **at < time) {
+            attempt.ending.measured.idle_secs = Some(time.since(*fetched_at).as_secs_f64());
+            *fetched_at = time;
+        }
+        let attempt = attempt.clone();
+        self.note_start(&attempt);
+        true
     }
 }

@@ -65,10 +65,9 @@ impl Store {
             self.attempts.get_mut(&id).unwrap().peak_bytes = peak_bytes;
         }
         for (id, end) in changes.ended_attempts {
-            assert!(
-                self.attempts.get_mut(&id).unwrap().end.replace(end).is_none(),
-                "an attempt ended twice"
-            );
+            let attempt = self.attempts.get_mut(&id).unwrap();
+            attempt.started_at = attempt.started_at + end.idle();
+            assert!(attempt.end.replace(end).is_none(), "an attempt ended twice");
         }
     }
 

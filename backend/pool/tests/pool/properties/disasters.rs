@@ -1,6 +1,7 @@
 //! Pool, store and workers under every fault at once. Besides what is checked here, the invariants after
 //! each step rule out any job that waits beside a worker without a named hold.
 
+use std::cell::Cell;
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
@@ -26,13 +27,20 @@ fn farm(rng: &mut Rng) -> Farm {
         Farm::with(Settings { max_running: rng.bool().then(|| rng.u32(1..6)), ..settings });
     for index in 0..rng.u32(1..4) {
         let machine = worker(index, rng.u32(2..5)).memory(MEMORY).with("gpu", GPUS);
-        farm.add(machine.that(|worker| worker.process = rng.bool().then_some(1)));
+        farm.add(machine.that(|worker| {
+            worker.process = rng.bool().then_some(1);
+            // Far away, so that many jobs are assigned ahead. Without a figure, none are.
+            worker.round_trip_secs = rng.choice([None, Some(0.1), Some(2.0), Some(5.0)]).unwrap();
+            worker.upload_secs = rng.choice([0.0, 3.0]).unwrap();
+        }));
     }
     farm
 }
 
 fn any_job(rng: &mut Rng, name: usize) -> JobBuilder {
-    let mut job = job(name).secs(rng.f64().powi(2) * 60.0).differs_each_time();
+    // Jobs of one name share a history, and some keep to it.
+    let secs = if rng.bool() { 2.0 + 3.0 * name as f64 } else { rng.f64().powi(2) * 60.0 };
+    let mut job = job(name).secs(secs).differs_each_time();
     if name > 0 && rng.bool() {
         job = job.needs(rng.usize(..name));
     }
@@ -64,7 +72,7 @@ fn strike(network: &mut Network, promises: &mut Promises, rng: &mut Rng) {
     let has_twin = farm.machines.iter().filter(|other| other.info.name == *name).count() > 1;
     match rng.u32(0..40) {
         0..=4 => {
-            let jobs = rng.usize(1..5);
+            let jobs = rng.usize(1..9);
             let is_acknowledged = farm.doomed_commit.is_none();
             let run = farm.submit((0..jobs).map(|name| any_job(rng, name)));
             promises.runs.extend(is_acknowledged.then_some((run, jobs)));
@@ -92,6 +100,10 @@ fn strike(network: &mut Network, promises: &mut Promises, rng: &mut Rng) {
         16 if !has_twin && farm.machines[machine].process.is_some() => {
             farm.machines.push(farm.machines[machine].twin(1_000_000));
         }
+        17 => {
+            let run = RunId(rng.i64(1..=farm.store.runs.len() as i64 + 1));
+            _ = farm.prioritize(Target::Run(run), true);
+        }
         _ => {}
     }
 }
@@ -101,10 +113,10 @@ fn assert_nothing_is_overcommitted(farm: &Farm) {
     let definition = |job: JobId| &farm.store.jobs[&job].definition;
     let mut licences = 0;
     for machine in &farm.machines {
-        let (mut cores, mut bytes, mut gpus) = (0, 0, BTreeSet::new());
+        let (cores, mut bytes, mut gpus) = (machine.working_cores(), 0, BTreeSet::new());
         for assignment in machine.assignments() {
             let job = definition(assignment.job);
-            (cores, bytes) = (cores + assignment.cores, bytes + job.memory_bytes);
+            bytes += job.memory_bytes;
             licences += job.requirements.resources.get("licence").unwrap_or(&0);
             let mut given = assignment.indices.get("gpu").into_iter().flatten();
             assert!(given.all(|index| *index < GPUS && gpus.insert(*index)), "a GPU is shared");
@@ -156,6 +168,7 @@ fn assert_each_result_is_of_one_attempt(farm: &Farm) {
 
 #[test]
 fn whatever_goes_wrong_nothing_is_lost_doubled_or_overcommitted_and_all_work_ends() {
+    let (ahead, handed_back) = (Cell::new(0), Cell::new(0));
     for_each_seed(300, |rng| {
         let (mut network, mut promises) = (Network::around(farm(rng)), Promises::default());
         network.trouble = rng.f64() * 0.4;
@@ -186,5 +199,11 @@ fn whatever_goes_wrong_nothing_is_lost_doubled_or_overcommitted_and_all_work_end
             assert_nothing_is_overcommitted(&network.farm);
         }
         assert_promises_are_kept(&network.farm, &promises);
+        let store = &network.farm.store;
+        ahead.update(|count| count + store.decisions.values().filter(|it| it.ahead).count());
+        let ends = store.attempts.values().filter_map(|attempt| attempt.end.as_ref());
+        handed_back.update(|count| count + ends.filter(|end| end.unstarted).count());
     });
+    let is_replay = std::env::var_os("TALLY_SEED").is_some();
+    assert!(is_replay || (handed_back.get() > 0 && ahead.get() > handed_back.get()));
 }
