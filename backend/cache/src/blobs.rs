@@ -4,6 +4,7 @@ use std::io::SeekFrom;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::pin::pin;
+use std::time::Duration;
 use std::{fs, io};
 
 use bytes::Bytes;
@@ -106,6 +107,11 @@ impl Cache {
             file.seek(SeekFrom::Start(start)).await?;
         }
         Ok(Some((bytes, ReaderStream::with_capacity(file.take(end - start), CHUNK_BYTES).boxed())))
+    }
+
+    /// Where anyone can read a blob for this long, if it lies in a bucket.
+    pub async fn signed_url(&self, digest: Digest, lifetime: Duration) -> Option<String> {
+        self.bucket.as_ref()?.signed_url(&key(digest), lifetime).await.ok()
     }
 
     /// The length of each blob that the cache has, in the order asked.

@@ -8,9 +8,10 @@ use std::time::Duration;
 use bytes::Bytes;
 use futures_util::stream::{self, BoxStream};
 use futures_util::{StreamExt, TryStreamExt};
-use object_store::aws::AmazonS3Builder;
+use object_store::aws::{AmazonS3, AmazonS3Builder};
 use object_store::buffered::BufWriter;
 use object_store::path::Path;
+use object_store::signer::Signer;
 use object_store::{
     ClientOptions, GetOptions, ObjectMeta, ObjectStore, ObjectStoreExt, RetryConfig,
 };
@@ -41,7 +42,7 @@ pub struct BucketConfig {
 /// A bucket that has answered.
 #[derive(Clone, Debug)]
 pub struct Bucket {
-    store: Arc<dyn ObjectStore>,
+    store: Arc<AmazonS3>,
     folder: Path,
 }
 
@@ -98,6 +99,11 @@ impl Bucket {
         let options = GetOptions { range: range.map(Into::into), ..GetOptions::default() };
         let found = if_found(self.store.get_opts(&self.path(key), options).await)?;
         Ok(found.map(|it| (it.meta.size, it.into_stream().map_err(io::Error::other).boxed())))
+    }
+
+    /// A URL that is enough to read the object, for this long.
+    pub(crate) async fn signed_url(&self, key: &str, lifetime: Duration) -> Result<String> {
+        Ok(self.store.signed_url(reqwest::Method::GET, &self.path(key), lifetime).await?.into())
     }
 
     pub(crate) async fn get_range(&self, key: &str, range: Range<u64>) -> Result<Bytes> {

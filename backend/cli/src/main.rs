@@ -16,6 +16,7 @@ use std::pin::{Pin, pin};
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
+use rustix::thread::{disable_transparent_huge_pages, transparent_huge_pages_are_disabled};
 use tally_model::failure::{Failure, Result};
 use tokio::runtime::Builder;
 
@@ -126,7 +127,7 @@ enum Command {
 }
 
 fn main() -> ExitCode {
-    let result = match Cli::parse().command {
+    let result = match parse_on_small_pages() {
         Command::Supervise => return tally_worker::supervise(),
         Command::Completions(args) => manuals::completions(&args),
         Command::Man(args) => manuals::man(&args),
@@ -171,6 +172,17 @@ fn main() -> ExitCode {
     let Err(failure) = result else { return ExitCode::SUCCESS };
     output::note(format!("error: {failure}"));
     ExitCode::from(failure.exit_status())
+}
+
+/// The allocator asks for huge pages, which speed up a long queue but would give a small process
+/// 14 MiB of its own. Child processes inherit the setting, so only the gateway keeps them off: it
+/// starts none, and a farm may have hundreds of it.
+fn parse_on_small_pages() -> Command {
+    let were_off = transparent_huge_pages_are_disabled().unwrap_or(false);
+    _ = disable_transparent_huge_pages(true);
+    let command = Cli::parse().command;
+    _ = disable_transparent_huge_pages(were_off || matches!(command, Command::NixStdio(_)));
+    command
 }
 
 fn on_all_cores(command: impl Future<Output = Result>) -> Result {

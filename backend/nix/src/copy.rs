@@ -21,9 +21,9 @@ use tally_model::nix::{PathInfo, StorePath};
 use tokio::io::{AsyncRead, ReadBuf};
 
 pub use self::fingerprint::Fingerprints;
-pub use self::pull::{derivation_text, pull, pull_signed, resume_nar};
+pub use self::pull::{derivation_text, pull, pull_signed, resume_nar, text_in};
 pub use self::puller::Puller;
-pub use self::push::push;
+pub use self::push::{push, small_bundle};
 pub use self::spool::{Sealed, Spool, addressed};
 use crate::daemon::DaemonError;
 

@@ -9,6 +9,7 @@ mod control;
 mod definition;
 mod growth;
 mod imports;
+mod inputs;
 mod job;
 mod leases;
 mod manual_retry;
@@ -33,7 +34,7 @@ use tally_model::nix::StorePath;
 use tally_model::record::{
     Changes, JobCounts, JobDefinition, JobRecord, JobStatus, RunRecord, Work,
 };
-use tally_model::{File, JobId, JobState, ProjectId, RunId, RunState, Timestamp};
+use tally_model::{JobId, JobState, ProjectId, RunId, RunState, Timestamp};
 
 use crate::job_map::JobMap;
 use crate::refusal::Refusal;
@@ -141,16 +142,6 @@ impl Graph {
         let runs = self.open_runs().filter(|run| visible(run.record.project));
         let jobs = runs.flat_map(|run| &run.borrowed).copied();
         jobs.filter(|id| !visible(self[*id].project)).collect()
-    }
-
-    /// The files that a command finds in its directory: its own inputs, then its needs' outputs.
-    pub(crate) fn files(&self, id: JobId) -> impl Iterator<Item = &File> {
-        let job = &self[id];
-        let (own, needs) = match &job.definition.work {
-            Work::Command(command) => (command.inputs.as_slice(), job.needs.as_slice()),
-            _ => Default::default(),
-        };
-        own.iter().chain(needs.iter().flat_map(|need| &self[*need].status.progress.outputs))
     }
 
     /// A job's work, completed with what its needs and its own earlier attempts have produced.

@@ -8,6 +8,7 @@
 //! | [`api`] | The requests and replies of every other route |
 
 pub mod api;
+pub mod enclosed;
 pub mod nix;
 pub mod poll;
 pub mod programs;

@@ -48,6 +48,10 @@ pub struct Closure {
     /// The paths of the closure whose NARs are still at an upstream.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub upstream: BTreeMap<StorePath, UpstreamNar>,
+    /// For large NARs that lie in the farm's bucket: a URL of each, compressed with zstd, that is
+    /// good for 15 minutes.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub bucket: BTreeMap<StorePath, String>,
 }
 
 /// What the cache knows of some store paths.

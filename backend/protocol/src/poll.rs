@@ -16,6 +16,8 @@ use tally_model::worker::{MAX_OUTPUT_FILES, Measured, WorkerInfo};
 use tally_model::{AttemptId, Blob, File, JobId, Outcome, ProjectId, RunId, Stage, Timestamp};
 use utoipa::ToSchema;
 
+use crate::enclosed::{EnclosedInputs, EnclosedOutputs, MAX_ENCLOSED_FILES};
+
 /// The longest that a call waits for news. It never waits more than a third of the lease.
 pub const LONGEST_WAIT: Duration = Duration::from_secs(20);
 /// The most slots that a worker may offer.
@@ -63,6 +65,9 @@ pub struct Poll {
     /// The store paths of which it has a copy that it must not use and cannot replace.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub kept_copies: Vec<StorePath>,
+    /// Whether its assignments may come with `enclosed`.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub takes_enclosures: bool,
     /// How long the service may wait for news before it replies. It may wait less.
     #[serde(default)]
     pub wait_secs: f64,
@@ -115,7 +120,8 @@ pub struct AttemptReport {
     pub progress: u64,
     /// Its peak memory so far, where the worker can tell.
     pub peak_bytes: Option<u64>,
-    /// Present once it has ended, every process of it is gone, and its log and outputs are sent.
+    /// Present once it has ended, every process of it is gone, and its log and outputs are sent
+    /// or enclosed.
     pub result: Option<AttemptResult>,
     /// The ticket of its assignment.
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -180,6 +186,9 @@ pub struct AttemptResult {
     /// What it produced, if it was Nix work.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub produced: Option<Box<Produced>>,
+    /// Its log and outputs, where they are small and its assignment had `enclosed`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub enclosed: Option<Box<EnclosedOutputs>>,
     #[serde(default)]
     pub measured: Measured,
 }
@@ -197,6 +206,7 @@ impl AttemptResult {
             exit_code: None,
             outputs: Vec::new(),
             produced: None,
+            enclosed: None,
             measured,
         }
     }
@@ -306,6 +316,12 @@ pub struct Assignment {
     /// What to do. A command's inputs include the outputs of the jobs that it needs; of two
     /// inputs with one path, the later one counts.
     pub work: Work,
+    /// The size of the inputs that the worker is taken to lack.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub missing_bytes: Option<u64>,
+    /// Its small inputs. If this is present, even empty, the result may have an `enclosed` too.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub enclosed: Option<EnclosedInputs>,
     /// To be repeated in each report of the attempt.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub ticket: Option<Ticket>,
@@ -340,6 +356,7 @@ impl Poll {
             latest_attempt: None,
             answers: Vec::new(),
             kept_copies: Vec::new(),
+            takes_enclosures: false,
             wait_secs: 0.0,
         }
     }
@@ -404,6 +421,10 @@ impl Poll {
             return Err("an attempt's id is beyond any that a farm gives out".into());
         }
         let mut results = self.attempts.iter().filter_map(|attempt| attempt.result.as_ref());
+        let mut enclosed = results.clone().filter_map(|result| result.enclosed.as_ref());
+        if enclosed.any(|it| it.blobs.len() > MAX_ENCLOSED_FILES) {
+            return Err(format!("a result may enclose at most {MAX_ENCLOSED_FILES} files"));
+        }
         if results.any(|result| {
             result.outputs.len() > MAX_OUTPUT_FILES || result.message.len() > MAX_MESSAGE_BYTES
         }) {

@@ -1,6 +1,7 @@
 //! The workers: their enrolment and polls, and what superusers do to them and their resources.
 
 mod admin;
+mod enclosures;
 mod enrolment;
 mod polls;
 mod resources;

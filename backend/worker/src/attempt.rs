@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use tally_model::units::Span;
 use tally_model::worker::Transfer;
 use tally_model::{AttemptId, Outcome, Stage};
+use tally_protocol::enclosed::EnclosedInputs;
 use tally_protocol::poll::{AttemptReport, AttemptResult, Ticket};
 use tokio::sync::{Notify, watch};
 
@@ -56,6 +57,8 @@ pub(crate) struct Attempt {
     /// The epoch of the farm's cache, from the assignment.
     pub(crate) cache_epoch: Option<u64>,
     pub(crate) ticket: Option<Ticket>,
+    /// What came with the assignment. If this is present, the result may enclose things too.
+    pub(crate) enclosed: Option<EnclosedInputs>,
     /// The time limit of a derivation's build, which the service may change.
     pub(crate) timeout: watch::Sender<Option<Span>>,
     pub(crate) turn: watch::Sender<Turn>,
@@ -77,6 +80,7 @@ impl Attempt {
             slots: Slots::default(),
             cache_epoch: None,
             ticket: None,
+            enclosed: None,
             timeout: watch::Sender::new(None),
             turn: watch::Sender::new(Turn::Working),
             started: Instant::now(),

@@ -144,6 +144,10 @@ impl CommandExecutor {
         let (files, pins) =
             blocking(move || outputs::collect(wanted, &workspace, &blobs, &owner)).await?;
         result.measured.disk = Some(attempt.transfer(began, files.iter().map(|file| file.bytes)));
+        if let Some(blobs) = self.transfers.enclosable(&pins, attempt) {
+            result.enclosed.get_or_insert_default().blobs = blobs;
+            return Ok(files);
+        }
         let began = Instant::now();
         let sent = attempt.unless_halted(self.transfers.upload(&pins, attempt)).await?;
         result.measured.upload = Some(attempt.transfer(began, sent));

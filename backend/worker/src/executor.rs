@@ -16,6 +16,7 @@ use tally_client::Client;
 use tally_model::record::Work;
 use tally_model::worker::WorkerInfo;
 use tally_model::{Digest, Outcome, Stage};
+use tally_protocol::enclosed::{Encoded, MAX_ENCLOSED_BYTES};
 use tally_protocol::poll::{Assignment, AttemptResult};
 use tokio::time::{sleep, timeout};
 
@@ -125,7 +126,7 @@ impl Executors {
         Log::new(self.state_dir.clone())
     }
 
-    /// Does the work, and returns once its log is with the service.
+    /// Does the work, and returns once its log is with the service or in the result.
     pub(crate) async fn run(
         &self,
         assignment: &Assignment,
@@ -152,7 +153,11 @@ impl Executors {
         if result.outcome != Outcome::Succeeded && !speaks_for_itself {
             attempt.log.note(&result.message);
         }
-        if attempt.log.close() && timeout(SLOW_LOG, &mut sending).await.is_err() {
+        if let Some(log) =
+            attempt.enclosed.as_ref().and_then(|_| attempt.log.whole(MAX_ENCLOSED_BYTES))
+        {
+            result.enclosed.get_or_insert_default().log = Some(Encoded(log));
+        } else if attempt.log.close() && timeout(SLOW_LOG, &mut sending).await.is_err() {
             attempt.enter(Stage::Upload);
             tokio::select! {
                 () = sending => {}

@@ -29,6 +29,7 @@ pub(crate) struct Log {
 struct State {
     /// Absent once the service wants no more of the log.
     spool: Option<Spool>,
+    written_bytes: u64,
     last_byte: Option<u8>,
     closed: bool,
 }
@@ -36,7 +37,7 @@ struct State {
 impl Log {
     pub(crate) fn new(spool_dir: PathBuf) -> Self {
         let spool = Some(Spool::new(spool_dir, SPOOL_BYTES));
-        let state = Mutex::new(State { spool, last_byte: None, closed: false });
+        let state = Mutex::new(State { spool, written_bytes: 0, last_byte: None, closed: false });
         Self { state, written: Notify::new(), closed: Notify::new() }
     }
 
@@ -44,6 +45,7 @@ impl Log {
         let state = &mut *lock(&self.state);
         if let Some(spool) = &mut state.spool {
             spool.push(bytes);
+            state.written_bytes += bytes.len() as u64;
             state.last_byte = bytes.last().copied().or(state.last_byte);
             self.written.notify_one();
         }
@@ -53,6 +55,12 @@ impl Log {
     pub(crate) fn note(&self, text: &str) {
         let mid_line = lock(&self.state).last_byte.is_some_and(|byte| byte != b'\n');
         self.write(format!("{}tally: {text}\n", if mid_line { "\n" } else { "" }).as_bytes());
+    }
+
+    /// The whole log, if there is any and it is no longer than this.
+    pub(crate) fn whole(&self, most_bytes: u64) -> Option<Vec<u8>> {
+        let State { spool, written_bytes, .. } = &*lock(&self.state);
+        spool.as_ref().filter(|_| *written_bytes <= most_bytes)?.whole(*written_bytes)
     }
 
     /// Ends the log, and says whether [`Log::send`] has anything to finish.

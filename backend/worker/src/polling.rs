@@ -49,6 +49,8 @@ const REFRESH: Duration = Duration::from_secs(2);
 const OVERLOADED_REFRESH: Duration = Duration::from_millis(600);
 /// How long a result may wait for others to go with it, while the worker has jobs enough to go on.
 const GATHERING: Duration = Duration::from_millis(20);
+/// Enclosed content counts towards the size of a call as one output for this many bytes.
+const BYTES_PER_OUTPUT: usize = 256;
 /// How long a worker that owes nothing waits on a silent service, for each of its last two calls.
 const LEAVE_TIMEOUT: Duration = Duration::from_secs(2);
 /// How long attempts get to end when the worker stops at once.
@@ -282,7 +284,10 @@ impl PollLoop {
         // Results that would make the call too large wait for the next one.
         let mut room = MAX_OUTPUT_FILES;
         attempts.extend(self.ledger.ended().map(|report| {
-            let outputs = report.result.as_ref().map_or(0, |result| result.outputs.len());
+            let outputs = report.result.as_ref().map_or(0, |result| {
+                let enclosed_bytes = result.enclosed.as_ref().map_or(0, |it| it.bytes());
+                result.outputs.len() + enclosed_bytes / BYTES_PER_OUTPUT
+            });
             let left = room.checked_sub(outputs);
             room = left.unwrap_or(room);
             AttemptReport {
@@ -315,11 +320,12 @@ impl PollLoop {
                 .iter()
                 .flat_map(|nix| nix.kept_copies.report())
                 .collect(),
+            takes_enclosures: true,
             wait_secs: 0.0,
         }
     }
 
-    fn start(&mut self, assignment: Assignment) {
+    fn start(&mut self, mut assignment: Assignment) {
         let id = assignment.attempt;
         self.questions.forget(assignment.job);
         // The ledger hears of a waiting attempt with its slot. After a restart it is simply sent again.
@@ -338,6 +344,7 @@ impl PollLoop {
         );
         let mut attempt = Attempt::new(id, self.executors.new_log(), self.stage_changed.clone());
         attempt.slots = self.room.take(assignment.cores);
+        attempt.enclosed = assignment.enclosed.take();
         attempt.ticket = assignment.ticket.clone();
         if let Work::Derivation(_) = assignment.work {
             attempt.timeout.send_replace(assignment.timeout);

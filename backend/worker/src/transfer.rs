@@ -1,6 +1,6 @@
 //! Moving content between the worker's cache and the service's.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::fs;
 use std::io::{self, Read, Write};
 use std::pin::pin;
@@ -13,6 +13,7 @@ use sha2::{Digest as _, Sha256};
 use tally_client::{Client, ClientError};
 use tally_model::{Blob, Digest, Outcome};
 use tally_protocol::api::ErrorCode;
+use tally_protocol::enclosed::{Encoded, MAX_ENCLOSED_BYTES, MAX_ENCLOSED_FILES};
 use tokio::io::BufWriter;
 
 use crate::attempt::Attempt;
@@ -23,7 +24,7 @@ use crate::retry::persistently;
 
 /// How many transfers one attempt makes at once. A limit across attempts would let a large download
 /// hold up small ones.
-const CONCURRENCY: usize = 4;
+const CONCURRENCY: usize = 16;
 const BUFFER_BYTES: usize = 256 * 1024;
 
 #[derive(Clone)]
@@ -40,8 +41,12 @@ impl Transfers {
         pins: &[Pinned],
         attempt: &Arc<Attempt>,
     ) -> Result<Vec<u64>, Failure> {
-        let fetches =
-            stream::iter(0..pins.len()).map(|index| self.fetch_one(&pins[index], attempt));
+        let enclosed = attempt.enclosed.iter().flat_map(|enclosed| &enclosed.blobs);
+        let enclosed = enclosed.map(|it| (Digest(Sha256::digest(&it.0).into()), it.0.as_slice()));
+        let enclosed = HashMap::<_, _>::from_iter(enclosed);
+        let fetches = stream::iter(0..pins.len()).map(|index| {
+            self.fetch_one(&pins[index], enclosed.get(&pins[index].blob.digest).copied(), attempt)
+        });
         let sizes: Vec<_> = fetches.buffer_unordered(CONCURRENCY).try_collect().await?;
         Ok(sizes.into_iter().flatten().collect())
     }
@@ -49,6 +54,7 @@ impl Transfers {
     async fn fetch_one(
         &self,
         pinned: &Pinned,
+        enclosed: Option<&[u8]>,
         attempt: &Arc<Attempt>,
     ) -> Result<Option<u64>, Failure> {
         let mut turn = pin!(pinned.download.turn.lock());
@@ -64,6 +70,13 @@ impl Transfers {
         };
         if self.is_intact(pinned, attempt).await? {
             return Ok(None);
+        }
+        if let Some(content) = enclosed {
+            let mut file = self.blobs.temp_file().map_err(Failure::cannot("keep an input"))?;
+            let kept = file.write_all(content).and_then(|()| pinned.adopt(file.into_temp_path()));
+            return kept
+                .map(|()| Some(pinned.blob.bytes))
+                .map_err(Failure::cannot("keep an input"));
         }
         let furthest = HighWaterMark::new(attempt);
         persistently(|| async {
@@ -99,6 +112,18 @@ impl Transfers {
         };
         pinned.set_presence(if intact { Presence::Present } else { Presence::Absent });
         Ok(intact)
+    }
+
+    /// The contents of these blobs, if they may all go with the attempt's result.
+    pub(crate) fn enclosable(&self, pins: &[Pinned], attempt: &Attempt) -> Option<Vec<Encoded>> {
+        let bytes = pins.iter().map(|pinned| pinned.blob.bytes).fold(0, u64::saturating_add);
+        if attempt.enclosed.is_none()
+            || pins.len() > MAX_ENCLOSED_FILES
+            || bytes > MAX_ENCLOSED_BYTES
+        {
+            return None;
+        }
+        pins.iter().map(|pinned| fs::read(self.blobs.path(pinned.blob)).ok().map(Encoded)).collect()
     }
 
     /// Sends the blobs that the service lacks, and returns their sizes.

@@ -4,6 +4,7 @@ use std::fs::{self, Permissions};
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
+use futures_util::{StreamExt, TryStreamExt, stream};
 use tally_client::{Client, ClientError};
 use tally_model::failure::{Failure, Result};
 use tally_model::{File, JobId, JobState};
@@ -13,6 +14,8 @@ use tally_protocol::api::JobDetail;
 use crate::connection::Connection;
 use crate::nix::StoreChoice;
 use crate::output::{self, Format};
+
+const FILES_AT_ONCE: usize = 16;
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
@@ -45,11 +48,13 @@ pub(crate) async fn run(args: Args) -> Result {
     if outputs.is_empty() {
         output::note(format!("Job {} has no outputs.", job.id));
     }
-    for file in &outputs {
-        let path = args.to.join(&file.path);
-        let saved = save(&client, file, &path).await;
-        saved.map_err(|error| Failure::from(error).at(format!("saving {}", path.display())))?;
-    }
+    let saves =
+        stream::iter(&outputs).map(Ok).try_for_each_concurrent(FILES_AT_ONCE, async |file| {
+            let path = args.to.join(&file.path);
+            let saved = save(&client, file, &path).await;
+            saved.map_err(|error| Failure::from(error).at(format!("saving {}", path.display())))
+        });
+    saves.await?;
     args.format.print(&outputs, |outputs| {
         outputs.iter().map(|file| args.to.join(&file.path).display().to_string()).collect()
     })

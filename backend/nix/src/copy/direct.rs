@@ -1,4 +1,5 @@
-//! Getting one NAR that is still at an upstream: from there if that works, and else from the farm.
+//! Getting one NAR that is at an upstream or in the farm's bucket: from there if that works, and else
+//! from the farm.
 //!
 //! Only the farm retries, tries other upstreams and decides that a path is lost. So one failure
 //! is enough for a worker to leave a path to it.
@@ -35,7 +36,6 @@ const LONGEST_REST: Duration = Duration::from_hours(1);
 pub(super) struct Direct {
     pub(super) farm: Client,
     scratch: PathBuf,
-    is_allowed: bool,
     permits: Semaphore,
     /// The upstreams by scheme, host and port.
     hosts: Mutex<HashMap<String, Host>>,
@@ -61,11 +61,10 @@ pub(super) enum Spooled {
 }
 
 impl Direct {
-    pub(super) fn new(farm: Client, scratch: PathBuf, is_allowed: bool) -> Self {
-        _ = std::fs::remove_dir_all(&scratch);
+    pub(super) fn new(farm: Client, scratch: PathBuf) -> Self {
         let (permits, (hosts, received_bytes)) =
             (Semaphore::new(DOWNLOADS_AT_ONCE), Default::default());
-        Self { farm, scratch, is_allowed, permits, hosts, received_bytes }
+        Self { farm, scratch, permits, hosts, received_bytes }
     }
 
     pub(super) fn received_bytes(&self) -> u64 {
@@ -95,7 +94,7 @@ impl Direct {
         info: &PathInfo,
         nar: &UpstreamNar,
     ) -> io::Result<Option<Spooled>> {
-        let url = nar.url.as_ref().filter(|_| self.is_allowed).and_then(|it| Url::parse(it).ok());
+        let url = nar.url.as_ref().and_then(|it| Url::parse(it).ok());
         let Some((http, url)) = url.and_then(|url| Some((self.client(&url)?, url))) else {
             return Ok(None);
         };
@@ -156,6 +155,11 @@ impl Direct {
     fn hosts(&self) -> MutexGuard<'_, HashMap<String, Host>> {
         self.hosts.lock().unwrap_or_else(PoisonError::into_inner)
     }
+}
+
+/// How to download a NAR from the farm's bucket.
+pub(super) fn in_bucket(url: String) -> UpstreamNar {
+    UpstreamNar { url: Some(url), compression: "zstd".into() }
 }
 
 impl Spool {

@@ -7,10 +7,11 @@ use tally_model::nix::{PathInfo, StorePath};
 use tally_protocol::nix::{Closure, MAX_PATHS, Paths};
 use tokio::io::{AsyncRead, AsyncWrite, AsyncWriteExt};
 
+use super::direct::{Direct, in_bucket};
 use super::{Amount, CopyError, Meter, PIPE_BYTES, Progress, bundles};
 use crate::bundle::{self, Record};
 use crate::daemon::{Connection, DaemonError};
-
+use crate::scratch::scratch_directory;
 use crate::signing::{PublicKey, is_signed};
 
 /// Downloads what the store lacks of the closure of `roots`, and says how much that was. The whole
@@ -46,12 +47,26 @@ async fn pull_checked(
     store.add_temp_roots(roots).await?;
     let valid = store.valid_paths(roots).await?;
     let absent = Vec::from_iter(roots.iter().filter(|root| !valid.contains(root)).cloned());
-    let mut wanted = closure(farm, &absent).await?.paths;
+    let Closure { paths: mut wanted, bucket, .. } = closure(farm, &absent).await?;
     store.add_temp_roots(&paths_of(&wanted)).await?;
     let valid = store.valid_paths(&paths_of(&wanted)).await?;
     wanted.retain(|info| !valid.contains(&info.path));
     let mut meter = Meter::start(&wanted, progress);
-    add_from_farm(store, farm, &wanted, keys, &mut meter).await?;
+    let direct = Direct::new(farm.clone(), scratch_directory());
+    let is_small = |info: &PathInfo| !bucket.contains_key(&info.path);
+    for infos in wanted.chunk_by(|one, next| is_small(one) && is_small(next)) {
+        let Some((info, url)) = infos.first().and_then(|it| Some((it, bucket.get(&it.path)?)))
+        else {
+            add_from_farm(store, farm, infos, keys, &mut meter).await?;
+            continue;
+        };
+        check_signed(farm, info, keys)?;
+        let spooled = direct.download(info, &in_bucket(url.clone())).await?;
+        store
+            .add_nar(info, meter.watch(spooled.read().await.map_err(DaemonError::Stream)?))
+            .await?;
+        meter.add(1, 0);
+    }
     Ok(meter.progress.done)
 }
 
@@ -68,10 +83,7 @@ pub(super) async fn add_from_farm(
         for PathInfo { path, references, .. } in infos {
             let record = record_of(&mut reader, path).await?;
             let info = record.info().clone();
-            if keys.is_some_and(|keys| !is_signed(&info, keys)) {
-                let cause = format!("it sent {path} without a good signature");
-                return Err(ClientError::Unexpected { url: farm.url().into(), cause }.into());
-            }
+            check_signed(farm, &info, keys)?;
             if info.references != *references {
                 return Err(failed_download(path, "the farm has taken another upstream's copy"));
             }
@@ -88,9 +100,28 @@ pub(super) async fn add_from_farm(
     Ok(())
 }
 
+fn check_signed(
+    farm: &Client,
+    info: &PathInfo,
+    keys: Option<&[PublicKey]>,
+) -> Result<(), ClientError> {
+    if keys.is_none_or(|keys| is_signed(info, keys)) {
+        return Ok(());
+    }
+    let cause = format!("it sent {} without a good signature", info.path);
+    Err(ClientError::Unexpected { url: farm.url().into(), cause })
+}
+
 /// The text of a `.drv` file in the farm's cache, without anything that it refers to.
 pub async fn derivation_text(farm: &Client, path: &StorePath) -> Result<Vec<u8>, CopyError> {
-    let mut reader = export(farm, vec![path.clone()]).await?;
+    text_in(export(farm, vec![path.clone()]).await?, path).await
+}
+
+/// The text of the `.drv` file that a bundle holds.
+pub async fn text_in(
+    mut reader: bundle::Reader<impl AsyncRead + Unpin>,
+    path: &StorePath,
+) -> Result<Vec<u8>, CopyError> {
     let record = record_of(&mut reader, path).await?;
     let text = record.into_text().await.map_err(|error| failed_download(path, error))?;
     finish(reader).await;
@@ -128,6 +159,7 @@ pub(super) async fn closure(farm: &Client, roots: &[StorePath]) -> Result<Closur
         }
         all.paths.extend(closure.paths.into_iter().filter(|info| seen.insert(info.path.clone())));
         all.upstream.extend(closure.upstream);
+        all.bucket.extend(closure.bucket);
     }
     Ok(all)
 }

@@ -1,7 +1,7 @@
 //! A worker's downloads: each path once, however many builds want it, and from wherever is best.
 //!
-//! What the farm's cache holds comes from there, in bundles. What is still at an upstream comes
-//! from that, many paths at a time, and waits in a spool until its references are in the store.
+//! What the farm's cache holds comes from there, in bundles. What is still at an upstream, or large and
+//! in the farm's bucket, comes from that, many paths at a time, and waits in a spool until its references are in the store.
 
 use std::collections::{BTreeMap, HashMap, HashSet, VecDeque};
 use std::io;
@@ -15,7 +15,7 @@ use tally_protocol::nix::{Closure, UpstreamNar};
 use tokio::sync::{oneshot, watch};
 use tokio::task::JoinSet;
 
-use super::direct::{Direct, Spooled};
+use super::direct::{Direct, Spooled, in_bucket};
 use super::pull::{add_from_farm, closure, paths_of};
 use super::verified::{Verified, rooted};
 use super::{Amount, CopyError, Meter, Progress};
@@ -30,6 +30,7 @@ type Claimed = Arc<Mutex<HashMap<StorePath, watch::Receiver<()>>>>;
 /// Downloads for one store.
 pub struct Puller {
     direct: Arc<Direct>,
+    may_ask_upstreams: bool,
     claimed: Claimed,
     verified: Verified,
 }
@@ -49,11 +50,12 @@ enum Source {
 }
 
 impl Puller {
-    /// Large NARs wait in `scratch`, which is emptied now. Unless it `may_go_direct`, it asks the
-    /// farm for everything.
-    pub fn new(farm: Client, scratch: PathBuf, may_go_direct: bool) -> Self {
+    /// Large NARs wait in `scratch`, which is emptied now. Unless it `may_ask_upstreams`, it asks
+    /// the farm for what they have.
+    pub fn new(farm: Client, scratch: PathBuf, may_ask_upstreams: bool) -> Self {
+        _ = std::fs::remove_dir_all(&scratch);
         let (claimed, verified) = Default::default();
-        Self { direct: Direct::new(farm, scratch, may_go_direct).into(), claimed, verified }
+        Self { direct: Direct::new(farm, scratch).into(), may_ask_upstreams, claimed, verified }
     }
 
     /// A count that grows while any download makes progress.
@@ -76,7 +78,10 @@ impl Puller {
     ) -> Result<Digest, CopyError> {
         loop {
             let (asked, mut fingerprints) = self.verified.recall(store, roots, epoch).await?;
-            let Closure { paths, upstream, .. } = closure(&self.direct.farm, &asked).await?;
+            let Closure { paths, mut upstream, bucket, .. } =
+                closure(&self.direct.farm, &asked).await?;
+            upstream.values_mut().for_each(|nar| _ = nar.url.take_if(|_| !self.may_ask_upstreams));
+            upstream.extend(bucket.into_iter().map(|(path, url)| (path, in_bucket(url))));
             fingerprints.add(&paths);
             let served =
                 self.verified.leave_out(store, &asked, paths, &fingerprints, epoch).await?;

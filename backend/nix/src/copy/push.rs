@@ -40,6 +40,24 @@ pub async fn push(
     send(store, farm, lacking, roots, uploader, progress).await
 }
 
+/// A bundle of exactly these paths, unless their NARs have more than so many bytes together.
+pub async fn small_bundle(
+    store: &mut Connection,
+    paths: &[StorePath],
+    most_bytes: u64,
+) -> Result<Option<Vec<u8>>, CopyError> {
+    let infos = walk::references_first(walk::infos(store, paths).await?);
+    if Amount::of(&infos).bytes > most_bytes {
+        return Ok(None);
+    }
+    let broken = |error| unreadable(io::Error::other(error));
+    let mut writer = bundle::Writer::new(Vec::new());
+    for info in &infos {
+        writer.add_nar(info, store.nar(info).await?).await.map_err(broken)?;
+    }
+    writer.finish().await.map(Some).map_err(broken)
+}
+
 /// The roots that are worth sending without asking first, if they can be a build's outputs.
 async fn outputs(
     store: &mut Connection,

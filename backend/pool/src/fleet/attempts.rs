@@ -72,10 +72,16 @@ impl Fleet {
     }
 
     /// Takes an attempt off its worker. Also returns how many builds ran beside it on average.
-    pub(crate) fn remove_attempt(&mut self, id: AttemptId, measured: &Measured, now: Timestamp) -> (Attempt, f64) {
+    pub(crate) fn remove_attempt(
+        &mut self,
+        id: AttemptId,
+        measured: &Measured,
+        now: Timestamp,
+    ) -> (Attempt, f64) {
         let worker = self.attempts.remove(&id).expect("only active attempts end");
         let (concurrency, attempt) = self.edit(worker, |worker| {
-            let (concurrency, attempt) = (worker.advance_concurrency(now), worker.attempts.remove(&id));
+            let (concurrency, attempt) =
+                (worker.advance_concurrency(now), worker.attempts.remove(&id));
             if attempt.as_ref().is_some_and(Attempt::is_build) {
                 worker.pace.note(measured);
             }
@@ -103,7 +109,9 @@ impl Fleet {
     /// Tells a worker to hand back an attempt that is waiting for its slot.
     pub(crate) fn recall(&mut self, id: AttemptId, why: &'static str) {
         let worker = self.attempts[&id];
-        self.edit(worker, |worker| _ = worker.attempts.entry(id).and_modify(|it| it.recall = Some(why)));
+        self.edit(worker, |worker| {
+            _ = worker.attempts.entry(id).and_modify(|it| it.recall = Some(why))
+        });
         self.wake(worker);
     }
 

@@ -42,7 +42,8 @@ impl Pace {
         measured.prefetch.inspect(|it| blend(&mut self.prefetch_secs, it.secs));
         if let Some(secs) = measured.build_secs {
             blend(&mut self.build_secs, secs);
-            self.short_streak = if secs < SHORT_SECS { self.short_streak.saturating_add(1) } else { 0 };
+            self.short_streak =
+                if secs < SHORT_SECS { self.short_streak.saturating_add(1) } else { 0 };
         }
     }
 }
@@ -89,7 +90,8 @@ impl Worker {
         let mut free_at = BinaryHeap::from_iter(repeat_n(Reverse(now), free.min(most)));
         // While its uploads take slots too, the end of a build frees none.
         let uploads = self.attempts.values().filter(|attempt| attempt.is_uploading());
-        let is_backed_up = uploads.map(|it| u64::from(it.record.context.cores)).sum::<u64>() > slots.into();
+        let is_backed_up =
+            uploads.map(|it| u64::from(it.record.context.cores)).sum::<u64>() > slots.into();
         for attempt in self.attempts.values().filter(|it| !it.waiting && !is_backed_up) {
             let end = self.slot_end(attempt, now).map(Reverse);
             let cores = most.min(attempt.record.context.cores as usize);
@@ -119,7 +121,8 @@ impl Worker {
 
     /// How long an attempt should build, if that is known well enough to have a job wait for it.
     fn build_time(&self, attempt: &Attempt) -> Option<Duration> {
-        let like_the_last = (self.pace.short_streak >= SHORT_STREAK).then_some(self.pace.build_secs);
+        let like_the_last =
+            (self.pace.short_streak >= SHORT_STREAK).then_some(self.pace.build_secs);
         let secs = if attempt.record.context.is_guess { like_the_last } else { attempt.build_secs };
         let time = Span::from_secs(secs.filter(|_| attempt.is_build())?).0;
         (time / ESTIMATE_PARTS <= self.patience()).then_some(time)

@@ -50,6 +50,13 @@ impl Reports {
         self.suggested.extend(jobs.into_iter().take(room));
     }
 
+    /// Takes the worker to have all of a job's inputs, without asking.
+    pub(crate) fn assume_present(&mut self, job: JobId, now: Timestamp) {
+        let answer =
+            Some(Answer { job, missing_bytes: 0, missing_paths: 0, outputs_present: false });
+        self.by_job.insert(job, Report { serial: self.asked, asked_at: now, answer });
+    }
+
     pub(super) fn step_clock(&mut self, step: impl Fn(&mut Timestamp)) {
         let asked = self.by_job.values_mut().map(|report| &mut report.asked_at);
         asked.chain(&mut self.waiting_since).for_each(step);

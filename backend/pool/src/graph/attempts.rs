@@ -100,7 +100,9 @@ impl Graph {
                 workers[workers.len().saturating_sub(REMEMBERED_FAILURES)..].into();
         }
         let (spent, allowed) = match result.outcome {
-            _ if !attempt.delivered || result.unstarted => return self.set_state(id, JobState::Queued),
+            _ if !attempt.delivered || result.unstarted => {
+                return self.set_state(id, JobState::Queued);
+            }
             Outcome::Deferred if lacks_a_path && progress.deferrals >= MAX_DEFERRALS => {
                 (&mut progress.deferrals, 0)
             }

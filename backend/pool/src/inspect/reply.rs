@@ -67,6 +67,8 @@ impl Inspector<'_> {
             timeout: job.definition.timeout,
             start_within: attempt.record.context.start_within,
             cache_epoch: None,
+            missing_bytes: attempt.record.context.missing_bytes,
+            enclosed: None,
             work: self.assigned_work(attempt.record.job),
             ticket: job.status.ready_at.map(|ready_at| Ticket {
                 job: attempt.record.job,

@@ -37,7 +37,8 @@ impl Dispatcher<'_> {
     pub(super) fn fill_ahead(&mut self, id: WorkerId, now: Timestamp) {
         while let Some(due_at) = self.pool().next_job_due(&self.fleet[id], now) {
             if self.queue.is_empty() || self.is_pass_over() {
-                return _ = self.matcher.ahead.wanting.insert(id);
+                self.matcher.ahead.wanting.insert(id);
+                return;
             } else if due_at > now {
                 return self.review_by(id, Some(due_at));
             }
@@ -45,7 +46,8 @@ impl Dispatcher<'_> {
             let assigned = self.offer_ahead(id, now).inspect(|offer| self.accept(offer, now));
             self.fleet.edit_matching(id, |state| state.looks_ahead = false);
             if assigned.is_none() {
-                return _ = self.matcher.ahead.wanting.insert(id);
+                self.matcher.ahead.wanting.insert(id);
+                return;
             }
         }
     }

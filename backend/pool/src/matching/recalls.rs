@@ -68,7 +68,13 @@ impl PoolView<'_> {
     }
 
     /// Whether a waiting attempt's job would end sooner on a worker with a free slot.
-    fn would_end_sooner(&self, other: &Worker, attempt: &Attempt, wait: Duration, now: Timestamp) -> bool {
+    fn would_end_sooner(
+        &self,
+        other: &Worker,
+        attempt: &Attempt,
+        wait: Duration,
+        now: Timestamp,
+    ) -> bool {
         let (id, holder) = (attempt.record.job, &self.fleet[attempt.record.worker]);
         let trips = [holder, other].into_iter().filter_map(Worker::round_trip).sum::<Duration>();
         if wait <= trips + LEAST_GAIN {

@@ -57,12 +57,7 @@ impl Dispatcher<'_> {
 
 impl PoolView<'_> {
     /// The attempt that an offer leads to, and the decision behind it.
-    fn prepare_attempt(
-        &self,
-        id: AttemptId,
-        offer: &Offer,
-        now: Timestamp,
-    ) -> (Attempt, Decision) {
+    fn prepare_attempt(&self, id: AttemptId, offer: &Offer, now: Timestamp) -> (Attempt, Decision) {
         let request = self.request(&self.fleet[offer.worker], now);
         let (bucket, view) = request.look_up(offer.job).expect("an offered job is in the queue");
         let decision = request.decision(id, offer, &bucket, &view);

@@ -8,7 +8,7 @@ use tally_protocol::api::WorkerAction;
 use tally_protocol::poll::{AttemptResult, Intent, Poll};
 
 use super::Pool;
-use crate::fleet::Caller;
+use crate::fleet::{Caller, QUESTIONS_AHEAD};
 use crate::refusal::Refusal;
 
 impl Pool {
@@ -139,8 +139,14 @@ impl Pool {
         {
             fleet.judge_worker(record, &result, graph, now);
             if !attempt.stopping {
-                let ready = graph.conclude(&attempt.as_ended(), result, settings.max_attempts, now);
-                fleet.edit_matching(record.worker, |state| state.reports.suggest(ready));
+                let mut ready =
+                    graph.conclude(&attempt.as_ended(), result, settings.max_attempts, now);
+                ready.truncate(QUESTIONS_AHEAD);
+                let supplied = graph.supplied_by(record.job, &ready);
+                fleet.edit_matching(record.worker, |state| {
+                    supplied.into_iter().for_each(|job| state.reports.assume_present(job, now));
+                    state.reports.suggest(ready);
+                });
             }
         }
         effects.changes.charges.push(graph.charge(record, &end));

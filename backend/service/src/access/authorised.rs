@@ -66,6 +66,11 @@ impl<C: Capability> Authorised<C> {
         self.check_also(C::ACTION)
     }
 
+    /// The same caller with another right, if it has that too.
+    pub(crate) fn also<D: Capability>(&self) -> Result<Authorised<D>> {
+        self.access.authorise(self)
+    }
+
     pub(crate) fn check_also(&self, action: Action) -> Result<()> {
         self.access.check(self, action)
     }

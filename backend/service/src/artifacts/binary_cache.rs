@@ -19,13 +19,14 @@ mod substituter;
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::sync::Arc;
+use std::time::Duration;
 
 use tally_cache::Cache;
 use tally_model::nix::{PathInfo, StorePath};
 use tally_nix::signing::{PublicKey, SecretKey};
 use tally_protocol::api::ErrorCode;
 use tally_protocol::nix::{CacheInfo, Closure, MAX_PATHS, PathInfos, Paths, UpstreamNar};
-use tally_store::Store;
+use tally_store::{Nar, Store};
 
 use super::Visibility;
 use super::retention::LastUse;
@@ -36,6 +37,11 @@ use mirror::Mirror;
 
 pub(crate) use sharing::ProvenDerivations;
 pub use substituter::NarFile;
+
+/// A compressed NAR of more than this is read straight from the bucket. Smaller ones do better
+/// together in one bundle.
+const LARGE_BYTES: u64 = 1 << 20;
+const URL_LIFETIME: Duration = Duration::from_mins(15);
 
 pub(super) struct BinaryCache {
     catalog: Catalog,
@@ -130,8 +136,17 @@ impl Artifacts {
             upstream
                 .insert(path.clone(), UpstreamNar { url, compression: origin.compression.clone() });
         }
+        let mut bucket = BTreeMap::new();
+        for (path, entry) in &entries {
+            if let Nar::Blob(file) = entry.stored.nar
+                && file.bytes > LARGE_BYTES
+                && let Some(url) = self.cache.signed_url(file.digest, URL_LIFETIME).await
+            {
+                bucket.insert(path.clone(), url);
+            }
+        }
         let entries = references_first(&roots, entries, |entry| &entry.stored.info);
-        Ok(Closure { paths: self.signed(entries).await?, missing, upstream })
+        Ok(Closure { paths: self.signed(entries).await?, missing, upstream, bucket })
     }
 
     /// The given paths that the cache knows, and that are visible to the caller.

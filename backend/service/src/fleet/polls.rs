@@ -3,16 +3,20 @@
 use std::pin::pin;
 use std::time::Duration;
 
+use futures_util::future::join_all;
+use futures_util::{FutureExt, StreamExt, stream};
 use tally_model::nix::Produced;
 use tally_model::{Identity, Outcome};
 use tally_protocol::poll::{AttemptReport, AttemptResult, Poll, PollReply};
-use tokio::time::{Instant, timeout_at};
+use tokio::time::{Instant, timeout, timeout_at};
 
 use crate::artifacts::Visibility;
 use crate::{Authorised, Error, Fleet, Result, can};
 
 /// How long a poll waits for the cache: a third of the default lease.
 const LONGEST_CHECK: Duration = Duration::from_secs(20);
+const CHECKS_AT_ONCE: usize = 32;
+const LONGEST_ENCLOSING: Duration = Duration::from_millis(250);
 
 impl Fleet {
     /// `POST /poll`: takes a worker's actual state, and waits for news of its desired one.
@@ -28,35 +32,43 @@ impl Fleet {
             self.directory.check_speaks_for(caller, &name, &ledger)
         };
         check()?;
-        let (mut can_check, deadline) = (true, Instant::now() + LONGEST_CHECK);
-        for report in &mut poll.attempts {
+        let (takes_enclosures, deadline) = (poll.takes_enclosures, Instant::now() + LONGEST_CHECK);
+        let results = poll.attempts.iter_mut().filter(|report| report.result.is_some());
+        let checks = stream::iter(results).for_each_concurrent(CHECKS_AT_ONCE, async |report| {
             // While the cache is away, results stay with their worker, whose lease must not lapse.
-            can_check = can_check
-                && matches!(timeout_at(deadline, self.check_result(report)).await, Ok(Ok(())));
-            report.result.take_if(|_| !can_check);
-        }
+            let checked = timeout_at(deadline, self.check_result(caller, &ledger, report)).await;
+            report.result.take_if(|_| !matches!(checked, Ok(Ok(()))));
+        });
+        checks.boxed().await;
         let mut long_poll = pin!(self.scheduler.poll(poll));
-        loop {
+        let mut reply = loop {
             tokio::select! {
-                reply = &mut long_poll => return check().and(reply).map(|reply| self.with_epoch(reply)),
+                reply = &mut long_poll => break check().and(reply)?,
                 Ok(()) = revocations.changed() => check()?,
             }
             // Removing a worker that never enrolled revokes nothing, so only the pool knows.
             if !matches!(caller.identity(), Some(Identity::Worker(_))) {
                 self.check_ledger(&name, &ledger).await?;
             }
-        }
-    }
-
-    fn with_epoch(&self, mut reply: PollReply) -> PollReply {
+        };
         let epoch = Some(self.artifacts.epoch());
         reply.assignments.iter_mut().for_each(|assignment| assignment.cache_epoch = epoch);
-        reply
+        let assignments = reply.assignments.iter_mut().filter(|_| takes_enclosures);
+        // An assignment does not wait long for a cache that is slow or away.
+        _ = timeout(LONGEST_ENCLOSING, join_all(assignments.map(|it| self.enclose(caller, it))))
+            .await;
+        Ok(reply)
     }
 
     /// Sees to it that all of a result, if there is one, is stored before it is accepted.
-    async fn check_result(&self, report: &mut AttemptReport) -> Result<()> {
+    async fn check_result(
+        &self,
+        caller: &Authorised<can::Work>,
+        ledger: &str,
+        report: &mut AttemptReport,
+    ) -> Result<()> {
         let Some(result) = &mut report.result else { return Ok(()) };
+        self.store_enclosed(caller, ledger, report.id, result).await?;
         self.logs.save(report.id).await?;
         // Accepting it would strand every job that needs these outputs.
         if let Some(problem) = self.first_missing_output(result).await? {

@@ -118,6 +118,7 @@ fn past_build(package: u64, system: &str) -> AttemptRecord {
         ..Measured::default()
     };
     let end = AttemptEnd {
+        unstarted: false,
         at: START,
         outcome: Outcome::Succeeded,
         message: String::new(),
@@ -128,6 +129,7 @@ fn past_build(package: u64, system: &str) -> AttemptRecord {
         neighbours: 0.0,
     };
     let context = AttemptContext {
+        start_within: None,
         limits: Default::default(),
         project: PROJECT,
         kind: JobKind::Build,

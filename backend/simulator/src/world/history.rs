@@ -12,6 +12,7 @@ pub(super) fn teach(pool: &mut Pool, scenario: &Scenario, now: Timestamp) {
     for build in &scenario.history {
         let output_bytes = build.output_bytes.filter(|_| scenario.fleet.has_transfers());
         let context = AttemptContext {
+            start_within: None,
             resources: Default::default(),
             project: ProjectId(0),
             kind: JobKind::Build,
@@ -29,6 +30,7 @@ pub(super) fn teach(pool: &mut Pool, scenario: &Scenario, now: Timestamp) {
             limits: Default::default(),
         };
         let end = AttemptEnd {
+            unstarted: false,
             at: now,
             outcome: Outcome::Succeeded,
             message: String::new(),

@@ -82,6 +82,7 @@ impl<'a> Machine<'a> {
             attempts: Vec::new(),
             answers: Vec::new(),
             kept_copies: Vec::new(),
+            takes_enclosures: false,
             wait_secs: 0.0,
         };
         let outages = Outages::new(&scenario.fleet, position, scenario.runs[0].at);

@@ -84,6 +84,13 @@ impl Spool {
         Ok(chunk)
     }
 
+    /// All that was ever pushed, given how much that was, if it is all still here.
+    pub(super) fn whole(&self, bytes: u64) -> Option<Vec<u8>> {
+        let file = self.file.as_ref().filter(|_| self.write_at == bytes)?;
+        let mut content = vec![0; bytes as usize];
+        file.read_exact_at(&mut content, 0).ok().map(|()| content)
+    }
+
     /// Takes the last `bytes` to be unsent, or as many of them as are still here.
     pub(super) fn rewind(&mut self, bytes: u64) {
         self.read_at = self.read_at.saturating_sub(bytes);

@@ -65,7 +65,7 @@ impl Nix {
             return Err(Failure::new(Outcome::Lost, why));
         }
         let is_fixed = built.iter().flatten().all(|it| it.info.ca.is_some());
-        let upload = Upload::Built((!is_fixed).then_some(inputs));
+        let upload = Upload::JustBuilt((!is_fixed).then_some(inputs));
         self.upload(&mut session, &outputs, upload, attempt, result).await
     }
 

@@ -9,9 +9,11 @@ use tally_client::ClientError;
 use tally_model::nix::{Produced, StorePath};
 use tally_model::worker::Transfer;
 use tally_model::{Digest, Outcome, Stage};
+use tally_nix::bundle::Reader;
 use tally_nix::copy::{self, Amount, CopyError, Progress};
 use tally_nix::derivation::Derivation;
 use tally_protocol::api::ErrorCode;
+use tally_protocol::enclosed::{EnclosedPaths, Encoded, MAX_ENCLOSED_BYTES};
 use tally_protocol::nix::Uploader;
 use tally_protocol::poll::AttemptResult;
 
@@ -31,6 +33,8 @@ pub(super) enum Upload {
     /// They were built on the inputs with this fingerprint, unless their content follows from their
     /// paths.
     Built(Option<Digest>),
+    /// They are as for `Built`, but of this very attempt, so the farm has all that they refer to.
+    JustBuilt(Option<Digest>),
     /// They came from upstreams, and their whole closure is to enter the cache.
     Substituted,
 }
@@ -145,29 +149,56 @@ impl Nix {
     ) -> Result<(), Failure> {
         attempt.enter(Stage::Upload);
         let uploader = match upload {
-            Upload::Built(inputs) => Some(Uploader {
+            Upload::Built(inputs) | Upload::JustBuilt(inputs) => Some(Uploader {
                 inputs,
                 cache_epoch: attempt.cache_epoch,
                 ..self.uploader(attempt)
             }),
             Upload::Substituted => None,
         };
-        result.measured.upload = Some(self.push_as(uploader, session, outputs, attempt).await?);
+        if let Upload::JustBuilt(inputs) = upload
+            && let Some(bundle) = self.enclosable(session, outputs, attempt).await?
+        {
+            let paths = EnclosedPaths { bundle, inputs, cache_epoch: attempt.cache_epoch };
+            result.enclosed.get_or_insert_default().paths = Some(paths);
+        } else {
+            result.measured.upload = Some(self.push_as(uploader, session, outputs, attempt).await?);
+        }
         let infos = session.path_infos(outputs).await.map_err(store_fault)?.into_iter().flatten();
         let outputs: BTreeMap<_, _> = infos.map(|info| (info.path, info.nar_bytes)).collect();
         result.produced = Some(Box::new(Produced { outputs, ..Produced::default() }));
         Ok(())
     }
 
-    /// Reads a `.drv` file from the farm's cache. It does not enter the store.
+    /// A bundle of the outputs, if they may go with the attempt's result.
+    async fn enclosable(
+        &self,
+        session: &mut Session,
+        outputs: &[StorePath],
+        attempt: &Attempt,
+    ) -> Result<Option<Encoded>, Failure> {
+        if attempt.enclosed.is_none() {
+            return Ok(None);
+        }
+        self.own_paths.tidy(session).await.map_err(store_fault)?;
+        let bundle = copy::small_bundle(session, outputs, MAX_ENCLOSED_BYTES).await;
+        Ok(bundle.map_err(Failure::cannot("read an output"))?.map(Encoded))
+    }
+
+    /// Reads a `.drv` file from the assignment or the farm's cache. It does not enter the store.
     pub(super) async fn derivation(
         &self,
         path: &StorePath,
         attempt: &Attempt,
     ) -> Result<Derivation, Failure> {
         let mut copy = RetriedCopy::new("download the derivation", attempt);
+        let mut enclosed = attempt.enclosed.as_ref().and_then(|it| it.derivation.as_ref());
         let text = loop {
-            match copy::derivation_text(&self.client, path).await {
+            let read = match enclosed.take() {
+                Some(Encoded(bundle)) => copy::text_in(Reader::new(bundle.as_slice()), path).await,
+                None => copy::derivation_text(&self.client, path).await,
+            };
+            match read {
                 Ok(text) => break text,
                 Err(error) => copy.pause_after(error).await?,
             }

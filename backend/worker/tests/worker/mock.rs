@@ -72,6 +72,7 @@ impl Farm {
     fn reply(&self, poll: &Poll) -> PollReply {
         let ended = poll.attempts.iter().filter(|report| report.result.is_some());
         PollReply {
+            recalls: Vec::new(),
             latest_attempt: None,
             timeouts: Vec::new(),
             sequence: poll.sequence,
@@ -212,6 +213,9 @@ impl Mock {
             let outputs = work.derivation().into_iter().flat_map(|(_, outputs)| outputs.values());
             farm.cache.awaited.extend(outputs.map(|output| (attempt, output.clone())));
             farm.assignments.push(Assignment {
+                enclosed: None,
+                missing_bytes: None,
+                start_within: None,
                 ticket: None,
                 attempt,
                 job,

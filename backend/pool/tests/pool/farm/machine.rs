@@ -267,6 +267,7 @@ impl Machine {
             latest_attempt: self.latest_attempt,
             answers: take(&mut self.answers),
             kept_copies: Vec::new(),
+            takes_enclosures: false,
             wait_secs: 10.0,
         }
     }

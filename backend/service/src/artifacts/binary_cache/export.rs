@@ -33,6 +33,18 @@ impl Artifacts {
         self.export(&self.path_visibility(caller), &bounded(asked)?).await
     }
 
+    /// A bundle of one path, if the cache holds it and its NAR is no larger than this.
+    pub(crate) async fn export_if_within(
+        self: &Arc<Self>,
+        path: &StorePath,
+        most_bytes: u64,
+    ) -> Option<Content> {
+        let paths = std::slice::from_ref(path);
+        let entry = self.paths.catalog.entries(paths).await.ok()?.remove(path)?;
+        let is_small = entry.origin().is_none() && entry.stored.info.nar_bytes <= most_bytes;
+        is_small.then(|| self.export(&Visibility::All, paths))?.await.ok()
+    }
+
     pub(super) async fn export(
         self: &Arc<Self>,
         visibility: &Visibility,
