@@ -174,9 +174,8 @@ fn main() -> ExitCode {
     ExitCode::from(failure.exit_status())
 }
 
-/// The allocator asks for huge pages, which speed up a long queue but would give a small process
-/// 14 MiB of its own. Child processes inherit the setting, so only the gateway keeps them off: it
-/// starts none, and a farm may have hundreds of it.
+/// Some hosts give every process huge pages, so that a small one holds 14 MiB. Child processes inherit
+/// the setting, so only the gateway keeps them off: it starts none, and a farm may have hundreds of it.
 fn parse_on_small_pages() -> Command {
     let were_off = transparent_huge_pages_are_disabled().unwrap_or(false);
     _ = disable_transparent_huge_pages(true);

@@ -20,6 +20,7 @@ mod realised;
 mod replan;
 mod retries;
 mod sharing;
+mod slices;
 mod submission;
 mod transitions;
 mod urgency;
@@ -47,6 +48,7 @@ use leases::ClientLeases;
 pub(crate) use modification::Definitions;
 use realised::Realised;
 pub use replan::{Replan, Unplanned};
+use slices::Remainder;
 
 #[derive(Default)]
 pub(crate) struct Graph {
@@ -56,6 +58,7 @@ pub(crate) struct Graph {
     by_derivation: FxHashMap<StorePath, SmallVec<[JobId; 1]>>,
     realised: Realised,
     leases: ClientLeases,
+    remainders: BTreeMap<RunId, Remainder>,
     last_run: i64,
     last_job: i64,
     /// The held jobs by their owner, each once however many runs have it.
@@ -105,13 +108,16 @@ impl Graph {
     /// Stops the runs that are to end at their first failure, and have had it.
     pub(crate) fn fail_fast(&mut self, now: Timestamp) -> Stopped {
         let failing = |run: &Run| {
-            run.options().fail_fast && run.record.status.counts.failed > 0 && !run.is_over()
+            run.options().fail_fast
+                && run.record.status.counts.failed > 0
+                && !run.is_over()
+                && !self.is_in_slices(run.record.id)
         };
         let failing =
             Vec::from_iter(self.changed_runs.iter().copied().filter(|id| failing(&self.runs[id])));
         failing
             .into_iter()
-            .flat_map(|id| self.stop_run(id, false, "another job of its run failed", now))
+            .flat_map(|id| self.stop_run(id, false, "another job of its run failed", now).1)
             .collect()
     }
 
@@ -176,7 +182,9 @@ impl Graph {
 
     pub(crate) fn unfinished_run(&self, id: RunId) -> Result<&Run, Refusal> {
         let run = self.run(id).filter(|run| run.open).ok_or(Refusal::NotLive)?;
-        if run.is_over() {
+        if let Some(Remainder::Stop(_)) = self.remainders.get(&id) {
+            Err(Refusal::Conflict(format!("run {id} is being cancelled")))
+        } else if run.is_over() {
             Err(Refusal::Conflict(format!("run {id} has ended already")))
         } else {
             Ok(run)
@@ -234,7 +242,7 @@ impl Graph {
         for id in take(&mut self.changed_runs) {
             let run = &self.runs[&id];
             let mut status = run.record.status;
-            if run.is_over() {
+            if run.is_over() && !self.is_in_slices(id) {
                 status.state = run.ending(|job| self[job].status.progress.unneeded);
                 status.ended_at = Some(now);
                 status.prioritized &= status.state == RunState::Succeeded;

@@ -67,6 +67,7 @@ impl Pool {
     pub fn settle(&mut self, now: Timestamp) -> Effects {
         self.history.refresh(now);
         self.expire_workers(now);
+        self.fleet.stop_attempts(self.graph.continue_slices(now));
         self.fleet.stop_attempts(self.graph.lapse_runs(&self.settings, now));
         self.controls.advance(&self.fleet, now);
         self.matcher.fail_unsupported(&mut self.graph, &self.fleet, &self.settings, now);
@@ -84,7 +85,7 @@ impl Pool {
         effects.unplanned.sort_unstable();
         effects.unplanned.dedup();
         let deadlines = [
-            self.graph.next_deadline(),
+            self.graph.next_deadline(now),
             self.fleet.next_deadline(),
             self.queue.has_backlog().then_some(now),
             self.controls.next_deadline(&self.fleet),

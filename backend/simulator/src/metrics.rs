@@ -45,7 +45,7 @@ impl Schedule<'_> {
         let mut slot_secs = 0.0;
         for attempt in &self.attempts {
             let job = &scenario.jobs[attempt.job];
-            run_times[job.run] = run_times[job.run].max(attempt.end - scenario.runs[job.run].at);
+            run_times[job.run] = run_times[job.run].max(attempt.done - scenario.runs[job.run].at);
             slot_secs += secs(attempt.end - attempt.start) * f64::from(job.cores());
         }
         let waits = Vec::from_iter(self.waits().map(|wait| wait.end - wait.start));
@@ -80,13 +80,13 @@ impl Schedule<'_> {
             let job = &jobs[attempt.job];
             let awaited = job.needs.iter().chain([&attempt.job]).map(|job| ends[*job]);
             let ready = awaited.fold(runs[job.run].at, Duration::max);
-            ends[attempt.job] = attempt.end;
+            ends[attempt.job] = attempt.done;
             ready..attempt.start
         })
     }
 
     pub(crate) fn makespan(&self) -> Duration {
-        let last_end = self.attempts.iter().map(|attempt| attempt.end).max();
+        let last_end = self.attempts.iter().map(|attempt| attempt.done).max();
         last_end.unwrap_or_default().saturating_sub(self.scenario.runs[0].at)
     }
 }

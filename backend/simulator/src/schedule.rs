@@ -24,6 +24,8 @@ pub(crate) struct Attempt {
     pub(crate) worker: usize,
     pub(crate) start: Duration,
     pub(crate) end: Duration,
+    /// When it had its result. That is after `end` if the next job took its slot while it uploaded.
+    pub(crate) done: Duration,
     pub(crate) outcome: Outcome,
     pub(crate) downloaded_bytes: u64,
 }

@@ -139,6 +139,7 @@ impl<'a> World<'a> {
                     worker,
                     start,
                     end,
+                    done: now,
                     outcome,
                     downloaded_bytes: 0,
                 });

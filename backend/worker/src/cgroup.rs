@@ -106,6 +106,10 @@ impl Cgroup {
         counter(&self.read(events), "oom_kill").unwrap_or(0)
     }
 
+    pub(crate) fn is_empty(&self) -> bool {
+        self.read("cgroup.procs").is_empty()
+    }
+
     /// Removes the group if it is empty.
     pub(crate) fn remove(&self) -> io::Result<()> {
         let remove = |directory| match fs::remove_dir(directory) {

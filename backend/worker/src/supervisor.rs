@@ -70,8 +70,8 @@ pub(crate) struct Supervisors {
     cgroup: Option<Cgroup>,
     cgroup_record: PathBuf,
     idle: Mutex<Vec<Supervisor>>,
-    /// Tells apart the cgroups of an attempt that runs several programs.
-    runs: AtomicU64,
+    /// How many have been started, which gives each a name for its cgroup.
+    started: AtomicU64,
 }
 
 impl Supervisors {
@@ -92,8 +92,8 @@ impl Supervisors {
         end_marked(identity, unfinished);
         let cgroup = make_cgroup(config, &format!("tally-{identity}-{boot}"), &cgroup_record);
         let argv = config.supervisor.clone();
-        let (idle, runs) = Default::default();
-        Self { argv, identity: identity.into(), cgroup, cgroup_record, idle, runs }
+        let (idle, started) = Default::default();
+        Self { argv, identity: identity.into(), cgroup, cgroup_record, idle, started }
     }
 
     /// The group that holds all of the worker's attempts to its budget.
@@ -115,7 +115,9 @@ impl Supervisors {
                 return Ok(supervisor);
             }
         }
-        let started = timeout(TIMEOUT, Supervisor::start(&self.argv, self.cgroup.clone())).await;
+        let name = format!("supervisor-{}", self.started.fetch_add(1, Ordering::Relaxed));
+        let started =
+            timeout(TIMEOUT, Supervisor::start(&self.argv, self.cgroup.clone(), name)).await;
         started.unwrap_or_else(|_| Err(io::Error::other("it does not answer")))
     }
 
@@ -130,9 +132,7 @@ impl Supervisors {
         let mut supervisor =
             self.take().await.map_err(Failure::cannot_at_all("start a supervisor"))?;
         program.env.insert(MARK.into(), mark(&self.identity, attempt.id));
-        let cgroup_name =
-            format!("attempt-{}-{}", attempt.id, self.runs.fetch_add(1, Ordering::Relaxed));
-        let order = Order::Run { cgroup_name: cgroup_name.clone(), program };
+        let order = Order::Run(program);
         let ran = match attempt.check_halt() {
             Ok(()) => supervisor.run(&order, limit, attempt, listen).await,
             Err(reason) => Ok(Err(reason)),
@@ -142,9 +142,9 @@ impl Supervisors {
             lock(&self.idle).push(supervisor);
             return exit;
         }
+        let cgroup = self.cgroup.as_ref().map(|parent| parent.child(&supervisor.name));
         drop(supervisor);
         let (identity, id) = (self.identity.clone(), attempt.id);
-        let cgroup = self.cgroup.as_ref().map(|parent| parent.child(cgroup_name));
         blocking(move || {
             cgroup.inspect(Cgroup::destroy);
             end_marked(&identity, &[id]);
@@ -199,13 +199,14 @@ fn make_cgroup(config: &Config, name: &str, record: &Path) -> Option<Cgroup> {
 }
 
 struct Supervisor {
+    name: String,
     process: Child,
     orders: ChildStdin,
     reports: BufReader<ChildStdout>,
 }
 
 impl Supervisor {
-    async fn start(argv: &[OsString], cgroup: Option<Cgroup>) -> io::Result<Self> {
+    async fn start(argv: &[OsString], cgroup: Option<Cgroup>, name: String) -> io::Result<Self> {
         let (program, arguments) =
             argv.split_first().ok_or_else(|| io::Error::other("none is configured"))?;
         let mut process = Command::new(program)
@@ -219,9 +220,9 @@ impl Supervisor {
         let pipes = process.stdin.take().zip(process.stdout.take());
         let (mut orders, reports) = pipes.ok_or_else(|| io::Error::other("it has no pipes"))?;
         let mut reports = BufReader::new(reports);
-        orders.write_all(&wire::encode(&Order::Greet { cgroup })?).await?;
+        orders.write_all(&wire::encode(&Order::Greet { cgroup, name: name.clone() })?).await?;
         match read_frame(&mut reports).await? {
-            Frame::Message(Report::Ready) => Ok(Self { process, orders, reports }),
+            Frame::Message(Report::Ready) => Ok(Self { name, process, orders, reports }),
             _ => Err(io::Error::other("it does not answer like one")),
         }
     }

@@ -20,8 +20,8 @@ impl Graph {
         }
     }
 
-    pub(crate) fn next_deadline(&self) -> Option<Timestamp> {
-        self.leases.next_deadline()
+    pub(crate) fn next_deadline(&self, now: Timestamp) -> Option<Timestamp> {
+        if self.remainders.is_empty() { self.leases.next_deadline() } else { Some(now) }
     }
 
     /// Ends the runs whose client has been gone for the grace period.
@@ -34,7 +34,7 @@ impl Graph {
             };
             if run.options().attached {
                 let why = format!("its run's client had been gone for {grace}");
-                stopped.extend(self.stop_run(id, true, &why, now));
+                stopped.extend(self.stop_run(id, true, &why, now).1);
                 continue;
             }
             // What has arrived goes on, but the run must not pass for complete.

@@ -41,8 +41,7 @@ impl Graph {
             }
             Target::Run(id) => {
                 self.unfinished_run(id)?;
-                let stopped = self.stop_run(id, true, "its run was cancelled", now);
-                Ok((stopped.len() as u64, stopped))
+                Ok(self.stop_run(id, true, "its run was cancelled", now))
             }
         }
     }

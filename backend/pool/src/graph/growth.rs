@@ -20,6 +20,8 @@ pub struct Addition {
     pub jobs: Vec<(JobDefinition, Vec<usize>)>,
     /// The positions of the jobs that are wanted for their own sake.
     pub roots: Vec<usize>,
+    /// The positions of jobs that are wanted only by others, which a later addition will bring.
+    pub inputs: Vec<usize>,
     /// The limits that targets give for their very jobs, by position.
     pub limits: Vec<(usize, Limits)>,
     /// When the planning began. If it lists a job that had succeeded by then, the outputs are lost.
@@ -68,12 +70,13 @@ impl Graph {
         }
         self.attend(run, settings, now);
         let (positions, mut ids) = (addition.roots.clone(), vec![None; addition.jobs.len()]);
-        let limits = std::mem::take(&mut addition.limits);
+        let (limits, inputs) = (std::mem::take(&mut addition.limits), addition.inputs.clone());
         let first_new = self.new_jobs.len();
         self.add(&[run], addition, &mut ids, settings.build_limits, now);
         let roots = Vec::from_iter(positions.into_iter().map(|root| ids[root]));
         roots.iter().flatten().for_each(|root| self.want_for_itself(*root));
-        self.share(run, roots.iter().flatten().copied().collect());
+        let inputs = inputs.into_iter().map(|input| &ids[input]);
+        self.share(run, roots.iter().chain(inputs).flatten().copied().collect());
         for (job, limits) in limits.into_iter().filter_map(|(at, it)| Some((ids[at]?, it))) {
             let limits = limits.longest_given(self.target_limits(job, run));
             self.set_target_limits(job, run, limits);
@@ -163,13 +166,13 @@ impl Graph {
     fn new_positions(
         &mut self,
         runs: &[RunId],
-        Addition { jobs, roots, planned_at, .. }: &Addition,
+        Addition { jobs, roots, inputs, planned_at, .. }: &Addition,
         ids: &mut [Option<JobId>],
         now: Timestamp,
     ) -> Vec<usize> {
         // From the top down: what only an existing job would have needed is not wanted.
         let mut is_new = vec![false; jobs.len()];
-        roots.iter().for_each(|root| is_new[*root] = true);
+        roots.iter().chain(inputs).for_each(|root| is_new[*root] = true);
         for (position, (JobDefinition { work, .. }, needs)) in jobs.iter().enumerate().rev() {
             if is_new[position] && work.derivation().is_some() {
                 ids[position] = ids[position].or_else(|| self.job_for(work, runs, *planned_at));

@@ -32,7 +32,7 @@ impl Graph {
         let jobs = jobs.filter(|(_, job)| can_run(&job.definition.work, &job.status));
         let jobs = retriable(target, jobs.map(|(id, job)| (id, job.status.state)))?;
         let runs = Vec::from_iter(whole.iter().map(|run| run.record.id));
-        Ok(self.revive(&runs, jobs, now))
+        Ok(self.revive_in_slices(&runs, jobs, now))
     }
 
     fn retry_stored(
@@ -74,7 +74,7 @@ impl Graph {
             self.stop_leaving_behind(id, job.id);
             self.relink(job);
         }
-        Ok(rejoined + self.revive(&[id], retried, now))
+        Ok(rejoined + self.revive_in_slices(&[id], retried, now))
     }
 }
 

@@ -11,11 +11,11 @@ use crate::refusal::Refusal;
 pub(crate) type Definitions = Vec<(JobId, JobDefinition)>;
 
 impl Graph {
-    pub(crate) fn modifiable(&self, run: RunId) -> Result<(RunRecord, Definitions), Refusal> {
+    pub(crate) fn modifiable(&self, run: RunId) -> Result<Definitions, Refusal> {
         let run = self.unfinished_run(run)?;
         let jobs = run.jobs.iter().filter(|id| self.is_modifiable(**id, run.record.id));
         let jobs = jobs.map(|id| (*id, self[*id].definition.whole()));
-        Ok((run.record.clone(), jobs.collect()))
+        Ok(jobs.collect())
     }
 
     pub(crate) fn modify(
@@ -40,7 +40,10 @@ impl Graph {
             }
             self.amend(id, definition);
         }
-        Ok(self.change_run(run, |run| run.record.status.terms = terms).max(amended))
+        let old = std::mem::replace(&mut self.run_mut(run).record.status.terms, terms);
+        // The jobs do not go by who the sponsor is.
+        let is_alike = Terms { sponsor: terms.sponsor, ..old } == terms;
+        Ok(if is_alike { amended } else { self.change_run(run, |_| {}).max(amended) })
     }
 
     pub(crate) fn note_member(&mut self, run: RunId) {

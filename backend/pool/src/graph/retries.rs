@@ -13,8 +13,15 @@ use super::Graph;
 impl Graph {
     /// Starts these jobs afresh for some runs, together with those that they need and those that
     /// were skipped only for their sake. Of a job that another run has retried already, only the
-    /// latter are left to start. Returns how many jobs that makes.
-    pub(super) fn revive(&mut self, runs: &[RunId], jobs: Vec<JobId>, now: Timestamp) -> u64 {
+    /// latter are left to start. No more of those are sought
+    /// once there are `most` in all. Returns how many jobs that makes.
+    pub(super) fn revive(
+        &mut self,
+        runs: &[RunId],
+        jobs: Vec<JobId>,
+        most: usize,
+        now: Timestamp,
+    ) -> u64 {
         for run in runs {
             let run = self.run_mut(*run);
             run.cancelled = false;
@@ -38,7 +45,11 @@ impl Graph {
                 let skipped =
                     job.status.state == JobState::Skipped && !job.status.progress.unneeded;
                 let is_wanted = job.runs.iter().any(|run| runs.contains(run));
-                if skipped && is_wanted && !job.needs.iter().any(|need| self.is_dead(*need)) {
+                if skipped
+                    && is_wanted
+                    && revived.len() < most
+                    && !job.needs.iter().any(|need| self.is_dead(*need))
+                {
                     self.reset(dependent, runs, &mut left_behind);
                     revived.push(dependent);
                 }

@@ -3,7 +3,7 @@
 use std::mem::replace;
 
 use tally_model::record::{JobCounts, Work};
-use tally_model::{JobId, JobState, RunId, Timestamp};
+use tally_model::{JobId, JobState, Timestamp};
 
 use super::Graph;
 use super::job::{Stopped, is_dead};
@@ -108,26 +108,6 @@ impl Graph {
         finished
     }
 
-    /// Ends a run now. Its jobs that other runs have go on, and the rest are returned as cancelled,
-    /// each with the worker that was running it.
-    pub(super) fn stop_run(
-        &mut self,
-        id: RunId,
-        cancelled: bool,
-        why: &str,
-        now: Timestamp,
-    ) -> Stopped {
-        self.leave_shared_jobs(id);
-        let run = self.run_mut(id);
-        (run.cancelled, run.record.status.expecting) = (cancelled, false);
-        let jobs = self.runs[&id].jobs.iter().filter(|job| !self[**job].status.state.is_finished());
-        let jobs: Vec<_> = jobs.map(|job| (*job, self[*job].running_on())).collect();
-        for (job, _) in &jobs {
-            self.finish(*job, JobState::Cancelled, Some(why), now);
-        }
-        jobs
-    }
-
     pub(crate) fn is_dead(&self, id: JobId) -> bool {
         is_dead(self[id].status.state)
     }
@@ -153,7 +133,7 @@ impl Graph {
         true
     }
 
-    fn finish(&mut self, id: JobId, state: JobState, why: Option<&str>, now: Timestamp) {
+    pub(super) fn finish(&mut self, id: JobId, state: JobState, why: Option<&str>, now: Timestamp) {
         let status = self.status_mut(id);
         status.ended_at = Some(now);
         status.progress.message = why.map(Into::into);

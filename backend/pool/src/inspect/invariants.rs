@@ -92,7 +92,11 @@ impl Inspector<'_> {
             "run {} has the wrong work",
             run.record.id
         );
-        ensure!(!run.is_over(), "run {} should have ended", run.record.id);
+        ensure!(
+            !run.is_over() || self.graph.is_in_slices(run.record.id),
+            "run {} should have ended",
+            run.record.id
+        );
         Ok(())
     }
 

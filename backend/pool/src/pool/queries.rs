@@ -124,9 +124,18 @@ impl Pool {
         self.controls.reservations.list(&self.fleet, visible)
     }
 
-    /// A run that has not ended, with those of its jobs that can still be modified: the blocked and
-    /// queued ones that no other run has.
-    pub fn modifiable(&self, run: RunId) -> Result<(RunRecord, Definitions), Refusal> {
+    pub fn unfinished_run(&self, run: RunId) -> Result<&RunRecord, Refusal> {
+        self.graph.unfinished_run(run).map(|run| &run.record)
+    }
+
+    /// Whether a large run is still being cancelled or retried, of which each step does a slice.
+    pub fn is_in_slices(&self, run: RunId) -> bool {
+        self.graph.is_in_slices(run)
+    }
+
+    /// Those of a run's jobs that can still be modified: the blocked and queued ones that no other
+    /// run has.
+    pub fn modifiable(&self, run: RunId) -> Result<Definitions, Refusal> {
         self.graph.modifiable(run)
     }
 

@@ -363,7 +363,7 @@ impl Farm {
     }
 
     pub(crate) fn started_secs(&self, name: &str) -> f64 {
-        secs(self.decision(name).at)
+        secs(self.attempts(name).last().unwrap().started_at)
     }
 
     /// The names of the running jobs, by id.

@@ -116,7 +116,7 @@ fn a_waiting_job_is_modified_whole_or_not_at_all() {
     let mut farm = Farm::new();
     farm.add(worker("w", 2));
     let run = farm.submit([job("running"), job("vm").feature("kvm")]);
-    let (_, waiting) = farm.pool.modifiable(run).unwrap();
+    let waiting = farm.pool.modifiable(run).unwrap();
     assert_eq!(waiting.len(), 1);
     let plain = |farm: &Farm, name| (farm.id(name), job(name).definition);
     let both = vec![plain(&farm, "vm"), plain(&farm, "running")];

@@ -41,7 +41,7 @@ pub(crate) fn review_entered(
 /// Makes the caller the sponsor of a run in which they have just retried something.
 pub(crate) fn take_over(pool: &mut Pool, directory: &Directory, run: RunId, caller: &Caller) {
     // A shared job may go on in a run of another project, which is not the caller's to take.
-    if let Ok((RunRecord { project, status, .. }, _)) = pool.modifiable(run)
+    if let Ok(&RunRecord { project, status, .. }) = pool.unfinished_run(run)
         && caller.scope.contains(project)
     {
         _ = pool.modify(run, Terms { sponsor: caller.identity(), ..status.terms }, Vec::new());

@@ -10,13 +10,14 @@ use tally_pool::{Pool, Refusal};
 use tally_protocol::api::{Role, Submitted};
 use tally_protocol::nix::{BuildSpec, MoreTargets, TargetSpec};
 
-use super::entry::{NewJobs, NewRun};
+use super::entry::{NewJobs, NewRun, SLICE_JOBS};
 use super::targets::{Batch, Strictness};
 use super::terms::choose_project;
 use crate::programs::{Kind, Submission};
 use crate::{Authorised, Capability, Error, IdempotencyKey, Result, Runs, can, uninterrupted};
 
 /// Who sends targets to a run that is under way.
+#[derive(Clone)]
 enum Sender {
     Client { more: bool, role: Role },
     Evaluation(AttemptId, String),
@@ -124,26 +125,37 @@ impl Runs {
             batch.leave_out(runs.store.known_targets(run, &batch.attributes()).await?);
             let is_repeat = batch.is_empty();
             let is_open = status.expecting && status.state == RunState::Running;
-            let entered = runs.scheduler.change_with_rows(move |pool, rows, now| {
-                match &sender {
-                    Sender::Evaluation(attempt, ledger) => _ = evaluating(pool, *attempt, ledger)?,
-                    Sender::Client { .. } if is_open => {}
-                    Sender::Client { .. } => return Err(closed(run)),
+            let (slices, mut warnings) = (batch.into_slices(SLICE_JOBS), Vec::new());
+            let count = slices.len();
+            for (slice, number) in slices.into_iter().zip(1..) {
+                let sender = sender.clone();
+                let entered = runs.scheduler.change_with_rows(move |pool, rows, now| {
+                    match &sender {
+                        Sender::Evaluation(attempt, ledger) => {
+                            _ = evaluating(pool, *attempt, ledger)?
+                        }
+                        Sender::Client { .. } if is_open => {}
+                        Sender::Client { .. } => return Err(closed(run)),
+                    }
+                    if let Sender::Client { role: Role::Member, .. } = sender {
+                        pool.note_member(run);
+                    }
+                    let warnings = slice.add_to(run, pool, rows, now).map_err(|_| closed(run))?;
+                    if matches!(sender, Sender::Client { more: false, .. }) && number == count {
+                        pool.seal(run)?;
+                    }
+                    Ok(warnings)
+                });
+                let new = match entered.await? {
+                    // The first time may have been the last batch, and its answer have got lost.
+                    Err(_) if is_repeat => Vec::new(),
+                    new => new?,
+                };
+                // Later slices would mostly say the same.
+                if warnings.is_empty() {
+                    warnings = new;
                 }
-                if let Sender::Client { role: Role::Member, .. } = sender {
-                    pool.note_member(run);
-                }
-                let warnings = batch.add_to(run, pool, rows, now).map_err(|_| closed(run))?;
-                if let Sender::Client { more: false, .. } = sender {
-                    pool.seal(run)?;
-                }
-                Ok(warnings)
-            });
-            let warnings = match entered.await? {
-                // The first time may have been the last batch, and its answer have got lost.
-                Err(_) if is_repeat => Vec::new(),
-                warnings => warnings?,
-            };
+            }
             Ok(Submitted { run, warnings })
         })
         .await

@@ -27,7 +27,15 @@ impl Runs {
         let scope = caller.scope().clone();
         let change =
             move |pool: &mut Pool, now| pool.cancel(target, |project| scope.contains(project), now);
-        self.change_unfinished(caller, AuditAction::Cancel, target, change).await
+        let affected = self.change_unfinished(caller, AuditAction::Cancel, target, change).await?;
+        // A scheduler that has reloaded meanwhile has forgotten the rest.
+        if let Target::Run(run) = target
+            && self.await_slices(run).await?
+            && self.find(caller, target).await?.finished_as.is_none()
+        {
+            return Err(Error::unavailable());
+        }
+        Ok(affected)
     }
 
     /// `PUT` (`on`) and `DELETE /{runs,jobs}/{id}/priority`.
@@ -69,7 +77,9 @@ impl Runs {
                     jobs = retry(runs.store.whole_run(run).await?).await?;
                 }
             }
-            Ok(Affected { jobs: jobs? })
+            let jobs = jobs?;
+            runs.await_slices(run).await?;
+            Ok(Affected { jobs })
         })
         .await
     }
@@ -108,6 +118,15 @@ impl Runs {
             Err(Refusal::NotLive) => Err(not_queued(caller.visible_job(job).await?.state)),
             attempt => Ok(Dispatched { attempt: attempt? }),
         }
+    }
+
+    /// Waits while the pool cancels or retries a large run. Returns whether it had to.
+    async fn await_slices(&self, run: RunId) -> Result<bool> {
+        let mut has_waited = false;
+        while self.scheduler.read(move |pool, _| pool.is_in_slices(run)).await? {
+            has_waited = true;
+        }
+        Ok(has_waited)
     }
 
     async fn change_unfinished(

@@ -19,7 +19,7 @@ use crate::access::{Directory, sponsors};
 use crate::{Authorised, Caller, IdempotencyKey, Result, Runs, can, uninterrupted};
 
 /// The most jobs of one run in a commit, so that polls get their turn beside a large submit.
-const SLICE_JOBS: usize = 1024;
+pub(super) const SLICE_JOBS: usize = 1024;
 /// Who submits a run that a task's interval starts.
 const INTERVAL_SUBMITTER: &str = "interval";
 

@@ -44,7 +44,7 @@ impl Runs {
         let (caller, directory) = (caller.clone(), self.directory.clone());
         // In one command, so that no job starts or is planned anew between reading and writing.
         let modified = self.scheduler.change_audited(event, move |pool, _| {
-            let (record, waiting) = pool.modifiable(run).map_err(|refusal| match refusal {
+            let record = pool.unfinished_run(run).map_err(|refusal| match refusal {
                 Refusal::NotLive => ended(),
                 refusal => refusal.into(),
             })?;
@@ -55,7 +55,11 @@ impl Runs {
                 sponsor: caller.identity(),
                 by_superuser: old.by_superuser && caller.role() == Role::Superuser,
             };
-            let jobs = amended(&change, waiting)?;
+            let jobs = if change.changes_jobs() {
+                amended(&change, pool.modifiable(run)?)?
+            } else {
+                Vec::new()
+            };
             check_unshareable(&caller, &jobs)?;
             let jobs = pool.modify(run, terms, jobs)?;
             sponsors::review(pool, &directory);
@@ -90,9 +94,6 @@ fn amended(
     mut waiting: Vec<(JobId, JobDefinition)>,
 ) -> Result<Vec<(JobId, JobDefinition)>> {
     const ONLY: &str = "only jobs that wait, and that no other run has, can be modified";
-    if !change.changes_jobs() {
-        return Ok(Vec::new());
-    }
     if !change.jobs.is_empty() {
         let names = BTreeSet::from_iter(waiting.iter().map(|(_, job)| job.name.as_str()));
         if let Some(absent) = change.jobs.iter().find(|name| !names.contains(name.as_str())) {

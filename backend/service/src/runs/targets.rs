@@ -1,7 +1,7 @@
 //! From the targets of a request to their jobs and rows.
 
 use std::collections::hash_map::Entry;
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::sync::Arc;
 
 use tally_model::nix::{Limits, StorePath};
@@ -135,6 +135,44 @@ impl Batch {
         self.set_roots();
     }
 
+    /// Batches that together add the same to an open run, each with at most so many new jobs or
+    /// targets. The jobs come first, each after those that it needs.
+    pub(super) fn into_slices(self, most: usize) -> Vec<Self> {
+        let jobs = &self.addition.jobs;
+        if self.targets.is_empty() || jobs.len().max(self.targets.len()) <= most {
+            return vec![self];
+        }
+        let mut is_wanted = vec![false; jobs.len()];
+        self.addition.roots.iter().for_each(|root| is_wanted[*root] = true);
+        for (position, (_, needs)) in jobs.iter().enumerate().rev() {
+            needs.iter().for_each(|need| is_wanted[*need] |= is_wanted[position]);
+        }
+        // Only a derivation's job can be found again by a later slice.
+        let wanted =
+            (0..jobs.len()).filter(|at| is_wanted[*at] && jobs[*at].0.work.derivation().is_some());
+        let (mut slices, wanted) = (Vec::new(), Vec::from_iter(wanted));
+        for positions in wanted.chunks(most) {
+            let (mut addition, place) = part_of(&self.addition, positions, true);
+            addition.inputs = positions.iter().map(|position| place[position]).collect();
+            slices.push(Self {
+                addition,
+                targets: Vec::new(),
+                proven: ProvenDerivations::default(),
+            });
+        }
+        let mut targets = self.targets.into_iter().peekable();
+        while targets.peek().is_some() {
+            let mut targets = Vec::from_iter(targets.by_ref().take(most));
+            let roots = Vec::from_iter(targets.iter().filter_map(|target| target.planned.job));
+            let (addition, place) = part_of(&self.addition, &roots, false);
+            targets.iter_mut().for_each(|it| it.planned.job = it.planned.job.map(|at| place[&at]));
+            let mut slice = Self { addition, targets, proven: ProvenDerivations::default() };
+            slice.set_roots();
+            slices.push(slice);
+        }
+        slices
+    }
+
     /// Adds the jobs to a run and the targets to the same commit. Returns the pool's warnings.
     pub(super) fn add_to(
         self,
@@ -159,6 +197,24 @@ impl Batch {
         }
         Ok(added.warnings)
     }
+}
+
+/// An addition of the jobs at some positions, and the place of each in it. If they come `with_needs`,
+/// it lists those too, for the pool to find among the jobs that it has.
+fn part_of(
+    whole: &Addition,
+    positions: &[usize],
+    with_needs: bool,
+) -> (Addition, BTreeMap<usize, usize>) {
+    let own = BTreeSet::from_iter(positions.iter().copied());
+    let needs_of = |at: &usize| whole.jobs[*at].1.iter().filter(move |_| with_needs);
+    let listed = BTreeSet::from_iter(own.iter().chain(own.iter().flat_map(needs_of)).copied());
+    let place = BTreeMap::from_iter(listed.iter().copied().zip(0..));
+    let jobs = listed.iter().map(|at| {
+        let needs = needs_of(at).filter(|_| own.contains(at)).map(|need| place[need]);
+        (whole.jobs[*at].0.clone(), needs.collect())
+    });
+    (Addition { jobs: jobs.collect(), planned_at: whole.planned_at, ..Addition::default() }, place)
 }
 
 /// The first of each attribute, which is made fit to be stored and shown.

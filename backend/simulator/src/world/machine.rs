@@ -156,6 +156,7 @@ impl<'a> Machine<'a> {
                 worker: self.position,
                 start: now,
                 end: now,
+                done: now,
                 outcome: Outcome::Succeeded,
                 downloaded_bytes: 0,
             };
@@ -167,6 +168,7 @@ impl<'a> Machine<'a> {
         for running in self.running.iter_mut().filter(|it| reply.recalls.contains(&it.id)) {
             running.start_by = running.start_by.map(|time| time.min(now + latency));
         }
+        self.take_turns(now);
         self.look_ahead();
     }
 
@@ -193,22 +195,27 @@ impl<'a> Machine<'a> {
 
     /// Gives the free slots to the attempts that have arrived ahead of them, in order.
     fn take_turns(&mut self, now: Duration) {
-        let is_waiting = |it: &Running| it.start_by.is_some() && it.phase != Phase::Latency;
-        while let Some(index) = self.running.iter().position(is_waiting) {
-            let cores =
-                |it: &Running| self.scenario.jobs[it.attempt.job].definition.requirements.cores;
+        let (jobs, slots) = (&self.scenario.jobs, self.worker.slots);
+        let cores = |it: &Running| jobs[it.attempt.job].cores();
+        while let Some(index) = self.running.iter().position(|it| it.start_by.is_some()) {
             let started = self.running.iter().filter(|running| running.start_by.is_none());
-            let started = started.map(|it| (cores(it), it.phase == Phase::Upload));
-            if taken_slots(self.worker.slots, started) >= self.worker.slots {
+            if taken_slots(slots, started.clone().map(|it| (cores(it), it.phase == Phase::Upload)))
+                >= slots
+            {
                 return;
             }
+            if started.filter(|it| it.left_at.is_none()).map(cores).sum::<u32>() >= slots {
+                let mut holders = self.running.iter_mut().filter(|it| it.left_at.is_none());
+                if let Some(uploading) = holders.find(|it| it.phase == Phase::Upload) {
+                    uploading.left_at = Some(now);
+                }
+            }
             let running = &mut self.running[index];
-            running.start_by = None;
+            (running.start_by, running.attempt.start) = (None, now);
             if running.phase == Phase::Idle {
                 let idle_secs = running.phase_secs(now);
                 running.measured.idle_secs = Some(idle_secs);
-                running.attempt.start =
-                    now.min(running.attempt.start + Span::from_secs(idle_secs).0);
+                running.counted_from += Span::from_secs(idle_secs).0;
                 running.enter(Phase::Idle, 0.0, now);
             }
         }
@@ -286,7 +293,10 @@ impl<'a> Machine<'a> {
     fn end_attempt(&mut self, index: usize, now: Duration, ended: &mut Ended) {
         let running = self.running.remove(index);
         self.results.push(running.final_report());
-        ended.push((running.id, Attempt { end: now, ..running.attempt }));
+        ended.push((
+            running.id,
+            Attempt { end: running.left_at.unwrap_or(now), done: now, ..running.attempt },
+        ));
     }
 
     fn follow_outages(&mut self, now: Duration, ended: &mut Ended) {

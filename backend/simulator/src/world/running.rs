@@ -35,6 +35,10 @@ pub(super) struct Running {
     pub(super) deadline: Option<Duration>,
     /// While it waits for a slot: when it is handed back.
     pub(super) start_by: Option<Duration>,
+    /// When the next job took its slots, as it was only uploading.
+    pub(super) left_at: Option<Duration>,
+    /// When it was assigned, plus the time for which it has been idle.
+    pub(super) counted_from: Duration,
     phase_start: Duration,
     /// When the phase ends at the present `stretch`.
     phase_end: Duration,
@@ -52,6 +56,8 @@ impl Running {
             held_bytes: None,
             deadline: None,
             start_by: None,
+            left_at: None,
+            counted_from: attempt.start,
             phase_start: attempt.start,
             phase_end: attempt.start + latency,
             stretch: 1.0,
@@ -83,7 +89,7 @@ impl Running {
 
     /// The phase that has just ended, as a transfer.
     pub(super) fn transfer(&self, bytes: u64, paths: u32, now: Duration) -> Transfer {
-        let offset_secs = secs(self.phase_start - self.attempt.start);
+        let offset_secs = secs(self.phase_start.saturating_sub(self.counted_from));
         Transfer { bytes, paths, offset_secs, secs: self.phase_secs(now) }
     }
 

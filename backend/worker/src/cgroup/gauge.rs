@@ -16,6 +16,7 @@ pub(crate) struct Gauge {
     before: Figures,
     kills_before: u64,
     most_cache_bytes: u64,
+    highest_bytes: u64,
 }
 
 /// The kernel's counters for a group. One that the kernel does not keep is 0.
@@ -35,7 +36,14 @@ impl Gauge {
         let path = cgroup.memory_directory().join(name);
         let resettable = OpenOptions::new().read(true).write(true).open(&path);
         let peak_file = resettable.or_else(|_| File::open(path)).ok();
-        Self { cgroup, peak_file, before: Figures::default(), kills_before: 0, most_cache_bytes: 0 }
+        Self {
+            cgroup,
+            peak_file,
+            before: Figures::default(),
+            kills_before: 0,
+            most_cache_bytes: 0,
+            highest_bytes: 0,
+        }
     }
 
     /// Measures a group that has been used before, which spares moving a process for each piece of
@@ -58,6 +66,7 @@ impl Gauge {
     pub(crate) fn read(&mut self) -> Option<Usage> {
         let now = self.figures()?;
         self.most_cache_bytes = self.most_cache_bytes.max(now.cache_bytes);
+        self.highest_bytes = now.peak_bytes.max(now.current_bytes);
         let used_bytes = now.current_bytes.saturating_sub(now.cache_bytes);
         let peak_bytes = if now.peak_bytes > self.before.peak_bytes { now.peak_bytes } else { 0 };
         Some(Usage {
@@ -65,6 +74,15 @@ impl Gauge {
             used_bytes,
             peak_bytes: peak_bytes.saturating_sub(self.most_cache_bytes).max(used_bytes),
         })
+    }
+
+    pub(crate) fn cgroup(&self) -> &Cgroup {
+        &self.cgroup
+    }
+
+    /// The most that the group had held at the last reading, page cache and earlier work included.
+    pub(crate) fn highest_bytes(&self) -> u64 {
+        self.highest_bytes
     }
 
     /// Whether the kernel has killed any of the work's processes for memory.

@@ -24,6 +24,9 @@ use crate::sys::{self, Mounts, Reaped};
 const READING_INTERVAL: Duration = Duration::from_millis(500);
 /// A killed process's children move up without a signal, so the supervisor looks again this often.
 const KILLING_INTERVAL: Duration = Duration::from_millis(10);
+/// A cgroup that has never held more than this is used again, as making and removing one costs as much
+/// as a small process. What is left in it can add at most this to a later peak.
+const SMALL_BYTES: u64 = 4 << 20;
 /// What a pipe holds unless it is enlarged.
 const PIPE_BYTES: usize = 64 * 1024;
 /// The most that a pipe can be enlarged to without privileges.
@@ -46,7 +49,10 @@ struct Supervisor {
     orders: File,
     reports: File,
     child_signals: File,
-    cgroup: Option<Cgroup>,
+    /// The worker's cgroup, and the name of the one for its programs below that.
+    cgroup: Option<(Cgroup, String)>,
+    /// The cgroup that its last program has left fit for the next.
+    used_cgroup: Option<Cgroup>,
     mounts: Mounts,
     buffer: Vec<u8>,
 }
@@ -78,6 +84,7 @@ impl Supervisor {
             reports: io::stdout().as_fd().try_clone_to_owned()?.into(),
             child_signals: sys::take_over_signals()?,
             cgroup: None,
+            used_cgroup: None,
             mounts: Mounts::default(),
             buffer: vec![0; PIPE_BYTES],
         })
@@ -90,38 +97,46 @@ impl Supervisor {
             }
         };
         // The worker may have been killed. The last supervisor out finds its group empty.
-        let _ = self.cgroup.as_ref().map(Cgroup::remove);
+        self.used_cgroup.inspect(Cgroup::destroy);
+        let _ = self.cgroup.map(|(parent, _)| parent.remove());
         Err(ended)
     }
 
     fn obey_next(&mut self) -> io::Result<()> {
         match self.read_order()? {
-            Order::Greet { cgroup } => {
-                self.cgroup = cgroup;
+            Order::Greet { cgroup, name } => {
+                self.cgroup = cgroup.zip(Some(name));
                 self.report(&Report::Ready)
             }
-            Order::Run { cgroup_name, program } => self.run_in_cgroup(&cgroup_name, &program),
+            Order::Run(program) => self.run_in_cgroup(&program),
             Order::Kill => Ok(()),
         }
     }
 
-    fn run_in_cgroup(&mut self, name: &str, program: &Program) -> io::Result<()> {
-        let cgroup = self.cgroup.as_ref().map(|parent| parent.create_child(name));
-        match cgroup.transpose() {
-            Ok(cgroup) => {
-                let reported = self.run(program, cgroup.as_ref());
-                cgroup.inspect(Cgroup::destroy);
-                reported
-            }
-            Err(error) => self.refuse(Failure::cannot("make a cgroup")(error)),
+    fn run_in_cgroup(&mut self, program: &Program) -> io::Result<()> {
+        let gauge = match (self.used_cgroup.take(), &self.cgroup) {
+            (Some(used), _) => Some(Gauge::from_now(used)),
+            (None, Some((parent, name))) => match parent.create_child(name) {
+                Ok(cgroup) => Some(Gauge::new(cgroup)),
+                Err(error) => return self.refuse(Failure::cannot("make a cgroup")(error)),
+            },
+            (None, None) => None,
+        };
+        let cgroup = gauge.as_ref().map(|gauge| gauge.cgroup().clone());
+        let is_small = self.run(program, gauge);
+        match is_small {
+            Ok(true) => self.used_cgroup = cgroup,
+            _ => _ = cgroup.inspect(Cgroup::destroy),
         }
+        is_small.map(drop)
     }
 
-    fn run(&mut self, program: &Program, cgroup: Option<&Cgroup>) -> io::Result<()> {
+    /// Returns whether the program has left its cgroup fit to measure another.
+    fn run(&mut self, program: &Program, gauge: Option<Gauge>) -> io::Result<bool> {
         let began = Instant::now();
-        let mut tree = match ProcessTree::start(program, cgroup, &mut self.mounts) {
+        let mut tree = match ProcessTree::start(program, gauge, &mut self.mounts) {
             Ok(tree) => tree,
-            Err(failure) => return self.refuse(failure),
+            Err(failure) => return self.refuse(failure).map(|()| false),
         };
         let watched = self.watch(&mut tree);
         // Whatever went wrong, and above all if the worker is gone, nothing may be left running.
@@ -140,7 +155,11 @@ impl Supervisor {
         let usage = tree.add_up(usage);
         let killed_for_memory = status != Status::Exited(0)
             && tree.gauge.as_ref().is_some_and(Gauge::killed_for_memory);
-        self.report(&Report::Ended { status, secs, usage, killed_for_memory })
+        self.report(&Report::Ended { status, secs, usage, killed_for_memory })?;
+        let is_small = tree
+            .gauge
+            .is_some_and(|it| it.highest_bytes() <= SMALL_BYTES && it.cgroup().is_empty());
+        Ok(is_small && status == Status::Exited(0))
     }
 
     /// Passes on output and readings until the program ends or is to be killed.
@@ -249,7 +268,7 @@ impl Supervisor {
 impl ProcessTree {
     fn start(
         program: &Program,
-        cgroup: Option<&Cgroup>,
+        gauge: Option<Gauge>,
         mounts: &mut Mounts,
     ) -> Result<Self, Failure> {
         let (name, arguments) =
@@ -260,7 +279,8 @@ impl ProcessTree {
         if let Some(separation) = &program.separation {
             mounts.separate(&mut command, separation).map_err(&fault)?;
         }
-        let (log, output) = connect(&mut command, program, cgroup).map_err(&fault)?;
+        let (log, output) =
+            connect(&mut command, program, gauge.as_ref().map(Gauge::cgroup)).map_err(&fault)?;
         let child = command.spawn().map_err(|error| {
             let exhausted = [Errno::AGAIN, Errno::NOMEM, Errno::MFILE, Errno::NFILE];
             match sys::confinement_error(&error) {
@@ -278,7 +298,7 @@ impl ProcessTree {
             leader,
             log: Some(log),
             output,
-            gauge: cgroup.cloned().map(Gauge::new),
+            gauge,
             status: None,
             reaped_cpu_secs: 0.0,
             peak_bytes: 0,

@@ -42,14 +42,12 @@ pub(crate) enum Stream {
 
 #[derive(Debug, Serialize, Deserialize)]
 pub(super) enum Order {
-    /// The first order, with the cgroup below which attempts get theirs.
+    /// The first order, with the worker's cgroup and the name of the one for its programs below that.
     Greet {
         cgroup: Option<Cgroup>,
+        name: String,
     },
-    Run {
-        cgroup_name: String,
-        program: Program,
-    },
+    Run(Program),
     /// Kills the program, unless it has ended already.
     Kill,
 }
