@@ -1,5 +1,6 @@
 //! The whole product, used through the real `tally` binary as a user would use it.
 
+mod ahead;
 mod backtest;
 mod bad_input;
 mod cluster;
@@ -12,6 +13,7 @@ mod farm;
 mod files;
 mod fleet;
 mod limits;
+mod link;
 mod load;
 mod logs;
 mod lost_reply;

@@ -15,5 +15,6 @@ mod runs;
 mod server;
 mod stock;
 mod tasks;
+mod transfers;
 mod upstream;
 mod upstreams;

@@ -34,11 +34,11 @@ holds! {
         one: format!("is waiting for the scheduler's next pass, in {}", span(remaining_secs)),
         many: "are waiting for the scheduler's next pass";
 
-    /// The farm has been restored from a backup, and some workers have yet to say what they run.
+    /// The farm has been restored from a backup, and gives its workers time to say what they run.
     Restored { remaining_secs: f64 } = "restored", 30, Brief,
         label: "Waiting for the workers after a restore",
         one: format!(
-            "waits at most {} for all workers to say what they run, as the farm was restored from a backup",
+            "waits {} for the workers to say what they run, as the farm was restored from a backup",
             span(remaining_secs)
         ),
         many: "are waiting for each other after a restore from a backup";

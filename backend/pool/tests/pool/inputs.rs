@@ -164,3 +164,15 @@ fn a_slot_waits_one_round_at_most_and_the_vetoed_job_is_a_runner_up() {
     assert_eq!(passed_over.job, farm.id("0"));
     assert_eq!(passed_over.vetoes, ["RescoreWaitRule"]);
 }
+
+#[test]
+fn a_worker_is_not_asked_about_a_job_that_reads_only_what_it_has_just_read_or_made() {
+    for (extra, questions) in [("source", 1), ("other", 2)] {
+        let mut farm = Farm::new();
+        farm.add(worker("w", 1));
+        let first = job("first").input("source", 1000).output("made", 1000);
+        let run = farm.submit([first, job("next").needs("first").input(extra, 1000)]);
+        farm.finish(run);
+        assert_eq!(farm.machines[0].questions_heard, questions);
+    }
+}

@@ -2,11 +2,11 @@
 
 use tally_model::explain::{Hold, HoldKind};
 use tally_model::{JobState, ProjectId, RunState};
-use tally_pool::Settings;
+use tally_pool::{Settings, Target};
 use tally_protocol::api::HoldCount;
 use tally_rules::{Policy, Snapshot, rules};
 
-use crate::farm::{Farm, GIB, job, under_every_policy, under_policies_with, worker};
+use crate::farm::{Farm, GIB, derivation, job, under_every_policy, under_policies_with, worker};
 
 #[test]
 fn a_vetoed_job_does_not_hide_the_next() {
@@ -220,4 +220,25 @@ fn a_huge_run_enters_in_slices() {
     assert_eq!(farm.running(), ["0"]);
     let holds = farm.pool.overview(|_| true, farm.now).holds;
     assert_eq!(holds, [HoldCount { hold: HoldKind::SlotsBusy, jobs: 9999 }]);
+}
+
+#[test]
+fn a_huge_run_is_cancelled_in_slices_that_spare_what_another_run_joins_meanwhile() {
+    let mut farm = Farm::new();
+    let names = Vec::from_iter((0..3000).map(|number| format!("d{number}")));
+    farm.define(
+        [derivation("lib")]
+            .into_iter()
+            .chain(names.iter().map(|name| derivation(name).needs("lib"))),
+    );
+    let run = farm.build(&Vec::from_iter(names.iter().map(String::as_str)));
+    assert_eq!(farm.pool.cancel(Target::Run(run), |_| true, farm.now), Ok(3001));
+    assert!(farm.pool.is_in_slices(run));
+    let other = farm.build(&["d0", "d2999"]);
+    farm.add(worker("w", 1));
+    assert_eq!(
+        [run, other].map(|run| farm.finish(run)),
+        [RunState::Cancelled, RunState::Succeeded]
+    );
+    assert_eq!(farm.starts(), ["lib", "d0", "d2999"]);
 }

@@ -8,6 +8,7 @@ mod control;
 mod dispatch;
 mod driver;
 mod durability;
+mod enclosures;
 mod farm;
 mod fleet;
 mod formats;

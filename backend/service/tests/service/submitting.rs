@@ -2,11 +2,13 @@
 
 use futures_util::FutureExt;
 use serde_json::json;
-use tally_model::{File, JobId, JobState, RunId};
+use tally_model::{File, JobId, JobState, RunId, RunState};
 use tally_protocol::api::{Digests, ErrorCode, RunWait};
+use tally_protocol::nix::{BuildSpec, MoreTargets};
+use tally_service::Target;
 
 use crate::farm::{Farm, body, chain, code, eventually, file};
-use crate::nix::Recipes;
+use crate::nix::{Recipes, target};
 
 /// Three slices.
 const LARGE: usize = 5000;
@@ -124,4 +126,35 @@ async fn a_build_whose_last_slice_fails_leaves_no_trace() {
     eventually(async || farm.service.health().is_ok()).await;
     assert_eq!(farm.sql("SELECT id FROM jobs UNION ALL SELECT id FROM runs").await, 0);
     assert_eq!(farm.sql("SELECT 1 FROM farm WHERE last_job = 1024").await, 1);
+}
+
+#[tokio::test]
+async fn many_targets_join_an_open_run_in_slices_and_come_to_the_same_graph() {
+    let farm = Farm::on_sqlite().await;
+    let recipes = wide_builds().await.uploaded_to(&farm).await;
+    let run = farm.build(BuildSpec { more: true, ..BuildSpec::default() }).await;
+    let aliases = (0..1100).map(|number| target(&format!("lib{number}"), &recipes.roots[2]));
+    let targets = Vec::from_iter(aliases.chain([target("one", &recipes.roots[0])]));
+    for _ in 0..2 {
+        let all = MoreTargets { targets: targets.clone(), more: false };
+        farm.service.add_targets(&farm.admin, run, all).await.unwrap();
+    }
+    let farm = farm.restarted().await;
+    let counts = farm.run(run).await.counts;
+    assert_eq!((counts.queued, counts.blocked), (1, 1501));
+    assert_eq!(farm.sql("SELECT 1 FROM targets WHERE job = 1").await, 1100);
+    assert_eq!(farm.service.job(&farm.admin, JobId(1502)).await.unwrap().needs.len(), 1500);
+}
+
+#[tokio::test]
+async fn a_large_run_is_wholly_cancelled_or_retried_by_the_time_of_the_answer() {
+    for farm in Farm::on_each_database().await {
+        let (run, all) = (farm.submit(chain(LARGE)).await, LARGE as u64);
+        assert_eq!(farm.service.cancel(&farm.admin, Target::Run(run)).await.unwrap().jobs, all);
+        let cancelled = farm.run(run).await;
+        assert_eq!((cancelled.state, cancelled.counts.cancelled), (RunState::Cancelled, all));
+        assert_eq!(farm.service.retry(&farm.admin, Target::Run(run)).await.unwrap().jobs, all);
+        let counts = farm.restarted().await.run(run).await.counts;
+        assert_eq!((counts.queued, counts.blocked), (1, all - 1));
+    }
 }

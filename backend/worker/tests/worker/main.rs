@@ -1,5 +1,6 @@
 //! Real workers, as processes of their own, against a mock of the service.
 
+mod ahead;
 mod commands;
 mod disk;
 mod files;

@@ -120,3 +120,13 @@ fn the_call_with_a_result_already_leaves_out_its_processor_time() {
         assert_eq!(last.metrics.cpu_percent, Some(0.0));
     }
 }
+
+#[test]
+fn no_job_inherits_the_peak_or_time_of_one_before_it() {
+    let (mock, _machine, _worker) = crate::mock::farm();
+    let measure = |script| mock.expect(mock.assign(shell(script)), Outcome::Succeeded).measured;
+    let large = "dd if=/dev/zero of=/dev/null bs=64M count=8";
+    let [_, first, small, second] = ["true", large, "true", large].map(measure);
+    assert!(first.peak_bytes.min(second.peak_bytes) >= Some(64 * MIB));
+    assert!(small.peak_bytes < Some(32 * MIB) && small.cpu_secs < first.cpu_secs, "{small:?}");
+}

@@ -30,6 +30,9 @@ pub(crate) struct Farm {
     assigned: i64,
     assignments: Vec<Assignment>,
     pub(crate) cancellations: BTreeSet<AttemptId>,
+    pub(crate) recalls: BTreeSet<AttemptId>,
+    /// If present, assignments are made ahead.
+    pub(crate) start_within: Option<Span>,
     pub(crate) questions: Vec<Question>,
     pub(crate) enrolments: Vec<Enrolment>,
     pub(crate) loses_enrolment_replies: bool,
@@ -57,6 +60,9 @@ impl Farm {
         poll.check().unwrap();
         for report in &poll.attempts {
             self.assignments.retain(|assignment| assignment.attempt != report.id);
+            if !report.waiting || report.result.is_some() {
+                self.recalls.remove(&report.id);
+            }
             if let Some(result) = &report.result {
                 self.cancellations.remove(&report.id);
                 self.results.insert(report.id, result.clone());
@@ -72,7 +78,7 @@ impl Farm {
     fn reply(&self, poll: &Poll) -> PollReply {
         let ended = poll.attempts.iter().filter(|report| report.result.is_some());
         PollReply {
-            recalls: Vec::new(),
+            recalls: self.recalls.iter().copied().collect(),
             latest_attempt: None,
             timeouts: Vec::new(),
             sequence: poll.sequence,
@@ -215,7 +221,7 @@ impl Mock {
             farm.assignments.push(Assignment {
                 enclosed: None,
                 missing_bytes: None,
-                start_within: None,
+                start_within: farm.start_within,
                 ticket: None,
                 attempt,
                 job,

@@ -73,6 +73,12 @@ impl NixFarm {
         NixWorker { process, store }
     }
 
+    /// A worker that reaches the service at another address, such as a link's.
+    pub(super) fn nix_worker_at(&self, url: &str, name: &str, flags: &[&str]) -> NixWorker {
+        let token = self.path("data/worker.token").display().to_string();
+        self.nix_worker(name, &[&["--url", url, "--token-file", &token], flags].concat())
+    }
+
     /// Writes `default.nix`, in which `build` makes a derivation.
     pub(super) fn define(&self, expression: &str) {
         self.write("default.nix", with_build(expression));
