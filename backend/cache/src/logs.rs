@@ -85,9 +85,13 @@ impl Cache {
             let has_room = cache.disk_space().has_for_log_end(end_bytes(u64::MAX) as usize);
             let end = cache.overflows.lock().get_mut(&attempt).map(|overflow| {
                 overflow.keep_only(if has_room { usize::MAX } else { LEAST_END_BYTES });
-                overflow.close()
+                overflow.rest()
             });
-            file.write_all(&end.unwrap_or_default())
+            // On a full disk the end stays in memory, whole, for the next call.
+            let length = file.metadata()?.len();
+            file.write_all(&end.unwrap_or_default()).inspect_err(|_| drop(file.set_len(length)))?;
+            cache.overflows.lock().entry(attempt).and_modify(Overflow::close);
+            Ok(())
         })
         .await
     }

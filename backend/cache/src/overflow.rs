@@ -94,9 +94,14 @@ impl Overflow {
         self.end.drain(..self.end.len().saturating_sub(bytes));
     }
 
-    /// What to append to the file. A second call gives nothing.
-    pub(crate) fn close(&mut self) -> Vec<u8> {
-        if std::mem::replace(&mut self.is_closed, true) {
+    /// Call it once the file has the [`Overflow::rest`].
+    pub(crate) fn close(&mut self) {
+        (self.is_closed, self.end) = (true, VecDeque::new());
+    }
+
+    /// What the file still lacks.
+    pub(crate) fn rest(&self) -> Vec<u8> {
+        if self.is_closed {
             return Vec::new();
         }
         let why = match self.cause {
@@ -108,6 +113,6 @@ impl Overflow {
             bytes => format!("\n[tally: {why}; {} is left out here]\n", Size(bytes)),
         };
         let last_note = if self.sent > self.next { LOST_END } else { "" };
-        note.bytes().chain(std::mem::take(&mut self.end)).chain(last_note.bytes()).collect()
+        note.bytes().chain(self.end.iter().copied()).chain(last_note.bytes()).collect()
     }
 }

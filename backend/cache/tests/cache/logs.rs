@@ -63,6 +63,19 @@ async fn a_log_past_its_limit_keeps_its_start_and_its_end_around_one_note() {
 }
 
 #[tokio::test]
+async fn an_end_that_finds_the_disk_full_is_kept_until_there_is_room() {
+    let (directory, cache) = open();
+    append(&cache, 0, "0123456789ab").await;
+    let (log, aside) = (directory.path().join("logs/12/12345.log"), directory.path().join("aside"));
+    std::fs::rename(&log, &aside).unwrap();
+    std::os::unix::fs::symlink("/dev/full", &log).unwrap();
+    cache.close_log(ATTEMPT).await.unwrap_err();
+    std::fs::rename(&aside, &log).unwrap();
+    cache.close_log(ATTEMPT).await.unwrap();
+    assert_eq!(read(&cache, 0, 1000).await, "0123456789ab");
+}
+
+#[tokio::test]
 async fn a_log_that_just_fits_is_whole() {
     let (_directory, cache) = open();
     assert_eq!(append(&cache, 0, "0123456789abcdef").await, (16, false));
