@@ -30,6 +30,9 @@ struct Args {
     /// How often to build them, with each Nix
     #[arg(long, default_value_t = 3, value_parser = clap::value_parser!(u8).range(1..=20))]
     rounds: u8,
+    /// Have no store sync its database. The farm's service still syncs its own
+    #[arg(long)]
+    no_sync: bool,
     /// The size of the large output
     #[arg(long, default_value = "1GiB")]
     output: Size,
@@ -41,6 +44,7 @@ struct Args {
 fn main() {
     let args = Args::parse();
     for nix in each_nix() {
+        let nix = Nix { syncs: !args.no_sync, ..nix };
         println!("Nix {}", block_on(nix.fresh_store().tools().version()).unwrap());
         let round = |_| small_builds(nix.clone(), args.derivations.into());
         let mut ratios: Vec<_> = (0..args.rounds).map(round).collect();

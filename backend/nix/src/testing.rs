@@ -42,7 +42,9 @@ pub fn build_function() -> String {
 
 /// Every Nix to test with, as `TALLY_TEST_NIX` lists them. There is at least one.
 pub fn each_nix() -> Vec<Nix> {
-    std::env::split_paths(&required("TALLY_TEST_NIX")).map(|bin_dir| Nix { bin_dir }).collect()
+    std::env::split_paths(&required("TALLY_TEST_NIX"))
+        .map(|bin_dir| Nix { bin_dir, syncs: false })
+        .collect()
 }
 
 /// The last of [`each_nix`], for a test whose subject does not depend on the version.
@@ -66,6 +68,8 @@ fn required(variable: &str) -> OsString {
 pub struct Nix {
     /// The directory that holds this version's programs.
     pub bin_dir: PathBuf,
+    /// Whether its stores sync their databases, as they do by default. Tests are quicker without.
+    pub syncs: bool,
 }
 
 impl Nix {
@@ -81,7 +85,7 @@ impl Nix {
         let registry = store.dir().join("registry.json");
         fs::write(&registry, r#"{"version":2,"flakes":[]}"#).expect("an empty flake registry");
         let (registry, busybox) = (registry.display(), busybox());
-        let busybox = busybox.display();
+        let (busybox, syncs) = (busybox.display(), self.syncs);
         store.with_settings(&format!(
             "substituters =
              flake-registry = {registry}
@@ -89,7 +93,7 @@ impl Nix {
              experimental-features = nix-command flakes
              sandbox-paths = /bin/sh={busybox} /bin/busybox={busybox}
              narinfo-cache-negative-ttl = 0
-             fsync-metadata = false
+             fsync-metadata = {syncs}
              gc-reserved-space = 0"
         ))
     }

@@ -182,7 +182,7 @@ impl Graph {
 
     pub(crate) fn unfinished_run(&self, id: RunId) -> Result<&Run, Refusal> {
         let run = self.run(id).filter(|run| run.open).ok_or(Refusal::NotLive)?;
-        if let Some(Remainder::Stop(_)) = self.remainders.get(&id) {
+        if let Some(Remainder::Stop { .. }) = self.remainders.get(&id) {
             Err(Refusal::Conflict(format!("run {id} is being cancelled")))
         } else if run.is_over() {
             Err(Refusal::Conflict(format!("run {id} has ended already")))

@@ -53,9 +53,9 @@ impl Graph {
                 },
             };
             let jobs = vec![(broken_off, Vec::new())];
-            let addition =
+            let mut addition =
                 Addition { jobs, roots: vec![0], planned_at: now, ..Addition::default() };
-            if self.extend(id, addition, settings, now).is_ok() {
+            if self.extend(id, &mut addition, settings, now).is_ok() {
                 self.set_expecting(id, false);
             }
         }

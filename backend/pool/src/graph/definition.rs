@@ -13,6 +13,7 @@ use tally_model::units::Span;
 const RECENT: usize = 8;
 
 /// It is an [`Outline`], and one piece of text for all that scheduling does not look into.
+#[derive(Clone, Debug)]
 pub(crate) struct Definition {
     outline: Arc<Outline>,
     /// The name, the package, and for a command its arguments, environment and outputs in JSON.
@@ -21,7 +22,7 @@ pub(crate) struct Definition {
 }
 
 /// The part of a definition that most jobs of a run have in common.
-#[derive(PartialEq)]
+#[derive(Debug, PartialEq)]
 pub(crate) struct Outline {
     pub(crate) requirements: Requirements,
     pub(crate) memory_bytes: u64,

@@ -10,6 +10,7 @@ use tally_model::spec::MAX_JOBS;
 use tally_model::{JobId, RunId, Timestamp};
 
 use super::Graph;
+use super::definition::Definition;
 use crate::refusal::Refusal;
 use crate::settings::Settings;
 
@@ -40,6 +41,8 @@ pub struct Staging {
     /// The positions that are still to be staged, or nothing before the first slice.
     left: Option<vec::IntoIter<usize>>,
     records: FxHashMap<usize, JobRecord>,
+    /// Their definitions as the graph will hold them, so that opening the run copies none.
+    packed: FxHashMap<JobId, Definition>,
 }
 
 impl Addition {
@@ -59,7 +62,7 @@ impl Graph {
     pub(crate) fn extend(
         &mut self,
         run: RunId,
-        mut addition: Addition,
+        addition: &mut Addition,
         settings: &Settings,
         now: Timestamp,
     ) -> Result<(Vec<Option<JobId>>, &[JobRecord]), Refusal> {
@@ -99,12 +102,13 @@ impl Graph {
             let left = self.new_positions(&[run], addition, &mut ids, now).into_iter();
             (addition.staging.ids, addition.staging.left) = (ids, Some(left));
         }
-        let Staging { ids, left, records } = &mut addition.staging;
+        let Staging { ids, left, records, packed } = &mut addition.staging;
         for position in left.iter_mut().flatten().take(most) {
             let (definition, needs) = &addition.jobs[position];
             let needs = needs.iter().filter_map(|need| ids[*need]).collect();
             let record = self.new_record(run, definition.clone(), needs, of_farm);
             ids[position] = Some(record.id);
+            packed.insert(record.id, self.packer.pack(JobDefinition::clone(&record.definition)));
             self.new_jobs.push(record.clone());
             records.insert(position, record);
         }
@@ -131,29 +135,28 @@ impl Graph {
     pub(crate) fn add(
         &mut self,
         runs: &[RunId],
-        addition: Addition,
+        addition: &mut Addition,
         ids: &mut [Option<JobId>],
         of_farm: Limits,
         now: Timestamp,
     ) {
-        let mut new = self.new_positions(runs, &addition, ids, now).into_iter().peekable();
-        let (run, mut staged, mut records) = (runs[0], addition.staging.records, Vec::new());
-        let jobs = addition.jobs.into_iter().enumerate();
-        for (position, (definition, needs)) in jobs.filter(|(at, _)| new.next_if_eq(at).is_some()) {
-            let needs = Vec::from_iter(needs.into_iter().filter_map(|need| ids[need]));
-            let record = match staged.remove(&position) {
+        let (run, mut records) = (runs[0], Vec::new());
+        for position in self.new_positions(runs, addition, ids, now) {
+            let (definition, needs) = &addition.jobs[position];
+            let needs = Vec::from_iter(needs.iter().filter_map(|need| ids[*need]));
+            let record = match addition.staging.records.get(&position) {
                 Some(stored) => {
                     // What it needs may have been made or finished by another run since.
                     self.replanned_jobs.extend((stored.needs != needs).then_some(stored.id));
-                    JobRecord { needs, ..stored }
+                    JobRecord { needs, ..stored.clone() }
                 }
-                None => self.new_record(run, definition, needs, of_farm),
+                None => self.new_record(run, definition.clone(), needs, of_farm),
             };
             ids[position] = Some(record.id);
             records.push(record);
         }
 
-        self.add_jobs(run, records.iter());
+        self.add_jobs(run, records.iter(), &mut addition.staging.packed);
         for record in &records {
             self.share_needs(record.id);
             self.spread_urgency(record.id);

@@ -2,11 +2,13 @@
 
 use std::mem::take;
 
+use rustc_hash::FxHashMap;
 use smallvec::smallvec;
 use tally_model::record::{JobDefinition, JobRecord, RunRecord, Work};
 use tally_model::{JobId, JobState, RunId, Timestamp};
 
 use super::Graph;
+use super::definition::Definition;
 use super::job::{Job, Run};
 
 impl Graph {
@@ -33,6 +35,7 @@ impl Graph {
         &mut self,
         run: RunId,
         records: impl Iterator<Item = &'a JobRecord> + Clone,
+        packed: &mut FxHashMap<JobId, Definition>,
     ) {
         let run = self.runs.get_mut(&run).expect("a run is added before its jobs");
         for record in records.clone() {
@@ -47,7 +50,8 @@ impl Graph {
             let job = Job {
                 runs: smallvec![run.record.id],
                 project: record.project,
-                definition: self.packer.pack(JobDefinition::clone(&record.definition)),
+                definition: (packed.remove(&record.id))
+                    .unwrap_or_else(|| self.packer.pack(JobDefinition::clone(&record.definition))),
                 status: record.status.clone(),
                 needs: Vec::new(),
                 dependents: Vec::new(),

@@ -96,7 +96,7 @@ impl Graph {
         if let Some((first, ..)) = changed.first() {
             let runs = self[*first].runs.clone();
             let roots = changed.iter().flat_map(|(.., needs)| needs.iter().copied()).collect();
-            let addition = Addition { jobs, roots, planned_at, ..Addition::default() };
+            let addition = &mut Addition { jobs, roots, planned_at, ..Addition::default() };
             self.add(&runs, addition, &mut ids, of_farm, now);
             for (id, definition, needs) in &changed {
                 let mut needs = Vec::from_iter(needs.iter().filter_map(|need| ids[*need]));

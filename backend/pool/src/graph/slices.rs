@@ -14,8 +14,8 @@ const SLICE_JOBS: usize = 1024;
 
 /// What remains to be done to a run.
 pub(super) enum Remainder {
-    /// Its unfinished jobs are to be cancelled, with this message.
-    Stop(String),
+    /// Its unfinished jobs are to be cancelled. Its list is swept from the end, as often as it takes.
+    Stop { why: String, unswept: usize },
     /// These jobs are to be retried, the last one first.
     Retry(Vec<JobId>),
 }
@@ -33,7 +33,8 @@ impl Graph {
         self.leave_shared_jobs(id);
         let run = self.run_mut(id);
         (run.cancelled, run.record.status.expecting) = (cancelled, false);
-        (run.record.status.counts.unfinished(), self.stop_slice(id, why, now))
+        let (unfinished, jobs) = (run.record.status.counts.unfinished(), run.jobs.len());
+        (unfinished, self.stop_slice(id, why, jobs, now))
     }
 
     /// Retries some of a run's jobs. Returns how many jobs that makes, as far as can be told yet.
@@ -60,9 +61,13 @@ impl Graph {
         let mut stopped = Stopped::new();
         for (run, remainder) in take(&mut self.remainders) {
             match remainder {
-                Remainder::Stop(why) => {
-                    self.leave_shared_jobs(run);
-                    stopped.extend(self.stop_slice(run, &why, now));
+                Remainder::Stop { why, mut unswept } => {
+                    if unswept == 0 || self.fits_one_slice(run) {
+                        // Other runs may have come to want some of its jobs.
+                        self.leave_shared_jobs(run);
+                        unswept = self.runs[&run].jobs.len();
+                    }
+                    stopped.extend(self.stop_slice(run, &why, unswept, now));
                 }
                 Remainder::Retry(jobs) => self.retry_slice(run, jobs, now),
             }
@@ -74,25 +79,31 @@ impl Graph {
         self.remainders.contains_key(&run)
     }
 
+    fn fits_one_slice(&self, id: RunId) -> bool {
+        self.runs[&id].record.status.counts.unfinished() <= SLICE_JOBS as u64
+    }
+
     /// A job goes after those that need it, so that none is left waiting for a cancelled one.
-    fn stop_slice(&mut self, id: RunId, why: &str, now: Timestamp) -> Stopped {
-        let is_last = self.runs[&id].record.status.counts.unfinished() <= SLICE_JOBS as u64;
+    fn stop_slice(&mut self, id: RunId, why: &str, unswept: usize, now: Timestamp) -> Stopped {
+        let is_last = self.fits_one_slice(id);
         let is_unfinished = |graph: &Self, job: JobId| !graph[job].status.state.is_finished();
-        let mut stopped = Stopped::new();
-        for position in (0..self.runs[&id].jobs.len()).rev() {
-            let job = self.runs[&id].jobs[position];
-            let is_needed = || self[job].dependents.iter().any(|it| is_unfinished(self, *it));
-            if stopped.len() == SLICE_JOBS {
-                break;
-            } else if is_unfinished(self, job) && (is_last || !is_needed()) {
+        let (mut stopped, mut unswept) = (Stopped::new(), unswept.min(self.runs[&id].jobs.len()));
+        while unswept > 0 && stopped.len() < SLICE_JOBS {
+            unswept -= 1;
+            let job = self.runs[&id].jobs[unswept];
+            let is_needed = || {
+                self[job].runs.len() > 1
+                    || self[job].dependents.iter().any(|it| is_unfinished(self, *it))
+            };
+            if is_unfinished(self, job) && (is_last || !is_needed()) {
                 stopped.push((job, self[job].running_on()));
                 self.finish(job, JobState::Cancelled, Some(why), now);
             }
         }
-        if !is_last {
-            self.remainders.insert(id, Remainder::Stop(why.into()));
-        } else {
+        if is_last {
             self.remainders.remove(&id);
+        } else {
+            self.remainders.insert(id, Remainder::Stop { why: why.into(), unswept });
         }
         stopped
     }

@@ -42,7 +42,7 @@ impl Graph {
             (job.status.state, job.status.ready_at) = (JobState::Queued, Some(submitted_at));
         }
 
-        self.add_jobs(run, jobs.iter());
+        self.add_jobs(run, jobs.iter(), &mut Default::default());
         self.new_jobs.append(&mut jobs);
         Ok(())
     }
@@ -57,7 +57,7 @@ impl Graph {
     /// Gives a run its stored jobs as they are, but for those that are held already, and opens it.
     pub(super) fn admit(&mut self, run: RunId, jobs: &[JobRecord]) {
         let (held, new): (Vec<_>, Vec<_>) = jobs.iter().partition(|job| self.get(job.id).is_some());
-        self.add_jobs(run, new.iter().copied());
+        self.add_jobs(run, new.iter().copied(), &mut Default::default());
         self.rejoin(run, held.iter().map(|job| job.id).collect());
         self.open(run);
     }

@@ -70,11 +70,11 @@ impl Pool {
     }
 
     /// Adds jobs to a run that has not ended, all of them in the next commit. A derivation that has
-    /// a job already is shared.
+    /// a job already is shared. The addition is spent then, and freeing a large one takes a while.
     pub fn extend(
         &mut self,
         run: RunId,
-        addition: Addition,
+        addition: &mut Addition,
         now: Timestamp,
     ) -> Result<Added, Refusal> {
         let terms = self.graph.unfinished_run(run)?.record.status.terms;

@@ -127,7 +127,7 @@ impl Runs {
             let is_open = status.expecting && status.state == RunState::Running;
             let (slices, mut warnings) = (batch.into_slices(SLICE_JOBS), Vec::new());
             let count = slices.len();
-            for (slice, number) in slices.into_iter().zip(1..) {
+            for (mut slice, number) in slices.into_iter().zip(1..) {
                 let sender = sender.clone();
                 let entered = runs.scheduler.change_with_rows(move |pool, rows, now| {
                     match &sender {

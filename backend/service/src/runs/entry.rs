@@ -86,10 +86,13 @@ impl Runs {
                 entry = staged.await??;
             }
             let directory = runs.directory.clone();
-            let opened = runs
-                .scheduler
-                .change_with_rows(move |pool, rows, now| entry.open(pool, rows, &directory, now));
-            Ok(opened.await??)
+            let opened = runs.scheduler.change_with_rows(move |pool, rows, now| {
+                (entry.open(pool, rows, &directory, now), entry)
+            });
+            let (submitted, entry) = opened.await?;
+            // Freeing a large plan would hold up other calls.
+            tokio::task::spawn_blocking(move || drop(entry));
+            Ok(submitted?)
         })
         .await
     }
@@ -151,30 +154,31 @@ impl Entry {
 
     /// Stages the last slice, and makes the run visible.
     fn open(
-        mut self,
+        &mut self,
         pool: &mut Pool,
         rows: &mut ServiceChanges,
         directory: &Directory,
         now: Timestamp,
     ) -> Result<Submitted, Refusal> {
         let run = self.stage(pool, now)?;
-        let NewRun { project, terms, jobs, trigger, note, .. } = self.run;
+        let NewRun { project, terms, jobs, trigger, note, .. } = &mut self.run;
         let mut warnings = pool.open_run(run, now)?;
-        sponsors::review_entered(pool, directory, terms, self.project);
+        sponsors::review_entered(pool, directory, *terms, self.project);
         if let NewJobs::Derivations { batch, more } = jobs {
             warnings.extend(batch.add_to(run, pool, rows, now)?);
-            if !more {
+            if !*more {
                 pool.seal(run)?;
             }
         }
-        warnings.extend(note);
-        rows.requests.extend(self.request.map(|request| (run, request)));
+        warnings.extend(note.take());
+        rows.requests.extend(self.request.take().map(|request| (run, request)));
         rows.triggered.extend(trigger.is_some().then_some(run));
-        let (action, detail) = match trigger {
+        let (action, detail) = match trigger.take() {
             Some(detail) => (AuditAction::StartTask, detail),
             None => (AuditAction::Submit, format!("in {project}")),
         };
-        let event = self.submitter.map(|caller| caller.audit_event(action, format!("run {run}")));
+        let event =
+            self.submitter.take().map(|caller| caller.audit_event(action, format!("run {run}")));
         rows.audit.extend(event.map(|event| event.with(detail)));
         Ok(Submitted { run, warnings })
     }

@@ -49,7 +49,6 @@ impl Batch {
         artifacts: &Arc<Artifacts>,
         caller: &Authorised<impl Capability>,
         specs: Vec<TargetSpec>,
-
         strictness: Strictness,
     ) -> Result<Self> {
         let resolved_derivations = artifacts.resolved_derivations(caller, &specs).await?;
@@ -175,16 +174,17 @@ impl Batch {
 
     /// Adds the jobs to a run and the targets to the same commit. Returns the pool's warnings.
     pub(super) fn add_to(
-        self,
+        &mut self,
         run: RunId,
         pool: &mut Pool,
         rows: &mut ServiceChanges,
         now: Timestamp,
     ) -> Result<Vec<String>, Refusal> {
-        let added = pool.extend(run, self.addition, now)?;
+        let added = pool.extend(run, &mut self.addition, now)?;
         rows.discarded_jobs.extend(added.discarded);
         let mut ids = added.roots.into_iter();
-        for PlannedTarget { attribute, derivation, planned, left_out, .. } in self.targets {
+        for PlannedTarget { attribute, derivation, planned, left_out, .. } in self.targets.drain(..)
+        {
             let job = planned.job.and_then(|_| ids.next()).flatten();
             rows.targets.push(NewTarget {
                 run,

@@ -55,7 +55,8 @@ fn a_slice_reports_what_its_running_attempts_hold_together() {
         machine.open_gate();
         assert!(mock.expect(attempt, Outcome::Succeeded).measured.peak_bytes >= Some(128 * MIB));
         let last = mock.with(|farm| farm.polls.last().unwrap().metrics);
-        assert_eq!(Metrics { disk_free_bytes: idle.disk_free_bytes, ..last }, idle);
+        let Metrics { disk_free_bytes, round_trip_secs, .. } = idle;
+        assert_eq!(Metrics { disk_free_bytes, round_trip_secs, ..last }, idle);
     }
 }
 

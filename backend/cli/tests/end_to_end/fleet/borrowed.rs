@@ -41,7 +41,7 @@ fn a_machine_in_use_gets_only_short_jobs_and_only_those_that_no_other_could_run(
     assert_eq!(farm.ran_on(&farm.submit_one(json!({"timeout": "1m"}))), "desk");
 
     let _server = farm.worker("server", &["--slots", "1"]);
-    farm.submit_one(json!({"command": farm.gated(), "workers": ["server"]}));
+    farm.submit_one(json!({"command": farm.gated(), "package": "long", "workers": ["server"]}));
     farm.await_traced(1);
     let run = farm.submit_one(json!({"timeout": "1m"}));
     farm.await_held(&run, "ann");

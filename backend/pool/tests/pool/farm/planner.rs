@@ -51,14 +51,14 @@ impl Farm {
         names: &[&str],
     ) -> RunId {
         let run = self.begin_in(project, options);
-        self.pool.extend(run, self.plan(names), self.now).unwrap();
+        self.pool.extend(run, &mut self.plan(names), self.now).unwrap();
         self.pool.seal(run).unwrap();
         self.settle();
         run
     }
 
-    pub(crate) fn extend(&mut self, run: RunId, addition: Addition) -> Added {
-        self.command(|pool, now| pool.extend(run, addition, now)).unwrap()
+    pub(crate) fn extend(&mut self, run: RunId, mut addition: Addition) -> Added {
+        self.command(|pool, now| pool.extend(run, &mut addition, now)).unwrap()
     }
 
     pub(crate) fn plan(&self, names: &[impl AsRef<str>]) -> Addition {
