@@ -83,7 +83,14 @@ const UPDATE_ATTEMPTS: Template = (
 
 impl Store {
     /// Stores all of the changes durably, or none. After an error it is unknown which.
-    pub async fn commit(&self, changes: &Changes, service_changes: &ServiceChanges) -> Result<()> {
+    ///
+    /// The call makes the rows, and only awaiting it writes them. So one commit can be got ready
+    /// while another is under way.
+    pub fn commit(
+        &self,
+        changes: &Changes,
+        service_changes: &ServiceChanges,
+    ) -> impl Future<Output = Result<()>> + use<> {
         let mut transaction = Transaction::default();
         transaction.rows(PUT_WORKERS, &changes.workers, worker);
         let reservations = &changes.reservations;
@@ -120,7 +127,8 @@ impl Store {
         });
         transaction.roll_up(changes);
         transaction.service_changes(service_changes);
-        self.write(transaction).await
+        let store = self.clone();
+        async move { store.write(transaction).await }
     }
 }
 

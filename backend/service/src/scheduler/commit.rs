@@ -33,19 +33,27 @@ impl Committer {
         Self { context, ready, under_way: None }
     }
 
-    /// Waits for the commit before, and starts this one.
-    pub(super) async fn start(&mut self, outcome: Outcome) -> Result<(), StoreError> {
+    /// Gets this commit ready, waits for the one before, and starts it.
+    pub(super) async fn start(&mut self, mut outcome: Outcome) -> Result<(), StoreError> {
+        let Outcome { changes, rows, .. } = &mut outcome;
+        for (run, _) in changes.runs.iter().filter(|(_, status)| status.state != RunState::Running)
+        {
+            let channels = self.context.channels.iter();
+            rows.new_notifications.extend(channels.map(|it| (*run, *it, Timestamp::now())));
+        }
+        let is_empty = changes.is_empty() && rows.is_empty();
+        let write = (!is_empty).then(|| self.context.store.commit(changes, rows));
         self.finish().await?;
         // A reply that needs no commit passes no fence, yet a stale one could cancel an attempt.
         if !self.context.store.leads() {
             return Err(StoreError::Disconnected);
         }
-        if outcome.changes.is_empty() && outcome.rows.is_empty() {
+        let Some(write) = write else {
             outcome.replies.into_iter().for_each(|reply| reply());
             return Ok(());
-        }
+        };
         let (context, ready) = (self.context.clone(), self.ready.clone());
-        self.under_way = Some(tokio::spawn(commit(outcome, context, ready)));
+        self.under_way = Some(tokio::spawn(commit(write, outcome, context, ready)));
         // A new task waits for the one that spawned it to pause.
         yield_now().await;
         Ok(())
@@ -62,17 +70,14 @@ impl Committer {
 }
 
 async fn commit(
-    Outcome { changes, mut rows, replies }: Outcome,
+    write: impl Future<Output = Result<(), StoreError>>,
+    Outcome { changes, rows, replies }: Outcome,
     context: Arc<Context>,
     ready: Arc<AtomicBool>,
 ) -> Result<(), StoreError> {
-    let Context { store, events, channels, meters, .. } = &*context;
-    for (run, _) in changes.runs.iter().filter(|(_, status)| status.state != RunState::Running) {
-        let notifications = channels.iter().map(|channel| (*run, *channel, Timestamp::now()));
-        rows.new_notifications.extend(notifications);
-    }
+    let Context { events, meters, .. } = &*context;
     let began = Instant::now();
-    let committed = store.commit(&changes, &rows).await;
+    let committed = write.await;
     // Before the callers are dropped, so that none of them finds the service healthy.
     committed.inspect_err(|_| ready.store(false, Ordering::Relaxed))?;
     meters.note_commit(began.elapsed(), &changes);

@@ -16,11 +16,11 @@ pub(crate) struct Gauge {
     before: Figures,
     kills_before: u64,
     most_cache_bytes: u64,
-    highest_bytes: u64,
+    latest: Figures,
 }
 
 /// The kernel's counters for a group. One that the kernel does not keep is 0.
-#[derive(Default)]
+#[derive(Clone, Copy, Default)]
 struct Figures {
     cpu_secs: f64,
     current_bytes: u64,
@@ -42,7 +42,7 @@ impl Gauge {
             before: Figures::default(),
             kills_before: 0,
             most_cache_bytes: 0,
-            highest_bytes: 0,
+            latest: Figures::default(),
         }
     }
 
@@ -50,12 +50,19 @@ impl Gauge {
     /// work.
     pub(crate) fn from_now(cgroup: Cgroup) -> Self {
         let mut gauge = Self::new(cgroup);
-        // Before Linux 6.12, v2 refuses this. Its peak then counts only once it has risen.
-        let _ = gauge.peak_file.as_mut().map(|file| file.write_all(b"0"));
-        gauge.before = gauge.figures().unwrap_or_default();
-        gauge.most_cache_bytes = gauge.before.cache_bytes;
-        gauge.kills_before = gauge.cgroup.kills();
+        gauge.latest = gauge.figures().unwrap_or_default();
+        gauge.restart();
         gauge
+    }
+
+    /// Measures further work, in a group that has been idle since the last reading.
+    pub(crate) fn restart(&mut self) {
+        (self.before, self.most_cache_bytes) = (self.latest, self.latest.cache_bytes);
+        // Before Linux 6.12, v2 refuses this. Its peak then counts only once it has risen.
+        if self.peak_file.as_mut().is_some_and(|file| file.write_all(b"0").is_ok()) {
+            self.before.peak_bytes = self.peak_bytes();
+        }
+        self.kills_before = self.cgroup.kills();
     }
 
     /// The usage so far, or nothing if the group is gone or counts no memory.
@@ -66,7 +73,7 @@ impl Gauge {
     pub(crate) fn read(&mut self) -> Option<Usage> {
         let now = self.figures()?;
         self.most_cache_bytes = self.most_cache_bytes.max(now.cache_bytes);
-        self.highest_bytes = now.peak_bytes.max(now.current_bytes);
+        self.latest = now;
         let used_bytes = now.current_bytes.saturating_sub(now.cache_bytes);
         let peak_bytes = if now.peak_bytes > self.before.peak_bytes { now.peak_bytes } else { 0 };
         Some(Usage {
@@ -82,7 +89,7 @@ impl Gauge {
 
     /// The most that the group had held at the last reading, page cache and earlier work included.
     pub(crate) fn highest_bytes(&self) -> u64 {
-        self.highest_bytes
+        self.latest.peak_bytes.max(self.latest.current_bytes)
     }
 
     /// Whether the kernel has killed any of the work's processes for memory.
@@ -107,15 +114,20 @@ impl Gauge {
             }
         };
         let current_bytes = number(&self.cgroup.read(current))?;
-        let peak_bytes = self.peak_file.as_ref().and_then(|file| {
-            let mut digits = [0; 32];
-            let length = file.read_at(&mut digits, 0).ok()?;
-            number(str::from_utf8(&digits[..length]).ok()?)
-        });
+        let peak_bytes = self.peak_bytes();
         // Read last, so that cache which grows meanwhile cannot pass for a peak.
         let statistics = self.cgroup.read("memory.stat");
         let cache_bytes = reclaimable.iter().filter_map(|key| counter(&statistics, key)).sum();
-        Some(Figures { cpu_secs, current_bytes, peak_bytes: peak_bytes.unwrap_or(0), cache_bytes })
+        Some(Figures { cpu_secs, current_bytes, peak_bytes, cache_bytes })
+    }
+
+    fn peak_bytes(&self) -> u64 {
+        let read = |file: &File| {
+            let mut digits = [0; 32];
+            let length = file.read_at(&mut digits, 0).ok()?;
+            str::from_utf8(&digits[..length]).ok()?.trim().parse().ok()
+        };
+        self.peak_file.as_ref().and_then(read).unwrap_or(0)
     }
 }
 

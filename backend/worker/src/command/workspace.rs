@@ -153,8 +153,9 @@ impl Workspace {
 
 impl Drop for Workspace {
     fn drop(&mut self) {
-        let top = mem::take(&mut self.top);
-        tokio::task::spawn_blocking(move || remove(&top));
+        let directories = [&mut self.directory, &mut self.scratch, &mut self.top].map(mem::take);
+        // Each of the first two is often empty, and then costs one call.
+        tokio::task::spawn_blocking(move || directories.iter().for_each(|it| remove(it)));
     }
 }
 

@@ -51,8 +51,8 @@ struct Supervisor {
     child_signals: File,
     /// The worker's cgroup, and the name of the one for its programs below that.
     cgroup: Option<(Cgroup, String)>,
-    /// The cgroup that its last program has left fit for the next.
-    used_cgroup: Option<Cgroup>,
+    /// That of the cgroup which its last program has left fit for the next.
+    used_gauge: Option<Gauge>,
     mounts: Mounts,
     buffer: Vec<u8>,
 }
@@ -84,7 +84,7 @@ impl Supervisor {
             reports: io::stdout().as_fd().try_clone_to_owned()?.into(),
             child_signals: sys::take_over_signals()?,
             cgroup: None,
-            used_cgroup: None,
+            used_gauge: None,
             mounts: Mounts::default(),
             buffer: vec![0; PIPE_BYTES],
         })
@@ -97,7 +97,7 @@ impl Supervisor {
             }
         };
         // The worker may have been killed. The last supervisor out finds its group empty.
-        self.used_cgroup.inspect(Cgroup::destroy);
+        self.used_gauge.inspect(|gauge| gauge.cgroup().destroy());
         let _ = self.cgroup.map(|(parent, _)| parent.remove());
         Err(ended)
     }
@@ -114,8 +114,8 @@ impl Supervisor {
     }
 
     fn run_in_cgroup(&mut self, program: &Program) -> io::Result<()> {
-        let gauge = match (self.used_cgroup.take(), &self.cgroup) {
-            (Some(used), _) => Some(Gauge::from_now(used)),
+        let gauge = match (self.used_gauge.take(), &self.cgroup) {
+            (Some(used), _) => Some(used),
             (None, Some((parent, name))) => match parent.create_child(name) {
                 Ok(cgroup) => Some(Gauge::new(cgroup)),
                 Err(error) => return self.refuse(Failure::cannot("make a cgroup")(error)),
@@ -123,20 +123,16 @@ impl Supervisor {
             (None, None) => None,
         };
         let cgroup = gauge.as_ref().map(|gauge| gauge.cgroup().clone());
-        let is_small = self.run(program, gauge);
-        match is_small {
-            Ok(true) => self.used_cgroup = cgroup,
-            _ => _ = cgroup.inspect(Cgroup::destroy),
-        }
-        is_small.map(drop)
+        let reported = self.run(program, gauge);
+        cgroup.filter(|_| self.used_gauge.is_none()).inspect(Cgroup::destroy);
+        reported
     }
 
-    /// Returns whether the program has left its cgroup fit to measure another.
-    fn run(&mut self, program: &Program, gauge: Option<Gauge>) -> io::Result<bool> {
+    fn run(&mut self, program: &Program, gauge: Option<Gauge>) -> io::Result<()> {
         let began = Instant::now();
         let mut tree = match ProcessTree::start(program, gauge, &mut self.mounts) {
             Ok(tree) => tree,
-            Err(failure) => return self.refuse(failure).map(|()| false),
+            Err(failure) => return self.refuse(failure),
         };
         let watched = self.watch(&mut tree);
         // Whatever went wrong, and above all if the worker is gone, nothing may be left running.
@@ -156,10 +152,13 @@ impl Supervisor {
         let killed_for_memory = status != Status::Exited(0)
             && tree.gauge.as_ref().is_some_and(Gauge::killed_for_memory);
         self.report(&Report::Ended { status, secs, usage, killed_for_memory })?;
-        let is_small = tree
-            .gauge
-            .is_some_and(|it| it.highest_bytes() <= SMALL_BYTES && it.cgroup().is_empty());
-        Ok(is_small && status == Status::Exited(0))
+        self.used_gauge = tree.gauge.filter(|it| {
+            status == Status::Exited(0)
+                && it.highest_bytes() <= SMALL_BYTES
+                && it.cgroup().is_empty()
+        });
+        self.used_gauge.iter_mut().for_each(Gauge::restart);
+        Ok(())
     }
 
     /// Passes on output and readings until the program ends or is to be killed.

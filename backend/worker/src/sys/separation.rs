@@ -84,7 +84,10 @@ impl Mounts {
         }
         let cover = self.bind_mounts[path].as_file();
         cover.write_all_at(text.as_bytes(), 0)?;
-        cover.set_len(text.len() as u64)
+        if cover.metadata()?.len() > text.len() as u64 {
+            cover.set_len(text.len() as u64)?;
+        }
+        Ok(())
     }
 }
 
