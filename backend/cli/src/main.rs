@@ -16,7 +16,6 @@ use std::pin::{Pin, pin};
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
-use rustix::thread::{disable_transparent_huge_pages, transparent_huge_pages_are_disabled};
 use tally_model::failure::{Failure, Result};
 use tokio::runtime::Builder;
 
@@ -127,7 +126,7 @@ enum Command {
 }
 
 fn main() -> ExitCode {
-    let result = match parse_on_small_pages() {
+    let result = match Cli::parse().command {
         Command::Supervise => return tally_worker::supervise(),
         Command::Completions(args) => manuals::completions(&args),
         Command::Man(args) => manuals::man(&args),
@@ -172,16 +171,6 @@ fn main() -> ExitCode {
     let Err(failure) = result else { return ExitCode::SUCCESS };
     output::note(format!("error: {failure}"));
     ExitCode::from(failure.exit_status())
-}
-
-/// Some hosts give every process huge pages, so that a small one holds 14 MiB. Child processes inherit
-/// the setting, so only the gateway keeps them off: it starts none, and a farm may have hundreds of it.
-fn parse_on_small_pages() -> Command {
-    let were_off = transparent_huge_pages_are_disabled().unwrap_or(false);
-    _ = disable_transparent_huge_pages(true);
-    let command = Cli::parse().command;
-    _ = disable_transparent_huge_pages(were_off || matches!(command, Command::NixStdio(_)));
-    command
 }
 
 fn on_all_cores(command: impl Future<Output = Result>) -> Result {

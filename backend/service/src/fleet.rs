@@ -5,6 +5,7 @@ mod enclosures;
 mod enrolment;
 mod polls;
 mod resources;
+mod results;
 
 use std::sync::Arc;
 
@@ -22,6 +23,7 @@ pub struct Fleet {
     /// Held while a worker enrols or is removed, each of which takes a step in the pool and one in
     /// the directory. The directory's own lock does not serve: a pool that reloads waits for that.
     enrolling: tokio::sync::Mutex<()>,
+    slow_checks: results::SlowChecks,
 }
 
 impl Fleet {
@@ -32,6 +34,7 @@ impl Fleet {
         settings: Arc<Settings>,
     ) -> Self {
         let (scheduler, directory) = (shared.scheduler.clone(), shared.directory.clone());
-        Self { scheduler, directory, artifacts, logs, settings, enrolling: Default::default() }
+        let (enrolling, slow_checks) = Default::default();
+        Self { scheduler, directory, artifacts, logs, settings, enrolling, slow_checks }
     }
 }

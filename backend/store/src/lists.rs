@@ -324,7 +324,8 @@ fn job_detail(row: &mut Columns) -> Result<JobDetailRow> {
 
 pub(crate) fn attempt(row: &mut Columns) -> Result<AttemptRow> {
     let (id, number, worker, started_at) = (row.next()?, row.count()?, row.next()?, row.time()?);
-    let AttemptContext { predicted_secs, predicted_bytes, cpu_score, .. } = row.json()?;
+    let AttemptContext { predicted_secs, predicted_bytes, cpu_score, start_within, .. } =
+        row.json()?;
     let (id, end) = (AttemptId(id), row.json()?);
     Ok(AttemptRow {
         id,
@@ -332,6 +333,7 @@ pub(crate) fn attempt(row: &mut Columns) -> Result<AttemptRow> {
         worker,
         cpu_score,
         started_at,
+        start_within,
         predicted_secs,
         predicted_bytes,
         end,

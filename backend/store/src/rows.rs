@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 
 use tally_model::nix::{Produced, StorePath};
 use tally_model::record::{AttemptEnd, JobCounts, JobDefinition, Terms};
+use tally_model::units::Span;
 use tally_model::{
     AttemptId, File, JobId, JobKind, JobState, Outcome, RunId, RunState, Timestamp, WorkerId,
 };
@@ -88,6 +89,7 @@ pub struct AttemptRow {
     pub worker: String,
     pub cpu_score: Option<f64>,
     pub started_at: Timestamp,
+    pub start_within: Option<Span>,
     pub predicted_secs: f64,
     pub predicted_bytes: u64,
     pub end: Option<AttemptEnd>,

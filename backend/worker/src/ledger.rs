@@ -36,6 +36,7 @@ struct Identity {
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 enum Entry<Report> {
+    Waiting(AttemptId),
     Started(AttemptId),
     Ended(Report),
     Acknowledged(AttemptId),
@@ -44,6 +45,8 @@ enum Entry<Report> {
 pub(crate) struct Ledger {
     directory: PathBuf,
     identity: Identity,
+    /// Those that were assigned ahead, and have no slot yet.
+    waiting: BTreeSet<AttemptId>,
     unfinished: BTreeSet<AttemptId>,
     ended: BTreeMap<AttemptId, AttemptReport>,
     journal: File,
@@ -70,6 +73,7 @@ impl Ledger {
             directory: directory.into(),
             identity: next_boot(directory, &identity_path)
                 .map_err(WorkerError::at(&identity_path))?,
+            waiting: BTreeSet::new(),
             unfinished: BTreeSet::new(),
             ended: BTreeMap::new(),
             journal: open(JOURNAL)?,
@@ -110,7 +114,9 @@ impl Ledger {
     }
 
     pub(crate) fn knows(&self, attempt: AttemptId) -> bool {
-        self.unfinished.contains(&attempt) || self.ended.contains_key(&attempt)
+        self.waiting.contains(&attempt)
+            || self.unfinished.contains(&attempt)
+            || self.ended.contains_key(&attempt)
     }
 
     pub(crate) fn unfinished(&self) -> impl Iterator<Item = AttemptId> {
@@ -120,6 +126,11 @@ impl Ledger {
     /// The attempts whose results the service has not acknowledged.
     pub(crate) fn ended(&self) -> impl ExactSizeIterator<Item = &AttemptReport> {
         self.ended.values()
+    }
+
+    /// Records that an attempt has arrived ahead of its slot.
+    pub(crate) fn wait(&mut self, attempt: AttemptId) -> io::Result<()> {
+        self.record(Entry::Waiting(attempt))
     }
 
     /// Records that an attempt has started. Call this before the attempt has any effect.
@@ -139,8 +150,12 @@ impl Ledger {
         self.end(AttemptReport { result: Some(result), ..AttemptReport::new(id, Stage::Prefetch) });
     }
 
-    /// Reports as lost what an earlier boot left unfinished. Its processes must be gone.
+    /// Reports as lost what an earlier boot left unfinished, and hands back what it left waiting.
+    /// Its processes must be gone.
     pub(crate) fn give_up_unfinished(&mut self) {
+        for attempt in self.waiting.clone() {
+            self.end_unmeasured(attempt, AttemptResult::handed_back());
+        }
         for attempt in self.unfinished.clone() {
             self.end_unmeasured(attempt, AttemptResult::new(Outcome::Lost, "its worker restarted"));
         }
@@ -169,14 +184,20 @@ impl Ledger {
 
     fn apply(&mut self, entry: Entry<AttemptReport>) {
         match entry {
+            Entry::Waiting(attempt) => {
+                self.waiting.insert(attempt);
+            }
             Entry::Started(attempt) => {
+                self.waiting.remove(&attempt);
                 self.unfinished.insert(attempt);
             }
             Entry::Ended(report) => {
+                self.waiting.remove(&report.id);
                 self.unfinished.remove(&report.id);
                 self.ended.insert(report.id, report);
             }
             Entry::Acknowledged(attempt) => {
+                self.waiting.remove(&attempt);
                 self.unfinished.remove(&attempt);
                 self.ended.remove(&attempt);
             }
@@ -185,6 +206,7 @@ impl Ledger {
 
     fn rewrite(&mut self) -> io::Result<()> {
         let live = self.unfinished().map(Entry::Started).chain(self.ended().map(Entry::Ended));
+        let live = live.chain(self.waiting.iter().copied().map(Entry::Waiting));
         let lines = live.map(|entry| line(&entry)).collect::<io::Result<Vec<_>>>()?.concat();
         let mut journal = NamedTempFile::new_in(&self.directory)?;
         journal.write_all(&lines)?;

@@ -328,11 +328,10 @@ impl PollLoop {
     fn start(&mut self, mut assignment: Assignment) {
         let id = assignment.attempt;
         self.questions.forget(assignment.job);
-        // The ledger hears of a waiting attempt with its slot. After a restart it is simply sent again.
         let start_by = assignment.start_within.and_then(|span| Instant::now().checked_add(span.0));
-        if start_by.is_none()
-            && let Err(error) = self.ledger.start(id)
-        {
+        let recorded =
+            if start_by.is_some() { self.ledger.wait(id) } else { self.ledger.start(id) };
+        if let Err(error) = recorded {
             return self
                 .ledger
                 .end_unmeasured(id, Failure::cannot_at_all("write its ledger")(error).into());

@@ -1,5 +1,8 @@
 //! Real workers that get their next jobs ahead, and enclose what is small.
 
+use std::time::Duration;
+
+use rustix::process::Signal;
 use serde_json::{Value, json};
 
 use crate::farm::Farm;
@@ -41,7 +44,56 @@ fn a_job_that_waits_behind_an_overrun_is_handed_back_at_no_cost() {
         &farm.page(&format!("/jobs/{next}")),
         &["taken back, as no slot became free in time"],
     );
-    assert!(!farm.run(&["explain", &next]).ok().contains("gave up its slot"));
+    let explained = farm.run(&["explain", &next]).ok();
+    assert!(explained.contains("counts as no failure") && !explained.contains("gave up its slot"));
+}
+
+#[test]
+fn a_killed_worker_comes_back_and_hands_back_what_was_waiting() {
+    let farm = Farm::start();
+    let link = Link::to(&farm.read("data/url"));
+    // From far away, jobs may wait for longer.
+    link.with(|link| link.round_trip = Duration::from_millis(400));
+    let token = farm.path("data/worker.token").display().to_string();
+    let flags = ["--url", &link.url, "--token-file", &token, "--slots", "1"];
+    let worker = farm.worker("w", &flags);
+    farm.run(&["wait", &farm.submit(json!([quick("taught", "true")]))]).ok();
+    let run = farm.submit(json!([quick("slow", &farm.gate("go")), quick("next", "true")]));
+    eventually("the worker has both", || {
+        let journal = farm.read("data/workers/w/attempts.jsonl");
+        journal.contains(r#"{"waiting""#) && journal.matches(r#"{"started""#).count() == 2
+    });
+    worker.signal(Signal::KILL);
+    worker.end();
+    let _worker = farm.worker("w", &flags);
+    farm.open("go");
+    farm.run(&["wait", &run]).ok();
+    let [slow, next] = farm.job_ids(&run).map(|job| farm.page(&format!("/jobs/{job}")));
+    assert!(slow.contains("its worker restarted") && next.contains("taken back"), "{next}");
+}
+
+#[test]
+fn with_s3_a_bucket_that_hangs_holds_up_only_the_results_that_need_it() {
+    let bucket = Link::to(&std::env::var("TALLY_TEST_S3").unwrap());
+    let config = format!(
+        "storage = {{ url = 's3://tally', endpoint = '{}', access_key_id = 'tally', secret_key_file = 's3.key' }}",
+        bucket.url
+    );
+    let mut farm = Farm::without_service(&config, &[]);
+    farm.write("s3.key", "only-for-tests\n");
+    farm.start_service();
+    let _worker = farm.worker("w", &["--slots", "2"]);
+    bucket.with(|link| link.is_stopped = true);
+    let script = format!("echo said; echo made > out; {}", farm.trace("first"));
+    let first = farm.submit(json!([{"name": "a", "command": script, "outputs": ["out"]}]));
+    farm.await_traced(1);
+    farm.submit(json!([{"name": "b", "command": farm.trace("second")}]));
+    farm.await_traced(2);
+    assert_eq!(farm.each(&first, "state"), ["running"]);
+    bucket.with(|link| link.is_stopped = false);
+    farm.run(&["wait", &first]).ok();
+    assert_eq!((farm.each(&first, "attempts"), farm.traced().len()), (vec![json!(1)], 2));
+    assert_eq!(farm.run(&["logs", "1"]).ok(), "said\n");
 }
 
 #[test]

@@ -13,7 +13,7 @@ use crate::process::eventually;
 
 impl Farm {
     /// What the service knows of a worker.
-    fn about(&self, name: &str) -> Value {
+    pub(crate) fn about(&self, name: &str) -> Value {
         self.run(&["workers", "show", name, "--json"]).json()[0].take()
     }
 

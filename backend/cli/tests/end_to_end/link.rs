@@ -13,6 +13,8 @@ pub(crate) struct State {
     pub(crate) round_trip: Duration,
     /// In each direction, for all connections together.
     pub(crate) bytes_per_sec: Option<f64>,
+    /// Meanwhile it delivers nothing.
+    pub(crate) is_stopped: bool,
     /// A connection that sends this is cut.
     pub(crate) forbidden: Option<&'static str>,
     /// The first line of each request.
@@ -70,6 +72,7 @@ fn carry(from: &TcpStream, to: &TcpStream, is_request: bool, state: Arc<Mutex<St
     let (mut from, mut to) = (from.try_clone().unwrap(), to.try_clone().unwrap());
     to.set_nodelay(true).unwrap();
     let (sender, on_their_way) = mpsc::channel();
+    let receiving = Arc::clone(&state);
     let sleep_until = |time: Instant| thread::sleep(time.saturating_duration_since(Instant::now()));
     thread::spawn(move || {
         let mut piece = vec![0; 64 << 10];
@@ -84,6 +87,9 @@ fn carry(from: &TcpStream, to: &TcpStream, is_request: bool, state: Arc<Mutex<St
     thread::spawn(move || {
         for (arrives_at, piece) in on_their_way {
             sleep_until(arrives_at);
+            while receiving.lock().unwrap().is_stopped {
+                thread::sleep(Duration::from_millis(10));
+            }
             if to.write_all(&piece).is_err() {
                 break;
             }

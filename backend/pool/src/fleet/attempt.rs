@@ -170,7 +170,12 @@ impl Attempt {
         let record = &self.record;
         result.unstarted &= result.outcome == Outcome::Deferred;
         let age_secs = now.since(record.started_at).as_secs_f64();
-        let idle_secs = if result.unstarted { Some(age_secs) } else { result.measured.idle_secs };
+        // One that was last heard of waiting is taken to have waited for as long as it could.
+        let longest_wait = record.context.start_within.filter(|_| self.waiting);
+        let idle_secs = match result.unstarted {
+            true => Some(age_secs),
+            false => result.measured.idle_secs.or(longest_wait.map(|span| span.0.as_secs_f64())),
+        };
         result.measured.idle_secs = idle_secs.filter(|secs| *secs > 0.0).map(|it| it.min(age_secs));
         if self.stopping {
             result.outcome = Outcome::Cancelled;

@@ -93,7 +93,8 @@ impl Worker {
         let is_backed_up =
             uploads.map(|it| u64::from(it.record.context.cores)).sum::<u64>() > slots.into();
         for attempt in self.attempts.values().filter(|it| !it.waiting && !is_backed_up) {
-            let end = self.slot_end(attempt, now).map(Reverse);
+            let on_time = self.slot_end(attempt).filter(|(_, overrun)| now < *overrun);
+            let end = on_time.map(|(end, _)| Reverse(end.max(now)));
             let cores = most.min(attempt.record.context.cores as usize);
             free_at.extend(end.into_iter().flat_map(|end| repeat_n(end, cores)));
         }
@@ -107,8 +108,15 @@ impl Worker {
         SlotForecast { starts, next_free: free_at.pop().map(|Reverse(time)| time) }
     }
 
-    /// When an attempt should be done with its slot, unless it is overdue.
-    fn slot_end(&self, attempt: &Attempt, now: Timestamp) -> Option<Timestamp> {
+    /// When the forecast next stops counting on a build, unless that ends first.
+    pub(crate) fn next_overrun(&self, now: Timestamp) -> Option<Timestamp> {
+        let ends =
+            self.attempts.values().filter(|it| !it.waiting).filter_map(|it| self.slot_end(it));
+        ends.map(|(_, overrun)| overrun).filter(|overrun| *overrun > now).min()
+    }
+
+    /// When an attempt should be done with its slot, and from when it counts as overrunning.
+    fn slot_end(&self, attempt: &Attempt) -> Option<(Timestamp, Timestamp)> {
         let build = self.build_time(attempt)?;
         let end = match attempt.stage {
             Stage::Prefetch => attempt.inputs_at() + build,
@@ -116,7 +124,7 @@ impl Worker {
             Stage::Upload => return None,
         };
         let grace = build.mul_f64(OVERRUN - 1.0) + OVERHEAD + self.lead()?;
-        (now < end + grace.min(self.patience() / 2)).then_some(end.max(now))
+        Some((end, end + grace.min(self.patience() / 2)))
     }
 
     /// How long an attempt should build, if that is known well enough to have a job wait for it.

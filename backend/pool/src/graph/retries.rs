@@ -13,8 +13,8 @@ use super::Graph;
 impl Graph {
     /// Starts these jobs afresh for some runs, together with those that they need and those that
     /// were skipped only for their sake. Of a job that another run has retried already, only the
-    /// latter are left to start. No more of those are sought
-    /// once there are `most` in all. Returns how many jobs that makes.
+    /// latter are left to start. No more of those are sought once there are `most` in all. Returns
+    /// how many jobs that makes.
     pub(super) fn revive(
         &mut self,
         runs: &[RunId],

@@ -28,6 +28,8 @@ const MAX_DEPENDENTS: usize = 64;
 pub(super) struct Ahead {
     /// The workers that should have a slot free soon, and have no job for it.
     pub(super) wanting: BTreeSet<WorkerId>,
+    /// The workers that have changed, or whose attempts' jobs have, since the last recalls.
+    pub(super) to_recheck: BTreeSet<WorkerId>,
     /// The queued jobs that have been handed back. They wait for a slot that is really free.
     pub(super) handed_back: FxHashSet<JobId>,
 }

@@ -24,11 +24,17 @@ impl Dispatcher<'_> {
     /// only place that decides whom to look at again.
     fn take_stale_workers(&mut self) -> Vec<WorkerId> {
         let FleetChanges { mut workers, shared } = self.fleet.take_changes();
+        let have_controls_changed = self.controls.take_changed();
+        let to_recheck = &mut self.matcher.ahead.to_recheck;
+        to_recheck.extend(&workers);
+        if have_controls_changed {
+            to_recheck.extend(self.fleet.with_waiting().map(|worker| worker.id));
+        }
         let changes = [
             shared,
             self.queue.take_changed(),
             self.history.take_changed(),
-            self.controls.take_changed(),
+            have_controls_changed,
             self.matcher.claims.take_changed(),
             self.matcher.budget.take_resumed(),
         ];

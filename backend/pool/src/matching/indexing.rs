@@ -23,6 +23,7 @@ impl Dispatcher<'_> {
                 self.fleet.stop_keeping_for(id);
                 self.matcher.held_since.remove(&id);
                 self.matcher.ahead.handed_back.remove(&id);
+                self.matcher.ahead.to_recheck.extend(self.graph[id].running_on());
                 self.controls.forget(id);
             }
         }

@@ -5,7 +5,7 @@ use tally_model::{Outcome, RunState};
 use tally_pool::Target;
 use tally_protocol::api::WorkerAction;
 
-use crate::farm::{Farm, GIB, JobBuilder, job, under_every_policy, worker};
+use crate::farm::{Farm, GIB, JobBuilder, job, projects, under_every_policy, worker};
 
 /// With it a worker gets its next job 1 s early, and keeps it waiting for at most 3 s.
 const ROUND_TRIP_SECS: f64 = 0.5;
@@ -103,6 +103,56 @@ fn a_worker_that_is_free_sooner_gets_the_job() {
         assert_was_taken_back(farm, "another worker was free sooner");
         assert_eq!(farm.machines[1].started, [farm.id("next")]);
     });
+}
+
+#[test]
+fn an_idle_worker_gets_the_job_as_soon_as_the_running_one_overruns() {
+    let mut farm = Farm::new();
+    let began = with_next_waiting(&mut farm, 100.0);
+    farm.add(worker("idle", 1));
+    farm.advance(10.0);
+    assert_was_taken_back(&farm, "another worker was free sooner");
+    assert!((farm.started_secs("next") - began - 5.5).abs() < 0.01);
+}
+
+#[test]
+fn a_waiting_job_that_is_prioritized_passes_those_before_it() {
+    let mut farm = Farm::new();
+    farm.add(worker("w", 1).away(ROUND_TRIP_SECS));
+    let quick = |name: &str| job(name).package("quick").secs(0.2).input("source", 1000);
+    farm.teach(quick("taught"));
+    let run = farm.submit(["first", "next", "later", "urgent"].map(quick));
+    assert_eq!(farm.machines[0].waiting(), ["next", "later", "urgent"]);
+    farm.prioritize(farm.target("urgent"), true).unwrap();
+    assert_was_taken_back(&farm, "a prioritized job goes first");
+    farm.finish(run);
+    assert_eq!(farm.machines[0].started[1..3], ["first", "urgent"].map(|name| farm.id(name)));
+}
+
+#[test]
+fn a_waiting_job_does_not_start_once_it_is_barred() {
+    let bars: [fn(&mut Farm); 3] = [
+        |farm| farm.command(|pool, _| pool.review_access(|_| false)),
+        |farm| _ = farm.command(|pool, _| pool.limit_worker("w", projects(&[2]))).unwrap(),
+        |farm| _ = farm.reserve(2, Some("w"), None, 3600).unwrap(),
+    ];
+    for bar in bars {
+        let mut farm = Farm::new();
+        with_next_waiting(&mut farm, 4.0);
+        bar(&mut farm);
+        farm.advance(10.0);
+        assert_was_taken_back(&farm, "it may no longer start there");
+        assert_eq!(farm.state("next"), Queued);
+    }
+}
+
+#[test]
+fn a_waiting_job_whose_worker_is_removed_is_charged_nothing() {
+    let mut farm = Farm::new();
+    with_next_waiting(&mut farm, 4.0);
+    farm.act("w", WorkerAction::Remove).unwrap();
+    let lost = farm.store.charges.iter().filter(|charge| charge.outcome == Outcome::Lost);
+    assert_eq!(Vec::from_iter(lost.map(|charge| charge.slot_secs)), [3.5, 0.0]);
 }
 
 #[test]

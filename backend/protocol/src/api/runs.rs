@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 use tally_model::record::{AttemptEnd, JobCounts, JobDefinition};
+use tally_model::units::Span;
 use tally_model::{AttemptId, File, JobId, JobKind, JobState, RunId, RunState, Timestamp};
 use utoipa::{IntoParams, ToSchema};
 
@@ -146,8 +147,11 @@ pub struct Attempt {
     pub worker: String,
     /// That worker's CPU score.
     pub cpu_score: Option<f64>,
-    /// When it was assigned.
+    /// When it was assigned. Once it has ended, this leaves out any wait for a slot.
     pub started_at: Timestamp,
+    /// How long it might wait for a slot, if it was assigned ahead of one.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub start_within: Option<Span>,
     /// The time that it was expected to take.
     pub predicted_secs: f64,
     /// The memory that it was expected to need.

@@ -38,7 +38,7 @@ pub(super) fn job_detail(row: JobDetailRow) -> JobDetail {
 
 fn attempt(row: AttemptRow) -> Attempt {
     body!(row => Attempt {
-        id, number, worker, cpu_score, started_at, predicted_secs, predicted_bytes, end
+        id, number, worker, cpu_score, started_at, start_within, predicted_secs, predicted_bytes, end
     })
 }
 

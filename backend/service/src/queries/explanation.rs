@@ -31,10 +31,12 @@ impl Queries {
                         self.scheduler.read(move |pool, _| pool.attempt_of(id)).await
                 {
                     let age = Span(Timestamp::now().since(attempt.stage_since));
-                    summary.push_str(&match attempt.waiting {
-                        true => " It has been sent ahead, and has no slot yet.".into(),
-                        false => format!(" Its {} stage has lasted {age}.", attempt.stage),
-                    });
+                    summary = match job.worker.as_ref().filter(|_| attempt.waiting) {
+                        Some(worker) => {
+                            format!("Sent ahead to {worker}, where it has no slot yet.")
+                        }
+                        None => format!("{summary} Its {} stage has lasted {age}.", attempt.stage),
+                    };
                 }
                 if matches!(detail.definition.work, Work::Derivation(_))
                     && let Some(end) = self.store.last_substitution(id).await?
@@ -123,7 +125,8 @@ fn summary(detail: &JobDetailRow, decision: Option<&Decision>, now: Timestamp) -
             _ => format!("Finished without running{cause}."),
         };
     };
-    let took = Span(job.ended_at.unwrap_or(now).since(*at));
+    let started_at = history.last().map_or(*at, |attempt| attempt.started_at);
+    let took = Span(job.ended_at.unwrap_or(now).since(started_at));
     let against = match estimate.secs {
         0.0 => "without an estimate".into(),
         secs => format!("against an estimate of {}", Span::from_secs(secs)),
@@ -155,6 +158,12 @@ fn summary(detail: &JobDetailRow, decision: Option<&Decision>, now: Timestamp) -
         }
     };
     let ends = history.iter().filter_map(|attempt| attempt.end.as_ref());
+    let sentence = match ends.clone().any(|end| end.unstarted) {
+        true => {
+            format!("{sentence} It had been sent ahead and taken back, which counts as no failure.")
+        }
+        false => sentence,
+    };
     match ends.filter(|end| was_deferred(end)).count() {
         0 => sentence,
         _ if definition.work.derivation().is_some() => {

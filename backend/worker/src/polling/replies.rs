@@ -59,7 +59,7 @@ impl PollLoop {
         }
         for assignment in reply.assignments {
             let id = assignment.attempt;
-            if !self.ledger.knows(id) && !self.running.contains_key(&id) {
+            if !self.ledger.knows(id) {
                 self.start(assignment);
                 changed = true;
             }

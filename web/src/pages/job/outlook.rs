@@ -38,8 +38,10 @@ impl Outlook {
 
 fn attempt_end(attempt: &Attempt, now: Timestamp) -> (&'static str, String) {
     let predicted = Some(attempt.predicted_secs).filter(|secs| *secs > 0.0);
+    // One that was sent ahead may have spent this long without a slot.
+    let wait = attempt.start_within.map(|span| span.0).unwrap_or_default();
     match predicted.map(|secs| attempt.started_at + Span::from_secs(secs).0) {
-        Some(end) if end < now => ("Over its estimate by", show::elapsed(end, now)),
+        Some(end) if end + wait < now => ("Over its estimate by", show::elapsed(end + wait, now)),
         end => ("Should be done", ahead(end, now)),
     }
 }
