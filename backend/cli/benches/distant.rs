@@ -40,9 +40,10 @@ impl Setup {
     fn time(&self, expression: &str, round_trip: Duration) -> f64 {
         self.link.with(|link| link.round_trip = round_trip);
         self.farm.define(expression);
-        let run = self.farm.build(&["--detach"]).ok();
+        let submitted = self.farm.build(&["--detach", "--json"]).ok();
+        let run = serde_json::from_str::<serde_json::Value>(&submitted).unwrap()["run"].to_string();
         let began = Instant::now();
-        self.farm.run(&["wait", run.trim()]).ok();
+        self.farm.run(&["wait", &run]).ok();
         began.elapsed().as_secs_f64()
     }
 }
