@@ -23,6 +23,15 @@ in
 {
   inherit hostAndPort optionalOption present;
 
+  labelsOption =
+    description:
+    lib.mkOption {
+      type = with lib.types; attrsOf (either str (either number bool));
+      default = { };
+      example.price = 0.5;
+      inherit description;
+    };
+
   schedulerDirectory = "/var/lib/tally";
 
   # How the scheduler is reached from its own host.

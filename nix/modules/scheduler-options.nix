@@ -7,14 +7,42 @@
 
 let
   inherit (lib) mkEnableOption mkOption types;
-  inherit (import ./common.nix { inherit lib; }) optionalOption secretOption;
+  inherit (import ./common.nix { inherit lib; }) labelsOption optionalOption secretOption;
 
   cfg = config.services.tally.scheduler;
 
+  rule.options = {
+    description = optionalOption types.str "Prefers cheap machines." "What the board says of it.";
+    points = optionalOption types.str "-100 * worker.labels.price" "Its points, as an expression in CEL.";
+    veto = optionalOption types.str "!has(worker.labels.dongle)" "When it holds a job back, likewise.";
+    reason = optionalOption types.str "has no dongle" "Why it does, as that follows the worker's name.";
+  };
+
+  matchOption = optionalOption (types.either types.str (types.listOf types.str));
+  job.options = {
+    project = matchOption "website" "Only the jobs of this project, or of any of these.";
+    task = matchOption "nightly" "Only the jobs of this task.";
+    package = matchOption "chromium*" "Only packages that match this pattern, with `*` and `?`.";
+    system = matchOption "aarch64-linux" "Only the jobs for this system.";
+    feature = matchOption "big-parallel" "Only the jobs that require this feature.";
+    labels = labelsOption "The labels that they get.";
+    resources = optionalOption (types.attrsOf types.ints.unsigned) { matlab = 1; } ''
+      The counted resources that each takes.
+    '';
+    cores = optionalOption types.ints.positive 8 "The slots that each takes.";
+    memory = optionalOption types.str "16GiB" "The memory that each declares.";
+    timeout = durationOption "24h" "How long each may run, unless it has a limit of its own.";
+    retries = optionalOption types.ints.unsigned 2 "How many more times each runs after a failure.";
+  };
+
   policy.options = {
+    extends = optionalOption types.str "critical-path" ''
+      A policy whose other rules and behaviour it has too.
+    '';
     rules = mkOption {
       type = types.attrsOf types.number;
-      description = "The weight of each rule, by its name. Other rules are switched off.";
+      default = { };
+      description = "The weight of each rule, by its name.";
     };
     backfill = optionalOption types.bool true "Whether short jobs may use room that is kept.";
     keepRoomFor = optionalOption (types.enum [
@@ -34,6 +62,7 @@ let
     "fair-share"
     "priority-fifo"
   ];
+  policyNames = builtInPolicies ++ builtins.attrNames cfg.policies;
 
   slotsOption =
     transfers:
@@ -120,7 +149,7 @@ in
     openFirewall = mkEnableOption "access to that port through the firewall";
 
     scoringPolicy = mkOption {
-      type = types.enum (builtInPolicies ++ builtins.attrNames cfg.policies);
+      type = types.enum policyNames;
       default = "resource-aware";
       description = "The rules by which jobs are scored: a built-in policy, or one of `policies`.";
     };
@@ -129,6 +158,23 @@ in
       default = { };
       example.shortest-first.rules.EstimatedTimeRule = 2.0;
       description = "Scoring policies of your own, by name.";
+    };
+    rules = mkOption {
+      type = types.attrsOf (types.submodule rule);
+      default = { };
+      example.CostRule.points = "-100 * worker.labels.price * job.estimate_secs / 3600";
+      description = "Rules of your own, by name, for `policies` to list.";
+    };
+    jobs = mkOption {
+      type = types.listOf (types.submodule job);
+      default = [ ];
+      example = [
+        {
+          feature = "big-parallel";
+          cores = 8;
+        }
+      ];
+      description = "What is added to the commands and builds that match.";
     };
 
     maxRunning = optionalOption types.ints.unsigned 500 "The most attempts at once in the whole farm.";

@@ -18,10 +18,12 @@ let
   liveSections = [
     "effort"
     "filters"
+    "jobs"
     "policies"
     "projects"
     "provider"
     "resources"
+    "rules"
     "workers"
   ];
   settingsReadAtStart = removeAttrs cfg.settings liveSections // {
@@ -112,10 +114,12 @@ in
         activation_interval = cfg.filters.activationInterval;
       };
       provider = present { inherit (cfg.provider) program timeout; };
+      rules = builtins.mapAttrs (_: present) cfg.rules;
+      jobs = map present cfg.jobs;
       policies = builtins.mapAttrs (
         _: policy:
         present {
-          inherit (policy) rules backfill;
+          inherit (policy) extends rules backfill;
           keep_room_for = policy.keepRoomFor;
           reserve_likely_peak = policy.reserveLikelyPeak;
           rescale_times = policy.rescaleTimes;
@@ -151,7 +155,7 @@ in
       };
     };
 
-    # A mistake in `settings` then fails the system's build, and not the running farm.
+    # A mistake in `settings` or in a rule then fails the system's build, and not the running farm.
     system.checks = lib.optional (pkgs.stdenv.buildPlatform.canExecute pkgs.stdenv.hostPlatform) (
       pkgs.runCommand "tally-config-check" { } "${tally} config check --config ${configFile} > $out"
     );

@@ -2,7 +2,7 @@
 
 let
   inherit (lib) mkEnableOption mkOption types;
-  inherit (import ./common.nix { inherit lib; }) optionalOption secretOption;
+  inherit (import ./common.nix { inherit lib; }) labelsOption optionalOption secretOption;
 
   listOption =
     type: description:
@@ -29,6 +29,9 @@ in
     slots = optionalOption types.ints.positive 8 ''
       How many jobs it runs at once. The default is one for each core.
     '';
+    cores = optionalOption types.ints.positive 4 ''
+      The `NIX_BUILD_CORES` of every build. By default a build gets the cores that are idle.
+    '';
     memory = optionalOption types.str "32GiB" ''
       The memory that it offers, whatever else the host is doing. The default is what is available.
     '';
@@ -48,6 +51,8 @@ in
       example.gpu = 4;
       description = "How many it has of each counted resource of its own.";
     };
+
+    labels = labelsOption "What the policy's rules may read about it.";
 
     owner = optionalOption types.str "ann" "Whose machine it is, if the farm only borrows it.";
     busy = {

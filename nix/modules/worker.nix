@@ -37,6 +37,7 @@ let
     inherit (cfg)
       name
       slots
+      cores
       memory
       owner
       ;
@@ -50,6 +51,9 @@ let
     feature = cfg.features;
     mandatory-feature = cfg.mandatoryFeatures;
     resource = lib.mapAttrsToList (name: count: "${name}=${toString count}") cfg.resources;
+    label = lib.mapAttrsToList (
+      name: value: "${name}=${if builtins.isString value then value else builtins.toJSON value}"
+    ) cfg.labels;
     busy-cores = cfg.busy.cores;
     busy-command = cfg.busy.command;
     busy-interval = cfg.busy.interval;

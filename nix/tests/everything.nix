@@ -6,8 +6,31 @@
     port = 8080;
     openFirewall = true;
     scoringPolicy = "shortest-first";
+    rules.CostRule = {
+      description = "Prefers cheap machines.";
+      points = "-worker.labels.price";
+      veto = "job.name == \"a\"";
+      reason = "is dear";
+    };
+    jobs = [
+      {
+        project = "website";
+        task = [ "nightly" ];
+        package = "chromium*";
+        system = "x86_64-linux";
+        feature = "big-parallel";
+        labels.rank = 1;
+        resources.simulator = 1;
+        cores = 8;
+        memory = "16GiB";
+        timeout = "1d";
+        retries = 1;
+      }
+    ];
     policies.shortest-first = {
+      extends = "simple";
       rules = {
+        CostRule = 1;
         EstimatedTimeRule = 2;
         TransferLimitRule = 0.5;
       };
@@ -104,6 +127,12 @@
     url = "http://127.0.0.1:8080";
     tokenFile = "/secrets/token";
     resources.gpu = 4;
+    cores = 4;
+    labels = {
+      price = 0.5;
+      dongle = true;
+      zone = "eu";
+    };
     owner = "ann";
     busy = {
       cores = 2;

@@ -23,6 +23,7 @@ let
 
   # A type is a function from an option's name and its definitions to its value.
   single = description: check: {
+    inherit check;
     merge =
       name: values:
       if !all check values then
@@ -51,6 +52,10 @@ let
       values:
       single "one of ${toJSON values}" (value: elem value values) // { functor.payload = { inherit values; }; };
     nullOr = type: { merge = name: values: if values == [ null ] then null else type.merge name values; };
+    either = one: other: {
+      check = value: one.check value || other.check value;
+      merge = name: values: (if all one.check values then one else other).merge name values;
+    };
     listOf = type: { merge = name: values: map (item: type.merge name [ item ]) (concatLists values); };
     attrsOf = type: {
       merge =

@@ -60,7 +60,11 @@ impl Behaviour {
             "rescale_times" => self.rescale_times = flag()?,
             "bill_least_served" => self.bill_least_served = flag()?,
             "keep_room_for" => self.keep_room_for = value.parse()?,
-            _ => return Err(format!("unknown key `{key}`; the keys are `rules`, {KEYS}")),
+            _ => {
+                return Err(format!(
+                    "unknown key `{key}`; the keys are `rules`, `extends`, {KEYS}"
+                ));
+            }
         }
         Ok(())
     }

@@ -59,7 +59,7 @@ impl Estimate {
     }
 }
 
-impl Job {
+impl Job<'_> {
     /// Whether its estimate rests on other jobs' times, for want of a history of its own.
     pub fn is_guess(&self) -> bool {
         match self.kind {
@@ -73,8 +73,8 @@ impl Job {
 
 /// The one calculation behind both the estimate and its list of fallbacks.
 struct Inputs<'a, F> {
-    job: &'a Job,
-    worker: &'a Worker,
+    job: &'a Job<'a>,
+    worker: &'a Worker<'a>,
     instance: &'a Instance,
     on_fallback: F,
 }

@@ -2,7 +2,7 @@
 
 use crate::{Instance, Job, Kind, Worker};
 
-impl Job {
+impl Job<'_> {
     /// The memory that the job needs free to start, and reserves while it runs.
     pub fn need_bytes(&self, instance: &Instance) -> u64 {
         if self.kind != Kind::Build || self.builtin || self.outputs_present {
@@ -12,7 +12,7 @@ impl Job {
     }
 }
 
-impl Worker {
+impl Worker<'_> {
     /// The memory that is free for this job once the running builds have grown to their
     /// reservations. Nothing, unless the worker sent both of its memory figures.
     pub fn free_bytes(&self, job: &Job) -> Option<u64> {

@@ -1,21 +1,34 @@
 //! Policies: named lists of rules.
 
+mod bounds;
 mod built_in;
+mod entry;
 
-use crate::{Behaviour, Bound, Instance, Job, Points, Reads, Rule, Score, Worker, rules};
+use std::sync::Arc;
+
+use tally_model::explain::{Gaps, Shares};
+use tally_model::text::closest;
+
+use crate::{
+    Behaviour, ExpressionRule, Figures, Instance, Job, Names, Points, Reads, Rule, Score, Traits,
+    Worker, rules,
+};
+use bounds::InUse;
+pub use bounds::{Group, Settled, Total};
+pub use entry::{AnyRule, Entry};
+
+/// Beyond this weight, sums could leave the range in which points are exact.
+const MAX_WEIGHT: f64 = 1000.0;
+/// The most rules of expressions in one policy.
+const MAX_EXPRESSION_RULES: usize = 32;
 
 /// The rules that every policy has. Each is about something that most farms do not use, and has no
 /// share in a decision where it gives nothing.
 static OCCASIONAL: [&Rule; 3] =
     [&rules::PREFERRED_WORKER, &rules::BORROWED_WORKER, &rules::PROVIDER];
 
-fn is_occasional(rule: &Rule) -> bool {
-    OCCASIONAL.iter().any(|other| other.name == rule.name)
-}
-
-/// Whether any of those rules gives this job points on this worker.
-fn has_occasion(job: &Job, worker: &Worker) -> bool {
-    job.preferred || worker.borrowed || job.proposed_place.is_some()
+fn is_occasional(rule: &str) -> bool {
+    OCCASIONAL.iter().any(|other| other.name == rule)
 }
 
 /// A named list of rules.
@@ -23,43 +36,9 @@ fn has_occasion(job: &Job, worker: &Worker) -> bool {
 pub struct Policy {
     name: String,
     entries: Vec<Entry>,
-    /// The enabled entries with the occasional ones last, and how many come before those.
-    in_use: (Vec<Entry>, usize),
+    in_use: InUse,
     is_defined: bool,
     behaviour: Behaviour,
-}
-
-/// A rule's place in a policy.
-#[derive(Clone, Copy, Debug)]
-pub struct Entry {
-    pub rule: &'static Rule,
-    /// Whether it takes part in decisions, or is only listed.
-    pub enabled: bool,
-    /// What its points are multiplied by. Its vetoes count whatever this is.
-    pub weight: f64,
-}
-
-/// What a policy makes of a job on a worker.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Total {
-    /// The sum of the shares.
-    pub points: Points,
-    /// Whether any rule vetoes the job.
-    pub vetoed: bool,
-}
-
-/// What [`Policy::settled`] found. The default is that nothing is settled.
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Settled {
-    places: u64,
-    points: Points,
-}
-
-impl Total {
-    /// Whether the job may start.
-    pub fn is_eligible(self) -> bool {
-        !self.vetoed && self.points >= Points::ZERO
-    }
 }
 
 impl Default for Policy {
@@ -79,50 +58,54 @@ impl Policy {
         Self::built_in().into_iter().find(|policy| policy.name == name)
     }
 
-    /// An operator's policy: any rules, each by name with its weight. They are put in the order of
-    /// [`rules::ALL`], and it gets the behaviour that suits them. The error says what is wrong.
+    /// An operator's policy: any rules, built in or `written`, each by name with its weight.
+    ///
+    /// With a `base`, it has that one's other rules too, and its behaviour. Without, it gets the
+    /// behaviour that suits its rules. The error says what is wrong.
     pub fn define<'a>(
         name: &str,
+        base: Option<&Self>,
         weights: impl IntoIterator<Item = (&'a str, f64)>,
+        written: &[Arc<ExpressionRule>],
     ) -> Result<Self, String> {
-        // Beyond this, sums could leave the range in which points are exact.
-        const MAX_WEIGHT: f64 = 1000.0;
         if Self::named(name).is_some() {
             return Err(format!("{name:?} is a built-in policy; choose another name"));
         }
-        let mut policy = Self::new(name).catalogue();
-        let known: Vec<_> = policy.entries.iter().map(|entry| entry.rule.name).collect();
+        let mut policy = base.map_or_else(|| Self::new(name), |base| base.clone().renamed(name));
+        let mut known = Vec::from_iter(policy.catalogue().entries.into_iter().map(|it| it.rule));
+        known.retain(|rule| !written.iter().any(|other| other.name() == rule.name()));
+        known.extend(written.iter().cloned().map(AnyRule::from));
+        let mut listed = Vec::new();
         for (rule, weight) in weights {
-            let Some(entry) = policy.entries.iter_mut().find(|entry| entry.rule.name == rule)
-            else {
-                return Err(format!(
-                    "there is no rule {rule:?}; the rules are {}",
-                    known.join(", ")
-                ));
-            };
+            let place = known.iter().position(|known| known.name() == rule);
+            listed.push((place.ok_or_else(|| unknown_rule(rule, &known))?, weight));
             // A negative weight would turn the bounds of the search upside down.
             if !(0.0..=MAX_WEIGHT).contains(&weight) {
                 return Err(format!(
                     "the weight of {rule} must be from 0 to {MAX_WEIGHT}, not {weight}"
                 ));
             }
-            (entry.enabled, entry.weight) = (true, weight);
         }
-        policy.entries.retain(|entry| entry.enabled);
+        listed.sort_by_key(|(place, _)| *place);
+        for (place, weight) in listed {
+            policy = policy.with_weight(known[place].clone(), weight);
+        }
         if policy.entries.is_empty() {
-            Err("a policy needs at least one rule".into())
-        } else {
-            let lists = |rule: &Rule| policy.entries.iter().any(|it| it.rule.name == rule.name);
-            let behaviour = Behaviour::default_for(lists);
-            Ok(Self { is_defined: true, behaviour, ..policy.with_occasional_rules().indexed() })
+            return Err("a policy needs at least one rule".into());
+        } else if policy.expression_rules().count() > MAX_EXPRESSION_RULES {
+            return Err(format!("it may have at most {MAX_EXPRESSION_RULES} rules of your own"));
         }
+        let behaviour = base
+            .map_or_else(|| Behaviour::default_for(|it| policy.lists(it.name)), Self::behaviour);
+        Ok(Self { is_defined: true, behaviour, ..policy.with_occasional_rules() })
     }
 
     /// Every built-in rule, and then any others of this one, all switched off.
-    /// A rule's place here is the same whichever policy is asked.
+    /// A built-in rule's place here is the same whichever policy is asked.
     #[must_use]
     pub fn catalogue(&self) -> Self {
-        let listed = rules::ALL.iter().copied().chain(self.entries.iter().map(|entry| entry.rule));
+        let built_in = rules::ALL.iter().copied().map(AnyRule::from);
+        let listed = built_in.chain(self.entries.iter().map(|entry| entry.rule.clone()));
         listed.fold(Self::new(&self.name), Self::with_switched_off)
     }
 
@@ -131,7 +114,7 @@ impl Policy {
         Self {
             name: name.into(),
             entries: Vec::new(),
-            in_use: Default::default(),
+            in_use: InUse::default(),
             is_defined: false,
             behaviour: Behaviour::default(),
         }
@@ -145,12 +128,12 @@ impl Policy {
 
     /// Adds a rule, or switches it on.
     #[must_use]
-    pub fn with(self, rule: &'static Rule) -> Self {
+    pub fn with(self, rule: impl Into<AnyRule>) -> Self {
         self.with_weight(rule, 1.0)
     }
 
-    fn with_weight(self, rule: &'static Rule, weight: f64) -> Self {
-        self.with_entry(Entry { rule, enabled: true, weight })
+    fn with_weight(self, rule: impl Into<AnyRule>, weight: f64) -> Self {
+        self.with_entry(Entry::new(rule, true, weight))
     }
 
     /// Sets what the scheduler does beside scoring.
@@ -160,38 +143,30 @@ impl Policy {
     }
 
     fn with_occasional_rules(self) -> Self {
-        OCCASIONAL.into_iter().fold(self, |policy, rule| {
-            let is_listed = policy.entries.iter().any(|entry| entry.rule.name == rule.name);
-            if is_listed { policy } else { policy.with(rule) }
-        })
+        let add = |policy: Self, rule: &'static Rule| {
+            if policy.lists(rule.name) { policy } else { policy.with(rule) }
+        };
+        OCCASIONAL.into_iter().fold(self, add)
     }
 
     /// Lists a rule without using it, or switches it off.
     #[must_use]
-    pub fn with_switched_off(self, rule: &'static Rule) -> Self {
-        self.with_entry(Entry { rule, enabled: false, weight: 1.0 })
+    pub fn with_switched_off(self, rule: impl Into<AnyRule>) -> Self {
+        self.with_entry(Entry::new(rule, false, 1.0))
     }
 
+    /// A rule that is switched off keeps its traits, so that a job's view serves either way.
     fn with_entry(mut self, entry: Entry) -> Self {
-        match self.entries.iter_mut().find(|listed| listed.rule.name == entry.rule.name) {
+        match self.entries.iter_mut().find(|listed| listed.name() == entry.name()) {
             Some(listed) => *listed = entry,
             None => self.entries.push(entry),
         }
-        self.indexed()
-    }
-
-    fn indexed(self) -> Self {
-        let (occasional, mut entries): (Vec<_>, Vec<_>) =
-            self.enabled().partition(|entry| is_occasional(entry.rule));
-        let usual = entries.len();
-        entries.extend(occasional);
-        Self { in_use: (entries, usual), ..self }
-    }
-
-    /// The rules that could give a job anything. Totals are the search's innermost step.
-    fn in_use(&self, job: &Job, worker: &Worker) -> &[Entry] {
-        let (entries, usual) = &self.in_use;
-        if has_occasion(job, worker) { entries } else { &entries[..*usual] }
+        let mut traits = 0;
+        for entry in &mut self.entries {
+            entry.first_trait = traits;
+            traits += entry.rule.as_expression().map_or(0, |rule| rule.trait_count());
+        }
+        Self { in_use: InUse::new(self.enabled()), ..self }
     }
 
     pub fn name(&self) -> &str {
@@ -212,101 +187,89 @@ impl Policy {
         &self.entries
     }
 
+    /// Whether it has a rule of this name, even one that is switched off.
+    pub fn lists(&self, rule: &str) -> bool {
+        self.entries.iter().any(|entry| entry.name() == rule)
+    }
+
     /// The rules that take part in decisions.
     pub fn enabled(&self) -> impl Iterator<Item = &Entry> {
         self.entries.iter().filter(|entry| entry.enabled)
     }
 
+    pub(crate) fn expression_rules(&self) -> impl Iterator<Item = &Arc<ExpressionRule>> {
+        self.entries.iter().filter_map(|entry| entry.rule.as_expression())
+    }
+
     /// Whether any of its rules needs this worked out.
     pub fn reads(&self, part: Reads) -> bool {
-        self.enabled().any(|entry| entry.rule.reads == part)
+        self.enabled().any(|entry| entry.rule.reads(part))
+    }
+
+    /// Whether any of its rules reads a job's names or labels.
+    pub fn has_traits(&self) -> bool {
+        self.reads(Reads::Labels) || self.expression_rules().any(|rule| rule.trait_count() > 0)
+    }
+
+    /// Whether the traits that one policy has worked out serve the other too.
+    pub fn shares_traits_with(&self, other: &Self) -> bool {
+        let [own, others] = [self, other].map(|policy| {
+            let rules = policy.expression_rules().filter(|rule| rule.trait_count() > 0);
+            (Vec::from_iter(rules.map(|rule| rule.text())), policy.reads(Reads::Labels))
+        });
+        own == others
+    }
+
+    /// What its rules make of a job's names and labels, for that job's view.
+    pub fn traits(&self, job: &Names) -> (Traits, Figures) {
+        let labels = self.reads(Reads::Labels).then(|| job.labels.clone());
+        let (mut traits, mut figures) = (Traits::with_labels(labels.unwrap_or_default()), [0.0; 2]);
+        self.expression_rules().for_each(|rule| rule.add_traits(job, &mut traits, &mut figures));
+        (traits, figures)
     }
 
     /// What each rule makes of a job, in order.
-    pub fn scores(
-        &self,
+    pub fn scores<'a>(
+        &'a self,
         job: &Job,
         worker: &Worker,
         instance: &Instance,
-    ) -> impl Iterator<Item = (&'static Rule, Score)> {
-        self.enabled().map(|&Entry { rule, weight, .. }| {
-            let score = (rule.score)(job, worker, instance);
-            (rule, Score { points: score.points.weighted(weight), ..score })
-        })
+    ) -> impl Iterator<Item = (&'a AnyRule, Score)> {
+        self.enabled().map(|entry| (&entry.rule, entry.score(job, worker, instance)))
     }
 
     /// The points of each rule that has a share, by name.
-    pub fn shares(
-        &self,
-        job: &Job,
-        worker: &Worker,
-        instance: &Instance,
-    ) -> impl Iterator<Item = (&'static str, f64)> {
+    pub fn shares(&self, job: &Job, worker: &Worker, instance: &Instance) -> Shares {
         self.scores(job, worker, instance)
-            .filter(|(rule, score)| score.points != Points::ZERO || !is_occasional(rule))
-            .map(|(rule, score)| (rule.name, score.points.get()))
+            .filter(|(rule, score)| score.points != Points::ZERO || !is_occasional(rule.name()))
+            .map(|(rule, score)| (rule.name().into(), score.points.get()))
+            .collect()
     }
 
-    /// What the rules make of a job together.
-    pub fn total(&self, job: &Job, worker: &Worker, instance: &Instance) -> Total {
-        self.in_use(job, worker).iter().fold(
-            Total::default(),
-            |total, Entry { rule, weight, .. }| {
-                let score = (rule.score)(job, worker, instance);
-                Total {
-                    points: total.points + score.points.weighted(*weight),
-                    vetoed: total.vetoed || score.veto,
-                }
-            },
-        )
+    /// The names of the rules that veto a job.
+    pub fn vetoes(&self, job: &Job, worker: &Worker, instance: &Instance) -> Vec<String> {
+        let vetoes = self.scores(job, worker, instance).filter(|(_, score)| score.veto);
+        vetoes.map(|(rule, _)| rule.name().into()).collect()
     }
 
-    /// The rules that give all jobs of a group the same, given its extremes. [`Policy::ceiling`]
-    /// need not ask them again about a part of the group.
-    pub fn settled(
-        &self,
-        best: &Job,
-        worst: &Job,
-        worker: &Worker,
-        instance: &Instance,
-    ) -> Settled {
-        let mut settled = Settled::default();
-        for (entry, place) in self.in_use(best, worker).iter().zip(0..u64::BITS) {
-            let [most, least] = [best, worst].map(|job| (entry.rule.score)(job, worker, instance));
-            if entry.rule.bound == Bound::Monotone && most == least && !most.veto {
-                settled.places |= 1 << place;
-                settled.points += most.points.weighted(entry.weight);
-            }
-        }
-        settled
+    /// What each rule could not work out about a job, by name.
+    pub fn gaps(&self, job: &Job, worker: &Worker, instance: &Instance) -> Gaps {
+        let gap = |entry: &Entry| {
+            let rule = entry.rule.as_expression()?;
+            Some((
+                rule.name().into(),
+                rule.gap(Group::of(job), worker, instance, entry.first_trait)?,
+            ))
+        };
+        self.enabled().filter_map(gap).collect()
     }
+}
 
-    /// A total that no job in a group can beat, given the group's extremes (see [`Bound`]).
-    /// It is vetoed only if every job in the group is.
-    pub fn ceiling(
-        &self,
-        Settled { mut places, points }: Settled,
-        best: &Job,
-        worst: impl Fn() -> Job,
-        worker: &Worker,
-        instance: &Instance,
-    ) -> Total {
-        let mut total = Total { points, vetoed: false };
-        for &Entry { rule, weight, .. } in self.in_use(best, worker) {
-            let is_settled = places & 1 == 1;
-            places >>= 1;
-            let most = match rule.bound {
-                _ if is_settled => continue,
-                Bound::Cap(cap) => cap,
-                Bound::Monotone => {
-                    let score = (rule.score)(best, worker, instance);
-                    total.vetoed |= score.veto && (rule.score)(&worst(), worker, instance).veto;
-                    score.points
-                }
-            };
-            total.points += most.weighted(weight);
-        }
-        total
+fn unknown_rule(name: &str, known: &[AnyRule]) -> String {
+    let known = Vec::from_iter(known.iter().map(AnyRule::name));
+    match closest(name, known.iter().copied()) {
+        Some(near) => format!("there is no rule {name:?}; did you mean {near:?}?"),
+        None => format!("there is no rule {name:?}; the rules are {}", known.join(", ")),
     }
 }
 
@@ -316,24 +279,40 @@ mod tests {
 
     #[test]
     fn an_operator_s_policy_weighs_points_and_keeps_vetoes() {
-        let policy =
-            Policy::define("mine", [("RescoreWaitRule", 0.0), ("EstimatedTimeRule", 0.5)]).unwrap();
+        let policy = Policy::define(
+            "mine",
+            None,
+            [("RescoreWaitRule", 0.0), ("EstimatedTimeRule", 0.5)],
+            &[],
+        )
+        .unwrap();
         let (job, worker, instance) = Default::default();
         assert_eq!(
             policy.total(&job, &worker, &instance),
             Total { points: Points::new(1800.0), vetoed: true }
         );
-        assert_eq!(policy.entries()[0].rule.name, "EstimatedTimeRule");
+        assert_eq!(policy.entries()[0].name(), "EstimatedTimeRule");
     }
 
     #[test]
     fn behaviour_follows_from_the_rules_only_as_a_configured_policy_s_default() {
         for built_in in Policy::built_in() {
-            let rules = built_in.enabled().map(|entry| (entry.rule.name, 0.0));
-            let behaviour = Policy::define("mine", rules).unwrap().behaviour();
+            let rules = built_in.enabled().map(|entry| (entry.name(), 0.0));
+            let behaviour = Policy::define("mine", None, rules, &[]).unwrap().behaviour();
             assert_eq!(behaviour, Behaviour { backfill: false, ..built_in.behaviour() });
         }
         assert_eq!(Policy::default().with(&rules::CRITICAL_PATH).behaviour(), Behaviour::default());
+    }
+
+    #[test]
+    fn a_policy_that_extends_another_has_its_rules_and_behaviour() {
+        let base = Policy::named("critical-path").unwrap();
+        let weights = [("WaitTimeRule", 2.0), ("CriticalPathRule", 0.5)];
+        let policy = Policy::define("mine", Some(&base), weights, &[]).unwrap();
+        let listed = Vec::from_iter(policy.enabled().map(|entry| (entry.name(), entry.weight)));
+        assert_eq!(listed.len(), base.enabled().count() + 1);
+        assert_eq!([listed[0], listed[1]], [("CriticalPathRule", 0.5), ("FinishRunRule", 1.0)]);
+        assert_eq!((listed.last(), policy.behaviour()), (Some(&weights[0]), base.behaviour()));
     }
 
     #[test]
@@ -345,16 +324,19 @@ mod tests {
             ("mine", ("QosRule", f64::NAN), "must be from 0 to 1000"),
         ];
         for (name, weight, expected) in cases {
-            assert!(Policy::define(name, [weight]).unwrap_err().contains(expected), "{expected}");
+            assert!(
+                Policy::define(name, None, [weight], &[]).unwrap_err().contains(expected),
+                "{expected}"
+            );
         }
-        assert!(Policy::define("mine", []).is_err());
+        assert!(Policy::define("mine", None, [], &[]).is_err());
     }
 
     #[test]
     fn a_rule_that_is_switched_off_has_no_share_until_it_is_switched_on() {
         let scored = |policy: &Policy| {
             let (job, worker, instance) = Default::default();
-            policy.scores(&job, &worker, &instance).any(|(rule, _)| rule.name == "FairShareRule")
+            policy.scores(&job, &worker, &instance).any(|(rule, _)| rule.name() == "FairShareRule")
         };
         assert!(!scored(&Policy::default()));
         let fair = Policy::default().with(&rules::FAIR_SHARE);

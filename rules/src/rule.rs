@@ -47,6 +47,16 @@ pub enum Reads {
     Fairness,
     /// `later_runs`, which is otherwise slow to search by.
     Order,
+    /// The job's `labels`, which are otherwise empty. Those of the worker are always there.
+    Labels,
+    /// The age, in a way that may hold an older job back. The pool then looks harder for the moment at
+    /// which a job may start.
+    Age,
+}
+
+impl Reads {
+    /// The parts that a snapshot has right only if the deciding policy read them.
+    pub const KEPT_UP: [Self; 4] = [Self::Graph, Self::Alternatives, Self::Fairness, Self::Order];
 }
 
 /// What a rule makes of a job on a worker.

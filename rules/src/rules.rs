@@ -80,8 +80,8 @@ macro_rules! cases {
         fn $case() {
             #[derive(Default)]
             struct Views {
-                job: crate::Job,
-                worker: crate::Worker,
+                job: crate::Job<'static>,
+                worker: crate::Worker<'static>,
                 instance: crate::Instance,
             }
             #[allow(unused_mut, reason = "a row may set nothing")]

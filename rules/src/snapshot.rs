@@ -2,11 +2,14 @@
 
 use std::cmp::Reverse;
 use std::collections::HashSet;
+use std::sync::Arc;
 
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
-use crate::{Instance, Job, Policy, Worker};
+use tally_model::explain::Gaps;
+
+use crate::{ExpressionRule, Instance, Job, Named, Names, Policy, RuleText, Worker};
 
 /// All that the rules see when a worker asks for a job.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -18,12 +21,15 @@ pub struct Snapshot {
     /// The rules with their weights, if that is an operator's policy.
     #[serde(default, skip_serializing_if = "IndexMap::is_empty")]
     pub rules: IndexMap<String, f64>,
+    /// The text of those among them that are expressions.
+    #[serde(default, skip_serializing_if = "IndexMap::is_empty")]
+    pub expressions: IndexMap<String, Arc<RuleText>>,
     #[serde(default)]
     pub instance: Instance,
     #[serde(default)]
-    pub worker: Worker,
+    pub worker: Named<Worker<'static>>,
     /// The jobs that the worker could take.
-    pub jobs: Vec<Job>,
+    pub jobs: Vec<Named<Job<'static>>>,
 }
 
 /// How a snapshot scores.
@@ -49,14 +55,33 @@ pub struct JobAnswer {
     pub shares: IndexMap<String, f64>,
     /// The rules that veto it, in the policy's order.
     pub vetoes: Vec<String>,
+    /// What rules could not work out about it.
+    #[serde(default, skip_serializing_if = "Gaps::is_empty")]
+    pub gaps: Gaps,
 }
 
 impl Snapshot {
     /// A snapshot without jobs that names this policy, and spells it out unless it is built in.
-    pub fn under(policy: &Policy) -> Self {
-        let weights = policy.enabled().map(|entry| (entry.rule.name.into(), entry.weight));
-        let rules = if policy.is_defined() { weights.collect() } else { IndexMap::new() };
-        Self { policy: Some(policy.name().into()), rules, ..Self::default() }
+    pub fn new(policy: &Policy, worker: &Worker, instance: Instance) -> Self {
+        let weights = policy.enabled().map(|entry| (entry.name().into(), entry.weight));
+        let expressions = policy.expression_rules().map(|it| (it.name().into(), it.text().clone()));
+        let (name, labels) = (worker.name.map(Into::into), worker.labels.clone());
+        Self {
+            policy: Some(policy.name().into()),
+            rules: if policy.is_defined() { weights.collect() } else { IndexMap::new() },
+            expressions: expressions.collect(),
+            instance,
+            worker: Named {
+                view: Worker { name: None, labels: Default::default(), ..*worker },
+                names: Names { name, labels, ..Names::default() },
+            },
+            jobs: Vec::new(),
+        }
+    }
+
+    pub fn add_job(&mut self, job: &Job, names: Names) {
+        let (labels, traits, figures) = Default::default();
+        self.jobs.push(Named { view: Job { labels, traits, figures, ..*job }, names });
     }
 
     /// Its policy, or nothing if it names none that is known.
@@ -64,9 +89,16 @@ impl Snapshot {
         if self.rules.is_empty() {
             return Ok(self.policy.as_deref().and_then(Policy::named));
         }
+        let written = self.expressions.iter().map(|(name, text)| {
+            ExpressionRule::compile(name, RuleText::clone(text))
+                .map_err(|it| it.describe(name, text))
+        });
+        let written = written.collect::<Result<Vec<_>, _>>()?;
         let weights = self.rules.iter().map(|(rule, weight)| (rule.as_str(), *weight));
-        Policy::define(self.policy.as_deref().unwrap_or("unnamed"), weights).map(Some)
+        Policy::define(self.policy.as_deref().unwrap_or("unnamed"), None, weights, &written)
+            .map(Some)
     }
+
     /// Scores every job under the snapshot's own policy, or says which figure makes no sense.
     pub fn answer(&self) -> Result<Answer, String> {
         self.answer_under(&self.resolve_policy()?.unwrap_or_default())
@@ -75,29 +107,24 @@ impl Snapshot {
     /// Scores every job under any policy, or says which figure makes no sense.
     pub fn answer_under(&self, policy: &Policy) -> Result<Answer, String> {
         self.check()?;
-        let total = |job: &Job| policy.total(job, &self.worker, &self.instance);
-        let answer = |job: &Job| JobAnswer {
-            id: job.id,
-            total: total(job).points.get(),
-            eligible: total(job).is_eligible(),
-            shares: policy
-                .shares(job, &self.worker, &self.instance)
-                .map(|(rule, points)| (rule.into(), points))
-                .collect(),
-            vetoes: policy
-                .scores(job, &self.worker, &self.instance)
-                .filter(|(_, score)| score.veto)
-                .map(|(rule, _)| rule.name.into())
-                .collect(),
-        };
-        let eligible = self.jobs.iter().filter(|job| total(job).is_eligible());
-        Ok(Answer {
-            policy: policy.name().into(),
-            winner: eligible
-                .max_by_key(|job| (total(job).points, Reverse(job.id)))
-                .map(|job| job.id),
-            jobs: self.jobs.iter().map(answer).collect(),
-        })
+        let (Named { view, names }, instance) = (&self.worker, &self.instance);
+        let worker = &Worker { name: names.name.as_deref(), labels: &names.labels, ..*view };
+        let (mut jobs, mut best) = (Vec::new(), None);
+        for Named { view, names } in &self.jobs {
+            let (traits, figures) = policy.traits(names);
+            let job = &Job { labels: &traits.labels, traits: &traits, figures, ..*view };
+            let total = policy.total(job, worker, instance);
+            best = best.max(total.is_eligible().then_some((total.points, Reverse(job.id))));
+            jobs.push(JobAnswer {
+                id: job.id,
+                total: total.points.get(),
+                eligible: total.is_eligible(),
+                shares: policy.shares(job, worker, instance),
+                vetoes: policy.vetoes(job, worker, instance),
+                gaps: policy.gaps(job, worker, instance),
+            });
+        }
+        Ok(Answer { policy: policy.name().into(), winner: best.map(|(_, id)| id.0), jobs })
     }
 
     fn check(&self) -> Result<(), String> {

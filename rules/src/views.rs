@@ -3,11 +3,14 @@
 //! Units are seconds, bytes and bytes per second. A rate or CPU score of 0 counts as absent.
 
 use serde::{Deserialize, Serialize};
+use tally_model::Labels;
+
+use crate::{Figures, Traits};
 
 /// A ready job, as it looks from one worker.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub struct Job {
+pub struct Job<'a> {
     /// The lowest wins a tie.
     pub id: i64,
     pub kind: Kind,
@@ -99,6 +102,14 @@ pub struct Job {
     /// Its place in the ordering provider's proposal, from 0. Only a job that is eligible anyway has one.
     #[serde(default, skip_serializing_if = "is_default")]
     pub proposed_place: Option<u8>,
+    /// Its labels, for a rule that has [`Reads::Labels`](crate::Reads::Labels).
+    #[serde(skip)]
+    pub labels: &'a Labels,
+    /// What expressions have made of its names and labels.
+    #[serde(skip)]
+    pub traits: &'a Traits,
+    #[serde(skip)]
+    pub figures: Figures,
 }
 
 /// What a job does.
@@ -117,6 +128,13 @@ pub enum Kind {
 }
 
 impl Kind {
+    pub(crate) const ALL: [Self; 4] =
+        [Self::Build, Self::Substitution, Self::Fetch, Self::Evaluation];
+
+    pub(crate) fn as_str(self) -> &'static str {
+        ["build", "substitution", "fetch", "evaluation"][self as usize]
+    }
+
     /// Whether a job of this kind puts outputs in the cache.
     pub fn has_outputs(self) -> bool {
         matches!(self, Self::Build | Self::Substitution)
@@ -126,7 +144,11 @@ impl Kind {
 /// The worker that asks for a job.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
-pub struct Worker {
+pub struct Worker<'a> {
+    #[serde(skip)]
+    pub name: Option<&'a str>,
+    #[serde(skip)]
+    pub labels: &'a Labels,
     /// It may fetch sources.
     #[serde(skip_serializing_if = "is_default")]
     pub can_fetch: bool,

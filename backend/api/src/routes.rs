@@ -1,5 +1,6 @@
 //! The routes, by subject. A handler's comment is its summary in the OpenAPI document.
 
+mod advice;
 mod blobs;
 mod builds;
 mod farm;
@@ -34,6 +35,7 @@ pub(crate) fn substituter() -> OpenApiRouter<Service> {
 /// The routes under `/api/v1`.
 pub(crate) fn guarded() -> OpenApiRouter<Service> {
     OpenApiRouter::default()
+        .merge(advice::router())
         .merge(blobs::router())
         .merge(builds::router())
         .merge(farm::router())

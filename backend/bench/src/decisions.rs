@@ -3,7 +3,7 @@
 use std::time::{Duration, Instant};
 
 use tally_model::failure::{Failure, Result};
-use tally_rules::Policy;
+use tally_rules::{ExpressionRule, Policy, RuleText};
 use tally_simulator::strain::{Shape, Strain};
 
 use crate::Options;
@@ -57,8 +57,48 @@ pub(crate) async fn shapes(options: &Options) -> Result<Vec<Figure>> {
     Ok(figures)
 }
 
+/// A rule that reads the estimate, one that vetoes, and one that reads a label with many values.
+pub(crate) async fn expressions(options: &Options) -> Result<Vec<Figure>> {
+    let rule = |name, points: Option<&str>, veto: Option<&str>| {
+        let text = RuleText {
+            points: points.map(Into::into),
+            veto: veto.map(Into::into),
+            ..RuleText::default()
+        };
+        ExpressionRule::compile(name, text).map_err(|mistake| Failure::failed(mistake.problem))
+    };
+    let rules = [
+        rule("CostRule", Some("-100 * worker.labels.price * job.estimate_secs / 3600"), None)?,
+        rule("DongleRule", None, Some("has(job.labels.signs) && !has(worker.labels.dongle)"))?,
+        rule("RankRule", Some("job.labels.rank / 200"), None)?,
+    ];
+    let mut figures = Vec::new();
+    for name in POLICIES {
+        let plain = Policy::named(name).unwrap_or_default();
+        let policy = rules.iter().cloned().fold(plain.clone(), Policy::with);
+        let without = serve_under(options, Shape::Labelled, plain, LONG).await?.requests.median();
+        let Served { mut requests, evaluations, .. } =
+            serve_under(options, Shape::Labelled, policy, LONG).await?;
+        let (median, what) = (requests.median(), |what| format!("{name} and three rules: {what}"));
+        figures.extend([
+            Figure::micros(what("median"), median),
+            Figure::micros(what("99th percentile"), requests.quantile(0.99)),
+            Figure::new(what("evaluations of the policy"), evaluations, "each"),
+            Figure::new(
+                what("median over that without them"),
+                median.div_duration_f64(without),
+                "times",
+            ),
+        ]);
+    }
+    Ok(figures)
+}
+
 async fn serve(options: &Options, shape: Shape, policy: &str, jobs: u64) -> Result<Served> {
-    let policy = Policy::named(policy).unwrap_or_default();
+    serve_under(options, shape, Policy::named(policy).unwrap_or_default(), jobs).await
+}
+
+async fn serve_under(options: &Options, shape: Shape, policy: Policy, jobs: u64) -> Result<Served> {
     let mut strain = Strain::new(shape, policy, options.count(jobs).max(1000));
     let fresh = requests(&mut strain, options.count(FRESH_REQUESTS)).await?;
     requests(&mut strain, options.count(UNTIMED_REQUESTS)).await?;

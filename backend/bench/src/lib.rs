@@ -42,6 +42,8 @@ pub enum Case {
     Decision,
     /// One decision in queues that are awkward to search
     Shapes,
+    /// One decision under a policy with three rules that are expressions
+    Expressions,
     /// Jobs a second through HTTP, on SQLite
     Sqlite,
     /// Jobs a second on PostgreSQL, and a SKIP LOCKED queue beside it
@@ -80,6 +82,7 @@ impl Case {
         match self {
             Self::Decision => Box::pin(decisions::varied(options)),
             Self::Shapes => Box::pin(decisions::shapes(options)),
+            Self::Expressions => Box::pin(decisions::expressions(options)),
             Self::Sqlite => Box::pin(throughput::on_sqlite(options)),
             Self::Postgres => Box::pin(throughput::on_postgres(options)),
             Self::Commands => Box::pin(commands::measure(options)),

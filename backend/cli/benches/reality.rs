@@ -19,6 +19,7 @@ use clap::Parser;
 use fastrand::Rng;
 use serde_json::json;
 use tally_model::Timestamp;
+use tally_protocol::api::Advice;
 use tally_rules::Policy;
 use tally_simulator::{
     CPU_SCORE_AT_SPEED_1, Fleet, Job, PastBuild, Recorded, Run, Scenario, Worker, Workload,
@@ -40,6 +41,10 @@ struct Args {
     /// Chooses the graphs and times
     #[arg(long, default_value_t = 1)]
     seed: u64,
+    /// Instead, run it under the first policy, switch to the second, and compare the gain with the
+    /// advised one
+    #[arg(long)]
+    advice: bool,
     /// Cargo passes this.
     #[arg(long, hide = true)]
     bench: bool,
@@ -53,22 +58,43 @@ fn main() {
     let fleet = Fleet { workers: workers.into(), ..Fleet::default() };
     let scenario = Scenario::new(workload.clone(), Some(fleet.clone())).unwrap();
     println!("{scenario}");
+    if args.advice {
+        return follow_advice(&workload, &fleet, &args.policies[0], &args.policies[1]);
+    }
     for name in &args.policies {
         let policy = Policy::named(name).expect("the policy is a built-in one");
         let simulated = scenario.simulate(&policy, |_| {}).unwrap().metrics();
-        let runs = run_for_real(&workload, &fleet, name);
-        let since = |start, end: Timestamp| end.since(start).as_secs_f64();
-        let makespan = runs.iter().map(|(_, end)| since(runs[0].0, *end)).fold(0.0, f64::max);
-        let total: f64 = runs.iter().map(|(start, end)| since(*start, *end)).sum();
+        let (farm, _workers) = real_farm(&workload, &fleet, name);
+        let runs = run_for_real(&farm, &workload);
+        let last_end = runs.iter().map(|(_, end)| *end).max().unwrap();
+        let makespan = last_end.since(runs[0].0).as_secs_f64();
         println!("{name}");
         for (figure, simulated, real) in [
             ("makespan", simulated.makespan_secs, makespan),
-            ("mean run time", simulated.mean_run_secs, total / runs.len() as f64),
+            ("mean run time", simulated.mean_run_secs, mean_secs(&runs)),
         ] {
             let ratio = real / simulated;
             println!("  {figure}: simulated {simulated:.2} s, real {real:.2} s, ratio {ratio:.3}");
         }
     }
+}
+
+fn follow_advice(workload: &Workload, fleet: &Fleet, from: &str, to: &str) {
+    const ROUNDS: usize = 3;
+    let (farm, _workers) = real_farm(workload, fleet, from);
+    let rounds =
+        || mean_secs(&Vec::from_iter((0..ROUNDS).flat_map(|_| run_for_real(&farm, workload))));
+    let before = rounds();
+    let advice: Advice = serde_json::from_str(&farm.run(&["advise", "--json"]).ok()).unwrap();
+    farm.run(&["config", "set", "scheduler.scoring_policy", to]).ok();
+    let real = 100.0 * (1.0 - rounds() / before);
+    let advised = advice.policies.iter().find(|it| it.name == to).and_then(|it| it.replay);
+    println!("{}\n{}", advice.summary, advice.basis.unwrap().sentence);
+    println!("gain of {to}: advised {:.1}%, real {real:.1}%", advised.unwrap().gain_percent);
+}
+
+fn mean_secs(runs: &[(Timestamp, Timestamp)]) -> f64 {
+    runs.iter().map(|(start, end)| end.since(*start).as_secs_f64()).sum::<f64>() / runs.len() as f64
 }
 
 fn worker(name: &str, slots: u32, speed: f64) -> Worker {
@@ -100,15 +126,19 @@ fn workload(rng: &mut Rng) -> Workload {
     Workload { history: history.collect(), runs: [0.0, 6.0].map(run).into(), fleet: None }
 }
 
-/// When each run was submitted and when it ended, by the service's clock.
-fn run_for_real(workload: &Workload, fleet: &Fleet, policy: &str) -> Vec<(Timestamp, Timestamp)> {
+fn real_farm(workload: &Workload, fleet: &Fleet, policy: &str) -> (Farm, Vec<Process>) {
     let farm = Farm::start_with("", &["--policy", policy]);
     live_through(&farm, &workload.history);
-    let _workers: Vec<_> = fleet.workers.iter().map(|worker| start(&farm, worker)).collect();
+    let workers = fleet.workers.iter().map(|worker| start(&farm, worker)).collect();
+    (farm, workers)
+}
+
+/// When each run was submitted and when it ended, by the service's clock.
+fn run_for_real(farm: &Farm, workload: &Workload) -> Vec<(Timestamp, Timestamp)> {
     let began = Instant::now();
     let ids = workload.runs.iter().map(|run| {
         thread::sleep(Duration::from_secs_f64(run.at_secs).saturating_sub(began.elapsed()));
-        submit(&farm, &run.jobs)
+        submit(farm, &run.jobs)
     });
     let times = Vec::from_iter(ids).into_iter().map(|id| {
         farm.run(&["wait", &id]).ok();

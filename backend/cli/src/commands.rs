@@ -1,5 +1,6 @@
 //! One module for each command: its arguments, and what it does with them.
 
+pub(crate) mod advise;
 pub(crate) mod audit;
 pub(crate) mod backtest;
 pub(crate) mod bench;
@@ -35,6 +36,11 @@ pub(crate) mod user;
 pub(crate) mod wait;
 pub(crate) mod worker;
 pub(crate) mod workers;
+
+use std::collections::BTreeMap;
+
+use tally_model::failure::{self, Failure};
+use tally_model::{Label, Labels};
 
 /// How a new run shares the farm.
 #[derive(clap::Args, Clone, Copy)]
@@ -72,4 +78,20 @@ fn time(text: &str) -> Result<tally_model::Timestamp, String> {
 /// Reads the value of a flag that names something.
 fn name(text: &str) -> Result<String, String> {
     tally_model::text::check_name(text).map(|()| text.into())
+}
+
+/// The labels that flags give, each of which must come once.
+fn labels(given: Vec<(String, Label)>) -> failure::Result<Labels> {
+    let labels = Labels(each_once("the label", given)?);
+    labels.check().map(|()| labels).map_err(Failure::bad_input)
+}
+
+fn each_once<T>(what: &str, given: Vec<(String, T)>) -> failure::Result<BTreeMap<String, T>> {
+    let mut values = BTreeMap::new();
+    for (name, value) in given {
+        if values.insert(name.clone(), value).is_some() {
+            return Err(Failure::bad_input(format!("{what} {name:?} is given twice")));
+        }
+    }
+    Ok(values)
 }

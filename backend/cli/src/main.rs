@@ -76,7 +76,7 @@ enum Command {
     Dispatch(dispatch::Args),
     /// List the queued jobs, and why each one waits
     Queue(queue::Args),
-    /// List the workers, or approve, pause, resume, drain, remove or limit some
+    /// List the workers, or approve, pause, resume, drain, remove, limit or label some
     Workers(workers::Args),
     /// List the counted resources, or change a count
     Resources(resources::Args),
@@ -90,6 +90,8 @@ enum Command {
     Cache(cache::Args),
     /// Show the rules of the service's policy, or of a built-in one
     Rules(rules::Args),
+    /// Say which policy, and how many workers, would have ended recent runs soonest
+    Advise(advise::Args),
     /// Create, list and revoke tokens
     #[command(subcommand)]
     Token(token::Command),
@@ -135,6 +137,7 @@ fn main() -> ExitCode {
         Command::Simulate(args) => simulate::run(&args),
         Command::Config(command) => on_this_thread(config::run(command)),
         Command::Provider(command) => on_this_thread(provider::run(command)),
+        Command::Advise(args) => on_this_thread(advise::run(args)),
         Command::Export(args) => on_this_thread(export::run(args)),
         Command::Bench(args) => on_this_thread(bench::run(args)),
         Command::Demo(args) => on_all_cores(demo::run(args)),

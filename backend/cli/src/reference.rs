@@ -52,8 +52,8 @@ fn the_reference_is_that_of_the_code() {
     assert_generated("reference/commands.md", "commands", &format!("{}\n", commands.trim_end()));
 
     let mut rules = String::from("| Rule | In | Does |\n|---|---|---|\n");
-    for rule in Policy::default().catalogue().entries().iter().map(|entry| entry.rule) {
-        let has_it = |policy: &Policy| policy.enabled().any(|entry| entry.rule.name == rule.name);
+    for rule in tally_rules::rules::ALL {
+        let has_it = |policy: &Policy| policy.enabled().any(|entry| entry.name() == rule.name);
         let policies = Policy::built_in().into_iter().filter(has_it);
         let policies = Vec::from_iter(policies.map(|it| format!("`{}`", it.name()))).join(", ");
         rules += &format!("| {} | {policies} | {} |\n", rule.name, cell(rule.description));

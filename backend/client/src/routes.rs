@@ -86,6 +86,9 @@ routes! {
         GET "/policy" => get_policy() -> Call<Policy>;
         GET "/policy/influence" => get_influence() -> Call<Influence>;
         POST "/policy/reload" => reload_policy() -> Call<Policy>;
+        POST "/policy/trial" => try_draft() json(draft: &Draft) -> Call<Trial>;
+        GET "/advice" => get_advice() -> Call<Advice>;
+        GET "/workload" => export_workload() query(query: &WorkloadQuery) -> Call<ExportedWorkload>;
         GET "/estimates" => get_estimates() -> Call<Estimates>;
         GET "/effort" => get_effort() -> Call<Effort>;
         GET "/shares" => list_shares() -> Call<Vec<ProjectShare>>;
@@ -103,6 +106,8 @@ routes! {
             json(note: &WorkerNote) -> Call<WorkerChanged>;
         PUT "/workers/{id}/projects" => limit_worker(id: WorkerId)
             json(projects: &WorkerProjects) -> Call<WorkerChanged>;
+        PATCH "/workers/{id}/labels" => label_worker(id: WorkerId)
+            json(change: &WorkerLabels) -> Call<WorkerChanged>;
         GET "/resources" => list_resources() -> Call<Vec<Resource>>;
         PUT "/resources/{name}" => set_resource(name: &str)
             query(holder: &ResourceHolder) json(count: &NewCount) -> Call<Vec<Resource>>;

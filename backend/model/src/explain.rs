@@ -6,7 +6,7 @@ mod hold_table;
 mod shortage;
 mod summary;
 
-pub use decision::{Decision, Defeat, Estimate, RunnerUp, Shares};
+pub use decision::{Decision, Defeat, Estimate, Gaps, RunnerUp, Shares};
 pub use hold::{Hold, HoldKind, Persistence};
 pub use shortage::{Need, ScarceNeeds, Shortage, Warning};
 pub use summary::{BucketMark, HeldWorkers, KeptRoom, Progress, Summary, Wait};
@@ -60,4 +60,8 @@ pub struct Verdict {
     /// The shares of that total.
     #[schema(value_type = HashMap<String, f64>)]
     pub shares: Shares,
+    /// What rules cannot work out there, such as "no points, as worker.labels.price is absent".
+    #[serde(default, skip_serializing_if = "Gaps::is_empty")]
+    #[schema(value_type = HashMap<String, String>)]
+    pub gaps: Gaps,
 }

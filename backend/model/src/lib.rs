@@ -14,6 +14,7 @@ pub mod failure;
 mod file;
 mod identity;
 mod ids;
+mod labels;
 pub mod nix;
 pub mod record;
 pub mod spec;
@@ -28,5 +29,6 @@ pub use identity::Identity;
 pub use ids::{
     AttemptId, CredentialId, JobId, ProjectId, ReservationId, RunId, TokenId, UserId, WorkerId,
 };
+pub use labels::{Label, Labels, MAX_LABELS};
 pub use state::{JobKind, JobState, Outcome, RunState, Stage};
 pub use time::Timestamp;

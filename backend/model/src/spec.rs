@@ -1,6 +1,7 @@
 //! A run as it is submitted. A job file has this shape, in JSON or TOML.
 
 mod demands;
+mod entries;
 mod flatten;
 mod graph;
 mod limits;
@@ -14,6 +15,7 @@ use serde::{Deserialize, Deserializer, Serialize, de};
 use utoipa::ToSchema;
 
 pub use demands::{DemandField, Demands};
+pub use entries::{Given, JobEntry, Subject};
 use flatten::with_demands;
 pub use limits::MAX_JOBS;
 use limits::{MAX_ARGUMENTS, MAX_JOB_INPUTS, MAX_VARIABLES};

@@ -65,6 +65,13 @@ pub fn summary_line(message: &str) -> &str {
     error.or_else(|| lines.find(|line| !line.is_empty())).unwrap_or_default()
 }
 
+/// The line and column, each from 1, after so many bytes of a text.
+pub fn line_and_column(text: &str, offset: usize) -> (usize, usize) {
+    let before = &text[..text.floor_char_boundary(offset)];
+    let last_line = before.rsplit('\n').next().unwrap_or_default();
+    (1 + before.matches('\n').count(), 1 + last_line.chars().count())
+}
+
 /// The known word that `unknown` is most likely a misspelling of, if any is close.
 pub fn closest<'a>(unknown: &str, known: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
     let unknown = unknown.to_lowercase();

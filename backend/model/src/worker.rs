@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
+use crate::Labels;
 use crate::record::Ability;
 
 /// The most output files of one attempt.
@@ -50,6 +51,9 @@ pub struct WorkerInfo {
     /// Whether it has each program that it has been asked about.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub programs: BTreeMap<String, bool>,
+    /// What the policy's rules may read about it.
+    #[serde(default, skip_serializing_if = "Labels::is_empty")]
+    pub labels: Labels,
 }
 
 /// What an attempt took. A stage that it did not complete is absent.
@@ -74,6 +78,9 @@ pub struct Measured {
     pub cpu_secs: Option<f64>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub peak_bytes: Option<u64>,
+    /// The `NIX_BUILD_CORES` of a derivation's build.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub build_cores: Option<u32>,
     /// Copying the outputs into the worker's own cache, which shows the speed of its disk.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub disk: Option<Transfer>,

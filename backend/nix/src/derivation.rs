@@ -106,6 +106,13 @@ impl Derivation {
         self.inputs.keys().chain(&self.sources)
     }
 
+    /// Whether this is among its `requiredSystemFeatures`.
+    pub fn requires(&self, feature: &str) -> bool {
+        let features =
+            attributes::Attributes::of(self).and_then(|it| it.words("requiredSystemFeatures"));
+        features.is_ok_and(|features| features.iter().any(|required| required == feature))
+    }
+
     /// Whether the hash of its output is given, so that it can make nothing else.
     pub fn is_fixed(&self) -> bool {
         let is_fixed = |output: &Output| output.path.is_some() && !output.hash.is_empty();

@@ -31,7 +31,7 @@ use crate::settings::Settings;
 pub(crate) use allocated::Used;
 use allocated::{Allocated, ResourceCounts};
 pub(crate) use attempt::Attempt;
-pub(crate) use filter::Unavailability;
+pub(crate) use filter::{Fit, Unavailability};
 pub(crate) use identity::Caller;
 pub(crate) use matching_state::{Alternative, Kept, MatchingState, Room};
 pub(crate) use reports::QUESTIONS_AHEAD;
@@ -66,6 +66,8 @@ pub(crate) struct Fleet {
     deadlines: BTreeSet<(Timestamp, WorkerId)>,
 
     changes: FleetChanges,
+    /// The workers that may suit other requirements than when the queue last followed.
+    new_offers: BTreeSet<WorkerId>,
     // What the next flush hands over.
     unsaved: BTreeSet<WorkerId>,
     peaks: BTreeMap<AttemptId, u64>,
@@ -92,7 +94,9 @@ impl Index<WorkerId> for Fleet {
 
 impl Fleet {
     pub(crate) fn configure(&mut self, settings: &Settings) {
-        self.resources = settings.resources.clone();
+        if replace(&mut self.resources, settings.resources.clone()) != self.resources {
+            self.new_offers.extend(self.ids());
+        }
         self.edit_all(|worker| worker.abandon_after = settings.abandon_after);
     }
 
@@ -163,6 +167,10 @@ impl Fleet {
         &self.resources
     }
 
+    pub(crate) fn len(&self) -> usize {
+        self.workers.len()
+    }
+
     pub(crate) fn ids(&self) -> Vec<WorkerId> {
         self.iter().map(|worker| worker.id).collect()
     }
@@ -182,6 +190,17 @@ impl Fleet {
         self.by_name.insert(record.info.name.clone(), record.id);
         self.workers.insert(id, Worker::new(record));
         self.edit(id, |worker| worker.abandon_after = abandon_after);
+        self.note_offer(id);
+    }
+
+    /// Follows a change in what a worker says of itself, or in what superusers say of it.
+    fn note_offer(&mut self, id: WorkerId) {
+        self.new_offers.insert(id);
+        self.edit(id, Worker::gather_labels);
+    }
+
+    pub(crate) fn take_new_offers(&mut self) -> BTreeSet<WorkerId> {
+        take(&mut self.new_offers)
     }
 
     /// The one way to change a worker, so that nothing derived from it can go stale.

@@ -7,6 +7,7 @@ mod attempts;
 mod clients;
 mod control;
 mod definition;
+mod entries;
 mod growth;
 mod imports;
 mod inputs;
@@ -35,6 +36,7 @@ use tally_model::nix::StorePath;
 use tally_model::record::{
     Changes, JobCounts, JobDefinition, JobRecord, JobStatus, RunRecord, Work,
 };
+use tally_model::spec::JobEntry;
 use tally_model::{JobId, JobState, ProjectId, RunId, RunState, Timestamp};
 
 use crate::job_map::JobMap;
@@ -54,6 +56,8 @@ use slices::Remainder;
 pub(crate) struct Graph {
     jobs: JobMap<Job>,
     packer: Packer,
+    entries: Vec<JobEntry>,
+    project_names: FxHashMap<ProjectId, String>,
     runs: BTreeMap<RunId, Run>,
     by_derivation: FxHashMap<StorePath, SmallVec<[JobId; 1]>>,
     realised: Realised,

@@ -46,12 +46,13 @@ pub struct Pool {
 impl Pool {
     /// An empty pool.
     pub fn new(settings: Settings) -> Self {
-        let mut fleet = Fleet::default();
+        let (mut graph, mut fleet) = (Graph::default(), Fleet::default());
+        graph.set_entries(&settings.jobs);
         fleet.configure(&settings);
         Self {
             influence: Influence::new(&settings.policy),
             settings,
-            graph: Graph::default(),
+            graph,
             fleet,
             queue: Queue::default(),
             history: History::new(),
@@ -104,6 +105,7 @@ impl Pool {
     pub fn set_settings(&mut self, settings: Settings) {
         self.controls.configure(&self.settings, &settings);
         self.fleet.configure(&settings);
+        self.graph.set_entries(&settings.jobs);
         self.settings = Settings { policy: self.settings.policy.clone(), ..settings };
     }
 
@@ -115,9 +117,12 @@ impl Pool {
     /// Schedules by another policy from now on.
     pub fn set_policy(&mut self, policy: Policy) {
         self.influence = Influence::new(&policy);
+        // The queue groups jobs by what the policy reads. Only with other traits are they misfiled.
+        match policy.shares_traits_with(&self.settings.policy) {
+            true => self.queue.line_up_all(),
+            false => self.queue.take_out(|_| true),
+        }
         self.settings.policy = policy;
-        // The queue groups jobs by what the policy reads.
-        self.queue.line_up_all();
         for id in self.fleet.ids() {
             self.fleet
                 .edit_matching(id, |state| (state.kept, state.alternatives) = (None, Vec::new()));

@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use tally_model::ProjectId;
 use tally_model::nix::Limits;
+use tally_model::spec::JobEntry;
 use tally_rules::Policy;
 
 /// How a pool schedules.
@@ -12,6 +13,8 @@ use tally_rules::Policy;
 pub struct Settings {
     /// The rules that score jobs.
     pub policy: Policy,
+    /// What is added to the jobs that match, as they enter or are modified.
+    pub jobs: Vec<JobEntry>,
     /// The unit in which a build waits for reports of missing inputs.
     pub round: Duration,
     /// How long a worker may be silent before its attempts are lost.
@@ -117,6 +120,7 @@ impl Default for Settings {
     fn default() -> Self {
         Self {
             policy: Policy::default(),
+            jobs: Vec::new(),
             round: Duration::from_secs(1),
             lease: Duration::from_secs(60),
             stall_timeout: Duration::from_secs(300),

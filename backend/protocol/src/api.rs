@@ -1,6 +1,7 @@
 //! The requests and replies of the routes under `/api/v1`.
 
 mod access;
+mod advice;
 mod audit;
 mod blobs;
 mod error;
@@ -18,6 +19,7 @@ mod users;
 mod worker;
 
 pub use access::*;
+pub use advice::*;
 pub use audit::*;
 pub use blobs::*;
 pub use error::*;

@@ -301,6 +301,9 @@ pub struct Assignment {
     pub name: String,
     /// The slots that it takes.
     pub cores: u32,
+    /// The most cores that a derivation's build may use, as it was killed for memory with more.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub max_build_cores: Option<u32>,
     /// Which of the worker's own resources it may use, each counted from 0.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub indices: BTreeMap<String, Vec<u32>>,
@@ -368,7 +371,7 @@ impl Poll {
 
     /// Accepts a call whose names can be stored and whose figures make sense, or says what is wrong.
     pub fn check(&self) -> Result<(), String> {
-        const MAX_LABELS: usize = 1024;
+        const MAX_OFFERS: usize = 1024;
         let WorkerInfo {
             name,
             ledger,
@@ -383,28 +386,29 @@ impl Poll {
             programs,
             ..
         } = &self.worker;
-        let labels = systems.iter().map(|system| ("system", system));
-        let labels = labels
+        let names = systems.iter().map(|system| ("system", system));
+        let names = names
             .chain(features.iter().chain(mandatory_features).map(|feature| ("feature", feature)));
-        let labels = labels.chain(nix.iter().map(|version| ("version of Nix", version)));
-        let labels = labels
+        let names = names.chain(nix.iter().map(|version| ("version of Nix", version)));
+        let names = names
             .chain(owner.iter().map(|name| ("owner", name)))
             .chain(resources.keys().map(|name| ("resource", name)))
             .chain(programs.keys().map(|name| ("program", name)));
         for (field, text) in
-            [("name", name), ("ledger", ledger), ("version", version)].into_iter().chain(labels)
+            [("name", name), ("ledger", ledger), ("version", version)].into_iter().chain(names)
         {
             check_name(text).map_err(|problem| format!("a worker's {field} {problem}"))?;
         }
         if !(1..=MAX_SLOTS).contains(slots) {
             return Err(format!("a worker must have from 1 to {MAX_SLOTS} slots"));
         }
-        if systems.len() + features.len() + mandatory_features.len() + resources.len() > MAX_LABELS
+        if systems.len() + features.len() + mandatory_features.len() + resources.len() > MAX_OFFERS
         {
             return Err(format!(
-                "a worker may have at most {MAX_LABELS} systems, features and resources"
+                "a worker may have at most {MAX_OFFERS} systems, features and resources"
             ));
         }
+        self.worker.labels.check()?;
         if resources.values().any(|count| *count > MAX_RESOURCE_COUNT) {
             return Err(format!("a worker may have at most {MAX_RESOURCE_COUNT} of a resource"));
         }

@@ -6,6 +6,7 @@ mod key;
 mod layers;
 mod lists;
 mod live;
+mod policies;
 mod sections;
 mod set;
 mod values;

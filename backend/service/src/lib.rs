@@ -5,6 +5,7 @@
 //! forget to check and the API and the board cannot disagree. Any call may be dropped at any point.
 
 mod access;
+mod advice;
 mod artifacts;
 mod config;
 mod data_dir;
@@ -22,6 +23,7 @@ mod start;
 use std::sync::Arc;
 
 pub use access::{Access, Action, Authorised, Browser, Caller, Capability, Session, can};
+pub use advice::Advisor;
 pub use artifacts::{Artifacts, Content, Logs, NarFile};
 pub use config::{
     Config, ConfigError, Failover, LiveConfig, NixConfig, Overrides, Program, Programs,
@@ -49,6 +51,7 @@ pub struct Service {
     pub artifacts: Arc<Artifacts>,
     pub logs: Arc<Logs>,
     pub queries: Arc<Queries>,
+    pub advisor: Arc<Advisor>,
     pub settings: Arc<Settings>,
     pub programs: Arc<ProgramRunner>,
     scheduler: scheduler::Scheduler,

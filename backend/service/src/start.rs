@@ -16,7 +16,7 @@ use crate::artifacts::OpenCache;
 use crate::scheduler::Scheduler;
 use crate::settings::CurrentSettings;
 use crate::{
-    Access, Artifacts, Config, Fleet, Logs, ProgramRunner, Queries, Result, Runs, Service,
+    Access, Advisor, Artifacts, Config, Fleet, Logs, ProgramRunner, Queries, Result, Runs, Service,
     Settings, Shared, data_dir,
 };
 
@@ -111,6 +111,7 @@ impl Service {
             runs: Runs::new(shared, artifacts.clone(), programs.clone()).into(),
             fleet: Fleet::new(shared, artifacts.clone(), logs.clone(), settings.clone()).into(),
             queries: Queries::new(shared, access.clone(), artifacts.clone(), logs.clone()).into(),
+            advisor: Advisor::new(shared).into(),
             access,
             artifacts,
             logs,

@@ -1,10 +1,11 @@
 //! The fleet format: workers, and the costs and mishaps that they are subject to.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
+use tally_model::Labels;
 use tally_model::text::check_name;
-use tally_protocol::poll::MAX_SLOTS;
+use tally_protocol::poll::{MAX_RESOURCE_COUNT, MAX_SLOTS};
 
 use crate::Error;
 use crate::error::{MAX_SECS, check_range};
@@ -29,6 +30,24 @@ pub struct Fleet {
     /// Crashes at random, which strike every worker.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub failures: Option<Failures>,
+    /// How many the farm has of each counted resource.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub resources: BTreeMap<String, u32>,
+    /// The most attempts at once.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub max_running: Option<u32>,
+    /// The projects that differ from the default, by name.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub projects: BTreeMap<String, ProjectTerms>,
+}
+
+/// How one project shares the fleet.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct ProjectTerms {
+    #[serde(default = "one")]
+    pub weight: f64,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub max_running: Option<u32>,
 }
 
 /// A simulated worker, as a fleet file describes it.
@@ -40,8 +59,16 @@ pub struct Worker {
     #[serde(deserialize_with = "whole::required")]
     pub slots: u32,
     /// What a job's recorded time is divided by here.
-    #[serde(default = "usual_speed")]
+    #[serde(default = "one")]
     pub speed: f64,
+    /// The CPU score that it claims. Defaults to the one that goes with its speed.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub cpu_score: Option<f64>,
+    /// How many it has of each counted resource of its own.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub resources: BTreeMap<String, u32>,
+    #[serde(default, skip_serializing_if = "Labels::is_empty")]
+    pub labels: Labels,
     /// Its memory. Without a figure, everything fits.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     #[serde(deserialize_with = "whole::optional")]
@@ -85,7 +112,7 @@ pub struct Failures {
     pub seed: u64,
 }
 
-fn usual_speed() -> f64 {
+fn one() -> f64 {
     1.0
 }
 
@@ -95,7 +122,10 @@ impl Worker {
         Self {
             name: name.into(),
             slots,
-            speed: usual_speed(),
+            speed: one(),
+            cpu_score: None,
+            resources: BTreeMap::new(),
+            labels: Labels::default(),
             memory_bytes: None,
             systems: Vec::new(),
             features: Vec::new(),
@@ -109,6 +139,10 @@ impl Worker {
         check_name(&self.name).map_err(|problem| format!("its name {problem}"))?;
         check_range("slots", f64::from(self.slots), 1.0..=f64::from(MAX_SLOTS))?;
         check_range("speed", self.speed, 1e-3..=1e6)?;
+        check_range("cpu_score", self.cpu_score, 1e-3..=1e11)?;
+        let counts = self.resources.values().map(|count| f64::from(*count));
+        check_range("resources", counts.reduce(f64::max), 0.0..=f64::from(MAX_RESOURCE_COUNT))?;
+        self.labels.check()?;
         check_bandwidth(self.bandwidth_bps)?;
         self.outages.iter().try_for_each(|outage| {
             check_range("at_secs", outage.at_secs, 0.0..=MAX_SECS)?;
@@ -143,6 +177,7 @@ impl Fleet {
         check_bandwidth(self.bandwidth_bps)?;
         check_range("contention", self.contention, 0.0..=100.0)?;
         check_range("latency_secs", self.latency_secs, 0.0..=3600.0)?;
+        self.projects.values().try_for_each(|it| check_range("weight", it.weight, 0.001..=1e6))?;
         let Some(failures) = self.failures else { return Ok(()) };
         check_range("mean_up_secs", failures.mean_up_secs, 1.0..=MAX_SECS)?;
         check_range("down_secs", failures.down_secs, 0.0..=MAX_SECS)

@@ -29,6 +29,7 @@ pub struct Scenario {
     pub(crate) jobs: Vec<Node>,
     /// Every system that a job asks for.
     pub(crate) systems: Vec<String>,
+    pub(crate) projects: BTreeMap<String, ProjectId>,
 }
 
 /// A run of the workload, as it arrives at the pool.
@@ -38,7 +39,10 @@ pub(crate) struct Arrival {
     pub(crate) index: usize,
     pub(crate) at: Duration,
     pub(crate) project: ProjectId,
+    pub(crate) task: Option<String>,
     pub(crate) prioritized: bool,
+    pub(crate) priority: i32,
+    pub(crate) build_request: bool,
     pub(crate) jobs: Range<usize>,
 }
 
@@ -87,15 +91,26 @@ impl Scenario {
         }
         let systems = runs.iter().flat_map(|run| &run.jobs).filter_map(|job| job.system.clone());
         let systems = BTreeSet::from_iter(systems).into_iter().collect();
-        let mut scenario = Self { fleet, history, runs: Vec::new(), jobs: Vec::new(), systems };
+        let mut scenario = Self {
+            fleet,
+            history,
+            runs: Vec::new(),
+            jobs: Vec::new(),
+            systems,
+            projects: BTreeMap::new(),
+        };
 
         let mut runs: Vec<_> = runs.into_iter().enumerate().collect();
         runs.retain(|(_, run)| !run.jobs.is_empty());
         runs.sort_by(|(_, left), (_, right)| left.at_secs.total_cmp(&right.at_secs));
-        let mut projects = BTreeMap::new();
+        let mut misfit = None;
         for (index, run) in runs {
-            let unused = ProjectId(projects.len() as i64 + 1);
-            let project = *projects.entry(run.project.clone()).or_insert(unused);
+            let unused = ProjectId(scenario.projects.len() as i64 + 1);
+            let name = run.project.clone().unwrap_or_else(|| "default".into());
+            let project = *scenario.projects.entry(name).or_insert(unused);
+            misfit = misfit.or_else(|| {
+                run.jobs.iter().find_map(|it| it.check_fit(index, &scenario.fleet).err())
+            });
             scenario
                 .add_run(index, project, run)
                 .map_err(|problem| Error::at(format!("run {index}"), problem))?;
@@ -103,8 +118,7 @@ impl Scenario {
         if scenario.jobs.is_empty() {
             return Err(Error::Input("the workload has no jobs".into()));
         }
-        (0..scenario.jobs.len()).try_for_each(|job| scenario.check_fit(job))?;
-        Ok(scenario)
+        misfit.map_or(Ok(scenario), Err)
     }
 
     /// How many jobs there are.
@@ -122,8 +136,11 @@ impl Scenario {
         check_range("at_secs", run.at_secs, 0.0..=MAX_SECS)?;
         let truths: Vec<_> = run.jobs.iter().map(|job| job.recorded).collect();
         // The service's own planner, so that jobs are checked and numbered as in a real farm.
-        let spec =
-            RunSpec { jobs: run.jobs.into_iter().map(Job::spec).collect(), ..RunSpec::default() };
+        let spec = RunSpec {
+            jobs: run.jobs.into_iter().map(Job::spec).collect(),
+            priority: Some(run.priority),
+            ..RunSpec::default()
+        };
         let plan = spec.plan().map_err(|mistake| mistake.to_string())?;
 
         let (first, has_transfers) = (self.jobs.len(), self.fleet.has_transfers());
@@ -154,24 +171,13 @@ impl Scenario {
             index,
             at: Span::from_secs(run.at_secs).0,
             project,
+            task: run.task,
             prioritized: run.prioritized,
+            priority: run.priority,
+            build_request: run.build_request,
             jobs: first..self.jobs.len(),
         });
         Ok(())
-    }
-
-    fn check_fit(&self, job: usize) -> Result<(), Error> {
-        let mut reasons = BTreeMap::<String, usize>::new();
-        for worker in &self.fleet.workers {
-            let Some(reason) = self.jobs[job].misfit(worker) else { return Ok(()) };
-            *reasons.entry(reason).or_default() += 1;
-        }
-        let counted = reasons.iter().map(|(reason, count)| match count {
-            1 => format!("1 worker has {reason}"),
-            _ => format!("{count} workers have {reason}"),
-        });
-        let why = counted.collect::<Vec<_>>().join(", and ");
-        Err(Error::Stuck(format!("{} can never finish on this fleet: {why}", self.describe(job))))
     }
 }
 
@@ -199,29 +205,6 @@ impl Node {
     pub(crate) fn cores(&self) -> u32 {
         self.definition.requirements.cores
     }
-
-    /// What an idle worker has, or lacks, that keeps this job from succeeding there.
-    fn misfit(&self, worker: &Worker) -> Option<String> {
-        let needs = &self.definition.requirements;
-        let need_bytes = self.definition.memory_bytes.max(self.recorded.peak_bytes.unwrap_or(0));
-        let lacked =
-            |system: &&String| !worker.systems.is_empty() && !worker.systems.contains(system);
-        if let Some(system) = needs.system.iter().find(lacked) {
-            Some(format!("no system {system:?}"))
-        } else if let Some(feature) = needs.features.iter().find(|it| !worker.features.contains(it))
-        {
-            Some(format!("no feature {feature:?}"))
-        } else if let Some(feature) =
-            worker.mandatory_features.iter().find(|it| !needs.features.contains(it))
-        {
-            Some(format!("the mandatory feature {feature:?}"))
-        } else if needs.cores > worker.slots {
-            Some(format!("fewer than {} slots", needs.cores))
-        } else {
-            let too_little = worker.memory_bytes.is_some_and(|total| total < need_bytes);
-            too_little.then(|| format!("less than {} of memory", Size(need_bytes)))
-        }
-    }
 }
 
 impl Recorded {
@@ -236,15 +219,66 @@ impl Recorded {
 }
 
 impl Job {
+    fn check_fit(&self, run: usize, fleet: &Fleet) -> Result<(), Error> {
+        let mut reasons = BTreeMap::<String, usize>::new();
+        for worker in &fleet.workers {
+            let Some(reason) = self.misfit(worker, fleet) else { return Ok(()) };
+            *reasons.entry(reason).or_default() += 1;
+        }
+        let counted = reasons.iter().map(|(reason, count)| match count {
+            1 => format!("1 worker has {reason}"),
+            _ => format!("{count} workers have {reason}"),
+        });
+        let (name, why) = (&self.name, counted.collect::<Vec<_>>().join(", and "));
+        Err(Error::Stuck(format!(
+            "job {name:?} of run {run} can never finish on this fleet: {why}"
+        )))
+    }
+
+    /// What an idle worker has, or lacks, that keeps this job from succeeding there.
+    pub(crate) fn misfit(&self, worker: &Worker, fleet: &Fleet) -> Option<String> {
+        let need_bytes = self.memory.map(|size| size.0).max(self.recorded.peak_bytes).unwrap_or(0);
+        let lacked =
+            |system: &&String| !worker.systems.is_empty() && !worker.systems.contains(system);
+        let is_scarce = |(name, count): &(&String, &u32)| {
+            *count > fleet.resources.get(*name).or(worker.resources.get(*name)).unwrap_or(&0)
+        };
+        let is_listed = self.workers.is_empty() || self.workers.contains(&worker.name);
+        if let Some(system) = self.system.iter().find(lacked) {
+            Some(format!("no system {system:?}"))
+        } else if let Some(feature) = self.features.iter().find(|it| !worker.features.contains(it))
+        {
+            Some(format!("no feature {feature:?}"))
+        } else if let Some(feature) =
+            worker.mandatory_features.iter().find(|it| !self.features.contains(it))
+        {
+            Some(format!("the mandatory feature {feature:?}"))
+        } else if let Some(cores) = self.cores.filter(|cores| *cores > worker.slots) {
+            Some(format!("fewer than {cores} slots"))
+        } else if let Some((name, count)) = self.resources.iter().find(is_scarce) {
+            Some(format!("fewer than {count} of {name:?}"))
+        } else if !is_listed || self.avoid.contains(&worker.name) {
+            Some("a name that it does not allow".into())
+        } else {
+            let too_little = worker.memory_bytes.is_some_and(|total| total < need_bytes);
+            too_little.then(|| format!("less than {} of memory", Size(need_bytes)))
+        }
+    }
+
     fn spec(self) -> JobSpec {
-        let Self { name, package, needs, system, features, memory, cores, timeout, .. } = self;
+        let Self { name, package, needs, system, memory, cores, timeout, .. } = self;
         let demands = Demands {
             memory,
             cores,
             timeout,
             system,
-            features: Some(features),
-            ..Demands::default()
+            features: Some(self.features),
+            resources: Some(self.resources),
+            workers: Some(self.workers),
+            avoid: Some(self.avoid),
+            prefer: Some(self.prefer),
+            programs: None,
+            labels: Some(self.labels),
         };
         let command = Command::Program(vec!["true".into()]);
         JobSpec { name, command, needs, package, demands, ..JobSpec::default() }

@@ -154,6 +154,7 @@ fn first_poll() -> Poll {
         features: FEATURES.map(Into::into).into(),
         runs_commands: true,
         cpu_score: Some(2000.0),
+        labels: [("price", "0.5")].into_iter().collect(),
         ..WorkerInfo::default()
     };
     let metrics = Metrics {
@@ -190,8 +191,8 @@ mod tests {
     #[test]
     fn a_long_queue_takes_few_evaluations_and_they_grow_more_slowly_than_it() {
         for (policy, ceilings) in [
-            ("resource-aware", [900, 320, 55, 1850, 560, 8800]),
-            ("critical-path", [800, 440, 40, 600, 220, 12_600]),
+            ("resource-aware", [900, 320, 55, 680, 560, 1040, 900, 900]),
+            ("critical-path", [800, 440, 40, 470, 220, 980, 820, 740]),
         ] {
             for (shape, ceiling) in Shape::ALL.into_iter().zip(ceilings) {
                 let [short, long] = [2_000, 32_000].map(|jobs| evaluations(shape, policy, jobs));

@@ -1,6 +1,9 @@
 //! The native workload format, which every other format is turned into.
 
+use std::collections::BTreeMap;
+
 use serde::{Deserialize, Serialize};
+use tally_model::Labels;
 use tally_model::units::{Size, Span};
 
 use crate::Fleet;
@@ -24,6 +27,9 @@ pub struct Workload {
 pub struct PastBuild {
     /// The key of its history, which all projects share.
     pub package: String,
+    /// The system that it was for.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub system: Option<String>,
     /// How long it took.
     pub secs: f64,
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -43,6 +49,14 @@ pub struct Run {
     pub at_secs: f64,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub project: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub task: Option<String>,
+    /// From -100 to 100.
+    #[serde(default, skip_serializing_if = "is_zero")]
+    pub priority: i32,
+    /// Whether someone is waiting for it.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub build_request: bool,
     /// Whether it is prioritized from its arrival.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub prioritized: bool,
@@ -77,6 +91,20 @@ pub struct Job {
     /// How long its build may last before it fails.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub timeout: Option<Span>,
+    /// How many it takes of each counted resource.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub resources: BTreeMap<String, u32>,
+    /// The only workers that it can use.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub workers: Vec<String>,
+    /// Workers that it never goes to.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub avoid: Vec<String>,
+    /// Workers that it would rather go to.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub prefer: Vec<String>,
+    #[serde(default, skip_serializing_if = "Labels::is_empty")]
+    pub labels: Labels,
     /// What it really takes.
     pub recorded: Recorded,
 }
@@ -93,4 +121,8 @@ pub struct Recorded {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     #[serde(deserialize_with = "whole::optional")]
     pub output_bytes: Option<u64>,
+}
+
+fn is_zero(number: &i32) -> bool {
+    *number == 0
 }

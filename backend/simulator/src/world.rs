@@ -8,18 +8,19 @@ mod outages;
 mod running;
 
 use std::collections::BTreeSet;
+use std::ops::ControlFlow;
 use std::time::Duration;
 
 use machine::Machine;
-use tally_model::record::{JobRecord, JobStatus, RunOptions, RunRecord, RunStatus};
+use tally_model::record::{JobRecord, JobStatus, RunOptions, RunRecord, RunStatus, Terms};
 use tally_model::units::Span;
 use tally_model::{JobState, Outcome, Timestamp};
-use tally_pool::{Pool, Settings, Target};
+use tally_pool::{Pool, ProjectSettings, Settings, Target};
 use tally_rules::Policy;
 
 use crate::scenario::{Arrival, job_id, job_position};
 use crate::schedule::Attempt;
-use crate::{Error, Scenario, Schedule};
+use crate::{Error, ProjectTerms, Scenario, Schedule};
 
 const YEAR_SECS: u64 = 365 * 86_400;
 /// The pool's time when the world's is zero.
@@ -45,11 +46,24 @@ impl Scenario {
         policy: &Policy,
         mut progress: impl FnMut(usize),
     ) -> Result<Schedule<'_>, Error> {
+        self.simulate_while(policy, |jobs| {
+            progress(jobs);
+            ControlFlow::Continue(())
+        })
+    }
+
+    /// The same, unless `progress` breaks it off.
+    pub(crate) fn simulate_while(
+        &self,
+        policy: &Policy,
+        mut progress: impl FnMut(usize) -> ControlFlow<()>,
+    ) -> Result<Schedule<'_>, Error> {
         let mut world = World::new(self, policy);
         loop {
             world.settle()?;
-            progress(world.finished_jobs);
-            if world.finished_jobs == self.jobs.len() {
+            if progress(world.finished_jobs).is_break() {
+                return Err(Error::Stuck("the simulation was broken off".into()));
+            } else if world.finished_jobs == self.jobs.len() {
                 // These were assigned ahead and handed back, so they never had a slot.
                 world.attempts.retain(|attempt| attempt.outcome != Outcome::Deferred);
                 let policy = policy.name().into();
@@ -79,7 +93,15 @@ struct World<'a> {
 
 impl<'a> World<'a> {
     fn new(scenario: &'a Scenario, policy: &Policy) -> Self {
+        let Scenario { fleet, projects, .. } = scenario;
+        let shares =
+            fleet.projects.iter().filter_map(|(name, &ProjectTerms { weight, max_running })| {
+                Some((*projects.get(name)?, ProjectSettings { weight, max_running }))
+            });
         let mut pool = Pool::new(Settings {
+            resources: fleet.resources.clone(),
+            max_running: fleet.max_running,
+            projects: shares.collect(),
             examines_rules: false,
             policy: policy.clone(),
             lease: ENDLESS,
@@ -87,6 +109,7 @@ impl<'a> World<'a> {
             max_attempts: u32::MAX,
             ..Settings::default()
         });
+        projects.iter().for_each(|(name, id)| pool.name_project(*id, name));
         let now = scenario.runs[0].at;
         history::teach(&mut pool, scenario, EPOCH + now);
         let workers = 0..scenario.fleet.workers.len();
@@ -184,11 +207,14 @@ impl<'a> World<'a> {
         pool.stage_run(RunRecord {
             id,
             project,
-            task: None,
+            task: run.task.clone(),
             submitter: String::new(),
             created_at: time,
-            options: RunOptions::default(),
-            status: RunStatus::default(),
+            options: RunOptions { build_request: run.build_request, ..RunOptions::default() },
+            status: RunStatus {
+                terms: Terms { priority: run.priority, ..Terms::default() },
+                ..RunStatus::default()
+            },
         });
         let jobs = run.jobs.clone().zip(&self.scenario.jobs[run.jobs.clone()]);
         let records = jobs.map(|(position, job)| JobRecord {

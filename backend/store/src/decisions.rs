@@ -26,6 +26,23 @@ impl Store {
     pub async fn decision(&self, job: JobId, number: u32) -> Result<Option<Decision>> {
         Ok(self.one(Statement::with(FIND, values![job.0, number]), unpack).await?.flatten())
     }
+
+    /// The latest decisions, newest first.
+    pub async fn latest_decisions(&self, most: u32) -> Result<Vec<Decision>> {
+        let sql = "SELECT first_attempt, pack FROM decisions ORDER BY first_attempt DESC LIMIT ?";
+        let read = |row: &mut Columns| Ok((row.next::<i64>()?, row.next::<Vec<u8>>()?));
+        let mut decisions = Vec::new();
+        for (first, pack) in self.all(Statement::with(sql, values![most]), read).await? {
+            let (lines, wanted) = (decompress(&pack, first)?, most as usize - decisions.len());
+            for line in lines.split_inclusive(|byte| *byte == b'\n').rev().take(wanted) {
+                decisions.push(serde_json::from_slice(line).map_err(|it| damaged(first, it))?);
+            }
+            if decisions.len() == most as usize {
+                break;
+            }
+        }
+        Ok(decisions)
+    }
 }
 
 impl Transaction {
@@ -50,8 +67,15 @@ fn pack(decisions: &[(i64, &Decision)]) -> Vec<u8> {
 
 fn unpack(row: &mut Columns) -> Result<Option<Decision>> {
     let (first, id, pack): (i64, i64, Vec<u8>) = (row.next()?, row.next()?, row.next()?);
-    let damaged = |problem| StoreError::Damaged(format!("the decision of attempt {id}: {problem}"));
-    let lines = zstd::decode_all(&*pack).map_err(|error| damaged(error.to_string()))?;
+    let lines = decompress(&pack, id)?;
     let line = lines.split_inclusive(|byte| *byte == b'\n').nth((id - first) as usize);
-    line.map(serde_json::from_slice).transpose().map_err(|error| damaged(error.to_string()))
+    line.map(serde_json::from_slice).transpose().map_err(|error| damaged(id, error))
+}
+
+fn decompress(pack: &[u8], attempt: i64) -> Result<Vec<u8>> {
+    zstd::decode_all(pack).map_err(|error| damaged(attempt, error))
+}
+
+fn damaged(attempt: i64, problem: impl std::fmt::Display) -> StoreError {
+    StoreError::Damaged(format!("the decision of attempt {attempt}: {problem}"))
 }

@@ -45,6 +45,10 @@ pub enum Scope {
 }
 
 impl Scope {
+    pub fn is_empty(&self) -> bool {
+        matches!(self, Self::Only(projects) if projects.is_empty())
+    }
+
     /// Whether the project is one of them.
     pub fn contains(&self, project: ProjectId) -> bool {
         match self {

@@ -8,7 +8,9 @@ use tally_model::record::{
     AttemptRecord, JobDefinition, JobProgress, JobRecord, JobStatus, LastIds, RunRecord, RunStatus,
     Saved, WorkerRecord,
 };
-use tally_model::{AttemptId, JobId, JobState, ProjectId, RunId, RunState, Timestamp, WorkerId};
+use tally_model::{
+    AttemptId, JobId, JobState, Outcome, ProjectId, RunId, RunState, Timestamp, WorkerId,
+};
 
 use crate::columns::Columns;
 use crate::error::Result;
@@ -35,8 +37,7 @@ const JOBS: &str = r#"
 const OWN: &str = " WHERE run = ? GROUP BY id / 256";
 const SHARED: &str = " WHERE id IN (SELECT job FROM shared_jobs WHERE run = ?) GROUP BY id / 256";
 const ATTEMPTS: &str = "
-    SELECT id, job, worker, number, started_at, context, peak_bytes, ending
-    FROM attempts WHERE id >= ? ORDER BY id";
+    SELECT id, job, worker, number, started_at, context, peak_bytes, ending FROM attempts";
 /// Notes the highest ids, so that those of rows which are then deleted are not used again.
 pub(crate) const LAST_IDS: &str = "
     UPDATE farm SET
@@ -68,7 +69,8 @@ impl Store {
         let running = Statement::new(RUNS)
             .and(" AND state = ? ORDER BY id", values![RunState::Running.as_str()]);
         saved.runs = self.all(running, run).await?;
-        self.each(Statement::with(ATTEMPTS, values![first.0]), attempt, |attempt| {
+        let attempts = Statement::new(ATTEMPTS).and(" WHERE id >= ? ORDER BY id", values![first.0]);
+        self.each(attempts, attempt, |attempt| {
             learn(&attempt);
             saved.attempts.extend(attempt.end.is_none().then_some(attempt));
         })
@@ -112,6 +114,14 @@ impl Store {
         }
         jobs.sort_unstable_by_key(|job| job.id);
         Ok(jobs)
+    }
+
+    /// The attempts that succeeded, of all jobs of a run.
+    pub async fn successes_of(&self, run: RunId) -> Result<Vec<AttemptRecord>> {
+        let which = " WHERE outcome = ? AND job IN (
+            SELECT id FROM jobs WHERE run = ? UNION ALL SELECT job FROM shared_jobs WHERE run = ?)";
+        let values = values![Outcome::Succeeded.as_str(), run.0, run.0];
+        self.all(Statement::new(ATTEMPTS).and(which, values), attempt).await
     }
 
     /// Streams rows, for results too large to hold twice.

@@ -5,6 +5,7 @@ use std::ffi::OsString;
 use std::path::PathBuf;
 use std::time::Duration;
 
+use tally_model::Labels;
 use tally_model::record::Ability;
 use tally_model::worker::WorkerInfo;
 use tally_protocol::poll::Poll;
@@ -65,6 +66,10 @@ pub struct Config {
     pub mandatory_features: Vec<String>,
     /// How many it has of each counted resource of its own.
     pub resources: BTreeMap<String, u32>,
+    /// What the policy's rules may read about it.
+    pub labels: Labels,
+    /// The `NIX_BUILD_CORES` of every build, if that is not to follow the load.
+    pub build_cores: Option<u32>,
     /// Whose machine it is, if the farm only borrows it.
     pub owner: Option<Owner>,
     pub nix: NixChoice,
@@ -144,6 +149,7 @@ impl Config {
             owner: self.owner.as_ref().map(|owner| owner.name.clone()),
             programs: BTreeMap::new(),
             resources: self.resources.clone(),
+            labels: self.labels.clone(),
         })
     }
 

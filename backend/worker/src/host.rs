@@ -4,7 +4,7 @@ use std::hint::black_box;
 use std::time::Duration;
 use std::{env, thread};
 
-use procfs_core::{ExplicitSystemInfo, FromRead, FromReadSI, KernelStats, Meminfo};
+use procfs_core::{ExplicitSystemInfo, FromRead, FromReadSI, KernelStats, LoadAverage, Meminfo};
 use rustix::time::{ClockId, clock_gettime};
 use sha2::{Digest, Sha512};
 
@@ -27,6 +27,11 @@ pub(crate) fn system() -> String {
 /// The cores that this process may use.
 pub(crate) fn cores() -> u32 {
     thread::available_parallelism().map_or(1, |cores| cores.get().try_into().unwrap_or(u32::MAX))
+}
+
+/// How many threads want a core at this moment. The worker's own are taken to be two.
+pub(crate) fn busy_cores() -> u32 {
+    LoadAverage::from_file("/proc/loadavg").map_or(0, |load| load.cur.saturating_sub(2))
 }
 
 /// The megabytes of SHA-512 that one core hashes in a second.

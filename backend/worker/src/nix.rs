@@ -3,6 +3,7 @@
 mod abilities;
 mod build;
 mod copies;
+mod cores;
 mod earlier_outputs;
 mod inventory;
 mod own_paths;
@@ -37,6 +38,7 @@ use crate::error::Failure;
 use crate::supervisor::{Exit, Program, Stream, Supervisors};
 use crate::{Config, host};
 use copies::KeptCopies;
+use cores::Cores;
 use inventory::Inventory;
 use own_paths::OwnPaths;
 use session::Sessions;
@@ -64,7 +66,9 @@ pub(crate) struct Nix {
     /// Whether nobody else uses the store.
     owns_store: bool,
     budget: Budget,
-    build_cores: u32,
+    cores: Cores,
+    /// Whether it is a slice of its host, whose other load it disregards.
+    is_slice: bool,
     generation: AtomicU64,
 }
 
@@ -94,7 +98,8 @@ impl Nix {
             sessions,
             inventory: Inventory::default(),
             budget: Budget::new(config.memory_bytes),
-            build_cores: build_cores(info.slots, host::cores()),
+            cores: Cores::new(host::cores(), info.slots, config.build_cores),
+            is_slice: config.memory_bytes.is_some(),
             generation: AtomicU64::new(0),
         }
     }
@@ -183,20 +188,4 @@ fn environment(tools: &Tools) -> BTreeMap<String, String> {
         .filter_map(|(name, value)| name.into_string().ok().zip(value.into_string().ok()))
         .filter(|(name, _)| !name.starts_with("TALLY_") && name != "CREDENTIALS_DIRECTORY")
         .collect()
-}
-
-/// A build takes one slot, but the last build of a run should not crawl on one core of an idle
-/// worker. While builds do use many cores, the load keeps further ones away.
-fn build_cores(slots: u32, host_cores: u32) -> u32 {
-    slots.max(host_cores / slots).min(host_cores)
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_build_gets_all_slots_or_its_share_of_the_cores() {
-        assert_eq!([1, 4, 16, 64, 100].map(|slots| build_cores(slots, 64)), [64, 16, 16, 64, 64]);
-    }
 }

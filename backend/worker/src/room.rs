@@ -36,9 +36,13 @@ impl Room {
         Slots { room: Arc::clone(self), count }
     }
 
+    pub(crate) fn taken_slots(&self) -> u32 {
+        self.taken_slots.load(Ordering::Relaxed)
+    }
+
     /// How many slots would be free if the caller gave back those that it has borrowed.
     pub(crate) fn free_slots(&self, borrowed: u32) -> u32 {
-        (self.slots + borrowed).saturating_sub(self.taken_slots.load(Ordering::Relaxed))
+        (self.slots + borrowed).saturating_sub(self.taken_slots())
     }
 }
 

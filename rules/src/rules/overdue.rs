@@ -15,7 +15,7 @@ fn score(job: &Job, _: &Worker, _: &Instance) -> Score {
     Score::points(OVERDUE_POINTS * (job.waited_secs / OVERDUE_SECS).min(1.0))
 }
 
-impl Job {
+impl Job<'_> {
     /// Overdue jobs all tie, above any other, so they start in the order of their ids.
     pub(super) fn is_overdue(&self) -> bool {
         self.waited_secs >= OVERDUE_SECS

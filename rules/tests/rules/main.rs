@@ -1,5 +1,7 @@
 //! The rules against their reference answers.
 
+mod expressions;
+
 use tally_rules::{Answer, Snapshot};
 
 fn snapshots() -> impl Iterator<Item = Snapshot> {

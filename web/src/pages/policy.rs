@@ -1,18 +1,24 @@
-//! The rules in force, and what each one does to decisions.
+//! The rules in force, what each one does to decisions, and which policy would do better.
+
+mod draft;
 
 use askama::Template;
+use axum::response::Redirect;
 use axum::routing::get;
+use serde::Deserialize;
 use tally_model::Timestamp;
-use tally_protocol::api::{Influence, Rule, RuleInfluence};
+use tally_protocol::api::{Advice, Alternative, Influence, Rule, RuleInfluence};
+use tally_service::Action;
 
 use super::{Rendered, Routes, render};
 use crate::frame::Frame;
 use crate::parts::{Ago, ShareBar, rule_tone};
+use crate::problem::Problem;
 use crate::show;
-use crate::visitor::Visitor;
+use crate::visitor::{Submission, Visitor};
 
 pub(super) fn routes() -> Routes {
-    Routes::new().route("/policy", get(show))
+    draft::routes().route("/policy", get(show).post(switch))
 }
 
 #[derive(Template)]
@@ -23,6 +29,18 @@ struct PolicyPage {
     decisions: u64,
     mean: ShareBar,
     rows: Vec<Row>,
+    /// Absent while the first replays are under way.
+    advice: Option<Advice>,
+    may_configure: bool,
+}
+
+impl PolicyPage {
+    /// The alternatives of the advice, under their headings.
+    fn tables(&self) -> impl Iterator<Item = (&str, &[Alternative])> {
+        let tables = self.advice.iter();
+        let tables = tables.flat_map(|it| [("Policy", &*it.policies), ("Fleet", &*it.fleets)]);
+        tables.filter(|(_, alternatives)| !alternatives.is_empty())
+    }
 }
 
 struct Row {
@@ -55,6 +73,7 @@ impl askama::filters::HtmlSafe for Rate {}
 async fn show(visitor: Visitor) -> Rendered {
     let Influence { since, decisions, rules } =
         visitor.service.queries.influence(&visitor.caller).await?;
+    let advice = visitor.service.advisor.advice_so_far(&visitor.caller).await?;
     let frame = Frame::new(&visitor)?;
     let row = |rule: &Rule| {
         // The policy may have changed between the two calls.
@@ -75,6 +94,21 @@ async fn show(visitor: Visitor) -> Rendered {
         decisions,
         mean: ShareBar::new(&frame.policy, &means.collect()),
         rows: frame.policy.rules.iter().map(row).collect(),
+        advice,
+        may_configure: visitor.caller.may(Action::Configure),
         frame,
     })
+}
+
+#[derive(Deserialize)]
+struct Choice {
+    policy: String,
+}
+
+async fn switch(
+    Submission(visitor, Choice { policy }): Submission<Choice>,
+) -> Result<Redirect, Problem> {
+    let key = "scheduler.scoring_policy";
+    visitor.service.settings.set_config(&visitor.authorised()?, key, Some(policy)).await?;
+    Ok(Redirect::to("/policy"))
 }

@@ -21,8 +21,16 @@ pub(crate) struct Definition {
 
 impl Definition {
     pub(crate) fn new(definition: JobDefinition) -> Self {
-        let JobDefinition { package, requirements, memory_bytes, timeout, retries, work, .. } =
-            definition;
+        let JobDefinition {
+            package,
+            requirements,
+            memory_bytes,
+            timeout,
+            retries,
+            labels,
+            work,
+            ..
+        } = definition;
         let conditions = conditions(&requirements);
         let mut facts = vec![
             ("Kind", work.kind().to_string()),
@@ -34,6 +42,7 @@ impl Definition {
             ("Retries", retries.to_string()),
         ];
         facts.extend(conditions);
+        facts.extend((!labels.is_empty()).then(|| ("Labels", show::list(&labels.pairs()))));
         let texts = match work {
             Work::Command(command) => vec![("Command", command_line(&command))],
             Work::Derivation(build) => vec![("Derivation", build.derivation.to_string())],

@@ -1,7 +1,7 @@
 //! What each rule gave. Names, descriptions and colours all come from the policy.
 
 use askama::Template;
-use tally_model::explain::Shares;
+use tally_model::explain::{Gaps, Shares};
 use tally_protocol::api::{Policy, Rule};
 
 use crate::show;
@@ -30,6 +30,7 @@ pub(crate) struct ShareChart {
     /// Where 0 lies on the axis, in percent.
     zero: f64,
     total: String,
+    gaps: Gaps,
 }
 
 struct Row {
@@ -42,7 +43,7 @@ struct Row {
 }
 
 impl ShareChart {
-    pub(crate) fn new(policy: &Policy, shares: &Shares, total: Option<f64>) -> Self {
+    pub(crate) fn new(policy: &Policy, shares: &Shares, gaps: &Gaps, total: Option<f64>) -> Self {
         let lowest = shares.values().copied().fold(0.0, f64::min);
         let span = shares.values().copied().fold(0.0, f64::max) - lowest;
         let zero = show::percent(-lowest, span);
@@ -68,7 +69,7 @@ impl ShareChart {
         let off = policy.rules.iter().filter(|it| !it.enabled && !shares.contains_key(&it.name));
         let all = given.chain(off.map(|rule| row(&rule.name, None)));
         let (rows, idle) = all.partition(|row| row.width > 0.0);
-        Self { rows, idle, zero, total: show::points(total) }
+        Self { rows, idle, zero, total: show::points(total), gaps: gaps.clone() }
     }
 }
 
@@ -105,6 +106,8 @@ mod tests {
         let rule = |name: &str, enabled| Rule {
             weight: 1.0,
             colour: 0,
+            points: None,
+            veto: None,
             name: name.into(),
             description: format!("What {name} does."),
             enabled,
@@ -120,7 +123,7 @@ mod tests {
             choices: Vec::new(),
         };
         let shares = shares.iter().map(|(rule, points)| (rule.to_string(), *points)).collect();
-        ShareChart::new(&policy, &shares, None)
+        ShareChart::new(&policy, &shares, &Gaps::new(), None)
     }
 
     #[test]

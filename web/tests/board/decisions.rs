@@ -14,7 +14,10 @@ use crate::{Browser, Html, farm, header, run_of, send};
 /// Job 2 was prioritized, and went before job 1. The policy `flat` knows no priority.
 async fn decided() -> Farm {
     let configure = |config: &mut tally_service::Config| {
-        config.live.policies.push(Policy::define("flat", [("EstimatedTimeRule", 0.5)]).unwrap());
+        config
+            .live
+            .policies
+            .push(Policy::define("flat", None, [("EstimatedTimeRule", 0.5)], &[]).unwrap());
     };
     let farm = Farm::start_with(configure, tally_web::router).await;
     farm.submit(run_of(["ordinary", "urgent"])).await;

@@ -2,6 +2,7 @@
 
 mod access;
 mod admin;
+mod advice;
 mod decisions;
 mod history;
 mod insight;

@@ -38,7 +38,8 @@ async fn no_page_scrolls_sideways_at_400_pixels_even_with_its_menus_open() {
     let phone = json!({ "width": 400, "height": 800, "deviceScaleFactor": 1, "mobile": false });
     tab.devtools("Emulation.setDeviceMetricsOverride", phone).await;
     let worker = format!("/workers/{}", long("worker"));
-    let admin = ["/admin/users/1", "/admin/tokens", "/admin/audit", "/account", "/login"];
+    let admin =
+        ["/admin/users/1", "/admin/tokens", "/admin/audit", "/account", "/policy/draft", "/login"];
     let jobs = ["/jobs/1?policy=critical-path", "/jobs/1/log", "/jobs/2", "/jobs/3", "/jobs/4"];
     let mut too_wide = Vec::new();
     for address in SECTIONS.into_iter().chain(jobs).chain(["/runs/1", &worker]).chain(admin) {

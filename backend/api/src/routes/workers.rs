@@ -3,7 +3,7 @@
 use axum::Json;
 use axum::extract::Request;
 use tally_model::WorkerId;
-use tally_protocol::api::{WorkerAction, WorkerChanged, WorkerNote, WorkerProjects};
+use tally_protocol::api::{WorkerAction, WorkerChanged, WorkerLabels, WorkerNote, WorkerProjects};
 use tally_service::{Service, can};
 use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;
@@ -13,7 +13,10 @@ use crate::error::Reply;
 use crate::extract::{Call, Path};
 
 pub(super) fn router() -> OpenApiRouter<Service> {
-    OpenApiRouter::default().routes(routes!(act_on_worker)).routes(routes!(limit_worker))
+    OpenApiRouter::default()
+        .routes(routes!(act_on_worker))
+        .routes(routes!(limit_worker))
+        .routes(routes!(label_worker))
 }
 
 /// Approves, pauses, resumes, drains or removes a worker, or abandons its attempts of unknown fate.
@@ -42,4 +45,17 @@ async fn limit_worker(
 ) -> Reply<WorkerChanged> {
     let projects = body::json(&caller, request, MAX_OTHER_BYTES).await?;
     Ok(Json(service.fleet.limit_worker(&caller, id, projects).await?))
+}
+
+/// Sets or takes away labels of a worker, whatever it reports.
+#[utoipa::path(patch, path = "/workers/{id}/labels", tag = "farm",
+    params(("id" = WorkerId, Path)), request_body = WorkerLabels,
+    responses((status = OK, description = "How it stands now.", body = WorkerChanged)))]
+async fn label_worker(
+    Call(service, caller): Call<can::ManageFleet>,
+    Path(id): Path<WorkerId>,
+    request: Request,
+) -> Reply<WorkerChanged> {
+    let change = body::json(&caller, request, MAX_OTHER_BYTES).await?;
+    Ok(Json(service.fleet.label_worker(&caller, id, change).await?))
 }

@@ -29,6 +29,9 @@ pub(crate) const ROUTES: &[(&str, &[Role], u16)] = &[
     ("GET /api/v1/queue", READERS, 200),
     ("GET /api/v1/overview", READERS, 200),
     ("GET /api/v1/policy/influence", READERS, 200),
+    ("POST /api/v1/policy/trial", &[Superuser], 200),
+    ("GET /api/v1/advice", READERS, 200),
+    ("GET /api/v1/workload", READERS, 200),
     ("GET /api/v1/estimates", READERS, 200),
     ("GET /api/v1/effort", READERS, 200),
     ("GET /api/v1/shares", READERS, 200),
@@ -90,6 +93,7 @@ pub(crate) const ROUTES: &[(&str, &[Role], u16)] = &[
     // No worker has called.
     ("POST /api/v1/workers/{id}/{action}", &[Superuser], 404),
     ("PUT /api/v1/workers/{id}/projects", &[Superuser], 404),
+    ("PATCH /api/v1/workers/{id}/labels", &[Superuser], 404),
     ("POST /api/v1/enrol", &[Worker], 200),
     ("POST /api/v1/enrol/proof", &[Worker], 200),
     ("POST /api/v1/poll", &[Worker], 200),
@@ -204,6 +208,8 @@ pub(crate) fn with_body(route: &str, request: RequestBuilder) -> RequestBuilder 
             request.json(&json!({ "ledger": "w2", "nonce": format!("{:064}", 0) }))
         }
         "PUT /api/v1/workers/{id}/projects" => request.json(&json!({ "projects": [] })),
+        "PATCH /api/v1/workers/{id}/labels" => request.json(&json!({ "set": { "a": 1 } })),
+        "POST /api/v1/policy/trial" => request.json(&json!({ "weights": { "QosRule": 2 } })),
         "POST /api/v1/builds" => request.json(&json!({ "more": true })),
         _ if route.ends_with("/targets") => {
             request.json(&json!({ "targets": [{ "attribute": "a", "error": "b" }] }))

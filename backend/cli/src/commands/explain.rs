@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use tally_client::Client;
-use tally_model::explain::{Decision, Defeat, Explanation, RunnerUp, Shares};
+use tally_model::explain::{Decision, Defeat, Explanation, Gaps, RunnerUp, Shares};
 use tally_model::failure::{Failure, Result};
 use tally_model::record::Work;
 use tally_model::units::{Size, Span};
@@ -97,7 +97,11 @@ fn assignment(decision: &Decision) -> Vec<String> {
     let Decision { worker, policy, at, .. } = decision;
     let remark = decision.remark().map(|remark| format!(" ({remark})")).unwrap_or_default();
     let heading = format!("Assigned to {worker} {} under {policy}{remark}:", output::ago(*at));
-    section(heading, &shares(&decision.shares, decision.total))
+    [section(heading, &shares(&decision.shares, decision.total)), gaps(&decision.gaps)].concat()
+}
+
+fn gaps(gaps: &Gaps) -> Vec<String> {
+    gaps.iter().map(|(rule, gap)| format!("{INDENT}{rule} gives {gap}.")).collect()
 }
 
 fn section(heading: String, table: &Table) -> Vec<String> {
@@ -180,7 +184,8 @@ fn verdicts(explanation: &Explanation) -> Vec<Vec<String>> {
     });
     let mut sections = vec![section(format!("What each worker says of {subject}:"), &table)];
     sections.extend(best.total.map(|total| {
-        section(format!("Its shares on {}:", best.worker), &shares(&best.shares, total))
+        let heading = format!("Its shares on {}:", best.worker);
+        [section(heading, &shares(&best.shares, total)), gaps(&best.gaps)].concat()
     }));
     sections
 }

@@ -1,12 +1,12 @@
 //! `tally modify`.
 
-use tally_model::RunId;
 use tally_model::failure::Result;
 use tally_model::spec::{DemandField, Demands, Modification};
 use tally_model::units::{Size, Span};
+use tally_model::{Label, RunId};
 use tally_protocol::api::Modified;
 
-use crate::commands::{RunFlags, name, name_and_count};
+use crate::commands::{RunFlags, labels, name, name_and_count};
 use crate::connection::Connection;
 use crate::output::{self, Format};
 
@@ -64,6 +64,9 @@ struct DemandFlags {
     /// A program that its worker must have; may be repeated
     #[arg(long = "program", value_name = "NAME", value_parser = name)]
     programs: Vec<String>,
+    /// A number or text for the policy's rules to read; may be repeated
+    #[arg(long = "label", value_name = "NAME=VALUE", value_parser = Label::parse_pair)]
+    labels: Vec<(String, Label)>,
     /// Put a field of the job file back to its default, such as timeout or avoid; may be repeated
     #[arg(long, value_name = "FIELD")]
     clear: Vec<DemandField>,
@@ -88,6 +91,7 @@ pub(crate) async fn run(
             avoid: given(demands.avoid),
             prefer: given(demands.prefer),
             programs: given(demands.programs),
+            labels: given(labels(demands.labels)?),
         },
         clear: demands.clear,
     };

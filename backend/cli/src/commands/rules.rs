@@ -35,7 +35,7 @@ pub(crate) async fn run(args: Args) -> Result {
     }
     args.format.print(&policy, |policy| {
         let mut lines = vec![format!("Policy: {}", policy.name)];
-        for Rule { name, description, enabled, weight, .. } in &policy.rules {
+        for Rule { name, description, points, veto, enabled, weight, .. } in &policy.rules {
             let heading = match enabled {
                 false => format!("{name} (switched off)"),
                 true if *weight == 1.0 => name.clone(),
@@ -43,6 +43,9 @@ pub(crate) async fn run(args: Args) -> Result {
             };
             lines.extend([String::new(), heading]);
             lines.extend(paragraph(description));
+            for (key, text) in [("points", points), ("veto", veto)] {
+                lines.extend(text.iter().flat_map(|text| paragraph(&format!("{key}: {text}"))));
+            }
         }
         lines
     })

@@ -129,5 +129,8 @@ fn describe(answer: &Answer, number: usize) -> Vec<String> {
         let start = [job.id.to_string(), format!("{:.3}", job.total)];
         table.row(start.into_iter().chain(shares).chain([verdict]));
     }
-    [vec![heading], table.lines("  ")].concat()
+    let gaps = answer.jobs.iter().flat_map(|job| {
+        job.gaps.iter().map(|(rule, gap)| format!("  For job {}, {rule} gives {gap}.", job.id))
+    });
+    [vec![heading], table.lines("  "), gaps.collect()].concat()
 }

@@ -6,13 +6,14 @@ use std::time::{Duration, Instant};
 use std::{io, thread};
 
 use tally_client::Client;
+use tally_model::Label;
 use tally_model::failure::{Failure, Result};
 use tally_model::units::{Size, Span};
 use tally_protocol::poll::MAX_SLOTS;
 use tally_worker::{Config, NixChoice, Stop, WorkerError};
 use tokio::sync::watch;
 
-use crate::commands::name;
+use crate::commands::{each_once, labels, name};
 use crate::connection::Connection;
 use crate::daemon::{Logging, StopSignals, own_program};
 use crate::nix;
@@ -44,6 +45,13 @@ pub(crate) struct Args {
     /// Something of its own that jobs take turns with, such as gpu=4; may be repeated
     #[arg(long = "resource", value_name = "NAME=N", value_parser = sharing::resource)]
     resources: Vec<(String, u32)>,
+    /// A number or text for the policy's rules to read, such as price=0.5; may be repeated
+    #[arg(long = "label", value_name = "NAME=VALUE", value_parser = Label::parse_pair)]
+    labels: Vec<(String, Label)>,
+    /// The NIX_BUILD_CORES of every build [default: the cores that are idle when it starts]
+    #[arg(long, value_name = "N", conflicts_with = "no_nix")]
+    #[arg(value_parser = clap::value_parser!(u32).range(1..=i64::from(MAX_SLOTS)))]
+    cores: Option<u32>,
     /// Do Nix work in this store; `auto` is the system's [default: the system's, if it is usable]
     #[arg(long, value_name = "URI", value_parser = nix::store_uri)]
     nix_store: Option<String>,
@@ -131,7 +139,9 @@ pub(crate) async fn run(args: Args) -> Result {
         systems: args.systems,
         features: args.features,
         mandatory_features: args.mandatory_features,
-        resources: sharing::each_once(args.resources)?,
+        resources: each_once("the resource", args.resources)?,
+        labels: labels(args.labels)?,
+        build_cores: args.cores,
         owner: args.borrowing.owner(),
         nix: match args.nix_store {
             Some(uri) => NixChoice::Store(uri),

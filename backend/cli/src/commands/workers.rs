@@ -3,13 +3,15 @@
 mod describe;
 
 use tally_client::{Call, Client};
-use tally_model::WorkerId;
 use tally_model::text::closest;
-use tally_protocol::api::{Worker, WorkerAction, WorkerChanged, WorkerNote, WorkerProjects};
+use tally_model::{Label, WorkerId};
+use tally_protocol::api::{
+    Worker, WorkerAction, WorkerChanged, WorkerLabels, WorkerNote, WorkerProjects,
+};
 
 pub(crate) use describe::describe;
 
-use crate::commands::name;
+use crate::commands::{labels, name};
 use crate::connection::Connection;
 use crate::output::{self, Format};
 use tally_model::failure::{Failure, Result};
@@ -51,6 +53,18 @@ enum Command {
     },
     /// Have workers work for all projects again
     Unlimit(Chosen),
+    /// Set or remove workers' labels; this wins over their own flags until --reset
+    #[command(mut_arg("names", |names| names.help("The workers' names, and labels as NAME=VALUE")))]
+    Label {
+        /// A label to take away; may be repeated
+        #[arg(long, value_name = "NAME", value_parser = name)]
+        remove: Vec<String>,
+        /// First go back to the labels that the workers report
+        #[arg(long)]
+        reset: bool,
+        #[command(flatten)]
+        chosen: Chosen,
+    },
 }
 
 #[derive(clap::Args)]
@@ -96,6 +110,7 @@ pub(crate) async fn run(args: Args) -> Result {
             chosen.limit(projects, &done).await
         }
         Command::Unlimit(chosen) => chosen.limit(Vec::new(), "works for all projects").await,
+        Command::Label { remove, reset, chosen } => chosen.label(remove, reset).await,
     }
 }
 
@@ -123,6 +138,19 @@ impl Chosen {
     async fn limit(&self, projects: Vec<String>, done: &str) -> Result {
         let projects = WorkerProjects { projects };
         self.change(&|client, id| client.limit_worker(id, &projects), done).await
+    }
+
+    async fn label(mut self, remove: Vec<String>, reset: bool) -> Result {
+        let pairs = self.names.extract_if(1.., |word| word.contains('='));
+        let pairs = pairs.map(|pair| Label::parse_pair(&pair).map_err(Failure::bad_input));
+        let change = WorkerLabels { reset, remove, set: labels(pairs.collect::<Result<_>>()?)? };
+        if change == WorkerLabels::default() {
+            let example = "`tally workers label NAME price=0.5`";
+            return Err(Failure::bad_input(format!(
+                "name a label with its value, as in {example}"
+            )));
+        }
+        self.change(&|client, id| client.label_worker(id, &change), "has its new labels").await
     }
 
     /// A worker whose state does not allow the change does not keep it from the others.

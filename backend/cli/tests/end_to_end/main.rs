@@ -22,6 +22,7 @@ mod manual;
 mod nix;
 mod nixos;
 mod offline;
+mod own_rules;
 mod packaging;
 mod policies;
 mod postgres;

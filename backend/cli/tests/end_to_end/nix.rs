@@ -11,6 +11,7 @@ mod evaluation;
 mod farm;
 mod losses;
 mod main_flow;
+mod own_rules;
 mod runs;
 mod server;
 mod stock;

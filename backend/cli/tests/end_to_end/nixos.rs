@@ -84,6 +84,17 @@ fn the_binary_accepts_the_generated_config_and_command_lines() {
 }
 
 #[test]
+fn a_bad_expression_fails_the_check_that_the_system_is_built_with() {
+    let options = r#"{ scheduler = { enable = true; rules.A.points = "job.wated_secs"; }; }"#;
+    let (config, home) = (config_of(&newest_nix(), options), tempdir().unwrap());
+    assert_has(&config["system"]["checks"].to_string(), &["config check --config"]);
+    fs::write(home.path().join("generated.toml"), toml::to_string(settings(&config)).unwrap())
+        .unwrap();
+    Ended::of(&mut tally(home.path(), &["config", "check", "--config", "generated.toml"]))
+        .refuses(2, &["the rule `A`", "did you mean `job.waited_secs`?"]);
+}
+
+#[test]
 fn a_change_that_a_reload_applies_needs_no_restart_and_any_other_does() {
     let unit_with = |option: &str| {
         let config =
@@ -97,7 +108,8 @@ fn a_change_that_a_reload_applies_needs_no_restart_and_any_other_does() {
     );
     let live = r#"maxRunning = 1; backfill = true; usageHalfLife = "1h"; projects.a.weight = 2;
         resources.a = 1; workers.requireApproval = true; effort.budget = 0.5;
-        filters.submission = [ "a" ]; provider.program = [ "b" ];"#;
+        filters.submission = [ "a" ]; provider.program = [ "b" ];
+        rules.A.points = "1"; jobs = [ { cores = 2; } ];"#;
     assert_eq!(unit_with(""), unit_with(live));
     assert_ne!(unit_with(""), unit_with("upload.concurrency = 3;"));
 }
@@ -134,7 +146,8 @@ fn options_reach_the_config_the_worker_and_nix() {
             "usage_half_life": "7d", "backfill": false,
         },
         "policies": { "shortest-first": {
-            "rules": { "EstimatedTimeRule": 2, "TransferLimitRule": 0.5 }, "backfill": true,
+            "rules": { "CostRule": 1, "EstimatedTimeRule": 2, "TransferLimitRule": 0.5 },
+            "extends": "simple", "backfill": true,
             "keep_room_for": "best-job", "reserve_likely_peak": true, "rescale_times": false,
             "bill_least_served": true,
         } },
@@ -164,7 +177,9 @@ fn options_reach_the_config_the_worker_and_nix() {
     assert_eq!(config["nix"]["settings"]["extra-system-features"][0], "gpu");
     let arguments = arguments(&config, "tally-worker").join(" ");
     assert_has(&arguments, &["--system=i686-linux", "--no-fetch", "--job-uid-base=3000000"]);
-    assert_has(&arguments, &["--trust-submitters", "--own-store"]);
+    assert_has(&arguments, &["--trust-submitters", "--own-store", "--cores=4"]);
+    assert_has(&arguments, &["--label=dongle=true --label=price=0.5 --label=zone=eu"]);
+    assert_eq!(settings["jobs"][0]["labels"], json!({"rank": 1}));
     assert!(!arguments.contains("--no-commands") && !arguments.contains("--job-user"));
     assert_eq!(unit(&config, "tally-worker")["serviceConfig"]["ProtectProc"], "invisible");
     assert_has(

@@ -47,15 +47,15 @@ fn a_farm_s_own_runs_are_exported_and_simulated() {
         farm.run(&["wait", &farm.submit(jobs.clone())]).ok();
     }
     let workload = farm.run(&["export", "--runs", "1"]).json();
-    assert_eq!(workload["history"][0]["package"], "default/compile");
-    assert_eq!(workload["runs"][0]["jobs"][1]["needs"], json!(["compile #3"]));
+    assert_eq!(workload["history"][0]["package"], "compile");
+    assert_eq!(workload["runs"][0]["jobs"][1]["needs"], json!(["compile"]));
     assert_eq!(workload["fleet"]["workers"][0]["name"], "w");
 
     farm.write("farm.json", workload.to_string());
     farm.run(&["simulate", "farm.json", "--policy", "critical-path", "--schedule", "schedule"])
         .ok();
     let first: Value = serde_json::from_str(farm.read("schedule").lines().next().unwrap()).unwrap();
-    assert_eq!(first["job"], "compile #3");
+    assert_eq!(first["job"], "compile");
     assert!(first["end_secs"].as_f64().unwrap() >= 0.19, "{first}");
 }
 

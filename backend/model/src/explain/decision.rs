@@ -10,6 +10,9 @@ use crate::{AttemptId, JobId, Timestamp};
 /// The points that each rule gave, in the policy's order.
 pub type Shares = IndexMap<String, f64>;
 
+/// For each rule that could not work something out, what it therefore did not give, and why.
+pub type Gaps = IndexMap<String, String>;
+
 /// The record of one assignment.
 #[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
 pub struct Decision {
@@ -26,6 +29,10 @@ pub struct Decision {
     /// The points that each rule gave, in the policy's order.
     #[schema(value_type = HashMap<String, f64>)]
     pub shares: Shares,
+    /// What rules could not work out, such as "no points, as worker.labels.price is absent".
+    #[serde(default, skip_serializing_if = "Gaps::is_empty")]
+    #[schema(value_type = HashMap<String, String>)]
+    pub gaps: Gaps,
     /// How long the job was expected to take.
     pub estimate: Estimate,
     /// The memory that was reserved for it.
@@ -151,6 +158,7 @@ mod tests {
             policy: "simple".into(),
             total,
             shares,
+            gaps: Gaps::new(),
             estimate: Estimate::default(),
             reserved_bytes: 0,
             kept: false,

@@ -87,6 +87,7 @@ pub enum BucketMark {
     FailedBefore,
     WithInputs,
     NoHistory,
+    Mixed,
     Priority(i32),
 }
 
@@ -179,6 +180,7 @@ impl fmt::Display for BucketMark {
             Self::FailedBefore => "failed before",
             Self::WithInputs => "with inputs",
             Self::NoHistory => "no history",
+            Self::Mixed => "and other needs that suit the same workers",
             Self::Priority(priority) => return write!(out, "priority {priority}"),
         })
     }

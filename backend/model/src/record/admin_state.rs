@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{AttemptId, JobId, ProjectId, ReservationId, Timestamp, WorkerId, words};
+use crate::{AttemptId, JobId, Label, ProjectId, ReservationId, Timestamp, WorkerId, words};
 
 /// What the farm holds about a worker, as opposed to what the worker says of itself.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -18,6 +18,9 @@ pub struct AdminState {
     pub projects: BTreeMap<ProjectId, String>,
     /// Counts of its resources that replace those that it reports.
     pub resources: BTreeMap<String, u32>,
+    /// Labels that replace those that it reports. One without a value is taken away.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub labels: BTreeMap<String, Option<Label>>,
     /// The attempts that it may still be running although they have been given up on.
     #[serde(rename = "doubts")]
     pub unconfirmed: Vec<UnconfirmedRecord>,

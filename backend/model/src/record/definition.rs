@@ -9,7 +9,7 @@ use crate::nix::{
     DerivationWork, EvaluationWork, FetchWork, Limits, Outage, StorePath, SubstitutionWork,
 };
 use crate::units::Span;
-use crate::{File, JobKind, RelativePath, words};
+use crate::{File, JobKind, Labels, RelativePath, words};
 
 /// What a job is. It changes only when a job is modified, or planned again.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
@@ -29,6 +29,9 @@ pub struct JobDefinition {
     /// How many more times it runs after a failure of its own.
     #[serde(default)]
     pub retries: u32,
+    /// What the policy's rules may read about it.
+    #[serde(default, skip_serializing_if = "Labels::is_empty")]
+    pub labels: Labels,
     pub work: Work,
 }
 

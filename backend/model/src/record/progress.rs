@@ -30,6 +30,9 @@ pub struct JobProgress {
     /// The least memory to predict for it, after a kill.
     #[serde(skip_serializing_if = "is_default")]
     pub raised_peak_bytes: u64,
+    /// The most cores that its build may use, after a kill where no worker has more memory.
+    #[serde(skip_serializing_if = "is_default")]
+    pub max_build_cores: Option<u32>,
     /// Why it did not succeed, or why its last attempt did not.
     #[serde(skip_serializing_if = "is_default")]
     pub message: Option<Box<str>>,

@@ -12,7 +12,7 @@ use super::limits::{
 use crate::record::{Ability, JobDefinition, Placement, Requirements};
 use crate::text::check_name;
 use crate::units::{Size, Span};
-use crate::words;
+use crate::{Label, Labels, MAX_LABELS, words};
 
 /// What a job asks of a worker. A field that is absent has its default.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, ToSchema)]
@@ -47,6 +47,9 @@ pub struct Demands {
     /// The programs that its worker must have on its `PATH`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub programs: Option<Vec<String>>,
+    /// Numbers or text for the policy's rules to read.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub labels: Option<Labels>,
 }
 
 words! {
@@ -63,6 +66,7 @@ words! {
         Avoid = "avoid",
         Prefer = "prefer",
         Programs = "programs",
+        Labels = "labels",
     }
 }
 
@@ -82,6 +86,7 @@ impl Demands {
             avoid: Some(avoid),
             prefer: Some(prefer),
             programs: Some(programs),
+            labels: Some(job.labels.clone()),
         }
     }
 
@@ -99,6 +104,7 @@ impl Demands {
             avoid: self.avoid.or(old.avoid.filter(|_| stays(DemandField::Avoid))),
             prefer: self.prefer.or(old.prefer.filter(|_| stays(DemandField::Prefer))),
             programs: self.programs.or(old.programs.filter(|_| stays(DemandField::Programs))),
+            labels: self.labels.or(old.labels.filter(|_| stays(DemandField::Labels))),
         }
     }
 
@@ -120,12 +126,17 @@ impl Demands {
             DemandField::System => self.system = map.next_value()?,
             DemandField::Features => self.features = list::<MAX_FEATURES, A>(map)?,
             DemandField::Resources => {
-                self.resources = map.next_value::<Option<ShortMap<MAX_RESOURCES>>>()?.map(|it| it.0)
+                self.resources =
+                    map.next_value::<Option<ShortMap<MAX_RESOURCES, u32>>>()?.map(|it| it.0)
             }
             DemandField::Workers => self.workers = list::<MAX_WORKERS, A>(map)?,
             DemandField::Avoid => self.avoid = list::<MAX_WORKERS, A>(map)?,
             DemandField::Prefer => self.prefer = list::<MAX_WORKERS, A>(map)?,
             DemandField::Programs => self.programs = list::<MAX_PROGRAMS, A>(map)?,
+            DemandField::Labels => {
+                let labels = map.next_value::<Option<ShortMap<MAX_LABELS, Label>>>()?;
+                self.labels = labels.map(|labels| Labels(labels.0));
+            }
         }
         Ok(())
     }
@@ -146,6 +157,7 @@ impl Demands {
         for (field, name) in names {
             check_name(name).map_err(|problem| (field, problem.to_string()))?;
         }
+        self.labels.iter().try_for_each(Labels::check).map_err(|problem| ("labels", problem))?;
         Err(if self.cores == Some(0) {
             ("cores", "must be at least 1".into())
         } else if self.timeout.is_some_and(|timeout| timeout.0.is_zero()) {

@@ -104,11 +104,11 @@ pub(super) struct ShortList<const MOST: usize>(
     #[serde(deserialize_with = "list::<MOST, _, _>")] pub(super) Vec<String>,
 );
 
-/// A count for each of at most `MOST` names.
+/// A value for each of at most `MOST` names.
 #[derive(Deserialize)]
-#[serde(transparent)]
-pub(super) struct ShortMap<const MOST: usize>(
-    #[serde(deserialize_with = "map::<MOST, _, _>")] pub(super) BTreeMap<String, u32>,
+#[serde(transparent, bound = "T: Deserialize<'de>")]
+pub(super) struct ShortMap<const MOST: usize, T>(
+    #[serde(deserialize_with = "map::<MOST, _, _>")] pub(super) BTreeMap<String, T>,
 );
 
 pub(super) fn too_many(most: usize, things: &str) -> String {

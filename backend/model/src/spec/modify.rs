@@ -52,6 +52,7 @@ impl Modification {
             return Err(mistake((field, "Nix decides this, so it cannot be modified".into())));
         }
         let (memory_bytes, timeout) = (demands.memory_bytes(), demands.timeout);
-        Ok(JobDefinition { requirements, memory_bytes, timeout, ..job.clone() })
+        let labels = demands.labels.unwrap_or_default();
+        Ok(JobDefinition { requirements, memory_bytes, timeout, labels, ..job.clone() })
     }
 }

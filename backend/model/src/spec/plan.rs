@@ -124,10 +124,8 @@ impl JobSpec {
             Err(self.mistake("command", "must not be empty"))
         } else if self.env.keys().any(|name| name.contains('=')) {
             Err(self.mistake("env", "a variable's name must not contain `=`"))
-        } else if self.retries > Some(MAX_RETRIES) {
-            Err(self.mistake("retries", format!("may be at most {MAX_RETRIES}")))
         } else {
-            Ok(())
+            check_retries(self.retries).map_err(|problem| self.mistake("retries", problem))
         }
     }
 
@@ -166,6 +164,7 @@ impl JobSpec {
             memory_bytes: self.demands.memory_bytes(),
             timeout: self.demands.timeout,
             retries: self.retries.unwrap_or(0),
+            labels: self.demands.labels.clone().unwrap_or_default(),
             work: Work::Command(CommandWork {
                 argv: self.command.argv(),
                 env: self.env.clone(),
@@ -174,6 +173,10 @@ impl JobSpec {
             }),
         })
     }
+}
+
+pub(super) fn check_retries(retries: Option<u32>) -> Result<(), String> {
+    if retries > Some(MAX_RETRIES) { Err(format!("may be at most {MAX_RETRIES}")) } else { Ok(()) }
 }
 
 /// Refuses a number that is no priority.

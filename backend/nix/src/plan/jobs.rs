@@ -149,6 +149,7 @@ fn definition(summary: &Summary, requirements: Requirements, work: Work) -> JobD
         memory_bytes: 0,
         timeout: None,
         retries: 0,
+        labels: Default::default(),
         work,
     }
 }

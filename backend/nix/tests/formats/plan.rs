@@ -177,6 +177,7 @@ async fn a_build_says_what_it_needs_of_its_worker() {
     assert_eq!(jobs[0].0.requirements, Requirements::of(Ability::Builds));
     assert!(matches!(jobs[0].0.work, Work::Derivation(DerivationWork { builtin: true, .. })));
     let expected = JobDefinition {
+        labels: Default::default(),
         name: "top".into(),
         package: "package-top".into(),
         requirements: Requirements {

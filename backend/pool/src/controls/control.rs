@@ -6,7 +6,7 @@ use tally_model::{JobId, ProjectId, Timestamp};
 use crate::effects::Effects;
 use crate::fleet::{Fleet, Worker};
 use crate::graph::Graph;
-use crate::queue::{Class, Costs, Queue};
+use crate::queue::{Class, Extremes, Queue};
 use crate::settings::Settings;
 
 pub(crate) trait Control {
@@ -75,8 +75,14 @@ pub(crate) trait OtherWorkers {
         now: Timestamp,
     ) -> Box<dyn Iterator<Item = &'a Worker> + 'a>;
 
-    /// Whether a worker would start such a job once it is idle.
-    fn would_take(&self, worker: &Worker, class: &Class, costs: &Costs, now: Timestamp) -> bool;
+    /// Whether a worker would start any one of these jobs once it is idle.
+    fn would_take_all(
+        &self,
+        worker: &Worker,
+        class: &Class,
+        jobs: &Extremes,
+        now: Timestamp,
+    ) -> bool;
 }
 
 /// A hold on the jobs of a class that lack some size. It is data, so the search calls no control

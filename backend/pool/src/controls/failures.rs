@@ -16,9 +16,9 @@ impl Control for Failures {
         if !class.failed_on.contains(&worker.id) {
             return None;
         }
-        let costliest = &queue.bucket(class)?.extremes.worst;
+        let jobs = &queue.bucket(class)?.extremes;
         let other = others.able_to_run(class, now).find(|other| {
-            !class.failed_on.contains(&other.id) && others.would_take(other, class, costliest, now)
+            !class.failed_on.contains(&other.id) && others.would_take_all(other, class, jobs, now)
         })?;
         Some(Hold::FailedHere { other: other.info.name.clone() })
     }

@@ -9,8 +9,8 @@ pub(crate) struct Programs;
 
 impl Control for Programs {
     fn exclusion(&self, &Case { class, worker, .. }: &Case) -> Option<Hold> {
-        let programs = &class.requirements.placement.as_ref()?.programs;
-        let unreported = programs.iter().find(|name| !worker.info.programs.contains_key(*name))?;
-        Some(Hold::AwaitingProgram { program: unreported.clone() })
+        Some(Hold::AwaitingProgram {
+            program: worker.unreported_program(&class.requirements)?.clone(),
+        })
     }
 }

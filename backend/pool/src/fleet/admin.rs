@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 
 use tally_model::record::{AdminState, Admission};
-use tally_model::{ProjectId, WorkerId};
-use tally_protocol::api::WorkerAction;
+use tally_model::{MAX_LABELS, ProjectId, WorkerId};
+use tally_protocol::api::{WorkerAction, WorkerLabels};
 
 use super::Fleet;
 use super::worker::Worker;
@@ -64,6 +64,30 @@ impl Fleet {
         Ok(id)
     }
 
+    pub(crate) fn label_worker(
+        &mut self,
+        name: &str,
+        WorkerLabels { reset, remove, set }: WorkerLabels,
+    ) -> Result<WorkerId, Refusal> {
+        let worker = self.registered(name)?;
+        let mut labels = if reset { BTreeMap::new() } else { worker.admin_state.labels.clone() };
+        for name in remove {
+            match worker.info.labels.get(&name) {
+                Some(_) => labels.insert(name, None),
+                None => labels.remove(&name),
+            };
+        }
+        labels.extend(set.0.into_iter().map(|(name, value)| (name, Some(value))));
+        if labels.len() > MAX_LABELS {
+            return Err(Refusal::Conflict(format!(
+                "{name} may be given at most {MAX_LABELS} labels"
+            )));
+        }
+        let id = worker.id;
+        self.change_admin_state(id, |admin_state| admin_state.labels = labels);
+        Ok(id)
+    }
+
     pub(crate) fn set_worker_resource(
         &mut self,
         name: &str,
@@ -95,17 +119,18 @@ impl Fleet {
         change: impl FnOnce(&mut AdminState),
     ) {
         self.edit(id, |worker| change(&mut worker.admin_state));
+        self.note_offer(id);
         self.unsaved.insert(id);
         self.changes.workers.insert(id);
         self.changes.shared = true;
     }
 
-    /// Forgets what went with a worker's ledger: unconfirmed attempts, kept room, and the counts
-    /// that were set for its resources.
+    /// Forgets what went with a worker's ledger: unconfirmed attempts, kept room, and the labels
+    /// and counts of resources that were set for it.
     pub(crate) fn reset(&mut self, id: WorkerId) {
         self.release_unconfirmed(id, |_| true);
         self.edit(id, |worker| (worker.matching.kept, worker.orphans) = (None, Vec::new()));
         // It may come back as other hardware.
-        self.change_admin_state(id, |admin_state| admin_state.resources.clear());
+        self.change_admin_state(id, |it| (it.resources, it.labels) = Default::default());
     }
 }

@@ -208,9 +208,15 @@ impl Attempt {
         end
     }
 
-    pub(crate) fn as_ended(&self) -> EndedAttempt<'_> {
+    pub(crate) fn as_ended(&self, outgrew_the_farm: bool) -> EndedAttempt<'_> {
         let Self { ref record, limits, delivered, .. } = *self;
-        EndedAttempt { record, limits, reserved_bytes: self.reserved_bytes(), delivered }
+        EndedAttempt {
+            record,
+            limits,
+            reserved_bytes: self.reserved_bytes(),
+            delivered,
+            outgrew_the_farm,
+        }
     }
 
     /// Its predicted time in whole milliseconds, which add and subtract without drift.

@@ -20,7 +20,8 @@ impl Fleet {
     pub(crate) fn hear(&mut self, id: WorkerId, poll: &Poll, settings: &Settings, now: Timestamp) {
         let worker = &self[id];
         // What others leave to it depends on these.
-        let concerns_others = worker.info != poll.worker
+        let is_new_offer = worker.info != poll.worker;
+        let concerns_others = is_new_offer
             || worker.kept_copies != poll.kept_copies
             || worker.metrics.owner_busy != poll.metrics.owner_busy
             || !poll.answers.is_empty();
@@ -43,6 +44,9 @@ impl Fleet {
             }
             changed
         });
+        if is_new_offer {
+            self.note_offer(id);
+        }
         if changed {
             self.unsaved.insert(id);
         }

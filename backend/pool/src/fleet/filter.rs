@@ -1,10 +1,14 @@
 //! What a worker lacks for a job, and why it takes none. Decisions and explanations both come here.
 
+use std::collections::BTreeMap;
+use std::mem::{Discriminant, discriminant};
+
 use tally_model::explain::Hold;
 use tally_model::record::{Ability, Admission, Placement, Requirements};
 use tally_model::{JobId, Timestamp};
 use tally_protocol::poll::Intent;
 
+use super::Fleet;
 use super::bench::Bench;
 use super::worker::Worker;
 
@@ -21,6 +25,16 @@ pub(crate) enum Mismatch<'a> {
     Memory { declared_bytes: u64, total_bytes: u64 },
 }
 
+/// All that filters and rules make of some requirements on one worker, but for the words of a hold.
+/// The queue mixes jobs by this, so whatever reads a requirement must show here.
+#[derive(PartialEq, Hash)]
+pub(crate) enum Fit<'a> {
+    Mismatch(Discriminant<Mismatch<'a>>),
+    LacksResource,
+    AwaitsProgram,
+    Suits { cores: u32, resources: &'a BTreeMap<String, u32>, is_preferred: bool },
+}
+
 /// Why a worker takes no job at all for now.
 pub(crate) enum Unavailability<'a> {
     Offline { seen_at: Timestamp },
@@ -31,7 +45,31 @@ pub(crate) enum Unavailability<'a> {
     LowDisk { free_bytes: u64, floor_bytes: u64 },
 }
 
+impl Fleet {
+    pub(crate) fn fit<'a>(&self, worker: &'a Worker, needs: &'a Requirements) -> Fit<'a> {
+        let Requirements { cores, resources, .. } = needs;
+        match worker.mismatch(needs, 0) {
+            Some(mismatch) => Fit::Mismatch(discriminant(&mismatch)),
+            None if self.resource_mismatch(worker, resources).is_some() => Fit::LacksResource,
+            None if worker.unreported_program(needs).is_some() => Fit::AwaitsProgram,
+            None => {
+                Fit::Suits { cores: *cores, resources, is_preferred: worker.is_preferred(needs) }
+            }
+        }
+    }
+}
+
 impl Worker {
+    /// A program that a job needs, and that the worker has yet to look for.
+    pub(crate) fn unreported_program<'a>(&self, needs: &'a Requirements) -> Option<&'a String> {
+        let programs = &needs.placement.as_ref()?.programs;
+        programs.iter().find(|name| !self.info.programs.contains_key(*name))
+    }
+
+    pub(crate) fn is_preferred(&self, needs: &Requirements) -> bool {
+        needs.placement.as_ref().is_some_and(|it| it.prefer.binary_search(&self.info.name).is_ok())
+    }
+
     pub(super) fn is_able(&self, ability: Ability) -> bool {
         match ability {
             Ability::Commands => self.info.runs_commands,

@@ -1,9 +1,9 @@
 //! Why the fleet has no worker at all for a job.
 
-use tally_model::Timestamp;
 use tally_model::explain::{Need, ScarceNeeds, Shortage};
 use tally_model::record::Requirements;
 use tally_model::units::Span;
+use tally_model::{Timestamp, WorkerId};
 
 use super::Fleet;
 use super::worker::Worker;
@@ -57,6 +57,12 @@ impl Fleet {
     ) -> bool {
         worker.mismatch(wanted, memory_bytes).is_none()
             && self.resource_mismatch(worker, &wanted.resources).is_none()
+    }
+
+    /// Whether a registered worker that could run a job has more memory than this one.
+    pub(crate) fn has_larger(&self, than: WorkerId, needs: (&Requirements, u64)) -> bool {
+        let bytes = self[than].metrics.memory_total_bytes;
+        self.iter().any(|it| it.metrics.memory_total_bytes > bytes && self.is_capable(it, needs))
     }
 
     /// What a job needs that some worker lacks.

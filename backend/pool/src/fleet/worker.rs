@@ -7,7 +7,7 @@ use tally_estimator::Speeds;
 use tally_model::nix::StorePath;
 use tally_model::record::{AdminState, WorkerRecord};
 use tally_model::worker::WorkerInfo;
-use tally_model::{AttemptId, JobId, Outcome, Stage, Timestamp, WorkerId};
+use tally_model::{AttemptId, JobId, Labels, Outcome, Stage, Timestamp, WorkerId};
 use tally_protocol::poll::{AttemptResult, Intent, Metrics};
 use tally_rules::MemoryReserved;
 
@@ -21,6 +21,8 @@ pub(crate) struct Worker {
     pub(crate) id: WorkerId,
     pub(crate) info: WorkerInfo,
     pub(crate) admin_state: AdminState,
+    /// Its own labels, as superusers have changed them.
+    pub(crate) labels: Labels,
     pub(crate) intent: Intent,
     pub(crate) metrics: Metrics,
     pub(crate) speeds: Speeds,
@@ -70,7 +72,8 @@ pub(crate) struct Counts {
 /// All that follows from a worker's state, worked out once per change.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub(crate) struct Load {
-    pub(crate) view: tally_rules::Worker,
+    /// It lacks the name and the labels, so rules get [`Worker::view`].
+    pub(crate) view: tally_rules::Worker<'static>,
     /// The cores of all its attempts. With those that upload or wait, they may be more than its slots.
     pub(crate) used_slots: u32,
     /// How many of its attempts were assigned ahead, and have no slot yet.
@@ -94,6 +97,7 @@ impl Worker {
             call: record.admin_state.last_grant,
             stored_grant: record.admin_state.last_grant,
             admin_state: record.admin_state,
+            labels: Labels::default(),
             intent: Intent::Working,
             metrics: Metrics {
                 memory_total_bytes: record.memory_total_bytes,
@@ -165,15 +169,30 @@ impl Worker {
         self.unavailability().is_none()
     }
 
+    pub(super) fn gather_labels(&mut self) {
+        self.labels = self.info.labels.clone();
+        for (name, value) in &self.admin_state.labels {
+            match value {
+                Some(value) => self.labels.0.insert(name.clone(), value.clone()),
+                None => self.labels.0.remove(name),
+            };
+        }
+    }
+
+    /// How the rules see it.
+    pub(crate) fn view(&self) -> tally_rules::Worker<'_> {
+        tally_rules::Worker { name: Some(&self.info.name), labels: &self.labels, ..self.load.view }
+    }
+
     /// How the rules would see it with its memory and processors free.
-    pub(crate) fn view_when_idle(&self) -> tally_rules::Worker {
+    pub(crate) fn view_when_idle(&self) -> tally_rules::Worker<'_> {
         let (reservations, memory_free_bytes) = (MemoryReserved::default(), self.idle_free_bytes);
         tally_rules::Worker {
             reservations,
             memory_free_bytes,
             cpu_percent: None,
             kept: None,
-            ..self.load.view
+            ..self.view()
         }
     }
 
@@ -303,6 +322,8 @@ impl Worker {
 
         Load {
             view: tally_rules::Worker {
+                name: None,
+                labels: Default::default(),
                 can_fetch: self.info.can_fetch,
                 cpu_score: self.info.cpu_score,
                 cpu_percent: self.metrics.cpu_percent.map(|percent| percent * staying),

@@ -23,6 +23,8 @@ pub(crate) struct EndedAttempt<'a> {
     pub(crate) reserved_bytes: u64,
     /// Whether its worker may have started it.
     pub(crate) delivered: bool,
+    /// Whether it was killed for memory, and no worker that could run the job has more.
+    pub(crate) outgrew_the_farm: bool,
 }
 
 impl Graph {
@@ -80,6 +82,10 @@ impl Graph {
         if result.outcome == Outcome::OutOfMemory {
             let not_enough = attempt.reserved_bytes.max(result.measured.peak_bytes.unwrap_or(0));
             progress.raised_peak_bytes = not_enough.saturating_add(not_enough / 2);
+        }
+        if let Some(cores @ 2..) = result.measured.build_cores.filter(|_| attempt.outgrew_the_farm)
+        {
+            progress.max_build_cores = Some(cores / 2);
         }
         // Each broken worker may turn a job away once for nothing. More would never end.
         let is_excused = result.blameless

@@ -46,6 +46,7 @@ impl Graph {
                 memory_bytes: 0,
                 timeout: None,
                 retries: 0,
+                labels: Default::default(),
                 work: Work::Invalid {
                     error: format!(
                         "the client that was sending the targets had been gone for {grace}"

@@ -5,6 +5,7 @@ use std::mem::take;
 use std::ops::Deref;
 use std::sync::Arc;
 
+use tally_model::Labels;
 use tally_model::nix::Limits;
 use tally_model::record::{JobDefinition, Requirements, Work};
 use tally_model::units::Span;
@@ -28,6 +29,7 @@ pub(crate) struct Outline {
     pub(crate) memory_bytes: u64,
     pub(crate) timeout: Option<Span>,
     pub(crate) retries: u32,
+    pub(crate) labels: Labels,
     /// Of a command, it holds only the inputs.
     pub(crate) work: Work,
 }
@@ -40,8 +42,16 @@ pub(super) struct Packer {
 
 impl Packer {
     pub(super) fn pack(&mut self, definition: JobDefinition) -> Definition {
-        let JobDefinition { name, package, requirements, memory_bytes, timeout, retries, mut work } =
-            definition;
+        let JobDefinition {
+            name,
+            package,
+            requirements,
+            memory_bytes,
+            timeout,
+            retries,
+            labels,
+            mut work,
+        } = definition;
         let command = match &mut work {
             Work::Command(it) => {
                 let parts = (take(&mut it.argv), take(&mut it.env), take(&mut it.outputs));
@@ -50,7 +60,14 @@ impl Packer {
             _ => String::new(),
         };
         Definition {
-            outline: self.share(Outline { requirements, memory_bytes, timeout, retries, work }),
+            outline: self.share(Outline {
+                requirements,
+                memory_bytes,
+                timeout,
+                retries,
+                labels,
+                work,
+            }),
             ends: [name.len(), name.len() + package.len()].map(|end| end as u32),
             text: [name, package, command].concat().into(),
         }
@@ -106,6 +123,7 @@ impl Definition {
             memory_bytes: self.memory_bytes,
             timeout: self.timeout,
             retries: self.retries,
+            labels: self.labels.clone(),
             work: self.whole_work(),
         }
     }

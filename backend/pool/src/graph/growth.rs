@@ -201,7 +201,9 @@ impl Graph {
         let progress = JobProgress { indirect: true, ..JobProgress::default() };
         let status = JobStatus { progress: progress.into(), ..JobStatus::default() };
         if definition.work.derivation().is_some() {
-            definition.set_limits(self.limits(&definition.work, &[run], &[], of_farm));
+            self.apply_entries(&[run], &mut definition);
+            let JobDefinition { package, requirements, work, .. } = &definition;
+            definition.set_limits(self.limits((package, requirements, work), &[run], &[], of_farm));
         }
         JobRecord { id, run, project, needs, definition: Arc::new(definition), status }
     }

@@ -22,13 +22,17 @@ impl Graph {
         &mut self,
         run: RunId,
         terms: Terms,
-        jobs: Vec<(JobId, JobDefinition)>,
+        mut jobs: Vec<(JobId, JobDefinition)>,
     ) -> Result<u64, Refusal> {
         self.unfinished_run(run)?;
         if let Some((id, _)) = jobs.iter().find(|(id, _)| !self.is_modifiable(*id, run)) {
             return Err(Refusal::Conflict(format!(
                 "job {id} is no longer waiting, or another run has it too; nothing was modified"
             )));
+        }
+        if self.has_entries() {
+            jobs.iter_mut().for_each(|(_, definition)| self.apply_entries(&[run], definition));
+            jobs.retain(|(id, definition)| *definition != self[*id].definition.whole());
         }
         let amended = jobs.len() as u64;
         for (id, definition) in jobs {

@@ -3,10 +3,10 @@
 use std::mem::{replace, take};
 
 use tally_model::nix::Limits;
-use tally_model::record::{RunRecord, Work};
+use tally_model::record::{Requirements, RunRecord, Work};
 use tally_model::{JobId, ProjectId, RunId};
 
-use super::Graph;
+use super::{Graph, Job};
 
 impl Graph {
     /// The unfinished jobs of derivations whose runs have changed since the last call.
@@ -22,18 +22,21 @@ impl Graph {
         jobs
     }
 
-    /// Brings a job's owner and limits up to date with its runs. Returns whether the limits have
-    /// changed.
+    /// Brings a job's owner, demands and limits up to date with its runs. Returns whether the limits
+    /// have changed.
     pub(crate) fn follow_runs(&mut self, id: JobId, of_farm: Limits) -> bool {
         self.review_owner(id);
-        let job = &self[id];
-        let (work, of_targets) = (&job.definition.work, &job.status.progress.target_limits);
-        let limits = self.limits(work, &job.runs, of_targets, of_farm);
-        let changed = limits != job.definition.limits();
-        if changed {
-            let mut definition = job.definition.whole();
+        let Job { definition: old, runs, status, .. } = &self[id];
+        let job = (old.package(), &old.requirements, &old.work);
+        let limits = self.limits(job, runs, &status.progress.target_limits, of_farm);
+        let changed = limits != old.limits();
+        if changed || runs.iter().any(|run| self.given(*run, job).is_some()) {
+            let mut definition = old.whole();
             definition.set_limits(limits);
-            self.amend(id, definition);
+            self.apply_entries(runs, &mut definition);
+            if definition != old.whole() {
+                self.amend(id, definition);
+            }
         }
         changed
     }
@@ -80,18 +83,18 @@ impl Graph {
         self.regrouped.push(id);
     }
 
-    /// The most generous limits that any of these runs has for some work.
+    /// The most generous limits that any of these runs has for a job of some package, needs and work.
     ///
     /// A package's `meta` comes first, but only for the project that reported it. Nothing proves it,
     /// so it must not cut another project's build short.
     pub(crate) fn limits(
         &self,
-        work: &Work,
+        job @ (_, _, work): (&str, &Requirements, &Work),
         runs: &[RunId],
         of_targets: &[(RunId, Limits)],
         of_farm: Limits,
     ) -> Limits {
-        let of_run = |RunRecord { project, options, .. }: &RunRecord| {
+        let of_run = |RunRecord { id, project, options, .. }: &RunRecord| {
             let general = Limits::new(options.timeout, options.max_silence).or(of_farm);
             // A package's limits are about building it, and say nothing of a download.
             let Work::Derivation(build) = work else {
@@ -102,7 +105,8 @@ impl Graph {
                 .filter(|(run, _)| runs.contains(run) && self.runs[run].record.project == *project);
             let meta =
                 given.map(|(_, limits)| *limits).fold(Limits::default(), Limits::longest_given);
-            meta.or(build.own_limits).or(general)
+            let configured = Limits::new(self.given(*id, job).and_then(|it| it.timeout), None);
+            meta.or(build.own_limits).or(configured).or(general)
         };
         let each = runs.iter().map(|run| of_run(&self.runs[run].record));
         each.reduce(Limits::most_generous).unwrap_or_default()

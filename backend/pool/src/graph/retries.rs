@@ -99,6 +99,7 @@ impl Graph {
         let leaving = leaving.into_iter().map(|run| (run, state));
         status.progress = JobProgress {
             raised_peak_bytes: old.raised_peak_bytes,
+            max_build_cores: old.max_build_cores,
             target_limits: old.target_limits.clone(),
             left_behind: old.left_behind.iter().copied().chain(leaving).collect(),
             stale_plan,

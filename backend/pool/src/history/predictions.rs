@@ -47,6 +47,8 @@ impl History {
         let (declared_bytes, raised_bytes) =
             (job.definition.memory_bytes, job.status.progress.raised_peak_bytes);
         let learned_peak_bytes = predicted.peak_bytes.unwrap_or(0).max(raised_bytes);
+        let traits = policy.has_traits().then(|| policy.traits(&graph.names(id)));
+        let (traits, figures) = traits.unwrap_or_default();
         let class = Class {
             project: job.project,
             payers,
@@ -64,6 +66,8 @@ impl History {
             awaits_upstream: work.outage().is_some_and(|outage| !outage.given_up),
             kept_copies: job.status.progress.kept_copies.clone(),
             failed_on: job.status.progress.failed_on.clone(),
+            traits,
+            is_mixed: false,
             requirements: job.definition.requirements.clone(),
         };
         let costs = Costs {
@@ -78,6 +82,7 @@ impl History {
             output_bytes: predicted.output_bytes.unwrap_or(0),
             limit_secs: job.definition.timeout.map_or(f32::INFINITY, |limit| limit.0.as_secs_f32()),
             run: job.runs[0].0 as u32,
+            figures,
         };
         Ready { class, entry: Entry::new(id, costs, Grouping::of(policy)) }
     }
@@ -102,7 +107,9 @@ impl History {
         let own = if is_own(&first) { None } else { queued.find(is_own) };
         let is_outdated = |(class, entry): (&Class, &Entry)| {
             let fresh = self.describe(entry.id, class.gating, graph, fleet, policy);
-            let drifted = fresh.class != *class || has_drifted(&entry.costs, &fresh.entry.costs);
+            let (requirements, is_mixed) = (class.requirements.clone(), class.is_mixed);
+            let drifted = Class { requirements, is_mixed, ..fresh.class } != *class
+                || has_drifted(&entry.costs, &fresh.entry.costs);
             drifted && !queue.is_lined_up(entry.id)
         };
         let is_outdated = own.into_iter().chain([first]).any(is_outdated);

@@ -74,8 +74,8 @@ impl Inspector<'_> {
         visible: impl Fn(ProjectId) -> bool,
         now: Timestamp,
     ) -> Vec<Held<'_>> {
-        let Ready { class, entry } = self.placed(id);
         let held = |worker| {
+            let Ready { class, entry } = self.as_seen_by(worker, id);
             let mut held = held_on(&self.request(worker, now), &class, &entry);
             match (&mut held.hold, &held.worker.bench) {
                 (
@@ -98,25 +98,21 @@ impl Inspector<'_> {
 
     pub(super) fn verdict(&self, id: JobId, held: Held, now: Timestamp) -> Verdict {
         let Held { worker, hold, total } = held;
-        let shares = total.map(|_| {
-            let (Ready { class, entry }, request) = (self.placed(id), self.request(worker, now));
-            let bucket = request.bucket_view(&class);
-            request.shares(&bucket, &request.entry_view(&bucket, &entry))
+        let scored = total.map(|_| {
+            let (ready, request) = (self.as_seen_by(worker, id), self.request(worker, now));
+            let bucket = request.bucket_view(&ready.class);
+            let job = request.entry_view(&bucket, &ready.entry);
+            (request.shares(&bucket, &job), request.gaps(&bucket, &job))
         });
+        let (shares, gaps) = scored.unwrap_or_default();
         Verdict {
             worker: worker.info.name.clone(),
             reason: hold.to_string(),
             hold,
             total: total.map(Points::get),
-            shares: shares.unwrap_or_default(),
+            shares,
+            gaps,
         }
-    }
-
-    /// A job as it is in the queue, or as it would enter.
-    fn placed(&self, id: JobId) -> Ready {
-        let placed =
-            self.queue.get(id).map(|(class, entry)| Ready { class: class.clone(), entry: *entry });
-        placed.unwrap_or_else(|| self.describe(id))
     }
 
     /// The job, among this one and all it still needs, that most deserves a look: one that no

@@ -8,7 +8,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use tally_model::explain::HoldKind;
 use tally_model::{JobId, ProjectId, Timestamp};
-use tally_rules::{Bound, Job};
+use tally_rules::{AnyRule, Bound, Job, Points};
 
 use crate::matching::{PoolView, Request};
 use crate::queue::{Body, Class, Costs, Entry, Extremes, Tree};
@@ -37,11 +37,12 @@ impl<'a> HoldCounter<'a> {
         let others = pool.fleet.iter().filter(|worker| !worker.load.available);
         let requests = pool.fleet.available().chain(others).map(|worker| pool.request(worker, now));
         let individual = pool.fleet.available().flat_map(|worker| worker.individual_jobs());
+        let is_capped = |entry: &tally_rules::Entry| matches!(entry.rule, AnyRule::Rust(rule) if rule.bound != Bound::Monotone);
         Self {
             pool,
             requests: requests.collect(),
             individual: individual.filter(|id| pool.queue.contains(*id)).collect(),
-            is_monotone: pool.settings.policy.enabled().all(|it| it.rule.bound == Bound::Monotone),
+            is_monotone: !pool.settings.policy.enabled().any(is_capped),
             assessments: Cell::new(0),
         }
     }
@@ -93,7 +94,9 @@ impl<'a> HoldCounter<'a> {
             }
             let assess = |costs| self.assess(request, class, costs, extremes.lowest_id, false);
             let best = assess(&extremes.best);
-            let alike = (self.is_monotone || best.1.is_none()) && best == assess(&extremes.worst);
+            let alike = best == assess(&extremes.worst)
+                && (best.1.is_none()
+                    || self.is_monotone && expressions_agree(request, class, extremes));
             if !alike && !self.is_exhausted() {
                 return None;
             }
@@ -165,4 +168,15 @@ impl<'a> HoldCounter<'a> {
 /// A worker without a free slot has nothing nearer to say than that it is full.
 fn cannot_be_nearer(request: &Request, nearest: HoldKind) -> bool {
     !request.worker.load.available && nearest.distance() <= HoldKind::SlotsBusy.distance()
+}
+
+/// Whether expressions leave no doubt about which jobs are vetoed, and which are below zero. They
+/// may single out jobs that lie between the extremes.
+fn expressions_agree(request: &Request, class: &Class, jobs: &Extremes) -> bool {
+    if !request.policy.has_expressions() {
+        return true;
+    }
+    let [least, most] = request.totals(&request.bucket_view(class), jobs, |job| job);
+    let sign = |points| points >= Points::ZERO;
+    least.vetoed == most.vetoed && (most.vetoed || sign(least.points) == sign(most.points))
 }

@@ -14,6 +14,7 @@ use crate::fleet::{Used, Worker};
 use crate::graph::{Run, Urgency};
 use crate::matching::Among;
 use crate::queue::Class;
+use crate::queue::are_alike;
 
 macro_rules! ensure {
     ($condition:expr, $($message:tt)+) => {
@@ -37,6 +38,9 @@ impl Inspector<'_> {
             tree.for_each(&mut |entry| indexed.extend([entry.id]));
         }
         ensure!(indexed.is_subset(&queued), "the queue holds a job that is not queued");
+        indexed.iter().try_for_each(|id| self.check_filing(*id))?;
+        let counted: u64 = self.queue.demand().map(|(.., (jobs, _))| jobs).sum();
+        ensure!(counted == indexed.len() as u64, "the sets of requirements are miscounted");
         if !self.queue.has_backlog() {
             ensure!(indexed == queued, "a queued job is missing from the queue");
             for &id in &queued {
@@ -61,6 +65,23 @@ impl Inspector<'_> {
             "a deadline has passed"
         );
         self.fleet.iter().try_for_each(|worker| self.check_worker(worker, now))
+    }
+
+    fn check_filing(&self, id: JobId) -> Result<(), String> {
+        let Some((class, entry)) = self.queue.get(id) else {
+            return Err(format!("job {id} is lost"));
+        };
+        let own = &self.graph[id].definition.requirements;
+        ensure!(
+            are_alike(own, &class.requirements, self.fleet.iter(), self.fleet),
+            "job {id} is filed under requirements that a worker tells from its own"
+        );
+        let (traits, figures) = self.settings.policy.traits(&self.graph.names(id));
+        ensure!(
+            (&traits, figures) == (&class.traits, entry.costs.figures),
+            "job {id} has stale traits"
+        );
+        Ok(())
     }
 
     fn check_hold_counts(&self, queued: &BTreeSet<JobId>, now: Timestamp) -> Result<(), String> {

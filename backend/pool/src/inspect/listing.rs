@@ -74,7 +74,8 @@ impl Listing<'_> {
                 .then_some((class.urgency.prioritized, Reverse(entry.costs.ready_at)))
         };
         let buckets = queue.buckets().filter(|(class, _)| {
-            self.sees(class.project) && self.has_system(&class.requirements.system)
+            self.sees(class.project)
+                && (class.is_mixed || self.has_system(&class.requirements.system))
         });
         let mut search = BestFirst::new(
             buckets,

@@ -59,14 +59,15 @@ impl Inspector<'_> {
     }
 
     fn demand(&self, visible: impl Fn(ProjectId) -> bool) -> Vec<QueuedSlots> {
-        let own = self.queue.buckets().filter(|(class, _)| visible(class.project));
-        let own = own.map(|(class, tree)| (class, tree.len, tree.extremes.best.ready_at));
-        let borrowed =
-            self.graph.borrowed(&visible).into_iter().filter_map(|id| self.queue.get(id));
-        let borrowed = borrowed.map(|(class, entry)| (class, 1, entry.costs.ready_at));
+        let own = self.queue.demand().filter(|(_, project, _)| visible(*project));
+        let own = own.map(|(requirements, _, tally)| (requirements, tally));
+        let borrowed = self.graph.borrowed(&visible).into_iter().filter_map(|id| {
+            let (_, entry) = self.queue.get(id)?;
+            Some((&self.graph[id].definition.requirements, (1, entry.costs.ready_at)))
+        });
         let mut demands = BTreeMap::new();
-        for (class, jobs, since) in own.chain(borrowed) {
-            let Requirements { ability, system, features, cores, .. } = &class.requirements;
+        for (requirements, (jobs, since)) in own.chain(borrowed) {
+            let Requirements { ability, system, features, cores, .. } = requirements;
             let demand = demands.entry((system, features, ability)).or_insert_with(|| {
                 let (system, features) = (system.clone(), features.clone());
                 let kind = Requirements { system, features, ..Requirements::of(*ability) };
@@ -125,7 +126,8 @@ impl Inspector<'_> {
         let buckets = buckets.into_iter().take(BUCKETS_SHOWN).map(|(class, tree)| Bucket {
             project: projects[&class.project].clone(),
             kind: class.kind,
-            requirements: class.requirements.clone(),
+            // A stand-in may be that of another project.
+            requirements: self.graph[tree.extremes.lowest_id].definition.requirements.clone(),
             marks: marks(class).map(|mark| mark.to_string()).collect(),
             jobs: tree.len,
             since: tree.extremes.best.ready_at,
@@ -150,6 +152,7 @@ fn marks(class: &Class) -> impl Iterator<Item = BucketMark> {
         (!class.failed_on.is_empty(), BucketMark::FailedBefore),
         (class.has_inputs, BucketMark::WithInputs),
         (!class.known_time, BucketMark::NoHistory),
+        (class.is_mixed, BucketMark::Mixed),
         (urgency.priority != 0, BucketMark::Priority(urgency.priority)),
     ];
     marks.into_iter().filter_map(|(applies, mark)| applies.then_some(mark))

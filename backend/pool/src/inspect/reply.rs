@@ -48,9 +48,8 @@ impl Inspector<'_> {
 
     /// It gets no more than it remembers, or its answers would push each other out for ever.
     fn unreported_programs(&self, worker: &Worker) -> Vec<String> {
-        let placements = self.queue.placements().filter(|_| worker.takes_work());
-        let wanted = BTreeSet::from_iter(placements.flat_map(|placement| &placement.programs));
-        let wanted = wanted.into_iter().take(MAX_PROGRAMS / 2);
+        let wanted =
+            self.queue.programs().take(if worker.takes_work() { MAX_PROGRAMS / 2 } else { 0 });
         wanted.filter(|name| !worker.info.programs.contains_key(*name)).cloned().collect()
     }
 
@@ -62,7 +61,8 @@ impl Inspector<'_> {
             run: job.runs[0],
             project: Some(attempt.project()),
             name: job.definition.name().to_owned(),
-            cores: job.definition.requirements.cores,
+            cores: attempt.record.context.cores,
+            max_build_cores: job.status.progress.max_build_cores,
             indices: attempt.record.context.indices.clone(),
             timeout: job.definition.timeout,
             start_within: attempt.record.context.start_within,

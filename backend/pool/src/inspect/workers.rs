@@ -1,6 +1,7 @@
 //! The workers and their attempts, as the API shows them.
 
 use tally_model::record::JobDefinition;
+use tally_model::worker::WorkerInfo;
 use tally_model::{AttemptId, JobId, ProjectId, RunId};
 use tally_protocol::api::{self, ActiveAttempt, UnconfirmedAttempt, WorkerState};
 
@@ -24,7 +25,7 @@ impl Inspector<'_> {
                 });
             api::Worker {
                 id: worker.id,
-                info: worker.info.clone(),
+                info: WorkerInfo { labels: worker.labels.clone(), ..worker.info.clone() },
                 state: match worker.unavailability() {
                     Some(Unavailability::Offline { .. }) => WorkerState::Offline,
                     Some(Unavailability::LowDisk { .. }) => WorkerState::LowDisk,

@@ -116,7 +116,7 @@ impl Request<'_> {
         class: &'c Class,
         id: JobId,
         costs: &Costs,
-    ) -> Option<(BucketView<'c>, Job)> {
+    ) -> Option<(BucketView<'c>, Job<'c>)> {
         if self.worker.mismatch(&class.requirements, costs.declared_bytes).is_some() {
             return None;
         }

@@ -158,7 +158,7 @@ impl<'a> Other<'a> {
         {
             return None;
         }
-        let mut view = worker.load.view;
+        let mut view = worker.view();
         if !worker.load.available {
             // What will still be running there by then is not known, so only what could never fit
             // is ruled out.

@@ -5,6 +5,7 @@ use tally_model::{AttemptId, JobId, JobState, Timestamp};
 
 use super::dispatcher::Dispatcher;
 use super::offer::Offer;
+use crate::queue::Ready;
 use crate::refusal::Refusal;
 
 impl Dispatcher<'_> {
@@ -23,7 +24,7 @@ impl Dispatcher<'_> {
         }
         self.enqueue_now(id);
         let request = self.request(self.fleet.registered(worker)?.id, now);
-        let (class, entry) = self.queue.get(id).ok_or(Refusal::NotLive)?;
+        let Ready { class, entry } = &self.pool().as_seen_by(request.worker, id);
         let bucket = request.bucket_view(class);
         let job = request.entry_view(&bucket, entry);
         let hold = request

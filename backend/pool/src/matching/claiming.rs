@@ -70,13 +70,15 @@ impl PoolView<'_> {
         workers.into_iter().find_map(|worker| {
             let request = self.plain_request(worker, now);
             let rank = |costs: &Costs| {
-                (is_due(class, costs, now) && request.would_take(class, costs))
+                is_due(class, costs, now)
                     .then(|| Reverse(seniority(class, costs, &self.settings.policy)))
             };
             let (Reverse(seniority), job) = BestFirst::new(
                 [((), tree)].into_iter(),
-                |(), extremes: &Extremes| rank(&extremes.best),
-                |(), entry: &Entry| rank(&entry.costs),
+                |(), jobs: &Extremes| {
+                    rank(&jobs.best).filter(|_| request.may_take_any(class, jobs))
+                },
+                |(), entry: &Entry| rank(&entry.costs).filter(|_| request.would_take(class, entry)),
             )
             .next()?;
             Some(Claim { job, class: class.clone(), seniority, worker: worker.id })

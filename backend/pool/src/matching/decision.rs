@@ -2,7 +2,7 @@
 
 use serde_json::value::{RawValue, to_raw_value};
 use tally_model::AttemptId;
-use tally_model::explain::{self, Decision, RunnerUp, Shares};
+use tally_model::explain::{self, Decision, Gaps, RunnerUp, Shares};
 use tally_rules::{Estimate, Job, Snapshot};
 
 use super::offer::Offer;
@@ -10,8 +10,11 @@ use super::request::{BucketView, Request};
 
 impl Request<'_> {
     pub(crate) fn shares(&self, bucket: &BucketView, job: &Job) -> Shares {
-        let shares = self.policy.shares(job, &self.view, &bucket.instance);
-        shares.map(|(rule, points)| (rule.into(), points)).collect()
+        self.policy.shares(job, &self.view, &bucket.instance)
+    }
+
+    pub(crate) fn gaps(&self, bucket: &BucketView, job: &Job) -> Gaps {
+        self.policy.gaps(job, &self.view, &bucket.instance)
     }
 
     pub(super) fn decision(
@@ -21,23 +24,22 @@ impl Request<'_> {
         bucket: &BucketView,
         job: &Job,
     ) -> Decision {
-        let (worker, instance) = (self.worker.load.view, bucket.instance);
+        let (worker, instance) = (self.view, bucket.instance);
         let policy = &self.pool.settings.policy;
-        let mut snapshot =
-            Snapshot { instance, worker, jobs: vec![*job], ..Snapshot::under(policy) };
+        let mut snapshot = Snapshot::new(policy, &worker, instance);
+        snapshot.add_job(job, self.pool.graph.names(offer.job));
         let mut runners_up = Vec::new();
         for &id in &offer.runners_up {
             let Some((bucket, job)) = self.look_up(id) else { continue };
             let total = self.total(&bucket, &job).points.get();
-            let vetoes = self.scores(&bucket, &job).filter(|(_, score)| score.veto);
-            let vetoes = vetoes.map(|(rule, _)| rule.name.into()).collect();
+            let vetoes = policy.vetoes(&job, &worker, &bucket.instance);
             runners_up.push(RunnerUp {
                 job: id,
                 total,
                 shares: self.shares(&bucket, &job),
                 vetoes,
             });
-            snapshot.jobs.push(job);
+            snapshot.add_job(&job, self.pool.graph.names(id));
         }
         let estimate = Estimate::new(job, &worker, &instance);
         let parts = estimate.parts().into_iter().filter(|(_, secs)| *secs > 0.0);
@@ -48,6 +50,7 @@ impl Request<'_> {
             policy: policy.name().into(),
             total: offer.total.get(),
             shares: self.shares(bucket, job),
+            gaps: self.gaps(bucket, job),
             estimate: explain::Estimate {
                 secs: estimate.secs(),
                 parts: parts.map(|(part, secs)| (part.into(), secs)).collect(),

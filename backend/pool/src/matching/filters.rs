@@ -3,13 +3,13 @@
 
 use tally_model::explain::Hold;
 use tally_model::{JobId, ProjectId, Timestamp};
-use tally_rules::Job;
+use tally_rules::{Job, Total};
 
 use super::request::{BucketView, Request};
 use super::view::PoolView;
 use crate::controls::{AllowedSize, Case, OtherWorkers, SizeLimit};
 use crate::fleet::Worker;
-use crate::queue::{Class, Costs};
+use crate::queue::{Class, Costs, Entry, Extremes};
 
 impl PoolView<'_> {
     /// Why no job of a class may start on a worker now. A job's id only adds detail to the hold.
@@ -65,8 +65,15 @@ impl OtherWorkers for PoolView<'_> {
         }))
     }
 
-    fn would_take(&self, worker: &Worker, class: &Class, costs: &Costs, now: Timestamp) -> bool {
-        self.plain_request(worker, now).would_take(class, costs)
+    fn would_take_all(
+        &self,
+        worker: &Worker,
+        class: &Class,
+        jobs: &Extremes,
+        now: Timestamp,
+    ) -> bool {
+        worker.memory_mismatch(jobs.worst.declared_bytes).is_none()
+            && self.plain_request(worker, now).totals_when_idle(class, jobs)[0].is_eligible()
     }
 }
 
@@ -83,16 +90,30 @@ impl Request<'_> {
         self.pool.class_hold(self.worker, class, job, self.now)
     }
 
-    /// Whether the worker would start such a job once it is idle. The rules are asked too, or a job
-    /// could be left for ever to a worker that is too small for its history, or overloaded.
-    pub(crate) fn would_take(&self, class: &Class, costs: &Costs) -> bool {
+    /// Whether the worker would start a job once it is idle. The rules are asked too, or a job could
+    /// be left for ever to a worker that is too small for its history, or overloaded.
+    pub(crate) fn would_take(&self, class: &Class, entry: &Entry) -> bool {
+        self.worker.memory_mismatch(entry.costs.declared_bytes).is_none()
+            && self.once_idle(class, |request, bucket| {
+                let job = Job { id: entry.id.0, ..request.job_view(bucket, &entry.costs) };
+                request.total(bucket, &as_if_reported(job)).is_eligible()
+            })
+    }
+
+    /// Whether it may be that the worker would start some of these jobs once it is idle.
+    pub(crate) fn may_take_any(&self, class: &Class, jobs: &Extremes) -> bool {
+        self.worker.memory_mismatch(jobs.best.declared_bytes).is_none()
+            && self.totals_when_idle(class, jobs)[1].is_eligible()
+    }
+
+    fn totals_when_idle(&self, class: &Class, jobs: &Extremes) -> [Total; 2] {
+        self.once_idle(class, |request, bucket| request.totals(bucket, jobs, as_if_reported))
+    }
+
+    fn once_idle<R>(&self, class: &Class, ask: impl FnOnce(&Self, &BucketView) -> R) -> R {
         let when_idle = self.when_idle();
         let request = if self.worker.load.used_slots == 0 { self } else { &when_idle };
-        let bucket = request.bucket_view(class);
-        // An unreported job would be held only for the moment that the report takes.
-        let job = Job { rounds: u64::MAX, ..request.job_view(&bucket, costs) };
-        self.worker.memory_mismatch(costs.declared_bytes).is_none()
-            && request.total(&bucket, &job).is_eligible()
+        ask(request, &request.bucket_view(class))
     }
 
     /// What the controls have against a job's size. For a group, pass its best and the most that it
@@ -156,4 +177,9 @@ impl Request<'_> {
         let kept_for = self.worker.matching.kept.map(|kept| kept.job).filter(|_| kept_bytes > 0);
         Some(Hold::ShortOfMemory { need_bytes: declared_bytes, free_bytes, kept_bytes, kept_for })
     }
+}
+
+/// An unreported job is held only for the moment that the report takes.
+fn as_if_reported(job: Job) -> Job {
+    Job { rounds: u64::MAX, ..job }
 }

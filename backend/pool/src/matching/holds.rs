@@ -38,7 +38,7 @@ impl Request<'_> {
         // A veto comes first, and of two the one that also costs points: it is the one that lasts.
         let (rule, score) =
             self.scores(bucket, job).min_by_key(|(_, score)| (!score.veto, score.points))?;
-        let why = score.reason.map(|reason| reason.to_string());
+        let why = rule.reason(score);
         Some(match (score.reason, self.worker.alternative(JobId(job.id))) {
             (Some(Reason::ShortOfMemory), _) => self.memory_hold(bucket, job),
             (Some(Reason::SoonerElsewhere), Some(alternative)) => Hold::SoonerElsewhere {
@@ -47,10 +47,10 @@ impl Request<'_> {
                 remaining_secs: alternative.deadline.since(self.now).as_secs_f64(),
             },
             _ if score.veto => Hold::Vetoed {
-                rule: rule.name.into(),
+                rule: rule.name().into(),
                 why: why.unwrap_or_else(|| "may not take it".into()),
             },
-            _ => Hold::NegativeTotal { total: total.points.get(), rule: rule.name.into(), why },
+            _ => Hold::NegativeTotal { total: total.points.get(), rule: rule.name().into(), why },
         })
     }
 

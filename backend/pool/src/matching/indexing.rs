@@ -7,11 +7,14 @@ use crate::queue::Class;
 
 /// How many jobs enter the queue in one step, so that a huge run does not hold up polls.
 const ENTRIES_PER_STEP: usize = 2048;
+/// Trying new requirements on this many workers takes as long as entering a job.
+const WORKERS_PER_ENTRY: usize = 16;
 
 impl Dispatcher<'_> {
     /// Takes the jobs whose state or urgency has changed out of the queue, and lines up those
     /// that belong in it.
     pub(crate) fn follow_graph(&mut self) {
+        self.queue.follow_offers(&self.fleet.take_new_offers(), self.fleet);
         self.follow_gates();
         self.follow_runs();
         for id in self.graph.take_moved() {
@@ -40,7 +43,9 @@ impl Dispatcher<'_> {
             }
             self.fleet.review_bill(self.graph, id);
             let is_misplaced = |(class, _): (&Class, _)| {
-                class.project != self.graph[id].project || class.payers != self.graph.payers(id)
+                class.project != self.graph[id].project
+                    || class.payers != self.graph.payers(id)
+                    || self.settings.policy.has_traits()
             };
             if self.queue.get(id).is_some_and(is_misplaced) {
                 self.queue.remove(id);
@@ -54,7 +59,7 @@ impl Dispatcher<'_> {
         for job in self.controls.take_regated() {
             if self.queue.contains(job) && self.graph[job].status.state == JobState::Queued {
                 let ready = self.pool().describe(job);
-                self.queue.insert(ready);
+                self.queue.insert(ready, self.fleet);
             }
         }
     }
@@ -66,28 +71,31 @@ impl Dispatcher<'_> {
     }
 
     pub(crate) fn fill_queue(&mut self) {
-        for _ in 0..ENTRIES_PER_STEP {
-            let Some(id) = self.queue.next_in_line() else { break };
-            if self.graph.get(id).is_some_and(|job| job.status.state == JobState::Queued) {
-                self.enqueue(id);
+        let mut spent = 0;
+        while spent < ENTRIES_PER_STEP
+            && let Some(id) = self.queue.next_in_line()
+        {
+            spent += 1;
+            if self.graph.get(id).is_some_and(|job| job.status.state == JobState::Queued)
+                && self.enqueue(id)
+            {
+                spent += self.fleet.len() / WORKERS_PER_ENTRY;
             }
         }
     }
 
-    fn enqueue(&mut self, id: JobId) {
+    /// Returns whether it is the only job in the queue with its requirements.
+    fn enqueue(&mut self, id: JobId) -> bool {
         self.history.resolve_chain(self.graph, id);
         let ready = self.pool().describe(id);
-        self.ask_about_programs(&ready.class);
-        self.queue.insert(ready);
-        self.matcher.unsupported.watch(id, self.graph, self.settings);
-    }
-
-    /// Wakes the workers that have yet to say whether they have the programs of such a job.
-    fn ask_about_programs(&mut self, class: &Class) {
-        let needs_programs =
-            class.requirements.placement.as_ref().is_some_and(|it| !it.programs.is_empty());
-        if needs_programs && self.queue.bucket(class).is_none() {
+        let needs = &ready.class.requirements;
+        let is_new = !self.queue.has_set(needs);
+        if is_new && needs.placement.as_ref().is_some_and(|it| !it.programs.is_empty()) {
+            // They may have yet to say whether they have the programs.
             self.fleet.wake_all();
         }
+        self.queue.insert(ready, self.fleet);
+        self.matcher.unsupported.watch(id, self.graph, self.settings);
+        is_new
     }
 }

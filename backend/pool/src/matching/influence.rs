@@ -51,8 +51,8 @@ struct Effect {
 impl Influence {
     pub(crate) fn new(policy: &Policy) -> Self {
         let rules = policy.entries().iter().map(|entry| match entry.enabled {
-            true => policy.clone().with_switched_off(entry.rule),
-            false => policy.clone().with(entry.rule),
+            true => policy.clone().with_switched_off(entry.rule.clone()),
+            false => policy.clone().with(entry.rule.clone()),
         });
         Self {
             rules: rules.map(|policy| (policy, Figures::default())).collect(),
@@ -76,7 +76,7 @@ impl Influence {
     pub(crate) fn report(&self, policy: &Policy) -> api::Influence {
         let Self { rules, since, decisions, .. } = self;
         let rules = policy.entries().iter().zip(rules).map(|(entry, (_, figures))| RuleInfluence {
-            rule: entry.rule.name.into(),
+            rule: entry.name().into(),
             mean_share: (entry.enabled && *decisions > 0)
                 .then(|| figures.shares / *decisions as f64),
             examined: figures.examined,
@@ -124,8 +124,8 @@ impl Influence {
             let rival = other.ranking(Among::Eligible).next().map(|(_, id)| id);
             spent += SEARCH_CREDIT + MAX_SEARCH_CREDIT - allowance.get();
             let vetoed = match entry.enabled {
-                true => request.vetoes(entry.rule.name, rival),
-                false => other.vetoes(entry.rule.name, winner),
+                true => request.vetoes(entry.name(), rival),
+                false => other.vetoes(entry.name(), winner),
             };
             (allowance.get() > 0).then_some(Effect { changed_winner: rival != winner, vetoed })
         }));
@@ -146,7 +146,7 @@ impl Influence {
 impl Request<'_> {
     fn vetoes(&self, rule: &str, job: Option<JobId>) -> bool {
         job.and_then(|id| self.look_up(id)).is_some_and(|(bucket, job)| {
-            self.scores(&bucket, &job).any(|(other, score)| other.name == rule && score.veto)
+            self.scores(&bucket, &job).any(|(other, score)| other.name() == rule && score.veto)
         })
     }
 }

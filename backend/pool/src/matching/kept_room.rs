@@ -159,6 +159,8 @@ impl Request<'_> {
         if self.policy.behaviour().keep_room_for != KeepRoomFor::LongestWaiting {
             return self.best_if_crowded_out(is_strict);
         }
+        // An operator's rule may keep a job from this worker for good, and room would be kept in vain.
+        let may_refuse = self.policy.has_expressions();
         let buckets = self
             .capable_buckets()
             .filter(|(class, _)| class.urgency.prioritized || worker.matching.kept.is_none());
@@ -172,19 +174,21 @@ impl Request<'_> {
         });
         BestFirst::new(
             views,
-            |(bucket, crowded), Extremes { best, worst, .. }: &Extremes| {
+            |(bucket, crowded), jobs @ Extremes { best, worst, .. }: &Extremes| {
                 let (amounts, least) = crowded.measure(bucket, &self.job_view(bucket, best), best);
                 let (_, most) = crowded.measure(bucket, &self.job_view(bucket, worst), worst);
                 let overlaps = least <= *amounts.end()
                     && most >= *amounts.start()
-                    && worker.memory_mismatch(best.declared_bytes).is_none();
+                    && worker.memory_mismatch(best.declared_bytes).is_none()
+                    && (!may_refuse || self.may_take_any(bucket.class, jobs));
                 overlaps.then_some((bucket.class.urgency.prioritized, Reverse(best.ready_at)))
             },
             |(bucket, crowded), entry: &Entry| {
                 let claims =
                     crowded.includes(bucket, &self.entry_view(bucket, entry), &entry.costs)
                         && worker.memory_mismatch(entry.costs.declared_bytes).is_none()
-                        && self.pool.fleet.keeper(entry.id).is_none();
+                        && self.pool.fleet.keeper(entry.id).is_none()
+                        && (!may_refuse || self.would_take(bucket.class, entry));
                 claims.then_some((bucket.class.urgency.prioritized, Reverse(entry.costs.ready_at)))
             },
         )

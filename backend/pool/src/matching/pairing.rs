@@ -1,9 +1,10 @@
 //! Finding a worker's best job, and that job's best worker.
 
+use std::iter::successors;
 use std::time::Duration;
 
 use tally_model::Timestamp;
-use tally_rules::{Instance, Job, Points};
+use tally_rules::{Instance, Job, Points, Reads};
 
 use super::offer::Offer;
 use super::search::Among;
@@ -14,6 +15,7 @@ use crate::fleet::Worker;
 const RUNNERS_UP: usize = 3;
 /// A job that waiting this long would not make eligible sets no timer.
 const HORIZON: Duration = Duration::from_secs(365 * 86_400);
+const FIRST_WAIT: Duration = Duration::from_secs(1);
 
 impl<'a> PoolView<'a> {
     pub(super) fn offer(&self, worker: &Worker, now: Timestamp) -> Option<Offer> {
@@ -69,7 +71,7 @@ impl<'a> PoolView<'a> {
                     common_view
                 );
                 self.matcher.budget.count_evaluation();
-                let total = self.settings.policy.total(job, &rival.load.view, instance);
+                let total = self.settings.policy.total(job, &rival.view(), instance);
                 if (total.points, rival.preference()) <= best_claim {
                     continue;
                 }
@@ -85,7 +87,7 @@ impl<'a> PoolView<'a> {
 
     /// How the rules see an offer's job on every worker that has no view of its own, if there is
     /// one way.
-    fn common_view(&self, offer: &Offer, now: Timestamp) -> Option<(Job, Instance)> {
+    fn common_view(&self, offer: &Offer, now: Timestamp) -> Option<(Job<'a>, Instance)> {
         let (class, entry) = self.queue.get(offer.job)?;
         if self.history.fairness().favours_any()
             || self.controls.order(self.settings).is_some()
@@ -105,12 +107,15 @@ impl<'a> PoolView<'a> {
         (total, rival.preference()) > (offer.total, self.fleet[offer.worker].preference())
     }
 
-    /// When waiting alone first makes some job eligible here. Totals only grow with age and vetoes
-    /// only lift, so bisection finds the moment.
+    /// When waiting alone first makes some job eligible here. Under rules in Rust, totals only grow
+    /// with age and vetoes only lift, so bisection finds the moment. An expression may take back
+    /// what it gives, so there the wait is first doubled until some job is eligible.
     pub(super) fn first_eligible_at(&self, worker: &Worker, now: Timestamp) -> Option<Timestamp> {
         let request = self.request(worker, now);
         let any_at = |time| request.at(time).ranking(Among::Eligible).next().is_some();
-        let (mut none, mut some) = (now, Some(now + HORIZON).filter(|time| any_at(*time))?);
+        let first = if self.settings.policy.reads(Reads::Age) { FIRST_WAIT } else { HORIZON };
+        let waits = successors(Some(first), |wait| (*wait < HORIZON).then(|| *wait * 2));
+        let (mut none, mut some) = (now, waits.map(|wait| now + wait).find(|time| any_at(*time))?);
         while some.micros() - none.micros() > 1 {
             let middle = none + some.since(none) / 2;
             if any_at(middle) { some = middle } else { none = middle }

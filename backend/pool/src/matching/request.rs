@@ -4,13 +4,13 @@ use std::cell::Cell;
 
 use tally_model::{JobId, JobKind, Timestamp};
 use tally_rules::weights::PROPOSED_PLACES;
-use tally_rules::{Instance, Job, Kind, Policy, Rule, Score, SubstitutionFit, Total};
+use tally_rules::{AnyRule, Group, Instance, Job, Kind, Policy, Score, SubstitutionFit, Total};
 
 use super::view::PoolView;
 use crate::controls::SizeLimit;
 use crate::fleet::Worker;
 use crate::history::Favoured;
-use crate::queue::{Class, Costs, Entry};
+use crate::queue::{Class, Costs, Entry, Extremes};
 
 /// The queue as it looks from one worker at one time.
 pub(crate) struct Request<'a> {
@@ -18,7 +18,7 @@ pub(crate) struct Request<'a> {
     pub(crate) worker: &'a Worker,
     pub(crate) now: Timestamp,
     /// The worker as the rules see it.
-    pub(crate) view: tally_rules::Worker,
+    pub(crate) view: tally_rules::Worker<'a>,
     instance: Instance,
     best_cpu_score: f64,
     favoured: Option<Favoured>,
@@ -35,7 +35,7 @@ pub(crate) struct Request<'a> {
 pub(crate) struct BucketView<'a> {
     pub(crate) class: &'a Class,
     pub(crate) instance: Instance,
-    job: Job,
+    job: Job<'a>,
     guess_cap_bytes: u64,
     pub(crate) size_limits: Vec<SizeLimit>,
 }
@@ -102,7 +102,7 @@ impl<'a> PoolView<'a> {
             pool: *self,
             worker,
             now,
-            view: worker.load.view,
+            view: worker.view(),
             instance,
             best_cpu_score: self.fleet.best_cpu_score(),
             favoured: None,
@@ -163,11 +163,9 @@ impl<'a> Request<'a> {
             least_served: matches!(self.favoured, Some(Favoured::Project { id, .. }) if class.projects().any(|project| project == id)),
             cohort: class.urgency.cohort && self.favoured == Some(Favoured::Cohorts),
             priority: class.urgency.priority,
-            preferred: class
-                .requirements
-                .placement
-                .as_ref()
-                .is_some_and(|it| it.prefer.binary_search(&self.worker.info.name).is_ok()),
+            preferred: self.worker.is_preferred(&class.requirements),
+            labels: &class.traits.labels,
+            traits: &class.traits,
             ..Job::default()
         };
         let case = self.pool.case(class.project, self.worker, class, None, self.now);
@@ -182,7 +180,7 @@ impl<'a> Request<'a> {
 
     /// A job of the bucket with these costs, about which the worker has said nothing.
     #[inline(always)]
-    pub(crate) fn job_view(&self, bucket: &BucketView, costs: &Costs) -> Job {
+    pub(crate) fn job_view<'c>(&self, bucket: &BucketView<'c>, costs: &Costs) -> Job<'c> {
         let waited_micros =
             self.now.micros().saturating_sub(costs.ready_at.micros()).max(0).unsigned_abs();
         let round_micros = u64::try_from(self.pool.settings.round.as_micros()).unwrap_or(u64::MAX);
@@ -199,6 +197,7 @@ impl<'a> Request<'a> {
             output_bytes: costs.output_bytes,
             chain_secs: costs.chain.0 as f64 / self.best_cpu_score,
             run_left_secs: costs.run_left as f64 / self.best_cpu_score,
+            figures: costs.figures,
             ..bucket.job
         };
         job.backfills = self.backfills(bucket, &job, costs);
@@ -212,7 +211,7 @@ impl<'a> Request<'a> {
 
     /// A real job, with what the worker has reported of it.
     #[inline]
-    pub(crate) fn entry_view(&self, bucket: &BucketView, entry: &Entry) -> Job {
+    pub(crate) fn entry_view<'c>(&self, bucket: &BucketView<'c>, entry: &Entry) -> Job<'c> {
         let mut job = Job { id: entry.id.0, ..self.job_view(bucket, &entry.costs) };
         if let Some(answer) = self.worker.matching.reports.answer(entry.id) {
             job.missing_bytes = Some(answer.missing_bytes);
@@ -237,7 +236,7 @@ impl<'a> Request<'a> {
     }
 
     /// The views of a job in the queue and of its bucket.
-    pub(super) fn look_up(&self, id: JobId) -> Option<(BucketView<'a>, Job)> {
+    pub(super) fn look_up(&self, id: JobId) -> Option<(BucketView<'a>, Job<'a>)> {
         let (class, entry) = self.pool.queue.get(id)?;
         let bucket = self.bucket_view(class);
         let job = self.entry_view(&bucket, entry);
@@ -249,11 +248,30 @@ impl<'a> Request<'a> {
         self.policy.total(job, &self.view, &bucket.instance)
     }
 
+    /// The least and the most that the rules make of the jobs within some extremes. `adjust` may
+    /// change the views of both extremes.
+    pub(crate) fn totals<'c>(
+        &self,
+        bucket: &BucketView<'c>,
+        Extremes { best, worst, lowest_id }: &Extremes,
+        adjust: impl Fn(Job<'c>) -> Job<'c>,
+    ) -> [Total; 2] {
+        self.pool.matcher.budget.count_evaluation();
+        let [best, worst] = [best, worst].map(|costs| adjust(self.job_view(bucket, costs)));
+        let (worker, instance, lowest_id) = (&self.view, &bucket.instance, lowest_id.0);
+        let floor =
+            self.policy.floor(Group { best: &best, worst: &worst, lowest_id }, worker, instance);
+        [
+            floor,
+            self.policy.ceiling(Default::default(), (&best, || worst, lowest_id), worker, instance),
+        ]
+    }
+
     pub(super) fn scores(
         &self,
         bucket: &BucketView,
         job: &Job,
-    ) -> impl Iterator<Item = (&'static Rule, Score)> {
+    ) -> impl Iterator<Item = (&'a AnyRule, Score)> {
         self.policy.scores(job, &self.view, &bucket.instance)
     }
 }

@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 
 use tally_model::JobId;
-use tally_rules::{Job, Points, Settled, Total};
+use tally_rules::{Group, Job, Points, Settled, Total};
 
 use super::request::{BucketView, Request};
 use crate::queue::{BestFirst, Class, Costs, Entry, Extremes, Tree};
@@ -99,13 +99,14 @@ impl<'a> Request<'a> {
         if tree.len < WORTHWHILE_JOBS {
             return Settled::default();
         }
-        let Extremes { best, worst, .. } = &tree.extremes;
-        let (best, worst) = (self.best_job_view(bucket, best), self.job_view(bucket, worst));
-        self.policy.settled(&best, &worst, &self.view, &bucket.instance)
+        let Extremes { best, worst, lowest_id } = &tree.extremes;
+        let (best, worst) = (&self.best_job_view(bucket, best), &self.job_view(bucket, worst));
+        let jobs = Group { best, worst, lowest_id: lowest_id.0 };
+        self.policy.settled(jobs, &self.view, &bucket.instance)
     }
 
     #[inline(always)]
-    fn best_job_view(&self, bucket: &BucketView, costs: &Costs) -> Job {
+    fn best_job_view<'c>(&self, bucket: &BucketView<'c>, costs: &Costs) -> Job<'c> {
         let mut best = self.job_view(bucket, costs);
         best.proposed_place = self.proposed_place(JobId(0), best.prioritized);
         best
@@ -126,7 +127,7 @@ impl<'a> Request<'a> {
         }
         self.pool.matcher.budget.count_evaluation();
         let best = self.best_job_view(bucket, &extremes.best);
-        let worst = || self.job_view(bucket, &extremes.worst);
+        let jobs = (&best, || self.job_view(bucket, &extremes.worst), extremes.lowest_id.0);
         self.passes_size_filters(
             among,
             bucket,
@@ -134,7 +135,7 @@ impl<'a> Request<'a> {
             &extremes.best,
             extremes.worst.declared_bytes,
         )
-        .then(|| self.policy.ceiling(settled, &best, worst, &self.view, &bucket.instance))
+        .then(|| self.policy.ceiling(settled, jobs, &self.view, &bucket.instance))
         .filter(|total| self.has_room(among, bucket, &best, &extremes.best, *total))
     }
 

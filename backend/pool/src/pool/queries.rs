@@ -57,11 +57,7 @@ impl Pool {
     }
 
     /// Every worker by id, with its attempts in the visible projects.
-    pub fn workers(
-        &self,
-        visible: impl Fn(ProjectId) -> bool,
-        _now: Timestamp,
-    ) -> Vec<api::Worker> {
+    pub fn workers(&self, visible: impl Fn(ProjectId) -> bool) -> Vec<api::Worker> {
         self.inspect().workers(visible)
     }
 

@@ -1,5 +1,7 @@
 //! Commands about runs and their jobs.
 
+use std::sync::Arc;
+
 use tally_model::record::{JobDefinition, JobRecord, RunRecord, Terms, Work};
 use tally_model::{AttemptId, JobId, ProjectId, RunId, Timestamp};
 
@@ -30,6 +32,11 @@ impl Pool {
         self.graph.allot_jobs(count)
     }
 
+    /// Says what a project is called, for rules and `[[jobs]]` to go by. Call it before its runs enter.
+    pub fn name_project(&mut self, id: ProjectId, name: &str) {
+        self.graph.name_project(id, name);
+    }
+
     /// Begins a run, which stays hidden until [`Pool::open_run`].
     pub fn stage_run(&mut self, run: RunRecord) {
         self.warnings.insert(run.id, Warnings::default());
@@ -38,8 +45,11 @@ impl Pool {
 
     /// Adds commands, fetches or evaluations to a hidden run. Each needs only jobs of this slice or
     /// earlier ones. Derivations, which runs share, go through [`Pool::stage_addition`] instead.
-    pub fn stage_jobs(&mut self, run: RunId, jobs: Vec<JobRecord>) -> Result<(), Refusal> {
+    pub fn stage_jobs(&mut self, run: RunId, mut jobs: Vec<JobRecord>) -> Result<(), Refusal> {
         let RunRecord { created_at, status, .. } = self.graph.staged_run(run)?;
+        for job in jobs.iter_mut().filter(|_| self.graph.has_entries()) {
+            self.graph.apply_entries(&[run], Arc::make_mut(&mut job.definition));
+        }
         self.warnings.entry(run).or_default().note(
             &self.fleet,
             jobs.iter(),

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use tally_model::units::Span;
 use tally_model::{AttemptId, Outcome, ProjectId, Timestamp, WorkerId};
-use tally_protocol::api::WorkerAction;
+use tally_protocol::api::{WorkerAction, WorkerLabels};
 use tally_protocol::poll::{AttemptResult, Intent, Poll};
 
 use super::Pool;
@@ -78,6 +78,11 @@ impl Pool {
         self.fleet.limit_worker(name, projects)
     }
 
+    /// Sets or takes away labels of a worker, whatever it reports.
+    pub fn label_worker(&mut self, name: &str, change: WorkerLabels) -> Result<WorkerId, Refusal> {
+        self.fleet.label_worker(name, change)
+    }
+
     /// Sets how many a worker has of a resource, or goes back to what it reports.
     pub fn set_worker_resource(
         &mut self,
@@ -139,8 +144,10 @@ impl Pool {
         {
             fleet.judge_worker(record, &result, graph, now);
             if !attempt.stopping {
-                let mut ready =
-                    graph.conclude(&attempt.as_ended(), result, settings.max_attempts, now);
+                let outgrew_the_farm = result.outcome == Outcome::OutOfMemory
+                    && !fleet.has_larger(record.worker, graph[record.job].definition.needs());
+                let ended = attempt.as_ended(outgrew_the_farm);
+                let mut ready = graph.conclude(&ended, result, settings.max_attempts, now);
                 ready.truncate(QUESTIONS_AHEAD);
                 let supplied = graph.supplied_by(record.job, &ready);
                 fleet.edit_matching(record.worker, |state| {

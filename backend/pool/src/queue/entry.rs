@@ -8,7 +8,7 @@ use tally_model::nix::StorePath;
 use tally_model::record::Requirements;
 use tally_model::{JobId, JobKind, ProjectId, Timestamp, WorkerId};
 use tally_rules::weights::FALLBACK_WRITE_BPS;
-use tally_rules::{Policy, Reads};
+use tally_rules::{Figures, Policy, Reads, Traits};
 
 use crate::graph::Urgency;
 
@@ -30,6 +30,9 @@ pub(crate) struct Class {
     pub(crate) awaits_upstream: bool,
     pub(crate) kept_copies: Box<[StorePath]>,
     pub(crate) failed_on: Box<[WorkerId]>,
+    pub(crate) traits: Traits,
+    /// Whether `requirements` only stand in for the jobs' own, which no worker tells from them.
+    pub(crate) is_mixed: bool,
     pub(crate) requirements: Requirements,
 }
 
@@ -89,7 +92,7 @@ pub(crate) struct Details {
     pub(crate) evaluation: Option<Duration>,
 }
 
-/// What differs among the jobs of a bucket. In every field, less is better.
+/// What differs among the jobs of a bucket. In every field but `figures`, less is better.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub(crate) struct Costs {
     pub(crate) ready_at: Timestamp,
@@ -106,6 +109,7 @@ pub(crate) struct Costs {
     pub(crate) limit_secs: f32,
     /// The id of its first run.
     pub(crate) run: u32,
+    pub(crate) figures: Figures,
 }
 
 impl Costs {
@@ -127,6 +131,7 @@ impl Costs {
             run_left: pick(self.run_left, other.run_left, least),
             limit_secs: pick(self.limit_secs, other.limit_secs, least),
             run: pick(self.run, other.run, least),
+            figures: [0, 1].map(|at| pick(self.figures[at], other.figures[at], least)),
         }
     }
 
@@ -134,8 +139,8 @@ impl Costs {
     ///
     /// It takes its bits from the logarithm of each cost, so that each level of a tree narrows one
     /// of them. Large peaks go first, since one job that does not fit, and so stays, would keep the
-    /// bound of its neighbours high. Among jobs that are alike in all this, ids give the order of
-    /// age.
+    /// bound of its neighbours high. Declared peaks lie apart from learned ones, or the least of
+    /// both would be small. Among jobs that are alike in all this, ids give the order of age.
     fn z_order(&self, grouping: Grouping) -> u64 {
         const SMALL_PEAK_BYTES: u64 = 4 << 30;
         // The leading bits of a positive float are its logarithm, and eight of them the whole part.
@@ -155,11 +160,14 @@ impl Costs {
                 [log(build_secs), log(self.built_cpu_score), upload_part as u32]
             }
         };
-        let mut z_order = u64::from(log(peak as f64) >> 23);
-        for bit in (14..32).rev() {
-            for cost in [third, first, second] {
-                z_order = (z_order << 1) | u64::from((cost >> bit) & 1);
-            }
+        let is_declared = peak == self.declared_bytes;
+        let mut z_order = (u64::from(log(peak as f64) >> 23) << 1) | u64::from(is_declared);
+        // Rules mostly use a figure as it is, and not its logarithm, so it is split more finely.
+        let [one, other] = self.figures.map(|figure| (figure != 0.0).then(|| log(figure) << 1));
+        let costs = [one, other, Some(third), Some(first), Some(second)].into_iter().flatten();
+        let bits = (0..29).rev().flat_map(|bit| costs.clone().map(move |cost| (cost >> bit) & 1));
+        for bit in bits.take(54) {
+            z_order = (z_order << 1) | u64::from(bit);
         }
         z_order
     }
@@ -182,7 +190,7 @@ impl Entry {
         key(self.z_order, self.id)
     }
 
-    pub(super) fn extremes(&self) -> Extremes {
+    pub(crate) fn extremes(&self) -> Extremes {
         Extremes { best: self.costs, worst: self.costs, lowest_id: self.id }
     }
 }

@@ -61,7 +61,7 @@ pub(crate) fn under_every_policy(scenario: impl Fn(&mut Farm)) {
 
 /// Runs a scenario under each built-in policy that has a certain rule.
 pub(crate) fn under_policies_with(rule: &str, scenario: impl Fn(&mut Farm)) {
-    let has_it = |policy: &Policy| policy.enabled().any(|entry| entry.rule.name == rule);
+    let has_it = |policy: &Policy| policy.enabled().any(|entry| entry.name() == rule);
     let policies = Vec::from_iter(Policy::built_in().into_iter().filter(has_it));
     assert!(!policies.is_empty(), "no policy has {rule}");
     under(policies, scenario);
@@ -74,6 +74,14 @@ fn under(policies: Vec<Policy>, scenario: impl Fn(&mut Farm)) {
     }
 }
 
+fn new_pool(settings: &Settings) -> Pool {
+    let mut pool = Pool::new(settings.clone());
+    (1..)
+        .zip(["one", "two", "three"])
+        .for_each(|(id, name)| pool.name_project(ProjectId(id), name));
+    pool
+}
+
 impl Farm {
     pub(crate) fn new() -> Self {
         Self::with(Settings::default())
@@ -81,7 +89,7 @@ impl Farm {
 
     pub(crate) fn with(settings: Settings) -> Self {
         Self {
-            pool: Pool::new(settings.clone()),
+            pool: new_pool(&settings),
             now: START,
             store: Store::default(),
             machines: Vec::new(),
@@ -225,7 +233,7 @@ impl Farm {
 
     /// Drops the pool, and starts another from the store.
     pub(crate) fn restart_service(&mut self) {
-        self.pool = Pool::new(self.settings.clone());
+        self.pool = new_pool(&self.settings);
         let checkpoint = self.store.checkpoint.as_ref().map(|it| serde_json::from_str(it).unwrap());
         let known = checkpoint.map(|it| self.pool.load_checkpoint(it)).unwrap_or_default();
         let unlearned = self.store.attempts.range(known.first_unlearned()..);

@@ -76,9 +76,9 @@ fn removing_a_worker_requeues_its_attempts_at_no_cost_and_refuses_its_ledger() {
     assert_eq!(farm.outcomes("a"), [Outcome::Lost, Outcome::Succeeded]);
     let poll = farm.machines[0].poll(farm.now);
     assert_eq!(farm.pool.poll(&poll, farm.now), Err(Refusal::Removed));
-    assert_eq!(farm.pool.workers(|_| true, farm.now).len(), 1);
+    assert_eq!(farm.pool.workers(|_| true).len(), 1);
     farm.change("old", |worker| worker.reinstall());
-    assert_eq!(farm.pool.workers(|_| true, farm.now).len(), 2);
+    assert_eq!(farm.pool.workers(|_| true).len(), 2);
 }
 
 /// The one attempt that the project may have is on a worker that has fallen silent.
@@ -156,7 +156,7 @@ fn a_worker_that_is_limited_to_projects_takes_only_theirs() {
     farm.submit([job("a")]);
     farm.submit_to(ProjectId(2), [job("b")]);
     assert_eq!((farm.running(), farm.hold("a")), (vec!["b"], Hold::OtherProjects));
-    assert_eq!(farm.pool.workers(|id| id.0 == 1, farm.now)[0].projects, Some(Vec::new()));
+    assert_eq!(farm.pool.workers(|id| id.0 == 1)[0].projects, Some(Vec::new()));
     farm.command(|pool, _| pool.limit_worker("w", projects(&[]))).unwrap();
     assert_eq!(farm.running(), ["a", "b"]);
 }

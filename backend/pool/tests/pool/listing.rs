@@ -102,7 +102,7 @@ fn room_that_is_kept_for_another_projects_job_does_not_name_it() {
         explanation.summary,
         "Waiting: w is keeping its free slots for another project's job."
     );
-    let worker = farm.pool.workers(mine, farm.now).remove(0);
+    let worker = farm.pool.workers(mine).remove(0);
     assert_eq!(
         (worker.kept.unwrap().job, worker.attempts.len(), worker.other_attempts),
         (None, 0, 1)

@@ -16,6 +16,7 @@ mod listing;
 mod memory;
 mod nix;
 mod order;
+mod own_rules;
 mod placement;
 mod programs;
 mod properties;

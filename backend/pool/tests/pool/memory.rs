@@ -63,7 +63,7 @@ fn only_one_worker_keeps_room_and_it_stops_when_the_job_starts_elsewhere() {
     let busy = |name| job(name).memory(33 * GIB).secs(1000.0);
     farm.submit([busy("on a"), busy("on b"), job("large").memory(56 * GIB)]);
     let keepers = |farm: &Farm| {
-        farm.pool.workers(|_| true, farm.now).iter().filter(|worker| worker.kept.is_some()).count()
+        farm.pool.workers(|_| true).iter().filter(|worker| worker.kept.is_some()).count()
     };
     farm.advance(61.0);
     assert_eq!(keepers(&farm), 1);

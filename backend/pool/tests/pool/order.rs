@@ -194,9 +194,13 @@ fn fair_share_when_switched_on_favours_the_project_with_less_running() {
 
 #[test]
 fn a_decision_s_snapshot_scores_as_the_decision_did() {
-    let policy =
-        Policy::define("mine", [("EstimatedTimeRule", 0.5), ("ResourceSaturationRule", 1.0)])
-            .unwrap();
+    let policy = Policy::define(
+        "mine",
+        None,
+        [("EstimatedTimeRule", 0.5), ("ResourceSaturationRule", 1.0)],
+        &[],
+    )
+    .unwrap();
     let mut farm = Farm::with(Settings { policy, ..Settings::default() });
     farm.add(worker("w", 1).memory(8 * GIB));
     farm.teach(job("a").secs(30.0).peak(GIB).output("out", 5 << 20));

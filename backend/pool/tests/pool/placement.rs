@@ -79,7 +79,8 @@ fn a_worker_that_would_not_take_it_does_not_keep_a_job_from_where_it_failed() {
 #[test]
 fn the_headroom_rule_spreads_what_would_otherwise_fill_the_faster_worker() {
     let on_fast = |rules: &[&str]| {
-        let policy = Policy::define("mine", rules.iter().map(|rule| (*rule, 1.0))).unwrap();
+        let policy =
+            Policy::define("mine", None, rules.iter().map(|rule| (*rule, 1.0)), &[]).unwrap();
         let mut farm = Farm::with(Settings { policy, ..Settings::default() });
         farm.add(worker("fast", 4).speed(1.1));
         farm.add(worker("slow", 4));

@@ -4,6 +4,7 @@
 
 mod controls;
 mod disasters;
+mod expressions;
 
 use std::sync::atomic::{AtomicUsize, Ordering};
 
@@ -42,9 +43,9 @@ static ERRATIC: Rule = Rule {
 fn random_farm(rng: &mut Rng) -> Farm {
     let mut policies = Policy::built_in();
     policies.extend([Policy::default().with(&rules::FAIR_SHARE), Policy::default().with(&ERRATIC)]);
-    let weights =
-        Vec::from_iter(Policy::default().enabled().map(|entry| (entry.rule.name, 0.5 + rng.f64())));
-    policies.push(Policy::define("weighted", weights).unwrap());
+    let default = Policy::default();
+    let weights = Vec::from_iter(default.enabled().map(|entry| (entry.name(), 0.5 + rng.f64())));
+    policies.push(Policy::define("weighted", None, weights, &[]).unwrap());
     let policy = rng.choice(policies).unwrap();
     let mut farm =
         Farm::with(Settings { policy, download_slots: rng.u32(0..3), ..Settings::default() });

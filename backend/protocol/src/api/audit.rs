@@ -57,6 +57,8 @@ words! {
         AbandonAttempts = "abandon_attempts",
         /// A worker's projects were set.
         LimitWorker = "limit_worker",
+        /// A worker's labels were changed.
+        LabelWorker = "label_worker",
         /// The count of a resource was set.
         SetResource = "set_resource",
         /// A reservation was made.

@@ -31,6 +31,12 @@ pub struct Rule {
     pub name: String,
     /// What it rewards or holds back.
     pub description: String,
+    /// The expression for its points, if it is an operator's rule that has one.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub points: Option<String>,
+    /// The expression for its veto, likewise.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub veto: Option<String>,
     /// Whether it takes part in decisions.
     pub enabled: bool,
     /// What its points are multiplied by.

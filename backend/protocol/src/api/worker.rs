@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use tally_model::record::Admission;
 use tally_model::worker::WorkerInfo;
-use tally_model::{AttemptId, JobId, Stage, Timestamp, WorkerId, words};
+use tally_model::{AttemptId, JobId, Labels, Stage, Timestamp, WorkerId, words};
 use utoipa::ToSchema;
 
 use crate::poll::Metrics;
@@ -27,6 +27,12 @@ words! {
         LowDisk = "low_disk",
         /// It is not calling.
         Offline = "offline",
+    }
+}
+
+impl WorkerState {
+    pub fn takes_work(self) -> bool {
+        matches!(self, Self::Idle | Self::Busy)
     }
 }
 
@@ -154,6 +160,18 @@ pub struct WorkerNote {
 pub struct WorkerProjects {
     /// Their names, or none to lift the limit. Projects are created on first use.
     pub projects: Vec<String>,
+}
+
+/// A change to a worker's labels. It wins over what the worker reports, restarts included.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct WorkerLabels {
+    /// Whether to undo all earlier changes first.
+    pub reset: bool,
+    /// The names of the labels to take away.
+    pub remove: Vec<String>,
+    /// The labels to add or replace.
+    pub set: Labels,
 }
 
 /// What came of an action on a worker.

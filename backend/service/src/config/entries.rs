@@ -1,11 +1,14 @@
-//! The settings of one project, task or upstream.
+//! The settings of one project, task, upstream or entry for jobs.
 
 use std::ffi::OsString;
 
 use tally_model::record::Terms;
-use tally_model::units::Span;
+use tally_model::spec::JobEntry;
+use tally_model::text::check_name;
+use tally_model::units::{Size, Span};
 use tally_nix::upstream::{Upstream, check_url};
 use tally_pool::ProjectSettings;
+use wildmatch::WildMatch;
 
 use super::key::{Key, key, keys, settings};
 use super::values::*;
@@ -72,5 +75,28 @@ pub(super) fn upstream_keys() -> Vec<Key<Upstream>> {
         access_key_id => key("access_key_id", |value| word(value).map(Some)),
         secret_key => key("secret_key_file", secret_in_file),
         max_outage => key("max_outage", age),
+    }))
+}
+
+/// The keys of one of the `[[jobs]]`, but for its two tables.
+pub(super) fn job_keys() -> Vec<Key<JobEntry>> {
+    fn names(value: Value) -> Result<Vec<String>, String> {
+        let names = each(value, |name| check_name(name).map(|()| name.into()))?;
+        if names.is_empty() {
+            Err("name at least one, or leave the key out".into())
+        } else {
+            Ok(names)
+        }
+    }
+    Vec::from(keys!(JobEntry {
+        projects => key("project", names).list(),
+        tasks => key("task", names).list(),
+        packages => key("package", |it| Ok(names(it)?.iter().map(|it| WildMatch::new(it)).collect())).list(),
+        systems => key("system", |value| names(value).and(each(value, system))).list(),
+        features => key("feature", names).list(),
+        gives.cores => key("cores", |value| positive(value).map(Some)),
+        gives.memory => key("memory", |value| size(value).map(Size).map(Some)),
+        gives.timeout => key("timeout", |value| seconds(value).map(Span).map(Some)),
+        gives.retries => key("retries", |value| count(value).map(Some)),
     }))
 }

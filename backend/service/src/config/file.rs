@@ -1,9 +1,10 @@
 //! Reads the config file, naming the line of any mistake but never quoting it: it may be secret.
 
+use std::ops::Range;
 use std::path::Path;
 
 use tally_model::Digest;
-use tally_model::text::{closest, printable};
+use tally_model::text::{closest, line_and_column, printable};
 use toml::de::{DeTable, DeValue};
 
 use super::key::{Key, closest_key, last_part};
@@ -60,7 +61,10 @@ pub(super) fn read(
     // A mistake counts even if it is overridden, so each value is also tried on a scratch copy.
     let (trial, mut scratch) = (File { secrets: Secrets::Skip, ..file }, Config::default());
     let mut values = Vec::new();
-    for setting in file.settings(table.get_ref())? {
+    let mut settings = file.settings(table.get_ref())?;
+    // Policies list rules, wherever in the file those are.
+    settings.sort_by_key(|setting| setting.name != "rules");
+    for setting in settings {
         if lists::NAMES.contains(&setting.name.as_str()) {
             file.add(&setting, config)?;
         } else {
@@ -75,9 +79,30 @@ impl File<'_> {
         ConfigError::at(self.place(offset))
     }
 
+    /// The line and column of what is so many bytes into the text that a span of the file spells.
+    pub(super) fn within(
+        &self,
+        span: Range<usize>,
+        offset: usize,
+    ) -> impl FnOnce(String) -> ConfigError {
+        let written = &self.source[span.clone()];
+        let openings = ["\"\"\"\r\n", "\"\"\"\n", "\"\"\"", "'''\r\n", "'''\n", "'''", "\"", "'"];
+        let mut rest = openings.iter().find_map(|it| written.strip_prefix(it)).unwrap_or(written);
+        let mut left = offset;
+        while left > 0
+            && let Some(next) = rest.chars().next()
+        {
+            // An escape such as `\"` takes two characters to spell one.
+            let is_escape = next == '\\' && written.starts_with('"');
+            rest = &rest[rest.ceil_char_boundary(1 + usize::from(is_escape))..];
+            left = left.saturating_sub(next.len_utf8());
+        }
+        let (line, column) = line_and_column(self.source, span.end - rest.len());
+        ConfigError::at(format!("{}, line {line}, column {column}", self.path.display()))
+    }
+
     fn place(&self, offset: usize) -> String {
-        let line = 1 + self.source.bytes().take(offset).filter(|byte| *byte == b'\n').count();
-        format!("{}, line {line}", self.path.display())
+        format!("{}, line {}", self.path.display(), line_and_column(self.source, offset).0)
     }
 
     fn value<'a>(&'a self, items: &'a [String]) -> Value<'a> {
@@ -183,8 +208,8 @@ fn unknown<T>(keys: &[Key<T>], name: &str, value: &DeValue) -> String {
     let first_entry = value.as_array().and_then(|list| list.first());
     if first_entry.map_or(value, |entry| entry.get_ref()).is_table() {
         let hint = closest(name, sections().chain(lists::NAMES)).map(|near| match near {
-            "tasks" | "upstreams" => format!("; did you mean `[[{near}]]`?"),
-            "policies" | "projects" => format!("; did you mean `[{near}.NAME]`?"),
+            "jobs" | "tasks" | "upstreams" => format!("; did you mean `[[{near}]]`?"),
+            "policies" | "projects" | "rules" => format!("; did you mean `[{near}.NAME]`?"),
             _ => format!("; did you mean `[{near}]`?"),
         });
         return format!("unknown section `[{name}]`{}", hint.unwrap_or_default());

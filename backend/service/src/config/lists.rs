@@ -1,28 +1,38 @@
-//! What only the file can hold: policies, projects, resources, upstreams and tasks.
+//! What only the file can hold: rules, policies, jobs, projects, resources, upstreams and tasks.
 
+use std::collections::BTreeMap;
+
+use tally_model::spec::{Given, JobEntry};
 use tally_model::text::check_name;
 use tally_nix::flake::check_reference;
 use tally_nix::upstream::Upstream;
 use tally_protocol::api::Source;
-use tally_rules::Policy;
 use toml::Spanned;
-use toml::de::{DeTable, DeValue};
+use toml::de::{DeString, DeTable, DeValue};
 
 use super::Config;
-use super::entries::{ProjectConfig, TaskConfig, upstream_keys};
-use super::file::{ConfigError, File, Setting};
+use super::entries::{ProjectConfig, TaskConfig, job_keys, upstream_keys};
+use super::file::{ConfigError, File, Setting, text};
 
-pub(super) const NAMES: [&str; 5] = ["policies", "projects", "resources", "tasks", "upstreams"];
+pub(super) const NAMES: [&str; 7] =
+    ["jobs", "policies", "projects", "resources", "rules", "tasks", "upstreams"];
 
 impl File<'_> {
     /// Reads one of [`NAMES`].
     pub(super) fn add(&self, setting: &Setting, config: &mut Config) -> Result<(), ConfigError> {
         match setting.name.as_str() {
+            "rules" => {
+                for (name, rule) in self.table(setting.offset, setting.value, "[rules.NAME]")? {
+                    config.live.rules.push(self.rule(name.get_ref(), rule)?);
+                }
+            }
             "policies" => {
-                for (name, policy) in
-                    self.table(setting.offset, setting.value, "[policies.NAME]")?
-                {
-                    config.live.policies.push(self.policy(name.get_ref(), policy)?);
+                let policies = self.table(setting.offset, setting.value, "[policies.NAME]")?;
+                self.add_policies(policies, &mut config.live)?;
+            }
+            "jobs" => {
+                for (offset, table) in self.entries(setting)? {
+                    config.live.scheduler.jobs.push(self.job_entry(offset, table)?);
                 }
             }
             "projects" => {
@@ -31,20 +41,11 @@ impl File<'_> {
                 }
             }
             "resources" => {
-                for (name, count) in self.table(setting.offset, setting.value, "[resources]")? {
-                    let wrong = |problem| {
-                        self.at(name.span().start)(format!("the resource `{name}` {problem}"))
-                    };
-                    check_name(name.get_ref()).map_err(wrong)?;
-                    let count =
-                        super::file::text(count.get_ref()).and_then(|text| text.parse().ok());
-                    let count = count.ok_or_else(|| wrong("takes a whole number".into()))?;
-                    config.live.scheduler.resources.insert(name.get_ref().to_string(), count);
-                    config
-                        .live
-                        .sources
-                        .insert(format!("resources.{}", name.get_ref()), Source::File);
-                }
+                let resources =
+                    self.resources(self.table(setting.offset, setting.value, "[resources]")?)?;
+                let keys = resources.keys().map(|name| (format!("resources.{name}"), Source::File));
+                config.live.sources.extend(keys);
+                config.live.scheduler.resources = resources;
             }
             "tasks" => {
                 for (offset, table) in self.entries(setting)? {
@@ -87,32 +88,44 @@ impl File<'_> {
         Ok(())
     }
 
-    fn policy(&self, name: &str, policy: &Spanned<DeValue>) -> Result<Policy, ConfigError> {
-        const SHAPE: &str = "rules = { RuleName = weight }";
-        let offset = policy.span().start;
-        let wrong = |offset, problem| self.at(offset)(format!("the policy `{name}`: {problem}"));
-        check_name(name).map_err(|problem| wrong(offset, format!("its name {problem}")))?;
-        let (mut weights, mut choices) = (Vec::new(), Vec::new());
-        for (key, rules) in self.table(offset, policy.get_ref(), "[policies.NAME]")? {
-            let offset = key.span().start;
-            if key.get_ref() != "rules" {
-                let value = super::file::text(rules.get_ref()).unwrap_or_default();
-                choices.push((offset, key.get_ref(), value));
-                continue;
-            }
-            for (rule, weight) in self.table(offset, rules.get_ref(), SHAPE)? {
-                let weight = super::file::text(weight.get_ref()).and_then(|text| text.parse().ok());
-                let no_number = || wrong(rule.span().start, format!("`{rule}` takes a number"));
-                weights.push((rule.get_ref().as_ref(), weight.ok_or_else(no_number)?));
+    fn resources(&self, table: &DeTable) -> Result<BTreeMap<String, u32>, ConfigError> {
+        let resource = |(name, count): (&Spanned<DeString>, &Spanned<DeValue>)| {
+            let wrong =
+                |problem| self.at(name.span().start)(format!("the resource `{name}` {problem}"));
+            check_name(name.get_ref()).map_err(wrong)?;
+            let count = text(count.get_ref()).and_then(|text| text.parse().ok());
+            Ok((
+                name.get_ref().to_string(),
+                count.ok_or_else(|| wrong("takes a whole number".into()))?,
+            ))
+        };
+        table.iter().map(resource).collect()
+    }
+
+    fn job_entry(&self, offset: usize, table: &DeTable) -> Result<JobEntry, ConfigError> {
+        let (mut entry, mut plain) = (JobEntry::default(), table.clone());
+        if let Some(it) = plain.remove("resources") {
+            let counts = self.table(it.span().start, it.get_ref(), "resources = { name = 1 }")?;
+            entry.gives.resources = self.resources(counts)?;
+        }
+        if let Some(it) = plain.remove("labels") {
+            for (name, value) in
+                self.table(it.span().start, it.get_ref(), "labels = { name = 1 }")?
+            {
+                let wrong = || {
+                    self.at(name.span().start)(format!("the label `{name}` takes text or a number"))
+                };
+                let value = text(value.get_ref()).ok_or_else(wrong)?;
+                entry.gives.labels.0.insert(name.get_ref().to_string(), value.as_str().into());
             }
         }
-        // A misspelt `rules` is the better error, so the other keys are checked first.
-        let policy = Policy::define(name, weights);
-        let mut behaviour = policy.as_ref().map(Policy::behaviour).unwrap_or_default();
-        for (offset, key, value) in choices {
-            behaviour.set(key, &value).map_err(|problem| wrong(offset, problem))?;
+        self.set_entry(&job_keys(), offset, &plain, &mut entry)?;
+        entry.check().map_err(|(key, problem)| self.at(offset)(format!("`{key}`: {problem}")))?;
+        if entry.gives == Given::default() {
+            let keys = "`labels`, `resources`, `cores`, `memory`, `timeout` or `retries`";
+            return Err(self.at(offset)(format!("this entry gives its jobs nothing; add {keys}")));
         }
-        Ok(policy.map_err(|problem| wrong(offset, problem))?.with_behaviour(behaviour))
+        Ok(entry)
     }
 
     /// The tables of an array, each with its offset.
@@ -129,7 +142,7 @@ impl File<'_> {
         array.iter().map(entry).collect()
     }
 
-    fn table<'a>(
+    pub(super) fn table<'a>(
         &self,
         offset: usize,
         value: &'a DeValue<'a>,

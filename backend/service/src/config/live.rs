@@ -2,12 +2,12 @@
 
 use std::collections::BTreeMap;
 use std::ffi::OsString;
-use std::sync::LazyLock;
+use std::sync::{Arc, LazyLock};
 use std::time::Duration;
 
 use tally_pool::Settings;
 use tally_protocol::api::Source;
-use tally_rules::Policy;
+use tally_rules::{ExpressionRule, Policy};
 
 use super::entries::ProjectConfig;
 use super::key::{Key, key, keys, settings};
@@ -26,9 +26,11 @@ settings! {
         pub policy: Option<String> => key(POLICY_KEY, |value| Ok(Some(value.text.into())))
             .otherwise("`resource-aware`")
             .settable(),
+        /// The operator's own rules.
+        pub rules: Vec<Arc<ExpressionRule>>,
         /// The operator's own policies, which `policy` may name too.
         pub policies: Vec<Policy>,
-        /// The pool's settings. Only `resources` and the fields with a key here are used.
+        /// The pool's settings. Only `resources`, `jobs` and the fields with a key here are used.
         pub scheduler: Settings => keys!(Settings {
             /// The length of a round, the unit in which a job waits for workers to report on its
             /// inputs
@@ -90,7 +92,11 @@ impl LiveConfig {
 
     /// The policy that `policy` names. The error lists the policies that there are.
     pub(crate) fn chosen_policy(&self) -> Result<Policy, String> {
-        let Some(name) = &self.policy else { return Ok(Policy::default()) };
+        self.policy.as_ref().map_or_else(|| Ok(Policy::default()), |name| self.policy_named(name))
+    }
+
+    /// A built-in or configured policy. The error lists those that there are.
+    pub(crate) fn policy_named(&self, name: &str) -> Result<Policy, String> {
         let known = [Policy::built_in(), self.policies.clone()].concat();
         let names: Vec<_> = known.iter().map(Policy::name).collect();
         let unknown = || format!("unknown policy {name:?} (choose from {})", names.join(", "));

@@ -110,7 +110,7 @@ fn policies_upstreams_and_tasks_reach_their_settings() {
     let variables = [("TALLY_NIX_ALLOWED_PATHS", "/opt /srv")];
     let config = load(source, &variables, Overrides::default()).unwrap();
     let policy = config.live.chosen_policy().unwrap();
-    let weights: Vec<_> = policy.enabled().map(|entry| (entry.rule.name, entry.weight)).collect();
+    let weights: Vec<_> = policy.enabled().map(|entry| (entry.name(), entry.weight)).collect();
     assert_eq!(weights[..2], [("WaitTimeRule", 0.5), ("QosRule", 2.0)]);
     assert!(policy.behaviour().backfill && policy.behaviour().rescale_times);
     let Upstream { url, public_keys, .. } = &config.upstreams[0];

@@ -3,11 +3,13 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use tally_model::WorkerId;
 use tally_model::record::Admission;
 use tally_model::text::check_name;
+use tally_model::{Labels, WorkerId};
 use tally_pool::Pool;
-use tally_protocol::api::{AuditAction, WorkerAction, WorkerChanged, WorkerNote, WorkerProjects};
+use tally_protocol::api::{
+    AuditAction, WorkerAction, WorkerChanged, WorkerLabels, WorkerNote, WorkerProjects,
+};
 
 use crate::access::{project_names, worker_subject};
 use crate::{Authorised, Error, Fleet, Result, can, uninterrupted};
@@ -65,6 +67,28 @@ impl Fleet {
             admin_state(pool, id)
         });
         limited.await?
+    }
+
+    /// `PATCH /workers/{id}/labels`: sets or takes away labels, whatever the worker reports.
+    pub async fn label_worker(
+        &self,
+        caller: &Authorised<can::ManageFleet>,
+        id: WorkerId,
+        change: WorkerLabels,
+    ) -> Result<WorkerChanged> {
+        let removed = Labels::from_iter(change.remove.iter().map(|name| (name, "true")));
+        change.set.check().and(removed.check()).map_err(Error::invalid)?;
+        let worker = self.scheduler.read(move |pool, _| member(pool, id)).await??;
+        let steps = (change.reset.then(|| "reset".into()).into_iter())
+            .chain(change.remove.iter().map(|name| format!("no {name}")))
+            .chain(change.set.pairs());
+        let event = caller.audit_event(AuditAction::LabelWorker, worker_subject(&worker.name));
+        let event = event.with(Vec::from_iter(steps).join(", "));
+        let labelled = self.scheduler.change_audited(event, move |pool, _| {
+            pool.label_worker(&worker.name, change)?;
+            admin_state(pool, id)
+        });
+        labelled.await?
     }
 }
 

@@ -5,7 +5,7 @@ use tally_model::nix::SubstitutionWork;
 use tally_model::record::{AttemptEnd, Work};
 use tally_model::units::Span;
 use tally_model::{JobId, JobState, Outcome, Timestamp};
-use tally_rules::Snapshot;
+use tally_rules::{Named, Snapshot};
 use tally_store::{JobDetailRow, Scope};
 
 use crate::{Authorised, Error, Queries, Result, can};
@@ -96,6 +96,12 @@ impl Queries {
         decision.runners_up.retain(|rival| !hidden.contains(&rival.job));
         decision.hidden_runners_up = (rivals - decision.runners_up.len()) as u32;
         snapshot.jobs.retain(|rival| !hidden.contains(&JobId(rival.id)));
+        for Named { names, .. } in &mut snapshot.jobs {
+            // A shared job has the project and the task of its owner.
+            if names.project.as_deref().is_some_and(|name| caller.narrowed(Some(name)).is_empty()) {
+                (names.project, names.task) = (None, None);
+            }
+        }
         if let Some(kept) =
             snapshot.worker.kept.as_mut().filter(|kept| hidden.contains(&JobId(kept.job)))
         {

@@ -149,8 +149,7 @@ impl Queries {
         paging: Paging,
     ) -> Result<Page<Worker>> {
         let scope = caller.scope().clone();
-        let workers =
-            self.scheduler.read(move |pool, now| pool.workers(|id| scope.contains(id), now));
+        let workers = self.scheduler.read(move |pool, _| pool.workers(|id| scope.contains(id)));
         let mut page = page_of(workers.await?, paging, |worker| worker.id.0);
         if *caller.scope() != Scope::All {
             // A worker reports on the programs that any project's jobs have named.

@@ -2,7 +2,7 @@
 
 use tally_model::JobId;
 use tally_model::explain::Decision;
-use tally_protocol::api::{DecisionQuery, ErrorCode, RescoreQuery, Rescored, RescoredJob};
+use tally_protocol::api::{self, DecisionQuery, ErrorCode, RescoreQuery, Rescored, RescoredJob};
 use tally_rules::{JobAnswer, Policy, Reads, Snapshot};
 
 use crate::{Authorised, Error, Queries, Result, can, describe_policy};
@@ -53,21 +53,31 @@ impl Queries {
             policy: describe_policy(&policy),
             winner: answer.winner.map(JobId),
             jobs,
-            approximate: approximate(&policy, &decision),
+            approximate: approximate(&policy, &self.policy_of(&decision)),
         })
+    }
+
+    /// The rules and weights that made a decision, whatever has become of them since.
+    pub fn deciding_policy(&self, decision: &Decision) -> api::Policy {
+        describe_policy(&self.policy_of(decision))
+    }
+
+    /// A decision spells out an operator's policy, and only names one that comes with Tally.
+    fn policy_of(&self, decision: &Decision) -> Policy {
+        let snapshot = serde_json::from_str::<Snapshot>(decision.snapshot.get()).ok();
+        let own = snapshot.and_then(|snapshot| snapshot.resolve_policy().ok()?);
+        own.or_else(|| self.current.layers().choice.named(&decision.policy).ok())
+            .unwrap_or_default()
     }
 }
 
-fn rescored_job(JobAnswer { id, total, eligible, shares, vetoes }: JobAnswer) -> RescoredJob {
+fn rescored_job(JobAnswer { id, total, eligible, shares, vetoes, .. }: JobAnswer) -> RescoredJob {
     RescoredJob { job: JobId(id), total, eligible, shares, vetoes }
 }
 
 /// The pool keeps some figures up to date only while a rule in force reads them.
-fn approximate(policy: &Policy, decision: &Decision) -> Vec<String> {
-    let catalogue = policy.catalogue();
-    let known = catalogue.entries().iter().map(|entry| entry.rule);
-    let deciding = known.filter(|rule| decision.shares.contains_key(rule.name));
-    let kept_up: Vec<_> = deciding.map(|rule| rule.reads).chain([Reads::Basics]).collect();
-    let stale = policy.enabled().filter(|entry| !kept_up.contains(&entry.rule.reads));
-    stale.map(|entry| entry.rule.name.into()).collect()
+fn approximate(policy: &Policy, deciding: &Policy) -> Vec<String> {
+    let stale = || Reads::KEPT_UP.into_iter().filter(|part| !deciding.reads(*part));
+    let rules = policy.enabled().filter(|entry| stale().any(|part| entry.rule.reads(part)));
+    rules.map(|entry| entry.name().into()).collect()
 }

@@ -140,6 +140,7 @@ impl Entry {
         let expecting = matches!(self.run.jobs, NewJobs::Derivations { .. });
         let own_jobs = if expecting { 0 } else { self.unstaged_jobs() };
         let (id, first) = (pool.allot_run(), pool.allot_jobs(own_jobs));
+        pool.name_project(self.project, &self.run.project);
         pool.stage_run(RunRecord {
             id,
             project: self.project,

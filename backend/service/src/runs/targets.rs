@@ -263,6 +263,7 @@ pub(super) fn one_slot_job(name: &str, ability: Ability, work: Work) -> JobDefin
         memory_bytes: 0,
         timeout: None,
         retries: 0,
+        labels: Default::default(),
         work,
     }
 }

@@ -149,8 +149,7 @@ impl Runs {
             evaluator_bytes: Some(nix.evaluator_bytes),
             ..EvaluationWork::default()
         };
-        let work =
-            self.scheduler.read(|pool, now| first_work(evaluation, &pool.workers(|_| false, now)));
+        let work = self.scheduler.read(|pool, _| first_work(evaluation, &pool.workers(|_| false)));
         let job = |(position, (name, ability, work))| PlannedJob {
             position,
             needs: (0..position).collect(),

@@ -67,6 +67,7 @@ impl Task {
         store.reconnect().await?;
         directory.reload().await?;
         let mut pool = Pool::new(current.load(store, directory).await?);
+        store.projects().await?.into_iter().for_each(|(name, id)| pool.name_project(id, &name));
         let known =
             store.checkpoint().await?.map(|it| pool.load_checkpoint(it)).unwrap_or_default();
         let learn = |attempt: &_| pool.catch_up(&known, attempt);

@@ -1,6 +1,7 @@
 //! The one holder of the settings in force, from which every new pool starts.
 
 use std::collections::BTreeMap;
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use tally_pool::{Pool, Settings};
@@ -14,6 +15,7 @@ use crate::config::{Config, LiveConfig};
 /// Only the scheduler's task replaces the layers, and its pool's settings with them.
 pub(crate) struct CurrentSettings {
     layers: Mutex<Layers>,
+    version: AtomicU64,
     /// What only a restart changes is taken from these.
     at_start: Config,
 }
@@ -47,12 +49,18 @@ impl CurrentSettings {
     pub(crate) fn new(config: &Config) -> Self {
         Self {
             layers: Mutex::new(Layers::new(config.live.clone(), BTreeMap::new())),
+            version: AtomicU64::new(0),
             at_start: config.clone(),
         }
     }
 
     pub(crate) fn layers(&self) -> MutexGuard<'_, Layers> {
         self.layers.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// A number that grows whenever the layers are replaced.
+    pub(crate) fn version(&self) -> u64 {
+        self.version.load(Ordering::Acquire)
     }
 
     /// The settings for a new pool. The store decides what is set, as a commit may have failed.
@@ -65,6 +73,7 @@ impl CurrentSettings {
         let mut layers = self.layers();
         let reload_error = layers.reload_error.take();
         *layers = Layers { reload_error, ..Layers::new(layers.configured.clone(), set) };
+        self.version.fetch_add(1, Ordering::Release);
         layers.choice.warn_of_fallback();
         Ok(self.for_pool(&layers, directory))
     }
@@ -73,6 +82,7 @@ impl CurrentSettings {
     pub(super) fn replace(&self, layers: Layers, pool: &mut Pool, directory: &Directory) {
         pool.set_settings(self.for_pool(&layers, directory));
         *self.layers() = layers;
+        self.version.fetch_add(1, Ordering::Release);
     }
 
     fn for_pool(&self, Layers { config, choice, .. }: &Layers, directory: &Directory) -> Settings {

@@ -20,9 +20,9 @@ impl ChosenPolicy {
         let fallback_for = config.policy.clone().filter(|_| chosen.is_err());
         let policy = chosen.unwrap_or_default();
         let among = [&*Policy::built_in(), &config.policies].concat();
-        let catalogue = policy.catalogue();
-        let lists = |name| policy.entries().iter().any(|listed| listed.rule.name == name);
-        let others = catalogue.entries().iter().filter(|entry| !lists(entry.rule.name));
+        let unlisted = config.rules.iter().filter(|rule| !policy.lists(rule.name())).cloned();
+        let catalogue = unlisted.fold(policy.catalogue(), Policy::with_switched_off);
+        let others = catalogue.entries().iter().filter(|entry| !policy.lists(entry.name()));
         let described = api::Policy {
             fallback_for,
             other_rules: others.map(|entry| describe_rule(entry, &catalogue)).collect(),
@@ -40,6 +40,11 @@ impl ChosenPolicy {
                 "unknown policy {unknown:?} (choose from {choices}); {name} is in force"
             );
         }
+    }
+
+    /// All policies but the one in force.
+    pub(crate) fn others(&self) -> Vec<Policy> {
+        self.among.iter().filter(|other| other.name() != self.policy.name()).cloned().collect()
     }
 
     /// A built-in or configured policy.
@@ -66,10 +71,17 @@ pub fn describe_policy(policy: &Policy) -> api::Policy {
     }
 }
 
-fn describe_rule(&Entry { rule, enabled, weight }: &Entry, catalogue: &Policy) -> api::Rule {
-    let before = catalogue.entries().iter().take_while(|known| known.rule.name != rule.name);
-    let (name, description) = (rule.name.into(), rule.description.into());
-    api::Rule { name, description, enabled, weight, colour: before.count() }
+fn describe_rule(Entry { rule, enabled, weight, .. }: &Entry, catalogue: &Policy) -> api::Rule {
+    let text = rule.as_expression().map(|rule| rule.text());
+    api::Rule {
+        name: rule.name().into(),
+        description: rule.description(),
+        points: text.and_then(|text| text.points.clone()),
+        veto: text.and_then(|text| text.veto.clone()),
+        enabled: *enabled,
+        weight: *weight,
+        colour: catalogue.entries().iter().take_while(|known| known.name() != rule.name()).count(),
+    }
 }
 
 impl Settings {

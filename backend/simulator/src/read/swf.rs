@@ -123,6 +123,6 @@ impl Row {
             ..Job::default()
         };
         let project = group.map(|group| format!("group-{group}"));
-        Ok(Run { at_secs, project, prioritized: false, jobs: vec![job] })
+        Ok(Run { at_secs, project, jobs: vec![job], ..Run::default() })
     }
 }

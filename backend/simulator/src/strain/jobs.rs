@@ -6,13 +6,14 @@ use tally_model::record::{
     Work,
 };
 use tally_model::worker::Measured;
-use tally_model::{AttemptId, JobId, JobKind, Outcome, WorkerId};
+use tally_model::{AttemptId, JobId, JobKind, Label, Outcome, WorkerId};
 
 use super::{GIB, PROJECT, START};
 
 pub(super) const SYSTEM: &str = "x86_64-linux";
 const MISSING_SYSTEM: &str = "riscv64-linux";
-pub(super) const FEATURES: [&str; 10] = ["a", "b", "c", "d", "e", "f", "g", "h", "i", "j"];
+pub(super) const FEATURES: [&str; 15] =
+    ["a", "b", "c", "d", "e", "f", "g", "h", "i", "j", "k", "l", "m", "n", "o"];
 const PACKAGES: u64 = 20_000;
 
 /// What a queue is made of.
@@ -30,17 +31,23 @@ pub enum Shape {
     MissingSystem,
     /// As `Varied`, with 1,000 sets of features, all of which the worker has.
     ManyRequirements,
+    /// As `Varied`, with 20,000 such sets.
+    MostRequirements,
+    /// As `Varied`, where each package has a `rank` of its own, and one job in a hundred `signs`.
+    Labelled,
 }
 
 impl Shape {
     /// Every shape, the plain one first.
-    pub const ALL: [Self; 6] = [
+    pub const ALL: [Self; 8] = [
         Self::Varied,
         Self::AtOnce,
         Self::Tied,
         Self::Vetoed,
         Self::MissingSystem,
         Self::ManyRequirements,
+        Self::MostRequirements,
+        Self::Labelled,
     ];
 
     /// What sets it apart, in a few words.
@@ -52,6 +59,8 @@ impl Shape {
             Self::Vetoed => "90% vetoed",
             Self::MissingSystem => "90% need a missing system",
             Self::ManyRequirements => "1,000 sets of requirements",
+            Self::MostRequirements => "20,000 sets of requirements",
+            Self::Labelled => "20,000 sets of labels",
         }
     }
 
@@ -82,6 +91,9 @@ impl Jobs {
         match (self.shape, self.rng.u8(..10)) {
             (Shape::Vetoed, 1..) => job.memory_bytes = self.rng.u64(25 * GIB..60 * GIB),
             (Shape::MissingSystem, 1..) => job.requirements.system = Some(MISSING_SYSTEM.into()),
+            (Shape::Labelled, 0) if self.rng.u8(..10) == 0 => {
+                job.labels.0.insert("signs".into(), "true".into());
+            }
             _ => {}
         }
         job
@@ -90,7 +102,13 @@ impl Jobs {
     /// A job that is not of the nine in ten.
     pub(super) fn runnable(&mut self) -> JobDefinition {
         let package = if self.shape == Shape::Tied { 0 } else { self.rng.u64(..PACKAGES) };
-        let set = if self.shape == Shape::ManyRequirements { self.rng.u32(..1000) } else { 0 };
+        let set = match self.shape {
+            Shape::ManyRequirements => self.rng.u32(..1000),
+            Shape::MostRequirements => self.rng.u32(..20_000),
+            _ => 0,
+        };
+        let rank =
+            (self.shape == Shape::Labelled).then_some(("rank", Label::Number(package as f64)));
         let features = FEATURES.into_iter().enumerate().filter(|(bit, _)| set >> bit & 1 == 1);
         JobDefinition {
             name: "job".into(),
@@ -103,6 +121,7 @@ impl Jobs {
             memory_bytes: 0,
             timeout: None,
             retries: 0,
+            labels: rank.into_iter().collect(),
             work: Work::Command(CommandWork::default()),
         }
     }

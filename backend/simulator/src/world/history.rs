@@ -1,5 +1,6 @@
 //! Teaches a new pool a workload's history.
 
+use tally_estimator::history_key;
 use tally_model::record::{AttemptContext, AttemptEnd, AttemptRecord};
 use tally_model::worker::Measured;
 use tally_model::{AttemptId, JobId, JobKind, Outcome, ProjectId, Timestamp, WorkerId};
@@ -16,7 +17,7 @@ pub(super) fn teach(pool: &mut Pool, scenario: &Scenario, now: Timestamp) {
             resources: Default::default(),
             project: ProjectId(0),
             kind: JobKind::Build,
-            history: format!("nix/{}", build.package),
+            history: history_key(&format!("nix/{}", build.package), build.system.as_deref()),
             cores: 1,
             predicted_bytes: 0,
             predicted_secs: 0.0,

@@ -57,10 +57,11 @@ impl<'a> Machine<'a> {
             nix: Some(String::new()),
             can_fetch: false,
             superusers_only: Default::default(),
-            cpu_score: Some(worker.speed * CPU_SCORE_AT_SPEED_1),
+            cpu_score: worker.cpu_score.or(Some(worker.speed * CPU_SCORE_AT_SPEED_1)),
             owner: None,
             programs: Default::default(),
-            resources: Default::default(),
+            resources: worker.resources.clone(),
+            labels: worker.labels.clone(),
         };
         // Where calls and transfers take no time, a job that comes early gains nothing.
         let fleet = &scenario.fleet;

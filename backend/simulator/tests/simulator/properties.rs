@@ -31,9 +31,18 @@ fn random_workload(rng: &mut Rng) -> Workload {
         let mut jobs: Vec<_> = (0..rng.usize(1..16)).map(|index| job(rng, index)).collect();
         rng.shuffle(&mut jobs);
         let project = Some(format!("project-{}", rng.u8(..2)));
-        Run { at_secs: f64::from(rng.u8(..60)), project, prioritized: rng.u8(..5) == 0, jobs }
+        Run {
+            build_request: Default::default(),
+            priority: Default::default(),
+            task: Default::default(),
+            at_secs: f64::from(rng.u8(..60)),
+            project,
+            prioritized: rng.u8(..5) == 0,
+            jobs,
+        }
     };
     let past = |rng: &mut Rng| PastBuild {
+        system: Default::default(),
         package: package(rng),
         secs: 60.0 * rng.f64(),
         peak_bytes: Some(rng.u64(..3 * GIB)),

@@ -134,7 +134,7 @@ fn a_job_that_is_always_sent_where_it_is_killed_ends_the_simulation() {
         {"name": "small", "slots": 1, "speed": 2, "memory_bytes": GIB},
         {"name": "large", "slots": 1, "memory_bytes": 8 * GIB}]});
     let scenario = scenario(one_run([hungry("big", 1.0, 4)]), fleet);
-    let blind = Policy::define("blind", [("QosRule", 1.0)]).unwrap();
+    let blind = Policy::define("blind", None, [("QosRule", 1.0)], &[]).unwrap();
     let error = scenario.simulate(&blind, |_| {}).unwrap_err().to_string();
     assert!(error.contains("\"big\" of run 0 does not finish"), "{error}");
     assert!(error.contains("on \"small\", where it is killed"), "{error}");

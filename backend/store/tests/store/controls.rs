@@ -50,6 +50,7 @@ async fn a_standing_comes_back_as_it_was_last_stored(fixture: &Fixture) {
         since: time(6),
     };
     let paused = AdminState {
+        labels: Default::default(),
         admission: Admission::Paused,
         note: Some(AWKWARD.into()),
         projects: [(ProjectId(5), AWKWARD.into())].into(),

@@ -8,13 +8,14 @@ use tally_nix::daemon::{BuildResult, BuildStatus, DaemonError, Log, Options};
 use tally_nix::derivation::Derivation;
 use tally_protocol::poll::{Assignment, AttemptResult};
 
+use super::cores::Start;
 use super::session::store_fault;
 use super::transfer::Upload;
 use super::watch::Watch;
 use super::{Nix, Session};
 use crate::attempt::Attempt;
-use crate::disk;
 use crate::error::Failure;
+use crate::{disk, host};
 
 /// How Nix says that it could not write, or saw a full disk when a builder failed.
 const FULL_DISK_PHRASES: [&str; 2] = ["No space left on device", "lack of free disk space"];
@@ -77,17 +78,33 @@ impl Nix {
         result: &mut AttemptResult,
     ) -> Result<(), Failure> {
         let Job { assignment, work, derivation, attempt } = job;
+        attempt.start_build().await?;
+        let start = Start {
+            attempt: attempt.id,
+            slots: assignment.cores,
+            is_big_parallel: derivation.requires("big-parallel"),
+            most: assignment.max_build_cores,
+            taken_slots: attempt.slots.room.taken_slots(),
+            host_busy_cores: if self.is_slice { 0 } else { host::busy_cores() },
+        };
+        let grant = self.cores.grant(start, Instant::now());
+        result.measured.build_cores = Some(grant.cores);
+        if assignment.max_build_cores.is_some() {
+            let why = "as it was killed for memory with more";
+            attempt
+                .log
+                .write(format!("tally: NIX_BUILD_CORES is {}, {why}\n", grant.cores).as_bytes());
+        }
         let options = Options {
             // The worker keeps the time. This is for a daemon that misses its hanging up.
             timeout: assignment.timeout.map(|limit| limit.0.saturating_add(BACKSTOP)),
             // Only Nix sees output that ends no line, such as a row of dots.
             max_silence: work.max_silence.map(|limit| limit.0),
-            cores: self.build_cores.max(assignment.cores),
+            cores: grant.cores,
             overrides: quiet_settings(),
             ..Options::default()
         };
         session.set_options(&options).await.map_err(store_fault)?;
-        attempt.start_build().await?;
         let (began, mut watch) = (Instant::now(), Watch::start(session.builders()));
         let log = |line: Log<'_>| attempt.log.write(&[line.as_bytes(), b"\n"].concat());
         let ended = tokio::select! {
@@ -95,7 +112,7 @@ impl Nix {
             biased;
             reason = attempt.halted_or_timed_out() => Err(reason),
             built = session.build(&work.derivation, derivation, &work.inputs, log) => Ok(built),
-            reason = watch.follow(attempt, &self.budget) => Err(reason),
+            reason = watch.follow(attempt, &self.budget, &grant) => Err(reason),
         };
         let usage = watch.read();
         attempt.end_build(usage);

@@ -8,6 +8,7 @@ use std::time::Duration;
 use rustix::process::Pid;
 use tally_model::AttemptId;
 
+use super::cores::Grant;
 use crate::attempt::{Attempt, Usage};
 use crate::cgroup::{Cgroup, Gauge};
 use crate::error::Failure;
@@ -98,7 +99,12 @@ impl Watch {
     }
 
     /// Passes readings to the attempt, and ends only if the build must go for the budget's sake.
-    pub(super) async fn follow(&mut self, attempt: &Attempt, budget: &Budget) -> Failure {
+    pub(super) async fn follow(
+        &mut self,
+        attempt: &Attempt,
+        budget: &Budget,
+        grant: &Grant<'_>,
+    ) -> Failure {
         let share = Share { budget, attempt: attempt.id };
         let mut interval = FIRST_INTERVAL;
         loop {
@@ -106,6 +112,7 @@ impl Watch {
             interval = LAST_INTERVAL.min(interval * 2);
             let Some(usage) = self.read() else { continue };
             attempt.observe(usage);
+            grant.observe(attempt.load().map_or(0.0, |load| load.cores));
             let kernel_enforces = matches!(self.source, Source::Cgroup(_));
             if !kernel_enforces && share.must_go(usage.used_bytes) {
                 return Failure::out_of_memory(usage.peak_bytes);

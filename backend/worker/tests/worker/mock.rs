@@ -219,6 +219,7 @@ impl Mock {
             let outputs = work.derivation().into_iter().flat_map(|(_, outputs)| outputs.values());
             farm.cache.awaited.extend(outputs.map(|output| (attempt, output.clone())));
             farm.assignments.push(Assignment {
+                max_build_cores: Default::default(),
                 enclosed: None,
                 missing_bytes: None,
                 start_within: farm.start_within,

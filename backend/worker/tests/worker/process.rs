@@ -46,6 +46,8 @@ async fn work(setup: Setup) -> bool {
         }
     });
     let config = Config {
+        build_cores: Default::default(),
+        labels: Default::default(),
         state_dir: setup.state_dir,
         name: setup.name,
         slots: Some(2),

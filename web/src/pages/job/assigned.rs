@@ -56,12 +56,13 @@ type Field = HashMap<JobId, (String, f64)>;
 impl Assigned {
     pub(super) async fn new(
         visitor: &Visitor,
-        Frame { policy, .. }: &Frame,
+        frame: &Frame,
         job: JobId,
         decision: Decision,
         attempt: &Attempt,
     ) -> Result<Self, Problem> {
         let Visitor { service, caller, place, .. } = visitor;
+        let policy = &service.queries.deciding_policy(&decision);
         let mut field = Field::new();
         let rivals = decision.runners_up.iter().map(|rival| (rival.job, rival.total));
         for (id, total) in Vec::from_iter(rivals.chain([(job, decision.total)])) {
@@ -91,12 +92,12 @@ impl Assigned {
             let rescored = service.queries.rescore(caller, job, which, &query).await?;
             rescoring = Some(Rescoring::new(rescored, job, &field));
         }
-        let policies = policy.choices.iter().map(|name| {
+        let policies = frame.policy.choices.iter().map(|name| {
             (name.clone(), place.with("policy", Some(name)), query.policy.as_ref() == Some(name))
         });
         Ok(Self {
             attempt: attempt.number,
-            chart: ShareChart::new(policy, &decision.shares, Some(decision.total)),
+            chart: ShareChart::new(policy, &decision.shares, &decision.gaps, Some(decision.total)),
             estimate: EstimateTable::new(&decision, attempt),
             runners_up,
             policies: policies.collect(),

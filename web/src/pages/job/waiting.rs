@@ -21,7 +21,10 @@ pub(super) struct VerdictRow {
 impl Waiting {
     pub(super) fn new(place: &Place, policy: &Policy, holds: Vec<Verdict>) -> Self {
         let best = holds.iter().find(|verdict| verdict.total.is_some()).map(|verdict| {
-            (verdict.worker.clone(), ShareChart::new(policy, &verdict.shares, verdict.total))
+            (
+                verdict.worker.clone(),
+                ShareChart::new(policy, &verdict.shares, &verdict.gaps, verdict.total),
+            )
         });
         let rows = holds.into_iter().map(|verdict| VerdictRow {
             bar: verdict.total.map(|_| ShareBar::new(policy, &verdict.shares)),

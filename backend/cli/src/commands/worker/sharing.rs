@@ -1,8 +1,5 @@
 //! The flags for a worker's counted resources, and for a machine that the farm only borrows.
 
-use std::collections::BTreeMap;
-
-use tally_model::failure::{self, Failure};
 use tally_model::units::Span;
 use tally_protocol::poll::MAX_RESOURCE_COUNT;
 use tally_worker::{BusyCommand, Owner};
@@ -57,14 +54,4 @@ pub(super) fn resource(text: &str) -> Result<(String, u32), String> {
     let count =
         count.ok_or(format!("expected a count from 0 to {MAX_RESOURCE_COUNT} after `=`"))?;
     Ok((name(resource).map_err(|problem| format!("its name {problem}"))?, count))
-}
-
-pub(super) fn each_once(given: Vec<(String, u32)>) -> failure::Result<BTreeMap<String, u32>> {
-    let mut resources = BTreeMap::new();
-    for (name, count) in given {
-        if resources.insert(name.clone(), count).is_some() {
-            return Err(Failure::bad_input(format!("--resource names {name:?} twice")));
-        }
-    }
-    Ok(resources)
 }

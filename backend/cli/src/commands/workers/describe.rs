@@ -22,7 +22,8 @@ pub(crate) fn describe(workers: &[Worker]) -> Vec<String> {
         Table::new(&["WORKER", "STATE", ">SLOTS", ">MEMORY", ">CPU", ">SCORE", "OFFERS"]);
     for worker in workers {
         let Worker { info, metrics, .. } = worker;
-        let offers = [abilities(info), resources(info), features(info)].concat();
+        let offers =
+            [abilities(info), resources(info), features(info), info.labels.pairs()].concat();
         table.row([
             info.name.clone(),
             worker.state.to_string(),
@@ -65,6 +66,7 @@ fn facts(worker: &Worker) -> Vec<String> {
         ("systems", listed(info.systems.clone())),
         ("features", listed(features(info))),
         ("resources", listed(resources(info))),
+        ("labels", listed(info.labels.pairs())),
         ("has", programs(true)),
         ("lacks", programs(false)),
         ("jobs", listed(worker.attempts.iter().map(|attempt| attempt.job.to_string()).collect())),

@@ -33,6 +33,7 @@ pub(crate) struct JobBuilder {
 /// A job of 10 s that needs nothing.
 pub(crate) fn job(name: impl ToString) -> JobBuilder {
     let definition = JobDefinition {
+        labels: Default::default(),
         name: name.to_string(),
         package: name.to_string(),
         requirements: Requirements::of(Ability::Commands),
@@ -160,6 +161,11 @@ impl JobBuilder {
 
     pub(crate) fn package(mut self, package: impl ToString) -> Self {
         self.definition.package = package.to_string();
+        self
+    }
+
+    pub(crate) fn labelled(mut self, labels: tally_model::Labels) -> Self {
+        self.definition.labels = labels;
         self
     }
 

@@ -106,6 +106,7 @@ impl Machine {
     pub(super) fn new(name: String, slots: u32) -> Self {
         Self {
             info: WorkerInfo {
+                labels: Default::default(),
                 ledger: format!("{name}'s ledger"),
                 name,
                 version: "test".into(),
@@ -386,6 +387,8 @@ impl Machine {
                 prefetch: Some(prefetch),
                 build_secs: Some(secs),
                 peak_bytes: Some(peak_bytes),
+                build_cores: matches!(assignment.work, Work::Derivation(_))
+                    .then(|| assignment.max_build_cores.unwrap_or(8)),
                 ..Measured::default()
             },
             ..AttemptResult::new(

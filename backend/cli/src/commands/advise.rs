@@ -1,0 +1,59 @@
+//! `tally advise`.
+
+use tally_model::failure::Result;
+use tally_model::units::Span;
+use tally_protocol::api::{Advice, Alternative, ReplayBasis};
+
+use crate::connection::Connection;
+use crate::output::{self, DASH, Format, count};
+use crate::table::Table;
+
+#[derive(clap::Args)]
+pub(crate) struct Args {
+    #[command(flatten)]
+    format: Format,
+    #[command(flatten)]
+    connection: Connection,
+}
+
+pub(crate) async fn run(args: Args) -> Result {
+    let advice = args.connection.client()?.get_advice().await?;
+    args.format.print(&advice, describe)
+}
+
+fn describe(Advice { summary, basis, policies, fleets, .. }: &Advice) -> Vec<String> {
+    let Some(ReplayBasis { policy, runs, jobs, since, sentence, .. }) = basis else {
+        return vec![summary.clone()];
+    };
+    let (runs, jobs, since) = (count(*runs, "run"), count(*jobs, "job"), output::ago(*since));
+    let mut sections = vec![vec![summary.clone()], table("POLICY", policies, policy)];
+    sections.extend((!fleets.is_empty()).then(|| table("FLEET", fleets, policy)));
+    sections.push(vec![
+        format!("Replayed {runs} with {jobs}, the first from {since}."),
+        sentence.clone(),
+    ]);
+    if let Some(best) = policies.first().filter(|best| best.sentence == *summary) {
+        sections.push(vec![format!(
+            "To switch: tally config set scheduler.scoring_policy {}",
+            best.name
+        )]);
+    }
+    sections.join(&String::new())
+}
+
+fn table(heading: &str, alternatives: &[Alternative], in_force: &str) -> Vec<String> {
+    let mut table = Table::new(&[heading, ">MEAN RUN", ">95% WITHIN", ">KILLS", "RUNS END"]);
+    for Alternative { name, replay, .. } in alternatives {
+        table.row(match replay {
+            Some(replay) => [
+                name.clone(),
+                Span::from_secs(replay.mean_run_secs).to_string(),
+                Span::from_secs(replay.p95_run_secs).to_string(),
+                replay.kills.to_string(),
+                if name == in_force { "(in force)".into() } else { replay.comparison() },
+            ],
+            None => [name, DASH, DASH, DASH, "not all"].map(Into::into),
+        });
+    }
+    table.lines("")
+}
