@@ -132,6 +132,20 @@ impl Policy {
         self.with_weight(rule, 1.0)
     }
 
+    /// The names of the rules of expressions that it uses and another policy does not.
+    pub fn own_rules_missing_in(&self, other: &Self) -> Vec<String> {
+        let is_used = |name: &&str| other.enabled().any(|entry| entry.name() == *name);
+        let names = self.expression_rules().map(|rule| rule.name());
+        names.filter(|name| !is_used(name)).map(Into::into).collect()
+    }
+
+    /// Adds the rules of expressions that another policy uses, with their weights.
+    #[must_use]
+    pub fn with_own_rules_of(self, other: &Self) -> Self {
+        let own = other.enabled().filter(|entry| entry.rule.as_expression().is_some());
+        own.fold(self, |policy, entry| policy.with_weight(entry.rule.clone(), entry.weight))
+    }
+
     fn with_weight(self, rule: impl Into<AnyRule>, weight: f64) -> Self {
         self.with_entry(Entry::new(rule, true, weight))
     }

@@ -34,6 +34,9 @@ class Live {
     button.hidden = false;
     button.addEventListener("click", () => this.#toggle());
     document.addEventListener("visibilitychange", () => this.#connect());
+    // An update between two clicks would make the second one a new form, and no repeat.
+    document.addEventListener("submit", () => this.#close("connecting"));
+    addEventListener("pageshow", (event) => event.persisted && this.#connect());
     this.#connect();
   }
 

@@ -37,6 +37,7 @@ struct Column {
 }
 
 struct Dot {
+    tone: Option<&'static str>,
     at: Point,
     title: String,
     address: Option<String>,
@@ -75,8 +76,14 @@ impl Chart {
         }
     }
 
-    pub(crate) fn dot(&mut self, at: [f64; 2], title: String, address: Option<String>) {
-        self.dots.push(Dot { at: self.point(at), title, address });
+    pub(crate) fn dot(
+        &mut self,
+        at: [f64; 2],
+        tone: Option<&'static str>,
+        title: String,
+        address: Option<String>,
+    ) {
+        self.dots.push(Dot { at: self.point(at), tone, title, address });
     }
 
     pub(crate) fn line(&mut self, from: [f64; 2], to: [f64; 2]) {

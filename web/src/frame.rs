@@ -42,7 +42,7 @@ impl Frame {
             user: visitor.caller.name().into(),
             role: visitor.caller.role(),
             is_anonymous: visitor.is_anonymous(),
-            csrf: visitor.session.as_ref().map(|session| session.csrf.clone()),
+            csrf: visitor.csrf(),
             banners: banners::all(visitor, &policy, now)?,
             policy,
             place: visitor.place.clone(),

@@ -1,5 +1,8 @@
 //! What is required of every request, and promised with every reply.
 
+pub(crate) mod parameters;
+pub(crate) mod repeats;
+
 use axum::extract::Request;
 use axum::http::{HeaderMap, HeaderName, HeaderValue, header};
 use axum::middleware::Next;

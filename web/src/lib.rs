@@ -34,6 +34,11 @@ const MAX_FORM_BYTES: usize = 16 * 1024;
 /// Every page of the board. It answers for unknown addresses too, and merges with the API's router.
 pub fn router(service: Service) -> Router {
     pages::routes()
+        .route_layer(from_fn(guard::parameters::refuse_unknown))
+        .route_layer(from_fn_with_state(
+            guard::repeats::Repeats::new(),
+            guard::repeats::answer_once,
+        ))
         .route("/assets/{name}", get(assets::serve))
         .method_not_allowed_fallback(async || problem::Problem::no_such_page())
         .fallback(async || problem::Problem::no_such_page())

@@ -13,6 +13,7 @@ mod projects;
 mod queue;
 mod run;
 mod runs;
+mod search;
 mod sharing;
 mod tasks;
 mod worker;
@@ -42,6 +43,7 @@ pub(crate) fn routes() -> Routes {
         queue::routes,
         run::routes,
         runs::routes,
+        search::routes,
         sharing::routes,
         tasks::routes,
         worker::routes,

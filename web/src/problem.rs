@@ -18,11 +18,17 @@ use crate::visitor::Visitor;
 pub(crate) struct Problem {
     code: ErrorCode,
     message: String,
+    /// The field of a form that it is about.
+    pub(crate) field: Option<&'static str>,
 }
 
 impl Problem {
     pub(crate) fn new(code: ErrorCode, message: impl Into<String>) -> Self {
-        Self { code, message: message.into() }
+        Self { code, message: message.into(), field: None }
+    }
+
+    pub(crate) fn about(self, field: &'static str) -> Self {
+        Self { field: Some(field), ..self }
     }
 
     pub(crate) fn no_such_page() -> Self {
@@ -37,7 +43,8 @@ impl Problem {
     pub(crate) fn sentence(&self) -> String {
         let mut rest = self.message.trim_end_matches('.').chars();
         let first: String = rest.next().into_iter().flat_map(char::to_uppercase).collect();
-        format!("{first}{}.", rest.as_str())
+        let stop = if self.message.ends_with('?') { "" } else { "." };
+        format!("{first}{}{stop}", rest.as_str())
     }
 
     fn is_passing(&self) -> bool {
@@ -60,7 +67,7 @@ impl Problem {
 
 impl From<tally_service::Error> for Problem {
     fn from(error: tally_service::Error) -> Self {
-        Self::new(error.code, error.message)
+        Self { field: error.field, ..Self::new(error.code, error.message) }
     }
 }
 

@@ -10,6 +10,7 @@ mod body;
 mod document;
 mod error;
 mod extract;
+mod parameters;
 mod range;
 mod routes;
 mod server;
@@ -20,7 +21,7 @@ use std::sync::Arc;
 
 use axum::http::HeaderValue;
 use axum::http::header::{CACHE_CONTROL, X_CONTENT_TYPE_OPTIONS};
-use axum::middleware::{from_fn_with_state, map_request, map_response};
+use axum::middleware::{from_fn, from_fn_with_state, map_request, map_response};
 use axum::response::Response;
 use axum::routing::any;
 use axum::{Extension, Router};
@@ -33,7 +34,12 @@ pub use server::{Role, Server};
 pub fn router(service: Service) -> Router {
     let authenticate = from_fn_with_state(service.clone(), extract::authenticate);
     let (router, description) = OpenApiRouter::with_openapi(document::outline())
-        .nest("/api/v1", routes::guarded().route_layer(authenticate))
+        .nest(
+            "/api/v1",
+            routes::guarded()
+                .route_layer(from_fn(parameters::refuse_unknown))
+                .route_layer(authenticate),
+        )
         .merge(routes::open())
         .merge(routes::substituter().route_layer(map_response(error::ask_for_a_password)))
         .split_for_parts();
@@ -43,6 +49,7 @@ pub fn router(service: Service) -> Router {
         .route("/api/", any(error::unknown_route))
         .route("/cache/realisations/{*rest}", any(error::unknown_route))
         .route("/api/{*rest}", any(error::unknown_route))
+        .route_layer(Extension(parameters::Parameters::of(&description)))
         .route_layer(Extension(Arc::new(document::complete(description))))
         .route_layer(map_request(body::watch))
         .route_layer(map_response(keep_private))

@@ -8,8 +8,10 @@ mod history;
 mod jobs;
 mod paths;
 mod programs;
+mod projects;
 mod resources;
 mod runs;
+mod search;
 mod settings;
 mod substituter;
 mod tokens;
@@ -39,6 +41,8 @@ pub(crate) fn guarded() -> OpenApiRouter<Service> {
         .merge(blobs::router())
         .merge(builds::router())
         .merge(farm::router())
+        .merge(projects::router())
+        .merge(search::router())
         .merge(history::router())
         .merge(paths::router())
         .merge(programs::router())

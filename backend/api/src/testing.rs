@@ -1,6 +1,7 @@
 //! A real service behind a loopback port, and a worker that a test plays by hand.
 
 pub mod marked;
+pub mod nix;
 
 use std::fs;
 use std::net::SocketAddr;
@@ -37,7 +38,10 @@ impl Farm {
     }
 
     /// Serves the API and more routes beside it.
-    pub async fn start_with(configure: fn(&mut Config), more: fn(Service) -> Router) -> Self {
+    pub async fn start_with(
+        configure: impl FnOnce(&mut Config),
+        more: fn(Service) -> Router,
+    ) -> Self {
         let data_dir = TempDir::new().unwrap();
         let mut config = Config::new(data_dir.path());
         configure(&mut config);

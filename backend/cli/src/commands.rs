@@ -18,6 +18,7 @@ pub(crate) mod logs;
 pub(crate) mod manuals;
 pub(crate) mod modify;
 pub(crate) mod nix_stdio;
+pub(crate) mod project;
 pub(crate) mod provider;
 pub(crate) mod queue;
 pub(crate) mod reserve;

@@ -98,6 +98,9 @@ enum Command {
     /// Add, list, change and remove the board's users
     #[command(subcommand)]
     User(user::Command),
+    /// List, create and delete projects
+    #[command(subcommand)]
+    Project(project::Command),
     /// List who did what, newest first
     Audit(audit::Args),
     /// Check, show or change the service's settings
@@ -167,6 +170,7 @@ fn main() -> ExitCode {
         Command::Workers(args) => on_this_thread(workers::run(args)),
         Command::Rules(args) => on_this_thread(rules::run(args)),
         Command::Token(command) => on_this_thread(token::run(command)),
+        Command::Project(command) => on_this_thread(project::run(command)),
         Command::User(command) => on_this_thread(user::run(command)),
         Command::Audit(args) => on_this_thread(audit::run(args)),
         Command::Board(args) => on_this_thread(board::run(args)),

@@ -87,6 +87,10 @@ routes! {
         GET "/policy/influence" => get_influence() -> Call<Influence>;
         POST "/policy/reload" => reload_policy() -> Call<Policy>;
         POST "/policy/trial" => try_draft() json(draft: &Draft) -> Call<Trial>;
+        GET "/search" => search() query(query: &SearchQuery) -> Call<Found>;
+        GET "/projects" => list_projects() -> Call<Vec<Project>>;
+        PUT "/projects/{name}" => create_project(name: &str) -> Call<Project>;
+        DELETE "/projects/{name}" => delete_project(name: &str) -> Call<Project>;
         GET "/advice" => get_advice() -> Call<Advice>;
         GET "/workload" => export_workload() query(query: &WorkloadQuery) -> Call<ExportedWorkload>;
         GET "/estimates" => get_estimates() -> Call<Estimates>;
@@ -138,6 +142,8 @@ routes! {
             query(at: LogAppend) bytes(text: Vec<u8>) -> Call<LogLength>;
         POST "/attempts/{id}/targets" => add_evaluated_targets(id: AttemptId)
             query(worker: &Uploader) json(targets: &MoreTargets) -> Call<Submitted>;
+        PUT "/attempts/{id}/revision" => pin_revision(id: AttemptId)
+            query(worker: &Uploader) json(found: &Revision) -> Call<Revision>;
 
         // Blobs
         POST "/blobs/missing" => find_missing_blobs() json(digests: &Digests) -> Call<Digests>;

@@ -99,6 +99,17 @@ impl Estimator {
         }
     }
 
+    /// A copy that knows of no task, and only of the packages with these keys of history.
+    #[must_use]
+    pub fn only_for<'a>(&self, keys: impl Iterator<Item = &'a str>) -> Self {
+        Self {
+            packages: self.packages.only_for(keys),
+            workers: self.workers.clone(),
+            farm: self.farm.clone(),
+            ..Self::new(self.slowdown_per_neighbour)
+        }
+    }
+
     /// Learns how long a job waited, and what its worker said it lacked of the inputs.
     pub fn observe_assignment(
         &mut self,
@@ -176,6 +187,11 @@ impl Estimator {
     /// The prediction for one project, whose memory is never below what that project's builds say.
     pub fn package_in(&self, project: i64, history: &str) -> Prediction {
         self.packages.predict(history, Some(project))
+    }
+
+    /// How long a package's latest builds took, each as a multiple of its predicted time.
+    pub fn time_spread(&self, history: &str) -> Vec<f64> {
+        self.packages.time_spread(history)
     }
 
     /// A task's own means.

@@ -119,6 +119,20 @@ impl Packages {
         }
     }
 
+    pub(crate) fn only_for<'a>(&self, keys: impl Iterator<Item = &'a str>) -> Self {
+        fn copy<T: Clone>(from: &LruCache<String, T>, to: &mut LruCache<String, T>, key: &str) {
+            if let Some(value) = from.peek(key).filter(|_| !to.contains_key(key)) {
+                to.insert(key.into(), value.clone());
+            }
+        }
+        let mut some = Self::new();
+        for key in keys {
+            copy(&self.on_all_systems, &mut some.on_all_systems, package_in(key).unwrap_or(key));
+            copy(&self.on_one_system, &mut some.on_one_system, key);
+        }
+        some
+    }
+
     pub(crate) fn observe_output(&mut self, key: &str, bytes: u64) {
         let (package, own) = self.touch(key);
         own.into_iter().chain([package]).for_each(|history| history.observe_output(bytes));
@@ -138,6 +152,12 @@ impl Packages {
         let own = package.and_then(|_| self.on_one_system.peek(key));
         let package = self.on_all_systems.peek(package.unwrap_or(key)).map(|(history, _)| history);
         own.unwrap_or(&none).predict(package.unwrap_or(&none), project)
+    }
+
+    pub(crate) fn time_spread(&self, key: &str) -> Vec<f64> {
+        let package = self.on_all_systems.peek(package_in(key).unwrap_or(key));
+        let history = self.on_one_system.peek(key).or(package.map(|(history, _)| history));
+        history.map(|history| history.times.spread()).unwrap_or_default()
     }
 
     /// The history of a key's package, and that of its system if that is kept.

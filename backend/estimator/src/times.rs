@@ -12,6 +12,8 @@ const DECAY: f64 = 0.8;
 /// A median of so few builds might as well lie anywhere within this part of the weight to either
 /// side. It is small enough to leave out two outliers.
 const UNCERTAINTY: f64 = 0.1;
+/// So many of the latest builds mark a change, if all were slower or all faster than those before.
+const BUILDS_IN_A_CHANGE: usize = 3;
 /// The rules scale a time by at most this for a worker's speed, so samples are scaled no further.
 const MAX_SPEED_RATIO: f64 = 2.0;
 
@@ -56,6 +58,22 @@ pub(crate) struct Times {
 impl Times {
     pub(crate) fn typical(&self) -> Option<Typical> {
         self.typical
+    }
+
+    /// The times of the builds since the last change, each as a multiple of the typical one.
+    pub(crate) fn spread(&self) -> Vec<f64> {
+        let Some(Typical { secs, cpu_score, .. }) = self.typical.filter(|it| it.secs > 0.0) else {
+            return Vec::new();
+        };
+        let factor = |it: &Sample| at_score(it.solo_secs, it.cpu_score(), cpu_score) / secs;
+        let mut factors = Vec::from_iter(self.samples.iter().rev().map(factor));
+        let is_change = |count: &usize| {
+            let (newer, older) = factors.split_at(*count);
+            let below = |low: &[f64], high: &[f64]| low.iter().all(|a| high.iter().all(|b| a < b));
+            below(newer, older) || below(older, newer)
+        };
+        factors.truncate((BUILDS_IN_A_CHANGE..factors.len()).find(is_change).unwrap_or(TIMES));
+        factors
     }
 
     pub(crate) fn observe(&mut self, solo_secs: f64, cpu_score: Option<f64>) {

@@ -14,7 +14,7 @@ pub use summary::{BucketMark, HeldWorkers, KeptRoom, Progress, Summary, Wait};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use crate::{JobId, JobState};
+use crate::{JobId, JobState, Timestamp};
 
 /// All that can be said about where one job stands.
 #[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
@@ -33,6 +33,9 @@ pub struct Explanation {
     pub root: Option<Root>,
     /// For a queued job, each worker's verdict, best first; for a blocked one, those on its root.
     pub holds: Vec<Verdict>,
+    /// When a waiting job should start, if that is known.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub expected_start: Option<Timestamp>,
 }
 
 /// The dependency at the root of a delay.

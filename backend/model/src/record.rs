@@ -27,7 +27,7 @@ use crate::{
 
 /// One commit. A store applies the fields in this order, and all of them or none.
 ///
-/// No field names a row twice, and none is in any particular order.
+/// No field that updates rows names one twice, and none is in any particular order.
 #[derive(Debug, Default)]
 pub struct Changes {
     /// Workers to insert or replace.
@@ -45,6 +45,14 @@ pub struct Changes {
     pub handed_over: Vec<(JobId, RunId)>,
     /// Jobs that get another definition, and so perhaps another kind, and these needs in place of theirs.
     pub replanned_jobs: Vec<(JobId, Arc<JobDefinition>, Vec<JobId>)>,
+    /// Runs that see all their jobs as they are again.
+    pub rejoined_runs: Vec<RunId>,
+    /// Shared jobs that go on without some runs. A run that keeps a job as it was already keeps that.
+    pub past_jobs: Vec<PastJob>,
+    /// Runs that see a job as it is, whatever the two fields before say.
+    pub present_jobs: Vec<(RunId, JobId)>,
+    /// The commits that runs of tasks build.
+    pub revisions: Vec<(RunId, String)>,
     /// Runs to update.
     pub runs: Vec<(RunId, RunStatus)>,
     /// Jobs to update.
@@ -73,6 +81,10 @@ impl Changes {
             && self.shared_jobs.is_empty()
             && self.handed_over.is_empty()
             && self.replanned_jobs.is_empty()
+            && self.rejoined_runs.is_empty()
+            && self.past_jobs.is_empty()
+            && self.present_jobs.is_empty()
+            && self.revisions.is_empty()
             && self.runs.is_empty()
             && self.jobs.is_empty()
             && self.new_attempts.is_empty()
@@ -259,6 +271,15 @@ pub struct JobRecord {
     /// The jobs that must succeed first, each once.
     pub needs: Vec<JobId>,
     pub definition: Arc<JobDefinition>,
+    pub status: JobStatus,
+}
+
+/// A shared job as it ended for runs that have no part in what becomes of it.
+#[derive(Clone, Debug, PartialEq)]
+pub struct PastJob {
+    pub job: JobId,
+    /// The one run that this is for, if not all that have the job.
+    pub run: Option<RunId>,
     pub status: JobStatus,
 }
 

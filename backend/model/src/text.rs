@@ -83,6 +83,17 @@ pub fn closest<'a>(unknown: &str, known: impl IntoIterator<Item = &'a str>) -> O
         .map(|(_, word)| word)
 }
 
+/// Why an address with a query parameter of this name is refused.
+pub fn unknown_parameter(name: &str, known: &[impl AsRef<str>]) -> String {
+    let known = Vec::from_iter(known.iter().map(AsRef::as_ref));
+    let hint = match closest(name, known.iter().copied()) {
+        Some(near) => format!("did you mean `{near}`?"),
+        None if known.is_empty() => "this address takes none".into(),
+        None => format!("this address takes {}", known.join(", ")),
+    };
+    format!("there is no query parameter {name:.100?}; {hint}")
+}
+
 /// Serde's message for an unknown field or variant, with the likely right one added.
 pub fn with_suggestion(message: &str) -> String {
     let mut quoted = message.split('`').skip(1).step_by(2);

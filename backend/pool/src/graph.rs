@@ -17,9 +17,11 @@ mod manual_retry;
 mod membership;
 mod modification;
 mod owners;
+mod past;
 mod realised;
 mod replan;
 mod retries;
+mod revisions;
 mod sharing;
 mod slices;
 mod submission;
@@ -43,11 +45,13 @@ use crate::job_map::JobMap;
 use crate::refusal::Refusal;
 pub(crate) use attempts::EndedAttempt;
 pub use control::Target;
+pub(crate) use definition::Definition;
 use definition::Packer;
 pub use growth::{Addition, Staging};
 pub(crate) use job::{Job, Run, Stopped, Urgency};
 use leases::ClientLeases;
 pub(crate) use modification::Definitions;
+use past::Past;
 use realised::Realised;
 pub use replan::{Replan, Unplanned};
 use slices::Remainder;
@@ -79,6 +83,8 @@ pub(crate) struct Graph {
     shared_jobs: BTreeSet<(RunId, JobId)>,
     handed_over: BTreeMap<JobId, RunId>,
     replanned_jobs: BTreeSet<JobId>,
+    past: Past,
+    revisions: BTreeMap<RunId, String>,
     staged_runs: Vec<RunRecord>,
     new_jobs: Vec<JobRecord>,
 }
@@ -232,6 +238,8 @@ impl Graph {
     pub(crate) fn flush(&mut self, changes: &mut Changes, now: Timestamp) {
         changes.staged_runs = take(&mut self.staged_runs);
         changes.new_jobs = take(&mut self.new_jobs);
+        changes.revisions.extend(take(&mut self.revisions));
+        self.flush_past(changes);
         let mut changed = take(&mut self.changed_jobs);
         changed.sort_unstable();
         changed.dedup();

@@ -15,14 +15,14 @@ use std::mem::take;
 
 use tally_estimator::{Estimator, Farm, Speeds};
 use tally_model::{ProjectId, Timestamp, WorkerId};
-use tally_protocol::api::Estimates;
+use tally_protocol::api::{Estimates, PredictedBuild};
 use tally_rules::weights::SLOWDOWN_PER_BUILD;
 
 use crate::fleet::Fleet;
 use crate::queue::Queue;
 use crate::settings::Settings;
 pub use checkpoint::{Checkpoint, Coverage};
-pub(crate) use costs::LEAST_SECS;
+pub(crate) use costs::{LEAST_SECS, UNKNOWN_SECS};
 use fairness::Fairness;
 pub(crate) use fairness::Favoured;
 pub(crate) use keys::history_key;
@@ -76,6 +76,19 @@ impl History {
 
     pub(crate) fn farm(&self) -> &Farm {
         &self.farm
+    }
+
+    pub(crate) fn knows_time(&self, history_key: &str) -> bool {
+        self.estimator.package(history_key).build_secs.is_some()
+    }
+
+    pub(crate) fn time_spread(&self, history_key: &str) -> Vec<f64> {
+        self.estimator.time_spread(history_key)
+    }
+
+    /// The latest builds of all projects, with what was expected of them.
+    pub(crate) fn latest_builds(&self) -> Vec<PredictedBuild> {
+        self.track_record.latest_builds(|_| true)
     }
 
     pub(crate) fn speeds(&self, worker: WorkerId) -> Speeds {

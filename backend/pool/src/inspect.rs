@@ -1,8 +1,8 @@
 //! Reading the pool. Nothing here changes it, and nothing here is worded: the types in
 //! `tally_model::explain` word themselves.
 
+mod chain;
 mod explain;
-mod forecast;
 mod hold_counts;
 mod invariants;
 mod listing;

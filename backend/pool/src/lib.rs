@@ -7,7 +7,7 @@
 //!
 //! | Part | Job |
 //! |---|---|
-//! | `pool` | Passes commands on, and settles |
+//! | `pool` | Passes commands on, settles, and plays a copy of itself forward for a forecast |
 //! | `inspect` | Explanations, listings, replies and invariants. It only reads |
 //! | `matching` | A worker's request, the search, pairing, kept room and decisions |
 //! | `controls` | What may hold a job back, a file each |
@@ -36,6 +36,6 @@ pub use effects::Effects;
 pub use graph::{Addition, Replan, Staging, Target, Unplanned};
 pub use history::{Checkpoint, Coverage};
 pub use inspect::{Candidates, Projects};
-pub use pool::{Added, Pool};
+pub use pool::{Added, End, Forecast, Outlook, Pool};
 pub use refusal::Refusal;
 pub use settings::{EffortLimits, ProjectSettings, Settings};

@@ -2,6 +2,7 @@
 //! every batch of commands.
 
 mod controls;
+mod forecast;
 mod queries;
 mod recovery;
 mod runs;
@@ -24,6 +25,7 @@ use crate::inspect::Inspector;
 use crate::matching::{Dispatcher, Influence, Matcher, PoolView};
 use crate::queue::Queue;
 use crate::settings::Settings;
+pub use forecast::{End, Forecast, Outlook};
 pub use runs::Added;
 use warnings::Warnings;
 

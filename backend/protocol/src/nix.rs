@@ -174,6 +174,15 @@ pub struct Target {
     /// Why it is left out, which does not keep its run from succeeding.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub left_out: Option<String>,
+    /// Why its job did not succeed.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub message: Option<String>,
+}
+
+/// The commit that a fetch has found a flake to be at.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+pub struct Revision {
+    pub revision: String,
 }
 
 /// How to use the farm as a binary cache.

@@ -50,6 +50,9 @@ pub struct Poll {
     pub sequence: u64,
     /// Whether it takes work.
     pub intent: Intent,
+    /// Whether it is draining only because it was told to, and would take that back.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub may_resume: bool,
     /// The worker's present load.
     #[serde(default)]
     pub metrics: Metrics,
@@ -262,6 +265,9 @@ pub struct PollReply {
     /// Whether to finish what it has, and then leave. It is repeated until the worker is draining.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub drain: bool,
+    /// Whether a worker that `may_resume` is to stop draining. It is repeated until it has.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub resume: bool,
     /// The farm's latest attempt. A service that hears of a later one has been restored from a backup.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub latest_attempt: Option<AttemptId>,
@@ -286,6 +292,7 @@ impl PollReply {
             && self.questions.is_empty()
             && self.programs.is_empty()
             && !self.drain
+            && !self.resume
     }
 }
 
@@ -354,6 +361,7 @@ impl Poll {
             earlier_processes: Vec::new(),
             sequence: 0,
             intent: Intent::Working,
+            may_resume: false,
             metrics: Metrics::default(),
             attempts: Vec::new(),
             latest_attempt: None,

@@ -10,6 +10,7 @@ mod directory;
 mod grant;
 mod login;
 mod passwords;
+mod projects;
 pub(crate) mod secret;
 mod sessions;
 pub(crate) mod sponsors;
@@ -18,13 +19,12 @@ mod tokens;
 mod users;
 
 use std::sync::Arc;
-use std::time::Duration;
 
 use tally_store::Store;
 
-use crate::Shared;
 use crate::scheduler::Scheduler;
 use crate::settings::CurrentSettings;
+use crate::{Config, Shared};
 
 pub(crate) use audit::{Actor, worker_subject};
 pub use authorised::{Authorised, Capability, can};
@@ -41,8 +41,8 @@ pub struct Access {
     scheduler: Scheduler,
     directory: Arc<Directory>,
     current: Arc<CurrentSettings>,
+    config: Arc<Config>,
     logins: login::Logins,
-    session_lifetime: Duration,
 }
 
 impl Access {
@@ -52,8 +52,8 @@ impl Access {
             scheduler: shared.scheduler.clone(),
             directory: shared.directory.clone(),
             current: shared.current.clone(),
+            config: shared.config.clone(),
             logins: login::Logins::default(),
-            session_lifetime: shared.config.session_lifetime,
         }
     }
 }

@@ -20,11 +20,17 @@ pub struct Error {
     pub code: ErrorCode,
     /// One sentence, for people.
     pub message: String,
+    /// The field of the request that it is about, if it is about one.
+    pub field: Option<&'static str>,
 }
 
 impl Error {
     pub fn new(code: ErrorCode, message: impl Into<String>) -> Self {
-        Self { code, message: message.into() }
+        Self { code, message: message.into(), field: None }
+    }
+
+    pub(crate) fn about(self, field: &'static str) -> Self {
+        Self { field: Some(field), ..self }
     }
 
     pub(crate) fn invalid(message: impl Into<String>) -> Self {

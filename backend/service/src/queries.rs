@@ -3,12 +3,15 @@
 
 pub(crate) mod bodies;
 mod explanation;
+mod forecasts;
 mod history;
 mod insight;
 mod lists;
 mod live;
 mod metrics;
 mod rescore;
+mod search;
+mod timeline;
 
 use std::sync::Arc;
 
@@ -30,6 +33,7 @@ pub struct Queries {
     current: Arc<CurrentSettings>,
     config: Arc<Config>,
     feed_limiter: live::FeedLimiter,
+    forecasts: Arc<forecasts::Forecasts>,
 }
 
 impl Queries {
@@ -48,6 +52,7 @@ impl Queries {
             current: shared.current.clone(),
             config: shared.config.clone(),
             feed_limiter: live::FeedLimiter::new(),
+            forecasts: forecasts::Forecasts::new(shared.scheduler.clone()),
         }
     }
 }

@@ -19,6 +19,8 @@ const CLOSE_PERCENT: f64 = 15.0;
 /// How many kinds of worker are added and taken away, the commonest first.
 const KINDS_TRIED: usize = 3;
 
+const UNFINISHED: &str = "would have left some jobs waiting for ever";
+
 /// What to replay.
 pub struct Question<'a> {
     pub in_force: &'a Policy,
@@ -46,26 +48,44 @@ pub fn advise(
              that have succeeded in runs that have ended. There are {jobs}."
         ));
     };
-    let mut replay = |fleet: &Fleet, policy| {
+    let mut replay = |fleet: &Fleet, policy: &Policy| {
         is_overdue(true);
-        let scenario = Scenario::new(workload.clone(), Some(fleet.clone())).ok()?;
-        let progress =
-            |_| if is_overdue(false) { ControlFlow::Break(()) } else { ControlFlow::Continue(()) };
-        Some(scenario.simulate_while(policy, progress).ok()?.metrics())
+        let scenario =
+            Scenario::new(workload.clone(), Some(fleet.clone())).map_err(|_| UNFINISHED)?;
+        let mut why = UNFINISHED;
+        let schedule = scenario.simulate_while(policy, |_| match is_overdue(false) {
+            true => {
+                why = "took too long to replay";
+                ControlFlow::Break(())
+            }
+            false => ControlFlow::Continue(()),
+        });
+        schedule.map(|schedule| schedule.metrics()).map_err(|_| why)
     };
-    let Some(present) = replay(fleet, in_force) else {
-        return unadvised(format!(
-            "There is no advice, as the recent runs would not all end under {} on today's workers.",
-            in_force.name()
-        ));
+    let present = match replay(fleet, in_force) {
+        Ok(present) => present,
+        Err(why) => {
+            let name = in_force.name();
+            return unadvised(format!("There is no advice: on today's workers, {name} {why}."));
+        }
     };
     let what = if runs == 1 { "the last run".into() } else { format!("the last {runs} runs") };
-    let compare =
-        |name: &str, metrics: Option<Metrics>| alternative(name, metrics, &present, &what);
+    let compare = |name: &str, metrics| alternative(name, metrics, &present, &what);
 
-    let mut policies =
-        Vec::from_iter(others.iter().map(|policy| compare(policy.name(), replay(fleet, policy))));
-    let mut own = compare(in_force.name(), Some(present.clone()));
+    // Without the operator's own rules a policy would win by ignoring licences, prices and the like.
+    let mut policies = Vec::from_iter(others.iter().map(|policy| {
+        let (name, lacks) = (policy.name(), in_force.own_rules_missing_in(policy));
+        let metrics = match lacks.is_empty() {
+            true => replay(fleet, policy),
+            false => replay(fleet, &policy.clone().with_own_rules_of(in_force)),
+        };
+        let subject = match lacks.join(", ") {
+            rules if rules.is_empty() => name.into(),
+            rules => format!("{name} with your {rules}"),
+        };
+        Alternative { name: name.into(), lacks, ..compare(&subject, metrics) }
+    }));
+    let mut own = compare(in_force.name(), Ok(present.clone()));
     own.sentence = format!("{} is in force.", own.name);
     let in_force_replay = own.replay.expect("it has ended");
     policies.insert(0, own);
@@ -92,17 +112,24 @@ pub fn advise(
     Advice { at: now, summary, basis: Some(basis), policies, fleets }
 }
 
-fn alternative(name: &str, metrics: Option<Metrics>, present: &Metrics, what: &str) -> Alternative {
+fn alternative(
+    name: &str,
+    metrics: Result<Metrics, &str>,
+    present: &Metrics,
+    what: &str,
+) -> Alternative {
     let replay = metrics.map(|Metrics { mean_run_secs, p95_run_secs, kills, .. }| Replay {
         mean_run_secs,
         p95_run_secs,
         kills: kills as u64,
         gain_percent: 100.0 * (1.0 - mean_run_secs / present.mean_run_secs.max(1e-6)),
     });
-    let Some(done @ Replay { kills, .. }) = replay else {
-        let sentence =
-            format!("{name} would have left some jobs unfinished, or took too long to replay.");
-        return Alternative { name: name.into(), replay, sentence };
+    let (name, lacks) = (name.to_owned(), Vec::new());
+    let done @ Replay { kills, .. } = match replay {
+        Ok(done) => done,
+        Err(why) => {
+            return Alternative { sentence: format!("{name} {why}."), name, replay: None, lacks };
+        }
     };
     let when = done.comparison();
     let kills = match (kills.abs_diff(present.kills as u64), kills > present.kills as u64) {
@@ -113,7 +140,7 @@ fn alternative(name: &str, metrics: Option<Metrics>, present: &Metrics, what: &s
         }
     };
     let sentence = format!("{name} would have ended {what} {when}{kills}.");
-    Alternative { name: name.into(), replay, sentence }
+    Alternative { name, replay: Some(done), sentence, lacks }
 }
 
 fn closeness(present: &Metrics, real_secs: f64, decided_by: Option<&str>) -> String {

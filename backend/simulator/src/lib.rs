@@ -29,3 +29,4 @@ pub use report::html_report;
 pub use scenario::Scenario;
 pub use schedule::{Line, Schedule};
 pub use workload::{Job, PastBuild, Recorded, Run, Workload};
+pub use world::JudgedForecast;

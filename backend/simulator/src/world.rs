@@ -2,6 +2,7 @@
 //! pretend workers.
 
 mod disk;
+mod forecasts;
 mod history;
 mod machine;
 mod outages;
@@ -11,6 +12,7 @@ use std::collections::BTreeSet;
 use std::ops::ControlFlow;
 use std::time::Duration;
 
+pub use forecasts::JudgedForecast;
 use machine::Machine;
 use tally_model::record::{JobRecord, JobStatus, RunOptions, RunRecord, RunStatus, Terms};
 use tally_model::units::Span;

@@ -61,11 +61,29 @@ impl Store {
     }
 
     /// The project of this name, which is created if there is none.
-    pub async fn ensure_project(&self, name: &str) -> Result<ProjectId> {
+    pub async fn add_project(&self, name: &str, event: Option<AuditRow>) -> Result<ProjectId> {
         let sql = "INSERT INTO projects (name) VALUES (?)
             ON CONFLICT (name) DO UPDATE SET name = excluded.name RETURNING id";
-        let transaction = Transaction::fetching(Statement::with(sql, values![name]));
+        let mut transaction = Transaction::fetching(Statement::with(sql, values![name]));
+        transaction.audit(event.as_slice());
         self.write_returning(transaction).await?.next().map(ProjectId)
+    }
+
+    /// Whether a project has runs, or usage that has outlived them.
+    pub async fn has_history(&self, project: ProjectId) -> Result<bool> {
+        let sql = "SELECT 1 WHERE EXISTS (SELECT 1 FROM runs WHERE project = ?
+                AND state IN ('running', 'succeeded', 'failed', 'cancelled'))
+            OR EXISTS (SELECT 1 FROM rollups WHERE per = 'project' AND project = ?)";
+        Ok(self
+            .one(Statement::with(sql, values![project.0, project.0]), |_| Ok(()))
+            .await?
+            .is_some())
+    }
+
+    /// Its id is never used again.
+    pub async fn delete_project(&self, name: &str, event: AuditRow) -> Result<()> {
+        let delete = Statement::with("DELETE FROM projects WHERE name = ?", values![name]);
+        self.write(Transaction::of([delete]).audited(event)).await
     }
 
     /// Every token with the hash of its secret, by id.

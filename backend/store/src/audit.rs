@@ -6,7 +6,7 @@ use crate::columns::Columns;
 use crate::error::Result;
 use crate::statement::{Statement, Value, json, values};
 use crate::transaction::{Template, Transaction};
-use crate::{Cursor, Page, Store};
+use crate::{Cursor, Needle, Page, Store};
 
 const ADD: Template =
     ("INSERT INTO audit (done_at, actor, identity, action, subject, detail) VALUES ", "");
@@ -28,7 +28,7 @@ impl AuditRow {
     }
 }
 
-/// The values that the entries to list must have.
+/// The values that the entries to list must have, in any letter case.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct AuditQuery<'a> {
     pub actor: Option<&'a str>,
@@ -65,13 +65,20 @@ impl Store {
     ) -> Result<Page<(i64, AuditRow)>> {
         let sql = "SELECT id, done_at, actor, identity, action, subject, detail
             FROM audit WHERE 1 = 1";
-        let statement = Statement::new(sql)
-            .and_if(" AND actor = ?", query.actor)
+        let [actor, subject] = [query.actor, query.subject].map(|text| text.map(Needle::new));
+        let texts = [("actor", &actor), ("subject", &subject)].into_iter();
+        let conditions = texts.filter_map(|(column, text)| Some(text.as_ref()?.may_equal(column)));
+        let statement = conditions
+            .fold(Statement::new(sql), |all, one| all.and(" AND ", []).and_all(one))
             .and_if(" AND action = ?", query.action)
-            .and_if(" AND subject = ?", query.subject)
             .and_if(" AND id < ?", cursor.after)
             .and(" ORDER BY id DESC LIMIT ?", values![cursor.limit + 1]);
-        Ok(cursor.page(self.all(statement, entry).await?, |(id, _)| *id))
+        let mut page = cursor.page(self.all(statement, entry).await?, |(id, _)| *id);
+        page.items.retain(|(_, row)| {
+            actor.iter().all(|it| it.equals(&row.actor))
+                && subject.iter().all(|it| it.equals(&row.subject))
+        });
+        Ok(page)
     }
 }
 

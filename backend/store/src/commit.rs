@@ -56,6 +56,8 @@ const REPLAN_JOBS: Template = (
         needs = column6, definition = column7 FROM (VALUES ",
     ") AS given WHERE id = column1",
 );
+const PIN_RUNS: Template =
+    ("UPDATE runs SET revision = column2 FROM (VALUES ", ") AS given WHERE id = column1");
 const UPDATE_RUNS: Template = (
     "UPDATE runs SET hidden = 0, state = column2, prioritized = column3, expecting = column4,
         retried = column5, ended_at = column6, counts = column7, terms = column8 FROM (VALUES ",
@@ -105,6 +107,9 @@ impl Store {
         transaction.rows(REPLAN_JOBS, &changes.replanned_jobs, |(id, new, needs)| {
             values![id.0].into_iter().chain(job_plan(new, needs))
         });
+        transaction.keep_past(changes);
+        transaction
+            .rows(PIN_RUNS, &changes.revisions, |(run, revision)| values![run.0, &**revision]);
         transaction.rows(UPDATE_RUNS, &changes.runs, |(id, status)| {
             values![id.0].into_iter().chain(run_status(status))
         });

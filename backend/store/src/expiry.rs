@@ -98,6 +98,7 @@ impl Store {
             let shared = self.ids(Statement::new(sql).and_ids(runs.clone())).await?;
             let mut transaction = Transaction::fetching(Statement::new(LAST_IDS));
             transaction.rows(HIDE, &runs, id);
+            transaction.rows(crate::past::FORGET_RUNS, &runs, id);
             transaction.rows(LEAVE_SHARED, &runs, id);
             transaction.rows(HAND_OVER, &shared, id);
             transaction.rows(NO_LONGER_SHARED, &shared, id);

@@ -16,7 +16,9 @@ use crate::{AttemptRow, Cursor, JobDetailRow, JobRow, Page, RunRow, Store};
 
 const RUNS: &str = "
     SELECT terms, id, (SELECT name FROM projects WHERE projects.id = project), task, submitter,
-        state, prioritized, created_at, ended_at, counts
+        state, prioritized, created_at, ended_at, counts, revision,
+        (SELECT COUNT(*) FROM jobs WHERE kind = 'evaluation' AND run = runs.id AND attempts = 0
+            AND jobs.state = 'failed' AND name <> 'evaluate')
     FROM runs WHERE hidden = 0";
 /// With subqueries in place of joins, no planner can start from any table but `jobs`.
 const OWN_RUN: &str = "
@@ -28,8 +30,10 @@ const SHARING_RUN: &str = "
         prioritized + (SELECT prioritized FROM runs WHERE runs.id = sharing),";
 const JOB_COLUMNS: &str = "
         name, kind, state, (SELECT name FROM workers WHERE workers.id = worker), attempts, ready_at,
-        (SELECT started_at FROM attempts WHERE job = jobs.id AND number = jobs.attempts),
-        ended_at, progress";
+        (SELECT started_at FROM attempts WHERE job = jobs.id AND number = jobs.attempts
+            AND COALESCE(attempts.ended_at >= jobs.ended_at, TRUE)),
+        ended_at, progress, CASE WHEN state NOT IN ('failed', 'skipped', 'cancelled')
+            OR (kind = 'evaluation' AND definition LIKE '%\"work\":{\"invalid\"%') THEN 0 ELSE 1 END";
 const FROM_JOBS: &str = " FROM jobs WHERE run NOT IN (SELECT id FROM runs WHERE hidden = 1)";
 const ATTEMPTS: &str = "
     SELECT id, number, (SELECT name FROM workers WHERE workers.id = worker),
@@ -80,11 +84,16 @@ impl Store {
         &self,
         scope: &Scope,
         state: Option<RunState>,
+        task: Option<&str>,
         cursor: Cursor,
     ) -> Result<Page<RunRow>> {
         let limit = cursor.limit + 1;
-        let statement = if *scope == Scope::All && state.is_none() {
-            Statement::new(RUNS).and_if(" AND id < ?", cursor.after)
+        let statement = if task.is_some() || (*scope == Scope::All && state.is_none()) {
+            scope
+                .limit(Statement::new(RUNS))
+                .and_if(" AND task = ?", task)
+                .and_if(" AND state = ?", state.map(RunState::as_str))
+                .and_if(" AND id < ?", cursor.after)
         } else {
             let states = state.as_ref().map_or(RunState::ALL, slice::from_ref);
             let ranges =
@@ -145,11 +154,22 @@ impl Store {
             None => (1, i64::MAX),
         };
         let states = state.as_ref().map_or(JobState::ALL, slice::from_ref);
-        let (run, state) = (run.map(|run| run.0), state.map(JobState::as_str));
         let (after, limit) = (cursor.after.unwrap_or(0), cursor.limit + 1);
+        // A run has the jobs that went on without it as they ended, and not as they are.
+        let (mut jobs, with_past) = match run {
+            Some(run) if self.has_past_jobs(run).await? => {
+                (self.past_jobs(scope, run, state, (after, limit)).await?, Some(run.0))
+            }
+            _ => (Vec::new(), None),
+        };
+        let (run, state) = (run.map(|run| run.0), state.map(JobState::as_str));
         let first = first.max(after.saturating_add(1));
-        let own = if state.is_none() && (run.is_some() || *scope == Scope::All) {
+        let own = if with_past.is_some()
+            || (state.is_none() && (run.is_some() || *scope == Scope::All))
+        {
             own_jobs("", scope)
+                .and_if(" AND id NOT IN (SELECT job FROM past_jobs WHERE run = ?)", with_past)
+                .and_if(" AND state = ?", state)
                 .and_if(" AND run = ?", run)
                 .and(" AND id BETWEEN ? AND ?", values![first, last])
         } else {
@@ -160,12 +180,13 @@ impl Store {
             own_jobs("", &Scope::All).and(" AND id IN ", []).and_ids(ids.await?)
         };
         let own = own.and(" ORDER BY id LIMIT ?", values![limit]);
-        let mut jobs = self.all(own, job).await?;
+        jobs.extend(self.all(own, job).await?);
         if run.is_some() || *scope != Scope::All {
             let shared = shared_jobs("", scope, limit, |pairs| {
                 pairs
                     .and_if(" AND run = ?", run)
                     .and_if(" AND (SELECT state FROM jobs WHERE id = job) = ?", state)
+                    .and_if(" AND job NOT IN (SELECT job FROM past_jobs WHERE run = ?)", with_past)
                     .and(" AND job > ?", values![after])
             });
             jobs.extend(self.all(shared, job).await?);
@@ -291,18 +312,22 @@ fn run(row: &mut Columns) -> Result<RunRow> {
         prioritized: row.flag()?,
         created_at: row.time()?,
         ended_at: row.optional_time()?,
-
         counts: row.json()?,
+        revision: row.next()?,
+        errors: row.sum()?,
     })
 }
 
+/// The part of a [`JobProgress`] that a list shows, without its many outputs.
+#[derive(Deserialize)]
+pub(crate) struct Brief {
+    pub(crate) message: Option<String>,
+    #[serde(default, rename = "spared")]
+    unneeded: bool,
+}
+
 pub(crate) fn job(row: &mut Columns) -> Result<JobRow> {
-    /// The part of a [`JobProgress`] that a list shows, without its many outputs.
-    #[derive(Deserialize)]
-    struct Brief {
-        message: Option<String>,
-    }
-    Ok(JobRow {
+    let job = JobRow {
         id: JobId(row.next()?),
         run: RunId(row.next()?),
         project: row.next()?,
@@ -315,8 +340,12 @@ pub(crate) fn job(row: &mut Columns) -> Result<JobRow> {
         ready_at: row.optional_time()?,
         started_at: row.optional_time()?,
         ended_at: row.optional_time()?,
-        message: row.json::<Brief>()?.message,
-    })
+        message: None,
+        went_on: false,
+        can_retry: false,
+    };
+    let Brief { message, unneeded } = row.json()?;
+    Ok(JobRow { message, can_retry: row.flag()? && !unneeded, ..job })
 }
 
 fn job_detail(row: &mut Columns) -> Result<JobDetailRow> {

@@ -50,6 +50,9 @@ pub struct RunRow {
     pub ended_at: Option<Timestamp>,
     pub counts: JobCounts,
     pub terms: Terms,
+    pub revision: Option<String>,
+    /// How many of its failed jobs stand for errors of evaluation, which no retry can mend.
+    pub errors: u64,
 }
 
 /// The columns of a job that lists need. `worker` and `started_at` are its latest attempt's.
@@ -68,6 +71,9 @@ pub struct JobRow {
     pub started_at: Option<Timestamp>,
     pub ended_at: Option<Timestamp>,
     pub message: Option<String>,
+    /// Whether this is how it ended for `run`, and it has gone on in another.
+    pub went_on: bool,
+    pub can_retry: bool,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -115,6 +121,7 @@ pub struct TargetRow {
     pub job: Option<JobId>,
     pub state: JobState,
     pub left_out: Option<String>,
+    pub message: Option<String>,
 }
 
 /// When and where an attempt ran.
@@ -134,12 +141,33 @@ pub struct TimelineRows {
     pub workers: BTreeMap<WorkerId, String>,
 }
 
-/// A job on a critical path, with its latest attempt.
-#[derive(Clone, Copy, Debug, PartialEq)]
+/// A job on a critical path.
+#[derive(Clone, Debug, PartialEq)]
 pub struct PathStepRow {
     pub job: JobId,
+    /// When it last became ready.
     pub ready_at: Option<Timestamp>,
-    pub attempt: Option<SpanRow>,
+    /// The first one first.
+    pub attempts: Vec<PathAttemptRow>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct PathAttemptRow {
+    pub worker: WorkerId,
+    pub started_at: Timestamp,
+    /// How long the job had been ready when the attempt was assigned.
+    pub waited_secs: f64,
+    /// Its estimate, unless that was a guess.
+    pub usual_secs: Option<f64>,
+    pub end: Option<AttemptEnd>,
+}
+
+impl PathAttemptRow {
+    /// When its job had become ready.
+    pub fn ready_at(&self) -> Timestamp {
+        let idle = self.end.as_ref().map(AttemptEnd::idle).unwrap_or_default();
+        self.started_at - (idle + Span::from_secs(self.waited_secs).0)
+    }
 }
 
 /// A page of a worker's attempts.

@@ -6,7 +6,7 @@ use crate::error::Result;
 use crate::index_ranges::{Listed, Order, before};
 use crate::lists::{attempt, job, own_jobs};
 use crate::statement::{Dialect, Statement, values};
-use crate::{Cursor, JobRow, Page, Scope, Store, WorkerHistoryRows};
+use crate::{Cursor, JobRow, Needle, Page, Scope, Store, WorkerHistoryRows};
 
 /// The most jobs whose names and systems one page of a search looks at.
 const JOBS_SEARCHED: u32 = 10_000;
@@ -41,7 +41,14 @@ impl Store {
 
         // No name holds a control character, and PostgreSQL takes no NUL in a value.
         let storable = |text: &String| text.replace('\0', "\u{1}");
-        let name = search.name.as_ref().map(|name| like_pattern(&storable(name)));
+        let name = search.name.as_deref().map(Needle::new);
+        let id = name.as_ref().and_then(|name| name.id_of("job"));
+        let named = name.as_ref().map_or(Statement::new(""), |name| {
+            let column = "(SELECT name FROM jobs WHERE id = found)";
+            Statement::with(" AND (found = ? OR ", values![id.unwrap_or(0)])
+                .and_all(name.may_be_in(column))
+                .and(")", [])
+        });
         let filtered = Statement::new("SELECT found FROM (")
             .and_all(window())
             .and(") AS stretch WHERE 1 = 1", [])
@@ -49,14 +56,14 @@ impl Store {
                 " AND (SELECT system FROM jobs WHERE id = found) = ?",
                 search.system.as_ref().map(storable),
             )
-            .and_if(
-                " AND (SELECT LOWER(name) FROM jobs WHERE id = found) LIKE LOWER(?) ESCAPE '!'",
-                name,
-            )
+            .and_all(named)
             .and(" ORDER BY found DESC LIMIT ?", values![limit]);
         let jobs = own_jobs("", &Scope::All).and(" AND id IN (", []).and_all(filtered);
         let jobs = self.all(jobs.and(") ORDER BY id DESC", []), job).await?;
         let mut page = cursor.page(jobs, |job| job.id.0);
+        page.items.retain(|job| {
+            name.as_ref().is_none_or(|it| it.is_in(&job.name) || id == Some(job.id.0))
+        });
         if is_filtered && page.next.is_none() {
             let last = Statement::new("SELECT MIN(found) FROM (")
                 .and_all(window())
@@ -106,9 +113,4 @@ impl Store {
             self.all(statement, |row| Ok((JobId(row.next()?), row.next()?, attempt(row)?)));
         Ok(WorkerHistoryRows { attempts: attempts.await?, ..history })
     }
-}
-
-/// Matches any text that holds this one, with `!` as the escape.
-fn like_pattern(part: &str) -> String {
-    format!("%{}%", part.replace('!', "!!").replace('%', "!%").replace('_', "!_"))
 }

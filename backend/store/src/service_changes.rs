@@ -5,13 +5,13 @@
 use std::collections::BTreeMap;
 
 use tally_model::nix::StorePath;
-use tally_model::{JobId, JobState, RunId, Timestamp};
+use tally_model::{JobId, RunId, Timestamp};
 
 use crate::columns::Columns;
 use crate::error::Result;
 use crate::statement::{Statement, Value, json, values};
 use crate::transaction::{Template, Transaction};
-use crate::{AuditRow, Cursor, Page, Store, TargetRow};
+use crate::{AuditRow, Store};
 
 const ADD_TARGETS: Template = (
     "INSERT INTO targets (run, attribute, derivation, outputs, job, left_out) VALUES ",
@@ -176,17 +176,6 @@ impl Store {
         Ok(rows.into_iter().collect())
     }
 
-    /// A run's targets, in the order in which they came.
-    pub async fn targets(&self, run: RunId, cursor: Cursor) -> Result<Page<TargetRow>> {
-        let sql = "SELECT id, attribute, derivation, outputs, job,
-                COALESCE((SELECT state FROM jobs WHERE jobs.id = job), ?), left_out
-            FROM targets WHERE run = ? AND id > ? ORDER BY id LIMIT ?";
-        let (jobless, after) = (JobState::Succeeded.as_str(), cursor.after.unwrap_or(0));
-        let statement = Statement::with(sql, values![jobless, run.0, after, cursor.limit + 1]);
-        let Page { items, next } = cursor.page(self.all(statement, target).await?, |(id, _)| *id);
-        Ok(Page { items: items.into_iter().map(|(_, target)| target).collect(), next })
-    }
-
     /// The given attributes that are among a run's targets.
     pub async fn known_targets(&self, run: RunId, attributes: &[&str]) -> Result<Vec<String>> {
         let sql = "SELECT attribute FROM targets WHERE run = ? AND attribute IN ";
@@ -206,22 +195,6 @@ fn new_target(target: &NewTarget) -> [Value; 6] {
     let NewTarget { run, attribute, derivation, outputs, job, left_out } = target;
     let job = job.map(|job| job.0);
     values![run.0, &**attribute, json(derivation), json(outputs), job, left_out.as_deref()]
-}
-
-fn target(row: &mut Columns) -> Result<(i64, TargetRow)> {
-    let id = row.next()?;
-    let mut target = TargetRow {
-        attribute: row.next()?,
-        derivation: row.json()?,
-        outputs: row.json()?,
-        job: row.next::<Option<i64>>()?.map(JobId),
-        state: row.word()?,
-        left_out: row.next()?,
-    };
-    if target.left_out.is_some() {
-        target.state = JobState::Skipped;
-    }
-    Ok((id, target))
 }
 
 fn notification(row: &mut Columns) -> Result<Notification> {

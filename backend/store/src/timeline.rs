@@ -1,18 +1,16 @@
-//! A run's attempts and critical path, at a cost that does not grow beyond a fixed number of jobs.
+//! A run's attempts, at a cost that does not grow beyond a fixed number of jobs.
 //!
 //! The database joins the rows into one JSON text, which is several times faster than fetching each.
 
 use std::collections::BTreeMap;
 
-use tally_model::nix::Source;
-use tally_model::record::JobProgress;
-use tally_model::{JobId, JobState, Outcome, RunId, Timestamp, WorkerId};
+use tally_model::{JobId, JobState, Outcome, Timestamp, WorkerId};
 
 use crate::columns::Columns;
 use crate::error::Result;
 use crate::index_ranges::{Listed, Order};
 use crate::statement::{Statement, values};
-use crate::{PathStepRow, RunRow, Scope, SpanRow, Store, TimelineRows};
+use crate::{RunRow, Scope, SpanRow, Store, TimelineRows};
 
 /// The most jobs whose attempts are all read.
 const MOST_JOBS: u32 = 12_000;
@@ -58,6 +56,20 @@ impl Store {
             .and(") AS others) AS chosen", []);
         let packed = self.one(statement, Columns::json::<Option<Vec<Packed>>>).await?;
         let mut attempts: Vec<_> = packed.into_iter().flatten().flatten().map(unpack).collect();
+        // A job that it shared may have gone on for another run.
+        let left =
+            Statement::with("SELECT job, ended_at FROM past_jobs WHERE run = ?", values![run.id.0]);
+        let left = self.all(left, |row| Ok((JobId(row.next()?), row.optional_time()?))).await?;
+        let left = BTreeMap::from_iter(left);
+        attempts.retain_mut(|attempt| {
+            let Some(end) = left.get(&attempt.job).copied().flatten().or(run.ended_at) else {
+                return true;
+            };
+            if attempt.end.is_none_or(|(at, _)| at > end) {
+                attempt.end = Some((end, Outcome::Cancelled));
+            }
+            attempt.started_at <= end
+        });
         attempts.sort_unstable_by_key(|attempt| (attempt.started_at, attempt.job));
         let workers = self.all(Statement::new("SELECT id, name FROM workers"), |row| {
             Ok((WorkerId(row.next()?), row.next()?))
@@ -66,47 +78,12 @@ impl Store {
         Ok(TimelineRows { attempts, is_sample, workers })
     }
 
-    /// The last jobs of the chain in a run that leads to this one. Each end made the next job ready.
-    pub async fn path_to(&self, run: RunId, last: JobId, limit: u32) -> Result<Vec<PathStepRow>> {
-        let chain = "WITH RECURSIVE chain (link, depth) AS (SELECT CAST(? AS BIGINT), 1 UNION ALL
-                SELECT (SELECT released_by FROM jobs WHERE id = link), depth + 1 FROM chain
-                WHERE link IS NOT NULL AND depth < ?)
-            SELECT '[' || string_agg((SELECT '[' || depth || ',' || id || ','
-                || COALESCE(CAST(ready_at AS TEXT), 'null') || ',' || COALESCE((SELECT '[' || ";
-        let rest =
-            " || ']' FROM attempts WHERE job = link AND number = jobs.attempts), 'null') || ']'
-                FROM jobs WHERE id = link AND (run + 0 = ?
-                    OR (SELECT COUNT(*) FROM shared_jobs WHERE run = ? AND job = link) > 0)
-            ), ',') || ']' FROM chain";
-        let statement = Statement::with(chain, values![last.0, limit])
-            .and(ATTEMPT, [])
-            .and(rest, values![run.0, run.0]);
-        type Link = (u32, JobId, Option<i64>, Option<Packed>);
-        let links = self.one(statement, Columns::json::<Option<Vec<Link>>>).await?;
-        let mut links = links.flatten().unwrap_or_default();
-        links.sort_unstable_by_key(|(depth, ..)| std::cmp::Reverse(*depth));
-        let step = |(_, job, ready_at, attempt): Link| PathStepRow {
-            job,
-            ready_at: ready_at.map(Timestamp::from_micros),
-            attempt: attempt.map(unpack),
-        };
-        Ok(links.into_iter().map(step).collect())
-    }
-
     /// The names of a few hundred jobs at most.
     pub async fn job_names(&self, jobs: &[JobId]) -> Result<BTreeMap<JobId, String>> {
         let statement = Statement::new("SELECT id, name FROM jobs WHERE id IN ")
             .and_ids(jobs.iter().map(|job| job.0));
         let names = self.all(statement, |row| Ok((JobId(row.next()?), row.next()?))).await?;
         Ok(names.into_iter().collect())
-    }
-
-    /// The flake that a run's first job has fetched.
-    pub async fn source(&self, run: RunId) -> Result<Option<Source>> {
-        let Some(first) = self.first_job(run).await? else { return Ok(None) };
-        let sql = "SELECT progress FROM jobs WHERE id = ?";
-        let progress = self.one(Statement::with(sql, values![first.0]), Columns::json);
-        Ok(progress.await?.and_then(|progress: JobProgress| progress.produced?.source))
     }
 }
 

@@ -13,7 +13,7 @@ use tally_model::worker::{Measured, Transfer};
 use tally_model::{Outcome, Stage};
 use tally_nix::flake::{Error, Evaluation, Session, Targets, Unfinished};
 use tally_protocol::api::ErrorCode;
-use tally_protocol::nix::{MoreTargets, TargetSpec, Uploader};
+use tally_protocol::nix::{MoreTargets, Revision, TargetSpec, Uploader};
 use tally_protocol::poll::{Assignment, AttemptResult};
 use tempfile::TempDir;
 use tokio::sync::mpsc;
@@ -59,7 +59,7 @@ impl FlakeExecutor {
         attempt.enter(Stage::Build);
         let runner = Supervised::new(&self.nix, attempt, assignment.timeout, keeper, None);
         let session = Session { tools: &self.nix.tools, runner: &runner, scratch: scratch.path() };
-        let source = get(&session, work, &mut result.measured).await?;
+        let source = self.get(&session, work, attempt, &mut result.measured).await?;
         attempt.enter(Stage::Upload);
         self.share(source, attempt, result).await
     }
@@ -85,7 +85,7 @@ impl FlakeExecutor {
         let source = match &work.source {
             Some(source) => source.clone(),
             None => {
-                let source = get(&session, &work.fetch, &mut result.measured).await?;
+                let source = self.get(&session, &work.fetch, attempt, &mut result.measured).await?;
                 self.share(source.clone(), attempt, result).await?;
                 source
             }
@@ -203,18 +203,30 @@ impl FlakeExecutor {
         }
         Ok(())
     }
-}
 
-async fn get(
-    session: &Session<'_, Supervised<'_>>,
-    work: &FetchWork,
-    measured: &mut Measured,
-) -> Result<Source, Failure> {
-    let began = Instant::now();
-    let source = session.fetch(work).await;
-    measured.fetch_secs = source.is_ok().then(|| began.elapsed().as_secs_f64());
-    session.runner.measure(measured);
-    source.map_err(failure)
+    /// Fetches a flake. Its run is told the commit as soon as that is known.
+    async fn get(
+        &self,
+        session: &Session<'_, Supervised<'_>>,
+        work: &FetchWork,
+        attempt: &Attempt,
+        measured: &mut Measured,
+    ) -> Result<Source, Failure> {
+        let (began, worker) =
+            (Instant::now(), Uploader { attempt: None, ..self.nix.uploader(attempt) });
+        let report = |revision| async move {
+            let found = Revision { revision };
+            let put = || self.nix.client.pin_revision(attempt.id, &worker, &found).into_future();
+            let refusal = |error| transfer::failure("tell its run the commit", error);
+            attempt
+                .unless_halted(async { persistently(put).await.map(drop).map_err(refusal) })
+                .await
+        };
+        let source = session.fetch(work, report).await;
+        measured.fetch_secs = source.is_ok().then(|| began.elapsed().as_secs_f64());
+        session.runner.measure(measured);
+        source.map_err(failure)
+    }
 }
 
 fn failure(error: Error<Failure>) -> Failure {

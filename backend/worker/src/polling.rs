@@ -106,6 +106,8 @@ struct Drain {
     first_call: u64,
     /// When to stop waiting for the answer to that call.
     deadline: Instant,
+    /// Whether a superuser has asked for it, and so may take it back.
+    is_ordered: bool,
 }
 
 impl PollLoop {
@@ -178,10 +180,12 @@ impl PollLoop {
             let leave_at = leave_at.and_then(|(since, patience)| since.checked_add(patience));
             match wanted {
                 Stop::Now => return Ok(()),
-                Stop::Drain if self.drain.is_none() => self.begin_drain(now),
+                Stop::Drain if self.drain.as_ref().is_none_or(|it| it.is_ordered) => {
+                    self.begin_drain(now, false)
+                }
                 _ if leave_at.is_some_and(|time| time <= now) => {
                     tracing::info!("leaving for want of work");
-                    self.begin_drain(now);
+                    self.begin_drain(now, false);
                 }
                 _ => {}
             }
@@ -228,12 +232,15 @@ impl PollLoop {
         }
     }
 
-    fn begin_drain(&mut self, now: Instant) {
+    fn begin_drain(&mut self, now: Instant, is_ordered: bool) {
         if !self.running.is_empty() {
             tracing::info!("draining: waiting for {} running attempts", self.running.len());
         }
-        self.drain =
-            Some(Drain { first_call: self.pacing.next_sequence(), deadline: now + LEAVE_TIMEOUT });
+        self.drain = Some(Drain {
+            first_call: self.pacing.next_sequence(),
+            deadline: now + LEAVE_TIMEOUT,
+            is_ordered,
+        });
         self.pacing.call_now(now);
     }
 
@@ -320,6 +327,7 @@ impl PollLoop {
                 .iter()
                 .flat_map(|nix| nix.kept_copies.report())
                 .collect(),
+            may_resume: self.drain.as_ref().is_some_and(|drain| drain.is_ordered),
             takes_enclosures: true,
             wait_secs: 0.0,
         }

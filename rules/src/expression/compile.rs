@@ -306,18 +306,22 @@ fn unknown(path: &[&str]) -> String {
         let fields = field_names().filter(|known| last_of(known) == last);
         fields.min_by_key(|known| !known.starts_with(path[0]))
     };
+    let is_of_view = |known: &&str| known.starts_with(path[0]);
     let is_begun = |known: &&str| known.starts_with(&name);
     let near = match (path, labels) {
         ([view @ ("job" | "worker"), "labels"], _) => Some(format!("{view}.labels.NAME")),
         ([_, _, _], Some(labels)) => Some(format!("{labels}.{last}")),
         _ => (field_names().find(is_begun))
             .or_else(|| ending_in(last))
-            .or_else(|| ending_in(closest(last, field_names().map(last_of))?))
+            .or_else(|| ending_in(closest(last, field_names().filter(is_of_view).map(last_of))?))
             .map(Into::into),
     };
     let hint = match (near, path) {
         (Some(near), _) => format!("did you mean `{near}`?"),
-        (_, [view @ ("job" | "worker"), _]) => format!("a label is read as `{view}.labels.{last}`"),
+        (_, [view @ ("job" | "worker"), field, ..]) => {
+            format!("a label is read as `{view}.labels.{field}`, and `[[jobs]]` can give jobs one")
+        }
+        (_, [_]) => "text goes in quotes, as does an odd name in `job.labels['a-b']`".into(),
         _ => "fields begin with `job`, `worker` or `instance`, and text goes in quotes".into(),
     };
     format!("unknown field `{name}`; {hint}")

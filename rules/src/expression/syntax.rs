@@ -43,7 +43,9 @@ fn parse_here(source: &str) -> Result<(IdedExpr, SourceInfo), Error> {
 fn in_plain_words(message: &str, rest: &str) -> String {
     let next = rest.split_whitespace().next().map(|word| format!("{word:.20}"));
     match next {
-        _ if message.contains("ecursion") => format!("it may nest at most {MAX_DEPTH} deep"),
+        _ if message.contains("ecursion") => {
+            format!("it may nest at most {MAX_DEPTH} deep, and chain as many signs")
+        }
         _ if !message.starts_with("Syntax error") => message.into(),
         None => "the expression ends too soon".into(),
         Some(word) if word.starts_with(['"', '\'']) && message.contains("token recognition") => {

@@ -123,6 +123,12 @@ impl Policy {
         !self.in_use.expressions.is_empty()
     }
 
+    /// What its rules of expressions alone give a job.
+    pub fn own_points(&self, job: &Job, worker: &Worker, instance: &Instance) -> Points {
+        let spreads = self.in_use.spreads(Group::of(job), worker, instance);
+        spreads.fold(Points::ZERO, |sum, (spread, weight)| sum + spread.most.weighted(weight))
+    }
+
     /// What the rules make of a job together.
     pub fn total(&self, job: &Job, worker: &Worker, instance: &Instance) -> Total {
         self.floor(Group::of(job), worker, instance)

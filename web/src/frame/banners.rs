@@ -1,7 +1,7 @@
 //! What every page says first, while something is amiss with the farm as a whole.
 
 use tally_model::Timestamp;
-use tally_protocol::api::Policy;
+use tally_protocol::api::{Policy, Role};
 use tally_protocol::programs::ProviderFault;
 use tally_service::Incident;
 
@@ -31,6 +31,8 @@ pub(super) fn all(
         provider.map(|it| failing_provider(it, now)),
         fallback(policy),
         refused_reload(policy),
+        (visitor.caller.role() == Role::Superuser && visitor.service.access.anonymous().is_some())
+            .then(public),
     ];
     Ok(banners.into_iter().flatten().collect())
 }
@@ -85,6 +87,15 @@ fn fallback(policy: &Policy) -> Option<Banner> {
         text: "Correct the setting scoring_policy, and run".into(),
         code: Some("tally config reload".into()),
     })
+}
+
+fn public() -> Banner {
+    Banner {
+        tone: "blocked",
+        headline: "This board is public.".into(),
+        text: "Anyone who can reach it reads every project's jobs, commands and logs, as the config has".into(),
+        code: Some("board.public = true".into()),
+    }
 }
 
 fn refused_reload(policy: &Policy) -> Option<Banner> {

@@ -4,13 +4,16 @@ mod audit;
 mod tokens;
 mod users;
 
-use askama::Template;
-use axum::response::{IntoResponse, Response};
+use std::collections::HashMap;
+
 use axum::routing::{get, post};
+use tally_model::Identity;
 use tally_protocol::api::Role;
 
-use super::{Routes, render};
+use super::Routes;
+use crate::parts::ProjectChoice;
 use crate::problem::Problem;
+use crate::visitor::Visitor;
 
 pub(super) fn routes() -> Routes {
     Routes::new()
@@ -35,35 +38,45 @@ const ROLES: [(Role, &str); 4] = [
     (Role::Worker, "Takes jobs, and cannot use the board"),
 ];
 
-/// The fields that users and tokens share, as they were typed.
+/// The fields that users and tokens share, as they were typed or else as they are.
 struct Draft {
     name: String,
     role: Role,
-    /// One project on each line, since a name may hold a comma or a space.
-    projects: String,
-}
-
-impl Default for Draft {
-    fn default() -> Self {
-        Self { name: String::new(), role: Role::Member, projects: String::new() }
-    }
+    projects: ProjectChoice,
 }
 
 impl Draft {
-    /// The form hides the field for the roles that have no projects.
-    fn project_names(&self) -> Vec<String> {
-        let lines = self.projects.lines().map(str::trim).filter(|line| !line.is_empty());
-        lines.filter(|_| matches!(self.role, Role::Viewer | Role::Member)).map(Into::into).collect()
+    fn new(visitor: &Visitor, role: Role, projects: &[String]) -> Self {
+        Self {
+            name: visitor.typed("name").next().unwrap_or_default().into(),
+            role: visitor.typed("role").find_map(|role| role.parse().ok()).unwrap_or(role),
+            projects: ProjectChoice::new(visitor, projects),
+        }
     }
 }
 
-/// Shows a form again with what was wrong with it.
-fn refused<T: Template>(
-    error: tally_service::Error,
-    page: impl FnOnce(Option<String>) -> Result<T, Problem>,
-) -> Result<Response, Problem> {
-    let problem = Problem::from(error);
-    Ok((problem.status(), render(&page(Some(problem.sentence()))?)?).into_response())
+/// The projects that a form leaves somebody with. It hides them for the roles that have none.
+fn chosen_projects(
+    visitor: &Visitor,
+    role: Role,
+    present: &[String],
+) -> Result<Vec<String>, Problem> {
+    match role {
+        Role::Viewer | Role::Member => ProjectChoice::applied(visitor, present),
+        Role::Superuser | Role::Worker => Ok(Vec::new()),
+    }
+}
+
+/// What becomes of the runs that start their jobs on the access of a user or token that goes.
+fn fate_of_runs(sponsored: &HashMap<Identity, u64>, gone: Identity) -> String {
+    let runs = match sponsored.get(&gone) {
+        None => return "No unfinished run depends on that access.".into(),
+        Some(1) => "One unfinished run depends".into(),
+        Some(runs) => format!("{runs} unfinished runs depend"),
+    };
+    format!(
+        "{runs} on that access, and will start no more jobs until somebody else modifies or retries it."
+    )
 }
 
 fn projects_in_words(role: &Role, projects: &[String]) -> String {

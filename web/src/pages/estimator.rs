@@ -51,10 +51,13 @@ async fn show(visitor: Visitor) -> Rendered {
     let path_fallback =
         format!("Each missing path is taken to cost {}.", show::secs(fallback_path_secs));
     let rate_fallback = "A substitution is taken to move its bytes at the worker's download speed.";
-    let times = builds.iter().map(|it| (it.job, it.predicted_secs, it.secs));
-    let peaks = builds
-        .iter()
-        .filter_map(|it| Some((it.job, it.predicted_bytes as f64, it.peak_bytes? as f64)));
+    let times =
+        builds.iter().filter(|it| !it.killed).map(|it| (it.job, it.predicted_secs, it.secs, false));
+    let peaks = builds.iter().filter_map(|it| {
+        // Of one that was killed, it may be known only that its reservation was too little.
+        let peak_bytes = it.peak_bytes.or(it.killed.then_some(it.predicted_bytes))?;
+        Some((it.job, it.predicted_bytes as f64, peak_bytes as f64, it.killed))
+    });
     let most = packages.first().map_or(0.0, |package| package.slot_secs);
     let with_bar = |package: PackageCost| {
         let bar = Bar::new(most, [("actual", package.slot_secs)]);
@@ -74,12 +77,12 @@ async fn show(visitor: Visitor) -> Rendered {
     })
 }
 
-/// A job with what was predicted of it, and what it took.
-type Pair = (JobId, f64, f64);
+/// A job with what was predicted of it, what it took, and whether it was killed for memory.
+type Pair = (JobId, f64, f64, bool);
 
 impl Panel {
     fn times(pairs: Vec<Pair>) -> Self {
-        let errors = pairs.iter().map(|(_, predicted, took)| {
+        let errors = pairs.iter().map(|(_, predicted, took, _)| {
             let ratio = predicted.max(1e-3) / took.max(1e-3);
             ratio.max(1.0 / ratio)
         });
@@ -93,10 +96,16 @@ impl Panel {
     }
 
     fn peaks(pairs: Vec<Pair>) -> Self {
-        let above = pairs.iter().filter(|(_, reserved, peak)| peak > reserved).count();
+        let above = pairs.iter().filter(|(_, reserved, peak, _)| peak > reserved).count();
+        let killed = match pairs.iter().filter(|(.., killed)| *killed).count() {
+            0 => String::new(),
+            killed => format!(
+                " Killed for memory, and so in need of more than is shown in red: {killed}."
+            ),
+        };
         let reading = (!pairs.is_empty()).then(|| {
             format!(
-                "{above} of {} lie above the line, having used more than they reserved.",
+                "{above} of {} lie above the line, having used more than they reserved.{killed}",
                 pairs.len()
             )
         });
@@ -115,7 +124,7 @@ impl Panel {
         text: fn(f64) -> String,
     ) -> Self {
         let chart = reading.as_ref().map(|reading| {
-            let axis = Axis::logarithmic(unit, pairs.iter().flat_map(|(_, x, y)| [*x, *y]));
+            let axis = Axis::logarithmic(unit, pairs.iter().flat_map(|(_, x, y, _)| [*x, *y]));
             let [low, high] = axis.range();
             let mut chart = Chart::new(
                 format!("{title}. {reading}"),
@@ -123,9 +132,11 @@ impl Panel {
                 axis.named("Actual"),
             );
             chart.line([low, low], [high, high]);
-            for &(job, predicted, actual) in pairs {
-                let title = format!("Job {job}: {} against {}", text(actual), text(predicted));
-                chart.dot([predicted, actual], title, Some(format!("/jobs/{job}")));
+            for &(job, predicted, actual, killed) in pairs {
+                let (fate, tone) = if killed { ("killed at ", Some("failed")) } else { ("", None) };
+                let title =
+                    format!("Job {job}: {fate}{} against {}", text(actual), text(predicted));
+                chart.dot([predicted, actual], tone, title, Some(format!("/jobs/{job}")));
             }
             chart
         });
@@ -180,7 +191,7 @@ fn scatter(description: String, item: &str, Fit { line, points, .. }: &Fit) -> C
     }
     for &FitPoint { bytes, paths, secs } in points {
         let title = format!("{} in {}, {item}s: {paths}", show::bytes(bytes), show::secs(secs));
-        chart.dot([bytes as f64, secs], title, None);
+        chart.dot([bytes as f64, secs], None, title, None);
     }
     chart
 }

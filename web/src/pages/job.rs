@@ -53,7 +53,7 @@ async fn show(visitor: Visitor, Path(id): Path<JobId>) -> Rendered {
     let Visitor { service, caller, place, .. } = &visitor;
     let which: DecisionQuery = visitor.query()?;
     // The decision comes first, so that the attempt it speaks of is in the history.
-    let Explanation { state, summary, mut decision, root, holds, .. } =
+    let Explanation { state, summary, mut decision, root, holds, expected_start, .. } =
         service.queries.explanation(caller, id).await?;
     if which.attempt.is_some() {
         decision = Some(service.queries.decision(caller, id, which).await?);
@@ -73,7 +73,7 @@ async fn show(visitor: Visitor, Path(id): Path<JobId>) -> Rendered {
         None => None,
     };
     let has_verdicts = which.attempt.is_none() && (state == JobState::Queued || !holds.is_empty());
-    let outlook = Outlook::new(&visitor, &job, history.last(), frame.now).await;
+    let outlook = Outlook::new(&visitor, &job, history.last(), expected_start, frame.now).await;
     let attempts = history.into_iter().rev().map(|attempt| AttemptRow::new(attempt, frame.now));
     let files = outputs.into_iter().map(|file| (file.path.to_string(), file.bytes));
     let paths = produced.into_iter().flat_map(|produced| produced.outputs);
@@ -81,7 +81,7 @@ async fn show(visitor: Visitor, Path(id): Path<JobId>) -> Rendered {
     let needs = Need::page(&visitor, needs).await;
     let log = LogEnd::read(&visitor, id, which.attempt).await?;
     render(&JobPage {
-        actions: Actions::job(&visitor, id, state, job.prioritized).spread(),
+        actions: Actions::job(&visitor, id, job.possible).spread(),
         summary,
         root,
         outlook,

@@ -6,19 +6,18 @@ use askama::Template;
 use axum::Form;
 use axum::extract::State;
 use axum::extract::rejection::FormRejection;
-use axum::http::{Method, Uri};
+use axum::http::{HeaderMap, Method, Uri};
 use axum::response::{IntoResponse, Redirect, Response};
 use axum::routing::{get, post};
 use serde::Deserialize;
-use serde::de::IgnoredAny;
 use tally_protocol::api::Password;
 use tally_service::{Service, Session};
 
 use super::{Routes, render};
 use crate::guard::is_local;
-use crate::parts::Place;
+use crate::parts::{Place, Refusal};
 use crate::problem::Problem;
-use crate::visitor::{Origin, Submission, bad_form};
+use crate::visitor::{Origin, bad_form, session_secret};
 
 pub(super) fn routes() -> Routes {
     Routes::new()
@@ -35,7 +34,9 @@ struct LoginPage {
     name: String,
     tried_token: bool,
     is_public: bool,
-    problem: Option<String>,
+    /// What the visitor was doing when it turned out that their session had ended.
+    ended: Option<String>,
+    refusal: Refusal,
 }
 
 #[derive(Deserialize)]
@@ -52,13 +53,22 @@ async fn show(
     method: Method,
     uri: Uri,
     origin: Origin,
+    headers: HeaderMap,
 ) -> Result<Response, Problem> {
     let place = Place(uri);
-    let page = LoginPage::new(&service, place.get("next"));
+    let page =
+        LoginPage { ended: place.get("ended"), ..LoginPage::new(&service, place.get("next")) };
+    let is_in = service.access.session(&session_secret(&headers)).await.is_ok();
     // A link checker's HEAD must not use the code up.
     match place.get("code").filter(|_| method == Method::GET) {
-        Some(code) => {
-            page.enter(service.access.log_in_with_code(&code, &origin.browser).await, &origin)
+        Some(code) => match service.access.log_in_with_code(&code, &origin.browser).await {
+            // The link has been opened twice.
+            Err(_) if is_in => Ok(Redirect::to(&page.next).into_response()),
+            session => page.enter(session, &origin),
+        },
+        // Without its old cookie, the browser may look around a public board.
+        None if page.is_public && !is_in => {
+            Ok((origin.set_session(None), render(&page)?).into_response())
         }
         None => Ok(render(&page)?.into_response()),
     }
@@ -79,13 +89,13 @@ async fn log_in(
         .enter(session, &origin)
 }
 
+/// It needs no live session and no CSRF value. The guard refuses it from another site.
 async fn log_out(
+    State(service): State<Service>,
     origin: Origin,
-    Submission(visitor, _): Submission<IgnoredAny>,
+    headers: HeaderMap,
 ) -> Result<impl IntoResponse, Problem> {
-    if let Some(session) = &visitor.session {
-        visitor.service.access.log_out(&session.secret).await?;
-    }
+    service.access.log_out(&session_secret(&headers)).await?;
     Ok((origin.set_session(None), Redirect::to("/login")))
 }
 
@@ -96,7 +106,8 @@ impl LoginPage {
             name: String::new(),
             tried_token: false,
             is_public: service.access.anonymous().is_some(),
-            problem: None,
+            ended: None,
+            refusal: Refusal::default(),
         }
     }
 
@@ -106,14 +117,16 @@ impl LoginPage {
         session: tally_service::Result<Session>,
         origin: &Origin,
     ) -> Result<Response, Problem> {
-        Ok(match session.map_err(Problem::from) {
+        match session {
             Ok(session) => {
-                (origin.set_session(Some(&session)), Redirect::to(&self.next)).into_response()
+                Ok((origin.set_session(Some(&session)), Redirect::to(&self.next)).into_response())
             }
-            Err(problem) => {
-                let page = render(&Self { problem: Some(problem.sentence()), ..self })?;
-                (problem.status(), page).into_response()
+            Err(error) if self.tried_token => {
+                Refusal::page(Problem::from(error).about("token"), |refusal| {
+                    Ok(Self { refusal, ..self })
+                })
             }
-        })
+            Err(error) => Refusal::page(error, |refusal| Ok(Self { refusal, ..self })),
+        }
     }
 }

@@ -3,21 +3,25 @@
 pub(super) mod usage;
 
 use askama::Template;
-use axum::response::IntoResponse;
-use axum::routing::get;
+use axum::response::{IntoResponse, Redirect, Response};
+use axum::routing::{get, post};
 use serde::Deserialize;
-use tally_protocol::api::{Usage, UsageBy, UsageRow};
+use tally_protocol::api::{Project, Usage, UsageBy, UsageRow};
 
 pub(super) use usage::{Period, UsageTable};
 
 use super::{Rendered, Routes, render};
 use crate::frame::Frame;
+use crate::parts::{Paged, Refusal};
 use crate::problem::Problem;
 use crate::show;
-use crate::visitor::Visitor;
+use crate::visitor::{Submission, Visitor};
 
 pub(super) fn routes() -> Routes {
-    Routes::new().route("/projects", get(show)).route("/usage.csv", get(export))
+    Routes::new()
+        .route("/projects", get(show).post(create))
+        .route("/projects/delete", post(delete))
+        .route("/usage.csv", get(export))
 }
 
 #[derive(Template)]
@@ -26,6 +30,8 @@ struct ProjectsPage {
     frame: Frame,
     period: Period,
     table: UsageTable,
+    /// For a superuser: each project, and why it cannot be deleted.
+    all: Option<Paged<(String, Option<&'static str>)>>,
 }
 
 async fn show(visitor: Visitor) -> Rendered {
@@ -43,7 +49,30 @@ async fn show(visitor: Visitor) -> Rendered {
         }
     }
     let table = UsageTable::new(place, report);
-    render(&ProjectsPage { frame: Frame::new(&visitor)?, period, table })
+    let mut all = None;
+    if let Ok(superuser) = visitor.authorised() {
+        let names = service.access.projects(caller).into_iter().map(|project| (project.name, None));
+        for (name, why) in &mut all.insert(Paged::new(place, "all", names)).items {
+            *why = service.access.use_of_project(&superuser, name).await?;
+        }
+    }
+    render(&ProjectsPage { frame: Frame::new(&visitor)?, period, table, all })
+}
+
+async fn create(
+    Submission(visitor, Project { name }): Submission<Project>,
+) -> Result<Response, Problem> {
+    match visitor.service.access.create_project(&visitor.authorised()?, &name).await {
+        Ok(_) => Ok(Redirect::to("/projects#all").into_response()),
+        Err(error) => Refusal::ask_again(&visitor, error, "The new project's name"),
+    }
+}
+
+async fn delete(
+    Submission(visitor, Project { name }): Submission<Project>,
+) -> Result<Redirect, Problem> {
+    visitor.service.access.delete_project(&visitor.authorised()?, &name).await?;
+    Ok(Redirect::to("/projects#all"))
 }
 
 #[derive(Deserialize)]

@@ -38,6 +38,8 @@ struct QueuePage {
     is_cut: bool,
     goes_on: bool,
     csv: String,
+    /// The newest jobs in other states that the search finds.
+    elsewhere: Vec<Job>,
 }
 
 struct Row {
@@ -68,7 +70,7 @@ async fn show(visitor: Visitor) -> Rendered {
         summary: show::clipped(&job.summary, MAX_SUMMARY_CHARS),
         time: show::elapsed(job.since, frame.now),
         shares: job.total.map(|_| ShareBar::new(&frame.policy, &job.shares)),
-        actions: Actions::job(&visitor, job.id, job.state, job.prioritized),
+        actions: Actions::job(&visitor, job.id, job.possible),
         job,
     };
     let shows = |rule: &&Rule| {
@@ -81,8 +83,16 @@ async fn show(visitor: Visitor) -> Rendered {
         .filter(shows)
         .map(|rule| (rule_tone(&frame.policy, &rule.name), rule.name.clone()));
     let QueueFilter { state, project, system, hold, search, .. } = filter;
+    let (state, mut elsewhere) = (state.unwrap_or(JobState::Queued), Vec::new());
+    if let Some(search) = &search {
+        elsewhere = visitor.service.queries.search_latest_jobs(&visitor.caller, search).await?;
+        elsewhere.retain(|job| {
+            job.state != state && project.as_ref().is_none_or(|it| *it == job.project)
+        });
+    }
     render(&QueuePage {
-        state: state.unwrap_or(JobState::Queued),
+        state,
+        elsewhere,
         choices,
         is_filtered: project.is_some() || system.is_some() || hold.is_some() || search.is_some(),
         search: search.unwrap_or_default(),
@@ -139,9 +149,11 @@ async fn find(visitor: &Visitor, filter: QueueFilter) -> Result<Found, Problem> 
 }
 
 fn finished(job: Job) -> QueuedJob {
-    let Job { id, run, project, name, state, worker, started_at, ended_at, message, .. } = job;
+    let Job {
+        id, run, project, name, state, worker, started_at, ended_at, message, possible, ..
+    } = job;
     let ran = worker
-        .zip(ended_at)
+        .zip(ended_at.filter(|_| started_at.is_some()))
         .map(|(worker, end)| format!("ran {} on {worker}", show::elapsed(started_at, end)));
     let summary = Vec::from_iter(ran.into_iter().chain(message)).join(": ");
     let (system, prioritized, hold, total, shares) = Default::default();
@@ -153,6 +165,7 @@ fn finished(job: Job) -> QueuedJob {
         state,
         system,
         prioritized,
+        possible,
         since: ended_at,
         hold,
         total,

@@ -6,9 +6,10 @@ mod timeline;
 
 use askama::Template;
 use axum::routing::get;
+use futures_util::TryFutureExt;
 use serde::Deserialize;
 use tally_model::explain::Explanation;
-use tally_model::{JobState, RunId, RunState};
+use tally_model::{JobId, JobState, RunId, RunState};
 use tally_protocol::api::{Job, JobFilter, Page, Paging, Run, RunWait};
 use tally_protocol::nix::Target;
 
@@ -23,6 +24,8 @@ use path::CriticalPath;
 use timeline::Drawing;
 
 const FAILURES_SHOWN: u32 = 5;
+/// A page does not wait for a slow forecast. It is told when that is there.
+pub(super) const AT_ONCE: RunWait = RunWait { wait_secs: Some(0.0), finished: None, attend: false };
 
 pub(super) fn routes() -> Routes {
     Routes::new().route("/runs/{id}", get(show)).route("/runs/{id}/jobs.csv", get(export))
@@ -33,7 +36,6 @@ pub(super) fn routes() -> Routes {
 struct RunPage {
     frame: Frame,
     run: Run,
-    revision: Option<String>,
     /// When the run ended or should end, in a sentence.
     outlook: String,
     /// The run's first queued job with the reason why it waits, while none of its jobs runs.
@@ -41,6 +43,8 @@ struct RunPage {
     actions: Actions,
     bar: Bar,
     failures: Vec<(Job, Actions)>,
+    /// The attributes that those jobs build.
+    attributes: Vec<(JobId, String)>,
     drawing: Option<Drawing>,
     is_sample: bool,
     path: Option<CriticalPath>,
@@ -61,33 +65,45 @@ struct Choice {
 async fn show(visitor: Visitor, Path(id): Path<RunId>) -> Rendered {
     let Visitor { service, caller, place, .. } = &visitor;
     let Choice { state, targets } = visitor.query()?;
-    let run = service.queries.run(caller, id, RunWait::default()).await?;
-    let page = jobs(&visitor, id, state, place.paging()).await?;
-    let first = Paging { after: None, limit: Some(FAILURES_SHOWN) };
-    let failures = match run.counts.failed {
-        0 => Vec::new(),
-        _ => jobs(&visitor, id, Some(JobState::Failed), first).await?.items,
+    let queries = &service.queries;
+    let (first, paging) = (
+        Paging { after: None, limit: Some(FAILURES_SHOWN) },
+        Paging { after: targets, limit: Some(PAGE_ITEMS as u32) },
+    );
+    let run_with_failures = async {
+        let run = queries.run(caller, id, AT_ONCE).await?;
+        let failures = match run.counts.failed {
+            0 => Vec::new(),
+            _ => jobs(&visitor, id, Some(JobState::Failed), first).await?.items,
+        };
+        let attributes = queries
+            .attributes_of(caller, id, &Vec::from_iter(failures.iter().map(|job| job.id)))
+            .await?;
+        Ok::<_, Problem>((obstacle(&visitor, &run).await?, run, failures, attributes))
     };
-    let paging = Paging { after: targets, limit: Some(PAGE_ITEMS as u32) };
-    let targets = service.queries.targets(caller, id, paging).await?;
-    let timeline = service.queries.timeline(caller, id).await?;
+    let ((obstacle, run, failures, attributes), page, targets, timeline) = tokio::try_join!(
+        run_with_failures,
+        jobs(&visitor, id, state, place.paging()),
+        queries.targets_failed_first(caller, id, paging).err_into(),
+        queries.timeline(caller, id).err_into(),
+    )?;
     let frame = Frame::new(&visitor)?;
     let counts = JobState::ALL.iter().map(|state| (*state, run.counts.get(*state)));
     let offered = counts.filter(|(offered, count)| *count > 0 || state == Some(*offered));
     let with_actions = |job: Job| {
-        let actions = Actions::job(&visitor, job.id, job.state, job.prioritized);
+        let actions = Actions::job(&visitor, job.id, job.possible);
         (job, actions)
     };
     render(&RunPage {
-        revision: service.queries.revision(caller, id).await?,
+        attributes,
         outlook: outlook(&run, &frame),
-        obstacle: obstacle(&visitor, &run).await?,
+        obstacle,
         actions: Actions::run(&visitor, &run).spread(),
         bar: Bar::progress(run.counts).with_class("tall"),
         failures: failures.into_iter().map(with_actions).collect(),
         drawing: Drawing::new(&run, &timeline, frame.now),
         is_sample: timeline.is_sample,
-        path: CriticalPath::new(&timeline, run.ended_at.unwrap_or(frame.now)),
+        path: CriticalPath::new(&timeline),
         state,
         filter: StateFilter::new(
             place,
@@ -115,25 +131,25 @@ async fn obstacle(visitor: &Visitor, run: &Run) -> Result<Option<Explanation>, P
 
 fn outlook(run: &Run, frame: &Frame) -> String {
     let took = show::elapsed(run.created_at, run.ended_at.unwrap_or(frame.now));
-    match (run.state, run.expected_end) {
-        (RunState::Running, Some(end)) if end <= frame.now => {
-            format!("Running for {took}, and past its estimate.")
+    match run.state {
+        RunState::Running => {
+            format!("Running for {took}. {}", run.outlook(frame.now).unwrap_or_default())
         }
-        (RunState::Running, Some(end)) => {
-            format!(
-                "Expected to end in {} at the earliest, after {took} so far.",
-                show::elapsed(frame.now, end)
-            )
-        }
-        (RunState::Running, None) if run.counts.unfinished() == 0 => {
-            format!("Running for {took}, and waiting for more jobs to be submitted.")
-        }
-        (RunState::Running, None) => {
-            format!("Running for {took}. No end is in sight yet.")
-        }
-        (RunState::Succeeded, _) => format!("Succeeded in {took}."),
-        (RunState::Failed, _) => format!("Failed after {took}."),
-        (RunState::Cancelled, _) => format!("Cancelled after {took}."),
+        RunState::Succeeded => format!("Succeeded in {took}."),
+        RunState::Failed => format!("Failed after {took}."),
+        RunState::Cancelled => format!("Cancelled after {took}."),
+    }
+}
+
+impl RunPage {
+    /// The attributes that a job builds, unless that is its very name.
+    fn attributes_of(&self, job: &Job) -> Option<String> {
+        let own = self
+            .attributes
+            .iter()
+            .filter(|(id, attribute)| *id == job.id && *attribute != job.name);
+        let names = Vec::from_iter(own.map(|(_, attribute)| attribute.as_str()));
+        (!names.is_empty()).then(|| show::clipped(&names.join(", "), 200))
     }
 }
 
@@ -149,7 +165,7 @@ async fn jobs(
 
 async fn export(visitor: Visitor, Path(id): Path<RunId>) -> Result<Csv<10>, Problem> {
     let Choice { state, .. } = visitor.query()?;
-    visitor.service.queries.run(&visitor.caller, id, RunWait::default()).await?;
+    visitor.service.queries.run(&visitor.caller, id, AT_ONCE).await?;
     let headings = [
         "job",
         "name",

@@ -20,6 +20,7 @@ struct RunsPage {
     frame: Frame,
     project: Option<String>,
     state: Option<RunState>,
+    task: Option<String>,
     projects: Vec<String>,
     filter: StateFilter,
     runs: RunTable,
@@ -31,6 +32,8 @@ async fn show(visitor: Visitor) -> Rendered {
     let mut filter: RunFilter = visitor.query()?;
     // The form sends an empty name for all projects.
     filter.project.take_if(|name| name.is_empty());
+    filter.task =
+        filter.task.map(|name| name.trim().into()).filter(|name: &String| !name.is_empty());
     let mut projects =
         Vec::from_iter(service.queries.visible_projects(caller).await?.into_values());
     projects.extend(filter.project.clone());
@@ -41,6 +44,7 @@ async fn show(visitor: Visitor) -> Rendered {
     render(&RunsPage {
         project: filter.project,
         state: filter.state,
+        task: filter.task,
         projects,
         filter: StateFilter::new(place, RunState::ALL.iter().map(|state| (state.as_str(), None))),
         runs: RunTable::new(page.items, frame.now).with_actions(&visitor),

@@ -1,18 +1,19 @@
 //! The configured tasks, and the buttons that start them.
 
 use askama::Template;
-use axum::response::Redirect;
+use axum::response::{IntoResponse, Redirect, Response};
 use axum::routing::get;
 use serde::Deserialize;
+use sha2::{Digest, Sha256};
 use tally_model::RunState;
 use tally_protocol::api::{Run, UsageBy, UsageRow};
 use tally_protocol::nix::{Task, Trigger};
-use tally_service::Action;
+use tally_service::{Action, IdempotencyKey};
 
 use super::projects::{Period, usage};
 use super::{Rendered, Routes, render};
 use crate::frame::Frame;
-use crate::parts::{Actions, Ago, Badge, Bar, Paged, Pager};
+use crate::parts::{Actions, Ago, Badge, Bar, Paged, Pager, Refusal};
 use crate::problem::Problem;
 use crate::show;
 use crate::visitor::{Submission, Visitor};
@@ -77,10 +78,23 @@ pub(crate) struct Choice {
     revision: String,
 }
 
-async fn start(Submission(visitor, choice): Submission<Choice>) -> Result<Redirect, Problem> {
+async fn start(Submission(visitor, choice): Submission<Choice>) -> Result<Response, Problem> {
     let revision = Some(choice.revision.trim().to_owned()).filter(|revision| !revision.is_empty());
+    // With this key, a repeat starts nothing even after a restart of the service.
+    let key = visitor.typed("csrf").next().map(|csrf| {
+        let form = format!("{csrf} {:?} {:?} {revision:?}", choice.project, choice.name);
+        IdempotencyKey {
+            key: Sha256::digest(form).to_vec(),
+            route: "/tasks".into(),
+            body: Default::default(),
+        }
+    });
     let trigger = Trigger { revision, ..Trigger::default() };
     let (runs, caller) = (&visitor.service.runs, visitor.authorised()?);
-    let started = runs.trigger(&caller, &choice.project, &choice.name, trigger, None).await?;
-    Ok(Redirect::to(&format!("/runs/{}", started.run)))
+    match runs.trigger(&caller, &choice.project, &choice.name, trigger, key).await {
+        Ok(started) => Ok(Redirect::to(&format!("/runs/{}", started.run)).into_response()),
+        Err(error) => {
+            Refusal::ask_again(&visitor, error, "The revision to build, or none for the latest")
+        }
+    }
 }

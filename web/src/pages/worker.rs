@@ -74,6 +74,7 @@ async fn show(visitor: Visitor, Path(name): Path<String>) -> Rendered {
     let worker = worker.ok_or_else(absent)?;
     let mut resources = service.fleet.resources(caller).await?;
     resources.retain(|resource| resource.worker.as_ref() == Some(&name));
+    let reservations = service.fleet.reservations(caller).await?;
     let period = Period::chosen(place)?;
     let mut query = period.query(UsageBy::Worker);
     query.worker = Some(name);
@@ -82,7 +83,7 @@ async fn show(visitor: Visitor, Path(name): Path<String>) -> Rendered {
     let frame = Frame::new(&visitor)?;
     let attempts = worker.attempts.iter().map(|attempt| Activity::new(attempt, frame.now));
     render(&WorkerPage {
-        admin_state: AdminState::new(&worker, frame.now),
+        admin_state: AdminState::new(&worker, &reservations, frame.now),
         controls: Controls::all(&visitor, &worker),
         resources,
         load: Load::new(&worker),

@@ -5,7 +5,7 @@ use axum::routing::get;
 use serde::Deserialize;
 use tally_model::Timestamp;
 use tally_model::record::Admission;
-use tally_protocol::api::{Worker, WorkerState};
+use tally_protocol::api::{Reservation, Worker, WorkerState};
 
 use super::worker::{self, AdminState, Controls, Load};
 use super::{Rendered, Routes, render};
@@ -75,7 +75,11 @@ async fn show(visitor: Visitor) -> Rendered {
     workers.sort_by_key(|worker| (!awaits_approval(worker), worker.state == WorkerState::Offline));
     let (Paged { items, pager }, frame) =
         (Paged::new(place, "after", workers), Frame::new(&visitor)?);
-    let rows = items.into_iter().map(|worker| Row::new(&visitor, worker, frame.now)).collect();
+    let reservations = visitor.service.fleet.reservations(&visitor.caller).await?;
+    let rows = items
+        .into_iter()
+        .map(|worker| Row::new(&visitor, worker, &reservations, frame.now))
+        .collect();
     render(&WorkersPage { frame, tiles, unapproved, choice, filter, rows, pager })
 }
 
@@ -83,21 +87,29 @@ fn tiles(workers: &[Worker]) -> [(&'static str, String); 4] {
     let online = || workers.iter().filter(|worker| worker.state != WorkerState::Offline);
     let sum = |of: fn(&Worker) -> u64| online().map(of).fold(0, u64::saturating_add);
     let of = |part, whole| format!("{} of {}", show::count(part), show::count(whole));
-    let memory = online().filter_map(|worker| worker.metrics.memory_total_bytes);
+    let usable_slots =
+        |it: &Worker| u64::from(if it.state.takes_work() { it.info.slots } else { it.used_slots });
+    let at_work = online().filter(|worker| usable_slots(worker) > 0);
+    let memory = at_work.filter_map(|worker| worker.metrics.memory_total_bytes);
     [
         ("Online", of(sum(|_| 1), workers.len() as u64)),
-        ("Slots in use", of(sum(|it| it.used_slots.into()), sum(|it| it.info.slots.into()))),
+        ("Slots in use", of(sum(|it| it.used_slots.into()), sum(usable_slots))),
         ("Memory", show::bytes(memory.reduce(u64::saturating_add))),
         ("Reserved", show::bytes(sum(|it| it.reserved_bytes))),
     ]
 }
 
 impl Row {
-    fn new(visitor: &Visitor, mut worker: Worker, now: Timestamp) -> Self {
+    fn new(
+        visitor: &Visitor,
+        mut worker: Worker,
+        reservations: &[Reservation],
+        now: Timestamp,
+    ) -> Self {
         worker.attempts.sort_by_key(|attempt| attempt.stage_since);
         let shown = worker.attempts.iter().take(ATTEMPTS_SHOWN);
         Self {
-            admin_state: AdminState::new(&worker, now),
+            admin_state: AdminState::new(&worker, reservations, now),
             controls: Controls::direct(visitor, &worker),
             load: Load::new(&worker),
             attempts: shown.map(|attempt| Activity::new(attempt, now)).collect(),

@@ -1,8 +1,8 @@
 //! What a visitor can do with a job or run.
 
 use askama::Template;
-use tally_model::{JobId, JobState, RunState};
-use tally_protocol::api::Run;
+use tally_model::{JobId, RunState};
+use tally_protocol::api::{Possible, Run};
 use tally_service::Action;
 
 use crate::visitor::Visitor;
@@ -23,27 +23,20 @@ pub(crate) struct Actions {
     is_spread: bool,
 }
 
-/// The part of a job's or run's state that decides what can be done with it.
-struct Status {
-    is_live: bool,
-    has_failures: bool,
-    is_prioritized: bool,
-}
-
 impl Actions {
-    pub(crate) fn job(visitor: &Visitor, id: JobId, state: JobState, is_prioritized: bool) -> Self {
-        let is_live = !state.is_finished();
-        let has_failures = !is_live && state != JobState::Succeeded;
-        Self::new(visitor, "job", id.0, Status { is_live, has_failures, is_prioritized })
+    pub(crate) fn job(visitor: &Visitor, id: JobId, possible: Possible) -> Self {
+        Self::new(visitor, "job", id.0, possible)
     }
 
     pub(crate) fn run(visitor: &Visitor, run: &Run) -> Self {
-        let status = Status {
-            is_live: run.state == RunState::Running,
-            has_failures: run.counts.failed + run.counts.cancelled + run.counts.skipped > 0,
-            is_prioritized: run.prioritized,
+        let is_live = run.state == RunState::Running;
+        let possible = Possible {
+            cancel: is_live,
+            retry: run.can_retry,
+            prioritize: is_live && !run.prioritized,
+            undo_priority: is_live && run.prioritized,
         };
-        Self::new(visitor, "run", run.id.0, status)
+        Self::new(visitor, "run", run.id.0, possible)
     }
 
     /// Shows the actions as buttons side by side, for the page of the job or run itself.
@@ -51,17 +44,18 @@ impl Actions {
         Self { is_spread: true, ..self }
     }
 
-    fn new(visitor: &Visitor, noun: &'static str, id: i64, status: Status) -> Self {
-        let Status { is_live, has_failures, is_prioritized } = status;
+    fn new(visitor: &Visitor, noun: &'static str, id: i64, possible: Possible) -> Self {
+        let Possible { cancel, retry, prioritize, undo_priority } = possible;
         let may = |action| visitor.caller.may(action);
         Self {
             noun,
             id,
-            csrf: visitor.session.as_ref().map(|session| session.csrf.clone()).unwrap_or_default(),
+            csrf: visitor.csrf().unwrap_or_default(),
             back: visitor.place.address().into(),
-            priority: (is_live && may(Action::Prioritize)).then_some(is_prioritized),
-            may_cancel: is_live && may(Action::Submit),
-            may_retry: has_failures && may(Action::Submit),
+            priority: ((prioritize || undo_priority) && may(Action::Prioritize))
+                .then_some(undo_priority),
+            may_cancel: cancel && may(Action::Submit),
+            may_retry: retry && may(Action::Submit),
             is_spread: false,
         }
     }

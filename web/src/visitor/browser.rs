@@ -15,6 +15,8 @@ use tally_service::{Browser, Session};
 
 const SESSION_COOKIE: &str = "tally_session";
 const MARK_COOKIE: &str = "tally_browser";
+/// The cookie outlasts its session, so that the board can say that this has ended.
+const OUTLASTS_SECS: u64 = 30 * 86_400;
 const MARK_LIFETIME: Duration = Duration::days(365);
 
 /// The browser behind a request to log in or out.
@@ -50,7 +52,7 @@ impl Origin {
             (SET_COOKIE, cookie.to_string())
         };
         let (secret, secs) = session.map_or(("", 0), |session| {
-            (&session.secret, session.expires_at.since(Timestamp::now()).as_secs())
+            (&session.secret, session.expires_at.since(Timestamp::now()).as_secs() + OUTLASTS_SECS)
         });
         let mut headers = vec![set(SESSION_COOKIE, secret, Duration::seconds(secs as i64))];
         let mark = session.and_then(|session| session.mark.as_deref());
@@ -60,7 +62,7 @@ impl Origin {
 }
 
 /// What the session's cookie holds, or nothing.
-pub(super) fn session_secret(headers: &HeaderMap) -> String {
+pub(crate) fn session_secret(headers: &HeaderMap) -> String {
     cookie(headers, SESSION_COOKIE).unwrap_or_default()
 }
 

@@ -11,16 +11,18 @@ async fn a_user_is_added_changed_and_removed() {
     let farm = farm().await;
     let (admin, name) = (Browser::admin(&farm).await, "<i>ann</i>");
     admin.page("/admin").await.says(&["No users yet"]);
-    let form = |projects| {
-        [("name", name), ("password", PASSWORD), ("role", "member"), ("projects", projects)]
-    };
-    let refused = admin.fill_in("/admin", &form("")).await;
+    let form = [("name", name), ("password", PASSWORD), ("role", "member")];
+    let refused = admin.fill_in("/admin", &form).await;
     assert_eq!(refused.status(), 400);
     let page = Html::of(refused).await;
     page.says(&["A member needs at least one project."]);
     assert!(page.0.contains("ann") && !page.0.contains(name) && !page.0.contains(PASSWORD));
 
-    admin.fill_in("/admin", &form("b, c\r\n a \r\n")).await;
+    let boxes = ["b", "c", "a"].map(|project| ("projects", project));
+    for (_, project) in boxes {
+        farm.admin.create_project(project).await.unwrap();
+    }
+    admin.fill_in("/admin", &[form, boxes].concat()).await;
     admin.page("/admin").await.section("users").says(&[name, "member", "a, b, c"]);
     admin.page("/admin/users/1").await.says(&[name, "Role", "Remove"]);
     let ann = Browser::of_user(&farm, name).await;
@@ -30,7 +32,7 @@ async fn a_user_is_added_changed_and_removed() {
         .await;
     ann.page("/admin").await.says(&["(you)", "superuser", "all"]);
     admin.fill_in("/admin/users/1/remove", &[]).await;
-    assert_eq!(header(&send(ann.get("/")).await, "location"), "/login");
+    assert_eq!(header(&send(ann.get("/")).await, "location"), "/login?ended=page");
     assert_eq!(send(admin.get("/admin/users/1")).await.status(), 404);
 }
 

@@ -90,6 +90,6 @@ async fn a_draft_shows_what_it_would_change_and_the_text_that_saves_it() {
     assert!(trial.nix.contains(r#"reason = "says \"\${no}\"";"#), "{}", trial.nix);
 
     let refused = try_out(&[("veto", "1 <\n job.wated_secs")], 400).await;
-    refused.section("draft").says(&["line 2, column 2", "job.waited_secs", "job.wated_secs"]);
+    refused.section("draft").says(&["job.wated_secs", "line 2, column 2", "job.waited_secs"]);
     assert_eq!(farm.admin.get::<api::Policy>("/policy", &()).await.unwrap().name, "resource-aware");
 }

@@ -31,8 +31,8 @@ async fn the_critical_path_follows_the_dependency_that_ended_last() {
     farm.submit(json!({ "task": "nightly", "jobs": jobs })).await;
     let browser = Browser::admin(&farm).await;
     browser.page("/runs/1").await.says(&[
-        "No end is in sight",
-        "Waiting: no worker",
+        "Its end is unknown",
+        "Waiting: there is no worker",
         "No job of this run has started",
     ]);
 
@@ -41,14 +41,18 @@ async fn the_critical_path_follows_the_dependency_that_ended_last() {
     worker.poll(10.0).await;
     end_latest(&mut worker, Outcome::Succeeded, "").await;
     let page = browser.page("/runs/1").await;
-    page.section("path").says(&["1. slow running w1", "2. link blocked", "3. test blocked"]);
+    page.section("path").says(&["1. slow on w1 running", "2. link blocked", "3. test blocked"]);
     page.section("timeline").says(&["w1", "Ahead", "quick: succeeded"]);
 
     end_latest(&mut worker, Outcome::Succeeded, "").await;
     end_latest(&mut worker, Outcome::Failed, "undefined <symbol>").await;
     let page = browser.page("/runs/1").await;
     page.says(&["Retry", "Failed after", "Failures link undefined <symbol>", "Timeline"]);
-    page.section("path").says(&["chain of 2 jobs", "1. slow succeeded", "2. link failed"]);
+    page.section("path").says(&[
+        "chain of 2 jobs",
+        "1. slow on w1 succeeded",
+        "2. link on w1 failed",
+    ]);
     assert!(page.section("timeline").0.contains("<path class=\"on-path failed\""));
     browser.page("/tasks").await.says(&["default/nightly 2 succeeded, 1 failed 3"]);
     browser.page("/runs?project=&state=failed").await.says(&["Run 1 · nightly"]);

@@ -27,8 +27,10 @@ async fn the_overview_counts_holds_and_names_the_workers_that_are_lacking() {
     let farm = busy_farm().await;
     let page = Browser::admin(&farm).await.page("/").await;
     page.says(&["Running 1 Queued 3 Blocked 1 Free slots 0 of 1 on 1 worker"]);
-    page.section("holds")
-        .says(&["Too few slots are free 2", "No worker has the required feature permanent 1"]);
+    page.section("holds").says(&[
+        "Too few slots are free 2",
+        "No suitable worker has the required features permanent 1",
+    ]);
     page.section("shortages").says(&["x86_64-linux with kvm 1 no worker", "Any system 2 1"]);
     page.section("runs").says(&["Run 1", "0 of 3 succeeded, 1 running, 2 queued"]);
 }

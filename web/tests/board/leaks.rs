@@ -10,6 +10,8 @@ use crate::{Browser, send, unescape};
 /// The addresses that a route stands for.
 fn addresses(path: &str) -> Vec<String> {
     let path = path.replace("assets/{name}", "assets/board.js").replace("{action}", "pause");
+    // The page repeats what was asked for, so that is only a part of the marker.
+    let path = path.replace("/search", "/search?search=zq");
     let ids = (1..=LAST_ID).map(|id| path.replace("{id}", &id.to_string()));
     let addresses = ids.flat_map(|path| WORKERS.map(|name| path.replace("{name}", name)));
     let addresses = Vec::from_iter(BTreeSet::from_iter(addresses));

@@ -62,7 +62,7 @@ async fn a_wrong_token_or_a_workers_gets_the_form_again_with_the_reason() {
         let response = send(Browser::new(&farm).post("/login", &[("token", token)])).await;
         assert_eq!(response.status(), status);
         assert!(!response.headers().contains_key("set-cookie"));
-        Html::of(response).await.says(&["Log in", reason, "Token"]);
+        Html::of(response).await.says(&["Log in", "Token", reason]);
     }
 }
 
@@ -95,10 +95,14 @@ async fn logging_in_leads_only_to_this_site() {
 async fn logging_out_ends_the_session_even_for_a_copy_of_the_cookie() {
     let farm = farm().await;
     let browser = Browser::admin(&farm).await;
-    assert_eq!(send(browser.post("/logout", &[])).await.status(), 403);
-    let response = send(browser.post("/logout", &[("csrf", &browser.csrf().await)])).await;
-    assert!(header(&response, "set-cookie").contains("Max-Age=0"));
-    assert_eq!(header(&send(browser.get("/")).await, "location"), "/login");
+    let foreign = browser.post("/logout", &[]).header("sec-fetch-site", "cross-site");
+    assert_eq!(send(foreign).await.status(), 403);
+    browser.page("/").await;
+    for _ in 0..2 {
+        let response = send(browser.post("/logout", &[])).await;
+        assert!(header(&response, "set-cookie").contains("Max-Age=0"));
+    }
+    assert_eq!(header(&send(browser.get("/")).await, "location"), "/login?ended=page");
 }
 
 #[tokio::test]
@@ -108,7 +112,10 @@ async fn revoking_a_token_ends_its_sessions() {
     let browser = Browser::logged_in(&farm, &issued.secret).await;
     browser.page("/").await;
     send(farm.admin.request(Method::DELETE, &format!("/tokens/{}", issued.token.id))).await;
-    assert_eq!(header(&send(browser.get("/")).await, "location"), "/login");
+    for address in ["/", "/queue.csv"] {
+        let response = send(browser.get(address)).await;
+        browser.page(header(&response, "location")).await.says(&["Your session has ended"]);
+    }
 }
 
 #[tokio::test]
@@ -162,7 +169,7 @@ async fn a_user_changes_their_password_and_stays_logged_in_only_there() {
     here = Browser::new(&farm);
     here.accept_cookie(&response);
     here.page(header(&response, "location")).await.says(&["ann", "Your password is changed"]);
-    assert_eq!(header(&send(there.get("/")).await, "location"), "/login");
+    assert_eq!(header(&send(there.get("/")).await, "location"), "/login?ended=page");
     assert_eq!(there.try_password("ann", new).await.status(), 303);
     Browser::admin(&farm).await.page("/account").await.says(&["has no password"]);
 }

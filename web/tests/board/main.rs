@@ -4,6 +4,7 @@ mod access;
 mod admin;
 mod advice;
 mod decisions;
+mod forms;
 mod history;
 mod insight;
 mod job;
@@ -14,8 +15,10 @@ mod login;
 mod new_rule;
 mod priority;
 mod safety;
+mod search;
 mod sharing;
 mod tasks;
+mod truth;
 mod workers;
 
 use reqwest::redirect::Policy;
@@ -78,8 +81,9 @@ impl Browser {
         Html::of(response).await
     }
 
+    /// What a form on a new page carries.
     async fn csrf(&self) -> String {
-        self.page("/").await.between("name=\"csrf\" value=\"", "\"").unwrap().into()
+        self.page("/account").await.between("name=\"csrf\" value=\"", "\"").unwrap().into()
     }
 }
 

@@ -86,7 +86,7 @@ async fn a_wrong_address_or_form_gets_a_page_that_says_so() {
         (browser.get("/jobs/7"), 404, "There is no job 7."),
         (browser.get("/runs?state=done"), 400, "`succeeded`"),
         (browser.post("/login", &[]), 400, "token"),
-        (browser.post("/logout", &[("csrf", &long)]), 400, "limit"),
+        (browser.post("/policy", &[("csrf", &long)]), 400, "limit"),
     ];
     for (request, status, phrase) in cases {
         let response = send(request).await;

@@ -45,9 +45,13 @@ async fn a_superuser_takes_a_worker_from_approval_to_removal() {
     act("pause", &[("note", "<b>new fan")]).await;
     browser.page(page).await.says(&["paused", "until a superuser resumes it", "<b>new fan"]);
     act("resume", &[]).await;
-    act("projects", &[("projects", " web\r\n\r\nbig, data")]).await;
+    let projects = ["web", "big, data"];
+    for project in projects {
+        farm.admin.create_project(project).await.unwrap();
+    }
+    act("projects", &projects.map(|project| ("projects", project))).await;
     browser.page(page).await.section("terms").says(&["active", "Works for big, data, web"]);
-    act("projects", &[("projects", "")]).await;
+    act("projects", &projects.map(|project| ("had", project))).await;
     browser.page(page).await.section("terms").says(&["Works for all projects"]);
     act("drain", &[("note", "")]).await;
     assert!(worker.poll(0.0).await.drain);
@@ -85,7 +89,7 @@ async fn others_see_no_controls_and_no_form_works_without_its_proof() {
         }
     }
     let form = [("csrf", &*admin.csrf().await), ("note", "two\nlines")];
-    for (action, status) in [("1/pause", 400), ("1/explode", 404), ("7/projects", 400)] {
+    for (action, status) in [("1/pause", 400), ("1/explode", 404), ("7/projects", 404)] {
         let response = send(admin.post(&format!("/workers/{action}"), &form)).await;
         assert_eq!(response.status(), status, "{action}");
     }

@@ -6,8 +6,9 @@ use serde_json::json;
 use tally_api::testing::PASSWORD;
 use tally_protocol::api::Role;
 
+use super::farm;
+use crate::run_of;
 use crate::tab::Tab;
-use crate::{farm, run_of};
 
 #[tokio::test]
 async fn a_user_logs_in_with_a_password_and_reaches_the_page_that_they_asked_for() {
@@ -94,7 +95,7 @@ async fn without_javascript_the_board_reads_and_acts_all_the_same() {
     farm.submit(run_of(["only"])).await;
     let tab = Tab::admin(&farm).await;
     tab.devtools("Emulation.setScriptExecutionDisabled", json!({ "value": true })).await;
-    for section in crate::layout::SECTIONS {
+    for section in super::layout::SECTIONS {
         tab.go(section).await;
         tab.find(&format!("nav [aria-current][href='{section}']")).await;
         assert!(tab.client.find(Locator::Css("#live:not([hidden])")).await.is_err());

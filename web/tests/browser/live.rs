@@ -4,8 +4,9 @@ use serde_json::json;
 use tally_client::Method;
 use tally_protocol::api::Role;
 
+use super::farm;
 use crate::tab::Tab;
-use crate::{farm, run_of, success};
+use crate::{run_of, success};
 
 #[tokio::test]
 async fn an_update_leaves_the_reader_undisturbed() {

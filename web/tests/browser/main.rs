@@ -1,9 +1,6 @@
 //! The board in headless Chromium, in front of the real service.
 
-mod acting;
 mod chromium;
-mod layout;
-mod live;
 mod tab;
 
 use serde_json::{Value, json};
@@ -11,8 +8,34 @@ use tally_api::testing::{Farm, add_task};
 use tally_model::Outcome;
 use tally_protocol::poll::AttemptResult;
 
-async fn farm() -> Farm {
-    Farm::start_with(add_task, tally_web::router).await
+#[path = "."]
+mod on_sqlite {
+    mod acting;
+    mod layout;
+    mod live;
+    mod tasks;
+
+    pub(crate) async fn farm() -> super::Farm {
+        super::Farm::start_with(super::add_task, tally_web::router).await
+    }
+}
+
+#[path = "."]
+#[allow(clippy::duplicate_mod, reason = "each test runs on both databases")]
+mod on_postgres {
+    mod acting;
+    mod layout;
+    mod live;
+    mod tasks;
+
+    pub(crate) async fn farm() -> super::Farm {
+        let url = tally_store::testing::postgres_url().await.parse().unwrap();
+        let configure = |config: &mut tally_service::Config| {
+            super::add_task(config);
+            config.database_url = Some(url);
+        };
+        super::Farm::start_with(configure, tally_web::router).await
+    }
 }
 
 /// A run of independent jobs with these names.

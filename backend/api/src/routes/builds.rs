@@ -6,7 +6,7 @@ use axum::http::StatusCode;
 use serde::Deserialize;
 use tally_model::{AttemptId, RunId};
 use tally_protocol::api::{Page, Paging, Submitted};
-use tally_protocol::nix::{BuildSpec, MoreTargets, Target, Task, Trigger};
+use tally_protocol::nix::{BuildSpec, MoreTargets, Revision, Target, Task, Trigger};
 use tally_service::{Service, can};
 use utoipa::IntoParams;
 use utoipa_axum::router::OpenApiRouter;
@@ -23,6 +23,7 @@ pub(super) fn router() -> OpenApiRouter<Service> {
         .routes(routes!(submit_build))
         .routes(routes!(add_targets, list_targets))
         .routes(routes!(add_evaluated_targets))
+        .routes(routes!(pin_revision))
         .routes(routes!(list_tasks))
         .routes(routes!(start_task))
 }
@@ -80,6 +81,20 @@ async fn add_evaluated_targets(
 ) -> Reply<Submitted> {
     let targets = body::json(&caller, request, MAX_LIST_BYTES).await?;
     Ok(Json(service.runs.add_evaluated_targets(&caller, id, &ledger, targets).await?))
+}
+
+/// Names the commit that a fetch has found, before anything is evaluated. Its run keeps to that.
+#[utoipa::path(put, path = "/attempts/{id}/revision", tag = "work",
+    params(("id" = AttemptId, Path), Holder), request_body = Revision,
+    responses((status = OK, description = "It is stored.", body = Revision)))]
+async fn pin_revision(
+    Call(service, caller): Call<can::Work>,
+    Path(id): Path<AttemptId>,
+    Query(Holder { ledger }): Query<Holder>,
+    request: Request,
+) -> Reply<Revision> {
+    let found = body::json(&caller, request, MAX_OTHER_BYTES).await?;
+    Ok(Json(service.runs.pin_revision(&caller, id, ledger, found).await?))
 }
 
 /// Lists the configured tasks.

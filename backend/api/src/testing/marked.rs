@@ -1,20 +1,17 @@
 //! A farm on which one project has left a marker in every kind of text, beside another's work.
 
-use std::io::Cursor;
-
 use axum::Router;
 use serde_json::{Value, json};
 use tally_client::{Client, Upload};
-use tally_model::nix::{PathInfo, Produced, StorePath};
+use tally_model::nix::StorePath;
 use tally_model::{AttemptId, Digest, File, Outcome};
-use tally_nix::ca::{ContentAddress, Method};
-use tally_nix::derivation::{Derivation, Output};
-use tally_nix::{bundle, hash, nar};
+use tally_nix::{hash, nar};
 use tally_protocol::api::{Role, Submitted};
 use tally_protocol::nix::{Trigger, Uploader};
-use tally_protocol::poll::{Answer, Assignment, AttemptResult};
+use tally_protocol::poll::{Assignment, AttemptResult};
 use tally_service::{Config, Program, Service, TaskConfig};
 
+use super::nix::{call, put_derivation, put_output, put_path, take};
 use super::{Farm, Worker, typed};
 
 /// It is the name of the project that has it everywhere else too.
@@ -122,26 +119,6 @@ async fn worker(farm: &Farm, name: &str) -> Worker {
     worker
 }
 
-/// One call, after which the worker has an answer ready for each question about inputs.
-async fn call(worker: &mut Worker) -> Option<Assignment> {
-    let mut reply = worker.poll(0.1).await;
-    let answer = |job| Answer { job, missing_bytes: 0, missing_paths: 0, outputs_present: false };
-    worker.state.answers = reply.questions.iter().map(|question| answer(question.job)).collect();
-    reply.assignments.pop()
-}
-
-/// Waits for an assignment, and writes to its log.
-async fn take(worker: &mut Worker) -> Assignment {
-    for _ in 0..600 {
-        if let Some(assignment) = call(worker).await {
-            let line = format!("{} says hello\n", assignment.name);
-            worker.log(assignment.attempt, 0, line.into()).await;
-            return assignment;
-        }
-    }
-    panic!("the worker {} was assigned nothing", worker.state.worker.name);
-}
-
 fn job(name: &str, worker: &str, mut more: Value) -> Value {
     (more["name"], more["command"]) = (name.into(), format!("echo {name}").into());
     (more["workers"], more["env"]) = (json!([worker]), json!({ "NAME": name }));
@@ -163,28 +140,13 @@ async fn put_file(client: &Client) -> Digest {
     digest
 }
 
-async fn put_path(client: &Client, uploader: Uploader, info: &PathInfo, nar: &[u8]) {
-    let mut writer = bundle::Writer::new(Vec::new());
-    writer.add_nar(info, nar).await.unwrap();
-    let bundle = Upload::new(Cursor::new(writer.finish().await.unwrap()));
-    client.import_paths(&uploader, bundle).await.unwrap();
-}
-
-/// Uploads a derivation whose output holds its name, and starts a run of it under a label.
+/// Uploads a derivation, and starts a run of it under a label.
 async fn build(client: &Client, name: &str, label: &str) -> StorePath {
-    let digest = hash::sha256(name.as_bytes());
-    let path = ContentAddress::sha256(Method::Flat, digest).path(name, []).unwrap();
-    let environment = [(b"out".into(), path.as_str().into())].into();
-    let output =
-        Output { path: Some(path), hash_algorithm: "sha256".into(), hash: digest.to_string() };
-    let (outputs, system) = ([("out".into(), output)].into(), "x86_64-linux".into());
-    let text = Derivation { outputs, system, environment, ..Derivation::default() }.to_text();
-    let (info, nar) = nar::from_text(&format!("{name}.drv"), &text, Vec::new()).unwrap();
-    put_path(client, Uploader::default(), &info, &nar).await;
+    let derivation = put_derivation(client, name).await;
     let spec =
-        json!({ "task": label, "targets": [{ "attribute": label, "derivation": info.path }] });
+        json!({ "task": label, "targets": [{ "attribute": label, "derivation": derivation }] });
     client.submit_build(&typed(spec)).await.unwrap();
-    info.path
+    derivation
 }
 
 /// Builds one derivation for the marked project, which it returns, and one for both.
@@ -193,21 +155,9 @@ async fn build_both(own: &Client, other: &Client, worker: &mut Worker) -> StoreP
     build(own, "common", MARKER).await;
     build(other, "common", OTHER).await;
     for _ in 0..2 {
-        let Assignment { attempt, name, work, .. } = take(worker).await;
-        let path = work.derivation().unwrap().1["out"].clone();
-        let (info, nar) = nar::from_text(&name, name.as_bytes(), Vec::new()).unwrap();
-        let info = PathInfo { path, ca: None, ..info };
-        put_path(
-            &worker.client,
-            typed(json!({ "attempt": attempt, "ledger": "used" })),
-            &info,
-            &nar,
-        )
-        .await;
-        let outputs = [(info.path, info.nar_bytes)].into();
-        let produced = Some(Box::new(Produced { outputs, ..Produced::default() }));
-        let success = AttemptResult::new(Outcome::Succeeded, "");
-        finish(worker, attempt, AttemptResult { produced, ..success });
+        let assignment = take(worker).await;
+        let result = put_output(worker, &assignment).await;
+        finish(worker, assignment.attempt, result);
     }
     call(worker).await;
     derivation

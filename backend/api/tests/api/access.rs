@@ -38,6 +38,10 @@ pub(crate) const ROUTES: &[(&str, &[Role], u16)] = &[
     ("GET /api/v1/activity", READERS, 200),
     ("GET /api/v1/usage", READERS, 200),
     ("GET /api/v1/finished-jobs", READERS, 200),
+    ("GET /api/v1/search", READERS, 200),
+    ("GET /api/v1/projects", READERS, 200),
+    ("PUT /api/v1/projects/{name}", &[Superuser], 200),
+    ("DELETE /api/v1/projects/{name}", &[Superuser], 200),
     ("GET /api/v1/workers", READERS, 200),
     ("GET /api/v1/runs", READERS, 200),
     ("GET /api/v1/runs/{id}", READERS, 200),
@@ -70,6 +74,7 @@ pub(crate) const ROUTES: &[(&str, &[Role], u16)] = &[
     // The run expects no more targets, and the attempt is no evaluation.
     ("POST /api/v1/runs/{id}/targets", SUBMITTERS, 409),
     ("POST /api/v1/attempts/{id}/targets", &[Worker], 409),
+    ("PUT /api/v1/attempts/{id}/revision", &[Worker], 409),
     ("GET /api/v1/tasks", READERS, 200),
     ("POST /api/v1/tasks/{project}/{name}/runs", SUBMITTERS, 201),
     ("GET /api/v1/nix/cache", Role::ALL, 200),
@@ -151,6 +156,8 @@ impl Scene {
             .replace("tokens/{id}", &format!("tokens/{}", self.spare.id))
             .replace("attempts/{id}/log", "attempts/1/log?offset=0")
             .replace("attempts/{id}/targets", "attempts/1/targets?ledger=w1")
+            .replace("attempts/{id}/revision", "attempts/1/revision?ledger=w1")
+            .replace("/search", "/search?search=a")
             .replace("{project}/{name}", "default/ci")
             .replace("cache/{name}", &format!("cache/{}.narinfo", "0".repeat(32)))
             .replace("{name}", "absent")
@@ -173,6 +180,7 @@ impl Scene {
             "/runs",
             "/jobs",
             "/config",
+            "/projects",
             "/reservations",
             "/workers",
             "/tokens",
@@ -200,7 +208,7 @@ pub(crate) fn with_body(route: &str, request: RequestBuilder) -> RequestBuilder 
         "PUT /api/v1/config/{key}" => request.json(&json!({ "value": "0.5" })),
         "PUT /api/v1/resources/{name}" => request.json(&json!({ "count": 1 })),
         "POST /api/v1/reservations" => request.json(
-            &json!({ "project": "a", "resource": "absent", "until": "2999-01-01T00:00:00Z" }),
+            &json!({ "project": "default", "resource": "absent", "until": "2999-01-01T00:00:00Z" }),
         ),
         "POST /api/v1/enrol" => request
             .json(&json!({ "name": "w2", "ledger": "w2", "secret": format!("tally_{:064}", 0) })),
@@ -211,6 +219,9 @@ pub(crate) fn with_body(route: &str, request: RequestBuilder) -> RequestBuilder 
         "PATCH /api/v1/workers/{id}/labels" => request.json(&json!({ "set": { "a": 1 } })),
         "POST /api/v1/policy/trial" => request.json(&json!({ "weights": { "QosRule": 2 } })),
         "POST /api/v1/builds" => request.json(&json!({ "more": true })),
+        "PUT /api/v1/attempts/{id}/revision" => {
+            request.json(&json!({ "revision": "0".repeat(40) }))
+        }
         _ if route.ends_with("/targets") => {
             request.json(&json!({ "targets": [{ "attribute": "a", "error": "b" }] }))
         }

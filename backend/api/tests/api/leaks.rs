@@ -24,12 +24,14 @@ const TELLING: &[&str] = &[
     "GET /api/v1/me",
     "GET /api/v1/nix/info/{hash}",
     "GET /api/v1/overview",
+    "GET /api/v1/projects",
     "GET /api/v1/queue",
     "GET /api/v1/reservations",
     "GET /api/v1/runs",
     "GET /api/v1/runs/{id}",
     "GET /api/v1/runs/{id}/starts",
     "GET /api/v1/runs/{id}/targets",
+    "GET /api/v1/search",
     "GET /api/v1/shares",
     "GET /api/v1/tasks",
     "GET /api/v1/usage",
@@ -61,6 +63,9 @@ fn lines(marked: &Marked, route: &str) -> Vec<String> {
         }
         "/cache/log/{name}" => each("{name}", &[marked.derivation.base_name()]),
         "/api/v1/queue" => queries(&["", "state=blocked", "state=running", "search=zq", project]),
+        "/api/v1/search" => {
+            queries(&["search=zq", "search={id}", "search=used", &format!("search={hash}")])
+        }
         "/api/v1/usage" => queries(&["", "by=worker", "by=task", "worker=used", project]),
         "/api/v1/finished-jobs" => queries(&["", "name=zq", project]),
         "/api/v1/runs" | "/api/v1/workload" => queries(&["", project]),
@@ -75,6 +80,7 @@ fn lines(marked: &Marked, route: &str) -> Vec<String> {
         let line = (line.replace("{digest}", &marked.digest.to_string()).replace("{hash}", hash))
             .replace("{project}/{name}", "other/absent")
             .replace("resources/{name}", "resources/licence")
+            .replace("projects/{name}", "projects/absent")
             .replace("{key}", "effort.budget")
             .replace("{action}", "pause");
         assert!(!line.contains('{'), "say what to name in {route}");

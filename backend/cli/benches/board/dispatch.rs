@@ -1,9 +1,10 @@
-//! Synthetic workers, and their throughput with and without open boards.
+//! Synthetic workers, and their throughput with and without open boards and forecasts.
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::{Duration, Instant};
 
+use serde_json::Value;
 use tally_api::testing::Worker;
 use tokio::sync::{mpsc, watch};
 use tokio::task::JoinSet;
@@ -12,7 +13,8 @@ use tokio::time::{sleep, timeout};
 use crate::Args;
 use crate::farm::{Farm, PROJECTS, success};
 
-const LEAST_RATIO: f64 = 0.9;
+const LEAST_WITH_BOARDS: f64 = 0.9;
+const LEAST_WITH_FORECASTS: f64 = 0.95;
 /// For workers to hear of a change, and boards to get past their first fetch.
 const SETTLING: Duration = Duration::from_secs(2);
 
@@ -109,39 +111,69 @@ async fn board(farm: Farm, token: String, address: String, fetches: Arc<AtomicU6
     tokio::select! { () = listen => {}, () = fetch => {} }
 }
 
-/// Prints each pair of rounds, and says whether the boards cost less than a tenth in the median.
+/// Asks for a run's expected end ten times a second, which is more than forecasts' budget allows.
+async fn forecasts(farm: Farm, fetches: Arc<AtomicU64>) {
+    let get = async |address: &str| -> Value {
+        farm.get(&farm.admin_token, address).await.error_for_status().unwrap().json().await.unwrap()
+    };
+    loop {
+        let run = &get("/api/v1/runs?state=running&limit=1").await["items"][0]["id"];
+        get(&format!("/api/v1/runs/{run}")).await;
+        fetches.fetch_add(1, Ordering::Relaxed);
+        sleep(Duration::from_millis(100)).await;
+    }
+}
+
+/// Says whether, in the median, open boards and forecasts cost as little as they should.
 pub(crate) async fn measure(farm: &Farm, fleet: &Fleet, pages: &[String], args: &Args) -> bool {
     let tokens = [farm.admin_token.clone(), farm.token("member", &PROJECTS[..1]).await];
-    let with_boards = async || {
-        let (fetches, began) = (Arc::new(AtomicU64::new(0)), Instant::now());
+    let open_boards = |fetches: Arc<AtomicU64>| {
         let open = |index: usize| {
             let (token, page) = (&tokens[index / pages.len() % 2], &pages[index % pages.len()]);
             board(farm.clone(), token.clone(), page.clone(), fetches.clone())
         };
-        let mut boards: JoinSet<_> = (0..args.boards as usize).map(open).collect();
+        (0..args.boards as usize).map(open).collect()
+    };
+    let ask = |fetches| JoinSet::from_iter([forecasts(farm.clone(), fetches)]);
+    let with_boards =
+        compare(farm, fleet, args, &format!("{} boards", args.boards), open_boards).await;
+    let with_forecasts = compare(farm, fleet, args, "forecasts", ask).await;
+    with_boards.is_none_or(|ratio| ratio > LEAST_WITH_BOARDS)
+        && with_forecasts.is_none_or(|ratio| ratio > LEAST_WITH_FORECASTS)
+}
+
+/// Prints each pair of rounds, and returns the median of throughput with readers over that without.
+async fn compare(
+    farm: &Farm,
+    fleet: &Fleet,
+    args: &Args,
+    name: &str,
+    start_readers: impl Fn(Arc<AtomicU64>) -> JoinSet<()>,
+) -> Option<f64> {
+    let with_readers = async || {
+        let (fetches, began) = (Arc::new(AtomicU64::new(0)), Instant::now());
+        let mut readers = start_readers(fetches.clone());
         let rate = fleet.throughput(farm, args).await;
-        assert!(boards.try_join_next().is_none(), "a board has lost its stream");
-        boards.shutdown().await;
+        assert!(readers.try_join_next().is_none(), "a reader has stopped");
+        readers.shutdown().await;
         (rate, fetches.load(Ordering::Relaxed) as f64 / began.elapsed().as_secs_f64())
     };
     let mut ratios = Vec::new();
     for round in 0..args.rounds {
         // Each goes first in turn, so that a drift favours neither.
         let (alone, (watched, fetches)) = if round % 2 == 0 {
-            (fleet.throughput(farm, args).await, with_boards().await)
+            (fleet.throughput(farm, args).await, with_readers().await)
         } else {
-            let watched = with_boards().await;
+            let watched = with_readers().await;
             (fleet.throughput(farm, args).await, watched)
         };
-        let (boards, ratio) = (args.boards, watched / alone);
+        let ratio = watched / alone;
         println!(
-            "{alone:.0} jobs/s alone, {watched:.0} with {boards} boards \
-             ({fetches:.1} pages/s): ratio {ratio:.3}"
+            "{alone:.0} jobs/s alone, {watched:.0} with {name} ({fetches:.1} pages/s): ratio {ratio:.3}"
         );
         ratios.push(ratio);
     }
     ratios.sort_by(f64::total_cmp);
-    let median = ratios.get(ratios.len().saturating_sub(1) / 2);
-    median.inspect(|ratio| println!("median ratio {ratio:.3}"));
-    median.is_none_or(|ratio| *ratio > LEAST_RATIO)
+    let median = ratios.get(ratios.len().saturating_sub(1) / 2).copied();
+    median.inspect(|ratio| println!("median ratio with {name}: {ratio:.3}"))
 }

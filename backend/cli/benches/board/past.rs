@@ -41,7 +41,7 @@ pub(crate) async fn write(database: &Database, args: &Args) -> Past {
     let store = Store::open(database.clone()).await.unwrap();
     let mut projects = Vec::new();
     for project in PROJECTS {
-        projects.push(store.ensure_project(project).await.unwrap());
+        projects.push(store.add_project(project, None).await.unwrap());
     }
     let mut writer = Writer::new(&store, args.workers).await;
     let (week_ago, mut written) = (Timestamp::now() - WEEK, 0);

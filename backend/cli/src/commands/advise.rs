@@ -33,17 +33,21 @@ fn describe(Advice { summary, basis, policies, fleets, .. }: &Advice) -> Vec<Str
         sentence.clone(),
     ]);
     if let Some(best) = policies.first().filter(|best| best.sentence == *summary) {
-        sections.push(vec![format!(
-            "To switch: tally config set scheduler.scoring_policy {}",
-            best.name
-        )]);
+        let name = &best.name;
+        sections.push(vec![match best.lacks.is_empty() {
+            true => format!(
+                "A superuser switches with: tally config set scheduler.scoring_policy {name}"
+            ),
+            false => format!("To keep your own rules, list them in a policy that extends {name}."),
+        }]);
     }
     sections.join(&String::new())
 }
 
 fn table(heading: &str, alternatives: &[Alternative], in_force: &str) -> Vec<String> {
     let mut table = Table::new(&[heading, ">MEAN RUN", ">95% WITHIN", ">KILLS", "RUNS END"]);
-    for Alternative { name, replay, .. } in alternatives {
+    for alternative @ Alternative { replay, .. } in alternatives {
+        let name = &alternative.label();
         table.row(match replay {
             Some(replay) => [
                 name.clone(),
@@ -52,7 +56,7 @@ fn table(heading: &str, alternatives: &[Alternative], in_force: &str) -> Vec<Str
                 replay.kills.to_string(),
                 if name == in_force { "(in force)".into() } else { replay.comparison() },
             ],
-            None => [name, DASH, DASH, DASH, "not all"].map(Into::into),
+            None => [name, DASH, DASH, DASH, "never, or unknown"].map(Into::into),
         });
     }
     table.lines("")

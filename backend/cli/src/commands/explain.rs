@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 
 use tally_client::Client;
+use tally_model::Timestamp;
 use tally_model::explain::{Decision, Defeat, Explanation, Gaps, RunnerUp, Shares};
 use tally_model::failure::{Failure, Result};
 use tally_model::record::Work;
@@ -44,6 +45,8 @@ pub(crate) async fn run(args: Args) -> Result {
     let detail = client.get_job(args.job).await?;
     let heading = format!("Job {job}, {name}: {state}");
     let mut sections = vec![[heading].into_iter().chain(summary.lines().map(Into::into)).collect()];
+    let start = explanation.expected_start.map(|start| Span(start.since(Timestamp::now())));
+    sections.extend(start.map(|wait| vec![format!("It should start in about {wait}.")]));
     sections.extend(Some(nix_work(&detail)).filter(|lines| !lines.is_empty()));
     if let Some(decision) = decision {
         let attempt = detail.history.iter().find(|attempt| attempt.id == decision.attempt);

@@ -2,8 +2,8 @@
 
 use serde::Serialize;
 use tally_model::failure::Result;
-use tally_model::text::summary_line;
-use tally_model::units::Span;
+use tally_model::record::JobCounts;
+use tally_model::text::{summary_line, with_thousands};
 use tally_model::{JobState, RunId, Timestamp};
 use tally_protocol::api::{Job, JobFilter, Run, RunFilter, RunWait};
 use tally_protocol::nix::Target;
@@ -12,6 +12,9 @@ use crate::connection::Connection;
 use crate::output::{self, Format, or_dash};
 use crate::table::Table;
 
+/// A run with more jobs or targets than this is summed up, with as many of its failures.
+const MOST_ROWS: u32 = 100;
+
 #[derive(clap::Args)]
 pub(crate) struct Args {
     /// The run's id [default: list recent runs]
@@ -19,6 +22,12 @@ pub(crate) struct Args {
     /// Show only the run's jobs and targets in this state
     #[arg(long, requires = "run")]
     state: Option<JobState>,
+    /// List every job and target, and not only the failures of a large run
+    #[arg(long, requires = "run", conflicts_with = "state")]
+    all: bool,
+    /// List only the runs of this task
+    #[arg(long, value_name = "NAME", conflicts_with = "run")]
+    task: Option<String>,
     /// List only the runs of this project
     #[arg(long, value_name = "NAME", conflicts_with = "run")]
     project: Option<String>,
@@ -43,17 +52,21 @@ struct Status {
 pub(crate) async fn run(args: Args) -> Result {
     let client = args.connection.client()?;
     let Some(id) = args.run else {
-        let filter = RunFilter { project: args.project, state: None };
+        let filter = RunFilter { project: args.project, state: None, task: args.task };
         let runs = client.list_runs(&filter).first(args.limit).await?;
         return args.format.print(&runs, |runs| describe_runs(runs));
     };
     // The run is read first, so that one shown as ended never has a job shown as running.
     let run = client.get_run(id, RunWait::default()).await?;
-    let filter = JobFilter { run: Some(id), project: None, state: args.state };
-    let jobs = client.list_jobs(&filter).all().await?;
     let mut targets = client.list_targets(id).all().await?;
+    let is_large = run.counts.total().max(targets.len() as u64) > MOST_ROWS.into();
+    let is_summary = is_large && !args.all && args.state.is_none() && !args.format.json;
+    let state = if is_summary { Some(JobState::Failed) } else { args.state };
+    let jobs = client.list_jobs(&JobFilter { run: Some(id), project: None, state });
+    let jobs = if is_summary { jobs.first(MOST_ROWS).await? } else { jobs.all().await? };
     targets.retain(|target| args.state.is_none_or(|state| state == target.state));
-    args.format.print(&Status { run, jobs, targets }, describe_run)
+    let describe = if is_summary { summarise_run } else { describe_run };
+    args.format.print(&Status { run, jobs, targets }, describe)
 }
 
 /// What follows the word "run", such as "3 failed after 2 s: 4 succeeded, 1 failed".
@@ -80,7 +93,8 @@ fn describe_runs(runs: &[Run]) -> Vec<String> {
         table.row([
             run.id.to_string(),
             run.project.clone(),
-            or_dash(run.task.as_ref()),
+            or_dash(run.task.as_ref())
+                + &run.short_revision().map_or(String::new(), |it| format!(" at {it}")),
             run.state.to_string(),
             output::ago(run.created_at),
             output::elapsed(run.created_at, run.ended_at).to_string(),
@@ -91,21 +105,50 @@ fn describe_runs(runs: &[Run]) -> Vec<String> {
     table.lines_or("There are no runs. `tally submit FILE` starts one.")
 }
 
-fn describe_run(Status { run, jobs, targets }: &Status) -> Vec<String> {
+fn heading(run: &Run) -> Vec<String> {
     let task = run.task.as_ref().map(|task| format!(", task {task}")).unwrap_or_default();
+    let commit = run.revision.as_ref().map(|commit| format!(" at {commit}")).unwrap_or_default();
     let Run { project, submitter, created_at, .. } = run;
     let notes: String = priority_notes(run).iter().map(|note| format!(", {note}")).collect();
-    let expected = run
-        .expected_end
-        .map(|end| format!(" It should end in about {}.", Span(end.since(Timestamp::now()))));
-    let heading = vec![
-        format!("Run {}.{}", outcome(run), expected.unwrap_or_default()),
+    let outlook = run.outlook(Timestamp::now()).map(|sentence| format!(" {sentence}"));
+    vec![
+        format!("Run {}.{}", outcome(run), outlook.unwrap_or_default()),
         format!(
-            "Project {project}{task}{notes}; submitted by {submitter} {}.",
+            "Project {project}{task}{commit}{notes}; submitted by {submitter} {}.",
             output::ago(*created_at)
         ),
         String::new(),
-    ];
+    ]
+}
+
+/// `jobs` are the first that have failed.
+fn summarise_run(Status { run, jobs, targets }: &Status) -> Vec<String> {
+    let mut lines = heading(run);
+    let mut table = Table::new(&[">JOB", "FAILED", "ATTRIBUTE", "WHY"]);
+    for job in jobs {
+        let attribute = targets.iter().find(|target| target.job == Some(job.id));
+        let why = job.message.as_deref().map(summary_line).unwrap_or_default();
+        table.row([
+            &job.id.to_string(),
+            &job.name,
+            &or_dash(attribute.map(|it| &it.attribute)),
+            why,
+        ]);
+    }
+    lines.extend(table.lines_or("No job has failed."));
+    let more = run.counts.failed.saturating_sub(jobs.len() as u64);
+    lines.extend((more > 0).then(|| format!("And {} more.", with_thousands(more))));
+    lines.push(String::new());
+    if !targets.is_empty() {
+        let mut counts = JobCounts::default();
+        targets.iter().for_each(|target| *counts.get_mut(target.state) += 1);
+        lines.push(format!("Targets: {}.", output::by_state(counts)));
+    }
+    lines.push("Add --state STATE or --all to list jobs and targets.".into());
+    lines
+}
+
+fn describe_run(Status { run, jobs, targets }: &Status) -> Vec<String> {
     let mut table = Table::new(&[">JOB", "NAME", "STATE", "WORKER", ">ATTEMPTS", ">TIME", "NOTE"]);
     for job in jobs {
         let is_waiting = matches!(job.state, JobState::Blocked | JobState::Queued);
@@ -125,7 +168,7 @@ fn describe_run(Status { run, jobs, targets }: &Status) -> Vec<String> {
         0 => vec!["It has no jobs.".into()],
         _ => table.lines_or("No job is in that state."),
     };
-    [heading, jobs, describe_targets(targets)].concat()
+    [heading(run), jobs, describe_targets(targets)].concat()
 }
 
 fn describe_targets(targets: &[Target]) -> Vec<String> {
@@ -133,6 +176,10 @@ fn describe_targets(targets: &[Target]) -> Vec<String> {
         return Vec::new();
     }
     let mut table = Table::new(&["TARGET", "STATE", ">JOB", "OUTPUTS"]);
+    let mut targets = Vec::from_iter(targets);
+    targets.sort_by_key(|it| {
+        (it.state != JobState::Failed, it.message.is_none() || !it.state.is_finished())
+    });
     for Target { attribute, outputs, job, state, left_out, .. } in targets {
         let outputs: Vec<_> = outputs.values().map(|path| path.as_str()).collect();
         let (state, detail) = match (left_out, job) {

@@ -150,7 +150,12 @@ impl Chosen {
                 "name a label with its value, as in {example}"
             )));
         }
-        self.change(&|client, id| client.label_worker(id, &change), "has its new labels").await
+        let set = change.set.0.iter().map(|(name, value)| match value {
+            Label::Number(_) => format!("; {name} is the number {value}"),
+            Label::Text(text) => format!("; {name} is the text {text:?}"),
+        });
+        let done = format!("has its new labels{}", String::from_iter(set));
+        self.change(&|client, id| client.label_worker(id, &change), &done).await
     }
 
     /// A worker whose state does not allow the change does not keep it from the others.

@@ -20,8 +20,11 @@ pub(crate) fn example(heading: &str) -> &'static str {
 #[test]
 fn work_goes_where_it_is_cheapest_and_follows_a_change_of_price() {
     let farm = Farm::start_with(example("Routing by cost"), &[]);
-    let _workers = [("spot", "price=0.5"), ("dear", "price=4000")]
-        .map(|(name, price)| farm.worker(name, &["--slots", "1", "--label", price]));
+    let _workers = [("spot", "price=0.5", "1000"), ("dear", "price=4000", "2000")].map(
+        |(name, price, score)| {
+            farm.worker(name, &["--slots", "1", "--label", price, "--cpu-score", score])
+        },
+    );
     let worker_of_a_job = || {
         let run = farm.submit(json!([{"name": "a", "command": "sleep 0.2"}]));
         farm.run(&["wait", &run]).ok();

@@ -60,14 +60,37 @@ fn a_farm_s_own_runs_are_exported_and_simulated() {
 }
 
 #[test]
-fn a_running_run_has_an_expected_end() {
+fn a_run_has_an_expected_end_once_its_jobs_have_a_history() {
     let farm = Farm::start();
-    let run = farm.submit(json!([{"name": "a", "command": farm.gate("go")}]));
-    assert_eq!(farm.status(&run)["expected_end"], Value::Null, "no worker is online");
-    let _worker = farm.worker("w", &[]);
-    assert_has(&farm.run(&["status", &run]).ok(), &["It should end in about"]);
-    farm.open("go");
+    let _worker = farm.worker("w", &["--slots", "1"]);
+    let jobs =
+        |gate| json!(["a", "b"].map(|name| json!({"name": name, "command": farm.gate(gate)})));
+    let run = farm.submit(jobs("first"));
+    assert_has(&farm.run(&["status", &run]).ok(), &["Its end is unknown"]);
+    assert_eq!(farm.status(&run)["expected_end"], Value::Null);
+    farm.open("first");
     farm.run(&["wait", &run]).ok();
+
+    let run = farm.submit(jobs("second"));
+    eventually("it has an end", || farm.status(&run)["expected_end"].is_string());
+    assert_has(&farm.run(&["status", &run]).ok(), &["It should end"]);
+    assert_has(&farm.page(&format!("/runs/{run}")), &["It should end"]);
+    farm.open("second");
+    farm.run(&["wait", &run]).ok();
+}
+
+#[test]
+fn the_status_of_a_large_run_is_a_summary_and_its_failures() {
+    let farm = Farm::start();
+    let needing =
+        (0..150).map(|n| json!({"name": format!("j{n}"), "command": "true", "needs": ["base"]}));
+    let run = farm.submit(needing.chain([json!({"name": "base", "command": "exit 3"})]).collect());
+    let _worker = farm.worker("w", &[]);
+    farm.run(&["wait", &run]).fails(1, &[]);
+    let summary = farm.run(&["status", &run]).ok();
+    assert_has(&summary, &["1 failed", "150 skipped", "base", "status 3", "--all"]);
+    assert!(summary.lines().count() < 10, "{summary}");
+    assert!(farm.run(&["status", &run, "--all"]).ok().lines().count() > 150);
 }
 
 #[test]

@@ -48,6 +48,9 @@ fn a_job_runs_once_its_resource_is_there_and_no_longer_reserved() {
     let _worker = farm.worker("w", &[]);
     assert_has(&text(&farm, "resources set licence 2"), &["licence the farm 2 0 0"]);
     assert_has(&text(&farm, "resources set gpu 1 --worker w"), &["gpu w 1 0 0"]);
+    run(&farm, "reserve --project chips --worker w --for 1h").refuses(1, &["project create"]);
+    run(&farm, "project create chips").ok();
+    assert_has(&text(&farm, "project list"), &["chips"]);
     assert_has(
         &text(&farm, "reserve --project chips --resource licence=1 --until 2999-01-31T18:00"),
         &["Reservation 1: 1 of licence for chips, until 2999-01-31 18:00:00 UTC."],

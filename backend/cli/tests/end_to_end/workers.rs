@@ -45,6 +45,20 @@ fn a_worker_drains_on_sigterm() {
 }
 
 #[test]
+fn resuming_stops_a_drain_that_a_superuser_ordered() {
+    let farm = Farm::start();
+    let mut worker = farm.worker("w", &[]);
+    let run = submit_gated(&farm);
+    farm.run(&["workers", "drain", "w"]).ok();
+    worker.expect("draining");
+    farm.run(&["workers", "resume", "w"]).ok();
+    eventually("it works again", || farm.worker_state("w").unwrap() == "busy");
+    farm.open("go");
+    farm.run(&["wait", &run]).ok();
+    farm.run(&["wait", &farm.submit(json!([{"name": "later", "command": "true"}]))]).ok();
+}
+
+#[test]
 fn a_second_signal_ends_its_jobs_and_gives_them_back() {
     let farm = Farm::start();
     let worker = farm.worker("leaving", &[]);

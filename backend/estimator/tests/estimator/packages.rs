@@ -22,6 +22,18 @@ fn nothing_is_predicted_from_another_package() {
 }
 
 #[test]
+fn the_spread_of_times_is_that_of_the_builds_since_the_last_change() {
+    let spread_after = |times: &[f64]| {
+        let mut estimator = estimator();
+        times.iter().for_each(|secs| estimator.observe_build(START, &taking(*secs)));
+        estimator.time_spread("zlib")
+    };
+    assert_eq!(spread_after(&[]), [0.0; 0]);
+    assert_eq!(spread_after(&[8.0, 4.0, 16.0, 8.0, 8.0]), [1.0, 1.0, 2.0, 0.5, 1.0]);
+    assert_eq!(spread_after(&[8.0, 8.0, 8.0, 8.0, 32.0, 32.0, 32.0]), [1.0; 3]);
+}
+
+#[test]
 fn one_build_predicts_itself_with_a_little_more_memory() {
     let build =
         Build { cpu_score: Some(731.0), peak_bytes: Some(1000), output_bytes: 7, ..taking(12.3) };

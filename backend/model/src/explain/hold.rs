@@ -102,7 +102,10 @@ holds! {
             "is short of memory: the job needs {}, and {} is free{}",
             Size(*need_bytes), Size(*free_bytes), beside_kept(*kept_bytes, *kept_for)
         ),
-        many: "are short of memory";
+        many: format!(
+            "are short of memory: the job needs {}, and at most {} is free",
+            Size(*need_bytes), Size(*free_bytes)
+        );
 
     /// The ordering provider has failed, so nothing is dispatched.
     ProviderFault { fault: String } = "provider_fault", 120, Indefinite,
@@ -297,27 +300,33 @@ holds! {
 
     /// The job needs more memory than the worker has free even when it is idle.
     NeverEnoughMemory { need_bytes: u64, idle_free_bytes: u64 } = "never_enough_memory", 330, Permanent,
-        label: "No worker ever has the memory free",
+        label: "No suitable worker ever has the memory free",
         one: format!(
             "has only {} of memory free even when idle, and the job needs {}",
             Size(*idle_free_bytes), Size(*need_bytes)
         ),
-        many: "have too little memory free even when idle";
+        many: format!(
+            "have at most {} of memory free even when idle, and the job needs {}",
+            Size(*idle_free_bytes), Size(*need_bytes)
+        );
 
     /// The job declares more memory than the worker has.
     TooLittleMemory { declared_bytes: u64, total_bytes: u64 } = "too_little_memory", 340, Permanent,
-        label: "No worker has enough memory",
+        label: "No suitable worker has enough memory",
         one: format!(
             "is too small: the job declares {} of memory, and it has {}",
             Size(*declared_bytes), Size(*total_bytes)
         ),
-        many: "have too little memory";
+        many: format!(
+            "are too small: the job declares {} of memory, and the largest has {}",
+            Size(*declared_bytes), Size(*total_bytes)
+        );
 
     /// The job takes more slots than the worker has.
     TooFewSlots { cores: u32, slots: u32 } = "too_few_slots", 350, Permanent,
-        label: "No worker has enough slots",
+        label: "No suitable worker has enough slots",
         one: format!("is too small: the job takes {cores} slots, and it has {slots}"),
-        many: "have too few slots";
+        many: format!("are too small: the job takes {cores} slots, and the largest has {slots}");
 
     /// The farm, or else the worker, has less of a counted resource than the job takes.
     ResourceMissing { resource: String, wanted: u32, total: u32, of_farm: bool } = "resource_missing", 360, Permanent,
@@ -358,7 +367,7 @@ holds! {
 
     /// The worker lacks a program.
     MissingProgram { program: String } = "missing_program", 400, Permanent,
-        label: "No worker has the required program",
+        label: "No suitable worker has the required program",
         one: format!("lacks the program {program}"),
         many: format!("lack the program {program}"),
         by: program;
@@ -377,14 +386,14 @@ holds! {
 
     /// The worker lacks a feature.
     MissingFeature { feature: String } = "missing_feature", 430, Permanent,
-        label: "No worker has the required feature",
+        label: "No suitable worker has the required features",
         one: format!("lacks the feature {feature}"),
         many: format!("lack the feature {feature}"),
         by: feature;
 
     /// The worker does not build for the job's system.
     MissingSystem { system: String } = "missing_system", 440, Permanent,
-        label: "No worker has the required system",
+        label: "No suitable worker has the required system",
         one: format!("lacks the system {system}"),
         many: format!("lack the system {system}"),
         by: system;
@@ -395,6 +404,20 @@ holds! {
         one: format!("does not {}", ability.verb()),
         many: format!("do not {}", ability.verb()),
         by: ability;
+}
+
+impl Hold {
+    /// How much the worker has of what it lacks. Of workers that are counted together, the one with
+    /// the most gives the figures.
+    pub fn amount_at_hand(&self) -> u64 {
+        match *self {
+            Self::ShortOfMemory { free_bytes: bytes, .. }
+            | Self::NeverEnoughMemory { idle_free_bytes: bytes, .. }
+            | Self::TooLittleMemory { total_bytes: bytes, .. } => bytes,
+            Self::TooFewSlots { slots, .. } => slots.into(),
+            _ => 0,
+        }
+    }
 }
 
 impl HoldKind {

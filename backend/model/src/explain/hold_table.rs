@@ -28,7 +28,7 @@ macro_rules! holds {
             /// it meets on any worker.
             HoldKind {
                 $(#[doc = $label] $kind = $word,)*
-                /// No worker has ever called
+                /// There is no worker
                 NoWorker = "no_worker",
             }
         }
@@ -37,7 +37,7 @@ macro_rules! holds {
             fn row(self) -> (u16, Persistence, &'static str) {
                 match self {
                     $(Self::$kind => ($distance, Persistence::$persistence, $label),)*
-                    Self::NoWorker => (u16::MAX, Persistence::Permanent, "No worker has ever called"),
+                    Self::NoWorker => (u16::MAX, Persistence::Permanent, "There is no worker"),
                 }
             }
         }

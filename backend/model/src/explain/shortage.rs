@@ -25,7 +25,7 @@ pub enum Shortage {
         needs: ScarceNeeds,
         worker: String,
     },
-    NeverSeen {
+    Absent {
         needs: ScarceNeeds,
     },
     /// The workers that could run it, such as this one, take such work only from superusers.
@@ -79,7 +79,7 @@ impl fmt::Display for Shortage {
             Self::Removed { needs, worker } => {
                 write!(out, "no worker{needs} is left; {worker} was removed")
             }
-            Self::NeverSeen { needs } => write!(out, "no worker{needs} has ever been seen"),
+            Self::Absent { needs } => write!(out, "there is no worker{needs}"),
             Self::SuperusersOnly { worker, ability } => {
                 write!(out, "{worker} {}", Hold::SuperusersOnly { ability: *ability })
             }

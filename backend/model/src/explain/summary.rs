@@ -58,7 +58,7 @@ pub enum Wait {
     Held { groups: Vec<HeldWorkers>, kept: Option<KeptRoom> },
 }
 
-/// The workers whose holds on a job are alike, with the name and hold of the first.
+/// The workers whose holds on a job are alike, with the name of the first and the hold that speaks for all.
 #[derive(Clone, Debug, PartialEq)]
 pub struct HeldWorkers {
     pub first: String,

@@ -52,6 +52,18 @@ impl JobEntry {
         check_retries(retries).map_err(|problem| ("retries", problem))
     }
 
+    /// Takes out the labels that entries give only to projects that somebody may not see. A shared
+    /// build has those of all its runs.
+    pub fn hide_labels(entries: &[Self], labels: &mut Labels, is_visible: impl Fn(&str) -> bool) {
+        labels.0.retain(|name, value| {
+            let mut givers =
+                entries.iter().filter(|it| it.gives.labels.get(name) == Some(value)).peekable();
+            givers.peek().is_none()
+                || givers
+                    .any(|it| it.projects.is_empty() || it.projects.iter().any(|it| is_visible(it)))
+        });
+    }
+
     fn matches(&self, job: Subject) -> bool {
         fn allows<T>(items: &[T], is_met: impl Fn(&T) -> bool) -> bool {
             items.is_empty() || items.iter().any(is_met)

@@ -7,6 +7,7 @@ use serde::Deserialize;
 use tally_model::nix::{FetchWork, Source, StorePath};
 
 use super::command::check_mention;
+use super::literal::quoted;
 use super::lock::Metadata;
 use super::reference::{Location, at_revision, check_reference, decoded};
 use super::session::{Error, Runner, Session};
@@ -29,8 +30,13 @@ struct Prefetched {
 
 impl<R: Runner> Session<'_, R> {
     /// Gets the flake as it is now, or at its revision. Nothing that is refused is among the
-    /// source's paths, or shows in the log or the error.
-    pub async fn fetch(&self, work: &FetchWork) -> Result<Source, Error<R::Stop>> {
+    /// source's paths, or shows in the log or the error. `report` hears the revision that it is at
+    /// now, even if the flake is broken there.
+    pub async fn fetch<Reported: Future<Output = Result<(), R::Stop>>>(
+        &self,
+        work: &FetchWork,
+        report: impl FnOnce(String) -> Reported,
+    ) -> Result<Source, Error<R::Stop>> {
         let allowed = &work.allowed_paths;
         // A path may be allowed under another name, which only the disk knows.
         match Location::of(&work.flake) {
@@ -45,7 +51,23 @@ impl<R: Runner> Session<'_, R> {
             None => work.flake.clone(),
         };
 
-        let mut metadata = self.lock(&reference, allowed).await?;
+        let mut locked = self.lock(&reference, allowed).await;
+        let found = match &locked {
+            _ if work.revision.is_some() => None,
+            Ok(metadata) => metadata.revision().map(String::from),
+            Err(Error::Flake(_)) => self.head(&work.flake, allowed).await?,
+            Err(_) => None,
+        };
+        if let Some((pinned, revision)) =
+            found.and_then(|it| Some((at_revision(&work.flake, &it).ok()?, it)))
+        {
+            report(revision).await.map_err(Error::Stopped)?;
+            if locked.is_err() {
+                // The head may have moved since the first try.
+                locked = self.lock(&pinned, allowed).await;
+            }
+        }
+        let mut metadata = locked?;
         let mut paths = self.store_trees(&mut metadata, allowed).await?;
         self.write_flake("offline", metadata.offline_flake()?).await?;
         let Prefetched { store_path, hash } =
@@ -60,6 +82,28 @@ impl<R: Runner> Session<'_, R> {
         let at = revision.as_ref().map(|revision| format!(" at {revision}")).unwrap_or_default();
         self.runner.log(&format!("fetched the flake{at} as {locked}"));
         Ok(Source { locked, revision, paths })
+    }
+
+    /// The revision that a reference leads to, found without reading its `flake.nix`.
+    async fn head(
+        &self,
+        reference: &str,
+        allowed: &[String],
+    ) -> Result<Option<String>, Error<R::Stop>> {
+        let scheme = if reference.starts_with('/') { "git+file://" } else { "" };
+        let url = quoted(&format!("{scheme}{reference}"));
+        let text =
+            format!("{{ inputs.tree = {{ url = {url}; flake = false; }}; outputs = _: {{ }}; }}");
+        self.write_flake("head", [("flake.nix", text)]).await?;
+        let metadata =
+            self.flake_command::<Metadata>(&["metadata", "--refresh", "path:./head"], allowed);
+        match metadata.await {
+            Ok(metadata) => {
+                Ok(metadata.into_input("tree").and_then(|it| it.revision().map(String::from)))
+            }
+            Err(Error::Flake(_)) => Ok(None),
+            Err(error) => Err(error),
+        }
     }
 
     /// The flake's inputs as its lock file has them, and the others as they are now.

@@ -149,7 +149,7 @@ impl Bench {
             FetchWork { flake: flake.into(), revision: revision.map(Into::into), allowed_paths };
         let scratch = TempDir::new_in(self.store.dir()).unwrap();
         let session = Session { tools: &self.tools, runner: self, scratch: scratch.path() };
-        session.fetch(&work).await.map_err(|error| error.to_string())
+        session.fetch(&work, async |_| Ok(())).await.map_err(|error| error.to_string())
     }
 
     pub(crate) async fn evaluate(

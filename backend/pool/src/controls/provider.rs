@@ -32,6 +32,10 @@ enum State {
 }
 
 impl Provider {
+    pub(crate) fn is_failing(&self) -> bool {
+        self.fault.is_some()
+    }
+
     /// Takes the provider's order, or what went wrong.
     pub(crate) fn answer(&mut self, answer: Result<Vec<JobId>, String>) {
         *self = match answer {

@@ -61,6 +61,10 @@ impl Control for Reservations {
 }
 
 impl Reservations {
+    pub(crate) fn active(&self) -> &[ReservationRecord] {
+        &self.active
+    }
+
     pub(crate) fn restore(&mut self, saved: Vec<ReservationRecord>, last: &LastIds) {
         (self.active, self.last_id) = (saved, last.reservation);
     }

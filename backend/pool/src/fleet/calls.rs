@@ -120,7 +120,7 @@ impl Worker {
                 (Reports::default(), None, None);
         }
         self.info = info;
-        self.intent = poll.intent;
+        (self.intent, self.may_resume) = (poll.intent, poll.may_resume);
         self.kept_copies.clone_from(&poll.kept_copies);
         self.call = (poll.boot, poll.sequence);
         self.seen_at = now;

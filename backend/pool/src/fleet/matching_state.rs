@@ -43,6 +43,8 @@ impl MatchingState {
 pub(crate) struct Kept {
     pub(crate) job: JobId,
     pub(crate) need: Room,
+    /// Whether the job was prioritized, and so did not have to wait for this.
+    pub(crate) by_priority: bool,
     /// With backfill: when enough attempts should have ended for the job to start.
     pub(crate) starts_at: Option<Timestamp>,
     /// What the job needs beyond what those attempts will free, and so of what is free now.

@@ -34,7 +34,7 @@ impl Fleet {
             }
             None => match self.removed().find(is_capable) {
                 Some(worker) => Shortage::Removed { needs, worker: worker.info.name.clone() },
-                None => Shortage::NeverSeen { needs },
+                None => Shortage::Absent { needs },
             },
         })
     }

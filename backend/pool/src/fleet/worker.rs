@@ -24,6 +24,7 @@ pub(crate) struct Worker {
     /// Its own labels, as superusers have changed them.
     pub(crate) labels: Labels,
     pub(crate) intent: Intent,
+    pub(crate) may_resume: bool,
     pub(crate) metrics: Metrics,
     pub(crate) speeds: Speeds,
     pub(super) pace: Pace,
@@ -99,6 +100,7 @@ impl Worker {
             admin_state: record.admin_state,
             labels: Labels::default(),
             intent: Intent::Working,
+            may_resume: false,
             metrics: Metrics {
                 memory_total_bytes: record.memory_total_bytes,
                 ..Metrics::default()
@@ -124,7 +126,7 @@ impl Worker {
         }
     }
 
-    pub(super) fn record(&self) -> WorkerRecord {
+    pub(crate) fn record(&self) -> WorkerRecord {
         WorkerRecord {
             id: self.id,
             info: self.info.clone(),

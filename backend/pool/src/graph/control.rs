@@ -1,6 +1,7 @@
 //! What people do to work that is under way: cancel and prioritize.
 
 use tally_model::{JobId, JobState, ProjectId, RunId, Timestamp};
+use tally_protocol::api::Possible;
 
 use super::Graph;
 use super::job::Stopped;
@@ -63,6 +64,16 @@ impl Graph {
                 Ok(self.prioritize_run(id, on))
             }
         }
+    }
+
+    /// What [`Self::cancel`] and [`Self::prioritize`] would do and not refuse.
+    pub(crate) fn possible(&self, id: JobId) -> Possible {
+        self.unfinished_job(id).map_or(Possible::default(), |job| Possible {
+            cancel: job.runs.len() == 1,
+            prioritize: !job.urgency.prioritized,
+            undo_priority: job.status.prioritized,
+            retry: false,
+        })
     }
 
     /// The run or job whose mark makes a job prioritized.

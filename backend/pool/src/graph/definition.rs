@@ -116,6 +116,10 @@ impl Definition {
     }
 
     pub(crate) fn whole(&self) -> JobDefinition {
+        self.with_work(self.whole_work())
+    }
+
+    pub(crate) fn with_work(&self, work: Work) -> JobDefinition {
         JobDefinition {
             name: self.name().into(),
             package: self.package().into(),
@@ -124,7 +128,7 @@ impl Definition {
             timeout: self.timeout,
             retries: self.retries,
             labels: self.labels.clone(),
-            work: self.whole_work(),
+            work,
         }
     }
 }

@@ -16,6 +16,10 @@ impl Graph {
         self.project_names.entry(id).or_insert_with(|| name.into());
     }
 
+    pub(crate) fn project_names(&self) -> impl Iterator<Item = (ProjectId, String)> {
+        self.project_names.iter().map(|(id, name)| (*id, name.clone()))
+    }
+
     /// A job's names and labels, as rules read them.
     pub(crate) fn names(&self, id: JobId) -> Names {
         let job = &self[id];

@@ -70,6 +70,7 @@ impl Graph {
             self.add_run(run);
         }
         self.admit(id, &jobs);
+        self.drop_past_of_run(id);
         for job in &jobs {
             self.stop_leaving_behind(id, job.id);
             self.relink(job);

@@ -146,7 +146,7 @@ impl Graph {
     }
 
     /// Takes a run's unfinished jobs that other runs have too out of it. It counts them as cancelled.
-    pub(super) fn leave_shared_jobs(&mut self, run_id: RunId) {
+    pub(super) fn leave_shared_jobs(&mut self, run_id: RunId, now: Timestamp) {
         let jobs = take(&mut self.run_mut(run_id).jobs);
         let goes_on =
             |id: &JobId| self[*id].runs.len() > 1 && !self[*id].status.state.is_finished();
@@ -160,6 +160,7 @@ impl Graph {
             let counts = &mut self.run_mut(run_id).record.status.counts;
             *counts.get_mut(state) -= 1;
             counts.cancelled += 1;
+            self.keep_as_cancelled(run_id, id, now);
             self.job_mut(id).runs.retain(|run| *run != run_id);
             self.regrouped.push(id);
             self.touched.push(id);

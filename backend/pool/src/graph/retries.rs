@@ -91,6 +91,7 @@ impl Graph {
             self.run_mut(run).left.insert(id, state);
             left_behind.insert(run);
         }
+        self.keep_ending(id);
         self.job_mut(id).runs = staying.into();
         self.regrouped.push(id);
 
@@ -100,6 +101,7 @@ impl Graph {
         status.progress = JobProgress {
             raised_peak_bytes: old.raised_peak_bytes,
             max_build_cores: old.max_build_cores,
+            released_by: old.released_by,
             target_limits: old.target_limits.clone(),
             left_behind: old.left_behind.iter().copied().chain(leaving).collect(),
             stale_plan,
@@ -126,6 +128,7 @@ impl Graph {
         if entries.iter().any(|(other, _)| *other == run) {
             let others = entries.iter().copied().filter(|(other, _)| *other != run).collect();
             self.status_mut(id).progress.left_behind = others;
+            self.drop_past_of_job(id);
             let run = self.run_mut(run);
             run.left.remove(&id).inspect(|state| *run.record.status.counts.get_mut(*state) -= 1);
         }

@@ -30,7 +30,7 @@ impl Graph {
         why: &str,
         now: Timestamp,
     ) -> (u64, Stopped) {
-        self.leave_shared_jobs(id);
+        self.leave_shared_jobs(id, now);
         let run = self.run_mut(id);
         (run.cancelled, run.record.status.expecting) = (cancelled, false);
         let (unfinished, jobs) = (run.record.status.counts.unfinished(), run.jobs.len());
@@ -64,7 +64,7 @@ impl Graph {
                 Remainder::Stop { why, mut unswept } => {
                     if unswept == 0 || self.fits_one_slice(run) {
                         // Other runs may have come to want some of its jobs.
-                        self.leave_shared_jobs(run);
+                        self.leave_shared_jobs(run, now);
                         unswept = self.runs[&run].jobs.len();
                     }
                     stopped.extend(self.stop_slice(run, &why, unswept, now));

@@ -1,6 +1,6 @@
 //! How a run enters: in slices that nothing sees and then all at once, or whole from the store.
 
-use tally_model::record::{JobRecord, LastIds, RunRecord};
+use tally_model::record::{JobRecord, LastIds, RunRecord, Work};
 use tally_model::{JobId, JobState, RunId};
 
 use super::Graph;
@@ -41,7 +41,10 @@ impl Graph {
         for job in jobs.iter_mut().filter(|job| job.needs.is_empty()) {
             (job.status.state, job.status.ready_at) = (JobState::Queued, Some(submitted_at));
         }
-
+        if let Some(Work::Evaluation(evaluation)) = jobs.last().map(|job| &job.definition.work) {
+            self.revisions
+                .extend(evaluation.fetch.revision.as_ref().map(|it| (run, it.to_lowercase())));
+        }
         self.add_jobs(run, jobs.iter(), &mut Default::default());
         self.new_jobs.append(&mut jobs);
         Ok(())

@@ -16,7 +16,7 @@ use crate::fleet::Fleet;
 use crate::settings::Settings;
 
 /// Predictions, projects' recent use and the estimator's track record, as of some moment.
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Checkpoint {
     /// The attempts that the checkpoint covers.
     #[serde(rename = "syllabus")]
@@ -61,6 +61,16 @@ impl History {
             estimator: self.estimator.clone(),
             usage: self.fairness.usage.clone(),
             track_record: self.track_record.clone(),
+        }
+    }
+
+    /// As much as a pool needs to schedule the jobs with these keys of history.
+    pub(crate) fn checkpoint_for<'a>(&self, keys: impl Iterator<Item = &'a str>) -> Checkpoint {
+        Checkpoint {
+            coverage: Coverage::default(),
+            estimator: self.estimator.only_for(keys),
+            usage: self.fairness.usage.clone(),
+            track_record: TrackRecord::default(),
         }
     }
 

@@ -16,7 +16,7 @@ use crate::graph::Graph;
 use crate::queue::Queue;
 
 /// What a job counts as on a farm that has built nothing lately. Any constant ranks by depth.
-const UNKNOWN_SECS: f64 = 60.0;
+pub(crate) const UNKNOWN_SECS: f64 = 60.0;
 /// No job is free, or a chain of trivial ones would count for nothing.
 pub(crate) const LEAST_SECS: f64 = 0.01;
 

@@ -46,8 +46,9 @@ impl TrackRecord {
         let cost = record.packages.entry(context.history.clone()).or_default();
         cost.attempts += 1;
         cost.slot_secs += secs * f64::from(context.cores);
+        let killed = end.outcome == Outcome::OutOfMemory;
         // The record is saved as JSON, which has only finite numbers.
-        if end.outcome == Outcome::Succeeded && context.predicted_secs.is_finite() {
+        if (killed || end.outcome == Outcome::Succeeded) && context.predicted_secs.is_finite() {
             if record.builds.len() == BUILDS {
                 record.builds.pop_front();
             }
@@ -57,9 +58,22 @@ impl TrackRecord {
                 secs,
                 predicted_bytes: context.predicted_bytes,
                 peak_bytes: end.measured.peak_bytes,
+                guessed: context.is_guess,
+                killed,
             };
             record.builds.push_back((attempt.id, build));
         }
+    }
+
+    /// The latest builds of some projects, the oldest first.
+    pub(super) fn latest_builds(
+        &self,
+        is_wanted: impl Fn(ProjectId) -> bool,
+    ) -> Vec<PredictedBuild> {
+        let records = self.0.iter().filter(|(project, _)| is_wanted(**project));
+        let mut builds = Vec::from_iter(records.flat_map(|(_, record)| &record.builds));
+        builds.sort_by_key(|(attempt, _)| *attempt);
+        builds[builds.len().saturating_sub(BUILDS)..].iter().map(|(_, build)| *build).collect()
     }
 
     /// What the estimator has learned, with the builds and packages of some projects.
@@ -71,10 +85,6 @@ impl TrackRecord {
         now: Timestamp,
     ) -> Estimates {
         let records = projects.iter().filter_map(|(id, name)| Some(((id, name), self.0.get(id)?)));
-        let mut builds = Vec::from_iter(records.clone().flat_map(|(_, record)| &record.builds));
-        builds.sort_by_key(|(attempt, _)| *attempt);
-        let builds = builds[builds.len().saturating_sub(BUILDS)..].iter().map(|(_, build)| *build);
-
         let packages = records.flat_map(|(project, record)| {
             record.packages.iter().map(move |(key, cost)| ((project, key), *cost))
         });
@@ -100,7 +110,7 @@ impl TrackRecord {
             fallback_path_secs: FALLBACK_PATH_SECS,
             median_build_secs: farm.median_build_secs,
             mean_peak_bytes: farm.mean_peak_bytes,
-            builds: builds.collect(),
+            builds: self.latest_builds(|id| projects.contains_key(&id)),
             packages: packages.collect(),
         }
     }

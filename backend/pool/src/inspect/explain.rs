@@ -63,6 +63,7 @@ impl Inspector<'_> {
             decision: None,
             root,
             holds,
+            expected_start: None,
         })
     }
 
@@ -157,7 +158,12 @@ impl Inspector<'_> {
         let mut groups: Vec<HeldWorkers> = Vec::new();
         for Held { worker, hold, .. } in holds {
             match groups.iter_mut().find(|group| group.hold.is_like(hold)) {
-                Some(group) => group.count += 1,
+                Some(group) => {
+                    group.count += 1;
+                    if hold.amount_at_hand() > group.hold.amount_at_hand() {
+                        group.hold = hold.clone();
+                    }
+                }
                 None => groups.push(HeldWorkers {
                     first: worker.info.name.clone(),
                     hold: hold.clone(),

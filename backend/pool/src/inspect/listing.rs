@@ -151,6 +151,7 @@ impl Listing<'_> {
             state: job.status.state,
             system: job.definition.requirements.system.clone(),
             prioritized: job.urgency.prioritized,
+            possible: pool.graph.possible(id),
             since: job.status.ready_at,
             hold: None,
             total: None,

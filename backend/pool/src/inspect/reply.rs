@@ -35,6 +35,7 @@ impl Inspector<'_> {
             programs: self.unreported_programs(worker),
             drain: worker.admin_state.admission == Admission::Draining
                 && worker.intent == Intent::Working,
+            resume: worker.may_resume && worker.admin_state.admission != Admission::Draining,
             latest_attempt: Some(self.fleet.last_attempt()).filter(|id| id.0 > 0),
         }
     }

@@ -4,6 +4,7 @@ use tally_model::record::JobDefinition;
 use tally_model::worker::WorkerInfo;
 use tally_model::{AttemptId, JobId, ProjectId, RunId};
 use tally_protocol::api::{self, ActiveAttempt, UnconfirmedAttempt, WorkerState};
+use tally_protocol::poll::Intent;
 
 use super::Inspector;
 use crate::fleet::{Attempt, Unavailability, Worker};
@@ -37,6 +38,9 @@ impl Inspector<'_> {
                     None => WorkerState::Busy,
                 },
                 admission: admin_state.admission,
+                is_leaving: worker.is_online()
+                    && worker.intent != Intent::Working
+                    && !worker.may_resume,
                 note: admin_state.note.clone(),
                 projects: (!admin_state.projects.is_empty())
                     .then(|| projects.map(|(_, name)| name.clone()).collect()),

@@ -167,17 +167,20 @@ impl<'a> Other<'a> {
         }
         // An unreported job would be held there only for the moment that the report takes.
         let reported = Job { rounds: u64::MAX, ..job };
-        let eligible =
-            asking.pool.settings.policy.total(&reported, &view, &bucket.instance).is_eligible();
-        let assumed =
-            asking.look_up(id).map(|(_, here)| here).filter(|_| job.missing_bytes.is_none());
+        let (policy, instance) = (&asking.pool.settings.policy, &bucket.instance);
+        let eligible = policy.total(&reported, &view, instance).is_eligible();
+        let here = asking.look_up(id).map(|(_, here)| here)?;
+        let assumed = Some(here).filter(|_| job.missing_bytes.is_none());
         // Until it says otherwise, it lacks no less than the worker that is asking.
         let job = assumed.map_or(job, |here| Job {
             missing_bytes: here.missing_bytes,
             missing_paths: here.missing_paths,
             ..job
         });
-        eligible.then(|| (wait_secs, Estimate::new(&job, &view, &bucket.instance).secs()))
+        // Being sooner must not overrule what the operator's own rules prefer.
+        let is_as_good = policy.own_points(&job, &view, instance)
+            >= policy.own_points(&here, &asking.view, instance);
+        (eligible && is_as_good).then(|| (wait_secs, Estimate::new(&job, &view, instance).secs()))
     }
 
     fn book(&mut self, cores: u32, until_secs: f64) {

@@ -22,6 +22,11 @@ impl Dispatcher<'_> {
             self.effects.unplanned.extend(self.graph[id].wants_plan().then_some(id));
             if self.graph[id].status.state == JobState::Queued {
                 self.queue.line_up(id);
+                let kept = self.fleet.keeper(id).and_then(|keeper| keeper.matching.kept);
+                if kept.is_some_and(|kept| kept.by_priority) && !self.graph[id].urgency.prioritized
+                {
+                    self.fleet.stop_keeping_for(id);
+                }
             } else {
                 self.fleet.stop_keeping_for(id);
                 self.matcher.held_since.remove(&id);

@@ -132,7 +132,8 @@ impl Request<'_> {
         let declared_bytes = self.pool.queue.get(id)?.1.costs.declared_bytes;
         let bytes = job.need_bytes(&bucket.instance).max(declared_bytes);
         let need = Room { cores: bucket.class.requirements.cores, bytes };
-        let kept = Kept { job: id, need, starts_at: None, withheld: need };
+        let kept =
+            Kept { job: id, need, by_priority: job.prioritized, starts_at: None, withheld: need };
         if !self.pool.settings.backfills() {
             return Some(kept);
         }

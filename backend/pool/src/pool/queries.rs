@@ -1,12 +1,13 @@
 //! The pool's methods that only read.
 
 use std::cmp::Reverse;
+use std::collections::HashMap;
 
 use tally_model::explain::Explanation;
 use tally_model::nix::Outage;
 use tally_model::record::{Admission, JobDefinition, RunRecord};
 use tally_model::worker::WorkerInfo;
-use tally_model::{AttemptId, JobId, ProjectId, RunId, Timestamp, WorkerId};
+use tally_model::{AttemptId, Identity, JobId, ProjectId, RunId, Timestamp, WorkerId};
 use tally_protocol::api::{
     self, ActiveAttempt, Estimates, Overview, ProjectShare, QueueFilter, Reservation, StepAhead,
 };
@@ -77,13 +78,6 @@ impl Pool {
         self.inspect().reply(worker, sequence)
     }
 
-    /// When a run should end, unless it waits for something whose time is not known. It is the
-    /// later of two bounds: the run's longest chain on the fastest worker, and its work on the
-    /// whole farm shared evenly with the other runs. So it errs on the early side.
-    pub fn expected_finish(&self, run: RunId, now: Timestamp) -> Option<Timestamp> {
-        self.inspect().expected_finish(run, now)
-    }
-
     /// The first jobs of a run's longest chain, from one that is running or queued.
     pub fn chain_ahead(&self, run: RunId, limit: usize, now: Timestamp) -> Vec<StepAhead> {
         self.inspect().chain_ahead(run, limit, now)
@@ -149,6 +143,25 @@ impl Pool {
     /// Whether a job is unfinished and prioritized: itself, by its run, or for a job that needs it.
     pub fn is_prioritized(&self, job: JobId) -> bool {
         self.graph.live(job).is_some_and(|job| job.urgency.prioritized)
+    }
+
+    /// What can be done to a job, if it is unfinished.
+    pub fn possible(&self, job: JobId) -> api::Possible {
+        self.graph.possible(job)
+    }
+
+    /// How many unfinished runs start their jobs on the access of each user and token.
+    pub fn sponsored_runs(&self) -> HashMap<Identity, u64> {
+        let mut runs = HashMap::new();
+        let sponsors = self.graph.open_runs().filter_map(|run| run.record.status.terms.sponsor);
+        sponsors.for_each(|sponsor| *runs.entry(sponsor).or_default() += 1);
+        runs
+    }
+
+    /// Whether a worker is limited to a project, or something is reserved for it.
+    pub fn is_set_aside_for(&self, project: ProjectId) -> bool {
+        self.fleet.iter().any(|worker| worker.admin_state.projects.contains_key(&project))
+            || self.controls.reservations.active().iter().any(|it| it.project == project)
     }
 
     /// Whether an attempt has not ended.

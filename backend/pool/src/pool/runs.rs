@@ -100,6 +100,11 @@ impl Pool {
         Ok(Added { roots, warnings, discarded: self.graph.skip_staged(staged) })
     }
 
+    /// Has a task's run keep to a commit, unless it has one already.
+    pub fn pin_revision(&mut self, run: RunId, revision: &str) {
+        self.graph.pin_revision(run, revision);
+    }
+
     /// Says that a run which was expecting more jobs has them all.
     pub fn seal(&mut self, run: RunId) -> Result<(), Refusal> {
         self.graph.seal(run)

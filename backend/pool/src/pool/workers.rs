@@ -146,6 +146,11 @@ impl Pool {
             if !attempt.stopping {
                 let outgrew_the_farm = result.outcome == Outcome::OutOfMemory
                     && !fleet.has_larger(record.worker, graph[record.job].definition.needs());
+                // A worker that does not name the commit beforehand still has it in its result.
+                let source = result.produced.as_ref().and_then(|it| it.source.as_ref());
+                if let Some(revision) = source.and_then(|source| source.revision.as_ref()) {
+                    graph.pin_revision(graph[record.job].runs[0], revision);
+                }
                 let ended = attempt.as_ended(outgrew_the_farm);
                 let mut ready = graph.conclude(&ended, result, settings.max_attempts, now);
                 ready.truncate(QUESTIONS_AHEAD);

@@ -291,36 +291,3 @@ fn a_fresh_long_prioritized_job_goes_before_an_old_short_one() {
     farm.add(worker("w", 1));
     assert_eq!(farm.running(), ["urgent"]);
 }
-
-#[test]
-fn a_run_s_expected_finish_follows_its_chain_or_its_work() {
-    for (slots, secs) in [(1, 600.0), (30, 300.0)] {
-        let mut farm = knowing([10, 100]);
-        let run = farm.submit(chain_and_crowd());
-        assert_eq!(farm.pool.expected_finish(run, farm.now), None, "no worker is online");
-        farm.add(worker("w", slots).that(|worker| worker.looks_idle = true));
-        farm.advance(5.0);
-        let expected = farm.pool.expected_finish(run, farm.now).unwrap();
-        assert_eq!(expected.since(farm.now).as_secs_f64(), secs - 5.0);
-    }
-}
-
-#[test]
-fn a_run_that_waits_for_a_worker_to_appear_has_no_expected_finish() {
-    let mut farm = knowing([10]);
-    farm.add(worker("w", 1));
-    let run = farm.submit([lasting("a", 10), lasting("b", 10).feature("kvm")]);
-    assert_eq!(farm.pool.expected_finish(run, farm.now), None);
-}
-
-#[test]
-fn a_run_that_has_yet_to_start_waits_for_what_is_in_its_way_while_that_keeps_to_its_estimate() {
-    let mut farm = knowing([10, 100]);
-    farm.add(worker("w", 2).memory(8 * GIB));
-    farm.submit([lasting("in the way", 100).secs(999.0).memory(6 * GIB)]);
-    let run = farm.submit([lasting("a", 10).memory(6 * GIB)]);
-    let expected = farm.pool.expected_finish(run, farm.now).unwrap();
-    assert_eq!(expected.since(farm.now).as_secs_f64().round(), 110.0);
-    farm.advance(200.0);
-    assert_eq!(farm.pool.expected_finish(run, farm.now), None);
-}

@@ -13,12 +13,12 @@ fn a_deep_job_that_no_worker_can_take_is_named_at_submit_and_at_the_top() {
         ]);
         assert_eq!(
             farm.warnings,
-            [r#"job "vm test" will wait: no worker with the feature kvm has ever been seen"#]
+            [r#"job "vm test" will wait: there is no worker with the feature kvm"#]
         );
         let explanation = farm.explain("release");
         assert_eq!(
             explanation.summary,
-            "Blocked on vm test (job 2), which will wait: no worker with the feature kvm has ever been seen."
+            "Blocked on vm test (job 2), which will wait: there is no worker with the feature kvm."
         );
         assert_eq!(explanation.root.unwrap().job, farm.id("vm test"));
         assert_eq!(explanation.holds[0].reason, "lacks the feature kvm");
@@ -42,7 +42,7 @@ fn last_seen_differs_from_never_seen_even_after_a_restart() {
             farm.warnings,
             [
                 r#"job "a" and 1 more will wait: no worker with the feature kvm is online; big was last seen 5 min ago"#,
-                r#"job "c" will wait: no worker with the system riscv64-linux has ever been seen"#,
+                r#"job "c" will wait: there is no worker with the system riscv64-linux"#,
             ]
         );
     });
@@ -55,7 +55,7 @@ fn submit_warns_of_memory_and_slots_that_no_worker_has() {
     farm.submit([job("a").memory(16 * GIB).cores(4).system("x86_64-linux")]);
     assert_eq!(
         farm.warnings,
-        [r#"job "a" will wait: no worker with 4 slots and 16 GiB of memory has ever been seen"#]
+        [r#"job "a" will wait: there is no worker with 4 slots and 16 GiB of memory"#]
     );
 }
 

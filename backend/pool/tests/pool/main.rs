@@ -9,6 +9,7 @@ mod explanations;
 mod fair_share;
 mod farm;
 mod faults;
+mod forecasts;
 mod inputs;
 mod insight;
 mod lifecycle;

@@ -56,6 +56,18 @@ fn memory_is_kept_at_once_for_a_prioritized_job_and_freed_if_that_is_cancelled()
 }
 
 #[test]
+fn undoing_a_priority_frees_the_room_that_was_kept_for_it() {
+    let mut farm = Farm::new();
+    farm.add(worker("w", 8).memory(64 * GIB));
+    farm.submit([job("busy").memory(20 * GIB).secs(1000.0), job("large").memory(56 * GIB)]);
+    farm.prioritize(farm.target("large"), true).unwrap();
+    farm.submit([job("small").memory(8 * GIB)]);
+    assert_eq!(farm.running(), ["busy"]);
+    farm.prioritize(farm.target("large"), false).unwrap();
+    assert_eq!(farm.running(), ["busy", "small"]);
+}
+
+#[test]
 fn only_one_worker_keeps_room_and_it_stops_when_the_job_starts_elsewhere() {
     let mut farm = Farm::new();
     farm.add(worker("a", 4).memory(64 * GIB));

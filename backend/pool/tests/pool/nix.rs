@@ -308,8 +308,8 @@ fn work_goes_only_to_workers_that_do_its_kind() {
     assert_eq!(
         farm.warnings,
         [
-            r#"job "eval" will wait: no worker that may fetch sources has ever been seen"#,
-            r#"job "command" will wait: no worker that may run commands has ever been seen"#,
+            r#"job "eval" will wait: there is no worker that may fetch sources"#,
+            r#"job "command" will wait: there is no worker that may run commands"#,
         ]
     );
 }

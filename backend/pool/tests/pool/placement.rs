@@ -21,10 +21,7 @@ fn a_job_goes_only_to_its_workers_never_to_one_it_avoids_and_rather_to_one_it_pr
         ]);
         let went = ["listed", "avoiding", "preferring"].map(|name| &*farm.decision(name).worker);
         assert_eq!((went, farm.state("hopeful")), (["b"; 3], JobState::Running));
-        assert_eq!(
-            farm.warnings,
-            [r#"job "stuck" will wait: no worker among absent has ever been seen"#]
-        );
+        assert_eq!(farm.warnings, [r#"job "stuck" will wait: there is no worker among absent"#]);
         assert_eq!(farm.hold("stuck"), Hold::NotListed);
 
         let decision = farm.decision("preferring");
@@ -42,10 +39,7 @@ fn workers_are_asked_about_a_jobs_programs() {
     farm.add(worker("equipped", 1).that(|worker| worker.programs = vec!["gcc"]));
     farm.submit(["gcc", "ghc"].map(|name| job(name).placed(|it| &mut it.programs, name)));
     assert_eq!(farm.decision("gcc").worker, "equipped");
-    assert_eq!(
-        farm.explain("ghc").summary,
-        "Waiting: no worker with the program ghc has ever been seen."
-    );
+    assert_eq!(farm.explain("ghc").summary, "Waiting: there is no worker with the program ghc.");
     farm.change("bare", |worker| _ = worker.info.programs.insert("ghc".into(), true));
     assert_eq!(farm.decision("ghc").worker, "bare");
 }

@@ -5,6 +5,7 @@
 mod controls;
 mod disasters;
 mod expressions;
+mod sentences;
 
 use std::sync::atomic::{AtomicUsize, Ordering};
 

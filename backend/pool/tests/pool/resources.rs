@@ -42,7 +42,7 @@ fn each_attempt_gets_indices_that_no_other_has_even_across_a_restart() {
     ]);
     assert_eq!(
         farm.warnings,
-        [r#"job "huge" will wait: no worker with 5 of the resource gpu has ever been seen"#]
+        [r#"job "huge" will wait: there is no worker with 5 of the resource gpu"#]
     );
     farm.advance(11.0);
     farm.restart_service();

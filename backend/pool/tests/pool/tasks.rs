@@ -54,7 +54,7 @@ fn a_tasks_job_that_no_registered_worker_could_run_fails_after_an_hour() {
     farm.advance(80.0);
     assert_eq!(["vm", "wanted", "command"].map(|job| farm.state(job)), [Failed, Queued, Queued]);
     let why = farm.status("vm").progress.message.as_deref().unwrap();
-    assert!(why.ends_with("no worker with the feature kvm has ever been seen"), "{why}");
+    assert!(why.ends_with("there is no worker with the feature kvm"), "{why}");
 }
 
 #[test]

@@ -117,3 +117,8 @@ pub struct Credential {
     pub name: String,
     pub ledger: String,
 }
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+pub struct Project {
+    pub name: String,
+}

@@ -47,6 +47,9 @@ pub struct Alternative {
     pub replay: Option<Replay>,
     /// What it would have done, in words.
     pub sentence: String,
+    /// The operator's own rules in force that this policy lacks, and that a switch would drop.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub lacks: Vec<String>,
 }
 
 /// How a replay went.
@@ -161,4 +164,12 @@ pub struct ExportedWorkload {
     pub history: u64,
     /// How many jobs of those runs are left out, as they did not succeed.
     pub left_out: u64,
+}
+
+impl Alternative {
+    /// Its name, with a note if the replay has added the operator's own rules to it.
+    pub fn label(&self) -> String {
+        let note = if self.lacks.is_empty() { "" } else { " with your rules" };
+        format!("{}{note}", self.name)
+    }
 }

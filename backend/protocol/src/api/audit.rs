@@ -23,6 +23,10 @@ words! {
         ChangeUser = "change_user",
         /// A user was removed.
         RemoveUser = "remove_user",
+        /// A project was created by name.
+        CreateProject = "create_project",
+        /// A project was deleted.
+        DeleteProject = "delete_project",
         /// A run was submitted.
         Submit = "submit",
         /// A task was started by hand.

@@ -223,9 +223,36 @@ pub struct TimelineAttempt {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct PathStep {
     pub job: JobId,
-    /// When it began to wait.
-    pub ready_at: Option<Timestamp>,
+    /// They add up to the time from the end of the step before it to its own.
+    pub times: StepTimes,
+    /// How many attempts it had in that time, and the last of them.
+    pub attempts: u32,
     pub attempt: Option<TimelineAttempt>,
+    /// What its history said that an attempt takes.
+    pub usual_secs: Option<f64>,
+}
+
+/// Where the time of a step went.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct StepTimes {
+    /// It had yet to be submitted or planned, or had failed and was yet to be retried.
+    pub not_ready_secs: f64,
+    /// It was ready, and had no slot.
+    pub waited_secs: f64,
+    /// In attempts that did not succeed.
+    pub failed_secs: f64,
+    pub transfer_secs: f64,
+    pub ran_secs: f64,
+}
+
+impl StepTimes {
+    pub fn total_secs(&self) -> f64 {
+        self.not_ready_secs
+            + self.waited_secs
+            + self.failed_secs
+            + self.transfer_secs
+            + self.ran_secs
+    }
 }
 
 /// An unfinished job on a run's longest chain.

@@ -91,6 +91,12 @@ pub struct PredictedBuild {
     /// The memory that it reserved.
     pub predicted_bytes: u64,
     pub peak_bytes: Option<u64>,
+    /// Whether the estimate was a guess, for want of a history.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub guessed: bool,
+    /// Whether it was killed for memory, and so needed more than its peak and its time.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub killed: bool,
 }
 
 /// What one project's builds of one package have taken.

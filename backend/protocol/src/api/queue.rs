@@ -58,6 +58,8 @@ pub struct QueuedJob {
     pub system: Option<String>,
     /// Whether it is prioritized.
     pub prioritized: bool,
+    #[serde(default)]
+    pub possible: super::Possible,
     /// When it began to wait, or to run.
     pub since: Option<Timestamp>,
     /// The kind of hold that it counts under, if it is queued.

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use tally_model::record::{AttemptEnd, JobCounts, JobDefinition};
 use tally_model::units::Span;
-use tally_model::{AttemptId, File, JobId, JobKind, JobState, RunId, RunState, Timestamp};
+use tally_model::{AttemptId, File, JobId, JobKind, JobState, RunId, RunState, Timestamp, words};
 use utoipa::{IntoParams, ToSchema};
 
 /// The header with which a request for a run may be repeated, and still starts only one.
@@ -17,6 +17,8 @@ pub struct RunFilter {
     pub project: Option<String>,
     /// Only those in this state.
     pub state: Option<RunState>,
+    /// Only those of this task.
+    pub task: Option<String>,
 }
 
 /// Which jobs to list. They come in the order of their ids.
@@ -88,10 +90,72 @@ pub struct Run {
     /// When it was submitted.
     pub created_at: Timestamp,
     pub ended_at: Option<Timestamp>,
-    /// When it should end, if it is running, a worker is online and it was asked for by its id.
+    /// When it will most likely end, if it is running, was asked for by its id, and that is known.
     pub expected_end: Option<Timestamp>,
+    /// The two times between which it should end.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub expected_range: Option<[Timestamp; 2]>,
+    /// Why it has no expected end.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub unknown_end: Option<UnknownEnd>,
+    /// The commit that it builds, if it is a task's.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub revision: Option<String>,
     /// Its jobs, counted by state.
     pub counts: JobCounts,
+    /// Whether it has jobs that a retry would start again.
+    #[serde(default)]
+    pub can_retry: bool,
+}
+
+words! {
+    /// Why the end of a run that is under way is not known.
+    UnknownEnd {
+        /// Most of its jobs are of packages that have never been built here.
+        NoHistory = "no_history",
+        /// Its evaluation or its client may yet add jobs.
+        MoreJobs = "more_jobs",
+        /// Some job waits for something whose time is not known, such as a worker.
+        Held = "held",
+        /// No forecast has been made since it began, or it has outlasted the latest.
+        Pending = "pending",
+    }
+}
+
+impl Run {
+    /// When it should end, in a sentence, if it is under way.
+    pub fn outlook(&self, now: Timestamp) -> Option<String> {
+        if let Some((end, range)) = self.expected_end.zip(self.expected_range) {
+            let [likely, earliest, latest] =
+                [end, range[0], range[1]].map(|time| Span(time.since(now)));
+            return Some(format!(
+                "It should end in about {likely}, between {earliest} and {latest}."
+            ));
+        }
+        let why = match self.unknown_end? {
+            UnknownEnd::NoHistory => "most of its jobs have no history",
+            UnknownEnd::MoreJobs => "more jobs may yet be added",
+            UnknownEnd::Held => "some job waits for something whose time is not known",
+            UnknownEnd::Pending => "the next forecast has yet to be made",
+        };
+        Some(format!("Its end is unknown, as {why}."))
+    }
+
+    /// The start of its commit, as Git shows it.
+    pub fn short_revision(&self) -> Option<String> {
+        self.revision.as_ref().map(|revision| format!("{revision:.10}"))
+    }
+}
+
+/// What can be done to a job as it is now, by somebody whose role allows it.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+pub struct Possible {
+    /// It is unfinished, and no other run needs it.
+    pub cancel: bool,
+    pub retry: bool,
+    pub prioritize: bool,
+    /// It is prioritized itself, and not only through its run or a job that needs it.
+    pub undo_priority: bool,
 }
 
 /// A job in a list.
@@ -112,11 +176,16 @@ pub struct Job {
     pub attempts: u32,
     /// When it began to wait.
     pub ready_at: Option<Timestamp>,
-    /// When its latest attempt was assigned.
+    /// When its latest attempt was assigned, unless it waited again after that and then ended.
     pub started_at: Option<Timestamp>,
     pub ended_at: Option<Timestamp>,
     /// Why it did not succeed, or why its last attempt did not.
     pub message: Option<String>,
+    /// Whether this is how it ended for the run that was asked about, and it went on in another.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub went_on: bool,
+    #[serde(default)]
+    pub possible: Possible,
 }
 
 /// All of a job.

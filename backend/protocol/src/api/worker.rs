@@ -46,6 +46,9 @@ pub struct Worker {
     pub state: WorkerState,
     /// What a superuser has decided about it, which holds while it is offline too.
     pub admission: Admission,
+    /// Whether it will exit once its attempts have ended, whatever it is told.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_leaving: bool,
     /// Why, in their words.
     pub note: Option<String>,
     /// The projects that it is limited to, if it is, of those that the caller may see.

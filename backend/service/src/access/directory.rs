@@ -3,12 +3,13 @@
 
 mod accounts;
 mod credentials;
+mod projects;
 
 use std::sync::{PoisonError, RwLock, RwLockReadGuard, RwLockWriteGuard};
 use std::time::Duration;
 
 use tally_model::units::Span;
-use tally_model::{Digest, Identity, ProjectId, Timestamp, TokenId, UserId};
+use tally_model::{Digest, Identity, Timestamp, TokenId, UserId};
 use tally_pool::Refusal;
 use tally_protocol::api::{AuditAction, Role, Token, User};
 use tally_store::{AuditRow, Store, StoreError, Ticket, TokenRow, UserRow};
@@ -29,13 +30,14 @@ pub(crate) struct Directory {
     changing: tokio::sync::Mutex<()>,
     /// Changes when a token or a worker is removed, which may end a long poll.
     revocations: watch::Sender<()>,
+    using_projects: tokio::sync::RwLock<()>,
 }
 
 impl Directory {
     /// A directory that knows nobody until it is reloaded.
     pub(crate) fn new(store: Store) -> Self {
-        let (accounts, changing, revocations) = Default::default();
-        Self { store, accounts, changing, revocations }
+        let (accounts, changing, revocations, using_projects) = Default::default();
+        Self { store, accounts, changing, revocations, using_projects }
     }
 
     pub(crate) async fn reload(&self) -> Result<(), StoreError> {
@@ -107,23 +109,6 @@ impl Directory {
         Ok(self.read().user(id)?.0)
     }
 
-    pub(crate) fn project(&self, name: &str) -> Option<ProjectId> {
-        self.read().projects.get(name).copied()
-    }
-
-    pub(crate) fn project_name(&self, id: ProjectId) -> Option<String> {
-        self.read().projects.iter().find(|(_, other)| **other == id).map(|(name, _)| name.clone())
-    }
-
-    /// The project of this name, which is created on first use.
-    pub(crate) async fn ensure_project(&self, name: &str) -> Result<ProjectId, StoreError> {
-        if let Some(id) = self.project(name) {
-            return Ok(id);
-        }
-        let _changing = self.changing.lock().await;
-        self.add_project(name).await
-    }
-
     pub(super) async fn add_token(
         &self,
         actor: &Actor,
@@ -166,7 +151,8 @@ impl Directory {
     ) -> Result<User> {
         let _changing = self.changing.lock().await;
         if let Some((other, _)) = self.by_name(name) {
-            return Err(Error::conflict(format!("there is a user {:?} already", other.name())));
+            return Err(Error::conflict(format!("there is a user {:?} already", other.name()))
+                .about("name"));
         }
         self.add_projects(grant).await?;
         let event =
@@ -236,21 +222,6 @@ impl Directory {
         let _changing = self.changing.lock().await;
         self.check_current(holder)?;
         Ok(self.store.add_ticket(ticket, event).await?)
-    }
-
-    async fn add_projects(&self, grant: &Grant) -> Result<(), StoreError> {
-        for name in &grant.projects {
-            if self.project(name).is_none() {
-                self.add_project(name).await?;
-            }
-        }
-        Ok(())
-    }
-
-    async fn add_project(&self, name: &str) -> Result<ProjectId, StoreError> {
-        let id = self.store.ensure_project(name).await?;
-        self.write().projects.insert(name.into(), id);
-        Ok(id)
     }
 
     fn read(&self) -> RwLockReadGuard<'_, Accounts> {

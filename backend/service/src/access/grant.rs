@@ -29,7 +29,8 @@ impl Grant {
                 format!("a {role} is not limited to projects; leave them out")
             }
             _ => return Ok(Self { projects, ..Self::unlimited(role) }),
-        }))
+        })
+        .about("projects"))
     }
 
     pub(crate) fn unlimited(role: Role) -> Self {

@@ -35,7 +35,7 @@ impl Default for Hasher {
 impl Hasher {
     /// The hash to store for a new password, if that is acceptable.
     pub(super) async fn hash(&self, password: Password) -> Result<String> {
-        password.check().map_err(Error::invalid)?;
+        password.check().map_err(|why| Error::invalid(why).about("password"))?;
         let mut salt = [0; 16];
         getrandom::fill(&mut salt).map_err(Error::internal)?;
         let hash = self.run(move |argon2| {

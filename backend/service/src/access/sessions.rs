@@ -71,8 +71,9 @@ impl Access {
 
     pub(super) async fn open_session(&self, caller: Caller, detail: String) -> Result<Session> {
         let event = caller.audit_event(AuditAction::Login, "board").with(detail);
-        let (secret, ticket) =
-            self.issue_ticket(&caller, TicketKind::Session, self.session_lifetime, event).await?;
+        let (secret, ticket) = self
+            .issue_ticket(&caller, TicketKind::Session, self.config.session_lifetime, event)
+            .await?;
         Ok(Session::new(caller, secret, ticket.expires_at))
     }
 

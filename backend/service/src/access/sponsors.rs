@@ -3,15 +3,25 @@
 //!
 //! A run is a superuser's from its submission until a member has a hand in it, and never again.
 
+use std::collections::HashMap;
+
 use tally_model::record::{RunRecord, Terms};
 use tally_model::{Identity, ProjectId, RunId};
 use tally_pool::Pool;
 use tally_protocol::api::Role;
 
 use super::Directory;
-use crate::{Access, Action, Caller};
+use crate::{Access, Action, Authorised, Caller, Result, can};
 
 impl Access {
+    /// How many unfinished runs would be held if each user or token were gone.
+    pub async fn sponsored_runs(
+        &self,
+        _: &Authorised<can::ManageUsers>,
+    ) -> Result<HashMap<Identity, u64>> {
+        self.scheduler.read(|pool, _| pool.sponsored_runs()).await
+    }
+
     /// Call this after a user or token has changed, and before saying so.
     pub(super) async fn review_access(&self) {
         let directory = self.directory.clone();

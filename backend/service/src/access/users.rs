@@ -18,7 +18,8 @@ impl Access {
         new: NewUser,
     ) -> Result<User> {
         let name = new.name.trim().to_owned();
-        check_name(&name).map_err(|problem| Error::invalid(format!("a user's name {problem}")))?;
+        check_name(&name)
+            .map_err(|problem| Error::invalid(format!("a user's name {problem}")).about("name"))?;
         let (caller, grant) = (caller.clone(), user_grant(new.role, new.projects)?);
         let hash = self.logins.hasher.hash(new.password).await?;
         uninterrupted(self, |access| async move {

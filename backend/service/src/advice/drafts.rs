@@ -24,14 +24,19 @@ impl Advisor {
     ) -> Result<Trial> {
         let (config, in_force) = {
             let layers = self.current.layers();
-            (layers.config.clone(), layers.choice.policy.name().to_owned())
+            (layers.config.clone(), layers.choice.policy.clone())
         };
-        draft.extends.get_or_insert(in_force);
+        // A draft on another base keeps the operator's own rules.
+        let base = config.policy_named(draft.extends.get_or_insert_with(|| in_force.name().into()));
+        let lacks = base.map(|base| in_force.own_rules_missing_in(&base)).unwrap_or_default();
+        for entry in in_force.enabled().filter(|entry| lacks.iter().any(|it| it == entry.name())) {
+            draft.weights.entry(entry.name().into()).or_insert(entry.weight);
+        }
         draft.name.get_or_insert_with(|| "draft".into());
         for name in draft.rules.keys() {
             draft.weights.entry(name.clone()).or_insert(1.0);
         }
-        let policy = define(&draft, &config).map_err(Error::invalid)?;
+        let policy = define(&draft, &config)?;
         uninterrupted(self, |advisor| async move {
             let _replaying = advisor.replaying.lock().await;
             let selection = advisor.select_recent().await?;
@@ -55,23 +60,32 @@ impl Advisor {
     }
 }
 
-fn define(draft: &Draft, config: &LiveConfig) -> Result<Policy, String> {
+fn define(draft: &Draft, config: &LiveConfig) -> Result<Policy> {
     let [name, base] = [&draft.name, &draft.extends].map(|it| it.as_deref().unwrap_or_default());
-    check_name(name).map_err(|problem| format!("the policy's name {problem}"))?;
+    check_name(name).map_err(|problem| {
+        Error::invalid(format!("the policy's name {problem}")).about("policy")
+    })?;
     if config.policy_named(name).is_ok() {
-        return Err(format!("there is a policy {name:?} already; give the draft another name"));
+        return Err(Error::invalid(format!(
+            "there is a policy {name:?} already; give the draft another name"
+        ))
+        .about("policy"));
     } else if draft.rules.len() > MAX_DRAFT_RULES {
-        return Err(format!("a draft may have at most {MAX_DRAFT_RULES} rules"));
+        return Err(Error::invalid(format!("a draft may have at most {MAX_DRAFT_RULES} rules")));
     }
     let mut rules = config.rules.clone();
     rules.retain(|rule| !draft.rules.contains_key(rule.name()));
     for (name, DraftRule { description, points, veto, reason }) in draft.rules.clone() {
         let text = RuleText { description, points, veto, reason };
         let rule = ExpressionRule::compile(&name, text.clone());
-        rules.push(rule.map_err(|mistake| mistake.describe(&name, &text))?);
+        rules.push(rule.map_err(|mistake| Error {
+            field: mistake.place.map(|(key, _)| key),
+            ..Error::invalid(mistake.describe(&name, &text))
+        })?);
     }
     let weights = draft.weights.iter().map(|(rule, weight)| (rule.as_str(), *weight));
-    Policy::define(name, Some(&config.policy_named(base)?), weights, &rules)
+    let base = config.policy_named(base).map_err(Error::invalid)?;
+    Policy::define(name, Some(&base), weights, &rules).map_err(Error::invalid)
 }
 
 /// Adds a decision to a trial, unless something other than the shares decided it.

@@ -1,5 +1,6 @@
 //! Choosing recent runs, and reading them with today's workers and limits.
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use tally_model::{RunId, RunState, Timestamp};
@@ -82,7 +83,10 @@ impl Advisor {
         let selection = Selection::new(runs, replayed as usize, self.workers().await?);
         let left_out =
             selection.replayed.iter().map(|it| it.counts.total() - it.counts.succeeded).sum();
-        let history = self.load(&selection).await?;
+        let mut history = self.load(&selection).await?;
+        for job in history.replayed.iter_mut().flat_map(|run| &mut run.jobs) {
+            self.current.hide_labels(caller, &mut Arc::make_mut(&mut job.definition).labels);
+        }
         let exported = tokio::task::spawn_blocking(move || {
             let workload = history.recording().workload;
             Ok(ExportedWorkload {
@@ -110,7 +114,7 @@ impl Advisor {
 
     /// Among the latest runs, those that have ended with some success. The newest come first.
     async fn ended_runs(&self, scope: &Scope, most: u32) -> Result<Vec<RunRow>> {
-        let mut runs = self.store.runs(scope, None, Cursor::first(most)).await?.items;
+        let mut runs = self.store.runs(scope, None, None, Cursor::first(most)).await?.items;
         runs.retain(|run| run.state != RunState::Running && run.counts.succeeded > 0);
         Ok(runs)
     }

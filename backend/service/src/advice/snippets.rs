@@ -7,7 +7,8 @@ pub(super) fn toml(draft: &Draft) -> String {
     let quoted = |text: &str| toml::Value::from(text).to_string();
     let key = |name: &str| if is_plain(name) { name.into() } else { basic_string(name) };
     let (name, base) = names(draft);
-    let mut lines = Vec::new();
+    let mut lines =
+        vec![format!("# Under [scheduler], set scoring_policy = {}\n", basic_string(name))];
     for (name, rule) in &draft.rules {
         lines.push(format!("[rules.{}]", key(name)));
         lines.extend(keys(rule).map(|(key, text)| format!("{key} = {}", quoted(text))));

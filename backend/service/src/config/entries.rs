@@ -88,12 +88,19 @@ pub(super) fn job_keys() -> Vec<Key<JobEntry>> {
             Ok(names)
         }
     }
+    fn exact_names(value: Value) -> Result<Vec<String>, String> {
+        let names = names(value)?;
+        match names.iter().any(|name| name.contains('*')) {
+            true => Err("only `package` takes a pattern; list the names".into()),
+            false => Ok(names),
+        }
+    }
     Vec::from(keys!(JobEntry {
-        projects => key("project", names).list(),
-        tasks => key("task", names).list(),
+        projects => key("project", exact_names).list(),
+        tasks => key("task", exact_names).list(),
         packages => key("package", |it| Ok(names(it)?.iter().map(|it| WildMatch::new(it)).collect())).list(),
         systems => key("system", |value| names(value).and(each(value, system))).list(),
-        features => key("feature", names).list(),
+        features => key("feature", exact_names).list(),
         gives.cores => key("cores", |value| positive(value).map(Some)),
         gives.memory => key("memory", |value| size(value).map(Size).map(Some)),
         gives.timeout => key("timeout", |value| seconds(value).map(Span).map(Some)),

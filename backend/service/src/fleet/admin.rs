@@ -25,7 +25,7 @@ impl Fleet {
     ) -> Result<WorkerChanged> {
         let note = note.map(|note| note.trim().to_owned()).filter(|note| !note.is_empty());
         let checked = note.as_deref().map_or(Ok(()), check_name);
-        checked.map_err(|problem| Error::invalid(format!("a note {problem}")))?;
+        checked.map_err(|problem| Error::invalid(format!("a note {problem}")).about("note"))?;
         let (actor, removes) = (caller.actor(), action == WorkerAction::Remove);
         uninterrupted(self, |fleet| async move {
             let _enrolling = fleet.enrolling.lock().await;
@@ -58,9 +58,9 @@ impl Fleet {
         let detail = if names.is_empty() { "all projects".into() } else { names.join(", ") };
         let event =
             caller.audit_event(AuditAction::LimitWorker, worker_subject(&worker.name)).with(detail);
-        let mut projects = BTreeMap::new();
+        let (_kept, mut projects) = (self.directory.keep_projects().await, BTreeMap::new());
         for name in names {
-            projects.insert(self.directory.ensure_project(&name).await?, name);
+            projects.insert(self.directory.existing_project(&name)?, name);
         }
         let limited = self.scheduler.change_audited(event, move |pool, _| {
             pool.limit_worker(&worker.name, projects)?;

@@ -52,8 +52,7 @@ impl Fleet {
         self.scheduler.read(move |pool, _| pool.reservations(|id| scope.contains(id))).await
     }
 
-    /// `POST /reservations`: sets a worker or resource aside for a project, which is created if
-    /// it is new.
+    /// `POST /reservations`: sets a worker or resource aside for a project.
     pub async fn reserve(
         &self,
         caller: &Authorised<can::ManageFleet>,
@@ -66,7 +65,8 @@ impl Fleet {
             ("resource", resource.as_ref()),
         ])?;
         let caller = caller.clone();
-        let project = self.directory.ensure_project(&new.project).await?;
+        let _kept = self.directory.keep_projects().await;
+        let project = self.directory.existing_project(&new.project)?;
         let reserved = self.scheduler.change_with_rows(move |pool, rows, now| {
             let made = pool.reserve(project, new, now)?;
             let event =

@@ -119,7 +119,7 @@ impl ProgramRunner {
             Ruling::Reject => Err(Error::new(ErrorCode::Forbidden, said("rejected it"))),
             Ruling::Rewrite(spec) => {
                 drop(original);
-                let rewritten = check(spec).await.map_err(|Error { code, message }| {
+                let rewritten = check(spec).await.map_err(|Error { code, message, .. }| {
                     Error::new(code, format!("as the submission filter rewrote it: {message}"))
                 })?;
                 Ok((rewritten, Some(said("rewrote it"))))

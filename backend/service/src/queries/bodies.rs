@@ -1,13 +1,13 @@
 //! The store's rows as the API's bodies.
 
 use tally_protocol::api::{
-    ActivityPoint, Attempt, Job, JobDetail, PastAttempt, PathStep, Run, Start, Timeline,
+    ActivityPoint, Attempt, Job, JobDetail, PastAttempt, Possible, Run, Start, Timeline,
     TimelineAttempt, Usage, UsageReport, UsageRow, WorkerHistory,
 };
 use tally_protocol::nix::Target;
 use tally_store::{
-    ActivityRow, AttemptRow, JobDetailRow, JobRow, PathStepRow, RunRow, SpanRow, StartRow,
-    TargetRow, TimelineRows, UsageRows, WorkerHistoryRows,
+    ActivityRow, AttemptRow, JobDetailRow, JobRow, RunRow, SpanRow, StartRow, TargetRow,
+    TimelineRows, UsageRows, WorkerHistoryRows,
 };
 
 /// A body with the fields that it takes from a row as they are, and after the `;` the others.
@@ -19,15 +19,18 @@ macro_rules! body {
 
 pub(super) fn run(row: RunRow) -> Run {
     body!(row => Run {
-        id, project, task, submitter, state, prioritized, created_at, ended_at, counts;
-        priority: row.terms.priority, cohort: row.terms.cohort, expected_end: None
+        id, project, task, submitter, state, prioritized, created_at, ended_at, counts, revision;
+        priority: row.terms.priority, cohort: row.terms.cohort,
+        expected_end: None, expected_range: None, unknown_end: None,
+        can_retry: row.counts.failed + row.counts.cancelled > row.errors
     })
 }
 
 pub(super) fn job(row: JobRow) -> Job {
     body!(row => Job {
         id, run, project, name, kind, state, prioritized, worker, attempts, ready_at, started_at,
-        ended_at, message
+        ended_at, message, went_on;
+        possible: Possible { retry: row.can_retry, ..Possible::default() }
     })
 }
 
@@ -47,7 +50,7 @@ pub(super) fn start(row: StartRow) -> Start {
 }
 
 pub(crate) fn target(row: TargetRow) -> Target {
-    body!(row => Target { attribute, derivation, outputs, job, state, left_out })
+    body!(row => Target { attribute, derivation, outputs, job, state, left_out, message })
 }
 
 pub(super) fn activity(row: ActivityRow) -> ActivityPoint {
@@ -73,10 +76,6 @@ pub(super) fn worker_history(rows: WorkerHistoryRows) -> WorkerHistory {
 pub(super) fn timeline(rows: TimelineRows) -> Timeline {
     let attempts = all(rows.attempts, span);
     body!(rows => Timeline { is_sample, workers; attempts, ..Timeline::default() })
-}
-
-pub(super) fn path_step(row: PathStepRow) -> PathStep {
-    body!(row => PathStep { job, ready_at; attempt: row.attempt.map(span) })
 }
 
 fn span(row: SpanRow) -> TimelineAttempt {

@@ -59,6 +59,7 @@ impl Queries {
                     decision,
                     root: None,
                     holds: Vec::new(),
+                    expected_start: None,
                 });
             }
             let scope = caller.scope().clone();
@@ -66,7 +67,11 @@ impl Queries {
                 .scheduler
                 .read(move |pool, now| pool.explain(id, |it| scope.contains(it), now));
             if let Some(held) = held.await? {
-                return Ok(held);
+                let run = *detail.runs.last().unwrap_or(&job.run);
+                return Ok(Explanation {
+                    expected_start: self.forecasts.start_of(id, run).await,
+                    ..held
+                });
             }
         }
         Err(Error::unavailable())
@@ -97,6 +102,7 @@ impl Queries {
         decision.hidden_runners_up = (rivals - decision.runners_up.len()) as u32;
         snapshot.jobs.retain(|rival| !hidden.contains(&JobId(rival.id)));
         for Named { names, .. } in &mut snapshot.jobs {
+            self.current.hide_labels(caller, &mut names.labels);
             // A shared job has the project and the task of its owner.
             if names.project.as_deref().is_some_and(|name| caller.narrowed(Some(name)).is_empty()) {
                 (names.project, names.task) = (None, None);
@@ -155,6 +161,9 @@ fn summary(detail: &JobDetailRow, decision: Option<&Decision>, now: Timestamp) -
         }
         (JobState::Failed, Work::Evaluation(_)) if last.is_some_and(was_deferred) => {
             return format!("Failed after it had stopped {place} for an import{cause}.");
+        }
+        (JobState::Failed, _) if job.started_at.is_none() => {
+            format!("Failed while it waited{cause}. It last ran {place}.")
         }
         (JobState::Failed, _) => format!("Failed {place} after {took}{cause}."),
         (JobState::Cancelled, _) => format!("Cancelled; it last ran {place}."),

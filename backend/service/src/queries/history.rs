@@ -1,13 +1,12 @@
-//! Looking at the past: activity, usage, finished jobs, a run's timeline and a worker's attempts.
+//! Looking at the past: activity, usage, finished jobs and a worker's attempts.
 
-use std::cmp::Reverse;
 use std::time::Duration;
 
 use tally_model::text::check_name;
-use tally_model::{JobId, RunId, RunState, Timestamp, WorkerId};
+use tally_model::{Timestamp, WorkerId};
 use tally_protocol::api::{
-    ActivityPoint, ActivitySpan, Job, JobSearch, Page, Paging, PathStep, Run, Timeline, UsageBy,
-    UsageQuery, UsageReport, WorkerHistory,
+    ActivityPoint, ActivitySpan, Job, JobSearch, Page, Paging, Run, UsageBy, UsageQuery,
+    UsageReport, WorkerHistory,
 };
 use tally_protocol::nix::Task;
 use tally_store::{Grouping, JobQuery};
@@ -17,15 +16,8 @@ use crate::paging::{cursor, page_from};
 use crate::{Authorised, Error, Queries, Result, can};
 
 const DEFAULT_RANGE: Duration = Duration::from_hours(30 * 24);
-/// A timeline with no more attempts than this has the names of all its jobs.
-const ALL_NAMED: usize = 250;
-const LONGEST_STEPS_NAMED: usize = 20;
-const MOST_STEPS_AHEAD: usize = 500;
 
 impl Queries {
-    /// A critical path is followed back this far.
-    pub const MOST_PATH_STEPS: u32 = 2000;
-
     /// `GET /activity`: what the caller's projects did in each step of a span that ends now.
     pub async fn activity(
         &self,
@@ -103,52 +95,4 @@ impl Queries {
         let Some(project) = caller.visible_project(&task.project) else { return Ok(Vec::new()) };
         Ok(bodies::all(self.store.triggered(project, &task.name, limit).await?, bodies::run))
     }
-
-    /// The revision that a task's run has fetched, if its flake has revisions.
-    pub async fn revision(
-        &self,
-        caller: &Authorised<can::Read>,
-        run: RunId,
-    ) -> Result<Option<String>> {
-        caller.visible_run(run).await?;
-        Ok(self.store.source(run).await?.and_then(|source| source.revision))
-    }
-
-    /// A run's timeline. The critical path of an ended run leads to the attempt that ended last,
-    /// and that of a running one to the head of its longest chain.
-    pub async fn timeline(&self, caller: &Authorised<can::Read>, id: RunId) -> Result<Timeline> {
-        let run = caller.visible_run(id).await?;
-        let mut timeline = bodies::timeline(self.store.timeline(&run).await?);
-        if let Some(end) = run.ended_at {
-            // A job that it shared may have gone on for another run.
-            timeline.attempts.retain(|attempt| attempt.started_at <= end);
-        }
-        if run.state == RunState::Running {
-            let ahead =
-                self.scheduler.read(move |pool, now| pool.chain_ahead(id, MOST_STEPS_AHEAD, now));
-            // The past is worth showing even while the scheduler is away.
-            timeline.ahead = ahead.await.unwrap_or_default();
-        }
-        let ends = timeline.attempts.iter().map(|it| (it.end.is_none(), it.end, it.job));
-        let last = timeline.ahead.first().map(|head| head.job).or(ends.max().map(|(.., job)| job));
-        if let Some(last) = last {
-            let rows = self.store.path_to(id, last, Self::MOST_PATH_STEPS).await?;
-            timeline.path = bodies::all(rows, bodies::path_step);
-        }
-        timeline.names = self.store.job_names(&worth_naming(&timeline)).await?;
-        Ok(timeline)
-    }
-}
-
-fn worth_naming(timeline: &Timeline) -> Vec<JobId> {
-    let now = Timestamp::now();
-    let length = |step: &PathStep| {
-        let end = step.attempt.and_then(|attempt| attempt.end).map_or(now, |(at, _)| at);
-        end.since(step.ready_at.unwrap_or(end))
-    };
-    let mut steps = timeline.path.clone();
-    steps.sort_by_key(|step| Reverse(length(step)));
-    let longest = steps.iter().take(LONGEST_STEPS_NAMED).map(|step| step.job);
-    let all = timeline.attempts.iter().filter(|_| timeline.attempts.len() <= ALL_NAMED);
-    longest.chain(all.map(|attempt| attempt.job)).collect()
 }

@@ -1,5 +1,6 @@
 //! Looking at runs, jobs, targets, tasks and workers.
 
+use tally_model::text::check_name;
 use tally_model::{JobId, RunId, RunState};
 use tally_protocol::api::{
     Job, JobDetail, JobFilter, Page, Paging, Run, RunFilter, RunWait, Starts, StartsQuery, Worker,
@@ -9,9 +10,10 @@ use tally_store::Scope;
 use tokio::time::Instant;
 
 use super::bodies;
+use super::forecasts::Patience;
 use crate::paging::{cursor, page_from, page_of};
 use crate::scheduler::{Topic, deadline};
-use crate::{Action, Authorised, Queries, Result, can};
+use crate::{Action, Authorised, Error, Queries, Result, can};
 
 impl Queries {
     /// `GET /runs`: the runs that the caller sees, newest first.
@@ -22,7 +24,13 @@ impl Queries {
         paging: Paging,
     ) -> Result<Page<Run>> {
         let scope = caller.narrowed(filter.project.as_deref());
-        Ok(page_from(self.store.runs(&scope, filter.state, cursor(paging)).await?, bodies::run))
+        let task = filter.task.as_deref();
+        task.map_or(Ok(()), check_name)
+            .map_err(|problem| Error::invalid(format!("`task` {problem}")))?;
+        Ok(page_from(
+            self.store.runs(&scope, filter.state, task, cursor(paging)).await?,
+            bodies::run,
+        ))
     }
 
     /// `GET /runs/{id}`: a run, once it has ended or moved on as `wait` asks, or the wait is over.
@@ -48,7 +56,12 @@ impl Queries {
             let finished = run.counts.total() - run.counts.unfinished();
             let moved_on = wait.finished.is_some_and(|seen| seen != finished);
             if run.state != RunState::Running || moved_on || !news.wait_until(deadline).await {
-                return Ok(self.with_expected_end(bodies::run(run)).await);
+                let patience = match wait.wait_secs {
+                    Some(_) if moved_on => Patience::None,
+                    Some(_) => Patience::Brief,
+                    None => Patience::Full,
+                };
+                return Ok(self.forecasts.add_end(bodies::run(run), patience).await);
             }
         }
     }
@@ -75,16 +88,6 @@ impl Queries {
         }
     }
 
-    async fn with_expected_end(&self, run: Run) -> Run {
-        if run.state != RunState::Running {
-            return run;
-        }
-        let id = run.id;
-        // The run is worth showing even while the scheduler is away.
-        let expected = self.scheduler.read(move |pool, now| pool.expected_finish(id, now)).await;
-        Run { expected_end: expected.ok().flatten(), ..run }
-    }
-
     /// `GET /jobs`: the jobs that the caller sees, by id.
     pub async fn jobs(
         &self,
@@ -102,6 +105,7 @@ impl Queries {
     /// `GET /jobs/{id}`: all of a job.
     pub async fn job(&self, caller: &Authorised<can::Read>, id: JobId) -> Result<JobDetail> {
         let mut detail = bodies::job_detail(caller.visible_job_detail(id).await?);
+        self.current.hide_labels(caller, &mut detail.definition.labels);
         self.mark_live(std::slice::from_mut(&mut detail.job)).await?;
         Ok(detail)
     }
@@ -115,6 +119,32 @@ impl Queries {
     ) -> Result<Page<Target>> {
         caller.visible_run(run).await?;
         Ok(page_from(self.store.targets(run, cursor(paging)).await?, bodies::target))
+    }
+
+    /// A run's targets, those that did not succeed first.
+    pub async fn targets_failed_first(
+        &self,
+        caller: &Authorised<can::Read>,
+        run: RunId,
+        paging: Paging,
+    ) -> Result<Page<Target>> {
+        let (counts, cursor) = (caller.visible_run(run).await?.counts, cursor(paging));
+        let page = match counts.failed + counts.cancelled {
+            0 => self.store.targets(run, cursor).await?,
+            _ => self.store.targets_failed_first(run, cursor).await?,
+        };
+        Ok(page_from(page, bodies::target))
+    }
+
+    /// The attributes of a run that some of its jobs build.
+    pub async fn attributes_of(
+        &self,
+        caller: &Authorised<can::Read>,
+        run: RunId,
+        jobs: &[JobId],
+    ) -> Result<Vec<(JobId, String)>> {
+        caller.visible_run(run).await?;
+        Ok(self.store.attributes_of(run, jobs).await?)
     }
 
     /// `GET /tasks`: the tasks of the projects that the caller sees, in the order of the config.
@@ -160,18 +190,24 @@ impl Queries {
 
     /// Only the pool knows which jobs are prioritized because others need them, and which wait on
     /// a plan that an upstream's outage has made.
-    async fn mark_live(&self, jobs: &mut [Job]) -> Result<()> {
+    pub(super) async fn mark_live(&self, jobs: &mut [Job]) -> Result<()> {
         let live: Vec<_> = jobs.iter_mut().filter(|job| !job.state.is_finished()).collect();
         if live.is_empty() {
             return Ok(());
         }
         let ids: Vec<_> = live.iter().map(|job| job.id).collect();
         let marks = self.scheduler.read(move |pool, _| {
-            let mark = |id| (pool.is_prioritized(id), pool.outage(id).map(ToString::to_string));
+            let mark = |id| {
+                (
+                    pool.is_prioritized(id),
+                    pool.possible(id),
+                    pool.outage(id).map(ToString::to_string),
+                )
+            };
             ids.into_iter().map(mark).collect::<Vec<_>>()
         });
-        for (job, (prioritized, outage)) in live.into_iter().zip(marks.await?) {
-            job.prioritized = prioritized;
+        for (job, (prioritized, possible, outage)) in live.into_iter().zip(marks.await?) {
+            (job.prioritized, job.possible) = (prioritized, possible);
             job.message = outage.or(job.message.take());
         }
         Ok(())

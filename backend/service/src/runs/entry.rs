@@ -72,6 +72,7 @@ impl Runs {
         let (run, submitter) = (check.await?, caller.map(|caller| Caller::clone(caller)));
         uninterrupted(self, |runs| async move {
             let (_key_lock, artifacts) = (key_lock, &runs.artifacts);
+            let _kept = runs.directory.keep_projects().await;
             let project = runs.directory.ensure_project(&run.project).await?;
             match &run.jobs {
                 NewJobs::Own { files, .. } => artifacts.share_blobs(project, files).await?,

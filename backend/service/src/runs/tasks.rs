@@ -11,10 +11,10 @@ use tally_model::nix::{EvaluationWork, FetchWork};
 use tally_model::record::{Ability, JobDefinition, RunOptions, Terms, Work};
 use tally_model::spec::PlannedJob;
 use tally_model::text::printable;
-use tally_model::{ProjectId, RunState, Timestamp};
+use tally_model::{AttemptId, ProjectId, RunState, Timestamp};
 use tally_nix::flake::at_revision;
 use tally_protocol::api::{self, ErrorCode, Submitted, WorkerState};
-use tally_protocol::nix::Trigger;
+use tally_protocol::nix::{Revision, Trigger};
 use tally_store::RunRow;
 
 use super::entry::{NewJobs, NewRun};
@@ -55,6 +55,33 @@ impl Runs {
             self.task_run(task, trigger, Some(caller)).await
         };
         self.enter(Some(caller), key, check).await
+    }
+
+    /// `PUT /attempts/{id}/revision`: has the run of a fetch keep to the commit that it has found.
+    pub async fn pin_revision(
+        &self,
+        caller: &Authorised<can::Work>,
+        attempt: AttemptId,
+        ledger: String,
+        found: Revision,
+    ) -> Result<Revision> {
+        caller.check_attempt(attempt).await?;
+        let pinned = self.scheduler.change(move |pool, _| {
+            let (run, fetch) =
+                match pool.work_of(attempt, &ledger).map(|(run, job)| (run, job.work)) {
+                    Some((run, Work::Fetch(fetch))) => (run, fetch),
+                    Some((run, Work::Evaluation(evaluation))) => (run, evaluation.fetch),
+                    _ => {
+                        return Err(Error::conflict(format!(
+                            "attempt {attempt} is not a fetch that this worker is running"
+                        )));
+                    }
+                };
+            at_revision(&fetch.flake, &found.revision).map_err(Error::invalid)?;
+            pool.pin_revision(run, &found.revision);
+            Ok(found)
+        });
+        pinned.await?
     }
 
     /// Starts a task whenever its turn has come, for ever.
@@ -110,7 +137,8 @@ impl Runs {
             return Err(Error::invalid("only the config decides a task's project, name and flake"));
         }
         if let Some(revision) = &run.revision {
-            at_revision(&task.flake, revision).map_err(Error::invalid)?;
+            at_revision(&task.flake, revision)
+                .map_err(|why| Error::invalid(why).about("revision"))?;
         }
         let terms = self.terms(caller, &task.project, run.priority, run.cohort)?;
         // Whoever can push to its repository decides what it builds.

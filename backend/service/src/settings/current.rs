@@ -4,6 +4,8 @@ use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
+use tally_model::Labels;
+use tally_model::spec::JobEntry;
 use tally_pool::{Pool, Settings};
 use tally_store::{Store, StoreError};
 
@@ -11,6 +13,7 @@ use super::policy::ChosenPolicy;
 use crate::Result;
 use crate::access::Directory;
 use crate::config::{Config, LiveConfig};
+use crate::{Authorised, can};
 
 /// Only the scheduler's task replaces the layers, and its pool's settings with them.
 pub(crate) struct CurrentSettings {
@@ -45,6 +48,14 @@ impl Layers {
 }
 
 impl CurrentSettings {
+    /// Takes out the labels that the config gives only to projects which a caller does not see.
+    pub(crate) fn hide_labels(&self, caller: &Authorised<can::Read>, labels: &mut Labels) {
+        let is_visible = |project: &str| caller.visible_project(project).is_some();
+        if !labels.is_empty() {
+            JobEntry::hide_labels(&self.layers().config.scheduler.jobs, labels, is_visible);
+        }
+    }
+
     /// What has been set is missing from it until it is loaded.
     pub(crate) fn new(config: &Config) -> Self {
         Self {

@@ -99,7 +99,7 @@ async fn the_work_of_other_projects_does_not_exist() {
         (&unlimited, Some("b"), vec![theirs]),
         (&unlimited, Some("\0"), vec![]),
     ] {
-        let filter = RunFilter { project: project.map(Into::into), state: None };
+        let filter = RunFilter { task: None, project: project.map(Into::into), state: None };
         let runs = service.runs(caller, &filter, paging).await.unwrap().items;
         assert_eq!(runs.iter().map(|run| run.id).collect::<Vec<_>>(), expected);
         let filter = JobFilter { project: filter.project, ..JobFilter::default() };

@@ -54,6 +54,7 @@ impl Driver {
     calls! {
         async fn audit_log = access.audit_log(filter: &AuditFilter, paging: Paging) -> Page<AuditEntry>;
         async fn change_user = access.change_user(id: UserId, change: UserChange) -> User;
+        async fn create_project = access.create_project(name: &str) -> Project;
         async fn create_token = access.create_token(new: NewToken) -> IssuedToken;
         async fn create_user = access.create_user(new: NewUser) -> User;
         async fn login_link = access.login_link() -> LoginLink;

@@ -174,6 +174,8 @@ async fn what_is_done_is_audited_and_what_is_refused_is_not() {
     assert_eq!(act(&farm, 2, WorkerAction::Pause, "").await, Some(NotFound));
     assert_eq!([limit(1, "").await, limit(2, "web").await], [Some(Invalid), Some(NotFound)]);
     assert_eq!(farm.sql("SELECT id FROM projects WHERE name = 'web'").await, 0);
+    assert_eq!(limit(1, "web").await, Some(NotFound));
+    farm.service.create_project(&farm.admin, "web").await.unwrap();
     assert_eq!(
         [act(&farm, 1, WorkerAction::Pause, " fan ").await, limit(1, "web").await],
         [None; 2]

@@ -87,6 +87,7 @@ async fn a_task_hears_of_its_own_runs_and_the_farm_of_all() {
         "targets": [{
             "attribute": "checks.x.it", "derivation": recipes.roots[0],
             "outputs": {"out": recipes.output(0)}, "job": 4, "state": "skipped",
+            "message": "it depends on lib (job 3), which failed",
         }],
         "failures": [{"job": 3, "name": "lib", "message": "exited with status 2"}],
     });

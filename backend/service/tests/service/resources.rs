@@ -25,8 +25,9 @@ async fn set(
     farm.service.set_resource(&farm.admin, name.into(), worker.map(Into::into), count).await
 }
 
-/// A worker with one GPU, which the farm has heard from.
+/// A worker with one GPU, which the farm has heard from, and the project `mine` to reserve it for.
 async fn with_gpu(farm: &Farm) -> Worker {
+    farm.service.create_project(&farm.admin, "mine").await.unwrap();
     let mut worker = Worker::new(farm, "w");
     worker.state.worker.resources.insert("gpu".into(), 1);
     worker.call(0.0).await.unwrap();

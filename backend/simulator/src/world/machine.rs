@@ -83,6 +83,7 @@ impl<'a> Machine<'a> {
             attempts: Vec::new(),
             answers: Vec::new(),
             kept_copies: Vec::new(),
+            may_resume: false,
             takes_enclosures: false,
             wait_secs: 0.0,
         };

@@ -65,7 +65,7 @@ fn session(byte: u8, token: TokenId, expires_at: i64) -> Ticket {
 }
 
 async fn a_project_keeps_its_id(fixture: &Fixture) {
-    let project = async |name| fixture.store.ensure_project(name).await.unwrap();
+    let project = async |name| fixture.store.add_project(name, None).await.unwrap();
     let (first, other, again) =
         (project(AWKWARD).await, project("b").await, project(AWKWARD).await);
     assert_eq!(first, again);

@@ -101,7 +101,10 @@ async fn a_hidden_run_is_never_seen_and_its_ids_are_not_reused(fixture: &Fixture
     assert_eq!(store.run(&Scope::All, RunId(2)).await.unwrap(), None);
     assert_eq!(store.job(&Scope::All, JobId(2)).await.unwrap(), None);
     assert_eq!(store.whole_run(RunId(2)).await.unwrap(), None);
-    assert_eq!(store.runs(&Scope::All, None, Cursor::first(100)).await.unwrap().items.len(), 1);
+    assert_eq!(
+        store.runs(&Scope::All, None, None, Cursor::first(100)).await.unwrap().items.len(),
+        1
+    );
     let jobs = store.jobs(&Scope::All, None, None, Cursor::first(100)).await.unwrap();
     assert_eq!(jobs.items.len(), 1);
 

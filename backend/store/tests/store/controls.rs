@@ -68,7 +68,7 @@ async fn a_standing_comes_back_as_it_was_last_stored(fixture: &Fixture) {
 
 async fn terms_come_back_as_they_were_last_stored(fixture: &Fixture) {
     let store = &fixture.store;
-    fixture.commit(staged(1, store.ensure_project("p").await.unwrap(), 1..=1)).await;
+    fixture.commit(staged(1, store.add_project("p", None).await.unwrap(), 1..=1)).await;
     let sponsor = Some(Identity::User(UserId(7)));
     for terms in
         [Terms { priority: -100, cohort: true, sponsor, by_superuser: true }, Terms::default()]

@@ -48,7 +48,7 @@ impl Fixture {
 
     /// Stores a visible run.
     pub(crate) async fn add_run(&self, id: i64, project: &str, job_ids: RangeInclusive<i64>) {
-        let project = self.store.ensure_project(project).await.unwrap();
+        let project = self.store.add_project(project, None).await.unwrap();
         let runs = vec![(RunId(id), RunStatus::default())];
         self.commit(Changes { runs, ..staged(id, project, job_ids) }).await;
     }

@@ -163,7 +163,8 @@ async fn a_timeline_is_whole_until_the_run_is_too_large(fixture: &Fixture) {
     assert!(!whole.is_sample && whole.attempts.iter().map(|it| it.job.0).eq(3..=5));
     assert_eq!(whole.attempts[0].end, Some((time(4), Outcome::Succeeded)));
     let path = fixture.store.path_to(RunId(2), JobId(5), 9).await.unwrap();
-    assert!(path.iter().map(|step| step.attempt.unwrap()).eq(whole.attempts), "{path:?}");
+    let steps = path.iter().map(|step| (step.job, step.attempts[0].started_at));
+    assert!(steps.eq(whole.attempts.iter().map(|it| (it.job, it.started_at))), "{path:?}");
 
     succeed(fixture, 6..=12_102).await;
     let sample = timeline(12_100).await;

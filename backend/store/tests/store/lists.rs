@@ -23,7 +23,7 @@ fn two_after(after: Option<i64>) -> Cursor {
 
 /// Runs 1 to 4, of three jobs each, in the projects 1, 2, 3 and 1. Run 2 and jobs 2 and 5 failed.
 async fn fill(fixture: &Fixture) {
-    let project = async |name| fixture.store.ensure_project(name).await.unwrap();
+    let project = async |name| fixture.store.add_project(name, None).await.unwrap();
     assert_eq!(
         [project("a").await, project("b").await, project("c").await],
         [1, 2, 3].map(ProjectId)
@@ -50,7 +50,7 @@ async fn runs_are_listed_newest_first_by_scope_and_state(fixture: &Fixture) {
         (only(&[2, 3]), Some(RunState::Running), None, vec![3], None),
         (only(&[]), None, None, vec![], None),
     ] {
-        let page = fixture.store.runs(&scope, state, two_after(after)).await.unwrap();
+        let page = fixture.store.runs(&scope, state, None, two_after(after)).await.unwrap();
         let found: Vec<_> = page.items.iter().map(|run| run.id.0).collect();
         assert_eq!((found, page.next), (ids, next), "{scope:?} {state:?} {after:?}");
     }

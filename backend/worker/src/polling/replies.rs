@@ -84,7 +84,10 @@ impl PollLoop {
         }
         if reply.drain && self.drain.is_none() {
             tracing::info!("a superuser has told this worker to drain");
-            self.begin_drain(Instant::now());
+            self.begin_drain(Instant::now(), true);
+        } else if self.drain.take_if(|drain| reply.resume && drain.is_ordered).is_some() {
+            tracing::info!("a superuser has told this worker to stay");
+            urgent = true;
         }
         self.last_waiting = self.waiting().count();
         // With every slot taken, the next call can wait: a short job's result will ride on it.

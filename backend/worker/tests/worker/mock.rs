@@ -79,6 +79,7 @@ impl Farm {
         let ended = poll.attempts.iter().filter(|report| report.result.is_some());
         PollReply {
             recalls: self.recalls.iter().copied().collect(),
+            resume: false,
             latest_attempt: None,
             timeouts: Vec::new(),
             sequence: poll.sequence,

@@ -1,4 +1,6 @@
-//! The tokens. A new one's secret is in the reply to its form, and in no other.
+//! The tokens. A new one's secret is in the answer to its form, and in no other.
+
+use std::collections::HashMap;
 
 use askama::Template;
 use axum::response::{IntoResponse, Redirect, Response};
@@ -6,12 +8,12 @@ use serde::Deserialize;
 use serde::de::IgnoredAny;
 use tally_model::units::Span;
 use tally_model::{Identity, TokenId};
-use tally_protocol::api::{IssuedToken, NewToken, Role, Token};
+use tally_protocol::api::{ErrorCode, IssuedToken, NewToken, Role, Token};
 
-use super::{Draft, refused};
+use super::{Draft, chosen_projects, fate_of_runs};
 use crate::frame::Frame;
 use crate::pages::{Rendered, render};
-use crate::parts::{Ago, Pager};
+use crate::parts::{Ago, Pager, Refusal};
 use crate::problem::Problem;
 use crate::visitor::{Known, Path, Submission, Visitor};
 
@@ -26,11 +28,12 @@ struct TokensPage {
     draft: Draft,
     trusted: bool,
     days: u32,
-    problem: Option<String>,
+    refusal: Refusal,
+    sponsored: HashMap<Identity, u64>,
 }
 
 impl TokensPage {
-    fn new(visitor: &Visitor) -> Result<Self, Problem> {
+    async fn new(visitor: &Visitor) -> Result<Self, Problem> {
         let Visitor { service, caller, place, .. } = visitor;
         let page = service.access.tokens(&visitor.authorised()?, place.paging())?;
         Ok(Self {
@@ -39,10 +42,11 @@ impl TokensPage {
             tokens: page.items,
             pager: Pager::new(place, "after", page.next),
             issued: None,
-            draft: Draft::default(),
+            draft: Draft::new(visitor, Role::Member, &[]),
             trusted: false,
             days: 0,
-            problem: None,
+            refusal: Refusal::default(),
+            sponsored: service.access.sponsored_runs(&visitor.authorised()?).await?,
         })
     }
 
@@ -51,6 +55,10 @@ impl TokensPage {
             left if left.is_zero() => "expired".into(),
             left => format!("expires in {}", Span(left)),
         })
+    }
+
+    fn fate_of_runs(&self, token: &Token) -> String {
+        fate_of_runs(&self.sponsored, Identity::Token(token.id))
     }
 
     fn lasts(&self, days: &u32) -> bool {
@@ -67,8 +75,6 @@ pub(super) struct Fields {
     name: String,
     role: Role,
     #[serde(default)]
-    projects: String,
-    #[serde(default)]
     trusted: bool,
     /// How long the token lasts, or 0 if it never expires.
     #[serde(default)]
@@ -76,24 +82,33 @@ pub(super) struct Fields {
 }
 
 pub(super) async fn list(Known(visitor): Known) -> Rendered {
-    render(&TokensPage::new(&visitor)?)
+    render(&TokensPage::new(&visitor).await?)
 }
 
 pub(super) async fn create(
-    Submission(visitor, Fields { name, role, projects, trusted, days }): Submission<Fields>,
+    Submission(mut visitor, Fields { name, role, trusted, days }): Submission<Fields>,
 ) -> Result<Response, Problem> {
-    let draft = Draft { name, role, projects };
     // The form hides the box for the other roles.
-    let trusted = trusted && role == Role::Member;
-    let name = Some(draft.name.trim().into());
+    let (caller, trusted) = (visitor.authorised()?, trusted && role == Role::Member);
     let expires_in = (days > 0).then(|| Span::from_secs(f64::from(days) * 86_400.0));
-    let new = NewToken { name, role, projects: draft.project_names(), trusted, expires_in };
-    let issued = visitor.service.access.create_token(&visitor.authorised()?, new).await;
-    let page = TokensPage::new(&visitor)?;
-    match issued {
-        Ok(issued) => Ok(render(&TokensPage { issued: Some(issued), ..page })?.into_response()),
-        Err(error) => {
-            refused(error, |problem| Ok(TokensPage { draft, trusted, days, problem, ..page }))
+    let issued = async {
+        if visitor.may_be_repeat {
+            let message = "this form is old, and may have been sent before; if the token is not in the list, send it again";
+            return Err(Problem::new(ErrorCode::Conflict, message));
+        }
+        let (name, projects) = (Some(name.trim().into()), chosen_projects(&visitor, role, &[])?);
+        let new = NewToken { name, role, projects, trusted, expires_in };
+        Ok(visitor.service.access.create_token(&caller, new).await?)
+    };
+    match issued.await {
+        Ok(issued) => {
+            visitor.form.clear();
+            Ok(render(&TokensPage { issued: Some(issued), ..TokensPage::new(&visitor).await? })?
+                .into_response())
+        }
+        Err(problem) => {
+            let page = TokensPage::new(&visitor).await?;
+            Refusal::page(problem, |refusal| Ok(TokensPage { trusted, days, refusal, ..page }))
         }
     }
 }

@@ -7,10 +7,10 @@ use serde::de::IgnoredAny;
 use tally_model::{Identity, UserId};
 use tally_protocol::api::{NewUser, Password, Role, User, UserChange};
 
-use super::{Draft, ROLES, refused};
+use super::{Draft, ROLES, chosen_projects, fate_of_runs};
 use crate::frame::Frame;
 use crate::pages::{Rendered, render};
-use crate::parts::{Ago, Pager};
+use crate::parts::{Ago, Pager, Refusal};
 use crate::problem::Problem;
 use crate::visitor::{Known, Path, Submission, Visitor};
 
@@ -24,15 +24,16 @@ struct UsersPage {
     users: Vec<User>,
     pager: Pager,
     draft: Draft,
-    problem: Option<String>,
+    refusal: Refusal,
 }
 
 impl UsersPage {
-    fn new(visitor: &Visitor, draft: Draft, problem: Option<String>) -> Result<Self, Problem> {
+    fn new(visitor: &Visitor, refusal: Refusal) -> Result<Self, Problem> {
         let Visitor { service, caller, place, .. } = visitor;
         let page = service.access.users(&visitor.authorised()?, place.paging())?;
         let (frame, pager) = (Frame::new(visitor)?.still(), Pager::new(place, "after", page.next));
-        Ok(Self { frame, me: caller.identity(), users: page.items, pager, draft, problem })
+        let draft = Draft::new(visitor, Role::Member, &[]);
+        Ok(Self { frame, me: caller.identity(), users: page.items, pager, draft, refusal })
     }
 
     fn is_me(&self, user: &User) -> bool {
@@ -47,16 +48,26 @@ struct UserPage {
     is_me: bool,
     user: User,
     draft: Draft,
-    problem: Option<String>,
+    /// The role that the form was first shown with.
+    had_role: String,
+    fate_of_runs: String,
+    refusal: Refusal,
 }
 
 impl UserPage {
-    fn new(visitor: &Visitor, id: UserId, problem: Option<String>) -> Result<Self, Problem> {
-        let user = visitor.service.access.user(&visitor.authorised()?, id)?;
-        let draft =
-            Draft { name: user.name.clone(), role: user.role, projects: user.projects.join("\n") };
-        let is_me = visitor.caller.identity() == Some(Identity::User(id));
-        Ok(Self { frame: Frame::new(visitor)?.still(), is_me, user, draft, problem })
+    async fn new(visitor: &Visitor, id: UserId) -> Result<Self, Problem> {
+        let (access, caller, identity) =
+            (&visitor.service.access, visitor.authorised()?, Identity::User(id));
+        let user = access.user(&caller, id)?;
+        Ok(Self {
+            frame: Frame::new(visitor)?.still(),
+            is_me: visitor.caller.identity() == Some(identity),
+            draft: Draft::new(visitor, user.role, &user.projects),
+            had_role: visitor.typed("had_role").next().unwrap_or(user.role.as_str()).into(),
+            fate_of_runs: fate_of_runs(&access.sponsored_runs(&caller).await?, identity),
+            user,
+            refusal: Refusal::default(),
+        })
     }
 }
 
@@ -65,64 +76,62 @@ pub(super) struct Fields {
     #[serde(default)]
     name: String,
     role: Role,
-    #[serde(default)]
-    projects: String,
+    had_role: Option<Role>,
     #[serde(default)]
     password: Password,
 }
 
-impl Fields {
-    fn split(self) -> (Draft, Password) {
-        (Draft { name: self.name, role: self.role, projects: self.projects }, self.password)
-    }
-}
-
 pub(super) async fn list(Known(visitor): Known) -> Rendered {
-    render(&UsersPage::new(&visitor, Draft::default(), None)?)
+    render(&UsersPage::new(&visitor, Refusal::default())?)
 }
 
 pub(super) async fn show(Known(visitor): Known, Path(id): Path<UserId>) -> Rendered {
-    render(&UserPage::new(&visitor, id, None)?)
+    render(&UserPage::new(&visitor, id).await?)
 }
 
 pub(super) async fn add(
-    Submission(visitor, fields): Submission<Fields>,
+    Submission(visitor, Fields { name, role, password, .. }): Submission<Fields>,
 ) -> Result<Response, Problem> {
-    let (draft, password) = fields.split();
-    let new = NewUser {
-        name: draft.name.clone(),
-        role: draft.role,
-        projects: draft.project_names(),
-        password,
+    let caller = visitor.authorised()?;
+    let added = async {
+        let new = NewUser { name, role, projects: chosen_projects(&visitor, role, &[])?, password };
+        Ok::<_, Problem>(visitor.service.access.create_user(&caller, new).await?)
     };
-    match visitor.service.access.create_user(&visitor.authorised()?, new).await {
+    match added.await {
         Ok(_) => Ok(Redirect::to("/admin").into_response()),
-        Err(error) => refused(error, |problem| UsersPage::new(&visitor, draft, problem)),
+        Err(problem) => Refusal::page(problem, |refusal| UsersPage::new(&visitor, refusal)),
     }
 }
 
+/// It changes only what was changed in the form, which may have been open for long.
 pub(super) async fn change(
     Path(id): Path<UserId>,
-    Submission(visitor, fields): Submission<Fields>,
+    Submission(visitor, Fields { role, had_role, password, .. }): Submission<Fields>,
 ) -> Result<Response, Problem> {
-    let (draft, password) = fields.split();
-    let change = UserChange {
-        role: Some(draft.role),
-        projects: Some(draft.project_names()),
-        password: Some(password).filter(|password| !password.0.is_empty()),
+    let (access, caller) = (&visitor.service.access, visitor.authorised()?);
+    let changed = async {
+        let (user, role) =
+            (access.user(&caller, id)?, Some(role).filter(|_| had_role != Some(role)));
+        let projects = chosen_projects(&visitor, role.unwrap_or(user.role), &user.projects)?;
+        let change = UserChange {
+            role,
+            projects: Some(projects).filter(|projects| *projects != user.projects),
+            password: Some(password).filter(|password| !password.0.is_empty()),
+        };
+        Ok::<_, Problem>(access.change_user(&caller, id, change).await?)
     };
-    match visitor.service.access.change_user(&visitor.authorised()?, id, change).await {
+    match changed.await {
         // Whoever has given up being a superuser would be refused the list.
         Ok(user)
-            if user.role != Role::Superuser
-                && visitor.caller.identity() == Some(Identity::User(id)) =>
+            if user.role != Role::Superuser && caller.identity() == Some(Identity::User(id)) =>
         {
             Ok(Redirect::to("/account").into_response())
         }
         Ok(_) => Ok(Redirect::to("/admin").into_response()),
-        Err(error) => refused(error, |problem| {
-            Ok(UserPage { draft, ..UserPage::new(&visitor, id, problem)? })
-        }),
+        Err(problem) => {
+            let page = UserPage::new(&visitor, id).await?;
+            Refusal::page(problem, |refusal| Ok(UserPage { refusal, ..page }))
+        }
     }
 }
 

@@ -2,7 +2,7 @@
 
 use tally_model::units::Span;
 use tally_model::{JobState, Timestamp};
-use tally_protocol::api::{Attempt, Job, RunWait};
+use tally_protocol::api::{Attempt, Job};
 
 use crate::show;
 use crate::visitor::Visitor;
@@ -15,6 +15,7 @@ impl Outlook {
         visitor: &Visitor,
         job: &Job,
         latest: Option<&Attempt>,
+        expected_start: Option<Timestamp>,
         now: Timestamp,
     ) -> Self {
         if job.state.is_finished() {
@@ -22,13 +23,18 @@ impl Outlook {
         }
         let running =
             latest.filter(|attempt| attempt.end.is_none() && job.state == JobState::Running);
-        let run = visitor.service.queries.run(&visitor.caller, job.run, RunWait::default()).await;
+        let run =
+            visitor.service.queries.run(&visitor.caller, job.run, crate::pages::run::AT_ONCE).await;
         let run_end = run.ok().and_then(|run| run.expected_end);
         let waited = if job.state == JobState::Queued { "Has waited" } else { "Waited" };
         let figures = [
             job.ready_at
                 .filter(|_| job.state != JobState::Blocked)
                 .map(|_| (waited, show::waited(job, now))),
+            expected_start.map(|start| match start.since(now).as_secs() {
+                0 => ("Should start", "at any moment".into()),
+                _ => ("Should start", ahead(Some(start), now)),
+            }),
             running.map(|attempt| attempt_end(attempt, now)),
             Some(("Its run should be done", ahead(run_end, now))),
         ];

@@ -8,6 +8,7 @@ use tally_service::Caller;
 
 use crate::frame::Frame;
 use crate::pages::{Rendered, render};
+use crate::parts::Refusal;
 use crate::problem::Problem;
 use crate::visitor::{Known, Origin, Submission, Visitor};
 
@@ -17,7 +18,7 @@ struct AccountPage<'a> {
     frame: Frame,
     caller: &'a Caller,
     has_changed: bool,
-    problem: Option<String>,
+    refusal: Refusal,
 }
 
 #[derive(Deserialize)]
@@ -28,7 +29,7 @@ pub(super) struct Passwords {
 }
 
 pub(super) async fn show(Known(visitor): Known) -> Rendered {
-    page(&visitor, None)
+    render(&page(&visitor, Refusal::default())?)
 }
 
 pub(super) async fn change_password(
@@ -37,29 +38,29 @@ pub(super) async fn change_password(
 ) -> Result<Response, Problem> {
     let Visitor { service, caller, .. } = &visitor;
     let changed = match new == again {
-        true => service
-            .access
-            .change_password(caller, current, new, &origin.browser)
-            .await
-            .map_err(Problem::from),
-        false => Err(Problem::new(ErrorCode::Invalid, "the two new passwords differ")),
+        true => {
+            service.access.change_password(caller, current, new, &origin.browser).await.map_err(
+                |error| match error.field {
+                    Some(_) => Problem::from(error).about("new"),
+                    None => Problem::from(error).about("current"),
+                },
+            )
+        }
+        false => {
+            Err(Problem::new(ErrorCode::Invalid, "the two new passwords differ").about("again"))
+        }
     };
-    Ok(match changed {
+    match changed {
         Ok(session) => {
-            (origin.set_session(Some(&session)), Redirect::to("/account?changed")).into_response()
+            Ok((origin.set_session(Some(&session)), Redirect::to("/account?changed"))
+                .into_response())
         }
-        Err(problem) => {
-            (problem.status(), page(&visitor, Some(problem.sentence()))?).into_response()
-        }
-    })
+        Err(problem) => Refusal::page(problem, |refusal| page(&visitor, refusal)),
+    }
 }
 
-fn page(visitor: &Visitor, problem: Option<String>) -> Rendered {
-    let has_changed = visitor.place.get("changed").is_some();
-    render(&AccountPage {
-        frame: Frame::new(visitor)?.still(),
-        caller: &visitor.caller,
-        has_changed,
-        problem,
-    })
+fn page(visitor: &Visitor, refusal: Refusal) -> Result<AccountPage<'_>, Problem> {
+    let (frame, has_changed) =
+        (Frame::new(visitor)?.still(), visitor.place.get("changed").is_some());
+    Ok(AccountPage { frame, caller: &visitor.caller, has_changed, refusal })
 }

@@ -1,21 +1,20 @@
 //! A superuser's draft of a rule or of weights, and what it would have done.
 
 use askama::Template;
-use axum::http::StatusCode;
-use axum::response::Html;
+use axum::response::{IntoResponse, Response};
 use axum::routing::get;
 use tally_protocol::api::{Draft, DraftRule, ErrorCode, Rule, Trial};
 use tally_service::can;
 
 use crate::frame::Frame;
 use crate::pages::{Rendered, Routes, render};
-use crate::parts::Ago;
+use crate::parts::{Ago, Refusal};
 use crate::problem::Problem;
 use crate::show;
 use crate::visitor::{Known, Submission, Visitor};
 
 /// How many of the changed decisions are listed.
-const SHOWN: usize = 25;
+const SHOWN: usize = 10;
 
 pub(super) fn routes() -> Routes {
     Routes::new().route("/policy/draft", get(show).post(try_out))
@@ -26,12 +25,11 @@ pub(super) fn routes() -> Routes {
 struct DraftPage {
     frame: Frame,
     form: Form,
-    problem: Option<String>,
+    refusal: Refusal,
     trial: Option<Trial>,
 }
 
 /// The fields as they were typed. A rule's weight is under `weight.` and its name.
-#[derive(Default)]
 struct Form(Vec<(String, String)>);
 
 impl Form {
@@ -55,10 +53,12 @@ impl Form {
         let invalid = |message| Problem::new(ErrorCode::Invalid, message);
         let given =
             |field| Some(self.text(field).trim().replace("\r\n", "\n")).filter(|it| !it.is_empty());
-        let mut draft = Draft { name: given("policy"), ..Draft::default() };
+        let mut draft =
+            Draft { name: given("policy"), extends: given("extends"), ..Draft::default() };
         for (rule, text) in self.weights() {
             let weight = text.parse().map_err(|_| {
                 invalid(format!("the weight of {rule} must be a number, such as 0.5"))
+                    .about("weights")
             });
             draft.weights.insert(rule.into(), weight?);
         }
@@ -67,7 +67,7 @@ impl Form {
         let rule = DraftRule { description, points, veto, reason };
         if rule != DraftRule::default() {
             draft.rules.insert(given("name").unwrap_or_else(|| "DraftRule".into()), rule);
-        } else if draft.weights.is_empty() {
+        } else if draft.weights.is_empty() && draft.extends.is_none() {
             return Err(invalid("write a rule's points or veto, or change a weight".into()));
         }
         Ok(draft)
@@ -82,24 +82,31 @@ impl DraftPage {
 
 async fn show(Known(visitor): Known) -> Rendered {
     visitor.authorised::<can::Configure>()?;
-    page(&visitor, Form::default(), None, None)
+    let form =
+        Form(Vec::from_iter(visitor.place.get("extends").map(|base| ("extends".into(), base))));
+    render(&page(&visitor, form, Refusal::default(), None)?)
 }
 
 async fn try_out(
     Submission(visitor, fields): Submission<Vec<(String, String)>>,
-) -> Result<(StatusCode, Html<String>), Problem> {
+) -> Result<Response, Problem> {
     let (caller, form) = (visitor.authorised()?, Form(fields));
     let trial = async {
         Ok::<_, Problem>(visitor.service.advisor.try_draft(&caller, form.draft()?).await?)
     };
     match trial.await {
-        Ok(trial) => Ok((StatusCode::OK, page(&visitor, form, None, Some(trial))?)),
-        Err(problem) => {
-            Ok((problem.status(), page(&visitor, form, Some(problem.sentence()), None)?))
+        Ok(trial) => {
+            Ok(render(&page(&visitor, form, Refusal::default(), Some(trial))?)?.into_response())
         }
+        Err(problem) => Refusal::page(problem, |refusal| page(&visitor, form, refusal, None)),
     }
 }
 
-fn page(visitor: &Visitor, form: Form, problem: Option<String>, trial: Option<Trial>) -> Rendered {
-    render(&DraftPage { frame: Frame::new(visitor)?.still(), form, problem, trial })
+fn page(
+    visitor: &Visitor,
+    form: Form,
+    refusal: Refusal,
+    trial: Option<Trial>,
+) -> Result<DraftPage, Problem> {
+    Ok(DraftPage { frame: Frame::new(visitor)?.still(), form, refusal, trial })
 }

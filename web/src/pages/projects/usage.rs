@@ -12,14 +12,14 @@ use crate::parts::{Bar, Paged, Place};
 use crate::problem::Problem;
 use crate::show;
 
-const PERIODS: [(&str, u64); 3] = [("day", 1), ("week", 7), ("month", 30)];
+const PERIODS: [(&str, u32); 3] = [("day", 1), ("week", 7), ("month", 30)];
 
 /// How far back usage goes, shown as the links that choose another period.
 #[derive(Template)]
 #[template(path = "pages/projects/period.html")]
 pub(crate) struct Period {
     pub(crate) name: &'static str,
-    days: u64,
+    days: u32,
     place: Place,
 }
 
@@ -33,9 +33,13 @@ impl Period {
         Ok(Self { name, days, place: place.clone() })
     }
 
+    /// It is of whole days, as those are all that usage by worker and by task is kept in.
     pub(crate) fn query(&self, by: UsageBy) -> UsageQuery {
-        let from = Timestamp::now() - Duration::from_hours(24 * self.days);
-        UsageQuery { from: Some(from), by: Some(by), ..UsageQuery::default() }
+        const DAY: Duration = Duration::from_hours(24);
+        let now = Timestamp::now().micros();
+        let today = Timestamp::from_micros(now - now.rem_euclid(DAY.as_micros() as i64));
+        let (from, to) = (today - DAY * self.days, today + DAY);
+        UsageQuery { from: Some(from), to: Some(to), by: Some(by), ..UsageQuery::default() }
     }
 
     fn choices(&self) -> [(&'static str, String, bool); 3] {

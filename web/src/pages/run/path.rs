@@ -1,9 +1,8 @@
-//! The critical path in words: where its time went, and what lies ahead.
+//! The critical path in words: where the run's time went, and what lies ahead.
 
 use askama::Template;
 use askama::filters::HtmlSafe;
-use tally_model::{JobId, Timestamp};
-use tally_protocol::api::{PathStep, StepAhead, Timeline};
+use tally_protocol::api::{PathStep, StepAhead, StepTimes, Timeline};
 use tally_service::Queries;
 
 use crate::parts::{Badge, Bar};
@@ -12,14 +11,28 @@ use crate::show;
 const STEPS_SHOWN: usize = 10;
 const STEPS_AHEAD_SHOWN: usize = 5;
 
+/// A way in which time goes: its colour, its heading, the words before an amount of it, and that amount.
+type Part = (&'static str, &'static str, &'static str, fn(&StepTimes) -> f64);
+
+const PARTS: [Part; 5] = [
+    ("blocked", "Not ready", "was not ready for", |times| times.not_ready_secs),
+    ("queued", "Waited", "waited", |times| times.waited_secs),
+    ("failed", "Failed", "lost to failed attempts", |times| times.failed_secs),
+    ("reserved", "Transfers", "spent on transfers", |times| times.transfer_secs),
+    ("running", "Ran", "ran", |times| times.ran_secs),
+];
+/// A part with less of the whole than this is named only if it is waiting or running.
+const NOTABLE: f64 = 0.001;
+
 #[derive(Template)]
 #[template(path = "pages/run/path.html")]
 pub(super) struct CriticalPath {
     jobs: usize,
     /// Whether the chain may go further back.
     is_cut: bool,
-    waited_secs: f64,
-    ran_secs: f64,
+    total_secs: f64,
+    /// The parts that it has, each with its sum.
+    parts: Vec<(Part, f64)>,
     /// The longest steps, in their order.
     steps: Vec<Step>,
     ahead: Vec<StepAhead>,
@@ -31,64 +44,69 @@ impl HtmlSafe for CriticalPath {}
 
 struct Step {
     number: usize,
-    job: JobId,
+    step: PathStep,
     name: String,
     state: &'static str,
     worker: Option<String>,
-    /// The time until the job's latest attempt began, so earlier attempts count as waiting.
-    waited_secs: f64,
-    ran_secs: Option<f64>,
 }
 
 impl CriticalPath {
-    pub(super) fn new(timeline: &Timeline, present: Timestamp) -> Option<Self> {
-        let step = |(step, number)| Step::new(number, step, timeline, present);
-        let mut steps: Vec<_> = timeline.path.iter().zip(1..).map(step).collect();
-        let waited_secs = steps.iter().map(|step| step.waited_secs).sum();
-        let ran_secs = steps.iter().filter_map(|step| step.ran_secs).sum();
-        steps.sort_by(|one, other| other.secs().total_cmp(&one.secs()));
+    pub(super) fn new(timeline: &Timeline) -> Option<Self> {
+        let sum = |of: fn(&StepTimes) -> f64| {
+            timeline.path.iter().map(|step| of(&step.times)).sum::<f64>()
+        };
+        let total_secs = sum(StepTimes::total_secs);
+        let is_shown = |((tone, ..), secs): &(Part, f64)| {
+            ["queued", "running"].contains(tone) || *secs > NOTABLE * total_secs
+        };
+        let mut steps = Vec::from_iter(timeline.path.iter().zip(1..));
+        steps.sort_by(|(one, _), (other, _)| {
+            other.times.total_secs().total_cmp(&one.times.total_secs())
+        });
         steps.truncate(STEPS_SHOWN);
-        steps.sort_by_key(|step| step.number);
+        steps.sort_by_key(|(_, number)| *number);
         (!steps.is_empty()).then(|| Self {
             jobs: timeline.path.len(),
             is_cut: timeline.path.len() >= Queries::MOST_PATH_STEPS as usize,
-            waited_secs,
-            ran_secs,
-            steps,
+            total_secs,
+            parts: PARTS.into_iter().map(|part| (part, sum(part.3))).filter(is_shown).collect(),
+            steps: steps
+                .into_iter()
+                .map(|(step, number)| Step::new(number, *step, timeline))
+                .collect(),
             ahead: timeline.ahead.iter().skip(1).take(STEPS_AHEAD_SHOWN).cloned().collect(),
             jobs_ahead: timeline.ahead.len().saturating_sub(1),
             secs_ahead: timeline.ahead.iter().skip(1).map(|step| step.secs).sum(),
         })
     }
 
-    fn bar(&self, step: &Step) -> Bar {
-        let longest = self.steps.iter().map(Step::secs).fold(0.0, f64::max);
-        Bar::new(longest, [("queued", step.waited_secs), ("running", step.ran_secs.unwrap_or(0.0))])
+    fn bar(&self, step: &PathStep) -> Bar {
+        let longest = self.steps.iter().map(|it| it.step.times.total_secs()).fold(0.0, f64::max);
+        Bar::new(longest, PARTS.map(|(tone, _, _, of)| (tone, of(&step.times))))
+    }
+
+    /// Each part's heading, and its amount in a step.
+    fn cells(&self, step: &PathStep) -> Vec<(&'static str, String)> {
+        let cell = |((_, heading, _, of), _): &(Part, f64)| {
+            (*heading, show::secs(Some(of(&step.times)).filter(|secs| *secs > 0.0)))
+        };
+        self.parts.iter().map(cell).collect()
     }
 }
 
 impl Step {
-    fn new(number: usize, step: &PathStep, timeline: &Timeline, present: Timestamp) -> Self {
+    fn new(number: usize, step: PathStep, timeline: &Timeline) -> Self {
         // The head of the chain ahead has yet to end, so an attempt of it that has is history.
         let is_head = timeline.ahead.first().is_some_and(|head| head.job == step.job);
         let attempt = step.attempt.filter(|attempt| !is_head || attempt.end.is_none());
-        let started_at = attempt.map_or(present, |attempt| attempt.started_at);
-        let end = attempt.map(|attempt| {
-            attempt.end.map_or((present, "running"), |(at, outcome)| (at, outcome.as_str()))
-        });
         let name = timeline.names.get(&step.job).cloned();
         Self {
             number,
-            job: step.job,
+            step,
             name: name.unwrap_or_else(|| format!("Job {}", step.job)),
-            state: end.map_or("queued", |(_, state)| state),
+            state: attempt
+                .map_or("queued", |it| it.end.map_or("running", |(_, outcome)| outcome.as_str())),
             worker: attempt.and_then(|attempt| timeline.workers.get(&attempt.worker).cloned()),
-            waited_secs: started_at.since(step.ready_at.unwrap_or(started_at)).as_secs_f64(),
-            ran_secs: end.map(|(at, _)| at.min(present).since(started_at).as_secs_f64()),
         }
-    }
-
-    fn secs(&self) -> f64 {
-        self.waited_secs + self.ran_secs.unwrap_or(0.0)
     }
 }

@@ -246,7 +246,13 @@ mod tests {
             let (job, worker, end) = (JobId(id), WorkerId(id % 31), Some((at(start + 5), outcome)));
             TimelineAttempt { job, worker, started_at: at(start), end }
         };
-        let step = |id| PathStep { job: JobId(id), ready_at: None, attempt: Some(attempt(id)) };
+        let step = |id| PathStep {
+            job: JobId(id),
+            times: Default::default(),
+            attempts: 1,
+            attempt: Some(attempt(id)),
+            usual_secs: None,
+        };
         let timeline = Timeline {
             attempts: (0..12_000).map(attempt).collect(),
             path: (0..3000).map(step).collect(),
@@ -262,6 +268,10 @@ mod tests {
             created_at: at(0),
             ended_at: Some(at(100_005)),
             expected_end: None,
+            expected_range: None,
+            unknown_end: None,
+            revision: None,
+            can_retry: false,
             counts: Default::default(),
             cohort: false,
             priority: 0,

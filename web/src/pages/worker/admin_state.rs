@@ -2,7 +2,7 @@
 
 use tally_model::Timestamp;
 use tally_model::record::Admission;
-use tally_protocol::api::{Worker, WorkerState};
+use tally_protocol::api::{Reservation, Worker, WorkerState};
 
 use crate::show;
 
@@ -20,12 +20,30 @@ pub(in crate::pages) struct AdminState {
 }
 
 impl AdminState {
-    pub(in crate::pages) fn new(worker: &Worker, now: Timestamp) -> Self {
+    pub(in crate::pages) fn new(
+        worker: &Worker,
+        reservations: &[Reservation],
+        now: Timestamp,
+    ) -> Self {
         let Worker { info, admission, state, .. } = worker;
         let programs = |is_there| {
             let programs = info.programs.iter().filter(|(_, it)| **it == is_there);
             programs.map(|(name, _)| name.clone()).collect()
         };
+        let is_own =
+            |it: &&Reservation| it.resource.is_none() && it.worker.as_ref() == Some(&info.name);
+        let reserved =
+            reservations.iter().find(is_own).map(|Reservation { project, until, .. }| {
+                let project = project.as_deref().unwrap_or("another project");
+                format!(
+                    "{project}, for which it is reserved for another {}",
+                    show::elapsed(now, *until)
+                )
+            });
+        let limited = worker.projects.as_ref().map(|visible| match visible.as_slice() {
+            [] => "other projects".into(),
+            visible => visible.join(", "),
+        });
         Self {
             badge: Some(admission.as_str())
                 .filter(|word| *admission != Admission::Active && *word != state.as_str()),
@@ -40,10 +58,7 @@ impl AdminState {
                 true => format!("{owner}, who is using it"),
                 false => format!("{owner}, who is not using it"),
             }),
-            projects: worker.projects.as_ref().map(|visible| match visible.as_slice() {
-                [] => "other projects".into(),
-                visible => visible.join(", "),
-            }),
+            projects: reserved.or(limited),
             programs_found: programs(true),
             programs_lacking: programs(false),
             kept_start: worker.kept.and_then(|kept| kept.starts_at).map(|start| {

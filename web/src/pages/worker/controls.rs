@@ -2,16 +2,18 @@
 
 use askama::Template;
 use askama::filters::HtmlSafe;
-use axum::response::Redirect;
+use axum::response::{IntoResponse, Redirect, Response};
 use axum::routing::post;
 use serde::Deserialize;
+use serde::de::IgnoredAny;
 use tally_model::WorkerId;
 use tally_model::record::Admission;
 use tally_model::text::MAX_NAME_BYTES;
-use tally_protocol::api::{Worker, WorkerAction, WorkerNote, WorkerProjects};
+use tally_protocol::api::{ErrorCode, Worker, WorkerAction, WorkerNote, WorkerProjects};
 use tally_service::Action;
 
 use crate::pages::Routes;
+use crate::parts::{ProjectChoice, Refusal};
 use crate::problem::Problem;
 use crate::visitor::{Path, Submission, Visitor};
 
@@ -33,8 +35,10 @@ pub(in crate::pages) struct Controls {
     direct: Option<(WorkerAction, &'static str)>,
     /// The actions that ask for confirmation.
     questions: Vec<Question>,
-    /// The worker's projects, one on each line, if they can be changed here.
-    projects: Option<String>,
+    /// How the worker stands as the forms are shown.
+    admission: Admission,
+    /// The worker's projects, if they can be changed here.
+    projects: Option<ProjectChoice>,
 }
 
 impl HtmlSafe for Controls {}
@@ -59,7 +63,7 @@ const DRAIN: Question = Question {
     action: WorkerAction::Drain,
     verb: "Drain",
     object: "",
-    consequence: "It finishes what it has and exits. Once started again, it is paused.",
+    consequence: "It finishes what it has and exits, unless it is resumed first. Once started again, it is paused.",
     is_final: false,
 };
 const ABANDON: Question = Question {
@@ -89,7 +93,10 @@ impl Controls {
         ];
         Some(Self {
             questions: questions.into_iter().flatten().collect(),
-            projects: Some(worker.projects.as_deref().unwrap_or_default().join("\n")),
+            projects: Some(ProjectChoice::new(
+                visitor,
+                worker.projects.as_deref().unwrap_or_default(),
+            )),
             ..Self::direct(visitor, worker)?
         })
     }
@@ -99,9 +106,11 @@ impl Controls {
         visitor.caller.may(Action::ManageFleet).then(|| Self {
             id: worker.id,
             name: worker.info.name.clone(),
-            csrf: visitor.session.as_ref().map(|session| session.csrf.clone()).unwrap_or_default(),
+            csrf: visitor.csrf().unwrap_or_default(),
             back: visitor.place.address().into(),
+            admission: worker.admission,
             direct: match worker.admission {
+                _ if worker.is_leaving => None,
                 Admission::Unapproved => Some((WorkerAction::Approve, "Approve")),
                 Admission::Paused | Admission::Draining => Some((WorkerAction::Resume, "Resume")),
                 Admission::Active | Admission::Removed => None,
@@ -115,38 +124,52 @@ impl Controls {
 #[derive(Deserialize)]
 struct Noted {
     note: Option<String>,
+    /// How the worker stood when the form was shown.
+    was: Option<Admission>,
     /// The page that the form was on.
     back: Option<String>,
 }
 
 async fn act(
     Path((id, action)): Path<(WorkerId, WorkerAction)>,
-    Submission(visitor, Noted { note, back }): Submission<Noted>,
-) -> Result<Redirect, Problem> {
-    let service = &visitor.service;
-    let worker = service
-        .fleet
-        .act_on_worker(&visitor.authorised()?, id, action, WorkerNote { note })
-        .await?;
-    Ok(Redirect::to(&match back.filter(|back| crate::guard::is_local(back)) {
+    Submission(visitor, Noted { note, was, back }): Submission<Noted>,
+) -> Result<Response, Problem> {
+    let caller = visitor.authorised()?;
+    if let Some(was) = was {
+        let Worker { info, admission, .. } = find(&visitor, id).await?;
+        if admission != was {
+            let message = format!(
+                "{} is {admission} by now, so nothing was done; look at its page again",
+                info.name
+            );
+            return Err(Problem::new(ErrorCode::Conflict, message));
+        }
+    }
+    let worker =
+        match visitor.service.fleet.act_on_worker(&caller, id, action, WorkerNote { note }).await {
+            Ok(worker) => worker,
+            Err(error) => return Refusal::ask_again(&visitor, error, "Note"),
+        };
+    let back = match back.filter(|back| crate::guard::is_local(back)) {
         _ if worker.admission == Admission::Removed => "/workers".into(),
         Some(back) => back,
         None => super::address(&worker.name),
-    }))
-}
-
-#[derive(Deserialize)]
-struct Limit {
-    /// One project on each line, since a name may hold a comma or a space.
-    projects: String,
+    };
+    Ok(Redirect::to(&back).into_response())
 }
 
 async fn limit(
     Path(id): Path<WorkerId>,
-    Submission(visitor, Limit { projects }): Submission<Limit>,
+    Submission(visitor, _): Submission<IgnoredAny>,
 ) -> Result<Redirect, Problem> {
-    let names = projects.lines().map(str::trim).filter(|line| !line.is_empty());
-    let projects = WorkerProjects { projects: names.map(Into::into).collect() };
-    let worker = visitor.service.fleet.limit_worker(&visitor.authorised()?, id, projects).await?;
+    let caller = visitor.authorised()?;
+    let present = find(&visitor, id).await?.projects.unwrap_or_default();
+    let projects = WorkerProjects { projects: ProjectChoice::applied(&visitor, &present)? };
+    let worker = visitor.service.fleet.limit_worker(&caller, id, projects).await?;
     Ok(Redirect::to(&super::address(&worker.name)))
+}
+
+async fn find(visitor: &Visitor, id: WorkerId) -> Result<Worker, Problem> {
+    let worker = super::all(visitor).await?.into_iter().find(|worker| worker.id == id);
+    worker.ok_or_else(|| Problem::new(ErrorCode::NotFound, format!("there is no worker {id}")))
 }

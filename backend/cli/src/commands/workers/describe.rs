@@ -23,7 +23,7 @@ pub(crate) fn describe(workers: &[Worker]) -> Vec<String> {
     for worker in workers {
         let Worker { info, metrics, .. } = worker;
         let offers =
-            [abilities(info), resources(info), features(info), info.labels.pairs()].concat();
+            [abilities(info), info.labels.pairs(), resources(info), features(info)].concat();
         table.row([
             info.name.clone(),
             worker.state.to_string(),

@@ -120,6 +120,9 @@ fn a_limited_worker_leaves_other_projects_work_until_the_limit_is_lifted() {
     let farm = Farm::start();
     let _worker = farm.worker("w", &[]);
     farm.run(&["workers", "limit", "w"]).fails(2, &["--project"]);
+    farm.run(&["workers", "limit", "w", "--project", "web"])
+        .refuses(1, &["no project", "project create"]);
+    farm.run(&["project", "create", "web"]).ok();
     farm.run(&["workers", "limit", "w", "--project", "web"]).ok();
     let other = farm.submit_one(json!({}));
     let own = json!({"project": "web", "jobs": [{"name": "job", "command": "true"}]});

@@ -77,7 +77,7 @@ fn a_build_is_stopped_when_it_lasts_too_long_or_falls_silent() {
           silent = build "silent" "echo last words; sleep 1000" { };
         }"#,
     );
-    let chatty = farm.start_build(&["chatty", "--timeout", "1"]);
+    let chatty = farm.start_build(&["chatty", "--timeout", "3"]);
     farm.build(&["silent", "--max-silent-time", "1s"]).fails(1, &["silen", "| last words"]);
     chatty.end().fails(1, &["time", "| more"]);
 }

@@ -74,6 +74,25 @@ fn a_task_builds_a_flakes_revision_and_its_webhook_hears_the_result() {
 }
 
 #[test]
+fn a_broken_flakes_run_has_its_commit_and_keeps_to_it_on_a_retry() {
+    let repository = TempDir::new().unwrap();
+    let broken = commit(repository.path(), "{ syntax error");
+    let farm = farm_with_task(newest_nix(), repository.path(), "");
+    let _worker = farm.nix_worker("one", &[]);
+    farm.run(&["run", "app/ci", "--wait"]).fails(1, &["syntax error"]);
+    assert_has(&farm.run(&["status", "1"]).ok(), &[&broken]);
+    assert_has(&farm.run(&["status"]).ok(), &[&broken[..7]]);
+    assert_has(&farm.page("/tasks"), &[&broken[..7]]);
+
+    let mended = commit(repository.path(), r#"{ good = build "good" "touch $out" { }; }"#);
+    farm.run(&["retry", "--run", "1"]).ok();
+    farm.run(&["wait", "1"]).fails(1, &["syntax error"]);
+    assert_eq!(farm.status("1")["revision"], *broken);
+    farm.run(&["run", "app/ci", "--wait"]).ok();
+    assert_eq!(farm.status("2")["revision"], *mended);
+}
+
+#[test]
 fn an_import_from_a_derivation_is_built_first_even_on_a_farm_of_one_slot() {
     let repository = TempDir::new().unwrap();
     let checks = r#"

@@ -268,6 +268,7 @@ impl Machine {
             latest_attempt: self.latest_attempt,
             answers: take(&mut self.answers),
             kept_copies: Vec::new(),
+            may_resume: false,
             takes_enclosures: false,
             wait_secs: 10.0,
         }

@@ -170,7 +170,7 @@ impl Artifacts {
         match tokio::join!(download, compress, self.import_offered(bundle)) {
             (_, _, Ok(())) => Ok(Ok(())),
             (Err(fault @ (Undelivered::Bad(_) | Undelivered::Outage(_))), ..) => Ok(Err(fault)),
-            (_, _, Err(Error { code: ErrorCode::Invalid | ErrorCode::Forbidden, message })) => {
+            (_, _, Err(Error { code: ErrorCode::Invalid | ErrorCode::Forbidden, message, .. })) => {
                 self.upstreams.reject(offer);
                 Ok(Err(Undelivered::Bad(message)))
             }

@@ -76,7 +76,7 @@ fn a_client_sees_why_it_waits_then_the_log_as_it_grows_and_rides_out_a_killed_se
     in_each_way("", |mut farm, mode| {
         define_slow(&farm);
         let mut building = farm.start_nix_build(mode, &["slow", "--log-format", "raw-with-logs"]);
-        building.expect("slow waits on the farm: no worker with the system");
+        building.expect("slow waits on the farm: there is no worker with the system");
         let _worker = farm.nix_worker("one", &[]);
         building.expect("on the farm's worker 'one'");
         building.expect("early\n");
