@@ -81,6 +81,11 @@ let
     maxPriority = optionalOption (types.ints.between (-100) 100) 10 ''
       The highest priority that its members may give a run. By default it is 0.
     '';
+    netrcFile = secretOption "/run/secrets/website-netrc" "A netrc file for its private sources.";
+    sshKeyFile = secretOption "/run/secrets/website-key" "A private SSH key for its private sources.";
+    accessTokensFile = secretOption "/run/secrets/website-tokens" ''
+      A file that holds its value for Nix's setting `access-tokens`.
+    '';
   };
 
   programOption =
@@ -109,17 +114,60 @@ let
     webhookFile = secretOption "/run/secrets/tally-webhook" ''
       A file that holds a URL, to which the result of each run is posted.
     '';
+    webhookSecretFile = secretOption "/run/secrets/tally-webhook-secret" ''
+      A file that holds the secret with which those posts are signed.
+    '';
     program = optionalOption types.path "/run/current-system/sw/bin/tell-ci" ''
       A program that is given the result of each run. It runs in the scheduler's sandbox.
     '';
   };
 
-  task.options = notification // {
-    flake = mkOption {
-      type = types.str;
-      example = "git+https://example.org/website?ref=main";
-      description = "The flake to evaluate.";
+  forge.options = {
+    kind = mkOption {
+      type = types.enum [
+        "github"
+        "gitea"
+        "forgejo"
+        "gitlab"
+      ];
+      description = "The program that it runs.";
     };
+    url = optionalOption types.str "https://git.example.org" ''
+      The address of its pages. By default it is github.com or gitlab.com.
+    '';
+    tokenFile = secretOption "/run/secrets/forge-token" "A token that reads repositories and sets statuses.";
+    appId = optionalOption types.str "123456" "The id of a GitHub App, in place of a token.";
+    appKeyFile = secretOption "/run/secrets/forge-app-key" "The private key of that App.";
+    hookSecretFile = secretOption "/run/secrets/forge-hook" "The secret that its hooks are signed with.";
+    poll = durationOption "5m" "How often its repositories are asked for their refs.";
+  };
+
+  group.options = {
+    role = mkOption {
+      type = types.enum [
+        "viewer"
+        "member"
+        "superuser"
+      ];
+      description = "The role that its members get.";
+    };
+    projects = optionalOption (types.listOf types.str) [ "website" ] "The projects in which they have it.";
+  };
+
+  patternsOption = optionalOption (types.listOf types.str);
+  task.options = notification // {
+    flake = optionalOption types.str "git+https://example.org/website?ref=main" ''
+      The flake to evaluate, unless the task follows a repository of a forge.
+    '';
+    forge = optionalOption types.str "github" "The name of one of the `forges`.";
+    repository = optionalOption types.str "team/website" "The repository to follow there.";
+    directory = optionalOption types.str "nix" "Where in the repository the flake is.";
+    branches = patternsOption [ "release-*" ] "The branches to build besides the default one.";
+    tags = patternsOption [ "v*" ] "The tags to build.";
+    pullRequests = optionalOption types.bool false "Whether to build pull requests, as by default.";
+    longLived = patternsOption [ "release-*" ] ''
+      The branches whose last success never expires. By default they are the `branches`.
+    '';
     attributes = mkOption {
       type = types.listOf types.str;
       default = [ "checks.*.*" ];
@@ -252,6 +300,30 @@ in
     upload.concurrency = slotsOption "uploads";
 
     publicBoard = mkEnableOption "reading the board, with every job's command and log, without logging in";
+
+    boardUrl = optionalOption types.str "https://ci.example.org" ''
+      The address at which people reach the board, for links in statuses and for single sign-on.
+    '';
+
+    forges = mkOption {
+      type = types.attrsOf (types.submodule forge);
+      default = { };
+      description = "The forges whose repositories tasks may follow, by name.";
+    };
+
+    sso = {
+      issuer = optionalOption types.str "https://id.example.org" "The issuer of an OpenID Connect provider.";
+      clientId = optionalOption types.str "tally" "What the provider calls Tally.";
+      clientSecretFile = secretOption "/run/secrets/tally-sso" "The secret that goes with that.";
+      name = optionalOption types.str "Gitea" "What the login page calls the provider.";
+      scopes = optionalOption (types.listOf types.str) [ "profile" ] "The scopes to ask for, besides `openid`.";
+      groupsClaim = optionalOption types.str "roles" "The claim that lists a user's groups.";
+      groups = mkOption {
+        type = types.attrsOf (types.submodule group);
+        default = { };
+        description = "The groups that may log in, by their names at the provider.";
+      };
+    };
 
     publicCache = mkEnableOption "reading the binary cache without a token";
     signingKeyFile = secretOption "/run/secrets/tally-signing-key" ''

@@ -18,12 +18,14 @@ let
   liveSections = [
     "effort"
     "filters"
+    "groups"
     "jobs"
     "policies"
     "projects"
     "provider"
     "resources"
     "rules"
+    "tasks"
     "workers"
   ];
   settingsReadAtStart = removeAttrs cfg.settings liveSections // {
@@ -42,8 +44,29 @@ let
       project: lib.mapAttrsToList (name: task: task // { inherit project name; })
     ) cfg.tasks
   );
-  # A task's name may hold characters that a credential's may not.
-  webhookOf = task: "webhook-${builtins.hashString "sha256" "${task.project}/${task.name}"}";
+  # The options that name secrets of forges, projects and tasks, by the config's key for each.
+  forgeSecrets = {
+    token_file = "tokenFile";
+    app_key_file = "appKeyFile";
+    hook_secret_file = "hookSecretFile";
+  };
+  projectSecrets = {
+    netrc_file = "netrcFile";
+    ssh_key_file = "sshKeyFile";
+    access_tokens_file = "accessTokensFile";
+  };
+  taskSecrets = {
+    webhook_file = "webhookFile";
+    webhook_secret_file = "webhookSecretFile";
+  };
+  # Their owner's name may hold characters that a credential's may not.
+  credentialOf = owner: key: "${key}-${builtins.hashString "sha256" owner}";
+  filesOf =
+    secrets: owner: entry:
+    lib.mapAttrsToList (key: option: lib.nameValuePair (credentialOf owner key) entry.${option}) secrets;
+  pathsOf = secrets: owner: builtins.mapAttrs (key: _: credentials.paths.${credentialOf owner key}) secrets;
+  nameOf = task: "${task.project}/${task.name}";
+
   secretOf = kind: upstream: "${kind}-${builtins.hashString "sha256" upstream.url}";
   upstreamSecrets = upstream: [
     (lib.nameValuePair (secretOf "netrc" upstream) upstream.netrcFile)
@@ -55,8 +78,16 @@ let
       database-url = cfg.database.urlFile;
       signing-key = cfg.signingKeyFile;
       webhook = cfg.notify.webhookFile;
+      webhook-secret = cfg.notify.webhookSecretFile;
+      sso-client-secret = cfg.sso.clientSecretFile;
     }
-    // builtins.listToAttrs (map (task: lib.nameValuePair (webhookOf task) task.webhookFile) tasks)
+    // builtins.listToAttrs (
+      builtins.concatLists (
+        map (task: filesOf taskSecrets (nameOf task) task) tasks
+        ++ lib.mapAttrsToList (filesOf forgeSecrets) cfg.forges
+        ++ lib.mapAttrsToList (filesOf projectSecrets) cfg.projects
+      )
+    )
     // builtins.listToAttrs (builtins.concatMap upstreamSecrets cfg.upstreams)
   );
 
@@ -88,12 +119,15 @@ in
         inherit (cfg) backfill;
       };
       projects = builtins.mapAttrs (
-        _: project:
-        present {
-          inherit (project) weight;
-          max_running = project.maxRunning;
-          max_priority = project.maxPriority;
-        }
+        name: project:
+        present (
+          {
+            inherit (project) weight;
+            max_running = project.maxRunning;
+            max_priority = project.maxPriority;
+          }
+          // pathsOf projectSecrets name
+        )
       ) cfg.projects;
       inherit (cfg) resources;
       workers = present {
@@ -126,7 +160,27 @@ in
           bill_least_served = policy.billLeastServed;
         }
       ) cfg.policies;
-      board.public = cfg.publicBoard;
+      board = present {
+        public = cfg.publicBoard;
+        url = cfg.boardUrl;
+      };
+      forges = builtins.mapAttrs (
+        name: forge:
+        present (
+          {
+            inherit (forge) kind url poll;
+            app_id = forge.appId;
+          }
+          // pathsOf forgeSecrets name
+        )
+      ) cfg.forges;
+      sso = present {
+        inherit (cfg.sso) issuer name scopes;
+        client_id = cfg.sso.clientId;
+        client_secret_file = credentials.paths.sso-client-secret;
+        groups_claim = cfg.sso.groupsClaim;
+      };
+      groups = lib.mapAttrsToList (name: group: present (group // { inherit name; })) cfg.sso.groups;
       nar.max_concurrent_downloads = cfg.nar.maxConcurrentDownloads;
       upload.concurrency = cfg.upload.concurrency;
       nix = present {
@@ -146,12 +200,19 @@ in
       ) cfg.upstreams;
       tasks = map (
         task:
-        present (removeAttrs task [ "webhookFile" ])
-        // present { webhook_file = credentials.paths.${webhookOf task}; }
+        present (
+          removeAttrs task (builtins.attrValues taskSecrets ++ [ "pullRequests" "longLived" ])
+          // {
+            pull_requests = task.pullRequests;
+            long_lived = task.longLived;
+          }
+          // pathsOf taskSecrets (nameOf task)
+        )
       ) tasks;
       notify = present {
         inherit (cfg.notify) program;
         webhook_file = credentials.paths.webhook;
+        webhook_secret_file = credentials.paths.webhook-secret;
       };
     };
 

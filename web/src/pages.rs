@@ -15,6 +15,7 @@ mod run;
 mod runs;
 mod search;
 mod sharing;
+mod task;
 mod tasks;
 mod worker;
 mod workers;
@@ -45,6 +46,7 @@ pub(crate) fn routes() -> Routes {
         runs::routes,
         search::routes,
         sharing::routes,
+        task::routes,
         tasks::routes,
         worker::routes,
         workers::routes,

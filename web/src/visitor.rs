@@ -16,7 +16,7 @@ use crate::guard::repeats::KnownSince;
 use crate::parts::Place;
 use crate::problem::Problem;
 
-pub(crate) use browser::{Origin, session_secret};
+pub(crate) use browser::{Origin, session_secret, sign_on};
 
 /// Someone with a session's cookie or a bearer token. Anyone else is sent to log in, unless they
 /// only want to read and the board is public.

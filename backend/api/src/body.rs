@@ -68,6 +68,12 @@ pub(crate) async fn bytes(
     request: Request,
     max_bytes: usize,
 ) -> Result<Bytes, ApiError> {
+    let body = read(request, max_bytes).await?;
+    caller.recheck()?;
+    Ok(body)
+}
+
+pub(crate) async fn read(request: Request, max_bytes: usize) -> Result<Bytes, ApiError> {
     let too_large = || {
         let limit = Size(max_bytes as u64);
         let message = format!("this request's body may have at most {limit}; split it up");
@@ -86,7 +92,6 @@ pub(crate) async fn bytes(
         }
         held.extend(&piece, &ROOM)?;
     }
-    caller.recheck()?;
     Ok(Bytes::from_owner(held))
 }
 

@@ -17,6 +17,10 @@ impl ApiError {
         Self(ErrorDetail { code, message: message.into() })
     }
 
+    pub(crate) fn code(&self) -> ErrorCode {
+        self.0.code
+    }
+
     pub(crate) fn invalid(message: impl Into<String>) -> Self {
         Self::new(ErrorCode::Invalid, message)
     }

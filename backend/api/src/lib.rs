@@ -1,4 +1,4 @@
-//! The HTTP API: `/healthz`, `/metrics`, everything under `/api/v1`, and the binary cache under `/cache`.
+//! The HTTP API: `/healthz`, `/metrics`, `/hooks`, everything under `/api/v1`, and the binary cache under `/cache`.
 //!
 //! A handler turns a request into one call of a part of the [`Service`], whose signature says what
 //! the caller must be allowed. Routes are registered only through their OpenAPI description, so none can be left out

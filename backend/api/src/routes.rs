@@ -5,10 +5,12 @@ mod blobs;
 mod builds;
 mod farm;
 mod history;
+mod hooks;
 mod jobs;
 mod paths;
 mod programs;
 mod projects;
+mod refs;
 mod resources;
 mod runs;
 mod search;
@@ -26,7 +28,10 @@ use utoipa_axum::routes;
 
 /// The routes outside `/api` and `/cache`.
 pub(crate) fn open() -> OpenApiRouter<Service> {
-    OpenApiRouter::default().routes(routes!(farm::health)).routes(routes!(farm::metrics))
+    OpenApiRouter::default()
+        .routes(routes!(farm::health))
+        .routes(routes!(farm::metrics))
+        .routes(routes!(hooks::take_hook))
 }
 
 /// The routes under `/cache`, which decide for themselves whether they need one.
@@ -47,6 +52,7 @@ pub(crate) fn guarded() -> OpenApiRouter<Service> {
         .merge(paths::router())
         .merge(programs::router())
         .merge(jobs::router())
+        .merge(refs::router())
         .merge(resources::router())
         .merge(runs::router())
         .merge(settings::router())

@@ -42,12 +42,20 @@ impl Farm {
         configure: impl FnOnce(&mut Config),
         more: fn(Service) -> Router,
     ) -> Self {
+        Self::start_on(TcpListener::bind("127.0.0.1:0").await.unwrap(), configure, more).await
+    }
+
+    /// Serves them at an address that others have been told already.
+    pub async fn start_on(
+        listener: TcpListener,
+        configure: impl FnOnce(&mut Config),
+        more: fn(Service) -> Router,
+    ) -> Self {
         let data_dir = TempDir::new().unwrap();
         let mut config = Config::new(data_dir.path());
+        let url = format!("http://{}", listener.local_addr().unwrap());
         configure(&mut config);
         let service = Service::start(config).await.unwrap();
-        let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
-        let url = format!("http://{}", listener.local_addr().unwrap());
         let routes = crate::router(service.clone()).merge(more(service.clone()));
         let routes = routes.into_make_service_with_connect_info::<SocketAddr>();
         tokio::spawn(axum::serve(listener, routes).into_future());
@@ -98,7 +106,7 @@ pub fn typed<T: DeserializeOwned>(json: Value) -> T {
 
 /// Configures the task `default/ci`, whose flake nothing fetches.
 pub fn add_task(config: &mut Config) {
-    config.tasks.push(TaskConfig {
+    config.live.tasks.push(TaskConfig {
         project: "default".into(),
         name: "ci".into(),
         flake: "git+https://example.invalid/repo".into(),

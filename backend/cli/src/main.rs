@@ -84,8 +84,12 @@ enum Command {
     Reserve(reserve::Args),
     /// Report the time and memory that projects have used, and on which workers
     Usage(usage::Args),
-    /// List the tasks
+    /// List the tasks, or the branches, tags and pull requests of one
     Tasks(tasks::Args),
+    /// Print the store path of an attribute in a task's last run that succeeded
+    Latest(tasks::LatestArgs),
+    /// Keep a run and its targets from ever expiring
+    Pin(tasks::PinArgs),
     /// Show how to use the farm as a Nix binary cache, or verify that
     Cache(cache::Args),
     /// Show the rules of the service's policy, or of a built-in one
@@ -151,6 +155,8 @@ fn main() -> ExitCode {
         Command::NixStdio(args) => nix_stdio::run(&args),
         Command::SshKeys(args) => on_this_thread(ssh_keys::run(args)),
         Command::Run(args) => on_this_thread(tasks::start(args)),
+        Command::Latest(args) => on_this_thread(tasks::latest(args)),
+        Command::Pin(args) => on_this_thread(tasks::pin(args)),
         Command::Tasks(args) => on_this_thread(tasks::list(args)),
         Command::Cache(args) => on_this_thread(cache::run(args)),
         Command::Status(args) => on_this_thread(status::run(args)),

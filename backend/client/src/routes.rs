@@ -6,7 +6,7 @@
 use reqwest::Method;
 use serde_json::Value;
 use tally_model::explain::{Decision, Explanation};
-use tally_model::nix::PathInfo;
+use tally_model::nix::{PathInfo, SourceAccess};
 use tally_model::spec::{Modification, RunSpec};
 use tally_model::text::path_segment;
 use tally_model::{
@@ -51,6 +51,9 @@ routes! {
         POST "/runs/{id}/retry" => retry_run(id: RunId) -> Call<Affected>;
         PUT "/runs/{id}/priority" => prioritize_run(id: RunId) -> Call<Affected>;
         DELETE "/runs/{id}/priority" => deprioritize_run(id: RunId) -> Call<Affected>;
+        PUT "/runs/{id}/pin" => pin_run(id: RunId) -> Call<Run>;
+        DELETE "/runs/{id}/pin" => unpin_run(id: RunId) -> Call<Run>;
+        GET "/runs/{id}/changes" => get_changes(id: RunId) -> Call<RunChanges>;
 
         // Builds and tasks
         POST "/builds" => submit_build() json(spec: &BuildSpec) -> Call<Submitted>;
@@ -58,6 +61,9 @@ routes! {
             json(targets: &MoreTargets) -> Call<Submitted>;
         GET "/runs/{id}/targets" => list_targets(id: RunId) -> List<Target>;
         GET "/tasks" => list_tasks() -> List<Task>;
+        GET "/tasks/{project}/{name}/refs" => list_refs(project: &str, name: &str) -> List<TaskRef>;
+        GET "/tasks/{project}/{name}/latest" => get_release(project: &str, name: &str)
+            query(wanted: &ReleaseQuery) -> Call<Release>;
         POST "/tasks/{project}/{name}/runs" => start_task(project: &str, name: &str)
             json(trigger: &Trigger) -> Call<Submitted>;
 
@@ -142,6 +148,8 @@ routes! {
             query(at: LogAppend) bytes(text: Vec<u8>) -> Call<LogLength>;
         POST "/attempts/{id}/targets" => add_evaluated_targets(id: AttemptId)
             query(worker: &Uploader) json(targets: &MoreTargets) -> Call<Submitted>;
+        GET "/attempts/{id}/source-access" => get_source_access(id: AttemptId)
+            query(worker: &Uploader) -> Call<SourceAccess>;
         PUT "/attempts/{id}/revision" => pin_revision(id: AttemptId)
             query(worker: &Uploader) json(found: &Revision) -> Call<Revision>;
 

@@ -10,6 +10,7 @@ mod evaluate;
 mod evaluator;
 mod fetch;
 mod findings;
+mod home;
 mod imports;
 mod literal;
 mod lock;
@@ -25,6 +26,7 @@ mod systems;
 mod walk;
 
 pub use evaluate::{Evaluation, Targets, Unfinished};
+pub use home::Home;
 pub use pattern::Pattern;
-pub use reference::{at_revision, check_reference};
+pub use reference::{at_revision, check_reference, on_ref, ref_of};
 pub use session::{Ended, Error, EvaluatorHandle, Process, Runner, Session, Stream};

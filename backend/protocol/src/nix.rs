@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
-use tally_model::nix::{PathInfo, StorePath};
+use tally_model::nix::{GitRef, PathInfo, StorePath};
 use tally_model::units::Span;
 use tally_model::{AttemptId, Digest, JobId, JobState, RunId};
 use utoipa::{IntoParams, ToSchema};
@@ -179,6 +179,15 @@ pub struct Target {
     pub message: Option<String>,
 }
 
+impl Target {
+    /// Whether its message names this job as the dependency that did not succeed.
+    pub fn was_skipped_for(&self, job: JobId) -> bool {
+        let mention = format!("(job {job}), which");
+        self.state == JobState::Skipped
+            && self.message.as_ref().is_some_and(|it| it.contains(&mention))
+    }
+}
+
 /// The commit that a fetch has found a flake to be at.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 pub struct Revision {
@@ -222,12 +231,22 @@ pub struct Task {
     /// How often it starts by itself.
     pub interval: Option<Span>,
     pub last_run: Option<RunId>,
+    /// The forge whose repository it follows.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub forge: Option<String>,
+    /// Why that repository could not be read when it was last tried.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub problem: Option<String>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Trigger {
-    /// The commit to build, in place of the one that the task's flake leads to.
+    /// The branch, tag or pull request to build, in place of the task's default branch.
+    #[serde(rename = "ref", skip_serializing_if = "Option::is_none")]
+    pub git_ref: Option<GitRef>,
+    /// The commit to build, in place of the one that the ref is at. To name that of a pull request
+    /// from a fork is to approve it.
     pub revision: Option<String>,
     /// From -100 to 100. Under `priority-fifo`, higher goes first. Defaults to 0.
     pub priority: Option<i32>,

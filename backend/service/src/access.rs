@@ -11,8 +11,10 @@ mod grant;
 mod login;
 mod passwords;
 mod projects;
+mod provider;
 pub(crate) mod secret;
 mod sessions;
+mod sign_on;
 pub(crate) mod sponsors;
 mod throttle;
 mod tokens;
@@ -30,9 +32,10 @@ pub(crate) use audit::{Actor, worker_subject};
 pub use authorised::{Authorised, Capability, can};
 pub use caller::{Action, Caller};
 pub(crate) use directory::Directory;
-pub(crate) use grant::project_names;
+pub(crate) use grant::{Grant, project_names};
 pub use login::Browser;
 pub use sessions::Session;
+pub use sign_on::SignOn;
 pub(crate) use tokens::ensure_token_files;
 
 /// Authenticates and authorises callers, and manages their accounts.

@@ -59,7 +59,7 @@ impl Advisor {
         uninterrupted(self, |advisor| async move { advisor.refresh().await }).await
     }
 
-    /// The same for a page, which gets older advice or none while the replays take long.
+    /// Advice for a page, which gets older advice or none while the replays take long.
     pub async fn advice_so_far(
         self: &Arc<Self>,
         caller: &Authorised<can::Read>,

@@ -9,6 +9,8 @@ mod live;
 mod policies;
 mod sections;
 mod set;
+mod sso;
+mod tasks;
 mod values;
 
 use std::collections::BTreeMap;
@@ -25,7 +27,7 @@ use tally_nix::upstream::Upstream;
 use tally_pool::Settings;
 use tally_store::PostgresUrl;
 
-pub use entries::{ProjectConfig, Recipients, TaskConfig};
+pub use entries::{ProjectConfig, Recipients};
 pub use file::ConfigError;
 use key::{Key, key, keys, settings};
 pub use layers::Overrides;
@@ -33,6 +35,9 @@ pub(crate) use live::POLICY_KEY;
 pub use live::{LiveConfig, Program, Programs};
 pub use sections::{Failover, NixConfig, Retention, SchedulerConfig};
 pub(crate) use set::LiveKey;
+pub use sso::{GroupConfig, SsoConfig};
+pub use tasks::{ForgeConfig, TaskConfig};
+pub(crate) use values::read_text;
 use values::*;
 
 settings! {
@@ -75,12 +80,18 @@ settings! {
         pub max_log_bytes: u64 => key("cache.max_log_size", size).default("64MiB"),
         /// How long a browser stays logged in
         pub session_lifetime: Duration => key("board.session_lifetime", seconds).default("7d"),
+        /// The address at which people reach the board, for links in statuses and webhooks, and for
+        /// single sign-on
+        pub board_url: Option<String> => key("board.url", server_url),
+        pub sso: SsoConfig => SsoConfig::keys(),
         pub nix: NixConfig => NixConfig::keys(),
         pub notify: Recipients => keys!(Recipients {
             /// A file that holds the webhook's URL
             webhook => key("notify.webhook_file", url_in_file),
             /// A URL that is [told the result](../guides/tasks.md#results) of every run
             webhook => key("notify.webhook", url).secret(),
+            /// A file that holds the secret with which what is sent there is signed
+            webhook_secret => key("notify.webhook_secret_file", secret_in_file),
             /// A program that is told the result of every run, or a list of it and its arguments.
             /// Without a slash it is looked up in `PATH`
             program => key("notify.program", program).list(),
@@ -91,8 +102,8 @@ settings! {
         pub notify_attempts: u32 => key("notify.max_attempts", positive).default("12"),
         /// The caches that substitutes may come from.
         pub upstreams: Vec<Upstream>,
-        /// The flakes that can be started by name.
-        pub tasks: Vec<TaskConfig>,
+        /// The forges whose repositories tasks may follow, by name.
+        pub forges: BTreeMap<String, ForgeConfig>,
         /// The live settings as they were at the start. A running service may have others in force.
         pub live: LiveConfig => LiveConfig::keys(),
         /// The file and the flags that these settings came from, for reading them again.
@@ -132,10 +143,17 @@ impl Config {
             "failover needs a bucket that all services reach; set `storage.url`"
         } else if self.failover.enabled && self.failover.address.is_none() {
             "set `failover.address` to the HOST:PORT at which the other services reach this one"
+        } else if self.sso.issuer.is_some() && (self.sso.client_id.is_empty() || self.board_url.is_none()) {
+            "`sso.issuer` needs `sso.client_id`, and `board.url` for the provider to send people back to"
         } else {
             return Ok(());
         }
         .into())
+    }
+
+    /// The whole address of a page of the board, if the board's own is known.
+    pub(crate) fn link(&self, path: &str) -> Option<String> {
+        Some(format!("{}{path}", self.board_url.as_ref()?.trim_end_matches('/')))
     }
 
     /// The pool's settings while `live` is in force, but for the policy and the projects.
@@ -165,7 +183,7 @@ impl Config {
         let differs =
             |key: &Key<Self>| key.about.is_secret || (key.state)(self) != (key.state)(reread);
         let keys = KEYS.iter().filter(|key| !is_live(key) && differs(key));
-        let names = keys.map(|key| key.name).chain(["tasks", "upstreams"]);
+        let names = keys.map(|key| key.name).chain(["forges", "upstreams"]);
         names.filter(|name| is_rewritten(name)).map(String::from).collect()
     }
 }

@@ -11,6 +11,7 @@ mod config;
 mod data_dir;
 mod error;
 mod fleet;
+mod forges;
 mod notify;
 mod paging;
 mod programs;
@@ -22,16 +23,18 @@ mod start;
 
 use std::sync::Arc;
 
-pub use access::{Access, Action, Authorised, Browser, Caller, Capability, Session, can};
+pub use access::{Access, Action, Authorised, Browser, Caller, Capability, Session, SignOn, can};
 pub use advice::Advisor;
 pub use artifacts::{Artifacts, Content, Logs, NarFile};
 pub use config::{
-    Config, ConfigError, Failover, LiveConfig, NixConfig, Overrides, Program, Programs,
-    ProjectConfig, Recipients, Retention, SchedulerConfig, TaskConfig, default_data_dir,
+    Config, ConfigError, Failover, ForgeConfig, GroupConfig, LiveConfig, NixConfig, Overrides,
+    Program, Programs, ProjectConfig, Recipients, Retention, SchedulerConfig, SsoConfig,
+    TaskConfig, default_data_dir,
 };
 pub use data_dir::data_dir_in_use;
 pub use error::{Error, Result};
 pub use fleet::Fleet;
+pub use forges::{Forges, MAX_HOOK_BYTES};
 pub use notify::Webhook;
 pub use programs::ProgramRunner;
 pub use queries::{Feed, MAX_FEEDS, Queries};
@@ -48,6 +51,7 @@ pub struct Service {
     pub access: Arc<Access>,
     pub runs: Arc<Runs>,
     pub fleet: Arc<Fleet>,
+    pub forges: Arc<Forges>,
     pub artifacts: Arc<Artifacts>,
     pub logs: Arc<Logs>,
     pub queries: Arc<Queries>,

@@ -18,7 +18,8 @@ use tally_store::{Channel, Notification, Scope, Store};
 use tokio::time::Instant;
 
 use crate::scheduler::{Scheduler, Topic};
-use crate::{Config, Recipients, Result, Shared};
+use crate::settings::CurrentSettings;
+use crate::{Config, Recipients, Result, Shared, TaskConfig};
 use deliver::Recipient;
 
 pub use deliver::Webhook;
@@ -33,10 +34,10 @@ const BACKOFF: ExponentialBuilder = ExponentialBuilder::new()
 const PAUSE_AFTER_ERROR: Duration = Duration::from_secs(5);
 
 /// The channels on which somebody may want to hear of a run.
-pub(crate) fn channels(config: &Config) -> Vec<Channel> {
+pub(crate) fn channels(of_farm: &Recipients, tasks: &[TaskConfig]) -> Vec<Channel> {
     let is_used = |channel: &Channel| match is_for_tasks(*channel) {
-        true => config.tasks.iter().any(|task| recipient(&task.notify, *channel).is_some()),
-        false => recipient(&config.notify, *channel).is_some(),
+        true => tasks.iter().any(|task| recipient(&task.notify, *channel).is_some()),
+        false => recipient(of_farm, *channel).is_some(),
     };
     Channel::ALL.into_iter().filter(is_used).collect()
 }
@@ -48,7 +49,8 @@ fn is_for_tasks(channel: Channel) -> bool {
 fn recipient(recipients: &Recipients, channel: Channel) -> Option<Recipient<'_>> {
     match channel {
         Channel::Webhook | Channel::TaskWebhook => {
-            recipients.webhook.as_ref().map(Recipient::Webhook)
+            let secret = recipients.webhook_secret.as_deref();
+            recipients.webhook.as_ref().map(|webhook| Recipient::Webhook(webhook, secret))
         }
         Channel::Program | Channel::TaskProgram => {
             (!recipients.program.is_empty()).then_some(Recipient::Program(&recipients.program))
@@ -59,12 +61,18 @@ fn recipient(recipients: &Recipients, channel: Channel) -> Option<Recipient<'_>>
 pub(crate) struct Notifier {
     store: Store,
     scheduler: Scheduler,
+    current: Arc<CurrentSettings>,
     config: Arc<Config>,
 }
 
 impl Notifier {
-    pub(crate) fn new(Shared { store, scheduler, config, .. }: &Shared) -> Self {
-        Self { store: store.clone(), scheduler: scheduler.clone(), config: config.clone() }
+    pub(crate) fn new(Shared { store, scheduler, current, config, .. }: &Shared) -> Self {
+        Self {
+            store: store.clone(),
+            scheduler: scheduler.clone(),
+            current: current.clone(),
+            config: config.clone(),
+        }
     }
 
     /// Delivers a channel's notifications for ever.
@@ -124,17 +132,16 @@ impl Notifier {
         let (run, recipients) = if is_for_tasks(channel) {
             let run = self.store.triggered_run(notification.run).await?;
             let name = run.as_ref().and_then(|run| Some((&run.project, run.task.as_ref()?)));
-            let mut tasks = self.config.tasks.iter();
-            let task = name.and_then(|(project, name)| tasks.find(|task| task.is(project, name)));
-            (run, task.map(|task| &task.notify))
+            let task = name.and_then(|(project, name)| self.current.task(project, name));
+            (run, task.map(|task| task.notify))
         } else {
-            (self.store.run(&Scope::All, notification.run).await?, Some(&self.config.notify))
+            (self.store.run(&Scope::All, notification.run).await?, Some(self.config.notify.clone()))
         };
         // A run that has been retried since gets another notification when it ends again.
         let ended = run.filter(|run| run.state != RunState::Running);
-        let recipient = recipients.and_then(|recipients| recipient(recipients, channel));
+        let recipient = recipients.as_ref().and_then(|recipients| recipient(recipients, channel));
         let Some((run, recipient)) = ended.zip(recipient) else { return Ok(Ok(())) };
-        let report = report::json(&self.store, run).await?;
+        let report = report::json(&self.store, &self.config, run).await?;
         Ok(recipient.send(report, self.config.notify_timeout).await)
     }
 }

@@ -2,6 +2,7 @@
 //! the store and the present from the pool, both limited to the projects that the caller sees.
 
 pub(crate) mod bodies;
+mod changes;
 mod explanation;
 mod forecasts;
 mod history;
@@ -11,6 +12,7 @@ mod live;
 mod metrics;
 mod rescore;
 mod search;
+mod tasks;
 mod timeline;
 
 use std::sync::Arc;
@@ -19,7 +21,7 @@ use tally_store::Store;
 
 use crate::scheduler::Scheduler;
 use crate::settings::CurrentSettings;
-use crate::{Access, Artifacts, Config, Logs, Shared};
+use crate::{Access, Artifacts, Config, Forges, Logs, Shared};
 
 pub use live::{Feed, MAX_FEEDS};
 
@@ -30,6 +32,7 @@ pub struct Queries {
     access: Arc<Access>,
     artifacts: Arc<Artifacts>,
     logs: Arc<Logs>,
+    forges: Arc<Forges>,
     current: Arc<CurrentSettings>,
     config: Arc<Config>,
     feed_limiter: live::FeedLimiter,
@@ -42,6 +45,7 @@ impl Queries {
         access: Arc<Access>,
         artifacts: Arc<Artifacts>,
         logs: Arc<Logs>,
+        forges: Arc<Forges>,
     ) -> Self {
         Self {
             store: shared.store.clone(),
@@ -49,6 +53,7 @@ impl Queries {
             access,
             artifacts,
             logs,
+            forges,
             current: shared.current.clone(),
             config: shared.config.clone(),
             feed_limiter: live::FeedLimiter::new(),

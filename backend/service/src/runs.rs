@@ -5,8 +5,14 @@ mod builds;
 mod commands;
 mod control;
 mod entry;
+mod failures;
+mod fetches;
+mod follow;
+mod heads;
 mod idempotency;
+mod interval;
 mod modify;
+mod outdated;
 mod replan;
 mod targets;
 mod tasks;
@@ -19,7 +25,7 @@ use tally_store::Store;
 use crate::access::Directory;
 use crate::scheduler::Scheduler;
 use crate::settings::CurrentSettings;
-use crate::{Artifacts, Config, ProgramRunner, Shared};
+use crate::{Artifacts, Config, Forges, ProgramRunner, Shared};
 
 pub use idempotency::IdempotencyKey;
 
@@ -30,6 +36,7 @@ pub struct Runs {
     directory: Arc<Directory>,
     artifacts: Arc<Artifacts>,
     programs: Arc<ProgramRunner>,
+    forges: Arc<Forges>,
     current: Arc<CurrentSettings>,
     config: Arc<Config>,
     key_locks: idempotency::KeyLocks,
@@ -42,6 +49,7 @@ impl Runs {
         shared: &Shared,
         artifacts: Arc<Artifacts>,
         programs: Arc<ProgramRunner>,
+        forges: Arc<Forges>,
     ) -> Self {
         Self {
             store: shared.store.clone(),
@@ -49,6 +57,7 @@ impl Runs {
             directory: shared.directory.clone(),
             artifacts,
             programs,
+            forges,
             current: shared.current.clone(),
             config: shared.config.clone(),
             key_locks: idempotency::KeyLocks::default(),

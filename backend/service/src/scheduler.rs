@@ -21,14 +21,14 @@ use std::sync::{Arc, OnceLock};
 use tally_model::{Timestamp, WorkerId};
 use tally_pool::Pool;
 use tally_protocol::poll::{Poll, PollReply};
-use tally_store::{AuditRow, Channel, ServiceChanges, Store, StoreError};
+use tally_store::{AuditRow, ServiceChanges, Store, StoreError};
 use tokio::sync::mpsc::error::TrySendError;
 use tokio::sync::{mpsc, oneshot};
 use tokio_util::sync::CancellationToken;
 
 use crate::access::Directory;
 use crate::settings::CurrentSettings;
-use crate::{Config, Error, Result, notify};
+use crate::{Config, Error, Result};
 use incident::Incidents;
 use task::Task;
 
@@ -50,8 +50,7 @@ struct Context {
     meters: Meters,
     backlog: Backlog,
     program_requests: ProgramRequests,
-    /// The channels on which the end of a run leaves a notification.
-    channels: Vec<Channel>,
+    has_forges: bool,
     has_standby: bool,
     stopping: CancellationToken,
 }
@@ -104,7 +103,7 @@ impl Scheduler {
             meters: Meters::new(),
             backlog: Backlog::default(),
             program_requests: ProgramRequests::default(),
-            channels: notify::channels(config),
+            has_forges: !config.forges.is_empty(),
             has_standby: config.failover.enabled,
             stopping,
         });

@@ -10,7 +10,7 @@ use tally_protocol::api::{self, AuditAction, Setting};
 use tally_store::AuditRow;
 
 use crate::access::{Actor, Directory};
-use crate::config::{LiveKey, POLICY_KEY};
+use crate::config::{ForgeConfig, LiveKey, POLICY_KEY};
 use crate::scheduler::Scheduler;
 use crate::{Authorised, Config, Error, ProgramRunner, Result, Shared, can, uninterrupted};
 use current::Layers;
@@ -102,7 +102,7 @@ impl Settings {
         self.reload_as(caller.actor()).await
     }
 
-    /// Reads the config again, and takes on its policy, live keys, programs and what is public. The
+    /// Reads the config again, and takes on its policy, tasks, live keys, programs and what is public. The
     /// answer and the log name every other change. If anything in it is wrong, nothing changes, and
     /// the log and the board say why.
     pub async fn reload_policy(self: &Arc<Self>) -> Result<api::Policy> {
@@ -129,11 +129,19 @@ impl Settings {
         config: Config,
         actor: Actor,
     ) -> Result<Result<api::Policy, String>> {
+        let mut forges = config.live.tasks.iter().filter_map(|task| task.forge.as_ref());
+        let is_known = |name: &String| {
+            self.config.forges.get(name).map(ForgeConfig::url)
+                == config.forges.get(name).map(ForgeConfig::url)
+        };
+        if let Some(name) = forges.find(|name| !is_known(name)) {
+            return Ok(Err(format!("the forge {name} is new or has moved, which takes a restart")));
+        }
         let programs = match self.programs.prepare(config.live.programs.clone()).await {
             Ok(programs) => programs,
             Err(problem) => return Ok(Err(problem)),
         };
-        for name in config.live.projects.keys() {
+        for name in Vec::from_iter(config.live.named_projects()) {
             self.directory.ensure_project(name).await?;
         }
         let (current, directory) = (self.current.clone(), self.directory.clone());

@@ -13,6 +13,7 @@ use tally_store::{Database, Store, StoreError};
 
 use crate::access::{Directory, ensure_token_files};
 use crate::artifacts::OpenCache;
+use crate::forges::{self, Forges, Hosts};
 use crate::scheduler::Scheduler;
 use crate::settings::CurrentSettings;
 use crate::{
@@ -67,6 +68,7 @@ impl Service {
     /// that `admin.token` and `worker.token` hold valid tokens.
     pub async fn start(config: Config) -> Result<Self, StartError> {
         config.check_complete().map_err(StartError::Config)?;
+        let hosts = forges::hosts(&config).map_err(StartError::Config)?;
         let dir = &config.data_dir;
         let lock = data_dir::lock(dir)?;
         data_dir::free_room_if_needed(dir);
@@ -82,8 +84,7 @@ impl Service {
         let directory = Arc::new(Directory::new(store.clone()));
         directory.reload().await?;
         ensure_token_files(&directory, dir).await?;
-        for name in config.tasks.iter().map(|task| &task.project).chain(config.live.projects.keys())
-        {
+        for name in Vec::from_iter(config.live.named_projects()) {
             directory.ensure_project(name).await?;
         }
 
@@ -95,22 +96,36 @@ impl Service {
             Scheduler::start(&config, store.clone(), directory.clone(), current.clone(), lock);
         let scheduler = scheduler.await?;
         let shared = Shared { config: Arc::new(config), store, directory, current, scheduler };
-        let service = Self::assemble(&shared, cache, truncated_logs);
+        let service = Self::assemble(&shared, cache, truncated_logs, hosts);
         service.start_background(&shared);
         Ok(service)
     }
 
     /// Builds each part after those that it uses.
-    fn assemble(shared: &Shared, cache: OpenCache, truncated_logs: Vec<AttemptId>) -> Self {
+    fn assemble(
+        shared: &Shared,
+        cache: OpenCache,
+        truncated_logs: Vec<AttemptId>,
+        hosts: Hosts,
+    ) -> Self {
+        let forges = Arc::new(Forges::new(shared, hosts));
         let access = Arc::new(Access::new(shared));
         let programs = Arc::new(ProgramRunner::new(shared));
         let settings = Arc::new(Settings::new(shared, programs.clone()));
         let artifacts = Arc::new(Artifacts::new(shared, cache));
         let logs = Arc::new(Logs::new(shared, artifacts.clone(), truncated_logs));
         Self {
-            runs: Runs::new(shared, artifacts.clone(), programs.clone()).into(),
+            runs: Runs::new(shared, artifacts.clone(), programs.clone(), forges.clone()).into(),
             fleet: Fleet::new(shared, artifacts.clone(), logs.clone(), settings.clone()).into(),
-            queries: Queries::new(shared, access.clone(), artifacts.clone(), logs.clone()).into(),
+            queries: Queries::new(
+                shared,
+                access.clone(),
+                artifacts.clone(),
+                logs.clone(),
+                forges.clone(),
+            )
+            .into(),
+            forges,
             advisor: Advisor::new(shared).into(),
             access,
             artifacts,

@@ -162,6 +162,7 @@ impl Scenario {
                 inputs: needs.iter().filter(|_| has_transfers).copied().map(output_path).collect(),
                 builtin: false,
                 max_silence: None,
+                failed_in: None,
                 own_limits: Limits::new(definition.timeout, None),
             });
             let definition = definition.into();

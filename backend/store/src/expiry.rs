@@ -12,7 +12,7 @@ use crate::error::Result;
 use crate::recover::LAST_IDS;
 use crate::statement::{Statement, Value, values};
 use crate::transaction::{Template, Transaction};
-use crate::{ACTIVITY_STEPS, Store};
+use crate::{ACTIVITY_STEPS, Line, Store, TaskKey};
 
 const SLICE: u32 = 512;
 
@@ -21,7 +21,8 @@ const ENDED_RUNS: &str = "
     SELECT id, project, CASE WHEN triggered = 1 THEN task END, state, ended_at, counts,
         CASE WHEN id IN (SELECT run FROM notices) OR id IN (
             SELECT (SELECT run FROM jobs WHERE id = job) FROM shared_jobs
-            WHERE run IN (SELECT id FROM runs WHERE state = 'running')) THEN 1 ELSE 0 END
+            WHERE run IN (SELECT id FROM runs WHERE state = 'running')) THEN 1 ELSE 0 END,
+        origin, pinned, unchanged
     FROM runs WHERE hidden = 0 AND state <> 'running' ORDER BY id DESC";
 
 const HIDE: Template =
@@ -60,10 +61,12 @@ const DELETE_ENTRIES: Template = ("DELETE FROM audit WHERE id IN (VALUES ", ")")
 pub struct EndedRun {
     pub id: RunId,
     /// The configured task that started it.
-    pub task: Option<(ProjectId, String)>,
-
+    pub task: Option<TaskKey>,
+    pub line: Option<Line>,
+    pub pinned: bool,
+    /// Whether it was cancelled as its commit had been built before.
+    pub unchanged: bool,
     pub state: RunState,
-
     pub ended_at: Timestamp,
     /// How many jobs it has.
     pub jobs: u64,
@@ -180,10 +183,13 @@ fn ended_run(row: &mut Columns) -> Result<EndedRun> {
     let (id, project) = (RunId(row.next()?), ProjectId(row.next()?));
     Ok(EndedRun {
         id,
-        task: row.next::<Option<String>>()?.map(|task| (project, task)),
+        task: row.next::<Option<String>>()?.map(|name| TaskKey { project, name }),
         state: row.word()?,
         ended_at: row.time()?,
         jobs: row.json::<JobCounts>()?.total(),
         is_needed: row.flag()?,
+        line: Line::of(&row.json()?),
+        pinned: row.flag()?,
+        unchanged: row.flag()?,
     })
 }

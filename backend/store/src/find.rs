@@ -58,13 +58,16 @@ impl Store {
         cursor: Cursor,
         patience: Duration,
     ) -> Result<Page<RunRow>> {
+        let task = &Needle::new(needle.as_str().split_once('/').map_or(needle.as_str(), |it| it.1));
         let condition = || {
-            let either = Statement::new("(").and_all(needle.may_be_in("task")).and(" OR ", []);
+            let either = Statement::new("(").and_all(task.may_be_in("task")).and(" OR ", []);
             scope.limit(either.and("revision LIKE ?", values![commit_pattern(needle)]).and(")", []))
         };
         let look_up = |id, is_named: bool| async move {
-            let is_found =
-                |run: &RunRow| run.task.iter().chain(&run.revision).any(|it| needle.is_in(it));
+            let is_found = |run: &RunRow| {
+                let task = run.task.iter().map(|task| format!("{}/{task}", run.project));
+                task.chain(run.revision.clone()).any(|it| needle.is_in(&it))
+            };
             Ok(self.run(scope, RunId(id)).await?.filter(|run| is_named || is_found(run)))
         };
         self.find("runs", needle.id_of("run"), condition, look_up, (cursor, patience)).await

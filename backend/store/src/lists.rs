@@ -14,9 +14,9 @@ use crate::index_ranges::{Listed, Order, before};
 use crate::statement::{Statement, Value, values};
 use crate::{AttemptRow, Cursor, JobDetailRow, JobRow, Page, RunRow, Store};
 
-const RUNS: &str = "
+pub(crate) const RUNS: &str = "
     SELECT terms, id, (SELECT name FROM projects WHERE projects.id = project), task, submitter,
-        state, prioritized, created_at, ended_at, counts, revision,
+        state, prioritized, created_at, ended_at, counts, revision, origin, pinned, unchanged,
         (SELECT COUNT(*) FROM jobs WHERE kind = 'evaluation' AND run = runs.id AND attempts = 0
             AND jobs.state = 'failed' AND name <> 'evaluate')
     FROM runs WHERE hidden = 0";
@@ -29,7 +29,10 @@ const SHARING_RUN: &str = "
         (SELECT name FROM projects WHERE id = (SELECT project FROM runs WHERE runs.id = sharing)),
         prioritized + (SELECT prioritized FROM runs WHERE runs.id = sharing),";
 const JOB_COLUMNS: &str = "
-        name, kind, state, (SELECT name FROM workers WHERE workers.id = worker), attempts, ready_at,
+        name, kind, state, (SELECT name FROM workers WHERE workers.id = worker), attempts,
+        CASE WHEN attempts = 0 THEN ready_at ELSE COALESCE((SELECT MAX(ended_at) FROM attempts
+            WHERE job = jobs.id AND attempts.ended_at > jobs.ready_at
+                AND (number < jobs.attempts OR jobs.state = 'queued')), ready_at) END,
         (SELECT started_at FROM attempts WHERE job = jobs.id AND number = jobs.attempts
             AND COALESCE(attempts.ended_at >= jobs.ended_at, TRUE)),
         ended_at, progress, CASE WHEN state NOT IN ('failed', 'skipped', 'cancelled')
@@ -112,28 +115,6 @@ impl Store {
         self.one(Statement::with(sql, values![key.to_string()]), read).await
     }
 
-    /// The latest run of a configured task.
-    pub async fn last_triggered(&self, project: ProjectId, task: &str) -> Result<Option<RunRow>> {
-        Ok(self.triggered(project, task, 1).await?.pop())
-    }
-
-    /// The latest runs of a configured task, newest first.
-    pub async fn triggered(
-        &self,
-        project: ProjectId,
-        task: &str,
-        limit: u32,
-    ) -> Result<Vec<RunRow>> {
-        let sql = " AND triggered = 1 AND project = ? AND task = ? ORDER BY id DESC LIMIT ?";
-        self.all(Statement::new(RUNS).and(sql, values![project.0, task, limit]), run).await
-    }
-
-    /// A run, if it is one of a configured task.
-    pub async fn triggered_run(&self, id: RunId) -> Result<Option<RunRow>> {
-        self.one(Statement::new(RUNS).and(" AND triggered = 1 AND id = ?", values![id.0]), run)
-            .await
-    }
-
     /// A job, if one of its runs is in scope. Where the run that submitted it is not, it is shown
     /// as part of one that is. It counts as prioritized if it or that run is marked so.
     pub async fn job(&self, scope: &Scope, id: JobId) -> Result<Option<JobRow>> {
@@ -207,14 +188,6 @@ impl Store {
             .and(" AND number <= ? ORDER BY number", values![detail.job.attempts]);
         detail.history = self.all(history, attempt).await?;
         Ok(Some(detail))
-    }
-
-    /// The job with which a configured task's run began. Inherited derivations may be older.
-    pub async fn first_job(&self, run: RunId) -> Result<Option<JobId>> {
-        let sql = "SELECT id FROM jobs WHERE derivation IS NULL
-            AND run BETWEEN ? AND (SELECT id FROM runs WHERE id = ? AND triggered = 1)
-            ORDER BY run, id LIMIT 1";
-        self.one(Statement::with(sql, values![run.0, run.0]), |row| row.next().map(JobId)).await
     }
 
     /// The runs in scope that a job is or was part of, by id.
@@ -301,7 +274,7 @@ fn shared_jobs(
         .and(" CROSS JOIN jobs WHERE id = pairs.job", [])
 }
 
-fn run(row: &mut Columns) -> Result<RunRow> {
+pub(crate) fn run(row: &mut Columns) -> Result<RunRow> {
     Ok(RunRow {
         terms: row.json()?,
         id: RunId(row.next()?),
@@ -314,6 +287,9 @@ fn run(row: &mut Columns) -> Result<RunRow> {
         ended_at: row.optional_time()?,
         counts: row.json()?,
         revision: row.next()?,
+        origin: row.json()?,
+        pinned: row.flag()?,
+        unchanged: row.flag()?,
         errors: row.sum()?,
     })
 }

@@ -27,6 +27,7 @@ const MIGRATIONS: &[(&str, &str, &str)] = &[
     migration!("0007_losses"),
     migration!("0008_target_limits"),
     migration!("0009_runs_as_they_ended"),
+    migration!("0010_refs"),
 ];
 
 /// Applies each missing migration in a transaction of its own, unless the database is newer.

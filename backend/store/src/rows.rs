@@ -3,7 +3,7 @@
 
 use std::collections::BTreeMap;
 
-use tally_model::nix::{Produced, StorePath};
+use tally_model::nix::{Produced, RunOrigin, StorePath};
 use tally_model::record::{AttemptEnd, JobCounts, JobDefinition, Terms};
 use tally_model::units::Span;
 use tally_model::{
@@ -51,6 +51,10 @@ pub struct RunRow {
     pub counts: JobCounts,
     pub terms: Terms,
     pub revision: Option<String>,
+    pub origin: RunOrigin,
+    pub pinned: bool,
+    /// Whether it was cancelled as its commit had been built before.
+    pub unchanged: bool,
     /// How many of its failed jobs stand for errors of evaluation, which no retry can mend.
     pub errors: u64,
 }

@@ -11,7 +11,7 @@ use crate::columns::Columns;
 use crate::error::Result;
 use crate::statement::{Statement, Value, json, values};
 use crate::transaction::{Template, Transaction};
-use crate::{AuditRow, Store};
+use crate::{AuditRow, RefChange, Store, TaskKey, Triggered};
 
 const ADD_TARGETS: Template = (
     "INSERT INTO targets (run, attribute, derivation, outputs, job, left_out) VALUES ",
@@ -22,8 +22,6 @@ const NOTE_REQUESTS: Template = (
     "UPDATE runs SET request_key = column2, request_hash = column3 FROM (VALUES ",
     ") AS given WHERE id = column1",
 );
-const MARK_TRIGGERED: Template =
-    ("UPDATE runs SET triggered = 1 FROM (VALUES ", ") AS given WHERE id = column1");
 const ADD_NOTIFICATIONS: Template =
     ("INSERT INTO notices (run, channel, failures, due_at) VALUES ", "");
 const POSTPONE_NOTIFICATIONS: Template = (
@@ -45,7 +43,12 @@ pub struct ServiceChanges {
     /// Staged jobs that their run has turned out not to need.
     pub discarded_jobs: Vec<JobId>,
     /// Runs that a configured task has started.
-    pub triggered: Vec<RunId>,
+    pub triggered: Vec<(RunId, Triggered)>,
+    /// Runs that have been cancelled as their commit had been built before.
+    pub unchanged: Vec<RunId>,
+    /// Runs whose forge, if they have one, is to be told how they stand.
+    pub unreported: Vec<RunId>,
+    pub refs: Vec<(TaskKey, RefChange)>,
     /// Runs that were asked for with an idempotency key.
     pub requests: Vec<(RunId, RunRequest)>,
     /// Results to send, each from this time on.
@@ -68,6 +71,9 @@ impl ServiceChanges {
         self.targets.is_empty()
             && self.discarded_jobs.is_empty()
             && self.triggered.is_empty()
+            && self.unchanged.is_empty()
+            && self.unreported.is_empty()
+            && self.refs.is_empty()
             && self.requests.is_empty()
             && self.new_notifications.is_empty()
             && self.postponed_notifications.is_empty()
@@ -147,7 +153,9 @@ impl Transaction {
         self.revoke_credentials(&changes.removed_workers);
         self.rows(ADD_TARGETS, &changes.targets, new_target);
         self.rows(DISCARD_JOBS, &changes.discarded_jobs, |job| values![job.0]);
-        self.rows(MARK_TRIGGERED, &changes.triggered, |run| values![run.0]);
+        self.task_runs(changes);
+        self.mark_unreported(&changes.unreported);
+        self.change_refs(&changes.refs);
         self.rows(NOTE_REQUESTS, &changes.requests, |(run, request)| {
             values![run.0, request.key.to_string(), request.hash.to_string()]
         });

@@ -1,5 +1,7 @@
 //! What runs were asked to build, each target in the state that its job has for that run.
 
+use std::collections::BTreeMap;
+
 use tally_model::{JobId, JobState, RunId};
 
 use crate::columns::Columns;
@@ -50,6 +52,33 @@ impl Store {
             .and_all(places)
             .and(") AS page CROSS JOIN targets WHERE id = place % ?", values![RANK]);
         self.target_page(rows, cursor).await
+    }
+
+    /// The first targets of a run that have failed, or were skipped for a failure.
+    pub async fn broken_targets(&self, run: RunId, limit: u32) -> Result<Vec<TargetRow>> {
+        let rest = " IN ('failed', 'skipped') ORDER BY id LIMIT ?";
+        let rows = in_order()
+            .and(" FROM targets WHERE run = ? AND left_out IS NULL AND ", values![run.0])
+            .and(STATE, [])
+            .and(rest, values![limit]);
+        Ok(self.target_page(rows, Cursor::first(limit)).await?.items)
+    }
+
+    /// A run's targets that have one of these attributes.
+    pub async fn named_targets(
+        &self,
+        run: RunId,
+        attributes: &[&str],
+    ) -> Result<BTreeMap<String, TargetRow>> {
+        let mut found = BTreeMap::new();
+        for attributes in attributes.chunks(512) {
+            let rows = in_order()
+                .and(" FROM targets WHERE run = ? AND attribute IN ", values![run.0])
+                .and_tuple(attributes.iter().map(|attribute| (*attribute).into()));
+            let rows = self.all(whole(rows), target).await?.into_iter();
+            found.extend(rows.map(|(.., target)| (target.attribute.clone(), target)));
+        }
+        Ok(found)
     }
 
     /// The attributes of a run that some of its jobs build.

@@ -28,6 +28,12 @@ impl Store {
         self.all(Statement::new(sql), user).await
     }
 
+    /// The user who was added for this subject of single sign-on.
+    pub async fn user_of_subject(&self, subject: &str) -> Result<Option<UserId>> {
+        let statement = Statement::with("SELECT id FROM users WHERE subject = ?", values![subject]);
+        self.one(statement, |row| row.next().map(UserId)).await
+    }
+
     /// Stores a user under an id that has never been used. The name must be free.
     pub async fn add_user(
         &self,
@@ -35,12 +41,14 @@ impl Store {
         role: &str,
         projects: &[String],
         password_hash: &str,
+        subject: Option<&str>,
         event: AuditRow,
     ) -> Result<UserRow> {
-        let sql = "INSERT INTO users (name, role, projects, created_at, changed_at, password)
-            VALUES (?, ?, ?, ?, ?, ?) RETURNING id";
+        let sql =
+            "INSERT INTO users (name, role, projects, created_at, changed_at, password, subject)
+            VALUES (?, ?, ?, ?, ?, ?, ?) RETURNING id";
         let at = event.at;
-        let row = values![name, role, json(&projects), at, at, password_hash];
+        let row = values![name, role, json(&projects), at, at, password_hash, subject];
         let transaction = Transaction::fetching(Statement::with(sql, row)).audited(event);
         let id = UserId(self.write_returning(transaction).await?.next()?);
         let (name, role, projects) = (name.into(), role.into(), projects.into());

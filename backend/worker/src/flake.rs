@@ -11,7 +11,7 @@ use tally_client::ClientError;
 use tally_model::nix::{EvaluationWork, FetchWork, Produced, Source};
 use tally_model::worker::{Measured, Transfer};
 use tally_model::{Outcome, Stage};
-use tally_nix::flake::{Error, Evaluation, Session, Targets, Unfinished};
+use tally_nix::flake::{Error, Evaluation, Home, Session, Targets, Unfinished};
 use tally_protocol::api::ErrorCode;
 use tally_protocol::nix::{MoreTargets, Revision, TargetSpec, Uploader};
 use tally_protocol::poll::{Assignment, AttemptResult};
@@ -58,7 +58,9 @@ impl FlakeExecutor {
         let (scratch, keeper) = (self.new_scratch()?, self.nix.session().await?);
         attempt.enter(Stage::Build);
         let runner = Supervised::new(&self.nix, attempt, assignment.timeout, keeper, None);
-        let session = Session { tools: &self.nix.tools, runner: &runner, scratch: scratch.path() };
+        let (_home_directory, home) = &self.new_home(attempt).await?;
+        let session =
+            Session { tools: &self.nix.tools, runner: &runner, scratch: scratch.path(), home };
         let source = self.get(&session, work, attempt, &mut result.measured).await?;
         attempt.enter(Stage::Upload);
         self.share(source, attempt, result).await
@@ -81,7 +83,9 @@ impl FlakeExecutor {
         let evaluator_bytes = Some(work.evaluator_bytes.unwrap_or(half).min(half));
         let runner =
             Supervised::new(&self.nix, attempt, assignment.timeout, keeper, evaluator_bytes);
-        let session = Session { tools: &self.nix.tools, runner: &runner, scratch: scratch.path() };
+        let (_home_directory, home) = &self.new_home(attempt).await?;
+        let session =
+            Session { tools: &self.nix.tools, runner: &runner, scratch: scratch.path(), home };
         let source = match &work.source {
             Some(source) => source.clone(),
             None => {
@@ -160,6 +164,18 @@ impl FlakeExecutor {
     fn new_scratch(&self) -> Result<TempDir, Failure> {
         let made = fs::create_dir_all(&self.scratch).and_then(|()| TempDir::new_in(&self.scratch));
         made.map_err(Failure::cannot("make a temporary directory"))
+    }
+
+    /// A home with the credentials that the service has for an attempt.
+    async fn new_home(&self, attempt: &Attempt) -> Result<(TempDir, Home), Failure> {
+        let worker = Uploader { attempt: None, ..self.nix.uploader(attempt) };
+        let get = || self.nix.client.get_source_access(attempt.id, &worker).into_future();
+        let refusal = |error| transfer::failure("get its project's credentials", error);
+        let access =
+            attempt.unless_halted(async { persistently(get).await.map_err(refusal) }).await?;
+        let (directory, caches) = (self.new_scratch()?, self.nix.state_dir.join("cache/sources"));
+        let home = Home::new(directory.path(), &caches, &self.nix.tools, &access);
+        Ok((directory, home.map_err(Failure::cannot("write a temporary file"))?))
     }
 
     /// Puts a source in the farm's cache, and in the result.

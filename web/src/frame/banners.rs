@@ -1,7 +1,7 @@
 //! What every page says first, while something is amiss with the farm as a whole.
 
 use tally_model::Timestamp;
-use tally_protocol::api::{Policy, Role};
+use tally_protocol::api::{ForgeTrouble, Policy, Role};
 use tally_protocol::programs::ProviderFault;
 use tally_service::Incident;
 
@@ -34,7 +34,8 @@ pub(super) fn all(
         (visitor.caller.role() == Role::Superuser && visitor.service.access.anonymous().is_some())
             .then(public),
     ];
-    Ok(banners.into_iter().flatten().collect())
+    let forges = visitor.service.forges.troubles(&visitor.caller).into_iter().map(late_statuses);
+    Ok(banners.into_iter().flatten().chain(forges).collect())
 }
 
 fn fault(incident: Incident, now: Timestamp) -> Banner {
@@ -74,6 +75,18 @@ fn failing_provider(fault: ProviderFault, now: Timestamp) -> Banner {
             show::clock(since)
         ),
         code: detail,
+    }
+}
+
+fn late_statuses(ForgeTrouble { forge, since, problem }: ForgeTrouble) -> Banner {
+    Banner {
+        tone: "fallback",
+        headline: format!("Statuses are not reaching the forge {forge}."),
+        text: format!(
+            "That began at {}. Runs go on, and their statuses are sent when it takes them.",
+            show::clock(since)
+        ),
+        code: Some(problem),
     }
 }
 

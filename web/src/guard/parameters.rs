@@ -29,6 +29,11 @@ fn of_page(path: &str) -> &'static [&'static str] {
         "/search" => &["search", "jobs", "runs", "targets"],
         "/sharing" => &["shares", "resources", "reservations", "buckets"],
         "/tasks" => &["period", "usage", "after"],
+        "/tasks/{project}/{name}" => &["ref", "refs", "after"],
+        "/tasks/{project}/{name}/badge.svg" | "/tasks/{project}/{name}/latest/{attribute}" => {
+            &["ref"]
+        }
+        "/login/sso" => &["next"],
         "/usage.csv" => &["by", "period"],
         "/workers" => &["search", "state", "after"],
         "/workers/{name}" => &["name", "period", "projects", "attempts", "after"],
@@ -42,8 +47,10 @@ pub(crate) async fn refuse_unknown(
     next: Next,
 ) -> Result<Response, Problem> {
     let (known, query) = (of_page(path.as_str()), request.uri().query().unwrap_or_default());
-    if let Some((name, _)) =
-        form_urlencoded::parse(query.as_bytes()).find(|(name, _)| !known.contains(&&**name))
+    // A provider of single sign-on adds parameters of its own.
+    if path.as_str() != "/login/sso/back"
+        && let Some((name, _)) =
+            form_urlencoded::parse(query.as_bytes()).find(|(name, _)| !known.contains(&&**name))
     {
         return Err(Problem::new(ErrorCode::Invalid, unknown_parameter(&name, known)));
     }

@@ -1,4 +1,4 @@
-//! Logging in, by password, token or link, and out.
+//! Logging in, by password, token, link or single sign-on, and out.
 
 mod account;
 
@@ -10,18 +10,20 @@ use axum::http::{HeaderMap, Method, Uri};
 use axum::response::{IntoResponse, Redirect, Response};
 use axum::routing::{get, post};
 use serde::Deserialize;
-use tally_protocol::api::Password;
-use tally_service::{Service, Session};
+use tally_protocol::api::{ErrorCode, Password};
+use tally_service::{Error, Service, Session, SignOn};
 
 use super::{Routes, render};
 use crate::guard::is_local;
 use crate::parts::{Place, Refusal};
 use crate::problem::Problem;
-use crate::visitor::{Origin, bad_form, session_secret};
+use crate::visitor::{Origin, bad_form, session_secret, sign_on};
 
 pub(super) fn routes() -> Routes {
     Routes::new()
         .route("/login", get(show).post(log_in))
+        .route("/login/sso", get(begin_sign_on))
+        .route("/login/sso/back", get(finish_sign_on))
         .route("/logout", post(log_out))
         .route("/account", get(account::show).post(account::change_password))
 }
@@ -34,6 +36,8 @@ struct LoginPage {
     name: String,
     tried_token: bool,
     is_public: bool,
+    /// What the provider of single sign-on is called, if there is one.
+    provider: Option<String>,
     /// What the visitor was doing when it turned out that their session had ended.
     ended: Option<String>,
     refusal: Refusal,
@@ -89,6 +93,36 @@ async fn log_in(
         .enter(session, &origin)
 }
 
+async fn begin_sign_on(
+    State(service): State<Service>,
+    uri: Uri,
+    origin: Origin,
+) -> Result<Response, Problem> {
+    let page = LoginPage::new(&service, Place(uri).get("next"));
+    match service.access.begin_sign_on().await {
+        Ok(SignOn { url, secret }) => {
+            Ok((origin.set_sign_on(&secret, &page.next), Redirect::to(&url)).into_response())
+        }
+        Err(error) => page.enter(Err(error), &origin),
+    }
+}
+
+async fn finish_sign_on(
+    State(service): State<Service>,
+    uri: Uri,
+    origin: Origin,
+    headers: HeaderMap,
+) -> Result<Response, Problem> {
+    let (place, (secret, next)) = (Place(uri), sign_on(&headers).unwrap_or_default());
+    let session = match place.get("state").zip(place.get("code")) {
+        Some((state, code)) => {
+            service.access.finish_sign_on(&secret, [&state, &code], &origin.browser).await
+        }
+        None => Err(Error::new(ErrorCode::Unauthenticated, "the provider has not logged you in")),
+    };
+    LoginPage::new(&service, Some(next)).enter(session, &origin)
+}
+
 /// It needs no live session and no CSRF value. The guard refuses it from another site.
 async fn log_out(
     State(service): State<Service>,
@@ -106,6 +140,7 @@ impl LoginPage {
             name: String::new(),
             tried_token: false,
             is_public: service.access.anonymous().is_some(),
+            provider: service.access.sign_on_name().map(String::from),
             ended: None,
             refusal: Refusal::default(),
         }

@@ -1,4 +1,4 @@
-//! Prioritizing, cancelling and retrying from any page, and going back there.
+//! Prioritizing, cancelling, retrying and pinning from any page, and going back there.
 
 use axum::response::Redirect;
 use axum::routing::post;
@@ -12,13 +12,16 @@ use crate::visitor::{Path, Submission, bad_form};
 
 pub(super) fn routes() -> Routes {
     let verbs = [("priority", Verb::Prioritize), ("cancel", Verb::Cancel), ("retry", Verb::Retry)];
-    verbs.into_iter().fold(Routes::new(), |routes, (name, verb)| {
-        let on_job = move |Path(id): Path<JobId>, form| act(verb, Target::Job(id), form);
-        let on_run = move |Path(id): Path<RunId>, form| act(verb, Target::Run(id), form);
-        routes
-            .route(&format!("/jobs/{{id}}/{name}"), post(on_job))
-            .route(&format!("/runs/{{id}}/{name}"), post(on_run))
-    })
+    verbs.into_iter().fold(
+        Routes::new().route("/runs/{id}/pin", post(pin)),
+        |routes, (name, verb)| {
+            let on_job = move |Path(id): Path<JobId>, form| act(verb, Target::Job(id), form);
+            let on_run = move |Path(id): Path<RunId>, form| act(verb, Target::Run(id), form);
+            routes
+                .route(&format!("/jobs/{{id}}/{name}"), post(on_job))
+                .route(&format!("/runs/{{id}}/{name}"), post(on_run))
+        },
+    )
 }
 
 #[derive(Clone, Copy)]
@@ -49,9 +52,22 @@ async fn act(
         Verb::Cancel => service.runs.cancel(&visitor.authorised()?, target).await?,
         Verb::Retry => service.runs.retry(&visitor.authorised()?, target).await?,
     };
+    Ok(go_back(back, target))
+}
+
+async fn pin(
+    Path(id): Path<RunId>,
+    Submission(visitor, Choice { on, back }): Submission<Choice>,
+) -> Result<Redirect, Problem> {
+    let on = on.ok_or_else(|| bad_form("missing field `on`"))?;
+    visitor.service.runs.pin(&visitor.authorised()?, id, on).await?;
+    Ok(go_back(back, Target::Run(id)))
+}
+
+fn go_back(back: Option<String>, target: Target) -> Redirect {
     let back = back.filter(|back| crate::guard::is_local(back)).unwrap_or_else(|| match target {
         Target::Job(id) => format!("/jobs/{id}"),
         Target::Run(id) => format!("/runs/{id}"),
     });
-    Ok(Redirect::to(&back))
+    Redirect::to(&back)
 }

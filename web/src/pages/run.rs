@@ -10,10 +10,10 @@ use futures_util::TryFutureExt;
 use serde::Deserialize;
 use tally_model::explain::Explanation;
 use tally_model::{JobId, JobState, RunId, RunState};
-use tally_protocol::api::{Job, JobFilter, Page, Paging, Run, RunWait};
+use tally_protocol::api::{Job, JobFilter, Page, Paging, Run, RunChanges, RunWait};
 use tally_protocol::nix::Target;
 
-use super::{Rendered, Routes, render, worker};
+use super::{Rendered, Routes, render, task, worker};
 use crate::export::Csv;
 use crate::frame::Frame;
 use crate::parts::{Actions, Ago, Badge, Bar, PAGE_ITEMS, Pager, StateFilter};
@@ -45,6 +45,7 @@ struct RunPage {
     failures: Vec<(Job, Actions)>,
     /// The attributes that those jobs build.
     attributes: Vec<(JobId, String)>,
+    changes: RunChanges,
     drawing: Option<Drawing>,
     is_sample: bool,
     path: Option<CriticalPath>,
@@ -81,11 +82,12 @@ async fn show(visitor: Visitor, Path(id): Path<RunId>) -> Rendered {
             .await?;
         Ok::<_, Problem>((obstacle(&visitor, &run).await?, run, failures, attributes))
     };
-    let ((obstacle, run, failures, attributes), page, targets, timeline) = tokio::try_join!(
+    let ((obstacle, run, failures, attributes), page, targets, timeline, changes) = tokio::try_join!(
         run_with_failures,
         jobs(&visitor, id, state, place.paging()),
         queries.targets_failed_first(caller, id, paging).err_into(),
         queries.timeline(caller, id).err_into(),
+        queries.changes(caller, id).err_into(),
     )?;
     let frame = Frame::new(&visitor)?;
     let counts = JobState::ALL.iter().map(|state| (*state, run.counts.get(*state)));
@@ -96,6 +98,7 @@ async fn show(visitor: Visitor, Path(id): Path<RunId>) -> Rendered {
     };
     render(&RunPage {
         attributes,
+        changes,
         outlook: outlook(&run, &frame),
         obstacle,
         actions: Actions::run(&visitor, &run).spread(),
@@ -137,11 +140,31 @@ fn outlook(run: &Run, frame: &Frame) -> String {
         }
         RunState::Succeeded => format!("Succeeded in {took}."),
         RunState::Failed => format!("Failed after {took}."),
+        RunState::Cancelled if run.unchanged => {
+            "Its commit had been built before, so it had nothing to do.".into()
+        }
         RunState::Cancelled => format!("Cancelled after {took}."),
     }
 }
 
 impl RunPage {
+    /// The lists of changes that are not empty, each with its heading and how many it leaves out.
+    fn changed(&self) -> Vec<(&'static str, &[Target], usize)> {
+        let RunChanges { newly_failing, fixed, still_failing, .. } = &self.changes;
+        let lists = [
+            ("Newly failing", newly_failing),
+            ("Fixed", fixed),
+            ("Failing already", still_failing),
+        ];
+        let lists = lists.into_iter().filter(|(_, targets)| !targets.is_empty()).map(
+            |(heading, targets)| {
+                let (shown, more) = targets.split_at(targets.len().min(PAGE_ITEMS));
+                (heading, shown, more.len())
+            },
+        );
+        lists.collect()
+    }
+
     /// The attributes that a job builds, unless that is its very name.
     fn attributes_of(&self, job: &Job) -> Option<String> {
         let own = self

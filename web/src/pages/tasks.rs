@@ -6,12 +6,12 @@ use axum::routing::get;
 use serde::Deserialize;
 use sha2::{Digest, Sha256};
 use tally_model::RunState;
-use tally_protocol::api::{Run, UsageBy, UsageRow};
+use tally_protocol::api::{ErrorCode, Run, UsageBy, UsageRow};
 use tally_protocol::nix::{Task, Trigger};
 use tally_service::{Action, IdempotencyKey};
 
 use super::projects::{Period, usage};
-use super::{Rendered, Routes, render};
+use super::{Rendered, Routes, render, task};
 use crate::frame::Frame;
 use crate::parts::{Actions, Ago, Badge, Bar, Paged, Pager, Refusal};
 use crate::problem::Problem;
@@ -74,27 +74,42 @@ async fn show(visitor: Visitor) -> Rendered {
 pub(crate) struct Choice {
     project: String,
     name: String,
+    #[serde(default, rename = "ref")]
+    git_ref: String,
     #[serde(default)]
     revision: String,
 }
 
 async fn start(Submission(visitor, choice): Submission<Choice>) -> Result<Response, Problem> {
-    let revision = Some(choice.revision.trim().to_owned()).filter(|revision| !revision.is_empty());
+    let [git_ref, revision] = [&choice.git_ref, &choice.revision]
+        .map(|it| Some(it.trim().to_owned()).filter(|it| !it.is_empty()));
     // With this key, a repeat starts nothing even after a restart of the service.
     let key = visitor.typed("csrf").next().map(|csrf| {
-        let form = format!("{csrf} {:?} {:?} {revision:?}", choice.project, choice.name);
+        let form =
+            format!("{csrf} {:?} {:?} {git_ref:?} {revision:?}", choice.project, choice.name);
         IdempotencyKey {
             key: Sha256::digest(form).to_vec(),
             route: "/tasks".into(),
             body: Default::default(),
         }
     });
-    let trigger = Trigger { revision, ..Trigger::default() };
     let (runs, caller) = (&visitor.service.runs, visitor.authorised()?);
-    match runs.trigger(&caller, &choice.project, &choice.name, trigger, key).await {
+    let started = async {
+        let git_ref = git_ref.map(|name| name.parse()).transpose();
+        let git_ref =
+            git_ref.map_err(|why: String| Problem::new(ErrorCode::Invalid, why).about("ref"))?;
+        let trigger = Trigger { git_ref, revision, ..Trigger::default() };
+        Ok::<_, Problem>(runs.trigger(&caller, &choice.project, &choice.name, trigger, key).await?)
+    };
+    match started.await {
         Ok(started) => Ok(Redirect::to(&format!("/runs/{}", started.run)).into_response()),
-        Err(error) => {
-            Refusal::ask_again(&visitor, error, "The revision to build, or none for the latest")
+        Err(problem) if problem.field == Some("ref") => Refusal::ask_again(
+            &visitor,
+            problem,
+            "The branch to build, or none for the default one",
+        ),
+        Err(problem) => {
+            Refusal::ask_again(&visitor, problem, "The revision to build, or none for the latest")
         }
     }
 }

@@ -18,6 +18,8 @@ pub(crate) struct Actions {
     back: String,
     /// Whether it is prioritized, if the visitor can change that.
     priority: Option<bool>,
+    /// Whether it is pinned, if it is a run that has ended and the visitor can change that.
+    pin: Option<bool>,
     may_cancel: bool,
     may_retry: bool,
     is_spread: bool,
@@ -36,7 +38,8 @@ impl Actions {
             prioritize: is_live && !run.prioritized,
             undo_priority: is_live && run.prioritized,
         };
-        Self::new(visitor, "run", run.id.0, possible)
+        let may_pin = (run.pinned || !is_live) && visitor.caller.may(Action::Submit);
+        Self { pin: may_pin.then_some(run.pinned), ..Self::new(visitor, "run", run.id.0, possible) }
     }
 
     /// Shows the actions as buttons side by side, for the page of the job or run itself.
@@ -54,6 +57,7 @@ impl Actions {
             back: visitor.place.address().into(),
             priority: ((prioritize || undo_priority) && may(Action::Prioritize))
                 .then_some(undo_priority),
+            pin: None,
             may_cancel: cancel && may(Action::Submit),
             may_retry: retry && may(Action::Submit),
             is_spread: false,
@@ -61,7 +65,7 @@ impl Actions {
     }
 
     fn is_empty(&self) -> bool {
-        self.priority.is_none() && !self.may_cancel && !self.may_retry
+        self.priority.is_none() && self.pin.is_none() && !self.may_cancel && !self.may_retry
     }
 
     fn is_job(&self) -> bool {

@@ -45,8 +45,7 @@ impl ProjectChoice {
             .iter()
             .map(String::as_str)
             .filter(|name| ticked.contains(name) || !had.contains(name));
-        let mut projects = Vec::from_iter(kept.chain(added).map(String::from));
-        projects.sort_unstable();
+        let projects = Vec::from_iter(kept.chain(added).map(String::from));
         // No project at all stands for every one.
         if projects.is_empty() && !ticked.is_empty() && !present.is_empty() {
             let message =

@@ -17,6 +17,8 @@ const SESSION_COOKIE: &str = "tally_session";
 const MARK_COOKIE: &str = "tally_browser";
 /// The cookie outlasts its session, so that the board can say that this has ended.
 const OUTLASTS_SECS: u64 = 30 * 86_400;
+const SIGN_ON_COOKIE: &str = "tally_sign_on";
+const SIGN_ON_LIFETIME: Duration = Duration::minutes(15);
 const MARK_LIFETIME: Duration = Duration::days(365);
 
 /// The browser behind a request to log in or out.
@@ -46,19 +48,32 @@ impl Origin {
         &self,
         session: Option<&Session>,
     ) -> AppendHeaders<Vec<(HeaderName, String)>> {
-        let set = |name, value: &str, lifetime| {
-            let cookie = Cookie::build((name, value)).path("/").max_age(lifetime);
-            let cookie = cookie.http_only(true).same_site(SameSite::Lax).secure(self.is_tls);
-            (SET_COOKIE, cookie.to_string())
-        };
         let (secret, secs) = session.map_or(("", 0), |session| {
             (&session.secret, session.expires_at.since(Timestamp::now()).as_secs() + OUTLASTS_SECS)
         });
-        let mut headers = vec![set(SESSION_COOKIE, secret, Duration::seconds(secs as i64))];
+        let mut headers = vec![self.set(SESSION_COOKIE, secret, Duration::seconds(secs as i64))];
         let mark = session.and_then(|session| session.mark.as_deref());
-        headers.extend(mark.map(|mark| set(MARK_COOKIE, mark, MARK_LIFETIME)));
+        headers.extend(mark.map(|mark| self.set(MARK_COOKIE, mark, MARK_LIFETIME)));
         AppendHeaders(headers)
     }
+
+    /// The header that has the browser keep the secret of a single sign-on, and where to go after it.
+    pub(crate) fn set_sign_on(&self, secret: &str, next: &str) -> [(HeaderName, String); 1] {
+        let value =
+            form_urlencoded::Serializer::new(String::new()).append_pair(secret, next).finish();
+        [self.set(SIGN_ON_COOKIE, &value, SIGN_ON_LIFETIME)]
+    }
+
+    fn set(&self, name: &str, value: &str, lifetime: Duration) -> (HeaderName, String) {
+        let cookie = Cookie::build((name, value)).path("/").max_age(lifetime);
+        let cookie = cookie.http_only(true).same_site(SameSite::Lax).secure(self.is_tls);
+        (SET_COOKIE, cookie.to_string())
+    }
+}
+
+/// What [`Origin::set_sign_on`] has left with a browser.
+pub(crate) fn sign_on(headers: &HeaderMap) -> Option<(String, String)> {
+    form_urlencoded::parse(cookie(headers, SIGN_ON_COOKIE)?.as_bytes()).into_owned().next()
 }
 
 /// What the session's cookie holds, or nothing.

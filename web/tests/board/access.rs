@@ -12,6 +12,8 @@ type Least = Option<Role>;
 
 pub(crate) const ROUTES: &[(&str, Least)] = &[
     ("GET /login", None),
+    ("GET /login/sso", None),
+    ("GET /login/sso/back", None),
     ("GET /assets/{name}", None),
     ("GET /", Some(Viewer)),
     ("GET /account", Some(Viewer)),
@@ -30,6 +32,9 @@ pub(crate) const ROUTES: &[(&str, Least)] = &[
     ("GET /search", Some(Viewer)),
     ("GET /sharing", Some(Viewer)),
     ("GET /tasks", Some(Viewer)),
+    ("GET /tasks/{project}/{name}", Some(Viewer)),
+    ("GET /tasks/{project}/{name}/badge.svg", Some(Viewer)),
+    ("GET /tasks/{project}/{name}/latest/{attribute}", Some(Viewer)),
     ("GET /usage.csv", Some(Viewer)),
     ("GET /workers", Some(Viewer)),
     ("GET /workers/{name}", Some(Viewer)),
@@ -40,6 +45,7 @@ pub(crate) const ROUTES: &[(&str, Least)] = &[
     ("POST /jobs/{id}/retry", Some(Member)),
     ("POST /runs/{id}/cancel", Some(Member)),
     ("POST /runs/{id}/retry", Some(Member)),
+    ("POST /runs/{id}/pin", Some(Member)),
     ("POST /tasks", Some(Member)),
     ("POST /workers/{id}/projects", Some(Superuser)),
     ("POST /workers/{id}/{action}", Some(Superuser)),
@@ -65,7 +71,12 @@ pub(crate) const ROUTES: &[(&str, Least)] = &[
 /// Whether the visitor was turned away for who they are.
 async fn is_refused(browser: &Browser, csrf: &str, name: &str, route: &str) -> bool {
     let (method, path) = route.split_once(' ').unwrap();
-    let path = path.replace("{id}", "1").replace("{name}", "w").replace("{action}", "pause");
+    let path = path
+        .replace("{project}/{name}", "default/ci")
+        .replace("{attribute}", "a")
+        .replace("{id}", "1")
+        .replace("{name}", "w")
+        .replace("{action}", "pause");
     let form = [
         ("csrf", csrf),
         ("on", "true"),
@@ -84,6 +95,10 @@ async fn is_refused(browser: &Browser, csrf: &str, name: &str, route: &str) -> b
         send(if method == "GET" { browser.get(&path) } else { browser.post(&path, &form) }).await;
     let goes_to_login =
         response.status() == 303 && header(&response, "location").starts_with("/login");
+    if route == "GET /login/sso/back" {
+        // It answers everybody that no provider has logged them in.
+        return response.status() != 401;
+    }
     // To log out is harmless, and leads there too.
     (goes_to_login && route != "POST /logout") || matches!(response.status().as_u16(), 401 | 403)
 }
@@ -129,7 +144,12 @@ async fn the_table_has_every_route() {
 
     let browser = Browser::new(&farm);
     for path in served {
-        let address = path.replace("{id}", "1").replace("{name}", "w").replace("{action}", "pause");
+        let address = path
+            .replace("{project}/{name}", "default/ci")
+            .replace("{attribute}", "a")
+            .replace("{id}", "1")
+            .replace("{name}", "w")
+            .replace("{action}", "pause");
         for (method, request) in
             [("GET", browser.get(&address)), ("POST", browser.post(&address, &[]))]
         {

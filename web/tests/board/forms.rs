@@ -89,6 +89,8 @@ async fn a_project_is_created_only_on_purpose_and_deleted_only_while_unused() {
         assert!(refused.status().is_client_error(), "{address}");
         Html::of(refused).await.says(&["no project", "web, data"]);
     }
+    let listed = serde_json::json!({ "role": "member", "projects": ["web, data"] });
+    farm.admin.create_token(&typed(listed)).await.unwrap_err();
     assert_eq!(project_names(&farm).await, ["default"]);
 
     for name in [" web ", "data"] {

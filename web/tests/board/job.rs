@@ -79,7 +79,11 @@ async fn a_waiting_job_shows_each_workers_verdict_and_a_blocked_one_its_root() {
     let waiting = browser.page("/jobs/2").await;
     waiting.section("verdicts").says(&verdicts);
     waiting.section("shares").says(&["Score on capable", "WaitTimeRule"]);
-    waiting.section("summary").says(&["Has waited", "Its run should be done"]);
+    waiting.section("summary").says(&[
+        "Has waited",
+        "Expected start unknown",
+        "Expected end of its run",
+    ]);
     let blocked = browser.page("/jobs/3").await;
     blocked.says(&["root of the delay: second queued", "verdict on second"]);
     blocked.section("verdicts").says(&verdicts);

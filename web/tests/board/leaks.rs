@@ -12,6 +12,7 @@ fn addresses(path: &str) -> Vec<String> {
     let path = path.replace("assets/{name}", "assets/board.js").replace("{action}", "pause");
     // The page repeats what was asked for, so that is only a part of the marker.
     let path = path.replace("/search", "/search?search=zq");
+    let path = path.replace("{project}/{name}", "other/absent").replace("{attribute}", "a");
     let ids = (1..=LAST_ID).map(|id| path.replace("{id}", &id.to_string()));
     let addresses = ids.flat_map(|path| WORKERS.map(|name| path.replace("{name}", name)));
     let addresses = Vec::from_iter(BTreeSet::from_iter(addresses));

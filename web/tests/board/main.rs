@@ -4,6 +4,7 @@ mod access;
 mod admin;
 mod advice;
 mod decisions;
+mod forges;
 mod forms;
 mod history;
 mod insight;

@@ -28,11 +28,12 @@ async fn finds_everything(farm: Farm) {
     let output = farm.admin.list_targets(run).all().await.unwrap()[0].outputs["out"].clone();
 
     let browser = Browser::admin(&farm).await;
-    let cases: [(&str, &str, &[&str]); 9] = [
+    let cases: [(&str, &str, &[&str]); 10] = [
         ("  ÜBUNG ", "jobs", &["übung-c", "blocked", "übung-b", "running", "Übung-A", "failed"]),
         (" 1 ", "jobs", &["Übung-A", "failed"]),
         ("2", "runs", &["Run 2"]),
         ("nIGHT", "runs", &["Run 1 · Nightly"]),
+        ("Default/Night", "runs", &["Run 1 · Nightly"]),
         ("rack-", "workers", &["Rack-7"]),
         ("greeting", "targets", &["checks.Greeting", "run 2"]),
         (derivation.as_str(), "jobs", &["hello-2.12"]),
@@ -45,7 +46,10 @@ async fn finds_everything(farm: Farm) {
     assert!(!search(&browser, "%").await.text().contains("übung"));
     search(&browser, "_\\'").await.says(&["No job, run, attribute or worker"]);
     browser.page("/queue?search=+%C3%9CBUNG-C").await.says(&["übung-c", "blocked"]);
-    browser.page("/admin/audit?actor=+ADMIN&subject=TOKEN").await.says(&["admin", "token"]);
+    browser
+        .page("/admin/audit?actor=+ADMIN&subject=TOKEN&action=Create_Token")
+        .await
+        .says(&["admin", "token"]);
 }
 
 #[tokio::test]

@@ -31,6 +31,12 @@ async fn the_critical_path_adds_up_to_the_run_with_its_failed_attempts_and_a_ret
     for outcome in [Outcome::Succeeded, Outcome::Failed, Outcome::Failed] {
         end_next(outcome).await;
     }
+    let flaky = farm.admin.get_job(JobId(2)).await.unwrap();
+    assert_eq!(
+        flaky.job.ready_at,
+        flaky.history[0].end.as_ref().map(|end| end.at),
+        "a failure is no wait"
+    );
     tokio::time::sleep(PAUSE).await;
     farm.admin.retry_run(run).await.unwrap();
     end_next(Outcome::Succeeded).await;

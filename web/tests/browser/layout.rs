@@ -42,7 +42,7 @@ async fn no_page_scrolls_sideways_at_400_pixels_even_with_its_menus_open() {
     let admin =
         ["/admin/users/1", "/admin/tokens", "/admin/audit", "/account", "/policy/draft", "/login"];
     let jobs = ["/jobs/1?policy=critical-path", "/jobs/1/log", "/jobs/2", "/jobs/3", "/jobs/4"];
-    let others = ["/runs/1", "/search?search=s", &worker];
+    let others = ["/runs/1", "/search?search=s", "/tasks/default/ci", &worker];
     let mut too_wide = Vec::new();
     for address in SECTIONS.into_iter().chain(jobs).chain(others).chain(admin) {
         tab.go(address).await;

@@ -1,6 +1,7 @@
 //! The board in headless Chromium, in front of the real service.
 
 mod chromium;
+mod sign_on;
 mod tab;
 
 use serde_json::{Value, json};

@@ -4,6 +4,7 @@ use axum::Json;
 use axum::extract::Request;
 use axum::http::StatusCode;
 use serde::Deserialize;
+use tally_model::nix::SourceAccess;
 use tally_model::{AttemptId, RunId};
 use tally_protocol::api::{Page, Paging, Submitted};
 use tally_protocol::nix::{BuildSpec, MoreTargets, Revision, Target, Task, Trigger};
@@ -23,6 +24,7 @@ pub(super) fn router() -> OpenApiRouter<Service> {
         .routes(routes!(submit_build))
         .routes(routes!(add_targets, list_targets))
         .routes(routes!(add_evaluated_targets))
+        .routes(routes!(get_source_access))
         .routes(routes!(pin_revision))
         .routes(routes!(list_tasks))
         .routes(routes!(start_task))
@@ -81,6 +83,18 @@ async fn add_evaluated_targets(
 ) -> Reply<Submitted> {
     let targets = body::json(&caller, request, MAX_LIST_BYTES).await?;
     Ok(Json(service.runs.add_evaluated_targets(&caller, id, &ledger, targets).await?))
+}
+
+/// Gives a fetch or an evaluation the credentials that it may use.
+#[utoipa::path(get, path = "/attempts/{id}/source-access", tag = "work",
+    params(("id" = AttemptId, Path), Holder),
+    responses((status = OK, description = "All that it has.", body = SourceAccess)))]
+async fn get_source_access(
+    Call(service, caller): Call<can::Work>,
+    Path(id): Path<AttemptId>,
+    Query(Holder { ledger }): Query<Holder>,
+) -> Reply<SourceAccess> {
+    Ok(Json(service.runs.source_access(&caller, id, ledger).await?))
 }
 
 /// Names the commit that a fetch has found, before anything is evaluated. Its run keeps to that.

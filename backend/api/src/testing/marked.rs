@@ -96,7 +96,7 @@ fn configure(config: &mut Config) {
     let [project, name, flake] =
         [MARKER, MARKER, "git+https://example.invalid/zqmark"].map(String::from);
     let patterns = vec![MARKER.into()];
-    config.tasks.push(TaskConfig { project, name, flake, patterns, ..TaskConfig::default() });
+    config.live.tasks.push(TaskConfig { project, name, flake, patterns, ..TaskConfig::default() });
     config.live.scheduler.resources.insert("licence".into(), 1);
     let script = r#"told=$(cat); case $told in *refused.drv*)
         echo "$told" | grep -o '"\(project\|submitter\|task\)":"[^"]*"' | tr -d '\n'; exit 1; esac"#;

@@ -24,7 +24,6 @@ pub(crate) const ROUTES: &[(&str, &[Role], u16)] = &[
     ("GET /api/v1/me", Role::ALL, 200),
     ("GET /metrics", READERS, 200),
     ("GET /api/v1/policy", READERS, 200),
-    ("POST /api/v1/policy/reload", &[Superuser], 200),
     ("GET /api/v1/programs", READERS, 200),
     ("GET /api/v1/queue", READERS, 200),
     ("GET /api/v1/overview", READERS, 200),
@@ -75,7 +74,14 @@ pub(crate) const ROUTES: &[(&str, &[Role], u16)] = &[
     ("POST /api/v1/runs/{id}/targets", SUBMITTERS, 409),
     ("POST /api/v1/attempts/{id}/targets", &[Worker], 409),
     ("PUT /api/v1/attempts/{id}/revision", &[Worker], 409),
+    ("GET /api/v1/attempts/{id}/source-access", &[Worker], 409),
+    ("GET /api/v1/runs/{id}/changes", READERS, 200),
+    ("PUT /api/v1/runs/{id}/pin", SUBMITTERS, 200),
+    ("DELETE /api/v1/runs/{id}/pin", SUBMITTERS, 200),
     ("GET /api/v1/tasks", READERS, 200),
+    ("GET /api/v1/tasks/{project}/{name}/refs", READERS, 200),
+    // No run has succeeded.
+    ("GET /api/v1/tasks/{project}/{name}/latest", READERS, 404),
     ("POST /api/v1/tasks/{project}/{name}/runs", SUBMITTERS, 201),
     ("GET /api/v1/nix/cache", Role::ALL, 200),
     ("GET /api/v1/nix/trusted-keys", UPLOADERS, 200),
@@ -103,6 +109,7 @@ pub(crate) const ROUTES: &[(&str, &[Role], u16)] = &[
     ("POST /api/v1/enrol/proof", &[Worker], 200),
     ("POST /api/v1/poll", &[Worker], 200),
     ("POST /api/v1/attempts/{id}/log", &[Worker], 200),
+    ("POST /api/v1/policy/reload", &[Superuser], 200),
     ("GET /api/v1/config", &[Superuser], 200),
     ("PUT /api/v1/config/{key}", &[Superuser], 200),
     ("DELETE /api/v1/config/{key}", &[Superuser], 200),
@@ -125,6 +132,8 @@ pub(crate) const ROUTES: &[(&str, &[Role], u16)] = &[
 ];
 
 const OPEN_ROUTE: &str = "GET /healthz";
+/// It takes a signature in place of a token.
+pub(crate) const HOOK_ROUTE: &str = "POST /hooks/{forge}";
 
 /// A farm with run 1, job 1, user 1, the empty blob, a spare token and a worker that has not called.
 struct Scene {
@@ -157,6 +166,8 @@ impl Scene {
             .replace("attempts/{id}/log", "attempts/1/log?offset=0")
             .replace("attempts/{id}/targets", "attempts/1/targets?ledger=w1")
             .replace("attempts/{id}/revision", "attempts/1/revision?ledger=w1")
+            .replace("/source-access", "/source-access?ledger=w1")
+            .replace("/latest", "/latest?attribute=a")
             .replace("/search", "/search?search=a")
             .replace("{project}/{name}", "default/ci")
             .replace("cache/{name}", &format!("cache/{}.narinfo", "0".repeat(32)))
@@ -234,7 +245,7 @@ pub(crate) fn with_body(route: &str, request: RequestBuilder) -> RequestBuilder 
 async fn the_table_has_every_route_in_the_document() {
     let document = document(&Farm::start().await).await;
     let documented: BTreeSet<_> = operations(&document).into_iter().map(|it| it.0).collect();
-    let tested = ROUTES.iter().map(|route| route.0).chain([OPEN_ROUTE]);
+    let tested = ROUTES.iter().map(|route| route.0).chain([OPEN_ROUTE, HOOK_ROUTE]);
     assert_eq!(documented, tested.map(String::from).collect());
 }
 

@@ -4,6 +4,7 @@ use serde_json::{Value, json};
 use tally_api::testing::Farm;
 use tally_protocol::api::{LOG_ATTEMPT_HEADER, LOG_COMPLETE_HEADER, LOG_OFFSET_HEADER};
 
+use crate::access::HOOK_ROUTE;
 use crate::{document, operations};
 
 fn references(value: &Value) -> Vec<&str> {
@@ -47,7 +48,8 @@ async fn every_operation_has_a_name_a_summary_its_errors_and_its_credential() {
         assert!(names.insert(operation["operationId"].as_str().unwrap()), "{route}");
         assert!(operation["summary"].is_string(), "{route}");
         assert_eq!(operation["responses"]["4XX"]["$ref"], "#/components/responses/Error");
-        let own_security = if route == "GET /healthz" { json!([{}]) } else { Value::Null };
+        let own_security =
+            if ["GET /healthz", HOOK_ROUTE].contains(&&*route) { json!([{}]) } else { Value::Null };
         assert_eq!(operation["security"], own_security, "{route}");
     }
 }
@@ -66,7 +68,8 @@ async fn the_client_has_one_method_for_each_route() {
     let document = document(&Farm::start().await).await;
     let documented = BTreeSet::from_iter(operations(&document).into_iter().map(|(route, _)| route));
     let called = BTreeSet::from_iter(tally_client::ROUTES.iter().map(ToString::to_string));
-    let unmatched = Vec::from_iter(documented.symmetric_difference(&called));
+    let unmatched =
+        Vec::from_iter(documented.symmetric_difference(&called).filter(|it| *it != HOOK_ROUTE));
     assert!(unmatched.is_empty(), "the client's routes.rs and the API differ in {unmatched:?}");
     assert_eq!(called.len(), tally_client::ROUTES.len());
 }

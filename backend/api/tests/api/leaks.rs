@@ -66,6 +66,7 @@ fn lines(marked: &Marked, route: &str) -> Vec<String> {
         "/api/v1/search" => {
             queries(&["search=zq", "search={id}", "search=used", &format!("search={hash}")])
         }
+        "/api/v1/tasks/{project}/{name}/latest" => queries(&["attribute=a"]),
         "/api/v1/usage" => queries(&["", "by=worker", "by=task", "worker=used", project]),
         "/api/v1/finished-jobs" => queries(&["", "name=zq", project]),
         "/api/v1/runs" | "/api/v1/workload" => queries(&["", project]),
@@ -150,5 +151,24 @@ async fn a_project_is_told_why_it_waits_without_another_s_words() {
         "\"hidden_runners_up\":2",
     ] {
         assert!(told.contains(phrase), "{phrase:?} is not in {told}");
+    }
+}
+
+#[tokio::test]
+async fn another_projects_task_has_no_refs_or_releases() {
+    let marked = Marked::start(|_| axum::Router::new()).await;
+    for (rest, own) in [("refs", "\"last_run\""), ("latest?attribute=a", "no run of")] {
+        let line = format!("GET /api/v1/tasks/{MARKER}/{MARKER}/{rest}");
+        for (token, phrase) in [(&marked.owner, own), (&marked.others[1], "there is no task")] {
+            let told = request(&marked.farm, &line)
+                .bearer_auth(token)
+                .send()
+                .await
+                .unwrap()
+                .text()
+                .await
+                .unwrap();
+            assert!(told.contains(phrase), "{line}: {told}");
+        }
     }
 }

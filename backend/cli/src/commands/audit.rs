@@ -13,7 +13,7 @@ pub(crate) struct Args {
     #[arg(long, value_name = "NAME")]
     actor: Option<String>,
     /// Only this action, such as cancel or failed_login
-    #[arg(long)]
+    #[arg(long, value_parser = AuditAction::typed)]
     action: Option<AuditAction>,
     /// Only what was done to this, such as "run 7" or "user ann"
     #[arg(long)]

@@ -46,7 +46,14 @@ pub(crate) async fn run(args: Args) -> Result {
     let heading = format!("Job {job}, {name}: {state}");
     let mut sections = vec![[heading].into_iter().chain(summary.lines().map(Into::into)).collect()];
     let start = explanation.expected_start.map(|start| Span(start.since(Timestamp::now())));
-    sections.extend(start.map(|wait| vec![format!("It should start in about {wait}.")]));
+    let unknown =
+        (detail.job.state == tally_model::JobState::Queued).then(|| "Its start is unknown.".into());
+    sections.extend(
+        start
+            .map(|wait| format!("It should start in about {wait}."))
+            .or(unknown)
+            .map(|it| vec![it]),
+    );
     sections.extend(Some(nix_work(&detail)).filter(|lines| !lines.is_empty()));
     if let Some(decision) = decision {
         let attempt = detail.history.iter().find(|attempt| attempt.id == decision.attempt);

@@ -5,7 +5,7 @@ use tally_model::failure::Result;
 use tally_model::record::JobCounts;
 use tally_model::text::{summary_line, with_thousands};
 use tally_model::{JobState, RunId, Timestamp};
-use tally_protocol::api::{Job, JobFilter, Run, RunFilter, RunWait};
+use tally_protocol::api::{Job, JobFilter, Run, RunChanges, RunFilter, RunWait};
 use tally_protocol::nix::Target;
 
 use crate::connection::Connection;
@@ -47,6 +47,7 @@ struct Status {
     run: Run,
     jobs: Vec<Job>,
     targets: Vec<Target>,
+    changes: RunChanges,
 }
 
 pub(crate) async fn run(args: Args) -> Result {
@@ -66,7 +67,9 @@ pub(crate) async fn run(args: Args) -> Result {
     let jobs = if is_summary { jobs.first(MOST_ROWS).await? } else { jobs.all().await? };
     targets.retain(|target| args.state.is_none_or(|state| state == target.state));
     let describe = if is_summary { summarise_run } else { describe_run };
-    args.format.print(&Status { run, jobs, targets }, describe)
+    let status = Status { run, jobs, targets, changes: client.get_changes(id).await? };
+    args.format
+        .print(&status, |status| [describe(status), describe_changes(&status.changes)].concat())
 }
 
 /// What follows the word "run", such as "3 failed after 2 s: 4 succeeded, 1 failed".
@@ -82,6 +85,7 @@ fn priority_notes(run: &Run) -> Vec<String> {
         (run.priority != 0).then(|| format!("priority {}", run.priority)),
         run.cohort.then(|| "cohort".into()),
         run.prioritized.then(|| "prioritized".into()),
+        run.pinned.then(|| "pinned".into()),
     ];
     notes.into_iter().flatten().collect()
 }
@@ -93,8 +97,7 @@ fn describe_runs(runs: &[Run]) -> Vec<String> {
         table.row([
             run.id.to_string(),
             run.project.clone(),
-            or_dash(run.task.as_ref())
-                + &run.short_revision().map_or(String::new(), |it| format!(" at {it}")),
+            or_dash(run.task.as_ref()) + &run.source().map_or(String::new(), |it| format!(" {it}")),
             run.state.to_string(),
             output::ago(run.created_at),
             output::elapsed(run.created_at, run.ended_at).to_string(),
@@ -108,13 +111,14 @@ fn describe_runs(runs: &[Run]) -> Vec<String> {
 fn heading(run: &Run) -> Vec<String> {
     let task = run.task.as_ref().map(|task| format!(", task {task}")).unwrap_or_default();
     let commit = run.revision.as_ref().map(|commit| format!(" at {commit}")).unwrap_or_default();
+    let on = run.origin.git_ref.as_ref().map(|name| format!(" on {name}")).unwrap_or_default();
     let Run { project, submitter, created_at, .. } = run;
     let notes: String = priority_notes(run).iter().map(|note| format!(", {note}")).collect();
     let outlook = run.outlook(Timestamp::now()).map(|sentence| format!(" {sentence}"));
     vec![
         format!("Run {}.{}", outcome(run), outlook.unwrap_or_default()),
         format!(
-            "Project {project}{task}{commit}{notes}; submitted by {submitter} {}.",
+            "Project {project}{task}{on}{commit}{notes}; submitted by {submitter} {}.",
             output::ago(*created_at)
         ),
         String::new(),
@@ -122,11 +126,12 @@ fn heading(run: &Run) -> Vec<String> {
 }
 
 /// `jobs` are the first that have failed.
-fn summarise_run(Status { run, jobs, targets }: &Status) -> Vec<String> {
+fn summarise_run(Status { run, jobs, targets, .. }: &Status) -> Vec<String> {
     let mut lines = heading(run);
     let mut table = Table::new(&[">JOB", "FAILED", "ATTRIBUTE", "WHY"]);
     for job in jobs {
         let attribute = targets.iter().find(|target| target.job == Some(job.id));
+        let attribute = attribute.or_else(|| targets.iter().find(|it| it.was_skipped_for(job.id)));
         let why = job.message.as_deref().map(summary_line).unwrap_or_default();
         table.row([
             &job.id.to_string(),
@@ -148,7 +153,7 @@ fn summarise_run(Status { run, jobs, targets }: &Status) -> Vec<String> {
     lines
 }
 
-fn describe_run(Status { run, jobs, targets }: &Status) -> Vec<String> {
+fn describe_run(Status { run, jobs, targets, .. }: &Status) -> Vec<String> {
     let mut table = Table::new(&[">JOB", "NAME", "STATE", "WORKER", ">ATTEMPTS", ">TIME", "NOTE"]);
     for job in jobs {
         let is_waiting = matches!(job.state, JobState::Blocked | JobState::Queued);
@@ -169,6 +174,27 @@ fn describe_run(Status { run, jobs, targets }: &Status) -> Vec<String> {
         _ => table.lines_or("No job is in that state."),
     };
     [heading(run), jobs, describe_targets(targets)].concat()
+}
+
+fn describe_changes(
+    RunChanges { against, newly_failing, fixed, still_failing }: &RunChanges,
+) -> Vec<String> {
+    const MOST_NAMED: usize = 10;
+    let Some(run) = against else { return Vec::new() };
+    let lists = [
+        ("Newly failing since", newly_failing),
+        ("Fixed since", fixed),
+        ("Failing already in", still_failing),
+    ];
+    let lines =
+        lists.into_iter().filter(|(_, targets)| !targets.is_empty()).map(|(words, targets)| {
+            let named = targets.iter().take(MOST_NAMED).map(|target| target.attribute.clone());
+            let more = (targets.len() > MOST_NAMED)
+                .then(|| format!("and {} more", targets.len() - MOST_NAMED));
+            format!("{words} run {run}: {}", Vec::from_iter(named.chain(more)).join(", "))
+        });
+    let lines = Vec::from_iter(lines);
+    if lines.is_empty() { lines } else { [vec![String::new()], lines].concat() }
 }
 
 fn describe_targets(targets: &[Target]) -> Vec<String> {

@@ -84,6 +84,37 @@ fn the_binary_accepts_the_generated_config_and_command_lines() {
 }
 
 #[test]
+fn forges_and_single_sign_on_reach_the_config_with_their_secrets_as_credentials() {
+    let options = r#"{ scheduler = {
+      enable = true;
+      boardUrl = "https://ci.example.org";
+      forges.hub = { kind = "github"; appId = "7"; appKeyFile = "/s/key"; hookSecretFile = "/s/hook"; poll = "5m"; };
+      projects.web = { netrcFile = "/s/netrc"; sshKeyFile = "/s/ssh"; accessTokensFile = "/s/tokens"; };
+      tasks.web.ci = {
+        forge = "hub"; repository = "team/site"; directory = "nix"; branches = [ "*" ]; tags = [ "v*" ];
+        pullRequests = false; longLived = [ ]; webhookSecretFile = "/s/signing";
+      };
+      sso = {
+        issuer = "https://id.example.org"; clientId = "tally"; clientSecretFile = "/s/sso"; scopes = [ "profile" ];
+        groups."team:web" = { role = "member"; projects = [ "web" ]; };
+      };
+    }; }"#;
+    let (config, home) = (config_of(&newest_nix(), options), tempdir().unwrap());
+    let text = toml::to_string(settings(&config)).unwrap();
+    assert_has(
+        &text,
+        &["pull_requests = false", "name = \"team:web\"", "url = \"https://ci.example.org\""],
+    );
+    let loaded = strings(&unit(&config, "tally-scheduler")["serviceConfig"]["LoadCredential"]);
+    assert_eq!(loaded.len(), 7);
+    for (name, _) in loaded.iter().filter_map(|it| it.split_once(':')) {
+        assert_has(&text, &[&format!("/run/credentials/tally-scheduler.service/{name}\"")]);
+    }
+    fs::write(home.path().join("generated.toml"), text).unwrap();
+    Ended::of(&mut tally(home.path(), &["config", "check", "--config", "generated.toml"])).ok();
+}
+
+#[test]
 fn a_bad_expression_fails_the_check_that_the_system_is_built_with() {
     let options = r#"{ scheduler = { enable = true; rules.A.points = "job.wated_secs"; }; }"#;
     let (config, home) = (config_of(&newest_nix(), options), tempdir().unwrap());
@@ -109,7 +140,7 @@ fn a_change_that_a_reload_applies_needs_no_restart_and_any_other_does() {
     let live = r#"maxRunning = 1; backfill = true; usageHalfLife = "1h"; projects.a.weight = 2;
         resources.a = 1; workers.requireApproval = true; effort.budget = 0.5;
         filters.submission = [ "a" ]; provider.program = [ "b" ];
-        rules.A.points = "1"; jobs = [ { cores = 2; } ];"#;
+        rules.A.points = "1"; jobs = [ { cores = 2; } ]; tasks.a.b.flake = "github:a/b";"#;
     assert_eq!(unit_with(""), unit_with(live));
     assert_ne!(unit_with(""), unit_with("upload.concurrency = 3;"));
 }

@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use super::store_path::StorePath;
+use crate::Digest;
 use crate::units::Span;
 
 /// A flake to get, and where it and its inputs may come from.
@@ -19,6 +20,25 @@ pub struct FetchWork {
     /// The directories within which `path:` and `file:` sources may lie.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub allowed_paths: Vec<String>,
+}
+
+/// All the credentials that one fetch or evaluation has. They are asked for when it starts, and are
+/// stored nowhere.
+#[derive(Clone, Default, Serialize, Deserialize, ToSchema)]
+#[serde(default)]
+pub struct SourceAccess {
+    /// Names the directory in which Nix caches what it fetches, so that no work with other rights
+    /// finds it there.
+    #[schema(value_type = String)]
+    pub cache: Option<Digest>,
+    /// A netrc file with which the task's own repository is fetched, and nothing that it names.
+    pub repository_netrc: Option<String>,
+    /// The project's netrc file.
+    pub netrc: Option<String>,
+    /// The project's private key for SSH.
+    pub ssh_key: Option<String>,
+    /// The project's value for Nix's setting `access-tokens`.
+    pub access_tokens: Option<String>,
 }
 
 /// A flake that has been fetched.

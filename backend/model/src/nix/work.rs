@@ -10,6 +10,7 @@ use super::flake::{Remainder, Source};
 use super::limits::Limits;
 use super::store_path::StorePath;
 use super::upstream::Outage;
+use crate::JobId;
 use crate::units::Span;
 
 /// Building one derivation. The cache knows its inputs by the time that it is ready.
@@ -40,6 +41,9 @@ pub struct DerivationWork {
     /// The names of the outputs that that upstream would have to supply. With none, all.
     #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
     pub wanted: BTreeSet<String>,
+    /// The job in which it has failed before. Then it fails at once, until it is retried.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub failed_in: Option<JobId>,
 }
 
 /// Copying a derivation's outputs, and all that they refer to, from upstreams to the farm's cache.

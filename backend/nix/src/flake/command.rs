@@ -27,7 +27,7 @@ impl<R: Runner> Session<'_, R> {
             for path in
                 others.iter().filter(|path| answer.is_err() && lies_within(path, allowed_paths))
             {
-                is_worth_retrying |= self.trust_repository(path)?;
+                is_worth_retrying |= self.home.trust_repository(path)?;
             }
             if !is_worth_retrying {
                 return Ok(answer?);
@@ -89,10 +89,7 @@ impl<R: Runner> Session<'_, R> {
                 }
             }
         };
-        let trust = self.trust_variables();
-        let mut variables = vec![("GIT_TERMINAL_PROMPT", "0")];
-        variables.extend(trust.iter().map(|(name, value)| (*name, value.as_str())));
-        let output = self.run(self.nix_argv(&arguments), &variables, None, listener).await?;
+        let output = self.run(self.nix_argv(&arguments), &[], None, listener).await?;
         let answer = parsed(output).map_err(|error_text| {
             others.extend(others_directories(&error_text));
             let quoted = error_text.split('\'').filter(|piece| !piece.starts_with('/'));

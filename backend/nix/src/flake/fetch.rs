@@ -51,11 +51,18 @@ impl<R: Runner> Session<'_, R> {
             None => work.flake.clone(),
         };
 
+        if let Some(home) = self.home.for_repository.as_deref() {
+            // From then on Nix has the commit in its cache, and needs no login for it.
+            Session { home, ..*self }.tree(&reference, allowed).await?;
+        }
         let mut locked = self.lock(&reference, allowed).await;
         let found = match &locked {
             _ if work.revision.is_some() => None,
             Ok(metadata) => metadata.revision().map(String::from),
-            Err(Error::Flake(_)) => self.head(&work.flake, allowed).await?,
+            Err(Error::Flake(_)) => match self.tree(&work.flake, allowed).await {
+                Err(Error::Flake(_)) => None,
+                tree => tree?.and_then(|tree| tree.revision().map(String::from)),
+            },
             Err(_) => None,
         };
         if let Some((pinned, revision)) =
@@ -84,12 +91,12 @@ impl<R: Runner> Session<'_, R> {
         Ok(Source { locked, revision, paths })
     }
 
-    /// The revision that a reference leads to, found without reading its `flake.nix`.
-    async fn head(
+    /// Fetches what a reference leads to, without reading its `flake.nix`.
+    async fn tree(
         &self,
         reference: &str,
         allowed: &[String],
-    ) -> Result<Option<String>, Error<R::Stop>> {
+    ) -> Result<Option<Metadata>, Error<R::Stop>> {
         let scheme = if reference.starts_with('/') { "git+file://" } else { "" };
         let url = quoted(&format!("{scheme}{reference}"));
         let text =
@@ -97,13 +104,7 @@ impl<R: Runner> Session<'_, R> {
         self.write_flake("head", [("flake.nix", text)]).await?;
         let metadata =
             self.flake_command::<Metadata>(&["metadata", "--refresh", "path:./head"], allowed);
-        match metadata.await {
-            Ok(metadata) => {
-                Ok(metadata.into_input("tree").and_then(|it| it.revision().map(String::from)))
-            }
-            Err(Error::Flake(_)) => Ok(None),
-            Err(error) => Err(error),
-        }
+        Ok(metadata.await?.into_input("tree"))
     }
 
     /// The flake's inputs as its lock file has them, and the others as they are now.

@@ -5,7 +5,8 @@
 
 use std::path::{Component, Path, PathBuf};
 
-use percent_encoding::percent_decode_str;
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
+use tally_model::nix::GitRef;
 
 /// The services whose references hold a branch or revision as their third part.
 pub(super) const FORGES: [&str; 3] = ["github", "gitlab", "sourcehut"];
@@ -128,6 +129,35 @@ pub fn at_revision(reference: &str, revision: &str) -> Result<String, String> {
         return Err(format!("the flake {reference} is not a repository, so it has no revisions"));
     };
     Ok(if kept.is_empty() { address } else { format!("{address}?{}", kept.join("&")) })
+}
+
+/// The branch or tag that a reference names.
+pub fn ref_of(reference: &str) -> Option<GitRef> {
+    let address = reference.split('?').next().unwrap_or_default();
+    let on_forge = address.split_once(':').filter(|(scheme, _)| FORGES.contains(scheme));
+    let in_path = on_forge.and_then(|(_, path)| path.splitn(3, '/').nth(2));
+    let name = in_path.or_else(|| parameters(reference).find_map(|it| it.strip_prefix("ref=")));
+    decoded(name.filter(|name| check_revision(name).is_err())?).parse().ok()
+}
+
+/// The reference that leads to a ref, by its full name in Git, in place of its own.
+pub fn on_ref(reference: &str, full_name: &str) -> Result<String, String> {
+    const ESCAPED: &AsciiSet =
+        &NON_ALPHANUMERIC.remove(b'/').remove(b'-').remove(b'.').remove(b'_');
+    let any_revision = "0".repeat(REVISION_DIGITS);
+    let pinned = at_revision(reference, &any_revision)?;
+    let address = pinned.split('?').next().unwrap_or_default();
+    let (address, name) = match address.strip_suffix(&format!("/{any_revision}")) {
+        // Those services' APIs take the short name.
+        Some(repository) => (
+            repository,
+            full_name.trim_start_matches("refs/heads/").trim_start_matches("refs/tags/"),
+        ),
+        None => (address, full_name),
+    };
+    let name = format!("ref={}", utf8_percent_encode(name, ESCAPED));
+    let kept = parameters(&pinned).filter(|it| !it.starts_with("ref=") && !it.starts_with("rev="));
+    Ok(format!("{address}?{}", Vec::from_iter(kept.chain([&*name])).join("&")))
 }
 
 /// Whether a path is within one of the allowed ones on this machine's disk, however it is read.

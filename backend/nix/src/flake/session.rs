@@ -10,6 +10,7 @@ use tally_model::nix::StorePath;
 use tally_model::units::Size;
 use tokio::sync::Notify;
 
+use super::home::Home;
 use super::messages::{LogEvent, Transcript, shortened};
 use crate::tools::Tools;
 
@@ -142,6 +143,7 @@ pub struct Session<'a, R> {
     pub runner: &'a R,
     /// An empty directory, which the caller removes.
     pub scratch: &'a Path,
+    pub home: &'a Home,
 }
 
 /// A file's name and text.
@@ -171,6 +173,7 @@ impl<R: Runner> Session<'_, R> {
         handle: Option<&EvaluatorHandle>,
         mut listener: impl FnMut(LogEvent<'_>) + Send,
     ) -> Result<Answer<Vec<u8>>, Error<R::Stop>> {
+        let variables = &Vec::from_iter(self.home.variables().chain(variables.iter().copied()));
         let process = Process { argv, variables, directory: self.scratch, handle };
         let (mut output, mut transcript) = (Vec::new(), Transcript::default());
         let mut listen = |stream, bytes: &[u8]| match stream {

@@ -114,6 +114,7 @@ fn build(graph: &Graph, summary: &Summary, outage: &Option<Arc<Outage>>) -> JobD
         own_limits: Limits::new(summary.timeout, summary.max_silence),
         wanted: outage.iter().flat_map(|_| graph.wanted[&summary.path].clone()).collect(),
         outage: outage.clone(),
+        failed_in: None,
     });
     definition(summary, requirements, work)
 }

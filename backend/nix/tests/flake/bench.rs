@@ -11,7 +11,9 @@ use std::time::{Duration, Instant};
 
 use axum::http::{StatusCode, Uri};
 use tally_model::nix::{EvaluationWork, FetchWork, Remainder, Source, StorePath};
-use tally_nix::flake::{Ended, Evaluation, Process, Runner, Session, Stream, Targets, Unfinished};
+use tally_nix::flake::{
+    Ended, Evaluation, Home, Process, Runner, Session, Stream, Targets, Unfinished,
+};
 use tally_nix::testing::{Nix, Store, build_function, each_nix};
 use tally_nix::tools::Tools;
 use tally_protocol::nix::TargetSpec;
@@ -135,6 +137,13 @@ impl Bench {
         self.store.run("nix", &["hash", kind, path.to_str().unwrap()]).await
     }
 
+    fn home(&self) -> (TempDir, Home) {
+        let (directory, caches) =
+            (TempDir::new_in(self.store.dir()).unwrap(), self.path("home/.cache"));
+        let home = Home::new(directory.path(), &caches, &self.tools, &Default::default()).unwrap();
+        (directory, home)
+    }
+
     pub(crate) async fn fetch(&self, flake: &str) -> Result<Source, String> {
         self.fetch_at(flake, None).await
     }
@@ -148,7 +157,8 @@ impl Bench {
         let work =
             FetchWork { flake: flake.into(), revision: revision.map(Into::into), allowed_paths };
         let scratch = TempDir::new_in(self.store.dir()).unwrap();
-        let session = Session { tools: &self.tools, runner: self, scratch: scratch.path() };
+        let (_directory, home) = &self.home();
+        let session = Session { tools: &self.tools, runner: self, scratch: scratch.path(), home };
         session.fetch(&work, async |_| Ok(())).await.map_err(|error| error.to_string())
     }
 
@@ -159,7 +169,8 @@ impl Bench {
     ) -> Result<Pass, String> {
         let patterns: Vec<_> = patterns.iter().map(|pattern| pattern.to_string()).collect();
         let scratch = TempDir::new_in(self.store.dir()).unwrap();
-        let session = Session { tools: &self.tools, runner: self, scratch: scratch.path() };
+        let (_directory, home) = &self.home();
+        let session = Session { tools: &self.tools, runner: self, scratch: scratch.path(), home };
         let evaluation = Evaluation {
             source,
             work: &EvaluationWork { patterns, ..self.work.clone() },

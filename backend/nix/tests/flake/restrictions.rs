@@ -107,9 +107,10 @@ async fn a_relative_input_cannot_leave_its_tree() {
 
 #[tokio::test]
 async fn a_submodule_must_be_allowed_too() {
-    for bench in each_bench() {
+    for mut bench in each_bench() {
         let private = private(&bench);
         bench.write("home/.gitconfig", "[protocol \"file\"]\nallow = always\n");
+        bench.tools = bench.tools.with_variable("GIT_ALLOW_PROTOCOL", "file");
         bench.write("allowed/library/text", "shared");
         bench.commit("allowed/library");
         let outputs = r#"{ it = throw (builtins.readFile ./library/text); }"#;

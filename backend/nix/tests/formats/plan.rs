@@ -196,6 +196,7 @@ async fn a_build_says_what_it_needs_of_its_worker() {
             inputs: BTreeSet::from([path("source"), path("download.dev")]).into_iter().collect(),
             builtin: false,
             max_silence: None,
+            failed_in: None,
             own_limits: Limits::default(),
             outage: None,
             wanted: BTreeSet::new(),

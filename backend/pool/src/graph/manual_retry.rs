@@ -103,7 +103,9 @@ fn retriable(
             let dead: Vec<_> =
                 jobs.filter(|(_, state)| is_dead(*state)).map(|(job, _)| job).collect();
             if dead.is_empty() {
-                Err(Refusal::Conflict(format!("run {id} has nothing to retry; {ONLY}")))
+                Err(Refusal::Conflict(format!(
+                    "run {id} has nothing to retry; {ONLY}, and no attribute that could not be evaluated"
+                )))
             } else {
                 Ok(dead)
             }

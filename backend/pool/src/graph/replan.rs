@@ -70,6 +70,8 @@ impl Graph {
             let leader =
                 *ids[position].get_or_insert_with(|| self.builder(&new.work).unwrap_or(*id));
             let is_stale = self[*id].status.progress.stale_plan;
+            let has_failed_before =
+                matches!(&old.work, Work::Derivation(it) if it.failed_in.is_some());
             match (&old.work, &new.work) {
                 (Work::Substitution(work), Work::Derivation(_)) if leader != *id => {
                     let work = SubstitutionWork { after_needs: true, outage: None, ..work.clone() };
@@ -78,12 +80,14 @@ impl Graph {
                 }
                 (Work::Derivation(build), Work::Derivation(_)) if is_stale && leader != *id => {
                     let mut build = build.clone();
-                    build.outage = None;
+                    (build.outage, build.failed_in) = (None, None);
                     let work = Work::Derivation(build);
                     changed.push((*id, JobDefinition { work, ..old.clone() }, vec![position]));
                     followers.push(*id);
                 }
-                _ if is_stale && needs.is_empty() && is_alike(old, new) => confirmed.push(*id),
+                _ if is_stale && needs.is_empty() && is_alike(old, new) && !has_failed_before => {
+                    confirmed.push(*id)
+                }
                 (_, work @ Work::Derivation(_)) if is_stale => {
                     let definition = JobDefinition { work: work.clone(), ..old.clone() };
                     changed.push((*id, definition, needs.clone()));

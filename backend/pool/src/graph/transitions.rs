@@ -2,6 +2,7 @@
 
 use std::mem::replace;
 
+use tally_model::nix::DerivationWork;
 use tally_model::record::{JobCounts, Work};
 use tally_model::{JobId, JobState, Timestamp};
 
@@ -126,6 +127,14 @@ impl Graph {
             matches!(&job.definition.work, Work::Substitution(it) if it.after_needs);
         if waits_for_plan || job.status.progress.stale_plan {
             self.defer(id);
+            return false;
+        }
+        if let Work::Derivation(DerivationWork { failed_in: Some(earlier), .. }) =
+            job.definition.work
+        {
+            let why =
+                format!("it failed in job {earlier}, and is built again only if it is retried");
+            self.abandon(id, JobState::Failed, &why, now);
             return false;
         }
         self.status_mut(id).ready_at = Some(now);

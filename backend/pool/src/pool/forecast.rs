@@ -58,7 +58,9 @@ impl Outlook {
         }));
         // Without any history, a start would be as much of a guess as the times before it.
         let has_history = self.jobs.values().any(|job| !job.is_guess);
-        let starts = plays[0].starts.keys().filter(|_| has_history).map(|id| {
+        // A job that the copy lacks may go before any that it has.
+        let is_whole = self.runs.values().all(|run| run.is_whole());
+        let starts = plays[0].starts.keys().filter(|_| has_history && is_whole).map(|id| {
             let mut starts = Vec::from_iter(plays.iter().filter_map(|play| play.starts.get(id)));
             starts.sort_unstable();
             (*id, *starts[starts.len() / 2])

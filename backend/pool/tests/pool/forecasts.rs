@@ -88,3 +88,14 @@ fn an_end_that_cannot_be_known_is_not_made_up() {
     );
     assert_comes_true(&mut farm, small);
 }
+
+#[test]
+fn no_start_is_promised_where_the_queue_is_longer_than_a_forecast_can_copy() {
+    let mut farm = Farm::new();
+    let jobs = steady(&mut farm, 10_100);
+    farm.add(worker("w", 1));
+    let run = farm.submit(jobs);
+    let mut steps = 0..200;
+    let forecast = farm.pool.outlook(farm.now).forecast(|| steps.next().is_some());
+    assert!(forecast.runs[&run].is_ok() && forecast.starts.is_empty());
+}

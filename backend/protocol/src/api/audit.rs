@@ -39,6 +39,10 @@ words! {
         Prioritize = "prioritize",
         /// The priority of a job or run was undone.
         Unprioritize = "unprioritize",
+        /// A run was pinned, so that it never expires.
+        Pin = "pin",
+        /// The pin was taken from a run.
+        Unpin = "unpin",
         /// The config was read again.
         ReloadConfig = "reload_config",
         /// A run was modified.
@@ -105,7 +109,22 @@ pub struct AuditFilter {
     /// Only what was done under this name.
     pub actor: Option<String>,
     #[param(inline)]
+    #[serde(default, deserialize_with = "action_in_any_case")]
     pub action: Option<AuditAction>,
     /// Only what was done to this, such as `run 7`.
     pub subject: Option<String>,
+}
+
+impl AuditAction {
+    /// Reads one as a person types it into a filter.
+    pub fn typed(text: &str) -> Result<Self, String> {
+        text.trim().to_lowercase().parse()
+    }
+}
+
+fn action_in_any_case<'de, D: serde::Deserializer<'de>>(
+    from: D,
+) -> Result<Option<AuditAction>, D::Error> {
+    let text = Option::<String>::deserialize(from)?;
+    text.as_deref().map(AuditAction::typed).transpose().map_err(serde::de::Error::custom)
 }

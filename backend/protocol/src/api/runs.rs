@@ -1,6 +1,7 @@
 //! Runs, jobs and attempts.
 
 use serde::{Deserialize, Serialize};
+use tally_model::nix::RunOrigin;
 use tally_model::record::{AttemptEnd, JobCounts, JobDefinition};
 use tally_model::units::Span;
 use tally_model::{AttemptId, File, JobId, JobKind, JobState, RunId, RunState, Timestamp, words};
@@ -103,6 +104,14 @@ pub struct Run {
     pub revision: Option<String>,
     /// Its jobs, counted by state.
     pub counts: JobCounts,
+    #[serde(flatten)]
+    pub origin: RunOrigin,
+    /// Whether it and what it has built are kept for ever.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub pinned: bool,
+    /// Whether an interval started it, and it was cancelled as its commit had been built before.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub unchanged: bool,
     /// Whether it has jobs that a retry would start again.
     #[serde(default)]
     pub can_retry: bool,
@@ -139,6 +148,15 @@ impl Run {
             UnknownEnd::Pending => "the next forecast has yet to be made",
         };
         Some(format!("Its end is unknown, as {why}."))
+    }
+
+    /// Its ref and the start of its commit, such as `main at 5f2c0d9e7b`, as far as it has them.
+    pub fn source(&self) -> Option<String> {
+        let commit = self.short_revision().map(|commit| format!("at {commit}"));
+        let name = self.origin.git_ref.as_ref().map(ToString::to_string);
+        let parts =
+            name.into_iter().chain(commit).chain(self.unchanged.then(|| "(built before)".into()));
+        Some(Vec::from_iter(parts).join(" ")).filter(|text| !text.is_empty())
     }
 
     /// The start of its commit, as Git shows it.

@@ -6,10 +6,11 @@ use std::marker::PhantomData;
 use std::ops::Deref;
 use std::sync::Arc;
 
+use tally_model::text::printable;
 use tally_model::{AttemptId, JobId, ProjectId, RunId};
-use tally_store::{JobDetailRow, JobRow, RunRow, Scope};
+use tally_store::{JobDetailRow, JobRow, RunRow, Scope, TaskKey};
 
-use crate::{Access, Action, Caller, Error, Result};
+use crate::{Access, Action, Caller, Error, Result, TaskConfig};
 
 /// An [`Action`] as a type, so that a method's signature says what its caller must be allowed.
 pub trait Capability: Clone + Send + Sync + 'static {
@@ -101,6 +102,13 @@ impl<C: Capability> Authorised<C> {
 
     pub(crate) fn visible_project(&self, name: &str) -> Option<ProjectId> {
         self.access.directory.project(name).filter(|id| self.scope().contains(*id))
+    }
+
+    pub(crate) fn visible_task(&self, project: &str, name: &str) -> Result<(TaskConfig, TaskKey)> {
+        let key =
+            self.visible_project(project).map(|project| TaskKey { project, name: name.into() });
+        let absent = || Error::not_found("task", printable(&format!("{project}/{name}")));
+        self.access.current.task(project, name).zip(key).ok_or_else(absent)
     }
 
     pub(crate) async fn visible_run(&self, id: RunId) -> Result<RunRow> {

@@ -144,10 +144,11 @@ impl Directory {
 
     pub(super) async fn add_user(
         &self,
-        caller: &Caller,
+        actor: &Actor,
         name: &str,
         grant: &Grant,
         password_hash: String,
+        subject: Option<&str>,
     ) -> Result<User> {
         let _changing = self.changing.lock().await;
         if let Some((other, _)) = self.by_name(name) {
@@ -156,9 +157,15 @@ impl Directory {
         }
         self.add_projects(grant).await?;
         let event =
-            caller.audit_event(AuditAction::CreateUser, user_subject(name)).with(grant.to_string());
-        let added =
-            self.store.add_user(name, grant.role.as_str(), &grant.projects, &password_hash, event);
+            actor.audit_event(AuditAction::CreateUser, user_subject(name)).with(grant.to_string());
+        let added = self.store.add_user(
+            name,
+            grant.role.as_str(),
+            &grant.projects,
+            &password_hash,
+            subject,
+            event,
+        );
         let user = user_of(added.await?)?;
         self.write().put_user(user.clone(), password_hash);
         Ok(user)

@@ -30,7 +30,7 @@ pub struct Browser {
 
 impl Browser {
     /// How and from where, for the audit log.
-    fn using(&self, means: &str) -> String {
+    pub(super) fn using(&self, means: &str) -> String {
         let from = self.address.map(|address| format!(" from {}", address.to_canonical()));
         format!("{means}{}", from.unwrap_or_default())
     }
@@ -143,7 +143,7 @@ impl Access {
         Ok(None)
     }
 
-    async fn admit(&self, caller: Result<Caller>, detail: String) -> Result<Session> {
+    pub(super) async fn admit(&self, caller: Result<Caller>, detail: String) -> Result<Session> {
         match caller {
             Ok(caller) => self.open_session(caller, detail).await,
             Err(error) => self.record_failure("board".into(), detail).await.and(Err(error)),

@@ -33,6 +33,19 @@ impl Access {
         .await
     }
 
+    /// Refuses what is more likely a list of projects than the name of a new one.
+    pub(super) fn check_unlisted(&self, projects: &[String]) -> Result<()> {
+        match projects
+            .iter()
+            .find(|name| name.contains(',') && self.directory.project(name).is_none())
+        {
+            Some(name) => Err(Error::invalid(format!(
+                "there is no project {name:?}; name several one by one"
+            ))),
+            None => Ok(()),
+        }
+    }
+
     /// Why a project cannot be deleted, if it cannot.
     pub async fn use_of_project(
         &self,
@@ -40,8 +53,7 @@ impl Access {
         name: &str,
     ) -> Result<Option<&'static str>> {
         let id = self.directory.existing_project(name)?;
-        let is_configured = self.current.layers().config.projects.contains_key(name)
-            || self.config.tasks.iter().any(|task| task.project == name);
+        let is_configured = self.current.layers().config.named_projects().any(|it| it == name);
         Ok(if self.directory.is_granted(name) {
             Some("a user or token has it")
         } else if is_configured {

@@ -43,6 +43,7 @@ impl Access {
         let name = new.name.unwrap_or_else(|| new.role.to_string());
         check_name(&name)
             .map_err(|problem| Error::invalid(format!("a token's name {problem}")).about("name"))?;
+        self.check_unlisted(&new.projects)?;
         let grant = Grant::new(new.role, new.projects)?.trusted_if(new.trusted)?;
         if new.expires_in.is_some_and(|lifetime| lifetime.0.is_zero()) {
             return Err(Error::invalid(

@@ -20,10 +20,11 @@ impl Access {
         let name = new.name.trim().to_owned();
         check_name(&name)
             .map_err(|problem| Error::invalid(format!("a user's name {problem}")).about("name"))?;
+        self.check_unlisted(&new.projects)?;
         let (caller, grant) = (caller.clone(), user_grant(new.role, new.projects)?);
         let hash = self.logins.hasher.hash(new.password).await?;
         uninterrupted(self, |access| async move {
-            access.directory.add_user(&caller, &name, &grant, hash).await
+            access.directory.add_user(&caller.actor(), &name, &grant, hash, None).await
         })
         .await
     }
@@ -47,6 +48,7 @@ impl Access {
         change: UserChange,
     ) -> Result<User> {
         let UserChange { role, projects, password } = change;
+        self.check_unlisted(projects.as_deref().unwrap_or_default())?;
         let hash = match password {
             Some(password) => Some(self.logins.hasher.hash(password).await?),
             None => None,

@@ -14,6 +14,7 @@ use tally_store::ItemKind;
 use tokio::time::sleep;
 
 use crate::access::Directory;
+use crate::settings::CurrentSettings;
 use crate::{Artifacts, Config, Result, Shared, data_dir};
 
 pub(super) use last_use::LastUse;
@@ -25,6 +26,7 @@ const MAX_LOCK_TIME: Duration = Duration::from_secs(10);
 pub(crate) struct Sweeper {
     artifacts: Arc<Artifacts>,
     directory: Arc<Directory>,
+    current: Arc<CurrentSettings>,
     config: Arc<Config>,
     /// When the present sweep began.
     now: Timestamp,
@@ -48,6 +50,7 @@ impl Sweeper {
         Self {
             artifacts,
             directory,
+            current: shared.current.clone(),
             config,
             now: Timestamp::now(),
             has_registered: false,

@@ -1,6 +1,7 @@
-//! The settings of one project, task, upstream or entry for jobs.
+//! The settings of one project, upstream or entry for jobs.
 
 use std::ffi::OsString;
+use std::path::PathBuf;
 
 use tally_model::record::Terms;
 use tally_model::spec::JobEntry;
@@ -16,7 +17,7 @@ use crate::notify::Webhook;
 
 settings! {
     /// One of the `[projects.NAME]`.
-    #[derive(Clone, Copy, Debug, PartialEq)]
+    #[derive(Clone, Debug, PartialEq)]
     pub struct ProjectConfig {
         pub share: ProjectSettings => keys!(ProjectSettings {
             weight => key("weight", |value| number(value, 0.001..=1e6)).settable(),
@@ -25,35 +26,10 @@ settings! {
         /// The highest priority that the project's members may give a run.
         pub max_priority: i32 =>
             key("max_priority", |value| number(value, Terms::PRIORITIES)).settable(),
-    }
-}
-
-settings! {
-    /// One of the `[[tasks]]`.
-    #[derive(Clone)]
-    pub struct TaskConfig {
-        pub project: String => key("project", name).required(),
-        /// The name, which is unique in the project.
-        pub name: String => key("name", name).required(),
-        pub flake: String => key("flake", |value| Ok(value.text.into())).required(),
-        /// The attributes to build, such as `checks.*.*`.
-        pub patterns: Vec<String> =>
-            key("attributes", |value| each(value, pattern)).list().required(),
-        /// The systems to build for, in place of those of the farm's workers.
-        pub systems: Vec<String> => key("systems", |value| each(value, system)).list(),
-        /// How often the task starts by itself.
-        pub interval: Option<Span> => key("interval", |value| seconds(value).map(Span).map(Some)),
-        pub notify: Recipients => keys!(Recipients {
-            webhook => key("webhook_file", url_in_file),
-            webhook => key("webhook", url),
-            program => key("program", program).list(),
-        }),
-    }
-}
-
-impl TaskConfig {
-    pub(crate) fn is(&self, project: &str, name: &str) -> bool {
-        self.project == project && self.name == name
+        /// The files with its credentials for private sources, which are read for each fetch.
+        pub netrc_file: Option<PathBuf> => key("netrc_file", secret_file),
+        pub ssh_key_file: Option<PathBuf> => key("ssh_key_file", secret_file),
+        pub access_tokens_file: Option<PathBuf> => key("access_tokens_file", secret_file),
     }
 }
 
@@ -62,6 +38,8 @@ impl TaskConfig {
 pub struct Recipients {
     /// A URL that gets the result in a POST.
     pub webhook: Option<Webhook>,
+    /// What that POST is signed with.
+    pub webhook_secret: Option<String>,
     /// A program with its arguments, which gets the result on standard input. Empty for none.
     pub program: Vec<OsString>,
 }

@@ -79,6 +79,14 @@ impl File<'_> {
         ConfigError::at(self.place(offset))
     }
 
+    /// This file as it is read for live settings, whose secrets a reload reads too.
+    pub(super) fn for_live_secrets(&self) -> Self {
+        Self {
+            secrets: if self.secrets == Secrets::Skip { Secrets::Skip } else { Secrets::Read },
+            ..*self
+        }
+    }
+
     /// The line and column of what is so many bytes into the text that a span of the file spells.
     pub(super) fn within(
         &self,
@@ -208,8 +216,10 @@ fn unknown<T>(keys: &[Key<T>], name: &str, value: &DeValue) -> String {
     let first_entry = value.as_array().and_then(|list| list.first());
     if first_entry.map_or(value, |entry| entry.get_ref()).is_table() {
         let hint = closest(name, sections().chain(lists::NAMES)).map(|near| match near {
-            "jobs" | "tasks" | "upstreams" => format!("; did you mean `[[{near}]]`?"),
-            "policies" | "projects" | "rules" => format!("; did you mean `[{near}.NAME]`?"),
+            "groups" | "jobs" | "tasks" | "upstreams" => format!("; did you mean `[[{near}]]`?"),
+            "forges" | "policies" | "projects" | "rules" => {
+                format!("; did you mean `[{near}.NAME]`?")
+            }
             _ => format!("; did you mean `[{near}]`?"),
         });
         return format!("unknown section `[{name}]`{}", hint.unwrap_or_default());

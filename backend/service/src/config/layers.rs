@@ -10,7 +10,7 @@ use tally_rules::Policy;
 use super::file::{self, ConfigError, Written};
 use super::live::POLICY_KEY;
 use super::values::{Secrets, Value};
-use super::{Config, KEYS, lists};
+use super::{Config, KEYS, tasks};
 
 /// The flags of `tally serve`, which win over the file and the environment.
 #[derive(Clone, Default)]
@@ -165,7 +165,7 @@ impl Config {
                 config.live.sources.insert(key.name.into(), source);
             }
         }
-        lists::check_flakes(&config)?;
+        tasks::complete(&mut config)?;
         Ok(config)
     }
 }

@@ -1,21 +1,32 @@
-//! What only the file can hold: rules, policies, jobs, projects, resources, upstreams and tasks.
+//! What only the file can hold: rules, policies, jobs, projects, resources, upstreams, tasks,
+//! forges and groups.
 
 use std::collections::BTreeMap;
 
 use tally_model::spec::{Given, JobEntry};
 use tally_model::text::check_name;
-use tally_nix::flake::check_reference;
 use tally_nix::upstream::Upstream;
 use tally_protocol::api::Source;
 use toml::Spanned;
 use toml::de::{DeString, DeTable, DeValue};
 
-use super::Config;
-use super::entries::{ProjectConfig, TaskConfig, job_keys, upstream_keys};
+use super::entries::{ProjectConfig, job_keys, upstream_keys};
 use super::file::{ConfigError, File, Setting, text};
+use super::values::{Value, word};
+use super::{Config, ForgeConfig, GroupConfig, TaskConfig};
+use crate::access::Grant;
 
-pub(super) const NAMES: [&str; 7] =
-    ["jobs", "policies", "projects", "resources", "rules", "tasks", "upstreams"];
+pub(super) const NAMES: [&str; 9] = [
+    "forges",
+    "groups",
+    "jobs",
+    "policies",
+    "projects",
+    "resources",
+    "rules",
+    "tasks",
+    "upstreams",
+];
 
 impl File<'_> {
     /// Reads one of [`NAMES`].
@@ -50,13 +61,40 @@ impl File<'_> {
             "tasks" => {
                 for (offset, table) in self.entries(setting)? {
                     let mut task = TaskConfig::default();
-                    let given = self.set_entry(&TaskConfig::keys(), offset, table, &mut task)?;
-                    config.fingerprints.entry(setting.name.clone()).or_default().extend(given);
-                    if config.tasks.iter().any(|other| other.is(&task.project, &task.name)) {
+                    self.for_live_secrets().set_entry(
+                        &TaskConfig::keys(),
+                        offset,
+                        table,
+                        &mut task,
+                    )?;
+                    TaskConfig::check_keys(|key| table.contains_key(key))
+                        .map_err(self.at(offset))?;
+                    if config.live.task(&task.project, &task.name).is_some() {
                         let problem = format!("there are two tasks {}/{}", task.project, task.name);
                         return Err(self.at(offset)(problem));
                     }
-                    config.tasks.push(task);
+                    config.live.tasks.push(task);
+                }
+            }
+            "forges" => {
+                for (name, keys) in self.table(setting.offset, setting.value, "[forges.NAME]")? {
+                    let (offset, mut forge) = (name.span().start, ForgeConfig::default());
+                    let named = |problem| self.at(offset)(format!("a forge's name: {problem}"));
+                    let name = word(Value::plain(&[name.get_ref().to_string()])).map_err(named)?;
+                    let table = self.table(offset, keys.get_ref(), "[forges.NAME]")?;
+                    let given = self.set_entry(&ForgeConfig::keys(), offset, table, &mut forge)?;
+                    forge.check_keys(|key| table.contains_key(key)).map_err(self.at(offset))?;
+                    config.fingerprints.entry(setting.name.clone()).or_default().extend(given);
+                    config.forges.insert(name, forge);
+                }
+            }
+            "groups" => {
+                for (offset, table) in self.entries(setting)? {
+                    let mut group = GroupConfig::default();
+                    self.set_entry(&GroupConfig::keys(), offset, table, &mut group)?;
+                    let grant = Grant::new(group.role, group.projects.clone());
+                    grant.map_err(|error| self.at(offset)(error.message))?;
+                    config.live.groups.push(group);
                 }
             }
             _ => {
@@ -154,12 +192,4 @@ impl File<'_> {
     fn misshapen(&self, offset: usize, shape: &str) -> ConfigError {
         self.at(offset)(format!("write this as `{shape}`"))
     }
-}
-
-/// Comes last, since a variable may set the allowed paths.
-pub(super) fn check_flakes(config: &Config) -> Result<(), ConfigError> {
-    config.tasks.iter().try_for_each(|TaskConfig { project, name, flake, .. }| {
-        check_reference(flake, &config.nix.allowed_paths)
-            .map_err(ConfigError::at(format!("the task {project}/{name}")))
-    })
 }

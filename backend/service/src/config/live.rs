@@ -12,6 +12,7 @@ use tally_rules::{ExpressionRule, Policy};
 use super::entries::ProjectConfig;
 use super::key::{Key, key, keys, settings};
 use super::values::*;
+use super::{GroupConfig, TaskConfig};
 
 pub(crate) const POLICY_KEY: &str = "scheduler.scoring_policy";
 
@@ -74,6 +75,10 @@ settings! {
         }),
         /// The projects that differ from the default, by name.
         pub projects: BTreeMap<String, ProjectConfig>,
+        /// The flakes that can be started by name.
+        pub tasks: Vec<TaskConfig>,
+        /// The groups that may log in by single sign-on.
+        pub groups: Vec<GroupConfig>,
         /// Whether anyone may [read the board](../guides/board.md#a-public-board) without logging
         /// in
         pub public_board: bool => key("board.public", flag).default("false"),
@@ -87,7 +92,17 @@ settings! {
 
 impl LiveConfig {
     pub(crate) fn project(&self, name: &str) -> ProjectConfig {
-        self.projects.get(name).copied().unwrap_or_default()
+        self.projects.get(name).cloned().unwrap_or_default()
+    }
+
+    pub(crate) fn task(&self, project: &str, name: &str) -> Option<&TaskConfig> {
+        self.tasks.iter().find(|task| task.is(project, name))
+    }
+
+    /// The projects that it names, and that so must exist.
+    pub(crate) fn named_projects(&self) -> impl Iterator<Item = &String> {
+        let of_groups = self.groups.iter().flat_map(|group| &group.projects);
+        self.tasks.iter().map(|task| &task.project).chain(self.projects.keys()).chain(of_groups)
     }
 
     /// The policy that `policy` names. The error lists the policies that there are.

@@ -11,7 +11,9 @@ use super::key::{Key, closest_key};
 use super::live::{LIVE_KEYS, LiveConfig};
 use super::values::{Show, Value, count};
 
-static PROJECT_KEYS: LazyLock<Vec<Key<ProjectConfig>>> = LazyLock::new(ProjectConfig::keys);
+/// A key that names a file is left out, or a superuser could have any of the service's sent to a worker.
+static PROJECT_KEYS: LazyLock<Vec<Key<ProjectConfig>>> =
+    LazyLock::new(|| ProjectConfig::keys().into_iter().filter(|key| key.show.is_some()).collect());
 
 /// What a live key stands for.
 #[derive(Clone, Copy)]
@@ -149,7 +151,10 @@ mod tests {
         };
         assert_eq!(pool.effort, effort);
         let share = ProjectSettings { weight: 0.5, max_running: Some(0) };
-        assert_eq!(projects["c.d"], ProjectConfig { share, max_priority: -2 });
+        assert_eq!(
+            projects["c.d"],
+            ProjectConfig { share, max_priority: -2, ..ProjectConfig::default() }
+        );
     }
 
     #[test]

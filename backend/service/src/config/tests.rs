@@ -115,7 +115,7 @@ fn policies_upstreams_and_tasks_reach_their_settings() {
     assert!(policy.behaviour().backfill && policy.behaviour().rescale_times);
     let Upstream { url, public_keys, .. } = &config.upstreams[0];
     assert_eq!((url.as_str(), public_keys[0].name()), ("https://cache.example.org", "a"));
-    let task = &config.tasks[0];
+    let task = &config.live.tasks[0];
     assert!(
         task.is("p", "t") && task.patterns == ["checks.*.*"] && task.notify.program == ["tell"]
     );
@@ -135,6 +135,22 @@ fn a_mistake_in_a_list_gets_its_place_too() {
         (task("").replace(".*.*", "..x"), "line 4: `attributes`: "),
         (task("").replace("'checks.*.*'", ""), "line 1: `attributes` is missing or empty"),
         (task("").replace("github:a/b", "path:/etc"), "the task p/t: "),
+        (task("branches = ['a']"), "line 1: `branches` needs a `forge`"),
+        (task("forge = 'f'"), "line 1: give `flake` or `forge`, not both"),
+        (
+            format!("{TASK}forge = 'f'\nrepository = 'a/b'"),
+            "the task p/t: there is no `[forges.f]`",
+        ),
+        (
+            format!("{TASK}forge = 'f'\nrepository = 'https://a/b'"),
+            "line 6: `repository`: write it like",
+        ),
+        ("[forges.f]\nkind = 'gitea'".into(), "line 1: `url` is missing"),
+        ("[forges.f]\nkind = 'github'\napp_id = 1".into(), "line 1: give either `token_file`"),
+        (
+            "[[groups]]\nname = 'a'\nrole = 'member'".into(),
+            "line 1: a member needs at least one project",
+        ),
         ("[tasks]".into(), "line 1: write this as `[[tasks]]`"),
         ("[[task]]".into(), "did you mean `[[tasks]]`?"),
         ("[[upstreams]]\nurl = 'https://a'".into(), "line 1: `public_keys` is missing or empty"),
@@ -256,6 +272,7 @@ fn the_manual_lists_the_keys_of_lists_and_its_examples_load() {
     let manual = fs::read_to_string(manual).unwrap();
     let of_tasks = TaskConfig::keys().into_iter().map(|key| key.name);
     let of_lists = of_tasks.chain(upstream_keys().into_iter().map(|key| key.name));
+    let of_lists = of_lists.chain(super::ForgeConfig::keys().into_iter().map(|key| key.name));
     for name in of_lists.chain(ProjectConfig::keys().into_iter().map(|key| key.name)) {
         assert!(manual.contains(&format!("| `{name}` |")), "{name}");
     }

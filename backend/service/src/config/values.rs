@@ -22,7 +22,7 @@ use tally_rules::Policy;
 pub(super) struct Value<'a> {
     /// The first item, which is the only one unless the key takes a list.
     pub(super) text: &'a str,
-    items: &'a [String],
+    pub(super) items: &'a [String],
     /// Where a relative path starts.
     base: &'a Path,
     secrets: Secrets,
@@ -57,7 +57,7 @@ impl<'a> Value<'a> {
     }
 }
 
-pub(super) fn read_text(path: &Path) -> Result<String, String> {
+pub(crate) fn read_text(path: &Path) -> Result<String, String> {
     decode(&fs::read(path).map_err(|error| format!("cannot read it: {error}"))?)
 }
 
@@ -122,7 +122,16 @@ pub(super) fn word(Value { text, .. }: Value) -> Result<String, String> {
 pub(super) fn secret_in_file(value: Value) -> Result<Option<String>, String> {
     let path = path(value)?;
     let text = (value.secrets == Secrets::Read).then(|| read_text(&path)).transpose();
-    Ok(text.map_err(|problem| format!("{}: {problem}", path.display()))?.map(|it| it.trim().into()))
+    match text.map_err(|problem| format!("{}: {problem}", path.display()))? {
+        Some(text) if text.trim().is_empty() => Err(format!("{}: it is empty", path.display())),
+        text => Ok(text.map(|it| it.trim().into())),
+    }
+}
+
+/// A file whose secret is read when it is needed. It must be readable now too.
+pub(super) fn secret_file(value: Value) -> Result<Option<PathBuf>, String> {
+    secret_in_file(value)?;
+    path(value).map(Some)
 }
 
 pub(super) fn age(value: Value) -> Result<Option<Duration>, String> {

@@ -28,7 +28,8 @@ impl FromStr for Webhook {
 }
 
 pub(super) enum Recipient<'a> {
-    Webhook(&'a Webhook),
+    /// With the secret that signs what is sent.
+    Webhook(&'a Webhook, Option<&'a str>),
     Program(&'a [OsString]),
 }
 
@@ -36,12 +37,14 @@ impl Recipient<'_> {
     /// The error says what went wrong, and never holds a URL.
     pub(super) async fn send(self, json: Vec<u8>, time_limit: Duration) -> Result<(), String> {
         match self {
-            Self::Webhook(Webhook(url)) => match timeout(time_limit, post(url, json)).await {
-                Ok(Ok(status)) if status.is_success() => Ok(()),
-                Ok(Ok(status)) => Err(format!("it answered {status}")),
-                Ok(Err(error)) => Err(root_cause(&error.without_url())),
-                Err(_) => Err(format!("it took more than {}", Span(time_limit))),
-            },
+            Self::Webhook(Webhook(url), secret) => {
+                match timeout(time_limit, post(url, secret, json)).await {
+                    Ok(Ok(status)) if status.is_success() => Ok(()),
+                    Ok(Ok(status)) => Err(format!("it answered {status}")),
+                    Ok(Err(error)) => Err(root_cause(&error.without_url())),
+                    Err(_) => Err(format!("it took more than {}", Span(time_limit))),
+                }
+            }
             Self::Program(command) => {
                 let ended = programs::run(command, &json, Keep::Tail, time_limit).await;
                 ended.and_then(|ended| ended.success()).map(drop).map_err(|it| it.in_full())
@@ -50,14 +53,21 @@ impl Recipient<'_> {
     }
 }
 
-async fn post(url: &Url, json: Vec<u8>) -> reqwest::Result<reqwest::StatusCode> {
+async fn post(
+    url: &Url,
+    secret: Option<&str>,
+    json: Vec<u8>,
+) -> reqwest::Result<reqwest::StatusCode> {
     // A redirect would turn the POST into a GET, whose success would pass for a delivery.
     let http = http_builder(url)
         .redirect(reqwest::redirect::Policy::none())
         .user_agent(concat!("tally/", env!("CARGO_PKG_VERSION")))
         .build()?;
-    let request = http.post(url.clone()).header(CONTENT_TYPE, "application/json").body(json);
-    Ok(request.send().await?.status())
+    let mut request = http.post(url.clone()).header(CONTENT_TYPE, "application/json");
+    if let Some(secret) = secret {
+        request = request.header("X-Tally-Signature-256", tally_forge::signature(secret, &json));
+    }
+    Ok(request.body(json).send().await?.status())
 }
 
 /// The URL may hold a secret.

@@ -1,14 +1,15 @@
 //! What a webhook or program is told about a run.
 
 use serde::Serialize;
-use tally_model::record::{JobCounts, Work};
+use tally_model::nix::GitRef;
+use tally_model::record::JobCounts;
 use tally_model::{JobId, JobState, RunId, RunState, Timestamp};
 use tally_protocol::api::Paging;
 use tally_protocol::nix::Target;
-use tally_store::{Cursor, JobDetailRow, JobRow, RunRow, Scope, Store};
+use tally_store::{Cursor, JobRow, RunRow, Scope, Store};
 
 use crate::queries::bodies;
-use crate::{Error, Result};
+use crate::{Config, Error, Result};
 
 const MAX_TARGETS: usize = 10_000;
 const MAX_FAILURES: u32 = 10;
@@ -18,7 +19,10 @@ struct Report {
     run: RunId,
     project: String,
     task: Option<String>,
+    #[serde(rename = "ref")]
+    git_ref: Option<GitRef>,
     revision: Option<String>,
+    url: Option<String>,
     state: RunState,
     ended_at: Option<Timestamp>,
     counts: JobCounts,
@@ -34,8 +38,8 @@ struct Failure {
     message: Option<String>,
 }
 
-pub(super) async fn json(store: &Store, run: RunRow) -> Result<Vec<u8>> {
-    let RunRow { id: run, project, task, state, ended_at, counts, .. } = run;
+pub(super) async fn json(store: &Store, config: &Config, run: RunRow) -> Result<Vec<u8>> {
+    let RunRow { id: run, project, task, state, ended_at, counts, origin, revision, .. } = run;
     let (mut targets, mut after) = (Vec::new(), Some(0));
     while after.is_some() && targets.len() < MAX_TARGETS {
         let page = store.targets(run, Cursor { after, limit: Paging::MAX_LIMIT }).await?;
@@ -46,15 +50,13 @@ pub(super) async fn json(store: &Store, run: RunRow) -> Result<Vec<u8>> {
     let failed = jobs(Some(JobState::Failed), MAX_FAILURES).await?.items.into_iter();
     let failures =
         failed.map(|JobRow { id, name, message, .. }| Failure { job: id, name, message });
-    let first_job = match store.first_job(run).await? {
-        Some(job) => store.job_detail(&Scope::All, job).await?,
-        None => None,
-    };
     let report = Report {
         run,
         project,
         task,
-        revision: first_job.and_then(revision),
+        git_ref: origin.git_ref,
+        revision,
+        url: config.link(&format!("/runs/{run}")),
         state,
         ended_at,
         counts,
@@ -63,15 +65,4 @@ pub(super) async fn json(store: &Store, run: RunRow) -> Result<Vec<u8>> {
         failures: failures.collect(),
     };
     serde_json::to_vec(&report).map_err(Error::internal)
-}
-
-/// The revision that a task's first job fetched, or else the one that it was asked to.
-fn revision(job: JobDetailRow) -> Option<String> {
-    let (asked, earlier) = match job.definition.work {
-        Work::Fetch(fetch) => (fetch.revision, None),
-        Work::Evaluation(evaluation) => (evaluation.fetch.revision, evaluation.source),
-        _ => return None,
-    };
-    let source = job.produced.and_then(|produced| produced.source).or(earlier);
-    source.and_then(|source| source.revision).or(asked)
 }

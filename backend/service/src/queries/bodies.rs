@@ -17,9 +17,10 @@ macro_rules! body {
     };
 }
 
-pub(super) fn run(row: RunRow) -> Run {
+pub(crate) fn run(row: RunRow) -> Run {
     body!(row => Run {
-        id, project, task, submitter, state, prioritized, created_at, ended_at, counts, revision;
+        id, project, task, submitter, state, prioritized, created_at, ended_at, counts, revision,
+        origin, pinned, unchanged;
         priority: row.terms.priority, cohort: row.terms.cohort,
         expected_end: None, expected_range: None, unknown_end: None,
         can_retry: row.counts.failed + row.counts.cancelled > row.errors

@@ -5,10 +5,9 @@ use std::time::Duration;
 use tally_model::text::check_name;
 use tally_model::{Timestamp, WorkerId};
 use tally_protocol::api::{
-    ActivityPoint, ActivitySpan, Job, JobSearch, Page, Paging, Run, UsageBy, UsageQuery,
-    UsageReport, WorkerHistory,
+    ActivityPoint, ActivitySpan, Job, JobSearch, Page, Paging, UsageBy, UsageQuery, UsageReport,
+    WorkerHistory,
 };
-use tally_protocol::nix::Task;
 use tally_store::{Grouping, JobQuery};
 
 use super::bodies;
@@ -83,16 +82,5 @@ impl Queries {
     ) -> Result<WorkerHistory> {
         let rows = self.store.worker_history(caller.scope(), worker, cursor(paging)).await?;
         Ok(bodies::worker_history(rows))
-    }
-
-    /// The latest runs of a configured task, newest first.
-    pub async fn task_runs(
-        &self,
-        caller: &Authorised<can::Read>,
-        task: &Task,
-        limit: u32,
-    ) -> Result<Vec<Run>> {
-        let Some(project) = caller.visible_project(&task.project) else { return Ok(Vec::new()) };
-        Ok(bodies::all(self.store.triggered(project, &task.name, limit).await?, bodies::run))
     }
 }

@@ -1,11 +1,11 @@
-//! Looking at runs, jobs, targets, tasks and workers.
+//! Looking at runs, jobs, targets and workers.
 
 use tally_model::text::check_name;
 use tally_model::{JobId, RunId, RunState};
 use tally_protocol::api::{
     Job, JobDetail, JobFilter, Page, Paging, Run, RunFilter, RunWait, Starts, StartsQuery, Worker,
 };
-use tally_protocol::nix::{Target, Task};
+use tally_protocol::nix::Target;
 use tally_store::Scope;
 use tokio::time::Instant;
 
@@ -136,7 +136,7 @@ impl Queries {
         Ok(page_from(page, bodies::target))
     }
 
-    /// The attributes of a run that some of its jobs build.
+    /// The attributes of a run that some of its jobs build, or that were skipped for them.
     pub async fn attributes_of(
         &self,
         caller: &Authorised<can::Read>,
@@ -144,32 +144,22 @@ impl Queries {
         jobs: &[JobId],
     ) -> Result<Vec<(JobId, String)>> {
         caller.visible_run(run).await?;
-        Ok(self.store.attributes_of(run, jobs).await?)
-    }
-
-    /// `GET /tasks`: the tasks of the projects that the caller sees, in the order of the config.
-    pub async fn tasks(
-        &self,
-        caller: &Authorised<can::Read>,
-        paging: Paging,
-    ) -> Result<Page<Task>> {
-        let tasks = self.config.tasks.iter();
-        let visible = tasks.filter_map(|task| Some((caller.visible_project(&task.project)?, task)));
-        let numbered = (1..).zip(visible).collect();
-        let page = page_of(numbered, paging, |(number, _)| *number);
-        let mut items = Vec::new();
-        for (_, (project, task)) in page.items {
-            items.push(Task {
-                project: task.project.clone(),
-                name: task.name.clone(),
-                flake: task.flake.clone(),
-                patterns: task.patterns.clone(),
-                systems: task.systems.clone(),
-                interval: task.interval,
-                last_run: self.store.last_triggered(project, &task.name).await?.map(|run| run.id),
-            });
+        let mut attributes = self.store.attributes_of(run, jobs).await?;
+        let needed =
+            Vec::from_iter(jobs.iter().filter(|job| attributes.iter().all(|it| it.0 != **job)));
+        if !needed.is_empty() {
+            for target in self
+                .store
+                .broken_targets(run, Paging::MAX_LIMIT)
+                .await?
+                .into_iter()
+                .map(bodies::target)
+            {
+                let cause = needed.iter().find(|job| target.was_skipped_for(***job));
+                attributes.extend(cause.map(|job| (**job, target.attribute)));
+            }
         }
-        Ok(Page { items, next: page.next })
+        Ok(attributes)
     }
 
     /// `GET /workers`: the workers, by id.

@@ -6,11 +6,13 @@ use prometheus::core::Collector;
 use prometheus::proto::MetricFamily;
 use prometheus::{GaugeVec, IntCounterVec, Opts, TextEncoder};
 use tally_model::explain::HoldKind;
-use tally_model::{JobState, Timestamp};
+use tally_model::{JobState, RunState, Timestamp};
 use tally_protocol::api::{
     Effort, Estimates, Influence, Overview, PredictedBuild, QueuedSlots, RuleInfluence,
 };
 
+use super::tasks::DECIDED;
+use crate::forges::{Forges, HookOutcome, lock};
 use crate::scheduler::WELL_FORMED;
 use crate::{Authorised, Error, Queries, Result, can};
 
@@ -38,11 +40,44 @@ impl Queries {
             .map(|(name, is_well)| ([name], is_well.into()));
         let help = "Whether an upstream answered its latest requests.";
         page.gauges("tally_upstream_up", help, ["upstream"], upstreams);
+        page.forges(&self.forges);
+        let help =
+            "Whether the last run of a long-lived branch that succeeded or failed has failed.";
+        page.gauges(
+            "tally_branch_failing",
+            help,
+            ["project", "task", "branch"],
+            self.branches(caller).await?,
+        );
+        let followed =
+            self.visible_tasks(caller).into_iter().filter(|(task, _)| task.forge.is_some());
+        let followed = followed.map(|(task, _)| {
+            let is_read = lock(&self.forges.watch(&task).problem).is_none();
+            ([task.project, task.name], is_read.into())
+        });
+        let help = "Whether a task's repository could be read when it was last tried.";
+        page.gauges("tally_repository_up", help, ["project", "task"], followed);
         page.effort(&effort);
         page.rules(&influence);
         page.estimator(&estimates);
         page.0.retain(|family| !family.get_metric().is_empty());
         TextEncoder::new().encode_to_string(&page.0).map_err(Error::internal)
+    }
+
+    async fn branches(&self, caller: &Authorised<can::Read>) -> Result<Vec<([String; 3], f64)>> {
+        let mut samples = BTreeMap::new();
+        for (task, key) in self.visible_tasks(caller) {
+            let lines = self
+                .store
+                .long_lived_lines(&key, task.forge.is_some(), |it| task.is_long_lived(it));
+            for line in lines.await? {
+                let Some(run) = self.last_run(&key, &line, DECIDED).await? else { continue };
+                let branch = run.origin.git_ref.map(String::from).unwrap_or_default();
+                let labels = [task.project.clone(), task.name.clone(), branch];
+                samples.entry(labels).or_insert((run.state == RunState::Failed).into());
+            }
+        }
+        Ok(samples.into_iter().collect())
     }
 }
 
@@ -86,6 +121,21 @@ impl Page {
         each("tally_demand_wait_seconds", "The longest wait among them.", &|it| {
             now.since(it.since).as_secs_f64()
         });
+    }
+
+    fn forges(&mut self, forges: &Forges) {
+        let hosts = || forges.hosts.iter().map(|(name, host)| (name.as_str(), host));
+        let up = hosts().map(|(name, host)| ([name], host.is_well().into()));
+        self.gauges("tally_forge_up", "Whether statuses are reaching a forge.", ["forge"], up);
+        let hooks = hosts().flat_map(|(name, host)| {
+            HookOutcome::LABELS.map(|(it, label)| ([name, label], host.hooks(it)))
+        });
+        self.counters(
+            "tally_hooks_total",
+            "Hooks by what became of them.",
+            ["forge", "outcome"],
+            hooks,
+        );
     }
 
     fn effort(&mut self, effort: &Effort) {

@@ -16,7 +16,7 @@ const BRIEF_PATIENCE: Duration = Duration::from_millis(10);
 const MAX_SEARCH_BYTES: usize = 1024;
 
 impl Queries {
-    /// Those of the latest jobs that a search finds at a glance.
+    /// The jobs that a brief search finds, from the newest backwards.
     pub async fn search_latest_jobs(
         &self,
         caller: &Authorised<can::Read>,

@@ -98,7 +98,9 @@ impl Runs {
         caller.check_attempt(attempt).await?;
         let (ledger, sender) = (ledger.to_owned(), Sender::Evaluation(attempt, ledger.into()));
         let run = self.scheduler.read(move |pool, _| evaluating(pool, attempt, &ledger)).await??;
-        self.extend(run, sender, self.plan_more(caller, run, targets.targets).await?).await
+        let (mut batch, record) = self.plan_more(caller, run, targets.targets).await?;
+        self.mark_failures(record.project, &mut batch.addition).await?;
+        self.extend(run, sender, (batch, record)).await
     }
 
     /// Targets as planned for a run, and how that run stood.

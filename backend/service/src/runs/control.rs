@@ -1,13 +1,14 @@
-//! Cancelling, prioritizing, retrying and dispatching by hand.
+//! Cancelling, prioritizing, retrying, pinning and dispatching by hand.
 
 use std::sync::Arc;
 
 use tally_model::text::check_name;
 use tally_model::{JobId, JobState, RunId, RunState, Timestamp};
 use tally_pool::{Pool, Refusal, Target};
-use tally_protocol::api::{Affected, AuditAction, Dispatch, Dispatched};
+use tally_protocol::api::{Affected, AuditAction, Dispatch, Dispatched, Run};
 
 use crate::access::sponsors;
+use crate::queries::bodies;
 use crate::{Authorised, Capability, Error, Result, Runs, can, uninterrupted};
 
 /// What the store knows of a target that the caller may see.
@@ -79,9 +80,26 @@ impl Runs {
             }
             let jobs = jobs?;
             runs.await_slices(run).await?;
+            if !runs.forges.hosts.is_empty() {
+                runs.scheduler
+                    .change_with_rows(move |_, rows, _| rows.unreported.push(run))
+                    .await?;
+            }
             Ok(Affected { jobs })
         })
         .await
+    }
+
+    /// `PUT` (`on`) and `DELETE /runs/{id}/pin`. A pinned run never expires, nor do its targets.
+    pub async fn pin(&self, caller: &Authorised<can::Submit>, id: RunId, on: bool) -> Result<Run> {
+        let _deciding = self.artifacts.pause_retention().await;
+        let run = caller.visible_run(id).await?;
+        if run.pinned != on {
+            let action = if on { AuditAction::Pin } else { AuditAction::Unpin };
+            self.store.pin_run(id, on, caller.audit_event(action, format!("run {id}"))).await?;
+            self.scheduler.events().publish_farm();
+        }
+        Ok(Run { pinned: on, ..bodies::run(run) })
     }
 
     /// `POST /jobs/{id}/dispatch`: starts a queued job on a worker, whatever the rules say. Every

@@ -11,7 +11,7 @@ use tally_model::spec::PlannedJob;
 use tally_model::{Digest, JobId, ProjectId, RunId, Timestamp};
 use tally_pool::{Pool, Refusal};
 use tally_protocol::api::{AuditAction, Submitted};
-use tally_store::{RunRequest, ServiceChanges};
+use tally_store::{RefChange, RunRequest, ServiceChanges, TaskKey, Triggered};
 
 use super::idempotency::Claim;
 use super::targets::Batch;
@@ -20,8 +20,6 @@ use crate::{Authorised, Caller, IdempotencyKey, Result, Runs, can, uninterrupted
 
 /// The most jobs of one run in a commit, so that polls get their turn beside a large submit.
 pub(super) const SLICE_JOBS: usize = 1024;
-/// Who submits a run that a task's interval starts.
-const INTERVAL_SUBMITTER: &str = "interval";
 
 /// A run that has passed every check.
 pub(super) struct NewRun {
@@ -30,10 +28,20 @@ pub(super) struct NewRun {
     pub(super) terms: Terms,
     pub(super) options: RunOptions,
     pub(super) jobs: NewJobs,
-    /// If a configured task starts the run: what the audit log says about that.
-    pub(super) trigger: Option<String>,
+    pub(super) trigger: Option<TaskStart>,
     /// What the submission filter had to say.
     pub(super) note: Option<String>,
+}
+
+/// How a configured task starts a run.
+pub(super) struct TaskStart {
+    /// What the audit log says about it.
+    pub(super) detail: String,
+    /// Who submits it if no caller does.
+    pub(super) submitter: String,
+    pub(super) stored: Triggered,
+    /// The commit of a forge's ref, which need start no further run.
+    pub(super) seen: Option<(TaskKey, RefChange)>,
 }
 
 pub(super) enum NewJobs {
@@ -141,12 +149,19 @@ impl Entry {
         let expecting = matches!(self.run.jobs, NewJobs::Derivations { .. });
         let own_jobs = if expecting { 0 } else { self.unstaged_jobs() };
         let (id, first) = (pool.allot_run(), pool.allot_jobs(own_jobs));
+        let of_task = self.run.trigger.as_ref().map(|start| &*start.submitter);
         pool.name_project(self.project, &self.run.project);
         pool.stage_run(RunRecord {
             id,
             project: self.project,
             task: self.run.task.clone(),
-            submitter: self.submitter.as_ref().map_or(INTERVAL_SUBMITTER, Caller::name).into(),
+            submitter: self
+                .submitter
+                .as_ref()
+                .map(Caller::name)
+                .or(of_task)
+                .unwrap_or_default()
+                .into(),
             created_at: now,
             options: self.run.options,
             status: RunStatus { expecting, terms: self.run.terms, ..RunStatus::default() },
@@ -174,9 +189,13 @@ impl Entry {
         }
         warnings.extend(note.take());
         rows.requests.extend(self.request.take().map(|request| (run, request)));
-        rows.triggered.extend(trigger.is_some().then_some(run));
         let (action, detail) = match trigger.take() {
-            Some(detail) => (AuditAction::StartTask, detail),
+            Some(TaskStart { detail, stored, seen, .. }) => {
+                rows.unreported.extend(stored.forge.is_some().then_some(run));
+                rows.triggered.push((run, stored));
+                rows.refs.extend(seen);
+                (AuditAction::StartTask, detail)
+            }
             None => (AuditAction::Submit, format!("in {project}")),
         };
         let event =

@@ -1,29 +1,28 @@
-//! The configured tasks: starting one on request, and at its interval.
+//! Starting a run of a configured task.
 
-use super::targets::one_slot_job;
 use std::future::ready;
 use std::ops::Deref;
 use std::sync::Arc;
-use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
-use tally_model::nix::{EvaluationWork, FetchWork};
+use tally_model::nix::{EvaluationWork, FetchWork, GitRef};
 use tally_model::record::{Ability, JobDefinition, RunOptions, Terms, Work};
 use tally_model::spec::PlannedJob;
 use tally_model::text::printable;
-use tally_model::{AttemptId, ProjectId, RunState, Timestamp};
 use tally_nix::flake::at_revision;
-use tally_protocol::api::{self, ErrorCode, Submitted, WorkerState};
-use tally_protocol::nix::{Revision, Trigger};
-use tally_store::RunRow;
+use tally_protocol::api::{self, Submitted, WorkerState};
+use tally_protocol::nix::Trigger;
+use tally_store::{RefChange, Triggered};
 
-use super::entry::{NewJobs, NewRun};
+use super::entry::{NewJobs, NewRun, TaskStart};
+use super::heads::Chosen;
+use super::targets::one_slot_job;
+use crate::access::secret;
 use crate::programs::{Kind, Submission};
 use crate::{Authorised, Caller, Error, IdempotencyKey, Result, Runs, TaskConfig, can};
 
-/// The longest sleep, so that a step of the clock does not put a start off for long.
-const LONGEST_SLEEP: Duration = Duration::from_secs(300);
-const PAUSE_AFTER_ERROR: Duration = Duration::from_secs(5);
+/// Who submits a run that a task's interval starts.
+pub(super) const INTERVAL_SUBMITTER: &str = "interval";
 
 /// A run of a task, as the submission filter sees it. It may rewrite the last three fields.
 #[derive(Serialize, Deserialize)]
@@ -32,6 +31,8 @@ struct TaskRun {
     project: String,
     task: String,
     flake: String,
+    #[serde(rename = "ref", default, skip_serializing_if = "Option::is_none")]
+    git_ref: Option<GitRef>,
     revision: Option<String>,
     priority: Option<i32>,
     #[serde(default)]
@@ -49,80 +50,28 @@ impl Runs {
         key: Option<IdempotencyKey>,
     ) -> Result<Submitted> {
         let check = async {
-            let found = self.config.tasks.iter().find(|task| task.is(project, name));
-            let absent = || Error::not_found("task", printable(&format!("{project}/{name}")));
-            let task = caller.visible_project(project).and(found).ok_or_else(absent)?;
-            self.task_run(task, trigger, Some(caller)).await
+            let task = &caller.visible_task(project, name)?.0;
+            let Trigger { git_ref, revision, priority, cohort } = trigger;
+            let chosen = self.choose(task, git_ref, revision).await?;
+            self.task_run(task, chosen, (priority, cohort), Some(caller)).await
         };
         self.enter(Some(caller), key, check).await
     }
 
-    /// `PUT /attempts/{id}/revision`: has the run of a fetch keep to the commit that it has found.
-    pub async fn pin_revision(
-        &self,
-        caller: &Authorised<can::Work>,
-        attempt: AttemptId,
-        ledger: String,
-        found: Revision,
-    ) -> Result<Revision> {
-        caller.check_attempt(attempt).await?;
-        let pinned = self.scheduler.change(move |pool, _| {
-            let (run, fetch) =
-                match pool.work_of(attempt, &ledger).map(|(run, job)| (run, job.work)) {
-                    Some((run, Work::Fetch(fetch))) => (run, fetch),
-                    Some((run, Work::Evaluation(evaluation))) => (run, evaluation.fetch),
-                    _ => {
-                        return Err(Error::conflict(format!(
-                            "attempt {attempt} is not a fetch that this worker is running"
-                        )));
-                    }
-                };
-            at_revision(&fetch.flake, &found.revision).map_err(Error::invalid)?;
-            pool.pin_revision(run, &found.revision);
-            Ok(found)
-        });
-        pinned.await?
-    }
-
-    /// Starts a task whenever its turn has come, for ever.
-    pub(crate) async fn repeat(
-        self: Arc<Self>,
-        project: ProjectId,
-        task: TaskConfig,
-        interval: Duration,
-    ) {
-        loop {
-            let pause = self.start_if_due(project, &task, interval).await;
-            tokio::time::sleep(pause.unwrap_or(PAUSE_AFTER_ERROR).min(LONGEST_SLEEP)).await;
-        }
-    }
-
-    /// Returns how long it is until the next turn.
-    async fn start_if_due(
+    /// Starts a run for which nobody has asked. The inner error is the submission filter's.
+    pub(super) async fn start_unasked(
         self: &Arc<Self>,
-        project: ProjectId,
         task: &TaskConfig,
-        interval: Duration,
-    ) -> Result<Duration> {
-        let now = Timestamp::now();
-        if let Some(RunRow { created_at, ended_at, state, .. }) =
-            self.store.last_triggered(project, &task.name).await?
-            && let due = next_turn(
-                created_at,
-                ended_at.filter(|_| state != RunState::Running).unwrap_or(now),
-                interval,
-            )
-            && due > now
-        {
-            return Ok(due.since(now));
-        }
-        match self.enter(None, None, self.task_run(task, Trigger::default(), None)).await {
-            // The filter has refused it, and would only do so again if it were asked at once.
-            Err(error) if matches!(error.code, ErrorCode::Forbidden | ErrorCode::Invalid) => {
+        chosen: Chosen,
+    ) -> Result<Result<()>> {
+        match self.enter(None, None, self.task_run(task, chosen, (None, false), None)).await {
+            Err(error)
+                if matches!(error.code, api::ErrorCode::Forbidden | api::ErrorCode::Invalid) =>
+            {
                 tracing::warn!("the task {}/{} did not start: {error}", task.project, task.name);
-                Ok(interval)
+                Ok(Err(error))
             }
-            started => started.map(|_| interval),
+            started => started.map(|_| Ok(())),
         }
     }
 
@@ -140,16 +89,20 @@ impl Runs {
             at_revision(&task.flake, revision)
                 .map_err(|why| Error::invalid(why).about("revision"))?;
         }
+        if task.forge.is_some() && run.revision.is_none() {
+            return Err(Error::invalid("a run of a forge's task must keep a revision"));
+        }
         let terms = self.terms(caller, &task.project, run.priority, run.cohort)?;
         // Whoever can push to its repository decides what it builds.
         Ok((run.revision, Terms { by_superuser: false, ..terms }))
     }
 
-    /// A run of a task that has passed the filter. Without a caller, its interval starts it.
+    /// A run of a task that has passed the filter. Without a caller, its forge or its interval starts it.
     async fn task_run(
         &self,
         task: &TaskConfig,
-        Trigger { revision, priority, cohort }: Trigger,
+        Chosen { flake: reference, revision, origin, seen }: Chosen,
+        (priority, cohort): (Option<i32>, bool),
         caller: Option<&Authorised<can::Submit>>,
     ) -> Result<NewRun> {
         let (name, flake) = (task.name.clone(), task.flake.clone());
@@ -157,6 +110,7 @@ impl Runs {
             project: task.project.clone(),
             task: name,
             flake,
+            git_ref: origin.git_ref.clone(),
             revision,
             priority,
             cohort,
@@ -166,11 +120,22 @@ impl Runs {
         let ((revision, terms), note) = self.programs.filter_submission(asked, run, check).await?;
 
         let at = revision.as_deref().map(|revision| format!(" at {}", printable(revision)));
-        let detail = format!("{}/{}{}", task.project, task.name, at.unwrap_or_default());
+        let on = origin.git_ref.as_ref().map(|name| format!(" on {name}")).unwrap_or_default();
+        let recipe = format!("{:?}", (&task.flake, &task.patterns, &task.systems));
+        let start = TaskStart {
+            detail: format!("{}/{}{on}{}", task.project, task.name, at.unwrap_or_default()),
+            submitter: task.forge.as_deref().unwrap_or(INTERVAL_SUBMITTER).into(),
+            stored: Triggered {
+                origin,
+                recipe: Some(secret::hash(&recipe).to_string()),
+                forge: task.forge.clone().map(|forge| (forge, task.repository.clone())),
+            },
+            seen: Some(self.directory.task_key(task)?).zip(seen.map(RefChange::Seen)),
+        };
         let nix = &self.config.nix;
         let allowed_paths = nix.allowed_paths.clone();
         let evaluation = EvaluationWork {
-            fetch: FetchWork { flake: task.flake.clone(), revision, allowed_paths },
+            fetch: FetchWork { flake: reference, revision, allowed_paths },
             patterns: task.patterns.clone(),
             systems: task.systems.clone(),
             attribute_timeout: nix.attribute_timeout,
@@ -194,7 +159,7 @@ impl Runs {
             terms,
             options: RunOptions::default(),
             jobs: NewJobs::Own { jobs, files: Vec::new() },
-            trigger: Some(detail),
+            trigger: Some(start),
             note,
         })
     }
@@ -214,24 +179,5 @@ fn first_work(work: EvaluationWork, workers: &[api::Worker]) -> Vec<(&'static st
             ("fetch", Ability::Fetches, Work::Fetch(fetch)),
             ("evaluate", Ability::Nix, evaluation),
         ]
-    }
-}
-
-/// The first turn after a run, of those that come every `interval` from its start.
-fn next_turn(started_at: Timestamp, busy_until: Timestamp, interval: Duration) -> Timestamp {
-    let skipped = busy_until.since(started_at).div_duration_f64(interval) as u32;
-    started_at + interval.saturating_mul(skipped.saturating_add(1))
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn the_turns_during_a_run_are_skipped() {
-        let at = |secs: i64| Timestamp::from_micros(secs * 1_000_000);
-        for (busy_until, next) in [(90, 160), (100, 160), (159, 160), (160, 220), (290, 340)] {
-            assert_eq!(next_turn(at(100), at(busy_until), Duration::from_secs(60)), at(next));
-        }
     }
 }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use tally_model::record::Changes;
-use tally_model::{RunState, Timestamp};
+use tally_model::{JobState, RunState, Timestamp};
 use tally_store::{ServiceChanges, StoreError};
 use tokio::task::{JoinHandle, yield_now};
 use tokio::time::Instant;
@@ -36,11 +36,7 @@ impl Committer {
     /// Gets this commit ready, waits for the one before, and starts it.
     pub(super) async fn start(&mut self, mut outcome: Outcome) -> Result<(), StoreError> {
         let Outcome { changes, rows, .. } = &mut outcome;
-        for (run, _) in changes.runs.iter().filter(|(_, status)| status.state != RunState::Running)
-        {
-            let channels = self.context.channels.iter();
-            rows.new_notifications.extend(channels.map(|it| (*run, *it, Timestamp::now())));
-        }
+        self.note_news(changes, rows);
         let is_empty = changes.is_empty() && rows.is_empty();
         let write = (!is_empty).then(|| self.context.store.commit(changes, rows));
         self.finish().await?;
@@ -57,6 +53,22 @@ impl Committer {
         // A new task waits for the one that spawned it to pause.
         yield_now().await;
         Ok(())
+    }
+
+    /// Adds to a commit whom it is news for: a run's end for all, and a failure for its forge.
+    fn note_news(&self, changes: &Changes, rows: &mut ServiceChanges) {
+        let has_failure = self.context.has_forges
+            && changes.jobs.iter().any(|(_, status)| status.state == JobState::Failed);
+        for (run, status) in &changes.runs {
+            let has_ended = status.state != RunState::Running;
+            if has_ended && !rows.unchanged.contains(run) {
+                let channels = self.context.current.channels().into_iter();
+                rows.new_notifications.extend(channels.map(|it| (*run, it, Timestamp::now())));
+            }
+            if self.context.has_forges && (has_ended || (has_failure && status.counts.failed > 0)) {
+                rows.unreported.push(*run);
+            }
+        }
     }
 
     /// Waits for the commit that is under way.
@@ -83,6 +95,8 @@ async fn commit(
     meters.note_commit(began.elapsed(), &changes);
     events.publish_commit(&changes);
     events.publish(rows.new_notifications.first().map(|_| Topic::Notifications));
+    events.publish((rows.unreported.len() + rows.refs.len() > 0).then_some(Topic::Statuses));
+    events.publish((rows.triggered.len() + changes.revisions.len() > 0).then_some(Topic::Commits));
     replies.into_iter().for_each(|reply| reply());
     Ok(())
 }

@@ -23,6 +23,10 @@ pub(crate) enum Topic {
     Log(AttemptId),
     /// There are new notifications to send.
     Notifications,
+    /// A forge may have to be told something.
+    Statuses,
+    /// A task's run has begun, or has found its commit.
+    Commits,
     /// Anything that a board may show.
     Farm,
 }

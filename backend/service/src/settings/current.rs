@@ -1,24 +1,24 @@
 //! The one holder of the settings in force, from which every new pool starts.
 
 use std::collections::BTreeMap;
-use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use tally_model::Labels;
 use tally_model::spec::JobEntry;
 use tally_pool::{Pool, Settings};
-use tally_store::{Store, StoreError};
+use tally_store::{Channel, Store, StoreError};
+use tokio::sync::watch;
 
 use super::policy::ChosenPolicy;
 use crate::Result;
 use crate::access::Directory;
-use crate::config::{Config, LiveConfig};
-use crate::{Authorised, can};
+use crate::config::{Config, LiveConfig, TaskConfig};
+use crate::{Authorised, can, notify};
 
 /// Only the scheduler's task replaces the layers, and its pool's settings with them.
 pub(crate) struct CurrentSettings {
     layers: Mutex<Layers>,
-    version: AtomicU64,
+    version: watch::Sender<u64>,
     /// What only a restart changes is taken from these.
     at_start: Config,
 }
@@ -60,7 +60,7 @@ impl CurrentSettings {
     pub(crate) fn new(config: &Config) -> Self {
         Self {
             layers: Mutex::new(Layers::new(config.live.clone(), BTreeMap::new())),
-            version: AtomicU64::new(0),
+            version: watch::Sender::new(0),
             at_start: config.clone(),
         }
     }
@@ -71,7 +71,25 @@ impl CurrentSettings {
 
     /// A number that grows whenever the layers are replaced.
     pub(crate) fn version(&self) -> u64 {
-        self.version.load(Ordering::Acquire)
+        *self.version.borrow()
+    }
+
+    /// Tells of each later replacement of the layers.
+    pub(crate) fn changes(&self) -> watch::Receiver<u64> {
+        self.version.subscribe()
+    }
+
+    pub(crate) fn task(&self, project: &str, name: &str) -> Option<TaskConfig> {
+        self.layers().config.task(project, name).cloned()
+    }
+
+    pub(crate) fn tasks(&self) -> Vec<TaskConfig> {
+        self.layers().config.tasks.clone()
+    }
+
+    /// The channels on which somebody may want to hear of a run.
+    pub(crate) fn channels(&self) -> Vec<Channel> {
+        notify::channels(&self.at_start.notify, &self.layers().config.tasks)
     }
 
     /// The settings for a new pool. The store decides what is set, as a commit may have failed.
@@ -84,7 +102,7 @@ impl CurrentSettings {
         let mut layers = self.layers();
         let reload_error = layers.reload_error.take();
         *layers = Layers { reload_error, ..Layers::new(layers.configured.clone(), set) };
-        self.version.fetch_add(1, Ordering::Release);
+        self.version.send_modify(|version| *version += 1);
         layers.choice.warn_of_fallback();
         Ok(self.for_pool(&layers, directory))
     }
@@ -93,7 +111,7 @@ impl CurrentSettings {
     pub(super) fn replace(&self, layers: Layers, pool: &mut Pool, directory: &Directory) {
         pool.set_settings(self.for_pool(&layers, directory));
         *self.layers() = layers;
-        self.version.fetch_add(1, Ordering::Release);
+        self.version.send_modify(|version| *version += 1);
     }
 
     fn for_pool(&self, Layers { config, choice, .. }: &Layers, directory: &Directory) -> Settings {

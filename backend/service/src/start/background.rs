@@ -18,12 +18,10 @@ impl Service {
         for channel in Channel::ALL {
             self.spawn(Notifier::new(shared).run(channel));
         }
-        for task in &shared.config.tasks {
-            if let Some((project, interval)) =
-                shared.directory.project(&task.project).zip(task.interval)
-            {
-                self.spawn(self.runs.clone().repeat(project, task.clone(), interval.0));
-            }
+        self.spawn(self.runs.clone().follow_tasks());
+        self.spawn(self.runs.clone().cancel_outdated());
+        for name in shared.config.forges.keys() {
+            self.spawn(self.forges.clone().report(name.clone()));
         }
     }
 

@@ -87,7 +87,7 @@ async fn starting_a_task_or_a_build_is_recorded() {
         patterns: vec!["checks.*.*".into()],
         ..TaskConfig::default()
     };
-    let farm = Farm::configured(|config| config.tasks.push(task)).await;
+    let farm = Farm::configured(|config| config.live.tasks.push(task)).await;
     farm.service.trigger(&farm.admin, "a", "ci", Trigger::default()).await.unwrap();
     let build = serde_json::from_str(r#"{"more": true}"#).unwrap();
     farm.service.build(&farm.admin, build).await.unwrap();

@@ -2,7 +2,8 @@
 //!
 //! The files in `tests/formats` are dumps of a real farm, and are never edited. It had a failed run
 //! of commands, a Nix build, and a third run with a job running, one blocked and one queued.
-//! In format 2 a task has run as well, with a target left out and an input from an upstream.
+//! In format 2 a task has run as well, with a target left out and an input from an upstream, and
+//! the second run is pinned.
 
 use std::fs;
 
@@ -130,6 +131,7 @@ async fn the_projects_of_format_1_read_what_their_runs_used_and_nothing_else() {
 
 async fn assert_format_2_whole(farm: &Farm) {
     assert_whole(farm, 5, 5).await;
+    assert!(farm.run(RunId(2)).await.pinned && farm.run(RunId(4)).await.origin.on_default);
     let targets = farm.targets(RunId(4)).await;
     assert!(targets[0].left_out.as_ref().unwrap().contains("it is for aarch64-darwin"));
     assert_eq!(targets[1].state, JobState::Succeeded);
@@ -148,6 +150,20 @@ async fn format_2_opens_on_sqlite() {
 #[tokio::test]
 async fn format_2_opens_on_postgres() {
     assert_format_2_whole(&on_postgres(include_str!("../formats/2.postgres.sql")).await).await;
+}
+
+#[tokio::test]
+async fn a_tasks_run_of_format_1_is_one_of_its_default_branch() {
+    let change = "UPDATE runs SET triggered = 1, task = 'ci' WHERE id = 2;";
+    let [sqlite, postgres] =
+        [include_str!("../formats/1.sqlite.sql"), include_str!("../formats/1.postgres.sql")];
+    for farm in [
+        on_sqlite(&format!("{sqlite}\n{change}")).await,
+        on_postgres(&format!("{postgres}\nSET search_path = public; {change}")).await,
+    ] {
+        assert!(farm.run(RunId(2)).await.origin.on_default);
+        assert_eq!(farm.sql("SELECT id FROM runs WHERE line = ''").await, 1);
+    }
 }
 
 #[tokio::test]

@@ -38,7 +38,11 @@ impl Hook {
             if is_broken { StatusCode::BAD_GATEWAY } else { StatusCode::NO_CONTENT }
         };
         let webhook = Some(serve(Router::new().route("/", post(receive))).await.parse().unwrap());
-        Self { recipients: Recipients { webhook, program: Vec::new() }, is_broken, reports }
+        Self {
+            recipients: Recipients { webhook_secret: None, webhook, program: Vec::new() },
+            is_broken,
+            reports,
+        }
     }
 
     async fn next(&mut self) -> Value {
@@ -48,7 +52,7 @@ impl Hook {
 
 fn script(text: &str, dir: &Path) -> Recipients {
     let program = vec!["sh".into(), "-c".into(), text.into(), dir.into()];
-    Recipients { webhook: None, program }
+    Recipients { webhook_secret: None, webhook: None, program }
 }
 
 async fn end_a_run(farm: &Farm) {
@@ -64,7 +68,7 @@ async fn nothing_is_left_to_tell(farm: &Farm) {
 async fn a_task_hears_of_its_own_runs_and_the_farm_of_all() {
     let (mut of_task, mut of_farm) = (Hook::new(false).await, Hook::new(false).await);
     let farm = Farm::configured(|config| {
-        config.tasks = vec![TaskConfig { notify: of_task.recipients.clone(), ..nightly() }];
+        config.live.tasks = vec![TaskConfig { notify: of_task.recipients.clone(), ..nightly() }];
         config.notify = of_farm.recipients.clone();
     });
     let farm = farm.await;
@@ -83,7 +87,7 @@ async fn a_task_hears_of_its_own_runs_and_the_farm_of_all() {
     let ended = farm.run(run).await;
     let expected = json!({
         "run": 2, "project": "site", "task": "nightly", "revision": REVISION, "state": "failed",
-        "ended_at": ended.ended_at, "counts": ended.counts, "more_targets": false,
+        "ref": ended.origin.git_ref, "url": null, "ended_at": ended.ended_at, "counts": ended.counts, "more_targets": false,
         "targets": [{
             "attribute": "checks.x.it", "derivation": recipes.roots[0],
             "outputs": {"out": recipes.output(0)}, "job": 4, "state": "skipped",

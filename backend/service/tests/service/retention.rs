@@ -190,7 +190,7 @@ async fn rights_go_with_what_they_are_to() {
 #[tokio::test]
 async fn a_tasks_last_success_stays_with_its_outputs() {
     let adjust = |config: &mut Config| {
-        config.tasks = vec![nightly()];
+        config.live.tasks = vec![nightly()];
         (config.retention.runs, config.retention.artifacts) = (SOON, Some(Duration::from_secs(3)));
     };
     for farm in farms(adjust).await {

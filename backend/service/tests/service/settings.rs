@@ -197,7 +197,8 @@ async fn a_reload_names_each_change_that_waits_for_a_restart() {
         ("effort.budget = 0.5\nboard.public = true\nfilters.submission_timeout = 3", ""),
         ("scheduler.lease = '1m'\ndata_dir = 'overridden'", ""),
         ("scheduler.lease = '2m'\nretention.logs = '1d'", "retention.logs scheduler.lease"),
-        (task, "tasks"),
+        (task, ""),
+        ("forges.hub = { kind = 'github', token_file = 'absent' }", "forges"),
         ("", ""),
     ] {
         assert_eq!(waiting(&format!("{start}{more}")).await, expected, "{more}");

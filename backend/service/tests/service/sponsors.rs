@@ -45,7 +45,7 @@ impl Way {
                 service.build(caller, spec).await
             }
             Self::Task => {
-                let trigger = Trigger { revision: None, priority, cohort };
+                let trigger = Trigger { git_ref: None, revision: None, priority, cohort };
                 service.trigger(caller, "site", "nightly", trigger).await
             }
             Self::Modify => {
@@ -60,7 +60,7 @@ impl Way {
 }
 
 async fn with_task() -> Farm {
-    Farm::configured(|config| config.tasks = vec![nightly()]).await
+    Farm::configured(|config| config.live.tasks = vec![nightly()]).await
 }
 
 async fn terms(farm: &Farm, run: Result<RunId>) -> (i32, bool) {
@@ -99,7 +99,7 @@ async fn a_filters_rewrite_gets_a_member_no_further() {
     // Every kind of submission has its priority in its JSON once it is given.
     let raise = r#"sed -e 's/.*"run"://' -e 's/"priority":-1/"priority":7/' -e 's/^/{"verdict":"rewrite","run":/'"#;
     let farm = Farm::configured(|config| {
-        config.tasks = vec![nightly()];
+        config.live.tasks = vec![nightly()];
         config.live.programs.submission.command = ["sh", "-c", raise].map(Into::into).into();
     })
     .await;

@@ -118,7 +118,7 @@ async fn a_derivation_is_held_until_a_superuser_asks_for_it() {
 
 #[tokio::test]
 async fn a_task_is_evaluated_there_and_not_built() {
-    let farm = Farm::configured(|config| config.tasks = vec![nightly()]).await;
+    let farm = Farm::configured(|config| config.live.tasks = vec![nightly()]).await;
     let recipes = Recipes::app_and_lib().await.uploaded_to(&farm).await;
     farm.trigger().await;
     let mut worker = Worker::for_superusers(&farm);

@@ -63,7 +63,7 @@ impl Worker {
 }
 
 async fn farm_with_nightly() -> Farm {
-    Farm::configured(|config| config.tasks = vec![nightly()]).await
+    Farm::configured(|config| config.live.tasks = vec![nightly()]).await
 }
 
 #[tokio::test]
@@ -148,7 +148,7 @@ async fn an_interval_counts_from_the_last_start_and_waits_for_its_run() {
         farm.service.cancel(&farm.admin, latest).await.unwrap();
     };
     let tasks = vec![every("rare", 3600.0), every("busy", 0.05), every("often", 0.05)];
-    let farm = Farm::configured(|config| config.tasks = tasks).await;
+    let farm = Farm::configured(|config| config.live.tasks = tasks).await;
     cancel_latest_of(&farm, "rare", 1).await;
     let farm = farm.restarted().await;
     for count in 1..=4 {
@@ -189,7 +189,7 @@ async fn an_evaluation_that_gets_nowhere_with_its_imports_fails() {
     let recipes = Recipes::app_and_lib().await;
     for (most, second, expected) in [(9, 1, "it asked again for"), (1, 0, "nix.max_deferrals")] {
         let farm = Farm::configured(|config| {
-            (config.tasks, config.nix.max_deferrals) = (vec![nightly()], most);
+            (config.live.tasks, config.nix.max_deferrals) = (vec![nightly()], most);
         });
         let farm = farm.await;
         farm.import(&Vec::from_iter(&recipes.objects())).await.unwrap();

@@ -426,7 +426,7 @@ async fn a_public_cache_opens_every_path_and_no_file() {
 #[tokio::test]
 async fn a_task_s_project_reads_its_flake_its_imports_and_its_targets() {
     let recipes = Recipes::of(r#"[ (job "import" []) (job "target" []) ]"#).await;
-    let farm = Farm::configured(|config| config.tasks = vec![nightly()]).await;
+    let farm = Farm::configured(|config| config.live.tasks = vec![nightly()]).await;
     let site = farm.caller(Role::Viewer, &["site"]).await;
     let (other, flake) = (farm.caller(Role::Member, &["b"]).await, text("flake", &[]));
     let mut worker = Worker::fetcher(&farm).await;
@@ -457,7 +457,7 @@ async fn the_migration_gives_runs_that_are_under_way_what_they_go_on_to_build() 
         Recipes::of(r#"[ (job "whole" [ (job "input" []) ]) (job "resolved" []) ]"#).await;
     for url in [None, Some(tally_store::testing::postgres_url().await)] {
         let farm = Farm::configured(|config| {
-            (config.tasks, config.database_url) =
+            (config.live.tasks, config.database_url) =
                 (vec![nightly()], url.map(|it| it.parse().unwrap()));
         });
         let (farm, flake) = (farm.await, text("flake", &[]));

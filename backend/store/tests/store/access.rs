@@ -30,7 +30,7 @@ fn event(at: i64) -> AuditRow {
 }
 
 async fn add_user(fixture: &Fixture, name: &str) -> UserRow {
-    fixture.store.add_user(name, "member", &[AWKWARD.into()], "old", event(1)).await.unwrap()
+    fixture.store.add_user(name, "member", &[AWKWARD.into()], "old", None, event(1)).await.unwrap()
 }
 
 async fn logged(fixture: &Fixture, filter: AuditQuery<'_>) -> Vec<AuditRow> {

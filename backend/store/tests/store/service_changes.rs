@@ -71,10 +71,18 @@ async fn only_a_triggered_run_is_the_last_of_its_task(fixture: &Fixture) {
     }
     commit(
         fixture,
-        ServiceChanges { triggered: vec![RunId(1), RunId(2)], ..ServiceChanges::default() },
+        ServiceChanges {
+            triggered: [1, 2].map(|id| (RunId(id), Default::default())).into(),
+            ..ServiceChanges::default()
+        },
     )
     .await;
-    let last = async |task| store.last_triggered(ProjectId(1), task).await.unwrap();
+    let last = async |name: &str| {
+        store
+            .last_turn(&tally_store::TaskKey { project: ProjectId(1), name: name.into() })
+            .await
+            .unwrap()
+    };
     assert_eq!(last(AWKWARD).await.map(|run| run.id), Some(RunId(2)));
     assert_eq!(last("another").await, None);
     assert_eq!(store.triggered_run(RunId(2)).await.unwrap(), last(AWKWARD).await);

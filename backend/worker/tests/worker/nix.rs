@@ -128,6 +128,7 @@ impl Bench {
             resolved: None,
             builtin: false,
             max_silence: None,
+            failed_in: None,
             own_limits: Default::default(),
             outage: None,
             wanted: Default::default(),

@@ -72,7 +72,7 @@ pub(super) async fn export(Known(visitor): Known) -> Result<Csv<7>, Problem> {
 /// A form sends its empty fields too, which ask for nothing.
 fn filter(place: &Place) -> Result<AuditFilter, Problem> {
     let field = |name| place.get(name).map(|it| it.trim().to_owned()).filter(|it| !it.is_empty());
-    let action = field("action").map(|action| action.parse()).transpose();
+    let action = field("action").map(|action| AuditAction::typed(&action)).transpose();
     let action = action.map_err(|cause: String| {
         Problem::new(ErrorCode::Invalid, format!("the address is wrong: {cause}"))
     })?;

@@ -31,12 +31,10 @@ impl Outlook {
             job.ready_at
                 .filter(|_| job.state != JobState::Blocked)
                 .map(|_| (waited, show::waited(job, now))),
-            expected_start.map(|start| match start.since(now).as_secs() {
-                0 => ("Should start", "at any moment".into()),
-                _ => ("Should start", ahead(Some(start), now)),
-            }),
+            (job.state == JobState::Queued || expected_start.is_some())
+                .then(|| ("Expected start", ahead(expected_start, now))),
             running.map(|attempt| attempt_end(attempt, now)),
-            Some(("Its run should be done", ahead(run_end, now))),
+            Some(("Expected end of its run", ahead(run_end, now))),
         ];
         Self(figures.into_iter().flatten().collect())
     }
@@ -48,15 +46,15 @@ fn attempt_end(attempt: &Attempt, now: Timestamp) -> (&'static str, String) {
     let wait = attempt.start_within.map(|span| span.0).unwrap_or_default();
     match predicted.map(|secs| attempt.started_at + Span::from_secs(secs).0) {
         Some(end) if end + wait < now => ("Over its estimate by", show::elapsed(end + wait, now)),
-        end => ("Should be done", ahead(end, now)),
+        end => ("Expected end", ahead(end, now)),
     }
 }
 
-/// An end that is due already says only that the estimates behind it were wrong or missing.
-fn ahead(end: Option<Timestamp>, now: Timestamp) -> String {
-    match end.map_or(0, |end| end.since(now).as_secs()) {
-        0 => "not known".into(),
-        secs => format!("in {}", show::secs(secs as f64)),
+fn ahead(time: Option<Timestamp>, now: Timestamp) -> String {
+    match time.map(|time| time.since(now).as_secs()) {
+        None => "unknown".into(),
+        Some(0) => "at any moment".into(),
+        Some(secs) => format!("in {}", show::secs(secs as f64)),
     }
 }
 
@@ -75,8 +73,8 @@ mod tests {
             let (name, value) = attempt_end(&serde_json::from_value(attempt).unwrap(), at(now));
             format!("{name} {value}")
         };
-        assert_eq!(end(100.0, 10), "Should be done in 1 min 30 s");
+        assert_eq!(end(100.0, 10), "Expected end in 1 min 30 s");
         assert_eq!(end(100.0, 130), "Over its estimate by 30 s");
-        assert_eq!(end(0.0, 130), "Should be done not known");
+        assert_eq!(end(0.0, 130), "Expected end unknown");
     }
 }

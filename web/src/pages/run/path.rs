@@ -11,15 +11,15 @@ use crate::show;
 const STEPS_SHOWN: usize = 10;
 const STEPS_AHEAD_SHOWN: usize = 5;
 
-/// A way in which time goes: its colour, its heading, the words before an amount of it, and that amount.
+/// A way in which time goes: its colour, its heading, the words after an amount of it, and that amount.
 type Part = (&'static str, &'static str, &'static str, fn(&StepTimes) -> f64);
 
 const PARTS: [Part; 5] = [
-    ("blocked", "Not ready", "was not ready for", |times| times.not_ready_secs),
-    ("queued", "Waited", "waited", |times| times.waited_secs),
-    ("failed", "Failed", "lost to failed attempts", |times| times.failed_secs),
-    ("reserved", "Transfers", "spent on transfers", |times| times.transfer_secs),
-    ("running", "Ran", "ran", |times| times.ran_secs),
+    ("blocked", "Not ready", "not ready", |times| times.not_ready_secs),
+    ("queued", "Waited", "waiting", |times| times.waited_secs),
+    ("failed", "Failed", "in attempts that failed", |times| times.failed_secs),
+    ("reserved", "Transfers", "in transfers", |times| times.transfer_secs),
+    ("running", "Ran", "running", |times| times.ran_secs),
 ];
 /// A part with less of the whole than this is named only if it is waiting or running.
 const NOTABLE: f64 = 0.001;
@@ -87,9 +87,7 @@ impl CriticalPath {
 
     /// Each part's heading, and its amount in a step.
     fn cells(&self, step: &PathStep) -> Vec<(&'static str, String)> {
-        let cell = |((_, heading, _, of), _): &(Part, f64)| {
-            (*heading, show::secs(Some(of(&step.times)).filter(|secs| *secs > 0.0)))
-        };
+        let cell = |((_, heading, _, of), _): &(Part, f64)| (*heading, show::secs(of(&step.times)));
         self.parts.iter().map(cell).collect()
     }
 }

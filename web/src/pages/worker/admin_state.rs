@@ -1,5 +1,7 @@
 //! What superusers and the owner have decided about a worker, in words.
 
+use std::collections::BTreeSet;
+
 use tally_model::Timestamp;
 use tally_model::record::Admission;
 use tally_protocol::api::{Reservation, Worker, WorkerState};
@@ -42,7 +44,7 @@ impl AdminState {
             });
         let limited = worker.projects.as_ref().map(|visible| match visible.as_slice() {
             [] => "other projects".into(),
-            visible => visible.join(", "),
+            visible => Vec::from_iter(BTreeSet::from_iter(visible.to_vec())).join(", "),
         });
         Self {
             badge: Some(admission.as_str())

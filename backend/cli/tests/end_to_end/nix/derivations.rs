@@ -105,6 +105,7 @@ fn a_failure_shows_its_log_and_skips_only_its_dependents() {
     building.end().fails(1, &["broken, failed on one", "| no such header\n"]);
     assert_eq!(farm.targets("2"), ["above skipped", "beside succeeded"]);
     assert!(!farm.path("result").is_symlink());
+    assert!(farm.page("/runs/2").contains("for above"));
 }
 
 #[test]

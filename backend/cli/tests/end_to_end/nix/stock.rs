@@ -3,7 +3,7 @@
 mod building;
 mod local_inputs;
 mod projects;
-mod ssh;
+pub(super) mod ssh;
 mod store;
 mod trust;
 mod wire;

@@ -16,7 +16,7 @@ use crate::farm::{Farm, block_on};
 use crate::process::{Ended, assert_has, eventually};
 
 /// Commits a flake with these checks, and returns the revision.
-fn commit(repository: &Path, checks: &str) -> String {
+pub(super) fn commit(repository: &Path, checks: &str) -> String {
     let outputs = with_build(&format!("{{ checks.{}-linux = {checks}; }}", std::env::consts::ARCH));
     fs::write(repository.join("flake.nix"), format!("{{ outputs = _: {outputs}; }}")).unwrap();
     let git = |args: &[&str]| {
@@ -30,7 +30,7 @@ fn commit(repository: &Path, checks: &str) -> String {
     git(&["rev-parse", "HEAD"]).trim().into()
 }
 
-fn farm_with_task(nix: Nix, repository: &Path, more: &str) -> NixFarm {
+pub(super) fn farm_with_task(nix: Nix, repository: &Path, more: &str) -> NixFarm {
     let config = format!(
         "[nix]\nallowed_paths = ['{0}']\n[[tasks]]\nproject = 'app'\nname = 'ci'\n\
          flake = 'git+file://{0}?ref=main'\nattributes = ['checks.*.*']\n{more}",

@@ -39,7 +39,7 @@ pub struct Outlook {
 
 pub(super) struct CopiedRun {
     pub(super) record: RunRecord,
-    /// Those of its unfinished jobs that were copied.
+    /// The run's unfinished jobs, as far as they were copied.
     pub(super) jobs: Vec<JobId>,
     /// The work of all its unfinished jobs, and the time of the longest chain among them.
     pub(super) work: f64,

@@ -72,6 +72,7 @@ pub(crate) fn derivation(name: impl ToString) -> JobBuilder {
             resolved: None,
             builtin: false,
             max_silence: None,
+            failed_in: None,
             own_limits: Default::default(),
             outage: None,
             wanted: Default::default(),

@@ -9,10 +9,16 @@ use tally_store::{AuditRow, StoreError};
 use tokio::sync::{RwLockReadGuard, RwLockWriteGuard};
 
 use super::Directory;
+use crate::TaskConfig;
 use crate::access::grant::Grant;
 use crate::{Error, Result};
+use tally_store::TaskKey;
 
 impl Directory {
+    pub(crate) fn task_key(&self, task: &TaskConfig) -> Result<TaskKey> {
+        Ok(TaskKey { project: self.existing_project(&task.project)?, name: task.name.clone() })
+    }
+
     pub(crate) fn project(&self, name: &str) -> Option<ProjectId> {
         self.read().projects.get(name).copied()
     }

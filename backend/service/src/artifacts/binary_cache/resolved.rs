@@ -125,6 +125,12 @@ impl Artifacts {
         Ok(has_inputs && Derivation { inputs, sources, ..real } == *text)
     }
 
+    /// Whether a derivation in the cache gives the hash of its output.
+    pub(crate) async fn is_fixed(self: &Arc<Self>, derivation: &StorePath) -> Result<bool> {
+        Ok(Derivation::parse(derivation, &self.text(&Visibility::All, derivation).await?)?
+            .is_fixed())
+    }
+
     async fn is_stored(&self, derivation: &StorePath) -> Result<bool> {
         Ok(self.paths.catalog.missing(slice::from_ref(derivation)).await?.is_empty())
     }

@@ -23,7 +23,7 @@ impl Sweeper {
             store.jobs_of(*run).await?.iter().for_each(|job| note_job(job, last_use));
         }
         // Second, so that a run which ends meanwhile is in one list or the other.
-        let kept_closures = self.find_expired_runs().await?.last_successes;
+        let kept_closures = self.find_expired_runs().await?.releases;
         for run in running.iter().chain(&kept_closures) {
             let mut cursor = Cursor::first(Paging::MAX_LIMIT);
             loop {

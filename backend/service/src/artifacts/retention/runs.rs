@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::time::Instant;
 
 use tally_model::{RunId, RunState};
-use tally_store::EndedRun;
+use tally_store::{EndedRun, Line, TaskKey};
 
 use super::{MAX_LOCK_TIME, Sweeper};
 use crate::Result;
@@ -17,8 +17,8 @@ const JOBS_AT_ONCE: u64 = 10_000;
 pub(super) struct Expiry {
     /// Oldest last.
     expired: Vec<EndedRun>,
-    /// The last run of each task that succeeded, whose closure is kept.
-    pub(super) last_successes: Vec<RunId>,
+    /// The runs whose closures are kept: those that are pinned, and long-lived branches' last successes.
+    pub(super) releases: Vec<RunId>,
 }
 
 impl Sweeper {
@@ -62,29 +62,49 @@ impl Sweeper {
     }
 
     pub(super) async fn find_expired_runs(&self) -> Result<Expiry> {
-        let (config, directory) = (&self.config, &self.directory);
-        let tasks = config.tasks.iter();
-        let tasks = tasks.filter_map(|it| Some((directory.project(&it.project)?, it.name.clone())));
-        let mut without_a_run: HashSet<_> = tasks.collect();
-        let mut without_a_success = without_a_run.clone();
+        let config = &self.config;
+        let mut without_a_success = self.kept_lines().await?;
+        let mut without_a_run = without_a_success.clone();
+        let mut without_a_turn =
+            HashSet::<_>::from_iter(without_a_run.iter().map(|it| it.0.clone()));
         let (cutoff, grace) = (self.cutoff(config.retention.runs), self.grace());
         let max_jobs = config.retention.max_jobs.map_or(u64::MAX, u64::from);
         let (mut expiry, mut jobs) = (Expiry::default(), 0);
         let look = |run: EndedRun| {
+            let line = run.task.clone().map(|task| (task, run.line.clone()));
             let is_first_of =
-                |tasks: &mut HashSet<_>| run.task.as_ref().is_some_and(|it| tasks.remove(it));
-            let is_latest = is_first_of(&mut without_a_run);
+                |lines: &mut HashSet<_>| line.as_ref().is_some_and(|it| lines.remove(it));
+            // An interval counts from its latest turn, even if that found nothing new.
+            let is_turn = matches!(run.line, None | Some(Line::Default));
+            let is_last_turn =
+                is_turn && run.task.as_ref().is_some_and(|it| without_a_turn.remove(it));
+            let is_latest = !run.unchanged && is_first_of(&mut without_a_run);
             let is_last_success =
                 run.state == RunState::Succeeded && is_first_of(&mut without_a_success);
-            expiry.last_successes.extend(is_last_success.then_some(run.id));
+            let is_release = is_last_success || run.pinned;
+            expiry.releases.extend(is_release.then_some(run.id));
             jobs += run.jobs;
-            let is_due = run.ended_at < cutoff || (jobs > max_jobs && run.ended_at < grace);
-            if is_due && !(run.is_needed || is_latest || is_last_success) {
+            let is_due =
+                run.unchanged || run.ended_at < cutoff || (jobs > max_jobs && run.ended_at < grace);
+            if is_due && !(run.is_needed || is_latest || is_last_turn || is_release) {
                 expiry.expired.push(run);
             }
         };
         self.artifacts.store.ended_runs(look).await?;
         Ok(expiry)
+    }
+
+    /// The lines whose latest run and last success never expire. A task's runs of bare commits count as one.
+    async fn kept_lines(&self) -> Result<HashSet<(TaskKey, Option<Line>)>> {
+        let (store, mut kept) = (&self.artifacts.store, HashSet::new());
+        for task in self.current.tasks() {
+            let key = self.directory.task_key(&task)?;
+            let lines = store
+                .long_lived_lines(&key, task.forge.is_some(), |name| task.is_long_lived(name))
+                .await?;
+            kept.extend(lines.into_iter().map(Some).chain([None]).map(|line| (key.clone(), line)));
+        }
+        Ok(kept)
     }
 
     async fn save_checkpoint(&mut self) -> Result<tally_pool::Coverage> {

@@ -46,7 +46,7 @@ async fn a_task_may_get_another_revision_but_no_other_flake() {
     let desk = Desk::new();
     let farm = Farm::configured(|config| {
         config.live.programs.submission = desk.sh(SCRIPTED);
-        config.tasks = vec![nightly()];
+        config.live.tasks = vec![nightly()];
     })
     .await;
     let start = || farm.service.trigger(&farm.admin, "site", "nightly", Trigger::default());
@@ -76,8 +76,8 @@ async fn a_task_that_starts_by_itself_has_no_submitter() {
     reply(&desk, json!({"verdict": "accept"}));
     let farm = Farm::configured(|config| {
         config.live.programs.submission = desk.sh(SCRIPTED);
-        config.tasks = vec![nightly()];
-        config.tasks[0].interval = "1h".parse().ok();
+        config.live.tasks = vec![nightly()];
+        config.live.tasks[0].interval = "1h".parse().ok();
     })
     .await;
     eventually(async || farm.service.job(&farm.admin, JobId(1)).await.is_ok()).await;

@@ -55,6 +55,7 @@ pub(crate) fn routes() -> Router<Arc<Shared>> {
         .route("/api/v1/nix/export", post(send))
         .route("/api/v1/nix/paths", post(receive))
         .route("/api/v1/attempts/{id}/targets", post(add_targets))
+        .route("/api/v1/attempts/{id}/source-access", get(async || "{}"))
         .route("/upstream/{*name}", get(upstream_file))
 }
 

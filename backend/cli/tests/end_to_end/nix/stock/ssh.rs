@@ -13,10 +13,10 @@ use crate::nix::farm::NixFarm;
 use crate::process::{Ended, Process, assert_has};
 
 const SYNC: [&str; 4] = ["ssh-keys", "users.json", "--dir", "ssh's \"files\""];
-const KEYS: &str = "ssh's \"files\"/authorized_keys";
+pub(crate) const KEYS: &str = "ssh's \"files\"/authorized_keys";
 
 /// Makes a pair of keys, and returns the public one.
-fn new_key(farm: &Farm, name: &str) -> String {
+pub(crate) fn new_key(farm: &Farm, name: &str) -> String {
     let mut keygen = Command::new("ssh-keygen");
     Ended::of(keygen.args(["-q", "-t", "ed25519", "-N", "", "-f"]).arg(farm.path(name))).ok();
     farm.read(&format!("{name}.pub"))
@@ -36,7 +36,7 @@ fn tokens(farm: &Farm) -> Vec<String> {
 }
 
 /// Also writes `ssh_config`, in which the host `farm` is that server.
-fn start_sshd(farm: &Farm) -> Process {
+pub(crate) fn start_sshd(farm: &Farm) -> Process {
     let host_key = new_key(farm, "host");
     let port = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port();
     let home = farm.path("");
