@@ -1,7 +1,7 @@
 //! The commits that a repository's branches, tags and open pull requests are at.
 
 use serde::Deserialize;
-use serde::de::DeserializeOwned;
+use serde::de::{DeserializeOwned, IgnoredAny};
 use tally_model::nix::GitRef;
 use tally_model::text::{path_segment, printable};
 
@@ -36,6 +36,11 @@ pub struct Wanted {
 #[derive(Deserialize)]
 struct Repository {
     default_branch: Option<String>,
+}
+
+#[derive(Deserialize)]
+struct Comparison {
+    commits: Vec<IgnoredAny>,
 }
 
 /// A branch or a tag.
@@ -127,6 +132,24 @@ impl Forge {
         let branches = branches.into_iter().filter_map(|it| it.head(GitRef::branch));
         let tags = tags.into_iter().filter_map(|it| it.head(GitRef::tag));
         Ok(branches.chain(tags).chain(pulls.into_iter().filter_map(PullBody::head)).collect())
+    }
+
+    /// Whether a commit is in the history of another, later one. A forge also serves the commits
+    /// of forks under a repository's name, so that it has a commit says nothing.
+    pub async fn is_ancestor(&self, repository: &str, commit: &str, later: &str) -> Result<bool> {
+        let adds_commits = async |from: &str, to: &str| {
+            let (from, to) = (path_segment(from), path_segment(to));
+            let rest = match self.kind {
+                Kind::GitLab => format!("/repository/compare?from={from}&to={to}"),
+                _ => format!("/compare/{from}...{to}"),
+            };
+            let comparison = self.get::<Comparison>(repository, &rest).await?;
+            Ok(comparison.map(|it| !it.commits.is_empty()))
+        };
+        // Between unrelated histories, Gitea lists nothing either way.
+        let needs_both = matches!(self.kind, Kind::Gitea | Kind::Forgejo);
+        Ok(adds_commits(later, commit).await? == Some(false)
+            && (!needs_both || adds_commits(commit, later).await? == Some(true)))
     }
 
     fn refs(&self) -> &'static str {

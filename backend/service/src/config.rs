@@ -130,21 +130,33 @@ impl Config {
         Self { data_dir: data_dir.into(), ..Self::default() }
     }
 
+    /// Refuses keys that need others which are no secrets.
+    fn check_together(&self) -> Result<(), String> {
+        let has_bucket = self.storage.url.is_some();
+        Err(if !has_bucket && self.storage.endpoint.is_some() {
+            "`storage.endpoint` needs `storage.url`, which names the bucket"
+        } else if self.sso.issuer.is_some() && self.sso.client_id.is_empty() {
+            "`sso.issuer` needs `sso.client_id`"
+        } else if self.sso.issuer.is_some() && self.board_url.is_none() {
+            "`sso.issuer` needs `board.url`, for the provider to send people back to"
+        } else {
+            return Ok(());
+        }
+        .into())
+    }
+
     /// Refuses keys that need others. Those may be secrets, so only a start can tell.
     pub(crate) fn check_complete(&self) -> Result<(), String> {
-        let BucketConfig { url, endpoint, access_key_id, secret_key, .. } = &self.storage;
+        self.check_together()?;
+        let BucketConfig { url, access_key_id, secret_key, .. } = &self.storage;
         Err(if url.is_some() && (access_key_id.is_empty() || secret_key.is_none()) {
             "`storage.url` needs `storage.access_key_id` and `storage.secret_key_file`"
-        } else if url.is_none() && endpoint.is_some() {
-            "`storage.endpoint` needs `storage.url`, which names the bucket"
         } else if self.failover.enabled && self.database_url.is_none() {
             "failover needs PostgreSQL; set `database.url_file`"
         } else if self.failover.enabled && url.is_none() {
             "failover needs a bucket that all services reach; set `storage.url`"
         } else if self.failover.enabled && self.failover.address.is_none() {
             "set `failover.address` to the HOST:PORT at which the other services reach this one"
-        } else if self.sso.issuer.is_some() && (self.sso.client_id.is_empty() || self.board_url.is_none()) {
-            "`sso.issuer` needs `sso.client_id`, and `board.url` for the provider to send people back to"
         } else {
             return Ok(());
         }

@@ -30,7 +30,8 @@ pub(crate) struct RunArgs {
     /// Build this branch, or tags/NAME or pull/NUMBER [default: the task's default branch]
     #[arg(long = "ref", value_name = "REF")]
     git_ref: Option<GitRef>,
-    /// Build this commit, which approves that of a fork's pull request [default: the ref's]
+    /// Build this commit of the ref. With the --ref of a fork's pull request, that approves it
+    /// [default: the ref's head]
     #[arg(long, value_name = "COMMIT")]
     revision: Option<String>,
     #[command(flatten)]

@@ -112,6 +112,7 @@ fn a_configuration_is_checked_without_its_secrets_and_leaves_nothing() {
         fs::write(home.path().join("tally.toml"), config).unwrap();
         Ended::of(&mut tally(home.path(), &["config", "check", "--config", "tally.toml"]))
     };
+    check("sso.issuer = 'https://id.example.org'").refuses(2, &["needs `sso.client_id`"]);
     assert_has(&check("[nix]\nsigning_key_file = '/absent/key'").ok(), &["tally.toml is valid"]);
     check("[scheduler]\nscoring_policy = 'best'").refuses(2, &["\"best\"", "resource-aware"]);
     check("[nix]\npublic_cahce = true").refuses(2, &["tally.toml", "public_cache"]);

@@ -18,6 +18,8 @@ async fn refs_of_a_project_in_a_subgroup_are_listed() {
             "/repository/branches" => reply(200, &[("link", r#"</any>; rel="prev""#)], json!([named("next", "n")])),
             "/repository/tags" => reply(200, &[], json!([named("v1", "t")])),
             "/merge_requests" if query.starts_with("state=opened") => reply(200, &[], json!([merge(1, "opened", 1), merge(2, "opened", 2)])),
+            "/repository/compare" if query == "from=m&to=old" => reply(200, &[], json!({"commits": [], "diffs": []})),
+            "/repository/compare" if query == "from=m&to=p" => reply(200, &[], json!({"commits": [{"id": "p"}]})),
             "/merge_requests/3" => reply(200, &[], merge(3, "merged", 1)),
             _ => reply(404, &[], json!({"message": "404 Not found"})),
         }
@@ -30,6 +32,9 @@ async fn refs_of_a_project_in_a_subgroup_are_listed() {
         ["main m", "next n", "tags/v1 t", "pull/1 p", "pull/2 p fork"]
     );
     assert_eq!(forge.head("a/b/c", &named("pull/3")).await, Ok(None));
+    for (commit, is_in_main) in [("old", true), ("p", false), ("unknown", false)] {
+        assert_eq!(forge.is_ancestor("a/b/c", commit, "m").await, Ok(is_in_main));
+    }
     assert_eq!(Kind::GitLab.git_name(&named("pull/3")), "refs/merge-requests/3/head");
 }
 

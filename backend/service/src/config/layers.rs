@@ -92,7 +92,8 @@ impl Config {
     /// Whether [`Config::load`] would succeed, and with a policy that exists. It opens no file
     /// that holds a secret, so it can run where those are not.
     pub fn check(file: Option<&Path>) -> Result<(), ConfigError> {
-        Self::without_secrets(file, Overrides::default(), Secrets::Skip).map(drop)
+        let config = Self::without_secrets(file, Overrides::default(), Secrets::Skip)?;
+        config.check_together().map_err(ConfigError::at("the config"))
     }
 
     /// What the same file, environment and flags say now, but for the secrets.

@@ -90,7 +90,7 @@ pub(super) fn url_in_file<T: FromStr<Err = String>>(value: Value) -> Result<Opti
 /// The full check needs the system's certificates, which `tally config check` may have to do without.
 pub(super) fn server_url(Value { text, .. }: Value) -> Result<Option<String>, String> {
     let is_usable = |url: Url| matches!(url.scheme(), "http" | "https") && url.password().is_none();
-    let problem = "write it like https://cache.example.org, and without a password";
+    let problem = "write it like https://HOST, and without a password";
     if Url::parse(text).is_ok_and(is_usable) { Ok(Some(text.into())) } else { Err(problem.into()) }
 }
 

@@ -43,12 +43,13 @@ impl Forges {
             Some(Err(HookRefusal::Malformed)) => HookOutcome::Malformed,
             Some(Ok(hook)) => self.pass_on(forge, hook),
         };
-        *lock(&host.hooks).entry(outcome).or_default() += 1;
+        let count = *lock(&host.hooks).entry(outcome).and_modify(|it| *it += 1).or_insert(1);
         let (code, message) = match outcome {
             HookOutcome::Accepted => return Ok(()),
             HookOutcome::WrongSignature => (
                 ErrorCode::Forbidden,
-                "the hook's secret is not that of this forge's `hook_secret_file`".into(),
+                "the hook is not sent as JSON with the secret in this forge's `hook_secret_file`"
+                    .into(),
             ),
             HookOutcome::UnknownRepository => {
                 (ErrorCode::NotFound, "no task follows that repository".into())
@@ -64,6 +65,10 @@ impl Forges {
                 (ErrorCode::Invalid, "the hook is not JSON of this kind of forge".into())
             }
         };
+        // Anybody can send hooks, and must not be able to fill the log.
+        if count.is_power_of_two() {
+            tracing::warn!("refused a hook for the forge {forge} ({count} so far): {message}");
+        }
         Err(Error::new(code, message))
     }
 

@@ -11,6 +11,8 @@ use super::tasks::DECIDED;
 use crate::{Authorised, Queries, Result, can};
 
 const MAX_LISTED: u32 = 1000;
+/// How far back a ref is searched for a run that could evaluate.
+const MAX_EARLIER: u32 = 20;
 
 impl Queries {
     /// `GET /runs/{id}/changes`.
@@ -53,8 +55,8 @@ impl Queries {
         Ok(self.store.named_targets(run, &names).await?)
     }
 
-    /// The last run before this one that succeeded or failed: on its ref, or else on its base branch,
-    /// or else on the default one.
+    /// The last run before this one that evaluated, and then succeeded or failed: on its ref, or else on
+    /// its base branch, or else on the default one.
     async fn earlier_run(
         &self,
         caller: &Authorised<can::Read>,
@@ -63,10 +65,12 @@ impl Queries {
         let own = Line::of(&run.origin).zip(run.task).zip(caller.visible_project(&run.project));
         let Some(((own, name), project)) = own else { return Ok(None) };
         let (task, before) =
-            (TaskKey { project, name }, Cursor { after: Some(run.id.0), limit: 1 });
+            (TaskKey { project, name }, Cursor { after: Some(run.id.0), limit: MAX_EARLIER });
         for line in [own, self.line_of(&task, run.origin.base).await?, Line::Default] {
-            if let Some(earlier) = self.store.line(&task, &line, DECIDED, before).await?.pop() {
-                return Ok(Some(earlier.id));
+            for earlier in self.store.line(&task, &line, DECIDED, before).await? {
+                if self.store.has_evaluated(earlier.id).await? {
+                    return Ok(Some(earlier.id));
+                }
             }
         }
         Ok(None)

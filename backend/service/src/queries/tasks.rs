@@ -152,7 +152,9 @@ impl Queries {
             .last_run(&key, &self.line_of(&key, git_ref).await?, &[RunState::Succeeded])
             .await?;
         let run = run.ok_or_else(|| {
-            absent(format!("no run of {project}/{name} has succeeded on {place}"))
+            absent(format!(
+                "no run of {project}/{name} has succeeded on {place}, or the last has expired"
+            ))
         })?;
         let attribute = printable(attribute.trim());
         let target = self.store.named_targets(run.id, &[&attribute]).await?.into_values().next();

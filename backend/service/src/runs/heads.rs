@@ -2,7 +2,7 @@
 
 use tally_forge::{Error as ForgeError, Head};
 use tally_model::nix::{GitRef, RunOrigin};
-use tally_nix::flake::{on_ref, ref_of};
+use tally_nix::flake::{at_revision, on_ref, ref_of};
 use tally_protocol::api::ErrorCode;
 use tally_store::RefRow;
 
@@ -79,11 +79,19 @@ impl Runs {
             );
             return Err(Error::conflict(message));
         }
-        let chosen = self.at_head(task, row)?;
-        Ok(match revision.filter(|revision| Some(revision) != chosen.revision.as_ref()) {
-            Some(other) => Chosen { revision: Some(other), seen: None, ..chosen },
-            None => chosen,
-        })
+        let Some(other) = revision.filter(|revision| *revision != row.revision) else {
+            return self.at_head(task, row);
+        };
+        at_revision(&task.flake, &other).map_err(|why| Error::invalid(why).about("revision"))?;
+        // Any other commit may be a fork's, which must not get the project's credentials.
+        if !forge.is_ancestor(repository, &other, &row.revision).await.map_err(unread)? {
+            let message =
+                format!("{other} is not on {name}; name its branch or pull request as the ref");
+            return Err(Error::conflict(message).about("revision"));
+        }
+        // An older commit says nothing of how the ref stands now.
+        let flake = self.at_head(task, row)?.flake;
+        Ok(Chosen { flake, revision: Some(other), origin: RunOrigin::default(), seen: None })
     }
 
     /// A run of a forge's ref, which approves it if it waits.

@@ -279,7 +279,34 @@ fn with_gitea_private_sources_take_the_projects_credentials_which_no_fork_gets()
         let prying = push_to_fork(&input, reads);
         ci.await_states(&prying, RUN, &["pending"]);
         approve(&harmless).refuses(1, &[&prying]);
+        for name in [&[][..], &["--ref", "main"]] {
+            let run = [&["run", "web/ci", "--revision", &prying], name].concat();
+            ci.farm.run(&run).refuses(1, &["is not on main"]);
+        }
         let failed = approve(&prying).fails(1, &["vault"]);
         assert!(!format!("{failed:?}").contains("classified"), "{failed:?}");
     }
+}
+
+#[test]
+fn with_gitea_neither_an_old_commit_nor_a_broken_flake_changes_what_is_known_of_main() {
+    let gitea = block_on(Gitea::start());
+    let ci = Ci::start(&gitea, newest_nix(), "site", false);
+    let _worker = ci.paused_worker();
+    let (good, bad) = (ci.push("main", GOOD), r#"good = build "good" "exit 1" { };"#);
+    ci.builds(&good, "success");
+    ci.builds(&ci.push("main", bad), "failure");
+    ci.builds(&ci.push("main", "syntax error"), "failure");
+    let mended = ci.builds(&ci.push("main", bad), "failure");
+    let changes = block_on(ci.farm.api().get_changes(mended.parse().unwrap())).unwrap();
+    assert_eq!((changes.newly_failing.len(), changes.still_failing.len()), (0, 1));
+
+    ci.farm.run(&["workers", "resume", "w"]).ok();
+    ci.farm.run(&["run", "web/ci", "--ref", "main", "--revision", &good, "--wait"]).ok();
+    let red = r#"tally_branch_failing{branch="main",project="web",task="ci"} 1"#;
+    assert_has(&ci.farm.page("/metrics"), &[red]);
+
+    ci.tree.git(&["checkout", "--orphan", "stranger"]);
+    let unrelated = ci.push("stranger", GOOD);
+    ci.farm.run(&["run", "web/ci", "--revision", &unrelated]).refuses(1, &[]);
 }
