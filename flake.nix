@@ -6,19 +6,19 @@
   outputs =
     { self, nixpkgs }:
     let
-      eachSystem =
-        outputs:
-        nixpkgs.lib.genAttrs [ "x86_64-linux" "aarch64-linux" ] (
-          system: outputs nixpkgs.legacyPackages.${system}
-        );
+      linux = [
+        "x86_64-linux"
+        "aarch64-linux"
+      ];
+      each = systems: outputs: nixpkgs.lib.genAttrs systems (system: outputs nixpkgs.legacyPackages.${system});
       packageFor = pkgs: self.packages.${pkgs.stdenv.hostPlatform.system}.default;
     in
     {
-      packages = eachSystem (pkgs: {
+      packages = each (linux ++ [ "aarch64-darwin" ]) (pkgs: {
         default = pkgs.callPackage ./nix/package.nix { };
       });
 
-      devShells = eachSystem (pkgs: {
+      devShells = each linux (pkgs: {
         default = pkgs.callPackage ./nix/shell.nix { };
       });
 
@@ -30,7 +30,7 @@
           services.tally.package = lib.mkDefault (packageFor pkgs);
         };
 
-      checks = eachSystem (pkgs: {
+      checks = each linux (pkgs: {
         package = packageFor pkgs;
         farm = pkgs.testers.runNixOSTest {
           imports = [ ./nix/tests/farm.nix ];

@@ -35,6 +35,6 @@ rustPlatform.buildRustPackage {
       lib.licenses.asl20
     ];
     mainProgram = "tally";
-    platforms = lib.platforms.linux;
+    platforms = lib.platforms.linux ++ lib.platforms.darwin;
   };
 }

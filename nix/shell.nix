@@ -4,10 +4,14 @@
   cargo,
   clippy,
   git,
+  nginx,
   nix,
   openssh,
+  openssl,
+  pgbouncer,
   pkgsStatic,
   postgresql,
+  prometheus,
   rustc,
   rustfmt,
   shellcheck,
@@ -18,8 +22,12 @@ mkShell {
     cargo
     clippy
     git
+    nginx
     openssh
+    openssl
+    pgbouncer
     postgresql
+    prometheus.cli
     rustc
     rustfmt
     shellcheck

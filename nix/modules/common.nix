@@ -1,4 +1,4 @@
-# What the scheduler's module and the worker's share.
+# What the modules share.
 { lib }:
 
 let
@@ -19,9 +19,80 @@ let
     "0.0.0.0" = "127.0.0.1";
     "::" = "::1";
   };
+
+  schedulerDirectory = "/var/lib/tally";
+
+  # How the scheduler is reached from its own host.
+  localUrl = { address, port, ... }: "http://${hostAndPort (loopback.${address} or address) port}";
+
+  # A flag is left out for null or false, and repeated for a list.
+  flag =
+    name: value:
+    if value == null || builtins.isBool value then
+      lib.optional (value == true) "--${name}"
+    else if builtins.isList value then
+      builtins.concatMap (flag name) value
+    else
+      [ "--${name}=${toString value}" ];
 in
 {
-  inherit hostAndPort optionalOption present;
+  inherit
+    hostAndPort
+    localUrl
+    optionalOption
+    present
+    schedulerDirectory
+    ;
+
+  flags = set: builtins.concatLists (lib.mapAttrsToList flag set);
+
+  # How a worker or a relay, with these options, finds its scheduler.
+  joining =
+    name: cfg: scheduler:
+    let
+      isLocal = cfg.url == null;
+      localToken = "${schedulerDirectory}/worker.token";
+    in
+    {
+      url = if isLocal then localUrl scheduler else cfg.url;
+      tokenFile = if cfg.tokenFile == null then localToken else cfg.tokenFile;
+      # Ordering also keeps these up while it drains at shutdown.
+      units = [ "network-online.target" ] ++ lib.optional isLocal "tally-scheduler.service";
+      assertions = [
+        {
+          assertion = isLocal -> scheduler.enable;
+          message = "services.tally.${name}.url must be set, unless this host runs the scheduler.";
+        }
+        {
+          assertion = isLocal || cfg.tokenFile != null;
+          message = "services.tally.${name}.url needs a tokenFile, such as a copy of the scheduler's ${localToken}.";
+        }
+        {
+          assertion = scheduler.failover.enable -> cfg.tokenFile != null;
+          message = "services.tally.${name} needs a tokenFile with failover, since a standby writes no tokens.";
+        }
+      ];
+    };
+
+  # How systemd is to stop and restart `tally worker`.
+  workerLifetime = drainTimeout: {
+    # SIGTERM makes it drain, and must not reach the jobs that it is waiting for.
+    KillMode = "mixed";
+    TimeoutStopSec = drainTimeout;
+    # It exits with 0 once `tally workers drain` is done, and with 3 once it has been removed.
+    Restart = "on-failure";
+    RestartPreventExitStatus = 3;
+  };
+
+  drainTimeoutOption = lib.mkOption {
+    type = lib.types.str;
+    default = "15min";
+    example = "infinity";
+    description = ''
+      How long stopping it waits for its jobs to finish, as systemd writes a time span.
+      Those that are still running then are killed, and run again.
+    '';
+  };
 
   labelsOption =
     description:
@@ -31,11 +102,6 @@ in
       example.price = 0.5;
       inherit description;
     };
-
-  schedulerDirectory = "/var/lib/tally";
-
-  # How the scheduler is reached from its own host.
-  localUrl = { address, port, ... }: "http://${hostAndPort (loopback.${address} or address) port}";
 
   # Its type refuses a path in the Nix store, where everyone could read it.
   secretOption = optionalOption lib.types.externalPath;
@@ -49,7 +115,7 @@ in
     ) files;
   };
 
-  # What both services can work under. Each adds what else it can do without.
+  # What all units can work under. Each adds what else it can do without.
   serviceConfig = {
     Type = "exec";
     Restart = "always";

@@ -10,10 +10,12 @@ let
 in
 {
   imports = [
+    ./relay.nix
     ./scheduler.nix
     ./scheduler-options.nix
     ./ssh.nix
     ./worker.nix
+    ./worker-cgroups.nix
     ./worker-options.nix
   ];
 
@@ -21,10 +23,10 @@ in
     type = lib.types.package;
     default = pkgs.callPackage ../package.nix { };
     defaultText = lib.literalExpression "pkgs.callPackage ./nix/package.nix { }";
-    description = "The package that the scheduler and the worker run from.";
+    description = "The package that all units run from.";
   };
 
-  config = lib.mkIf (cfg.scheduler.enable || cfg.worker.enable) {
+  config = lib.mkIf (cfg.scheduler.enable || cfg.worker.enable || cfg.relay.enable) {
     environment.systemPackages = [ cfg.package ];
   };
 }

@@ -296,6 +296,26 @@ in
       '';
     };
 
+    storage = {
+      url = optionalOption types.str "s3://tally/farm" "An S3 bucket, or a folder in one, for artifacts and logs.";
+      endpoint = optionalOption types.str "https://s3.example.org" "Its server, unless that is Amazon's.";
+      region = optionalOption types.str "eu-west-1" "Its region.";
+      virtualHost = optionalOption types.bool true "Whether the server wants the bucket's name in the host.";
+      accessKeyId = optionalOption types.str "AKIA…" "Who signs the requests.";
+      secretKeyFile = secretOption "/run/secrets/tally-s3-key" "A file that holds that access key's secret.";
+      environmentFile = secretOption "/run/secrets/tally-aws" ''
+        In place of those two, a file that sets `AWS_ACCESS_KEY_ID`, `AWS_SECRET_ACCESS_KEY` and
+        perhaps `AWS_SESSION_TOKEN`.
+      '';
+    };
+
+    failover = {
+      enable = mkEnableOption "standing by while another scheduler with the same database and bucket leads";
+      address = optionalOption types.str "tally-1:7878" ''
+        The `HOST:PORT` at which the others reach this one. By default it is `address` and `port`.
+      '';
+    };
+
     nar.maxConcurrentDownloads = slotsOption "downloads";
     upload.concurrency = slotsOption "uploads";
 
@@ -330,6 +350,11 @@ in
       The secret key with which the binary cache signs its paths, as `nix key generate-secret`
       writes it. Without it, the scheduler makes one at its first start.
     '';
+    extraSigningKeyFiles = mkOption {
+      type = types.listOf types.externalPath;
+      default = [ ];
+      description = "More secret keys with which it signs them, while one is rotated.";
+    };
 
     upstreams = mkOption {
       type = types.listOf (types.submodule upstream);

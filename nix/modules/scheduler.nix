@@ -29,6 +29,8 @@ let
     "workers"
   ];
   settingsReadAtStart = removeAttrs cfg.settings liveSections // {
+    board = removeAttrs cfg.settings.board [ "public" ];
+    nix = removeAttrs cfg.settings.nix [ "public_cache" ];
     scheduler = removeAttrs cfg.settings.scheduler [
       "backfill"
       "max_attempts"
@@ -67,6 +69,7 @@ let
   pathsOf = secrets: owner: builtins.mapAttrs (key: _: credentials.paths.${credentialOf owner key}) secrets;
   nameOf = task: "${task.project}/${task.name}";
 
+  extraKeyOf = file: credentialOf (toString file) "signing-key";
   secretOf = kind: upstream: "${kind}-${builtins.hashString "sha256" upstream.url}";
   upstreamSecrets = upstream: [
     (lib.nameValuePair (secretOf "netrc" upstream) upstream.netrcFile)
@@ -77,6 +80,7 @@ let
     {
       database-url = cfg.database.urlFile;
       signing-key = cfg.signingKeyFile;
+      storage-key = cfg.storage.secretKeyFile;
       webhook = cfg.notify.webhookFile;
       webhook-secret = cfg.notify.webhookSecretFile;
       sso-client-secret = cfg.sso.clientSecretFile;
@@ -89,12 +93,12 @@ let
       )
     )
     // builtins.listToAttrs (builtins.concatMap upstreamSecrets cfg.upstreams)
+    // builtins.listToAttrs (map (file: lib.nameValuePair (extraKeyOf file) file) cfg.extraSigningKeyFiles)
   );
 
   postgresPort = toString config.services.postgresql.settings.port;
   localDatabase = "postgres://tally@localhost:${postgresPort}/tally?host=/run/postgresql";
   databaseUnits = lib.optional cfg.database.createLocally "postgresql.target";
-  urlFile = "${common.schedulerDirectory}/url";
 in
 {
   config = lib.mkIf cfg.enable {
@@ -102,6 +106,16 @@ in
       {
         assertion = cfg.database.createLocally -> cfg.database.urlFile == null;
         message = "services.tally.scheduler.database: set createLocally or urlFile, not both.";
+      }
+      {
+        assertion =
+          cfg.failover.enable -> cfg.database.urlFile != null && cfg.storage.url != null && cfg.signingKeyFile != null;
+        message = "services.tally.scheduler.failover needs a database.urlFile, a storage.url and a signingKeyFile that all schedulers share.";
+      }
+      {
+        assertion =
+          cfg.failover.enable && cfg.failover.address == null -> !builtins.elem cfg.address [ "0.0.0.0" "::" ];
+        message = "services.tally.scheduler.failover needs an address, since the scheduler listens on all.";
       }
     ];
 
@@ -111,6 +125,16 @@ in
       database = present {
         url = if cfg.database.createLocally then localDatabase else null;
         url_file = credentials.paths.database-url;
+      };
+      storage = present {
+        inherit (cfg.storage) url endpoint region;
+        virtual_host = cfg.storage.virtualHost;
+        access_key_id = cfg.storage.accessKeyId;
+        secret_key_file = credentials.paths.storage-key;
+      };
+      failover = present {
+        enabled = if cfg.failover.enable then true else null;
+        inherit (cfg.failover) address;
       };
       scheduler = present {
         scoring_policy = cfg.scoringPolicy;
@@ -186,6 +210,7 @@ in
       nix = present {
         public_cache = cfg.publicCache;
         signing_key_file = credentials.paths.signing-key;
+        extra_signing_key_files = map (file: credentials.paths.${extraKeyOf file}) cfg.extraSigningKeyFiles;
       };
       upstreams = map (
         upstream:
@@ -252,18 +277,13 @@ in
       environment = config.networking.proxy.envVars;
       reloadTriggers = [ configFile ];
       restartTriggers = [ (builtins.toJSON settingsReadAtStart) ];
-      reload = ''kill -HUP "$MAINPID"'';
-
-      # The file is written once the tokens are valid, which a worker on this host must wait for.
-      preStart = "rm -f ${urlFile}";
-      postStart = ''
-        until [ -e ${urlFile} ]; do
-          kill -0 "$MAINPID"
-          sleep 0.1
-        done
-      '';
+      # A signal alone could not tell systemd that the config was refused.
+      reload = ''${tally} config reload --pid "$MAINPID" --data-dir ${common.schedulerDirectory}'';
 
       serviceConfig = common.serviceConfig // {
+        # It is ready once it leads, with valid tokens for a worker on this host, or stands by.
+        Type = "notify";
+        EnvironmentFile = lib.optional (cfg.storage.environmentFile != null) (toString cfg.storage.environmentFile);
         ExecStart = utils.escapeSystemdExecArgs [
           tally
           "serve"

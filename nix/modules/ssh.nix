@@ -16,7 +16,9 @@ let
   account = "tally-ssh";
   directory = "/var/lib/${account}";
   unit = "tally-ssh-keys";
-  credentials = common.credentials unit { token = "${common.schedulerDirectory}/admin.token"; };
+  credentials = common.credentials unit {
+    token = if cfg.tokenFile == null then "${common.schedulerDirectory}/admin.token" else cfg.tokenFile;
+  };
 
   usersFile = (pkgs.formats.toml { }).generate "tally-ssh-users.toml" {
     users = builtins.mapAttrs (_: user: {
@@ -51,6 +53,9 @@ in
 {
   options.services.tally.ssh = {
     enable = lib.mkEnableOption "builds from stock Nix, through `ssh-ng://${account}@HOST`";
+    tokenFile = common.secretOption "/run/secrets/tally-admin-token" ''
+      A superuser's token, with which the users' are made. Only a farm with failover needs it.
+    '';
     users = mkOption {
       type = types.attrsOf (types.submodule user);
       default = { };
@@ -63,6 +68,10 @@ in
       {
         assertion = scheduler.enable;
         message = "services.tally.ssh needs the scheduler on the same host.";
+      }
+      {
+        assertion = scheduler.failover.enable -> cfg.tokenFile != null;
+        message = "services.tally.ssh needs a tokenFile with failover, since a standby writes no tokens.";
       }
     ];
 

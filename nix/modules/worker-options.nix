@@ -2,7 +2,12 @@
 
 let
   inherit (lib) mkEnableOption mkOption types;
-  inherit (import ./common.nix { inherit lib; }) labelsOption optionalOption secretOption;
+  inherit (import ./common.nix { inherit lib; })
+    drainTimeoutOption
+    labelsOption
+    optionalOption
+    secretOption
+    ;
 
   listOption =
     type: description:
@@ -41,7 +46,7 @@ in
     maxFree = optionalOption types.str "100GiB" "It collects garbage until this much is free.";
     ownStore = mkEnableOption "collecting all garbage in this host's Nix store, not only the worker's";
 
-    systems = listOption types.str "The systems that it builds for, in place of those of its Nix.";
+    systems = listOption types.str "The systems that it builds for, in place of those of its Nix. Nix gets them too.";
     features = listOption types.str "Its features, besides `nix.settings.system-features`. Nix gets them too.";
     mandatoryFeatures = listOption types.str "It takes only builds that require all of these.";
 
@@ -72,7 +77,7 @@ in
       description = "Whether it fetches flakes, and downloads from upstreams itself.";
     };
     nixConfigFile = secretOption "/run/secrets/tally-nix.conf" ''
-      Lines of `nix.conf` for the worker alone, such as the `access-tokens` of private flakes.
+      Lines of `nix.conf` for the worker alone, such as `ssl-cert-file`.
     '';
 
     build.cgroup = mkEnableOption ''
@@ -100,15 +105,7 @@ in
       as the worker's own user
     '';
 
-    drainTimeout = mkOption {
-      type = types.str;
-      default = "15min";
-      example = "infinity";
-      description = ''
-        How long stopping the worker waits for its jobs to finish, as systemd writes a time span.
-        Those that are still running then are killed, and run again.
-      '';
-    };
+    drainTimeout = drainTimeoutOption;
 
     extraArguments = listOption types.str "More arguments for `tally worker`.";
   };

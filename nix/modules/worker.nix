@@ -15,25 +15,23 @@ let
 
   features = cfg.features ++ cfg.mandatoryFeatures;
 
-  isLocal = cfg.url == null;
-  localToken = "${common.schedulerDirectory}/worker.token";
+  joining = common.joining "worker" cfg scheduler;
+
+  # Nix runs as many builds at once as it has build users, of which NixOS makes 32 or `max-jobs`.
+  # The cores of the host are not known here.
+  buildUsers = if cfg.slots == null then 128 else cfg.slots;
+  maxJobs = config.nix.settings.max-jobs or "auto";
+  lacksBuildUsers =
+    !(config.nix.settings.auto-allocate-uids or false)
+    && buildUsers > 32
+    && (maxJobs == "auto" || buildUsers > maxJobs);
 
   credentials = common.credentials "tally-worker" {
-    token = if cfg.tokenFile == null then localToken else cfg.tokenFile;
+    token = joining.tokenFile;
     nix-config = cfg.nixConfigFile;
   };
 
-  # A flag is left out for null or false, and repeated for a list.
-  flag =
-    name: value:
-    if value == null || builtins.isBool value then
-      lib.optional (value == true) "--${name}"
-    else if builtins.isList value then
-      builtins.concatMap (flag name) value
-    else
-      [ "--${name}=${toString value}" ];
-
-  flags = lib.mapAttrsToList flag {
+  flags = common.flags {
     inherit (cfg)
       name
       slots
@@ -41,7 +39,7 @@ let
       memory
       owner
       ;
-    url = if isLocal then common.localUrl scheduler else cfg.url;
+    inherit (joining) url;
     token-file = credentials.paths.token;
     data-dir = directory;
     nix-store = "daemon";
@@ -66,12 +64,8 @@ let
     own-store = cfg.ownStore;
   };
 
-  # Ordering also keeps these up while the worker drains at shutdown.
-  neededUnits = [
-    "network-online.target"
-    "nix-daemon.socket"
-  ]
-  ++ lib.optional isLocal "tally-scheduler.service";
+  neededUnits =
+    joining.units ++ [ "nix-daemon.socket" ] ++ lib.optional cfg.build.cgroup "tally-build-cgroups.service";
 
   nixOnlyConfig = {
     User = "tally-worker";
@@ -96,6 +90,10 @@ let
     ];
     # Commands then see no other user's processes. The worker, as root, still sees all.
     ProtectProc = "invisible";
+    # Commands may use GPUs and /dev/kvm, as far as the modes of those files let everybody. Older
+    # versions of systemd close devices for the clock's sake too.
+    PrivateDevices = false;
+    ProtectClock = false;
     StateDirectoryMode = "0711";
     UMask = "0022";
     # Commands inherit these, and may be run by a JIT compiler or look up interfaces.
@@ -103,20 +101,10 @@ let
     RestrictAddressFamilies = common.serviceConfig.RestrictAddressFamilies ++ [ "AF_NETLINK" ];
     SystemCallFilter = [ "@system-service" ];
   };
-
-  daemonControllers = ''"/sys/fs/cgroup$(systemctl show -P ControlGroup nix-daemon.service)/cgroup.subtree_control"'';
 in
 {
   config = lib.mkIf cfg.enable {
-    assertions = [
-      {
-        assertion = isLocal -> scheduler.enable;
-        message = "services.tally.worker.url must be set, unless this host runs the scheduler.";
-      }
-      {
-        assertion = isLocal || cfg.tokenFile != null;
-        message = "services.tally.worker.url needs a tokenFile, such as a copy of the scheduler's ${localToken}.";
-      }
+    assertions = joining.assertions ++ [
       {
         assertion = cfg.commands.user == null || cfg.commands.uidBase == null;
         message = "services.tally.worker.commands takes a user or a uidBase, not both.";
@@ -146,26 +134,12 @@ in
     nix.settings = {
       # It builds derivations without their closure of `.drv` files, which only the trusted may.
       trusted-users = [ "tally-worker" ];
-      # The worker refuses to start with a feature that the daemon lacks.
+      # The worker refuses to start with a feature or a system that the daemon lacks.
       extra-system-features = lib.mkIf (features != [ ]) features;
-      use-cgroups = lib.mkIf cfg.build.cgroup true;
-      extra-experimental-features = lib.mkIf cfg.build.cgroup [ "cgroups" ];
+      extra-extra-platforms = lib.mkIf (cfg.systems != [ ]) cfg.systems;
     };
-
-    # Nix makes a group for each build, but does not have it count memory. That can be switched on
-    # only once the daemon has left the unit's own group, and must be off for the next to enter it.
-    systemd.services.nix-daemon = lib.mkIf cfg.build.cgroup {
-      serviceConfig.Delegate = true;
-      postStart = ''
-        for _ in $(seq 50); do
-          if echo +memory 2>/dev/null >${daemonControllers}; then break; fi
-          sleep 0.1
-        done
-      '';
-      postStop = ''
-        echo -memory >${daemonControllers} || true
-      '';
-    };
+    # It wins over NixOS's default, and yields to the host's own configuration.
+    nix.nrBuildUsers = lib.mkIf lacksBuildUsers (lib.mkOverride 900 buildUsers);
 
     systemd.services.tally-worker = {
       description = "Tally worker";
@@ -194,7 +168,7 @@ in
               (lib.getExe config.services.tally.package)
               "worker"
             ]
-            ++ builtins.concatLists flags
+            ++ flags
             ++ cfg.extraArguments
           );
           LoadCredential = credentials.load;
@@ -204,13 +178,8 @@ in
           # processes in /proc, so none of those can be hidden from it.
           Delegate = true;
           OOMPolicy = "continue";
-          # SIGTERM makes the worker drain, and must not reach the jobs that it is waiting for.
-          KillMode = "mixed";
-          TimeoutStopSec = cfg.drainTimeout;
-          # It exits with 0 once `tally workers drain` is done, and with 3 once it has been removed.
-          Restart = "on-failure";
-          RestartPreventExitStatus = 3;
         }
+        // common.workerLifetime cfg.drainTimeout
         // (if cfg.commands.enable then commandsConfig else nixOnlyConfig);
     };
   };

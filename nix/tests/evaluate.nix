@@ -2,6 +2,7 @@
 # To use the real library instead: --arg lib 'import <nixpkgs/lib>'
 {
   tally,
+  buildMachines ? [ ],
   lib ? import ./library.nix,
 }:
 
@@ -42,6 +43,8 @@ let
     environment.systemPackages = list;
     networking.firewall.allowedTCPPorts = list;
     networking.proxy.envVars = set;
+    nix.buildMachines = option (types.listOf types.anything) buildMachines;
+    nix.nrBuildUsers = option types.number 32;
     nix.package = option types.package (package "nix");
     nix.settings = set;
     services.openssh = set;

@@ -77,6 +77,20 @@
       timeout = "2s";
     };
     database.urlFile = "/secrets/database";
+    storage = {
+      url = "s3://tally/farm";
+      endpoint = "https://s3.example.org";
+      region = "eu";
+      virtualHost = true;
+      accessKeyId = "tally";
+      secretKeyFile = "/secrets/bucket";
+      environmentFile = "/secrets/aws";
+    };
+    failover = {
+      enable = true;
+      address = "tally-1:8080";
+    };
+    extraSigningKeyFiles = [ "/secrets/next-key" ];
     nar.maxConcurrentDownloads = 16;
     upload.concurrency = 4;
     publicBoard = true;
@@ -111,8 +125,38 @@
     };
   };
 
+  relay = {
+    enable = true;
+    url = "http://127.0.0.1:8080";
+    tokenFile = "/secrets/token";
+    machines = [
+      {
+        hostName = "mac";
+        protocol = "ssh-ng";
+        sshUser = "nix";
+        sshKey = "/secrets/mac";
+        systems = [
+          "aarch64-darwin"
+          "x86_64-darwin"
+        ];
+        maxJobs = 8;
+        speedFactor = 2;
+        supportedFeatures = [ "big-parallel" ];
+        mandatoryFeatures = [ "xcode" ];
+        publicHostKey = "c3NoLXJzYSBBQUFBCg==";
+      }
+      { hostName = "plain"; }
+    ];
+    sshKeyFile = "/secrets/ssh";
+    knownHostsFile = "/secrets/known-hosts";
+    trustSubmitters = true;
+    drainTimeout = "1h";
+    extraArguments = [ "--min-free=20GiB" ];
+  };
+
   ssh = {
     enable = true;
+    tokenFile = "/secrets/admin-token";
     users.ann = {
       keys = [ "ssh-ed25519 AAAA ann@laptop" ];
       project = "website";

@@ -116,6 +116,7 @@ let
     inherit evalModules filterAttrs mkIf optional optionals types;
     getExe = package: "${package}/bin/${package.meta.mainProgram}";
     hasInfix = part: text: replaceStrings [ part ] [ "" ] text != text;
+    mkOverride = _: value: value;
     literalExpression = text: text;
     mapAttrsToList = function: set: attrValues (mapAttrs function set);
     mkOption = option: option // { _type = "option"; };

@@ -28,7 +28,7 @@ use axum::{Extension, Router};
 use tally_service::Service;
 use utoipa_axum::router::OpenApiRouter;
 
-pub use server::{Role, Server};
+pub use server::{Role, Server, reload};
 
 /// Every route of the API. It sets no fallback, so it merges with the board's router.
 pub fn router(service: Service) -> Router {

@@ -2,6 +2,7 @@
 
 mod failover;
 mod listener;
+pub mod reload;
 
 use std::fs;
 use std::io::ErrorKind;
@@ -103,6 +104,7 @@ impl Server {
 
     /// Shuts the service down, and gives open requests a moment to finish.
     pub async fn stop(mut self) {
+        reload::notify(&[sd_notify::NotifyState::Stopping]);
         self.announcement = None;
         self.accepting.take().inspect(JoinHandle::abort);
         self.step_down().await;

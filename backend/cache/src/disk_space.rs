@@ -30,16 +30,22 @@ impl DiskSpace {
     }
 }
 
+/// The free space in a directory, and how much of that a cache there would leave alone.
+pub fn free_and_reserved_bytes(directory: &std::path::Path) -> Option<(u64, u64)> {
+    let disk = rustix::fs::statvfs(directory).ok().filter(|disk| disk.f_blocks > 0)?;
+    let [free, total] = [disk.f_bavail, disk.f_blocks].map(|it| it.saturating_mul(disk.f_frsize));
+    Some((free, RESERVE_BYTES.min(total / 4)))
+}
+
 impl Cache {
     pub(crate) fn disk_space(&self) -> DiskSpace {
-        match rustix::fs::statvfs(&self.directories.incoming) {
-            Ok(disk) if disk.f_blocks > 0 => DiskSpace {
-                free_bytes: disk.f_bavail.saturating_mul(disk.f_frsize),
-                reserve_bytes: RESERVE_BYTES.min(disk.f_blocks.saturating_mul(disk.f_frsize) / 4),
-            },
-            // The file system keeps no count.
-            _ => DiskSpace { free_bytes: u64::MAX, reserve_bytes: 0 },
-        }
+        let (free_bytes, reserve_bytes) = self.free_and_reserved_bytes().unwrap_or((u64::MAX, 0));
+        DiskSpace { free_bytes, reserve_bytes }
+    }
+
+    /// The free space on its disk, and how much of that it leaves alone, if the disk keeps count.
+    pub fn free_and_reserved_bytes(&self) -> Option<(u64, u64)> {
+        free_and_reserved_bytes(&self.directories.incoming)
     }
 
     /// Fails as a full disk does, unless this much fits beside the reserve.

@@ -26,6 +26,7 @@ use tally_model::units::Size;
 
 pub use blobs::Draft;
 pub use bucket::{Bucket, BucketConfig};
+pub use disk_space::free_and_reserved_bytes;
 pub use inventory::Item;
 
 /// Content as it is read.

@@ -52,7 +52,9 @@ pub(crate) fn start_logging(level: LevelFilter, format: LogFormat) {
 /// Each waiting worker holds a connection, and the usual soft limit is 1,024 files.
 pub(crate) fn allow_many_connections() {
     let limit = getrlimit(Resource::Nofile);
-    if let Err(error) = setrlimit(Resource::Nofile, Rlimit { current: limit.maximum, ..limit }) {
+    // macOS has no hard limit by default, yet refuses a soft one above its `OPEN_MAX`.
+    let current = limit.maximum.or(Some(10_240).max(limit.current));
+    if let Err(error) = setrlimit(Resource::Nofile, Rlimit { current, ..limit }) {
         tracing::warn!("cannot raise the limit on open files: {error}");
     }
 }

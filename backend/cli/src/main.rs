@@ -43,6 +43,8 @@ enum Command {
     Serve(serve::Args),
     /// Run a worker, which takes jobs from the service
     Worker(worker::Args),
+    /// Check this host for a service and a worker, and say what to change
+    Doctor(doctor::Args),
     /// Build with Nix on the farm, as `nix build` does on this machine
     Build(build::Args),
     /// Be the program at the far end of an ssh-ng:// address, so that Nix itself uses the farm
@@ -150,6 +152,7 @@ fn main() -> ExitCode {
         Command::Demo(args) => on_all_cores(demo::run(args)),
         Command::Serve(args) => on_all_cores(serve::run(args)),
         Command::Worker(args) => on_all_cores(worker::run(args)),
+        Command::Doctor(args) => on_this_thread(doctor::run(args)),
         Command::Submit(args) => on_this_thread(submit::run(args)),
         Command::Build(args) => on_all_cores(build::run(args)),
         Command::NixStdio(args) => nix_stdio::run(&args),

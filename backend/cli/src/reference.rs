@@ -26,7 +26,8 @@ fn describe(command: &Command, name: &str, page: &mut String) {
     let flags = command.get_arguments().filter(is_shown);
     let own = Vec::from_iter(flags.filter(|it| it.get_help_heading() != Some(FINDING)));
     *page += &format!("### `{name}`\n\n{}.\n\n", command.get_about().unwrap());
-    if !own.is_empty() {
+    // Those below the doctor have the flags of the commands that they are named after.
+    if !own.is_empty() && !name.starts_with("tally doctor ") {
         *page += &format!(
             "| Argument | Meaning |\n|---|---|\n{}\n",
             String::from_iter(own.into_iter().map(row))

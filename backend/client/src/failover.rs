@@ -5,22 +5,26 @@
 
 use std::time::Duration;
 
-use futures_util::future::select_ok;
+use futures_util::future::select_all;
 use tokio::sync::{Mutex, watch};
-use tokio::time::{Instant, sleep};
+use tokio::time::{Instant, sleep, timeout};
 
 /// How long a service that has answered is trusted.
-const TRUST: Duration = Duration::from_secs(4);
-const PROBE_TIMEOUT: Duration = Duration::from_secs(2);
-const PAUSE: Duration = Duration::from_millis(500);
+const TRUST: Duration = Duration::from_millis(1500);
+const PROBE_TIMEOUT: Duration = Duration::from_millis(1500);
+const PAUSE: Duration = Duration::from_millis(250);
+/// For how long, and how often, all services are asked once one has failed. A standby is healthy
+/// only when it has taken over.
+const SEARCH: Duration = Duration::from_secs(3);
+const SEARCH_INTERVAL: Duration = Duration::from_millis(100);
 
 #[derive(Debug)]
 pub(super) struct Services {
     pub(super) urls: Vec<String>,
     chosen: watch::Sender<usize>,
     trusted_until: watch::Sender<Option<Instant>>,
-    /// Held by whoever probes, so that the others need not.
-    probing: Mutex<()>,
+    /// Held by whoever probes, so that the others need not. It says whether the last search failed.
+    probing: Mutex<bool>,
 }
 
 impl Services {
@@ -54,10 +58,10 @@ impl Services {
     pub(super) async fn choose(&self, http: &reqwest::Client) -> usize {
         let waited_since = Instant::now();
         if self.urls.len() > 1 && !self.is_trusted() {
-            let _probing = self.probing.lock().await;
+            let mut has_failed = self.probing.lock().await;
             // Calls that have lined up behind probes which found nothing do not each repeat them.
             if !self.is_trusted() && waited_since.elapsed() < PAUSE {
-                self.probe_all(http).await;
+                *has_failed = !self.probe_all(http, *has_failed).await;
             }
         }
         self.chosen()
@@ -83,21 +87,34 @@ impl Services {
         self.trusted_until.borrow().is_some_and(|until| Instant::now() < until)
     }
 
-    async fn probe_all(&self, http: &reqwest::Client) {
+    /// Says whether a service is healthy. The current one is asked first, unless it `has_failed`.
+    async fn probe_all(&self, http: &reqwest::Client, has_failed: bool) -> bool {
         let probe = |service: usize| {
             let request = http.get(format!("{}/healthz", self.urls[service]));
             let answer = request.timeout(PROBE_TIMEOUT).send();
             Box::pin(async move { answer.await?.error_for_status().map(|_| service) })
         };
         let current = self.chosen();
-        let others = (0..self.urls.len()).filter(|service| *service != current);
-        let healthy = match probe(current).await {
-            Ok(service) => Some(service),
-            Err(_) => select_ok(others.map(probe)).await.ok().map(|(service, _)| service),
+        let until_healthy = |service: usize| {
+            Box::pin(async move {
+                // The service that has just failed gets no head start.
+                sleep(if service == current { SEARCH_INTERVAL } else { Duration::ZERO }).await;
+                while probe(service).await.is_err() {
+                    sleep(SEARCH_INTERVAL).await;
+                }
+                service
+            })
+        };
+        let healthy = if !has_failed && probe(current).await.is_ok() {
+            Some(current)
+        } else {
+            let first = select_all((0..self.urls.len()).map(until_healthy));
+            timeout(SEARCH, first).await.ok().map(|(service, ..)| service)
         };
         if let Some(service) = healthy {
             self.chosen.send_replace(service);
             self.note(service, true);
         }
+        healthy.is_some()
     }
 }

@@ -26,13 +26,14 @@ mod watch;
 
 use std::fmt;
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, UNIX_EPOCH};
 
 use futures_util::future::BoxFuture;
 #[cfg(feature = "testing")]
 pub use reqwest::Method;
 use reqwest::Url;
-use reqwest::header::HeaderValue;
+use reqwest::header::{DATE, HeaderValue};
+use tally_model::Timestamp;
 
 pub use error::{ClientError, root_cause};
 use failover::Services;
@@ -109,6 +110,16 @@ impl Client {
     /// The address of the service that it calls at present, without a final slash.
     pub fn url(&self) -> &str {
         &self.urls()[self.services.chosen()]
+    }
+
+    /// Asks that service for its health, and gives its time if the answer has one.
+    pub async fn service_time(&self) -> Result<Option<Timestamp>, ClientError> {
+        let asking = request::Request::new(self, reqwest::Method::GET, "/healthz");
+        let (headers, _) =
+            request::Request { timeout: Some(CONNECT_TIMEOUT), ..asking }.fetch().await?;
+        let date =
+            headers.get(DATE).and_then(|date| httpdate::parse_http_date(date.to_str().ok()?).ok());
+        Ok(date.and_then(|date| Some(Timestamp::default() + date.duration_since(UNIX_EPOCH).ok()?)))
     }
 
     /// The addresses of all the farm's services.

@@ -12,6 +12,7 @@ pub mod axis;
 pub mod explain;
 pub mod failure;
 mod file;
+pub mod finding;
 mod identity;
 mod ids;
 mod labels;

@@ -37,6 +37,9 @@ pub struct WorkerInfo {
     /// Whether it may fetch sources.
     #[serde(default)]
     pub can_fetch: bool,
+    /// Whether it drives a Nix daemon from outside, and so only builds and substitutes.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_relay: bool,
     /// Which of `commands` and `builds` it takes only from superusers, as they could read its files.
     #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
     pub superusers_only: BTreeSet<Ability>,
@@ -54,6 +57,29 @@ pub struct WorkerInfo {
     /// What the policy's rules may read about it.
     #[serde(default, skip_serializing_if = "Labels::is_empty")]
     pub labels: Labels,
+}
+
+impl WorkerInfo {
+    /// Whether it evaluates flakes.
+    pub fn evaluates(&self) -> bool {
+        self.nix.is_some() && !self.is_relay
+    }
+
+    pub fn is_able(&self, ability: Ability) -> bool {
+        match ability {
+            Ability::Commands => self.runs_commands,
+            Ability::Builds | Ability::Nix => self.nix.is_some(),
+            Ability::Evaluations => self.evaluates(),
+            Ability::Fetches => self.evaluates() && self.can_fetch,
+        }
+    }
+
+    /// A mandatory feature of its own that a command or build does not require.
+    pub fn unmet_mandatory_feature(&self, ability: Ability, required: &[String]) -> Option<&str> {
+        let is_build = matches!(ability, Ability::Commands | Ability::Builds);
+        let mut mandatory = self.mandatory_features.iter().filter(|_| is_build);
+        mandatory.find(|feature| !required.contains(feature)).map(String::as_str)
+    }
 }
 
 /// What an attempt took. A stage that it did not complete is absent.

@@ -18,7 +18,7 @@ use std::{fmt, io};
 
 use tokio::io::{AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt};
 use tokio::net::UnixStream;
-use tokio::process::Child;
+use tokio::process::{Child, Command};
 use tokio::sync::oneshot;
 use tokio::task::JoinHandle;
 
@@ -54,7 +54,7 @@ pub enum DaemonError {
     #[error(transparent)]
     Stream(io::Error),
     /// No daemon answers at a socket.
-    #[error("cannot reach Nix's daemon at {} ({cause}); check that it is running", socket.display())]
+    #[error("cannot reach Nix's daemon at {} ({cause}); check that it is running, and that this user may open its socket", socket.display())]
     Unreachable { socket: PathBuf, cause: io::Error },
     /// The daemon could not be started.
     #[error(transparent)]
@@ -100,6 +100,7 @@ pub struct Connection {
     trusted: bool,
     reaper: Option<JoinHandle<()>>,
     added: Vec<tally_model::nix::StorePath>,
+    waited: Duration,
 }
 
 impl Connection {
@@ -121,8 +122,13 @@ impl Connection {
     /// Starts [`Tools::daemon_argv`], which ends with the connection. Let the first connection to
     /// a new store finish before starting others: Nix fails if two set one up at once.
     pub async fn spawn(tools: &Tools) -> Result<Self, DaemonError> {
-        let program = || "nix-daemon".to_owned();
-        let mut command = tools.command_of(&tools.daemon_argv());
+        Self::through(tools.command_of(&tools.daemon_argv()), "nix-daemon").await
+    }
+
+    /// Starts a command that speaks as a daemon on its standard input and output, and that ends
+    /// with the connection. Errors call it `program`.
+    pub async fn through(mut command: Command, program: &str) -> Result<Self, DaemonError> {
+        let program = || program.to_owned();
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
         // The daemon is not killed on drop: the end of its input stops it, and lets it tidy up
         // after a build.
@@ -143,7 +149,8 @@ impl Connection {
                 let reaper = Some(tokio::spawn(reap(child, hung_up)));
                 Ok(Self { streams: Some(streams), reaper, ..connection })
             }
-            Err(error) => Err(match complaint.await {
+            // A program that prints something else and then waits would keep its complaint open.
+            Err(error) => Err(match tokio::join!(reap(child, oneshot::channel().1), complaint).1 {
                 Ok(message) if !message.is_empty() => {
                     ToolError::Failed { program: program(), message }.into()
                 }
@@ -186,6 +193,7 @@ impl Connection {
             trusted: trust == 1,
             reaper: None,
             added: Vec::new(),
+            waited: Duration::ZERO,
         };
         if trust == 0 {
             connection.trusted = connection.probe_trust().await?;

@@ -11,6 +11,7 @@ pub mod flake;
 pub mod hash;
 mod limits;
 pub mod local;
+pub mod machines;
 mod message;
 pub mod nar;
 pub mod narinfo;

@@ -35,7 +35,7 @@ pub struct Tools {
 }
 
 /// What Nix is configured to build.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Config {
     /// The native system, such as `x86_64-linux`.
     pub system: String,
@@ -45,6 +45,10 @@ pub struct Config {
     pub system_features: Vec<String>,
     /// Whether Nix puts each build in a cgroup of its own.
     pub use_cgroups: bool,
+    /// The group whose members run builds. By default it is empty for all but root.
+    pub build_users_group: String,
+    /// Whether builds get ids of their own, in place of that group's members.
+    pub auto_allocate_uids: bool,
     /// The store's URI, which is `auto` unless one was chosen.
     pub store: String,
 }
@@ -178,6 +182,9 @@ impl Tools {
             system_features: Setting<Vec<String>>,
             #[serde(default)]
             use_cgroups: Setting<bool>,
+            build_users_group: Setting<String>,
+            #[serde(default)]
+            auto_allocate_uids: Setting<bool>,
             store: Setting<String>,
         }
         // The newer spelling, `nix config show`, is unknown to older versions.
@@ -191,6 +198,8 @@ impl Tools {
             extra_platforms: settings.extra_platforms.value,
             system_features: settings.system_features.value,
             use_cgroups: settings.use_cgroups.value,
+            build_users_group: settings.build_users_group.value,
+            auto_allocate_uids: settings.auto_allocate_uids.value,
             store: settings.store.value,
         })
     }

@@ -109,6 +109,18 @@ pub enum Undelivered {
     Sink(std::io::Error),
 }
 
+/// What has been asked of an upstream.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Traffic {
+    /// The paths that it was asked for and had.
+    pub found: u64,
+    pub absent: u64,
+    /// The requests that it did not answer properly.
+    pub failed: u64,
+    /// The size of the NARs that were downloaded, before compression.
+    pub nar_bytes: u64,
+}
+
 /// The configured upstreams, by default none. Clones share connections and what they remember.
 #[derive(Clone, Default)]
 pub struct Upstreams {
@@ -191,9 +203,15 @@ impl Upstreams {
         self.cache(&origin.upstream)?.location.open_url(&origin.file).await.map(String::from)
     }
 
-    /// Each upstream's name, and whether its latest requests were answered.
-    pub fn health(&self) -> impl Iterator<Item = (&str, bool)> {
-        self.caches.iter().map(|cache| (cache.name(), cache.is_healthy()))
+    /// Each upstream's name, whether its latest requests were answered, and its traffic.
+    pub fn health(&self) -> impl Iterator<Item = (&str, bool, Traffic)> {
+        self.caches.iter().map(|cache| (cache.name(), cache.is_healthy(), cache.traffic()))
+    }
+
+    /// Asks each upstream whether it is a binary cache. Gives its name, and why it is of no use.
+    pub async fn check(&self) -> Vec<(&str, Result<(), String>)> {
+        join_all(self.caches.iter().map(|cache| async { (cache.name(), cache.check().await) }))
+            .await
     }
 
     fn cache(&self, name: &str) -> Option<&Arc<Cache>> {

@@ -199,6 +199,9 @@ pub struct Revision {
 pub struct CacheInfo {
     /// The key that signs its paths, as `trusted-public-keys` takes it.
     pub public_key: String,
+    /// Any further keys that sign them all.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub extra_public_keys: Vec<String>,
     /// Whether it can be read without a token.
     pub public: bool,
     /// Whether the caller may add paths on its word alone.

@@ -9,6 +9,7 @@ mod transfers;
 mod visibility;
 
 use std::sync::Arc;
+use std::sync::atomic::AtomicU64;
 
 use tally_cache::{Bucket, Cache, Limits};
 use tally_nix::upstream::Upstreams;
@@ -19,7 +20,7 @@ use crate::settings::CurrentSettings;
 use crate::{Config, Result, Shared, StartError, data_dir};
 
 pub use binary_cache::NarFile;
-pub(crate) use binary_cache::ProvenDerivations;
+pub(crate) use binary_cache::{ProvenDerivations, read_signing_keys};
 pub use logs::Logs;
 pub(crate) use retention::Sweeper;
 pub use transfers::Content;
@@ -28,12 +29,16 @@ pub(crate) use visibility::Visibility;
 /// Serves blobs and the binary cache.
 pub struct Artifacts {
     store: Store,
-    cache: Cache,
+    pub(crate) cache: Cache,
     scheduler: Scheduler,
     current: Arc<CurrentSettings>,
     paths: binary_cache::BinaryCache,
-    upstreams: Upstreams,
-    transfers: transfers::Transfers,
+    pub(crate) upstreams: Upstreams,
+    pub(crate) transfers: transfers::Transfers,
+    /// How many of the narinfos that Nix has asked for were absent, and how many were there.
+    pub(crate) narinfos: [AtomicU64; 2],
+    /// The size of all artifacts and of all logs. Only a sweep brings the record of those up to date.
+    pub(crate) swept_bytes: tokio::sync::watch::Sender<Option<[u64; 2]>>,
     last_use: Arc<retention::LastUse>,
     max_blob_bytes: u64,
 }
@@ -57,12 +62,7 @@ impl Artifacts {
             last_use.clone(),
             &identity,
         )?;
-        let upstreams = Upstreams::new(
-            config.upstreams.clone(),
-            &config.nix.trusted_public_keys,
-            Default::default(),
-        );
-        let upstreams = upstreams.map_err(StartError::Config)?;
+        let upstreams = upstreams(config).map_err(StartError::Config)?;
         Ok(OpenCache { cache, paths, upstreams, last_use })
     }
 
@@ -78,15 +78,16 @@ impl Artifacts {
             paths,
             upstreams,
             transfers: transfers::Transfers::new(&shared.config.scheduler),
+            narinfos: Default::default(),
+            swept_bytes: Default::default(),
             last_use,
             max_blob_bytes: shared.config.max_blob_bytes,
         }
     }
+}
 
-    /// Each upstream's name, and whether it answered its latest requests.
-    pub(crate) fn upstream_health(&self) -> Vec<(String, bool)> {
-        self.upstreams.health().map(|(name, is_well)| (name.to_string(), is_well)).collect()
-    }
+pub(crate) fn upstreams(config: &Config) -> Result<Upstreams, String> {
+    Upstreams::new(config.upstreams.clone(), &config.nix.trusted_public_keys, Default::default())
 }
 
 /// The part of [`Artifacts`] that can fail to open, and so is opened before the scheduler starts.

@@ -67,10 +67,12 @@ settings! {
             endpoint => key("storage.endpoint", server_url).otherwise("Amazon's"),
             /// The region of the bucket
             region => key("storage.region", |value| word(value).map(Some)).otherwise("us-east-1"),
+            /// Whether the server wants the bucket's name in the host, and not in the path
+            virtual_host => key("storage.virtual_host", flag).default("false"),
             /// The id of the access key that signs requests
-            access_key_id => key("storage.access_key_id", word),
+            access_key_id => key("storage.access_key_id", word).otherwise("the variable `AWS_ACCESS_KEY_ID`"),
             /// A file that holds the secret of the access key
-            secret_key => key("storage.secret_key_file", secret_in_file),
+            secret_key => key("storage.secret_key_file", secret_in_file).otherwise("the variable `AWS_SECRET_ACCESS_KEY`"),
         }),
         pub retention: Retention => Retention::keys(),
         pub scheduler: SchedulerConfig => SchedulerConfig::keys(),
@@ -132,6 +134,7 @@ impl Config {
 
     /// Refuses keys that need others which are no secrets.
     fn check_together(&self) -> Result<(), String> {
+        self.storage.check()?;
         let has_bucket = self.storage.url.is_some();
         Err(if !has_bucket && self.storage.endpoint.is_some() {
             "`storage.endpoint` needs `storage.url`, which names the bucket"
@@ -148,9 +151,11 @@ impl Config {
     /// Refuses keys that need others. Those may be secrets, so only a start can tell.
     pub(crate) fn check_complete(&self) -> Result<(), String> {
         self.check_together()?;
-        let BucketConfig { url, access_key_id, secret_key, .. } = &self.storage;
+        let storage = self.storage.with_environment();
+        storage.check()?;
+        let BucketConfig { url, access_key_id, secret_key, .. } = storage;
         Err(if url.is_some() && (access_key_id.is_empty() || secret_key.is_none()) {
-            "`storage.url` needs `storage.access_key_id` and `storage.secret_key_file`"
+            "`storage.url` needs `storage.access_key_id` and `storage.secret_key_file`, or neither of those and the variables AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY"
         } else if self.failover.enabled && self.database_url.is_none() {
             "failover needs PostgreSQL; set `database.url_file`"
         } else if self.failover.enabled && url.is_none() {
@@ -184,6 +189,25 @@ impl Config {
         };
         live.programs.apply(&mut settings);
         settings
+    }
+
+    /// Refuses a `reread` config whose tasks need what only a restart brings.
+    pub(crate) fn check_reloadable(&self, reread: &Self) -> Result<(), String> {
+        let mut forges = reread.live.tasks.iter().filter_map(|task| task.forge.as_ref());
+        let url = |config: &Self, name| config.forges.get(name).map(|it| it.url().to_owned());
+        forges.find(|name| url(self, *name) != url(reread, *name)).map_or(Ok(()), |name| {
+            Err(format!("the forge {name} is new or has moved, which takes a restart"))
+        })
+    }
+
+    /// Reads the live settings again, for a service that has yet to start with them. Gives the
+    /// other changes.
+    pub fn reload(&mut self) -> Result<Vec<String>, String> {
+        let reread = self.reread().map_err(|problem| problem.to_string())?;
+        self.check_reloadable(&reread)?;
+        let awaiting_restart = self.awaiting_restart(&reread);
+        self.live = reread.live;
+        Ok(awaiting_restart)
     }
 
     /// The keys and lists that `reread` has changed, and that are read only at a start.

@@ -9,6 +9,7 @@ mod advice;
 mod artifacts;
 mod config;
 mod data_dir;
+mod doctor;
 mod error;
 mod fleet;
 mod forges;
@@ -32,6 +33,7 @@ pub use config::{
     TaskConfig, default_data_dir,
 };
 pub use data_dir::data_dir_in_use;
+pub use doctor::examine;
 pub use error::{Error, Result};
 pub use fleet::Fleet;
 pub use forges::{Forges, MAX_HOOK_BYTES};

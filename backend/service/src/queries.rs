@@ -37,6 +37,7 @@ pub struct Queries {
     config: Arc<Config>,
     feed_limiter: live::FeedLimiter,
     forecasts: Arc<forecasts::Forecasts>,
+    known_kinds: metrics::KnownKinds,
 }
 
 impl Queries {
@@ -58,6 +59,7 @@ impl Queries {
             config: shared.config.clone(),
             feed_limiter: live::FeedLimiter::new(),
             forecasts: forecasts::Forecasts::new(shared.scheduler.clone()),
+            known_kinds: Default::default(),
         }
     }
 }

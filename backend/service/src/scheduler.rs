@@ -35,7 +35,7 @@ use task::Task;
 pub(crate) use backlog::Backlog;
 pub(crate) use events::{Events, Topic, deadline};
 pub use incident::Incident;
-pub(crate) use meters::{Meters, WELL_FORMED};
+pub(crate) use meters::{Meters, Used, WELL_FORMED};
 pub(crate) use program_requests::{ProgramRequests, Question};
 
 /// The most commands that wait for the task, and the most in one commit. Further callers wait.

@@ -10,7 +10,7 @@ use tally_protocol::api::{self, AuditAction, Setting};
 use tally_store::AuditRow;
 
 use crate::access::{Actor, Directory};
-use crate::config::{ForgeConfig, LiveKey, POLICY_KEY};
+use crate::config::{LiveKey, POLICY_KEY};
 use crate::scheduler::Scheduler;
 use crate::{Authorised, Config, Error, ProgramRunner, Result, Shared, can, uninterrupted};
 use current::Layers;
@@ -129,13 +129,8 @@ impl Settings {
         config: Config,
         actor: Actor,
     ) -> Result<Result<api::Policy, String>> {
-        let mut forges = config.live.tasks.iter().filter_map(|task| task.forge.as_ref());
-        let is_known = |name: &String| {
-            self.config.forges.get(name).map(ForgeConfig::url)
-                == config.forges.get(name).map(ForgeConfig::url)
-        };
-        if let Some(name) = forges.find(|name| !is_known(name)) {
-            return Ok(Err(format!("the forge {name} is new or has moved, which takes a restart")));
+        if let Err(problem) = self.config.check_reloadable(&config) {
+            return Ok(Err(problem));
         }
         let programs = match self.programs.prepare(config.live.programs.clone()).await {
             Ok(programs) => programs,

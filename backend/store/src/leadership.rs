@@ -22,16 +22,25 @@ const IS_LOCKED: &str = "
         AND (classid::bigint << 32 | objid::bigint) = x'74616c6c79'::bigint
         AND database = (SELECT oid FROM pg_database WHERE datname = current_database())";
 const RAISE_EPOCH: &str = "UPDATE leader SET epoch = epoch + 1, address = $1 RETURNING epoch";
+/// No timeout ends a transaction whose service froze in the middle of sending a statement.
+const END_LAST_WRITER: &str = "
+    SELECT pg_terminate_backend(pid) FROM pg_locks JOIN pg_stat_activity USING (pid)
+    WHERE relation = 'leader'::regclass AND mode = 'RowShareLock' AND datname = current_database()
+        AND usename = current_user AND state = 'active' AND wait_event = 'ClientRead'";
 /// Keepalives free the locks of a service whose host has vanished.
 const KEEPALIVES: &str =
     "SET tcp_keepalives_idle = 10; SET tcp_keepalives_interval = 5; SET tcp_keepalives_count = 3";
 /// The idle timeouts free the locks of a service that is frozen. Both are [`TERM`].
-const END_IDLE_SESSION: &str = "SET idle_session_timeout = '8s'";
-const END_IDLE_TRANSACTION: &str = "SET idle_in_transaction_session_timeout = '8s'";
+const END_IDLE_SESSION: &str = "SET idle_session_timeout = '3s'";
+const END_IDLE_TRANSACTION: &str = "SET idle_in_transaction_session_timeout = '3s'";
 
 /// How long a leader with a standby may be silent.
-const TERM: Duration = Duration::from_secs(8);
-const HEARTBEAT: Duration = Duration::from_secs(2);
+const TERM: Duration = Duration::from_secs(3);
+const HEARTBEAT: Duration = Duration::from_millis(500);
+/// Without a standby, nothing hangs on noticing a lost lock at once.
+const LONE_HEARTBEAT: Duration = Duration::from_secs(2);
+/// How long a standby waits for the database to say who leads.
+const LOOK_TIMEOUT: Duration = Duration::from_secs(8);
 
 /// The right to lead, for as long as this is kept and the server goes on answering.
 pub(crate) struct Lock {
@@ -79,9 +88,12 @@ impl Drop for Lock {
 
 /// Returns once the connection is lost.
 async fn beat(mut connection: AnyConnection, term_end: Option<TermEnd>) {
-    let time_limit = if term_end.is_some() { TERM } else { crate::writer::STATEMENT_TIMEOUT };
+    let (pause, time_limit) = match term_end {
+        Some(_) => (HEARTBEAT, TERM),
+        None => (LONE_HEARTBEAT, crate::writer::STATEMENT_TIMEOUT),
+    };
     loop {
-        sleep(HEARTBEAT).await;
+        sleep(pause).await;
         let asked_at = Instant::now();
         if !matches!(timeout(time_limit, connection.execute("SELECT 1")).await, Ok(Ok(_))) {
             return;
@@ -99,6 +111,7 @@ pub(crate) async fn fence(writer: &mut AnyConnection, address: Option<&str>) -> 
     writer.execute(KEEPALIVES).await?;
     if address.is_some() {
         writer.execute(END_IDLE_TRANSACTION).await?;
+        writer.execute(END_LAST_WRITER).await?;
     }
     Ok(sqlx::query_scalar(RAISE_EPOCH).bind(address).fetch_one(writer).await?)
 }
@@ -136,7 +149,7 @@ impl LeaderWatch {
             Some(connection) => connection,
             None => self.database.connect().await?,
         };
-        let looked = timeout(TERM, look(&mut connection)).await;
+        let looked = timeout(LOOK_TIMEOUT, look(&mut connection)).await;
         let leader = looked.map_err(|_| StoreError::silent())??;
         // The caller may now lead for months, and the connection would go stale.
         self.connection = leader.is_some().then_some(connection);

@@ -15,6 +15,7 @@ mod commit;
 mod credentials;
 mod database;
 mod decisions;
+mod doctor;
 mod error;
 mod expiry;
 mod find;
@@ -96,10 +97,10 @@ impl Store {
     /// Opens the database as [`Store::open`] does. With an address, at which standbys reach this
     /// service, one of them gets the database if this one falls silent.
     pub async fn lead(database: Database, address: Option<String>) -> Result<Self> {
-        let (dialect, readers) = (database.dialect(), database.readers()?);
-        let writer = Arc::new(writer::Writer::new(database, address));
+        let (dialect, readers) = (database.dialect(), database::ReadPool::new(&database)?);
+        let writer = Arc::new(writer::Writer::new(database, readers.clone(), address));
         writer.connect().await?;
-        Ok(Self { dialect, writer, readers })
+        Ok(Self { dialect, writer, readers: readers.pool })
     }
 
     /// A random word that tells this database from all others.

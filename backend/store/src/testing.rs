@@ -31,11 +31,22 @@ pub async fn execute(database: &Database, sql: &str) -> usize {
     rows.len()
 }
 
+/// Begins a transaction as a leader does, and stops in the middle of sending a statement.
+pub async fn hang_in_a_statement(database: &Database) -> impl Sized {
+    let Database::Postgres(url) = database else { panic!("this takes PostgreSQL") };
+    let mut connection = sqlx::PgConnection::connect(&url.expose()[0]).await.expect("a connection");
+    connection.execute("BEGIN; SELECT 1 FROM leader FOR SHARE").await.expect("a transaction");
+    std::mem::forget(connection.copy_in_raw("COPY leader FROM STDIN").await.expect("a copy"));
+    connection
+}
+
 /// Ends every other connection to a PostgreSQL database, as a restart of its server would.
 pub async fn cut_connections(database: &Database) {
-    let sql = "SELECT pg_terminate_backend(pid, 60000) FROM pg_stat_activity
-        WHERE datname = current_database() AND pid <> pg_backend_pid()
-            AND backend_type = 'client backend'";
+    // All are told to end before any is waited for.
+    let sql = "WITH told AS (SELECT pid, pg_terminate_backend(pid) AS was_there FROM pg_stat_activity
+            WHERE datname = current_database() AND pid <> pg_backend_pid()
+                AND backend_type = 'client backend')
+        SELECT pg_terminate_backend(pid, 60000) FROM (SELECT * FROM told ORDER BY was_there) AS sorted";
     assert!(execute(database, sql).await > 0, "nobody was connected");
 }
 

@@ -14,6 +14,7 @@ use tokio::sync::{Mutex, OwnedMutexGuard, watch};
 use tokio::time::Instant;
 
 use crate::columns::Columns;
+use crate::database::ReadPool;
 use crate::error::Result;
 use crate::leadership::{self, Lock};
 use crate::statement::Dialect;
@@ -25,6 +26,7 @@ pub(crate) const STATEMENT_TIMEOUT: Duration = Duration::from_secs(120);
 
 pub(crate) struct Writer {
     database: Database,
+    readers: ReadPool,
     /// Where standbys reach this service, if there are any.
     address: Option<String>,
     session: Arc<Mutex<Option<Session>>>,
@@ -53,9 +55,9 @@ struct Open {
 struct FinishOnDrop(Option<BoxFuture<'static, Result<Committed>>>);
 
 impl Writer {
-    pub(crate) fn new(database: Database, address: Option<String>) -> Self {
+    pub(crate) fn new(database: Database, readers: ReadPool, address: Option<String>) -> Self {
         let (session, connected, epoch, term_end) = Default::default();
-        Self { database, address, session, connected, epoch, term_end }
+        Self { database, readers, address, session, connected, epoch, term_end }
     }
 
     /// Connects unless it is connected. The new connection has to wait for the old one's
@@ -72,14 +74,16 @@ impl Writer {
 
     async fn new_session(&self) -> Result<Session> {
         if self.database.dialect() == Dialect::Sqlite {
-            let (connection, begin) = (self.database.writer().await?, "BEGIN IMMEDIATE; SELECT 1");
+            let (connection, begin) =
+                (self.database.writer().await?.0, "BEGIN IMMEDIATE; SELECT 1");
             return Ok(Session { connection, begin: begin.into(), _lock: None });
         }
         self.connected.send_replace(false);
         let address = self.address.as_deref();
         let term_end = address.map(|_| self.term_end.clone());
         let lock = Lock::take(&self.database, term_end, self.connected.clone()).await?;
-        let mut connection = self.database.writer().await?;
+        let (mut connection, server) = self.database.writer().await?;
+        self.readers.follow(server);
         let epoch = leadership::fence(&mut connection, address).await?;
         // Another has led in between, and what this service has cached may be untrue.
         let last = self.epoch.load(Ordering::Relaxed);

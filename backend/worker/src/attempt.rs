@@ -105,6 +105,11 @@ impl Attempt {
         Some(lock(&self.idle).as_secs_f64()).filter(|secs| *secs > 0.0)
     }
 
+    /// Notes a time for which Nix kept the build waiting, which says nothing of the build.
+    pub(crate) fn note_idle(&self, time: Duration) {
+        *lock(&self.idle) += time;
+    }
+
     /// Enters the build stage, as soon as the attempt has a slot.
     pub(crate) async fn start_build(&self) -> Result<(), Failure> {
         if self.turn() != Turn::Working {

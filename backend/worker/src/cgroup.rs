@@ -106,6 +106,11 @@ impl Cgroup {
         counter(&self.read(events), "oom_kill").unwrap_or(0)
     }
 
+    /// Whether each group below this one counts its own memory, under v2.
+    pub(crate) fn counts_children(&self) -> bool {
+        self.read("cgroup.subtree_control").split_whitespace().any(|name| name == "memory")
+    }
+
     pub(crate) fn is_empty(&self) -> bool {
         self.read("cgroup.procs").is_empty()
     }

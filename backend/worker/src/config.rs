@@ -6,17 +6,18 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use tally_model::Labels;
+use tally_model::finding::Findings;
 use tally_model::record::Ability;
 use tally_model::worker::WorkerInfo;
+use tally_nix::machines::Machine;
 use tally_protocol::poll::Poll;
 
 use crate::command::resource_variable;
-use crate::nix::Installation;
 use crate::user::JobUsers;
 use crate::{WorkerError, host};
 
 /// Whether a worker does Nix work, and in which store.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq)]
 pub enum NixChoice {
     /// The worker does no Nix work.
     Off,
@@ -25,6 +26,8 @@ pub enum NixChoice {
     IfPresent,
     /// The worker must do Nix work, in the store with this URI. `auto` is the system's.
     Store(String),
+    /// The worker builds with the Nix daemon of this machine, and does nothing else.
+    Relay(Box<Machine>),
 }
 
 /// Whose machine a worker borrows, and how it tells that they are using it. Either sign will do.
@@ -104,6 +107,11 @@ pub struct Config {
 }
 
 impl Config {
+    /// The machine that it drives, if it is a relay.
+    pub(crate) fn machine(&self) -> Option<&Machine> {
+        if let NixChoice::Relay(machine) = &self.nix { Some(machine) } else { None }
+    }
+
     /// Checks the settings and fills in their defaults. The ledger's identity is the caller's to set.
     pub(crate) fn offer(&self) -> Result<WorkerInfo, WorkerError> {
         if self.cpu_score.is_some_and(|score| !(score.is_finite() && score > 0.0)) {
@@ -115,6 +123,15 @@ impl Config {
         if self.nix == NixChoice::Off && !self.runs_commands {
             return Err(WorkerError::Config(
                 "a worker must run commands, do Nix work, or both".into(),
+            ));
+        }
+        let machine = self.machine();
+        if machine.is_some() && (self.runs_commands || self.owner.is_some()) {
+            return Err(WorkerError::Config("a relay runs no commands, and has no owner".into()));
+        }
+        if machine.is_none() && !cfg!(target_os = "linux") {
+            return Err(WorkerError::Config(
+                "only Linux can run commands; here a worker needs Nix".into(),
             ));
         }
         if self.min_free_bytes.zip(self.max_free_bytes).is_some_and(|(min, max)| max < min) {
@@ -129,23 +146,28 @@ impl Config {
                 "two of this worker's resources would both be passed as {variable}; rename one"
             )));
         }
+        let listed = machine.iter().flat_map(|machine| &machine.mandatory_features);
+        let mandatory_features = distinct(self.mandatory_features.iter().chain(listed));
+        let speed_factor = machine.map_or(Some(1.0), |machine| machine.speed_factor);
+        let score = |factor| factor * self.cpu_score.unwrap_or_else(host::cpu_score);
         check(WorkerInfo {
             name: self.name.clone(),
             ledger: "unopened".into(),
             version: env!("CARGO_PKG_VERSION").into(),
-            slots: self.slots.unwrap_or_else(host::cores),
+            slots: self.slots.or(machine.and_then(|it| it.slots)).unwrap_or_else(host::cores),
             systems: if self.systems.is_empty() {
                 vec![host::system()]
             } else {
                 self.systems.clone()
             },
-            features: distinct(self.features.iter().chain(&self.mandatory_features)),
-            mandatory_features: self.mandatory_features.clone(),
+            features: distinct(self.features.iter().chain(&mandatory_features)),
+            mandatory_features,
             runs_commands: self.runs_commands,
             nix: None,
             can_fetch: false,
+            is_relay: machine.is_some(),
             superusers_only: Default::default(),
-            cpu_score: Some(self.cpu_score.unwrap_or_else(host::cpu_score)),
+            cpu_score: speed_factor.map(score).or(self.cpu_score),
             owner: self.owner.as_ref().map(|owner| owner.name.clone()),
             programs: BTreeMap::new(),
             resources: self.resources.clone(),
@@ -154,45 +176,34 @@ impl Config {
     }
 
     /// Who runs its commands. If that is its own user, it offers them only to superusers.
-    pub(crate) fn job_users(&self, offer: &mut WorkerInfo) -> Result<JobUsers, WorkerError> {
+    pub(crate) fn job_users(
+        &self,
+        offer: &mut WorkerInfo,
+        findings: &mut Findings,
+    ) -> Result<JobUsers, WorkerError> {
         if !self.runs_commands {
             return Ok(JobUsers::Own);
         }
         let users = JobUsers::choose(self)?;
         if users == JobUsers::Own && !self.trusts_submitters {
-            tracing::info!(
+            findings.warning(
+                "commands",
                 "commands run as this worker's own user, so it takes only superusers'; for \
-                 members', start it as root, or with --trust-submitters"
+                 members', start it as root, or with --trust-submitters",
             );
             offer.superusers_only.insert(Ability::Commands);
         }
         Ok(users)
     }
-
-    /// Adds to the offer what the worker can do with this Nix.
-    pub(crate) fn add_nix(
-        &self,
-        nix: &Installation,
-        offer: &mut WorkerInfo,
-    ) -> Result<(), WorkerError> {
-        let settings = &nix.settings;
-        if self.systems.is_empty() {
-            offer.systems =
-                distinct([&settings.system].into_iter().chain(&settings.extra_platforms));
-        }
-        offer.features = distinct(offer.features.iter().chain(&settings.system_features));
-        (offer.nix, offer.can_fetch) = (Some(nix.version.clone()), self.can_fetch);
-        check(offer.clone()).map(drop)
-    }
 }
 
-fn distinct<'a>(names: impl IntoIterator<Item = &'a String>) -> Vec<String> {
+pub(crate) fn distinct<'a>(names: impl IntoIterator<Item = &'a String>) -> Vec<String> {
     let mut seen = HashSet::new();
     names.into_iter().filter(|name| seen.insert(*name)).cloned().collect()
 }
 
 /// The service's own check, so that a mistake shows even while the service is away.
-fn check(worker: WorkerInfo) -> Result<WorkerInfo, WorkerError> {
+pub(crate) fn check(worker: WorkerInfo) -> Result<WorkerInfo, WorkerError> {
     let poll = Poll::first(worker);
     poll.check().map_err(WorkerError::Config)?;
     Ok(poll.worker)

@@ -13,6 +13,7 @@ use tokio::time::sleep;
 use crate::blobs::Blobs;
 use crate::error::Failure;
 use crate::nix::Nix;
+use crate::relay::Vitals;
 use crate::{Config, blocking};
 
 /// The default floor of free space, unless a tenth of the disk is less.
@@ -24,7 +25,7 @@ const LOOKING_INTERVAL: Duration = Duration::from_millis(500);
 const COLLECTING_PAUSE: Duration = Duration::from_secs(10);
 
 pub(crate) struct Disk {
-    places: Vec<PathBuf>,
+    places: Vec<Place>,
     pub(crate) floor_bytes: u64,
     /// The free space at which collecting stops.
     goal_bytes: u64,
@@ -36,8 +37,8 @@ pub(crate) struct Disk {
 
 impl Disk {
     /// Watches the file systems of these directories, of which the fullest counts.
-    pub(crate) fn new(places: Vec<PathBuf>, config: &Config) -> Self {
-        let tenths = places.iter().filter_map(|place| Some(space(place)?.total_bytes / 10));
+    pub(crate) fn new(places: Vec<Place>, config: &Config) -> Self {
+        let tenths = places.iter().filter_map(|place| Some(place.space()?.total_bytes / 10));
         let usual = tenths.chain(config.max_free_bytes).fold(FLOOR_BYTES, u64::min);
         let floor_bytes = config.min_free_bytes.unwrap_or(usual);
         let goal_bytes = config.max_free_bytes.unwrap_or(floor_bytes.saturating_mul(2));
@@ -69,8 +70,8 @@ impl Disk {
         Err(Failure::of_worker(message))
     }
 
-    fn free_bytes(&self) -> Option<u64> {
-        self.places.iter().filter_map(|place| Some(space(place)?.free_bytes)).min()
+    pub(crate) fn free_bytes(&self) -> Option<u64> {
+        self.places.iter().filter_map(|place| Some(place.space()?.free_bytes)).min()
     }
 
     fn is_low(&self, free_bytes: Option<u64>) -> bool {
@@ -78,8 +79,8 @@ impl Disk {
     }
 
     /// How much to remove from a place that is below the floor.
-    fn excess_bytes(&self, place: &Path) -> Option<u64> {
-        let free_bytes = space(place)?.free_bytes;
+    fn excess_bytes(&self, place: &Place) -> Option<u64> {
+        let free_bytes = place.space()?.free_bytes;
         self.is_low(Some(free_bytes)).then(|| self.goal_bytes.saturating_sub(free_bytes))
     }
 
@@ -113,22 +114,45 @@ impl Disk {
 
     async fn collect(&self, blobs: &Arc<Blobs>, nix: Option<&Nix>) {
         if let Some(nix) = nix
-            && let Some(bytes) = self.excess_bytes(&nix.store_dir)
+            && let Some(bytes) = self.excess_bytes(&nix.store_place)
             && let Err(error) = nix.collect_garbage(bytes).await
         {
             tracing::warn!("cannot collect garbage in the Nix store: {error}");
         }
-        if let Some(bytes) = self.excess_bytes(blobs.directory()) {
+        if let Some(bytes) = self.excess_bytes(&Place::Here(blobs.directory().into())) {
             let blobs = blobs.clone();
             blocking(move || blobs.shrink_by(bytes)).await;
         }
     }
 }
 
-struct Space {
-    total_bytes: u64,
+/// A disk on which the worker works.
+#[derive(Clone)]
+pub(crate) enum Place {
+    /// That of this directory.
+    Here(PathBuf),
+    /// That of the store on a relay's machine.
+    Far(Arc<Vitals>),
+}
+
+impl Place {
+    pub(crate) fn space(&self) -> Option<Space> {
+        match self {
+            Self::Here(directory) => space(directory),
+            Self::Far(vitals) => vitals.read().disk,
+        }
+    }
+
+    pub(crate) fn is_full(&self) -> bool {
+        self.space().is_some_and(|space| space.free_bytes < FULL_BELOW_BYTES)
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Space {
+    pub(crate) total_bytes: u64,
     /// Free space is of no use without a free inode.
-    free_bytes: u64,
+    pub(crate) free_bytes: u64,
 }
 
 /// The space on a path's file system, unless that keeps no count.
@@ -142,5 +166,5 @@ fn space(place: &Path) -> Option<Space> {
 }
 
 pub(crate) fn is_full(place: &Path) -> bool {
-    space(place).is_some_and(|space| space.free_bytes < FULL_BELOW_BYTES)
+    Place::Here(place.into()).is_full()
 }

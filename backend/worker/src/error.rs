@@ -40,6 +40,9 @@ pub enum WorkerError {
     /// The worker was told to do Nix work, and cannot.
     #[error("{0}")]
     Nix(String),
+    /// The machine of a relay does not answer, or not as a Nix daemon. That may pass.
+    #[error("{0}")]
+    Unreachable(String),
 }
 
 impl WorkerError {

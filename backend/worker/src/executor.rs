@@ -23,7 +23,7 @@ use tokio::time::{sleep, timeout};
 use crate::attempt::{Attempt, Turn};
 use crate::blobs::Blobs;
 use crate::command::CommandExecutor;
-use crate::disk::Disk;
+use crate::disk::{Disk, Place};
 use crate::error::Failure;
 use crate::flake::FlakeExecutor;
 use crate::ledger::Ledger;
@@ -65,6 +65,7 @@ impl Executors {
     ) -> Result<Self, WorkerError> {
         let (config, info, client) = (config.clone(), info.clone(), client.clone());
         let (identity, boot) = (ledger.identity().to_owned(), ledger.boot());
+        let is_relay = info.is_relay;
         let unfinished: Vec<_> = ledger.unfinished().collect();
         let executors = blocking(move || {
             let state_dir =
@@ -97,10 +98,13 @@ impl Executors {
             let nix = nix.map(|nix| {
                 Arc::new(Nix::new(nix, &config, &info, client.clone(), supervisors.clone()))
             });
-            let flake = nix.clone().map(|nix| FlakeExecutor::new(nix, info.can_fetch));
-            let mut places = vec![state_dir.clone()];
-            places.extend(command.as_ref().map(|command| command.directory().into()));
-            places.extend(nix.as_ref().map(|nix| nix.store_dir.clone()));
+            let flake = nix
+                .clone()
+                .filter(|_| !is_relay)
+                .map(|nix| FlakeExecutor::new(nix, info.can_fetch));
+            let mut places = Vec::from_iter((!is_relay).then(|| Place::Here(state_dir.clone())));
+            places.extend(command.as_ref().map(|command| Place::Here(command.directory().into())));
+            places.extend(nix.as_ref().map(|nix| nix.store_place.clone()));
             let disk = Disk::new(places, &config);
             Ok::<_, WorkerError>(Self {
                 blobs,
@@ -115,7 +119,7 @@ impl Executors {
             })
         })
         .await?;
-        if let Err(error) = executors.supervisors.warm_up().await {
+        if !is_relay && let Err(error) = executors.supervisors.warm_up().await {
             executors.shut_down().await;
             return Err(WorkerError::Supervisor(error));
         }
@@ -169,7 +173,13 @@ impl Executors {
 
     async fn execute(&self, assignment: &Assignment, attempt: &Arc<Attempt>) -> AttemptResult {
         let mut result = AttemptResult::new(Outcome::Succeeded, "");
-        if let Err(failure) = self.dispatch(assignment, attempt, &mut result).await {
+        if let Err(mut failure) = self.dispatch(assignment, attempt, &mut result).await {
+            if let Some(link) = self.nix.as_ref().and_then(|nix| nix.link())
+                && matches!(failure.outcome, Outcome::WorkerFault | Outcome::Lost)
+                && link.turns_out_lost().await
+            {
+                failure = Failure::new(Outcome::Lost, link.loss());
+            }
             Failure {
                 outcome: result.outcome,
                 message: result.message,

@@ -1,6 +1,7 @@
 //! Facts about the machine.
 
 use std::hint::black_box;
+use std::sync::LazyLock;
 use std::time::Duration;
 use std::{env, thread};
 
@@ -34,11 +35,17 @@ pub(crate) fn busy_cores() -> u32 {
     LoadAverage::from_file("/proc/loadavg").map_or(0, |load| load.cur.saturating_sub(2))
 }
 
+/// The speed of one core. It is measured once, so that the workers of one process agree on it.
+pub(crate) fn cpu_score() -> f64 {
+    static SCORE: LazyLock<f64> = LazyLock::new(measure_cpu);
+    *SCORE
+}
+
 /// The megabytes of SHA-512 that one core hashes in a second.
 ///
 /// That code is optimised in every build profile and, unlike SHA-256, uses no instructions made
 /// for it. The thread's own clock and the best of many rounds leave out other load.
-pub(crate) fn cpu_score() -> f64 {
+fn measure_cpu() -> f64 {
     const ROUNDS: usize = 20;
     const ROUND_BYTES: usize = 1 << 20;
     let data = vec![0x5A; ROUND_BYTES];

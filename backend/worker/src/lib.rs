@@ -11,10 +11,15 @@
 //! | `command` | The executor of commands: prefetch, build, upload |
 //! | `user` | Who runs commands: a user for each project, where the worker is root |
 //! | `nix` | The store and what Nix work shares; the executors of builds and substitutions |
+//! | `relay` | The SSH connection of a worker whose Nix is on another machine |
 //! | `flake` | The executor of fetches and evaluations |
 //! | `disk` | The floor of free space, and collecting garbage below it |
 //! | `blobs`, `transfer` | The local cache, and the way to the service's |
 //! | `supervisor`, `cgroup`, `processes` | Starting, measuring and ending processes |
+//! | `doctor` | Looking a host over, without working on it |
+
+// Elsewhere a worker is a relay, and what only a supervisor calls goes unused.
+#![cfg_attr(not(target_os = "linux"), allow(dead_code))]
 
 mod attempt;
 mod blobs;
@@ -23,6 +28,7 @@ mod command;
 mod config;
 mod credentials;
 mod disk;
+mod doctor;
 mod enrol;
 mod error;
 mod executor;
@@ -36,6 +42,7 @@ mod owner;
 mod polling;
 mod processes;
 mod programs;
+mod relay;
 mod retry;
 mod room;
 mod supervisor;
@@ -47,9 +54,11 @@ mod user;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use tally_client::Client;
+use tally_model::finding::{Findings, Verdict};
 use tokio::sync::watch;
 
 pub use config::{BusyCommand, Config, NixChoice, Owner};
+pub use doctor::examine;
 pub use error::WorkerError;
 pub use host::host_name;
 pub use supervisor::supervise;
@@ -60,6 +69,7 @@ use metrics::Meter;
 use nix::Installation;
 use owner::OwnerWatch;
 use polling::PollLoop;
+use relay::Link;
 
 /// Whether the worker should end, and how soon.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -81,26 +91,37 @@ pub enum Stop {
 pub async fn run(
     config: Config,
     shared: Client,
+    stop: watch::Receiver<Stop>,
+) -> Result<(), WorkerError> {
+    match config.machine() {
+        Some(machine) => relay::run(&config, machine, &shared, stop).await,
+        None => work(config, None, &shared, stop).await,
+    }
+}
+
+/// Works on this machine, or on the one that `link` leads to.
+async fn work(
+    config: Config,
+    link: Option<Arc<Link>>,
+    shared: &Client,
     mut stop: watch::Receiver<Stop>,
 ) -> Result<(), WorkerError> {
-    let (config, mut ledger, mut info, users) = blocking(move || {
-        let mut info = config.offer()?;
+    let (config, mut ledger, mut info, users, mut findings) = blocking(move || {
+        let (mut info, mut findings) = (config.offer()?, Findings::default());
         let ledger = Ledger::open(&config.state_dir)?;
         info.ledger = ledger.identity().into();
-        let users = config.job_users(&mut info)?;
-        Ok::<_, WorkerError>((config, ledger, info, users))
+        let users = config.job_users(&mut info, &mut findings)?;
+        Ok::<_, WorkerError>((config, ledger, info, users, findings))
     })
     .await?;
-    let mut nix = Installation::find(&config).await?;
+    let mut nix = Installation::find(&config, link.as_ref(), None, &mut findings).await?;
     if let Some(nix) = &mut nix {
-        config.add_nix(nix, &mut info)?;
-        nix.confirm(&config, &mut info).await?;
-        if !config.trusts_submitters {
-            nix.require_sandbox(&mut info).await;
-        }
+        nix.add_to(&mut info, &config, &mut findings).await?;
     }
+    let shortcomings = findings.0.iter().filter(|finding| finding.verdict != Verdict::Ok);
+    shortcomings.for_each(|finding| tracing::warn!("{}", finding.text));
     let own = tokio::select! {
-        own = credentials::choose(&shared, &ledger, &config.state_dir) => own?,
+        own = credentials::choose(shared, &ledger, &config.state_dir) => own?,
         Ok(_) = stop.wait_for(|stop| *stop != Stop::No) => return Ok(()),
     };
     let client = own.client.clone();
@@ -111,7 +132,10 @@ pub async fn run(
             enrolled = enrol::enrol(&own, &info.name, &ledger) => enrolled?,
             Ok(_) = stop.wait_for(|stop| *stop != Stop::No) => return Ok(()),
         };
-        let meter = Meter::new(config.memory_bytes, info.slots);
+        let meter = match &link {
+            Some(link) => Meter::far(link.vitals.clone(), config.memory_bytes),
+            None => Meter::new(config.memory_bytes, info.slots),
+        };
         let owner = OwnerWatch::start(config.owner.as_ref(), &executors);
         let room = room::Room::new(info.slots, config.memory_bytes);
         let polling =

@@ -1,12 +1,15 @@
-//! The load that a worker reports: its host's, or as a slice only that of its own attempts.
+//! The load that a worker reports: its host's, as a slice only that of its own attempts, or as a
+//! relay that of its machine.
 
 use std::collections::VecDeque;
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use tally_protocol::poll::Metrics;
 
 use crate::attempt::Load;
 use crate::host::{self, CpuTime};
+use crate::relay::Vitals;
 
 /// The kernel counts in hundredths of a second, so a shorter window would be mostly noise.
 const WINDOW: Duration = Duration::from_millis(500);
@@ -14,8 +17,17 @@ const WINDOW: Duration = Duration::from_millis(500);
 const READING_INTERVAL: Duration = Duration::from_millis(100);
 
 pub(crate) enum Meter {
-    Slice { budget_bytes: u64, slots: u32 },
+    Slice {
+        budget_bytes: u64,
+        slots: u32,
+    },
     Host(HostCpu),
+    /// `last_end` is when a build last ended. A load that includes that build would idle its slot.
+    Far {
+        vitals: Arc<Vitals>,
+        budget_bytes: Option<u64>,
+        last_end: Option<Instant>,
+    },
 }
 
 impl Meter {
@@ -26,10 +38,16 @@ impl Meter {
         }
     }
 
+    pub(crate) fn far(vitals: Arc<Vitals>, budget_bytes: Option<u64>) -> Self {
+        Self::Far { vitals, budget_bytes, last_end: None }
+    }
+
     /// Takes the last load of an attempt that will not be passed to [`Meter::read`] again.
     pub(crate) fn retire(&mut self, load: Load) {
-        if let Self::Host(cpu) = self {
-            cpu.retired.push(load);
+        match self {
+            Self::Host(cpu) => cpu.retired.push(load),
+            Self::Far { last_end, .. } => *last_end = Some(load.read_at).max(*last_end),
+            Self::Slice { .. } => {}
         }
     }
 
@@ -45,6 +63,13 @@ impl Meter {
             Self::Host(cpu) => {
                 cpu.update(Instant::now(), host::cpu_time);
                 (cpu.percent(loads), host::memory_bytes())
+            }
+            Self::Far { vitals, budget_bytes, last_end } => {
+                let ends = loads.iter().filter(|load| load.ended).map(|load| load.read_at);
+                let (reading, last_end) = (vitals.read(), ends.max().max(*last_end));
+                let total = budget_bytes.or(reading.memory_total_bytes);
+                let free = reading.memory_free_bytes.map(|free| free.min(total.unwrap_or(free)));
+                (vitals.cpu_percent_since(last_end), (total, free))
             }
         };
         Metrics { cpu_percent, memory_total_bytes, memory_free_bytes, ..Metrics::default() }

@@ -2,6 +2,7 @@
 
 mod abilities;
 mod build;
+mod build_users;
 mod copies;
 mod cores;
 mod earlier_outputs;
@@ -30,11 +31,14 @@ use tally_nix::copy::Puller;
 use tally_nix::tools::Tools;
 use tally_protocol::nix::Uploader;
 
+pub(crate) use build::quiet_settings;
 pub(crate) use session::Session;
-pub(crate) use setup::Installation;
+pub(crate) use setup::{Installation, one_line, state_dir, store_dir};
 
 use crate::attempt::Attempt;
+use crate::disk::Place;
 use crate::error::Failure;
+use crate::relay::Link;
 use crate::supervisor::{Exit, Program, Stream, Supervisors};
 use crate::{Config, host};
 use copies::KeptCopies;
@@ -49,8 +53,8 @@ pub(crate) struct Nix {
     /// Makes the command lines for [`Nix::program`].
     pub(crate) tools: Tools,
     pub(crate) client: Client,
-    /// Where the store's paths are on disk, as far as the worker can tell.
-    pub(crate) store_dir: PathBuf,
+    /// The disk with the store's paths, as far as the worker can tell.
+    pub(crate) store_place: Place,
     /// A directory of the worker's own, in which Nix keeps its caches.
     pub(crate) state_dir: PathBuf,
     /// The copies of store paths that the worker needs to replace and may not.
@@ -67,8 +71,8 @@ pub(crate) struct Nix {
     owns_store: bool,
     budget: Budget,
     cores: Cores,
-    /// Whether it is a slice of its host, whose other load it disregards.
-    is_slice: bool,
+    /// Whether the other load of this host counts against a build's cores.
+    heeds_host: bool,
     generation: AtomicU64,
 }
 
@@ -82,13 +86,17 @@ impl Nix {
     ) -> Self {
         let cgroup = supervisors.cgroup().cloned();
         let sessions = Arc::new(Sessions::new(&installation, info, cgroup, config.cgroups));
-        let Installation { tools, store_dir, state_dir, owns_store, is_private, .. } = installation;
+        let far = installation.link().map(|link| link.vitals.read());
+        let cores = far.map_or_else(host::cores, |far| far.cores.unwrap_or(info.slots));
+        let clock_ahead_secs = far.and_then(|far| far.clock_ahead_secs);
+        let Installation { tools, store_place, state_dir, owns_store, is_private, .. } =
+            installation;
         Self {
-            puller: Puller::new(client.clone(), state_dir.join("downloads"), info.can_fetch),
-            own_paths: OwnPaths::open(state_dir.join("own-paths")),
+            puller: Puller::new(client.clone(), state_dir.join("downloads"), config.can_fetch),
+            own_paths: OwnPaths::open(state_dir.join("own-paths"), clock_ahead_secs),
             tools,
             client,
-            store_dir,
+            store_place,
             owns_store,
             state_dir,
             kept_copies: KeptCopies::default(),
@@ -98,10 +106,15 @@ impl Nix {
             sessions,
             inventory: Inventory::default(),
             budget: Budget::new(config.memory_bytes),
-            cores: Cores::new(host::cores(), info.slots, config.build_cores),
-            is_slice: config.memory_bytes.is_some(),
+            cores: Cores::new(cores, info.slots, config.build_cores),
+            heeds_host: config.memory_bytes.is_none() && far.is_none(),
             generation: AtomicU64::new(0),
         }
+    }
+
+    /// The connection to its machine, if the worker is a relay.
+    pub(crate) fn link(&self) -> Option<&Arc<Link>> {
+        self.sessions.access.link()
     }
 
     /// A connection for one attempt. What [`Nix::pull`] gets through it, and what is added to its
@@ -181,11 +194,14 @@ impl Nix {
     }
 }
 
-/// A fixed-output derivation can ask for any variable of Nix's, so the worker's own stay out.
-fn environment(tools: &Tools) -> BTreeMap<String, String> {
+/// A fixed-output derivation can ask for any variable of Nix's, so those stay out that may hold a
+/// secret of the worker's, or of a service that was started beside it.
+pub(crate) fn environment(tools: &Tools) -> BTreeMap<String, String> {
+    const SECRETS: [&str; 4] =
+        ["CREDENTIALS_DIRECTORY", "AWS_SECRET_ACCESS_KEY", "AWS_SESSION_TOKEN", "PGPASSWORD"];
     let variables = env::vars_os().chain(tools.environment().iter().cloned());
     variables
         .filter_map(|(name, value)| name.into_string().ok().zip(value.into_string().ok()))
-        .filter(|(name, _)| !name.starts_with("TALLY_") && name != "CREDENTIALS_DIRECTORY")
+        .filter(|(name, _)| !name.starts_with("TALLY_") && !SECRETS.contains(&name.as_str()))
         .collect()
 }

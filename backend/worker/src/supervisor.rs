@@ -4,6 +4,7 @@
 //! below it when the program ends, when it is told to, or when its pipe to the worker closes.
 //! A supervisor runs one attempt at a time and is then used again. This is the worker's side.
 
+#[cfg(target_os = "linux")]
 mod body;
 mod wire;
 
@@ -21,6 +22,7 @@ use tokio::io::{AsyncReadExt, AsyncWriteExt, BufReader};
 use tokio::process::{Child, ChildStdin, ChildStdout, Command};
 use tokio::time::timeout;
 
+#[cfg(target_os = "linux")]
 pub use body::supervise;
 pub(crate) use wire::{Program, Stream};
 
@@ -34,6 +36,12 @@ use wire::{Frame, Order, Report, Status};
 const MARK: &str = "TALLY_MARK";
 /// How long a supervisor may take to greet the worker, or to exit.
 const TIMEOUT: Duration = Duration::from_secs(30);
+
+/// Fails, since only Linux lets a process adopt all the orphans below it.
+#[cfg(not(target_os = "linux"))]
+pub fn supervise() -> std::process::ExitCode {
+    std::process::ExitCode::FAILURE
+}
 
 /// How a program ended. All that it started is gone.
 pub(crate) struct Exit {
@@ -181,6 +189,7 @@ fn end_marked(identity: &str, attempts: &[AttemptId]) {
 
 fn make_cgroup(config: &Config, name: &str, record: &Path) -> Option<Cgroup> {
     let made = match config.cgroups {
+        _ if config.machine().is_some() => return None,
         true => Cgroup::for_worker(name, config.memory_bytes),
         false => Err(io::Error::other("they are switched off")),
     };

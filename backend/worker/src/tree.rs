@@ -90,7 +90,8 @@ fn enter(
 }
 
 fn identity(directory: &OwnedFd) -> Result<(u64, u64), Errno> {
-    fstat(directory).map(|status| (status.st_dev, status.st_ino))
+    // A device's number is signed on macOS.
+    fstat(directory).map(|status| (status.st_dev as _, status.st_ino))
 }
 
 #[cfg(test)]

@@ -7,7 +7,7 @@ use std::path::Path;
 use serde::{Deserialize, Serialize};
 use tally_model::ProjectId;
 
-use crate::sys::{self, Separation};
+use crate::sys;
 use crate::{Config, WorkerError};
 
 /// The first id for projects' users. It is above those that `useradd`, SSSD and systemd give out,
@@ -160,4 +160,18 @@ impl JobUser {
         directory.ancestors().all(admits)
             && directory.canonicalize().is_ok_and(|real| real.ancestors().all(admits))
     }
+}
+
+/// How a command is kept apart. Either way it sees only the processes that it could trace.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) enum Separation {
+    /// Its user is its project's alone, so what it creates is for that user alone.
+    ByUser {
+        /// Files of the host, each with the text that the command finds in it.
+        files: Vec<(std::path::PathBuf, String)>,
+        /// A directory of the worker's, in which to keep those texts.
+        kept_in: std::path::PathBuf,
+    },
+    /// All projects share its user, so it may signal and trace only what it has started.
+    ByDescent,
 }

@@ -12,7 +12,6 @@ use hyper::server::conn::http1;
 use hyper::service::{Service, service_fn};
 use hyper_util::rt::{TokioIo, TokioTimer};
 use hyper_util::service::TowerToHyperService;
-use rustix::net::sockopt::set_tcp_user_timeout;
 use serde_json::json;
 use tally_protocol::api::ErrorCode;
 use tokio::io::{self, AsyncWriteExt};
@@ -23,6 +22,7 @@ use tokio::time::{sleep, timeout};
 /// How long a client gets for the head of each request, and so how long it may stay idle.
 const HEAD_TIMEOUT: Duration = Duration::from_secs(30);
 /// How long it may leave a reply unread.
+#[cfg(target_os = "linux")]
 const UNREAD_MILLIS: u32 = 300_000;
 /// The longest head, which is also what a connection buffers.
 const BUFFER_BYTES: usize = 128 << 10;
@@ -72,7 +72,8 @@ pub(super) async fn accept(
 async fn handle(mut stream: TcpStream, peer: SocketAddr, mut route: watch::Receiver<Route>) {
     // Without this a small reply can wait 40 ms, which a chain of jobs would pay at each hop.
     drop(stream.set_nodelay(true));
-    _ = set_tcp_user_timeout(&stream, UNREAD_MILLIS);
+    #[cfg(target_os = "linux")]
+    let _ = rustix::net::sockopt::set_tcp_user_timeout(&stream, UNREAD_MILLIS);
     let now = route.borrow_and_update().clone();
     match now {
         Route::Local(routes) => serve(stream, peer, routes, route).await,

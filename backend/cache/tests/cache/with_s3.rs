@@ -13,6 +13,8 @@ const ATTEMPT: AttemptId = AttemptId(1234);
 
 fn config() -> BucketConfig {
     BucketConfig {
+        virtual_host: false,
+        session_token: None,
         url: Some("s3://tally/some/folder".into()),
         endpoint: Some(std::env::var("TALLY_TEST_S3").expect("run this through ./check")),
         region: None,

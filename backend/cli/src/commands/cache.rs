@@ -52,10 +52,11 @@ pub(crate) async fn run(args: Args) -> Result {
     let host = address.host().unwrap_or_default().trim_matches(['[', ']']);
     let substituter = Substituter { url: client.substituter_url(), info };
     args.format.print(&substituter, |Substituter { url, info }| {
+        let keys = [std::slice::from_ref(&info.public_key), &info.extra_public_keys].concat();
         let mut lines = vec![
             "Add to /etc/nix/nix.conf, and restart the Nix daemon:".into(),
             format!("  extra-substituters = {url}"),
-            format!("  extra-trusted-public-keys = {}", info.public_key),
+            format!("  extra-trusted-public-keys = {}", keys.join(" ")),
         ];
         if !info.public {
             lines.extend([

@@ -2,6 +2,8 @@
 
 use std::path::PathBuf;
 
+use serde_json::json;
+use tally_api::reload;
 use tally_model::failure::{Failure, Result};
 use tally_protocol::api::{NewValue, Setting};
 use tally_service::Config;
@@ -20,7 +22,13 @@ pub(crate) enum Command {
         config: Option<PathBuf>,
     },
     /// Have the running service read its config again. If anything in it is wrong, nothing changes
-    Reload(Common),
+    Reload {
+        /// Signal this process, which may be a standby, and find its answer in the data directory
+        #[arg(long, value_parser = clap::value_parser!(i32).range(1..))]
+        pid: Option<i32>,
+        #[command(flatten)]
+        common: Common,
+    },
     /// List the settings that can change while the service runs, and where each value comes from
     Show(Common),
     /// Change a setting now. It wins over the config, restarts included, until it is unset
@@ -55,15 +63,18 @@ pub(crate) struct Common {
 pub(crate) async fn run(command: Command) -> Result {
     match command {
         Command::Check { config } => check(config),
-        Command::Reload(Common { format, connection }) => {
+        Command::Reload { pid: Some(pid), common: Common { format, connection } } => {
+            let waiting =
+                reload::request(pid, &connection.data_dir()).await?.map_err(Failure::bad_input)?;
+            format.print(&json!({ "awaiting_restart": waiting }), |_| reloaded("", &waiting))
+        }
+        Command::Reload { pid: None, common: Common { format, connection } } => {
             let policy = connection.client()?.reload_policy().await?;
             format.print(&policy, |policy| {
-                let read =
-                    format!("Read the config again. The policy {} is in force.", policy.name);
-                let waiting = policy.awaiting_restart.iter();
-                let waiting =
-                    waiting.map(|key| format!("The change of {key} waits for a restart."));
-                [read].into_iter().chain(waiting).collect()
+                reloaded(
+                    &format!(" The policy {} is in force.", policy.name),
+                    &policy.awaiting_restart,
+                )
             })
         }
         Command::Show(Common { format, connection }) => {
@@ -73,6 +84,11 @@ pub(crate) async fn run(command: Command) -> Result {
         Command::Set { key, value, common } => set(&key, Some(value), common).await,
         Command::Unset { key, common } => set(&key, None, common).await,
     }
+}
+
+fn reloaded(policy: &str, waiting: &[String]) -> Vec<String> {
+    let waiting = waiting.iter().map(|key| format!("The change of {key} waits for a restart."));
+    [format!("Read the config again.{policy}")].into_iter().chain(waiting).collect()
 }
 
 fn check(file: Option<PathBuf>) -> Result {

@@ -1,10 +1,5 @@
 //! `tally nix-stdio`.
 
-use std::env;
-use std::os::unix::process::CommandExt;
-use std::process::Command;
-
-use rustix::thread::{disable_transparent_huge_pages, transparent_huge_pages_are_disabled};
 use tally_gateway::Options;
 use tally_model::failure::Result;
 
@@ -27,6 +22,7 @@ pub(crate) struct Args {
 }
 
 pub(crate) fn run(args: &Args) -> Result {
+    #[cfg(target_os = "linux")]
     restart_on_small_pages();
     let options = Options { project: args.project.clone(), keep_going: args.keep_going };
     tally_gateway::serve_stdio(args.connection.client(), options)
@@ -34,7 +30,14 @@ pub(crate) fn run(args: &Args) -> Result {
 
 /// The allocator takes huge pages before `main` begins. They speed up a long queue, but would give
 /// each of a farm's hundreds of gateways 14 MiB of its own. If this fails, the process carries on.
+#[cfg(target_os = "linux")]
 fn restart_on_small_pages() {
+    use std::env;
+    use std::os::unix::process::CommandExt;
+    use std::process::Command;
+
+    use rustix::thread::{disable_transparent_huge_pages, transparent_huge_pages_are_disabled};
+
     if transparent_huge_pages_are_disabled() == Ok(false)
         && disable_transparent_huge_pages(true).is_ok()
         && let Ok(program) = env::current_exe()

@@ -33,12 +33,19 @@ pub(crate) struct Args {
     logging: Logging,
 }
 
+impl Args {
+    pub(super) fn config(&self) -> Result<Config> {
+        let (data_dir, listen) = (self.data_dir.clone(), self.listen);
+        let (database_url, policy) = (self.database_url.clone(), self.policy.clone());
+        let overrides = Overrides { data_dir, listen, database_url, policy };
+        Config::load(self.config.as_deref(), overrides).map_err(Failure::bad_input)
+    }
+}
+
 pub(crate) async fn run(args: Args) -> Result {
-    let Args { data_dir, listen, database_url, config, policy, logging } = args;
-    logging.start();
+    args.logging.start();
     allow_many_connections();
-    let overrides = Overrides { data_dir, listen, database_url, policy };
-    let config = Config::load(config.as_deref(), overrides).map_err(Failure::bad_input)?;
+    let config = args.config()?;
     let mut signals = StopSignals::catch()?;
     let hangup = catch(SignalKind::hangup())?;
     let mut server = Server::bind(config, tally_web::router)?;

@@ -1,7 +1,9 @@
 //! `tally worker`.
 
+mod machines;
 mod sharing;
 
+use std::path::PathBuf;
 use std::time::{Duration, Instant};
 use std::{io, thread};
 
@@ -9,13 +11,14 @@ use tally_client::Client;
 use tally_model::Label;
 use tally_model::failure::{Failure, Result};
 use tally_model::units::{Size, Span};
+use tally_nix::machines::{Address, Machine};
 use tally_protocol::poll::MAX_SLOTS;
 use tally_worker::{Config, NixChoice, Stop, WorkerError};
 use tokio::sync::watch;
 
 use crate::commands::{each_once, labels, name};
 use crate::connection::Connection;
-use crate::daemon::{Logging, StopSignals, own_program};
+use crate::daemon::{Logging, StopSignals, allow_many_connections, own_program};
 use crate::nix;
 
 /// How long to wait for the files of a service that was started at the same moment.
@@ -23,7 +26,8 @@ const START_GRACE: Duration = Duration::from_secs(5);
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
-    /// The worker's name, unique in the farm [default: the host's name]
+    /// The worker's name, unique in the farm. With --machines, what each name begins with
+    /// [default: the name of the host that builds]
     #[arg(long, value_parser = name)]
     name: Option<String>,
     /// How many cores' worth of jobs it runs at once [default: the number of cores]
@@ -52,9 +56,14 @@ pub(crate) struct Args {
     #[arg(long, value_name = "N", conflicts_with = "no_nix")]
     #[arg(value_parser = clap::value_parser!(u32).range(1..=i64::from(MAX_SLOTS)))]
     cores: Option<u32>,
-    /// Do Nix work in this store; `auto` is the system's [default: the system's, if it is usable]
+    /// Do Nix work in this store: `auto` for the system's, a directory, or ssh-ng://HOST to be a
+    /// relay for that machine [default: the system's, if it is usable]
     #[arg(long, value_name = "URI", value_parser = nix::store_uri)]
     nix_store: Option<String>,
+    /// Be a relay for each machine in this list of Nix's, such as /etc/nix/machines
+    #[arg(long, value_name = "FILE")]
+    #[arg(conflicts_with_all = ["nix_store", "no_nix", "slots", "systems", "memory", "resources", "idle_exit"])]
+    machines: Option<PathBuf>,
     /// Nobody else uses its Nix store, so it may remove all garbage there [default: if it created
     /// the store]
     #[arg(long, conflicts_with = "no_nix")]
@@ -74,7 +83,8 @@ pub(crate) struct Args {
     /// Collect garbage until this much is free [default: twice --min-free]
     #[arg(long, value_name = "SIZE")]
     max_free: Option<Size>,
-    /// Its speed on one core [default: measured at start]
+    /// Its speed on one core. With --machines, that of a speed factor of 1 [default: measured here
+    /// at the start, but unknown for one relay]
     #[arg(long, value_name = "SCORE", value_parser = above_zero)]
     cpu_score: Option<f64>,
     /// How much of its jobs' inputs and outputs it keeps on disk
@@ -105,7 +115,7 @@ pub(crate) struct Args {
     #[command(flatten)]
     borrowing: sharing::Borrowing,
     #[command(flatten)]
-    connection: Connection,
+    pub(super) connection: Connection,
 }
 
 fn memory(text: &str) -> std::result::Result<Size, String> {
@@ -127,41 +137,65 @@ fn above_zero(text: &str) -> std::result::Result<f64, &'static str> {
     number.ok_or("expected a number above zero")
 }
 
+impl Args {
+    /// The settings of each worker that these flags ask for.
+    pub(super) fn configs(&self) -> Result<Vec<Config>> {
+        if let Some(file) = &self.machines {
+            let machines = machines::named(file, self.name.as_deref())?.into_iter();
+            let config = |(name, machine)| self.config(name, NixChoice::Relay(Box::new(machine)));
+            return machines.map(config).collect();
+        }
+        let address = self.nix_store.as_deref().map(Address::of_store).transpose();
+        let address = address.map_err(Failure::bad_input)?.flatten();
+        // Only Linux lets a worker watch over processes, so elsewhere it is its own machine's relay.
+        let is_relay_here = !cfg!(target_os = "linux") && !self.no_nix;
+        let address = address.or(is_relay_here.then(|| Address::here(self.nix_store.clone())));
+        let far = address.as_ref().filter(|it| !it.is_here()).map(ToString::to_string);
+        let name = self.name.clone().or(far).unwrap_or_else(tally_worker::host_name);
+        let nix = match (address, &self.nix_store) {
+            (Some(address), _) => NixChoice::Relay(Box::new(Machine::at(address))),
+            (None, Some(uri)) => NixChoice::Store(uri.clone()),
+            (None, None) if self.no_nix => NixChoice::Off,
+            (None, None) => NixChoice::IfPresent,
+        };
+        Ok(vec![self.config(name, nix)?])
+    }
+
+    fn config(&self, name: String, nix: NixChoice) -> Result<Config> {
+        Ok(Config {
+            state_dir: self.connection.data_dir().join("workers").join(directory_name(&name)),
+            name,
+            slots: self.slots,
+            memory_bytes: self.memory.map(|memory| memory.0),
+            systems: self.systems.clone(),
+            features: self.features.clone(),
+            mandatory_features: self.mandatory_features.clone(),
+            resources: each_once("the resource", self.resources.clone())?,
+            labels: labels(self.labels.clone())?,
+            build_cores: self.cores,
+            owner: self.borrowing.owner(),
+            runs_commands: !self.no_commands && !matches!(nix, NixChoice::Relay(_)),
+            nix,
+            can_fetch: !self.no_fetch,
+            min_free_bytes: self.min_free.map(|size| size.0),
+            max_free_bytes: self.max_free.map(|size| size.0),
+            cpu_score: self.cpu_score,
+            cache_bytes: self.cache_size.0,
+            job_user: self.job_user.clone(),
+            job_uid_base: self.job_uid_base,
+            trusts_submitters: self.trust_submitters,
+            owns_store: self.own_store,
+            cgroups: !self.no_cgroups,
+            idle_exit: self.idle_exit.map(|span| span.0),
+            supervisor: vec![own_program()?.into(), "supervise".into()],
+        })
+    }
+}
+
 pub(crate) async fn run(args: Args) -> Result {
     args.logging.start();
     let client = find_service(&args.connection).await?;
-    let name = args.name.unwrap_or_else(tally_worker::host_name);
-    let config = Config {
-        state_dir: args.connection.data_dir().join("workers").join(directory_name(&name)),
-        name,
-        slots: args.slots,
-        memory_bytes: args.memory.map(|memory| memory.0),
-        systems: args.systems,
-        features: args.features,
-        mandatory_features: args.mandatory_features,
-        resources: each_once("the resource", args.resources)?,
-        labels: labels(args.labels)?,
-        build_cores: args.cores,
-        owner: args.borrowing.owner(),
-        nix: match args.nix_store {
-            Some(uri) => NixChoice::Store(uri),
-            None if args.no_nix => NixChoice::Off,
-            None => NixChoice::IfPresent,
-        },
-        runs_commands: !args.no_commands,
-        can_fetch: !args.no_fetch,
-        min_free_bytes: args.min_free.map(|size| size.0),
-        max_free_bytes: args.max_free.map(|size| size.0),
-        cpu_score: args.cpu_score,
-        cache_bytes: args.cache_size.0,
-        job_user: args.job_user,
-        job_uid_base: args.job_uid_base,
-        trusts_submitters: args.trust_submitters,
-        owns_store: args.own_store,
-        cgroups: !args.no_cgroups,
-        idle_exit: args.idle_exit.map(|span| span.0),
-        supervisor: vec![own_program()?.into(), "supervise".into()],
-    };
+    let mut configs = args.configs()?;
     let stop = watch::Sender::new(Stop::No);
     let stopped = stop.subscribe();
     if args.stop_with_stdin {
@@ -172,8 +206,14 @@ pub(crate) async fn run(args: Args) -> Result {
             stop.send_replace(Stop::Now);
         });
     }
-    tokio::spawn(relay(StopSignals::catch()?, stop));
-    tally_worker::run(config, client, stopped).await.map_err(|error| match error {
+    tokio::spawn(obey(StopSignals::catch()?, stop));
+    let ended = if args.machines.is_some() {
+        allow_many_connections();
+        machines::run(configs, &client, &stopped).await
+    } else {
+        tally_worker::run(configs.remove(0), client, stopped).await
+    };
+    ended.map_err(|error| match error {
         WorkerError::Removed(_) => Failure::removed(error),
         _ => Failure::failed(error),
     })
@@ -187,7 +227,7 @@ async fn find_service(connection: &Connection) -> Result<Client> {
     connection.worker_client()
 }
 
-async fn relay(mut signals: StopSignals, stop: watch::Sender<Stop>) {
+async fn obey(mut signals: StopSignals, stop: watch::Sender<Stop>) {
     signals.next().await;
     stop.send_modify(|stop| {
         if matches!(stop, Stop::No) {

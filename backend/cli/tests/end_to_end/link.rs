@@ -15,6 +15,8 @@ pub(crate) struct State {
     pub(crate) bytes_per_sec: Option<f64>,
     /// Meanwhile it delivers nothing.
     pub(crate) is_stopped: bool,
+    /// Meanwhile it ends each connection that sends anything.
+    pub(crate) is_cut: bool,
     /// A connection that sends this is cut.
     pub(crate) forbidden: Option<&'static str>,
     /// The first line of each request.
@@ -50,10 +52,12 @@ impl Link {
 }
 
 impl State {
-    /// When a piece that is sent now arrives, unless it is forbidden.
+    /// When a piece that is sent now arrives, unless the connection is to end.
     fn send(&mut self, piece: &[u8], is_request: bool) -> Option<Instant> {
         let start = String::from_utf8_lossy(&piece[..piece.len().min(1024)]);
-        if !is_request {
+        if self.is_cut {
+            return None;
+        } else if !is_request {
             self.bytes_from_server += piece.len();
         } else if self.forbidden.is_some_and(|text| start.contains(text)) {
             return None;

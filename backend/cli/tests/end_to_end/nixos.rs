@@ -1,5 +1,7 @@
 //! The NixOS modules: real Nix evaluates them, and the real binary gets what they generate.
 
+mod systemd;
+
 use std::fs;
 use std::path::Path;
 
@@ -140,6 +142,7 @@ fn a_change_that_a_reload_applies_needs_no_restart_and_any_other_does() {
     let live = r#"maxRunning = 1; backfill = true; usageHalfLife = "1h"; projects.a.weight = 2;
         resources.a = 1; workers.requireApproval = true; effort.budget = 0.5;
         filters.submission = [ "a" ]; provider.program = [ "b" ];
+        publicBoard = true; publicCache = true;
         rules.A.points = "1"; jobs = [ { cores = 2; } ]; tasks.a.b.flake = "github:a/b";"#;
     assert_eq!(unit_with(""), unit_with(live));
     assert_ne!(unit_with(""), unit_with("upload.concurrency = 3;"));
@@ -204,6 +207,8 @@ fn options_reach_the_config_the_worker_and_nix() {
     assert_eq!(settings["board"]["public"], true);
     assert_eq!(config["services"]["postgresql"]["enable"], false);
     assert_eq!(config["networking"]["firewall"]["allowedTCPPorts"], json!([8080]));
+    assert_eq!(settings["failover"], json!({ "enabled": true, "address": "tally-1:8080" }));
+    assert_eq!(settings["storage"]["virtual_host"], true);
     assert_eq!(config["nix"]["settings"]["use-cgroups"], true);
     assert_eq!(config["nix"]["settings"]["extra-system-features"][0], "gpu");
     let arguments = arguments(&config, "tally-worker").join(" ");
@@ -250,12 +255,20 @@ fn each_secret_is_read_as_a_credential_and_in_no_other_way() {
     let config = config_of(&newest_nix(), EVERYTHING);
     let worker =
         json!([arguments(&config, "tally-worker"), unit(&config, "tally-worker")["environment"]]);
-    for (name, readers, secrets) in
-        [("tally-scheduler", settings(&config), 5), ("tally-worker", &worker, 2)]
-    {
+    let machines = config["environment"]["etc"]["tally/machines"]["text"].as_str().unwrap();
+    let relay = json!([
+        arguments(&config, "tally-relay"),
+        unit(&config, "tally-relay")["environment"].to_string().replace('\'', ""),
+        Vec::from_iter(machines.split(' ')),
+    ]);
+    for (name, readers, secrets) in [
+        ("tally-scheduler", settings(&config), 7),
+        ("tally-worker", &worker, 2),
+        ("tally-relay", &relay, 4),
+    ] {
         let credentials = strings(&unit(&config, name)["serviceConfig"]["LoadCredential"]);
         assert_eq!(credentials.len(), secrets);
-        let readers = readers.to_string();
+        let readers = readers.to_string().replace('\\', "");
         assert!(!readers.contains("/secrets/"), "{readers}");
         for (id, _file) in credentials.iter().map(|pair| pair.split_once(':').unwrap()) {
             assert_has(&readers, &[&format!("/run/credentials/{name}.service/{id}\"")]);
@@ -274,6 +287,8 @@ fn a_mistake_in_the_options_stops_the_evaluation() {
         ("scheduler.effort.maxPerBucket = 0;", "maxPerBucket is not at least 1"),
         ("worker.enable = true;", "url must be set"),
         ("ssh.enable = true;", "needs the scheduler"),
+        ("scheduler = { enable = true; failover.enable = true; };", "that all schedulers share"),
+        ("scheduler.enable = true; relay.enable = true;", "needs some `machines`"),
         ("scheduler.enable = true; worker = { enable = true; busy.cores = 1; };", "needs an owner"),
         (r#"worker.enable = true; worker.url = "http://farm";"#, "needs a tokenFile"),
         (
@@ -283,6 +298,35 @@ fn a_mistake_in_the_options_stops_the_evaluation() {
     ] {
         evaluate(&newest_nix(), &format!("{{ {options} }}")).fails(1, &[phrase]);
     }
+}
+
+#[test]
+fn nix_gets_a_build_user_for_each_slot() {
+    for (slots, users) in [("null", 128), ("8", 32), ("200", 200)] {
+        let options = format!(
+            "{{ scheduler.enable = true; worker = {{ enable = true; slots = {slots}; }}; }}"
+        );
+        assert_eq!(config_of(&newest_nix(), &options)["nix"]["nrBuildUsers"], users);
+    }
+}
+
+#[test]
+fn the_relay_takes_the_hosts_build_machines() {
+    let options = "{ scheduler.enable = true; relay.enable = true; }";
+    let machines = "(import ./nix/tests/everything.nix).relay.machines";
+    let arguments =
+        ["--eval", "--strict", "--json", "nix/tests/evaluate.nix", "--arg", "tally", options];
+    let evaluated =
+        run_nix(&newest_nix(), &[&arguments[..], &["--arg", "buildMachines", machines]].concat());
+    let (config, home) = (evaluated.json()["config"].take(), tempdir().unwrap());
+    let file = home.path().join("machines");
+    fs::write(&file, config["environment"]["etc"]["tally/machines"]["text"].as_str().unwrap())
+        .unwrap();
+    let [mac, plain] = &tally_nix::machines::read(&file).unwrap()[..] else { panic!("{config}") };
+    assert_eq!((mac.slots, mac.speed_factor, mac.systems.len()), (Some(8), Some(2.0), 2));
+    assert_eq!((mac.address.user.as_deref(), &*mac.mandatory_features[0]), (Some("nix"), "xcode"));
+    assert!(mac.address.key.as_ref().unwrap().starts_with("/run/credentials/tally-relay.service"));
+    assert_eq!((plain.slots, &plain.address.key, &*plain.address.host), (Some(1), &None, "plain"));
 }
 
 #[test]

@@ -38,3 +38,13 @@ fn every_benchmark_runs_to_its_end_at_a_small_scale() {
     let table = farm.run(&["bench", "--scale", "0.002"]).ok();
     assert_has(&table, &["resource-aware", "sqlite", "SKIP LOCKED", "hop", "backlog", "idle"]);
 }
+
+#[test]
+fn a_reload_by_signal_says_how_it_went() {
+    let farm = Farm::start();
+    let reload = ["config", "reload", "--pid", &farm.service().id().to_string()];
+    farm.write("tally.toml", "scheduler.scoring_policy = 'fastest'");
+    farm.run(&reload).refuses(2, &["fastest", "nothing has changed"]);
+    farm.write("tally.toml", "max_connections = 99");
+    assert_has(&farm.run(&reload).ok(), &["max_connections waits for a restart"]);
+}

@@ -21,6 +21,11 @@ pub(crate) fn tally(home: &Path, args: &[&str]) -> Command {
     command
 }
 
+/// A port on loopback that was free a moment ago.
+pub(crate) fn free_port() -> u16 {
+    std::net::TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port()
+}
+
 #[track_caller]
 pub(crate) fn eventually(what: &str, mut is_so: impl FnMut() -> bool) {
     let start = Instant::now();

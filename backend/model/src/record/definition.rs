@@ -104,8 +104,10 @@ words! {
         Commands = "commands",
         /// Building derivations.
         Builds = "builds",
-        /// Substituting and evaluating, which mandatory features do not keep away.
+        /// Substituting. Mandatory features keep away neither this nor the two kinds below.
         Nix = "nix",
+        /// Evaluating flakes that have been fetched.
+        Evaluations = "evaluations",
         /// Fetching flakes.
         Fetches = "fetches",
     }
@@ -117,6 +119,7 @@ impl Ability {
         match self {
             Self::Commands => "run commands",
             Self::Builds | Self::Nix => "do Nix work",
+            Self::Evaluations => "evaluate flakes",
             Self::Fetches => "fetch sources",
         }
     }

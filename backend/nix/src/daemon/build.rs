@@ -1,7 +1,7 @@
 //! Building one derivation whose inputs are in the store.
 
 use std::collections::BTreeSet;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use tally_model::nix::StorePath;
 
@@ -13,6 +13,7 @@ use crate::hash::to_base32;
 const VERBOSITY_WARNINGS: u64 = 1;
 const VERBOSITY_DEBUG: u64 = 6;
 pub(super) const NORMAL_BUILD: u64 = 0;
+const PROBE_PATHS: u8 = 64;
 /// How Nix's versions say that they lack a system or a feature. No status means only that.
 const MISMATCH_PHRASES: [&str; 4] = [
     "is required to build",
@@ -34,6 +35,27 @@ pub struct Options {
     pub substitute: bool,
     /// Other settings of `nix.conf`. Each lasts until it is set again or the connection ends.
     pub overrides: Vec<(String, String)>,
+}
+
+impl Options {
+    /// The same, as settings of `nix.conf`.
+    pub fn settings(&self) -> Vec<(String, String)> {
+        let own = [
+            ("builders", String::new()),
+            ("cores", self.cores.to_string()),
+            ("max-jobs", "1".into()),
+            ("max-silent-time", seconds(self.max_silence).to_string()),
+            ("substitute", self.substitute.to_string()),
+            ("timeout", seconds(self.timeout).to_string()),
+        ];
+        let own = own.into_iter().map(|(name, value)| (name.into(), value));
+        self.overrides.iter().cloned().chain(own).collect()
+    }
+}
+
+/// Nix counts whole seconds, and takes 0 for no limit.
+fn seconds(limit: Option<Duration>) -> u64 {
+    limit.map_or(0, |limit| limit.as_millis().div_ceil(1000).clamp(1, 1 << 30) as u64)
 }
 
 /// How a build ended.
@@ -118,10 +140,6 @@ impl Connection {
         verbosity: u64,
         log: impl FnMut(Log<'_>),
     ) -> Result<(), DaemonError> {
-        // Nix counts whole seconds, and takes 0 for no limit.
-        let seconds = |limit: Option<Duration>| {
-            limit.map_or(0, |limit| limit.as_millis().div_ceil(1000).clamp(1, 1 << 30) as u64)
-        };
         let mut overrides = options.overrides.clone();
         overrides.push(("builders".into(), String::new()));
         overrides.push(("timeout".into(), seconds(options.timeout).to_string()));
@@ -157,7 +175,18 @@ impl Connection {
         log: impl FnMut(Log<'_>),
     ) -> Result<BuildResult, DaemonError> {
         let build = resolved(request(Operation::BuildDerivation).path(path), derivation, inputs);
-        let mut streams = self.ask(&build.number(NORMAL_BUILD), log).await?;
+        let (mut streams, mut waiting_since) = (self.begin()?, None);
+        streams.send(&build.number(NORMAL_BUILD)).await?;
+        self.waited = Duration::ZERO;
+        let started = |activity| match (activity, waiting_since) {
+            (progress::WAITING_TO_BUILD, None) => waiting_since = Some(Instant::now()),
+            (progress::BUILDING, Some(since)) => self.waited = since.elapsed(),
+            _ => {}
+        };
+        if let Err(message) = progress::follow_activities(&mut streams.reader, log, started).await?
+        {
+            return self.finish(streams, Err(DaemonError::Refused(message)));
+        }
         let reader = &mut streams.reader;
         let (code, message) = (reader.number().await?, progress::message(reader).await?);
         let status = BuildStatus::of(code, &message);
@@ -170,7 +199,12 @@ impl Connection {
         self.finish(streams, Ok(BuildResult { status, message }))
     }
 
-    /// Starts a build whose builder does not exist, so it needs no inputs and leaves nothing.
+    /// How long the last build waited for a build user or for another build's lock.
+    pub fn waited(&self) -> Duration {
+        self.waited
+    }
+
+    /// Starts a build whose builder does not exist, so it needs no inputs and makes no path.
     ///
     /// A daemon that can build for this system and these features gets as far as the builder, and
     /// reports [`BuildStatus::PermanentFailure`].
@@ -179,8 +213,8 @@ impl Connection {
         system: &str,
         features: &[String],
     ) -> Result<BuildResult, DaemonError> {
-        // Builds of one path would wait for each other's lock.
-        let hash = to_base32(&std::array::from_fn::<_, 20, _>(|_| fastrand::u8(..)));
+        // Builds of one path wait for each other's lock, and each path leaves an empty lock file.
+        let hash = to_base32(&[fastrand::u8(..PROBE_PATHS); 20]);
         let [file, out] = ["tally-rehearsal.drv", "tally-rehearsal"].map(|name| {
             StorePath::from_base_name(&format!("{hash}-{name}")).expect("a hash and a plain name")
         });

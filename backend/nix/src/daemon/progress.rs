@@ -14,6 +14,10 @@ pub(super) const START_ACTIVITY: u64 = 0x5354_5254;
 pub(super) const STOP_ACTIVITY: u64 = 0x5354_4f50;
 pub(super) const RESULT: u64 = 0x5253_4c54;
 
+/// The kinds of activity for a builder that runs, and for one that waits for a lock or a user.
+pub(super) const BUILDING: u64 = 105;
+pub(super) const WAITING_TO_BUILD: u64 = 111;
+
 pub(super) const BUILD_LOG_LINE: u64 = 101;
 const POST_BUILD_LOG_LINE: u64 = 107;
 
@@ -47,7 +51,16 @@ pub(super) fn trace(line: Log<'_>) {
 /// Reads up to the answer, or through the message of an error that takes its place.
 pub(super) async fn follow(
     reader: &mut Reader<impl AsyncRead + Unpin>,
+    log: impl FnMut(Log<'_>),
+) -> io::Result<Result<(), String>> {
+    follow_activities(reader, log, |_| {}).await
+}
+
+/// Like [`follow`], and tells `started` the kind of each activity that starts.
+pub(super) async fn follow_activities(
+    reader: &mut Reader<impl AsyncRead + Unpin>,
     mut log: impl FnMut(Log<'_>),
+    mut started: impl FnMut(u64),
 ) -> io::Result<Result<(), String>> {
     loop {
         match reader.number().await? {
@@ -55,10 +68,14 @@ pub(super) async fn follow(
             ERROR => return Ok(Err(error(reader).await?)),
             NEXT => log(Log::Nix(&message(reader).await?)),
             START_ACTIVITY => {
-                for _id_level_and_type in 0..3 {
-                    reader.number().await?;
+                let (_id, _level) = (reader.number().await?, reader.number().await?);
+                let kind = reader.number().await?;
+                started(kind);
+                if kind == WAITING_TO_BUILD {
+                    log(Log::Nix(&message(reader).await?));
+                } else {
+                    let _description = reader.start_of_string(0).await?;
                 }
-                let _description = reader.start_of_string(0).await?;
                 first_text_field(reader).await?;
                 let _parent = reader.number().await?;
             }

@@ -11,7 +11,6 @@ use std::time::Duration;
 
 use futures_util::FutureExt;
 use futures_util::future::BoxFuture;
-use rustix::fs::{CWD, Mode, mkfifoat};
 use serde::Deserialize;
 use serde_json::{Value, json};
 use tally_model::units::Span;
@@ -98,13 +97,25 @@ pub(super) struct Evaluator<'a, Stop> {
     prelude: String,
 }
 
+/// Makes a FIFO, and opens it for writing before it has a reader.
+#[cfg(target_os = "linux")]
+fn new_fifo(path: &std::path::Path) -> io::Result<pipe::Sender> {
+    use rustix::fs::{CWD, Mode, mkfifoat};
+    mkfifoat(CWD, path, Mode::RUSR | Mode::WUSR)?;
+    pipe::OpenOptions::new().read_write(true).open_sender(path)
+}
+
+#[cfg(not(target_os = "linux"))]
+fn new_fifo(_: &std::path::Path) -> io::Result<pipe::Sender> {
+    Err(io::Error::other("only a worker on Linux evaluates"))
+}
+
 impl<R: Runner> Session<'_, R> {
     pub(super) fn evaluator(&self, setup: &Setup<'_>) -> io::Result<Evaluator<'_, R::Stop>> {
         // Random, so that nothing of the flake's own is taken for a report.
         let marker = format!("{:032x}", fastrand::u128(..));
         let questions = self.scratch.join(&marker);
-        mkfifoat(CWD, &questions, Mode::RUSR | Mode::WUSR)?;
-        let input = pipe::OpenOptions::new().read_write(true).open_sender(&questions)?;
+        let input = new_fifo(&questions)?;
         // With a heap of this size it spends little time collecting garbage, yet does so in time.
         let heap = setup.most_bytes.map(|bytes| {
             format!("export GC_INITIAL_HEAP_SIZE={}; ", LEAST_HEAP_BYTES.max(bytes / 4))

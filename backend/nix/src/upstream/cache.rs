@@ -12,7 +12,7 @@ use tokio::time::{Instant, timeout_at};
 use super::health::Health;
 use super::http::{Fault, download_nar, permits_for, small_file};
 use super::location::Location;
-use super::{Answer, Offer, Settings, Undelivered, Upstream};
+use super::{Answer, Offer, Settings, Traffic, Undelivered, Upstream};
 use crate::ca::{self, Proof};
 use crate::compression::decoder;
 use crate::narinfo::NarInfo;
@@ -50,6 +50,7 @@ struct State {
     pending: HashMap<String, watch::Receiver<Option<Arc<Outage>>>>,
     /// Since when requests have been under way without any answer.
     silent_since: Instant,
+    traffic: Traffic,
 }
 
 impl Cache {
@@ -68,6 +69,7 @@ impl Cache {
             rejected: LruCache::new(settings.remembered_paths),
             pending: HashMap::new(),
             silent_since: Instant::now(),
+            traffic: Traffic::default(),
         };
         Ok(Self {
             priority: location.priority.map(OnceLock::from).unwrap_or_default(),
@@ -89,6 +91,19 @@ impl Cache {
         self.narinfos.health.is_healthy() && self.nars.health.is_healthy()
     }
 
+    pub(super) fn traffic(&self) -> Traffic {
+        let failed = self.narinfos.health.failures() + self.nars.health.failures();
+        Traffic { failed, ..self.state().traffic }
+    }
+
+    /// Asks for the file that every binary cache has, and says why it did not come.
+    pub(super) async fn check(&self) -> Result<(), String> {
+        let found = self.fetch(CACHE_INFO).await.map_err(|outage| outage.why.clone())?;
+        found
+            .map(drop)
+            .ok_or_else(|| format!("it has no {CACHE_INFO}, or hides that from this login"))
+    }
+
     /// The upstream's `Priority`, once it has answered. As in Nix, one that names none has 0.
     pub(super) async fn priority(self: &Arc<Self>) -> Option<i64> {
         let learn = |cache: &Self, content: Option<Vec<u8>>| {
@@ -106,7 +121,13 @@ impl Cache {
             let offer = content.and_then(|content| cache.offer(&asked, &content));
             let Settings { hit_lifetime, miss_lifetime, .. } = cache.settings;
             let lifetime = if offer.is_some() { hit_lifetime } else { miss_lifetime };
-            cache.state().answers.insert(asked, (offer, Instant::now() + lifetime));
+            let mut state = cache.state();
+            *(if offer.is_some() {
+                &mut state.traffic.found
+            } else {
+                &mut state.traffic.absent
+            }) += 1;
+            state.answers.insert(asked, (offer, Instant::now() + lifetime));
         };
         let asked_at = Instant::now();
         let recall = |state: &mut State| {
@@ -132,7 +153,10 @@ impl Cache {
             download_nar(request, compression, &offer.info, sink, |_| {}).await
         };
         match self.nars.health.send(file, download).await.map_err(Undelivered::Outage)? {
-            Ok(()) => Ok(()),
+            Ok(()) => {
+                self.state().traffic.nar_bytes += offer.info.nar_bytes;
+                Ok(())
+            }
             Err(Fault::Sink(error)) => Err(Undelivered::Sink(error)),
             Err(Fault::Bad(why) | Fault::Failed { why, .. }) => {
                 self.reject(offer);

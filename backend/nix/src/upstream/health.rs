@@ -5,6 +5,7 @@
 //! callers share it. Once several files have failed in a row, the upstream counts as down: it gets
 //! one request at a time, and the other files share its failure without being asked for.
 
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
@@ -34,6 +35,7 @@ pub(super) struct Health {
     state: Mutex<State>,
     /// Held by the one request that goes out while the upstream is down.
     probe: tokio::sync::Mutex<()>,
+    failures: AtomicU64,
 }
 
 struct State {
@@ -64,6 +66,7 @@ impl Health {
             max_outage,
             state: State::new().into(),
             probe: Default::default(),
+            failures: AtomicU64::new(0),
         }
     }
 
@@ -84,6 +87,7 @@ impl Health {
         }
         match request.await {
             Err(Fault::Failed { why, retry_after }) => {
+                self.failures.fetch_add(1, Ordering::Relaxed);
                 if self.is_healthy() {
                     tracing::warn!("the upstream {} is failing: {why}", self.name);
                 }
@@ -106,6 +110,11 @@ impl Health {
         self.outage(
             known.unwrap_or_else(|| FailureStreak::new(began, "it has not answered yet".into())),
         )
+    }
+
+    /// How many of the requests that were sent have failed.
+    pub(super) fn failures(&self) -> u64 {
+        self.failures.load(Ordering::Relaxed)
     }
 
     /// Whether the upstream's latest request was answered, or failed long ago.

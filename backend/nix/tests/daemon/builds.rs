@@ -155,3 +155,23 @@ async fn overrides_set_anything_else() {
         assert_eq!(chatty.build(&mut connection).await.0.status, BuildStatus::LogLimitExceeded);
     }
 }
+
+#[tokio::test]
+async fn a_wait_before_the_builder_starts_is_told_apart() {
+    for nix in each_nix() {
+        let store = nix.fresh_store();
+        let prepared = Prepared::script(&store, "echo begun; sleep 1; exit 1").await;
+        let (mut first, mut second) = (connect(&store).await, connect(&store).await);
+        let begun = tokio::sync::Notify::new();
+        let mut says_why = false;
+        let (_, result) = tokio::join!(prepared.start(&mut first, |_| begun.notify_one()), async {
+            begun.notified().await;
+            let listen = |line: Log<'_>| {
+                says_why |= matches!(line, Log::Nix(it) if it.contains("waiting for lock"))
+            };
+            prepared.start(&mut second, listen).await.unwrap()
+        });
+        assert_eq!((result.status, says_why), (BuildStatus::PermanentFailure, true));
+        assert!(first.waited().is_zero() && !second.waited().is_zero());
+    }
+}

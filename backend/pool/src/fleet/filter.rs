@@ -70,19 +70,9 @@ impl Worker {
         needs.placement.as_ref().is_some_and(|it| it.prefer.binary_search(&self.info.name).is_ok())
     }
 
-    pub(super) fn is_able(&self, ability: Ability) -> bool {
-        match ability {
-            Ability::Commands => self.info.runs_commands,
-            Ability::Builds | Ability::Nix => self.info.nix.is_some(),
-            Ability::Fetches => self.info.nix.is_some() && self.info.can_fetch,
-        }
-    }
-
     /// A mandatory feature that a build does not require.
     pub(super) fn unmet_mandatory_feature(&self, needs: &Requirements) -> Option<&str> {
-        let is_build = matches!(needs.ability, Ability::Commands | Ability::Builds);
-        let mut mandatory = self.info.mandatory_features.iter().filter(|_| is_build);
-        mandatory.find(|feature| !needs.features.contains(feature)).map(String::as_str)
+        self.info.unmet_mandatory_feature(needs.ability, &needs.features)
     }
 
     pub(crate) fn mismatch<'a>(
@@ -91,7 +81,7 @@ impl Worker {
         declared_bytes: u64,
     ) -> Option<Mismatch<'a>> {
         let offers = &self.info;
-        if !self.is_able(needs.ability) {
+        if !offers.is_able(needs.ability) {
             Some(Mismatch::Ability(needs.ability))
         } else if let Some(system) =
             needs.system.as_ref().filter(|system| !offers.systems.contains(system))

@@ -84,7 +84,7 @@ impl Fleet {
             among: placement.workers,
             avoid: placement.avoid,
             ability: Some(wanted.ability)
-                .filter(|ability| !self.iter().all(|it| it.is_able(*ability))),
+                .filter(|ability| !self.iter().all(|it| it.info.is_able(*ability))),
             unmet_mandatory_feature: self
                 .iter()
                 .any(|it| it.unmet_mandatory_feature(wanted).is_some()),

@@ -14,7 +14,6 @@ use crate::fleet::{Stock, Used, Worker};
 use crate::queue::{Class, Gating};
 
 /// The most kinds of worker whose demand is listed.
-const MAX_DEMANDS: usize = 100;
 const BUCKETS_SHOWN: usize = 100;
 
 impl Inspector<'_> {
@@ -84,7 +83,6 @@ impl Inspector<'_> {
         demands.sort_by(|left, right| {
             pressure(right).total_cmp(&pressure(left)).then(right.jobs.cmp(&left.jobs))
         });
-        demands.truncate(MAX_DEMANDS);
         demands
     }
 

@@ -42,6 +42,11 @@ impl Pool {
         self.inspect().overview(visible, now)
     }
 
+    /// The jobs that a project's running runs have submitted.
+    pub fn own_counts(&self, project: ProjectId) -> tally_model::record::JobCounts {
+        self.graph.counts(|id| id == project)
+    }
+
     /// How much of the farm each of these projects has been getting, the least served first.
     pub fn shares(&self, projects: &Projects, now: Timestamp) -> Vec<ProjectShare> {
         self.inspect().shares(projects, now)

@@ -127,7 +127,7 @@ fn names_labels_and_requirements_that_nothing_tells_apart_make_few_buckets() {
     assert_eq!(farm.pool.effort(&projects(&[1]), farm.now).bucket_count, 16 + 1);
     assert_eq!(farm.hold("150"), Hold::MissingFeature { feature: "f150".into() });
     let demand = farm.pool.overview(|_| true, farm.now).demand;
-    assert!(demand.len() == 100 && demand.iter().all(|it| it.jobs == 1));
+    assert!(demand.len() == 200 && demand.iter().all(|it| it.jobs == 1));
 
     farm.add(worker("able", 3).feature("f150").feature("f99"));
     assert_eq!(farm.running(), ["99", "150"]);

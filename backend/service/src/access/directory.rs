@@ -42,15 +42,17 @@ impl Directory {
 
     pub(crate) async fn reload(&self) -> Result<(), StoreError> {
         let _changing = self.changing.lock().await;
-        let mut accounts =
-            Accounts { projects: self.store.projects().await?, ..Accounts::default() };
-        for (hash, token) in self.store.tokens().await? {
+        let store = &self.store;
+        let (projects, tokens, users, credentials) =
+            tokio::try_join!(store.projects(), store.tokens(), store.users(), store.credentials())?;
+        let mut accounts = Accounts { projects, ..Accounts::default() };
+        for (hash, token) in tokens {
             accounts.put_token(hash, token_of(token)?);
         }
-        for (user, password_hash) in self.store.users().await? {
+        for (user, password_hash) in users {
             accounts.put_user(user_of(user)?, password_hash);
         }
-        for stored in self.store.credentials().await? {
+        for stored in credentials {
             accounts.put_credential(stored);
         }
         *self.write() = accounts;

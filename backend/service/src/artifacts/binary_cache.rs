@@ -35,6 +35,7 @@ use catalog::{Catalog, Entry};
 use copies::Copies;
 use mirror::Mirror;
 
+pub(crate) use key::read as read_signing_keys;
 pub(crate) use sharing::ProvenDerivations;
 pub use substituter::NarFile;
 
@@ -46,7 +47,8 @@ const URL_LIFETIME: Duration = Duration::from_mins(15);
 pub(super) struct BinaryCache {
     catalog: Catalog,
     mirror: Mirror,
-    key: SecretKey,
+    /// There is at least one.
+    keys: Arc<[SecretKey]>,
     trusted_keys: Vec<PublicKey>,
 }
 
@@ -58,14 +60,17 @@ impl BinaryCache {
         last_use: Arc<LastUse>,
         identity: &str,
     ) -> Result<Self, StartError> {
-        let key = key::load(config, identity)?;
+        let keys = key::load(config, identity)?;
         let of_upstreams = config.upstreams.iter().flat_map(|upstream| &upstream.public_keys);
         let trusted_keys = config.nix.trusted_public_keys.iter().chain(of_upstreams);
         Ok(Self {
             catalog: Catalog::new(store, cache, last_use, Copies::new(trusted_keys.clone())),
             mirror: Mirror::default(),
-            trusted_keys: trusted_keys.chain([key.public_key()]).cloned().collect(),
-            key,
+            trusted_keys: trusted_keys
+                .chain(keys.iter().map(SecretKey::public_key))
+                .cloned()
+                .collect(),
+            keys: keys.into(),
         })
     }
 
@@ -78,8 +83,10 @@ impl BinaryCache {
 impl Artifacts {
     /// `GET /nix/cache`: how to use the farm as a binary cache.
     pub fn cache_info(&self, caller: &Authorised<can::Download>) -> Result<CacheInfo> {
+        let mut keys = self.paths.keys.iter().map(|key| key.public_key().to_string());
         Ok(CacheInfo {
-            public_key: self.paths.key.public_key().to_string(),
+            public_key: keys.next().unwrap_or_default(),
+            extra_public_keys: keys.collect(),
             public: self.is_cache_public(),
             trusted: caller.is_trusted(),
             max_nar_bytes: self.max_blob_bytes,
@@ -159,8 +166,8 @@ impl Artifacts {
     }
 
     async fn signed(&self, entries: Vec<Arc<Entry>>) -> Result<Vec<PathInfo>> {
-        let key = self.paths.key.clone();
-        let sign = move || entries.iter().map(|entry| entry.signed(&key)).collect();
+        let keys = self.paths.keys.clone();
+        let sign = move || entries.iter().map(|entry| entry.signed(&keys)).collect();
         tokio::task::spawn_blocking(sign).await.map_err(Error::internal)
     }
 }

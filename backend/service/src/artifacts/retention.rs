@@ -86,7 +86,13 @@ impl Sweeper {
         while store.expire_audit(self.cutoff(limits.audit)).await? {}
         store.coarsen_rollups(self.now).await?;
         self.expire(ItemKind::Logs).await?;
-        self.expire(ItemKind::Artifacts).await
+        self.expire(ItemKind::Artifacts).await?;
+        let sizes = [
+            store.total_bytes(ItemKind::Artifacts).await?,
+            store.total_bytes(ItemKind::Logs).await?,
+        ];
+        self.artifacts.swept_bytes.send_replace(Some(sizes));
+        Ok(())
     }
 
     /// What dates from before this is past that age.

@@ -2,11 +2,12 @@
 
 use std::io;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Duration;
 
 use bytes::Bytes;
 use futures_util::stream::{self, BoxStream};
-use futures_util::{Stream, StreamExt};
+use futures_util::{Stream, StreamExt, TryStreamExt};
 use tally_model::units::Span;
 use tokio::sync::{Semaphore, mpsc};
 use tokio::time::timeout;
@@ -24,6 +25,8 @@ pub(crate) struct Transfers {
     downloads: Arc<Semaphore>,
     uploads: Arc<Semaphore>,
     time_limit: Duration,
+    pub(crate) sent_bytes: Arc<AtomicU64>,
+    pub(crate) received_bytes: Arc<AtomicU64>,
 }
 
 impl Transfers {
@@ -36,6 +39,8 @@ impl Transfers {
             downloads: slots(settings.download_slots),
             uploads: slots(settings.upload_slots),
             time_limit: settings.stall_timeout,
+            sent_bytes: Arc::default(),
+            received_bytes: Arc::default(),
         }
     }
 
@@ -50,6 +55,7 @@ impl Transfers {
             let Some(piece) = next.map_err(|_| stalled(self.time_limit))?.transpose()? else {
                 return Ok(None);
             };
+            self.received_bytes.fetch_add(piece.len() as u64, Ordering::Relaxed);
             let bytes = bytes + piece.len() as u64;
             if bytes > SMALL_BYTES && slot.is_none() {
                 slot = self.uploads.acquire().await.ok();
@@ -61,6 +67,10 @@ impl Transfers {
 
     /// A download of about so many bytes. It lines up when it is first read, so a `HEAD` does not.
     pub(crate) fn download(&self, bytes: u64, content: Content) -> Content {
+        let sent_bytes = Arc::clone(&self.sent_bytes);
+        let count =
+            move |piece: &Bytes| _ = sent_bytes.fetch_add(piece.len() as u64, Ordering::Relaxed);
+        let content = content.inspect_ok(count).boxed();
         if bytes <= SMALL_BYTES {
             return content;
         }

@@ -77,6 +77,9 @@ settings! {
         pub signing_key_file: Option<PathBuf> =>
             key("nix.signing_key_file", |value| path(value).map(Some))
                 .otherwise("`cache.secret` in the data directory, made at first start"),
+        /// More keys that sign it, while one is [rotated](../guides/cache.md#change-its-key)
+        pub extra_signing_key_files: Vec<PathBuf> =>
+            key("nix.extra_signing_key_files", paths).list().otherwise("none"),
         /// Keys whose signature admits a path to the cache
         pub trusted_public_keys: Vec<PublicKey> =>
             key("nix.trusted_public_keys", |keys| each(keys, str::parse)).list().otherwise("none"),

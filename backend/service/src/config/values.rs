@@ -68,6 +68,10 @@ pub(super) fn path(value: Value) -> Result<PathBuf, String> {
     }
 }
 
+pub(super) fn paths(value: Value) -> Result<Vec<PathBuf>, String> {
+    value.items.iter().map(|text| path(Value { text, ..value })).collect()
+}
+
 pub(super) fn address(Value { text, .. }: Value) -> Result<SocketAddr, String> {
     let first = text.to_socket_addrs().ok().and_then(|mut addresses| addresses.next());
     first.ok_or_else(|| format!("{text:?} is not an address; write it like 127.0.0.1:7878"))

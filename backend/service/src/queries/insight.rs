@@ -7,11 +7,18 @@ use tally_protocol::api::{
 
 use crate::{Authorised, Error, Queries, Result, can};
 
+/// The kinds of job that an overview lists.
+const MAX_DEMANDS: usize = 100;
+
 impl Queries {
     /// `GET /overview`: the caller's jobs counted by state and hold, and the workers that they lack.
     pub async fn overview(&self, caller: &Authorised<can::Read>) -> Result<Overview> {
         let scope = caller.scope().clone();
-        self.scheduler.read(move |pool, now| pool.overview(|id| scope.contains(id), now)).await
+        let overview =
+            self.scheduler.read(move |pool, now| pool.overview(|id| scope.contains(id), now));
+        let mut overview = overview.await?;
+        overview.demand.truncate(MAX_DEMANDS);
+        Ok(overview)
     }
 
     /// `GET /queue`: some of the unfinished jobs, each with its reason.

@@ -171,13 +171,13 @@ fn first_work(work: EvaluationWork, workers: &[api::Worker]) -> Vec<(&'static st
     let fetch = work.fetch.clone();
     let evaluation = Work::Evaluation(Box::new(work));
     let online = workers.iter().filter(|worker| worker.state != WorkerState::Offline);
-    let mut evaluators = online.filter(|worker| worker.info.nix.is_some()).peekable();
+    let mut evaluators = online.filter(|worker| worker.info.evaluates()).peekable();
     if evaluators.peek().is_some() && evaluators.all(|worker| worker.info.can_fetch) {
         vec![("evaluate", Ability::Fetches, evaluation)]
     } else {
         vec![
             ("fetch", Ability::Fetches, Work::Fetch(fetch)),
-            ("evaluate", Ability::Nix, evaluation),
+            ("evaluate", Ability::Evaluations, evaluation),
         ]
     }
 }

@@ -1,12 +1,14 @@
 //! What the scheduler's task times and counts as it goes.
 
+use std::collections::HashMap;
+use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
 
 use prometheus::core::Collector;
 use prometheus::proto::MetricFamily;
 use prometheus::{Histogram, HistogramOpts, IntCounterVec, Opts, exponential_buckets};
-use tally_model::Outcome;
-use tally_model::record::Changes;
+use tally_model::record::{Changes, Charge};
+use tally_model::{Outcome, ProjectId, WorkerId};
 
 pub(crate) const WELL_FORMED: &str =
     "names are constants, and each sample has a value for each label";
@@ -16,6 +18,27 @@ pub(crate) struct Meters {
     commits: Histogram,
     waits: Histogram,
     outcomes: IntCounterVec,
+    usage: Mutex<Usage>,
+}
+
+/// The attempts that have ended since the start, by outcome, and their slots times their seconds.
+#[derive(Clone, Default)]
+pub(crate) struct Used {
+    pub(crate) attempts: HashMap<Outcome, u64>,
+    pub(crate) slot_secs: f64,
+}
+
+#[derive(Clone, Default)]
+pub(crate) struct Usage {
+    pub(crate) workers: HashMap<WorkerId, Used>,
+    pub(crate) projects: HashMap<ProjectId, Used>,
+}
+
+impl Used {
+    fn add(&mut self, charge: &Charge) {
+        *self.attempts.entry(charge.outcome).or_default() += 1;
+        self.slot_secs += charge.slot_secs;
+    }
 }
 
 impl Meters {
@@ -39,6 +62,7 @@ impl Meters {
             commits: histogram("tally_commit_seconds", "A commit to the database.", 25e-5, 2.0),
             waits: histogram("tally_wait_seconds", "From ready to assigned.", 0.01, 4.0),
             outcomes,
+            usage: Mutex::default(),
         }
     }
 
@@ -55,6 +79,15 @@ impl Meters {
         for (_, end) in &changes.ended_attempts {
             self.outcomes.with_label_values(&[end.outcome.as_str()]).inc();
         }
+        let mut usage = self.usage.lock().unwrap_or_else(PoisonError::into_inner);
+        for charge in &changes.charges {
+            usage.workers.entry(charge.worker).or_default().add(charge);
+            usage.projects.entry(charge.project).or_default().add(charge);
+        }
+    }
+
+    pub(crate) fn usage(&self) -> Usage {
+        self.usage.lock().unwrap_or_else(PoisonError::into_inner).clone()
     }
 
     pub(crate) fn collect(&self) -> Vec<MetricFamily> {

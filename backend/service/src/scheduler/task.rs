@@ -7,7 +7,8 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use backon::{BackoffBuilder, ExponentialBackoff, ExponentialBuilder};
-use futures_util::FutureExt;
+use futures_util::{FutureExt, StreamExt, TryStreamExt, stream};
+use tally_model::record::RunRecord;
 use tally_model::units::Span;
 use tally_model::{Timestamp, WorkerId};
 use tally_pool::{Pool, Refusal};
@@ -25,6 +26,8 @@ use super::{BATCH_COMMANDS, Command, Context, Read, Reply, deferred};
 use crate::Result;
 use crate::access::sponsors;
 
+/// A takeover waits for the database once for each running run, so those waits overlap.
+const RUNS_READ_AT_ONCE: usize = 4;
 const LONGEST_BACKOFF: Duration = Duration::from_secs(5);
 const BACKOFF: ExponentialBuilder = ExponentialBuilder::new()
     .with_min_delay(Duration::from_millis(100))
@@ -72,8 +75,10 @@ impl Task {
             store.checkpoint().await?.map(|it| pool.load_checkpoint(it)).unwrap_or_default();
         let learn = |attempt: &_| pool.catch_up(&known, attempt);
         let saved = store.recover(known.first_unlearned(), learn).await?;
-        for run in &saved.runs {
-            pool.restore_run(run.clone(), store.jobs_of(run.id).await?, self.clock.now());
+        let read = async |run: RunRecord| store.jobs_of(run.id).await.map(|jobs| (run, jobs));
+        let mut runs = stream::iter(saved.runs.clone()).map(read).buffered(RUNS_READ_AT_ONCE);
+        while let Some((run, jobs)) = runs.try_next().await? {
+            pool.restore_run(run, jobs, self.clock.now());
         }
         pool.restore(saved, self.clock.now());
         sponsors::review(&mut pool, directory);

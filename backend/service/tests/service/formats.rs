@@ -140,6 +140,8 @@ async fn assert_format_2_whole(farm: &Farm) {
         assert_eq!(farm.reads(&member, &targets[1].outputs["out"]).await, reads);
     }
     assert_eq!(farm.sql("SELECT hash FROM paths WHERE origin LIKE '%.nar.xz%'").await, 1);
+    let workers = farm.service.workers(&farm.admin, Paging::default()).await.unwrap().items;
+    assert!(workers.iter().any(|it| it.info.name == "relay" && it.info.is_relay));
 }
 
 #[tokio::test]

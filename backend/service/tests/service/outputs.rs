@@ -91,6 +91,8 @@ async fn a_late_upload_of_a_lost_attempt_changes_nothing() {
 async fn with_s3_a_lost_or_damaged_nar_is_dropped_and_made_again() {
     let mut farm = Farm::configured(|config| {
         config.storage = BucketConfig {
+            virtual_host: false,
+            session_token: None,
             url: Some("s3://tally".into()),
             endpoint: Some(std::env::var("TALLY_TEST_S3").unwrap()),
             region: None,

@@ -56,6 +56,7 @@ impl<'a> Machine<'a> {
             runs_commands: true,
             nix: Some(String::new()),
             can_fetch: false,
+            is_relay: false,
             superusers_only: Default::default(),
             cpu_score: worker.cpu_score.or(Some(worker.speed * CPU_SCORE_AT_SPEED_1)),
             owner: None,

@@ -76,6 +76,15 @@ async fn a_leader_that_stops_within_a_transaction_is_cut_off() {
 }
 
 #[tokio::test]
+async fn a_leader_that_stops_within_a_statement_is_cut_off_too() {
+    let fixture = Fixture::postgres().await;
+    fixture.store.close().await;
+    let _frozen = testing::hang_in_a_statement(&fixture.database).await;
+    let leading = Store::lead(fixture.database.clone(), Some("b:1".into()));
+    timeout(Duration::from_secs(60), leading).await.expect("the fence was never let go").unwrap();
+}
+
+#[tokio::test]
 async fn a_leader_that_has_missed_a_whole_term_does_not_carry_on() {
     let mut fixture = Fixture::postgres().await;
     fixture.store.close().await;

@@ -83,6 +83,12 @@ impl Gauge {
         })
     }
 
+    /// Whether the group's memory controller has been switched off since the gauge was made, even
+    /// if it is on again.
+    pub(crate) fn has_lost_its_counters(&self) -> bool {
+        self.peak_file.as_ref().is_some_and(|file| file.read_at(&mut [0; 32], 0).is_err())
+    }
+
     pub(crate) fn cgroup(&self) -> &Cgroup {
         &self.cgroup
     }

@@ -15,7 +15,7 @@ use super::watch::Watch;
 use super::{Nix, Session};
 use crate::attempt::Attempt;
 use crate::error::Failure;
-use crate::{disk, host};
+use crate::host;
 
 /// How Nix says that it could not write, or saw a full disk when a builder failed.
 const FULL_DISK_PHRASES: [&str; 2] = ["No space left on device", "lack of free disk space"];
@@ -85,7 +85,7 @@ impl Nix {
             is_big_parallel: derivation.requires("big-parallel"),
             most: assignment.max_build_cores,
             taken_slots: attempt.slots.room.taken_slots(),
-            host_busy_cores: if self.is_slice { 0 } else { host::busy_cores() },
+            host_busy_cores: if self.heeds_host { host::busy_cores() } else { 0 },
         };
         let grant = self.cores.grant(start, Instant::now());
         result.measured.build_cores = Some(grant.cores);
@@ -104,21 +104,24 @@ impl Nix {
             overrides: quiet_settings(),
             ..Options::default()
         };
-        session.set_options(&options).await.map_err(store_fault)?;
-        let (began, mut watch) = (Instant::now(), Watch::start(session.builders()));
+        let builders = session.builders();
+        let preparing = async { session.builder(&options).await.map_err(store_fault) };
+        let daemon = attempt.unless_halted(preparing).await?;
+        let (began, mut watch) = (Instant::now(), Watch::start(builders));
         let log = |line: Log<'_>| attempt.log.write(&[line.as_bytes(), b"\n"].concat());
         let ended = tokio::select! {
             // So that a time-out which Nix reports is always one for silence.
             biased;
             reason = attempt.halted_or_timed_out() => Err(reason),
-            built = session.build(&work.derivation, derivation, &work.inputs, log) => Ok(built),
+            built = daemon.build(&work.derivation, derivation, &work.inputs, log) => Ok(built),
             reason = watch.follow(attempt, &self.budget, &grant) => Err(reason),
         };
-        let usage = watch.read();
+        let (usage, waited) = (watch.read(), daemon.waited());
+        attempt.note_idle(waited);
         attempt.end_build(usage);
         self.note_change();
         let peak_bytes = usage.map_or(0, |usage| usage.peak_bytes);
-        result.measured.build_secs = Some(began.elapsed().as_secs_f64());
+        result.measured.build_secs = Some(began.elapsed().saturating_sub(waited).as_secs_f64());
         result.measured.cpu_secs = usage.map(|usage| usage.cpu_secs);
         result.measured.peak_bytes = Some(peak_bytes).filter(|bytes| *bytes > 0);
         if peak_bytes > SMALL_PEAK_BYTES {
@@ -136,12 +139,12 @@ impl Nix {
         };
         let is_full = || {
             FULL_DISK_PHRASES.iter().any(|phrase| failure.message.contains(phrase))
-                || disk::is_full(&self.store_dir)
+                || self.store_place.is_full()
         };
         Err(match failure.outcome {
             Outcome::TimedOut => failure,
             // Such a builder fails like any other, and the daemon itself may be the one killed.
-            _ if watch.killed_for_memory() => Failure::out_of_memory(peak_bytes),
+            _ if watch.killed_for_memory(&failure.message) => Failure::out_of_memory(peak_bytes),
             _ if is_full() => {
                 Failure::new(Outcome::WorkerFault, format!("the disk is full: {}", failure.message))
             }
@@ -157,8 +160,8 @@ impl Nix {
     /// Fails if Nix cannot even start a build that asks for nothing but this derivation's system.
     async fn probe_build(&self, derivation: &Derivation, options: &Options) -> Result<(), Failure> {
         let mut session = self.session().await?;
-        session.set_options(options).await.map_err(store_fault)?;
-        let rehearsed = with_refusal_as_failure(session.probe_build(&derivation.system, &[]).await);
+        let daemon = session.builder(options).await.map_err(store_fault)?;
+        let rehearsed = with_refusal_as_failure(daemon.probe_build(&derivation.system, &[]).await);
         match rehearsed.map_err(store_fault)? {
             BuildResult { status: BuildStatus::OtherFailure, message } => {
                 Err(Failure::cannot_at_all("build anything")(without_prefix(&message)))
@@ -176,7 +179,7 @@ struct Job<'a> {
 }
 
 /// The farm has the whole log, so Nix need neither keep it nor quote it.
-pub(super) fn quiet_settings() -> Vec<(String, String)> {
+pub(crate) fn quiet_settings() -> Vec<(String, String)> {
     let settings = [("keep-build-log", "false"), ("log-lines", "0")];
     settings.map(|(name, value)| (name.into(), value.into())).into()
 }

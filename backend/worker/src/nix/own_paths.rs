@@ -25,6 +25,8 @@ pub(super) struct OwnPaths {
     /// A line for each path: the Unix time, and the path.
     file: PathBuf,
     notes: Mutex<Notes>,
+    /// How far the store's clock is ahead of the worker's, if the store is on another machine.
+    clock_ahead_secs: Option<i64>,
 }
 
 struct Notes {
@@ -33,14 +35,21 @@ struct Notes {
 }
 
 impl OwnPaths {
-    pub(super) fn open(file: PathBuf) -> Self {
+    pub(super) fn open(file: PathBuf, clock_ahead_secs: Option<i64>) -> Self {
         let read = |line: &str| {
             let (secs, path) = line.split_once(' ')?;
             Some((path.parse().ok()?, secs.parse().ok()?))
         };
         let text = fs::read(&file).unwrap_or_default();
         let times = String::from_utf8_lossy(&text).lines().filter_map(read).collect();
-        Self { file, notes: Mutex::new(Notes { times, prune_above: FEW_NOTES }) }
+        Self { file, notes: Mutex::new(Notes { times, prune_above: FEW_NOTES }), clock_ahead_secs }
+    }
+
+    /// A time by the store's clock. Another machine's is known only to the second, so it is taken
+    /// to be late by that much.
+    fn store_secs(&self, ago: Duration) -> u64 {
+        let own = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().saturating_sub(ago);
+        own.as_secs().saturating_add_signed(self.clock_ahead_secs.map_or(0, |secs| secs + 1))
     }
 
     /// Notes paths that the worker has just added.
@@ -48,7 +57,7 @@ impl OwnPaths {
         if paths.is_empty() {
             return;
         }
-        let (now, mut notes) = (unix_secs(Duration::ZERO), lock(&self.notes));
+        let (now, mut notes) = (self.store_secs(Duration::ZERO), lock(&self.notes));
         let text = lines(paths.iter().map(|path| (path, &now)));
         // On a full disk they are still known in memory, and the next pruning writes them.
         let file = File::options().create(true).append(true).open(&self.file);
@@ -68,7 +77,7 @@ impl OwnPaths {
         roots: &[StorePath],
         age: Duration,
     ) -> Result<(), DaemonError> {
-        let (since, mut level, mut seen) = (unix_secs(age), roots.to_vec(), HashSet::new());
+        let (since, mut level, mut seen) = (self.store_secs(age), roots.to_vec(), HashSet::new());
         let is_noted = |path: &StorePath| lock(&self.notes).times.get(path) >= Some(&since);
         while !level.is_empty() {
             level.retain(|path| !is_noted(path) && seen.insert(path.clone()));
@@ -167,8 +176,4 @@ fn choose(
 
 fn lines<'a>(notes: impl Iterator<Item = (&'a StorePath, &'a u64)>) -> String {
     notes.map(|(path, secs)| format!("{secs} {path}\n")).collect()
-}
-
-fn unix_secs(ago: Duration) -> u64 {
-    SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().saturating_sub(ago).as_secs()
 }

@@ -4,19 +4,15 @@
 //! that process, whose children the builders are, is known by the credentials on what it writes.
 
 use std::io;
-use std::os::fd::AsFd;
 use std::path::Path;
 use std::pin::Pin;
 use std::task::{Context, Poll, ready};
 
-use rustix::net::sockopt::set_socket_passcred;
 use rustix::process::Pid;
 use tokio::io::{AsyncRead, Interest, ReadBuf};
 use tokio::net::UnixStream;
 use tokio::net::unix::{OwnedReadHalf, OwnedWriteHalf};
 use tokio::sync::oneshot;
-
-use crate::sys;
 
 /// The reading half of a socket, which notes who first writes to it.
 pub(super) struct PeerReader {
@@ -29,7 +25,8 @@ pub(super) async fn connect(
     path: &Path,
 ) -> io::Result<(PeerReader, OwnedWriteHalf, oneshot::Receiver<Pid>)> {
     let socket = UnixStream::connect(path).await?;
-    set_socket_passcred(&socket, true)?;
+    #[cfg(target_os = "linux")]
+    rustix::net::sockopt::set_socket_passcred(&socket, true)?;
     let ((socket, writing), (sender, writer)) = (socket.into_split(), oneshot::channel());
     Ok((PeerReader { socket, writer: Some(sender) }, writing, writer))
 }
@@ -43,11 +40,21 @@ impl AsyncRead for PeerReader {
         while self.writer.is_some() {
             let socket = self.socket.as_ref();
             ready!(socket.poll_read_ready(context))?;
-            match socket.try_io(Interest::READABLE, || sys::peek_sender(socket.as_fd())) {
+            match socket.try_io(Interest::READABLE, || sender(socket)) {
                 Err(error) if error.kind() == io::ErrorKind::WouldBlock => {}
                 found => _ = self.writer.take().zip(found?).map(|(sender, pid)| sender.send(pid)),
             }
         }
         Pin::new(&mut self.socket).poll_read(context, buffer)
     }
+}
+
+#[cfg(target_os = "linux")]
+fn sender(socket: &UnixStream) -> io::Result<Option<Pid>> {
+    crate::sys::peek_sender(std::os::fd::AsFd::as_fd(socket))
+}
+
+#[cfg(not(target_os = "linux"))]
+fn sender(_: &UnixStream) -> io::Result<Option<Pid>> {
+    Ok(None)
 }

@@ -3,28 +3,29 @@
 //! A connection's temporary roots end only with it, and starting a daemon takes as long as a
 //! small build. So small attempts pass a connection on for a few seconds, and others close theirs.
 
-use std::ffi::{CString, OsString};
+use std::ffi::OsString;
 use std::ops::{Deref, DerefMut};
-use std::path::PathBuf;
 use std::process::Stdio;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 use std::{io, mem};
 
-use futures_util::future::join_all;
+use futures_util::future::{OptionFuture, join_all};
 use tally_model::nix::StorePath;
 use tally_model::worker::WorkerInfo;
-use tally_nix::daemon::{Connection, DaemonError};
+use tally_nix::daemon::{Connection, DaemonError, Options};
 use tally_nix::tools::Tools;
 use tokio::process::{Child, Command};
 use tokio::time::{Instant, sleep, sleep_until, timeout};
 
+use super::setup::Access;
 use super::watch::Builders;
 use super::{Installation, environment, peer, sandbox};
 use crate::cgroup::Cgroup;
 use crate::error::Failure;
-use crate::{blocking, lock, processes, sys};
+use crate::relay::Obedience;
+use crate::{blocking, lock, processes};
 
 /// How long after it was opened a connection may go to another attempt.
 const LIFETIME: Duration = Duration::from_secs(3);
@@ -35,7 +36,7 @@ const TIMEOUT: Duration = Duration::from_secs(8);
 
 pub(super) struct Sessions {
     tools: Tools,
-    socket: Option<PathBuf>,
+    pub(super) access: Access,
     /// Lets a daemon of the worker's own build all that the worker offers.
     settings: Vec<OsString>,
     cgroup: Option<Cgroup>,
@@ -48,6 +49,8 @@ pub(super) struct Sessions {
 /// A connection, and the process at its other end.
 pub(super) struct Daemon {
     pub(super) connection: Connection,
+    /// A second one for builds with these options, where the first takes none.
+    for_builds: Option<(Options, Connection)>,
     builders: Builders,
     child: Option<Child>,
     expires: Instant,
@@ -78,7 +81,7 @@ impl Sessions {
         };
         Self {
             tools: nix.tools.clone(),
-            socket: nix.socket.clone(),
+            access: nix.access.clone(),
             settings: settings.into_iter().flat_map(option).collect(),
             cgroup,
             reads_cgroups,
@@ -114,12 +117,20 @@ impl Sessions {
     }
 
     async fn open(&self, parent: Option<&Cgroup>) -> Result<Daemon, String> {
-        let Some(socket) = &self.socket else {
-            let name = format!("nix-{}", self.opened.fetch_add(1, Ordering::Relaxed));
-            let cgroup = parent.map(|parent| parent.create_child(&name)).transpose();
-            let cgroup = cgroup.map_err(|error| format!("cannot make a cgroup: {error}"))?;
-            let started = self.start(cgroup.clone()).await;
-            return started.inspect_err(|_| drop(cgroup.as_ref().map(Cgroup::remove)));
+        let socket = match &self.access {
+            Access::Socket(socket) => socket,
+            Access::Link(link) => {
+                let connection = link.connect(&Options::default()).await;
+                let connection = connection.map_err(|error| error.to_string())?;
+                return Ok(Daemon::new(connection, Builders::Hidden, None));
+            }
+            Access::Own => {
+                let name = format!("nix-{}", self.opened.fetch_add(1, Ordering::Relaxed));
+                let cgroup = parent.map(|parent| parent.create_child(&name)).transpose();
+                let cgroup = cgroup.map_err(|error| format!("cannot make a cgroup: {error}"))?;
+                let started = self.start(cgroup.clone()).await;
+                return started.inspect_err(|_| drop(cgroup.as_ref().map(Cgroup::remove)));
+            }
         };
         let connected = peer::connect(socket).await;
         let (reader, writer, mut server) = connected.map_err(|cause| {
@@ -168,9 +179,7 @@ impl Sessions {
         let mut command = Command::new(&argv[0]);
         command.args(&argv[1..]).args(&self.settings).env_clear().envs(environment(&self.tools));
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null());
-        let join_files = cgroup.map_or(Ok(Vec::new()), Cgroup::join_files)?;
-        sys::confine(command.as_std_mut(), join_files, None, CString::from(c"/"));
-        command.spawn().map_err(|error| sys::confinement_error(&error).unwrap_or(error))
+        spawn_in(command, cgroup)
     }
 
     async fn close_expired_at(self: Arc<Self>, time: Instant) {
@@ -186,14 +195,35 @@ impl Sessions {
     }
 }
 
+#[cfg(target_os = "linux")]
+fn spawn_in(mut command: Command, cgroup: Option<&Cgroup>) -> io::Result<Child> {
+    use crate::sys::{confine, confinement_error};
+    let join_files = cgroup.map_or(Ok(Vec::new()), Cgroup::join_files)?;
+    confine(command.as_std_mut(), join_files, None, c"/".into());
+    command.spawn().map_err(|error| confinement_error(&error).unwrap_or(error))
+}
+
+#[cfg(not(target_os = "linux"))]
+fn spawn_in(mut command: Command, _: Option<&Cgroup>) -> io::Result<Child> {
+    command.spawn()
+}
+
 impl Daemon {
     fn new(connection: Connection, builders: Builders, child: Option<Child>) -> Self {
-        Self { connection, builders, child, expires: Instant::now() + LIFETIME, taken_bytes: 0 }
+        Self {
+            connection,
+            for_builds: None,
+            builders,
+            child,
+            expires: Instant::now() + LIFETIME,
+            taken_bytes: 0,
+        }
     }
 
     /// Hangs up, and waits until the daemon and its builders are gone.
     pub(super) async fn close(self) {
-        drop(self.connection);
+        let for_builds = self.for_builds.map(|(_, connection)| connection.close());
+        tokio::join!(self.connection.close(), OptionFuture::from(for_builds));
         if let Some(mut child) = self.child {
             if timeout(TIMEOUT, child.wait()).await.is_err() {
                 let _ = child.kill().await;
@@ -218,6 +248,30 @@ impl Session {
     /// Keeps these paths and their closures, once they exist, from the garbage collector.
     pub(crate) async fn keep(&mut self, paths: &[StorePath]) -> Result<(), Failure> {
         self.add_temp_roots(paths).await.map_err(store_fault)
+    }
+
+    /// The connection on which to build with these options.
+    pub(super) async fn builder(
+        &mut self,
+        options: &Options,
+    ) -> Result<&mut Connection, DaemonError> {
+        let sessions = Arc::clone(&self.sessions);
+        let daemon = self.daemon();
+        let link = sessions.access.link().filter(|link| link.obedience == Obedience::AsArguments);
+        let Some(link) = link else {
+            daemon.connection.set_options(options).await?;
+            return Ok(&mut daemon.connection);
+        };
+        let mut options = options.clone();
+        if sessions.requires_sandbox {
+            options.overrides.extend(sandbox::required().overrides);
+        }
+        let last = daemon.for_builds.take().filter(|(last, it)| *last == options && it.is_open());
+        let connection = match last {
+            Some((_, connection)) => connection,
+            None => link.connect(&options).await?,
+        };
+        Ok(&mut daemon.for_builds.insert((options, connection)).1)
     }
 
     pub(super) fn builders(&mut self) -> Builders {

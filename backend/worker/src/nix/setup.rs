@@ -3,22 +3,28 @@
 use std::fs::{self, Permissions};
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
+use tally_model::finding::Findings;
 use tally_model::nix::STORE_DIR;
-use tally_nix::daemon::Connection;
+use tally_nix::daemon::{Connection, DaemonError, Options};
 use tally_nix::tools::{self, ToolError, Tools};
 
 use super::own_store;
+use crate::disk::Place;
+use crate::relay::Link;
 use crate::{Config, NixChoice, WorkerError};
+
+/// Where Nix's installers put its programs, which only a login shell then finds.
+const INSTALLED_BIN: &str = "/nix/var/nix/profiles/default/bin";
 
 /// A Nix whose store opens, and trusts the worker.
 pub(crate) struct Installation {
-    pub(crate) version: String,
-    pub(crate) settings: tools::Config,
+    pub(super) version: String,
+    pub(super) settings: tools::Config,
     pub(super) tools: Tools,
-    /// The system daemon's socket, unless the worker starts daemons of its own.
-    pub(super) socket: Option<PathBuf>,
-    pub(super) store_dir: PathBuf,
+    pub(super) access: Access,
+    pub(crate) store_place: Place,
     pub(super) state_dir: PathBuf,
     /// Whether nobody else uses the store.
     pub(super) owns_store: bool,
@@ -28,51 +34,134 @@ pub(crate) struct Installation {
     pub(super) is_private: bool,
 }
 
+/// How the worker reaches a daemon.
+#[derive(Clone)]
+pub(super) enum Access {
+    /// It starts daemons of its own.
+    Own,
+    /// The system's daemon listens at this socket.
+    Socket(PathBuf),
+    /// It is a relay.
+    Link(Arc<Link>),
+}
+
+impl Access {
+    pub(super) fn link(&self) -> Option<&Arc<Link>> {
+        if let Self::Link(link) = self { Some(link) } else { None }
+    }
+
+    /// A connection for a question, whose builds are not measured.
+    async fn connect(&self, tools: &Tools, options: &Options) -> Result<Connection, DaemonError> {
+        let mut daemon = match self {
+            Self::Own => Connection::spawn(tools).await?,
+            Self::Socket(socket) => Connection::connect(socket).await?,
+            Self::Link(link) => return link.connect(options).await,
+        };
+        daemon.set_options(options).await.map(|()| daemon)
+    }
+}
+
 enum Unusable {
-    /// There is no Nix or no store, which is not worth a message unless Nix was asked for.
-    Absent(String),
-    Broken(String),
+    Because(String),
+    /// Opening the store would create it.
+    New(PathBuf),
 }
 
 impl From<ToolError> for Unusable {
     fn from(error: ToolError) -> Self {
         match error {
-            ToolError::Start { .. } => Self::Absent(error.to_string()),
-            ToolError::Failed { .. } => Self::Broken(error.to_string()),
+            ToolError::Start { .. } if Path::new(INSTALLED_BIN).join("nix").exists() => {
+                Self::Because(format!(
+                    "Nix is in {INSTALLED_BIN}, which is not on its PATH; add it there"
+                ))
+            }
+            error => Self::Because(error.to_string()),
         }
     }
 }
 
+/// Makes the worker's directory for Nix. It holds the repositories of all projects, which no
+/// command may read.
+pub(crate) fn state_dir(config: &Config) -> Result<PathBuf, WorkerError> {
+    let directory = config.state_dir.join("nix");
+    let made = fs::create_dir_all(&directory)
+        .and_then(|()| fs::set_permissions(&directory, Permissions::from_mode(0o700)))
+        .and_then(|()| directory.canonicalize());
+    made.map_err(WorkerError::at(&directory))
+}
+
 impl Installation {
-    /// Finds the Nix to use, or nothing if the worker is to do no Nix work. The state directory
-    /// must exist.
-    pub(crate) async fn find(config: &Config) -> Result<Option<Self>, WorkerError> {
+    /// Finds the Nix to use, or nothing if the worker is to do no Nix work. With a `scratch`
+    /// directory it only looks: it creates no store, and nothing in the state directory.
+    pub(crate) async fn find(
+        config: &Config,
+        link: Option<&Arc<Link>>,
+        scratch: Option<&Path>,
+        findings: &mut Findings,
+    ) -> Result<Option<Self>, WorkerError> {
         let uri = match &config.nix {
             NixChoice::Off => return Ok(None),
-            NixChoice::IfPresent => None,
+            NixChoice::IfPresent | NixChoice::Relay(_) => None,
             NixChoice::Store(uri) => Some(uri.as_str()),
         };
-        let state_dir = config.state_dir.join("nix");
-        // Nix keeps the repositories of all projects there, which no command may read.
-        let made = fs::create_dir_all(&state_dir)
-            .and_then(|()| fs::set_permissions(&state_dir, Permissions::from_mode(0o700)))
-            .and_then(|()| state_dir.canonicalize());
-        match Self::open(uri, config.owns_store, made.map_err(WorkerError::at(&state_dir))?).await {
-            Ok(installation) => return Ok(Some(installation)),
-            Err(Unusable::Absent(why) | Unusable::Broken(why))
-                if uri.is_some() || !config.runs_commands =>
-            {
+        let directory = scratch.map_or_else(|| state_dir(config), |it| Ok(it.into()))?;
+        let mut opened = match link {
+            Some(link) => Ok(Self::behind(link, config, directory.clone())),
+            None => Self::open(uri, config, directory.clone(), scratch.is_none()).await,
+        };
+        if let Err(Unusable::New(store)) = &opened {
+            findings.ok(
+                "nix",
+                format!(
+                    "the worker will create {}, so another new store stands in",
+                    store.display()
+                ),
+            );
+            let (store_place, stand_in) =
+                (disk_of(store), directory.join("store").display().to_string());
+            let found = Self::open(Some(&stand_in), config, directory, true).await;
+            opened = found.map(|nix| Self { store_place, ..nix });
+        }
+        match opened {
+            Ok(installation) => {
+                findings.ok("nix", format!("Nix {} trusts this worker", installation.version));
+                return Ok(Some(installation));
+            }
+            Err(Unusable::New(_)) => {}
+            Err(Unusable::Because(why)) if uri.is_some() || !config.runs_commands => {
                 return Err(WorkerError::Nix(one_line(&why)));
             }
-            Err(Unusable::Absent(why)) => tracing::debug!("this worker does no Nix work: {why}"),
-            Err(Unusable::Broken(why)) => {
-                tracing::warn!("this worker does no Nix work: {}", one_line(&why));
+            Err(Unusable::Because(why)) => {
+                let text = format!(
+                    "this worker does no Nix work: {}. If it is not to, pass --no-nix",
+                    one_line(&why)
+                );
+                findings.warning("nix", text);
             }
         }
         Ok(None)
     }
 
-    async fn open(uri: Option<&str>, is_given: bool, state_dir: PathBuf) -> Result<Self, Unusable> {
+    fn behind(link: &Arc<Link>, config: &Config, state_dir: PathBuf) -> Self {
+        Self {
+            version: link.nix_version.clone(),
+            settings: tools::Config::default(),
+            tools: Tools::default(),
+            access: Access::Link(link.clone()),
+            store_place: Place::Far(link.vitals.clone()),
+            state_dir,
+            owns_store: config.owns_store,
+            requires_sandbox: false,
+            is_private: config.owns_store,
+        }
+    }
+
+    async fn open(
+        uri: Option<&str>,
+        config: &Config,
+        state_dir: PathBuf,
+        may_create: bool,
+    ) -> Result<Self, Unusable> {
         // The worker's user may have no home, and two workers do better not to share a cache.
         let mut tools = Tools::default().with_variable("XDG_CACHE_HOME", state_dir.join("cache"));
         if let Some(uri) = uri {
@@ -84,44 +173,55 @@ impl Installation {
         let store_dir = store_dir(&name);
         if uri.is_none() && !socket.as_ref().unwrap_or(&store_dir).exists() {
             let advice = "create it, or name one with --nix-store";
-            return Err(Unusable::Absent(format!("Nix's default store does not exist; {advice}")));
+            return Err(Unusable::Because(format!("Nix's default store does not exist; {advice}")));
         }
-        let owns_store = match socket {
-            Some(_) => is_given,
+        let (access, owns_store) = match socket {
+            Some(socket) => (Access::Socket(socket), config.owns_store),
+            None if !may_create && !store_dir.exists() => return Err(Unusable::New(store_dir)),
             None => {
-                own_store::claim(&store_dir, state_dir.parent().unwrap_or(&state_dir), is_given)
+                let owner = config.state_dir.canonicalize().unwrap_or(config.state_dir.clone());
+                (Access::Own, own_store::claim(&store_dir, &owner, config.owns_store))
             }
         };
-        let connection = match &socket {
-            Some(socket) => Connection::connect(socket).await,
-            None => Connection::spawn(&tools).await,
-        };
-        let connection = connection.map_err(|error| {
-            Unusable::Broken(format!("cannot open the Nix store {name}: {error}"))
+        let connection = access.connect(&tools, &Options::default()).await.map_err(|error| {
+            Unusable::Because(format!("cannot open the Nix store {name}: {error}"))
         })?;
         let (version, trusted) = (connection.nix_version().to_owned(), connection.is_trusted());
         connection.close().await;
         if !trusted {
-            return Err(Unusable::Broken(
+            return Err(Unusable::Because(
                 "Nix's daemon does not trust this worker; add its user to `trusted-users` in \
                  nix.conf, or give it a store of its own with --nix-store"
                     .into(),
             ));
         }
-        let is_private = owns_store || (socket.is_none() && store_dir != Path::new(STORE_DIR));
-        let store_dir = store_dir.ancestors().find(|dir| dir.exists()).unwrap_or(&state_dir).into();
+        let is_private =
+            owns_store || (matches!(access, Access::Own) && store_dir != Path::new(STORE_DIR));
         Ok(Self {
             version,
             settings,
             tools,
-            socket,
-            store_dir,
+            access,
+            store_place: disk_of(&store_dir),
             state_dir,
             owns_store,
             requires_sandbox: false,
             is_private,
         })
     }
+
+    pub(super) fn link(&self) -> Option<&Arc<Link>> {
+        self.access.link()
+    }
+
+    pub(super) async fn connect(&self, options: &Options) -> Result<Connection, DaemonError> {
+        self.access.connect(&self.tools, options).await
+    }
+}
+
+/// The disk on which a directory is, or will be.
+fn disk_of(directory: &Path) -> Place {
+    Place::Here(directory.ancestors().find(|it| it.exists()).unwrap_or(Path::new("/")).into())
 }
 
 /// Makes a path absolute, since Nix's programs do not all run in the worker's directory.
@@ -132,7 +232,7 @@ fn absolute(uri: &str) -> String {
 }
 
 /// Where the paths of the store with this URI are on disk.
-fn store_dir(uri: &str) -> PathBuf {
+pub(crate) fn store_dir(uri: &str) -> PathBuf {
     let (base, query) = uri.split_once('?').unwrap_or((uri, ""));
     let parameter = |name| query.split('&').find_map(|pair| pair.strip_prefix(name));
     let base = base.strip_prefix("local://").unwrap_or(base);
@@ -140,7 +240,7 @@ fn store_dir(uri: &str) -> PathBuf {
     parameter("real=").map_or_else(|| Path::new(root).join(&STORE_DIR[1..]), PathBuf::from)
 }
 
-fn one_line(text: &str) -> String {
+pub(crate) fn one_line(text: &str) -> String {
     text.replace("error: ", "").split_whitespace().collect::<Vec<_>>().join(" ")
 }
 

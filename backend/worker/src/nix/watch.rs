@@ -3,12 +3,15 @@
 use std::collections::HashMap;
 use std::path::Path;
 use std::sync::Mutex;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use rustix::process::Pid;
 use tally_model::AttemptId;
+use tally_model::finding::Findings;
+use tally_nix::daemon::Connection;
 
 use super::cores::Grant;
+use super::peer;
 use crate::attempt::{Attempt, Usage};
 use crate::cgroup::{Cgroup, Gauge};
 use crate::error::Failure;
@@ -18,11 +21,16 @@ use crate::{lock, processes};
 const FIRST_INTERVAL: Duration = Duration::from_millis(10);
 const LAST_INTERVAL: Duration = Duration::from_millis(200);
 
-/// With `use-cgroups`, Nix names a build's group `nix-build-uid-N` or `nix-build-pid-N-N`.
-const BUILD_GROUP_PREFIX: &str = "nix-build-";
-/// With `use-cgroups`, the daemon moves itself into a group of this name, beside those of its
-/// builds.
-const DAEMON_GROUP: &str = "nix-daemon";
+/// With `use-cgroups`, Nix names a build's group `nix-build-uid-N` or `nix-build-pid-N-N`, and Lix
+/// from 2.95 `nix-build@HASH-UID`.
+const BUILD_GROUP_PREFIXES: [&str; 2] = ["nix-build-", "nix-build@"];
+/// The group of the daemon itself, beside those of its builds: Nix's, and that of Lix from 2.94.
+const DAEMON_GROUPS: [&str; 2] = ["nix-daemon", "supervisor"];
+/// A kill in the daemon's group was a build's if that lost this much memory within this time.
+const VICTIM_BYTES: u64 = 16 << 20;
+const DYING: Duration = Duration::from_secs(1);
+/// How Nix says that a builder, or the last command of its shell, got SIGKILL.
+const KILLED_PHRASES: [&str; 2] = ["signal 9", "exit code 137"];
 
 /// Where the builders of one connection can be found.
 #[derive(Clone)]
@@ -44,8 +52,36 @@ impl Builders {
 
 fn whole_daemon(group: Cgroup) -> Cgroup {
     match &group {
-        Cgroup::V2(path) if path.ends_with(DAEMON_GROUP) => Cgroup::V2(path.with_file_name("")),
+        Cgroup::V2(path) if DAEMON_GROUPS.iter().any(|name| path.ends_with(name)) => {
+            Cgroup::V2(path.with_file_name(""))
+        }
         _ => group,
+    }
+}
+
+/// Finds out how well the builds of the daemon at this socket can be measured.
+pub(super) async fn examine(socket: &Path, uses_cgroups: bool, findings: &mut Findings) {
+    const SUBJECT: &str = "control groups";
+    let Ok((reader, writer, mut server)) = peer::connect(socket).await else { return };
+    let _connection = Connection::over(reader, writer).await;
+    let Some(server) = server.try_recv().ok().filter(|it| processes::is_running(*it)) else {
+        let text = "the processes of Nix's daemon are hidden from this worker, so it measures no \
+                    build; run it in the daemon's PID namespace, and without `ProtectProc`";
+        return findings.warning(SUBJECT, text);
+    };
+    match Cgroup::of(server).map(whole_daemon) {
+        Some(group) if uses_cgroups && group.counts_children() => {
+            findings.ok(SUBJECT, "the kernel counts the memory of each build");
+        }
+        Some(Cgroup::V2(group)) if uses_cgroups => {
+            let text = format!(
+                "Nix has `use-cgroups`, but its builds' groups count no memory; restart the \
+                 daemon, and write `+memory` to {}",
+                group.join("cgroup.subtree_control").display()
+            );
+            findings.warning(SUBJECT, text);
+        }
+        _ => findings.ok(SUBJECT, "builds are measured by sampling their processes"),
     }
 }
 
@@ -53,7 +89,8 @@ fn whole_daemon(group: Cgroup) -> Cgroup {
 fn build_group(group: Cgroup) -> Option<Gauge> {
     let Cgroup::V2(path) = group else { return None };
     let is_builds = |path: &&Path| {
-        path.file_name().is_some_and(|name| name.to_string_lossy().starts_with(BUILD_GROUP_PREFIX))
+        let name = path.file_name().unwrap_or_default().to_string_lossy();
+        BUILD_GROUP_PREFIXES.iter().any(|prefix| name.starts_with(prefix))
     };
     // A build may make groups of its own, and name them as it likes.
     let outermost = path.ancestors().filter(is_builds).last()?;
@@ -79,6 +116,11 @@ struct ProcessTree {
     /// The whole daemon's group, and those of its kills that are known not to be news.
     daemon_group: Option<(Cgroup, u64)>,
     build_group: Option<Gauge>,
+    /// Whether that group has begun to count afresh, as it does when the daemon is restarted.
+    was_reset: bool,
+    used_bytes: u64,
+    /// When a kill in the daemon's group was last noticed, and what the build had held before.
+    last_kill: Option<(Instant, u64)>,
     killed_for_memory: bool,
 }
 
@@ -86,13 +128,7 @@ impl Watch {
     pub(super) fn start(builders: Builders) -> Self {
         let source = match builders {
             Builders::Within(cgroup) => Source::Cgroup(Gauge::from_now(cgroup)),
-            Builders::Below(server, group) => Source::Processes(ProcessTree {
-                server,
-                cpu_secs_before: processes::reaped_cpu_secs(server),
-                daemon_group: group.map(|group| (group.clone(), group.kills())),
-                build_group: None,
-                killed_for_memory: false,
-            }),
+            Builders::Below(server, group) => Source::Processes(ProcessTree::new(server, group)),
             Builders::Hidden => Source::Nothing,
         };
         Self { source, usage: Usage::default() }
@@ -135,44 +171,80 @@ impl Watch {
         Some(self.usage)
     }
 
-    pub(super) fn killed_for_memory(&self) -> bool {
+    /// Whether a build that failed with this message had a process killed for memory.
+    pub(super) fn killed_for_memory(&self, message: &str) -> bool {
         match &self.source {
             Source::Cgroup(gauge) => gauge.killed_for_memory(),
-            Source::Processes(tree) => tree.killed_for_memory(),
+            Source::Processes(tree) => tree.killed_for_memory(message),
             Source::Nothing => false,
         }
     }
 }
 
 impl ProcessTree {
+    fn new(server: Pid, daemon_group: Option<Cgroup>) -> Self {
+        Self {
+            server,
+            cpu_secs_before: processes::reaped_cpu_secs(server),
+            daemon_group: daemon_group.map(|group| (group.clone(), group.kills())),
+            build_group: None,
+            was_reset: false,
+            used_bytes: 0,
+            last_kill: None,
+            killed_for_memory: false,
+        }
+    }
+
     fn read(&mut self) -> Usage {
         if self.build_group.is_none() && matches!(self.daemon_group, Some((Cgroup::V2(_), _))) {
             let builders = processes::children(self.server).into_iter();
             self.build_group = builders.filter_map(Cgroup::of).find_map(build_group);
         }
-        self.read_build_group().unwrap_or_else(|| {
-            // In this order, a process that ends meanwhile is not counted twice.
-            let reaped_secs = processes::reaped_cpu_secs(self.server) - self.cpu_secs_before;
-            let living = processes::descendants_usage(self.server);
-            Usage { cpu_secs: reaped_secs + living.cpu_secs, ..living }
-        })
+        let usage = match self.read_build_group() {
+            Some(counted) if !self.was_reset => counted,
+            // A group that counts afresh leaves out what the build held before.
+            _ => self.sample(),
+        };
+        self.note_kills(usage.used_bytes, Instant::now());
+        usage
+    }
+
+    fn sample(&self) -> Usage {
+        // In this order, a process that ends meanwhile is not counted twice.
+        let reaped_secs = processes::reaped_cpu_secs(self.server) - self.cpu_secs_before;
+        let living = processes::descendants_usage(self.server);
+        Usage { cpu_secs: reaped_secs + living.cpu_secs, ..living }
     }
 
     fn read_build_group(&mut self) -> Option<Usage> {
         let (gauge, (daemon_group, known_kills)) =
             self.build_group.as_mut().zip(self.daemon_group.as_mut())?;
+        self.was_reset |= gauge.has_lost_its_counters();
         let (daemon_kills, killed) = (daemon_group.kills(), gauge.killed_for_memory());
         let usage = gauge.read()?;
         // The build's group is still there, so it has told of all kills that were the build's.
-        (*known_kills, self.killed_for_memory) = (daemon_kills, killed);
+        (*known_kills, self.killed_for_memory) = (daemon_kills, self.killed_for_memory || killed);
         Some(usage)
     }
 
-    /// Nix removes a build's group before it answers, so the last moments show only in the
-    /// daemon's. A neighbour's kill may be taken for this build's, which costs one more attempt.
-    fn killed_for_memory(&self) -> bool {
-        self.killed_for_memory
-            || self.daemon_group.as_ref().is_some_and(|(group, known)| group.kills() > *known)
+    /// A kill that only the daemon's group tells of may be a neighbour's. That is so wherever a
+    /// build has no group, and in its last moments, since Nix removes the group before it answers.
+    fn note_kills(&mut self, used_bytes: u64, now: Instant) {
+        if let Some((group, known)) = &mut self.daemon_group
+            && let kills = group.kills()
+            && kills > *known
+        {
+            (*known, self.last_kill) = (kills, Some((now, self.used_bytes)));
+        }
+        self.used_bytes = used_bytes;
+        self.killed_for_memory |= self.last_kill.is_some_and(|(at, held_bytes)| {
+            now - at < DYING && held_bytes.saturating_sub(used_bytes) >= VICTIM_BYTES
+        });
+    }
+
+    fn killed_for_memory(&self, message: &str) -> bool {
+        let was_killed = KILLED_PHRASES.iter().any(|phrase| message.contains(phrase));
+        self.killed_for_memory || (was_killed && self.last_kill.is_some())
     }
 }
 
@@ -216,6 +288,8 @@ mod tests {
     use super::*;
     use crate::cgroup::tests::fixture;
 
+    const KILLED: &str = "failed due to signal 9 (Killed)";
+
     #[test]
     fn only_the_largest_build_goes_and_only_above_the_budget() {
         let budget = Budget::new(Some(100));
@@ -236,18 +310,41 @@ mod tests {
         fs::write(build.join("memory.current"), "500\n").unwrap();
         fs::write(build.join("memory.peak"), "900\n").unwrap();
         let daemon_group = whole_daemon(Cgroup::V2(service.path().join("nix-daemon")));
-        let mut tree = ProcessTree {
-            server: rustix::process::getpid(),
-            cpu_secs_before: 0.0,
-            daemon_group: Some((daemon_group, 2)),
-            build_group: build_group(inside),
-            killed_for_memory: false,
-        };
-        assert_eq!((tree.read().peak_bytes, tree.killed_for_memory()), (900, false));
+        let mut tree = ProcessTree::new(rustix::process::getpid(), Some(daemon_group));
+        tree.build_group = build_group(inside);
+        fs::write(service.path().join("memory.events"), "oom_kill 4\n").unwrap();
+        assert_eq!((tree.read().peak_bytes, tree.killed_for_memory(KILLED)), (900, false));
 
         fs::remove_dir_all(build).unwrap();
-        fs::write(service.path().join("memory.events"), "oom_kill 4\n").unwrap();
+        fs::write(service.path().join("memory.events"), "oom_kill 5\n").unwrap();
         tree.read();
-        assert!(tree.killed_for_memory());
+        assert!(tree.killed_for_memory(KILLED));
+    }
+
+    #[test]
+    fn the_groups_of_lix_are_known_too() {
+        let service = fixture(&[]);
+        let build = service.path().join("nix-build@0123-30001");
+        fs::create_dir(&build).unwrap();
+        fs::write(build.join("memory.current"), "500\n").unwrap();
+        assert!(build_group(Cgroup::V2(build)).is_some());
+        let whole = whole_daemon(Cgroup::V2(service.path().join("supervisor")));
+        assert_eq!(whole, Cgroup::V2(service.path().into()));
+    }
+
+    #[test]
+    fn without_a_group_a_kill_is_that_of_the_build_whose_memory_goes() {
+        const MIB: u64 = 1 << 20;
+        // The memory before the kill, just after it, and when the build fails a minute later.
+        for (held, is_victim) in [([500, 2, 0], true), ([500, 500, 0], false), ([3, 0, 0], false)] {
+            let (service, start) = (fixture(&[("memory.events", "oom_kill 0\n")]), Instant::now());
+            let group = Cgroup::V2(service.path().into());
+            let mut tree = ProcessTree::new(rustix::process::getpid(), Some(group));
+            tree.note_kills(held[0] * MIB, start);
+            fs::write(service.path().join("memory.events"), "oom_kill 1\n").unwrap();
+            tree.note_kills(held[1] * MIB, start + LAST_INTERVAL);
+            tree.note_kills(held[2] * MIB, start + Duration::from_mins(1));
+            assert_eq!(tree.killed_for_memory("failed with exit code 2"), is_victim, "{held:?}");
+        }
     }
 }

@@ -10,8 +10,8 @@ use tally_model::Outcome;
 
 use crate::attempt::Usage;
 use crate::cgroup::Cgroup;
-use crate::sys::Separation;
 use crate::user::JobUser;
+use crate::user::Separation;
 
 const MESSAGE: u8 = 1;
 const LOG: u8 = 2;

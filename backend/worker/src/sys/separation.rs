@@ -12,25 +12,12 @@ use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use serde::{Deserialize, Serialize};
 use tempfile::NamedTempFile;
+
+use crate::user::Separation;
 
 /// `LANDLOCK_SCOPE_SIGNAL`, of Linux 6.12.
 const SCOPE_SIGNAL: u64 = 1 << 1;
-
-/// How a command is kept apart. Either way it sees only the processes that it could trace.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub(crate) enum Separation {
-    /// Its user is its project's alone, so what it creates is for that user alone.
-    ByUser {
-        /// Files of the host, each with the text that the command finds in it.
-        files: Vec<(PathBuf, String)>,
-        /// A directory of the worker's, in which to keep those texts.
-        kept_in: PathBuf,
-    },
-    /// All projects share its user, so it may signal and trace only what it has started.
-    ByDescent,
-}
 
 /// A supervisor's own view of the file system, which its commands inherit. A view for each command
 /// would cost several times as much as starting a process.

@@ -7,7 +7,7 @@ use tally_model::Outcome;
 use tally_nix::testing::{each_nix, newest_nix};
 
 use crate::mock::{Mock, farm_with, producing, shell};
-use crate::nix::{Bench, each_bench, out};
+use crate::nix::{Bench, each_bench_or_relay, out};
 use crate::process::is_root;
 
 const MIB: u64 = 1 << 20;
@@ -99,7 +99,7 @@ fn below_the_floor_garbage_goes_and_what_a_build_needs_stays() {
 
 #[test]
 fn of_a_shared_store_only_the_workers_own_paths_go() {
-    for mut bench in each_bench() {
+    for mut bench in each_bench_or_relay() {
         let source = |name| format!(r#"${{builtins.toFile "{name}" "x"}}"#);
         let instantiate = |bench: &Bench, name| {
             let user = format!("build \"user\" ''echo {}'' {{ }}", source(name));

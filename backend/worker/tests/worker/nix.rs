@@ -51,6 +51,11 @@ pub(crate) fn each_bench() -> impl Iterator<Item = Bench> {
     })
 }
 
+/// Those, and each Nix behind a relay.
+pub(crate) fn each_bench_or_relay() -> impl Iterator<Item = Bench> {
+    each_bench().chain(each_nix().into_iter().map(|nix| Bench::new(&nix, "").behind_relay()))
+}
+
 impl Bench {
     pub(crate) fn new(nix: &Nix, settings: &str) -> Self {
         let (mock, store) = (Mock::start(), nix.fresh_store().with_settings(settings));
@@ -76,6 +81,15 @@ impl Bench {
         self.machine.setup.nix_store =
             Some(format!("unix://{}?root={}", socket.display(), self.store.uri()));
         self
+    }
+
+    /// Has the worker reach such a daemon as it would another machine's, though without SSH.
+    fn behind_relay(self) -> Self {
+        eprintln!("behind a relay");
+        let mut bench = self.behind_daemon("*");
+        let store = bench.machine.setup.nix_store.take().unwrap();
+        bench.machine.setup.nix_store = Some(format!("ssh-ng://localhost?remote-store={store}"));
+        bench
     }
 
     /// Starts the worker, and waits for its first call.

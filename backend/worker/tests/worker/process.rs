@@ -12,6 +12,7 @@ use std::{env, process, thread};
 use rustix::process::{Pid, Signal, kill_process_group};
 use serde::{Deserialize, Serialize};
 use tally_client::Client;
+use tally_nix::machines::{self, Address};
 use tally_worker::{Config, NixChoice, Stop};
 use tempfile::TempDir;
 use tokio::signal::unix::{SignalKind, signal};
@@ -45,7 +46,9 @@ async fn work(setup: Setup) -> bool {
             sender.send_replace(wanted);
         }
     });
+    let address = setup.nix_store.as_ref().and_then(|uri| Address::of_store(uri).unwrap());
     let config = Config {
+        runs_commands: setup.runs_commands && address.is_none(),
         build_cores: Default::default(),
         labels: Default::default(),
         state_dir: setup.state_dir,
@@ -58,11 +61,13 @@ async fn work(setup: Setup) -> bool {
         resources: Default::default(),
         owner: None,
         nix: match setup.nix_store {
+            _ if let Some(address) = address => {
+                NixChoice::Relay(Box::new(machines::Machine::at(address)))
+            }
             Some(uri) => NixChoice::Store(uri),
             None if setup.looks_for_nix => NixChoice::IfPresent,
             None => NixChoice::Off,
         },
-        runs_commands: setup.runs_commands,
         can_fetch: true,
         min_free_bytes: setup.min_free_bytes,
         max_free_bytes: None,

@@ -33,12 +33,16 @@ pub(super) struct Borrowing {
 }
 
 impl Borrowing {
-    pub(super) fn owner(self) -> Option<Owner> {
+    pub(super) fn owner(&self) -> Option<Owner> {
         let (interval, timeout) = (self.busy_interval.0, self.busy_timeout.0);
         Some(Owner {
-            name: self.owner?,
+            name: self.owner.clone()?,
             busy_cores: self.busy_cores.or(self.busy_command.is_none().then_some(BUSY_CORES)),
-            busy_command: self.busy_command.map(|script| BusyCommand { script, interval, timeout }),
+            busy_command: self.busy_command.clone().map(|script| BusyCommand {
+                script,
+                interval,
+                timeout,
+            }),
         })
     }
 }

@@ -132,6 +132,7 @@ fn abilities(info: &WorkerInfo) -> Vec<String> {
     let abilities = [
         info.runs_commands.then(|| format!("commands{}", whose(Ability::Commands))),
         info.nix.as_ref().map(|version| format!("nix-{version}{}", whose(Ability::Builds))),
+        info.is_relay.then(|| "relay".into()),
         info.can_fetch.then(|| "fetches".into()),
     ];
     abilities.into_iter().flatten().collect()

@@ -11,9 +11,10 @@ use tempfile::TempDir;
 
 use super::farm::NixFarm;
 use super::server::Server;
-use super::stock::ssh::{KEYS, new_key, start_sshd};
+use super::stock::ssh::{KEYS, start_sshd};
 use super::tasks::{commit, farm_with_task};
 use crate::process::{Ended, assert_has, eventually};
+use crate::ssh_key::new_key;
 
 fn switch(repository: &Path, branch: &str) {
     Ended::of(Command::new("git").current_dir(repository).args(["checkout", "-B", branch])).ok();

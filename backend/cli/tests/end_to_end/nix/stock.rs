@@ -25,11 +25,12 @@ enum Mode {
 }
 
 impl Mode {
-    fn flags(self, address: &str) -> Vec<String> {
-        let builders = builder(address, 12);
+    /// The client's store is named, since `--eval-store auto` would be the host's.
+    fn flags(self, address: &str, own: &Store) -> Vec<String> {
+        let (builders, own) = (builder(address, 12), own.uri());
         let flags = match self {
             Self::Builders => ["--builders", &builders, "--max-jobs", "0"],
-            Self::Store => ["--store", address, "--eval-store", "auto"],
+            Self::Store => ["--store", address, "--eval-store", &own],
         };
         flags.map(String::from).into()
     }
@@ -49,7 +50,7 @@ impl NixFarm {
     fn nix_build_on(&self, store: &Store, mode: Mode, args: &[&str]) -> Command {
         let build = ["build", "--file", "default.nix", "--no-link", "--json", "-L"];
         let mut command = self.stock_on(store, "nix", &build);
-        command.args(mode.flags(ADDRESS)).args(args);
+        command.args(mode.flags(ADDRESS, store)).args(args);
         command
     }
 

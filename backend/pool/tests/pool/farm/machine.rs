@@ -106,6 +106,7 @@ impl Machine {
     pub(super) fn new(name: String, slots: u32) -> Self {
         Self {
             info: WorkerInfo {
+                is_relay: false,
                 labels: Default::default(),
                 ledger: format!("{name}'s ledger"),
                 name,

@@ -39,7 +39,7 @@ pub(super) struct Catalog {
 
 pub(super) struct Entry {
     pub(super) stored: StoredPath,
-    signature: OnceLock<String>,
+    signatures: OnceLock<Box<[String]>>,
     seen_at: Mutex<Option<Instant>>,
 }
 
@@ -50,15 +50,18 @@ impl Entry {
     }
 
     /// Signing on the way out spares the many paths that nobody asks for, and lets the key change.
-    pub(super) fn signed(&self, key: &SecretKey) -> PathInfo {
+    pub(super) fn signed(&self, keys: &[SecretKey]) -> PathInfo {
         let mut info = self.stored.info.clone();
         // An upstream may offer such a path unsigned, and until its NAR has come nothing is checked.
         if self.origin().is_some() && info.ca.is_some() {
             return info;
         }
-        let signature = self.signature.get_or_init(|| key.sign(&info));
-        if !info.signatures.contains(signature) {
-            info.signatures.push(signature.clone());
+        for signature in
+            self.signatures.get_or_init(|| keys.iter().map(|it| it.sign(&info)).collect())
+        {
+            if !info.signatures.contains(signature) {
+                info.signatures.push(signature.clone());
+            }
         }
         info
     }
@@ -142,7 +145,7 @@ impl Catalog {
     pub(super) async fn load(&self, hashes: &[&str]) -> Result<Vec<Arc<Entry>>> {
         let remembered = |stored| {
             let entry =
-                Arc::new(Entry { stored, signature: OnceLock::new(), seen_at: None.into() });
+                Arc::new(Entry { stored, signatures: OnceLock::new(), seen_at: None.into() });
             if entry.origin().is_none() {
                 self.entries.remember(&entry.stored.info.path, &entry);
             }

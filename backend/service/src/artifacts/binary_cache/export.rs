@@ -79,7 +79,7 @@ impl Artifacts {
             let inline = self.inline_files(group).await.map_err(io::Error::other)?;
             for entry in group {
                 let file = self.file(&entry.stored, &inline).await.map_err(io::Error::other)?;
-                let info = entry.signed(&self.paths.key);
+                let info = entry.signed(&self.paths.keys);
                 writer.add_frame(&info, StreamReader::new(file)).await.map_err(io::Error::other)?;
             }
         }

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 use std::sync::Arc;
+use std::sync::atomic::Ordering;
 
 use bytes::Bytes;
 use futures_util::{StreamExt, stream};
@@ -45,10 +46,12 @@ impl Artifacts {
         caller: Option<&Authorised<can::Download>>,
         hash: &str,
     ) -> Result<String> {
-        let entry = self.entry_by_hash(&self.authorise_substituter(caller)?, hash).await?;
+        let entry = self.entry_by_hash(&self.authorise_substituter(caller)?, hash).await;
+        self.narinfos[usize::from(entry.is_ok())].fetch_add(1, Ordering::Relaxed);
+        let entry = entry?;
         let file = entry.stored.nar.file();
         let narinfo = NarInfo {
-            info: entry.signed(&self.paths.key),
+            info: entry.signed(&self.paths.keys),
             url: NarName::url_of(&entry.stored.info),
             compression: "zstd".into(),
             file_hash: file.map(|file| file.digest),
@@ -119,7 +122,7 @@ impl Artifacts {
         caller: &Authorised<can::Download>,
         hash: &str,
     ) -> Result<PathInfo> {
-        Ok(self.entry_by_hash(&self.path_visibility(caller), hash).await?.signed(&self.paths.key))
+        Ok(self.entry_by_hash(&self.path_visibility(caller), hash).await?.signed(&self.paths.keys))
     }
 
     /// What a caller, or somebody without a token, may read through the substituter.

@@ -7,7 +7,7 @@ use tally_model::{Outcome, Stage};
 use tally_nix::testing::{each_nix, newest_nix};
 use tally_protocol::api::ErrorCode;
 
-use super::{Bench, each_bench, out};
+use super::{Bench, each_bench, each_bench_or_relay, out};
 use crate::process::eventually;
 
 /// `top` uses `middle`, whose `dev` output refers to `bottom`.
@@ -31,7 +31,7 @@ fn sleeper() -> (String, impl Fn() -> bool) {
 
 #[test]
 fn a_build_pulls_the_closure_of_its_inputs_and_pushes_its_outputs() {
-    for bench in each_bench() {
+    for bench in each_bench_or_relay() {
         let [bottom, middle, top] = bench.plan(CHAIN);
         let mut worker = bench.start();
         bench.expect(&bottom, Outcome::Succeeded);
@@ -118,13 +118,14 @@ fn a_shared_store_keeps_a_copy_that_somebody_else_made() {
 
 #[test]
 fn a_derivations_own_failure_is_told_in_nixs_words() {
-    for bench in each_bench() {
+    for mut bench in each_bench_or_relay() {
+        bench.machine.environment.push(("AWS_SECRET_ACCESS_KEY".into(), "the bucket's".into()));
         let [exits, lazy, mismatch, absent] = bench.plan(
             r#"[ (build "exits" "echo oops; exit 3" { })
                  (build "lazy" "true" { })
-                 (build "mismatch" "echo token=$TALLY_TOKEN | tee $out" {
+                 (build "mismatch" "echo token=$TALLY_TOKEN$AWS_SECRET_ACCESS_KEY | tee $out" {
                    outputHash = "sha256-AAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAA=";
-                   impureEnvVars = [ "TALLY_TOKEN" ];
+                   impureEnvVars = [ "TALLY_TOKEN" "AWS_SECRET_ACCESS_KEY" ];
                  })
                  (build "absent" "" { builder = "/bin/none"; }) ]"#,
         );
@@ -149,7 +150,7 @@ fn a_derivations_own_failure_is_told_in_nixs_words() {
 
 #[test]
 fn a_derivations_mistake_that_nix_has_no_status_for_is_still_its_own() {
-    for bench in each_bench() {
+    for bench in each_bench_or_relay() {
         let mistakes: [_; 6] = bench.plan(
             r#"[ (build "fifo" "mkdir $out; mkfifo $out/pipe" { })
                  (build "unconfined" "echo > $out" { __noChroot = true; })
@@ -197,8 +198,8 @@ fn a_build_that_is_cancelled_or_overruns_is_killed() {
 
 #[test]
 fn silence_is_limited_and_dots_are_not_silence() {
-    for nix in each_nix() {
-        let bench = Bench::new(&nix, "");
+    let relayed = Bench::new(&newest_nix(), "").behind_relay();
+    for bench in each_nix().iter().map(|nix| Bench::new(nix, "")).chain([relayed]) {
         let mut work =
             bench.script("for _ in $(seq 15); do printf .; sleep 0.2; done; echo end; sleep 300");
         work.max_silence = "2s".parse().ok();
@@ -272,7 +273,7 @@ fn an_input_that_the_farm_lacks_is_named() {
 
 #[test]
 fn what_this_nix_cannot_build_is_the_workers_fault() {
-    for bench in each_bench() {
+    for bench in each_bench_or_relay() {
         let [feature, system] = bench.plan(
             r#"[ (build "a" "echo > $out" { requiredSystemFeatures = [ "unheard-of" ]; })
                  (build "b" "echo > $out" { system = "unheard-of"; }) ]"#,

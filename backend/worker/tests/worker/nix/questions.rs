@@ -26,7 +26,15 @@ fn hears(bench: &Bench, job: i64, expected: (u32, u64, bool)) {
 
 #[test]
 fn answers_count_the_closure_and_follow_the_store() {
-    let bench = Bench::new(&newest_nix(), "");
+    follow_the_store(Bench::new(&newest_nix(), ""));
+}
+
+#[test]
+fn a_relays_answers_are_about_the_far_store() {
+    follow_the_store(Bench::new(&newest_nix(), "").behind_relay());
+}
+
+fn follow_the_store(bench: Bench) {
     let [bottom, middle, top] = bench.plan(CHAIN);
     let mut worker = bench.start();
     bench.expect(&bottom, Outcome::Succeeded);

@@ -1,6 +1,5 @@
 //! Through a real `sshd` on loopback, with the keys that `tally ssh-keys` writes.
 
-use std::net::TcpListener;
 use std::process::Command;
 use std::{env, fs};
 
@@ -10,17 +9,11 @@ use tally_nix::testing::each_nix;
 use super::Mode;
 use crate::farm::Farm;
 use crate::nix::farm::NixFarm;
-use crate::process::{Ended, Process, assert_has};
+use crate::process::{Ended, Process, assert_has, free_port};
+use crate::ssh_key::new_key;
 
 const SYNC: [&str; 4] = ["ssh-keys", "users.json", "--dir", "ssh's \"files\""];
 pub(crate) const KEYS: &str = "ssh's \"files\"/authorized_keys";
-
-/// Makes a pair of keys, and returns the public one.
-pub(crate) fn new_key(farm: &Farm, name: &str) -> String {
-    let mut keygen = Command::new("ssh-keygen");
-    Ended::of(keygen.args(["-q", "-t", "ed25519", "-N", "", "-f"]).arg(farm.path(name))).ok();
-    farm.read(&format!("{name}.pub"))
-}
 
 fn sync(farm: &Farm, users: Value) -> Ended {
     farm.write("users.json", json!({ "users": users }).to_string());
@@ -38,7 +31,7 @@ fn tokens(farm: &Farm) -> Vec<String> {
 /// Also writes `ssh_config`, in which the host `farm` is that server.
 pub(crate) fn start_sshd(farm: &Farm) -> Process {
     let host_key = new_key(farm, "host");
-    let port = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port();
+    let port = free_port();
     let home = farm.path("");
     let home = home.display();
     fs::copy(farm.path(KEYS), farm.path("authorized_keys")).unwrap();
@@ -83,7 +76,7 @@ fn each_key_builds_as_its_user_and_can_do_nothing_else() {
             farm.define(&format!(r#"build "{user}" "echo by {user} | tee $out" {{ }}"#));
             let mut build =
                 farm.stock("nix", &["build", "-f", "default.nix", "--no-link", "--json", "-L"]);
-            build.args(mode.flags("ssh-ng://farm")).env("NIX_SSHOPTS", options(user));
+            build.args(mode.flags("ssh-ng://farm", &farm.store)).env("NIX_SSHOPTS", options(user));
             let built = Ended::of(build.env_remove("TALLY_DATA_DIR"));
             assert_has(&built.stderr, &[&format!("by {user}")]);
             assert_eq!(farm.results(mode, built), [format!("by {user}\n")]);

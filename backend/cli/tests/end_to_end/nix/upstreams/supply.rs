@@ -46,7 +46,8 @@ fn stock_nix_wants_only_some_outputs_too_and_copies_what_is_still_upstream() {
     let farm = origin.farm(&upstream.config());
     let _worker = farm.nix_worker("one", &[]);
     let nix = |arguments: &[&str]| Ended::of(&mut farm.stock("nix", arguments));
-    let build = ["build", "--no-link", "--store", ADDRESS, "--eval-store", "auto", "-f", "."];
+    let own = farm.store.uri();
+    let build = ["build", "--no-link", "--store", ADDRESS, "--eval-store", &own, "-f", "."];
     farm.build(&["--detach", "other"]).ok();
     farm.run(&["wait", "1"]).ok();
     nix(&["copy", "--no-check-sigs", "--from", ADDRESS, origin.library.as_str()]).ok();
