@@ -162,6 +162,7 @@ let
     forge = optionalOption types.str "github" "The name of one of the `forges`.";
     repository = optionalOption types.str "team/website" "The repository to follow there.";
     directory = optionalOption types.str "nix" "Where in the repository the flake is.";
+    submodules = optionalOption types.bool true "Whether to fetch the repository's Git submodules too.";
     branches = patternsOption [ "release-*" ] "The branches to build besides the default one.";
     tags = patternsOption [ "v*" ] "The tags to build.";
     pullRequests = optionalOption types.bool false "Whether to build pull requests, as by default.";

@@ -240,6 +240,9 @@ pub struct Task {
     /// Why that repository could not be read when it was last tried.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub problem: Option<String>,
+    /// Why statuses are not reaching that forge.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub late_statuses: Option<String>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema)]

@@ -76,7 +76,7 @@ impl Forges {
 
     /// The forges that statuses are not reaching. It names no repository.
     pub fn troubles(&self, _: &Authorised<can::Read>) -> Vec<ForgeTrouble> {
-        self.hosts.values().filter_map(|host| lock(&host.trouble).clone()).collect()
+        self.hosts.values().filter_map(Host::trouble).collect()
     }
 
     pub(crate) fn named(&self, name: &str) -> Result<&Forge> {
@@ -93,8 +93,8 @@ impl Host {
         lock(&self.hooks).get(&outcome).copied().unwrap_or(0)
     }
 
-    pub(crate) fn is_well(&self) -> bool {
-        lock(&self.trouble).is_none()
+    pub(crate) fn trouble(&self) -> Option<ForgeTrouble> {
+        lock(&self.trouble).clone()
     }
 }
 

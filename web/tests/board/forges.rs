@@ -139,6 +139,8 @@ async fn rides_out_a_forge(database: Option<String>) {
         browser.page("/").await.text().contains("Statuses are not reaching the forge ill.")
     };
     eventually(async || banner().await && well.with(|it| it.statuses == ["a pending"])).await;
+    let tasks = farm.admin.list_tasks().all().await.unwrap();
+    assert!(tasks.iter().all(|task| task.late_statuses.is_some() == (task.name == "ill")));
     for run in [1, 2] {
         farm.admin.cancel_run(RunId(run)).await.unwrap();
     }

@@ -99,9 +99,12 @@ pub(crate) async fn list(args: Args) -> Result {
                 or_dash(*last_run),
             ]);
         }
-        let problems = tasks
-            .iter()
-            .filter_map(|it| Some(format!("{}/{}: {}", it.project, it.name, it.problem.as_ref()?)));
+        let problems = tasks.iter().flat_map(|task| {
+            let late =
+                task.late_statuses.as_ref().map(|why| format!("its statuses are late: {why}"));
+            let named = |problem| format!("{}/{}: {problem}", task.project, task.name);
+            task.problem.clone().into_iter().chain(late).map(named)
+        });
         let none = "There are no tasks. `[[tasks]]` in the service's configuration adds one.";
         table.lines_or(none).into_iter().chain(problems).collect()
     })
@@ -110,7 +113,7 @@ pub(crate) async fn list(args: Args) -> Result {
 fn describe_refs(refs: &[TaskRef], task: &str) -> Vec<String> {
     let (mut table, mut approvals) =
         (Table::new(&["REF", ">LAST RUN", "STATE", "COMMIT", "TITLE"]), Vec::new());
-    for TaskRef { origin, awaiting_approval, last_run } in refs {
+    for TaskRef { origin, awaiting_approval, closed, last_run } in refs {
         let name = origin.git_ref.as_ref().map_or("(default)".into(), ToString::to_string);
         let (state, commit) = match (awaiting_approval, last_run) {
             (Some(commit), _) => {
@@ -126,6 +129,7 @@ fn describe_refs(refs: &[TaskRef], task: &str) -> Vec<String> {
         };
         let (run, title) =
             (last_run.as_ref().map(|run| run.id), origin.title.clone().unwrap_or_default());
+        let name = if *closed { format!("{name} (closed)") } else { name };
         table.row([name, or_dash(run), or_dash(state), or_dash(commit), title]);
     }
     [table.lines_or("No branch, tag or pull request has a run."), approvals].concat()

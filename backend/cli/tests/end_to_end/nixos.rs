@@ -94,7 +94,7 @@ fn forges_and_single_sign_on_reach_the_config_with_their_secrets_as_credentials(
       projects.web = { netrcFile = "/s/netrc"; sshKeyFile = "/s/ssh"; accessTokensFile = "/s/tokens"; };
       tasks.web.ci = {
         forge = "hub"; repository = "team/site"; directory = "nix"; branches = [ "*" ]; tags = [ "v*" ];
-        pullRequests = false; longLived = [ ]; webhookSecretFile = "/s/signing";
+        submodules = true; pullRequests = false; longLived = [ ]; webhookSecretFile = "/s/signing";
       };
       sso = {
         issuer = "https://id.example.org"; clientId = "tally"; clientSecretFile = "/s/sso"; scopes = [ "profile" ];

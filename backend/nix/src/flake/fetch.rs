@@ -9,7 +9,7 @@ use tally_model::nix::{FetchWork, Source, StorePath};
 use super::command::check_mention;
 use super::literal::quoted;
 use super::lock::Metadata;
-use super::reference::{Location, at_revision, check_reference, decoded};
+use super::reference::{Location, at_revision, check_reference, decoded, without_submodules};
 use super::session::{Error, Runner, Session};
 
 const HASH_PARAMETER: &str = "?narHash=";
@@ -52,8 +52,9 @@ impl<R: Runner> Session<'_, R> {
         };
 
         if let Some(home) = self.home.for_repository.as_deref() {
-            // From then on Nix has the commit in its cache, and needs no login for it.
-            Session { home, ..*self }.tree(&reference, allowed).await?;
+            // From then on Nix has the commit in its cache, and needs no login for it. The commit
+            // chooses its submodules, so that login must not reach those.
+            Session { home, ..*self }.tree(&without_submodules(&reference), allowed).await?;
         }
         let mut locked = self.lock(&reference, allowed).await;
         let found = match &locked {

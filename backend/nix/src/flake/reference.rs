@@ -131,6 +131,13 @@ pub fn at_revision(reference: &str, revision: &str) -> Result<String, String> {
     Ok(if kept.is_empty() { address } else { format!("{address}?{}", kept.join("&")) })
 }
 
+/// The reference that leads to the same commit, and to no other repository.
+pub(super) fn without_submodules(reference: &str) -> String {
+    let address = reference.split('?').next().unwrap_or_default();
+    let kept = parameters(reference).filter(|it| !it.starts_with("submodules="));
+    format!("{address}?{}", Vec::from_iter(kept).join("&"))
+}
+
 /// The branch or tag that a reference names.
 pub fn ref_of(reference: &str) -> Option<GitRef> {
     let address = reference.split('?').next().unwrap_or_default();

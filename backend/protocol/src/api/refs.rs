@@ -17,6 +17,8 @@ pub struct TaskRef {
     pub origin: RunOrigin,
     /// The commit from a fork that waits for a member's approval.
     pub awaiting_approval: Option<String>,
+    /// Whether its forge has closed or deleted it.
+    pub closed: bool,
     pub last_run: Option<Run>,
 }
 

@@ -27,6 +27,7 @@ settings! {
             key("repository", |value| check_repository(value.text).map(|()| value.text.into())),
         /// Where in the repository the flake is.
         pub directory: Option<String> => key("directory", |value| Ok(Some(value.text.into()))),
+        pub submodules: bool => key("submodules", flag).default("false"),
         /// The branches to build besides the default one.
         pub branches: Vec<WildMatch> => key("branches", wildcards).list(),
         pub tags: Vec<WildMatch> => key("tags", wildcards).list(),
@@ -97,7 +98,8 @@ impl TaskConfig {
 
     /// Refuses keys that do not go together, of those that `has` says were given.
     pub(super) fn check_keys(has: impl Fn(&str) -> bool) -> Result<(), String> {
-        let of_forge = ["repository", "directory", "branches", "tags", "pull_requests"];
+        let of_forge =
+            ["repository", "directory", "submodules", "branches", "tags", "pull_requests"];
         Err(match (has("forge"), has("flake")) {
             (false, false) => {
                 "`flake` is missing or empty; give it, or a `forge` and a `repository`".into()
@@ -151,9 +153,10 @@ pub(super) fn complete(config: &mut Config) -> Result<(), ConfigError> {
         if let Some(name) = &task.forge {
             let absent = || wrong()(format!("there is no `[forges.{name}]`"));
             let url = git_url(config.forges.get(name).ok_or_else(absent)?.url(), &task.repository);
-            let directory =
-                task.directory.as_deref().map(|it| format!("?dir={}", path_segment(it)));
-            task.flake = format!("git+{url}{}", directory.unwrap_or_default());
+            let directory = task.directory.as_deref().map(|it| format!("dir={}", path_segment(it)));
+            let submodules = task.submodules.then(|| "submodules=1".into());
+            let query = Vec::from_iter(directory.into_iter().chain(submodules)).join("&");
+            task.flake = format!("git+{url}?{query}").trim_end_matches('?').into();
         }
         check_reference(&task.flake, &config.nix.allowed_paths).map_err(wrong())
     })

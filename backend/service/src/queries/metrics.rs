@@ -90,7 +90,7 @@ impl Queries {
 impl Page {
     fn forges(&mut self, forges: &Forges) {
         let hosts = || forges.hosts.iter().map(|(name, host)| (name.as_str(), host));
-        let up = hosts().map(|(name, host)| ([name], host.is_well().into()));
+        let up = hosts().map(|(name, host)| ([name], host.trouble().is_none().into()));
         self.gauges("tally_forge_up", "Whether statuses are reaching a forge.", ["forge"], up);
         let hooks = hosts().flat_map(|(name, host)| {
             HookOutcome::LABELS.map(|(it, label)| ([name, label], host.hooks(it) as f64))

@@ -1,5 +1,7 @@
 //! Looking at tasks: their refs, their attributes' history, and their releases.
 
+use std::collections::BTreeSet;
+
 use tally_model::nix::GitRef;
 use tally_model::text::{closest, printable};
 use tally_model::{JobState, RunState};
@@ -10,7 +12,7 @@ use tally_protocol::nix::Task;
 use tally_store::{Cursor, Line, RunRow, TaskKey};
 
 use super::bodies;
-use crate::forges::lock;
+use crate::forges::{Host, lock};
 use crate::paging::{cursor, page_of};
 use crate::{Authorised, Error, Queries, Result, TaskConfig, can};
 
@@ -64,8 +66,13 @@ impl Queries {
         name: &str,
         paging: Paging,
     ) -> Result<Page<TaskRef>> {
-        let (_, key) = caller.visible_task(project, name)?;
+        let (task, key) = caller.visible_task(project, name)?;
+        let open =
+            BTreeSet::from_iter(self.store.refs(&key).await?.into_iter().map(|row| row.name));
+        let is_closed =
+            |name: &GitRef| task.forge.is_some() && task.follows(name) && !open.contains(name);
         let of_run = |run: RunRow| TaskRef {
+            closed: run.origin.git_ref.as_ref().is_some_and(is_closed),
             origin: run.origin.clone(),
             awaiting_approval: None,
             last_run: Some(bodies::run(run)),
@@ -83,6 +90,7 @@ impl Queries {
                 items.push(TaskRef {
                     origin: row.origin,
                     awaiting_approval: Some(row.revision),
+                    closed: false,
                     last_run,
                 });
             }
@@ -205,8 +213,21 @@ impl Queries {
     async fn describe_task(&self, task: TaskConfig, key: &TaskKey) -> Result<Task> {
         let problem =
             lock(&self.forges.watch(&task).problem).clone().filter(|_| task.forge.is_some());
+        let host = task.forge.as_ref().and_then(|name| self.forges.hosts.get(name));
+        let late_statuses = host.and_then(Host::trouble).map(|it| it.problem);
         let last_run = self.store.triggered(key, 1).await?.pop().map(|run| run.id);
         let TaskConfig { project, name, flake, patterns, systems, interval, forge, .. } = task;
-        Ok(Task { project, name, flake, patterns, systems, interval, last_run, forge, problem })
+        Ok(Task {
+            project,
+            name,
+            flake,
+            patterns,
+            systems,
+            interval,
+            last_run,
+            forge,
+            problem,
+            late_statuses,
+        })
     }
 }

@@ -24,13 +24,18 @@ struct Ci<'a> {
 
 impl<'a> Ci<'a> {
     fn start(gitea: &'a Gitea, nix: Nix, name: &str, is_private: bool) -> Self {
+        Self::with_task(gitea, nix, name, is_private, "")
+    }
+
+    /// `more` has further keys of the task.
+    fn with_task(gitea: &'a Gitea, nix: Nix, name: &str, is_private: bool, more: &str) -> Self {
         let (tree, repository) =
             (block_on(gitea.add_repository(name, is_private)), format!("team/{name}"));
         let config = format!(
             "board.url = 'http://ci.example.org'\nprojects.web.netrc_file = 'netrc'\n\
              [forges.git]\nkind = 'gitea'\nurl = '{}'\ntoken_file = 'token'\nhook_secret_file = 'secret'\npoll = '1h'\n\
              [[tasks]]\nproject = 'web'\nname = 'ci'\nforge = 'git'\nrepository = '{repository}'\n\
-             branches = ['feature/*']\ntags = ['v*']\nattributes = ['checks.*.*']",
+             branches = ['feature/*']\ntags = ['v*']\nattributes = ['checks.*.*']\n{more}",
             gitea.url
         );
         let mut farm = Farm::without_service(&config, &[]);
@@ -207,8 +212,12 @@ fn with_gitea_a_pull_request_breaks_a_check_and_fixes_it() {
 
     let unwanted = ci.push("topic", GOOD);
     ci.await_states(&unwanted, RUN, &["pending"]);
+    let refs = || ci.farm.run(&["tasks", "web/ci"]).ok();
+    assert!(!refs().contains("closed"), "{}", refs());
     ci.call(OWNER, "PATCH", "/pulls/1", json!({"state": "closed"}));
     ci.await_states(&unwanted, RUN, &["pending", "error"]);
+    eventually("the pull request is shown as closed", || refs().contains("pull/1 (closed)"));
+    assert_eq!(ci.farm.page("/tasks/web/ci").matches(">closed<").count(), 1);
     assert_has(
         &ci.farm.page("/metrics"),
         &[r#"tally_branch_failing{branch="main",project="web",task="ci"} 0"#],
@@ -309,4 +318,26 @@ fn with_gitea_neither_an_old_commit_nor_a_broken_flake_changes_what_is_known_of_
     ci.tree.git(&["checkout", "--orphan", "stranger"]);
     let unrelated = ci.push("stranger", GOOD);
     ci.farm.run(&["run", "web/ci", "--revision", &unrelated]).refuses(1, &[]);
+}
+
+#[test]
+fn with_gitea_a_private_submodule_takes_the_projects_credentials_and_not_the_forges_token() {
+    let gitea = block_on(Gitea::start());
+    let vault = block_on(gitea.add_repository("vault", true));
+    vault.commit("word", "classified");
+    vault.push("HEAD:refs/heads/main");
+    let reads = r#"reads = build "reads" "grep classified ${inputs.self}/lib/word > $out" { };"#;
+
+    for (number, nix) in each_nix().into_iter().enumerate() {
+        let ci = Ci::with_task(&gitea, nix, &format!("site{number}"), true, "submodules = true");
+        let _worker = ci.paused_worker();
+        ci.tree.git(&["submodule", "add", &gitea.remote(OWNER, "team/vault"), "lib"]);
+        ci.tree.commit(".gitmodules", "[submodule \"lib\"]\npath = lib\nurl = ../vault.git\n");
+        let refused = ci.builds(&ci.push("main", reads), "failure");
+        assert_has(&ci.farm.run(&["logs", "1"]).ok(), &["vault"]);
+        assert_eq!(ci.farm.status(&refused)["targets"], json!([]));
+
+        ci.farm.write("netrc", format!("machine 127.0.0.1 login {OWNER} password {PASSWORD}\n"));
+        ci.builds(&ci.push("main", reads), "success");
+    }
 }
