@@ -7,8 +7,9 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use futures_util::future::OptionFuture;
 use tally_client::ClientError;
-use tally_model::nix::{EvaluationWork, FetchWork, Produced, Source};
+use tally_model::nix::{EvaluationWork, FetchWork, Produced, Source, SourceAccess};
 use tally_model::worker::{Measured, Transfer};
 use tally_model::{Outcome, Stage};
 use tally_nix::flake::{Error, Evaluation, Home, Session, Targets, Unfinished};
@@ -22,7 +23,7 @@ use crate::attempt::Attempt;
 use crate::error::Failure;
 use crate::nix::Nix;
 use crate::retry::persistently;
-use crate::transfer;
+use crate::{blocking, transfer};
 use runner::Supervised;
 
 /// Keeps a request of long error messages small.
@@ -55,10 +56,65 @@ impl FlakeExecutor {
         attempt: &Attempt,
         result: &mut AttemptResult,
     ) -> Result<(), Failure> {
+        let access = self.access(attempt).await?;
+        let apart = self.apart(&access)?;
+        let executor = apart.as_ref().unwrap_or(self);
+        let fetched = executor.fetch_with(&access, assignment, work, attempt, result).await;
+        OptionFuture::from(apart.map(Self::remove)).await;
+        fetched
+    }
+
+    pub(crate) async fn evaluate(
+        &self,
+        assignment: &Assignment,
+        work: &EvaluationWork,
+        attempt: &Attempt,
+        result: &mut AttemptResult,
+    ) -> Result<(), Failure> {
+        let access = self.access(attempt).await?;
+        let apart = self.apart(&access)?;
+        let executor = apart.as_ref().unwrap_or(self);
+        let evaluated = executor.evaluate_with(&access, assignment, work, attempt, result).await;
+        OptionFuture::from(apart.map(Self::remove)).await;
+        evaluated
+    }
+
+    /// The credentials that the service has for an attempt.
+    async fn access(&self, attempt: &Attempt) -> Result<SourceAccess, Failure> {
+        let worker = Uploader { attempt: None, ..self.nix.uploader(attempt) };
+        let get = || self.nix.client.get_source_access(attempt.id, &worker).into_future();
+        let refusal = |error| transfer::failure("get its project's credentials", error);
+        attempt.unless_halted(async { persistently(get).await.map_err(refusal) }).await
+    }
+
+    /// For a fork, an executor whose store has nothing that others have fetched.
+    fn apart(&self, access: &SourceAccess) -> Result<Option<Self>, Failure> {
+        if !access.from_fork {
+            return Ok(None);
+        }
+        let scratch = self.new_scratch()?.keep();
+        let nix = Arc::new(self.nix.with_new_store(&scratch, self.can_fetch));
+        Ok(Some(Self { nix, can_fetch: self.can_fetch, scratch }))
+    }
+
+    /// Ends an executor that is apart, and deletes its store.
+    async fn remove(self) {
+        self.nix.shut_down().await;
+        let _ = blocking(move || crate::tree::remove(&self.scratch)).await;
+    }
+
+    async fn fetch_with(
+        &self,
+        access: &SourceAccess,
+        assignment: &Assignment,
+        work: &FetchWork,
+        attempt: &Attempt,
+        result: &mut AttemptResult,
+    ) -> Result<(), Failure> {
         let (scratch, keeper) = (self.new_scratch()?, self.nix.session().await?);
         attempt.enter(Stage::Build);
         let runner = Supervised::new(&self.nix, attempt, assignment.timeout, keeper, None);
-        let (_home_directory, home) = &self.new_home(attempt).await?;
+        let (_home_directory, home) = &self.new_home(access)?;
         let session =
             Session { tools: &self.nix.tools, runner: &runner, scratch: scratch.path(), home };
         let source = self.get(&session, work, attempt, &mut result.measured).await?;
@@ -66,8 +122,9 @@ impl FlakeExecutor {
         self.share(source, attempt, result).await
     }
 
-    pub(crate) async fn evaluate(
+    async fn evaluate_with(
         &self,
+        access: &SourceAccess,
         assignment: &Assignment,
         work: &EvaluationWork,
         attempt: &Attempt,
@@ -83,7 +140,7 @@ impl FlakeExecutor {
         let evaluator_bytes = Some(work.evaluator_bytes.unwrap_or(half).min(half));
         let runner =
             Supervised::new(&self.nix, attempt, assignment.timeout, keeper, evaluator_bytes);
-        let (_home_directory, home) = &self.new_home(attempt).await?;
+        let (_home_directory, home) = &self.new_home(access)?;
         let session =
             Session { tools: &self.nix.tools, runner: &runner, scratch: scratch.path(), home };
         let source = match &work.source {
@@ -166,15 +223,9 @@ impl FlakeExecutor {
         made.map_err(Failure::cannot("make a temporary directory"))
     }
 
-    /// A home with the credentials that the service has for an attempt.
-    async fn new_home(&self, attempt: &Attempt) -> Result<(TempDir, Home), Failure> {
-        let worker = Uploader { attempt: None, ..self.nix.uploader(attempt) };
-        let get = || self.nix.client.get_source_access(attempt.id, &worker).into_future();
-        let refusal = |error| transfer::failure("get its project's credentials", error);
-        let access =
-            attempt.unless_halted(async { persistently(get).await.map_err(refusal) }).await?;
+    fn new_home(&self, access: &SourceAccess) -> Result<(TempDir, Home), Failure> {
         let (directory, caches) = (self.new_scratch()?, self.nix.state_dir.join("cache/sources"));
-        let home = Home::new(directory.path(), &caches, &self.nix.tools, &access);
+        let home = Home::new(directory.path(), &caches, &self.nix.tools, access);
         Ok((directory, home.map_err(Failure::cannot("write a temporary file"))?))
     }
 

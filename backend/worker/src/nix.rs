@@ -20,7 +20,7 @@ mod watch;
 use std::collections::BTreeMap;
 use std::env;
 use std::ffi::OsString;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
@@ -108,6 +108,30 @@ impl Nix {
             budget: Budget::new(config.memory_bytes),
             cores: Cores::new(cores, info.slots, config.build_cores),
             heeds_host: config.memory_bytes.is_none() && far.is_none(),
+            generation: AtomicU64::new(0),
+        }
+    }
+
+    /// The same Nix with a new store in a directory, for fetching and evaluating only.
+    pub(crate) fn with_new_store(&self, directory: &Path, can_fetch: bool) -> Self {
+        let tools = self.tools.clone().with_store(directory.join("store").to_string_lossy());
+        Self {
+            puller: Puller::new(self.client.clone(), directory.join("downloads"), can_fetch),
+            own_paths: OwnPaths::open(directory.join("own-paths"), None),
+            sessions: Arc::new(self.sessions.for_store(tools.clone())),
+            tools,
+            client: self.client.clone(),
+            store_place: Place::Here(directory.into()),
+            owns_store: true,
+            state_dir: self.state_dir.clone(),
+            kept_copies: KeptCopies::default(),
+            is_private: true,
+            ledger: self.ledger.clone(),
+            supervisors: self.supervisors.clone(),
+            inventory: Inventory::default(),
+            budget: Budget::new(None),
+            cores: Cores::new(1, 1, None),
+            heeds_host: false,
             generation: AtomicU64::new(0),
         }
     }

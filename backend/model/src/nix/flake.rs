@@ -31,6 +31,8 @@ pub struct SourceAccess {
     /// finds it there.
     #[schema(value_type = String)]
     pub cache: Option<Digest>,
+    /// Whether the work is a fork's. Nix finds a tree by its hash, so that needs an empty store.
+    pub from_fork: bool,
     /// A netrc file with which the task's own repository is fetched, and nothing that it names.
     pub repository_netrc: Option<String>,
     /// The project's netrc file.

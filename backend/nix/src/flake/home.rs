@@ -84,6 +84,8 @@ impl Home {
         let settings = text_of(&tools.path_in("NIX_CONFIG").unwrap_or_default());
         let tokens = access.access_tokens.iter().flat_map(|tokens| tokens.split_whitespace());
         let tokens = Vec::from_iter(tokens).join(" ");
+        // The worker's substituters may have private trees.
+        let settings = if access.from_fork { settings + "\nsubstitute = false" } else { settings };
         let cache = access.cache.map_or("anonymous".into(), |name| name.to_string());
         let own = [
             ("HOME", text_of(&directory)),

@@ -5,6 +5,7 @@ mod catalog;
 mod copies;
 mod export;
 mod forecast;
+mod forks;
 mod import;
 mod key;
 mod losses;

@@ -1,9 +1,11 @@
 //! Runs of derivations. Each request is planned against the cache before the pool sees it.
 
+use std::collections::HashMap;
 use std::sync::Arc;
-use tally_model::spec::MAX_JOBS;
 
+use tally_model::nix::StorePath;
 use tally_model::record::{RunRecord, Work};
+use tally_model::spec::MAX_JOBS;
 use tally_model::text::check_name;
 use tally_model::{AttemptId, RunId, RunState};
 use tally_pool::{Pool, Refusal};
@@ -98,9 +100,29 @@ impl Runs {
         caller.check_attempt(attempt).await?;
         let (ledger, sender) = (ledger.to_owned(), Sender::Evaluation(attempt, ledger.into()));
         let run = self.scheduler.read(move |pool, _| evaluating(pool, attempt, &ledger)).await??;
-        let (mut batch, record) = self.plan_more(caller, run, targets.targets).await?;
+        let mut targets = targets.targets;
+        let named = Vec::from_iter(targets.iter().filter_map(|it| it.derivation.clone()));
+        let closed = self.closed_to(run, &named).await?;
+        for target in &mut targets {
+            if let Some(why) = target.derivation.as_ref().and_then(|it| closed.get(it)) {
+                (target.derivation, target.error) = (None, Some(why.clone()));
+            }
+        }
+        let (mut batch, record) = self.plan_more(caller, run, targets).await?;
         self.mark_failures(record.project, &mut batch.addition).await?;
         self.extend(run, sender, (batch, record)).await
+    }
+
+    /// Those of the derivations that a run's evaluation has named and may not have, with the reasons.
+    pub(super) async fn closed_to(
+        &self,
+        run: RunId,
+        derivations: &[StorePath],
+    ) -> Result<HashMap<StorePath, String>> {
+        match self.store.triggered_run(run).await? {
+            Some(run) if run.origin.from_fork => self.artifacts.closed_to_forks(derivations).await,
+            _ => Ok(HashMap::new()),
+        }
     }
 
     /// Targets as planned for a run, and how that run stood.

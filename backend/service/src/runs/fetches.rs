@@ -39,7 +39,8 @@ impl Runs {
             self.scheduler.read(move |pool, _| fetching(pool, attempt, &ledger)).await??;
         let row =
             self.store.triggered_run(run).await?.ok_or_else(|| Error::not_found("run", run))?;
-        let mut access = SourceAccess::default();
+        let mut access =
+            SourceAccess { from_fork: row.origin.from_fork, ..SourceAccess::default() };
         if let Some(source) =
             self.store.trigger_of(run).await?.and_then(|it| it.forge).filter(|_| !has_source)
         {

@@ -92,8 +92,14 @@ impl Runs {
             ))
         } else {
             let root = |(derivation, outputs)| Root { outputs, ..Root::from(derivation) };
-            let asked: Vec<_> = job.imports.iter().cloned().map(root).collect();
+            let named = Vec::from_iter(job.imports.iter().map(|(path, _)| path.clone()));
+            let closed = self.closed_to(job.run, &named).await?;
+            let open = job.imports.iter().filter(|(path, _)| !closed.contains_key(path));
+            let asked: Vec<_> = open.cloned().map(root).collect();
             let Plan { jobs, roots, .. } = self.artifacts.plan(&asked).await?;
+            let mut roots = roots.into_iter().map(|it| it.map_err(|why| why.to_string()));
+            let outcome = |path| closed.get(path).cloned().map(Err).or_else(|| roots.next());
+            let roots = named.iter().filter_map(outcome).collect();
             if let Some(run) = self.store.run_record(job.run).await? {
                 let files = asked.into_iter().map(|root| root.derivation).collect();
                 let proven = ProvenDerivations { files, ..ProvenDerivations::default() };
@@ -121,7 +127,7 @@ fn root(job: &Unplanned) -> Option<Root> {
 fn with_imports(
     job: &Unplanned,
     deferred: &EvaluationWork,
-    planned: Vec<Result<Planned, Refusal>>,
+    planned: Vec<Result<Planned, String>>,
 ) -> Result<(JobDefinition, Vec<usize>), String> {
     let mut imports = BTreeSet::from_iter(deferred.imports.iter().cloned());
     let mut failed_imports = deferred.failed_imports.clone();
@@ -131,7 +137,7 @@ fn with_imports(
             _ if failed_imports.contains_key(derivation) => {}
             Ok(Planned { job: Some(job), .. }) => _ = needs.insert(job),
             Ok(cached) => imports.extend(cached.outputs.into_values()),
-            Err(why) => _ = failed_imports.insert(derivation.clone(), why.to_string()),
+            Err(why) => _ = failed_imports.insert(derivation.clone(), why),
         }
     }
     if imports.len() + failed_imports.len() > before {

@@ -2,6 +2,7 @@
 //! or from whoever shares the store. Nix would keep them, and build only the others.
 
 use std::collections::HashSet;
+use std::slice::from_ref;
 
 use tally_model::nix::{DerivationWork, StorePath};
 use tally_nix::daemon::{Connection, DaemonError, Registration};
@@ -24,6 +25,10 @@ impl Nix {
         let outputs = Vec::from_iter(work.outputs.values().cloned());
         let looking = async { rooted(session, &outputs).await.map_err(store_fault) };
         let mut found = attempt.unless_halted(looking).await?;
+        if let Some(tree) = found.iter().find(|it| self.is_fetched_tree(it)) {
+            let why = "it may have been fetched with credentials that this build lacks";
+            return self.discard(session, from_ref(&tree.info), why, attempt).await.map(|()| None);
+        }
         if found.len() == outputs.len() && found.iter().all(|it| it.info.ca.is_some()) {
             return Ok(Some(Upload::Built(None)));
         }
@@ -47,6 +52,14 @@ impl Nix {
             self.discard(session, &copies, why, attempt).await?;
         }
         Ok(None)
+    }
+
+    /// Whether the worker got a path as a flake's source, which no build has made.
+    fn is_fetched_tree(&self, Registration { info, entered_secs, .. }: &Registration) -> bool {
+        info.path.name() == "source"
+            && info.ca.is_some()
+            && info.deriver.is_none()
+            && self.own_paths.contains(&info.path, *entered_secs)
     }
 }
 

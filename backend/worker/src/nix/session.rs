@@ -42,7 +42,7 @@ pub(super) struct Sessions {
     cgroup: Option<Cgroup>,
     reads_cgroups: bool,
     requires_sandbox: bool,
-    opened: AtomicU64,
+    opened: Arc<AtomicU64>,
     idle: Mutex<Vec<Daemon>>,
 }
 
@@ -86,7 +86,21 @@ impl Sessions {
             cgroup,
             reads_cgroups,
             requires_sandbox: nix.requires_sandbox,
-            opened: AtomicU64::new(0),
+            opened: Arc::default(),
+            idle: Mutex::default(),
+        }
+    }
+
+    /// Connections that are measured like these, to a store that builds nothing.
+    pub(super) fn for_store(&self, tools: Tools) -> Self {
+        Self {
+            tools,
+            access: Access::Own,
+            settings: Vec::new(),
+            cgroup: self.cgroup.clone(),
+            reads_cgroups: false,
+            requires_sandbox: false,
+            opened: self.opened.clone(),
             idle: Mutex::default(),
         }
     }

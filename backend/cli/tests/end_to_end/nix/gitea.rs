@@ -1,5 +1,7 @@
 //! From a push to a green check, with a real Gitea.
 
+mod forks;
+
 use std::fs;
 
 use rustix::process::Signal;

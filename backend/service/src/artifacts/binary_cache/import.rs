@@ -412,7 +412,7 @@ impl Artifacts {
         outcome
     }
 
-    async fn is_at_public_upstream(&self, path: &StorePath) -> bool {
+    pub(super) async fn is_at_public_upstream(&self, path: &StorePath) -> bool {
         let answer = self.upstreams.find(path).await;
         matches!(answer, Answer::Has(offer) if self.upstreams.is_public(&offer.origin))
     }
